@@ -1,0 +1,381 @@
+//! The loop behind `attend` and `run`: wait, prompt, call, check, record, until the debate ends.
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
+
+use super::call::{Fault, Trouble, Usage};
+use super::conversation::Conversation;
+use super::host::{Choice, Host};
+use super::programs::Agent;
+use super::seat::{Memory, Reach, Seat, moment};
+use super::{options, reply};
+use crate::error::{Error, Failure, Result};
+use crate::protocol::block::attribute_value;
+use crate::protocol::ledger::Ledger;
+use crate::protocol::{Kind, Record, Standing};
+use crate::service::people::Answer;
+use crate::service::speak::Move;
+use crate::service::{Debate, Service};
+use crate::system::files::{Access, Lock};
+
+/// A free debate has no cap on rounds, so its loop needs one.
+pub const FREE_TURNS_PER_SEAT: u32 = 10;
+/// Refusals that a better reply would not meet.
+const REPLY_FAULTS: [&str; 7] = ["template", "format", "limit", "summary", "decision", "acceptance", "rounds"];
+
+#[derive(Debug, Clone)]
+pub struct Limits {
+    pub retries: usize,
+    pub pauses: Vec<Duration>,
+    pub call_timeout: Duration,
+    pub max_turns: Option<u32>,
+    pub max_cost: Option<f64>,
+    /// Holds each seat's empty working directory.
+    pub private_root: PathBuf,
+}
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub seats: Vec<Seat>,
+    pub reach: Reach,
+    pub limits: Limits,
+    pub stand_in: Option<Agent>,
+    /// Keeps the seats after the end, in case the debate is reopened.
+    pub stay: bool,
+    /// Whether a question with nobody here to answer it is waited out.
+    pub waits_for_answers: bool,
+    /// At a stall or the cap the seats go on to an unresolved end, and the user is not asked.
+    pub no_tie_break: bool,
+    /// The command that takes the debate up again.
+    pub resume: String,
+}
+
+pub struct Attended {
+    pub record: Record,
+    pub turns: u32,
+    pub usage: Usage,
+}
+
+pub fn attend(service: &Service, topic: &str, plan: &Plan, host: &dyn Host) -> Result<Attended> {
+    let debate = signed_debate(service, topic, &plan.seats[0].name)?;
+    let _locks = plan.seats.iter().map(|seat| claim(service, &debate, &seat.name)).collect::<Result<Vec<_>>>()?;
+    let recall = |seat| Memory::recall(service.store.dir(), debate.header(), seat, &plan.reach);
+    let memories: Vec<Memory> = plan.seats.iter().map(recall).collect();
+    memories.iter().try_for_each(|memory| memory.save(service.store.dir(), debate.slug()))?;
+    let default_turns =
+        (!debate.header().mode.is_structured()).then_some(FREE_TURNS_PER_SEAT * plan.seats.len() as u32);
+    let max_turns = plan.limits.max_turns.or(default_turns);
+    let mut session = Session {
+        service,
+        plan,
+        host,
+        slug: debate.slug().to_owned(),
+        memories,
+        max_turns,
+        turns: 0,
+        usage: Usage::default(),
+    };
+    let record = session.run(debate)?;
+    Ok(Attended { record, turns: session.turns, usage: session.usage })
+}
+
+/// A transcript of the shell tool is imported first, since a seat's memory goes by the debate's id.
+fn signed_debate(service: &Service, topic: &str, name: &str) -> Result<Debate> {
+    match service.read_as(topic, name)? {
+        Debate::Unsigned { path, record } => Ok(service.import(&path, name, Some(&record.header.slug))?.debate),
+        signed => Ok(signed),
+    }
+}
+
+/// Fails before any call is paid for if the seat is taken, or cannot be signed for.
+fn claim(service: &Service, debate: &Debate, name: &str) -> Result<Lock> {
+    let slug = debate.slug();
+    debate.require_member(name)?;
+    if debate.header().seat(name).is_none() {
+        return Err(Error::refused(
+            "outsider",
+            format!("{name} is a guest in {slug}, and only a seat can be attended"),
+        ));
+    }
+    if let Debate::Signed(local) = debate {
+        service.store.signer(&local.head, name)?;
+    }
+    service.store.named_lock(&format!("attend.{slug}.{name}"), Access::Exclusive, Duration::ZERO)?.ok_or_else(|| {
+        Error::refused("busy", format!("{name} in {slug} is attended already, by another process on this store"))
+            .hint("let that one go on, or end it first")
+    })
+}
+
+struct Session<'a> {
+    service: &'a Service,
+    plan: &'a Plan,
+    host: &'a dyn Host,
+    slug: String,
+    memories: Vec<Memory>,
+    max_turns: Option<u32>,
+    turns: u32,
+    usage: Usage,
+}
+
+impl Session<'_> {
+    fn run(&mut self, mut debate: Debate) -> Result<Record> {
+        loop {
+            let record = self.service.record(&debate)?;
+            self.host.show(&record);
+            let standings: Vec<Standing> =
+                self.memories.iter().map(|memory| self.service.standing(&debate, &memory.seat.name)).collect();
+            let due: Vec<usize> = (0..standings.len())
+                .filter(|&seat| matches!(standings[seat], Standing::YourTurn | Standing::ReviewSummary))
+                .collect();
+            let acted = match standings[0] {
+                Standing::Converged if !self.plan.stay => return Ok(record),
+                Standing::UserNeeded if self.host.get_answer(self.service, &record)? => true,
+                Standing::UserNeeded if !self.plan.waits_for_answers => return Ok(record),
+                _ if due.is_empty() => false,
+                _ => {
+                    self.service.damage(&debate).map_or(Ok(()), |damage| Err(damage.to_error(&self.slug)))?;
+                    self.take_turns(&record, &due).map(|()| true)?
+                }
+            };
+            debate = if acted { self.service.local(&self.slug)? } else { self.wait_for_change(&debate, standings[0])? };
+        }
+    }
+
+    fn wait_for_change(&self, known: &Debate, standing: Standing) -> Result<Debate> {
+        self.host.busy("", Some(&format!("waiting: the debate is {}", crate::render::state_in_words(known.state()))));
+        let name = &self.memories[0].seat.name;
+        let has_changed =
+            |now: &Debate| Ok(now.state() != known.state() || self.service.standing(now, name) != standing);
+        let waited = self.service.wait_until(&self.slug, None, has_changed);
+        self.host.busy("", None);
+        Ok(waited?.debate)
+    }
+
+    /// Several seats are due only while openings are sealed, and then they are called at once.
+    fn take_turns(&mut self, record: &Record, due: &[usize]) -> Result<()> {
+        let name = self.memories[due[0]].seat.name.clone();
+        let is_forced = options::options(record, &name).moves == [Kind::Question];
+        if let Some(why) =
+            options::tie(record, &Ledger::of(record), &name).filter(|_| is_forced || !self.plan.no_tie_break)
+        {
+            let asked = self.service.ask_points(&self.slug, &name, Some(why));
+            return asked.map(drop).or_else(|error| if self.has_moved_on(record) { Ok(()) } else { Err(error) });
+        }
+        self.memories
+            .iter_mut()
+            .for_each(|memory| drop(memory.pending.take_if(|pending| pending.moment != moment(record))));
+        let unpaid: Vec<usize> = due.iter().copied().filter(|&seat| self.memories[seat].pending.is_none()).collect();
+        if !unpaid.is_empty() {
+            self.check_budget(&name)?;
+        }
+        let conversation = self.conversation(record);
+        let results: Vec<_> = thread::scope(|scope| {
+            let asked = self.memories.iter_mut().enumerate().filter(|(seat, _)| unpaid.contains(seat));
+            let calls: Vec<_> =
+                asked.map(|(seat, memory)| (seat, scope.spawn(|| conversation.ask(memory, None)))).collect();
+            calls.into_iter().map(|(seat, call)| (seat, call.join().expect("a call does not panic"))).collect()
+        });
+        let mut faults = Vec::new();
+        for (seat, result) in results {
+            result.map_or_else(|fault| faults.push((seat, fault)), |usage| self.usage.add(&usage));
+        }
+        for &seat in due {
+            if self.memories[seat].pending.is_some() {
+                faults.extend(self.record_reply(record, seat)?.err().map(|fault| (seat, fault)));
+            }
+        }
+        faults.into_iter().try_for_each(|(seat, fault)| self.handle(seat, &fault))
+    }
+
+    fn conversation<'a>(&self, record: &'a Record) -> Conversation<'a>
+    where
+        Self: 'a,
+    {
+        let few_turns_left =
+            self.max_turns.is_some_and(|most| most.saturating_sub(self.turns) <= 2 * self.memories.len() as u32);
+        Conversation {
+            store_dir: self.service.store.dir(),
+            record,
+            limits: &self.plan.limits,
+            host: self.host,
+            few_turns_left,
+        }
+    }
+
+    fn has_moved_on(&self, record: &Record) -> bool {
+        let now = self.service.local(&self.slug).and_then(|debate| self.service.record(&debate));
+        now.is_ok_and(|now| moment(&now) != moment(record) || now.state.question != record.state.question)
+    }
+
+    /// A malformed reply is shown, and asked for again once.
+    fn record_reply(&mut self, record: &Record, seat: usize) -> Result<Result<(), Fault>> {
+        let Some(refusal) = self.try_pending(record, seat)? else { return Ok(Ok(())) };
+        let conversation = self.conversation(record);
+        let result = conversation.ask(&mut self.memories[seat], Some(&refusal));
+        let outcome = match result {
+            Ok(usage) => {
+                self.usage.add(&usage);
+                self.try_pending(record, seat)?.map_or(Ok(()), |again| {
+                    Err(Fault::new(
+                        Trouble::Malformed,
+                        &format!("two replies were refused: {}", again.lines().next().unwrap_or_default()),
+                    ))
+                })
+            }
+            Err(fault) => Err(fault),
+        };
+        self.forget_pending(seat).map(|()| outcome)
+    }
+
+    /// Returns why the reply was refused, if a better one could pass.
+    fn try_pending(&mut self, record: &Record, seat: usize) -> Result<Option<String>> {
+        let memory = self.memories[seat].clone();
+        let (name, Some(pending)) = (&memory.seat.name, &memory.pending) else { return Ok(None) };
+        if memory.restarted {
+            self.note(
+                name,
+                "recovery",
+                &format!("{name}'s conversation had expired, so it started again from a compressed history."),
+            )?;
+            self.memories[seat].restarted = false;
+        }
+        let spoken = reply::read(&pending.text, name).map_err(|why| Error::refused("format", why));
+        let spoken = spoken.map(|spoken| Move {
+            seen: Some(record.state.moves),
+            attrs: attributes(&memory.seat, &pending.usage),
+            ..spoken
+        });
+        match spoken.and_then(|spoken| self.service.speak(&self.slug, &spoken)) {
+            Ok(written) if written.retry => return Ok(Some("it only repeats the debate's last block".to_owned())),
+            Ok(written) => {
+                self.turns += 1;
+                written.undelivered.iter().for_each(|error| {
+                    self.host.notice(&format!("{name}'s turn is safe here, and not delivered yet: {error}"))
+                });
+                if !pending.usage.denied.is_empty() {
+                    self.host.notice(&format!("{name} was denied these tools: {}", pending.usage.denied.join(", ")));
+                }
+            }
+            Err(error) if error.failure == Failure::Refused && self.has_moved_on(record) => {
+                self.host.notice(&error.full_text())
+            }
+            Err(error) if REPLY_FAULTS.contains(&error.code) || error.code == "seal" => {
+                let shown = crate::protocol::secrets::redact(&pending.text);
+                let quoted: String =
+                    shown[..shown.floor_char_boundary(4000)].lines().map(|line| format!("\n  │ {line}")).collect();
+                self.host.notice(&format!("{name}'s reply was not recorded, since {error}:{quoted}"));
+                return Ok(Some(error.message));
+            }
+            Err(error) => return Err(error),
+        }
+        self.forget_pending(seat).map(|()| None)
+    }
+
+    fn forget_pending(&mut self, seat: usize) -> Result<()> {
+        self.memories[seat].pending = None;
+        self.memories[seat].save(self.service.store.dir(), &self.slug)
+    }
+
+    fn check_budget(&self, name: &str) -> Result<()> {
+        let spent = self.usage.cost.unwrap_or(0.0);
+        let (code, why) = match (self.max_turns, self.plan.limits.max_cost) {
+            (Some(most), _) if self.turns >= most => ("max-turns", format!("the limit of {most} turns is reached")),
+            (_, Some(most)) if spent >= most => {
+                ("max-cost", format!("${spent:.2} is spent, and the limit is ${most:.2}"))
+            }
+            _ => return Ok(()),
+        };
+        self.note(name, "stopped", &format!("{name} has stopped: {why}."))?;
+        Err(Error::new(Failure::Agent, code, why)
+            .hint(format!("`{}` goes on with a fresh allowance; --{code} sets it", self.plan.resume)))
+    }
+
+    fn handle(&mut self, index: usize, fault: &Fault) -> Result<()> {
+        let seat = self.memories[index].seat.clone();
+        if matches!(fault.trouble, Trouble::NotInstalled | Trouble::NotLoggedIn) {
+            let planned = self.plan.stand_in.clone().filter(|agent| *agent != seat.agent);
+            if let Some(agent) = planned.or_else(|| self.host.offer_stand_in(&seat, fault)) {
+                let text = format!(
+                    "{} is not available ({}). A stand-in, {}, argues the opposing view in its place.",
+                    seat.agent.label(),
+                    fault.cause,
+                    agent.label()
+                );
+                self.note(&seat.name, "stand-in", &text)?;
+                self.memories[index] = Memory {
+                    seat: seat.with_stand_in(agent),
+                    session: None,
+                    seen: None,
+                    ..self.memories[index].clone()
+                };
+                return self.forget_pending(index);
+            }
+        }
+        let choice = if let Trouble::Abandoned(choice) = fault.trouble {
+            Some(choice)
+        } else {
+            self.host.after_failure(&seat, fault)
+        };
+        match choice {
+            Some(Choice::Retry) => Ok(()),
+            Some(Choice::Wait) => {
+                thread::sleep(self.plan.limits.pauses.last().copied().unwrap_or_default() * 2);
+                Ok(())
+            }
+            Some(Choice::Drop) => self.go_on_without(&seat.name, fault),
+            Some(Choice::Stop) | None => {
+                self.note(
+                    &seat.name,
+                    "failure",
+                    &format!("{} is silent because its agent failed: {}", seat.name, fault.cause),
+                )?;
+                Err(failure(&seat, fault).hint(format!("`{}` goes on from here", self.plan.resume)))
+            }
+        }
+    }
+
+    fn go_on_without(&self, name: &str, fault: &Fault) -> Result<()> {
+        let question = format!("{name}'s agent failed: {}\n\nShould the debate go on without it?", fault.cause);
+        self.service.speak(&self.slug, &Move { force: true, ..Move::new(Kind::Question, name, question) })?;
+        let answer =
+            Answer { body: format!("Go on without {name}."), drop: Some(name.to_owned()), ..Answer::default() };
+        self.service.answer(&self.slug, &answer).map(drop)
+    }
+
+    /// Notes let the other side see why a seat is silent or different.
+    fn note(&self, name: &str, kind: &str, text: &str) -> Result<()> {
+        let written = self
+            .service
+            .speak(&self.slug, &Move { force: true, ..Move::new(Kind::Note, name, text) }.with("kind", kind))?;
+        written.undelivered.iter().for_each(|error| self.host.notice(&error.full_text()));
+        Ok(())
+    }
+}
+
+pub fn failure(seat: &Seat, fault: &Fault) -> Error {
+    let error =
+        Error::new(Failure::Agent, "agent", format!("the agent in {}'s seat failed: {}", seat.name, fault.cause));
+    let error = seat.agent.remedy(fault.trouble).into_iter().fold(error, Error::hint);
+    match fault.trouble {
+        Trouble::NotInstalled | Trouble::NotLoggedIn => {
+            error.hint("or add `--stand-in AGENT`: another agent then argues the opposing view, labelled as a stand-in")
+        }
+        Trouble::TimedOut => error.hint("--call-timeout allows more time"),
+        _ => error,
+    }
+}
+
+fn attributes(seat: &Seat, usage: &Usage) -> Vec<(String, String)> {
+    let attributes = [
+        ("agent", Some(seat.agent.label().to_owned())),
+        ("model", usage.model.as_deref().map(attribute_value).filter(|model| !model.is_empty())),
+        ("effort", seat.effort.clone()),
+        ("tokens-in", usage.tokens_in.map(|tokens| tokens.to_string())),
+        ("tokens-out", usage.tokens_out.map(|tokens| tokens.to_string())),
+        ("cost", usage.cost.map(|cost| format!("{cost:.4}"))),
+        ("denied", (!usage.denied.is_empty()).then(|| usage.denied.len().to_string())),
+        ("stand-in", seat.stands_in_for.clone()),
+    ];
+    attributes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}

@@ -1,0 +1,37 @@
+//! Whoever watches an attended debate: what they are shown, and what they may be asked.
+
+use std::time::Duration;
+
+use super::call::Fault;
+use super::programs::Agent;
+use super::seat::Seat;
+use crate::error::Result;
+use crate::protocol::Record;
+use crate::service::Service;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    Wait,
+    Retry,
+    /// Go on without the seat.
+    Drop,
+    Stop,
+}
+
+pub trait Host: Sync {
+    /// Shows whatever in the record has not been shown yet.
+    fn show(&self, record: &Record);
+    fn notice(&self, text: &str);
+    /// Whether partial text would be seen.
+    fn is_watching(&self) -> bool;
+    /// Something has begun that takes time: a seat's call, or a wait. `None` ends it.
+    fn busy(&self, key: &str, doing: Option<&str>);
+    fn partial(&self, key: &str, text: &str);
+    /// A call has been running for `elapsed`. This must not block while it returns `Wait`.
+    fn still_running(&self, seat: &Seat, elapsed: Duration) -> Choice;
+    /// `None` when there is nobody to ask.
+    fn after_failure(&self, seat: &Seat, fault: &Fault) -> Option<Choice>;
+    fn offer_stand_in(&self, seat: &Seat, fault: &Fault) -> Option<Agent>;
+    /// Puts the open question to the user. False when there is nobody to ask.
+    fn get_answer(&self, service: &Service, record: &Record) -> Result<bool>;
+}

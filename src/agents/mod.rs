@@ -1,0 +1,14 @@
+//! Agents in the seats: their prompts, the programs that are called, and the loop that attends a debate.
+
+pub mod attend;
+pub mod call;
+pub mod context;
+mod conversation;
+pub mod host;
+pub mod options;
+pub mod programs;
+pub mod prompt;
+pub mod reply;
+pub mod seat;
+pub mod skill;
+pub mod start;

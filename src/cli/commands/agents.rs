@@ -1,0 +1,287 @@
+//! Agents in the seats: called by the tool, or calling it.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::seats::Calling;
+use super::speaking::{Shape, keeping};
+use crate::agents::attend::{self, Attended, Plan};
+use crate::agents::call::{Fault, Trouble};
+use crate::agents::host::Host;
+use crate::agents::programs::Agent;
+use crate::agents::seat::{Reach, Seat};
+use crate::agents::{context as project, skill, start};
+use crate::cli::args::Seated;
+use crate::cli::body::BodyArgs;
+use crate::cli::live::Live;
+use crate::cli::{Context, Exit, environment, menus, typed, ui};
+use crate::error::{Error, Failure, Result};
+use crate::identity::TrustList;
+use crate::protocol::{Kind, Mode, Standing, secrets};
+use crate::render::{json as forms, session};
+use crate::service::join::Invitation;
+use crate::service::speak::Move;
+use crate::service::{Debate, Service, name_of};
+use crate::system::process;
+
+const SHARP_QUESTION_WORDS: usize = 8;
+
+#[derive(Debug, Args)]
+pub struct Run {
+    #[command(flatten)]
+    question: BodyArgs,
+    /// The topic; by default a short unique one
+    #[arg(long, value_parser = typed::text)]
+    topic: Option<String>,
+    /// A seat and its agent (claude, codex, gemini or cmd:PROGRAM ARGS); may be repeated. By default the installed programs
+    #[arg(long, value_name = "[NAME=]AGENT")]
+    seat: Vec<String>,
+    /// A seat left to a live agent or another machine; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    against: Vec<String>,
+    /// Go on with a debate that was interrupted, or with a log from another tool
+    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user"])]
+    resume: Option<String>,
+    #[command(flatten)]
+    shape: Shape,
+    #[command(flatten)]
+    calling: Calling,
+}
+
+impl Run {
+    pub fn run(mut self, context: &Context) -> Exit {
+        let service = context.service()?;
+        let stated = self.seat.iter().map(|spec| Seat::parse(spec)).collect::<Result<Vec<_>>>()?;
+        let against = self.against.iter().map(|name| name_of(name)).collect::<Result<Vec<_>>>()?;
+        let (debate, plan) = match &self.resume {
+            Some(source) => {
+                let debate = start::find_resumed(&service, source, &stated)?;
+                let (seats, reach) = start::resumed_seats(&service, &debate, stated, &against)?;
+                (debate, self.calling.plan(seats, reach)?)
+            }
+            None => {
+                let seats = if stated.is_empty() { start::default_seats(&against) } else { stated };
+                let question = self.sharpened(self.question.required(context)?, context)?;
+                let (invitation, plan) =
+                    keeping(&secrets::redact(&question), context, || self.prepare(&question, seats, against, context))?;
+                let joined = service.join(&invitation)?;
+                joined.undelivered.iter().for_each(|error| ui::notice(&error.full_text()));
+                (joined.debate, plan)
+            }
+        };
+        let plan = Plan { resume: format!("debate run --resume {}", debate.slug()), ..plan };
+        let attended = attend_live(&service, &debate, &plan, context)?;
+        if attended.record.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
+            ask_for_feedback(&service, debate.slug(), &plan.seats[0].name)?;
+        }
+        Ok(if attended.record.state.has_ended() { 0 } else { super::reading::exit_code(Standing::UserNeeded) })
+    }
+
+    fn sharpened(&self, question: String, context: &Context) -> Result<String> {
+        if question.trim().is_empty() {
+            return Err(
+                Error::usage("there is no question").hint("give it as an argument, with -F FILE, or on standard input")
+            );
+        }
+        if question.split_whitespace().count() >= SHARP_QUESTION_WORDS || !context.ui.is_interactive() {
+            return Ok(question);
+        }
+        let detail =
+            menus::ask("That is a short question. Sharpen it with goals, constraints or options, or press Enter:")?;
+        Ok(if detail.is_empty() { question } else { format!("{question}\n\n{detail}") })
+    }
+
+    fn prepare(
+        &mut self,
+        question: &str,
+        seats: Vec<Seat>,
+        against: Vec<String>,
+        context: &Context,
+    ) -> Result<(Invitation, Plan)> {
+        let is_offered = !self.calling.context && context.ui.is_interactive();
+        let mut about =
+            if self.calling.context || is_offered { project::gather(&self.calling.project()?) } else { None };
+        if is_offered && about.is_some() {
+            self.calling.context =
+                menus::confirm("Add up to 500 words on this project to the brief, and let the agents read it?")?;
+            about = about.filter(|_| self.calling.context);
+        } else if self.calling.context && about.is_none() {
+            ui::notice("there is no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context");
+        }
+        let mut plan = self.calling.plan(seats, Reach::default())?;
+        require_programs(&mut plan, context)?;
+        let mut names = plan.seats.iter().map(|seat| seat.name.clone()).chain(against);
+        let (me, peers): (String, Vec<String>) = (names.next().unwrap_or_default(), names.collect());
+        if peers.is_empty() {
+            return Err(Error::usage("a debate needs at least two seats")
+                .hint("add another `--seat NAME=AGENT`, or `--against NAME`"));
+        }
+        let redacted = secrets::redact(question);
+        if redacted != question {
+            ui::notice("a key or token in the question was redacted");
+        }
+        let invitation = Invitation {
+            topic: self.topic.clone().unwrap_or_else(|| start::topic_for(&redacted)),
+            title: Some(start::title_of(&redacted)),
+            extra: about.iter().map(|_| ("project_context".to_owned(), "true".to_owned())).collect(),
+            brief: Some(about.iter().fold(redacted.to_string(), |brief, about| format!("{brief}\n\n{about}"))),
+            mode: self.shape.mode.or(Some(Mode::Deliberate)),
+            force: true,
+            me,
+            peers,
+            ..self.shape.invitation()?
+        };
+        Ok((invitation, plan))
+    }
+}
+
+/// Finds a missing program before a debate is started or a call is paid for.
+fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
+    for seat in plan.seats.iter().filter(|seat| !seat.agent.is_installed()) {
+        let fault = Fault::new(Trouble::NotInstalled, &format!("{} is not installed", seat.agent.program()));
+        let offered = || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &fault);
+        plan.stand_in = Some(
+            plan.stand_in
+                .clone()
+                .filter(Agent::is_installed)
+                .or_else(offered)
+                .ok_or_else(|| attend::failure(seat, &fault))?,
+        );
+    }
+    Ok(())
+}
+
+fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Context) -> Result<Attended> {
+    let (ui, resume, is_json) = (context.ui, plan.resume.clone(), context.ui.json);
+    let on_interrupt = move || {
+        process::end_all_children();
+        let error = Error::new(Failure::Interrupted, "interrupted", "interrupted; every finished turn is kept")
+            .hint(format!("`{resume}` goes on from here"));
+        std::process::exit(ui::Ui::new(is_json).fail(&error).into());
+    };
+    ctrlc::set_handler(on_interrupt)
+        .map_err(|error| Error::refused("io", format!("Ctrl-C cannot be handled: {error}")))?;
+    if !ui.json {
+        ui.print(&session::banner(
+            debate.header(),
+            debate.state(),
+            &plan.seats.iter().map(Seat::describe).collect::<Vec<_>>(),
+            &service.path(debate)?,
+            ui.look,
+        ))?;
+    }
+    // An open question is shown again, since the user is about to be asked it.
+    let shown = debate.state().question.as_ref().map_or(debate.state().blocks, |question| question.n - 1);
+    let attended = attend::attend(service, debate.slug(), plan, &Live::new(ui, service.store.trust.clone(), shown))?;
+    let (record, usage) = (&attended.record, &attended.usage);
+    let value = || {
+        let mut value = forms::debate(record, &service.store.trust, |_| true);
+        value["usage"] = json!({"turns": attended.turns, "tokens_in": usage.tokens_in, "tokens_out": usage.tokens_out, "cost": usage.cost});
+        value
+    };
+    ui.answer(value, || session::ending(record, ui.is_terminal, ui.look))?;
+    if let Some(question) = record.open_question() {
+        let verb = if question.block.attr("points").is_some() { "resolve" } else { "answer" };
+        ui::say(&format!(
+            "[debate] a question for the user is open: `debate {verb} {}`, then `{}`",
+            record.header.slug, plan.resume
+        ));
+    }
+    Ok(attended)
+}
+
+fn ask_for_feedback(service: &Service, slug: &str, seat: &str) -> Result<()> {
+    let answer = menus::ask("\nWas this debate useful? (yes, no, or a few words; Enter skips)").unwrap_or_default();
+    if answer.is_empty() {
+        return Ok(());
+    }
+    let note = Move::new(Kind::Note, seat, format!("Asked whether the debate was useful, the user said: {answer}"))
+        .with("kind", "feedback");
+    service.speak(slug, &note)?.delivered().map(drop)
+}
+
+#[derive(Debug, Args)]
+pub struct Attend {
+    #[command(flatten)]
+    seat: Seated,
+    /// claude, codex, gemini, or cmd:PROGRAM ARGS; by default the seat's name
+    #[arg(long)]
+    agent: Option<String>,
+    /// Keep the seat after the end, to revise when a reviewer requests changes
+    #[arg(long)]
+    stay: bool,
+    #[command(flatten)]
+    calling: Calling,
+}
+
+impl Attend {
+    pub fn run(self, context: &Context) -> Exit {
+        let (service, name) = (context.service()?, name_of(&self.seat.me)?);
+        let agent = Agent::parse(self.agent.as_deref().unwrap_or(&name))
+            .map_err(|error| error.hint("--agent says who takes the seat"))?;
+        let plan = self.calling.plan(vec![Seat::new(&name, agent)], Reach::default())?;
+        let debate = service.read_as(&self.seat.topic, &name)?;
+        let plan = Plan {
+            stay: self.stay,
+            waits_for_answers: true,
+            resume: format!("debate attend {} {name} ...", debate.slug()),
+            ..plan
+        };
+        attend_live(&service, &debate, &plan, context).map(|_| 0)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Place {
+    /// In the current project instead of your home directory
+    #[arg(long)]
+    project: bool,
+}
+
+#[derive(Debug, Subcommand)]
+#[command(defer = true)]
+pub enum Skill {
+    /// Write the skill for Claude Code, Codex and Gemini
+    Install(Place),
+    /// Remove it again
+    Uninstall(Place),
+}
+
+impl Skill {
+    pub fn run(self, context: &Context) -> Exit {
+        let (Skill::Install(place) | Skill::Uninstall(place)) = &self;
+        let top = |here: PathBuf| {
+            here.ancestors().find(|root| root.join(".git").exists()).map_or(here.clone(), PathBuf::from)
+        };
+        let root = if place.project { top(environment::current_dir()?) } else { environment::home()? };
+        let (verb, paths) = if let Skill::Install(_) = self {
+            ("installed", skill::install(&root)?)
+        } else {
+            ("removed", skill::uninstall(&root)?)
+        };
+        if paths.is_empty() {
+            ui::notice(&format!("the skill is not installed in {}", root.display()));
+        }
+        let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+        context.ui.answer(
+            || json!({verb: paths}),
+            || paths.iter().map(|path| context.ui.line(format_args!("{verb} {path}"))).collect(),
+        )
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Mcp {
+    /// Speak only for this seat
+    #[arg(long = "as", value_name = "NAME")]
+    name: Option<String>,
+}
+
+impl Mcp {
+    pub fn run(self, context: &Context) -> Exit {
+        crate::mcp::serve(context.config()?, context.offline, self.name.as_deref().map(name_of).transpose()?)
+            .map(|()| 0)
+    }
+}

@@ -1,0 +1,138 @@
+//! This machine's keys, and the trust list.
+
+use std::path::{Path, PathBuf};
+
+use anstyle::Style;
+use clap::Subcommand;
+use serde_json::{Value, json};
+
+use crate::cli::args::Seated;
+use crate::cli::{Context, Exit, body, ui};
+use crate::error::Error;
+use crate::identity::signer::KEY_FILE_BYTES;
+use crate::identity::trust::TrustEntry;
+use crate::protocol::PublicKey;
+use crate::protocol::text::count;
+use crate::render::look::BOLD;
+use crate::service::{keys, name_of};
+use crate::system::files;
+
+#[derive(Debug, Subcommand)]
+#[command(defer = true)]
+pub enum Key {
+    /// Print a name's public key, making the key if need be
+    Show {
+        /// A seat's or guest's name
+        name: String,
+    },
+    /// Sign with your own SSH key, also one that is encrypted or in an ssh-agent
+    Use {
+        /// A seat's or guest's name
+        name: String,
+        /// The private key, or the .pub file of a key in an ssh-agent
+        file: PathBuf,
+        /// The address on your commits; by default git's user.email
+        #[arg(long)]
+        email: Option<String>,
+    },
+    /// Move a name in one debate to a new key, signed with the old
+    Rotate(Seated),
+}
+
+impl Key {
+    pub fn run(self, context: &Context) -> Exit {
+        let (name, key) = match self {
+            Key::Show { name } => {
+                context.config()?.keyring().current(&name_of(&name)?).map(|signer| (signer.name, signer.public))?
+            }
+            Key::Use { name, file, email } => {
+                keys::use_key(&context.config()?, &name_of(&name)?, &file, email.as_deref())
+                    .map(|signer| (signer.name, signer.public))?
+            }
+            Key::Rotate(seat) => {
+                let name = name_of(&seat.me)?;
+                let (written, key) = context.service()?.rotate_key(&seat.topic, &name)?;
+                ui::notice(&format!("whoever has {name} on their trust list must add this key too"));
+                written.delivered().map(|_| (name, key))?
+            }
+        };
+        context.ui.answer(
+            || json!({"name": name, "key": key, "fingerprint": key.fingerprint()}),
+            || format!("{key} {name}\n"),
+        )
+    }
+}
+
+#[derive(Debug, Subcommand)]
+#[command(defer = true)]
+pub enum Trust {
+    /// List a key for a name; from then on, no unlisted key is believed for that name
+    Add {
+        /// A seat's or guest's name
+        name: String,
+        /// What `debate key show` printed; `-` is standard input
+        pubkey_file: PathBuf,
+    },
+    /// Unlist a name, or one of its keys
+    Remove {
+        /// A name on the list
+        name: String,
+        /// Only the key with this fingerprint
+        fingerprint: Option<String>,
+    },
+    /// Show the trust list
+    List,
+}
+
+impl Trust {
+    pub fn run(self, context: &Context) -> Exit {
+        let (config, ui) = (context.config()?, context.ui);
+        match self {
+            Trust::Add { name, pubkey_file } => {
+                let name = name_of(&name)?;
+                let text = match pubkey_file == Path::new("-") {
+                    true => crate::protocol::body::decode(&body::standard_input()?)
+                        .map_err(|why| Error::refused("encoding", why.to_string()))?,
+                    false => files::read_text(&pubkey_file, KEY_FILE_BYTES)?,
+                };
+                let added: Vec<String> =
+                    keys::trust_add(&config, &name, &text)?.iter().map(PublicKey::fingerprint).collect();
+                let text = if added.is_empty() {
+                    format!("{name} has that key already\n")
+                } else {
+                    format!("{name} is trusted with {}\n", added.join(", "))
+                };
+                ui.answer(|| json!({"name": name, "added": added}), || text)
+            }
+            Trust::Remove { name, fingerprint } => {
+                let removed = keys::trust_remove(&config, &name.to_lowercase(), fingerprint.as_deref())?;
+                ui.answer(
+                    || json!({"name": name, "removed": removed}),
+                    || ui.line(format_args!("Removed {} of {name}", count(removed, "key"))),
+                )
+            }
+            Trust::List => {
+                let entries = config.trust()?.entries;
+                if entries.is_empty() {
+                    ui::notice("the trust list is empty; `debate trust add NAME PUBKEY_FILE` adds to it");
+                }
+                let fingerprint = |entry: &TrustEntry| entry.key.as_ref().map(PublicKey::fingerprint);
+                let value = |entry: &TrustEntry| json!({"name": entry.principals.join(","), "key": entry.key, "fingerprint": fingerprint(entry)});
+                let row = |entry: &TrustEntry| {
+                    vec![
+                        (BOLD, entry.principals.join(",")),
+                        (
+                            Style::new(),
+                            fingerprint(entry)
+                                .unwrap_or_else(|| format!("line {} gives no key that counts now", entry.line)),
+                        ),
+                    ]
+                };
+                ui.answer(
+                    || entries.iter().map(value).collect::<Value>(),
+                    || ui.look.table(&entries.iter().map(row).collect::<Vec<_>>()),
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Each command: its arguments, and how its result is printed.
+
+pub mod agents;
+pub mod checking;
+pub mod keys;
+pub mod listing;
+pub mod people;
+pub mod plumbing;
+pub mod proposing;
+pub mod reading;
+pub mod seats;
+pub mod sharing;
+pub mod speaking;
+
+use super::args::Command;
+use super::{Context, Exit};
+use crate::protocol::Kind;
+
+pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
+    match command {
+        Command::Run(args) => args.run(context),
+        Command::Attend(args) => args.run(context),
+        Command::Skill(args) => args.run(context),
+        Command::Mcp(args) => args.run(context),
+        Command::Init(args) => args.run(context),
+        Command::Post(args) => args.run(context),
+        Command::Summarize(args) => args.run(Kind::Summary, context),
+        Command::Accept(args) => args.run(Kind::Acceptance, context),
+        Command::Decide(args) => args.run(Kind::Decision, context),
+        Command::Ask(args) => args.run(context),
+        Command::Close(args) => args.run(Kind::Closing, context),
+        Command::Wait(args) => args.run(context),
+        Command::Turn(args) => reading::turn(&args, context),
+        Command::Prompt(args) => reading::prompt(&args, context),
+        Command::Log(args) => args.run(context),
+        Command::Doc(args) => args.run(context),
+        Command::Points(args) => reading::points(&args.topic, context),
+        Command::Status(args) => reading::status(&args.topic, context),
+        Command::Show(args) => reading::show(&args.topic, context),
+        Command::Path(args) => reading::path(&args.topic, context),
+        Command::List(args) => args.run(context),
+        Command::Latest => listing::latest(context),
+        Command::Search(args) => args.run(context),
+        Command::Inbox(args) => args.run(context),
+        Command::Answer(args) => args.run(context),
+        Command::Resolve(args) => args.run(context),
+        Command::Review(args) => args.run(context),
+        Command::Propose(args) => args.run(context),
+        Command::Serve(args) => args.run(context),
+        Command::Remote(args) => args.run(context),
+        Command::Setup => sharing::setup(context),
+        Command::Sync(args) => sharing::sync(args.topic.as_deref(), context),
+        Command::Import(args) => args.run(context),
+        Command::Export(args) => args.run(context),
+        Command::Archive(args) => args.run(context),
+        Command::Verify(args) => args.run(context),
+        Command::Key(args) => args.run(context),
+        Command::Trust(args) => args.run(context),
+        Command::Hooks(args) => args.run(context),
+        Command::Repair(args) => sharing::repair(&args.topic, context),
+        Command::Fork(args) => args.run(context),
+        Command::Doctor => checking::doctor(context),
+        Command::Completions(args) => args.run(context),
+        Command::Man(args) => args.run(context),
+        Command::Hook(args) => args.run(),
+        Command::Pack => context.service()?.store.pack().map(|_| 0),
+        Command::WatchRefs(args) => args.run(context),
+    }
+}

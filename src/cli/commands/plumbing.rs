@@ -1,0 +1,113 @@
+//! Commands that a shell, a hook or another copy of the tool calls.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use clap::Args;
+use clap_complete::env::Shells;
+use serde_json::json;
+
+use crate::cli::{Context, Exit, help, typed, ui};
+use crate::error::{AtPath, Error};
+use crate::identity::TrustList;
+use crate::service::gate;
+use crate::store::ssh;
+use crate::store::watch::{self, Wake};
+
+#[derive(Debug, Args)]
+pub struct Completions {
+    /// Your shell
+    #[arg(value_parser = ["bash", "zsh", "fish", "elvish", "powershell"])]
+    shell: String,
+}
+
+impl Completions {
+    pub fn run(self, context: &Context) -> Exit {
+        let (shells, mut script) = (Shells::builtins(), Vec::new());
+        let completer = shells.completer(&self.shell).ok_or_else(|| Error::usage("that shell is not supported"))?;
+        completer
+            .write_registration(help::COMPLETION_VARIABLE, "debate", "debate", "debate", &mut script)
+            .at(Path::new("the script"))?;
+        print_generated(&String::from_utf8_lossy(&script), context)
+    }
+}
+
+fn print_generated(text: &str, context: &Context) -> Exit {
+    context.ui.answer(|| json!({"text": text}), || text.to_owned())
+}
+
+#[derive(Debug, Args)]
+pub struct Man {
+    /// Write a page for every command into this directory
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// Print the reference of all commands as Markdown
+    #[arg(long, conflicts_with = "dir")]
+    markdown: bool,
+}
+
+impl Man {
+    pub fn run(self, context: &Context) -> Exit {
+        if let Some(dir) = &self.dir {
+            std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(help::command(), dir)).at(dir)?;
+            return context.ui.answer(|| json!({"dir": dir.display().to_string()}), String::new);
+        }
+        if self.markdown {
+            return print_generated(&help::reference(), context);
+        }
+        let mut page = Vec::new();
+        clap_mangen::Man::new(help::built()).render(&mut page).at(Path::new("the man page"))?;
+        print_generated(&String::from_utf8_lossy(&page), context)
+    }
+}
+
+/// Installed scripts call this, so its arguments are as fixed as any other command's.
+#[derive(Debug, Args)]
+pub struct Hook {
+    #[arg(value_parser = typed::one_of(gate::Hook::ALL, gate::Hook::name))]
+    hook: gate::Hook,
+    #[arg(long, default_value = crate::store::DEFAULT_PREFIX)]
+    prefix: String,
+    #[arg(long)]
+    trust: Option<PathBuf>,
+}
+
+impl Hook {
+    pub fn run(self) -> Exit {
+        let listed = self.trust.as_deref().map(TrustList::read).transpose()?;
+        let trust = listed.map(|listed| TrustList { exclusive: true, ..listed }).unwrap_or_default();
+        let mut input = Vec::new();
+        io::Read::read_to_end(&mut io::stdin(), &mut input).reading(Path::new("standard input"))?;
+        let refusals = gate::judge(self.hook, &String::from_utf8_lossy(&input), &self.prefix, &trust)?;
+        refusals.iter().for_each(|refusal| ui::say(&format!("debate: {}", refusal.full_text())));
+        Ok(refusals.first().map_or(0, |refusal| refusal.failure.exit_code()))
+    }
+}
+
+/// Runs on an SSH host for a waiter elsewhere, until that one hangs up.
+#[derive(Debug, Args)]
+pub struct WatchRefs {
+    repository: PathBuf,
+    slug: Option<String>,
+}
+
+impl WatchRefs {
+    pub fn run(self, context: &Context) -> Exit {
+        let (sender, wakes) = mpsc::channel();
+        let roots =
+            watch::ref_directories(&self.repository).into_iter().map(|directory| (directory, Wake::Remote)).collect();
+        let _watcher = watch::watch_refs(roots, self.slug.as_deref(), &sender)
+            .ok_or_else(|| Error::refused("io", "that repository cannot be watched"))?;
+        // The first signal covers whatever happened before the watch began.
+        let _ = sender.send(Wake::Remote);
+        std::thread::spawn(move || {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            sender.send(Wake::Store)
+        });
+        while wakes.recv() == Ok(Wake::Remote) && !context.ui.is_closed() {
+            context.ui.print(&format!("{}\n", ssh::SIGNAL))?;
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,138 @@
+//! The options that `run` and `attend` share: how agents are called, and what they may read.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+
+use crate::agents::attend::{Limits, Plan};
+use crate::agents::context;
+use crate::agents::programs::Agent;
+use crate::agents::seat::{Reach, Seat};
+use crate::cli::{environment, typed, ui};
+use crate::error::{AtPath, Error, Result};
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "How agents are called")]
+pub struct Calling {
+    /// The model, for one seat or for all; by default the program's own setting
+    #[arg(long, value_name = "[SEAT=]MODEL", allow_hyphen_values = true)]
+    model: Vec<String>,
+    /// low, medium, high, xhigh or max, for one seat or for all
+    #[arg(long, value_name = "[SEAT=]EFFORT")]
+    effort: Vec<String>,
+    /// Let agents search the web, to check facts
+    #[arg(long)]
+    web: bool,
+    /// Start agents here, where they can read; by default in an empty directory
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// Start agents in this project; `run` also adds up to 500 words on it to the brief
+    #[arg(long)]
+    pub context: bool,
+    /// Give agents this file's path; may be repeated
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+    /// Who argues the opposing view for a program that is not installed or not logged in
+    #[arg(long, value_name = "AGENT")]
+    stand_in: Option<String>,
+    /// At a stall or the cap, do not ask the user: let the seats end unresolved
+    #[arg(long)]
+    no_tie_break: bool,
+    /// How often to try again after a rate limit
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    retries: usize,
+    /// The seconds to pause before each of those tries
+    #[arg(long, value_name = "S", value_delimiter = ',', default_value = "5,15,30", value_parser = typed::seconds)]
+    retry_after: Vec<Duration>,
+    /// End a call, with its children, after this many seconds
+    #[arg(long, value_name = "S", default_value = "600", value_parser = typed::seconds)]
+    call_timeout: Duration,
+    /// Stop after this many turns; in the free mode, 10 a seat by default
+    #[arg(long, value_name = "N")]
+    max_turns: Option<u32>,
+    /// Stop once this many dollars are spent, as far as the programs report cost
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    max_cost: Option<f64>,
+}
+
+fn dollars(typed: &str) -> Result<f64, &'static str> {
+    typed
+        .trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|dollars: &f64| dollars.is_finite() && *dollars > 0.0)
+        .ok_or("expected an amount above 0")
+}
+
+impl Calling {
+    /// The directory that `--context` is about.
+    pub fn project(&self) -> Result<PathBuf> {
+        let directory = self.dir.clone().map_or_else(environment::current_dir, Ok)?;
+        std::fs::read_dir(&directory).and_then(|_| directory.canonicalize()).reading(&directory)
+    }
+
+    /// Checks everything that can be checked before a process starts. `earlier` is what a resumed run could read.
+    pub fn plan(&self, mut seats: Vec<Seat>, earlier: Reach) -> Result<Plan> {
+        assign(&mut seats, &self.model, Seat::set_model)?;
+        assign(&mut seats, &self.effort, Seat::set_effort)?;
+        let attached = self.attach.iter().map(|file| file.canonicalize().reading(file)).collect::<Result<Vec<_>>>()?;
+        let dir = (self.context || self.dir.is_some()).then(|| self.project()).transpose()?.or(earlier.dir);
+        let reach = Reach {
+            web: self.web || earlier.web,
+            dir,
+            attachments: if attached.is_empty() { earlier.attachments } else { attached },
+        };
+        // Gemini can be given a folder, but not a single file.
+        let folders = reach
+            .attachments
+            .iter()
+            .filter_map(|file| file.parent())
+            .filter(|_| seats.iter().any(|seat| seat.agent == Agent::Gemini));
+        for directory in reach.dir.as_deref().into_iter().chain(folders) {
+            context::warnings(directory, environment::home().ok().as_deref())
+                .iter()
+                .for_each(|warning| ui::say(&format!("warning: {warning}")));
+        }
+        if let Some(seat) = seats.iter().find(|seat| seat.agent == Agent::Gemini && seat.effort.is_some()) {
+            ui::notice(&format!("gemini has no setting for effort, so {}'s has no effect", seat.name));
+        }
+        if self.max_cost.is_some() && seats.iter().any(|seat| seat.agent != Agent::Claude) {
+            ui::notice("only claude reports its cost, so --max-cost does not count the others; --max-turns does");
+        }
+        let limits = Limits {
+            retries: self.retries,
+            pauses: self.retry_after.clone(),
+            call_timeout: self.call_timeout,
+            max_turns: self.max_turns,
+            max_cost: self.max_cost,
+            private_root: environment::cache_dir()?.join("seats"),
+        };
+        let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
+        Ok(Plan {
+            seats,
+            reach,
+            limits,
+            stand_in,
+            stay: false,
+            waits_for_answers: false,
+            no_tie_break: self.no_tie_break,
+            resume: String::new(),
+        })
+    }
+}
+
+fn assign(seats: &mut [Seat], settings: &[String], set: fn(&mut Seat, &str) -> Result<()>) -> Result<()> {
+    for setting in settings {
+        let (name, value) = setting
+            .split_once('=')
+            .map_or((None, setting.as_str()), |(name, value)| (Some(name.to_lowercase()), value));
+        let mut chosen = seats.iter_mut().filter(|seat| name.as_ref().is_none_or(|name| seat.name == *name)).peekable();
+        if chosen.peek().is_none() {
+            return Err(Error::usage(format!("{setting:?} names no seat that is attended here"))
+                .hint("write VALUE for all seats, or SEAT=VALUE for one"));
+        }
+        chosen.try_for_each(|seat| set(seat, value))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! The remote, and histories that come from elsewhere.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::speaking::print_joined;
+use crate::cli::args::Topic;
+use crate::cli::{Context, Exit, environment, typed, ui};
+use crate::render::state_in_words;
+use crate::service::{name_of, share};
+use crate::store::objects::short;
+use crate::store::url;
+
+const NO_REMOTE: &str = "there is no remote, so debates stay on this machine; `debate remote URL` sets one";
+
+#[derive(Debug, Args)]
+pub struct Remote {
+    /// Any URL or path that git takes
+    url: Option<String>,
+    /// What debate branches start with there, in place of `debate/`
+    #[arg(long, value_name = "P")]
+    prefix: Option<String>,
+    /// Stop using a remote
+    #[arg(long, conflicts_with = "url")]
+    unset: bool,
+}
+
+impl Remote {
+    pub fn run(self, context: &Context) -> Exit {
+        let is_change = self.url.is_some() || self.prefix.is_some() || self.unset;
+        let url = self
+            .url
+            .map(|url| environment::current_dir().map(|directory| share::absolute(&url, &directory)))
+            .transpose()?;
+        let settings = context
+            .service()?
+            .set_remote(if self.unset { Some(None) } else { url.map(Some) }, self.prefix.as_deref())?;
+        let shown = settings.remote.as_deref().map(url::redact);
+        match settings.remote.as_deref().map(url::parse) {
+            None if !self.unset => ui::notice(NO_REMOTE),
+            Some(url::Address::Local(path)) if is_change && crate::store::watch::ref_directories(&path).is_empty() => {
+                ui::notice(&format!(
+                    "there is no repository there yet; `git init --bare {}` makes one",
+                    path.display()
+                ));
+            }
+            _ => {}
+        }
+        if !is_change && settings.prefix != crate::store::DEFAULT_PREFIX {
+            ui::notice(&format!("its debate branches start with {}", settings.prefix));
+        }
+        context.ui.answer(
+            || json!({"remote": shown, "prefix": settings.prefix}),
+            || shown.iter().filter(|_| !is_change).map(|url| context.ui.line(url)).collect(),
+        )
+    }
+}
+
+pub fn setup(context: &Context) -> Exit {
+    let (store, settings) = share::setup(&context.config()?, &environment::current_dir()?)?;
+    let (store, remote) = (store.display().to_string(), settings.remote.as_deref().map(url::redact));
+    ui::notice(&remote.as_ref().map_or(NO_REMOTE.to_owned(), |remote| {
+        format!("debates go to {remote}, where anyone who can read the project can read them")
+    }));
+    if environment::variable("AGENT_DEBATE_DIR").is_some() {
+        ui::notice("AGENT_DEBATE_DIR is set, and is used instead of this store until you unset it");
+    }
+    context
+        .ui
+        .answer(|| json!({"store": store, "remote": remote, "prefix": settings.prefix}), || context.ui.line(&store))
+}
+
+pub fn sync(topic: Option<&str>, context: &Context) -> Exit {
+    let service = context.service()?;
+    if service.store.remote.is_none() {
+        ui::notice(NO_REMOTE);
+    }
+    let Some(topic) = topic else {
+        let batch = service.sync_all()?;
+        let text = batch.done.iter().map(|slug| format!("{slug}: delivered\n")).collect();
+        return context.ui.answer_with_problems(json!({"delivered": batch.done}), text, &batch.problems);
+    };
+    let debate = service.sync(topic)?;
+    let (slug, state) = (debate.slug(), debate.state());
+    context.ui.answer(
+        || json!({"slug": slug, "status": state.status(), "turn": state.turn(), "blocks": state.blocks}),
+        || context.ui.line(format_args!("{slug}: {}", state_in_words(state))),
+    )
+}
+
+pub fn repair(topic: &str, context: &Context) -> Exit {
+    let repaired = context.service()?.repair(topic)?;
+    let text = || match &repaired {
+        None => "Nothing needed repair.\n".to_owned(),
+        Some(done) => {
+            let kept = done
+                .kept
+                .as_ref()
+                .map(|kept| format!("\nWhat was removed is kept in the store's repository, at {kept}."))
+                .unwrap_or_default();
+            context.ui.line(format_args!("Restored the branch to {}: {}.{kept}", short(&done.commit), done.problem))
+        }
+    };
+    context.ui.answer(|| json!({"repaired": repaired}), text)
+}
+
+#[derive(Debug, Args)]
+pub struct Import {
+    /// A transcript of debate.sh, or a log with `## Round N — Name` headings
+    file: PathBuf,
+    /// The seat that signs for the history
+    #[arg(long = "as", value_name = "NAME")]
+    name: String,
+    /// The topic to import it under; by default its own
+    #[arg(long, value_parser = typed::text)]
+    topic: Option<String>,
+}
+
+impl Import {
+    pub fn run(self, context: &Context) -> Exit {
+        let service = context.service()?;
+        print_joined(service.import(&self.file, &name_of(&self.name)?, self.topic.as_deref())?, &service, context)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Fork {
+    #[command(flatten)]
+    topic: Topic,
+    /// The new topic
+    #[arg(value_parser = typed::text)]
+    new: String,
+    /// The seat that signs for the history
+    me: String,
+}
+
+impl Fork {
+    pub fn run(self, context: &Context) -> Exit {
+        let service = context.service()?;
+        print_joined(service.fork(&self.topic.topic, &self.new, &name_of(&self.me)?)?, &service, context)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct Archive {
+    /// The debates to move; by default every ended one that waits for no review
+    #[arg(value_parser = typed::text, add = clap_complete::ArgValueCandidates::new(crate::cli::help::topics))]
+    topics: Vec<String>,
+    /// Only those with no activity for this many days
+    #[arg(long, value_name = "DAYS", default_value_t = 0, conflicts_with = "topics")]
+    idle: u32,
+    /// List them, and move nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Archive {
+    pub fn run(self, context: &Context) -> Exit {
+        let batch = context.service()?.archive(&self.topics, self.idle, self.dry_run)?;
+        if batch.done.is_empty() && batch.problems.is_empty() {
+            ui::notice("there is nothing to archive");
+        }
+        let text = batch
+            .done
+            .iter()
+            .map(|slug| format!("{slug}: {}\n", if self.dry_run { "would be archived" } else { "archived" }))
+            .collect();
+        context.ui.answer_with_problems(json!({"archived": batch.done, "dry_run": self.dry_run}), text, &batch.problems)
+    }
+}

@@ -1,0 +1,79 @@
+//! The only place that reads environment variables.
+
+use std::env;
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{typed, ui};
+use crate::error::{AtPath, Error, Result};
+use crate::service::share;
+use crate::store::{Config, DEFAULT_NETWORK_TIMEOUT};
+
+const USUAL_INTERVAL: Duration = Duration::from_secs(5);
+const LEAST_INTERVAL: Duration = Duration::from_millis(50);
+
+/// An empty variable counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+pub fn seconds(name: &str) -> Result<Option<Duration>> {
+    let unreadable =
+        |why| Error::usage(format!("{name}: {why}")).hint("set it to a number such as 30 or 0.5, or unset it");
+    variable(name).map(|value| typed::seconds(&value).map_err(unreadable)).transpose()
+}
+
+pub fn home() -> Result<PathBuf> {
+    env::home_dir()
+        .filter(|home| home.is_absolute())
+        .ok_or_else(|| Error::usage("there is no home directory").hint("set HOME"))
+}
+
+pub fn current_dir() -> Result<PathBuf> {
+    env::current_dir().reading(".".as_ref())
+}
+
+fn base_dir(name: &str, usual: &str) -> Result<PathBuf> {
+    let base = path_variable(name)
+        .filter(|path| path.is_absolute())
+        .map_or_else(|| home().map(|home| home.join(usual)), Ok)?;
+    Ok(base.join("debate"))
+}
+
+pub fn cache_dir() -> Result<PathBuf> {
+    base_dir("XDG_CACHE_HOME", ".cache")
+}
+
+fn store_dir() -> Result<PathBuf> {
+    if let Some(path) = path_variable("AGENT_DEBATE_DIR") {
+        return std::path::absolute(&path).reading(&path).map(|path| path.components().collect());
+    }
+    let of_project = env::current_dir().ok().and_then(|directory| share::project_store(&directory));
+    of_project.map_or_else(|| home().map(|home| home.join(".agent-debates")), Ok)
+}
+
+/// A person is there: standard input may carry a body, so it does not count.
+fn has_terminal() -> bool {
+    std::io::stderr().is_terminal()
+}
+
+pub fn config() -> Result<Config> {
+    let quoted = |program: String| shlex::try_quote(&program).ok().map(Into::into);
+    Ok(Config {
+        store_dir: store_dir()?,
+        config_dir: base_dir("XDG_CONFIG_HOME", ".config")?,
+        may_prompt: has_terminal(),
+        network_timeout: seconds("AGENT_DEBATE_NETWORK_TIMEOUT")?
+            .filter(|timeout| !timeout.is_zero())
+            .unwrap_or(DEFAULT_NETWORK_TIMEOUT),
+        poll_interval: seconds("AGENT_DEBATE_INTERVAL")?.unwrap_or(USUAL_INTERVAL).max(LEAST_INTERVAL),
+        ssh_command: variable("GIT_SSH_COMMAND").or_else(|| variable("GIT_SSH").and_then(quoted)),
+        notices: Arc::new(ui::notice),
+    })
+}

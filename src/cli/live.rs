@@ -1,0 +1,208 @@
+//! An attended debate on the terminal: turns in their speakers' boxes, spinners, and questions for the user.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::menus;
+use super::ui::{self, Ui};
+use crate::agents::attend;
+use crate::agents::call::Fault;
+use crate::agents::host::{Choice, Host};
+use crate::agents::programs::Agent;
+use crate::agents::seat::Seat;
+use crate::error::{Failure, Result};
+use crate::identity::TrustList;
+use crate::protocol::ledger::Ledger;
+use crate::protocol::text::{cut, printable};
+use crate::protocol::{Record, secrets};
+use crate::render::log::{Detail, Log};
+use crate::render::points;
+use crate::service::Service;
+use crate::service::people::Answer;
+
+const SLOW_CALL: Duration = Duration::from_secs(90);
+const STREAMED_LINES: usize = 6;
+const LOOK_FOR_ANSWER: Duration = Duration::from_secs(2);
+
+pub struct Live<'a> {
+    ui: &'a Ui,
+    trust: TrustList,
+    spinners: MultiProgress,
+    state: Mutex<Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
+    /// The last block that was shown.
+    blocks: u32,
+    /// Each spinner, with the text streamed so far.
+    busy: HashMap<String, (ProgressBar, String)>,
+    /// The seat whose slow call the user is being asked about.
+    slow: Option<String>,
+}
+
+impl<'a> Live<'a> {
+    /// Blocks up to `shown` are history, and are not shown again.
+    pub fn new(ui: &'a Ui, trust: TrustList, shown: u32) -> Self {
+        let spinners = MultiProgress::with_draw_target(if ui.json {
+            ProgressDrawTarget::hidden()
+        } else {
+            ProgressDrawTarget::stderr()
+        });
+        Self { ui, trust, spinners, state: Mutex::new(Shown { blocks: shown, ..Shown::default() }) }
+    }
+
+    fn state(&self) -> MutexGuard<'_, Shown> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn ask_question(&self, service: &Service, record: &Record) -> Result<()> {
+        let (slug, question) = (&record.header.slug, record.open_question());
+        if question.is_some_and(|question| question.block.attr("points").is_some())
+            && Ledger::of(record).open_points().next().is_some()
+        {
+            return service.resolve(slug, &menus::resolution(record, self.ui.look.width)?).map(drop);
+        }
+        menus::show_prompt("Your answer:");
+        loop {
+            match menus::typed_within(LOOK_FOR_ANSWER)? {
+                Some(body) if body.is_empty() => menus::show_prompt("Your answer:"),
+                Some(body) => {
+                    let to = record.state.question.as_ref().map(|question| question.id.clone());
+                    return service.answer(slug, &Answer { body, to, ..Answer::default() }).map(drop);
+                }
+                None if service.wait_until(slug, Some(Duration::ZERO), |_| Ok(true))?.debate.state().question
+                    != record.state.question =>
+                {
+                    ui::say("(answered elsewhere)");
+                    return Ok(());
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+impl Host for Live<'_> {
+    fn show(&self, record: &Record) {
+        let shown = std::mem::replace(&mut self.state().blocks, record.state.blocks);
+        let new = record.entries.get(shown as usize..).unwrap_or_default();
+        if self.ui.json || new.is_empty() {
+            return;
+        }
+        let (log, ledger) = (Log { look: self.ui.look, trust: &self.trust, detail: Detail::Full }, Ledger::of(record));
+        let mut text = String::new();
+        for entry in new {
+            text.push_str(&log.boxed(record, entry));
+            text.extend(
+                ledger
+                    .rounds
+                    .iter()
+                    .find(|round| round.after == entry.n)
+                    .map(|round| points::round_line(round, self.ui.look) + "\n"),
+            );
+        }
+        // The debate goes on whether or not anyone reads along.
+        let _ = self.spinners.suspend(|| self.ui.print(&text));
+    }
+
+    fn notice(&self, text: &str) {
+        self.spinners.suspend(|| ui::notice(text));
+    }
+
+    fn is_watching(&self) -> bool {
+        !self.spinners.is_hidden()
+    }
+
+    fn busy(&self, key: &str, doing: Option<&str>) {
+        let mut state = self.state();
+        state.slow.take_if(|seat| seat == key);
+        if let Some((spinner, _)) = state.busy.remove(key) {
+            spinner.finish_and_clear();
+            self.spinners.remove(&spinner);
+        }
+        if let Some(doing) = doing.filter(|_| self.is_watching()) {
+            let style = ProgressStyle::with_template("{spinner} {prefix} ({elapsed}){msg}")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let spinner = self
+                .spinners
+                .add(ProgressBar::new_spinner().with_style(style).with_prefix(printable(doing).into_owned()));
+            spinner.enable_steady_tick(Duration::from_millis(200));
+            state.busy.insert(key.to_owned(), (spinner, String::new()));
+        }
+    }
+
+    fn partial(&self, key: &str, text: &str) {
+        let mut state = self.state();
+        let Some((spinner, streamed)) = state.busy.get_mut(key).filter(|_| !text.is_empty()) else { return };
+        streamed.push_str(text);
+        // An unfinished word may be the start of a token that could not be recognised yet.
+        let whole_words = &streamed[..streamed.rfind(char::is_whitespace).unwrap_or(0)];
+        let redacted = secrets::redact(whole_words);
+        let end = &redacted[redacted.ceil_char_boundary(redacted.len().saturating_sub(2000))..];
+        let look = crate::render::look::Look { colour: false, ..self.ui.look };
+        let lines = crate::render::terminal::wrapped(vec![(anstyle::Style::new(), end.to_owned())], look, 4);
+        spinner.set_message(
+            lines[lines.len().saturating_sub(STREAMED_LINES)..]
+                .iter()
+                .map(|line| format!("\n┆ {}", cut(line, look.width - 3)))
+                .collect::<String>(),
+        );
+    }
+
+    fn still_running(&self, seat: &Seat, elapsed: Duration) -> Choice {
+        if elapsed < SLOW_CALL || !self.ui.is_interactive() {
+            return Choice::Wait;
+        }
+        let mut state = self.state();
+        let asked = state.slow.get_or_insert_with(|| {
+            self.notice(&format!("{} is slow, and is being waited for. Or type a letter and Enter: r retries, g goes on without it, s stops.", seat.name));
+            seat.name.clone()
+        });
+        let typed = (*asked == seat.name).then(|| menus::typed_within(Duration::ZERO).ok().flatten()).flatten();
+        let choices = [("r", Choice::Retry), ("g", Choice::Drop), ("s", Choice::Stop)];
+        choices
+            .into_iter()
+            .find(|(letter, _)| typed.as_deref() == Some(letter))
+            .map_or(Choice::Wait, |(_, choice)| choice)
+    }
+
+    fn after_failure(&self, seat: &Seat, fault: &Fault) -> Option<Choice> {
+        self.ui.is_interactive().then(|| {
+            ui::report(&attend::failure(seat, fault));
+            let without = format!("Go on without {}", seat.name);
+            let choices = [
+                ("Wait a while, then retry", Choice::Wait),
+                ("Retry now", Choice::Retry),
+                (&without, Choice::Drop),
+                ("Stop", Choice::Stop),
+            ];
+            menus::choose(&choices.map(|(label, choice)| (label.to_owned(), choice))).unwrap_or(Choice::Stop)
+        })
+    }
+
+    fn offer_stand_in(&self, seat: &Seat, fault: &Fault) -> Option<Agent> {
+        let agent =
+            Agent::installed().into_iter().find(|agent| *agent != seat.agent).filter(|_| self.ui.is_interactive())?;
+        let remedy = seat.agent.remedy(fault.trouble).unwrap_or_default();
+        ui::say(&format!("{} is not available: {}. To fix that, {remedy}.", seat.agent.label(), fault.cause));
+        menus::confirm(&format!("Let {} stand in and argue the opposing view?", agent.label())).ok()?.then_some(agent)
+    }
+
+    fn get_answer(&self, service: &Service, record: &Record) -> Result<bool> {
+        let user = record.header.user.as_ref().and_then(|user| record.state.binding(user));
+        if !self.ui.is_interactive()
+            || user.is_some_and(|user| service.store.keys.find(&user.name, &user.key).is_none())
+        {
+            return Ok(false);
+        }
+        match self.ask_question(service, record) {
+            Err(error) if error.failure == Failure::Refused => ui::report(&error),
+            result => result?,
+        }
+        Ok(true)
+    }
+}

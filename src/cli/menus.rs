@@ -1,0 +1,87 @@
+//! Questions to the person at the terminal.
+
+use std::io::{self, Write};
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use super::ui::say;
+use crate::error::{Error, Failure, Result};
+use crate::protocol::Record;
+use crate::protocol::ledger::Ledger;
+use crate::protocol::ledger::ruling::Ruling;
+use crate::protocol::text::printable;
+use crate::render::look::Look;
+use crate::render::points;
+use crate::service::people::Resolution;
+
+/// A read that was begun and not waited for. Its line goes to whoever asks next.
+static READ: Mutex<Option<Receiver<Option<String>>>> = Mutex::new(None);
+
+/// The next line, if one is typed within `patience`. The end of input is an error.
+pub fn typed_within(patience: Duration) -> Result<Option<String>> {
+    let mut pending = READ.lock().unwrap_or_else(PoisonError::into_inner);
+    let receiver = pending.get_or_insert_with(|| {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(io::stdin().lines().next().and_then(Result::ok)));
+        receiver
+    });
+    let Ok(line) = receiver.recv_timeout(patience) else { return Ok(None) };
+    *pending = None;
+    line.map(|line| Some(line.trim().to_owned()))
+        .ok_or_else(|| Error::new(Failure::Interrupted, "interrupted", "the input ended, so nothing was recorded"))
+}
+
+pub fn show_prompt(prompt: &str) {
+    let _ = write!(io::stderr(), "{} ", printable(prompt));
+}
+
+pub fn ask(prompt: &str) -> Result<String> {
+    show_prompt(prompt);
+    typed_within(Duration::MAX).map(Option::unwrap_or_default)
+}
+
+/// An empty line is a no.
+pub fn confirm(prompt: &str) -> Result<bool> {
+    Ok(["y", "yes"].contains(&ask(&format!("{prompt} [y/N]"))?.to_lowercase().as_str()))
+}
+
+pub fn choose<T: Clone>(choices: &[(String, T)]) -> Result<T> {
+    choices.iter().zip(1..).for_each(|((label, _), number)| say(&format!("  {number}) {label}")));
+    loop {
+        let number = ask(&format!("Choose 1 to {}:", choices.len()))?.parse::<usize>().ok();
+        if let Some((_, value)) = number.and_then(|number| choices.get(number.checked_sub(1)?)) {
+            return Ok(value.clone());
+        }
+    }
+}
+
+/// Takes the user through the open points.
+pub fn resolution(record: &Record, width: usize) -> Result<Resolution> {
+    let (ledger, cycle) = (Ledger::of(record), record.header.rounds);
+    let mut resolution =
+        Resolution { to: record.state.question.as_ref().map(|question| question.id.clone()), ..Resolution::default() };
+    say("How do you want to go on?");
+    if choose(&[
+        ("Rule on each open point".to_owned(), false),
+        (format!("Another full cycle of {cycle} rounds"), true),
+    ])? {
+        return Ok(Resolution { rounds: Some(cycle), ..resolution });
+    }
+    let seats = || record.state.active().map(|seat| seat.name.clone());
+    let mut choices: Vec<(String, Option<Ruling>)> =
+        seats().map(|seat| (format!("Side with {seat}"), Some(Ruling::Side(seat)))).collect();
+    choices.extend(seats().map(|seat| (format!("Leave it to {seat}"), Some(Ruling::Delegate(seat)))));
+    choices.extend([
+        ("One more round on this point alone".to_owned(), Some(Ruling::Discuss)),
+        ("Leave it open".to_owned(), None),
+    ]);
+    for point in ledger.open_points() {
+        say(&format!("\n{}", points::entry(record, &ledger, point, Look { colour: false, width }).trim_end()));
+        resolution.rulings.extend(choose(&choices)?.map(|ruling| (point.id, ruling)));
+    }
+    let silence = resolution.rulings.is_empty().then(|| "Leave the points open, and summarize.".to_owned());
+    resolution.remark =
+        Some(ask("\nAnything to add? (Enter for nothing)")?).filter(|remark| !remark.is_empty()).or(silence);
+    Ok(resolution)
+}

@@ -1,0 +1,70 @@
+//! The command line: one thin door onto the service.
+
+mod args;
+mod body;
+mod commands;
+mod environment;
+mod help;
+mod live;
+mod menus;
+mod typed;
+mod ui;
+
+use std::process::ExitCode;
+
+use clap::FromArgMatches;
+
+use crate::error::{Error, Result};
+use crate::service::Service;
+use crate::store::Config;
+use args::Cli;
+use ui::Ui;
+
+/// A command's exit code.
+pub type Exit = Result<u8>;
+
+/// What every command is given.
+pub struct Context<'a> {
+    ui: &'a Ui,
+    offline: bool,
+}
+
+impl Context<'_> {
+    fn config(&self) -> Result<Config> {
+        environment::config()
+    }
+
+    fn service(&self) -> Result<Service> {
+        Service::open(self.config()?, self.offline)
+    }
+}
+
+pub fn main() -> ExitCode {
+    help::complete_if_asked();
+    let arguments = typed::shield_texts(std::env::args_os());
+    let parsed = help::command().try_get_matches_from(&arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
+    let ui = Ui::new(parsed.as_ref().map_or(wants_json, |cli| cli.json));
+    let exit = match parsed {
+        Ok(cli) => commands::dispatch(cli.command, &Context { ui: &ui, offline: cli.offline }),
+        Err(error) => not_parsed(&error, &ui),
+    };
+    ExitCode::from(exit.unwrap_or_else(|error| ui.fail(&error)))
+}
+
+/// Help and the version arrive as errors too.
+fn not_parsed(error: &clap::Error, ui: &Ui) -> Exit {
+    let text = error.render().to_string().replace(typed::SHIELD, "");
+    if !error.use_stderr() {
+        let shown = || if ui.look.colour { error.render().ansi().to_string() } else { text.clone() };
+        return ui.answer(|| serde_json::json!({"help": text}), shown);
+    }
+    let Some(complaint) = text.strip_prefix("error: ") else {
+        return Err(Error::usage(format!("a command is missing\n\n{}", text.trim_end())));
+    };
+    let mut paragraphs = complaint.split("\n\n").map(crate::protocol::markdown::one_line);
+    let error = Error::usage(paragraphs.next().unwrap_or_default());
+    Err(paragraphs
+        .filter(|paragraph| !paragraph.is_empty())
+        .fold(error, |error, paragraph| error.hint(paragraph.trim_start_matches("tip: "))))
+}

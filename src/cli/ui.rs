@@ -1,0 +1,148 @@
+//! The one value that owns the terminal.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anstream::{AutoStream, ColorChoice};
+use serde_json::{Value, json};
+
+use super::{Exit, environment};
+use crate::error::{Error, Result};
+use crate::protocol::text::printable;
+use crate::render::json as forms;
+use crate::render::look::Look;
+use crate::system::platform;
+
+const WIDEST: usize = 120;
+
+pub struct Ui {
+    pub json: bool,
+    pub look: Look,
+    /// Standard output is a terminal.
+    pub is_terminal: bool,
+    closed: AtomicBool,
+}
+
+/// A line on standard error. If that is closed, there is nobody left to tell.
+pub fn say(text: &str) {
+    let _ = io::stderr().write_all(format!("{}\n", printable(text)).as_bytes());
+}
+
+pub fn notice(text: &str) {
+    say(&format!("note: {}", text.replace('\n', "\n      ")));
+}
+
+pub fn report(error: &Error) {
+    let mut text = format!("error: {}", error.message);
+    let hint = error.hint.as_deref().unwrap_or_default();
+    // What follows an empty line is a template, to be copied as it stands.
+    let (steps, template) = hint.split_once("\n\n").unwrap_or((hint, ""));
+    text.extend(steps.lines().map(|step| format!("\nhint: {step}")));
+    say(format!("{text}\n\n{template}").trim_end());
+}
+
+impl Ui {
+    pub fn new(json: bool) -> Self {
+        let is_terminal = io::stdout().is_terminal();
+        let columns = environment::variable("COLUMNS").and_then(|columns| columns.parse().ok());
+        let width = columns
+            .or_else(|| is_terminal.then(terminal_size::terminal_size).flatten().map(|(width, _)| width.0.into()));
+        let colour = !json && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        let look = Look { colour, width: width.unwrap_or(Look::PLAIN.width).clamp(30, WIDEST) };
+        Self { json, look, is_terminal, closed: AtomicBool::new(false) }
+    }
+
+    /// Someone can be asked, and will answer.
+    pub fn is_interactive(&self) -> bool {
+        !self.json && io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    /// Whoever read our output has gone.
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(Ordering::Relaxed)
+    }
+
+    /// Text that a renderer has made safe. A closed pipe is no error.
+    pub fn print(&self, text: &str) -> Result<()> {
+        let written = match self.look.colour {
+            true => AutoStream::always(io::stdout().lock()).write_all(text.as_bytes()),
+            false => io::stdout().write_all(text.as_bytes()),
+        };
+        match written.and_then(|()| io::stdout().flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => self.closed.store(true, Ordering::Relaxed),
+            written => written.map_err(|error| Error::refused("io", format!("cannot write the output: {error}")))?,
+        }
+        Ok(())
+    }
+
+    /// JSON leaves some characters bare that can act on a terminal, so those are escaped too.
+    pub fn print_json(&self, value: &Value) -> Result<()> {
+        let text = if self.is_terminal { format!("{value:#}\n") } else { format!("{value}\n") };
+        let is_unsafe = crate::protocol::text::is_unprintable;
+        let escape = |c: char| if is_unsafe(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+        self.print(&if text.contains(is_unsafe) { text.chars().map(escape).collect() } else { text })
+    }
+
+    /// A command's result, in whichever form was asked for.
+    pub fn answer(&self, value: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Exit {
+        if self.json { self.print_json(&value()) } else { self.print(&text()) }.map(|()| 0)
+    }
+
+    /// Someone's text: exact for a program, and printable for a terminal.
+    pub fn exact(&self, text: String) -> String {
+        if self.is_terminal { printable(&text).into_owned() } else { text }
+    }
+
+    /// A line that may hold a name, a path or an address from elsewhere.
+    pub fn line(&self, text: impl std::fmt::Display) -> String {
+        self.exact(format!("{text}\n"))
+    }
+
+    /// Like [`Ui::answer`], through a pager if the text is too long for the terminal.
+    pub fn page(&self, value: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Exit {
+        if self.json || !self.is_terminal {
+            return self.answer(value, text);
+        }
+        let text = text();
+        let fits = terminal_size::terminal_size().is_some_and(|(_, height)| text.lines().count() < height.0.into());
+        if fits || !through_pager(&text) {
+            self.print(&text)?;
+        }
+        Ok(0)
+    }
+
+    /// A result that may be partly bad: all of it is printed, and the worst problem picks the exit code.
+    pub fn answer_with_problems(&self, mut value: Value, text: String, problems: &[Error]) -> Exit {
+        let worst = problems.iter().rev().max_by_key(|problem| problem.failure.exit_code());
+        value["problems"] = problems.iter().map(forms::error).collect();
+        worst.into_iter().for_each(|worst| value["error"] = forms::error(worst));
+        self.answer(|| value, || text)?;
+        problems.iter().filter(|_| !self.json).for_each(report);
+        Ok(worst.map_or(0, |worst| worst.failure.exit_code()))
+    }
+
+    pub fn fail(&self, error: &Error) -> u8 {
+        if !self.json || self.print_json(&json!({"error": forms::error(error)})).is_err() {
+            report(error);
+        }
+        error.failure.exit_code()
+    }
+}
+
+/// False if there is no pager, or it did not start.
+fn through_pager(text: &str) -> bool {
+    let chosen = ["DEBATE_PAGER", "PAGER"].into_iter().find_map(|name| std::env::var(name).ok());
+    let pager = chosen.unwrap_or_else(|| "less".to_owned());
+    if pager.trim().is_empty() || pager == "less" && which::which("less").is_err() {
+        return false;
+    }
+    let mut command = platform::shell(&pager);
+    command.env("LESS", environment::variable("LESS").unwrap_or_else(|| "FRX".to_owned())).stdin(Stdio::piped());
+    let Ok(mut child) = command.spawn() else { return false };
+    // Ctrl-C is the pager's: if we died of it, the shell would fight the pager for the terminal.
+    let _ = ctrlc::set_handler(|| {});
+    // The reader may quit before the end.
+    let _ = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+    child.wait().is_ok_and(|status| !matches!(status.code(), Some(126 | 127)))
+}

@@ -1,0 +1,45 @@
+//! Finds the blocks in text whose bodies may not be escaped, and whose writer may have been killed.
+
+use std::collections::HashMap;
+
+use crate::protocol::{Block, Kind, body, markdown, names};
+
+/// For each line that opens a block, the marker and the line that closes it, if one does.
+pub fn pair_up(lines: &[&str]) -> HashMap<usize, (Block, Option<usize>)> {
+    let mut pairs = HashMap::new();
+    let mut unclosed: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, line) in
+        lines.iter().map(|line| line.trim_end()).enumerate().filter(|(_, line)| body::looks_like_marker(line))
+    {
+        if let Some(word) = line.strip_prefix("<!--/").and_then(|rest| rest.strip_suffix("-->")) {
+            if let Some(opening) = unclosed.get_mut(word).and_then(Vec::pop) {
+                pairs.entry(opening).and_modify(|(_, closing): &mut (Block, _)| *closing = Some(index));
+            }
+        } else if let Ok(block) = Block::from_marker(&markdown::one_line(line).replace(" -->", "-->")) {
+            let same_kind = unclosed.entry(block.kind.word()).or_default();
+            // Inside a block of its own kind, a marker with no real time is an example in the text.
+            let is_dated = block.attr("ts").is_some_and(|ts| ts.starts_with(|c: char| c.is_ascii_digit()));
+            if same_kind.is_empty() || is_dated {
+                same_kind.push(index);
+                pairs.insert(index, (block, None));
+            }
+        }
+    }
+    pairs
+}
+
+/// The block with `lines` as its body, and its names made valid.
+pub fn fill(mut block: Block, lines: &[&str], is_escaped: bool) -> Block {
+    let lines: Vec<&str> = lines.iter().map(|line| if is_escaped { body::unescape_line(line) } else { line }).collect();
+    block.body = lines.join("\n");
+    if block.body.trim().is_empty() {
+        block.body = "(empty)".to_owned();
+    }
+    for (name, value) in &mut block.attrs {
+        let is_the_user = block.kind == Kind::Answer && value == names::USER;
+        if ["from", "by", "via"].contains(&name.as_str()) && !is_the_user {
+            *value = super::seat_name(value);
+        }
+    }
+    block
+}

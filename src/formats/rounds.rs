@@ -1,0 +1,229 @@
+//! Round-by-round logs: `## Round N — Name`, with or without front matter.
+
+use super::front_matter::FrontMatter;
+use super::{Foreign, RENDERED, markers, seat_name};
+use crate::error::Result;
+use crate::protocol::block::attribute_value;
+use crate::protocol::markdown::{self, Source};
+use crate::protocol::template::deliberate::Turn;
+use crate::protocol::{Block, Header, Kind, Mode, imported, limits};
+
+const CONCLUSIONS: [&str; 5] = ["consensus summary", "final plan", "consensus report", "conclusion", "decision"];
+
+/// `None` if the text has no round and is no export of ours.
+pub fn read(text: &str) -> Result<Option<Foreign>> {
+    let (front, rest) = FrontMatter::split(text)?;
+    let lines: Vec<&str> = rest.lines().collect();
+    let mut log = Log { foreign: Foreign::default(), open: Block::bare(Kind::Brief, ""), round_level: 2, title: None };
+    // Our own exports wrap each body in its markers, so that it comes back exactly.
+    let mut exact = if front.get("mode").is_some() { markers::pair_up(&lines) } else { Default::default() };
+    let (mut index, mut loose_from) = (0, 0);
+    while index < lines.len() {
+        let rendered_end =
+            (lines[index] == RENDERED[0]).then(|| lines[index..].iter().position(|line| *line == RENDERED[1]));
+        let (block, end) = match (exact.remove(&index), rendered_end) {
+            (Some((block, Some(closing))), _) => {
+                (Some(markers::fill(block, &lines[index + 1..closing], true)), closing)
+            }
+            (_, Some(length)) => (None, length.map_or(lines.len() - 1, |length| index + length)),
+            _ => {
+                index += 1;
+                continue;
+            }
+        };
+        // The last heading before a block only introduces it.
+        let loose = &lines[loose_from..index];
+        let introduced =
+            loose.iter().rposition(|line| !line.trim().is_empty()).filter(|&at| loose[at].starts_with("## "));
+        log.read_loose(&loose[..introduced.unwrap_or(loose.len())]);
+        log.start(Block::bare(Kind::Note, "").with("kind", "text"));
+        log.foreign.blocks.extend(block);
+        (index, loose_from) = (end + 1, end + 1);
+    }
+    log.read_loose(&lines[loose_from..]);
+    log.start(Block::bare(Kind::Note, ""));
+    if front.get("mode").is_none() && !log.foreign.blocks.iter().any(|block| block.kind == Kind::Post) {
+        return Ok(None);
+    }
+    Ok(Some(log.finish(&front)))
+}
+
+struct Log {
+    foreign: Foreign,
+    /// The block that loose lines go into.
+    open: Block,
+    round_level: usize,
+    title: Option<String>,
+}
+
+impl Log {
+    fn read_loose(&mut self, lines: &[&str]) {
+        let text = lines.join("\n");
+        let source = Source::new(&text);
+        let parsed = source.lines();
+        let last_round = parsed
+            .iter()
+            .rposition(|(line, quoted)| !quoted && heading(line).and_then(|(_, text)| speaker(&text)).is_some());
+        for (index, (line, (_, is_quoted))) in lines.iter().zip(parsed).enumerate() {
+            let (level, text) = heading(line).filter(|_| !is_quoted).unwrap_or_default();
+            let is_conclusion = CONCLUSIONS.contains(&text.trim_end_matches(':').to_lowercase().as_str());
+            if let Some((name, label)) = speaker(&text) {
+                self.round_level = level;
+                let post = Block::bare(Kind::Post, "").with("from", seat_name(&name));
+                self.start(if label.is_empty() { post } else { post.with("label", attribute_value(&label)) });
+                continue;
+            } else if level == 1 && self.title.is_none() && self.open.kind == Kind::Brief {
+                self.title = Some(text.strip_prefix("Deliberation:").unwrap_or(&text).to_owned());
+                continue;
+            } else if !is_quoted && line.trim().starts_with("[Recovery:") && self.open.kind != Kind::Decision {
+                let finished = ends_with_rule(&self.open.body) || self.open.kind == Kind::Note;
+                let note = Block::bare(Kind::Note, line.trim()).with("kind", "recovery");
+                if finished {
+                    self.start(note);
+                    continue;
+                }
+            } else if is_conclusion
+                && level <= self.round_level
+                && self.open.kind != Kind::Decision
+                && last_round.is_none_or(|last| index > last)
+            {
+                self.start(Block::bare(Kind::Decision, ""));
+            }
+            self.open.body.extend(["\n", line]);
+        }
+    }
+
+    /// Ends the open block, dropping the rule that separates it from the next.
+    fn start(&mut self, next: Block) {
+        let mut done = std::mem::replace(&mut self.open, next);
+        let mut body = done.body.trim_end();
+        if ends_with_rule(body) {
+            body = body.rsplit_once('\n').map_or("", |(text, _)| text.trim_end());
+        }
+        let first_word = body.len() - body.trim_start().len();
+        done.body = body[body[..first_word].rfind('\n').map_or(0, |at| at + 1)..].to_owned();
+        if done.kind == Kind::Post && done.body.is_empty() {
+            self.foreign.warnings.push(format!("an empty turn by {} is left out", done.author().unwrap_or_default()));
+        }
+        self.foreign.blocks.extend((!done.body.is_empty()).then_some(done));
+    }
+
+    fn finish(self, front: &FrontMatter) -> Foreign {
+        let Log { mut foreign, title, .. } = self;
+        let header = &mut foreign.header;
+        let question = front.get("topic").map(str::to_owned).or(title).unwrap_or_default();
+        header.title = markdown::one_line(&question);
+        if header.title.chars().count() > limits::TITLE_CHARS
+            && foreign.blocks.iter().all(|block| block.kind != Kind::Brief)
+        {
+            foreign.blocks.insert(0, Block::bare(Kind::Brief, question));
+        }
+        let listed: Vec<(String, String)> =
+            front.all("participants").iter().flat_map(|names| split_list(names)).map(split_label).collect();
+        let spoke =
+            foreign.blocks.iter().filter(|block| block.kind == Kind::Post).filter_map(Block::author).map(str::to_owned);
+        let named = listed.iter().map(|(name, _)| seat_name(name));
+        let is_export = front.get("mode").is_some();
+        let mut names: Vec<String> = if is_export { named.collect() } else { spoke.collect() };
+        if names.iter().all(|name| *name == names[0]) {
+            names.extend(listed.iter().map(|(name, _)| seat_name(name)));
+        }
+        for name in names {
+            if header.seat(&name).is_none() && header.participants.len() <= *limits::SEATS.end() {
+                header.participants.push(name);
+            }
+        }
+        header.initiator = header.participants.first().cloned().unwrap_or_default();
+        let date =
+            front.get("date").and_then(|date| chrono::NaiveDate::parse_from_str(date.get(..10)?, "%Y-%m-%d").ok());
+        header.created = date.map(|date| format!("{date}T00:00:00Z")).unwrap_or_default();
+        for (name, model) in listed.iter().filter(|(_, model)| !model.is_empty()) {
+            set_extra(header, &format!("model.{}", seat_name(name)), model);
+        }
+        for field in ["codex_thread_id", "project_context"] {
+            front.get(field).into_iter().for_each(|value| set_extra(header, field, value));
+        }
+        front.get("status").into_iter().for_each(|status| set_extra(header, "imported_status", status));
+        let in_progress = front.get("status").is_some_and(|status| status.eq_ignore_ascii_case("in progress"));
+        for block in foreign.blocks.iter_mut().filter(|block| block.kind != Kind::Brief && block.attr("ts").is_none()) {
+            if block.kind == Kind::Decision && in_progress {
+                // An unfinished log's summary is a draft, not a conclusion.
+                block.kind = Kind::Summary;
+            }
+            if block.author().is_none() {
+                block.set(if block.kind == Kind::Decision { "by" } else { "from" }, &header.initiator);
+            }
+            if !header.created.is_empty() {
+                block.set("ts", &header.created);
+            }
+            if let Some(model) = header
+                .extra(&format!("model.{}", block.author().unwrap_or_default()))
+                .filter(|_| block.kind == Kind::Post)
+            {
+                block.set("model", attribute_value(model));
+            }
+        }
+        choose_mode(&mut foreign, front.get("mode").and_then(Mode::parse));
+        foreign
+    }
+}
+
+/// A log is a `deliberate` debate if every post fits that template.
+fn choose_mode(foreign: &mut Foreign, stated: Option<Mode>) {
+    let posts = || foreign.blocks.iter().filter(|block| block.kind == Kind::Post);
+    let fits = posts().all(|post| Turn::read(&post.body).is_ok());
+    let mode = stated.unwrap_or(if fits { Mode::Deliberate } else { Mode::Free });
+    foreign.header.mode = mode;
+    if !mode.is_structured() || foreign.header.participants.is_empty() {
+        return;
+    }
+    for post in foreign.blocks.iter_mut().filter(|block| block.kind == Kind::Post && block.attr("open").is_none()) {
+        if let (Mode::Deliberate, Ok(turn)) = (mode, Turn::read(&post.body)) {
+            post.set("open", turn.open());
+        }
+    }
+    let rounds =
+        imported::replay(&foreign.header, &foreign.blocks).0.seats.iter().map(|seat| seat.posts).max().unwrap_or(0);
+    foreign.header.rounds = mode.default_rounds(false).max(rounds + 1);
+}
+
+fn set_extra(header: &mut Header, field: &str, value: &str) {
+    if header.extra(field).is_none() {
+        header.extra.push((field.to_owned(), markdown::one_line(value).replace('\0', "")));
+    }
+}
+
+fn ends_with_rule(text: &str) -> bool {
+    text.trim_end().rsplit('\n').next().is_some_and(|line| ["---", "***", "___"].contains(&line.trim()))
+}
+
+fn heading(line: &str) -> Option<(usize, String)> {
+    let text = line.trim_start_matches(' ').trim_start_matches('#');
+    let level = line.trim_start_matches(' ').len() - text.len();
+    let is_heading = (1..=6).contains(&level) && text.starts_with(char::is_whitespace);
+    is_heading.then(|| (level, markdown::one_line(&text.trim().trim_end_matches(" #").replace("**", ""))))
+}
+
+/// The name and the remark in `Round 2 — Codex (reply)`.
+fn speaker(heading: &str) -> Option<(String, String)> {
+    let rest = heading.get(..5).filter(|word| word.eq_ignore_ascii_case("round")).map(|_| heading[5..].trim_start())?;
+    let unnumbered = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '/');
+    let is_separator = |c: char| "-‐‑‒–—―−－:：|·".contains(c);
+    let named = unnumbered.trim_start().strip_prefix(is_separator).filter(|_| unnumbered.len() < rest.len())?;
+    Some(split_label(named.trim_start_matches(is_separator))).filter(|(name, _)| !name.is_empty())
+}
+
+fn split_label(text: &str) -> (String, String) {
+    let (name, label) = text.split_once(['(', '（', '[', '【']).unwrap_or((text, ""));
+    (name.trim().trim_end_matches(':').to_owned(), label.trim().trim_end_matches([')', '）', ']', '】']).to_owned())
+}
+
+/// `Claude (Opus, high), Codex` is two names.
+fn split_list(names: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let splits_here = |c: char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        c == ',' && depth == 0
+    };
+    names.split(splits_here).collect()
+}

@@ -1,0 +1,184 @@
+//! A reader's trust list, in OpenSSH's `allowed_signers` format.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::protocol::state::Binding;
+use crate::protocol::{PublicKey, Rule, State, Violation};
+use crate::system::files;
+
+const FILE_BYTES: usize = 4 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum KeyStatus {
+    Trusted,
+    Pinned,
+    FirstUse,
+}
+
+impl KeyStatus {
+    pub fn word(self) -> &'static str {
+        match self {
+            KeyStatus::Trusted => "trusted",
+            KeyStatus::Pinned => "pinned",
+            KeyStatus::FirstUse => "first-use",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct TrustList {
+    pub entries: Vec<TrustEntry>,
+    /// Refuses names that are not listed too, as a hook's list and `verify --trusted` do.
+    pub exclusive: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct TrustEntry {
+    /// Counted from 1.
+    pub line: usize,
+    pub principals: Vec<String>,
+    /// `None` when the line lists a name but gives it no key that counts here, such as an expired one.
+    pub key: Option<PublicKey>,
+}
+
+impl TrustEntry {
+    fn covers(&self, name: &str) -> bool {
+        let excluded = self.principals.iter().filter_map(|p| p.strip_prefix('!')).any(|pattern| matches(pattern, name));
+        !excluded && self.principals.iter().any(|pattern| matches(pattern, name))
+    }
+}
+
+impl TrustList {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&Self::text_of(path)?, &chrono::Utc::now().format("%Y%m%d%H%M%S").to_string()).map_err(
+            |(line, why)| {
+                Error::refused("trust-list", format!("{}, line {line}: {why}", path.display()))
+                    .hint("each line is NAME [OPTIONS] KEYTYPE BASE64; fix or remove that line")
+            },
+        )
+    }
+
+    pub fn text_of(path: &Path) -> Result<String> {
+        files::read_text(path, FILE_BYTES)
+    }
+
+    /// `now` is `YYYYMMDDHHMMSS`: a commit's own date is its signer's claim, so validity windows go by the reader's clock.
+    pub fn parse(text: &str, now: &str) -> Result<Self, (usize, String)> {
+        let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+        let entries = lines.map(|(text, line)| parse_entry(text, line, now).map_err(|why| (line, why)));
+        Ok(Self { entries: entries.collect::<Result<_, _>>()?, exclusive: false })
+    }
+
+    fn keys_of(&self, name: &str) -> impl Iterator<Item = &PublicKey> {
+        self.entries.iter().filter(move |entry| entry.covers(name)).filter_map(|entry| entry.key.as_ref())
+    }
+
+    pub fn lists(&self, name: &str) -> bool {
+        self.entries.iter().any(|entry| entry.covers(name))
+    }
+
+    pub fn trusts(&self, name: &str, key: &PublicKey) -> bool {
+        self.keys_of(name).any(|listed| listed == key)
+    }
+
+    /// The key to pin for `name`: its only listed one, if none of `others` has it too.
+    pub fn sole_key(&self, name: &str, others: &[String]) -> Option<PublicKey> {
+        let key = self.keys_of(name).next()?;
+        let shared = others.iter().any(|other| other != name && self.trusts(other, key));
+        (!shared && self.keys_of(name).all(|listed| listed == key)).then(|| key.clone())
+    }
+
+    pub fn status(&self, binding: &Binding) -> KeyStatus {
+        if self.trusts(&binding.name, &binding.key) {
+            KeyStatus::Trusted
+        } else if binding.pinned {
+            KeyStatus::Pinned
+        } else {
+            KeyStatus::FirstUse
+        }
+    }
+
+    pub fn admit(&self, name: &str, key: &PublicKey) -> Result<(), Violation> {
+        Rule::Untrusted.require(self.trusts(name, key) || !(self.exclusive || self.lists(name)), || {
+            format!("{name} signs with {}, which the trust list does not give for that name", key.fingerprint())
+        })
+    }
+
+    /// Whether every key that has signed so far is admitted.
+    pub fn admits_all(&self, state: &State) -> bool {
+        state.keys.iter().all(|binding| !binding.has_signed || self.admit(&binding.name, &binding.key).is_ok())
+    }
+}
+
+fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String> {
+    let words = split_outside_quotes(text, char::is_whitespace);
+    let is_key_type = |word: &&str| ["ssh-", "ecdsa-", "sk-"].iter().any(|start| word.starts_with(start));
+    let (options, key) = match &words[..] {
+        [_, kind, data, ..] if is_key_type(kind) => ("", format!("{kind} {data}")),
+        [_, options, kind, data, ..] if is_key_type(kind) => (*options, format!("{kind} {data}")),
+        _ => return Err("there is no name with a public key after it".into()),
+    };
+    let mut key = match PublicKey::parse(&key) {
+        Ok(key) => Some(key),
+        Err(violation) if violation.rule == Rule::Signature => None,
+        Err(violation) => return Err(violation.detail),
+    };
+    for option in split_outside_quotes(options, |c| c == ',') {
+        let (name, value) = option.split_once('=').unwrap_or((option, ""));
+        let value = value.trim_matches('"');
+        let time = || {
+            let digits = value.trim_end_matches(['Z', 'z']);
+            let is_time = [8, 12, 14].contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
+            is_time.then(|| format!("{digits:0<14}")).ok_or(format!("{name} needs YYYYMMDD[HHMM[SS]]"))
+        };
+        let counts = match name.to_ascii_lowercase().as_str() {
+            "cert-authority" => false,
+            "namespaces" => TrustEntry { line, principals: patterns(value), key: None }.covers(super::NAMESPACE),
+            "valid-after" => now >= time()?.as_str(),
+            "valid-before" => now <= time()?.as_str(),
+            _ => return Err(format!("unknown option {}", crate::protocol::violation::quoted(name))),
+        };
+        key = key.filter(|_| counts);
+    }
+    // A stray invisible character would otherwise unlist the name without a word.
+    if words[0].contains(|c: char| !c.is_ascii() && !c.is_alphanumeric()) {
+        return Err("the name has a character that no name can hold".into());
+    }
+    Ok(TrustEntry { line, principals: patterns(words[0]), key })
+}
+
+fn patterns(list: &str) -> Vec<String> {
+    list.trim_matches('"').split(',').map(|pattern| pattern.trim().to_lowercase()).collect()
+}
+
+fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<&str> {
+    let mut quoted = false;
+    let splits_here = |c: char| {
+        quoted ^= c == '"';
+        !quoted && is_separator(c)
+    };
+    text.split(splits_here).filter(|word| !word.is_empty()).collect()
+}
+
+/// OpenSSH's patterns: `*` is any run of characters, and `?` any one.
+fn matches(pattern: &str, name: &str) -> bool {
+    if !pattern.contains(['*', '?']) {
+        return pattern == name;
+    }
+    let name = name.as_bytes();
+    let mut reachable: Vec<bool> = (0..=name.len()).map(|length| length == 0).collect();
+    for wanted in pattern.bytes() {
+        let before = reachable.clone();
+        for (length, slot) in reachable.iter_mut().enumerate() {
+            *slot = match wanted {
+                b'*' => before[..=length].contains(&true),
+                _ => length > 0 && before[length - 1] && (wanted == b'?' || wanted == name[length - 1]),
+            };
+        }
+    }
+    reachable[name.len()]
+}

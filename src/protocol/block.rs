@@ -1,0 +1,230 @@
+//! One block of a transcript: its kind, its marker's attributes, and its body.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::violation::{Rule, Violation, quoted};
+use super::{body, limits, names};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    Brief,
+    Post,
+    Question,
+    Answer,
+    Summary,
+    Acceptance,
+    Decision,
+    Closing,
+    Seal,
+    Invitation,
+    Review,
+    KeyChange,
+    Note,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 13] = [
+        Kind::Brief,
+        Kind::Post,
+        Kind::Question,
+        Kind::Answer,
+        Kind::Summary,
+        Kind::Acceptance,
+        Kind::Decision,
+        Kind::Closing,
+        Kind::Seal,
+        Kind::Invitation,
+        Kind::Review,
+        Kind::KeyChange,
+        Kind::Note,
+    ];
+
+    /// The word in the marker.
+    pub fn word(self) -> &'static str {
+        self.words().0
+    }
+
+    /// What people call it.
+    pub fn noun(self) -> &'static str {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Kind::Brief => ("BRIEF", "brief"),
+            Kind::Post => ("MSG", "post"),
+            Kind::Question => ("ASK", "question"),
+            Kind::Answer => ("ANSWER", "answer"),
+            Kind::Summary => ("SUMMARY", "summary"),
+            Kind::Acceptance => ("ACCEPT", "acceptance"),
+            Kind::Decision => ("DECISION", "decision"),
+            Kind::Closing => ("CLOSE", "closing"),
+            Kind::Seal => ("SEAL", "seal"),
+            Kind::Invitation => ("INVITE", "invitation"),
+            Kind::Review => ("REVIEW", "review"),
+            Kind::KeyChange => ("KEY", "key-change"),
+            Kind::Note => ("NOTE", "note"),
+        }
+    }
+
+    /// Asides are invisible to every rule about order.
+    pub fn is_aside(self) -> bool {
+        matches!(self, Kind::Note | Kind::KeyChange | Kind::Invitation)
+    }
+
+    /// These reply to what their author had read, so they may not slip past a newer move.
+    pub fn is_reply(self) -> bool {
+        matches!(self, Kind::Post | Kind::Summary | Kind::Acceptance | Kind::Decision)
+    }
+
+    /// The attribute that names whose key signs the block.
+    fn signer_attribute(self) -> &'static str {
+        match self {
+            Kind::Decision => "by",
+            Kind::Answer => "via",
+            _ => "from",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Block {
+    pub kind: Kind,
+    pub attrs: Vec<(String, String)>,
+    pub body: String,
+}
+
+impl Block {
+    /// A block with no attributes, as the first commit's brief is.
+    pub fn bare(kind: Kind, body: impl Into<String>) -> Self {
+        Self { kind, attrs: Vec::new(), body: body.into() }
+    }
+
+    /// A block that `signer` will sign. A question's `id` and an answer's `to` are left to the caller.
+    pub fn new(kind: Kind, signer: &str, ts: &str, body: impl Into<String>) -> Self {
+        let block = Self::bare(kind, body);
+        match kind {
+            Kind::Question => block.with("from", signer).with("to", names::USER).with("id", "").with("ts", ts),
+            Kind::Answer => block.with("to", "").with("from", names::USER).with("ts", ts).with("via", signer),
+            _ => block.with(kind.signer_attribute(), signer).with("ts", ts),
+        }
+    }
+
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.set(name, value);
+        self
+    }
+
+    pub fn set(&mut self, name: &str, value: impl ToString) {
+        match self.attrs.iter_mut().find(|(known, _)| known == name) {
+            Some((_, slot)) => *slot = value.to_string(),
+            None => self.attrs.push((name.to_owned(), value.to_string())),
+        }
+    }
+
+    pub fn attr(&self, name: &str) -> Option<&str> {
+        self.attrs.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn required(&self, name: &str) -> Result<&str, Violation> {
+        self.attr(name)
+            .ok_or_else(|| Rule::Format.broken(format!("the {} has no `{name}` attribute", self.kind.noun())))
+    }
+
+    pub fn required_number(&self, name: &str) -> Result<u32, Violation> {
+        let value = self.required(name)?;
+        names::decimal(value)
+            .ok_or_else(|| Rule::Format.broken(format!("`{name}` must be a plain decimal, not {}", quoted(value))))
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.attr(name).and_then(names::decimal)
+    }
+
+    pub fn signer(&self) -> Result<&str, Violation> {
+        self.required(self.kind.signer_attribute())
+    }
+
+    /// Whose words these are. Only imported blocks and the first brief can lack an author.
+    pub fn author(&self) -> Option<&str> {
+        match self.kind {
+            Kind::Answer => Some(names::USER),
+            _ => self.attr(self.kind.signer_attribute()).or(self.attr("from")),
+        }
+    }
+
+    /// An answer that neither drops a seat nor raises the cap.
+    pub fn is_plain_answer(&self) -> bool {
+        self.kind == Kind::Answer && self.attr("drop").is_none() && self.attr("rounds").is_none()
+    }
+
+    pub fn requests_changes(&self) -> bool {
+        self.kind == Kind::Review && self.attr("verdict") == Some("changes")
+    }
+
+    /// Equal for a block and its retry: same author, kind and body, and the same ruling.
+    pub fn digest(&self) -> String {
+        let mut hash = Sha256::new();
+        let rulings = ["verdict", "line", "drop", "rounds", "guest", "kind"].map(|name| self.attr(name));
+        for part in [Some(self.kind.word()), self.author()].into_iter().chain(rulings) {
+            hash.update(part.unwrap_or_default());
+            hash.update("\n");
+        }
+        hash.update(&self.body);
+        hex::encode(hash.finalize())
+    }
+
+    /// The stored form, from the empty line to the closing marker.
+    pub fn to_text(&self) -> String {
+        let word = self.kind.word();
+        let mut text = format!("\n<!--{word}");
+        for (name, value) in &self.attrs {
+            text.extend([" ", name, "=", value]);
+        }
+        text.push_str("-->\n");
+        body::escape_into(&mut text, &self.body);
+        text.extend(["<!--/", word, "-->\n"]);
+        text
+    }
+
+    /// Reads an opening marker; the body is left empty.
+    pub fn from_marker(line: &str) -> Result<Self, Violation> {
+        Rule::Limit.require(line.len() <= limits::MARKER_BYTES, || "a marker is longer than 8 KiB")?;
+        let inside = line
+            .strip_prefix("<!--")
+            .and_then(|rest| rest.strip_suffix("-->"))
+            .filter(|inside| !inside.contains("-->") && !inside.contains(['\0', '\r', '\t']))
+            .ok_or_else(|| Rule::Format.broken(format!("expected an opening marker, found {}", quoted(line))))?;
+        let mut words = inside.split(' ');
+        let word = words.next().unwrap_or_default();
+        let kind = Kind::ALL
+            .into_iter()
+            .find(|kind| kind.word() == word)
+            .ok_or_else(|| Rule::Format.broken(format!("unknown block type {}", quoted(word))))?;
+        let mut block = Self::bare(kind, "");
+        let mut seen = HashSet::new();
+        for attribute in words {
+            let (name, value) = attribute
+                .split_once('=')
+                .filter(|(name, _)| !name.is_empty())
+                .ok_or_else(|| Rule::Format.broken(format!("{} is not name=value", quoted(attribute))))?;
+            Rule::Format.require(seen.insert(name), || format!("the attribute {} is repeated", quoted(name)))?;
+            block.attrs.push((name.to_owned(), value.to_owned()));
+        }
+        Ok(block)
+    }
+}
+
+/// The body of a seal: it commits `name` to an opening without showing it.
+pub fn seal_of(debate_id: &str, name: &str, salt: &str, opening: &str) -> String {
+    hex::encode(Sha256::digest([debate_id, name, salt, opening].join("\n")))
+}
+
+/// Makes any text fit as an attribute's value.
+pub fn attribute_value(text: &str) -> String {
+    let kept = |c: char| c.is_alphanumeric() || "._-:/+@".contains(c);
+    text.trim().chars().take(120).map(|c| if kept(c) { c } else { '_' }).collect()
+}

@@ -1,0 +1,45 @@
+//! Recognises a challenge that restates an earlier one in other words.
+
+use std::collections::HashSet;
+
+use super::{Point, PointId};
+
+/// Matching compares every pair, so only this many points of a post take part.
+const COMPARED: usize = 16;
+const COMPARED_CHARS: usize = 400;
+const STEM_CHARS: usize = 4;
+const LEAST_OVERLAP: f64 = 0.4;
+const FILLER: &str = "a about again all an and any are as at be been but by can could do does for from had has have how i if \
+    in into is it its my no not of on one or our point should so still than that the their then there this to too was we what \
+    when which will with would yet you your";
+
+/// The position among `earlier` of the point that a post's `index`th challenge restates.
+pub fn best_match<'a>(text: &str, index: u32, earlier: impl Iterator<Item = &'a Point>) -> Option<usize> {
+    if index as usize > COMPARED {
+        return None;
+    }
+    let cited = PointId::at_start(text).map(|(id, _)| id);
+    let words = stems(text);
+    let score = |point: &Point| {
+        let others = stems(&point.text);
+        let shared = words.intersection(&others).count() as f64 / words.len().min(others.len()).max(1) as f64;
+        if cited == Some(point.id) || point.text == text { 2.0 } else { shared }
+    };
+    let scored = earlier.take(COMPARED).map(score).enumerate().filter(|(_, score)| *score >= LEAST_OVERLAP);
+    scored.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(position, _)| position)
+}
+
+fn stems(text: &str) -> HashSet<String> {
+    let text = text.chars().take(COMPARED_CHARS).collect::<String>().to_lowercase();
+    let mut stems = HashSet::new();
+    for word in text.split(|c: char| !c.is_alphanumeric()) {
+        let chars: Vec<char> = word.chars().collect();
+        if chars.iter().any(|c| ('\u{2e80}'..='\u{9fff}').contains(c)) {
+            // Scripts without spaces are compared by pairs of characters.
+            stems.extend(chars.windows(2).map(String::from_iter));
+        } else if chars.len() > 1 && !FILLER.split(' ').any(|filler| filler == word) {
+            stems.insert(word.trim_end_matches('s').chars().take(STEM_CHARS).collect());
+        }
+    }
+    stems
+}

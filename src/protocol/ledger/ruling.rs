@@ -1,0 +1,53 @@
+//! The user's rulings, as lines of an answer: `- 3.2 side codex`.
+
+use serde::Serialize;
+
+use super::PointId;
+use crate::protocol::markdown::Source;
+use crate::protocol::template::sections::without_list_marker;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "choice", content = "seat", rename_all = "lowercase")]
+pub enum Ruling {
+    Side(String),
+    Delegate(String),
+    Discuss,
+}
+
+impl Ruling {
+    /// The words after the id in an answer's line.
+    pub fn words(&self) -> String {
+        match self {
+            Ruling::Side(seat) => format!("side {seat}"),
+            Ruling::Delegate(seat) => format!("delegate {seat}"),
+            Ruling::Discuss => "discuss".to_owned(),
+        }
+    }
+
+    pub fn parse(words: &str, seats: &[String]) -> Option<Self> {
+        let words = words.trim().to_lowercase();
+        let seat = |name: &str| seats.iter().find(|seat| *seat == name.trim_end_matches([':', ',', '.'])).cloned();
+        match words.split_whitespace().collect::<Vec<_>>()[..] {
+            ["side", name, ..] => seat(name).map(Ruling::Side),
+            ["delegate", name, ..] => seat(name).map(Ruling::Delegate),
+            ["discuss", ..] => Some(Ruling::Discuss),
+            _ => None,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Ruling::Side(seat) => format!("the user sided with {seat}"),
+            Ruling::Delegate(seat) => format!("the user left it to {seat}"),
+            Ruling::Discuss => "the user asked for one more round on it".to_owned(),
+        }
+    }
+}
+
+pub fn read(answer: &str, seats: &[String]) -> Vec<(PointId, Ruling)> {
+    let ruling = |(line, is_quoted): (&str, bool)| {
+        let (id, words) = PointId::at_start(without_list_marker(line.trim())).filter(|_| !is_quoted)?;
+        Some((id, Ruling::parse(words, seats)?))
+    };
+    Source::new(answer).lines().into_iter().filter_map(ruling).collect()
+}

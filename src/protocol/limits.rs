@@ -1,0 +1,24 @@
+//! The protocol's limits.
+
+use std::ops::RangeInclusive;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+pub const BODY_BYTES: usize = MIB;
+pub const BLOCKS: u32 = 10_000;
+pub const TRANSCRIPT_BYTES: usize = 64 * MIB;
+pub const TITLE_CHARS: usize = 200;
+pub const COMMIT_BYTES: usize = 64 * KIB;
+pub const HEADER_BYTES: usize = 64 * KIB;
+pub const MARKER_BYTES: usize = 8 * KIB;
+pub const SEATS: RangeInclusive<usize> = 2..=16;
+
+/// A page of this size or more takes no further block.
+pub const FULL_PAGE_BYTES: usize = 128 * KIB;
+
+/// No stored block is larger: escaping adds at most one byte to a line of six.
+pub const STORED_BLOCK_BYTES: usize = BODY_BYTES + BODY_BYTES / 5 + MARKER_BYTES + 64;
+
+pub const LEAST_ROUNDS: u32 = 2;
+pub const FREE_OBJECTIONS: u32 = 5;

@@ -1,0 +1,146 @@
+//! Markdown as the whole tool reads it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+/// List and quote markers past this column are read as text.
+const DEEPEST_COLUMN: usize = 64;
+
+/// Text that is safe to parse: the parser's work on a line grows with its depth, which is bounded here.
+pub struct Source<'a>(Cow<'a, str>);
+
+impl<'a> Source<'a> {
+    pub fn new(text: &'a str) -> Self {
+        if !text.lines().any(|line| too_deep_at(line).is_some()) {
+            return Self(Cow::Borrowed(text));
+        }
+        let flatten = |line: &str| match too_deep_at(line) {
+            Some(at) => format!("{}\\{}", &line[..at], &line[at..]),
+            None => line.to_owned(),
+        };
+        Self(Cow::Owned(text.split_inclusive('\n').map(flatten).collect()))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    pub fn events(&self) -> Parser<'_> {
+        Parser::new_ext(&self.0, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
+    }
+
+    /// Each line, and whether it lies in a quotation, a code block or raw HTML.
+    pub fn lines(&self) -> Vec<(&str, bool)> {
+        let quoting = |(event, range): (Event, Range<usize>)| {
+            matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::HtmlBlock)).then_some(range)
+        };
+        let mut ranges = self.events().into_offset_iter().filter_map(quoting).peekable();
+        let mut start = 0;
+        let mut lines = Vec::new();
+        for line in self.0.split('\n') {
+            let first_char = start + line.len() - line.trim_start().len();
+            while ranges.next_if(|range| range.end <= first_char).is_some() {}
+            start += line.len() + 1;
+            lines.push((line, ranges.peek().is_some_and(|range| range.start < start - 1)));
+        }
+        lines
+    }
+}
+
+/// Where a line's first marker past the deepest column is.
+fn too_deep_at(line: &str) -> Option<usize> {
+    let mut column = 0;
+    for (at, byte) in line.bytes().enumerate() {
+        column += if byte == b'\t' { 4 } else { 1 };
+        let ends_marker = || matches!(line.as_bytes().get(at + 1), None | Some(b' ' | b'\t' | b'\n'));
+        match byte {
+            b' ' | b'\t' | b'0'..=b'9' => {}
+            b'>' | b'-' | b'+' | b'*' | b'.' | b')' if byte == b'>' || ends_marker() => {
+                if column > DEEPEST_COLUMN {
+                    return Some(at);
+                }
+            }
+            _ => return None,
+        }
+    }
+    None
+}
+
+/// Appends the words of one event, without markup.
+pub fn push_plain(text: &mut String, event: &Event) {
+    match event {
+        Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => text.push_str(words),
+        Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough) => text.push_str("~~"),
+        Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
+        | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+        _ => text.push(' '),
+    }
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The words of `text` on one line.
+pub fn plain(text: &str) -> String {
+    let mut words = String::new();
+    Source::new(text).events().for_each(|event| push_plain(&mut words, &event));
+    one_line(&words)
+}
+
+/// `text` made safe to embed in a document: raw HTML shows as text, and no open fence swallows what follows.
+pub fn contained(text: &str) -> String {
+    const SENTINEL: &str = "\n\n# next";
+    let probe = format!("{text}{SENTINEL}");
+    let source = Source::new(&probe);
+    let body = &source.text()[..source.text().len() - SENTINEL.len()];
+    let (mut escaped, mut copied, mut sentinel_seen) = (String::new(), 0, false);
+    for (event, range) in source.events().into_offset_iter() {
+        match event {
+            Event::Html(_) | Event::InlineHtml(_) if (copied..body.len()).contains(&range.start) => {
+                let end = range.end.min(body.len());
+                escaped.extend([&body[copied..range.start], &body[range.start..end].replace('<', "&lt;")]);
+                copied = end;
+            }
+            Event::Start(Tag::Heading { .. }) => sentinel_seen |= range.start > body.len(),
+            _ => {}
+        }
+    }
+    escaped.push_str(&body[copied..]);
+    // Escaping raw HTML can bring a fence inside it to life, so the result is checked again.
+    let is_sound = if copied == 0 { sentinel_seen } else { ends_cleanly_without_html(&format!("{escaped}{SENTINEL}")) };
+    if is_sound { escaped } else { fenced(text) }
+}
+
+fn ends_cleanly_without_html(text: &str) -> bool {
+    let source = Source::new(text);
+    let mut last = None;
+    for event in source.events() {
+        if matches!(event, Event::Html(_) | Event::InlineHtml(_)) {
+            return false;
+        }
+        last = Some(event);
+    }
+    matches!(last, Some(Event::End(TagEnd::Heading(_))))
+}
+
+/// `text` in a code fence that nothing inside it can close.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}
+
+/// One line of text that stays text inside a Markdown line.
+pub fn literal(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in one_line(text).chars() {
+        if "\\`*_[]<|~&".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}

@@ -1,0 +1,31 @@
+//! What is stored and what is legal. Pure: no git, clock, files or terminal.
+
+pub mod block;
+pub mod body;
+pub mod header;
+pub mod imported;
+pub mod key;
+pub mod ledger;
+pub mod limits;
+pub mod markdown;
+pub mod names;
+pub mod record;
+pub mod rules;
+pub mod secrets;
+pub mod state;
+pub mod template;
+pub mod text;
+pub mod transcript;
+pub mod violation;
+
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+
+pub use block::{Block, Kind};
+pub use header::{Header, Mode};
+pub use key::PublicKey;
+pub use record::{Entry, Record};
+pub use state::{Conclusion, Outcome, Phase, Standing, State, Status};
+pub use violation::{Rule, Violation};

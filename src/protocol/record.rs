@@ -1,0 +1,175 @@
+//! A whole debate, read: every block with its commit, its key and the part that it played.
+
+use super::state::Seal;
+use super::violation::{Rule, Violation};
+use super::{Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript};
+
+#[derive(Debug, Clone)]
+pub struct Record {
+    pub header: Header,
+    pub state: State,
+    /// The stored text: the pages joined.
+    pub transcript: String,
+    pub brief: Option<Entry>,
+    /// Block `n` is at index `n - 1`.
+    pub entries: Vec<Entry>,
+    /// How many numbered blocks came before the brief.
+    pub brief_position: usize,
+    pub tip: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    /// 0 for the brief.
+    pub n: u32,
+    pub block: Block,
+    /// Absent in a transcript that was never signed.
+    pub signed: Option<Signed>,
+    pub imported: bool,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Signed {
+    pub commit: String,
+    pub key: PublicKey,
+}
+
+/// What a post was, given the state that it met.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Role {
+    pub round: Option<u32>,
+    pub objection: bool,
+    pub reopens: bool,
+    pub opening: Option<Opening>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Opening {
+    AsSealed,
+    NotAsSealed,
+}
+
+impl Role {
+    pub fn of(header: &Header, before: &State, block: &Block) -> Self {
+        if block.kind != Kind::Post {
+            return Self { reopens: block.requests_changes(), ..Self::default() };
+        }
+        let objection = before.review().is_some();
+        let reopens = before.has_ended();
+        let seat = block.author().and_then(|name| header.seat(name)).filter(|_| !objection);
+        let was_sealed = !reopens && seat.is_some_and(|seat| matches!(before.seats[seat].seal, Seal::Made(_)));
+        let opening = if block.attr("salt").is_some() { Opening::AsSealed } else { Opening::NotAsSealed };
+        let round = seat.filter(|_| header.mode.is_structured()).map(|seat| before.next_round(seat));
+        Self { round, objection, reopens, opening: was_sealed.then_some(opening) }
+    }
+}
+
+impl Entry {
+    pub fn author(&self) -> &str {
+        self.block.author().unwrap_or("unknown")
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.block.kind
+    }
+
+    pub fn ts(&self) -> &str {
+        self.block.attr("ts").unwrap_or_default()
+    }
+}
+
+impl Record {
+    /// Replays a verified transcript, given its commits from the first on.
+    pub fn replay(transcript: String, commits: Vec<Signed>) -> Result<Self, Violation> {
+        let (header, mut blocks) = transcript::parse(&transcript)?;
+        let mismatch = || Rule::AppendOnly.broken("the blocks and the commits do not pair up");
+        let (first, later) = commits.split_first().ok_or_else(mismatch)?;
+        let appended = blocks.split_off(blocks.len().checked_sub(later.len()).ok_or_else(mismatch)?);
+        let first_bytes = transcript.len() - appended.iter().map(|block| block.to_text().len()).sum::<usize>();
+        let state = rules::begin(&header, &blocks, first_bytes, &first.key)?;
+        let mut record = Self::founded(header, blocks, transcript, Some(first));
+        record.state = state;
+        for (block, signed) in appended.into_iter().zip(later) {
+            let role = Role::of(&record.header, &record.state, &block);
+            record.state = rules::apply(&record.header, &record.state, &block, &signed.key)?;
+            record.push(block, Some(signed), false, role);
+        }
+        Ok(record)
+    }
+
+    /// A transcript from before signing, read where it lies.
+    pub fn unsigned(header: Header, blocks: Vec<Block>, transcript: String) -> Self {
+        Self::founded(header, blocks, transcript, None)
+    }
+
+    fn founded(header: Header, blocks: Vec<Block>, transcript: String, signed: Option<&Signed>) -> Self {
+        let imported = header.importer.is_some() || signed.is_none();
+        let (state, roles) = imported::replay(&header, &blocks);
+        let tip = signed.map(|signed| signed.commit.clone());
+        let mut record = Self { header, state, transcript, brief: None, entries: Vec::new(), brief_position: 0, tip };
+        for (mut block, role) in blocks.into_iter().zip(roles) {
+            if block.kind == Kind::Brief && block.author().is_none() {
+                block = block.with("from", &record.header.initiator).with("ts", &record.header.created);
+            }
+            record.push(block, signed, imported, role);
+        }
+        record
+    }
+
+    fn push(&mut self, block: Block, signed: Option<&Signed>, imported: bool, role: Role) {
+        self.tip = signed.map(|signed| signed.commit.clone());
+        let entry = Entry { n: 0, block, signed: signed.cloned(), imported, role };
+        if entry.kind() != Kind::Brief {
+            self.entries.push(Entry { n: self.entries.len() as u32 + 1, ..entry });
+        } else if self.brief.is_none() {
+            self.brief_position = self.entries.len();
+            self.brief = Some(entry);
+        }
+    }
+
+    pub fn entry(&self, n: u32) -> Option<&Entry> {
+        self.entries.get((n as usize).checked_sub(1)?)
+    }
+
+    /// The brief and the numbered blocks, in transcript order.
+    pub fn in_order(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        let (before, after) = self.entries.split_at(self.brief_position);
+        before.iter().chain(&self.brief).chain(after)
+    }
+
+    pub fn brief_text(&self) -> Option<&str> {
+        self.brief.as_ref().map(|brief| brief.block.body.as_str())
+    }
+
+    /// The latest conclusion, standing or not, with the block that holds its text.
+    pub fn conclusion(&self) -> Option<(&Conclusion, &Entry)> {
+        let conclusion = self.state.conclusion.as_ref()?;
+        Some((conclusion, self.entry(conclusion.n)?))
+    }
+
+    pub fn open_question(&self) -> Option<&Entry> {
+        self.entry(self.state.question.as_ref()?.n)
+    }
+
+    pub fn summary_under_review(&self) -> Option<&Entry> {
+        self.entry(self.state.review()?.summary)
+    }
+
+    /// The name whose key signed `entry`.
+    pub fn signer<'a>(&'a self, entry: &'a Entry) -> &'a str {
+        entry.block.signer().ok().filter(|_| !entry.imported).unwrap_or(self.header.founder())
+    }
+
+    /// The blocks since `name`'s own last one.
+    pub fn new_to(&self, name: &str) -> Vec<&Entry> {
+        // Asides and sealed openings are written without reading, so they hide nothing that came before.
+        let is_own = |entry: &Entry| {
+            let unseeing = entry.kind().is_aside() || entry.kind() == Kind::Seal;
+            entry.author() == name && !unseeing && entry.role.opening != Some(Opening::AsSealed)
+        };
+        let mut new: Vec<&Entry> = self.in_order().rev().take_while(|entry| !is_own(entry)).collect();
+        new.reverse();
+        new
+    }
+}

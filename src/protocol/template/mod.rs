@@ -1,0 +1,27 @@
+//! The templates of the structured modes, read as models and people really type them.
+//! Only writers and the ledger use these; validity never depends on Markdown.
+
+pub mod deliberate;
+pub mod discuss;
+pub mod sections;
+
+#[cfg(test)]
+mod tests;
+
+use super::{Kind, Mode};
+
+/// A body that does not fit its template.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Misfit(pub String);
+
+/// The template that a block must fit, if there is one.
+pub fn text(mode: Mode, kind: Kind) -> Option<&'static str> {
+    match (mode, kind) {
+        (Mode::Deliberate, Kind::Post) => Some(include_str!("texts/deliberate-post.md")),
+        (Mode::Deliberate, Kind::Summary) => Some(include_str!("texts/deliberate-summary.md")),
+        (Mode::Discuss, Kind::Post) => Some(include_str!("texts/discuss-post.md")),
+        (Mode::Discuss, Kind::Summary) => Some(include_str!("texts/discuss-summary.md")),
+        _ => None,
+    }
+}

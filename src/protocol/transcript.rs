@@ -1,0 +1,59 @@
+//! The strict reader of stored text, and the names of its pages.
+
+use super::violation::{Rule, Violation};
+use super::{Block, Header, body, limits};
+
+/// The file name of a page, counted from 1.
+pub fn page_name(page: usize) -> String {
+    if page == 1 { "debate.md".to_owned() } else { format!("debate.{page}.md") }
+}
+
+pub fn as_text(bytes: &[u8]) -> Result<&str, Violation> {
+    str::from_utf8(bytes).map_err(|_| Rule::Format.broken("the text is not UTF-8"))
+}
+
+pub fn parse(text: &str) -> Result<(Header, Vec<Block>), Violation> {
+    let (header, mut rest) = Header::parse(text)?;
+    let mut blocks = Vec::new();
+    while !rest.is_empty() {
+        // One more each for the brief and the closing.
+        Rule::Limit.require(blocks.len() < limits::BLOCKS as usize + 2, || "more than 10,000 blocks")?;
+        blocks.push(take_block(&mut rest)?);
+    }
+    Ok((header, blocks))
+}
+
+/// Reads what one commit appended: exactly one block.
+pub fn parse_block(mut text: &str) -> Result<Block, Violation> {
+    let block = take_block(&mut text)?;
+    Rule::AppendOnly.require(text.is_empty(), || "the commit appends more than one block")?;
+    Ok(block)
+}
+
+fn take_block(rest: &mut &str) -> Result<Block, Violation> {
+    Rule::Format.require(take_line(rest)?.is_empty(), || "a block starts with an empty line")?;
+    let mut block = Block::from_marker(take_line(rest)?)?;
+    let closing = format!("<!--/{}-->", block.kind.word());
+    loop {
+        let line = take_line(rest)?;
+        if line == closing {
+            break;
+        }
+        Rule::Format.require(!body::looks_like_marker(line), || "the body has a marker with no backslash before it")?;
+        block.body.push_str(body::unescape_line(line));
+        block.body.push('\n');
+        if block.body.len() > limits::BODY_BYTES + 1 {
+            break;
+        }
+    }
+    block.body.pop();
+    body::check(&block.body)?;
+    Ok(block)
+}
+
+fn take_line<'a>(rest: &mut &'a str) -> Result<&'a str, Violation> {
+    let (line, after) =
+        rest.split_once('\n').ok_or_else(|| Rule::Format.broken("the text ends before the block's closing marker"))?;
+    *rest = after;
+    Ok(line)
+}

@@ -1,0 +1,99 @@
+//! A broken rule, named so that people and programs can tell which.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    Parents,
+    Tree,
+    AppendOnly,
+    Signature,
+    Incomplete,
+    Format,
+    Header,
+    Newer,
+    Limit,
+    Outsider,
+    WrongKey,
+    Untrusted,
+    OutOfTurn,
+    QuestionOpen,
+    Ended,
+    Dropped,
+    Brief,
+    Summary,
+    Acceptance,
+    Decision,
+    Question,
+    Answer,
+    Seal,
+    Rounds,
+    Invitation,
+    Review,
+    Rewound,
+    Deleted,
+    Conflict,
+}
+
+impl Rule {
+    pub fn code(self) -> &'static str {
+        match self {
+            Rule::Parents => "parents",
+            Rule::Tree => "tree",
+            Rule::AppendOnly => "append-only",
+            Rule::Signature => "signature",
+            Rule::Incomplete => "incomplete",
+            Rule::Format => "format",
+            Rule::Header => "header",
+            Rule::Newer => "newer",
+            Rule::Limit => "limit",
+            Rule::Outsider => "outsider",
+            Rule::WrongKey => "wrong-key",
+            Rule::Untrusted => "untrusted",
+            Rule::OutOfTurn => "out-of-turn",
+            Rule::QuestionOpen => "question-open",
+            Rule::Ended => "ended",
+            Rule::Dropped => "dropped",
+            Rule::Brief => "brief",
+            Rule::Summary => "summary",
+            Rule::Acceptance => "acceptance",
+            Rule::Decision => "decision",
+            Rule::Question => "question",
+            Rule::Answer => "answer",
+            Rule::Seal => "seal",
+            Rule::Rounds => "rounds",
+            Rule::Invitation => "invitation",
+            Rule::Review => "review",
+            Rule::Rewound => "rewound",
+            Rule::Deleted => "deleted",
+            Rule::Conflict => "conflict",
+        }
+    }
+
+    pub fn broken(self, detail: impl Into<String>) -> Violation {
+        Violation { rule: self, detail: detail.into() }
+    }
+
+    /// Passes when `holds`; the detail is built only on failure.
+    pub fn require<D: Into<String>>(self, holds: bool, detail: impl FnOnce() -> D) -> Result<(), Violation> {
+        if holds { Ok(()) } else { Err(self.broken(detail())) }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{detail}")]
+pub struct Violation {
+    pub rule: Rule,
+    pub detail: String,
+}
+
+/// Other people's text inside a message: short, quoted, and with no control characters.
+pub fn quoted(text: &str) -> String {
+    const SHOWN: usize = 60;
+    let mut start: String = text.chars().take(SHOWN).collect();
+    if start.len() < text.len() {
+        start.push('…');
+    }
+    format!("{start:?}")
+}

@@ -1,0 +1,107 @@
+//! The round-by-round log that other tools read. Each body stays inside its markers, so that an import gets it back exactly.
+
+use super::{document, words};
+use crate::formats::RENDERED;
+use crate::formats::front_matter::quote;
+use crate::protocol::ledger::Ledger;
+use crate::protocol::markdown::{contained, literal};
+use crate::protocol::template::deliberate::{self, CONSENSUS, PLAN};
+use crate::protocol::{Block, Kind, Outcome, Record, Status, body};
+
+pub fn render(record: &Record, codex_thread_id: Option<&str>) -> String {
+    let header = &record.header;
+    let mut text = front_matter(record, codex_thread_id.or(header.extra("codex_thread_id")));
+    text.push_str(&format!("\n# Deliberation: {}\n", header.title));
+    let mut posts = vec![0; header.participants.len()];
+    for entry in record.in_order() {
+        let seat = header.seat(entry.author()).filter(|_| entry.kind() == Kind::Post && !entry.role.objection);
+        let marks: Vec<String> =
+            words::marks(entry).into_iter().chain(entry.imported.then(|| "imported".to_owned())).collect();
+        let marks = if marks.is_empty() { String::new() } else { format!(" ({})", literal(&marks.join(", "))) };
+        let heading = match seat {
+            Some(seat) => {
+                posts[seat] += 1;
+                format!("Round {} — {}", posts[seat], entry.author())
+            }
+            None => format!("{} — {}", literal(&words::action(entry)), entry.author()),
+        };
+        let block = if entry.n == 0 {
+            &Block::bare(Kind::Brief, &entry.block.body).with("from", entry.author())
+        } else {
+            &entry.block
+        };
+        text.extend([&format!("\n## {heading}{marks}\n"), block.to_text().as_str()]);
+    }
+    if record.state.standing_conclusion().is_some() {
+        text.extend(["\n", RENDERED[0], "\n"]);
+        body::escape_into(&mut text, &format!("\n{}", ending(record)));
+        text.extend([RENDERED[1], "\n"]);
+    }
+    text
+}
+
+fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
+    let header = &record.header;
+    let participant = |name: &String| {
+        let used = record
+            .entries
+            .iter()
+            .rev()
+            .filter(|entry| entry.author() == name)
+            .find_map(|entry| entry.block.attr("model"));
+        let model = header.extra(&format!("model.{name}")).or(used);
+        format!("  - {}\n", quote(&model.map_or(name.clone(), |model| format!("{name} ({model})"))))
+    };
+    let in_rounds = |name: &String| {
+        record
+            .entries
+            .iter()
+            .filter(|entry| entry.kind() == Kind::Post && !entry.role.objection && entry.author() == name)
+            .count()
+    };
+    format!(
+        "---\ntopic: {}\ndate: {}\nparticipants:\n{}status: {}\n{}rounds: {}\nproject_context: {}\nmode: {}\n---\n",
+        quote(&header.title),
+        words::time(&header.created).unwrap_or_default().format("%Y-%m-%d"),
+        header.participants.iter().map(participant).collect::<String>(),
+        status(record),
+        codex_thread_id.map(|id| format!("codex_thread_id: {}\n", quote(id))).unwrap_or_default(),
+        header.participants.iter().map(in_rounds).max().unwrap_or(0),
+        header.extra("project_context") == Some("true"),
+        header.mode.word(),
+    )
+}
+
+fn status(record: &Record) -> &'static str {
+    let stated =
+        |word: &&str| record.header.extra("imported_status").is_some_and(|status| status.eq_ignore_ascii_case(word));
+    match record.state.standing_conclusion().map(|conclusion| conclusion.outcome) {
+        Some(Outcome::Consensus | Outcome::Decided) => "Converged",
+        Some(Outcome::UserResolved) => "User-Resolved",
+        Some(Outcome::Unresolved) => "Unresolved",
+        Some(Outcome::Imported) => ["User-Resolved", "Unresolved"].into_iter().find(stated).unwrap_or("Converged"),
+        None if record.state.status() == Status::Closed => "Unresolved",
+        None => "In Progress",
+    }
+}
+
+/// The consensus summary and the final plan.
+fn ending(record: &Record) -> String {
+    let Some((conclusion, entry)) = record.conclusion() else { return String::new() };
+    let ledger = Ledger::of(record);
+    let sections = deliberate::read_summary(&entry.block.body).ok();
+    let group = |names: &[&str]| {
+        let text = |name: &str| Some(contained(sections.as_ref()?.get(name)?.trim_end_matches(['-', '\n'])));
+        names.iter().flat_map(|name| [format!("### {name}"), text(name).unwrap_or_default()]).collect::<Vec<_>>()
+    };
+    let mut parts = vec!["## Consensus Summary".to_owned()];
+    parts.extend(if sections.is_some() { group(&CONSENSUS) } else { vec![contained(&entry.block.body)] });
+    parts.extend(document::section("### Open Points", document::open_points(&ledger)));
+    parts.extend(document::section("### Rulings", document::rulings(record, &ledger)));
+    parts.extend(words::provenance(record, conclusion).into_iter().map(|fact| format!("_{fact}_")));
+    if sections.is_some() {
+        parts.push("## Final Plan".to_owned());
+        parts.extend(group(&PLAN));
+    }
+    document::paragraphs(parts)
+}

@@ -1,0 +1,18 @@
+//! From typed values to text: the log, documents, JSON and HTML. Nothing here reads or writes anything.
+
+pub mod decision_record;
+pub mod deliberation;
+pub mod document;
+pub mod html;
+pub mod json;
+pub mod listing;
+pub mod log;
+pub mod look;
+pub mod points;
+pub mod review;
+pub mod revisions;
+pub mod session;
+pub mod terminal;
+pub mod words;
+
+pub use words::state_in_words;

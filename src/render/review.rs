@@ -1,0 +1,154 @@
+//! What a person needs in two minutes: what was decided, what was contested, and who signed.
+
+use anstyle::Style;
+use serde_json::{Value, json};
+use similar::ChangeTag;
+
+use super::log::{Detail, Log};
+use super::look::{self, BAD, BOLD, CAUTION, DIM, GOOD, Look};
+use super::revisions::{self, Revision};
+use super::{json, points, terminal, words};
+use crate::identity::{KeyStatus, TrustList};
+use crate::protocol::ledger::{Ledger, PointStatus};
+use crate::protocol::{Entry, Kind, Record, State};
+
+/// The text that a reviewer reads: the summary under review, or else the latest conclusion.
+pub fn subject(record: &Record) -> Option<&Entry> {
+    record.summary_under_review().or(record.conclusion().map(|(_, entry)| entry))
+}
+
+/// What the subject is now, since it may not be a conclusion that stands.
+pub fn subject_heading(record: &Record, subject: &Entry) -> String {
+    let what = match record.state.standing_conclusion() {
+        Some(_) => "Conclusion",
+        None if record.state.review().is_some() => "Draft, not yet accepted",
+        None => "Earlier conclusion, reopened since",
+    };
+    format!("{what}: #{} by {}{}", subject.n, subject.author(), if subject.imported { " (imported)" } else { "" })
+}
+
+pub fn reviews(record: &Record) -> impl Iterator<Item = &Entry> {
+    record.entries.iter().filter(|entry| entry.kind() == Kind::Review)
+}
+
+pub fn render(record: &Record, trust: &TrustList, look: Look) -> String {
+    let log = Log { look, trust, detail: Detail::Full };
+    let (slug, ledger) = (&record.header.slug, Ledger::of(record));
+    let mut text = log.heading(record) + &log.ending(record, 0);
+    let mut section = |heading: &str, content: String| {
+        if !content.is_empty() {
+            text.extend(["\n", &look.paint(BOLD.underline(), heading), "\n", content.trim_end(), "\n"]);
+        }
+    };
+    if let Some(subject) = subject(record) {
+        section(&subject_heading(record, subject), numbered(&subject.block.body, look));
+    }
+    let with_status = |status| {
+        ledger
+            .points
+            .iter()
+            .filter(|point| point.status == status)
+            .map(|point| points::entry(record, &ledger, point, look))
+            .collect()
+    };
+    section("Open points", with_status(PointStatus::Open));
+    section("Rulings", with_status(PointStatus::Ruled));
+    let answers = record.entries.iter().filter(|entry| entry.kind() == Kind::Answer);
+    section("The user's answers", answers.map(|answer| log.entry(record, answer, None)).collect());
+    for revision in revisions::of(record) {
+        let causes: String = revision.causes.iter().map(|cause| log.entry(record, cause, None)).collect();
+        section(
+            &format!("Revision: #{} to #{}", revision.before.n, revision.after.n),
+            causes + &changes(&revision, look),
+        );
+    }
+    section("Keys", look.table(&key_rows(&record.state, trust)));
+    let given: String = reviews(record).map(|review| log.entry(record, review, None)).collect();
+    section("Reviews", if given.is_empty() { "None yet.".to_owned() } else { given });
+    match (record.state.standing_conclusion(), record.state.guests.first()) {
+        (None, _) => {}
+        (_, Some(guest)) => section(
+            "Next",
+            format!("debate review {slug} --as {guest} --approve | --request-changes -m TEXT\ndebate propose {slug}"),
+        ),
+        (_, None) => section("Next", format!("debate review {slug} --as SEAT --request NAME\ndebate propose {slug}")),
+    }
+    text
+}
+
+pub fn key_rows(state: &State, trust: &TrustList) -> Vec<Vec<(Style, String)>> {
+    let row = |binding: &crate::protocol::state::Binding| {
+        let status = trust.status(binding);
+        let remark = match () {
+            _ if state.binding(&binding.name) != Some(binding) => "replaced",
+            _ if !binding.has_signed => "has not signed yet",
+            _ => "",
+        };
+        let style = if status == KeyStatus::Trusted { GOOD } else { CAUTION };
+        vec![
+            (BOLD, format!("  {}", binding.name)),
+            (style, status.word().to_owned()),
+            (DIM, binding.key.fingerprint()),
+            (DIM, remark.to_owned()),
+        ]
+    };
+    state.keys.iter().map(row).collect()
+}
+
+/// The exact lines, with the numbers that `--line` takes.
+fn numbered(body: &str, look: Look) -> String {
+    let mut text = String::new();
+    for (line, number) in body.lines().zip(1..) {
+        let style = if line.starts_with('#') { BOLD } else { Style::new() };
+        for (index, part) in terminal::wrapped(vec![(style, format!("{line}\n"))], look, 7).into_iter().enumerate() {
+            let margin = if index == 0 { format!("{number:>4} │") } else { "     │".to_owned() };
+            text.extend([format!("{} {part}", look.paint(DIM, &margin)).trim_end(), "\n"]);
+        }
+    }
+    text
+}
+
+/// The changed lines, marked as `git diff --word-diff` marks them.
+fn changes(revision: &Revision, look: Look) -> String {
+    if revision.changes.iter().all(|(tag, _)| *tag == ChangeTag::Equal) {
+        return "The text did not change.".to_owned();
+    }
+    let last = revision.changes.len() - 1;
+    let span = |(index, (tag, run)): (usize, &(ChangeTag, String))| match tag {
+        ChangeTag::Delete => (BAD, format!("[-{run}-]")),
+        ChangeTag::Insert => (GOOD, format!("{{+{run}+}}")),
+        ChangeTag::Equal => {
+            match run.split_once('\n').zip(run.rsplit_once('\n')).filter(|_| run.matches('\n').count() > 2) {
+                Some(((first, _), (_, end))) => {
+                    let (first, end) = (
+                        if index == 0 { String::new() } else { format!("{first}\n") },
+                        if index == last { "" } else { end },
+                    );
+                    (Style::new(), format!("{first}…\n{end}"))
+                }
+                None => (Style::new(), run.clone()),
+            }
+        }
+    };
+    let lines = terminal::wrapped(revision.changes.iter().enumerate().map(span).collect(), look, 2);
+    lines.into_iter().map(|line| format!("{} {line}\n", look.paint(look::DIM, "±"))).collect()
+}
+
+pub fn to_json(record: &Record, trust: &TrustList) -> Value {
+    let revision = |revision: Revision| {
+        let change = |(tag, text): &(ChangeTag, String)| json!({"op": format!("{tag:?}").to_lowercase(), "text": text});
+        let causes: Vec<u32> = revision.causes.iter().map(|cause| cause.n).collect();
+        json!({"from": revision.before.n, "to": revision.after.n, "causes": causes, "changes": revision.changes.iter().map(change).collect::<Value>()})
+    };
+    json!({
+        "title": record.header.title,
+        "slug": record.header.slug,
+        "status": record.state.status(),
+        "state": words::state_in_words(&record.state),
+        "conclusion": json::conclusion(record),
+        "points": Ledger::of(record).points,
+        "revisions": revisions::of(record).into_iter().map(revision).collect::<Value>(),
+        "keys": json::keys(&record.state, trust),
+        "reviews": reviews(record).map(|review| json::block(record, review, trust)).collect::<Value>(),
+    })
+}

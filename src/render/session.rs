@@ -1,0 +1,72 @@
+//! How an attended debate begins and ends on the screen.
+
+use std::path::Path;
+
+use super::look::{self, BOLD, DIM, Look};
+use super::{document, terminal, words};
+use crate::protocol::text::{count, printable};
+use crate::protocol::{Entry, Header, Record, State};
+
+/// `attended` has the name and the agent of each seat that is kept here.
+pub fn banner(header: &Header, state: &State, attended: &[(String, String)], transcript: &Path, look: Look) -> String {
+    let seat = |name: &String| {
+        let agent = attended.iter().find(|(seat, _)| seat == name).map_or("elsewhere", |(_, agent)| agent);
+        format!("{} {}", look.paint(look::speaker(header, name).bold(), name), look.paint(DIM, &format!("({agent})")))
+    };
+    let rounds = if header.mode.is_structured() { format!(", at most {} rounds", state.cap) } else { String::new() };
+    format!(
+        "{}\n  topic       {}\n  seats       {}\n  mode        {}{rounds}{}\n  transcript  {}\n\n",
+        look.paint(BOLD, &header.title),
+        header.slug,
+        header.participants.iter().map(seat).collect::<Vec<_>>().join(", "),
+        header.mode.word(),
+        if header.sealed { ", sealed openings" } else { "" },
+        look.paint(DIM, &transcript.display().to_string()),
+    )
+}
+
+/// The document, if there is one, and what the debate cost.
+pub fn ending(record: &Record, is_terminal: bool, look: Look) -> String {
+    let concluded = record.conclusion().filter(|_| record.state.standing_conclusion().is_some());
+    let document =
+        concluded.map(|(conclusion, entry)| document::conclusion(record, conclusion, entry)).unwrap_or_default();
+    // A terminal cannot fold the log, and has just shown it.
+    let folded = document.rfind("\n## Discussion Log\n\n<details>").zip(document.rfind("</details>\n"));
+    let shown = match folded {
+        _ if !is_terminal => printable(&document).into_owned(),
+        Some((start, end)) => {
+            terminal::markdown(&format!("{}{}", &document[..start], &document[end + "</details>".len()..]), look, 0)
+                .join("\n")
+                + "\n"
+        }
+        None => terminal::markdown(&document, look, 0).join("\n") + "\n",
+    };
+    let state = format!("The debate is {}.", words::state_in_words(&record.state));
+    format!(
+        "{shown}\n{} {}\n",
+        look.paint(look::status(record.state.status()).bold(), &state),
+        look.paint(DIM, &cost(record))
+    )
+    .trim_start()
+    .to_owned()
+}
+
+fn cost(record: &Record) -> String {
+    // A sealed opening's call is recorded on its seal.
+    let calls: Vec<&Entry> = record
+        .entries
+        .iter()
+        .filter(|entry| entry.block.attr("agent").is_some() && entry.block.attr("salt").is_none())
+        .collect();
+    let values = |name| calls.iter().filter_map(move |entry| entry.block.attr(name)?.parse::<f64>().ok());
+    let mut parts = vec![count(calls.len(), "turn") + " by agents"];
+    parts.extend((values("tokens-in").count() > 0).then(|| {
+        format!("{} tokens in and {} out", values("tokens-in").sum::<f64>(), values("tokens-out").sum::<f64>())
+    }));
+    parts.push(match values("cost").count() {
+        0 => "no cost reported".to_owned(),
+        known if known == calls.len() => format!("${:.4}", values("cost").sum::<f64>()),
+        known => format!("${:.4} for the {known} that reported a cost", values("cost").sum::<f64>()),
+    });
+    parts.join(", ") + "."
+}

@@ -1,0 +1,144 @@
+//! The phrases that every view shares, so that they all tell the same story.
+
+use chrono::{DateTime, Utc};
+
+use crate::identity::TrustList;
+use crate::protocol::record::Opening;
+use crate::protocol::{Conclusion, Entry, Kind, Outcome, Phase, Record, State};
+
+pub fn state_in_words(state: &State) -> String {
+    let turn = state.turn().unwrap_or_default();
+    match (&state.phase, &state.question, state.standing_conclusion()) {
+        (_, _, Some(conclusion)) => format!("converged ({})", conclusion.outcome.word()),
+        (Phase::Closed, ..) => "closed".to_owned(),
+        (_, Some(question), _) => format!("awaiting-user, with question {} open", question.id),
+        (Phase::Review(review), ..) => format!("open, with summary {} waiting for {turn}'s review", review.summary),
+        _ if state.is_sealing() => format!("open, waiting for {turn}'s sealed opening"),
+        _ => format!("open, at {turn}'s turn"),
+    }
+}
+
+/// How a conclusion came about, one sentence to a fact.
+pub fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
+    let author = &conclusion.author;
+    let mut facts = vec![match &conclusion.accepted_by[..] {
+        [] => format!("Decided by {author}, not reviewed."),
+        seats => format!("Reviewed and accepted by {}.", seats.join(", ")),
+    }];
+    facts.extend(conclusion.relayed_by.iter().map(|relay| match record.state.is_guest(relay) {
+        true => format!("Settled by the user, as signed by {relay}."),
+        false => format!("Settled by the user, as relayed by {relay}."),
+    }));
+    if !conclusion.without.is_empty() {
+        facts.push(format!("Reached without {}.", conclusion.without.join(", ")));
+    } else if conclusion.outcome == Outcome::Unresolved {
+        facts.push("Unresolved: the seats agree on where they disagree.".to_owned());
+    }
+    if conclusion.outcome == Outcome::Imported || record.entry(conclusion.n).is_some_and(|entry| entry.imported) {
+        facts.push(match record.tip {
+            Some(_) => format!(
+                "This was imported: {} vouches for it, and its authors did not sign it.",
+                record.header.founder()
+            ),
+            None => "This is imported from an unsigned transcript: nobody vouches for it.".to_owned(),
+        });
+    }
+    for seat in &record.header.participants {
+        let spoke = |entry: &&Entry| entry.author() == seat && entry.n <= conclusion.reached_at;
+        let agent = record.entries.iter().filter(spoke).find_map(stand_in);
+        facts.extend(agent.map(|agent| format!("The seat {seat} was taken by a stand-in ({agent}).")));
+    }
+    if !conclusion.approved_by.is_empty() {
+        facts.push(format!("Approved by {}.", conclusion.approved_by.join(", ")));
+    }
+    facts
+}
+
+/// The agent that stood in for the seat's own.
+fn stand_in(entry: &Entry) -> Option<String> {
+    entry
+        .block
+        .attr("stand-in")
+        .map(|_| crate::protocol::block::attribute_value(entry.block.attr("agent").unwrap_or("unknown")))
+}
+
+/// What the block is, with what it refers to.
+pub fn action(entry: &Entry) -> String {
+    let attr = |name| entry.block.attr(name).unwrap_or("?");
+    match entry.kind() {
+        Kind::Post if entry.role.objection => "objection".to_owned(),
+        Kind::Question => format!("question {}", attr("id")),
+        Kind::Answer => format!("answer to {}", attr("to")),
+        Kind::Acceptance if entry.block.attr("summary").is_some() => format!("acceptance of #{}", attr("summary")),
+        Kind::Invitation => format!("invitation of {}", attr("guest")),
+        Kind::Note => format!("note ({})", attr("kind")),
+        Kind::Review => {
+            let verb = match attr("verdict") {
+                "approve" => "approval of",
+                "changes" => "changes requested on",
+                _ => "comment on",
+            };
+            let line = entry.block.number("line").map(|line| format!(", line {line}")).unwrap_or_default();
+            format!("{verb} #{}{line}", attr("on"))
+        }
+        kind => kind.noun().to_owned(),
+    }
+}
+
+/// What a reader must know to weigh the block.
+pub fn marks(entry: &Entry) -> Vec<String> {
+    let valued = |name: &str, words: &str| entry.block.attr(name).map(|value| words.replace("{}", value));
+    let is_answer = entry.kind() == Kind::Answer;
+    let marks = [
+        valued("via", "via {}").filter(|_| is_answer),
+        valued("drop", "drops {}").filter(|_| is_answer),
+        valued("rounds", "{} more round(s)").filter(|_| is_answer),
+        entry.role.reopens.then(|| "reopens".to_owned()),
+        entry
+            .role
+            .opening
+            .map(|opening| if opening == Opening::AsSealed { "as sealed" } else { "not as sealed" }.to_owned()),
+        entry.block.number("open").filter(|&open| open > 0).map(|open| format!("{open} open")),
+        stand_in(entry).map(|agent| format!("stand-in: {agent}")),
+    ];
+    marks.into_iter().flatten().collect()
+}
+
+/// `trusted`, `pinned`, `first-use` or `imported`.
+pub fn trust_of(record: &Record, entry: &Entry, trust: &TrustList) -> &'static str {
+    let key = entry.signed.as_ref().filter(|_| !entry.imported).map(|signed| &signed.key);
+    let binding = record.state.keys.iter().find(|binding| Some(&binding.key) == key);
+    binding.map_or("imported", |binding| trust.status(binding).word())
+}
+
+/// The agent, model, tokens and cost that a turn recorded.
+pub fn usage(entry: &Entry) -> Option<String> {
+    let attr = |name| entry.block.attr(name);
+    let tokens = attr("tokens-in").zip(attr("tokens-out")).map(|(sent, got)| format!("{sent} tokens in, {got} out"));
+    let denied = attr("denied").map(|calls| format!("{calls} tool call(s) denied"));
+    let parts = [
+        attr("agent").map(str::to_owned),
+        attr("model").map(str::to_owned),
+        tokens,
+        attr("cost").map(|cost| format!("${cost}")),
+        denied,
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| parts.join(" · "))
+}
+
+pub fn time(ts: &str) -> Option<DateTime<Utc>> {
+    DateTime::parse_from_rfc3339(ts).ok().map(|time| time.to_utc())
+}
+
+/// A marker's time, which is only its author's claim and may be anything.
+pub fn when(ts: &str) -> String {
+    time(ts).map_or_else(|| crate::protocol::text::cut(ts, 20), |time| time.format("%Y-%m-%d %H:%M:%SZ").to_string())
+}
+
+/// `5m`, `3d`.
+pub fn age(seconds: i64) -> String {
+    let units = [(365 * 86_400, "y"), (86_400, "d"), (3_600, "h"), (60, "m")];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, "s"));
+    format!("{}{unit}", seconds.max(0) / size)
+}

@@ -1,0 +1,105 @@
+//! Verification from the first commit, with no cache: in the store, or in any repository.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::{Debate, Service, slug_of};
+use crate::error::{Error, Failure, Result};
+use crate::identity::TrustList;
+use crate::store::git::Repo;
+use crate::store::objects::Objects;
+use crate::store::remote::{archive_ref, branch_ref};
+use crate::store::{Damage, Head, verify};
+
+#[derive(Debug)]
+pub struct Audit {
+    pub slug: String,
+    /// The ref, in a repository other than the store.
+    pub reference: Option<String>,
+    /// The last valid commit.
+    pub head: Option<Head>,
+    pub damage: Option<Damage>,
+}
+
+fn audit(objects: &dyn Objects, slug: &str, tip: &str, trust: &TrustList) -> Audit {
+    let checked = verify::check(objects, slug, tip, None, trust);
+    Audit { slug: slug.to_owned(), reference: None, head: checked.head, damage: checked.damage }
+}
+
+/// Each debate ref in a clone or a bare repository, as `(slug, ref, tip)`. Refs at the same commit count once.
+pub fn debate_refs(repo: &Repo, prefix: &str) -> Result<Vec<(String, String, String)>> {
+    let (branches, archive) = (branch_ref(prefix, ""), archive_ref(prefix, ""));
+    let mut seen = BTreeSet::new();
+    let debate = |(name, tip): (String, String)| {
+        let tracking = || name.strip_prefix("refs/remotes/")?.split_once('/')?.1.strip_prefix(prefix);
+        let slug = name.strip_prefix(&branches).or(name.strip_prefix(&archive)).or_else(tracking)?.to_owned();
+        seen.insert((slug.clone(), tip.clone())).then_some((slug, name, tip))
+    };
+    Ok(repo.refs()?.into_iter().filter_map(debate).collect())
+}
+
+pub fn missing_branch(what: &str, directory: &Path) -> Error {
+    Error::invalid("incomplete", format!("history incomplete: {} has no branch for {what}", directory.display())).hint(
+        "a shallow or single-branch clone lacks them: `git fetch origin '+refs/heads/*:refs/remotes/origin/*' '+refs/archive/*:refs/archive/*'`",
+    )
+}
+
+pub fn audit_repository(directory: &Path, prefix: &str, topic: Option<&str>, trust: &TrustList) -> Result<Vec<Audit>> {
+    let repo = Repo::open(directory)?;
+    let mut refs = debate_refs(&repo, prefix)?;
+    if let Some(topic) = topic {
+        let wanted = slug_of(topic)?;
+        refs.retain(|(slug, ..)| *slug == wanted);
+        if refs.is_empty() {
+            return Err(missing_branch(&wanted, directory));
+        }
+    } else {
+        let fetched = repo.text(&["config", "--get-regexp", r"^remote\..*\.fetch$"]).unwrap_or_default();
+        let is_shallow = repo.text(&["rev-parse", "--is-shallow-repository"])? == "true";
+        if is_shallow || !fetched.is_empty() && !fetched.contains('*') {
+            return Err(missing_branch("every debate, or not all of their commits", directory));
+        }
+    }
+    let objects = repo.objects()?;
+    Ok(refs
+        .into_iter()
+        .map(|(slug, name, tip)| Audit { reference: Some(name), ..audit(&objects, &slug, &tip, trust) })
+        .collect())
+}
+
+impl Service {
+    /// What is wrong on the remote counts too, since that is what everyone else reads.
+    pub fn audit(&self, topic: Option<&str>, trust: &TrustList) -> Result<(Vec<Audit>, Vec<Error>)> {
+        let mut problems = Vec::new();
+        let slugs: Vec<String> = match topic {
+            Some(topic) => match self.fetch_and_find(topic)? {
+                Debate::Signed(local) => vec![local.head.header.slug],
+                Debate::Unsigned { path, .. } => {
+                    return Err(Error::invalid(
+                        "unsigned",
+                        format!("{} is not signed, so there is nothing to verify", path.display()),
+                    )
+                    .hint("the first write to it imports it"));
+                }
+            },
+            None => {
+                match if self.offline { Ok(Vec::new()) } else { self.store.pull_all(true) } {
+                    Ok(found) => problems = found,
+                    Err(error) => self.store.notice(format!("answering from the local copy: {error}")),
+                }
+                self.store.branches()?.into_keys().chain(self.store.archived()?.into_keys()).collect()
+            }
+        };
+        let mut audits = Vec::new();
+        for slug in slugs {
+            let Some(tip) = self.store.tip(&slug)? else { continue };
+            let mut checked = audit(&self.store.objects()?, &slug, &tip, trust);
+            checked.damage = checked.damage.or_else(|| self.store.sharing(&slug)?.damage);
+            audits.push(checked);
+        }
+        let reported: Vec<String> =
+            audits.iter().filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug).message)).collect();
+        problems.retain(|problem| problem.failure == Failure::Invalid && !reported.contains(&problem.message));
+        Ok((audits, problems))
+    }
+}

@@ -1,0 +1,94 @@
+//! Installing and removing the hook scripts.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::gate::Hook;
+use crate::error::{AtPath, Error, Result};
+use crate::identity::TrustList;
+use crate::store::git::Repo;
+use crate::system::files;
+
+const SIGNATURE: &str = "# Installed by `debate hooks install`";
+
+pub struct HookSettings<'a> {
+    pub program: &'a Path,
+    pub prefix: &'a str,
+    pub trust: Option<&'a Path>,
+}
+
+/// Where a repository's hook belongs.
+pub struct Site {
+    pub hook: Hook,
+    pub path: PathBuf,
+}
+
+pub fn script(hook: Hook, settings: &HookSettings) -> Result<String> {
+    let text = match hook {
+        Hook::PreReceive => include_str!("../../hooks/pre-receive"),
+        Hook::PrePush => include_str!("../../hooks/pre-push"),
+    };
+    let trust = settings
+        .trust
+        .map(|file| TrustList::read(file).and_then(|_| std::path::absolute(file).reading(file)))
+        .transpose()?;
+    let (program, trust) = (settings.program.display().to_string(), trust.unwrap_or_default().display().to_string());
+    let values = [("program", program.as_str()), ("prefix", settings.prefix), ("trust", &trust)];
+    let fill = |line: &str| match values.iter().find(|(name, _)| line.starts_with(&format!("{name}='"))) {
+        Some((name, value)) => format!("{name}='{}'\n", value.replace('\'', r"'\''")),
+        None => format!("{line}\n"),
+    };
+    Ok(text.lines().map(fill).collect())
+}
+
+impl Site {
+    pub fn of(directory: &Path) -> Result<Self> {
+        let repo = Repo::open(directory)?;
+        let is_bare = repo.text(&["rev-parse", "--is-bare-repository"])? == "true";
+        let hook = if is_bare { Hook::PreReceive } else { Hook::PrePush };
+        let hooks = repo.path(&["--git-path", "hooks"])?;
+        // Gitea rewrites its own hook, and runs whatever is in this directory.
+        let chained = hooks.join(format!("{}.d", hook.name()));
+        let path = if chained.join("gitea").exists() { chained.join("debate") } else { hooks.join(hook.name()) };
+        Ok(Self { hook, path })
+    }
+
+    pub fn is_installed(&self) -> bool {
+        fs::read(&self.path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(SIGNATURE))
+    }
+
+    fn earlier(&self) -> PathBuf {
+        self.path.with_added_extension("before-debate")
+    }
+
+    /// Returns where an existing hook is kept, if there is one.
+    pub fn install(&self, settings: &HookSettings) -> Result<Option<PathBuf>> {
+        let staged =
+            files::staged(&self.path, script(self.hook, settings)?.as_bytes(), files::EXECUTABLE).at(&self.path)?;
+        let earlier = self.earlier();
+        if self.path.symlink_metadata().is_ok() && !self.is_installed() {
+            if earlier.symlink_metadata().is_ok() {
+                return Err(Error::refused(
+                    "file-in-the-way",
+                    format!("both {} and {} hold hooks of yours", self.path.display(), earlier.display()),
+                )
+                .hint("merge them into the first, and remove the second"));
+            }
+            // Linked rather than moved, so that no push ever finds the repository without a hook.
+            fs::hard_link(&self.path, &earlier).or_else(|_| fs::rename(&self.path, &earlier)).at(&self.path)?;
+        }
+        staged.persist(&self.path).map_err(std::io::Error::from).at(&self.path)?;
+        Ok(earlier.symlink_metadata().is_ok().then_some(earlier))
+    }
+
+    /// Returns false if our hook was not there.
+    pub fn uninstall(&self) -> Result<bool> {
+        if !self.is_installed() {
+            return Ok(false);
+        }
+        if files::if_present(fs::rename(self.earlier(), &self.path)).at(&self.path)?.is_none() {
+            files::remove(&self.path)?;
+        }
+        Ok(true)
+    }
+}

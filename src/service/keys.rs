@@ -1,0 +1,112 @@
+//! This machine's keys, and other people's.
+
+use std::path::Path;
+
+use super::Service;
+use super::speak::{Move, Written};
+use crate::error::{AtPath, Error, Result};
+use crate::identity::Signer;
+use crate::protocol::{Kind, PublicKey};
+use crate::store::Config;
+use crate::store::git;
+use crate::system::{files, process};
+
+/// Makes a person's own key the one for `name`. A forge needs the commit's email to be the account's.
+pub fn use_key(config: &Config, name: &str, file: &Path, email: Option<&str>) -> Result<Signer> {
+    let configured = || {
+        let output =
+            process::run(git::command().args(["config", "--get", "user.email"]), config.network_timeout).ok()?;
+        output.succeeded().then(|| output.stdout_text())
+    };
+    config.keyring().adopt(name, file, email.map(str::to_owned).or_else(configured).as_deref())
+}
+
+/// Lists every key in `text` for `name`, and returns those that were new.
+pub fn trust_add(config: &Config, name: &str, text: &str) -> Result<Vec<PublicKey>> {
+    if text.contains("PRIVATE KEY") {
+        return Err(Error::refused("key", "that is a private key, which must stay on its own machine")
+            .hint("give its .pub file, or what `debate key show NAME` prints"));
+    }
+    let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+    let parse = |(line, number): (&str, usize)| {
+        PublicKey::parse(line).map_err(|why| {
+            Error::refused("key", format!("line {number}: {why}")).hint("give what `debate key show NAME` prints")
+        })
+    };
+    let mut keys = lines.map(parse).collect::<Result<Vec<_>>>()?;
+    if keys.is_empty() {
+        return Err(Error::refused("key", "there is no key in it").hint("give what `debate key show NAME` prints"));
+    }
+    let trust = config.trust()?;
+    keys.dedup();
+    keys.retain(|key| !trust.trusts(name, key));
+    let mut lines = trust_lines(config)?;
+    lines.extend(keys.iter().map(|key| format!("{name} {key}")));
+    write_trust(config, &lines).map(|()| keys)
+}
+
+/// Unlists `name`, or just its key with this fingerprint, and returns how many entries that was.
+pub fn trust_remove(config: &Config, name: &str, fingerprint: Option<&str>) -> Result<usize> {
+    let mut lines: Vec<Option<String>> = trust_lines(config)?.into_iter().map(Some).collect();
+    let mut entries = config.trust()?.entries;
+    entries.retain(|entry| entry.principals.iter().any(|principal| principal == name));
+    entries.retain(|entry| {
+        fingerprint.is_none() || entry.key.as_ref().map(PublicKey::fingerprint).as_deref() == fingerprint
+    });
+    if entries.is_empty() {
+        return Err(Error::refused("not-found", format!("the trust list has no such entry for {name}"))
+            .hint("`debate trust list` shows it"));
+    }
+    for entry in &entries {
+        let others: Vec<&str> =
+            entry.principals.iter().map(String::as_str).filter(|principal| *principal != name).collect();
+        let line = &mut lines[entry.line - 1];
+        let after_names = |line: &str| {
+            let line = line.trim_start();
+            let split = line
+                .strip_prefix('"')
+                .map_or_else(|| line.split_once(char::is_whitespace), |quoted| quoted.split_once('"'));
+            split.map(|(_, rest)| format!("{} {}", others.join(","), rest.trim_start()))
+        };
+        *line = line.as_deref().filter(|_| !others.is_empty()).and_then(after_names);
+    }
+    write_trust(config, &lines.into_iter().flatten().collect::<Vec<_>>()).map(|()| entries.len())
+}
+
+fn trust_lines(config: &Config) -> Result<Vec<String>> {
+    let path = config.trust_path();
+    let text = if path.exists() { crate::identity::TrustList::text_of(&path)? } else { String::new() };
+    Ok(text.lines().map(str::to_owned).collect())
+}
+
+fn write_trust(config: &Config, lines: &[String]) -> Result<()> {
+    // The list may be a link into a team's repository.
+    let path = config.trust_path();
+    let path = files::if_present(path.canonicalize()).at(&path)?.unwrap_or(path);
+    files::replace_durably(
+        &path,
+        lines.iter().map(|line| format!("{line}\n")).collect::<String>().as_bytes(),
+        files::ORDINARY,
+    )
+}
+
+impl Service {
+    /// Moves `name` in this debate to its current key, which is made anew if the debate has that one already.
+    pub fn rotate_key(&self, topic: &str, name: &str) -> Result<(Written, PublicKey)> {
+        let debate = self.read(topic)?;
+        debate.require_member(name)?;
+        let (super::Debate::Signed(local), Some(binding)) = (&debate, debate.state().binding(name)) else {
+            return Err(Error::refused("key", format!("{name} has no key in {} yet", debate.slug()))
+                .hint("its first block binds its current key"));
+        };
+        self.store.signer(&local.head, name)?;
+        let mut new = self.store.keys.current(name)?.public;
+        if new == binding.key {
+            new = self.store.keys.renew(name)?.public;
+        }
+        if self.store.trust.lists(name) {
+            trust_add(&self.store.config, name, &new.to_string())?;
+        }
+        Ok((self.speak(topic, &Move::new(Kind::KeyChange, name, new.to_string()))?, new))
+    }
+}

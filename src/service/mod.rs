@@ -1,0 +1,231 @@
+//! What a user can do, as plain functions with typed results. Nothing here prints.
+
+pub mod audit;
+pub mod doctor;
+pub mod forge;
+pub mod gate;
+pub mod hooks;
+pub mod import;
+pub mod inbox;
+pub mod join;
+pub mod keys;
+pub mod listing;
+mod next_step;
+pub mod people;
+pub mod propose;
+pub mod record_check;
+mod sealing;
+pub mod search;
+pub mod share;
+pub mod speak;
+mod topic;
+pub mod wait;
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Failure, Result};
+use crate::protocol::violation::quoted;
+use crate::protocol::{Header, Record, Standing, State, names};
+use crate::store::{Config, Damage, Local, Store};
+pub use topic::slug_of;
+
+pub struct Service {
+    pub store: Store,
+    /// Never touches the network.
+    pub offline: bool,
+}
+
+/// A debate in the store, or a transcript of the shell tool that is read where it lies.
+#[derive(Debug, Clone)]
+pub enum Debate {
+    Signed(Box<Local>),
+    Unsigned { path: PathBuf, record: Box<Record> },
+}
+
+impl Debate {
+    pub fn header(&self) -> &Header {
+        match self {
+            Debate::Signed(local) => &local.head.header,
+            Debate::Unsigned { record, .. } => &record.header,
+        }
+    }
+
+    pub fn state(&self) -> &State {
+        match self {
+            Debate::Signed(local) => &local.head.state,
+            Debate::Unsigned { record, .. } => &record.state,
+        }
+    }
+
+    pub fn slug(&self) -> &str {
+        &self.header().slug
+    }
+
+    pub fn require_member(&self, name: &str) -> Result<()> {
+        if self.state().knows(name) {
+            return Ok(());
+        }
+        let seats = self.header().participants.join(", ");
+        Err(Error::refused("outsider", format!("{name} is not in {}, whose seats are {seats}", self.slug())).hint(
+            format!(
+                "use one of those names; a seat can invite a person with `debate review {} --as SEAT --request {name}`",
+                self.slug()
+            ),
+        ))
+    }
+}
+
+impl Service {
+    pub fn open(config: Config, offline: bool) -> Result<Self> {
+        Ok(Self { store: Store::open(config)?, offline })
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.store.remote.is_some() && !self.offline
+    }
+
+    /// The debate after a fetch. With the remote out of reach or damaged, the local copy and a notice.
+    pub fn read(&self, topic: &str) -> Result<Debate> {
+        let debate = self.fetch_and_find(topic)?;
+        if let Some(damage) = self.damage(&debate) {
+            self.store
+                .notice(format!("staying at the last valid commit. {}", damage.to_error(debate.slug()).full_text()));
+        }
+        Ok(debate)
+    }
+
+    pub fn read_record(&self, topic: &str) -> Result<Record> {
+        self.record(&self.read(topic)?)
+    }
+
+    fn fetch_and_find(&self, topic: &str) -> Result<Debate> {
+        let slug = slug_of(topic)?;
+        let fetched = self.fetch(&slug);
+        match (self.find(&slug)?, fetched) {
+            (Some(debate), Ok(())) => Ok(debate),
+            (Some(debate), Err(error)) => {
+                self.store.notice(format!("answering from the local copy: {error}"));
+                Ok(debate)
+            }
+            (None, fetched) => match (self.slug_by_title(topic), fetched) {
+                (Some(other), _) if other != slug => self.fetch_and_find(&other),
+                (_, Err(error)) => Err(error),
+                (_, Ok(())) => Err(self.not_found(&slug)),
+            },
+        }
+    }
+
+    /// The local copy if there is one, and whether it took a fetch to get it.
+    fn find_or_fetch(&self, topic: &str) -> Result<(Debate, bool)> {
+        match self.find(&slug_of(topic)?)? {
+            Some(debate @ Debate::Signed(_)) => Ok((debate, false)),
+            _ => Ok((self.fetch_and_find(topic)?, true)),
+        }
+    }
+
+    fn fetch(&self, slug: &str) -> Result<()> {
+        if self.offline { Ok(()) } else { self.store.pull(slug) }
+    }
+
+    /// The debate as this machine has it now.
+    pub fn find(&self, slug: &str) -> Result<Option<Debate>> {
+        match self.store.load(slug)? {
+            Some(local) => Ok(Some(Debate::Signed(Box::new(local)))),
+            None => self.find_unsigned(slug),
+        }
+    }
+
+    pub fn local(&self, slug: &str) -> Result<Debate> {
+        self.find(slug)?.ok_or_else(|| self.not_found(slug))
+    }
+
+    /// Why this reader is not following the branch, here or on the remote.
+    pub fn damage(&self, debate: &Debate) -> Option<Damage> {
+        let Debate::Signed(local) = debate else { return None };
+        local.stop.clone().or_else(|| self.store.sharing(debate.slug())?.damage)
+    }
+
+    pub fn is_undelivered(&self, debate: &Debate) -> bool {
+        matches!(debate, Debate::Signed(local) if self.store.is_undelivered(local))
+    }
+
+    /// An end that the remote has not accepted may yet lose a race, so it is not reported.
+    pub fn has_undelivered_end(&self, debate: &Debate) -> bool {
+        let Debate::Signed(local) = debate else { return false };
+        let state = debate.state();
+        let ended_at = state
+            .standing_conclusion()
+            .map_or(state.last_move.as_ref().map_or(0, |last| last.n), |done| done.reached_at);
+        state.has_ended()
+            && self.store.is_undelivered(local)
+            && ended_at + self.store.undelivered_commits(local) > state.blocks
+    }
+
+    pub fn standing(&self, debate: &Debate, name: &str) -> Standing {
+        if self.has_undelivered_end(debate) { Standing::PeerTurn } else { debate.state().standing(name) }
+    }
+
+    /// The debate, with any sealed opening that is due revealed, as seat or guest `name` should see it.
+    pub fn read_as(&self, topic: &str, name: &str) -> Result<Debate> {
+        let debate = self.read(topic)?;
+        debate.require_member(name)?;
+        Ok(self.reveal_and_deliver(debate))
+    }
+
+    pub fn record(&self, debate: &Debate) -> Result<Record> {
+        match debate {
+            Debate::Signed(local) => self.store.record(&local.head),
+            Debate::Unsigned { record, .. } => Ok(Record::clone(record)),
+        }
+    }
+
+    /// The record of a debate whose latest conclusion the remote has accepted.
+    pub fn concluded_record(&self, debate: &Debate) -> Result<Record> {
+        let (slug, state) = (debate.slug(), debate.state());
+        if state.conclusion.is_none() {
+            let error = Error::refused(
+                "no-conclusion",
+                format!("{slug} has no conclusion: it is {}", crate::render::state_in_words(state)),
+            );
+            return Err(match state.review() {
+                Some(_) => error.hint(format!("`debate doc {slug} --draft` prints the summary under review")),
+                None => error.hint(format!("`debate log {slug}` shows where it stands")),
+            });
+        }
+        if state.standing_conclusion().is_some() && self.has_undelivered_end(debate) {
+            return Err(Error::new(
+                Failure::Remote,
+                "undelivered",
+                format!("the conclusion of {slug} has not reached the remote, so it does not count yet"),
+            )
+            .hint(format!("`debate sync {slug}` delivers it")));
+        }
+        self.record(debate)
+    }
+
+    pub fn transcript(&self, debate: &Debate) -> Result<String> {
+        match debate {
+            Debate::Signed(local) => self.store.transcript(&local.head),
+            Debate::Unsigned { record, .. } => Ok(record.transcript.clone()),
+        }
+    }
+
+    pub fn path(&self, debate: &Debate) -> Result<PathBuf> {
+        match debate {
+            Debate::Signed(local) => self.store.current_view(&local.head),
+            Debate::Unsigned { path, .. } => Ok(path.clone()),
+        }
+    }
+}
+
+/// A name as typed, in lower case and checked.
+pub fn name_of(typed: &str) -> Result<String> {
+    let name = typed.trim().to_lowercase();
+    if names::is_name(&name) {
+        return Ok(name);
+    }
+    let why =
+        if name == names::USER { "is reserved for the human who answers questions" } else { "is not a valid name" };
+    Err(Error::refused("name", format!("{} {why}", quoted(typed)))
+        .hint("a name is 1 to 32 of a-z, 0-9, `.`, `_` and `-`, and starts with a letter or digit"))
+}

@@ -1,0 +1,62 @@
+//! Text that is not in a debate: refused bodies, and sealed openings that wait to be revealed.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::Store;
+use crate::error::{Error, Result};
+use crate::system::files;
+
+/// Saves a refused body, and adds to `error` where it is.
+pub fn keep(store_dir: &Path, label: &str, text: &[u8], error: Error) -> Error {
+    if text.trim_ascii().is_empty() {
+        return error;
+    }
+    match save(store_dir, label, text) {
+        Some(path) => {
+            error.hint(format!("your text is kept in {}; send it again with `-F` and that path", path.display()))
+        }
+        None => error.hint("your text could not be kept as a draft, so keep your own copy"),
+    }
+}
+
+/// The same text always gets the same file. A store that cannot be written falls back on the temporary directory.
+pub fn save(store_dir: &Path, label: &str, text: &[u8]) -> Option<PathBuf> {
+    let safe = |c: char| if c.is_alphanumeric() || c == '.' { c } else { '-' };
+    let label: String = label.chars().map(safe).collect();
+    let name = format!("{}-{}", &label[..label.floor_char_boundary(160)], hex::encode(&Sha256::digest(text)[..4]));
+    let path = store_dir.join("drafts").join(format!("{name}.md"));
+    files::replace_durably(&path, text, files::PRIVATE).map(|()| path).ok().or_else(|| {
+        let mut file = tempfile::Builder::new().prefix(&format!("debate-{name}-")).suffix(".md").tempfile().ok()?;
+        file.write_all(text).ok()?;
+        Some(file.keep().ok()?.1)
+    })
+}
+
+pub struct HeldOpening {
+    pub salt: String,
+    pub text: String,
+}
+
+impl Store {
+    /// The opening must be safe on disk before its seal is written.
+    pub fn hold_opening(&self, seal: &str, opening: &HeldOpening) -> Result<()> {
+        files::replace_durably(
+            &self.held_path(seal),
+            format!("{}\n{}", opening.salt, opening.text).as_bytes(),
+            files::PRIVATE,
+        )
+    }
+
+    pub fn held_opening(&self, seal: &str) -> Option<HeldOpening> {
+        let content = fs::read_to_string(self.held_path(seal)).ok()?;
+        content.split_once('\n').map(|(salt, text)| HeldOpening { salt: salt.to_owned(), text: text.to_owned() })
+    }
+
+    fn held_path(&self, seal: &str) -> PathBuf {
+        self.dir().join("sealed").join(seal)
+    }
+}

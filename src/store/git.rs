@@ -1,0 +1,195 @@
+//! The git program: how the tool reaches the network, and every repository that is not its own.
+
+use std::cell::RefCell;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use super::objects::Objects;
+use super::url;
+use crate::error::{Error, Result};
+use crate::system::process::{self, Output};
+
+/// Set when we are called from a git hook; they would send our commands into the caller's repository.
+const REPOSITORY_VARIABLES: [&str; 13] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_GRAFT_FILE",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_CONFIG",
+];
+const LOCAL_PATIENCE: Duration = Duration::from_secs(120);
+
+/// `git`, with untranslated messages, in no repository.
+pub fn command() -> Command {
+    let mut git = command_in_hook();
+    forget_repository(&mut git);
+    git
+}
+
+pub fn forget_repository(command: &mut Command) {
+    for variable in REPOSITORY_VARIABLES {
+        command.env_remove(variable);
+    }
+}
+
+fn command_in_hook() -> Command {
+    let mut git = Command::new("git");
+    git.env("LC_ALL", "C").env("GIT_NO_REPLACE_OBJECTS", "1").args(["-c", "color.ui=false"]);
+    git
+}
+
+/// The user's global hooks are for the user's own repositories.
+fn no_hooks() -> String {
+    format!("core.hooksPath={}", crate::system::platform::NULL_DEVICE)
+}
+
+pub fn not_started(error: std::io::Error) -> Error {
+    Error::refused("git", format!("the git program did not start: {error}")).hint("install git, and put it on PATH")
+}
+
+/// A repository of the user's, whatever its ref storage or hash.
+#[derive(Debug, Clone)]
+pub struct Repo(Place);
+
+#[derive(Debug, Clone)]
+enum Place {
+    Within(PathBuf),
+    Store(PathBuf),
+    /// The environment names the repository and its quarantined objects.
+    Hook,
+}
+
+impl Repo {
+    pub fn open(directory: &Path) -> Result<Self> {
+        let repo = Self(Place::Within(directory.to_owned()));
+        repo.text(&["rev-parse", "--git-dir"]).map_err(|cause| {
+            Error::refused("not-a-repository", format!("{} cannot be read as a git repository", directory.display()))
+                .hint(cause.message)
+        })?;
+        Ok(repo)
+    }
+
+    pub fn of_this_hook() -> Self {
+        Self(Place::Hook)
+    }
+
+    pub fn of_store(git_dir: &Path) -> Self {
+        Self(Place::Store(git_dir.to_owned()))
+    }
+
+    pub fn command(&self) -> Command {
+        let mut git = if matches!(self.0, Place::Hook) { command_in_hook() } else { command() };
+        match &self.0 {
+            Place::Within(directory) => git.arg("-C").arg(directory),
+            Place::Store(git_dir) => git.arg("--git-dir").arg(git_dir).args(["-c", &no_hooks()]),
+            Place::Hook => &mut git,
+        };
+        git
+    }
+
+    pub fn run(&self, args: &[&str], input: &[u8]) -> Result<Output> {
+        let child = process::Child::start(self.command().args(args), input.to_vec(), false).map_err(not_started)?;
+        let output = child.finish(LOCAL_PATIENCE);
+        if output.succeeded() {
+            return Ok(output);
+        }
+        Err(Error::refused("git", format!("git {} failed: {}", args[0], url::redact(&output.stderr_text()))))
+    }
+
+    pub fn text(&self, args: &[&str]) -> Result<String> {
+        Ok(self.run(args, b"")?.stdout_text())
+    }
+
+    /// The commit or object that `revision` names, if it names one.
+    pub fn resolve(&self, revision: &str) -> Option<String> {
+        self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).ok()
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.text(&["config", "--get", key]).ok()
+    }
+
+    /// An absolute path from `git rev-parse`.
+    pub fn path(&self, args: &[&str]) -> Result<PathBuf> {
+        self.text(&[&["rev-parse", "--path-format=absolute"], args].concat()).map(PathBuf::from)
+    }
+
+    /// Every ref as `(name, id)`.
+    pub fn refs(&self) -> Result<Vec<(String, String)>> {
+        let listing = self.text(&["for-each-ref", "--format=%(objectname) %(refname)"])?;
+        Ok(listing.lines().filter_map(|line| line.split_once(' ')).map(|(id, name)| (name.into(), id.into())).collect())
+    }
+
+    pub fn objects(&self) -> Result<CatFile> {
+        let start = |mode: &str| {
+            let mut git = self.command();
+            git.args(["cat-file", mode]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+            let mut child = git.spawn().map_err(not_started)?;
+            let replies = child.stdout.take().map(BufReader::new);
+            Ok::<_, Error>(RefCell::new(Batch { child, replies }))
+        };
+        Ok(CatFile { headers: start("--batch-check")?, contents: start("--batch")? })
+    }
+}
+
+/// Objects through `git cat-file`.
+pub struct CatFile {
+    headers: RefCell<Batch>,
+    contents: RefCell<Batch>,
+}
+
+struct Batch {
+    child: Child,
+    replies: Option<BufReader<std::process::ChildStdout>>,
+}
+
+impl Batch {
+    /// The id, type and size of the object that `name` names.
+    fn ask(&mut self, name: &str) -> Option<(String, String, usize)> {
+        self.child.stdin.as_mut()?.write_all(format!("{name}\n").as_bytes()).ok()?;
+        let mut reply = String::new();
+        self.replies.as_mut()?.read_line(&mut reply).ok()?;
+        let mut words = reply.split_whitespace();
+        Some((words.next()?.to_owned(), words.next()?.to_owned(), words.next()?.parse().ok()?))
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.replies = None;
+        // Waiting closes its input, and then it exits.
+        let _ = self.child.wait();
+    }
+}
+
+impl CatFile {
+    /// Where a ref points, at no cost of another process.
+    pub fn resolve(&self, reference: &str) -> Option<String> {
+        self.headers.borrow_mut().ask(reference).map(|(id, ..)| id)
+    }
+}
+
+impl Objects for CatFile {
+    fn header(&self, id: &str) -> Option<(String, usize)> {
+        self.headers.borrow_mut().ask(id).map(|(_, kind, size)| (kind, size))
+    }
+
+    fn content(&self, id: &str) -> Option<Vec<u8>> {
+        let mut batch = self.contents.borrow_mut();
+        let (.., size) = batch.ask(id)?;
+        let mut content = vec![0; size + 1];
+        batch.replies.as_mut()?.read_exact(&mut content).ok()?;
+        content.pop();
+        Some(content)
+    }
+}

@@ -1,0 +1,141 @@
+//! One row for each debate, cached in one file, so that listing thousands reads no commit.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::view::Stamp;
+use super::{Store, cache};
+use crate::error::{Error, Result};
+use crate::protocol::{Header, Mode, Outcome, Record, State, Status, markdown, text};
+use crate::system::files;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    pub slug: String,
+    pub title: String,
+    /// `None` for a transcript of the shell tool.
+    pub commit: Option<String>,
+    pub mode: Mode,
+    pub status: Status,
+    pub outcome: Option<Outcome>,
+    pub seats: Vec<String>,
+    pub turn: Option<String>,
+    pub blocks: u32,
+    /// The last activity, in microseconds since 1970.
+    pub active_us: i64,
+    /// The guests who have not approved the standing conclusion.
+    pub reviewers: Vec<String>,
+    /// The cap is reached with points open.
+    pub tied: bool,
+    /// The start of the open question.
+    pub question: Option<String>,
+    /// The open question, the standing conclusion, or else the last move.
+    pub waits_on: u32,
+    /// The file, when it is not the view that the slug implies.
+    pub file: Option<String>,
+}
+
+impl Row {
+    pub fn new(header: &Header, state: &State, commit: Option<&str>, active_us: i64) -> Self {
+        let conclusion = state.standing_conclusion();
+        let is_due = |guest: &&String| conclusion.is_some_and(|conclusion| !conclusion.approved_by.contains(guest));
+        Self {
+            slug: header.slug.clone(),
+            title: header.title.clone(),
+            commit: commit.map(str::to_owned),
+            mode: header.mode,
+            status: state.status(),
+            outcome: conclusion.map(|conclusion| conclusion.outcome),
+            seats: header.participants.clone(),
+            turn: state.turn().map(str::to_owned),
+            blocks: state.blocks,
+            active_us,
+            reviewers: state.guests.iter().filter(is_due).cloned().collect(),
+            tied: state.status() == Status::Open
+                && state.review().is_none()
+                && state.is_at_cap()
+                && state.ruling.is_none()
+                && state.active().any(|seat| seat.open > 0),
+            question: None,
+            waits_on: [
+                state.question.as_ref().map(|open| open.n),
+                conclusion.map(|done| done.n),
+                state.last_move.as_ref().map(|last| last.n),
+            ]
+            .into_iter()
+            .flatten()
+            .next()
+            .unwrap_or(0),
+            file: None,
+        }
+    }
+
+    pub fn with_question_of(mut self, record: &Record) -> Self {
+        if let Some(question) = record.open_question() {
+            self.question = Some(text::cut(&markdown::plain(&question.block.body), 200));
+            self.tied = question.block.attr("points").is_some();
+        }
+        self
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Index {
+    /// Rows depend on where the trust list makes this reader stop.
+    trust: String,
+    rows: Vec<Row>,
+}
+
+pub struct Listing {
+    pub rows: Vec<Row>,
+    /// Debates that could not be read; the others are listed all the same.
+    pub problems: Vec<Error>,
+    /// The `.md` files in the store that are not views.
+    pub other_files: Vec<String>,
+}
+
+impl Store {
+    pub fn rows(&self, archived: bool) -> Result<Listing> {
+        let path = self.dir().join("cache").join(if archived { ".archive-index" } else { ".index" });
+        let trust = format!("{:?}", self.trust.entries);
+        let index = cache::read(&path).filter(|index: &Index| index.trust == trust).unwrap_or_default();
+        let mut known: HashMap<String, Row> = index.rows.into_iter().map(|row| (row.slug.clone(), row)).collect();
+        let mut files: HashSet<String> =
+            files::names_in(self.dir())?.into_iter().filter(|name| name.ends_with(".md")).collect();
+        let (mut rows, mut problems, mut changed) = (Vec::new(), Vec::new(), false);
+        for (slug, tip) in if archived { self.archived()? } else { self.branches()? } {
+            let has_view = files.remove(&format!("{slug}.md"));
+            match known.remove(&slug).filter(|row| has_view && row.commit.as_ref() == Some(&tip)) {
+                Some(row) => rows.push(row),
+                None => {
+                    changed = true;
+                    self.fresh_row(&slug, &mut rows, &mut problems);
+                }
+            }
+        }
+        let index = Index { trust, rows };
+        if changed || !known.is_empty() {
+            cache::write(&path, &index);
+        }
+        Ok(Listing { rows: index.rows, problems, other_files: files.into_iter().collect() })
+    }
+
+    fn fresh_row(&self, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<Error>) {
+        match self.load(slug) {
+            Ok(None) => {}
+            Ok(Some(local)) => {
+                let head = &local.head;
+                // A commit's time is in whole seconds and only its signer's claim, so the arrival here bounds it.
+                let claimed = head.time.saturating_mul(1_000_000).saturating_add(999_999);
+                let arrived =
+                    Stamp::of(&self.view_path(slug)).map_or(i64::MAX, |stamp| (stamp.modified_ns / 1000) as i64);
+                let row = Row::new(&head.header, &head.state, Some(&head.commit), claimed.min(arrived));
+                let asking = head.state.question.as_ref().and_then(|_| self.record(head).ok());
+                rows.push(asking.iter().fold(row, Row::with_question_of));
+                problems.extend(local.stop.map(|damage| damage.to_error(slug)));
+            }
+            Err(error) => problems.push(error),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Keeps the store packed as it grows, in a process of its own so that no turn waits for it.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use super::Store;
+use super::git::Repo;
+use crate::error::Result;
+use crate::system::files::{self, Access};
+use crate::system::platform;
+
+/// The hidden subcommand that runs [`Store::pack`].
+pub const SUBCOMMAND: &str = "pack";
+/// Loose objects spread evenly over 256 directories, so this many in one means about 3,000 in all.
+const CROWDED_DIRECTORY: usize = 12;
+const CROWDED_PACKS: usize = 50;
+
+impl Store {
+    /// Looks on one commit in sixteen.
+    pub(super) fn pack_now_and_then(&self, commit: &str) {
+        if commit.starts_with('0') {
+            self.pack_if_crowded();
+        }
+    }
+
+    pub(super) fn pack_if_crowded(&self) {
+        let count = |directory: &str| {
+            files::names_in(&self.git_dir().join("objects").join(directory)).map_or(0, |names| names.len())
+        };
+        if count("17") + count("c4") >= 2 * CROWDED_DIRECTORY || count("pack") >= 3 * CROWDED_PACKS {
+            // Packing only saves space and time, and the next crowded look tries again.
+            let _ = start_packer(self.dir());
+        }
+    }
+
+    /// Returns false if another process is packing already.
+    pub fn pack(&self) -> Result<bool> {
+        let Some(_packing) = self.named_lock("pack", Access::Exclusive, Duration::ZERO)? else { return Ok(false) };
+        self.repository()?;
+        let git = |args: &[&str]| Repo::of_store(&self.git_dir()).text(args);
+        // Writers and fetches clear ref locks that they take for dead, so they must be out while refs are packed.
+        let patience = Duration::from_secs(10);
+        if let Some(_fetches) = self.named_lock("fetch", Access::Exclusive, patience)?
+            && let Some(_writers) = self.named_lock("refs", Access::Exclusive, patience)?
+        {
+            self.clear_ref_lock("packed-refs")?;
+            files::remove(&self.git_dir().join("packed-refs.new"))?;
+            git(&["pack-refs", "--all"])?;
+        }
+        git(&["repack", "-d", "-q", "-n", "--geometric=2", "--depth=10", "--threads=1", "--no-write-bitmap-index"])?;
+        Ok(true)
+    }
+}
+
+fn start_packer(store_dir: &Path) -> std::io::Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg(SUBCOMMAND).env("AGENT_DEBATE_DIR", store_dir);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    platform::isolate(&mut command, false);
+    let mut child = command.spawn()?;
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}

@@ -1,0 +1,263 @@
+//! Fetching and pushing through the git program, and telling its failures apart.
+
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use super::{git, url};
+use crate::error::{Error, Failure, Result};
+use crate::system::process::{Child, Output};
+
+/// The largest valid object and some room. Git gives up on a larger one from its header, without inflating it.
+const ALLOCATION_LIMIT: &str = "72m";
+/// With a person at the terminal, silence may be a password being typed.
+const PROMPT_PATIENCE: Duration = Duration::from_secs(120);
+
+/// The user's settings stay in force, except those that would change what is sent or kept.
+const FIXED_SETTINGS: [&str; 10] = [
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "fetch.writeCommitGraph=false",
+    "fetch.fsckObjects=false",
+    "fetch.pruneTags=false",
+    "push.gpgSign=false",
+    "push.followTags=false",
+    "push.negotiate=false",
+    "core.fsync=objects,pack-metadata,reference",
+    "core.fsyncMethod=batch",
+];
+
+pub struct Remote {
+    pub url: String,
+    pub prefix: String,
+    git_dir: PathBuf,
+    may_prompt: bool,
+    pub patience: Cell<Duration>,
+    /// Replaces the SSH command while a waiter shares one connection.
+    pub ssh_command: RefCell<Option<String>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Fetched {
+    Done,
+    NoSuchRef,
+    /// It holds an object that is past every limit.
+    Oversized,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Pushed {
+    Accepted,
+    /// The ref is not where we last saw it, or another push held it.
+    Raced(String),
+    Declined(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// A few new commits.
+    Small,
+    /// Possibly long, so progress counts as a sign of life.
+    Large,
+    /// Takes objects of any size, in bounded memory, so that `repair` can find the valid commits beneath them.
+    Unlimited,
+}
+
+pub fn branch_ref(prefix: &str, slug: &str) -> String {
+    format!("refs/heads/{prefix}{slug}")
+}
+
+pub fn archive_ref(prefix: &str, slug: &str) -> String {
+    format!("refs/archive/{prefix}{slug}")
+}
+
+impl Remote {
+    pub fn new(url: &str, prefix: &str, git_dir: PathBuf, may_prompt: bool, patience: Duration) -> Self {
+        let (url, prefix) = (url.to_owned(), prefix.to_owned());
+        Self { url, prefix, git_dir, may_prompt, patience: Cell::new(patience), ssh_command: RefCell::default() }
+    }
+
+    pub fn shown(&self) -> String {
+        url::redact(&self.url)
+    }
+
+    pub fn branch(&self, slug: &str) -> String {
+        branch_ref(&self.prefix, slug)
+    }
+
+    pub fn archive(&self, slug: &str) -> String {
+        archive_ref(&self.prefix, slug)
+    }
+
+    /// The URL after the user's `insteadOf` rules.
+    pub fn effective_url(&self) -> String {
+        let output = self.run(self.git().args(["ls-remote", "--get-url", "--", &self.url]));
+        output.ok().filter(Output::succeeded).map_or_else(|| self.url.clone(), |output| output.stdout_text())
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.run(self.git().args(["config", "--get", key]))
+            .ok()
+            .filter(Output::succeeded)
+            .map(|output| output.stdout_text())
+    }
+
+    /// Copies `source`, a ref or a pattern, to `destination`.
+    pub fn fetch(&self, source: &str, destination: &str, scope: Scope) -> Result<Fetched> {
+        let mut git = self.git();
+        if scope == Scope::Unlimited {
+            git.args(["-c", "core.bigFileThreshold=8m", "-c", "fetch.unpackLimit=1"]);
+        } else {
+            // Streaming a big object would get round the allocation limit.
+            git.env("GIT_ALLOC_LIMIT", ALLOCATION_LIMIT).args(["-c", "core.bigFileThreshold=1024g"]);
+        }
+        git.args(["fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]);
+        git.arg(if scope == Scope::Small { "--quiet" } else { "--progress" });
+        git.arg(if source.ends_with('*') { "--prune" } else { "--no-prune" });
+        let output = self.run(git.args(["--", &self.url, &format!("+{source}:{destination}")]))?;
+        match output.stderr_text() {
+            text if text.contains("shallow roots") => {
+                Err(self.error("remote", "is a shallow clone, so its history is incomplete"))
+            }
+            _ if output.succeeded() => Ok(Fetched::Done),
+            text if text.contains("couldn't find remote ref") => Ok(Fetched::NoSuchRef),
+            text if text.contains("over limit") => Ok(Fetched::Oversized),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    /// The refs that start with `start`, as `(the rest of the name, id)`.
+    pub fn list(&self, start: &str) -> Result<Vec<(String, String)>> {
+        let output = self.run(self.git().args(["ls-remote", "--refs", "--", &self.url, &format!("{start}*")]))?;
+        if !output.succeeded() {
+            return Err(self.failure(&output));
+        }
+        let text = output.stdout_text();
+        let refs = text.lines().filter_map(|line| line.split_once('\t'));
+        Ok(refs.filter_map(|(id, name)| Some((name.strip_prefix(start)?.to_owned(), id.to_owned()))).collect())
+    }
+
+    /// Moves one ref to `commit` (`None` deletes it), but only from `expected` (`None`: it must not exist).
+    pub fn push(&self, name: &str, commit: Option<&str>, expected: Option<&str>) -> Result<Pushed> {
+        let updates =
+            [Update { name: name.to_owned(), commit: commit.map(Into::into), expected: expected.map(Into::into) }];
+        Ok(self.push_all(&updates)?.remove(0))
+    }
+
+    /// One result for each update, in order.
+    pub fn push_all(&self, updates: &[Update]) -> Result<Vec<Pushed>> {
+        let mut git = self.git();
+        git.args(["push", "--porcelain", "--no-verify", "--recurse-submodules=no"]);
+        for Update { name, expected, .. } in updates {
+            git.arg(format!("--force-with-lease={name}:{}", expected.as_deref().unwrap_or_default()));
+        }
+        git.args(["--", &self.url]);
+        git.args(
+            updates.iter().map(|update| format!("{}:{}", update.commit.as_deref().unwrap_or_default(), update.name)),
+        );
+        let output = self.run(&mut git)?;
+        let report = output.stdout_text();
+        let result = |update: &Update| {
+            let line = report.lines().find(|line| line.contains(&format!(":{}\t", update.name)));
+            let (flag, summary) = line.map(|line| (line.starts_with('!'), line.rsplit('\t').next().unwrap_or(line)))?;
+            let reason = || format!("{} {}", explanation(&output), summary).trim().to_owned();
+            let is_race = [
+                "stale info",
+                "fetch first",
+                "failed to update ref",
+                "failed to lock",
+                "incorrect old value",
+                "reference already exists",
+            ];
+            match flag {
+                false => Some(Pushed::Accepted),
+                true if summary.contains("remote failure") => None,
+                true if is_race.iter().any(|phrase| summary.contains(phrase)) => Some(Pushed::Raced(reason())),
+                true => Some(Pushed::Declined(reason())),
+            }
+        };
+        updates.iter().map(result).collect::<Option<_>>().ok_or_else(|| self.failure(&output))
+    }
+
+    pub fn declined(&self, reason: &str) -> Error {
+        self.error("remote-policy", &format!("refused the push: {reason}")).hint(format!(
+            "if its policy allows only some branch names, or a branch named `{}` is in the way, choose another prefix: \
+             `debate remote --prefix PREFIX/`",
+            self.prefix.trim_end_matches('/')
+        ))
+    }
+
+    fn git(&self) -> Command {
+        let mut git = git::Repo::of_store(&self.git_dir).command();
+        git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        if !self.may_prompt {
+            git.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+        }
+        if let Some(ssh) = &*self.ssh_command.borrow() {
+            git.env("GIT_SSH_COMMAND", ssh);
+        }
+        git
+    }
+
+    fn run(&self, git: &mut Command) -> Result<Output> {
+        let may_be_typing = self.may_prompt && self.patience.get() >= super::DEFAULT_NETWORK_TIMEOUT;
+        let patience = if may_be_typing { self.patience.get().max(PROMPT_PATIENCE) } else { self.patience.get() };
+        Ok(Child::start(git, Vec::new(), !self.may_prompt).map_err(git::not_started)?.finish(patience))
+    }
+
+    fn error(&self, code: &'static str, what: &str) -> Error {
+        Error::new(Failure::Remote, code, format!("the remote {} {what}", self.shown()))
+    }
+
+    fn failure(&self, output: &Output) -> Error {
+        let cause = explanation(output);
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| cause.contains(phrase));
+        if output.status.is_none() {
+            self.error("remote-timeout", "did not answer in time")
+                .hint("AGENT_DEBATE_NETWORK_TIMEOUT sets how many seconds of silence are allowed")
+        } else if says(&["hash algorithm", "mismatched algorithms", "object format"]) {
+            self.error("remote-format", "is a SHA-256 repository, and a store keeps its debates in SHA-1")
+                .hint("use a SHA-1 repository for the debates: `git init --bare --object-format=sha1`")
+        } else if says(&[
+            "could not read Username",
+            "could not read Password",
+            "Authentication failed",
+            "Permission denied (",
+            "Host key verification",
+            "error: 401",
+            "error: 403",
+        ]) {
+            self.error("remote-auth", &format!("did not let us in: {cause}"))
+                .hint("set up a credential helper or an SSH key, so that `git ls-remote URL` works with no prompt")
+        } else {
+            self.error("remote-unreachable", &format!("was not reached: {cause}"))
+        }
+    }
+}
+
+pub struct Update {
+    pub name: String,
+    pub commit: Option<String>,
+    pub expected: Option<String>,
+}
+
+/// What git and the remote said, without progress, advice or secrets.
+pub fn explanation(output: &Output) -> String {
+    const NOISE: [&str; 8] = [
+        "hint:",
+        "To ",
+        "From ",
+        "error: failed to push",
+        "Please make sure",
+        "and the repository exists",
+        "fatal: Could not read from remote",
+        "warning: ",
+    ];
+    let text = output.stderr_text();
+    let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches("remote:").trim());
+    let said = lines
+        .filter(|line| !line.is_empty() && !line.contains("% (") && !NOISE.iter().any(|noise| line.starts_with(noise)));
+    let said: Vec<&str> = said.map(|line| line.trim_start_matches("fatal: ")).take(8).collect();
+    url::redact(&said.join("; "))
+}

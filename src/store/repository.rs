@@ -1,0 +1,142 @@
+//! The store's bare repository and its refs, through libgit2.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use git2::{ConfigLevel, ErrorCode, Odb, Repository, RepositoryInitOptions};
+
+use super::remote::{archive_ref, branch_ref};
+use super::{DEFAULT_PREFIX, DebateLock, Store};
+use crate::error::{AtPath, Error, Result};
+use crate::system::files;
+
+pub fn git_dir(store_dir: &Path) -> PathBuf {
+    store_dir.join("repo.git")
+}
+
+/// The store's own names never change with the remote's prefix.
+pub fn own_branch(slug: &str) -> String {
+    branch_ref(DEFAULT_PREFIX, slug)
+}
+
+pub fn own_archive(slug: &str) -> String {
+    archive_ref(DEFAULT_PREFIX, slug)
+}
+
+fn configure_libgit2() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // Every read checks its object's hash already, with a faster SHA-1.
+        git2::opts::strict_hash_verification(false);
+        git2::opts::enable_caching(false);
+        // SAFETY: these set process-wide options, once, before any repository is open.
+        unsafe {
+            libgit2_sys::git_libgit2_opts(libgit2_sys::GIT_OPT_ENABLE_FSYNC_GITDIR as _, 1);
+            let _ = git2::opts::set_verify_owner_validation(false);
+            // The user's git settings must not change what is stored.
+            for level in [ConfigLevel::System, ConfigLevel::XDG, ConfigLevel::Global] {
+                let _ = git2::opts::set_search_path(level, "");
+            }
+        }
+    });
+}
+
+impl Store {
+    pub fn git_dir(&self) -> PathBuf {
+        git_dir(self.dir())
+    }
+
+    fn existing_repository(&self) -> Result<Option<&Repository>> {
+        if self.repository.get().is_none() && files::if_present(fs::metadata(self.git_dir())).at(self.dir())?.is_some()
+        {
+            configure_libgit2();
+            let opened = Repository::open_bare(self.git_dir())?;
+            self.repository.get_or_init(|| opened);
+        }
+        Ok(self.repository.get())
+    }
+
+    /// The repository, made now if need be. It appears whole or not at all.
+    pub fn repository(&self) -> Result<&Repository> {
+        if let Some(repository) = self.existing_repository()? {
+            return Ok(repository);
+        }
+        configure_libgit2();
+        let staging = fs::create_dir_all(self.dir()).and_then(|()| tempfile::tempdir_in(self.dir())).at(self.dir())?;
+        let staged = staging.path().join("repo.git");
+        Repository::init_opts(
+            &staged,
+            RepositoryInitOptions::new().bare(true).external_template(false).initial_head("main"),
+        )?;
+        let branches = staged.join(own_branch(""));
+        fs::create_dir_all(&branches).at(&branches)?;
+        let renamed =
+            fs::rename(&staged, self.git_dir()).and_then(|()| crate::system::platform::sync_directory(self.dir()));
+        match self.existing_repository()? {
+            // Ours, or that of a process that got there first.
+            Some(repository) => Ok(repository),
+            None => renamed.at(self.dir()).and(Err(Error::refused("io", "the store's repository vanished"))),
+        }
+    }
+
+    pub fn objects(&self) -> Result<Odb<'_>> {
+        Ok(self.repository()?.odb()?)
+    }
+
+    pub(super) fn resolve(&self, name: &str) -> Result<Option<String>> {
+        let Some(repository) = self.existing_repository()? else { return Ok(None) };
+        match repository.refname_to_id(name) {
+            Ok(id) => Ok(Some(id.to_string())),
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Where the debate's branch is, or its archived copy.
+    pub fn tip(&self, slug: &str) -> Result<Option<String>> {
+        self.resolve(&own_branch(slug))?.map_or_else(|| self.resolve(&own_archive(slug)), |tip| Ok(Some(tip)))
+    }
+
+    pub fn is_archived(&self, slug: &str) -> Result<bool> {
+        Ok(self.resolve(&own_branch(slug))?.is_none() && self.resolve(&own_archive(slug))?.is_some())
+    }
+
+    /// The refs that start with `start`, by the rest of their names.
+    pub(super) fn refs_under(&self, start: &str) -> Result<BTreeMap<String, String>> {
+        let Some(repository) = self.existing_repository()? else { return Ok(BTreeMap::new()) };
+        let entry = |reference: git2::Reference| {
+            Some((reference.name().ok()?.strip_prefix(start)?.to_owned(), reference.target()?.to_string()))
+        };
+        Ok(repository.references_glob(&format!("{start}*"))?.flatten().filter_map(entry).collect())
+    }
+
+    /// Each debate's slug and tip.
+    pub fn branches(&self) -> Result<BTreeMap<String, String>> {
+        self.refs_under(&own_branch(""))
+    }
+
+    pub fn archived(&self) -> Result<BTreeMap<String, String>> {
+        let mut archived = self.refs_under(&own_archive(""))?;
+        archived.retain(|slug, _| !matches!(self.resolve(&own_branch(slug)), Ok(Some(_))));
+        Ok(archived)
+    }
+
+    /// Moves one of a debate's refs. We hold its lock, so a lock file on the ref is a dead writer's.
+    pub(super) fn set_ref(&self, _lock: &DebateLock, name: &str, commit: &str) -> Result<()> {
+        self.clear_ref_lock(name)?;
+        self.repository()?.reference(name, commit.parse()?, true, "")?;
+        Ok(())
+    }
+
+    pub(super) fn clear_ref_lock(&self, name: &str) -> Result<()> {
+        files::remove(&self.git_dir().join(format!("{name}.lock")))
+    }
+
+    /// Keeps commits that are leaving a branch, and returns the ref that holds them.
+    pub(super) fn keep(&self, lock: &DebateLock, slug: &str, commit: &str) -> Result<String> {
+        let name = format!("refs/kept/{slug}/{}", super::objects::short(commit));
+        self.set_ref(lock, &name, commit).map(|()| name)
+    }
+}

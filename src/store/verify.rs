@@ -1,0 +1,211 @@
+//! Checks a branch commit by commit, and keeps what is valid up to the first commit that is not.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::objects::{self, Objects, short};
+use crate::identity::TrustList;
+use crate::identity::commit::Commit;
+use crate::protocol::record::Signed;
+use crate::protocol::violation::quoted;
+use crate::protocol::{Header, Record, Rule, State, Violation, limits, rules, transcript};
+
+const TREE_BYTES: usize = 64 << 10;
+/// A commit over the limit is still read up to this size, to find the valid commits beneath it.
+const OVERSIZED_COMMIT_BYTES: usize = 8 << 20;
+/// Twice the longest valid history: past it, no time is spent looking for a valid start.
+const LONGEST_WALK: usize = 2 * limits::BLOCKS as usize;
+
+/// A verified commit, with all that is needed to verify or write the next.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    pub commit: String,
+    pub time: i64,
+    pub header: Header,
+    pub state: State,
+    /// Blob ids.
+    pub pages: Vec<String>,
+    pub last_page_bytes: usize,
+}
+
+/// Why a reader stops.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Damage {
+    pub commit: Option<String>,
+    pub violation: Violation,
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (rule, detail) = (self.violation.rule.code(), &self.violation.detail);
+        match &self.commit {
+            Some(commit) => write!(f, "commit {} breaks the rule `{rule}`: {detail}", short(commit)),
+            None => write!(f, "{detail} (`{rule}`)"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Checked {
+    /// The last valid commit, if even the first is.
+    pub head: Option<Head>,
+    pub damage: Option<Damage>,
+    /// The branch contains the known head, so only what follows it was checked.
+    pub extends_known: bool,
+}
+
+/// Verifies the history of `tip` as the debate `slug`, going on from `known` if the history contains it.
+pub fn check(objects: &dyn Objects, slug: &str, tip: &str, known: Option<&Head>, trust: &TrustList) -> Checked {
+    let (commits, extends_known) = match walk(objects, tip, known.map(|head| head.commit.as_str())) {
+        Ok(walked) => walked,
+        Err(damage) => return Checked { head: None, damage: Some(damage), extends_known: false },
+    };
+    let mut verifier = Verifier { objects, slug, trust, last_page: None };
+    let mut head = known.filter(|_| extends_known).cloned();
+    for id in commits {
+        match verifier.step(head.as_ref(), &id) {
+            Ok(next) => head = Some(next),
+            Err(violation) => {
+                return Checked { head, damage: Some(Damage { commit: Some(id), violation }), extends_known };
+            }
+        }
+    }
+    Checked { head, damage: None, extends_known }
+}
+
+/// The commits after `stop` up to `tip`, oldest first, and whether `stop` was met.
+pub fn walk(objects: &dyn Objects, tip: &str, stop: Option<&str>) -> Result<(Vec<String>, bool), Damage> {
+    let mut commits = Vec::new();
+    let mut next = Some(tip.to_owned());
+    while let Some(id) = next.take_if(|id| Some(id.as_str()) != stop) {
+        let commit = Rule::Limit
+            .require(commits.len() < LONGEST_WALK, || "the branch has far more than 10,000 commits")
+            .and_then(|()| objects.read(&id, "commit", OVERSIZED_COMMIT_BYTES))
+            .and_then(|raw| Commit::parse(&raw, id.len()));
+        match commit {
+            Ok(commit) => next = commit.parents.into_iter().next(),
+            Err(violation) => return Err(Damage { commit: Some(id), violation }),
+        }
+        commits.push(id);
+    }
+    commits.reverse();
+    Ok((commits, next.is_some()))
+}
+
+struct Verifier<'a> {
+    objects: &'a dyn Objects,
+    slug: &'a str,
+    trust: &'a TrustList,
+    /// The previous commit's last page, once it has been read.
+    last_page: Option<Vec<u8>>,
+}
+
+impl Verifier<'_> {
+    fn step(&mut self, parent: Option<&Head>, id: &str) -> Result<Head, Violation> {
+        let commit = self.objects.commit(id)?;
+        Rule::Parents.require(commit.parents.len() <= 1, || "a debate has no merges")?;
+        let tree = self.objects.read(&commit.tree, "tree", TREE_BYTES)?;
+        let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
+        let name = transcript::page_name(pages.len() + 1);
+        let page_id = objects::find_in_tree(&tree, &name, id.len())
+            .ok_or_else(|| Rule::Tree.broken(format!("the next block belongs in {name}, which the tree lacks")))?;
+        pages.push(page_id.clone());
+        let check_tree = || {
+            Rule::Tree.require(tree == objects::tree_of(&pages), || {
+                format!("the tree must hold only the pages, with mode 100644, and only {name} may change")
+            })
+        };
+        let (header, state, page) = match parent {
+            None => {
+                // The version is read before anything else is judged, since a later one may have other rules.
+                let page = self.objects.read(&page_id, "blob", limits::TRANSCRIPT_BYTES)?;
+                let (header, blocks) = transcript::parse(transcript::as_text(&page)?)?;
+                let key = commit.verify()?;
+                check_tree()?;
+                Rule::Header.require(header.slug == self.slug, || {
+                    format!(
+                        "the header's slug is {}, but the branch is named {}",
+                        quoted(&header.slug),
+                        quoted(self.slug)
+                    )
+                })?;
+                let state = rules::begin(&header, &blocks, page.len(), &key)?;
+                self.trust.admit(header.founder(), &key)?;
+                (header, state, page)
+            }
+            Some(parent) => {
+                check_tree()?;
+                let before = match self.last_page.take() {
+                    Some(page) if !parent.last_page_is_full() => page,
+                    _ => parent.open_page(self.objects)?,
+                };
+                let page = self.objects.read(&page_id, "blob", before.len() + limits::STORED_BLOCK_BYTES)?;
+                let key = commit.verify()?;
+                let appended = page
+                    .strip_prefix(&before[..])
+                    .ok_or_else(|| Rule::AppendOnly.broken("the commit changes earlier text"))?;
+                Rule::AppendOnly.require(!appended.is_empty(), || "the commit appends no block")?;
+                let block = transcript::parse_block(transcript::as_text(appended)?)?;
+                let state = rules::apply(&parent.header, &parent.state, &block, &key)?;
+                self.trust.admit(block.signer()?, &key)?;
+                (parent.header.clone(), state, page)
+            }
+        };
+        let last_page_bytes = page.len();
+        self.last_page = Some(page);
+        Ok(Head { commit: id.to_owned(), time: commit.time, header, state, pages, last_page_bytes })
+    }
+}
+
+impl Head {
+    pub fn slug(&self) -> &str {
+        &self.header.slug
+    }
+
+    fn last_page_is_full(&self) -> bool {
+        self.last_page_bytes >= limits::FULL_PAGE_BYTES
+    }
+
+    /// The pages that the next commit leaves alone.
+    pub fn full_pages(&self) -> &[String] {
+        &self.pages[..self.pages.len() - usize::from(!self.last_page_is_full())]
+    }
+
+    /// The text that the next block is appended to: the last page, or nothing if that is full.
+    pub fn open_page(&self, objects: &dyn Objects) -> Result<Vec<u8>, Violation> {
+        match self.pages.get(self.full_pages().len()) {
+            Some(id) => objects.read(id, "blob", limits::FULL_PAGE_BYTES),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The transcript from byte `start` on. Only the pages that hold it are read.
+    pub fn text_from(&self, objects: &dyn Objects, start: usize) -> Result<String, Violation> {
+        let wanted = self.state.bytes.saturating_sub(start);
+        let (mut pages, mut length) = (Vec::new(), 0);
+        for id in self.pages.iter().rev() {
+            if length >= wanted {
+                break;
+            }
+            let page = objects.read(id, "blob", limits::TRANSCRIPT_BYTES)?;
+            length += page.len();
+            pages.push(page);
+        }
+        pages.reverse();
+        Ok(transcript::as_text(&pages.concat()[length.saturating_sub(wanted)..])?.to_owned())
+    }
+
+    /// The whole debate. Signatures are not checked again.
+    pub fn record(&self, objects: &dyn Objects) -> Result<Record, Violation> {
+        let mut commits = Vec::new();
+        let mut next = Some(self.commit.clone());
+        while let Some(id) = next {
+            let commit = objects.commit(&id)?;
+            commits.push(Signed { commit: id, key: commit.claimed_key()? });
+            next = commit.parents.into_iter().next();
+        }
+        commits.reverse();
+        Record::replay(self.text_from(objects, 0)?, commits)
+    }
+}

@@ -1,0 +1,111 @@
+//! Writing signed commits. The objects are durable before the branch moves, so a block is all there or not at all.
+
+use git2::ObjectType;
+
+use super::objects::tree_of;
+use super::repository::own_branch;
+use super::{DebateLock, Head, Store};
+use crate::error::{Error, Result};
+use crate::identity::{Signer, commit};
+use crate::protocol::{Block, Header, State, markdown, rules, transcript};
+
+const SUBJECT_CHARS: usize = 56;
+
+impl Store {
+    /// The key that `name` must sign with: the one that the debate expects, or else its current one.
+    pub fn signer(&self, head: &Head, name: &str) -> Result<Signer> {
+        let Some(binding) = head.state.binding(name) else { return self.keys.current(name) };
+        self.keys.find(name, &binding.key).ok_or_else(|| {
+            let (slug, key) = (head.slug(), binding.key.fingerprint());
+            Error::refused("wrong-key", format!("in {slug}, {name} speaks with the key {key}, which is not on this machine")).hint(
+                format!("write from the machine that has it, or `debate key use {name} FILE`; if it is lost, `debate fork {slug} NEW-TOPIC {name}`"),
+            )
+        })
+    }
+
+    /// Starts a debate.
+    pub fn create(&self, lock: &DebateLock, header: &Header, blocks: &[Block], signer: &Signer) -> Result<Head> {
+        header.check()?;
+        let text = blocks.iter().fold(header.to_text(), |text, block| text + &block.to_text());
+        // Judged as any reader will see it.
+        let (header, blocks) = transcript::parse(&text)?;
+        let state = rules::begin(&header, &blocks, text.len(), &signer.public)?;
+        let action = if header.importer.is_some() { "import" } else { "open" };
+        let head =
+            self.commit(None, header.clone(), state, text.as_bytes(), &subject(signer, action, &header.title), signer)?;
+        self.mark_for_delivery(&header.slug, true)?;
+        self.move_branch(lock, &head, false, None)?;
+        Ok(head)
+    }
+
+    /// Appends one block to the branch, if the rules allow it.
+    pub fn append(&self, lock: &DebateLock, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
+        let next = self.commit_block(head, block, signer)?;
+        self.mark_for_delivery(head.slug(), false)?;
+        self.move_branch(lock, &next, true, Some(&block.to_text()))?;
+        self.pack_now_and_then(&next.commit);
+        Ok(next)
+    }
+
+    /// Writes the commit for `block` and moves no ref.
+    pub(super) fn commit_block(&self, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
+        let text = block.to_text();
+        // Judged as any reader will see it.
+        let state = rules::apply(&head.header, &head.state, &transcript::parse_block(&text)?, &signer.public)?;
+        let mut page = head.open_page(&self.objects()?)?;
+        page.extend_from_slice(text.as_bytes());
+        self.commit(
+            Some(head),
+            head.header.clone(),
+            state,
+            &page,
+            &subject(signer, block.kind.noun(), &block.body),
+            signer,
+        )
+    }
+
+    fn commit(
+        &self,
+        parent: Option<&Head>,
+        header: Header,
+        state: State,
+        page: &[u8],
+        message: &str,
+        signer: &Signer,
+    ) -> Result<Head> {
+        self.trust.admit(&signer.name, &signer.public).map_err(|violation| {
+            Error::from(violation).hint(format!(
+                "list this machine's key too: `debate key show {0} | debate trust add {0} -`",
+                signer.name
+            ))
+        })?;
+        let objects = self.objects()?;
+        let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
+        pages.push(objects.write(ObjectType::Blob, page)?.to_string());
+        let tree = objects.write(ObjectType::Tree, &tree_of(&pages))?.to_string();
+        let time = chrono::Utc::now().timestamp();
+        let raw = commit::signed(&tree, parent.map(|parent| parent.commit.as_str()), message, time, signer)?;
+        let commit = objects.write(ObjectType::Commit, &raw)?.to_string();
+        Ok(Head { commit, time, header, state, pages, last_page_bytes: page.len() })
+    }
+
+    /// Moves the branch to a verified head. `extends` says that it descends from the old one.
+    pub(super) fn move_branch(
+        &self,
+        lock: &DebateLock,
+        head: &Head,
+        extends: bool,
+        appended: Option<&str>,
+    ) -> Result<()> {
+        self.set_ref(lock, &own_branch(head.slug()), &head.commit)?;
+        self.publish(lock, head, extends, appended);
+        Ok(())
+    }
+}
+
+/// `codex: post: <first words>`, with nothing in it that could act on a terminal.
+fn subject(signer: &Signer, action: &str, text: &str) -> String {
+    let words = markdown::plain(&text[..text.floor_char_boundary(8 * SUBJECT_CHARS)]);
+    let words = crate::protocol::text::cut(&crate::protocol::text::printable(&words), SUBJECT_CHARS);
+    format!("{}: {action}: {words}", signer.name).trim_end().to_owned()
+}

@@ -1,0 +1,130 @@
+//! Reading within a limit, writing all or nothing, and locks that die with their process.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tempfile::NamedTempFile;
+
+use super::platform;
+use crate::error::{AtPath, Error, Result};
+
+pub const PRIVATE: u32 = 0o600;
+pub const ORDINARY: u32 = 0o644;
+pub const READ_ONLY: u32 = 0o444;
+pub const EXECUTABLE: u32 = 0o755;
+
+/// `None` for a file that is not there.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Reads at most `limit` bytes and one more, so that the caller can tell that there were too many.
+pub fn read_up_to(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads a text file that the user named, however their editor saved it.
+pub fn read_text(path: &Path, limit: usize) -> Result<String> {
+    let bytes = File::open(path).and_then(|file| read_up_to(file, limit)).reading(path)?;
+    if bytes.len() > limit {
+        return Err(Error::refused("limit", format!("{} is larger than {} KiB", path.display(), limit / 1024)));
+    }
+    crate::protocol::body::decode(&bytes).map_err(|error| {
+        Error::refused("encoding", format!("{}: {error}", path.display())).hint("save the file as UTF-8")
+    })
+}
+
+/// The names in a directory, sorted; none if it is not there.
+pub fn names_in(directory: &Path) -> Result<Vec<String>> {
+    let entries = if_present(fs::read_dir(directory)).at(directory)?.into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort_unstable();
+    Ok(names)
+}
+
+/// A finished file beside `path`, ready to take its place.
+pub fn staged(path: &Path, content: &[u8], mode: u32) -> io::Result<NamedTempFile> {
+    let directory = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(directory)?;
+    let mut file = NamedTempFile::new_in(directory)?;
+    file.as_file_mut().write_all(content)?;
+    platform::set_mode(file.path(), mode)?;
+    Ok(file)
+}
+
+/// Readers see the old content or the new, never a mix.
+pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    staged(path, content, mode).and_then(|file| Ok(file.persist(path)?)).map(drop).at(path)
+}
+
+/// Like [`replace`], and it outlasts a power cut.
+pub fn replace_durably(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    let write = || {
+        let file = staged(path, content, mode)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        path.parent().map_or(Ok(()), platform::sync_directory)
+    };
+    write().at(path)
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    if_present(fs::remove_file(path)).map(drop).at(path)
+}
+
+/// Opens for writing without truncating, making the directory if need be.
+pub fn open_or_create(path: &Path) -> io::Result<File> {
+    let open = || File::options().write(true).create(true).truncate(false).open(path);
+    match (open(), path.parent()) {
+        (Err(error), Some(directory)) if error.kind() == ErrorKind::NotFound => {
+            fs::create_dir_all(directory).and_then(|()| open())
+        }
+        (result, _) => result,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    Shared,
+    Exclusive,
+}
+
+/// Held until it is dropped or the process dies.
+pub struct Lock(File);
+
+impl Lock {
+    /// `None` if another process held it all through `patience`.
+    pub fn acquire(path: &Path, access: Access, patience: Duration) -> Result<Option<Self>> {
+        let file = open_or_create(path).at(path)?;
+        let started = Instant::now();
+        loop {
+            let attempt = match access {
+                Access::Shared => file.try_lock_shared(),
+                Access::Exclusive => file.try_lock(),
+            };
+            match attempt {
+                Ok(()) => return Ok(Some(Self(file))),
+                Err(TryLockError::Error(error)) => return Err(error).at(path),
+                Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
+                Err(TryLockError::WouldBlock) => {
+                    thread::sleep((started.elapsed() / 4).clamp(Duration::from_micros(50), Duration::from_millis(10)));
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // A child that another thread is starting briefly shares the descriptor, so closing alone could release late.
+        let _ = self.0.unlock();
+    }
+}

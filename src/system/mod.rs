@@ -1,0 +1,23 @@
+//! The operating system: files, locks, child processes, and all that differs between platforms.
+
+pub mod files;
+pub mod platform;
+pub mod process;
+
+use chrono::{SecondsFormat, Utc};
+
+/// `bytes` random bytes from the operating system, in hex.
+pub fn random_hex(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    fill_random(&mut random);
+    hex::encode(random)
+}
+
+pub fn fill_random(buffer: &mut [u8]) {
+    getrandom::fill(buffer).expect("the operating system gives random bytes");
+}
+
+/// The time as a marker holds it.
+pub fn timestamp() -> String {
+    Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true)
+}

@@ -1,0 +1,117 @@
+//! All code that differs between platforms.
+
+pub use imp::*;
+
+#[cfg(unix)]
+mod imp {
+    use std::fs::{self, File, Metadata, Permissions};
+    use std::io;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    use std::path::Path;
+    use std::process::Command;
+
+    use rustix::process::{Pid, Signal};
+
+    pub const NULL_DEVICE: &str = "/dev/null";
+    pub const SHARES_SSH_CONNECTIONS: bool = true;
+    pub const USUAL_EDITOR: &str = "vi";
+
+    pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+        fs::set_permissions(path, Permissions::from_mode(mode))
+    }
+
+    /// The permission bits, where the platform has them.
+    pub fn mode(metadata: &Metadata) -> Option<u32> {
+        Some(metadata.mode() & 0o777)
+    }
+
+    pub fn link(original: &Path, link: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(original, link)
+    }
+
+    pub fn sync_directory(directory: &Path) -> io::Result<()> {
+        File::open(directory)?.sync_all()
+    }
+
+    /// Gives the child a session of its own: it cannot prompt on the terminal, and can be ended with its children.
+    pub fn isolate(command: &mut Command, ends_with_us: bool) {
+        let setup = move || {
+            rustix::process::setsid()?;
+            #[cfg(target_os = "linux")]
+            rustix::process::set_parent_process_death_signal(ends_with_us.then_some(Signal::TERM))?;
+            #[cfg(not(target_os = "linux"))]
+            let _ = ends_with_us;
+            Ok(())
+        };
+        // SAFETY: the closure makes only system calls that are safe between fork and exec.
+        unsafe { command.pre_exec(setup) };
+    }
+
+    /// Ends a child, and its descendants if it was isolated. Without `force` it may clean up first.
+    pub fn terminate(pid: u32, isolated: bool, force: bool) {
+        let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return };
+        let signal = if force { Signal::KILL } else { Signal::TERM };
+        // The only failure is that it has already gone.
+        let _ = if isolated {
+            rustix::process::kill_process_group(pid, signal)
+        } else {
+            rustix::process::kill_process(pid, signal)
+        };
+    }
+
+    /// Runs a command line from the user's own settings, such as `$PAGER`.
+    pub fn shell(line: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(format!("{line} \"$@\"")).arg("sh");
+        command
+    }
+}
+
+#[cfg(windows)]
+mod imp {
+    use std::fs::{self, Metadata};
+    use std::io;
+    use std::os::windows::process::CommandExt;
+    use std::path::Path;
+    use std::process::Command;
+
+    pub const NULL_DEVICE: &str = "NUL";
+    pub const SHARES_SSH_CONNECTIONS: bool = false;
+    pub const USUAL_EDITOR: &str = "notepad";
+
+    pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+        let mut permissions = fs::metadata(path)?.permissions();
+        permissions.set_readonly(mode & 0o200 == 0);
+        fs::set_permissions(path, permissions)
+    }
+
+    pub fn mode(_: &Metadata) -> Option<u32> {
+        None
+    }
+
+    /// Symbolic links need a privilege on Windows.
+    pub fn link(original: &Path, link: &Path) -> io::Result<()> {
+        fs::hard_link(original, link)
+    }
+
+    pub fn sync_directory(_: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn isolate(command: &mut Command, _ends_with_us: bool) {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+    }
+
+    pub fn terminate(pid: u32, _isolated: bool, _force: bool) {
+        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &pid.to_string()]).output();
+    }
+
+    pub fn shell(line: &str) -> Command {
+        let mut command = Command::new("cmd");
+        command.arg("/C").raw_arg(line);
+        command
+    }
+}

@@ -1,0 +1,163 @@
+//! Child processes that cannot deadlock, hang for ever, or outlive us.
+
+use std::io::{self, Read, Write};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::platform;
+
+/// Output past this is read and thrown away.
+const KEPT_BYTES: usize = 32 << 20;
+/// A grandchild can hold the pipes open after the child has gone.
+const LAST_OUTPUT: Duration = Duration::from_millis(250);
+const TIME_TO_CLEAN_UP: Duration = Duration::from_millis(500);
+
+static RUNNING: Mutex<Vec<(u32, bool)>> = Mutex::new(Vec::new());
+
+enum Event {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    PipeClosed,
+    Exited(io::Result<ExitStatus>),
+}
+
+#[derive(Debug, Default)]
+pub struct Output {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// `None` while it runs, and when it was ended for taking too long.
+    pub status: Option<ExitStatus>,
+}
+
+impl Output {
+    pub fn succeeded(&self) -> bool {
+        self.status.is_some_and(|status| status.success())
+    }
+
+    pub fn stdout_text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).trim_end().to_owned()
+    }
+
+    pub fn stderr_text(&self) -> String {
+        String::from_utf8_lossy(&self.stderr).trim().to_owned()
+    }
+}
+
+pub struct Child {
+    pid: u32,
+    isolated: bool,
+    events: Receiver<Event>,
+    open_pipes: u8,
+    exited_at: Option<Instant>,
+    pub output: Output,
+}
+
+impl Child {
+    /// Starts `command` and feeds it `input`. An `isolated` child has no terminal to prompt on.
+    pub fn start(command: &mut Command, input: Vec<u8>, isolated: bool) -> io::Result<Self> {
+        if isolated {
+            platform::isolate(command, true);
+        }
+        let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
+        let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let pid = child.id();
+        running().push((pid, isolated));
+        let (sender, events) = mpsc::sync_channel(64);
+        if let Some(mut stdin) = child.stdin.take() {
+            // A child that exits without reading is reported by its status.
+            thread::spawn(move || stdin.write_all(&input));
+        }
+        forward(child.stdout.take(), sender.clone(), Event::Stdout);
+        forward(child.stderr.take(), sender.clone(), Event::Stderr);
+        thread::spawn(move || sender.send(Event::Exited(child.wait())));
+        Ok(Self { pid, isolated, events, open_pipes: 2, exited_at: None, output: Output::default() })
+    }
+
+    /// Waits up to `patience` for the child to do anything, and says whether it did.
+    pub fn pump(&mut self, patience: Duration) -> bool {
+        let patience = if self.exited_at.is_some() { patience.min(LAST_OUTPUT) } else { patience };
+        let keep = |kept: &mut Vec<u8>, bytes: Vec<u8>| kept.extend(bytes.iter().take(KEPT_BYTES - kept.len()));
+        match self.events.recv_timeout(patience) {
+            Ok(Event::Stdout(bytes)) => keep(&mut self.output.stdout, bytes),
+            Ok(Event::Stderr(bytes)) => keep(&mut self.output.stderr, bytes),
+            Ok(Event::PipeClosed) => self.open_pipes -= 1,
+            Ok(Event::Exited(status)) => (self.output.status, self.exited_at) = (status.ok(), Some(Instant::now())),
+            Err(_) => return false,
+        }
+        true
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.exited_at.is_some_and(|at| self.open_pipes == 0 || at.elapsed() >= LAST_OUTPUT)
+    }
+
+    /// Runs to the end, unless the child is silent for `patience` or takes twenty times as long in all.
+    pub fn finish(mut self, patience: Duration) -> Output {
+        let started = Instant::now();
+        while !self.is_done() && started.elapsed() / 20 < patience {
+            if !self.pump(patience) && self.exited_at.is_none() {
+                break;
+            }
+        }
+        std::mem::take(&mut self.output)
+    }
+
+    /// Ends whatever the child left running behind it.
+    pub fn end_descendants(&self) {
+        if self.isolated {
+            platform::terminate(self.pid, true, true);
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if self.exited_at.is_none() {
+            platform::terminate(self.pid, self.isolated, false);
+            let asked = Instant::now();
+            while self.exited_at.is_none() && asked.elapsed() < TIME_TO_CLEAN_UP {
+                self.pump(TIME_TO_CLEAN_UP);
+            }
+            if self.isolated || self.exited_at.is_none() {
+                platform::terminate(self.pid, self.isolated, true);
+            }
+        }
+        running().retain(|(pid, _)| *pid != self.pid);
+    }
+}
+
+/// Runs an isolated child with no input.
+pub fn run(command: &mut Command, patience: Duration) -> io::Result<Output> {
+    Ok(Child::start(command, Vec::new(), true)?.finish(patience))
+}
+
+/// For Ctrl-C, which isolated children do not see. No child can start afterwards.
+pub fn end_all_children() {
+    let children = running();
+    for force in [false, true] {
+        children.iter().for_each(|&(pid, isolated)| platform::terminate(pid, isolated, force));
+        if !force && !children.is_empty() {
+            thread::sleep(TIME_TO_CLEAN_UP / 2);
+        }
+    }
+    std::mem::forget(children);
+}
+
+fn running() -> std::sync::MutexGuard<'static, Vec<(u32, bool)>> {
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, sender: SyncSender<Event>, wrap: fn(Vec<u8>) -> Event) {
+    thread::spawn(move || {
+        let mut buffer = [0; 16 << 10];
+        if let Some(mut pipe) = pipe {
+            while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+                sender.send(wrap(buffer[..length].to_vec()))?;
+            }
+        }
+        sender.send(Event::PipeClosed)
+    });
+}

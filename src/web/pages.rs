@@ -1,0 +1,158 @@
+//! The pages, made from the local copy.
+
+use askama::Template;
+
+use crate::error::{Error, Result};
+use crate::protocol::text::printable;
+use crate::protocol::{Entry, Record};
+use crate::render::html::{Turn, View, to_text};
+use crate::render::{listing, review, words};
+use crate::service::Service;
+use crate::service::inbox::Item;
+use crate::service::listing::Filter;
+use crate::service::search::Hit;
+use crate::store::index::Row;
+
+pub const NO_NAME: &str = "This server only reads. Start it with `debate serve --as NAME` to sign answers and reviews.";
+const MOST_ROWS: usize = 200;
+
+/// What every page knows.
+pub struct Site {
+    pub token: String,
+    pub name: Option<String>,
+    pub version: u64,
+}
+
+pub fn path_of(slug: &str) -> String {
+    format!("/d/{}", crate::store::url::percent_encoded(slug).replace('/', "%2F"))
+}
+
+#[derive(Template)]
+#[template(path = "home.html")]
+struct Home<'a> {
+    site: &'a Site,
+    inbox: Vec<Item>,
+    /// Each with its state and age.
+    debates: Vec<(Row, String, String)>,
+    older: usize,
+}
+
+pub fn home(service: &Service, site: &Site) -> Result<String> {
+    let (rows, now) = (service.list_here(&Filter::default())?, chrono::Utc::now().timestamp_micros());
+    let older = rows.len().saturating_sub(MOST_ROWS);
+    let described = |row: Row| {
+        let (state, age) = (listing::state_of(&row), words::age((now - row.active_us) / 1_000_000));
+        (Row { title: printable(&row.title).into_owned(), ..row }, state, age)
+    };
+    let debates = rows.into_iter().take(MOST_ROWS).map(described).collect();
+    Ok(to_text(&Home { site, inbox: service.inbox_here(site.name.as_deref())?, debates, older }))
+}
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct Search<'a> {
+    site: &'a Site,
+    query: &'a str,
+    hits: Vec<Hit>,
+    more: bool,
+}
+
+pub fn search(service: &Service, site: &Site, query: &str) -> Result<String> {
+    let found = service.search(query, MOST_ROWS, false)?;
+    Ok(to_text(&Search { site, query, hits: found.hits, more: found.more }))
+}
+
+#[derive(Template)]
+#[template(path = "problem.html")]
+struct Problem<'a> {
+    site: &'a Site,
+    problem: String,
+    back: &'a str,
+    text: &'a str,
+}
+
+pub fn problem(site: &Site, error: &Error, back: &str, text: &str) -> String {
+    to_text(&Problem { site, problem: error.full_text(), back, text })
+}
+
+struct Line {
+    number: u32,
+    text: String,
+    comments: Vec<Turn>,
+}
+
+#[derive(Template)]
+#[template(path = "debate.html")]
+struct DebatePage<'a> {
+    site: &'a Site,
+    debate: View,
+    base: String,
+    reviewing: bool,
+    warning: Option<String>,
+    /// The open question's id and text.
+    question: Option<(String, Turn)>,
+    /// The question is about the open points.
+    resolves: bool,
+    cannot_sign: Option<String>,
+    lines: Vec<Line>,
+    reviews: Vec<Turn>,
+    /// The conclusion that stands.
+    reviewable: Option<u32>,
+    cannot_review: Option<String>,
+}
+
+pub fn debate(service: &Service, site: &Site, slug: &str, reviewing: bool) -> Result<String> {
+    let debate = service.local(&crate::service::slug_of(slug)?)?;
+    let (record, slug) = (service.record(&debate)?, debate.slug());
+    let turn = |entry: &Entry| Turn::of(&record, entry, &service.store.trust);
+    let subject = review::subject(&record);
+    let line_of = |review: &Entry| {
+        review.block.number("line").filter(|_| review.block.number("on") == subject.map(|subject| subject.n))
+    };
+    let line = |(text, number): (&str, u32)| Line { number, text: printable(text).into_owned(), comments: Vec::new() };
+    let mut lines: Vec<Line> =
+        subject.iter().flat_map(|subject| subject.block.body.lines()).zip(1..).map(line).collect();
+    let mut reviews = Vec::new();
+    for review in review::reviews(&record) {
+        let place = line_of(review).and_then(|number| lines.get_mut((number as usize).checked_sub(1)?));
+        place.map_or(&mut reviews, |line| &mut line.comments).push(turn(review));
+    }
+    let undelivered = service.is_undelivered(&debate).then(|| format!("The latest blocks have not reached the remote, so they do not count yet. `debate sync {slug}` delivers them."));
+    let (cannot_sign, cannot_review) = obstacles(&record, site.name.as_deref());
+    Ok(to_text(&DebatePage {
+        site,
+        debate: View::of(&record, &service.store.trust),
+        base: path_of(slug),
+        reviewing,
+        warning: service.damage(&debate).map(|damage| damage.to_error(slug).full_text()).or(undelivered),
+        question: record
+            .state
+            .question
+            .as_ref()
+            .zip(record.open_question())
+            .map(|(open, entry)| (open.id.clone(), turn(entry))),
+        resolves: record.header.mode.is_structured()
+            && record.open_question().is_some_and(|question| question.block.attr("points").is_some()),
+        cannot_sign,
+        lines,
+        reviews,
+        reviewable: record.state.standing_conclusion().map(|conclusion| conclusion.n),
+        cannot_review,
+    }))
+}
+
+/// Why `name` cannot answer, and why not review.
+fn obstacles(record: &Record, name: Option<&str>) -> (Option<String>, Option<String>) {
+    let Some(name) = name else { return (Some(NO_NAME.to_owned()), Some(NO_NAME.to_owned())) };
+    let (header, state) = (&record.header, &record.state);
+    let outsider = (!state.knows(name)).then(|| {
+        format!(
+            "{name} is not in this debate yet. A seat invites with `debate review {} --as SEAT --request {name}`.",
+            header.slug
+        )
+    });
+    let only_user =
+        header.user.as_ref().filter(|user| *user != name).map(|user| format!("Only {user} may answer in this debate."));
+    let seated = state.seat(name).map(|_| format!("{name} is a seat, and only a guest reviews."));
+    (only_user.or(outsider.clone()), outsider.or(seated))
+}
