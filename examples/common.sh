@@ -1,0 +1,51 @@
+# Shared by the examples: builds the tool, and makes two "machines" that have only a bare remote in common.
+# shellcheck shell=sh
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+if [ -z "${DEBATE:-}" ]; then
+	cargo build --release --locked --manifest-path "$root/Cargo.toml"
+	DEBATE=${CARGO_TARGET_DIR:-$root/target}/release/debate
+fi
+work=$(mktemp -d "${TMPDIR:-/tmp}/debate-example.XXXXXX")
+git init --quiet --bare "$work/remote.git"
+
+# on MACHINE ARGS...: runs `debate` with that machine's own store and keys.
+on() {
+	machine=$work/$1
+	shift
+	AGENT_DEBATE_DIR=$machine/store XDG_CONFIG_HOME=$machine/config DEBATE_PAGER='' "$DEBATE" "$@"
+}
+
+# step MACHINE ARGS...: the same, after showing the start of the command.
+step() {
+	printf '%-8s $ debate %s\n' "$1" "$2${3:+ $3}"
+	on "$@" >/dev/null
+}
+
+# expect CODE MACHINE ARGS...: fails unless the command exits with CODE.
+expect() {
+	wanted=$1 code=0
+	shift
+	step "$@" 2>&1 || code=$?
+	[ "$code" = "$wanted" ] || { echo "expected exit $wanted, and got $code" >&2 && exit 1; }
+}
+
+show() {
+	printf '\n%-8s $ debate %s\n\n' "$1" "$(shift && echo "$*")"
+	on "$@"
+}
+
+farewell() {
+	cat <<-END
+
+		All of it is in $work. To look around as the laptop:
+		  export AGENT_DEBATE_DIR=$work/laptop/store XDG_CONFIG_HOME=$work/laptop/config
+		  $DEBATE review $1
+		  git -C $work/remote.git log --oneline debate/$1
+	END
+}
+
+on laptop remote "$work/remote.git"
+on server remote "$work/remote.git"
+echo "The turns below are scripted: no model is called. The signatures, pushes and checks are real."
+echo

@@ -1,0 +1,1 @@
+//! Stores and records made by earlier versions.

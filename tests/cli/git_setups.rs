@@ -1,0 +1,128 @@
+//! Git set-ups that have broken similar tools.
+
+use std::fs;
+use std::os::unix::process::CommandExt;
+
+use crate::support::{Running, World, http, text};
+
+#[test]
+fn called_from_a_git_hook_it_leaves_that_repository_alone() {
+    let world = World::new();
+    let (a, b, _) = world.pair();
+    a.git(&["init", "--quiet", "project"]);
+    let git_dir = a.home.join("project/.git");
+    let inside = a
+        .with("GIT_DIR", text(&git_dir))
+        .with("GIT_INDEX_FILE", text(&git_dir.join("index")))
+        .with("GIT_OBJECT_DIRECTORY", text(&git_dir.join("objects")));
+    b.ok(&["ask", "t", "b", "Well?"]);
+    inside.ok(&["answer", "t", "Fine."]);
+    assert_eq!(b.blocks("t").len(), 4);
+    assert_eq!(
+        (inside.git(&["count-objects"]), inside.git(&["for-each-ref"])),
+        ("0 objects, 0 kilobytes".to_owned(), String::new())
+    );
+}
+
+#[test]
+fn the_users_git_settings_change_no_byte() {
+    let world = World::new();
+    let (a, b, remote) = world.pair();
+    world.script("global-hooks/pre-push", "exit 1");
+    let settings = "[log]\nshowSignature = true\n[color]\nui = always\n[commit]\ngpgsign = true\n[push]\ngpgSign = true\n[fetch]\nprune = true\n";
+    world.write(
+        "a/.gitconfig",
+        format!("{settings}[core]\nautocrlf = true\nhooksPath = {}\n", text(&world.path("global-hooks"))),
+    );
+    a.ok(&["post", "t", "a", "One\ntwo"]);
+    b.ok(&["post", "t", "b", "Three\nfour"]);
+    for args in [&["show", "t"][..], &["log", "t"], &["verify", "--repo", text(&remote)]] {
+        assert_eq!(a.ok(args), b.ok(args));
+    }
+}
+
+#[test]
+fn url_rewrites_and_the_ssh_command_are_honoured() {
+    let world = World::new();
+    let (a, _, remote) = world.pair();
+    let ssh = world.script("tunnel", "while [ $# -gt 1 ]; do shift; done; exec sh -c \"$1\"");
+    let far = world.machine("far").with("GIT_SSH_COMMAND", text(&ssh)).with("GIT_SSH_VARIANT", "simple");
+    far.git(&["config", "--global", &format!("url.alias:{}.insteadOf", text(&remote)), "team:debates"]);
+    far.ok(&["remote", "team:debates"]);
+    let waiter = far.start(&["wait", "t", "b"]);
+    a.ok(&["post", "t", "a", "Third."]);
+    waiter.finish().exits(0).prints("Third.");
+}
+
+#[test]
+fn a_remote_that_wants_a_password_fails_at_once_and_none_is_printed() {
+    let world = World::new();
+    let port = http::serve(|_| (401, "WWW-Authenticate: Basic realm=\"x\"\r\n".into(), String::new()));
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b"]);
+    here.ok(&["remote", &format!("http://127.0.0.1:{port}/r.git")]);
+    here.run(&["post", "t", "a", "x"]).exits(3).says("could not read Username").says("credential helper");
+    here.run(&["wait", "t", "a"]).exits(3);
+    here.ok(&["remote", &format!("http://ann:hunter2@127.0.0.1:{port}/r.git")]);
+    for line in ["remote", "remote --json", "doctor", "sync", "list", "post t b y", "verify"] {
+        let ran = here.run(&line.split(' ').collect::<Vec<_>>());
+        let said = ran.stdout + &ran.stderr;
+        assert!(said.contains("***@127.0.0.1") && !said.contains("hunter2"), "{line}: {said}");
+    }
+}
+
+#[test]
+fn a_branch_policy_is_reported_as_such_and_not_retried() {
+    let world = World::new();
+    let remote = world.remote("remote.git");
+    let (here, tries) = (world.sharing("here", &remote), world.path("tries"));
+    world.script(
+        "remote.git/hooks/update",
+        &format!("echo >> {}; case $1 in refs/heads/bot/*) ;; *) echo only bot/ >&2; exit 1;; esac", text(&tries)),
+    );
+    here.run(&["init", "t", "a", "b"]).exits(3).says("only bot/").says("--prefix");
+    assert_eq!(fs::read_to_string(tries).unwrap(), "\n");
+    here.ok(&["remote", "--prefix", "bot/"]);
+    here.run(&["sync"]).exits(0).prints("t: delivered");
+}
+
+#[test]
+fn an_incomplete_clone_is_never_called_valid() {
+    let world = World::new();
+    let (a, _, remote) = world.pair();
+    a.ok(&["init", "other", "a", "b"]);
+    let url = format!("file://{}", text(&remote));
+    a.git(&["clone", "--quiet", "--depth=1", "--branch=debate/t", &url, "shallow"]);
+    a.git(&["clone", "--quiet", "--single-branch", "--branch=debate/other", &url, "single"]);
+    for args in
+        [&["t", "--repo", "shallow"][..], &["--repo", "shallow"], &["t", "--repo", "single"], &["--repo", "single"]]
+    {
+        assert!(!a.run(&[&["verify"], args].concat()).exits(4).says("history incomplete").stdout.contains("valid"));
+    }
+    a.git(&["clone", "--quiet", "--branch=debate/t", &url, "whole"]);
+    assert_eq!(a.json(&["verify", "--repo", "whole"])["debates"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_read_only_store_can_be_read_and_names_the_ways_to_write() {
+    let world = World::new();
+    let (a, _, _) = world.pair();
+    let (copy, chmod) = (world.path("debate"), which::which("chmod").unwrap());
+    a.tool("cp", &[text(&a.program), text(&copy)]).exits(0);
+    let set_modes = |modes, path: &std::path::Path| a.tool(text(&chmod), &["-R", modes, text(path)]).exits(0);
+    set_modes("a+rwX", &world.path(""));
+    set_modes("a-w", &a.store());
+    let run = |args: &[&str]| {
+        let mut command = a.command(&copy, args);
+        // SAFETY: it only reads our own id. File modes do not bind root.
+        if unsafe { libc::geteuid() } == 0 {
+            command.uid(65534).gid(65534);
+        }
+        Running::start(&mut command, b"").finish()
+    };
+    run(&["post", "t", "a", "Blocked."]).exits(2).says("debate mcp").says("debate attend").says("your text is kept");
+    for line in ["show t", "log t", "wait t a", "status t", "list", "verify t"] {
+        run(&line.split(' ').collect::<Vec<_>>()).exits(0).prints("t");
+    }
+    set_modes("u+w", &a.store());
+}

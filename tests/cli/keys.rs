@@ -1,0 +1,99 @@
+//! Keys and the trust list.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::{Running, World, eventually, text};
+
+#[test]
+fn a_listed_key_is_pinned_so_nobody_else_can_take_the_seat() {
+    let world = World::new();
+    let remote = world.remote("remote.git");
+    let [a, b, eve] = ["a", "b", "eve"].map(|name| world.sharing(name, &remote));
+    a.trust("b", &b);
+    a.run(&["trust", "list"]).prints("b  SHA256:");
+    a.ok(&["init", "t", "a", "b,c"]);
+    a.ok(&["post", "t", "a", "1"]);
+    eve.run(&["post", "t", "b", "2"]).exits(2).says("not on this machine").says("debate fork");
+    b.ok(&["post", "t", "b", "2"]);
+    eve.ok(&["post", "t", "c", "3"]);
+    assert_eq!(a.each("t", "trust"), ["pinned", "trusted", "first-use"]);
+    a.run(&["verify", "t"]).exits(0).prints("b  trusted").prints("c  first-use");
+    a.trust("a", &a);
+    a.run(&["verify", "t", "--trusted"]).exits(4).says("c signs with");
+    a.trust("c", &eve);
+    a.ok(&["verify", "t", "--trusted"]);
+    a.ok(&["trust", "remove", "b"]);
+    assert_eq!(a.each("t", "trust"), ["trusted", "pinned", "trusted"]);
+    assert_eq!(fs::metadata(a.key("a")).unwrap().permissions().mode() & 0o777, 0o600);
+    a.run(&["trust", "add", "b", text(&b.key("b"))]).exits(2).says("private key");
+}
+
+#[test]
+fn a_reader_stops_before_an_unlisted_key_and_only_a_fork_gets_past() {
+    let world = World::new();
+    let (a, _, remote) = world.pair();
+    let genuine = world.sharing("genuine", &remote);
+    a.trust("b", &genuine);
+    assert_eq!(a.each("t", "body"), ["First."]);
+    a.run(&["post", "t", "a", "x"]).exits(4).says("`untrusted`");
+    a.run(&["repair", "t"]).exits(4).says("does not remove");
+    a.ok(&["fork", "t", "t2", "a"]);
+    genuine.ok(&["post", "t2", "b", "The real b."]);
+    assert_eq!(a.each("t2", "trust"), ["imported", "trusted"]);
+    a.ok(&["trust", "remove", "b"]);
+    assert_eq!(a.each("t", "body"), ["First.", "Second."]);
+}
+
+#[test]
+fn after_a_rotation_each_debate_is_signed_with_the_key_that_it_expects() {
+    let world = World::new();
+    let (a, b, _) = world.pair();
+    a.ok(&["init", "old", "a", "b"]);
+    let (old, new) = (a.ok(&["key", "show", "a"]), a.ok(&["key", "rotate", "t", "a"]));
+    assert!(old != new && a.ok(&["key", "show", "a"]) == new);
+    for (topic, key) in [("t", new), ("old", old)] {
+        a.ok(&["post", topic, "a", "Next."]);
+        assert!(key.starts_with(b.each(topic, "key").last().unwrap()));
+    }
+}
+
+#[test]
+fn a_persons_own_key_signs_also_from_an_agent_and_never_hangs() {
+    let world = World::new();
+    let here = world.machine("here");
+    let make =
+        |name: &str, options: &[&str]| here.tool("ssh-keygen", &[&["-q", "-f", name], options].concat()).exits(0);
+    for (name, options) in [("ecdsa", ["-t", "ecdsa", "-b", "384"]), ("rsa", ["-t", "rsa", "-b", "2048"])] {
+        make(name, &[&options[..], &["-N", ""]].concat());
+        here.ok(&["key", "use", name, name, "--email", "ann@debate.invalid"]);
+        here.ok(&["init", name, name, "b"]);
+        here.ok(&["verify", name]);
+    }
+    assert_eq!(
+        here.at(&here.store().join("repo.git")).git(&["log", "--format=%ce", "debate/rsa"]),
+        "ann@debate.invalid"
+    );
+    make("weak", &["-t", "rsa", "-b", "1024", "-N", ""]);
+    here.run(&["key", "use", "weak", "weak"]).exits(2).says("2048");
+
+    make("locked", &["-t", "ed25519", "-N", "passphrase"]);
+    here.run(&["key", "use", "ann", "locked"]).exits(2).says("needs a passphrase").says("ssh-add");
+    let socket = world.path("agent");
+    let agent = Running::start(&mut here.command("ssh-agent", &["-D", "-a", text(&socket)]), b"");
+    eventually("the agent listened", || socket.exists());
+    let with_agent = here.with("SSH_AUTH_SOCK", text(&socket));
+    let askpass = world.script("askpass", "echo passphrase");
+    with_agent
+        .with("SSH_ASKPASS", text(&askpass))
+        .with("SSH_ASKPASS_REQUIRE", "force")
+        .tool("ssh-add", &["locked"])
+        .exits(0);
+    for file in ["locked.pub", "locked"] {
+        with_agent.ok(&["key", "use", "ann", file]);
+        with_agent.ok(&["init", &format!("with {file}"), "ann", "b"]);
+    }
+    drop(agent);
+    here.run(&["post", "with locked", "ann", "Unsigned?"]).exits(2).says("cannot sign");
+    assert_eq!((here.blocks("with locked").len(), here.drafts()), (0, vec!["Unsigned?".to_owned()]));
+}

@@ -1,0 +1,74 @@
+//! Input past each limit is refused cheaply. Processor time is measured, since it does not depend on the machine's load.
+
+use std::fs;
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::support::by_hand::{Clone, block};
+use crate::support::{DEBATE, Machine, World, text};
+
+/// Runs a shell line in which `$0` is the tool. With all its children it must stay within a second and 100 MB.
+#[track_caller]
+fn cheaply(machine: &Machine, line: &str, code: i32, says: &str) {
+    let errors = machine.home.join("errors");
+    let mut command = machine.command("sh", &["-c", line, DEBATE]);
+    let pid = command
+        .stdout(Stdio::null())
+        .stderr(fs::File::create(&errors).unwrap())
+        .spawn()
+        .map(|child| child.id())
+        .unwrap() as i32;
+    // SAFETY: wait4 fills in plain data about our own child.
+    let (status, usage) = unsafe {
+        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
+        assert_eq!(libc::wait4(pid, &mut status, 0, &mut usage), pid);
+        (status, usage)
+    };
+    let said = fs::read_to_string(errors).unwrap();
+    assert!(libc::WEXITSTATUS(status) == code && said.contains(says), "{line}: status {status}: {said}");
+    let seconds = usage.ru_utime.tv_sec as f64 + usage.ru_utime.tv_usec as f64 / 1e6;
+    let megabytes = usage.ru_maxrss / if cfg!(target_os = "macos") { 1_000_000 } else { 1_000 };
+    assert!(seconds < 1.0 && megabytes < 100, "{line}: {seconds} s, {megabytes} MB");
+}
+
+#[test]
+fn a_body_a_file_or_a_title_past_its_limit() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b"]);
+    cheaply(&here, "\"$0\" post t a < /dev/zero", 2, "1 MiB");
+    cheaply(&here, "\"$0\" post t a -F /dev/zero", 2, "1 MiB");
+    cheaply(&here, &format!("\"$0\" init {} a b", "x".repeat(100_000)), 2, "200 characters");
+    cheaply(&here, "\"$0\" trust add b /dev/zero", 2, "larger than");
+    fs::File::create(here.home.join("huge")).unwrap().set_len(1 << 30).unwrap();
+    cheaply(&here, "\"$0\" import huge --as a", 2, "larger than");
+    let mut many = fs::File::create(here.home.join("many")).unwrap();
+    many.write_all(b"# Debate: many\n\n<!--DEBATE\nparticipants: a,b\n-->\n").unwrap();
+    (0..10_001).for_each(|_| many.write_all(block("MSG from=a", "x").as_bytes()).unwrap());
+    cheaply(&here, "\"$0\" import many --as a", 2, "10,000 blocks");
+    here.feed(&["post", "t", "a"], &vec![b'x'; (1 << 20) + 1]).exits(2).says("1 MiB").says("drafts");
+    here.feed(&["post", "t", "a"], &vec![b'x'; 1 << 20]).exits(0);
+}
+
+#[test]
+fn a_small_object_that_inflates_hugely() {
+    let world = World::new();
+    let (a, b, remote) = world.pair();
+    let clone = Clone::of(&world, &remote, "t");
+    let old = clone.head();
+    fs::File::options().write(true).open(clone.machine.dir.join("debate.md")).unwrap().set_len(300 << 20).unwrap();
+    clone.machine.git(&["-c", "core.bigFileThreshold=1m", "add", "--all"]);
+    clone.signing(&a.key("a"), &["commit", "--quiet", "-S", "-m", "bomb"]);
+    let line = format!("echo {old} {} refs/heads/debate/t | \"$0\" hook pre-receive", clone.head());
+    cheaply(&clone.machine.at(&clone.machine.dir.join(".git")), &line, 4, "`limit`");
+
+    // Kept packed, as a forge keeps it, so that the server's own git does not inflate it.
+    a.at(&remote).git(&["config", "receive.unpackLimit", "1"]);
+    clone.push().exits(0);
+    cheaply(&b, &format!("\"$0\" verify --repo {}", text(&remote)), 4, "`limit`");
+    cheaply(&b, "\"$0\" wait t b", 4, "`limit`");
+    a.ok(&["init", "other", "a", "b"]);
+    assert_eq!(b.run(&["list"]).exits(0).stdout.lines().count(), 2);
+    b.ok(&["repair", "t"]);
+    a.ok(&["post", "t", "a", "Third."]);
+}

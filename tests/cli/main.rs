@@ -1,0 +1,27 @@
+//! The `debate` command, tested from outside with the real git program.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod archive;
+mod attend;
+mod bodies;
+mod crashes;
+mod fixtures;
+mod forgeries;
+mod git_setups;
+mod hooks;
+mod import;
+mod keys;
+mod limits;
+mod log;
+mod mcp;
+mod modes;
+mod packaging;
+mod prompts;
+mod propose;
+mod recovery;
+mod review;
+mod serve;
+mod sharing;
+mod turns;
