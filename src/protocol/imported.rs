@@ -70,10 +70,10 @@ fn step(header: &Header, state: &mut State, block: &Block, seat: Option<usize>, 
             let id = block.attr("id").map_or_else(|| format!("q{n}"), str::to_owned);
             state.question = Some(Question { id, n });
         }
-        (Kind::Answer, _) => {
-            if state.question.as_ref().is_some_and(|open| block.attr("to").is_none_or(|to| to == open.id)) {
-                state.note_answer(block, header.founder());
-            }
+        (Kind::Answer, _)
+            if state.question.as_ref().is_some_and(|open| block.attr("to").is_none_or(|to| to == open.id)) =>
+        {
+            state.note_answer(block, header.founder());
         }
         (Kind::Closing, _) => state.question = None,
         _ => {}

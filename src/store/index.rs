@@ -73,7 +73,11 @@ impl Row {
 
     pub fn with_question_of(mut self, record: &Record) -> Self {
         if let Some(question) = record.open_question() {
-            self.question = Some(text::cut(&markdown::plain(&question.block.body), 200));
+            let body = &question.block.body;
+            // The points that follow are too many for one line.
+            let asked =
+                if question.block.attr("points").is_some() { body.split("\n\n").next().unwrap_or(body) } else { body };
+            self.question = Some(text::cut(&markdown::plain(asked), 200));
             self.tied = question.block.attr("points").is_some();
         }
         self

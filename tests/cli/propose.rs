@@ -18,7 +18,7 @@ fn project(machine: &Machine, name: &str, options: &[&str]) -> Machine {
 }
 
 /// Proposes, and returns a copy of the record.
-pub fn proposed(project: &Machine, topic: &str) -> PathBuf {
+fn proposed(project: &Machine, topic: &str) -> PathBuf {
     let proposal = project.json(&["propose", topic]);
     let (branch, file, copy) =
         (proposal["branch"].as_str().unwrap(), proposal["file"].as_str().unwrap(), project.home.join("record.md"));

@@ -1,14 +1,6 @@
 //! The server's guards and forms. `tests/real` drives the same pages in a browser.
 
-use crate::support::{Machine, Running, World, eventually, http};
-
-pub fn serve(machine: &Machine, options: &[&str]) -> (Running, u16, String) {
-    let server = machine.start(&[&["serve"], options].concat());
-    eventually("the server printed its address", || server.stdout().ends_with('\n'));
-    let address = server.stdout();
-    let (port, token) = address.trim().strip_prefix("http://127.0.0.1:").unwrap().split_once('/').unwrap();
-    (server, port.parse().unwrap(), token.to_owned())
-}
+use crate::support::{World, http};
 
 fn submit(port: u16, path: &str, fields: &str) -> http::Reply {
     http::send(
@@ -25,7 +17,7 @@ fn every_request_needs_the_token_the_host_and_the_origin() {
     let here = world.machine("here");
     here.ok(&["init", "t", "a", "b"]);
     here.ok(&["ask", "t", "a", "Well?"]);
-    let (_server, port, token) = serve(&here, &["--as", "a"]);
+    let (_server, port, token) = here.serve(&["--as", "a"]);
     for path in ["/", "/d/t", "/d/t/review", "/changes", "/style.css", "/live.js"] {
         let get = |query: &str, headers: &[&str]| http::send(port, &format!("GET {path}{query}"), headers, "");
         let (status, headers, _) = get(&token, &[]);
@@ -44,7 +36,7 @@ fn every_request_needs_the_token_the_host_and_the_origin() {
     }
     assert_eq!(submit(port, "/d/t/answer", "to=q1&text=Forged").0, 403);
     assert_eq!(http::send(port, &format!("GET /d/..%2F..%2Fkeys{token}"), &[], "").0, 404);
-    let (_reader, other_port, other_token) = serve(&here, &[]);
+    let (_reader, other_port, other_token) = here.serve(&[]);
     assert!(submit(other_port, &format!("/d/t/answer{other_token}"), "to=q1&text=x").2.contains("only reads"));
     assert_eq!(here.blocks("t").len(), 1);
 }
@@ -56,7 +48,7 @@ fn forms_sign_only_for_what_was_on_the_screen() {
     crate::modes::at_the_cap(&here, &here);
     here.ok(&["review", "t", "--as", "a", "--request", "ann"]);
     here.ok(&["ask", "t", "a", "--points"]);
-    let (_server, port, token) = serve(&here, &["--as", "ann"]);
+    let (_server, port, token) = here.serve(&["--as", "ann"]);
     let (status, _, page) = submit(port, &format!("/d/t/answer{token}"), "to=q2&text=Kept+%3Cb%3E");
     assert!(status == 422 && page.contains("Kept &#60;b&#62;"), "{page}");
     assert_eq!(

@@ -1,1 +1,12 @@
+//! Tests against real servers, agent programs and a browser. `tests/real/run` installs them and starts this.
 
+#[path = "../support/mod.rs"]
+mod support;
+
+mod agents;
+mod browser;
+mod forge;
+mod installed;
+mod model;
+mod read_only;
+mod remotes;

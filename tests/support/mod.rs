@@ -3,7 +3,9 @@
 #![allow(dead_code)]
 
 pub mod by_hand;
+pub mod gitea;
 pub mod http;
+pub mod sshd;
 pub mod terminal;
 
 use std::cell::RefCell;
@@ -58,8 +60,8 @@ impl World {
 
     /// Only the tools that a user must have are on its PATH, so no real agent can be called by accident.
     pub fn machine(&self, name: &str) -> Machine {
-        let (home, bin) = (self.path(name), self.path("bin"));
-        fs::create_dir_all(&home).unwrap();
+        let (home, bin, temporary) = (self.path(name), self.path("bin"), self.path("tmp"));
+        [&home, &temporary].iter().for_each(|directory| fs::create_dir_all(directory).unwrap());
         if fs::create_dir(&bin).is_ok() {
             let tools = "git git-upload-pack git-receive-pack ssh ssh-keygen ssh-agent ssh-add sh cat sed head sleep mv rm cp mkdir dirname mktemp uname";
             tools
@@ -69,7 +71,7 @@ impl World {
         let env = [
             ("HOME", text(&home)),
             ("PATH", text(&bin)),
-            ("TMPDIR", text(self.directory.path())),
+            ("TMPDIR", text(&temporary)),
             ("GIT_CONFIG_NOSYSTEM", "1"),
             ("AGENT_DEBATE_INTERVAL", "0.2"),
         ];
@@ -135,6 +137,20 @@ impl Machine {
 
     pub fn at(&self, dir: &Path) -> Self {
         Self { dir: dir.to_owned(), ..self.clone() }
+    }
+
+    /// With the PATH that the tests were started with, for programs that need more than git.
+    pub fn with_real_path(&self) -> Self {
+        self.with("PATH", &std::env::var("PATH").unwrap())
+    }
+
+    /// Starts `debate serve`, and returns its port and its query with the token.
+    pub fn serve(&self, options: &[&str]) -> (Running, u16, String) {
+        let server = self.start(&[&["serve"], options].concat());
+        eventually("the server printed its address", || server.stdout().ends_with('\n'));
+        let address = server.stdout();
+        let (port, token) = address.trim().strip_prefix("http://127.0.0.1:").unwrap().split_once('/').unwrap();
+        (server, port.parse().unwrap(), token.to_owned())
     }
 
     pub fn store(&self) -> PathBuf {

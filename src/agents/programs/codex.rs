@@ -37,12 +37,8 @@ pub fn call(call: &Call) -> Result<Answer, Fault> {
         return Err(if is_expired { Fault { trouble: Trouble::Expired, ..fault } } else { fault });
     };
     let items = || events.iter().filter(|event| event["type"] == "item.completed").map(|event| &event["item"]);
-    let was_refused = |item: &&Value| {
-        matches!(item["status"].as_str(), Some("declined" | "failed"))
-            && !item["aggregated_output"]
-                .as_str()
-                .is_some_and(|said| !said.contains("Read-only") && !said.contains("not permitted"))
-    };
+    // A command that its sandbox stops leaves no event, so only what it declined itself can be reported.
+    let was_refused = |item: &&Value| item["status"] == "declined";
     let usage = Usage {
         tokens_in: completed["usage"]["input_tokens"].as_u64(),
         tokens_out: completed["usage"]["output_tokens"].as_u64(),

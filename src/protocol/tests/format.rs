@@ -103,7 +103,10 @@ fn slugs_keep_every_script_apart() {
     assert_eq!(names::slugify(&"x".repeat(99)).unwrap().len(), 60);
     assert_eq!(names::slugify("?! ❤️"), None);
     seeded(2000)
-        .run(&"\\PC{0,80}", |title| Ok(prop_assert!(names::slugify(&title).is_none_or(|slug| names::is_slug(&slug)))))
+        .run(&"\\PC{0,80}", |title| {
+            prop_assert!(names::slugify(&title).is_none_or(|slug| names::is_slug(&slug)));
+            Ok(())
+        })
         .unwrap();
 }
 

@@ -1,0 +1,204 @@
+//! A scripted model behind each program's own API, and a machine whose real programs talk to it.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::support::{Machine, World, http};
+
+#[derive(Clone)]
+pub enum Step {
+    Say(String),
+    Use(&'static str, Value),
+    /// A whole output item, for Codex.
+    Item(Value),
+    RateLimit,
+}
+
+pub fn say(text: &str) -> Step {
+    Step::Say(text.to_owned())
+}
+
+#[derive(Default)]
+struct Script {
+    steps: VecDeque<Step>,
+    requests: Vec<String>,
+}
+
+pub struct Model {
+    port: u16,
+    script: Arc<Mutex<Script>>,
+}
+
+impl Model {
+    fn start() -> Self {
+        let script = Arc::new(Mutex::new(Script::default()));
+        let shared = Arc::clone(&script);
+        let port = http::serve(move |request| {
+            let apis: [(&str, fn(Step, usize) -> Vec<Value>); 3] =
+                [("/v1/messages", anthropic), ("/v1/responses", openai), (":streamGenerateContent", google)];
+            let line = request.head.lines().next().unwrap_or_default();
+            let Some((_, events)) = apis
+                .iter()
+                .find(|(path, _)| line.starts_with("POST") && line.contains(path) && !line.contains("count_tokens"))
+            else {
+                return (404, String::new(), String::new());
+            };
+            let mut script = shared.lock().unwrap();
+            script.requests.push(request.body.clone());
+            let failure = |code: u16, message: &str| {
+                (
+                    code,
+                    "Content-Type: application/json\r\n".to_owned(),
+                    json!({"type": "error", "error": {"code": code, "type": "error", "message": message}}).to_string(),
+                )
+            };
+            let frame = |event: &Value| {
+                format!(
+                    "{}data: {event}\n\n",
+                    event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default()
+                )
+            };
+            match script.steps.pop_front() {
+                None => failure(400, "the script has ended"),
+                Some(Step::RateLimit) => failure(429, "Slow down."),
+                Some(step) => (
+                    200,
+                    "Content-Type: text/event-stream\r\n".to_owned(),
+                    events(step, script.requests.len()).iter().map(frame).collect(),
+                ),
+            }
+        });
+        Self { port, script }
+    }
+
+    /// Replaces whatever is left of the script.
+    pub fn will(&self, steps: impl IntoIterator<Item = Step>) {
+        self.script.lock().unwrap().steps = steps.into_iter().collect();
+    }
+
+    /// The bodies of the requests since this was last asked.
+    pub fn heard(&self) -> Vec<String> {
+        std::mem::take(&mut self.script.lock().unwrap().requests)
+    }
+}
+
+fn anthropic(step: Step, call: usize) -> Vec<Value> {
+    let (start, delta, stop) = match step {
+        Step::Say(text) => {
+            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
+        }
+        Step::Use(name, input) => (
+            json!({"type": "tool_use", "id": format!("toolu_{}", fastrand::u32(..)), "name": name, "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": input.to_string()}),
+            "tool_use",
+        ),
+        _ => unreachable!(),
+    };
+    let message = json!({"id": format!("msg_{call}_{}", fastrand::u32(..)), "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": [], "usage": {"input_tokens": 1000, "output_tokens": 0}});
+    vec![
+        json!({"type": "message_start", "message": message}),
+        json!({"type": "content_block_start", "index": 0, "content_block": start}),
+        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 100}}),
+        json!({"type": "message_stop"}),
+    ]
+}
+
+fn openai(step: Step, call: usize) -> Vec<Value> {
+    let item = match step {
+        Step::Say(text) => {
+            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
+        }
+        Step::Use(name, input) => {
+            json!({"type": "function_call", "call_id": format!("call_{}", fastrand::u32(..)), "name": name, "arguments": input.to_string()})
+        }
+        Step::Item(item) => item,
+        Step::RateLimit => unreachable!(),
+    };
+    let response = json!({"id": format!("resp_{call}"), "usage": {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}});
+    vec![
+        json!({"type": "response.created", "response": response}),
+        json!({"type": "response.output_item.done", "item": item}),
+        json!({"type": "response.completed", "response": response}),
+    ]
+}
+
+fn google(step: Step, _: usize) -> Vec<Value> {
+    let part = match step {
+        Step::Say(text) => json!({"text": text}),
+        Step::Use(name, input) => json!({"functionCall": {"name": name, "args": input}}),
+        _ => unreachable!(),
+    };
+    let usage = json!({"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100});
+    vec![
+        json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}], "usageMetadata": usage}),
+    ]
+}
+
+/// A machine with the three real programs, each pointed at a model of its own.
+pub struct Rig {
+    pub machine: Machine,
+    pub claude: Model,
+    pub codex: Model,
+    pub gemini: Model,
+}
+
+impl Rig {
+    pub fn new(world: &World, name: &str) -> Self {
+        let interfaces = fs::read_to_string("/proc/self/net/route").unwrap();
+        assert!(
+            interfaces.lines().count() <= 1,
+            "the real programs run only in the loopback-only namespace that tests/real/run makes"
+        );
+        let [claude, codex, gemini] = [(); 3].map(|()| Model::start());
+        let url = |model: &Model| format!("http://127.0.0.1:{}", model.port);
+        let codex_settings = format!(
+            "model = \"scripted\"\nmodel_provider = \"local\"\nanalytics.enabled = false\nfeatures.plugins = false\n[model_providers.local]\nname = \"local\"\n\
+             base_url = \"{}/v1\"\nenv_key = \"DUMMY_KEY\"\nwire_api = \"responses\"\nrequest_max_retries = 0\nstream_max_retries = 0\n",
+            url(&codex)
+        );
+        world.write(&format!("{name}/.codex/config.toml"), codex_settings);
+        let gemini_settings = json!({
+            "security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
+            "general": {"maxAttempts": 1}, "model": {"name": "gemini-2.5-flash"},
+        });
+        world.write(&format!("{name}/.gemini/settings.json"), gemini_settings.to_string());
+        let variables = [
+            ("ANTHROPIC_BASE_URL", url(&claude)),
+            ("ANTHROPIC_API_KEY", "dummy".into()),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
+            ("CLAUDE_CODE_MAX_RETRIES", "0".into()),
+            ("DUMMY_KEY", "dummy".into()),
+            ("GOOGLE_GEMINI_BASE_URL", url(&gemini)),
+            ("GEMINI_API_KEY", "dummy".into()),
+        ];
+        let machine = variables
+            .iter()
+            .fold(world.machine(name).with_real_path(), |machine, (name, value)| machine.with(name, value));
+        Self { machine, claude, codex, gemini }
+    }
+
+    pub fn model(&self, program: &str) -> &Model {
+        match program {
+            "claude" => &self.claude,
+            "codex" => &self.codex,
+            _ => &self.gemini,
+        }
+    }
+
+    pub fn add_to_codex_settings(&self, lines: &str) {
+        let path = self.machine.home.join(".codex/config.toml");
+        fs::write(&path, fs::read_to_string(&path).unwrap() + lines).unwrap();
+    }
+
+    /// Has `program` take one turn in the free debate `t`, which the seat `peer` hands to it with `text`.
+    pub fn one_turn(&self, program: &str, text: &str, options: &[&str]) -> crate::support::Ran {
+        self.machine.ok(&["init", "t", "peer", program]);
+        self.machine.ok(&["post", "t", "peer", text, "--reopen"]);
+        self.machine.run(&[&["attend", "t", program, "--retry-after=0.1"], options].concat())
+    }
+}
