@@ -1,1 +1,33 @@
-fn main() {}
+//! Every speed target, each measured beside its baseline in the same run. Arguments pick groups by name.
+
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+mod local;
+mod measure;
+mod network;
+mod scale;
+
+const GROUPS: [(&str, fn()); 10] = [
+    ("local", local::turns),
+    ("hcom", local::against_hcom),
+    ("agents", local::agents_and_markdown),
+    ("long", scale::long_debates),
+    ("many", scale::many_debates),
+    ("search", scale::inbox_and_search),
+    ("remote", network::pushes),
+    ("ssh", network::over_ssh),
+    ("idle", network::idle_waits),
+    ("gitea", network::through_gitea),
+];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let names = GROUPS.map(|(name, _)| name);
+    assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "the groups are {names:?}");
+    println!("| Work | Median | Baseline | Its median | Ratio | Target | |\n|---|---|---|---|---|---|---|");
+    GROUPS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+        .for_each(|(_, run)| run());
+}
