@@ -71,7 +71,12 @@ pub fn agents_and_markdown() {
     figure("the tool's own time in a turn of `run`", whole / TURNS as f64 - call, "ms", 50.0);
 
     let stairs: String = (0..1000).map(|depth| format!("{}- deeper\n", "  ".repeat(depth))).collect();
-    let bodies = [stairs, format!("{}x", "- ".repeat(500_000)), format!("{}x\n", "- ".repeat(30)).repeat(16_000)];
+    let bodies = [
+        stairs,
+        format!("{}x", "- ".repeat(500_000)),
+        format!("{}x\n", "- ".repeat(30)).repeat(16_000),
+        "token=".repeat(170_000),
+    ];
     let slowest = bodies.iter().enumerate().map(|(index, list)| {
         let (topic, file) = (format!("nested-{index}"), world.write("nested", turn("T", list)));
         here.ok(&["init", &topic, "a", "b", "--mode=deliberate"]);

@@ -83,7 +83,7 @@ pub fn attend(service: &Service, topic: &str, plan: &Plan, host: &dyn Host) -> R
 /// A transcript of the shell tool is imported first, since a seat's memory goes by the debate's id.
 fn signed_debate(service: &Service, topic: &str, name: &str) -> Result<Debate> {
     match service.read_as(topic, name)? {
-        Debate::Unsigned { path, record } => Ok(service.import(&path, name, Some(&record.header.slug))?.debate),
+        Debate::Unsigned { path, record } => Ok(service.import(&path, name, Some(&record.header.slug), true)?.debate),
         signed => Ok(signed),
     }
 }
@@ -159,7 +159,7 @@ impl Session<'_> {
         if let Some(why) =
             options::tie(record, &Ledger::of(record), &name).filter(|_| is_forced || !self.plan.no_tie_break)
         {
-            let asked = self.service.ask_points(&self.slug, &name, Some(why));
+            let asked = self.service.ask_points(&self.slug, &name, Some(why), false);
             return asked.map(drop).or_else(|error| if self.has_moved_on(record) { Ok(()) } else { Err(error) });
         }
         self.memories

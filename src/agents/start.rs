@@ -67,7 +67,8 @@ pub fn find_resumed(service: &Service, source: &str, stated: &[Seat]) -> Result<
     let by_name = foreign.header.participants.iter().find(|name| Agent::parse(name).is_ok());
     let importer =
         stated.first().map(|seat| &seat.name).or(by_name).ok_or_else(|| no_seats(&foreign.header.participants))?;
-    Ok(service.import(file, importer, None)?.debate)
+    let imported = service.import(file, importer, None, false);
+    Ok(imported.map_err(|error| error.hint("`debate import` takes those options; then resume by its topic"))?.debate)
 }
 
 /// The seats that this machine kept last time, with `stated` in place of or beside them.

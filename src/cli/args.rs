@@ -114,7 +114,7 @@ pub enum Command {
     /// Give this project a store of its own, with its origin as the remote
     Setup,
     /// Fetch, verify and deliver
-    Sync(AnyTopic),
+    Sync(sharing::Sync),
     /// Bring in a transcript or log from another tool
     Import(sharing::Import),
     /// Print a debate in another format

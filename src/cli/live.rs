@@ -61,9 +61,7 @@ impl<'a> Live<'a> {
 
     fn ask_question(&self, service: &Service, record: &Record) -> Result<()> {
         let (slug, question) = (&record.header.slug, record.open_question());
-        if question.is_some_and(|question| question.block.attr("points").is_some())
-            && Ledger::of(record).open_points().next().is_some()
-        {
+        if question.is_some_and(|question| question.block.asks_for_rulings()) {
             return service.resolve(slug, &menus::resolution(record, self.ui.look.width)?).map(drop);
         }
         menus::show_prompt("Your answer:");

@@ -26,7 +26,7 @@ pub struct Ui {
 
 /// A line on standard error. If that is closed, there is nobody left to tell.
 pub fn say(text: &str) {
-    let _ = io::stderr().write_all(format!("{}\n", printable(text)).as_bytes());
+    let _ = io::stderr().write_all(format!("{}\n", printable(&crate::store::url::redact(text))).as_bytes());
 }
 
 pub fn notice(text: &str) {

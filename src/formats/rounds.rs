@@ -6,8 +6,10 @@ use crate::error::Result;
 use crate::protocol::block::attribute_value;
 use crate::protocol::markdown::{self, Source};
 use crate::protocol::template::deliberate::Turn;
-use crate::protocol::{Block, Header, Kind, Mode, imported, limits};
+use crate::protocol::violation::quoted;
+use crate::protocol::{Block, Header, Kind, Mode, imported, limits, names};
 
+const MOST_OPEN_FENCES: usize = 10;
 const CONCLUSIONS: [&str; 5] = ["consensus summary", "final plan", "consensus report", "conclusion", "decision"];
 
 /// `None` if the text has no round and is no export of ours.
@@ -16,7 +18,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     let lines: Vec<&str> = rest.lines().collect();
     let mut log = Log { foreign: Foreign::default(), open: Block::bare(Kind::Brief, ""), round_level: 2, title: None };
     // Our own exports wrap each body in its markers, so that it comes back exactly.
-    let mut exact = if front.get("mode").is_some() { markers::pair_up(&lines) } else { Default::default() };
+    let mut exact = if exported_mode(&front).is_some() { markers::pair_up(&lines) } else { Default::default() };
     let (mut index, mut loose_from) = (0, 0);
     while index < lines.len() {
         let rendered_end =
@@ -42,10 +44,15 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     }
     log.read_loose(&lines[loose_from..]);
     log.start(Block::bare(Kind::Note, ""));
-    if front.get("mode").is_none() && !log.foreign.blocks.iter().any(|block| block.kind == Kind::Post) {
+    if exported_mode(&front).is_none() && !log.foreign.blocks.iter().any(|block| block.kind == Kind::Post) {
         return Ok(None);
     }
     Ok(Some(log.finish(&front)))
+}
+
+/// Our own exports state their mode and their seats.
+fn exported_mode(front: &FrontMatter) -> Option<Mode> {
+    front.get("mode").and_then(Mode::parse).filter(|_| front.all("participants").len() >= 2)
 }
 
 struct Log {
@@ -57,7 +64,27 @@ struct Log {
 }
 
 impl Log {
-    fn read_loose(&mut self, lines: &[&str]) {
+    /// A code block that one turn left open ends at the next round, rather than swallow the rest.
+    fn read_loose(&mut self, mut lines: &[&str]) {
+        for _ in 0..MOST_OPEN_FENCES {
+            let probe = format!("{}\n\n# end", lines.join("\n"));
+            let source = Source::new(&probe);
+            let parsed = source.lines();
+            let is_open = parsed.last().is_some_and(|(_, quoted)| *quoted);
+            let opening =
+                parsed.iter().rposition(|(line, quoted)| !quoted && !line.trim().is_empty()).map_or(0, |at| at + 1);
+            let is_round = |at: &usize| heading(lines[*at]).is_some_and(|(_, text)| speaker(&text).is_some());
+            let Some(next_round) = (opening.max(1)..lines.len()).find(is_round).filter(|_| is_open) else { break };
+            self.foreign
+                .warnings
+                .push(format!("a code block is never closed, and is taken to end at {}", quoted(lines[next_round])));
+            self.read_lines(&lines[..next_round]);
+            lines = &lines[next_round..];
+        }
+        self.read_lines(lines);
+    }
+
+    fn read_lines(&mut self, lines: &[&str]) {
         let text = lines.join("\n");
         let source = Source::new(&text);
         let parsed = source.lines();
@@ -69,7 +96,10 @@ impl Log {
             let is_conclusion = CONCLUSIONS.contains(&text.trim_end_matches(':').to_lowercase().as_str());
             if let Some((name, label)) = speaker(&text) {
                 self.round_level = level;
-                let post = Block::bare(Kind::Post, "").with("from", seat_name(&name));
+                let post = match name.eq_ignore_ascii_case(names::USER) {
+                    true => Block::bare(Kind::Answer, "").with("from", names::USER),
+                    false => Block::bare(Kind::Post, "").with("from", seat_name(&name)),
+                };
                 self.start(if label.is_empty() { post } else { post.with("label", attribute_value(&label)) });
                 continue;
             } else if level == 1 && self.title.is_none() && self.open.kind == Kind::Brief {
@@ -123,7 +153,7 @@ impl Log {
         let spoke =
             foreign.blocks.iter().filter(|block| block.kind == Kind::Post).filter_map(Block::author).map(str::to_owned);
         let named = listed.iter().map(|(name, _)| seat_name(name));
-        let is_export = front.get("mode").is_some();
+        let is_export = exported_mode(front).is_some();
         let mut names: Vec<String> = if is_export { named.collect() } else { spoke.collect() };
         if names.iter().all(|name| *name == names[0]) {
             names.extend(listed.iter().map(|(name, _)| seat_name(name)));
@@ -163,7 +193,7 @@ impl Log {
                 block.set("model", attribute_value(model));
             }
         }
-        choose_mode(&mut foreign, front.get("mode").and_then(Mode::parse));
+        choose_mode(&mut foreign, exported_mode(front));
         foreign
     }
 }

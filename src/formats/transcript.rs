@@ -22,7 +22,10 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
         Error::refused("format", format!("line {}: the header is never closed with `-->`", opening + 1))
     })?;
     let mut foreign = Foreign::default();
-    let title = lines[..opening].iter().find_map(|line| line.trim().strip_prefix("# ")).unwrap_or_default();
+    let title = lines[..opening]
+        .iter()
+        .find_map(|line| line.trim().strip_prefix('#')?.strip_prefix(char::is_whitespace))
+        .unwrap_or_default();
     foreign.header.title = title.trim().strip_prefix("Debate:").unwrap_or(title).to_owned();
     let is_escaped = read_fields(&lines[opening + 1..end], &mut foreign.header)?;
 

@@ -68,7 +68,9 @@ impl Keyring {
         if fs::canonicalize(&path).ok().as_ref() != Some(&file) {
             self.retire(name)?;
             self.make_private_dir(&path)?;
-            platform::link(&file, &path).at(&path)?;
+            // One of our own keys may be moved when it is replaced, so a link to it would not last.
+            let is_ours = self.config_dir.canonicalize().is_ok_and(|ours| file.starts_with(ours));
+            if is_ours { fs::hard_link(&file, &path) } else { platform::link(&file, &path) }.at(&path)?;
         }
         if let Some(email) = email {
             files::replace(&self.email_path(name), email.as_bytes(), files::ORDINARY)?;

@@ -205,7 +205,7 @@ impl Tools {
         let ((topic, name), text) = (self.topic_and_name(arguments)?, tidy(&arguments.text));
         let verb = arguments.verb.as_deref().ok_or_else(|| missing("move"))?;
         if verb == "ask_points" {
-            return recorded(service.ask_points(topic, &name, text.as_deref())?);
+            return recorded(service.ask_points(topic, &name, text.as_deref(), false)?);
         }
         let kind =
             VERBS.into_iter().chain([("close", Kind::Closing)]).find(|(known, _)| *known == verb).map(|(_, kind)| kind);
@@ -236,11 +236,11 @@ impl Tools {
     fn read(&self, service: &Service, arguments: &Arguments) -> Result<String> {
         let Some(topic) = &arguments.topic else {
             let rows = service.list(&Filter::default())?;
-            return Ok(listing::debates(
+            return Ok(prompt::as_data(&listing::debates(
                 &rows[..rows.len().min(LISTED)],
                 chrono::Utc::now().timestamp_micros(),
                 Look::PLAIN,
-            ));
+            )));
         };
         let has_name = self.seat.is_some() || arguments.name.is_some();
         let view = arguments.view.as_deref().unwrap_or(if has_name { "prompt" } else { "transcript" });

@@ -161,6 +161,22 @@ impl Block {
         self.kind == Kind::Answer && self.attr("drop").is_none() && self.attr("rounds").is_none()
     }
 
+    /// The attribute that names the block which this one is about, what stands before the number, and the number.
+    pub fn target(&self) -> Option<(&'static str, &'static str, Option<u32>)> {
+        let (attribute, prefix) = match self.kind {
+            Kind::Answer => ("to", "q"),
+            Kind::Acceptance => ("summary", ""),
+            Kind::Review => ("on", ""),
+            _ => return None,
+        };
+        Some((attribute, prefix, self.attr(attribute).and_then(|value| names::decimal(value.strip_prefix(prefix)?))))
+    }
+
+    /// A question that puts open points to the user.
+    pub fn asks_for_rulings(&self) -> bool {
+        self.kind == Kind::Question && self.number("points") > Some(0)
+    }
+
     pub fn requests_changes(&self) -> bool {
         self.kind == Kind::Review && self.attr("verdict") == Some("changes")
     }

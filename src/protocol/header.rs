@@ -74,6 +74,12 @@ impl Header {
         self.importer.as_deref().unwrap_or(&self.initiator)
     }
 
+    /// Whether `topic` is this debate's slug, or its title in any case and spacing.
+    pub fn is_called(&self, topic: &str) -> bool {
+        let plain = |title: &str| super::markdown::one_line(title).to_lowercase();
+        topic == self.slug || plain(topic) == plain(&self.title)
+    }
+
     pub fn seat(&self, name: &str) -> Option<usize> {
         self.participants.iter().position(|seat| seat == name)
     }

@@ -161,6 +161,15 @@ impl Record {
         entry.block.signer().ok().filter(|_| !entry.imported).unwrap_or(self.header.founder())
     }
 
+    /// Whether `entry` says what `other` says in another history, and about the same question or conclusion.
+    pub fn is_same_move(&self, entry: &Entry, there: &Record, other: &Entry) -> bool {
+        let target = |record: &Record, entry: &Entry| {
+            let n = entry.block.target().and_then(|(.., n)| n);
+            n.and_then(|n| record.entry(n)).map(|target| target.block.digest())
+        };
+        entry.block.digest() == other.block.digest() && target(self, entry) == target(there, other)
+    }
+
     /// The blocks since `name`'s own last one.
     pub fn new_to(&self, name: &str) -> Vec<&Entry> {
         // Asides and sealed openings are written without reading, so they hide nothing that came before.

@@ -30,6 +30,7 @@ const PREFIXES: [(&str, usize, &str); 22] = [
 ];
 const SECRET_NAMES: [&str; 8] =
     ["api_key", "api-key", "apikey", "secret", "secret_key", "access_key", "token", "password"];
+const JUDGED_BYTES: usize = 100;
 const LEAST_VALUE_CHARS: usize = 16;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -74,9 +75,11 @@ fn private_key(text: &str) -> Option<Secret> {
     if !label.contains("PRIVATE KEY") || !starts_with_data {
         return None;
     }
+    let up_to_next = content.find("-----BEGIN ").unwrap_or(content.len());
+    let (start, content) = (text.len() - content.len(), &content[..up_to_next]);
     let end = content.find("-----END ").and_then(|end| Some(end + 9 + content[end + 9..].find("-----")? + 5));
     let length = end.or_else(|| content.find("\n\n")).unwrap_or(content.len());
-    Some(Secret { range: 0..text.len() - content.len() + length, what: "a private key" })
+    Some(Secret { range: 0..start + length, what: "a private key" })
 }
 
 fn known_token(word: &str) -> Option<Secret> {
@@ -116,12 +119,15 @@ fn value_after(word: &str, after: &str) -> Option<Secret> {
         }
         _ => return None,
     };
-    let length = value.find(|c: char| !c.is_ascii_alphanumeric() && !"_-./+=".contains(c)).unwrap_or(value.len());
+    let run =
+        |text: &str| text.find(|c: char| !c.is_ascii_alphanumeric() && !"_-./+=".contains(c)).unwrap_or(text.len());
+    // Only the start is judged, so that a long run is not read again for each word in it.
+    let length = run(&value[..value.floor_char_boundary(JUDGED_BYTES)]);
     let looks_random = |part: &str| {
         part.len() >= 12 && part.contains(|c: char| c.is_ascii_digit()) && part.contains(char::is_alphabetic)
     };
     let is_secret = length >= LEAST_VALUE_CHARS && value[..length].split(['_', '-', '.']).any(looks_random);
-    is_secret.then(|| Secret { range: offset(value)..offset(value) + length, what: "a key or token" })
+    is_secret.then(|| Secret { range: offset(value)..offset(value) + run(value), what: "a key or token" })
 }
 
 #[cfg(test)]

@@ -61,7 +61,7 @@ fn outcome_and_dissent(record: &Record) -> Vec<String> {
         .into_iter()
         .chain(words::provenance(record, conclusion));
     parts.push(facts.map(|fact| format!("- {}", literal(&fact))).collect::<Vec<_>>().join("\n"));
-    parts.extend(section("## Open Points", document::open_points(&ledger)));
+    parts.extend(section("## Open Points", document::open_points(record, &ledger)));
     parts.extend(section("## Rulings", document::rulings(record, &ledger)));
     let objections: Vec<_> =
         record.entries.iter().filter(|entry| entry.role.objection || entry.block.requests_changes()).collect();
@@ -136,9 +136,17 @@ fn content(markdown: &str) -> Vec<String> {
                     true => items.extend(text.lines().map(|line| line.trim_end().to_owned())),
                     false => items.extend(text.split_whitespace().map(str::to_owned)),
                 }
-                if items.last().is_some_and(|last| last != BREAK) {
+                if items.last().is_some_and(|last| !last.starts_with(BREAK)) {
                     items.push(BREAK.to_owned());
                 }
+                // Which column a mark is in, what an item stands under and where a list counts from all carry meaning.
+                items.extend(match &boundary {
+                    Event::Start(Tag::List(first)) => Some(format!("{BREAK}list{}", first.unwrap_or_default())),
+                    Event::Start(Tag::Item | Tag::TableCell | Tag::TableRow) => Some(format!("{BREAK}|")),
+                    Event::Start(Tag::BlockQuote(_)) => Some(format!("{BREAK}>")),
+                    Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_)) => Some(format!("{BREAK}end")),
+                    _ => None,
+                });
                 in_code = matches!(boundary, Event::Start(Tag::CodeBlock(_)));
             }
         }
@@ -156,6 +164,19 @@ mod tests {
     fn layout_may_change() {
         let reformatted = "---\nstatus: superseded\ntitle: T\ntags: [x]\n---\nT\n=\n* Use _a_\n  [queue][q],   not cron.\n\n~~~\nif a:\n    b\n~~~\n\n[q]: http://q\n";
         assert_eq!(difference(reformatted, SIGNED), None);
+    }
+
+    #[test]
+    fn structure_is_content() {
+        let table = "| | yes | no |\n|-|-|-|\n";
+        for (signed, edited) in [
+            (format!("{table}| cron | x | |").as_str(), format!("{table}| cron | | x |").as_str()),
+            ("30. days", "90. days"),
+            ("- Do not:\n  - drop it", "- Do not:\n- drop it"),
+            ("> They said so.", "They said so."),
+        ] {
+            assert!(difference(edited, signed).is_some(), "{edited}");
+        }
     }
 
     #[test]

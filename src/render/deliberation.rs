@@ -96,7 +96,7 @@ fn ending(record: &Record) -> String {
     };
     let mut parts = vec!["## Consensus Summary".to_owned()];
     parts.extend(if sections.is_some() { group(&CONSENSUS) } else { vec![contained(&entry.block.body)] });
-    parts.extend(document::section("### Open Points", document::open_points(&ledger)));
+    parts.extend(document::section("### Open Points", document::open_points(record, &ledger)));
     parts.extend(document::section("### Rulings", document::rulings(record, &ledger)));
     parts.extend(words::provenance(record, conclusion).into_iter().map(|fact| format!("_{fact}_")));
     if sections.is_some() {

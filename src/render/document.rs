@@ -1,7 +1,7 @@
 //! The final document. Open points and rulings come from the ledger, whatever the summary says.
 
 use super::{points, words};
-use crate::protocol::ledger::{Ledger, PointStatus, Severity};
+use crate::protocol::ledger::{Ledger, PointId, PointStatus, Severity};
 use crate::protocol::markdown::{contained, literal};
 use crate::protocol::template::sections::Sections;
 use crate::protocol::{Conclusion, Entry, Kind, Mode, Record};
@@ -48,7 +48,7 @@ fn parts(record: &Record, entry: &Entry, heading: &str) -> Vec<String> {
         parts.extend(report(record, &ledger, entry));
     } else {
         parts.extend([format!("## {heading}"), embedded(&entry.block.body)]);
-        parts.extend(section("## Open Points", open_points(&ledger)));
+        parts.extend(section("## Open Points", open_points(record, &ledger)));
         parts.extend(section("## Rulings", rulings(record, &ledger)));
     }
     parts
@@ -59,19 +59,26 @@ pub fn section(heading: &str, bullets: Vec<String>) -> Vec<String> {
     if bullets.is_empty() { Vec::new() } else { vec![heading.to_owned(), bullets.join("\n")] }
 }
 
-pub fn open_points(ledger: &Ledger) -> Vec<String> {
-    ledger.open_points().map(|point| points::bullet_with_sides(ledger, point, usize::MAX)).collect()
+/// The ledger's open points, and an objection that no revision has met.
+pub fn open_points(record: &Record, ledger: &Ledger) -> Vec<String> {
+    let points = ledger.open_points().map(|point| points::bullet_with_sides(ledger, point, usize::MAX));
+    points.chain(points::standing_objection(record, usize::MAX)).collect()
 }
 
-/// The points that the user ruled on, and what the user said in plain words.
+/// The points that the user ruled on, and all else that the user said.
 pub fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
     let ruled = ledger.points.iter().filter(|point| point.status == PointStatus::Ruled).map(points::bullet);
     let answers =
-        record.entries.iter().filter(|entry| record.header.mode.is_structured() && entry.block.is_plain_answer());
+        record.entries.iter().filter(|entry| record.header.mode.is_structured() && entry.kind() == Kind::Answer);
+    let is_shown_already = |line: &&str| {
+        let said = line.strip_prefix("- ").and_then(PointId::at_start);
+        said.is_some_and(|(id, words)| {
+            ledger.find(id).and_then(|point| point.ruling.as_ref()).is_some_and(|ruling| ruling.words() == words.trim())
+        })
+    };
     let said = answers.filter_map(|answer| {
-        let is_ruling =
-            |line: &&str| !crate::protocol::ledger::ruling::read(line, &record.header.participants).is_empty();
-        let words = literal(&answer.block.body.lines().filter(|line| !is_ruling(line)).collect::<Vec<_>>().join(" "));
+        let words =
+            literal(&answer.block.body.lines().filter(|line| !is_shown_already(line)).collect::<Vec<_>>().join(" "));
         (!words.is_empty()).then(|| format!("- The user answered, in block {}: {words}", answer.n))
     });
     ruled.chain(said).collect()
@@ -108,7 +115,7 @@ fn report(record: &Record, ledger: &Ledger, entry: &Entry) -> Vec<String> {
     add("Summary", preamble.into_iter().chain(text("Summary")).collect());
     add("Findings (Agreed)", agreed_findings(ledger));
     add("Concrete Agreements", text("Concrete Agreements").or(elsewhere).into_iter().collect());
-    let open = open_points(ledger);
+    let open = open_points(record, ledger);
     let unresolved = (!open.is_empty()).then(|| open.join("\n"));
     add(
         "Unresolved",

@@ -165,7 +165,7 @@ impl View {
         let place = |round: u32| (2 * round.max(1) - 1) * 50 / rounds;
         let thread = |point: &Point| Thread {
             id: point.id.to_string(),
-            by: point.by.clone(),
+            by: format!("{}{}", point.by, if point.by_stand_in { " (stand-in)" } else { "" }),
             colour: colour(record, &point.by),
             text: printable(&point.text).into_owned(),
             status: point.status.word(),

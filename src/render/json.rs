@@ -7,9 +7,10 @@ use crate::error::Error;
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{Entry, Record, State};
+use crate::store::url::redact;
 
 pub fn error(error: &Error) -> Value {
-    json!({"code": error.code, "message": error.message, "hint": error.hint})
+    json!({"code": error.code, "message": redact(&error.message), "hint": error.hint.as_deref().map(redact)})
 }
 
 /// The debate, with the blocks that `shown` admits.

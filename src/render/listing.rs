@@ -46,7 +46,13 @@ pub fn inbox_item(item: &Item, look: Look) -> String {
 
 pub fn hit(hit: &Hit, look: Look) -> String {
     let number = if hit.n == 0 { String::new() } else { format!(" #{}", hit.n) };
-    let what = format!("{} {}{}", hit.from, hit.kind, if hit.imported { " [imported]" } else { "" });
+    let what = format!(
+        "{}{} {}{}",
+        hit.from,
+        if hit.stand_in { " (stand-in)" } else { "" },
+        hit.kind,
+        if hit.imported { " [imported]" } else { "" }
+    );
     let conclusion = if hit.conclusion { look.paint(GOOD, " [conclusion]") } else { String::new() };
     format!(
         "{}{number} {}{conclusion}: {}\n",

@@ -4,14 +4,15 @@ use anstyle::Style;
 
 use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
 use super::terminal;
-use crate::protocol::Record;
 use crate::protocol::ledger::{Ledger, Point, PointStatus, RoundLine};
 use crate::protocol::markdown::literal;
 use crate::protocol::template::discuss::Verdict;
 use crate::protocol::text::cut;
+use crate::protocol::{Kind, Record};
 
 /// Keeps a question to the user far below the limit on a body.
 const ASKED_POINTS: usize = 100;
+const STAND_IN: &str = ", a stand-in";
 const ASKED_COLUMNS: usize = 600;
 
 /// What was agreed and what is still disputed after a round.
@@ -43,15 +44,19 @@ pub fn other_sides(ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
         Verdict::Withdraw => "withdraws",
         Verdict::Ask => "asks",
     };
-    let replies =
-        point.replies.iter().map(|(seat, stance)| (format!("{seat} {}", verb(stance.verdict)), stance.reason.clone()));
+    let name =
+        |seat: &String| if ledger.stand_ins.contains(seat) { format!("{seat}{STAND_IN},") } else { seat.clone() };
+    let replies = point
+        .replies
+        .iter()
+        .map(|(seat, stance)| (format!("{} {}", name(seat), verb(stance.verdict)), stance.reason.clone()));
     let theses = ledger.positions.iter().filter(|(seat, _)| **seat != point.by);
-    replies.chain(theses.map(|(seat, (thesis, _))| (format!("{seat} holds"), thesis.clone()))).collect()
+    replies.chain(theses.map(|(seat, (thesis, _))| (format!("{} holds", name(seat)), thesis.clone()))).collect()
 }
 
 fn label(point: &Point) -> String {
     let severity = point.severity.map(|severity| format!(", {}", severity.word())).unwrap_or_default();
-    format!("{} ({}{severity})", point.id, point.by)
+    format!("{} ({}{}{severity})", point.id, point.by, if point.by_stand_in { STAND_IN } else { "" })
 }
 
 /// One Markdown bullet. The text is escaped, so that it cannot change the document around it.
@@ -66,8 +71,26 @@ pub fn bullet_with_sides(ledger: &Ledger, point: &Point, columns: usize) -> Stri
     bullet(&shortened) + &other_sides(ledger, point).into_iter().map(side).collect::<String>()
 }
 
+/// As a bullet: the objection to the latest summary, if there is one.
+pub fn standing_objection(record: &Record, columns: usize) -> Option<String> {
+    let objection = record
+        .entries
+        .iter()
+        .rev()
+        .take_while(|entry| entry.kind() != Kind::Summary)
+        .find(|entry| entry.role.objection)?;
+    let text = literal(&cut(&objection.block.body, columns));
+    Some(format!(
+        "- **{}'s objection in block {}**, which no revision has met: {text}",
+        literal(objection.author()),
+        objection.n
+    ))
+}
+
 pub fn question(record: &Record, ledger: &Ledger, preface: Option<&str>) -> String {
+    let objection = standing_objection(record, 10 * ASKED_COLUMNS);
     let why = match () {
+        _ if objection.is_some() => "The summary is still contested.",
         _ if ledger.open_points().next().is_none() => "No point is open in the ledger.",
         _ if record.state.is_at_cap() => "The cap on rounds is reached, and points are still open.",
         _ if ledger.is_stalled() => "The same points have been open for three rounds.",
@@ -79,15 +102,25 @@ pub fn question(record: &Record, ledger: &Ledger, preface: Option<&str>) -> Stri
         .take(ASKED_POINTS)
         .map(|text| format!("- {}", literal(&cut(text, ASKED_COLUMNS))))
         .collect();
-    let open =
-        ledger.open_points().take(ASKED_POINTS).map(|point| bullet_with_sides(ledger, point, ASKED_COLUMNS)).collect();
+    let open = ledger
+        .open_points()
+        .take(ASKED_POINTS)
+        .map(|point| bullet_with_sides(ledger, point, ASKED_COLUMNS))
+        .chain(objection)
+        .collect();
+    let slug = &record.header.slug;
+    let how = match ledger.open_points().next() {
+        None => format!("Say how to go on, with `debate answer {slug}`."),
+        Some(_) => format!(
+            "For each point you can side with a seat, leave it to a seat, or ask for one more round on it; \
+             or ask for another full cycle. `debate resolve {slug}` takes you through them."
+        ),
+    };
     format!(
-        "{} How should it be settled?\n\n### Agreed\n{}\n\n### Open\n{}\n\nFor each point you can side with a seat, leave it to a seat, \
-         or ask for one more round on it; or ask for another full cycle. `debate resolve {}` takes you through them.",
+        "{} How should it be settled?\n\n### Agreed\n{}\n\n### Open\n{}\n\n{how}",
         preface.unwrap_or(why),
         list(agreed),
-        list(open),
-        record.header.slug
+        list(open)
     )
 }
 
@@ -102,6 +135,7 @@ pub fn entry(record: &Record, ledger: &Ledger, point: &Point, look: Look) -> Str
         .closed_in
         .map_or(format!("since round {}", point.raised_in), |closed| format!("rounds {} to {closed}", point.raised_in));
     let mut spans = vec![(Style::new(), point.text.clone())];
+    spans.extend(point.earlier.iter().map(|(id, text)| (DIM, format!("\nas {id}: {text}"))));
     spans.extend(point.ruling.iter().map(|ruling| (GOOD, format!("\nRuling: {}.", ruling.describe()))));
     if point.status == PointStatus::Open {
         spans.extend(other_sides(ledger, point).into_iter().map(|(who, text)| (DIM, format!("\n{who}: {text}"))));

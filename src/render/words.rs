@@ -43,6 +43,11 @@ pub fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
             None => "This is imported from an unsigned transcript: nobody vouches for it.".to_owned(),
         });
     }
+    let stated = record.header.extra("imported_status").filter(|_| conclusion.outcome == Outcome::Imported);
+    let stated = ["Unresolved", "User-Resolved"]
+        .into_iter()
+        .find(|status| stated.is_some_and(|stated| stated.eq_ignore_ascii_case(status)));
+    facts.extend(stated.map(|status| format!("The log gave its status as {status}.")));
     for seat in &record.header.participants {
         let spoke = |entry: &&Entry| entry.author() == seat && entry.n <= conclusion.reached_at;
         let agent = record.entries.iter().filter(spoke).find_map(stand_in);
@@ -68,7 +73,7 @@ pub fn action(entry: &Entry) -> String {
     match entry.kind() {
         Kind::Post if entry.role.objection => "objection".to_owned(),
         Kind::Question => format!("question {}", attr("id")),
-        Kind::Answer => format!("answer to {}", attr("to")),
+        Kind::Answer if entry.block.attr("to").is_some() => format!("answer to {}", attr("to")),
         Kind::Acceptance if entry.block.attr("summary").is_some() => format!("acceptance of #{}", attr("summary")),
         Kind::Invitation => format!("invitation of {}", attr("guest")),
         Kind::Note => format!("note ({})", attr("kind")),

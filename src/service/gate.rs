@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::identity::TrustList;
 use crate::protocol::{Rule, Violation, names};
-use crate::store::git::{CatFile, Repo};
+use crate::store::git::Repo;
 use crate::store::objects::Objects;
 use crate::store::remote::{archive_ref, branch_ref};
 use crate::store::{Damage, Head, cache, verify};
@@ -28,7 +28,8 @@ impl Hook {
 }
 
 struct Gate<'a> {
-    objects: CatFile,
+    repo: Repo,
+    objects: &'a dyn Objects,
     prefix: &'a str,
     trust: &'a TrustList,
     /// Holds the last head verified for each debate, so that a push costs only its own commits.
@@ -39,7 +40,14 @@ struct Gate<'a> {
 pub fn judge(hook: Hook, input: &str, prefix: &str, trust: &TrustList) -> Result<Vec<Error>> {
     // Git starts a receiving hook in the repository's own directory.
     let cache_dir = (hook == Hook::PreReceive).then_some(Path::new("debate-cache"));
-    let gate = Gate { objects: Repo::of_this_hook().objects()?, prefix, trust, cache_dir };
+    let repo = Repo::of_this_hook();
+    // Reading in process saves two git processes a push, where libgit2 knows the repository's format.
+    let in_process = cache_dir.and_then(|_| crate::store::repository::of_this_hook());
+    let objects: Box<dyn Objects> = match in_process.as_ref().and_then(|repository| repository.odb().ok()) {
+        Some(objects) => Box::new(objects),
+        None => Box::new(repo.objects()?),
+    };
+    let gate = Gate { repo, objects: objects.as_ref(), prefix, trust, cache_dir };
     let mut refusals = Vec::new();
     for line in input.lines().filter(|line| !line.is_empty()) {
         let (old, new, name) = match (hook, &line.split(' ').collect::<Vec<_>>()[..]) {
@@ -59,7 +67,7 @@ impl Gate<'_> {
         let in_archive = name.strip_prefix(&archive_ref(self.prefix, ""));
         let Some(slug) = name.strip_prefix(&branch_ref(self.prefix, "")).or(in_archive) else { return Ok(()) };
         let plain = |violation: Violation| Damage { commit: None, violation };
-        let archived = || self.objects.resolve(&archive_ref(self.prefix, slug));
+        let archived = || self.repo.reference(&archive_ref(self.prefix, slug));
         let Some(new) = new else {
             let is_archived = in_archive.is_none() && old.is_some() && archived().as_deref() == old;
             return Rule::Deleted
@@ -74,11 +82,11 @@ impl Gate<'_> {
         }
         // A new branch must go on from the archived debate of that name, and an archived copy from the branch.
         let base = match in_archive {
-            Some(_) => self.objects.resolve(&branch_ref(self.prefix, slug)).or(old.map(str::to_owned)),
+            Some(_) => self.repo.reference(&branch_ref(self.prefix, slug)).or(old.map(str::to_owned)),
             None => old.map(str::to_owned).or_else(archived),
         };
         let known = base.map(|base| self.last_valid(slug, &base)).transpose()?.flatten();
-        let checked = verify::check(&self.objects, slug, new, known.as_ref(), self.trust);
+        let checked = verify::check(self.objects, slug, new, known.as_ref(), self.trust);
         if let Some(damage) = checked.damage {
             return Err(damage);
         }
@@ -96,7 +104,7 @@ impl Gate<'_> {
     /// Junk from before the hook was installed may be removed, and valid commits never.
     fn last_valid(&self, slug: &str, tip: &str) -> Result<Option<Head>, Damage> {
         let cached: Option<Head> = self.cache_dir.and_then(|directory| cache::read(&directory.join(slug)));
-        let checked = verify::check(&self.objects, slug, tip, cached.as_ref(), &TrustList::default());
+        let checked = verify::check(self.objects, slug, tip, cached.as_ref(), &TrustList::default());
         match checked.damage {
             Some(damage) if matches!(damage.violation.rule, Rule::Newer | Rule::Incomplete) => Err(damage),
             _ => Ok(checked.head),

@@ -7,7 +7,7 @@ use super::gate::Hook;
 use crate::error::{AtPath, Error, Result};
 use crate::identity::TrustList;
 use crate::store::git::Repo;
-use crate::system::files;
+use crate::system::{files, platform};
 
 const SIGNATURE: &str = "# Installed by `debate hooks install`";
 
@@ -78,7 +78,42 @@ impl Site {
             fs::hard_link(&self.path, &earlier).or_else(|_| fs::rename(&self.path, &earlier)).at(&self.path)?;
         }
         staged.persist(&self.path).map_err(std::io::Error::from).at(&self.path)?;
-        Ok(earlier.symlink_metadata().is_ok().then_some(earlier))
+        let kept = earlier.symlink_metadata().is_ok().then_some(earlier);
+        // Without the mirror the earlier hook still runs, under its changed name.
+        let _ = kept.as_ref().map(|_| self.mirror_earlier());
+        Ok(kept)
+    }
+
+    /// The hooks' directory, and the one beside it that mirrors it.
+    fn directories(&self) -> std::io::Result<(PathBuf, PathBuf)> {
+        let hooks = self.path.parent().unwrap_or(&self.path).canonicalize()?;
+        Ok((hooks.clone(), hooks.with_added_extension("before-debate")))
+    }
+
+    /// Links that show the earlier hook its own name, its own neighbours and its own parent directory.
+    fn mirror_earlier(&self) -> std::io::Result<()> {
+        let (hooks, mirror) = self.directories()?;
+        fs::create_dir_all(&mirror)?;
+        for entry in fs::read_dir(&hooks)?.flatten().filter(|entry| entry.file_name() != self.hook.name()) {
+            let is_earlier = Some(entry.file_name().as_os_str()) == self.earlier().file_name();
+            let link = mirror.join(if is_earlier { self.hook.name().into() } else { entry.file_name() });
+            if !link.is_symlink() {
+                platform::link(
+                    &Path::new("..").join(hooks.file_name().unwrap_or_default()).join(entry.file_name()),
+                    &link,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn remove_mirror(&self) -> std::io::Result<()> {
+        let (_, mirror) = self.directories()?;
+        fs::read_dir(&mirror)?
+            .flatten()
+            .filter(|entry| entry.path().is_symlink())
+            .try_for_each(|link| fs::remove_file(link.path()))?;
+        fs::remove_dir(mirror)
     }
 
     /// Returns false if our hook was not there.
@@ -89,6 +124,8 @@ impl Site {
         if files::if_present(fs::rename(self.earlier(), &self.path)).at(&self.path)?.is_none() {
             files::remove(&self.path)?;
         }
+        // There may be none, or it may hold a file of someone else's.
+        let _ = self.remove_mirror();
         Ok(true)
     }
 }

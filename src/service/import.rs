@@ -13,7 +13,9 @@ use crate::system::{self, files};
 
 impl Service {
     /// Brings in a transcript or a log, signed by seat `name`. The file is only read.
-    pub fn import(&self, file: &Path, name: &str, topic: Option<&str>) -> Result<Joined> {
+    pub fn import(&self, file: &Path, name: &str, topic: Option<&str>, force: bool) -> Result<Joined> {
+        super::speak::check_secrets(&files::read_text(file, limits::TRANSCRIPT_BYTES)?, force)
+            .map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })?;
         let Foreign { mut header, blocks, warnings } = read_foreign(file)?;
         warnings.iter().for_each(|warning| self.store.notice(format!("{}: {warning}", file.display())));
         if header.participants.len() == 1 && header.seat(name).is_none() {

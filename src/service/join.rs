@@ -1,11 +1,11 @@
 //! Starting a debate, or joining the one that is there.
 
-use super::speak::{Move, check_body};
+use super::speak::{Move, check_body, check_secrets};
 use super::topic::title_of;
 use super::{Debate, Service, slug_of};
 use crate::error::{Error, Failure, Result};
 use crate::identity::Signer;
-use crate::protocol::{Block, Header, Kind, Mode, markdown, text};
+use crate::protocol::{Block, Header, Kind, Mode, text};
 use crate::store::view;
 use crate::system;
 
@@ -82,10 +82,7 @@ impl Invitation {
         if self.mode.is_some_and(|mode| mode != header.mode) {
             return refuse(format!("in the {} mode", header.mode.word()));
         }
-        let typed = title_of(&self.topic);
-        let is_same_title = typed == slug
-            || markdown::one_line(typed).to_lowercase() == markdown::one_line(&header.title).to_lowercase();
-        if !is_same_title && self.brief.is_some() && self.brief.as_deref() != recorded_brief {
+        if !header.is_called(title_of(&self.topic)) && self.brief.is_some() && self.brief.as_deref() != recorded_brief {
             return refuse(format!("under the title \"{}\"", header.title));
         }
         Ok(())
@@ -105,6 +102,7 @@ impl Service {
     fn try_to_join(&self, invitation: &Invitation) -> Result<Joined> {
         let slug = slug_of(&invitation.topic)?;
         invitation.brief.iter().try_for_each(|brief| check_body(brief, invitation.force))?;
+        check_secrets(&invitation.topic, invitation.force).map_err(|error| error.hint("it is in the topic"))?;
         let unreached = match self.fetch(&slug) {
             Err(error) if error.failure == Failure::Invalid => return Err(error),
             fetched => fetched.err(),

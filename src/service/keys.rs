@@ -37,6 +37,7 @@ pub fn trust_add(config: &Config, name: &str, text: &str) -> Result<Vec<PublicKe
     if keys.is_empty() {
         return Err(Error::refused("key", "there is no key in it").hint("give what `debate key show NAME` prints"));
     }
+    let _editing = lock_trust(config)?;
     let trust = config.trust()?;
     keys.dedup();
     keys.retain(|key| !trust.trusts(name, key));
@@ -47,6 +48,7 @@ pub fn trust_add(config: &Config, name: &str, text: &str) -> Result<Vec<PublicKe
 
 /// Unlists `name`, or just its key with this fingerprint, and returns how many entries that was.
 pub fn trust_remove(config: &Config, name: &str, fingerprint: Option<&str>) -> Result<usize> {
+    let _editing = lock_trust(config)?;
     let mut lines: Vec<Option<String>> = trust_lines(config)?.into_iter().map(Some).collect();
     let mut entries = config.trust()?.entries;
     entries.retain(|entry| entry.principals.iter().any(|principal| principal == name));
@@ -71,6 +73,15 @@ pub fn trust_remove(config: &Config, name: &str, fingerprint: Option<&str>) -> R
         *line = line.as_deref().filter(|_| !others.is_empty()).and_then(after_names);
     }
     write_trust(config, &lines.into_iter().flatten().collect::<Vec<_>>()).map(|()| entries.len())
+}
+
+fn lock_trust(config: &Config) -> Result<files::Lock> {
+    let lock = files::Lock::acquire(
+        &config.trust_path().with_extension("lock"),
+        files::Access::Exclusive,
+        config.network_timeout,
+    )?;
+    lock.ok_or_else(|| Error::refused("busy", "another process is editing the trust list").hint("try again"))
 }
 
 fn trust_lines(config: &Config) -> Result<Vec<String>> {

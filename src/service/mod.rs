@@ -151,14 +151,15 @@ impl Service {
 
     /// An end that the remote has not accepted may yet lose a race, so it is not reported.
     pub fn has_undelivered_end(&self, debate: &Debate) -> bool {
-        let Debate::Signed(local) = debate else { return false };
         let state = debate.state();
-        let ended_at = state
-            .standing_conclusion()
-            .map_or(state.last_move.as_ref().map_or(0, |last| last.n), |done| done.reached_at);
+        let last_move = state.last_move.as_ref().map_or(0, |last| last.n);
         state.has_ended()
-            && self.store.is_undelivered(local)
-            && ended_at + self.store.undelivered_commits(local) > state.blocks
+            && self.is_block_undelivered(debate, state.standing_conclusion().map_or(last_move, |done| done.reached_at))
+    }
+
+    fn is_block_undelivered(&self, debate: &Debate, n: u32) -> bool {
+        let Debate::Signed(local) = debate else { return false };
+        self.store.is_undelivered(local) && n + self.store.undelivered_commits(local) > debate.state().blocks
     }
 
     pub fn standing(&self, debate: &Debate, name: &str) -> Standing {
@@ -192,7 +193,7 @@ impl Service {
                 None => error.hint(format!("`debate log {slug}` shows where it stands")),
             });
         }
-        if state.standing_conclusion().is_some() && self.has_undelivered_end(debate) {
+        if state.conclusion.as_ref().is_some_and(|done| self.is_block_undelivered(debate, done.reached_at)) {
             return Err(Error::new(
                 Failure::Remote,
                 "undelivered",

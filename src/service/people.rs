@@ -25,6 +25,7 @@ pub struct Resolution {
     pub rulings: Vec<(PointId, Ruling)>,
     pub rounds: Option<u32>,
     pub remark: Option<String>,
+    pub force: bool,
     pub via: Option<String>,
     pub to: Option<String>,
 }
@@ -97,12 +98,17 @@ impl Service {
     }
 
     /// Puts what is agreed and each open point, with both sides, to the user.
-    pub fn ask_points(&self, topic: &str, name: &str, preface: Option<&str>) -> Result<Written> {
+    pub fn ask_points(&self, topic: &str, name: &str, preface: Option<&str>, force: bool) -> Result<Written> {
         let record = self.read_record(topic)?;
         require_structured(&record)?;
-        let question = render::points::question(&record, &Ledger::of(&record), preface);
-        preface.iter().try_for_each(|preface| super::speak::check_body(preface, false))?;
-        self.speak(topic, &Move { force: true, ..Move::new(Kind::Question, name, question) }.with("points", true))
+        let ledger = Ledger::of(&record);
+        let question = render::points::question(&record, &ledger, preface);
+        preface.iter().try_for_each(|preface| super::speak::check_body(preface, force))?;
+        self.speak(
+            topic,
+            &Move { force: true, ..Move::new(Kind::Question, name, question) }
+                .with("points", ledger.open_points().count()),
+        )
     }
 
     /// Records the user's rulings as one answer.
@@ -149,7 +155,14 @@ impl Service {
         let to = resolution.to.clone().or(record.state.question.map(|question| question.id));
         self.answer(
             topic,
-            &Answer { body: parts.join("\n\n"), via: resolution.via.clone(), rounds, to, ..Answer::default() },
+            &Answer {
+                body: parts.join("\n\n"),
+                via: resolution.via.clone(),
+                rounds,
+                to,
+                force: resolution.force,
+                drop: None,
+            },
         )
     }
 

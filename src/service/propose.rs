@@ -61,7 +61,7 @@ impl Service {
             )
             .hint("switch to another branch there, then propose again"));
         }
-        let local = repo.resolve(&reference);
+        let local = repo.reference(&reference);
         let parent = find_parent(&repo, &branch, local.clone(), base_commit);
         let name = existing_record(&repo, &parent, slug)
             .unwrap_or_else(|| format!("{}-{slug}.md", decision_record::date(&record)));
@@ -97,7 +97,8 @@ fn find_base(repo: &Repo, stated: Option<&str>) -> Result<(String, String)> {
     };
     let found = names.iter().map(|name| name.strip_prefix("origin/").unwrap_or(name)).find_map(|name| {
         let commit = repo
-            .resolve(&format!("refs/remotes/origin/{name}^{{commit}}"))
+            .reference(&format!("refs/remotes/origin/{name}"))
+            .or_else(|| repo.reference(&format!("refs/heads/{name}")))
             .or_else(|| repo.resolve(&format!("{name}^{{commit}}")))?;
         Some((name.to_owned(), commit))
     });
@@ -110,7 +111,7 @@ fn find_base(repo: &Repo, stated: Option<&str>) -> Result<(String, String)> {
 /// The newest copy of the decision's branch, unless that has been merged.
 fn find_parent(repo: &Repo, branch: &str, local: Option<String>, base: String) -> String {
     let contains = |later: &str, earlier: &str| repo.text(&["merge-base", "--is-ancestor", earlier, later]).is_ok();
-    let pushed = repo.resolve(&format!("refs/remotes/origin/{branch}"));
+    let pushed = repo.reference(&format!("refs/remotes/origin/{branch}"));
     let newest = pushed.filter(|pushed| local.as_ref().is_none_or(|local| contains(pushed, local))).or(local);
     newest.filter(|tip| !contains(&base, tip)).unwrap_or(base)
 }

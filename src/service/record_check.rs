@@ -79,7 +79,9 @@ impl Service {
                         .and_then(|file| file.parent().map(Path::to_owned))
                         .unwrap_or_default();
                     let directory = repo.unwrap_or(&beside);
-                    let project = Repo::open(directory).map_err(|_| missing_branch(claim.slug, directory))?;
+                    let project = repo
+                        .map_or_else(|| Repo::around(directory), Repo::open)
+                        .map_err(|_| missing_branch(claim.slug, directory))?;
                     let tips: Vec<String> = debate_refs(&project, prefix)?
                         .into_iter()
                         .filter(|(slug, ..)| slug == claim.slug)

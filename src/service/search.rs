@@ -24,6 +24,7 @@ pub struct Hit {
     /// The block is the debate's standing conclusion.
     pub conclusion: bool,
     pub imported: bool,
+    pub stand_in: bool,
     pub excerpt: String,
 }
 
@@ -70,6 +71,7 @@ fn hits_in(record: &Record, words: &[String]) -> Vec<Hit> {
         from: entry.map_or(header.initiator.as_str(), Entry::author).to_owned(),
         conclusion: conclusion.is_some() && entry.map(|entry| entry.n) == conclusion,
         imported: entry.is_some_and(|entry| entry.imported),
+        stand_in: entry.is_some_and(|entry| entry.block.attr("stand-in").is_some()),
         excerpt: excerpt(text, &words[0]),
     };
     let has_prose = |entry: &&Entry| !matches!(entry.kind(), Kind::Seal | Kind::KeyChange);

@@ -159,6 +159,11 @@ impl Service {
         Ok(batch)
     }
 
+    pub fn withdraw(&self, topic: &str) -> Result<usize> {
+        self.require_online()?;
+        self.store.withdraw(self.find_or_fetch(topic)?.0.slug())
+    }
+
     pub fn repair(&self, topic: &str) -> Result<Option<Repaired>> {
         self.require_online()?;
         let slug = slug_of(topic)?;

@@ -5,7 +5,7 @@ use crate::error::{Error, Failure, Result};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::template::deliberate::{self, Turn};
 use crate::protocol::template::{self, Misfit, discuss};
-use crate::protocol::{Block, Header, Kind, Mode, Phase, PublicKey, State, body, rules, secrets};
+use crate::protocol::{Block, Entry, Header, Kind, Mode, Phase, PublicKey, Record, State, body, rules, secrets};
 use crate::store::{DebateLock, Head, drafts};
 use crate::system;
 
@@ -235,28 +235,16 @@ impl Service {
 
     /// Delivers a new block, and finds out where a lost race left it.
     fn confirm(&self, head: &Head, block: Block) -> Result<Written> {
-        let slug = head.slug();
+        let (slug, n) = (head.slug(), if block.kind == Kind::Brief { 0 } else { head.state.blocks });
+        let shared = self.store.sharing(slug).and_then(|known| known.delivered);
         self.store.in_flight.replace(Some(block.digest()));
         let undelivered = self.deliver(slug).err();
         self.store.in_flight.take();
-        let mut written = Written {
-            slug: slug.to_owned(),
-            n: head.state.blocks,
-            block,
-            commit: Some(head.commit.clone()),
-            retry: false,
-            undelivered,
-        };
+        let mut written =
+            Written { slug: slug.to_owned(), n, block, commit: Some(head.commit.clone()), retry: false, undelivered };
         if self.store.remote.is_some() && self.store.tip(slug)?.as_ref() != Some(&head.commit) {
-            let record = self.record(&self.local(slug)?)?;
-            let digest = written.block.digest();
-            let mut candidates = record
-                .in_order()
-                .filter(|entry| entry.n == 0 || entry.n >= written.n || record.header.id != head.header.id);
-            let landed = candidates.find(|entry| entry.block.digest() == digest);
-            let landed = landed.ok_or_else(|| lost_race(slug, written.block.signer().unwrap_or_default()))?;
-            (written.n, written.block) = (landed.n, landed.block.clone());
-            written.commit = landed.signed.as_ref().map(|signed| signed.commit.clone());
+            written =
+                Written { undelivered: written.undelivered, ..self.landed(&self.store.record(head)?, n, shared)? };
         }
         if head.header.sealed && written.undelivered.is_none() {
             self.reveal_and_deliver(self.local(slug)?);
@@ -265,21 +253,28 @@ impl Service {
     }
 
     fn confirm_retry(&self, slug: &str, n: u32) -> Result<Written> {
-        let record = self.record(&self.local(slug)?)?;
-        let entry = record.entry(n).or(record.brief.as_ref()).ok_or_else(|| self.not_found(slug))?;
-        let undelivered = if self.store.sharing(slug).is_some() { self.deliver(slug).err() } else { None };
-        let after = self.record(&self.local(slug)?)?;
-        let digest = entry.block.digest();
-        let landed = after.in_order().find(|other| other.n >= entry.n && other.block.digest() == digest);
-        let landed = landed.ok_or_else(|| lost_race(slug, record.signer(entry)))?;
-        let commit = landed.signed.as_ref().map(|signed| signed.commit.clone());
+        let (record, sharing) = (self.record(&self.local(slug)?)?, self.store.sharing(slug));
+        let undelivered = sharing.as_ref().and_then(|_| self.deliver(slug).err());
+        Ok(Written { retry: true, undelivered, ..self.landed(&record, n, sharing.and_then(|known| known.delivered))? })
+    }
+
+    /// Where block `n` of `before` is now. If it was moved, it is somewhere after the `shared` commit.
+    fn landed(&self, before: &Record, n: u32, shared: Option<String>) -> Result<Written> {
+        let slug = &before.header.slug;
+        let entry = before.entry(n).or(before.brief.as_ref()).ok_or_else(|| self.not_found(slug))?;
+        let now = self.record(&self.local(slug)?)?;
+        let commit = |entry: &Entry| entry.signed.as_ref().map(|signed| signed.commit.clone());
+        let unmoved = now.in_order().find(|other| other.n == entry.n && other.signed == entry.signed);
+        let mut newer = now.in_order().rev().take_while(|other| commit(other) != shared);
+        let found = unmoved.or_else(|| newer.find(|other| before.is_same_move(entry, &now, other)));
+        let found = found.ok_or_else(|| lost_race(slug, before.signer(entry)))?;
         Ok(Written {
-            slug: slug.to_owned(),
-            n: landed.n,
-            block: landed.block.clone(),
-            commit,
-            retry: true,
-            undelivered,
+            slug: slug.clone(),
+            n: found.n,
+            block: found.block.clone(),
+            commit: commit(found),
+            retry: false,
+            undelivered: None,
         })
     }
 
@@ -323,6 +318,10 @@ pub(super) fn check_body(text: &str, force: bool) -> Result<()> {
             "give UTF-8 text as an argument, with -m, with -F FILE, or on standard input"
         })
     })?;
+    check_secrets(text, force)
+}
+
+pub(super) fn check_secrets(text: &str, force: bool) -> Result<()> {
     match secrets::find(text).first().filter(|_| !force) {
         None => Ok(()),
         Some(secret) => {

@@ -63,8 +63,7 @@ impl Store {
         let branch = own_branch(head.slug());
         if self.resolve(&branch)?.as_ref() == Some(&head.commit) {
             self.set_ref(lock, &own_archive(head.slug()), &head.commit)?;
-            self.clear_ref_lock(&branch)?;
-            self.repository()?.find_reference(&branch)?.delete()?;
+            self.delete_ref(&branch)?;
         }
         Ok(())
     }

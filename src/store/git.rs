@@ -63,7 +63,10 @@ pub struct Repo(Place);
 
 #[derive(Debug, Clone)]
 enum Place {
+    /// A directory that the user named, which may be a bare repository.
     Within(PathBuf),
+    /// A directory of a checkout. A bare repository that was committed into it must not pass for the project.
+    Around(PathBuf),
     Store(PathBuf),
     /// The environment names the repository and its quarantined objects.
     Hook,
@@ -71,12 +74,19 @@ enum Place {
 
 impl Repo {
     pub fn open(directory: &Path) -> Result<Self> {
-        let repo = Self(Place::Within(directory.to_owned()));
-        repo.text(&["rev-parse", "--git-dir"]).map_err(|cause| {
+        Self(Place::Within(directory.to_owned())).checked(directory)
+    }
+
+    pub fn around(directory: &Path) -> Result<Self> {
+        Self(Place::Around(directory.to_owned())).checked(directory)
+    }
+
+    fn checked(self, directory: &Path) -> Result<Self> {
+        self.text(&["rev-parse", "--git-dir"]).map_err(|cause| {
             Error::refused("not-a-repository", format!("{} cannot be read as a git repository", directory.display()))
                 .hint(cause.message)
         })?;
-        Ok(repo)
+        Ok(self)
     }
 
     pub fn of_this_hook() -> Self {
@@ -90,7 +100,8 @@ impl Repo {
     pub fn command(&self) -> Command {
         let mut git = if matches!(self.0, Place::Hook) { command_in_hook() } else { command() };
         match &self.0 {
-            Place::Within(directory) => git.arg("-C").arg(directory),
+            Place::Within(directory) => git.arg("-C").arg(directory).args(["-c", "safe.bareRepository=all"]),
+            Place::Around(directory) => git.arg("-C").arg(directory).args(["-c", "safe.bareRepository=explicit"]),
             Place::Store(git_dir) => git.arg("--git-dir").arg(git_dir).args(["-c", &no_hooks()]),
             Place::Hook => &mut git,
         };
@@ -113,6 +124,11 @@ impl Repo {
     /// The commit or object that `revision` names, if it names one.
     pub fn resolve(&self, revision: &str) -> Option<String> {
         self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).ok()
+    }
+
+    /// Where exactly this ref points. A revision would also match a tag that is named like it.
+    pub fn reference(&self, name: &str) -> Option<String> {
+        self.text(&["show-ref", "--verify", "--hash", "--", name]).ok()
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
@@ -169,13 +185,6 @@ impl Drop for Batch {
         self.replies = None;
         // Waiting closes its input, and then it exits.
         let _ = self.child.wait();
-    }
-}
-
-impl CatFile {
-    /// Where a ref points, at no cost of another process.
-    pub fn resolve(&self, reference: &str) -> Option<String> {
-        self.headers.borrow_mut().ask(reference).map(|(id, ..)| id)
     }
 }
 

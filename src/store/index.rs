@@ -78,7 +78,7 @@ impl Row {
             let asked =
                 if question.block.attr("points").is_some() { body.split("\n\n").next().unwrap_or(body) } else { body };
             self.question = Some(text::cut(&markdown::plain(asked), 200));
-            self.tied = question.block.attr("points").is_some();
+            self.tied = question.block.asks_for_rulings();
         }
         self
     }

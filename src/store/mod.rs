@@ -10,7 +10,7 @@ pub mod objects;
 mod rebase;
 pub mod remote;
 pub mod repair;
-mod repository;
+pub mod repository;
 pub mod settings;
 pub mod sharing;
 pub mod ssh;
@@ -23,7 +23,7 @@ mod write;
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 use crate::identity::{Keyring, TrustList};
@@ -78,6 +78,8 @@ pub struct Store {
     pub remote: Option<Remote>,
     /// The digest of the block that this process is delivering. If it loses a race, its writer says so.
     pub in_flight: RefCell<Option<String>>,
+    /// The debate that was fetched last, and when.
+    last_pull: RefCell<Option<(String, Instant)>>,
     repository: OnceCell<git2::Repository>,
 }
 
@@ -108,6 +110,7 @@ impl Store {
             trust: config.trust()?,
             remote,
             in_flight: RefCell::default(),
+            last_pull: RefCell::default(),
             repository: OnceCell::new(),
             config,
         })

@@ -1,10 +1,12 @@
-//! After a lost race: our undelivered blocks are judged again on the remote's tip.
+//! Undelivered blocks that cannot go as they are: judged again after a lost race, or withdrawn.
 
 use std::collections::HashMap;
 
-use super::{DebateLock, Head, Store, drafts};
+use super::repository::own_branch;
+use super::{DebateLock, Head, Store, drafts, verify};
 use crate::error::{Error, Result};
 use crate::protocol::{Entry, Kind, Record};
+use crate::system::files;
 
 impl Store {
     /// Moves the branch from `ours` to `theirs`, with those of `our_commits` that still belong there on top.
@@ -24,13 +26,14 @@ impl Store {
             is_other_debate: ours.header.id != theirs.header.id,
             fits: ours.header.participants.len() == theirs.header.participants.len()
                 && ours.header.participants.iter().all(|name| theirs.header.seat(name).is_some())
-                && (ours.header.mode, &ours.header.title) == (theirs.header.mode, &theirs.header.title),
+                && ours.header.mode == theirs.header.mode
+                && theirs.header.is_called(&ours.header.title),
             overtaken: arrived.iter().any(|entry| !entry.kind().is_aside()),
             renumbered: HashMap::new(),
         };
         let mut dropped_any = false;
         for entry in entries_of(&our_record, our_commits) {
-            if let Some(twin) = arrived.iter().find(|other| other.block.digest() == entry.block.digest()) {
+            if let Some(twin) = arrived.iter().find(|other| our_record.is_same_move(entry, &their_record, other)) {
                 replay.renumbered.insert(entry.n, Some(twin.n));
             } else if let Err(why) = self.replay(&mut replay, &our_record, entry) {
                 replay.renumbered.insert(entry.n, None);
@@ -45,6 +48,36 @@ impl Store {
         self.move_branch(lock, &replay.head, false, None)
     }
 
+    /// Takes back what the remote has not accepted, and keeps each text as a draft. Returns how many blocks that was.
+    pub fn withdraw(&self, slug: &str) -> Result<usize> {
+        // A push may have landed with its reply lost, so only a fetch can tell what is undelivered.
+        self.pull(slug)?;
+        let lock = self.lock(slug)?;
+        let Some(local) = self.load_locked(slug, &lock)?.filter(|local| self.is_undelivered(local)) else {
+            return Ok(0);
+        };
+        let (objects, shared) = (self.objects()?, self.sharing(slug).and_then(|known| known.delivered));
+        let (commits, _) =
+            verify::walk(&objects, &local.head.commit, shared.as_deref()).map_err(|damage| damage.to_error(slug))?;
+        let record = self.record(&local.head)?;
+        let entries = entries_of(&record, &commits);
+        self.keep(&lock, slug, &local.head.commit)?;
+        match shared {
+            Some(commit) => self.move_branch(
+                &lock,
+                &verify::check(&objects, slug, &commit, None, &self.trust).into_valid(slug)?.0,
+                false,
+                None,
+            )?,
+            None => {
+                self.delete_ref(&own_branch(slug))?;
+                files::remove(&self.view_path(slug))?;
+            }
+        }
+        entries.iter().for_each(|entry| self.keep_as_draft(slug, entry, &Error::usage("it was withdrawn")));
+        Ok(entries.len())
+    }
+
     fn replay(&self, replay: &mut Replay, record: &Record, entry: &Entry) -> Result<()> {
         let lost = |why: &str| Err(Error::refused("race", why));
         if entry.imported || replay.is_other_debate && (!replay.fits || entry.kind() == Kind::Seal) {
@@ -55,14 +88,7 @@ impl Store {
         }
         let mut block = entry.block.clone();
         let n = replay.head.state.blocks + 1;
-        let reference = match block.kind {
-            Kind::Answer => Some(("to", "q")),
-            Kind::Acceptance => Some(("summary", "")),
-            Kind::Review => Some(("on", "")),
-            _ => None,
-        };
-        if let Some((attribute, prefix)) = reference {
-            let target = block.attr(attribute).and_then(|value| value.strip_prefix(prefix)?.parse().ok());
+        if let Some((attribute, prefix, target)) = block.target() {
             match target.and_then(|old| replay.renumbered.get(&old)) {
                 Some(Some(new)) => block.set(attribute, format!("{prefix}{new}")),
                 Some(None) => return lost("the block that it refers to did not get there"),

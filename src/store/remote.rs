@@ -180,12 +180,19 @@ impl Remote {
         updates.iter().map(result).collect::<Option<_>>().ok_or_else(|| self.failure(&output))
     }
 
-    pub fn declined(&self, reason: &str) -> Error {
-        self.error("remote-policy", &format!("refused the push: {reason}")).hint(format!(
-            "if its policy allows only some branch names, or a branch named `{}` is in the way, choose another prefix: \
-             `debate remote --prefix PREFIX/`",
-            self.prefix.trim_end_matches('/')
-        ))
+    pub fn declined(&self, slug: &str, reason: &str) -> Error {
+        let error = self.error("remote-policy", &format!("refused the push: {reason}"));
+        let cure = match reason.contains("debate: refused") {
+            true => "that is the word of the remote's hook, so ask whoever keeps it".to_owned(),
+            false => format!(
+                "if its policy allows only some branch names, or a branch named `{}` is in the way, choose another prefix: \
+                 `debate remote --prefix PREFIX/`",
+                self.prefix.trim_end_matches('/')
+            ),
+        };
+        error
+            .hint(cure)
+            .hint(format!("if it will never take these blocks, `debate sync {slug} --withdraw` turns them into drafts"))
     }
 
     fn git(&self) -> Command {

@@ -43,6 +43,12 @@ fn configure_libgit2() {
     });
 }
 
+/// The repository that a receiving hook runs in, with its quarantined objects.
+pub fn of_this_hook() -> Option<Repository> {
+    configure_libgit2();
+    Repository::open_from_env().ok()
+}
+
 impl Store {
     pub fn git_dir(&self) -> PathBuf {
         git_dir(self.dir())
@@ -128,6 +134,11 @@ impl Store {
         self.clear_ref_lock(name)?;
         self.repository()?.reference(name, commit.parse()?, true, "")?;
         Ok(())
+    }
+
+    pub(super) fn delete_ref(&self, name: &str) -> Result<()> {
+        self.clear_ref_lock(name)?;
+        Ok(self.repository()?.find_reference(name)?.delete()?)
     }
 
     pub(super) fn clear_ref_lock(&self, name: &str) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,7 @@ use crate::system::files::{self, Access, Lock};
 /// Fetched commits land here, and count only once they are verified.
 const INCOMING: &str = "refs/incoming/";
 const INCOMING_ARCHIVE: &str = "refs/incoming-archive/";
+const JUST_NOW: Duration = Duration::from_secs(1);
 const MOST_RACES: u32 = 30;
 const PAUSES_WHEN_UNREACHED: [Duration; 2] = [Duration::from_millis(150), Duration::from_millis(450)];
 
@@ -126,6 +127,7 @@ impl Store {
             found => found,
         };
         self.take_in(slug, &found, before.as_ref())?;
+        self.last_pull.replace(Some((slug.to_owned(), Instant::now())));
         Ok(found)
     }
 
@@ -152,8 +154,11 @@ impl Store {
                     }
                     return Ok::<_, Error>(());
                 }
-                for (slug, id) in self.refs_under(incoming)?.into_iter().filter(|(slug, _)| names::is_slug(slug)) {
-                    if !matches!(found.get(&slug), Some(Found::Branch(_))) {
+                for (slug, id) in self.refs_under(incoming)? {
+                    if !names::is_slug(&slug) {
+                        // Left here, `x/y` would block the fetch of a later debate `x`.
+                        self.delete_ref(&format!("{incoming}{slug}"))?;
+                    } else if !matches!(found.get(&slug), Some(Found::Branch(_))) {
                         found.insert(slug, wrap(id));
                     }
                 }
@@ -314,6 +319,12 @@ impl Store {
     /// Like [`Store::deliver`], but gives up at the first failure of the network.
     pub fn deliver_once(&self, slug: &str) -> Result<()> {
         let Some(remote) = &self.remote else { return Ok(()) };
+        // A lease on a new branch says nothing of the archive, where the topic may be taken or have moved on.
+        let makes_branch = self.sharing(slug).is_none_or(|known| known.archived || known.delivered.is_none());
+        let has_looked = self.last_pull.take().is_some_and(|(pulled, at)| pulled == slug && at.elapsed() < JUST_NOW);
+        if makes_branch && !has_looked {
+            self.pull(slug)?;
+        }
         let mut standstills = 0;
         for race in 0..MOST_RACES {
             let Some(local) = self.load(slug)? else { return Ok(()) };
@@ -343,7 +354,7 @@ impl Store {
                 // Nothing moved, so this is the remote's policy, or a lock that another push still holds.
                 standstills += 1;
                 if !may_pass || standstills > 4 {
-                    return Err(remote.declined(&reason));
+                    return Err(remote.declined(slug, &reason));
                 }
             }
             thread::sleep(Duration::from_millis(fastrand::u64(0..=u64::from(10 * race + 40 * standstills))));

@@ -46,7 +46,10 @@ pub fn resolve(service: &Service, slug: &str, name: &str, fields: &Fields) -> Re
     let mut rulings = chosen.map(read).collect::<Result<Vec<_>>>()?;
     rulings.sort_by_key(|(id, _)| *id);
     let (rounds, to) = (optional(fields, "rounds")?, required(fields, "to")?);
-    service.resolve(slug, &Resolution { rulings, rounds, remark: text(fields), via: Some(name.to_owned()), to })
+    service.resolve(
+        slug,
+        &Resolution { rulings, rounds, remark: text(fields), force: false, via: Some(name.to_owned()), to },
+    )
 }
 
 pub fn review(service: &Service, slug: &str, name: &str, fields: &Fields) -> Result<Written> {

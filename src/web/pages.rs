@@ -132,7 +132,7 @@ pub fn debate(service: &Service, site: &Site, slug: &str, reviewing: bool) -> Re
             .zip(record.open_question())
             .map(|(open, entry)| (open.id.clone(), turn(entry))),
         resolves: record.header.mode.is_structured()
-            && record.open_question().is_some_and(|question| question.block.attr("points").is_some()),
+            && record.open_question().is_some_and(|question| question.block.asks_for_rulings()),
         cannot_sign,
         lines,
         reviews,

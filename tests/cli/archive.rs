@@ -51,3 +51,20 @@ fn a_packed_store_works_as_before() {
     b.ok(&["post", "t", "b", "Fourth."]);
     waiter.finish().exits(0).prints("Fourth.");
 }
+
+#[test]
+fn with_no_hook_a_stale_writer_does_not_hide_what_is_archived() {
+    let world = World::new();
+    let (a, b, remote) = world.pair();
+    a.ok(&["decide", "t", "a", "Done."]);
+    a.ok(&["archive"]);
+    b.ok(&["status", "t"]);
+    a.ok(&["post", "t", "a", "Again."]);
+    a.ok(&["close", "t", "a"]);
+    a.ok(&["archive"]);
+    b.run(&["post", "t", "b", "Late."]).exits(2);
+    let c = world.sharing("c", &remote);
+    c.run(&["init", "t", "c", "d", "Mine.", "--offline"]).exits(3);
+    c.run(&["sync"]).says("another debate took this topic first");
+    assert_eq!(world.sharing("new", &remote).blocks("t").len(), 5);
+}

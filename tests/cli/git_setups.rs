@@ -29,7 +29,7 @@ fn the_users_git_settings_change_no_byte() {
     let world = World::new();
     let (a, b, remote) = world.pair();
     world.script("global-hooks/pre-push", "exit 1");
-    let settings = "[log]\nshowSignature = true\n[color]\nui = always\n[commit]\ngpgsign = true\n[push]\ngpgSign = true\n[fetch]\nprune = true\n";
+    let settings = "[log]\nshowSignature = true\n[color]\nui = always\n[commit]\ngpgsign = true\n[push]\ngpgSign = true\n[fetch]\nprune = true\n[safe]\nbareRepository = explicit\n";
     world.write(
         "a/.gitconfig",
         format!("{settings}[core]\nautocrlf = true\nhooksPath = {}\n", text(&world.path("global-hooks"))),
@@ -64,7 +64,17 @@ fn a_remote_that_wants_a_password_fails_at_once_and_none_is_printed() {
     here.run(&["post", "t", "a", "x"]).exits(3).says("could not read Username").says("credential helper");
     here.run(&["wait", "t", "a"]).exits(3);
     here.ok(&["remote", &format!("http://ann:hunter2@127.0.0.1:{port}/r.git")]);
-    for line in ["remote", "remote --json", "doctor", "sync", "list", "post t b y", "verify"] {
+    for line in [
+        "remote",
+        "remote --json",
+        "doctor",
+        "sync",
+        "list",
+        "post t b y",
+        "verify",
+        "verify --repo http://ann:hunter2@127.0.0.1/r",
+        "hooks install http://ann:hunter2@127.0.0.1/r --json",
+    ] {
         let ran = here.run(&line.split(' ').collect::<Vec<_>>());
         let said = ran.stdout + &ran.stderr;
         assert!(said.contains("***@127.0.0.1") && !said.contains("hunter2"), "{line}: {said}");

@@ -14,6 +14,9 @@ fn the_server_refuses_rewinds_deletions_and_copies_and_leaves_other_branches_alo
     let push = |refspec: &str| clone.try_git(&["push", "--force", "origin", refspec]);
     push("HEAD~1:refs/heads/debate/t").exits(1).says("`rewound`");
     push(":refs/heads/debate/t").exits(1).says("`deleted`");
+    push("HEAD:refs/tags/refs/archive/debate/t").exits(0);
+    push(":refs/heads/debate/t").exits(1).says("`deleted`");
+    push(":refs/tags/refs/archive/debate/t").exits(0);
     push("HEAD:refs/heads/debate/copy").exits(1).says("`header`");
     push("HEAD:refs/archive/debate/t").exits(1).says("only an ended debate");
     for refspec in ["HEAD:refs/heads/feature", "HEAD~1:refs/heads/feature", ":refs/heads/feature"] {
@@ -34,6 +37,12 @@ fn a_trust_list_keeps_out_other_keys() {
     a.ok(&["hooks", "install", text(&remote), "--trust", text(&list)]);
     a.ok(&["post", "t", "a", "Listed."]);
     b.run(&["post", "t", "b", "Not listed."]).exits(3).says("`untrusted`");
+    b.run(&["sync"]).exits(3).says("--withdraw");
+    b.run(&["sync", "t", "--withdraw"]).exits(0).prints("1 block");
+    assert_eq!((b.blocks("t").len(), b.drafts()), (3, vec!["Not listed.".to_owned()]));
+    b.run(&["init", "mine", "b", "a"]).exits(3);
+    b.ok(&["sync", "mine", "--withdraw"]);
+    b.run(&["post", "t", "b", "Listed soon."]).exits(3);
     fs::write(&list, format!("b {}", b.ok(&["key", "show", "b"]))).unwrap();
     b.ok(&["sync"]);
     assert_eq!(a.blocks("t").len(), 4);
@@ -57,7 +66,11 @@ fn an_existing_hook_runs_throughout_and_comes_back_byte_for_byte() {
     let (a, b, remote) = world.pair();
     a.at(&remote).git(&["config", "core.hooksPath", text(&world.path("own-hooks"))]);
     let log = world.path("log");
-    let hook = world.script("own-hooks/pre-receive", &format!("cat >> {}", text(&log)));
+    let hook = world.script(
+        "own-hooks/pre-receive",
+        &format!("[ \"${{0##*/}}\" = pre-receive ] && [ -e \"${{0%/*}}/helper\" ] && cat >> {}", text(&log)),
+    );
+    world.write("own-hooks/helper", "");
     let original = fs::read(&hook).unwrap();
     for (index, verb) in ["install", "install", "uninstall", "uninstall"].into_iter().enumerate() {
         a.ok(&["hooks", verb, text(&remote)]);
@@ -66,7 +79,8 @@ fn an_existing_hook_runs_throughout_and_comes_back_byte_for_byte() {
         assert_eq!(fs::read_to_string(&log).unwrap().matches(" refs/heads/debate/t\n").count(), index + 1);
         assert_eq!(fs::read(&hook).unwrap() == original, verb == "uninstall");
     }
-    assert_eq!(fs::read_dir(hook.parent().unwrap()).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(hook.parent().unwrap()).unwrap().count(), 2);
+    assert!(!world.path("own-hooks.before-debate").exists());
 }
 
 #[test]

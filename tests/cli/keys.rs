@@ -50,8 +50,11 @@ fn after_a_rotation_each_debate_is_signed_with_the_key_that_it_expects() {
     let world = World::new();
     let (a, b, _) = world.pair();
     a.ok(&["init", "old", "a", "b"]);
+    a.ok(&["key", "use", "alias", text(&a.key("a"))]);
+    a.ok(&["init", "aliased", "alias", "b"]);
     let (old, new) = (a.ok(&["key", "show", "a"]), a.ok(&["key", "rotate", "t", "a"]));
     assert!(old != new && a.ok(&["key", "show", "a"]) == new);
+    a.ok(&["post", "aliased", "alias", "Still mine."]);
     for (topic, key) in [("t", new), ("old", old)] {
         a.ok(&["post", topic, "a", "Next."]);
         assert!(key.starts_with(b.each(topic, "key").last().unwrap()));
@@ -96,4 +99,15 @@ fn a_persons_own_key_signs_also_from_an_agent_and_never_hangs() {
     drop(agent);
     here.run(&["post", "with locked", "ann", "Unsigned?"]).exits(2).says("cannot sign");
     assert_eq!((here.blocks("with locked").len(), here.drafts()), (0, vec!["Unsigned?".to_owned()]));
+}
+
+#[test]
+fn names_that_are_listed_at_once_are_all_listed() {
+    let world = World::new();
+    let here = world.machine("here");
+    let key = world.write("key.pub", here.ok(&["key", "show", "a"]));
+    let adding: Vec<Running> =
+        (0..8).map(|index| here.start(&["trust", "add", &format!("n{index}"), text(&key)])).collect();
+    adding.into_iter().for_each(|adding| drop(adding.finish().exits(0)));
+    assert_eq!(here.ok(&["trust", "list"]).lines().count(), 8);
 }

@@ -133,3 +133,23 @@ fn the_hook_enforces_the_rounds_the_cap_and_the_seals() {
     b.ok(&["post", "sealed", "b", &turn("B", "N/A")]);
     by_hand("sealed", &format!("MSG from=a open=0 salt={}", "0".repeat(32))).says("does not match its seal");
 }
+
+#[test]
+fn an_objection_that_outlasts_five_revisions_goes_to_the_user_and_into_the_report() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b", "--mode", "discuss"]);
+    ["a", "b", "a", "b"].iter().for_each(|seat| drop(here.ok(&["post", "t", seat, "No further observations."])));
+    for _ in 0..5 {
+        here.ok(&["summarize", "t", "a", "Daily."]);
+        here.ok(&["post", "t", "b", "COUNTER-PROPOSE: weekly."]);
+    }
+    here.run(&["summarize", "t", "a", "Daily."]).exits(2).says("five objections");
+    here.ok(&["ask", "t", "a", "--points"]);
+    assert!(here.each("t", "body").pop().unwrap().contains("COUNTER-PROPOSE: weekly."));
+    here.ok(&["answer", "t", "- 9.9 side a\nDaily, within 100 dollars."]);
+    here.ok(&["decide", "t", "a", "Daily."]);
+    here.run(&["doc", "t"])
+        .prints("## Unresolved\n\n- **b's objection in block 16**")
+        .prints("- 9.9 side a Daily, within 100 dollars.");
+}

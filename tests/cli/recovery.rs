@@ -28,7 +28,7 @@ fn with_the_remote_down_a_block_is_saved_and_later_delivered() {
     b.run(&["accept", "t", "b"]).exits(3);
     b.run(&["turn", "t", "b"]).exits(1);
     b.run(&["doc", "t"]).exits(3).says("does not count yet");
-    b.run(&["wait", "t", "b", "--timeout", "0.2"]).exits(10);
+    assert_eq!(b.run(&["wait", "t", "b", "--timeout", "0.2", "--json"]).exits(10).json()["status"], "open");
     up();
     b.run(&["wait", "t", "b"]).exits(30);
     assert_eq!(a.each("t", "type"), ["msg", "msg", "summary", "accept"]);

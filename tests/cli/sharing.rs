@@ -69,9 +69,12 @@ fn two_first_commits_end_as_one_debate() {
     let remote = world.remote("remote.git");
     let (a, b) = (world.sharing("a", &remote), world.sharing("b", &remote));
     for topic in ["t1", "t2", "t3"] {
-        at_once(&[(&a, vec!["init", topic, "a", "b"]), (&b, vec!["init", topic, "b", "a", "The brief."])])
-            .into_iter()
-            .for_each(|ran| drop(ran.exits(0)));
+        at_once(&[
+            (&a, vec!["init", topic, "a", "b"]),
+            (&b, vec!["init", &topic.to_uppercase(), "b", "a", "The brief."]),
+        ])
+        .into_iter()
+        .for_each(|ran| drop(ran.exits(0)));
         assert_eq!(a.ok(&["show", topic]), b.ok(&["show", topic]));
         assert_eq!(a.json(&["show", topic])["brief"], "The brief.");
         a.run(&["turn", topic, "b"]).exits(0);
@@ -138,4 +141,33 @@ fn setup_gives_all_worktrees_one_store_and_leaves_the_project_alone() {
     project.run(&["turn", "t", "a"]).exits(0);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
     assert_eq!(here.at(&remote).git(&["branch", "--format=%(refname:short)"]), "debate/t");
+}
+
+#[test]
+fn an_answer_is_not_mistaken_for_the_same_words_on_another_question() {
+    let world = World::new();
+    let (a, b, _) = world.pair();
+    a.run(&["ask", "t", "a", "Postgres?", "--offline"]).exits(3);
+    a.run(&["answer", "t", "Yes.", "--offline"]).exits(3);
+    b.ok(&["ask", "t", "b", "Windows?"]);
+    b.ok(&["answer", "t", "Yes."]);
+    a.ok(&["sync"]);
+    assert_eq!(b.each("t", "body")[2..], ["Windows?", "Yes.", "Postgres?", "Yes."]);
+
+    // A block that lands under a lower number, because those before it were dropped, is still recorded.
+    a.run(&["ask", "t", "a", "More?", "--offline"]).exits(3);
+    a.run(&["answer", "t", "No.", "--offline"]).exits(3);
+    b.ok(&["ask", "t", "b", "First?"]);
+    assert_eq!(a.json(&["close", "t", "a"])["n"], 8);
+}
+
+#[test]
+fn a_nested_branch_that_came_and_went_blocks_no_debate() {
+    let world = World::new();
+    let (a, b, remote) = world.pair();
+    a.at(&remote).git(&["branch", "debate/x/y", "debate/t"]);
+    b.ok(&["list"]);
+    a.at(&remote).git(&["branch", "-D", "debate/x/y"]);
+    a.ok(&["init", "x", "a", "b"]);
+    b.ok(&["status", "x"]);
 }

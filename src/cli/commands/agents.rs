@@ -183,7 +183,7 @@ fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Contex
     };
     ui.answer(value, || session::ending(record, ui.is_terminal, ui.look))?;
     if let Some(question) = record.open_question() {
-        let verb = if question.block.attr("points").is_some() { "resolve" } else { "answer" };
+        let verb = if question.block.asks_for_rulings() { "resolve" } else { "answer" };
         ui::say(&format!(
             "[debate] a question for the user is open: `debate {verb} {}`, then `{}`",
             record.header.slug, plan.resume

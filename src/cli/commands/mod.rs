@@ -49,7 +49,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Serve(args) => args.run(context),
         Command::Remote(args) => args.run(context),
         Command::Setup => sharing::setup(context),
-        Command::Sync(args) => sharing::sync(args.topic.as_deref(), context),
+        Command::Sync(args) => args.run(context),
         Command::Import(args) => args.run(context),
         Command::Export(args) => args.run(context),
         Command::Archive(args) => args.run(context),

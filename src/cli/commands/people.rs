@@ -83,6 +83,9 @@ pub struct Resolve {
     /// Words to add to the answer
     #[arg(short, long, value_name = "TEXT")]
     message: Option<Bytes>,
+    /// Send it even if it seems to hold a key or token
+    #[arg(long)]
+    force: bool,
     /// Who signs it
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
@@ -124,7 +127,10 @@ impl Resolve {
             context.ui.print(&question.into_iter().flatten().map(|line| format!("│ {line}\n")).collect::<String>())?;
             resolution = menus::resolution(&record, context.ui.look.width)?;
         }
-        print_written(service.resolve(topic, &Resolution { via: checked(&self.name)?, ..resolution })?, context)
+        print_written(
+            service.resolve(topic, &Resolution { via: checked(&self.name)?, force: self.force, ..resolution })?,
+            context,
+        )
     }
 }
 

@@ -10,7 +10,7 @@ use crate::cli::args::{AnyTopic, Seated, Topic};
 use crate::cli::{Context, Exit, environment, typed, ui};
 use crate::error::{Error, Failure, Result};
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{Block, Entry, Kind, Record, Standing, markdown, text};
+use crate::protocol::{Block, Entry, Kind, Record, Standing, Status, markdown, text};
 use crate::render::log::{Detail, Selection};
 use crate::render::{self, document, json as forms, state_in_words};
 use crate::service::{Debate, Service, name_of};
@@ -37,9 +37,23 @@ pub fn turn(seat: &Seated, context: &Context) -> Exit {
             debate.slug()
         ));
     }
-    let value =
-        || json!({"standing": standing.word(), "status": debate.state().status(), "turn": debate.state().turn()});
+    let value = || {
+        as_delivered(
+            json!({"standing": standing.word(), "status": debate.state().status(), "turn": debate.state().turn()}),
+            &service,
+            &debate,
+        )
+    };
     context.ui.answer(value, || format!("{}\n", standing.word())).map(|_| exit_code(standing))
+}
+
+/// An end that the remote has not accepted is no end yet.
+fn as_delivered(mut value: Value, service: &Service, debate: &Debate) -> Value {
+    if service.has_undelivered_end(debate) {
+        value["status"] = json!(Status::Open);
+        value.get_mut("outcome").map(Value::take);
+    }
+    value
 }
 
 pub fn prompt(seat: &Seated, context: &Context) -> Exit {
@@ -108,18 +122,20 @@ impl Wait {
         let (service, name) = (context.service()?, name_of(&self.seat.me)?);
         let waited = service.wait(&self.seat.topic, &name, timeout.filter(|timeout| !timeout.is_zero()))?;
         let (debate, slug) = (&waited.debate, waited.debate.slug());
-        if self.new {
+        if self.new || context.ui.json {
             let record = service.record(debate)?;
-            let new = record.new_to(&name);
-            let value =
-                || forms::debate(&record, &service.store.trust, |entry| new.iter().any(|known| known.n == entry.n));
+            let shown = if self.new { record.new_to(&name) } else { record.in_order().collect() };
+            let first = shown.iter().map(|entry| entry.n).find(|n| *n > 0).unwrap_or(u32::MAX);
+            let value = || {
+                as_delivered(forms::debate(&record, &service.store.trust, |entry| entry.n >= first), &service, debate)
+            };
             let stored = |entry: &&Entry| {
                 if entry.n == 0 { Block::bare(Kind::Brief, &entry.block.body).to_text() } else { entry.block.to_text() }
             };
             context
                 .ui
-                .answer(value, || context.ui.exact(new.iter().filter(|_| !waited.timed_out).map(stored).collect()))?;
-        } else if context.ui.json || !waited.timed_out {
+                .answer(value, || context.ui.exact(shown.iter().filter(|_| !waited.timed_out).map(stored).collect()))?;
+        } else if !waited.timed_out {
             print_debate(&service, debate, context)?;
         }
         let (standing, state) = (service.standing(debate, &name), debate.state());

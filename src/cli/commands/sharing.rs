@@ -6,8 +6,9 @@ use clap::Args;
 use serde_json::json;
 
 use super::speaking::print_joined;
-use crate::cli::args::Topic;
+use crate::cli::args::{AnyTopic, Topic};
 use crate::cli::{Context, Exit, environment, typed, ui};
+use crate::protocol::text::count;
 use crate::render::state_in_words;
 use crate::service::{name_of, share};
 use crate::store::objects::short;
@@ -72,7 +73,25 @@ pub fn setup(context: &Context) -> Exit {
         .answer(|| json!({"store": store, "remote": remote, "prefix": settings.prefix}), || context.ui.line(&store))
 }
 
-pub fn sync(topic: Option<&str>, context: &Context) -> Exit {
+#[derive(Debug, Args)]
+pub struct Sync {
+    #[command(flatten)]
+    topic: AnyTopic,
+    /// Take back the debate's undelivered blocks, and keep their texts as drafts
+    #[arg(long, requires = "topic")]
+    withdraw: bool,
+}
+
+impl Sync {
+    pub fn run(self, context: &Context) -> Exit {
+        let topic = self.topic.topic.as_deref();
+        let Some(topic) = topic.filter(|_| self.withdraw) else { return sync(topic, context) };
+        let withdrawn = context.service()?.withdraw(topic)?;
+        context.ui.answer(|| json!({"withdrawn": withdrawn}), || format!("Withdrew {}.\n", count(withdrawn, "block")))
+    }
+}
+
+fn sync(topic: Option<&str>, context: &Context) -> Exit {
     let service = context.service()?;
     if service.store.remote.is_none() {
         ui::notice(NO_REMOTE);
@@ -116,12 +135,19 @@ pub struct Import {
     /// The topic to import it under; by default its own
     #[arg(long, value_parser = typed::text)]
     topic: Option<String>,
+    /// Import it even if it seems to hold a key or token
+    #[arg(long)]
+    force: bool,
 }
 
 impl Import {
     pub fn run(self, context: &Context) -> Exit {
         let service = context.service()?;
-        print_joined(service.import(&self.file, &name_of(&self.name)?, self.topic.as_deref())?, &service, context)
+        print_joined(
+            service.import(&self.file, &name_of(&self.name)?, self.topic.as_deref(), self.force)?,
+            &service,
+            context,
+        )
     }
 }
 

@@ -195,7 +195,7 @@ impl Ask {
         }
         let (Plain { seat, body, .. }, service) = (&self.plain, context.service()?);
         let preface = body.optional(context)?;
-        let ask = || service.ask_points(&seat.topic, &name_of(&seat.me)?, preface.as_deref());
+        let ask = || service.ask_points(&seat.topic, &name_of(&seat.me)?, preface.as_deref(), self.plain.force);
         print_written(keeping(preface.as_deref().unwrap_or_default(), context, ask)?, context)
     }
 }

@@ -50,6 +50,9 @@ pub struct Point {
     pub id: PointId,
     pub by: String,
     pub text: String,
+    /// How it was worded in earlier rounds.
+    pub earlier: Vec<(PointId, String)>,
+    pub by_stand_in: bool,
     pub severity: Option<Severity>,
     pub status: PointStatus,
     /// Rounds are counted on across reopenings.
@@ -98,6 +101,8 @@ pub struct Ledger {
     mode: Mode,
     seats: Vec<String>,
     dropped: BTreeSet<String>,
+    /// The seats whose latest move was a stand-in's.
+    pub stand_ins: BTreeSet<String>,
     by_id: HashMap<PointId, usize>,
     open: BTreeSet<usize>,
     agreed: BTreeSet<usize>,
@@ -196,6 +201,11 @@ impl Ledger {
             self.reached.clear();
             (self.complete, self.rounds_before_opening) = (0, self.round);
         }
+        if entry.block.attr("stand-in").is_some() {
+            self.stand_ins.insert(entry.author().to_owned());
+        } else if entry.kind().is_reply() {
+            self.stand_ins.remove(entry.author());
+        }
         let claimed = entry.block.number("open");
         match (entry.kind(), entry.role.round) {
             (Kind::Post, Some(round)) => {
@@ -246,6 +256,7 @@ impl Ledger {
                 Some(position) => {
                     let restated = earlier.remove(position);
                     let point = &mut self.points[restated];
+                    point.earlier.extend((point.text != challenge.text).then(|| (point.id, point.text.clone())));
                     (point.id, point.text, point.rounds_held) = (id, challenge.text, point.rounds_held + 1);
                     self.by_id.insert(id, restated);
                 }
@@ -266,7 +277,9 @@ impl Ledger {
             let Some(&index) = self.by_id.get(&reply.to) else { continue };
             let point = &mut self.points[index];
             match (reply.verdict, point.by == seat) {
-                (Verdict::Withdraw, true) => self.set_status(index, PointStatus::Withdrawn),
+                (Verdict::Withdraw, true) if point.status != PointStatus::Ruled => {
+                    self.set_status(index, PointStatus::Withdrawn)
+                }
                 (Verdict::Withdraw, false) | (_, true) => {}
                 (verdict, false) => {
                     point.replies.insert(seat.to_owned(), Stance { verdict, reason: reply.reason.clone() });
@@ -307,6 +320,8 @@ impl Ledger {
             id,
             by: seat.to_owned(),
             text,
+            earlier: Vec::new(),
+            by_stand_in: self.stand_ins.contains(seat),
             severity,
             status: PointStatus::Noted,
             raised_in: self.round,

@@ -22,7 +22,10 @@ pub fn best_match<'a>(text: &str, index: u32, earlier: impl Iterator<Item = &'a 
     let words = stems(text);
     let score = |point: &Point| {
         let others = stems(&point.text);
-        let shared = words.intersection(&others).count() as f64 / words.len().min(others.len()).max(1) as f64;
+        let shared = words.intersection(&others).count() as f64;
+        // Measured against both texts, but so that a short restatement of a long point still counts.
+        let (shorter, longer) = (words.len().min(others.len()), words.len().max(others.len()));
+        let shared = 2.0 * shared / (shorter + longer.min(2 * shorter)).max(1) as f64;
         if cited == Some(point.id) || point.text == text { 2.0 } else { shared }
     };
     let scored = earlier.take(COMPARED).map(score).enumerate().filter(|(_, score)| *score >= LEAST_OVERLAP);

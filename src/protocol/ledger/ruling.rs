@@ -25,12 +25,13 @@ impl Ruling {
     }
 
     pub fn parse(words: &str, seats: &[String]) -> Option<Self> {
-        let words = words.trim().to_lowercase();
-        let seat = |name: &str| seats.iter().find(|seat| *seat == name.trim_end_matches([':', ',', '.'])).cloned();
+        // A reason may follow a colon. Any other words may be a condition, and then it is no ruling.
+        let words = words.split(':').next().unwrap_or_default().trim().trim_end_matches('.').to_lowercase();
+        let seat = |name: &str| seats.iter().find(|seat| *seat == name).cloned();
         match words.split_whitespace().collect::<Vec<_>>()[..] {
-            ["side", name, ..] => seat(name).map(Ruling::Side),
-            ["delegate", name, ..] => seat(name).map(Ruling::Delegate),
-            ["discuss", ..] => Some(Ruling::Discuss),
+            ["side", name] | ["side", "with", name] => seat(name).map(Ruling::Side),
+            ["delegate", name] | ["delegate", "to", name] => seat(name).map(Ruling::Delegate),
+            ["discuss"] => Some(Ruling::Discuss),
             _ => None,
         }
     }

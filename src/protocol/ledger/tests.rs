@@ -70,3 +70,23 @@ fn dissent_that_is_signed_for_counts_even_if_the_text_hides_it() {
     game.play("a:post b:post,open=2");
     assert_eq!(statuses(&game), "2.0 open");
 }
+
+#[test]
+fn a_ruling_stands_and_a_condition_is_no_ruling() {
+    let mut game = Game::new("ab", Mode::Discuss, |_| {});
+    post(&mut game, "a", "- [major] x\n- [major] y");
+    post(&mut game, "b", "- 1.1 dispute: no");
+    game.play("a:question");
+    game.say("a:answer", "- 1.1 side b\n- 1.2 side a only if it is free").unwrap();
+    post(&mut game, "a", "- 1.1 withdraw: the user ruled");
+    assert_eq!(statuses(&game), "1.1 ruled, 1.2 open");
+}
+
+#[test]
+fn points_that_only_share_a_few_words_stay_apart() {
+    let mut game = Game::new("ab", Mode::Deliberate, |_| {});
+    post(&mut game, "a", &turn("- Redis loses data on restart"));
+    post(&mut game, "b", &turn("None"));
+    post(&mut game, "a", &turn("- Redis licence changed, data protection team objects"));
+    assert_eq!(statuses(&game), "1.1 withdrawn, 3.1 open");
+}

@@ -7,7 +7,7 @@ use super::sections::{Sections, without_list_marker};
 use crate::protocol::markdown::{self, Source};
 
 const CHALLENGES: &str = "Challenges";
-const TURN: [&str; 6] = ["Thesis", "Position", "Agrees With", CHALLENGES, "Delta", "Sources"];
+const TURN: [&str; 5] = ["Thesis", "Position", "Agrees With", CHALLENGES, "Delta"];
 pub const CONSENSUS: [&str; 2] = ["Agreed Points", "Unresolved Disagreements"];
 pub const PLAN: [&str; 5] = ["Assumptions", "Milestones", "Success Criteria", "Risks", "Next Steps"];
 const POSITION_WORDS: usize = 120;
@@ -120,10 +120,18 @@ fn statements(section: &str) -> Vec<String> {
 /// The top-level blocks of a section as plain text, with a list taken item by item.
 fn pieces(section: &str) -> Vec<(Piece, String)> {
     // A rule right under a line would make a heading of it, and `•` is no Markdown bullet.
-    let tidy = |line: &str| match line.trim() {
-        rule if rule.len() >= 3 && rule.chars().all(|c| c == '-' || c == '=') => "\n".to_owned(),
-        bullet if bullet.starts_with('•') => format!("- {}\n", without_list_marker(bullet)),
-        _ => format!("{line}\n"),
+    let mut after_minor = false;
+    let tidy = |line: &str| {
+        let (text, item) = (line.trim(), without_list_marker(line.trim()));
+        // A new sentence under a minor bullet is not part of it, and `[x]: y` is no link definition.
+        let gap = if after_minor && line.starts_with(char::is_uppercase) { "\n" } else { "" };
+        after_minor = is_minor(item.trim_start_matches('*'));
+        match text {
+            _ if text.len() >= 3 && text.chars().all(|c| c == '-' || c == '=') => "\n".to_owned(),
+            _ if text.starts_with('•') => format!("- {item}\n"),
+            _ if item.starts_with('[') && item.contains("]:") => format!("{}\n", line.replacen('[', "\\[", 1)),
+            _ => format!("{gap}{line}\n"),
+        }
     };
     let section: String = section.lines().map(tidy).collect();
     let source = Source::new(&section);

@@ -1,5 +1,6 @@
 //! The `discuss` mode's findings, replies and concrete agreements.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::Serialize;
@@ -85,6 +86,13 @@ pub enum Verdict {
     Ask,
 }
 
+impl Verdict {
+    /// Whether it gives way rather than holds on.
+    fn closes(self) -> bool {
+        matches!(self, Verdict::Agree | Verdict::Withdraw)
+    }
+}
+
 #[derive(Debug)]
 pub struct Reply {
     pub to: PointId,
@@ -103,74 +111,134 @@ pub struct Critique {
 
 impl Critique {
     pub fn read(body: &str) -> Result<Self, Misfit> {
-        let source = Source::new(unfenced(body));
-        let mut critique = Self::default();
-        let (mut said_nothing_further, mut has_other_text, mut stray_bullets) = (false, false, 0);
-        let mut section_severity = None;
-        let mut continues = Continues::Nothing;
-        for (line, is_quoted) in source.lines() {
-            let trimmed = line.trim();
-            let unlisted = without_list_marker(trimmed.trim_start_matches('#').trim_start());
-            let is_bullet = without_list_marker(trimmed).len() < trimmed.len();
-            let is_nested = line.starts_with("  ");
-            let text = markdown::one_line(&unlisted.replace("**", ""));
-            let text = text.trim_start_matches(['*', '_']);
-            if text.chars().all(|c| c == '-') {
-                continues = Continues::Nothing;
-            } else if is_quoted {
-                has_other_text = true;
-            } else if text.trim_end_matches(['.', '*', '_']).eq_ignore_ascii_case(NOTHING_FURTHER) && !is_nested {
-                said_nothing_further = true;
-            } else if let Some(severity) = severity_heading(text) {
-                (section_severity, continues) = (Some(severity), Continues::Nothing);
-            } else if let Some(finding) = finding(text, is_bullet && !is_nested)? {
-                critique.findings.push(finding);
-                continues = Continues::Finding;
-            } else if let Some(reply) = reply(text, is_bullet && !is_nested)? {
-                critique.replies.push(reply);
-                continues = Continues::Reply;
-            } else if trimmed.starts_with('#') {
-                has_other_text |= text.split_whitespace().count() > 2;
-                (section_severity, continues) = (None, Continues::Nothing);
-            } else if is_bullet && !is_nested {
-                match section_severity.filter(|_| !text.trim_end_matches('.').eq_ignore_ascii_case("none")) {
-                    Some(severity) => critique.findings.push((severity, text.to_owned())),
-                    None => (stray_bullets, has_other_text) = (stray_bullets + 1, true),
-                }
-                continues = if section_severity.is_some() { Continues::Finding } else { Continues::Nothing };
-            } else {
-                let continued = match continues {
-                    Continues::Finding => critique.findings.last_mut().map(|(_, text)| text),
-                    Continues::Reply => critique.replies.last_mut().map(|reply| &mut reply.reason),
-                    Continues::Nothing => None,
+        let mut reader = Reader::default();
+        for (line, is_quoted) in Source::new(unfenced(body)).lines() {
+            reader.take(line, is_quoted)?;
+        }
+        reader.finish()
+    }
+}
+
+/// What a wrapped line belongs to.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Continues {
+    #[default]
+    Nothing,
+    Finding,
+    /// A finding that is a heading: all under it is its text.
+    Section,
+    Reply,
+}
+
+#[derive(Default)]
+struct Reader {
+    critique: Critique,
+    continues: Continues,
+    /// The severity that a heading gave to what follows it, and that heading's level.
+    section: Option<(Severity, usize)>,
+    said_nothing_further: bool,
+    has_other_text: bool,
+    stray_bullets: usize,
+}
+
+impl Reader {
+    fn take(&mut self, line: &str, is_quoted: bool) -> Result<(), Misfit> {
+        let trimmed = line.trim();
+        let level = trimmed.len() - trimmed.trim_start_matches('#').len();
+        let is_bullet = without_list_marker(trimmed).len() < trimmed.len();
+        // An indented line is part of the item above it, if there is one.
+        let is_nested =
+            line.starts_with([' ', '\t']) && !line[1..].starts_with(['-', '*']) && self.continues != Continues::Nothing;
+        let is_item = is_bullet && !is_nested;
+        let text = markdown::one_line(&without_list_marker(trimmed[level..].trim_start()).replace("**", ""));
+        let text = text.trim_start_matches(['*', '_']);
+        if text.chars().all(|c| "-|: ".contains(c)) {
+            if self.continues != Continues::Section {
+                self.continues = Continues::Nothing;
+            }
+        } else if is_quoted {
+            self.has_other_text = true;
+        } else if text.trim_end_matches(['.', '*', '_']).eq_ignore_ascii_case(NOTHING_FURTHER) && !is_nested {
+            self.said_nothing_further = true;
+        } else if let Some(severity) = severity_heading(text) {
+            (self.section, self.continues) = (Some((severity, level)), Continues::Nothing);
+        } else if let Some(reply) = reply(text, is_item)?.filter(|reply| !is_nested || !reply.verdict.closes()) {
+            self.critique.replies.push(reply);
+            self.continues = Continues::Reply;
+        } else if let Some(finding) = finding(text, is_bullet)? {
+            self.raise(finding, level);
+        } else {
+            self.take_text(text, level, is_item, is_nested);
+        }
+        Ok(())
+    }
+
+    fn raise(&mut self, finding: (Severity, String), level: usize) {
+        self.critique.findings.push(finding);
+        self.continues = if level > 0 { Continues::Section } else { Continues::Finding };
+    }
+
+    fn take_text(&mut self, text: &str, level: usize, is_item: bool, is_nested: bool) {
+        let word = text.trim_end_matches(['.', ':']).to_lowercase();
+        if level > 0 && self.section.is_none_or(|(_, above)| level <= above || above == 0) || is_plain_label(&word) {
+            self.has_other_text |= !is_plain_label(&word);
+            (self.section, self.continues) = (None, Continues::Nothing);
+            return;
+        }
+        let starts_anew =
+            level > 0 || self.continues == Continues::Nothing || is_item && self.continues != Continues::Section;
+        match (starts_anew, self.section) {
+            (true, Some(_)) if ["none", "n/a"].contains(&word.as_str()) => {}
+            (true, Some((severity, _))) => self.raise((severity, text.to_owned()), level),
+            (true, None) => {
+                self.stray_bullets += usize::from(is_item);
+                (self.has_other_text, self.continues) = (true, Continues::Nothing);
+            }
+            (false, _) => {
+                let continued = match self.continues {
+                    Continues::Reply => self.critique.replies.last_mut().map(|reply| &mut reply.reason),
+                    _ => self.critique.findings.last_mut().map(|(_, text)| text),
                 };
                 continued.into_iter().for_each(|earlier| earlier.extend([" ", text]));
-                has_other_text |= !is_nested;
+                self.has_other_text |= !is_nested || self.said_nothing_further;
             }
         }
-        let disputes = critique.replies.iter().any(|reply| matches!(reply.verdict, Verdict::Dispute | Verdict::Ask));
-        critique.nothing_further = said_nothing_further && !has_other_text && !disputes && critique.findings.is_empty();
+    }
+
+    fn finish(self) -> Result<Critique, Misfit> {
+        let mut critique = self.critique;
+        let mut closes = HashMap::new();
+        if let Some(reply) = critique
+            .replies
+            .iter()
+            .find(|reply| *closes.entry(reply.to).or_insert(reply.verdict.closes()) != reply.verdict.closes())
+        {
+            return Err(Misfit(format!("it gives {} two different verdicts", reply.to)));
+        }
+        let disputes = critique.replies.iter().any(|reply| !reply.verdict.closes());
+        critique.nothing_further =
+            self.said_nothing_further && !self.has_other_text && !disputes && critique.findings.is_empty();
         if critique.findings.is_empty() && critique.replies.is_empty() && !critique.nothing_further {
             return Err(Misfit("it has no finding and no reply, and is not just `No further observations.`".into()));
         }
-        if said_nothing_further && !critique.nothing_further {
+        if self.said_nothing_further && !critique.nothing_further {
             critique.warnings.push("`No further observations.` does not stand alone, so it agrees with nothing".into());
         }
-        if stray_bullets > 0 {
+        if self.stray_bullets > 0 {
             critique
                 .warnings
-                .push(format!("{stray_bullets} bullet(s) are neither a finding nor a reply, and count as text"));
+                .push(format!("{} bullet(s) are neither a finding nor a reply, and count as text", self.stray_bullets));
         }
         Ok(critique)
     }
 }
 
-/// What a wrapped line belongs to.
-#[derive(Clone, Copy)]
-enum Continues {
-    Nothing,
-    Finding,
-    Reply,
+/// `Findings`, `Replies to earlier findings` or `Round 2`: a label that says nothing itself.
+fn is_plain_label(text: &str) -> bool {
+    const WORDS: [&str; 10] =
+        ["new", "findings", "replies", "responses", "to", "earlier", "observations", "round", "my", "and"];
+    text.split(' ').all(|word| WORDS.contains(&word) || word.parse::<u32>().is_ok())
+        && text.contains(char::is_alphabetic)
 }
 
 /// `Critical`, `Major findings:` or `Suggestions`, standing above bullets.
@@ -183,18 +251,42 @@ fn severity_heading(text: &str) -> Option<Severity> {
     }
 }
 
-fn finding(text: &str, is_top_bullet: bool) -> Result<Option<(Severity, String)>, Misfit> {
-    let text = text.trim_start_matches('`');
+/// A severity as a tag at the start, as a table's cell, or in square brackets anywhere in a bullet.
+fn finding(text: &str, is_bullet: bool) -> Result<Option<(Severity, String)>, Misfit> {
+    const SEPARATORS: [char; 9] = ['`', '*', '_', ':', '—', '–', '-', '|', ' '];
+    let found = |severity, words: &str| Ok(Some((severity, words.trim_matches(SEPARATORS).to_owned())));
+    if text.starts_with('|') {
+        let (rated, others): (Vec<&str>, Vec<&str>) =
+            text.split('|').partition(|cell| Severity::parse(cell.trim_matches(['[', ']', ' '])).is_some());
+        return rated
+            .first()
+            .and_then(|cell| Severity::parse(cell.trim_matches(['[', ']', ' '])))
+            .map_or(Ok(None), |severity| found(severity, &others.join("|")));
+    }
+    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && !"[(".contains(c));
     let bracketed = text.strip_prefix(['[', '(']).and_then(|rest| rest.split_once([']', ')']));
-    let Some((tag, rest)) = bracketed.or_else(|| text.split_once(':')) else { return Ok(None) };
-    if let Some(severity) = Severity::parse(tag) {
-        return Ok(Some((severity, rest.trim_start_matches(['`', '*', '_', ':', ' ']).to_owned())));
+    let tags = [bracketed, text.split_once([':', '—', '–']), text.split_once(" - ")];
+    if let Some((severity, rest)) =
+        tags.into_iter().flatten().find_map(|(tag, rest)| Some((Severity::parse(tag)?, rest)))
+    {
+        return found(severity, rest);
     }
-    let is_tag = text.starts_with('[') && !rest.starts_with('(') && tag.len() > 1 && PointId::parse(tag).is_none();
-    if is_top_bullet && is_tag {
-        return Err(Misfit(format!("{} is not critical, major, minor or suggestion", quoted(tag))));
+    let lower = text.to_ascii_lowercase();
+    let inside =
+        Severity::ALL.into_iter().find(|severity| is_bullet && lower.contains(&format!("[{}]", severity.word())));
+    match (inside, bracketed) {
+        (Some(severity), _) => found(severity, text),
+        (_, Some((tag, rest)))
+            if is_bullet
+                && text.starts_with('[')
+                && !rest.starts_with('(')
+                && tag.len() > 1
+                && tag.chars().all(char::is_alphabetic) =>
+        {
+            Err(Misfit(format!("{} is not critical, major, minor or suggestion", quoted(tag))))
+        }
+        _ => Ok(None),
     }
-    Ok(None)
 }
 
 fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Reply>, Misfit> {
@@ -210,7 +302,11 @@ fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Reply>, Misfit> {
         _ => None,
     };
     // "3.2 agree only if ..." and "3.2 agree?" are not verdicts.
-    let reason = if after.is_empty() { Some("") } else { after.strip_prefix([':', '：', '.', '—', '–', '-']) };
+    let reason = if after.is_empty() {
+        Some("")
+    } else {
+        after.strip_prefix([':', '：', '.', '—', '–']).or(after.strip_prefix("- "))
+    };
     match (verdict, reason) {
         (Some(verdict), Some(reason)) => Ok(Some(Reply { to, verdict, reason: reason.trim().to_owned() })),
         _ if is_top_bullet => {
@@ -229,7 +325,14 @@ pub fn check_summary(body: &str, agreed: &[PointId]) -> Result<(), Misfit> {
         let is_column =
             |line: &&&str| line.contains('|') && line.split('|').any(|cell| after_label(cell, field).is_some());
         let table = lines.iter().skip_while(|line| !is_column(line)).take_while(|line| line.contains('|'));
-        let given = lines.iter().filter(|line| after_label(line, field).is_some()).count() + table.skip(2).count();
+        // The value follows its label, or stands on the next line.
+        let is_filled = |&at: &usize| {
+            let is_value =
+                |line: &&&str| FIELDS.iter().all(|other| after_label(line, other).is_none()) && !line.starts_with('#');
+            let below = || lines[at + 1..].iter().find(|line| !line.trim().is_empty()).filter(is_value).is_some();
+            after_label(lines[at], field).is_some_and(|value| !value.trim().is_empty() || below())
+        };
+        let given = (0..lines.len()).filter(is_filled).count() + table.skip(2).count();
         if given < agreed.len() {
             let ids: Vec<String> = agreed.iter().map(PointId::to_string).collect();
             return Err(Misfit(format!(

@@ -32,6 +32,14 @@ impl Sections {
                 let repeated = sections.get(name).is_some();
                 guarded == Some(name) || !(in_guarded && (doubtful || repeated))
             });
+            // `Challenges (continued)` and the like lead back into the guarded section.
+            let resumed = guarded
+                .and_then(|name| labels.iter().find(|label| **label == name))
+                .filter(|name| !is_quoted && sections.get(name).is_some());
+            let resumed = resumed.filter(|_| line.starts_with('#') && label.is_none()).and_then(|name| {
+                Some((*name, (Style::Heading, strip_words(line.trim_start_matches(['#', '*', ' ']), name)?)))
+            });
+            let label = label.or(resumed);
             let mut content = line;
             if let Some((name, (style, rest))) = label {
                 let index = sections.found.iter().position(|(known, _)| *known == name).unwrap_or_else(|| {

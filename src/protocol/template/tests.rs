@@ -26,6 +26,10 @@ fn in_doubt_a_challenge_stays_open() {
         ("- One.\n- Position: yours ignores cost.", 2),
         ("None\n\n### Challenges\n- A second thought.", 1),
         ("- **minor:** naming", 0),
+        ("- None.\n### Delta\nx\n### Challenges (continued)\n- It loses data.", 1),
+        ("- minor: naming\nIt loses data, and I reject it.", 1),
+        ("**Sources:** none of your numbers has one.", 1),
+        ("- [data-loss]: unacceptable", 1),
     ] {
         let body = format!("**Thesis:** T\n### Position\nP\n### Agrees With\nN/A\n### Challenges\n{challenges}");
         assert_eq!(Turn::read(&body).unwrap().open(), open, "{challenges}");
@@ -46,7 +50,8 @@ fn each_template_fits_itself() {
     let (summary, id) = (super::text(Mode::Discuss, Kind::Summary).unwrap(), PointId { block: 3, index: 2 });
     assert!(discuss::check_summary(summary, &[id]).is_ok());
     assert!(discuss::check_summary(summary, &[id, id]).is_err());
-    assert!(discuss::check_summary(&summary.replace("- When:", ""), &[id]).is_err());
+    assert!(discuss::check_summary(&summary.replace("the start or deadline", ""), &[id]).is_err());
+    assert!(discuss::check_summary(&summary.replace("When: ", "When:\n  "), &[id]).is_ok());
 }
 
 #[test]
@@ -63,6 +68,25 @@ fn findings_and_replies_are_read_as_they_are_typed() {
 }
 
 #[test]
+fn a_finding_in_any_form_reaches_the_ledger() {
+    for form in [
+        "### Critical\n\n**Keys leak**: they are logged",
+        "## Critical\n\n### Keys leak\n- They are logged.\n- Twice.",
+        "| Severity | Finding |\n|---|---|\n| critical | Keys leak |",
+        "- **Critical** — Keys leak",
+        "- 🔴 [critical] Keys leak",
+        "- Keys leak [critical]: they are logged",
+    ] {
+        let findings = Critique::read(&format!("- 3.1 agree: yes\n\n{form}")).unwrap().findings;
+        assert!(
+            matches!(&findings[..], [(Severity::Critical, text)] if text.contains("Keys leak")),
+            "{form}: {findings:?}"
+        );
+    }
+    assert_eq!(Critique::read("- 3.1 dispute: you want\n  3.2 agree: fine\n  but no.").unwrap().replies.len(), 1);
+}
+
+#[test]
 fn only_an_explicit_verdict_agrees() {
     assert!(Critique::read("**No further observations.**").unwrap().nothing_further);
     assert!(!Critique::read("- [major] x\n\nNo further observations.").unwrap().nothing_further);
@@ -73,6 +97,12 @@ fn only_an_explicit_verdict_agrees() {
         "- 3.2 agree only if it is free",
         "- 3.2 disagree: no",
         "- [blocker] x",
+        "No further observations.\n  But I reject 3.1.",
+        "  - 3.1 disagree: no\n\nNo further observations.",
+        "## I disagree\n\nNo further observations.",
+        "- 3.1 agree-to-disagree: x",
+        "- 3.1 dispute: x\n- 3.1 agree: y",
+        "- 3.1 agree\n  - [high] x",
     ] {
         assert!(Critique::read(refused).is_err(), "{refused}");
     }
