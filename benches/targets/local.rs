@@ -89,7 +89,7 @@ pub fn agents_and_markdown() {
         commands.map(|args| time(&here, DEBATE, args)).into_iter().fold(0.0, f64::max)
     });
     figure(
-        "1 MiB of nested lists: the slowest of `post`, `points`, `prompt`, `log -p`",
+        "1 MiB of nested lists, or of near-secrets: the slowest of `post`, `points`, `prompt`, `log -p`",
         slowest.fold(0.0, f64::max),
         "ms",
         1000.0,

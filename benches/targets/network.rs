@@ -75,7 +75,7 @@ pub fn idle_waits() {
 
 pub fn through_gitea() {
     const DEBATES: usize = 50;
-    const TURNS: usize = 6;
+    const TURNS: usize = 4;
     let world = World::new();
     let gitea = Gitea::start(&world);
     let url = gitea.repository("debates");

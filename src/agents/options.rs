@@ -16,7 +16,7 @@ impl Options {
     }
 }
 
-pub fn options(record: &Record, name: &str) -> Options {
+pub fn options(record: &Record, ledger: &Ledger, name: &str) -> Options {
     let (header, state) = (&record.header, &record.state);
     let moves = match (state.standing(name), state.seat(name)) {
         (Standing::ReviewSummary, _) => vec![Kind::Acceptance, Kind::Post, Kind::Question],
@@ -32,7 +32,7 @@ pub fn options(record: &Record, name: &str) -> Options {
         }
         _ => Vec::new(),
     };
-    Options { moves, held: Ledger::of(record).held_by(name) }
+    Options { moves, held: ledger.held_by(name) }
 }
 
 /// Why the seat should turn to the user now rather than go on.

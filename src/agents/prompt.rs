@@ -46,7 +46,8 @@ pub struct Briefing {
 
 pub fn build(record: &Record, seat: &str, briefing: &Briefing) -> String {
     let mark = mark_absent_from(&record.transcript);
-    let prompt = Prompt { record, seat, briefing, ledger: Ledger::of(record), options: options(record, seat), mark };
+    let ledger = Ledger::of(record);
+    let prompt = Prompt { record, seat, briefing, options: options(record, &ledger, seat), ledger, mark };
     let parts =
         [prompt.role(), prompt.question(), prompt.history(), prompt.points(), prompt.task(), prompt.how_to_send()];
     parts.concat().join("\n\n") + "\n"

@@ -12,7 +12,7 @@ mod ui;
 
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
+use clap::{FromArgMatches, Parser};
 
 use crate::error::{Error, Result};
 use crate::service::Service;
@@ -42,7 +42,9 @@ impl Context<'_> {
 pub fn main() -> ExitCode {
     help::complete_if_asked();
     let arguments = typed::shield_texts(std::env::args_os());
-    let parsed = help::command().try_get_matches_from(&arguments).and_then(|matches| Cli::from_arg_matches(&matches));
+    // Only help and complaints need the examples and the grouped list, so no other command pays for them.
+    let parsed = Cli::try_parse_from(&arguments)
+        .or_else(|_| Cli::from_arg_matches(&help::command().try_get_matches_from(&arguments)?));
     let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
     let ui = Ui::new(parsed.as_ref().map_or(wants_json, |cli| cli.json));
     let exit = match parsed {

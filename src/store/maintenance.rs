@@ -48,7 +48,10 @@ impl Store {
             files::remove(&self.git_dir().join("packed-refs.new"))?;
             git(&["pack-refs", "--all"])?;
         }
-        git(&["repack", "-d", "-q", "-n", "--geometric=2", "--depth=10", "--threads=1", "--no-write-bitmap-index"])?;
+        let repack = ["repack", "-d", "-q", "-n", "--depth=10", "--threads=1", "--no-write-bitmap-index"];
+        // The first pass goes by history, so it knows which blobs are versions of one page. The second keeps packs few.
+        git(&repack)?;
+        git(&[&repack[..], &["--geometric=2"]].concat())?;
         Ok(true)
     }
 }

@@ -148,6 +148,11 @@ impl Remote {
     /// One result for each update, in order.
     pub fn push_all(&self, updates: &[Update]) -> Result<Vec<Pushed>> {
         let mut git = self.git();
+        // A few turns need no threads, and on one disk a delta costs more to find than it saves.
+        if updates.iter().all(|update| update.expected.is_some()) {
+            let is_local = matches!(url::parse(&self.url), url::Address::Local(_));
+            git.args(["-c", "pack.threads=1"]).args(is_local.then_some(["-c", "pack.window=0"]).into_iter().flatten());
+        }
         git.args(["push", "--porcelain", "--no-verify", "--recurse-submodules=no"]);
         for Update { name, expected, .. } in updates {
             git.arg(format!("--force-with-lease={name}:{}", expected.as_deref().unwrap_or_default()));

@@ -35,6 +35,9 @@ fn configure_libgit2() {
         unsafe {
             libgit2_sys::git_libgit2_opts(libgit2_sys::GIT_OPT_ENABLE_FSYNC_GITDIR as _, 1);
             let _ = git2::opts::set_verify_owner_validation(false);
+            // Memory stays flat however large the packs grow.
+            let _ = git2::opts::set_mwindow_size(2 << 20);
+            let _ = git2::opts::set_mwindow_mapped_limit(8 << 20);
             // The user's git settings must not change what is stored.
             for level in [ConfigLevel::System, ConfigLevel::XDG, ConfigLevel::Global] {
                 let _ = git2::opts::set_search_path(level, "");

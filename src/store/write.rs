@@ -1,14 +1,18 @@
 //! Writing signed commits. The objects are durable before the branch moves, so a block is all there or not at all.
 
+use std::thread;
+
 use git2::ObjectType;
 
-use super::objects::tree_of;
+use super::objects::{hash, tree_of};
 use super::repository::own_branch;
 use super::{DebateLock, Head, Store};
 use crate::error::{Error, Result};
 use crate::identity::{Signer, commit};
 use crate::protocol::{Block, Header, State, markdown, rules, transcript};
 
+/// The store is a SHA-1 repository.
+const ID_DIGITS: usize = 40;
 const SUBJECT_CHARS: usize = 56;
 
 impl Store {
@@ -81,11 +85,21 @@ impl Store {
         })?;
         let objects = self.objects()?;
         let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
-        pages.push(objects.write(ObjectType::Blob, page)?.to_string());
-        let tree = objects.write(ObjectType::Tree, &tree_of(&pages))?.to_string();
-        let time = chrono::Utc::now().timestamp();
-        let raw = commit::signed(&tree, parent.map(|parent| parent.commit.as_str()), message, time, signer)?;
-        let commit = objects.write(ObjectType::Commit, &raw)?.to_string();
+        pages.push(hash("blob", page, ID_DIGITS));
+        let (tree, time) = (tree_of(&pages), chrono::Utc::now().timestamp());
+        // Each object is synced to disk twice. Written side by side, they share the file system's flushes.
+        let commit = thread::scope(|scope| {
+            let objects = &objects;
+            let writers = [(ObjectType::Blob, page), (ObjectType::Tree, &tree)]
+                .map(|(kind, content)| scope.spawn(move || objects.write(kind, content)));
+            let parent = parent.map(|parent| parent.commit.as_str());
+            let raw = commit::signed(&hash("tree", &tree, ID_DIGITS), parent, message, time, signer)?;
+            let commit = objects.write(ObjectType::Commit, &raw)?;
+            writers
+                .into_iter()
+                .try_for_each(|writer| writer.join().expect("writing an object does not panic").map(drop))?;
+            Ok::<_, Error>(commit.to_string())
+        })?;
         Ok(Head { commit, time, header, state, pages, last_page_bytes: page.len() })
     }
 
