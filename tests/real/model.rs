@@ -17,6 +17,9 @@ pub enum Step {
     RateLimit,
 }
 
+/// Turns a step, and the number of the call, into one API's stream.
+type Events = fn(Step, usize) -> Vec<Value>;
+
 pub fn say(text: &str) -> Step {
     Step::Say(text.to_owned())
 }
@@ -37,7 +40,7 @@ impl Model {
         let script = Arc::new(Mutex::new(Script::default()));
         let shared = Arc::clone(&script);
         let port = http::serve(move |request| {
-            let apis: [(&str, fn(Step, usize) -> Vec<Value>); 3] =
+            let apis: [(&str, Events); 3] =
                 [("/v1/messages", anthropic), ("/v1/responses", openai), (":streamGenerateContent", google)];
             let line = request.head.lines().next().unwrap_or_default();
             let Some((_, events)) = apis
