@@ -143,7 +143,8 @@ impl Session<'_> {
     }
 
     fn wait_for_change(&self, known: &Debate, standing: Standing) -> Result<Debate> {
-        self.host.busy("", Some(&format!("waiting: the debate is {}", crate::render::state_in_words(known.state()))));
+        let what = if standing == Standing::Converged { "staying, in case it is reopened" } else { "waiting" };
+        self.host.busy("", Some(&format!("{what}: the debate is {}", crate::render::state_in_words(known.state()))));
         let name = &self.memories[0].seat.name;
         let has_changed =
             |now: &Debate| Ok(now.state() != known.state() || self.service.standing(now, name) != standing);

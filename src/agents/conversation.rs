@@ -65,6 +65,7 @@ impl Conversation<'_> {
         let briefing = Briefing {
             channel: Channel::Headless,
             seen: memory.seen,
+            with_history: memory.seen.is_none(),
             web: memory.reach.web,
             stand_in: seat.stands_in_for.is_some(),
             attachments: memory.reach.attachments.clone(),

@@ -34,8 +34,10 @@ pub enum Channel {
 #[derive(Debug, Clone, Default)]
 pub struct Briefing {
     pub channel: Channel,
-    /// The last block that the reader's own conversation holds. With none, it gets the history too.
+    /// The last block that the reader's own conversation holds. With none, what follows its own last block is new.
     pub seen: Option<u32>,
+    /// The reader remembers nothing, so it gets what came before the news too.
+    pub with_history: bool,
     pub web: bool,
     pub stand_in: bool,
     pub attachments: Vec<PathBuf>,
@@ -136,7 +138,7 @@ impl Prompt<'_> {
         let is_new = |entry: &&Entry| entry.n >= first_new || subject.is_some_and(|subject| subject.n == entry.n);
         let (new, earlier): (Vec<&Entry>, Vec<&Entry>) = self.record.entries.iter().filter(is_news).partition(is_new);
         let mut parts = Vec::new();
-        if self.briefing.seen.is_none() && !earlier.is_empty() {
+        if self.briefing.with_history && !earlier.is_empty() {
             parts.push("## Earlier".to_owned());
             parts.extend(self.compressed(&earlier));
         }
@@ -184,6 +186,10 @@ impl Prompt<'_> {
         let author = Some(entry.author())
             .filter(|name| *name == "user" || self.record.state.knows(name))
             .unwrap_or("an outsider");
+        let line = entry.block.number("on").zip(entry.block.number("line"));
+        let line =
+            line.and_then(|(on, line)| self.record.entry(on)?.block.body.lines().nth((line as usize).checked_sub(1)?));
+        let body = &line.map_or(body.to_owned(), |line| format!("> {line}\n\n{body}"));
         format!(
             "Block {}, {noun} by {author}{}:\n{}",
             entry.n,
@@ -322,6 +328,9 @@ impl Prompt<'_> {
             let concedes = self.options.held > 0 && matches!(kind, Kind::Summary | Kind::Acceptance);
             let meaning = match kind {
                 Kind::Post if self.record.state.review().is_some() => " objects",
+                Kind::Acceptance if channel == Channel::Shell => {
+                    " needs no text, and reads one only if you end it with `-`"
+                }
                 Kind::Question => " puts a question to the user, and pauses everyone",
                 _ => "",
             };

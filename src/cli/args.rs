@@ -75,7 +75,7 @@ pub enum Command {
     /// Say in one word what you should do
     Turn(Seated),
     /// Print what a seat should do now, for an agent to read
-    Prompt(Seated),
+    Prompt(reading::Prompt),
 
     /// Show the history, for people
     Log(reading::Log),

@@ -29,6 +29,12 @@ pub fn seconds(name: &str) -> Result<Option<Duration>> {
     variable(name).map(|value| typed::seconds(&value).map_err(unreadable)).transpose()
 }
 
+/// This very command, to be typed again.
+pub fn command_line() -> String {
+    let words: Vec<String> = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    format!("debate {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
+}
+
 pub fn home() -> Result<PathBuf> {
     env::home_dir()
         .filter(|home| home.is_absolute())

@@ -141,7 +141,7 @@ fn through_pager(text: &str) -> bool {
     command.env("LESS", environment::variable("LESS").unwrap_or_else(|| "FRX".to_owned())).stdin(Stdio::piped());
     let Ok(mut child) = command.spawn() else { return false };
     // Ctrl-C is the pager's: if we died of it, the shell would fight the pager for the terminal.
-    let _ = ctrlc::set_handler(|| {});
+    let _ = platform::on_interrupt(|| {});
     // The reader may quit before the end.
     let _ = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
     child.wait().is_ok_and(|status| !matches!(status.code(), Some(126 | 127)))

@@ -42,8 +42,11 @@ pub fn ending(record: &Record, is_terminal: bool, look: Look) -> String {
         None => terminal::markdown(&document, look, 0).join("\n") + "\n",
     };
     let state = format!("The debate is {}.", words::state_in_words(&record.state));
+    let next = concluded
+        .map(|_| format!("Next: debate review {0}, or debate propose {0}\n", record.header.slug))
+        .unwrap_or_default();
     format!(
-        "{shown}\n{} {}\n",
+        "{shown}\n{} {}\n{next}",
         look.paint(look::status(record.state.status()).bold(), &state),
         look.paint(DIM, &cost(record))
     )

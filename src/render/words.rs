@@ -122,7 +122,7 @@ pub fn usage(entry: &Entry) -> Option<String> {
     let tokens = attr("tokens-in").zip(attr("tokens-out")).map(|(sent, got)| format!("{sent} tokens in, {got} out"));
     let denied = attr("denied").map(|calls| format!("{calls} tool call(s) denied"));
     let parts = [
-        attr("agent").map(str::to_owned),
+        attr("agent").map(|agent| format!("agent: {agent}")),
         attr("model").map(str::to_owned),
         tokens,
         attr("cost").map(|cost| format!("${cost}")),

@@ -19,6 +19,7 @@ pub fn explain(violation: Violation, header: &Header, state: &State, name: &str,
             format!("`debate status {slug}` shows the open question")
         }
         (Rule::Answer, _) => format!("a seat asks with `debate ask {slug} NAME`"),
+        (Rule::Review, _) if !state.has_ended() => format!("the debate is {}", crate::render::state_in_words(state)),
         (Rule::Review | Rule::Invitation | Rule::Outsider, _) => {
             format!("`debate review {slug}` shows the conclusion, the seats and the guests")
         }

@@ -1,6 +1,6 @@
 //! What people do in a debate: answer, rule on points, and review.
 
-use super::speak::{Move, Written};
+use super::speak::{BARE_APPROVAL, Move, Written};
 use super::{Debate, Service};
 use crate::error::{Error, Result};
 use crate::protocol::ledger::ruling::Ruling;
@@ -180,7 +180,7 @@ impl Service {
     }
 
     pub fn review(&self, topic: &str, review: &Review) -> Result<Written> {
-        let body = review.body.clone().or((review.verdict == Verdict::Approve).then(|| "Approved.".to_owned()));
+        let body = review.body.clone().or((review.verdict == Verdict::Approve).then(|| BARE_APPROVAL.to_owned()));
         let body = body.ok_or_else(|| Error::usage("this review needs a text").hint("add `-m TEXT`"))?;
         let mut spoken = Move { force: review.force, ..Move::new(Kind::Review, &review.name, body) }
             .with("verdict", review.verdict.word());

@@ -67,32 +67,34 @@ impl Service {
             prefix.ok_or_else(|| differs("its front matter does not name a debate's branch and commit".to_owned()))?;
 
         let in_store = repo.is_none().then(|| self.fetch_and_find(claim.slug).ok()).flatten();
-        let verdict =
-            match in_store.filter(|debate| matches!(debate, Debate::Signed(_)) && debate.header().id == claim.id) {
-                Some(debate) => {
-                    self.damage(&debate).map_or(Ok(()), |damage| Err(damage.to_error(claim.slug)))?;
-                    judge(&self.store.objects()?, &claim, &Vec::from_iter(self.store.tip(claim.slug)?), trust)
+        let verdict = match in_store
+            .filter(|debate| matches!(debate, Debate::Signed(_)) && debate.header().id == claim.id)
+        {
+            Some(debate) => {
+                self.damage(&debate).map_or(Ok(()), |damage| Err(damage.to_error(claim.slug)))?;
+                judge(&self.store.objects()?, &claim, &Vec::from_iter(self.store.tip(claim.slug)?), trust)
+            }
+            None => {
+                let beside = std::path::absolute(file)
+                    .ok()
+                    .and_then(|file| file.parent().map(Path::to_owned))
+                    .unwrap_or_default();
+                let directory = repo.unwrap_or(&beside);
+                let project = repo
+                    .map_or_else(|| Repo::around(directory), Repo::open)
+                    .map_err(|_| missing_branch(claim.slug, directory))?;
+                let tips: Vec<String> = debate_refs(&project, prefix)?
+                    .into_iter()
+                    .filter(|(slug, ..)| slug == claim.slug)
+                    .map(|(.., tip)| tip)
+                    .collect();
+                if tips.is_empty() {
+                    return Err(missing_branch(claim.slug, directory)
+                        .hint("if the debates are kept in another repository, name a clone of it with `--repo DIR`"));
                 }
-                None => {
-                    let beside = std::path::absolute(file)
-                        .ok()
-                        .and_then(|file| file.parent().map(Path::to_owned))
-                        .unwrap_or_default();
-                    let directory = repo.unwrap_or(&beside);
-                    let project = repo
-                        .map_or_else(|| Repo::around(directory), Repo::open)
-                        .map_err(|_| missing_branch(claim.slug, directory))?;
-                    let tips: Vec<String> = debate_refs(&project, prefix)?
-                        .into_iter()
-                        .filter(|(slug, ..)| slug == claim.slug)
-                        .map(|(.., tip)| tip)
-                        .collect();
-                    if tips.is_empty() {
-                        return Err(missing_branch(claim.slug, directory));
-                    }
-                    judge(&project.objects()?, &claim, &tips, trust)
-                }
-            };
+                judge(&project.objects()?, &claim, &tips, trust)
+            }
+        };
         let verdict = verdict.map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })?;
         if verdict.approvals.len() < least_approvals {
             return Err(Error::invalid(

@@ -10,6 +10,7 @@ use crate::store::{DebateLock, Head, drafts};
 use crate::system;
 
 pub const BARE_ACCEPTANCE: &str = "Summary reviewed and accepted.";
+pub const BARE_APPROVAL: &str = "Approved.";
 pub const BARE_CLOSING: &str = "Closed with no conclusion.";
 
 #[derive(Debug, Clone)]
@@ -111,7 +112,7 @@ impl Service {
 
     pub(super) fn keep_draft(&self, topic: &str, spoken: &Move, error: Error) -> Error {
         let is_ours = matches!(spoken.kind, Kind::Invitation | Kind::KeyChange)
-            || [BARE_ACCEPTANCE, BARE_CLOSING].contains(&spoken.body.as_str());
+            || [BARE_ACCEPTANCE, BARE_APPROVAL, BARE_CLOSING].contains(&spoken.body.as_str());
         let label = spoken.draft_label(&super::slug_of(topic).unwrap_or_default());
         if is_ours { error } else { drafts::keep(self.store.dir(), &label, spoken.body.as_bytes(), error) }
     }

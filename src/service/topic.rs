@@ -41,13 +41,18 @@ impl Service {
         let likeness =
             |other: &String| strsim::jaro_winkler(slug, other).max(if other.contains(slug) { 0.9 } else { 0.0 });
         let nearest = known.iter().map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
-        let error = Error::refused("not-found", format!("there is no debate {slug} in {}", self.store.dir().display()));
+        let remote =
+            self.store.remote.as_ref().filter(|_| !self.offline).map(|remote| format!(" or on {}", remote.shown()));
+        let error = Error::refused(
+            "not-found",
+            format!("there is no debate {slug} in {}{}", self.store.dir().display(), remote.unwrap_or_default()),
+        );
         match nearest.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS) {
             Some((_, nearest)) => error.hint(format!("did you mean {nearest}?")),
             None if self.store.remote.is_none() => error.hint(
                 "`debate list` shows the debates, and `debate init TOPIC ME PEER` starts one; for one on another machine, `debate remote URL`",
             ),
-            None => error.hint("`debate list` shows the debates, and `debate init TOPIC ME PEER` starts one"),
+            None => error.hint("`debate list` shows the debates, and `debate init TOPIC ME PEER` starts one; if another machine starts it, try again then"),
         }
     }
 }

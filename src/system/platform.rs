@@ -60,6 +60,18 @@ mod imp {
         };
     }
 
+    /// Calls `handler` at Ctrl-C, a termination or a hang-up. Under `nohup`, hang-ups stay ignored.
+    pub fn on_interrupt(handler: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> {
+        // SAFETY: ignoring a signal runs no code of ours.
+        let ignore_hang_ups = || unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+        let were_ignored = ignore_hang_ups() == libc::SIG_IGN;
+        ctrlc::set_handler(handler)?;
+        if were_ignored {
+            ignore_hang_ups();
+        }
+        Ok(())
+    }
+
     /// Runs a command line from the user's own settings, such as `$PAGER`.
     pub fn shell(line: &str) -> Command {
         let mut command = Command::new("sh");
@@ -107,6 +119,10 @@ mod imp {
 
     pub fn terminate(pid: u32, _isolated: bool, _force: bool) {
         let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &pid.to_string()]).output();
+    }
+
+    pub fn on_interrupt(handler: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> {
+        ctrlc::set_handler(handler)
     }
 
     pub fn shell(line: &str) -> Command {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::support::terminal::Terminal;
-use crate::support::{SUMMARY, World, eventually, text, turn};
+use crate::support::{DEBATE, Running, SUMMARY, World, eventually, text, turn};
 
 /// An agent that runs its `steps` in turn, one for each call, and then the last one again. It keeps each prompt.
 fn agent(world: &World, name: &str, steps: &[&str]) -> String {
@@ -97,20 +97,31 @@ fn a_rate_limit_is_retried_and_a_malformed_reply_is_asked_for_again_once() {
 fn a_call_is_ended_with_its_children_and_a_noisy_agent_cannot_deadlock() {
     let world = World::new();
     let here = world.machine("here");
-    let pid = world.path("pid");
-    let slow = seat(&world, "b", &[&format!("sleep 600 & echo $! > {}; wait", text(&pid))]);
+    let beats = world.path("beats");
+    let slow = seat(&world, "b", &[&format!("while sleep 0.02; do echo >> {}; done & wait", text(&beats))]);
     let noisy = world.script("noisy", "x=0123456789; for _ in 1 2 3 4; do x=$x$x$x$x$x$x$x$x$x$x; done; x=$x$x$x$x$x$x$x$x$x$x; echo $x$x >&2; echo $x$x; cat > /dev/null");
     let question = world.write("question", "Long? ".repeat(50_000));
     here.run(&["run", "-F", text(&question), "--mode=free", &format!("--seat=a=cmd:{}", text(&noisy)), &slow])
         .exits(5)
         .says("1 MiB");
-    here.run(&["run", "Q?", "--mode=free", "--call-timeout=1", &slow, "--against=a"])
+    here.run(&["run", "Q?", "--mode=free", "--call-timeout=2", &slow, "--against=a"])
         .exits(5)
-        .says("no reply within 1 s");
-    let ps = which::which("ps").unwrap();
-    eventually("the grandchild ended", || {
-        !here.tool(text(&ps), &["-o", "stat=", "-p", fs::read_to_string(&pid).unwrap().trim()]).stdout.contains('S')
-    });
+        .says("no reply within 2 s");
+    let before = fs::read(&beats).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    assert_eq!(fs::read(&beats).unwrap(), before, "the agent's own child is still running");
+}
+
+#[test]
+fn under_nohup_a_hang_up_does_not_end_the_seat() {
+    let world = World::new();
+    let (a, b, _) = world.pair();
+    let line = ["-c", "trap '' HUP; exec \"$0\" attend t b --agent \"$1\"", DEBATE, &agent(&world, "b", &[ACCEPT])];
+    let attending = Running::start(&mut b.command("sh", &line), b"");
+    eventually("the banner appeared", || attending.stdout().contains("transcript"));
+    attending.signal(libc::SIGHUP);
+    a.ok(&["summarize", "t", "a", "Cron."]);
+    attending.finish().exits(0).prints("accepted by b");
 }
 
 #[test]
@@ -193,10 +204,12 @@ fn attend_waits_out_a_question_and_stays_to_revise() {
     b.ok(&["answer", "t", "None."]);
     reaches(6);
     b.ok(&["review", "t", "--as", "b", "--request", "ann"]);
-    b.ok(&["review", "t", "--as", "ann", "--request-changes", "-m", "More often."]);
+    b.ok(&["review", "t", "--as", "ann", "--request-changes", "--line=1", "-m", "More often."]);
     reaches(10);
     b.run(&["doc", "t"]).prints("Hourly.");
-    assert!(prompts(&world, "a")[2].contains("More often.") && attending.iter().all(|seat| seat.is_running()));
+    assert!(
+        prompts(&world, "a")[2].contains("> Cron.\n\nMore often.") && attending.iter().all(|seat| seat.is_running())
+    );
 }
 
 #[test]
@@ -208,7 +221,7 @@ fn on_a_terminal_the_user_sharpens_answers_and_goes_on_without_a_seat() {
         &world,
         "a",
         &[
-            "echo Thinking aloud; sleep 0.5; echo and on.",
+            "echo Thinking aloud; until [ -e \"$HOME/seen\" ]; do sleep 0.05; done; echo and on.",
             "echo MOVE: ask; echo Budget?",
             "echo MOVE: decide; echo Cron.",
         ],
@@ -222,6 +235,7 @@ fn on_a_terminal_the_user_sharpens_answers_and_goes_on_without_a_seat() {
         .types("n")
         .sees("a is thinking")
         .sees("┆ Thinking aloud");
+    world.write("here/seen", "");
     terminal
         .sees("4) Stop")
         .types("2")
@@ -273,7 +287,7 @@ fn runaway_loops_end() {
     let here = world.machine("here");
     let (a, b) = (seat(&world, "a", &["echo a $n"]), seat(&world, "b", &["echo b $n"]));
     here.run(&["run", "Q?", "--topic=t", "--mode=free", &a, &b]).exits(5).says("20 turns");
-    here.run(&["run", "--resume=t", "--max-turns=3"]).exits(5).says("--max-turns");
+    here.run(&["run", "--resume=t", "--max-turns=3"]).exits(5).says("debate run --resume t --max-turns 3");
     assert_eq!(here.each("t", "type").iter().filter(|kind| *kind == "msg").count(), 23);
     // An older Claude Code, which lacks --safe-mode and adds up its cost over a session.
     let lines = "case \"$*\" in *--safe-mode*) echo \"error: unknown option '--safe-mode'\" >&2; exit 1 ;; *'--setting-sources user'*) ;; *) exit 9 ;; esac

@@ -68,6 +68,7 @@ fn the_task_follows_the_state() {
         here.ok(&["post", "t", "a", &turn("A", "- The lock can still go stale.")]);
     }
     here.ok(&["post", "t", "b", &turn("B", "- Brokers cost too much money.")]);
+    assert!(!told("a", "Locks go stale") && here.ok(&["prompt", "t", "a", "--full"]).contains("Locks go stale"));
     assert!(told("a", "three rounds") && told("a", "debate ask t a --points"));
     here.ok(&["init", "d", "a", "b", "--mode", "discuss"]);
     here.run(&["prompt", "d", "b"]).prints("nine angles").prints("It is sealed");

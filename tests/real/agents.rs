@@ -181,3 +181,22 @@ fn codex_takes_a_turn_through_mcp_and_all_three_find_the_skill() {
     );
     rig.machine.run(&["doctor"]).exits(0).prints("claude is ready").prints("gemini is installed");
 }
+
+/// Here rather than in `cargo test`, since it takes the full 90 seconds.
+#[test]
+fn a_slow_call_can_be_given_up_on_a_terminal() {
+    let world = World::new();
+    let here = world.machine("here");
+    let mut terminal = Terminal::start(
+        &here,
+        &[
+            "run",
+            "Should the nightly exports use a queue, or cron with a lock?",
+            "--topic=t",
+            "--seat=a=cmd:sleep 600",
+            "--against=b",
+        ],
+    );
+    terminal.sees("a is slow").types("s").sees("the user ended a slow call").exits(5);
+    assert_eq!(here.each("t", "type"), ["note"]);
+}

@@ -24,7 +24,7 @@ use crate::render::{json as forms, session};
 use crate::service::join::Invitation;
 use crate::service::speak::Move;
 use crate::service::{Debate, Service, name_of};
-use crate::system::process;
+use crate::system::{platform, process};
 
 const SHARP_QUESTION_WORDS: usize = 8;
 
@@ -71,7 +71,8 @@ impl Run {
                 (joined.debate, plan)
             }
         };
-        let plan = Plan { resume: format!("debate run --resume {}", debate.slug()), ..plan };
+        let plan =
+            Plan { resume: format!("debate run --resume {}{}", debate.slug(), self.calling.limits_as_typed()), ..plan };
         let attended = attend_live(&service, &debate, &plan, context)?;
         if attended.record.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
             ask_for_feedback(&service, debate.slug(), &plan.seats[0].name)?;
@@ -142,13 +143,11 @@ fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
     for seat in plan.seats.iter().filter(|seat| !seat.agent.is_installed()) {
         let fault = Fault::new(Trouble::NotInstalled, &format!("{} is not installed", seat.agent.program()));
         let offered = || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &fault);
-        plan.stand_in = Some(
-            plan.stand_in
-                .clone()
-                .filter(Agent::is_installed)
-                .or_else(offered)
-                .ok_or_else(|| attend::failure(seat, &fault))?,
-        );
+        plan.stand_in = Some(plan.stand_in.clone().filter(Agent::is_installed).or_else(offered).ok_or_else(|| {
+            attend::failure(seat, &fault).hint(
+                "`debate doctor` shows which agents are ready, and `--seat NAME=cmd:PROGRAM` seats any other program",
+            )
+        })?);
     }
     Ok(())
 }
@@ -157,11 +156,17 @@ fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Contex
     let (ui, resume, is_json) = (context.ui, plan.resume.clone(), context.ui.json);
     let on_interrupt = move || {
         process::end_all_children();
-        let error = Error::new(Failure::Interrupted, "interrupted", "interrupted; every finished turn is kept")
-            .hint(format!("`{resume}` goes on from here"));
+        // The terminal has echoed ^C.
+        ui::say("");
+        let error = Error::new(
+            Failure::Interrupted,
+            "interrupted",
+            "every finished turn is kept, and the rest was interrupted",
+        )
+        .hint(format!("`{resume}` goes on from here"));
         std::process::exit(ui::Ui::new(is_json).fail(&error).into());
     };
-    ctrlc::set_handler(on_interrupt)
+    platform::on_interrupt(on_interrupt)
         .map_err(|error| Error::refused("io", format!("Ctrl-C cannot be handled: {error}")))?;
     if !ui.json {
         ui.print(&session::banner(
@@ -193,7 +198,8 @@ fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Contex
 }
 
 fn ask_for_feedback(service: &Service, slug: &str, seat: &str) -> Result<()> {
-    let answer = menus::ask("\nWas this debate useful? (yes, no, or a few words; Enter skips)").unwrap_or_default();
+    let answer =
+        menus::ask("\nWas this debate useful? (Your answer is kept in it as a note; Enter skips)").unwrap_or_default();
     if answer.is_empty() {
         return Ok(());
     }
@@ -223,12 +229,7 @@ impl Attend {
             .map_err(|error| error.hint("--agent says who takes the seat"))?;
         let plan = self.calling.plan(vec![Seat::new(&name, agent)], Reach::default())?;
         let debate = service.read_as(&self.seat.topic, &name)?;
-        let plan = Plan {
-            stay: self.stay,
-            waits_for_answers: true,
-            resume: format!("debate attend {} {name} ...", debate.slug()),
-            ..plan
-        };
+        let plan = Plan { stay: self.stay, waits_for_answers: true, resume: environment::command_line(), ..plan };
         attend_live(&service, &debate, &plan, context).map(|_| 0)
     }
 }

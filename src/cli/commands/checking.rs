@@ -55,6 +55,11 @@ impl Verify {
             exclusive: self.trusted,
             ..self.trust.as_deref().map_or_else(|| Ok(service.store.trust.clone()), TrustList::read)?
         };
+        if self.trusted && trust.entries.is_empty() {
+            ui::notice(
+                "the trust list is empty, so no key can pass; list your own too: `debate key show NAME | debate trust add NAME -`",
+            );
+        }
         if let Some(file) = &self.record {
             let verdict = service.check_record(file, self.repo.as_deref(), self.approvals.unwrap_or(0), &trust)?;
             let approvals = if verdict.approvals.is_empty() {

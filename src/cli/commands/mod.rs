@@ -31,7 +31,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Close(args) => args.run(Kind::Closing, context),
         Command::Wait(args) => args.run(context),
         Command::Turn(args) => reading::turn(&args, context),
-        Command::Prompt(args) => reading::prompt(&args, context),
+        Command::Prompt(args) => args.run(context),
         Command::Log(args) => args.run(context),
         Command::Doc(args) => args.run(context),
         Command::Points(args) => reading::points(&args.topic, context),

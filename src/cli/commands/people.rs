@@ -127,10 +127,15 @@ impl Resolve {
             context.ui.print(&question.into_iter().flatten().map(|line| format!("│ {line}\n")).collect::<String>())?;
             resolution = menus::resolution(&record, context.ui.look.width)?;
         }
-        print_written(
-            service.resolve(topic, &Resolution { via: checked(&self.name)?, force: self.force, ..resolution })?,
-            context,
-        )
+        let written =
+            service.resolve(topic, &Resolution { via: checked(&self.name)?, force: self.force, ..resolution })?;
+        if context.ui.is_interactive() {
+            ui::say(&format!(
+                "Recorded:\n{}\nIf `debate run` stopped for this, `debate run --resume {}` goes on.",
+                written.block.body, written.slug
+            ));
+        }
+        print_written(written, context)
     }
 }
 
@@ -203,6 +208,12 @@ impl Review {
                 );
             }
         };
+        if written.block.requests_changes() {
+            ui::notice(&format!(
+                "the debate is reopened; if its seats are no longer attended, `debate run --resume {0}` or `debate attend {0} SEAT` revises it",
+                written.slug
+            ));
+        }
         if let Some(on) = written.block.attr("on").filter(|_| context.ui.is_interactive()) {
             ui::say(&format!("Signed as block {}, on revision #{on}.", written.n));
         }

@@ -56,11 +56,28 @@ fn as_delivered(mut value: Value, service: &Service, debate: &Debate) -> Value {
     value
 }
 
-pub fn prompt(seat: &Seated, context: &Context) -> Exit {
-    let (service, name) = (context.service()?, name_of(&seat.me)?);
-    let debate = service.read_as(&seat.topic, &name)?;
-    let text = prompt::build(&service.record(&debate)?, &name, &Briefing::default());
-    context.ui.answer(|| json!({"standing": service.standing(&debate, &name).word(), "prompt": text}), || text.clone())
+#[derive(Debug, Args)]
+pub struct Prompt {
+    #[command(flatten)]
+    seat: Seated,
+    /// Add the earlier turns, for an agent that does not remember them
+    #[arg(long)]
+    full: bool,
+}
+
+impl Prompt {
+    pub fn run(self, context: &Context) -> Exit {
+        let (service, name) = (context.service()?, name_of(&self.seat.me)?);
+        let debate = service.read_as(&self.seat.topic, &name)?;
+        let text = prompt::build(
+            &service.record(&debate)?,
+            &name,
+            &Briefing { with_history: self.full, ..Briefing::default() },
+        );
+        context
+            .ui
+            .answer(|| json!({"standing": service.standing(&debate, &name).word(), "prompt": text}), || text.clone())
+    }
 }
 
 pub fn status(topic: &str, context: &Context) -> Exit {

@@ -72,6 +72,16 @@ impl Calling {
         std::fs::read_dir(&directory).and_then(|_| directory.canonicalize()).reading(&directory)
     }
 
+    /// The limits that a resume does not remember by itself.
+    pub fn limits_as_typed(&self) -> String {
+        let flags = [
+            self.no_tie_break.then(|| " --no-tie-break".to_owned()),
+            self.max_turns.map(|turns| format!(" --max-turns {turns}")),
+            self.max_cost.map(|dollars| format!(" --max-cost {dollars}")),
+        ];
+        flags.into_iter().flatten().collect()
+    }
+
     /// Checks everything that can be checked before a process starts. `earlier` is what a resumed run could read.
     pub fn plan(&self, mut seats: Vec<Seat>, earlier: Reach) -> Result<Plan> {
         assign(&mut seats, &self.model, Seat::set_model)?;

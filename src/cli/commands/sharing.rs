@@ -60,7 +60,14 @@ impl Remote {
 }
 
 pub fn setup(context: &Context) -> Exit {
-    let (store, settings) = share::setup(&context.config()?, &environment::current_dir()?)?;
+    let config = context.config()?;
+    let (store, settings) = share::setup(&config, &environment::current_dir()?)?;
+    if config.store_dir != store && config.store_dir.exists() {
+        ui::notice(&format!(
+            "earlier debates stay in {0}; AGENT_DEBATE_DIR={0} reaches them from this project",
+            config.store_dir.display()
+        ));
+    }
     let (store, remote) = (store.display().to_string(), settings.remote.as_deref().map(url::redact));
     ui::notice(&remote.as_ref().map_or(NO_REMOTE.to_owned(), |remote| {
         format!("debates go to {remote}, where anyone who can read the project can read them")

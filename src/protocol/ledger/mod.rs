@@ -138,6 +138,8 @@ impl Ledger {
     /// What the seats agree on so far, in their own words.
     pub fn agreements(&self) -> impl Iterator<Item = &str> {
         let stated = self.positions.values().flat_map(|(_, agreements)| agreements);
+        let mut seen = BTreeSet::new();
+        let stated = stated.filter(move |text| seen.insert(*text));
         stated.chain(self.agreed.iter().map(|&index| &self.points[index].text)).map(String::as_str)
     }
 
@@ -371,7 +373,8 @@ impl Ledger {
             self.rounds.push(RoundLine {
                 round: complete,
                 after,
-                agreed: self.agreed.len() + self.positions.values().map(|(_, stated)| stated.len()).sum::<usize>(),
+                agreed: self.agreed.len()
+                    + self.positions.values().flat_map(|(_, stated)| stated).collect::<BTreeSet<_>>().len(),
                 disputed: self.open.len(),
                 agreed_on: self.agreements().take(QUOTED).map(start).collect(),
                 disputed_on: self.open_points().take(QUOTED).map(|point| start(&point.text)).collect(),
