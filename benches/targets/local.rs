@@ -75,6 +75,7 @@ pub fn agents_and_markdown() {
         stairs,
         format!("{}x", "- ".repeat(500_000)),
         format!("{}x\n", "- ".repeat(30)).repeat(16_000),
+        "- x\n".repeat(260_000),
         "token=".repeat(170_000),
     ];
     let slowest = bodies.iter().enumerate().map(|(index, list)| {

@@ -19,10 +19,12 @@ pub fn pushes() {
         (world.sharing("here", &open), world.sharing("guarded", &hooked), PlainGit::new(&world, "plain"));
     guarded.ok(&["hooks", "install", text(&hooked)]);
     [&here, &guarded].iter().for_each(|machine| drop(machine.ok(&["init", "t", "a", "b"])));
-    let [ours, git, with_hook] =
-        medians(60, |turn| [post(&here, "t", turn), plain.push(&open, turn), post(&guarded, "t", turn)]);
+    let [ours, git, added] = medians(100, |turn| {
+        let (ours, git) = (post(&here, "t", turn), plain.push(&open, turn));
+        [ours, git, post(&guarded, "t", turn) - ours]
+    });
     ratio("`post` to a remote on a local path", ours, "`git push`", git, 1.5);
-    figure("what the hook adds to that", with_hook - ours, "ms", 10.0);
+    figure("what the hook adds to that", added, "ms", 10.0);
 }
 
 pub fn over_ssh() {

@@ -7,20 +7,31 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 /// List and quote markers past this column are read as text.
 const DEEPEST_COLUMN: usize = 64;
+/// So are markers that follow another on their line, as in `- - x`, once a text has had this many.
+const MOST_STACKED_MARKERS: usize = 20_000;
 
 /// Text that is safe to parse: the parser's work on a line grows with its depth, which is bounded here.
 pub struct Source<'a>(Cow<'a, str>);
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str) -> Self {
-        if !text.lines().any(|line| too_deep_at(line).is_some()) {
+        let mut stacked = 0;
+        let mut too_deep_at = |line: &str| {
+            let mut is_too_deep = |(index, (_, column)): &(usize, (usize, usize))| {
+                stacked += usize::from(*index > 0);
+                *column > DEEPEST_COLUMN || *index > 0 && stacked > MOST_STACKED_MARKERS
+            };
+            markers(line).enumerate().find(&mut is_too_deep).map(|(_, (at, _))| at)
+        };
+        let cuts: Vec<Option<usize>> = text.split_inclusive('\n').map(&mut too_deep_at).collect();
+        if cuts.iter().all(Option::is_none) {
             return Self(Cow::Borrowed(text));
         }
-        let flatten = |line: &str| match too_deep_at(line) {
+        let flatten = |(line, cut): (&str, Option<usize>)| match cut {
             Some(at) => format!("{}\\{}", &line[..at], &line[at..]),
             None => line.to_owned(),
         };
-        Self(Cow::Owned(text.split_inclusive('\n').map(flatten).collect()))
+        Self(Cow::Owned(text.split_inclusive('\n').zip(cuts).map(flatten).collect()))
     }
 
     pub fn text(&self) -> &str {
@@ -49,23 +60,20 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Where a line's first marker past the deepest column is.
-fn too_deep_at(line: &str) -> Option<usize> {
-    let mut column = 0;
-    for (at, byte) in line.bytes().enumerate() {
-        column += if byte == b'\t' { 4 } else { 1 };
-        let ends_marker = || matches!(line.as_bytes().get(at + 1), None | Some(b' ' | b'\t' | b'\n'));
-        match byte {
-            b' ' | b'\t' | b'0'..=b'9' => {}
-            b'>' | b'-' | b'+' | b'*' | b'.' | b')' if byte == b'>' || ends_marker() => {
-                if column > DEEPEST_COLUMN {
-                    return Some(at);
-                }
-            }
-            _ => return None,
-        }
-    }
-    None
+/// The offset and column of each list or quote marker at the start of a line.
+fn markers(line: &str) -> impl Iterator<Item = (usize, usize)> {
+    let bytes = line.as_bytes();
+    let is_marker = move |at: usize| {
+        bytes[at] == b'>'
+            || b"-+*.)".contains(&bytes[at]) && matches!(bytes.get(at + 1), None | Some(b' ' | b'\t' | b'\n'))
+    };
+    let start =
+        (0..bytes.len()).take_while(move |&at| is_marker(at) || matches!(bytes[at], b' ' | b'\t' | b'0'..=b'9'));
+    let placed = start.scan(0, move |column, at| {
+        *column += if bytes[at] == b'\t' { 4 } else { 1 };
+        Some((at, *column))
+    });
+    placed.filter(move |&(at, _)| is_marker(at))
 }
 
 /// Appends the words of one event, without markup.

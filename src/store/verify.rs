@@ -61,7 +61,8 @@ pub fn check(objects: &dyn Objects, slug: &str, tip: &str, known: Option<&Head>,
         Ok(walked) => walked,
         Err(damage) => return Checked { head: None, damage: Some(damage), extends_known: false },
     };
-    let mut verifier = Verifier { objects, slug, trust, last_page: None };
+    let mut verifier =
+        Verifier { objects, slug, trust, tip: (commits.len() > 2).then_some(tip), last_page: None, final_page: None };
     let mut head = known.filter(|_| extends_known).cloned();
     for id in commits {
         match verifier.step(head.as_ref(), &id) {
@@ -99,9 +100,31 @@ struct Verifier<'a> {
     trust: &'a TrustList,
     /// The previous commit's last page, once it has been read.
     last_page: Option<Vec<u8>>,
+    /// Where whole pages can be read ahead, if enough commits are checked for that to pay.
+    tip: Option<&'a str>,
+    /// The name of the page that is being filled, and its text at the tip.
+    final_page: Option<(String, Vec<u8>)>,
 }
 
 impl Verifier<'_> {
+    /// Each version of a page starts its final version. Where the hash shows that, it need not be inflated.
+    fn read_page(&mut self, name: &str, id: &str, limit: usize) -> Result<Vec<u8>, Violation> {
+        let objects = self.objects;
+        if let Some(tip) = self.tip.filter(|_| self.final_page.as_ref().is_none_or(|(known, _)| known != name)) {
+            let tree = objects.commit(tip).and_then(|commit| objects.read(&commit.tree, "tree", TREE_BYTES));
+            let last = objects::find_in_tree(&tree.unwrap_or_default(), name, id.len());
+            let text = last.and_then(|last| {
+                objects.read(&last, "blob", limits::FULL_PAGE_BYTES + limits::STORED_BLOCK_BYTES).ok()
+            });
+            self.final_page = Some((name.to_owned(), text.unwrap_or_default()));
+        }
+        let start = self.final_page.as_ref().and_then(|(_, text)| {
+            let (_, size) = objects.header(id).filter(|(kind, size)| kind == "blob" && *size <= limit)?;
+            text.get(..size).filter(|start| objects::hash("blob", start, id.len()) == id)
+        });
+        start.map_or_else(|| objects.read(id, "blob", limit), |start| Ok(start.to_vec()))
+    }
+
     fn step(&mut self, parent: Option<&Head>, id: &str) -> Result<Head, Violation> {
         let commit = self.objects.commit(id)?;
         Rule::Parents.require(commit.parents.len() <= 1, || "a debate has no merges")?;
@@ -140,7 +163,7 @@ impl Verifier<'_> {
                     Some(page) if !parent.last_page_is_full() => page,
                     _ => parent.open_page(self.objects)?,
                 };
-                let page = self.objects.read(&page_id, "blob", before.len() + limits::STORED_BLOCK_BYTES)?;
+                let page = self.read_page(&name, &page_id, before.len() + limits::STORED_BLOCK_BYTES)?;
                 let key = commit.verify()?;
                 let appended = page
                     .strip_prefix(&before[..])

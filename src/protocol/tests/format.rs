@@ -129,3 +129,17 @@ fn contained_text_cannot_hide_what_follows_it() {
         assert!(!source.events().any(|event| matches!(event, pulldown_cmark::Event::Html(_))), "{hostile}");
     }
 }
+
+#[test]
+fn nesting_is_bounded_and_no_word_is_lost_to_that() {
+    let lists = |text: &str| {
+        markdown::Source::new(text)
+            .events()
+            .filter(|event| matches!(event, pulldown_cmark::Event::Start(pulldown_cmark::Tag::List(_))))
+            .count()
+    };
+    let (deep, many) = (format!("{}x", "- ".repeat(1000)), format!("{}x\n", "- ".repeat(30)).repeat(2000));
+    assert_eq!((lists("> 1. - x"), lists(&deep)), (2, 32));
+    assert!(lists(&many) <= 20_001);
+    assert_eq!(markdown::plain(&many).matches('x').count(), 2000);
+}
