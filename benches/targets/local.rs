@@ -71,28 +71,19 @@ pub fn agents_and_markdown() {
     figure("the tool's own time in a turn of `run`", whole / TURNS as f64 - call, "ms", 50.0);
 
     let stairs: String = (0..1000).map(|depth| format!("{}- deeper\n", "  ".repeat(depth))).collect();
-    let bodies = [
-        stairs,
-        format!("{}x", "- ".repeat(500_000)),
-        format!("{}x\n", "- ".repeat(30)).repeat(16_000),
-        "- x\n".repeat(260_000),
-        "token=".repeat(170_000),
-    ];
-    let slowest = bodies.iter().enumerate().map(|(index, list)| {
-        let (topic, file) = (format!("nested-{index}"), world.write("nested", turn("T", list)));
-        here.ok(&["init", &topic, "a", "b", "--mode=deliberate"]);
-        let commands = [
-            &["post", &topic, "a", "-F", text(&file)][..],
-            &["points", &topic],
-            &["prompt", &topic, "b"],
-            &["log", &topic, "-p"],
-        ];
-        commands.map(|args| time(&here, DEBATE, args)).into_iter().fold(0.0, f64::max)
-    });
-    figure(
-        "1 MiB of nested lists, or of near-secrets: the slowest of `post`, `points`, `prompt`, `log -p`",
-        slowest.fold(0.0, f64::max),
-        "ms",
-        1000.0,
-    );
+    let slowest = |body: &String| {
+        let file = world.write("body", turn("T", body));
+        let figures = medians(3, |_| {
+            let topic = format!("t{}", fastrand::u64(..));
+            here.ok(&["init", &topic, "a", "b", "--mode=deliberate"]);
+            let post = ["post", &topic, "a", "-F", text(&file)];
+            [&post[..], &["points", &topic], &["prompt", &topic, "b"], &["log", &topic, "-p"]]
+                .map(|args| time(&here, DEBATE, args))
+        });
+        figures.into_iter().fold(0.0, f64::max)
+    };
+    let nested = [stairs, format!("{}x", "- ".repeat(500_000)), format!("{}x\n", "- ".repeat(30)).repeat(16_000)];
+    figure("1 MiB of deeply nested lists", nested.iter().map(slowest).fold(0.0, f64::max), "ms", 1000.0);
+    figure("1 MiB of what nearly looks like tokens", slowest(&"token=".repeat(170_000)), "ms", 1000.0);
+    figure("1 MiB that raises 260,000 points", slowest(&"- x\n".repeat(260_000)), "ms", 1000.0);
 }
