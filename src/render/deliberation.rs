@@ -73,13 +73,11 @@ fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
 }
 
 fn status(record: &Record) -> &'static str {
-    let stated =
-        |word: &&str| record.header.extra("imported_status").is_some_and(|status| status.eq_ignore_ascii_case(word));
     match record.state.standing_conclusion().map(|conclusion| conclusion.outcome) {
         Some(Outcome::Consensus | Outcome::Decided) => "Converged",
         Some(Outcome::UserResolved) => "User-Resolved",
         Some(Outcome::Unresolved) => "Unresolved",
-        Some(Outcome::Imported) => ["User-Resolved", "Unresolved"].into_iter().find(stated).unwrap_or("Converged"),
+        Some(Outcome::Imported) => words::imported_status(record).unwrap_or("Converged"),
         None if record.state.status() == Status::Closed => "Unresolved",
         None => "In Progress",
     }

@@ -43,10 +43,7 @@ pub fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
             None => "This is imported from an unsigned transcript: nobody vouches for it.".to_owned(),
         });
     }
-    let stated = record.header.extra("imported_status").filter(|_| conclusion.outcome == Outcome::Imported);
-    let stated = ["Unresolved", "User-Resolved"]
-        .into_iter()
-        .find(|status| stated.is_some_and(|stated| stated.eq_ignore_ascii_case(status)));
+    let stated = imported_status(record).filter(|_| conclusion.outcome == Outcome::Imported);
     facts.extend(stated.map(|status| format!("The log gave its status as {status}.")));
     for seat in &record.header.participants {
         let spoke = |entry: &&Entry| entry.author() == seat && entry.n <= conclusion.reached_at;
@@ -146,4 +143,10 @@ pub fn age(seconds: i64) -> String {
     let units = [(365 * 86_400, "y"), (86_400, "d"), (3_600, "h"), (60, "m")];
     let (size, unit) = units.into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, "s"));
     format!("{}{unit}", seconds.max(0) / size)
+}
+
+/// How an imported log says that it ended, where that was not by agreement.
+pub(super) fn imported_status(record: &Record) -> Option<&'static str> {
+    let stated = record.header.extra("imported_status")?;
+    ["User-Resolved", "Unresolved"].into_iter().find(|status| stated.eq_ignore_ascii_case(status))
 }

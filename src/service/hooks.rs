@@ -79,8 +79,10 @@ impl Site {
         }
         staged.persist(&self.path).map_err(std::io::Error::from).at(&self.path)?;
         let kept = earlier.symlink_metadata().is_ok().then_some(earlier);
-        // Without the mirror the earlier hook still runs, under its changed name.
-        let _ = kept.as_ref().map(|_| self.mirror_earlier());
+        if kept.is_some() {
+            // Without the mirror the earlier hook still runs, under its changed name.
+            let _ = self.mirror_earlier();
+        }
         Ok(kept)
     }
 

@@ -14,9 +14,9 @@ use crate::system::{self, files};
 impl Service {
     /// Brings in a transcript or a log, signed by seat `name`. The file is only read.
     pub fn import(&self, file: &Path, name: &str, topic: Option<&str>, force: bool) -> Result<Joined> {
-        super::speak::check_secrets(&files::read_text(file, limits::TRANSCRIPT_BYTES)?, force)
-            .map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })?;
-        let Foreign { mut header, blocks, warnings } = read_foreign(file)?;
+        let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
+        super::speak::check_secrets(&text, force).map_err(|error| in_file(file, error))?;
+        let Foreign { mut header, blocks, warnings } = parse_foreign(file, &text)?;
         warnings.iter().for_each(|warning| self.store.notice(format!("{}: {warning}", file.display())));
         if header.participants.len() == 1 && header.seat(name).is_none() {
             header.participants.push(name.to_owned());
@@ -126,12 +126,15 @@ pub fn read_foreign(file: &Path) -> Result<Foreign> {
 }
 
 fn parse_foreign(file: &Path, text: &str) -> Result<Foreign> {
-    let mut foreign =
-        formats::read(text).map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })?;
+    let mut foreign = formats::read(text).map_err(|error| in_file(file, error))?;
     if foreign.header.title.is_empty() {
         foreign.header.title = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
     Ok(foreign)
+}
+
+fn in_file(file: &Path, error: Error) -> Error {
+    Error { message: format!("{}: {error}", file.display()), ..error }
 }
 
 fn blocks_of(record: &Record) -> Result<Vec<Block>> {

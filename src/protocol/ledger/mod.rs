@@ -137,10 +137,13 @@ impl Ledger {
 
     /// What the seats agree on so far, in their own words.
     pub fn agreements(&self) -> impl Iterator<Item = &str> {
-        let stated = self.positions.values().flat_map(|(_, agreements)| agreements);
+        self.stated_agreements().chain(self.agreed.iter().map(|&index| &self.points[index].text)).map(String::as_str)
+    }
+
+    /// What the seats list as agreed, each text once.
+    fn stated_agreements(&self) -> impl Iterator<Item = &String> {
         let mut seen = BTreeSet::new();
-        let stated = stated.filter(move |text| seen.insert(*text));
-        stated.chain(self.agreed.iter().map(|&index| &self.points[index].text)).map(String::as_str)
+        self.positions.values().flat_map(|(_, agreements)| agreements).filter(move |text| seen.insert(*text))
     }
 
     pub fn agreed_findings(&self) -> Vec<PointId> {
@@ -373,8 +376,7 @@ impl Ledger {
             self.rounds.push(RoundLine {
                 round: complete,
                 after,
-                agreed: self.agreed.len()
-                    + self.positions.values().flat_map(|(_, stated)| stated).collect::<BTreeSet<_>>().len(),
+                agreed: self.agreed.len() + self.stated_agreements().count(),
                 disputed: self.open.len(),
                 agreed_on: self.agreements().take(QUOTED).map(start).collect(),
                 disputed_on: self.open_points().take(QUOTED).map(|point| start(&point.text)).collect(),

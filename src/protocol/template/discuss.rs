@@ -256,12 +256,9 @@ fn finding(text: &str, is_bullet: bool) -> Result<Option<(Severity, String)>, Mi
     const SEPARATORS: [char; 9] = ['`', '*', '_', ':', '—', '–', '-', '|', ' '];
     let found = |severity, words: &str| Ok(Some((severity, words.trim_matches(SEPARATORS).to_owned())));
     if text.starts_with('|') {
-        let (rated, others): (Vec<&str>, Vec<&str>) =
-            text.split('|').partition(|cell| Severity::parse(cell.trim_matches(['[', ']', ' '])).is_some());
-        return rated
-            .first()
-            .and_then(|cell| Severity::parse(cell.trim_matches(['[', ']', ' '])))
-            .map_or(Ok(None), |severity| found(severity, &others.join("|")));
+        let rating = |cell: &str| Severity::parse(cell.trim_matches(['[', ']', ' ']));
+        let others: Vec<&str> = text.split('|').filter(|cell| rating(cell).is_none()).collect();
+        return text.split('|').find_map(rating).map_or(Ok(None), |severity| found(severity, &others.join("|")));
     }
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && !"[(".contains(c));
     let bracketed = text.strip_prefix(['[', '(']).and_then(|rest| rest.split_once([']', ')']));

@@ -19,7 +19,7 @@ enum Style {
 
 impl Sections {
     /// `guarded` is the section where points are made: only an unmistakable label ends it.
-    pub fn read(body: &str, labels: &[&'static str], guarded: Option<&str>) -> Self {
+    pub fn read(body: &str, labels: &[&'static str], guarded: Option<&'static str>) -> Self {
         let source = Source::new(unfenced(body));
         let mut sections = Self::default();
         let mut current: Option<(usize, Style)> = None;
@@ -33,11 +33,9 @@ impl Sections {
                 guarded == Some(name) || !(in_guarded && (doubtful || repeated))
             });
             // `Challenges (continued)` and the like lead back into the guarded section.
-            let resumed = guarded
-                .and_then(|name| labels.iter().find(|label| **label == name))
-                .filter(|name| !is_quoted && sections.get(name).is_some());
+            let resumed = guarded.filter(|name| !is_quoted && sections.get(name).is_some());
             let resumed = resumed.filter(|_| line.starts_with('#') && label.is_none()).and_then(|name| {
-                Some((*name, (Style::Heading, strip_words(line.trim_start_matches(['#', '*', ' ']), name)?)))
+                Some((name, (Style::Heading, strip_words(line.trim_start_matches(['#', '*', ' ']), name)?)))
             });
             let label = label.or(resumed);
             let mut content = line;
