@@ -134,7 +134,7 @@ impl Session<'_> {
                 Standing::UserNeeded if !self.plan.waits_for_answers => return Ok(record),
                 _ if due.is_empty() => false,
                 _ => {
-                    self.service.damage(&debate).map_or(Ok(()), |damage| Err(damage.to_error(&self.slug)))?;
+                    debate.require_undamaged()?;
                     self.take_turns(&record, &due).map(|()| true)?
                 }
             };

@@ -164,7 +164,11 @@ impl Service {
         problems.extend(rows.iter().filter_map(|row| Some(self.store.sharing(&row.slug)?.damage?.to_error(&row.slug))));
         let mut findings = vec![Finding::ok("debates", format!("{} in the store", rows.len()))];
         findings.extend(problems.into_iter().map(|problem| Finding::fail("debates", problem)));
-        findings.extend(undelivered.iter().map(|slug| {
+        let is_stuck = |slug: &&String| {
+            let settled = self.local(slug).and_then(|debate| self.settled(debate, self.store.config.network_timeout));
+            settled.is_ok_and(|debate| debate.is_undelivered())
+        };
+        findings.extend(undelivered.iter().filter(is_stuck).map(|slug| {
             Finding::warn("debates", format!("{slug} has undelivered blocks"), format!("debate sync {slug}"))
         }));
         let drafts = self.store.dir().join("drafts");

@@ -1,6 +1,7 @@
 //! Histories that one seat vouches for: imports, forks, and the shell tool's files in the store.
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use super::join::Joined;
 use super::topic::title_of;
@@ -8,7 +9,7 @@ use super::{Debate, Service, slug_of};
 use crate::error::{Error, Failure, Result};
 use crate::formats::{self, Foreign};
 use crate::protocol::{Block, Header, Record, limits, names, transcript};
-use crate::store::view;
+use crate::store::{Delivery, view};
 use crate::system::{self, files};
 
 impl Service {
@@ -27,9 +28,10 @@ impl Service {
             None => header.slug,
         };
         let in_place = file.canonicalize().ok() == self.store.view_path(&header.slug).canonicalize().ok();
-        self.require_free(&header.slug, in_place)
+        let delivery = self
+            .claim_topic(&header.slug, in_place)
             .map_err(|error| error.hint("`--topic NEW` imports it under another topic"))?;
-        self.vouch(header, &blocks, name)
+        self.vouch(delivery, header, &blocks, name)
     }
 
     /// Goes on under a new topic, from the last commit that this reader accepts.
@@ -42,22 +44,26 @@ impl Service {
             old.user.iter().filter_map(|user| Some((user.clone(), record.state.binding(user)?.key.clone()))).collect();
         header.extra.retain(|(field, _)| field != "continues");
         header.extra.extend(record.tip.as_ref().map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))));
-        self.require_free(&header.slug, false)?;
-        self.vouch(header, &blocks_of(&record)?, name)
+        self.vouch(self.claim_topic(&header.slug, false)?, header, &blocks_of(&record)?, name)
     }
 
-    fn require_free(&self, slug: &str, allow_unsigned: bool) -> Result<()> {
-        let is_taken = match self.fetch(slug) {
+    /// Begins the delivery of a new debate, unless its topic is taken.
+    fn claim_topic(&self, slug: &str, allow_unsigned: bool) -> Result<Delivery> {
+        let fetched = self.fetch(slug);
+        let is_taken = match &fetched {
             Err(error) if error.failure == Failure::Invalid => true,
             _ => self.find(slug)?.is_some_and(|debate| !allow_unsigned || matches!(debate, Debate::Signed(_))),
         };
-        if is_taken { Err(Error::refused("exists", format!("the topic {slug} is taken"))) } else { Ok(()) }
+        if is_taken {
+            return Err(Error::refused("exists", format!("the topic {slug} is taken")));
+        }
+        Ok(self.store.begin_delivery(slug)?.fetched(fetched.is_ok().then(Instant::now)))
     }
 
-    fn vouch(&self, header: Header, blocks: &[Block], name: &str) -> Result<Joined> {
+    fn vouch(&self, delivery: Delivery, header: Header, blocks: &[Block], name: &str) -> Result<Joined> {
         let slug = header.slug.clone();
         let id = self.found_imported(header, blocks, name)?;
-        let undelivered = self.deliver(&slug).err();
+        let undelivered = self.deliver(delivery).err();
         let debate = self.local(&slug)?;
         if id.as_ref() != Some(&debate.header().id) {
             return Err(Error::refused("exists", format!("another debate took the topic {slug} first"))

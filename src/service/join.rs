@@ -1,5 +1,7 @@
 //! Starting a debate, or joining the one that is there.
 
+use std::time::Instant;
+
 use super::speak::{Move, check_body, check_secrets};
 use super::topic::title_of;
 use super::{Debate, Service, slug_of};
@@ -107,13 +109,18 @@ impl Service {
             Err(error) if error.failure == Failure::Invalid => return Err(error),
             fetched => fetched.err(),
         };
-        let mut founded = None;
-        if self.find(&slug)?.is_none() {
-            let brief = invitation.brief.iter().map(|brief| Block::bare(Kind::Brief, brief));
-            founded = self.found(invitation.header(&slug)?, &brief.collect::<Vec<_>>())?;
+        let fetched_at = unreached.is_none().then(Instant::now);
+        let known = self.find(&slug)?;
+        let is_pending = known.as_ref().is_none_or(Debate::is_undelivered);
+        let (mut founded, mut undelivered) = (None, None);
+        if is_pending {
+            let delivery = self.store.begin_delivery(&slug)?.fetched(fetched_at);
+            if known.is_none() {
+                let brief = invitation.brief.iter().map(|brief| Block::bare(Kind::Brief, brief));
+                founded = self.found(invitation.header(&slug)?, &brief.collect::<Vec<_>>())?;
+            }
+            undelivered = self.deliver(delivery).err();
         }
-        let is_pending = founded.is_some() || self.is_undelivered(&self.local(&slug)?);
-        let mut undelivered = is_pending.then(|| self.deliver(&slug).err()).flatten();
         if let Some(error) = unreached.filter(|_| !is_pending) {
             self.store.notice(format!("answering from the local copy: {error}"));
         }

@@ -22,6 +22,7 @@ mod topic;
 pub mod wait;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::error::{Error, Failure, Result};
 use crate::protocol::violation::quoted;
@@ -61,6 +62,20 @@ impl Debate {
         &self.header().slug
     }
 
+    pub fn is_undelivered(&self) -> bool {
+        matches!(self, Debate::Signed(local) if local.is_undelivered())
+    }
+
+    /// Why this reader is not following the branch, here or on the remote.
+    pub fn damage(&self) -> Option<&Damage> {
+        let Debate::Signed(local) = self else { return None };
+        local.damage()
+    }
+
+    pub fn require_undamaged(&self) -> Result<()> {
+        self.damage().map_or(Ok(()), |damage| Err(damage.to_error(self.slug())))
+    }
+
     pub fn require_member(&self, name: &str) -> Result<()> {
         if self.state().knows(name) {
             return Ok(());
@@ -87,7 +102,7 @@ impl Service {
     /// The debate after a fetch. With the remote out of reach or damaged, the local copy and a notice.
     pub fn read(&self, topic: &str) -> Result<Debate> {
         let debate = self.fetch_and_find(topic)?;
-        if let Some(damage) = self.damage(&debate) {
+        if let Some(damage) = debate.damage() {
             self.store
                 .notice(format!("staying at the last valid commit. {}", damage.to_error(debate.slug()).full_text()));
         }
@@ -102,7 +117,8 @@ impl Service {
         let slug = slug_of(topic)?;
         let fetched = self.fetch(&slug);
         match (self.find(&slug)?, fetched) {
-            (Some(debate), Ok(())) => Ok(debate),
+            (Some(debate), Ok(())) if self.offline => Ok(debate),
+            (Some(debate), Ok(())) => self.settled(debate, self.store.config.network_timeout),
             (Some(debate), Err(error)) => {
                 self.store.notice(format!("answering from the local copy: {error}"));
                 Ok(debate)
@@ -139,14 +155,13 @@ impl Service {
         self.find(slug)?.ok_or_else(|| self.not_found(slug))
     }
 
-    /// Why this reader is not following the branch, here or on the remote.
-    pub fn damage(&self, debate: &Debate) -> Option<Damage> {
-        let Debate::Signed(local) = debate else { return None };
-        local.stop.clone().or_else(|| self.store.sharing(debate.slug())?.damage)
-    }
-
-    pub fn is_undelivered(&self, debate: &Debate) -> bool {
-        matches!(debate, Debate::Signed(local) if self.store.is_undelivered(local))
+    /// Blocks that another process is pushing just now are not reported as undelivered: the result is waited for.
+    pub fn settled(&self, debate: Debate, patience: Duration) -> Result<Debate> {
+        if !debate.is_undelivered() {
+            return Ok(debate);
+        }
+        let settled = self.store.load_settled(debate.slug(), patience)?;
+        Ok(settled.map_or(debate, |local| Debate::Signed(Box::new(local))))
     }
 
     /// An end that the remote has not accepted may yet lose a race, so it is not reported.
@@ -159,7 +174,7 @@ impl Service {
 
     fn is_block_undelivered(&self, debate: &Debate, n: u32) -> bool {
         let Debate::Signed(local) = debate else { return false };
-        self.store.is_undelivered(local) && n + self.store.undelivered_commits(local) > debate.state().blocks
+        local.is_undelivered() && n + self.store.undelivered_commits(local) > debate.state().blocks
     }
 
     pub fn standing(&self, debate: &Debate, name: &str) -> Standing {

@@ -30,15 +30,13 @@ impl Service {
     pub fn propose(&self, topic: &str, directory: &Path, base: Option<&str>) -> Result<Proposal> {
         let debate = self.read(topic)?;
         let slug = debate.slug();
-        if let Some(damage) = self.damage(&debate) {
-            return Err(damage.to_error(slug));
-        }
+        debate.require_undamaged()?;
         let record = self.concluded_record(&debate)?;
         if debate.state().standing_conclusion().is_none() || matches!(debate, Debate::Unsigned { .. }) {
             return Err(Error::refused("no-conclusion", format!("{slug} has no signed conclusion that still stands"))
                 .hint(format!("`debate log {slug}` shows where it stands")));
         }
-        if self.store.remote.is_some() && self.store.sharing(slug).is_none() || self.is_undelivered(&debate) {
+        if self.store.remote.is_some() && self.store.sharing(slug).is_none() || debate.is_undelivered() {
             self.store.notice(format!(
                 "others can verify the record only once the remote has the debate: `debate sync {slug}`"
             ));

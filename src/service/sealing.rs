@@ -65,18 +65,19 @@ impl Service {
     /// A failure leaves the opening held, for the next command to try again.
     pub(super) fn reveal_and_deliver(&self, debate: Debate) -> Debate {
         if !matches!(&debate, Debate::Signed(local) if self.due_opening(&local.head).is_some())
-            || self.damage(&debate).is_some()
+            || debate.damage().is_some()
         {
             return debate;
         }
         let slug = debate.slug();
         let reveal = || {
+            let delivery = self.store.begin_delivery(slug)?;
             let lock = self.store.lock(slug)?;
             if let Some(local) = self.store.load_locked(slug, &lock)? {
                 self.reveal_due(&lock, local.head)?;
             }
             drop(lock);
-            self.deliver(slug)
+            self.deliver(delivery)
         };
         if let Err(error) = reveal() {
             self.store

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use super::listing::Filter;
 use super::{Debate, Service, slug_of};
@@ -122,6 +123,7 @@ impl Service {
         self.require_online()?;
         let slug = slug_of(topic)?;
         self.store.pull(&slug)?;
+        let fetched_at = Instant::now();
         let debate = self.find(&slug)?.map_or_else(|| self.read(topic), Ok)?;
         let slug = debate.slug();
         if let (Debate::Unsigned { .. }, Some(_)) = (&debate, &self.store.remote) {
@@ -131,11 +133,9 @@ impl Service {
             )
             .hint(format!("`debate import {} --as SEAT` signs it", self.path(&debate)?.display())));
         }
-        if let Some(damage) = self.damage(&debate) {
-            return Err(damage.to_error(slug));
-        }
+        debate.require_undamaged()?;
         if self.store.remote.is_some() {
-            self.store.share(slug)?;
+            self.store.share(self.store.begin_delivery(slug)?.fetched(Some(fetched_at)))?;
         }
         Ok(self.reveal_and_deliver(self.local(slug)?))
     }
@@ -147,7 +147,7 @@ impl Service {
         let (rows, problems) = self.rows(false)?;
         batch.problems.extend(problems);
         for slug in self.store.undelivered()? {
-            match self.store.deliver(&slug) {
+            match self.store.begin_delivery(&slug).and_then(|delivery| self.store.deliver(delivery)) {
                 Ok(()) => batch.done.push(slug),
                 Err(error) if batch.problems.iter().any(|known| known.message == error.message) => {}
                 Err(error) => batch.problems.push(error),
@@ -206,10 +206,8 @@ impl Service {
     /// `None` if it is archived already.
     fn archivable(&self, debate: Debate) -> Result<Option<crate::store::Head>> {
         let slug = debate.slug().to_owned();
-        if let Some(damage) = self.damage(&debate) {
-            return Err(damage.to_error(&slug));
-        }
-        if self.is_undelivered(&debate) {
+        debate.require_undamaged()?;
+        if debate.is_undelivered() {
             return Err(Error::new(Failure::Remote, "undelivered", format!("{slug} has undelivered blocks"))
                 .hint(format!("`debate sync {slug}` first")));
         }

@@ -6,7 +6,7 @@ use crate::protocol::ledger::Ledger;
 use crate::protocol::template::deliberate::{self, Turn};
 use crate::protocol::template::{self, Misfit, discuss};
 use crate::protocol::{Block, Entry, Header, Kind, Mode, Phase, PublicKey, Record, State, body, rules, secrets};
-use crate::store::{DebateLock, Head, drafts};
+use crate::store::{DebateLock, Delivery, Head, drafts};
 use crate::system;
 
 pub const BARE_ACCEPTANCE: &str = "Summary reviewed and accepted.";
@@ -121,6 +121,7 @@ impl Service {
         check_body(&spoken.body, spoken.force)?;
         let (debate, mut fetched) = self.find_or_fetch(topic)?;
         let slug = debate.slug();
+        let delivery = self.store.begin_delivery(slug)?;
         if let Debate::Unsigned { record, .. } = &debate {
             debate.require_member(&spoken.name)?;
             // A refused write must leave the file alone, so it is judged before the import.
@@ -146,8 +147,8 @@ impl Service {
             (unreached, fetched, seen) = (self.fetch(slug).err(), true, spoken.seen);
         };
         match attempt {
-            Ok(Attempt::Appended(head, block)) => self.confirm(&head, block),
-            Ok(Attempt::Retry { n, .. }) => self.confirm_retry(slug, n),
+            Ok(Attempt::Appended(head, block)) => self.confirm(delivery, &head, block),
+            Ok(Attempt::Retry { n, .. }) => self.confirm_retry(delivery, n),
             Err(error) => Err(unreached
                 .into_iter()
                 .fold(error, |error, why| error.hint(format!("this goes by the local copy, since {why}")))),
@@ -162,11 +163,9 @@ impl Service {
         let retried =
             head.state.last_move.as_ref().filter(|_| head.state.is_retry(&spoken.block(&head.header, &head.state)));
         if let Some(n) = retried.map(|last| last.n).or_else(|| self.sealed_retry(&head, spoken)) {
-            return Ok(Attempt::Retry { n, unacknowledged: self.is_undelivered(&debate) });
+            return Ok(Attempt::Retry { n, unacknowledged: debate.is_undelivered() });
         }
-        if let Some(damage) = self.damage(&debate) {
-            return Err(damage.to_error(slug));
-        }
+        debate.require_undamaged()?;
         let is_overtaken = spoken.kind.is_reply() && seen.is_some_and(|seen| seen != head.state.moves);
         let head = self.reveal_due(&lock, head)?;
         let (head, block) = self.write_move(&lock, &head, spoken, is_overtaken)?;
@@ -235,12 +234,10 @@ impl Service {
     }
 
     /// Delivers a new block, and finds out where a lost race left it.
-    fn confirm(&self, head: &Head, block: Block) -> Result<Written> {
+    fn confirm(&self, delivery: Delivery, head: &Head, block: Block) -> Result<Written> {
         let (slug, n) = (head.slug(), if block.kind == Kind::Brief { 0 } else { head.state.blocks });
         let shared = self.store.sharing(slug).and_then(|known| known.delivered);
-        self.store.in_flight.replace(Some(block.digest()));
-        let undelivered = self.deliver(slug).err();
-        self.store.in_flight.take();
+        let undelivered = self.deliver(delivery.of(&block)).err();
         let mut written =
             Written { slug: slug.to_owned(), n, block, commit: Some(head.commit.clone()), retry: false, undelivered };
         if self.store.remote.is_some() && self.store.tip(slug)?.as_ref() != Some(&head.commit) {
@@ -253,9 +250,9 @@ impl Service {
         Ok(written)
     }
 
-    fn confirm_retry(&self, slug: &str, n: u32) -> Result<Written> {
-        let (record, sharing) = (self.record(&self.local(slug)?)?, self.store.sharing(slug));
-        let undelivered = sharing.as_ref().and_then(|_| self.deliver(slug).err());
+    fn confirm_retry(&self, delivery: Delivery, n: u32) -> Result<Written> {
+        let (record, sharing) = (self.record(&self.local(delivery.slug())?)?, self.store.sharing(delivery.slug()));
+        let undelivered = sharing.as_ref().and_then(|_| self.deliver(delivery).err());
         Ok(Written { retry: true, undelivered, ..self.landed(&record, n, sharing.and_then(|known| known.delivered))? })
     }
 
@@ -280,13 +277,14 @@ impl Service {
     }
 
     /// Pushes, or says how the block will get there.
-    pub(super) fn deliver(&self, slug: &str) -> Result<()> {
+    pub(super) fn deliver(&self, delivery: Delivery) -> Result<()> {
+        let slug = delivery.slug().to_owned();
         let delivered = match &self.store.remote {
             None => Ok(()),
             Some(_) if self.offline => {
                 Err(Error::new(Failure::Remote, "offline", "nothing was pushed, because of --offline"))
             }
-            Some(_) => self.store.deliver(slug),
+            Some(_) => self.store.deliver(delivery),
         };
         delivered.map_err(|mut error| {
             // Exit 2 would say that nothing was written.

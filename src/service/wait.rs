@@ -42,6 +42,10 @@ impl Service {
                 outage = self.look(&slug, deadline, outage.is_some())?;
             }
             let debate = match (self.find(&slug)?, &outage) {
+                // No event tells of the end of another process's push.
+                (Some(debate), None) if self.is_online() && self.has_undelivered_end(&debate) => {
+                    Some(self.settled(debate, self.patience_until(deadline))?)
+                }
                 (Some(debate), _) => Some(self.reveal_and_deliver(debate)),
                 (None, Some(_)) => None,
                 (None, None) => {
@@ -57,7 +61,7 @@ impl Service {
                 outage.clone().filter(|error| LASTING_FAILURES.contains(&error.code) || is_late && debate.is_none());
             let progress = debate.as_ref().map(|debate| debate.state().bytes);
             if let Some(debate) = debate {
-                let damage = self.damage(&debate).map(|damage| damage.to_error(&slug));
+                let damage = debate.damage().map(|damage| damage.to_error(&slug));
                 let over = is_over(&debate)?;
                 match damage {
                     // Nobody can write until it is repaired, but an end that was reached still stands.
@@ -92,16 +96,14 @@ impl Service {
     /// Delivers and fetches once. Returns the failure if the remote is out of reach.
     fn look(&self, slug: &str, deadline: Option<Instant>, was_out: bool) -> Result<Option<Error>> {
         let Some(remote) = &self.store.remote else { return Ok(None) };
-        let usual = self.store.config.network_timeout;
-        let left = deadline.map_or(usual, |deadline| deadline.saturating_duration_since(Instant::now()));
-        remote.patience.set(usual.min(left.max(LEAST_FETCH_TIME)));
+        remote.patience.set(self.patience_until(deadline));
         let result = self.store.pull(slug).and_then(|()| match self.find(slug)? {
-            Some(debate) if self.is_undelivered(&debate) && self.damage(&debate).is_none() => {
-                self.store.deliver_once(slug)
+            Some(debate) if debate.is_undelivered() && debate.damage().is_none() => {
+                self.store.deliver_once(&mut self.store.begin_delivery(slug)?.fetched(Some(Instant::now())))
             }
             _ => Ok(()),
         });
-        remote.patience.set(usual);
+        remote.patience.set(self.store.config.network_timeout);
         match result {
             Err(error) if error.failure == Failure::Remote || error.code == "read-only" => {
                 if !was_out {
@@ -111,6 +113,12 @@ impl Service {
             }
             other => other.map(|()| None),
         }
+    }
+
+    fn patience_until(&self, deadline: Option<Instant>) -> Duration {
+        let usual = self.store.config.network_timeout;
+        let left = deadline.map_or(usual, |deadline| deadline.saturating_duration_since(Instant::now()));
+        usual.min(left.max(LEAST_FETCH_TIME))
     }
 
     /// Calls `on_change` now, and whenever any debate may have changed, until it fails.

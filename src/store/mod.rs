@@ -2,6 +2,7 @@
 
 mod archive;
 pub mod cache;
+mod delivery;
 pub mod drafts;
 pub mod git;
 pub mod index;
@@ -20,18 +21,20 @@ pub mod view;
 pub mod watch;
 mod write;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::identity::{Keyring, TrustList};
 use crate::protocol::{Record, Rule};
 use crate::system::files::{Access, Lock};
 use cache::Cached;
+pub use delivery::Delivery;
 use remote::Remote;
 use settings::Settings;
+use sharing::Sharing;
 pub use verify::{Damage, Head};
 
 pub const DEFAULT_PREFIX: &str = "debate/";
@@ -76,10 +79,6 @@ pub struct Store {
     pub keys: Keyring,
     pub trust: TrustList,
     pub remote: Option<Remote>,
-    /// The digest of the block that this process is delivering. If it loses a race, its writer says so.
-    pub in_flight: RefCell<Option<String>>,
-    /// The debate that was fetched last, and when.
-    last_pull: RefCell<Option<(String, Instant)>>,
     repository: OnceCell<git2::Repository>,
 }
 
@@ -89,6 +88,24 @@ pub struct Local {
     pub head: Head,
     /// Why the head is short of the store's own branch, if it is.
     pub stop: Option<Damage>,
+    /// As it stood when `head` was read. Other processes move both, so a later reading may not match it.
+    pub sharing: Option<Sharing>,
+}
+
+impl Local {
+    /// The last commit that the remote is known to hold.
+    pub fn delivered(&self) -> Option<&str> {
+        self.sharing.as_ref()?.delivered.as_deref()
+    }
+
+    pub fn is_undelivered(&self) -> bool {
+        self.stop.is_none() && self.sharing.is_some() && self.delivered() != Some(&self.head.commit)
+    }
+
+    /// Why this reader is not following the branch, here or on the remote.
+    pub fn damage(&self) -> Option<&Damage> {
+        self.stop.as_ref().or(self.sharing.as_ref().and_then(|known| known.damage.as_ref()))
+    }
 }
 
 /// The right to move one debate's branch.
@@ -105,15 +122,7 @@ impl Store {
         let remote = settings.remote.as_deref();
         let remote =
             remote.map(|url| Remote::new(url, &settings.prefix, git_dir, config.may_prompt, config.network_timeout));
-        Ok(Self {
-            keys: config.keyring(),
-            trust: config.trust()?,
-            remote,
-            in_flight: RefCell::default(),
-            last_pull: RefCell::default(),
-            repository: OnceCell::new(),
-            config,
-        })
+        Ok(Self { keys: config.keyring(), trust: config.trust()?, remote, repository: OnceCell::new(), config })
     }
 
     pub fn dir(&self) -> &Path {
@@ -129,12 +138,9 @@ impl Store {
     }
 
     fn lock_within(&self, slug: &str, patience: Duration) -> Result<DebateLock> {
-        let busy = || {
-            Error::refused("busy", format!("another process has been writing to {slug} for too long"))
-                .hint("end that process, or try again")
-        };
-        let refs = self.named_lock("refs", Access::Shared, patience)?.ok_or_else(busy)?;
-        let debate = self.named_lock(&format!("write.{slug}"), Access::Exclusive, patience)?.ok_or_else(busy)?;
+        let refs = self.named_lock("refs", Access::Shared, patience)?.ok_or_else(|| busy(slug))?;
+        let debate =
+            self.named_lock(&format!("write.{slug}"), Access::Exclusive, patience)?.ok_or_else(|| busy(slug))?;
         Ok(DebateLock { _debate: debate, _refs: refs })
     }
 
@@ -146,7 +152,11 @@ impl Store {
     pub fn load(&self, slug: &str) -> Result<Option<Local>> {
         let Some(tip) = self.tip(slug)? else { return Ok(None) };
         if let Some(cached) = self.cached(slug).filter(|cached| self.is_current(cached, &tip)) {
-            return Ok(Some(Local { head: cached.head, stop: None }));
+            let local = Local { head: cached.head, stop: None, sharing: self.sharing(slug) };
+            // A mismatch may only mean that another process is between moving the one and the other.
+            if !local.is_undelivered() {
+                return Ok(Some(local));
+            }
         }
         self.load_with(slug, self.lock_within(slug, READER_PATIENCE).ok().as_ref())
     }
@@ -157,8 +167,11 @@ impl Store {
 
     fn load_with(&self, slug: &str, lock: Option<&DebateLock>) -> Result<Option<Local>> {
         let Some(tip) = self.tip(slug)? else { return Ok(None) };
+        let sharing = self.sharing(slug);
         let cached = match self.cached(slug) {
-            Some(cached) if self.is_current(&cached, &tip) => return Ok(Some(Local { head: cached.head, stop: None })),
+            Some(cached) if self.is_current(&cached, &tip) => {
+                return Ok(Some(Local { head: cached.head, stop: None, sharing }));
+            }
             stale => stale,
         };
         let known = cached.as_ref().map(|cached| &cached.head).filter(|head| self.trust.admits_all(&head.state));
@@ -167,7 +180,7 @@ impl Store {
         if let Some(lock) = lock {
             self.publish(lock, &head, known.is_some() && stop.extends_known, None);
         }
-        Ok(Some(Local { head, stop: stop.damage }))
+        Ok(Some(Local { head, stop: stop.damage, sharing }))
     }
 
     fn cached(&self, slug: &str) -> Option<Cached> {
@@ -238,6 +251,11 @@ impl Damage {
         };
         Error::invalid(self.violation.rule.code(), format!("{slug}: {self}")).hint(hint)
     }
+}
+
+fn busy(slug: &str) -> Error {
+    Error::refused("busy", format!("another process has been writing to {slug} for too long"))
+        .hint("end that process, or try again")
 }
 
 fn unreadable(head: &Head, violation: crate::protocol::Violation) -> Error {

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::repository::own_branch;
-use super::{DebateLock, Head, Store, drafts, verify};
+use super::{DebateLock, Head, Local, Store, drafts, verify};
 use crate::error::{Error, Result};
-use crate::protocol::{Entry, Kind, Record};
+use crate::protocol::{Block, Entry, Kind, Record};
 use crate::system::files;
 
 impl Store {
@@ -17,6 +17,7 @@ impl Store {
         theirs: &Head,
         our_commits: &[String],
         their_commits: &[String],
+        own: Option<&Block>,
     ) -> Result<()> {
         let (our_record, their_record) = (self.record(ours)?, self.record(theirs)?);
         let arrived = entries_of(&their_record, their_commits);
@@ -38,7 +39,10 @@ impl Store {
             } else if let Err(why) = self.replay(&mut replay, &our_record, entry) {
                 replay.renumbered.insert(entry.n, None);
                 replay.overtaken |= !entry.kind().is_aside();
-                self.keep_as_draft(ours.slug(), entry, &why);
+                let notice = self.keep_as_draft(ours.slug(), entry, &why);
+                if own.is_none_or(|own| own.digest() != entry.block.digest()) {
+                    self.notice(notice);
+                }
                 dropped_any = true;
             }
         }
@@ -53,19 +57,19 @@ impl Store {
         // A push may have landed with its reply lost, so only a fetch can tell what is undelivered.
         self.pull(slug)?;
         let lock = self.lock(slug)?;
-        let Some(local) = self.load_locked(slug, &lock)?.filter(|local| self.is_undelivered(local)) else {
+        let Some(local) = self.load_locked(slug, &lock)?.filter(Local::is_undelivered) else {
             return Ok(0);
         };
-        let (objects, shared) = (self.objects()?, self.sharing(slug).and_then(|known| known.delivered));
+        let (objects, shared) = (self.objects()?, local.delivered());
         let (commits, _) =
-            verify::walk(&objects, &local.head.commit, shared.as_deref()).map_err(|damage| damage.to_error(slug))?;
+            verify::walk(&objects, &local.head.commit, shared).map_err(|damage| damage.to_error(slug))?;
         let record = self.record(&local.head)?;
         let entries = entries_of(&record, &commits);
         self.keep(&lock, slug, &local.head.commit)?;
         match shared {
             Some(commit) => self.move_branch(
                 &lock,
-                &verify::check(&objects, slug, &commit, None, &self.trust).into_valid(slug)?.0,
+                &verify::check(&objects, slug, commit, None, &self.trust).into_valid(slug)?.0,
                 false,
                 None,
             )?,
@@ -74,7 +78,9 @@ impl Store {
                 files::remove(&self.view_path(slug))?;
             }
         }
-        entries.iter().for_each(|entry| self.keep_as_draft(slug, entry, &Error::usage("it was withdrawn")));
+        entries
+            .iter()
+            .for_each(|entry| self.notice(self.keep_as_draft(slug, entry, &Error::usage("it was withdrawn"))));
         Ok(entries.len())
     }
 
@@ -108,7 +114,8 @@ impl Store {
         Ok(())
     }
 
-    fn keep_as_draft(&self, slug: &str, entry: &Entry, why: &Error) {
+    /// Returns the notice that says where the text is.
+    fn keep_as_draft(&self, slug: &str, entry: &Entry, why: &Error) -> String {
         let opening = (entry.kind() == Kind::Seal).then(|| self.held_opening(&entry.block.body)).flatten();
         let text = opening.map_or_else(|| entry.block.body.clone(), |opening| opening.text);
         let (author, noun) = (entry.author(), entry.kind().noun());
@@ -116,9 +123,7 @@ impl Store {
             Some(path) => path.display().to_string(),
             None => format!("the store's repository, under refs/kept/{slug}"),
         };
-        if *self.in_flight.borrow() != Some(entry.block.digest()) {
-            self.notice(format!("{author}'s undelivered {noun} is not in {slug} ({why}); its text is kept in {place}"));
-        }
+        format!("{author}'s undelivered {noun} is not in {slug} ({why}); its text is kept in {place}")
     }
 }
 

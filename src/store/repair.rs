@@ -19,7 +19,7 @@ pub struct Repaired {
 impl Store {
     /// `None` if there was nothing to repair.
     pub fn repair(&self, slug: &str) -> Result<Option<Repaired>> {
-        let found = self.pull_with(slug, Scope::Unlimited)?;
+        let found = self.pull_with(slug, Scope::Unlimited, None)?;
         let Some(local) = self.load(slug)? else { return Ok(None) };
         if let Some(stop) = &local.stop {
             check_repairable(slug, stop)?;
@@ -30,7 +30,7 @@ impl Store {
             let here = Repaired { problem: stop.to_string(), commit: local.head.commit.clone(), kept };
             return Ok(Some(self.repair(slug)?.unwrap_or(here)));
         }
-        let (Some(remote), Some(damage)) = (&self.remote, self.sharing(slug).and_then(|known| known.damage)) else {
+        let (Some(remote), Some(damage)) = (&self.remote, local.sharing.and_then(|known| known.damage)) else {
             return Ok(None);
         };
         check_repairable(slug, &damage)?;

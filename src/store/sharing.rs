@@ -1,26 +1,22 @@
-//! Keeping a debate in step with the remote: fetch and verify, and deliver.
+//! Following the remote: what this store knows of it, and fetching and verifying what is new.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::objects::short;
-use super::remote::{Fetched, Pushed, Remote, Scope};
+use super::remote::{Fetched, Remote, Scope};
 use super::{Damage, DebateLock, Local, Store, cache, verify};
 use crate::error::{Error, Failure, Result};
-use crate::protocol::{Rule, names};
+use crate::protocol::{Block, Rule, names};
 use crate::system::files::{self, Access, Lock};
 
 /// Fetched commits land here, and count only once they are verified.
 const INCOMING: &str = "refs/incoming/";
 const INCOMING_ARCHIVE: &str = "refs/incoming-archive/";
-const JUST_NOW: Duration = Duration::from_secs(1);
-const MOST_RACES: u32 = 30;
-const PAUSES_WHEN_UNREACHED: [Duration; 2] = [Duration::from_millis(150), Duration::from_millis(450)];
 
 /// What this store knows of a debate on the remote. A debate with no such record has never been shared.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,29 +63,6 @@ impl Store {
         Ok(())
     }
 
-    pub fn is_undelivered(&self, local: &Local) -> bool {
-        let behind = |sharing: Sharing| sharing.delivered.as_ref() != Some(&local.head.commit);
-        local.stop.is_none() && self.sharing(local.head.slug()).is_some_and(behind)
-    }
-
-    /// How many of the debate's commits the remote has not accepted.
-    pub fn undelivered_commits(&self, local: &Local) -> u32 {
-        let delivered = self.sharing(local.head.slug()).and_then(|known| known.delivered);
-        let walked = self
-            .objects()
-            .ok()
-            .and_then(|objects| verify::walk(&objects, &local.head.commit, delivered.as_deref()).ok());
-        walked.map_or(local.head.state.blocks + 1, |(commits, _)| commits.len() as u32)
-    }
-
-    /// The debates that hold blocks which the remote has not accepted.
-    pub fn undelivered(&self) -> Result<Vec<String>> {
-        let behind = |(slug, tip): &(String, String)| {
-            self.sharing(slug).is_some_and(|known| known.delivered.as_ref() != Some(tip))
-        };
-        Ok(self.branches()?.into_iter().filter(behind).map(|(slug, _)| slug).collect())
-    }
-
     /// What we knew of one remote says nothing of the next. Only the duty to deliver carries over.
     pub fn forget_remote(&self) -> Result<()> {
         let undelivered = self.undelivered()?;
@@ -104,10 +77,11 @@ impl Store {
 
     /// Fetches one debate, verifies what is new, and moves the branch as far as it is valid.
     pub fn pull(&self, slug: &str) -> Result<()> {
-        self.pull_with(slug, if self.tip(slug)?.is_some() { Scope::Small } else { Scope::Large }).map(drop)
+        self.pull_with(slug, if self.tip(slug)?.is_some() { Scope::Small } else { Scope::Large }, None).map(drop)
     }
 
-    pub(super) fn pull_with(&self, slug: &str, scope: Scope) -> Result<Found> {
+    /// `own` is a block whose writer is still there, and will say so itself if it has lost a race.
+    pub(super) fn pull_with(&self, slug: &str, scope: Scope, own: Option<&Block>) -> Result<Found> {
         let Some(remote) = &self.remote else { return Ok(Found::Nothing) };
         self.repository()?;
         let _all = self.fetch_lock(remote, "fetch", Access::Shared)?;
@@ -126,8 +100,7 @@ impl Store {
             Found::Nothing => fetch(remote.archive(slug), INCOMING_ARCHIVE, Found::Archived)?,
             found => found,
         };
-        self.take_in(slug, &found, before.as_ref())?;
-        self.last_pull.replace(Some((slug.to_owned(), Instant::now())));
+        self.take_in(slug, &found, before.as_ref(), own)?;
         Ok(found)
     }
 
@@ -173,7 +146,7 @@ impl Store {
             found.retain(|slug, found| *found != Found::Nothing || !before[slug].archived);
         }
         drop(all);
-        let taken = found.iter().map(|(slug, found)| (slug, self.take_in(slug, found, before.get(slug))));
+        let taken = found.iter().map(|(slug, found)| (slug, self.take_in(slug, found, before.get(slug), None)));
         let pulled = one_by_one.iter().map(|slug| (slug, self.pull(slug).map(|()| true)));
         let problem = |(slug, result): (&String, Result<bool>)| match result {
             Ok(changed) => changed.then(|| self.sharing(slug)?.damage).flatten().map(|damage| damage.to_error(slug)),
@@ -206,7 +179,7 @@ impl Store {
     }
 
     /// Acts on what a fetch found; `before` is what we knew when it began. Returns false if there was nothing to do.
-    fn take_in(&self, slug: &str, found: &Found, before: Option<&Sharing>) -> Result<bool> {
+    fn take_in(&self, slug: &str, found: &Found, before: Option<&Sharing>, own: Option<&Block>) -> Result<bool> {
         let (tip, archived) = match found {
             Found::Branch(tip) => (Some(tip), false),
             Found::Archived(tip) => (Some(tip), true),
@@ -225,7 +198,7 @@ impl Store {
         let problem = |rule: Rule, detail: &str| Some(Damage { commit: None, violation: rule.broken(detail) });
         sharing.damage = match (tip, &local) {
             (_, Some(Local { stop: Some(_), .. })) => return Ok(false),
-            (Some(tip), _) => self.follow(&lock, slug, tip, local.as_ref(), &mut sharing)?,
+            (Some(tip), _) => self.follow(&lock, slug, tip, local.as_ref(), &mut sharing, own)?,
             (None, _) if *found == Found::Oversized => {
                 problem(Rule::Limit, "the remote's branch holds an object past the size limit")
             }
@@ -261,6 +234,7 @@ impl Store {
         tip: &str,
         local: Option<&Local>,
         sharing: &mut Sharing,
+        own: Option<&Block>,
     ) -> Result<Option<Damage>> {
         if local.is_some() && sharing.delivered.as_deref() == Some(tip) {
             return Ok(None);
@@ -293,7 +267,7 @@ impl Store {
                     return Ok(Some(Damage { commit: None, violation }));
                 }
                 if common < their_commits.len() {
-                    self.rebase(lock, ours, &theirs, &our_commits[common..], &their_commits[common..])?;
+                    self.rebase(lock, ours, &theirs, &our_commits[common..], &their_commits[common..], own)?;
                 }
             }
             _ => {
@@ -303,70 +277,5 @@ impl Store {
         }
         (sharing.delivered, sharing.may_join) = (Some(theirs.commit), false);
         Ok(stop.damage)
-    }
-
-    /// Pushes whatever is undelivered, judging it again after each lost race.
-    pub fn deliver(&self, slug: &str) -> Result<()> {
-        let mut pauses = PAUSES_WHEN_UNREACHED.into_iter();
-        loop {
-            match (self.deliver_once(slug), pauses.next()) {
-                (Err(error), Some(pause)) if error.code == "remote-unreachable" => thread::sleep(pause),
-                (result, _) => return result,
-            }
-        }
-    }
-
-    /// Like [`Store::deliver`], but gives up at the first failure of the network.
-    pub fn deliver_once(&self, slug: &str) -> Result<()> {
-        let Some(remote) = &self.remote else { return Ok(()) };
-        // A lease on a new branch says nothing of the archive, where the topic may be taken or have moved on.
-        let makes_branch = self.sharing(slug).is_none_or(|known| known.archived || known.delivered.is_none());
-        let has_looked = self.last_pull.take().is_some_and(|(pulled, at)| pulled == slug && at.elapsed() < JUST_NOW);
-        if makes_branch && !has_looked {
-            self.pull(slug)?;
-        }
-        let mut standstills = 0;
-        for race in 0..MOST_RACES {
-            let Some(local) = self.load(slug)? else { return Ok(()) };
-            let known = self.sharing(slug).unwrap_or_default();
-            if let Some(damage) = local.stop.or(known.damage.clone()) {
-                return Err(damage.to_error(slug));
-            }
-            let tip = local.head.commit;
-            if known.delivered.as_ref() == Some(&tip) {
-                return Ok(());
-            }
-            let expected = known.delivered.as_deref().filter(|_| !known.archived);
-            let (reason, may_pass) = match remote.push(&remote.branch(slug), Some(&tip), expected)? {
-                Pushed::Accepted => {
-                    let _lock = self.lock(slug)?;
-                    // A fetch may have learnt more in the meantime.
-                    if self.sharing(slug).unwrap_or_default().delivered == known.delivered {
-                        return self.set_sharing(slug, &Sharing { delivered: Some(tip), ..Sharing::default() });
-                    }
-                    continue;
-                }
-                Pushed::Raced(reason) => (reason, true),
-                Pushed::Declined(reason) => (reason, false),
-            };
-            self.pull(slug)?;
-            if self.sharing(slug).unwrap_or_default() == known {
-                // Nothing moved, so this is the remote's policy, or a lock that another push still holds.
-                standstills += 1;
-                if !may_pass || standstills > 4 {
-                    return Err(remote.declined(slug, &reason));
-                }
-            }
-            thread::sleep(Duration::from_millis(fastrand::u64(0..=u64::from(10 * race + 40 * standstills))));
-        }
-        Err(Error::new(Failure::Remote, "remote-busy", format!("other pushes to {slug} kept getting there first")))
-    }
-
-    /// Puts a debate on the remote even if it has not been written to since the remote was set.
-    pub fn share(&self, slug: &str) -> Result<()> {
-        let lock = self.lock(slug)?;
-        self.mark_for_delivery(slug, false)?;
-        drop(lock);
-        self.deliver(slug)
     }
 }

@@ -1,5 +1,7 @@
 //! The pages, made from the local copy.
 
+use std::time::Duration;
+
 use askama::Template;
 
 use crate::error::{Error, Result};
@@ -15,6 +17,8 @@ use crate::store::index::Row;
 
 pub const NO_NAME: &str = "This server only reads. Start it with `debate serve --as NAME` to sign answers and reviews.";
 const MOST_ROWS: usize = 200;
+/// An ordinary push ends within this, so no warning flashes up for it.
+const PUSH_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What every page knows.
 pub struct Site {
@@ -102,7 +106,7 @@ struct DebatePage<'a> {
 }
 
 pub fn debate(service: &Service, site: &Site, slug: &str, reviewing: bool) -> Result<String> {
-    let debate = service.local(&crate::service::slug_of(slug)?)?;
+    let debate = service.settled(service.local(&crate::service::slug_of(slug)?)?, PUSH_PATIENCE)?;
     let (record, slug) = (service.record(&debate)?, debate.slug());
     let turn = |entry: &Entry| Turn::of(&record, entry, &service.store.trust);
     let subject = review::subject(&record);
@@ -117,14 +121,14 @@ pub fn debate(service: &Service, site: &Site, slug: &str, reviewing: bool) -> Re
         let place = line_of(review).and_then(|number| lines.get_mut((number as usize).checked_sub(1)?));
         place.map_or(&mut reviews, |line| &mut line.comments).push(turn(review));
     }
-    let undelivered = service.is_undelivered(&debate).then(|| format!("The latest blocks have not reached the remote, so they do not count yet. `debate sync {slug}` delivers them."));
+    let undelivered = debate.is_undelivered().then(|| format!("The latest blocks have not reached the remote, so they do not count yet. `debate sync {slug}` delivers them."));
     let (cannot_sign, cannot_review) = obstacles(&record, site.name.as_deref());
     Ok(to_text(&DebatePage {
         site,
         debate: View::of(&record, &service.store.trust),
         base: path_of(slug),
         reviewing,
-        warning: service.damage(&debate).map(|damage| damage.to_error(slug).full_text()).or(undelivered),
+        warning: debate.damage().map(|damage| damage.to_error(slug).full_text()).or(undelivered),
         question: record
             .state
             .question

@@ -17,6 +17,7 @@ mod limits;
 mod log;
 mod mcp;
 mod modes;
+mod one_store;
 mod packaging;
 mod prompts;
 mod propose;

@@ -86,7 +86,7 @@ pub fn status(topic: &str, context: &Context) -> Exit {
     let (state, file) = (debate.state(), service.path(&debate)?.display().to_string());
     let (turn, last, ask) =
         (state.turn(), state.last_poster.as_deref(), state.question.as_ref().map(|question| question.id.as_str()));
-    let value = || json!({"status": state.status(), "turn": turn, "last_msg_from": last, "open_ask": ask, "file": file, "undelivered": service.is_undelivered(&debate)});
+    let value = || json!({"status": state.status(), "turn": turn, "last_msg_from": last, "open_ask": ask, "file": file, "undelivered": debate.is_undelivered()});
     let (status, turn, last, ask) =
         (state.status().word(), turn.unwrap_or_default(), last.unwrap_or_default(), ask.unwrap_or("none"));
     context.ui.answer(value, || {
@@ -175,7 +175,7 @@ impl Wait {
 
 /// Why nothing has happened, as far as that is known.
 fn silence(service: &Service, debate: &Debate) -> Result<String> {
-    if service.is_undelivered(debate) {
+    if debate.is_undelivered() {
         return Ok(format!(
             "the latest blocks have not reached the remote; wait again, or `debate sync {}`",
             debate.slug()
@@ -248,8 +248,8 @@ impl Log {
         let debate = service.read(topic)?;
         let record = service.record(&debate)?;
         let undelivered = match &debate {
-            Debate::Signed(local) if service.is_undelivered(&debate) => service.store.undelivered_commits(local),
-            _ => 0,
+            Debate::Signed(local) => service.store.undelivered_commits(local),
+            Debate::Unsigned { .. } => 0,
         };
         context.ui.page(
             || forms::debate(&record, trust, |entry| selection.admits(entry)),
