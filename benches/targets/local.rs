@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::measure::{self, PlainGit, SEATS, body, debate_hand_off, figure, medians, post, ratio, time};
-use crate::support::{DEBATE, World, text, turn};
+use crate::support::{DEBATE, World, require_isolation, text, turn};
 
 const SETTLE: Duration = Duration::from_millis(100);
 
@@ -37,8 +37,7 @@ pub fn against_hcom() {
     let Ok(hcom) = std::env::var("HCOM") else {
         return println!("| the hand-off against hcom | not run: set HCOM to its path | | | | | |");
     };
-    let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
-    assert!(routes.lines().count() <= 1, "hcom runs only in a loopback-only namespace, as benches/run makes");
+    require_isolation();
     let world = World::new();
     let here = world.machine("here");
     here.ok(&["init", "t", "a", "b"]);

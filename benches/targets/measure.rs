@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::support::usage::Usage;
 use crate::support::{DEBATE, Machine, World, text};
 
 pub const SEATS: [&str; 2] = ["a", "b"];
@@ -57,16 +58,8 @@ pub fn debate_hand_off(waiter: &Machine, poster: &Machine, turn: usize, settle: 
 
 /// Processor milliseconds and peak megabytes.
 pub fn resources(command: &mut Command) -> (f64, f64) {
-    let pid = quietly(command).id() as i32;
-    // SAFETY: wait4 fills in plain data about our own child.
-    let usage = unsafe {
-        let mut usage = std::mem::zeroed::<libc::rusage>();
-        assert_eq!(libc::wait4(pid, &mut 0, 0, &mut usage), pid);
-        usage
-    };
-    let milliseconds =
-        [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 * 1e3 + time.tv_usec as f64 / 1e3).sum();
-    (milliseconds, usage.ru_maxrss as f64 / if cfg!(target_os = "macos") { 1e6 } else { 1e3 })
+    let used = Usage::of(quietly(command));
+    ((used.user_seconds + used.system_seconds) * 1e3, used.peak_megabytes)
 }
 
 /// The medians of figures that are taken in turn, so that a slow moment hits all of them alike.

@@ -11,7 +11,7 @@ fn in_two_threads(count: usize, work: impl Fn(usize) + Sync) {
 }
 
 fn repository(machine: &Machine) -> Machine {
-    machine.at(&machine.store().join("repo.git"))
+    machine.in_repository()
 }
 
 pub fn long_debates() {

@@ -119,7 +119,7 @@ impl Service {
         }
         let branches = match self.store.repository().and_then(|_| remote.list("refs/heads/")) {
             Ok(branches) => branches,
-            Err(error) => return vec![Finding::fail("remote", error.hint("check the address with `debate remote`"))],
+            Err(error) => return vec![Finding::fail("remote", error)],
         };
         let debates = branches.iter().filter(|(name, _)| name.starts_with(&remote.prefix)).count();
         let mut findings =

@@ -243,7 +243,10 @@ impl Remote {
             self.error("remote-auth", &format!("did not let us in: {cause}"))
                 .hint("set up a credential helper or an SSH key, so that `git ls-remote URL` works with no prompt")
         } else {
+            let cause =
+                output.status.filter(|_| cause.is_empty()).map_or(cause, |status| format!("git ended with {status}"));
             self.error("remote-unreachable", &format!("was not reached: {cause}"))
+                .hint("try again; if it lasts, check the network and the URL that `debate remote` shows")
         }
     }
 }

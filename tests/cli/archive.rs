@@ -43,7 +43,7 @@ fn a_packed_store_works_as_before() {
     let (a, b, _) = world.pair();
     let before = a.ok(&["show", "t", "--json"]);
     a.ok(&["pack"]);
-    assert_eq!(a.at(&a.store().join("repo.git")).git(&["count-objects"]), "0 objects, 0 kilobytes");
+    assert_eq!(a.in_repository().git(&["count-objects"]), "0 objects, 0 kilobytes");
     assert_eq!(a.ok(&["show", "t", "--json"]), before);
     a.ok(&["post", "t", "a", "Third."]);
     let waiter = a.start(&["wait", "t", "a"]);

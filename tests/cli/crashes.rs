@@ -53,7 +53,7 @@ fn a_dead_writers_ref_locks_are_cleared() {
     let (a, b, _) = world.pair();
     a.ok(&["post", "t", "a", "Third."]);
     for reference in ["heads/debate/t", "incoming/t"] {
-        world.write(&format!("b/.agent-debates/repo.git/refs/{reference}.lock"), "");
+        fs::write(b.in_repository().dir.join(format!("refs/{reference}.lock")), "").unwrap();
     }
     b.ok(&["post", "t", "b", "Fourth."]);
 }
@@ -85,7 +85,8 @@ fn keep_seat(machine: &Machine, topic: &str, seat: &str) {
             0 => machine.run(&["summarize", topic, seat, "summary"]),
             40 => machine.run(&["accept", topic, seat]),
             30 => return,
-            10 => continue,
+            // A newcomer whose every fetch has failed gets 3.
+            3 | 10 => continue,
             _ => panic!("{waited:#?}"),
         };
         assert!([0, 3].contains(&written.code), "{written:#?}");

@@ -73,10 +73,7 @@ fn a_persons_own_key_signs_also_from_an_agent_and_never_hangs() {
         here.ok(&["init", name, name, "b"]);
         here.ok(&["verify", name]);
     }
-    assert_eq!(
-        here.at(&here.store().join("repo.git")).git(&["log", "--format=%ce", "debate/rsa"]),
-        "ann@debate.invalid"
-    );
+    assert_eq!(here.in_repository().git(&["log", "--format=%ce", "debate/rsa"]), "ann@debate.invalid");
     make("weak", &["-t", "rsa", "-b", "1024", "-N", ""]);
     here.run(&["key", "use", "weak", "weak"]).exits(2).says("2048");
 

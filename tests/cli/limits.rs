@@ -5,6 +5,7 @@ use std::io::Write;
 use std::process::Stdio;
 
 use crate::support::by_hand::{Clone, block};
+use crate::support::usage::Usage;
 use crate::support::{DEBATE, Machine, World, text};
 
 /// Runs a shell line in which `$0` is the tool. With all its children it must stay within a second and 100 MB.
@@ -12,23 +13,11 @@ use crate::support::{DEBATE, Machine, World, text};
 fn cheaply(machine: &Machine, line: &str, code: i32, says: &str) {
     let errors = machine.home.join("errors");
     let mut command = machine.command("sh", &["-c", line, DEBATE]);
-    let pid = command
-        .stdout(Stdio::null())
-        .stderr(fs::File::create(&errors).unwrap())
-        .spawn()
-        .map(|child| child.id())
-        .unwrap() as i32;
-    // SAFETY: wait4 fills in plain data about our own child.
-    let (status, usage) = unsafe {
-        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
-        assert_eq!(libc::wait4(pid, &mut status, 0, &mut usage), pid);
-        (status, usage)
-    };
+    let used = Usage::of(command.stdout(Stdio::null()).stderr(fs::File::create(&errors).unwrap()).spawn().unwrap());
     let said = fs::read_to_string(errors).unwrap();
-    assert!(libc::WEXITSTATUS(status) == code && said.contains(says), "{line}: status {status}: {said}");
-    let seconds = usage.ru_utime.tv_sec as f64 + usage.ru_utime.tv_usec as f64 / 1e6;
-    let megabytes = usage.ru_maxrss / if cfg!(target_os = "macos") { 1_000_000 } else { 1_000 };
-    assert!(seconds < 1.0 && megabytes < 100, "{line}: {seconds} s, {megabytes} MB");
+    assert!(used.code == Some(code) && said.contains(says), "{line}: exit {:?}: {said}", used.code);
+    let (seconds, megabytes) = (used.user_seconds, used.peak_megabytes);
+    assert!(seconds < 1.0 && megabytes < 100.0, "{line}: {seconds} s, {megabytes} MB");
 }
 
 #[test]

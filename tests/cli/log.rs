@@ -56,7 +56,7 @@ fn control_characters_never_reach_a_terminal_or_the_log() {
         );
     }
     assert!(!here.ok(&["log", "t", "-p"]).contains(is_control));
-    assert!(!here.at(&here.store().join("repo.git")).git(&["log", "--oneline", "debate/t"]).contains(is_control));
+    assert!(!here.in_repository().git(&["log", "--oneline", "debate/t"]).contains(is_control));
     assert!(here.ok(&["show", "t"]).contains(hostile));
 }
 

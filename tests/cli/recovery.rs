@@ -50,6 +50,17 @@ fn a_push_whose_reply_was_lost_is_not_posted_twice() {
 }
 
 #[test]
+fn a_newcomer_that_never_reaches_the_remote_is_told_why_and_what_to_do() {
+    let world = World::new();
+    let (_, _, remote) = world.pair();
+    world.script("silent/git", "exit 128");
+    let newcomer = world.sharing("new", &remote).with("PATH", text(&world.path("silent")));
+    for args in [&["wait", "t", "b", "--timeout", "0.1"][..], &["show", "t"], &["sync"]] {
+        newcomer.run(args).exits(3).says("git ended with exit status: 128").says("hint: try again");
+    }
+}
+
+#[test]
 fn a_remote_that_hangs_times_out() {
     let world = World::new();
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

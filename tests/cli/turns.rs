@@ -245,7 +245,7 @@ fn a_full_page_starts_the_next_and_caches_change_no_answer() {
     for seat in ["a", "b"].repeat(3) {
         here.feed(&["post", "t", seat], seat.repeat(70_000).as_bytes()).exits(0);
     }
-    let repository = here.at(&here.store().join("repo.git"));
+    let repository = here.in_repository();
     assert_eq!(repository.git(&["ls-tree", "--name-only", "debate/t"]), "debate.2.md\ndebate.3.md\ndebate.md");
     let answers = || {
         ["show t --json", "status t", "list --json", "verify t"]

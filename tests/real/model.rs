@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, World, http};
+use crate::support::{Machine, World, http, require_isolation};
 
 #[derive(Clone)]
 pub enum Step {
@@ -152,11 +152,7 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(world: &World, name: &str) -> Self {
-        let interfaces = fs::read_to_string("/proc/self/net/route").unwrap();
-        assert!(
-            interfaces.lines().count() <= 1,
-            "the real programs run only in the loopback-only namespace that tests/real/run makes"
-        );
+        require_isolation();
         let [claude, codex, gemini] = [(); 3].map(|()| Model::start());
         let url = |model: &Model| format!("http://127.0.0.1:{}", model.port);
         let codex_settings = format!(

@@ -7,6 +7,7 @@ pub mod gitea;
 pub mod http;
 pub mod sshd;
 pub mod terminal;
+pub mod usage;
 
 use std::cell::RefCell;
 use std::fs;
@@ -43,6 +44,12 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(started.elapsed() < PATIENCE, "it never happened that {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// Programs from elsewhere run only where they can reach nothing but loopback.
+pub fn require_isolation() {
+    let routes = fs::read_to_string("/proc/self/net/route").unwrap();
+    assert!(routes.lines().count() <= 1, "this runs only in the namespace that tests/real/isolated makes");
 }
 
 pub struct World {
@@ -155,6 +162,11 @@ impl Machine {
 
     pub fn store(&self) -> PathBuf {
         self.home.join(".agent-debates")
+    }
+
+    /// For running git in the store's own repository.
+    pub fn in_repository(&self) -> Self {
+        self.at(&self.store().join("repo.git"))
     }
 
     pub fn key(&self, name: &str) -> PathBuf {
