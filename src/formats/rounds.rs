@@ -66,32 +66,32 @@ struct Log {
 impl Log {
     /// A code block that one turn left open ends at the next round, rather than swallow the rest.
     fn read_loose(&mut self, mut lines: &[&str]) {
-        for _ in 0..MOST_OPEN_FENCES {
-            let probe = format!("{}\n\n# end", lines.join("\n"));
-            let source = Source::new(&probe);
+        for fences in 0.. {
+            // The heading at the end shows whether a code block is still open there.
+            let text = format!("{}\n\n# end", lines.join("\n"));
+            let source = Source::new(&text);
             let parsed = source.lines();
-            let is_open = parsed.last().is_some_and(|(_, quoted)| *quoted);
+            let is_open = fences < MOST_OPEN_FENCES && parsed.last().is_some_and(|(_, quoted)| *quoted);
             let opening =
                 parsed.iter().rposition(|(line, quoted)| !quoted && !line.trim().is_empty()).map_or(0, |at| at + 1);
             let is_round = |at: &usize| heading(lines[*at]).is_some_and(|(_, text)| speaker(&text).is_some());
-            let Some(next_round) = (opening.max(1)..lines.len()).find(is_round).filter(|_| is_open) else { break };
+            let Some(next_round) = (opening.max(1)..lines.len()).find(is_round).filter(|_| is_open) else {
+                return self.read_lines(lines, &parsed[..lines.len()]);
+            };
             self.foreign
                 .warnings
                 .push(format!("a code block is never closed, and is taken to end at {}", quoted(lines[next_round])));
-            self.read_lines(&lines[..next_round]);
+            self.read_lines(&lines[..next_round], &parsed[..next_round]);
             lines = &lines[next_round..];
         }
-        self.read_lines(lines);
     }
 
-    fn read_lines(&mut self, lines: &[&str]) {
-        let text = lines.join("\n");
-        let source = Source::new(&text);
-        let parsed = source.lines();
+    /// `parsed` holds each of `lines` as the parser saw it, and whether it is quoted.
+    fn read_lines(&mut self, lines: &[&str], parsed: &[(&str, bool)]) {
         let last_round = parsed
             .iter()
             .rposition(|(line, quoted)| !quoted && heading(line).and_then(|(_, text)| speaker(&text)).is_some());
-        for (index, (line, (_, is_quoted))) in lines.iter().zip(parsed).enumerate() {
+        for (index, (line, &(_, is_quoted))) in lines.iter().zip(parsed).enumerate() {
             let (level, text) = heading(line).filter(|_| !is_quoted).unwrap_or_default();
             let is_conclusion = CONCLUSIONS.contains(&text.trim_end_matches(':').to_lowercase().as_str());
             if let Some((name, label)) = speaker(&text) {

@@ -8,7 +8,7 @@ use super::topic::title_of;
 use super::{Debate, Service, slug_of};
 use crate::error::{Error, Failure, Result};
 use crate::formats::{self, Foreign};
-use crate::protocol::{Block, Header, Record, limits, names, transcript};
+use crate::protocol::{Block, Header, Kind, Record, limits, names, transcript};
 use crate::store::{Delivery, view};
 use crate::system::{self, files};
 
@@ -18,6 +18,13 @@ impl Service {
         let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
         super::speak::check_secrets(&text, force).map_err(|error| in_file(file, error))?;
         let Foreign { mut header, blocks, warnings } = parse_foreign(file, &text)?;
+        // The rules would refuse it too, but only after a fetch and a replay of every block.
+        let counted = blocks.iter().filter(|block| !matches!(block.kind, Kind::Brief | Kind::Closing)).count();
+        if counted > limits::BLOCKS as usize {
+            let error =
+                Error::refused("limit", format!("it has {counted} blocks, and a debate holds at most 10,000 blocks"));
+            return Err(in_file(file, error.hint("split the file, and import each part under a `--topic` of its own")));
+        }
         warnings.iter().for_each(|warning| self.store.notice(format!("{}: {warning}", file.display())));
         if header.participants.len() == 1 && header.seat(name).is_none() {
             header.participants.push(name.to_owned());

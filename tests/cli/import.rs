@@ -104,10 +104,10 @@ fn exporting_and_importing_again_keeps_every_body() {
 fn untidy_logs_lose_no_round() {
     let world = World::new();
     let here = world.machine("here");
-    let log = "---\nmode: deep\nstatus: Unresolved\n---\n# t\n## Round 1 — A\n```\nopen\n## Round 1 — B\nNo.\n## Round 2 — User\nHm.\n## Conclusion\nNone.";
+    let log = "---\nmode: deep\nstatus: Unresolved\n---\n# \x1b[1;32mt\x1b[0m\n## Round 1 — A\n```\nopen\n## Round 1 — B\nNo.\n## Round 2 — User\nHm.\n## Conclusion\nNone.";
     here.run(&["import", text(&world.write("log", log)), "--as", "a"]).exits(0).says("never closed");
     assert_eq!(here.each("t", "from"), ["a", "b", "user", "a"]);
-    here.run(&["doc", "t"]).prints("status as Unresolved");
+    here.run(&["doc", "t"]).prints("# t\n").prints("status as Unresolved");
     let token = format!("ghp_{}", "a1B2c3".repeat(6));
     here.run(&["import", text(&world.write("log", format!("{log}\n{token}"))), "--as", "a", "--topic=u"])
         .exits(2)
