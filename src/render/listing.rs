@@ -15,6 +15,12 @@ pub fn state_of(row: &Row) -> String {
     row.outcome.map_or(row.status.word().to_owned(), |outcome| format!("converged ({})", outcome.word()))
 }
 
+/// A long list is cut, unless that could hide a stand-in.
+fn seats_of(row: &Row) -> String {
+    let seats = row.labelled_seats().join(",");
+    if row.stand_ins.is_empty() { cut(&seats, 32) } else { seats }
+}
+
 pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
     let heading = ["TOPIC", "STATE", "MODE", "SEATS", "TURN", "BLOCKS", "AGE", "TITLE"]
         .map(|name| (DIM, name.to_owned()))
@@ -24,7 +30,7 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
             (BOLD, row.slug.clone()),
             (look::status(row.status), state_of(row)),
             (PLAIN, row.mode.word().to_owned()),
-            (PLAIN, cut(&row.seats.join(","), 32)),
+            (PLAIN, seats_of(row)),
             (PLAIN, row.turn.clone().unwrap_or_else(|| "-".to_owned())),
             (PLAIN, row.blocks.to_string()),
             (PLAIN, words::age((now_us - row.active_us) / 1_000_000)),

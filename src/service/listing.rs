@@ -60,7 +60,7 @@ impl Service {
             match read_unsigned(path) {
                 Ok(Some(debate)) if !has_branch(debate.slug()) => {
                     let row = Row::new(debate.header(), debate.state(), None, modified_us);
-                    listing.rows.push(Row { file: Some(file), ..row.with_question_of(&self.record(&debate)?) });
+                    listing.rows.push(Row { file: Some(file), ..row.with_details_of(&self.record(&debate)?) });
                 }
                 Ok(_) => {}
                 Err(error) => listing.problems.push(error),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::view::Stamp;
 use super::{Store, cache};
 use crate::error::{Error, Result};
-use crate::protocol::{Header, Mode, Outcome, Record, State, Status, markdown, text};
+use crate::protocol::{Entry, Header, Mode, Outcome, Record, State, Status, markdown, text};
 use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub struct Row {
     pub status: Status,
     pub outcome: Option<Outcome>,
     pub seats: Vec<String>,
+    /// The seats that a stand-in has spoken for.
+    pub stand_ins: Vec<String>,
     pub turn: Option<String>,
     pub blocks: u32,
     /// The last activity, in microseconds since 1970.
@@ -48,6 +50,7 @@ impl Row {
             status: state.status(),
             outcome: conclusion.map(|conclusion| conclusion.outcome),
             seats: header.participants.clone(),
+            stand_ins: Vec::new(),
             turn: state.turn().map(str::to_owned),
             blocks: state.blocks,
             active_us,
@@ -71,7 +74,18 @@ impl Row {
         }
     }
 
-    pub fn with_question_of(mut self, record: &Record) -> Self {
+    /// The seats as people read them.
+    pub fn labelled_seats(&self) -> Vec<String> {
+        let label =
+            |seat: &String| if self.stand_ins.contains(seat) { format!("{seat} (stand-in)") } else { seat.clone() };
+        self.seats.iter().map(label).collect()
+    }
+
+    /// Adds what only the blocks themselves tell.
+    pub fn with_details_of(mut self, record: &Record) -> Self {
+        let stood_in: HashSet<&str> =
+            record.entries.iter().filter(|entry| entry.block.attr("stand-in").is_some()).map(Entry::author).collect();
+        self.stand_ins = self.seats.iter().filter(|seat| stood_in.contains(seat.as_str())).cloned().collect();
         if let Some(question) = record.open_question() {
             let body = &question.block.body;
             // The points that follow are too many for one line.
@@ -135,8 +149,11 @@ impl Store {
                 let arrived =
                     Stamp::of(&self.view_path(slug)).map_or(i64::MAX, |stamp| (stamp.modified_ns / 1000) as i64);
                 let row = Row::new(&head.header, &head.state, Some(&head.commit), claimed.min(arrived));
-                let asking = head.state.question.as_ref().and_then(|_| self.record(head).ok());
-                rows.push(asking.iter().fold(row, Row::with_question_of));
+                // The pages are one read, and the record is one for each commit.
+                let has_details = head.state.question.is_some()
+                    || self.transcript(head).is_ok_and(|text| text.contains(" stand-in="));
+                let record = has_details.then(|| self.record(head).ok()).flatten();
+                rows.push(record.iter().fold(row, Row::with_details_of));
                 problems.extend(local.stop.map(|damage| damage.to_error(slug)));
             }
             Err(error) => problems.push(error),

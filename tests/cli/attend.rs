@@ -276,6 +276,7 @@ fn a_missing_program_gets_a_fix_or_a_labelled_stand_in() {
         "export t --format html",
         "export t --format deliberation",
         "show t --json",
+        "list --long",
     ] {
         here.run(&line.split(' ').collect::<Vec<_>>()).prints("stand-in");
     }

@@ -46,7 +46,7 @@ fn row_json(service: &Service, row: &Row) -> Value {
         .map(|time| time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true));
     json!({
         "slug": row.slug, "title": row.title, "path": service.path_of(row).display().to_string(), "status": row.status, "outcome": row.outcome,
-        "mode": row.mode, "participants": row.seats, "turn": row.turn, "blocks": row.blocks, "commit": row.commit, "active": active,
+        "mode": row.mode, "participants": row.seats, "stand_ins": row.stand_ins, "turn": row.turn, "blocks": row.blocks, "commit": row.commit, "active": active,
     })
 }
 
