@@ -9,6 +9,7 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use super::Store;
 use super::ssh::SshSession;
 use super::url::{self, Address};
+use crate::system::platform;
 
 /// Events can be lost, on a network file system for one.
 const BACKSTOP: Duration = Duration::from_secs(2);
@@ -29,7 +30,7 @@ pub struct Watch<'a> {
     wakes: Receiver<Wake>,
     /// Keeps the channel open when nothing can be watched.
     _sender: Sender<Wake>,
-    watcher: Option<RecommendedWatcher>,
+    watcher: Option<RefWatcher>,
     _ssh: Option<SshSession<'a>>,
     /// `None` with no remote.
     schedule: Option<Schedule>,
@@ -113,12 +114,22 @@ pub fn ref_directories(path: &Path) -> Vec<PathBuf> {
     directories.filter(|directory| directory.is_dir()).collect()
 }
 
+/// Watches until it is dropped.
+pub struct RefWatcher {
+    watcher: RecommendedWatcher,
+    roots: Vec<PathBuf>,
+}
+
+impl Drop for RefWatcher {
+    fn drop(&mut self) {
+        // A root that is gone has no watch left to remove.
+        self.roots.iter().for_each(|root| drop(self.watcher.unwatch(root)));
+        std::thread::sleep(platform::PAUSE_AFTER_UNWATCHING);
+    }
+}
+
 /// Sends each root's wake when a ref under it that could be `slug`'s changes.
-pub fn watch_refs(
-    roots: Vec<(PathBuf, Wake)>,
-    slug: Option<&str>,
-    sender: &Sender<Wake>,
-) -> Option<RecommendedWatcher> {
+pub fn watch_refs(roots: Vec<(PathBuf, Wake)>, slug: Option<&str>, sender: &Sender<Wake>) -> Option<RefWatcher> {
     let roots: Vec<(PathBuf, Wake)> =
         roots.into_iter().filter_map(|(root, wake)| Some((root.canonicalize().ok()?, wake))).collect();
     let (sender, slug, watched) = (sender.clone(), slug.map(str::to_owned), roots.clone());
@@ -143,7 +154,7 @@ pub fn watch_refs(
     let mut watcher =
         RecommendedWatcher::new(handler, notify::Config::default().with_event_kinds(EventKindMask::CORE)).ok()?;
     roots.iter().try_for_each(|(root, _)| watcher.watch(root, RecursiveMode::Recursive)).ok()?;
-    (!roots.is_empty()).then_some(watcher)
+    (!roots.is_empty()).then(|| RefWatcher { watcher, roots: roots.into_iter().map(|(root, _)| root).collect() })
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! Writing signed commits. The objects are durable before the branch moves, so a block is all there or not at all.
 
+use std::path::Path;
 use std::thread;
 
-use git2::ObjectType;
+use git2::{ObjectType, Repository};
 
 use super::objects::{hash, tree_of};
 use super::repository::own_branch;
@@ -88,16 +89,14 @@ impl Store {
         pages.push(hash("blob", page, ID_DIGITS));
         let (tree, time) = (tree_of(&pages), chrono::Utc::now().timestamp());
         // Each object is synced to disk twice. Written side by side, they share the file system's flushes.
+        let git_dir = &self.git_dir();
         let commit = thread::scope(|scope| {
-            let objects = &objects;
             let writers = [(ObjectType::Blob, page), (ObjectType::Tree, &tree)]
-                .map(|(kind, content)| scope.spawn(move || objects.write(kind, content)));
+                .map(|(kind, content)| scope.spawn(move || write_apart(git_dir, kind, content)));
             let parent = parent.map(|parent| parent.commit.as_str());
             let raw = commit::signed(&hash("tree", &tree, ID_DIGITS), parent, message, time, signer)?;
             let commit = objects.write(ObjectType::Commit, &raw)?;
-            writers
-                .into_iter()
-                .try_for_each(|writer| writer.join().expect("writing an object does not panic").map(drop))?;
+            writers.into_iter().try_for_each(|writer| writer.join().expect("writing an object does not panic"))?;
             Ok::<_, Error>(commit.to_string())
         })?;
         Ok(Head { commit, time, header, state, pages, last_page_bytes: page.len() })
@@ -115,6 +114,11 @@ impl Store {
         self.publish(lock, head, extends, appended);
         Ok(())
     }
+}
+
+/// libgit2 holds a database's lock all through a write and its syncs, so each thread opens its own.
+fn write_apart(git_dir: &Path, kind: ObjectType, content: &[u8]) -> Result<(), git2::Error> {
+    Repository::open_bare(git_dir)?.odb()?.write(kind, content).map(drop)
 }
 
 /// `codex: post: <first words>`, with nothing in it that could act on a terminal.

@@ -1,6 +1,11 @@
 //! All code that differs between platforms.
 
+use std::time::Duration;
+
 pub use imp::*;
+
+/// Linux frees watches in the background. Closing the watcher meanwhile can hold up the exit for over 10 ms.
+pub const PAUSE_AFTER_UNWATCHING: Duration = Duration::from_micros(if cfg!(target_os = "linux") { 150 } else { 0 });
 
 #[cfg(unix)]
 mod imp {
