@@ -36,7 +36,7 @@ pub fn read(text: &str) -> Result<Foreign> {
     };
     // A log that was captured from a terminal may have its title in colour.
     let uncoloured = anstream::adapter::strip_str(&foreign.header.title).to_string();
-    let title = text::printable(uncoloured.trim()).replace(['\n', '\t'], " ");
+    let title = text::printable_line(uncoloured.trim());
     foreign.header.title = title.chars().take(limits::TITLE_CHARS).collect();
     if foreign.header.title != title {
         foreign.warnings.push("the title was cut to 200 characters".to_owned());

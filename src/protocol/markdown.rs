@@ -44,6 +44,10 @@ impl<'a> Source<'a> {
 
     /// Each line, and whether it lies in a quotation, a code block or raw HTML.
     pub fn lines(&self) -> Vec<(&str, bool)> {
+        // Each of those needs one of these, so most texts need no parse.
+        if !self.0.contains(['>', '<', '`', '~', '\t']) && !self.0.contains("    ") {
+            return self.0.split('\n').map(|line| (line, false)).collect();
+        }
         let quoting = |(event, range): (Event, Range<usize>)| {
             matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::HtmlBlock)).then_some(range)
         };
@@ -88,7 +92,11 @@ pub fn push_plain(text: &mut String, event: &Event) {
 }
 
 pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    }
+    line
 }
 
 /// The words of `text` on one line.

@@ -21,6 +21,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(is_unprintable) { Cow::Owned(text.chars().map(sign).collect()) } else { Cow::Borrowed(text) }
 }
 
+/// Like [`printable`], with a space for each line break and tab.
+pub fn printable_line(text: &str) -> Cow<'_, str> {
+    match text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        true => Cow::Borrowed(text),
+        false => Cow::Owned(printable(text).replace(['\n', '\t'], " ")),
+    }
+}
+
 /// At most `columns` wide, cut between characters.
 pub fn cut(text: &str, columns: usize) -> String {
     let (mut used, mut last_fit) = (0, 0);

@@ -48,9 +48,9 @@ impl Log<'_> {
     /// `undelivered` is how many of the last commits the remote has not accepted.
     pub fn debate(&self, record: &Record, selection: &Selection, undelivered: u32) -> String {
         let mut text = if self.detail == Detail::OneLine { String::new() } else { self.heading(record) };
-        let ledger = Ledger::of(record);
-        let mut rounds =
-            ledger.rounds.iter().filter(|_| selection.is_everything() && self.detail != Detail::OneLine).peekable();
+        let shows_rounds = selection.is_everything() && self.detail != Detail::OneLine;
+        let rounds = if shows_rounds { Ledger::of(record).rounds } else { Vec::new() };
+        let mut rounds = rounds.iter().peekable();
         for entry in record.in_order().filter(|entry| selection.admits(entry)) {
             text.push_str(&self.entry(record, entry, None));
             text.extend(

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use crate::protocol::text::printable;
+use crate::protocol::text::printable_line;
 use crate::protocol::{Header, Status};
 
 pub const BOLD: Style = Style::new().bold();
@@ -31,8 +31,12 @@ impl Look {
 
     /// One line of anyone's text, made printable and then styled.
     pub fn paint(self, style: Style, text: &str) -> String {
-        let text = printable(text).replace(['\n', '\t'], " ");
-        if self.colour && !style.is_plain() && !text.is_empty() { format!("{style}{text}{style:#}") } else { text }
+        let text = printable_line(text);
+        if self.colour && !style.is_plain() && !text.is_empty() {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.into_owned()
+        }
     }
 
     /// Columns that line up. The last one is not padded.

@@ -131,18 +131,21 @@ pub fn entry(record: &Record, ledger: &Ledger, point: &Point, look: Look) -> Str
         PointStatus::Agreed | PointStatus::Ruled => GOOD,
         PointStatus::Withdrawn | PointStatus::Noted => DIM,
     };
-    let rounds = point
-        .closed_in
-        .map_or(format!("since round {}", point.raised_in), |closed| format!("rounds {} to {closed}", point.raised_in));
+    let rounds = point.closed_in.map_or_else(
+        || format!("since round {}", point.raised_in),
+        |closed| format!("rounds {} to {closed}", point.raised_in),
+    );
     let mut spans = vec![(Style::new(), point.text.clone())];
     spans.extend(point.earlier.iter().map(|(id, text)| (DIM, format!("\nas {id}: {text}"))));
     spans.extend(point.ruling.iter().map(|ruling| (GOOD, format!("\nRuling: {}.", ruling.describe()))));
     if point.status == PointStatus::Open {
         spans.extend(other_sides(ledger, point).into_iter().map(|(who, text)| (DIM, format!("\n{who}: {text}"))));
     }
-    let lines: String = terminal::wrapped(spans, look, 4).into_iter().map(|line| format!("    {line}\n")).collect();
     let label = look.paint(look::speaker(&record.header, &point.by).bold(), &label(point));
-    format!("{label} {}  {}\n{lines}", look.paint(style, point.status.word()), look.paint(DIM, &rounds))
+    let mut text =
+        [&label, " ", &look.paint(style, point.status.word()), "  ", &look.paint(DIM, &rounds), "\n"].concat();
+    terminal::wrapped(spans, look, 4).iter().for_each(|line| text.extend(["    ", line, "\n"]));
+    text
 }
 
 pub fn ledger(record: &Record, ledger: &Ledger, look: Look) -> String {

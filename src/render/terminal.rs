@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::look::{BOLD, CAUTION, DIM, Look};
 use crate::protocol::markdown::Source;
-use crate::protocol::text::printable;
+use crate::protocol::text::printable_line;
 
 const LEAST_ROOM: usize = 20;
 
@@ -81,7 +81,8 @@ impl Page {
     }
 
     fn push(&mut self, style: Style, text: &str) {
-        self.spans.push((style, printable(text).replace('\t', "    ").replace('\n', " ")));
+        let text = if text.contains('\t') { &text.replace('\t', "    ") } else { text };
+        self.spans.push((style, printable_line(text).into_owned()));
     }
 
     fn push_lines(&mut self, text: &str, keeps_empty: bool) {
@@ -237,7 +238,7 @@ impl Page {
         self.fill_gap();
         let margin: String =
             self.margins.iter_mut().map(|margin| margin.first.take().unwrap_or_else(|| margin.rest.clone())).collect();
-        self.lines.push(format!("{}{painted}", self.look.paint(DIM, &margin)));
+        self.lines.push(self.look.paint(DIM, &margin) + painted);
     }
 
     /// Wraps what has been pushed. No line is wider than the room, so none can run out of its gutter.
@@ -250,8 +251,8 @@ impl Page {
         for (style, text) in std::mem::take(&mut self.spans) {
             let mut run = String::new();
             for word in text.split_inclusive(' ') {
-                let pieces: Vec<&str> = if word.width() > room { word.graphemes(true).collect() } else { vec![word] };
-                for piece in pieces {
+                let fits = word.width() <= room;
+                for piece in fits.then_some(word).into_iter().chain(word.graphemes(true).take_while(|_| !fits)) {
                     if used + piece.trim_end().width() > room && !piece.trim_end().is_empty() {
                         line.push_str(&self.look.paint(style, std::mem::take(&mut run).trim_end()));
                         self.emit(std::mem::take(&mut line).trim_end());

@@ -103,7 +103,7 @@ pub struct Ledger {
     dropped: BTreeSet<String>,
     /// The seats whose latest move was a stand-in's.
     pub stand_ins: BTreeSet<String>,
-    by_id: HashMap<PointId, usize>,
+    by_id: BTreeMap<PointId, usize>,
     open: BTreeSet<usize>,
     agreed: BTreeSet<usize>,
     /// Each seat's latest round since the opening.
@@ -254,6 +254,7 @@ impl Ledger {
     fn take_turn(&mut self, seat: &str, n: u32, turn: Turn, sealed: bool) {
         let mut earlier: Vec<usize> =
             self.open.iter().copied().filter(|&index| self.points[index].by == seat).collect();
+        self.points.reserve(turn.challenges.len());
         for (challenge, index) in turn.challenges.into_iter().zip(1..) {
             let id = PointId { block: n, index };
             let candidates = earlier.iter().map(|&index| &self.points[index]);

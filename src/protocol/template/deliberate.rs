@@ -130,7 +130,7 @@ fn pieces(section: &str) -> Vec<(Piece, String)> {
             _ if text.len() >= 3 && text.chars().all(|c| c == '-' || c == '=') => "\n".to_owned(),
             _ if text.starts_with('•') => format!("- {item}\n"),
             _ if item.starts_with('[') && item.contains("]:") => format!("{}\n", line.replacen('[', "\\[", 1)),
-            _ => format!("{gap}{line}\n"),
+            _ => [gap, line, "\n"].concat(),
         }
     };
     let section: String = section.lines().map(tidy).collect();

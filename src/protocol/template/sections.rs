@@ -24,7 +24,10 @@ impl Sections {
         let mut sections = Self::default();
         let mut current: Option<(usize, Style)> = None;
         for (line, is_quoted) in source.lines() {
-            let label = labels.iter().filter(|_| !is_quoted).find_map(|name| Some((*name, match_label(line, name)?)));
+            let candidate = undecorated(line).filter(|_| !is_quoted);
+            let label = candidate.and_then(|(style, text)| {
+                labels.iter().find_map(|name| Some((*name, (style, after_name(text, style, name)?))))
+            });
             let label = label.filter(|(name, (style, _))| {
                 let Some((index, current_style)) = current else { return true };
                 let in_guarded = guarded == Some(sections.found[index].0);
@@ -67,10 +70,11 @@ impl Sections {
 
 /// The text after `name`, if the line is that label.
 pub fn after_label<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    match_label(line.trim_start(), name).map(|(_, rest)| rest)
+    undecorated(line.trim_start()).and_then(|(style, text)| after_name(text, style, name))
 }
 
-fn match_label<'a>(line: &'a str, name: &str) -> Option<(Style, &'a str)> {
+/// The line from where a label would start, and the markup that came before that.
+fn undecorated(line: &str) -> Option<(Style, &str)> {
     let text = line.trim_start_matches(' ');
     if line.len() - text.len() > 3 {
         return None;
@@ -84,7 +88,11 @@ fn match_label<'a>(line: &'a str, name: &str) -> Option<(Style, &'a str)> {
         _ if bare.len() < unlisted.len() => Style::Bold,
         _ => Style::Plain,
     };
-    let mut rest = strip_words(without_list_marker(bare), name)?;
+    Some((style, without_list_marker(bare)))
+}
+
+fn after_name<'a>(text: &'a str, style: Style, name: &str) -> Option<&'a str> {
+    let mut rest = strip_words(text, name)?;
     let mut has_colon = false;
     loop {
         rest = rest.trim_start_matches([' ', '\t']);
@@ -103,8 +111,8 @@ fn match_label<'a>(line: &'a str, name: &str) -> Option<(Style, &'a str)> {
     let rest = if style == Style::Heading { rest.trim_end_matches(['#', ' ']) } else { rest };
     let after_dash = rest.strip_prefix(['—', '–', '-']).filter(|_| matches!(style, Style::Heading | Style::Bold));
     match after_dash {
-        Some(content) if !has_colon => Some((style, content.trim_start())),
-        _ => (has_colon || rest.trim().is_empty()).then_some((style, rest)),
+        Some(content) if !has_colon => Some(content.trim_start()),
+        _ => (has_colon || rest.trim().is_empty()).then_some(rest),
     }
 }
 
