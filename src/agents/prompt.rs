@@ -15,6 +15,8 @@ use crate::system;
 const WHOLE_HISTORY_BYTES: usize = 24 << 10;
 const SHORTENED_COLUMNS: usize = 300;
 const SHORTENED_BLOCKS: usize = 100;
+/// One turn can raise so many points that no model could read the list.
+const LISTED_OPEN_POINTS: usize = 200;
 
 macro_rules! text {
     ($file:literal $(, $name:ident = $value:expr)*) => {
@@ -213,9 +215,14 @@ impl Prompt<'_> {
             ("## The user's rulings", PointStatus::Ruled),
         ];
         let group = |(heading, status): (&str, PointStatus)| {
-            let lines: Vec<String> =
-                self.ledger.points.iter().filter(|point| point.status == status).map(line).collect();
-            (!lines.is_empty()).then(|| format!("{heading}\n\n{}", self.fence(&lines.join("\n"))))
+            let mut points = self.ledger.points.iter().filter(|point| point.status == status);
+            let most = if status == PointStatus::Open { LISTED_OPEN_POINTS } else { usize::MAX };
+            let lines: Vec<String> = points.by_ref().take(most).map(line).collect();
+            let more = match points.count() {
+                0 => String::new(),
+                more => format!("\n\nThis leaves out {}, which count all the same.", count(more, "more open point")),
+            };
+            (!lines.is_empty()).then(|| format!("{heading}\n\n{}{more}", self.fence(&lines.join("\n"))))
         };
         groups.into_iter().filter_map(group).collect()
     }

@@ -76,3 +76,14 @@ fn the_task_follows_the_state() {
     here.ok(&["summarize", "f", "a", "Cron."]);
     here.run(&["prompt", "f", "b"]).prints("Review summary 1").prints("`debate accept f b`");
 }
+
+#[test]
+fn a_flood_of_points_does_not_flood_the_prompt() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b", "--mode", "deliberate"]);
+    here.ok(&["post", "t", "a", &turn("A", &"- x\n".repeat(205))]);
+    let prompt = here.run(&["prompt", "t", "b"]).prints("1.200 by a").prints("leaves out 5 more open points").stdout;
+    assert!(!prompt.contains("1.201 by a"));
+    here.run(&["points", "t"]).prints("1.205 (a)");
+}
