@@ -10,17 +10,32 @@ pub const PAUSE_AFTER_UNWATCHING: Duration = Duration::from_micros(if cfg!(targe
 #[cfg(unix)]
 mod imp {
     use std::fs::{self, File, Metadata, Permissions};
-    use std::io;
+    use std::io::{self, Read};
+    use std::os::fd::AsFd;
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
     use std::path::Path;
     use std::process::Command;
+    use std::time::Duration;
 
+    use rustix::event::{PollFd, PollFlags, Timespec};
     use rustix::process::{Pid, Signal};
 
     pub const NULL_DEVICE: &str = "/dev/null";
     pub const SHARES_SSH_CONNECTIONS: bool = true;
     pub const USUAL_EDITOR: &str = "vi";
+    /// How long after a child's exit its pipes are given up. Here no read blocks, so they never are.
+    pub const LONGEST_BLOCKED_READ: Duration = Duration::MAX;
+
+    pub trait Pipe: Read + AsFd {}
+    impl<T: Read + AsFd> Pipe for T {}
+
+    /// `None` if nothing came within `patience`.
+    pub fn read_within(pipe: &mut impl Pipe, buffer: &mut [u8], patience: Duration) -> io::Result<Option<usize>> {
+        let patience = Timespec::try_from(patience).ok();
+        let ready = rustix::event::poll(&mut [PollFd::new(pipe, PollFlags::IN)], patience.as_ref())?;
+        (ready > 0).then(|| pipe.read(buffer)).transpose()
+    }
 
     pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
         fs::set_permissions(path, Permissions::from_mode(mode))
@@ -92,10 +107,19 @@ mod imp {
     use std::os::windows::process::CommandExt;
     use std::path::Path;
     use std::process::Command;
+    use std::time::Duration;
 
     pub const NULL_DEVICE: &str = "NUL";
     pub const SHARES_SSH_CONNECTIONS: bool = false;
     pub const USUAL_EDITOR: &str = "notepad";
+    pub const LONGEST_BLOCKED_READ: Duration = Duration::from_secs(3);
+
+    pub use std::io::Read as Pipe;
+
+    /// An anonymous pipe cannot be polled here, so this blocks.
+    pub fn read_within(pipe: &mut impl Pipe, buffer: &mut [u8], _patience: Duration) -> io::Result<Option<usize>> {
+        pipe.read(buffer).map(Some)
+    }
 
     pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
         let mut permissions = fs::metadata(path)?.permissions();

@@ -1,9 +1,9 @@
 //! Child processes that cannot deadlock, hang for ever, or outlive us.
 
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,8 +11,10 @@ use super::platform;
 
 /// Output past this is read and thrown away.
 const KEPT_BYTES: usize = 32 << 20;
-/// A grandchild can hold the pipes open after the child has gone.
+/// A grandchild can hold the pipes open after the child has gone. After this, only what waits in them is read.
 const LAST_OUTPUT: Duration = Duration::from_millis(250);
+/// No pipe holds more, so a grandchild that never stops writing cannot keep us.
+const LARGEST_PIPE: usize = 1 << 20;
 const TIME_TO_CLEAN_UP: Duration = Duration::from_millis(500);
 
 static RUNNING: Mutex<Vec<(u32, bool)>> = Mutex::new(Vec::new());
@@ -70,9 +72,14 @@ impl Child {
             // A child that exits without reading is reported by its status.
             thread::spawn(move || stdin.write_all(&input));
         }
-        forward(child.stdout.take(), sender.clone(), Event::Stdout);
-        forward(child.stderr.take(), sender.clone(), Event::Stderr);
-        thread::spawn(move || sender.send(Event::Exited(child.wait())));
+        let gone_at = Arc::new(OnceLock::new());
+        forward(child.stdout.take(), Arc::clone(&gone_at), sender.clone(), Event::Stdout);
+        forward(child.stderr.take(), Arc::clone(&gone_at), sender.clone(), Event::Stderr);
+        thread::spawn(move || {
+            let status = child.wait();
+            gone_at.get_or_init(Instant::now);
+            sender.send(Event::Exited(status))
+        });
         Ok(Self { pid, isolated, events, open_pipes: 2, exited_at: None, output: Output::default() })
     }
 
@@ -90,8 +97,9 @@ impl Child {
         true
     }
 
+    /// It has exited, and all that it wrote is in the output.
     pub fn is_done(&self) -> bool {
-        self.exited_at.is_some_and(|at| self.open_pipes == 0 || at.elapsed() >= LAST_OUTPUT)
+        self.exited_at.is_some_and(|at| self.open_pipes == 0 || at.elapsed() >= platform::LONGEST_BLOCKED_READ)
     }
 
     /// Runs to the end, unless the child is silent for `patience` or takes twenty times as long in all.
@@ -150,14 +158,64 @@ fn running() -> std::sync::MutexGuard<'static, Vec<(u32, bool)>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, sender: SyncSender<Event>, wrap: fn(Vec<u8>) -> Event) {
+fn forward(
+    pipe: Option<impl platform::Pipe + Send + 'static>,
+    gone_at: Arc<OnceLock<Instant>>,
+    sender: SyncSender<Event>,
+    wrap: fn(Vec<u8>) -> Event,
+) {
     thread::spawn(move || {
-        let mut buffer = [0; 16 << 10];
-        if let Some(mut pipe) = pipe {
-            while let Ok(length @ 1..) = pipe.read(&mut buffer) {
-                sender.send(wrap(buffer[..length].to_vec()))?;
+        let Some(mut pipe) = pipe else { return sender.send(Event::PipeClosed) };
+        let (mut buffer, mut read_late) = ([0; 16 << 10], 0);
+        while read_late < LARGEST_PIPE {
+            // Asked before the read, so that an empty pipe then proves that nothing of the child's is left.
+            let is_late = gone_at.get().is_some_and(|at| at.elapsed() >= LAST_OUTPUT);
+            match platform::read_within(&mut pipe, &mut buffer, if is_late { Duration::ZERO } else { LAST_OUTPUT / 2 })
+            {
+                Ok(Some(length @ 1..)) => {
+                    read_late += if is_late { length } else { 0 };
+                    sender.send(wrap(buffer[..length].to_vec()))?;
+                }
+                Ok(None) if !is_late => {}
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                _ => break,
             }
         }
         sender.send(Event::PipeClosed)
     });
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    const PATIENCE: Duration = Duration::from_secs(100);
+
+    fn start(line: &str) -> Child {
+        Child::start(Command::new("sh").args(["-c", line]), Vec::new(), true).unwrap()
+    }
+
+    #[test]
+    fn a_slow_reader_still_gets_all_the_output() {
+        let mut child = start("head -c 2000000 /dev/zero");
+        while child.output.status.is_none() {
+            thread::sleep(Duration::from_millis(2));
+            child.pump(PATIENCE);
+        }
+        thread::sleep(2 * LAST_OUTPUT);
+        assert_eq!(child.finish(PATIENCE).stdout.len(), 2_000_000);
+    }
+
+    #[test]
+    fn a_grandchild_that_holds_the_pipes_is_not_waited_for() {
+        for grandchild in ["sleep 600", "yes >&2"] {
+            let (mut child, started) = (start(&format!("{grandchild} & echo done")), Instant::now());
+            while !child.is_done() && started.elapsed() < PATIENCE {
+                child.pump(PATIENCE);
+            }
+            let was_done = child.is_done();
+            child.end_descendants();
+            assert!(was_done && child.output.stdout == b"done\n", "{grandchild}");
+        }
+    }
 }
