@@ -97,7 +97,7 @@ fn a_rate_limit_is_retried_and_a_malformed_reply_is_asked_for_again_once() {
 fn a_call_is_ended_with_its_children_and_a_noisy_agent_cannot_deadlock() {
     let world = World::new();
     let here = world.machine("here");
-    let beats = world.path("beats");
+    let beats = world.write("beats", "");
     let slow = seat(&world, "b", &[&format!("while sleep 0.02; do echo >> {}; done & wait", text(&beats))]);
     let noisy = world.script("noisy", "x=0123456789; for _ in 1 2 3 4; do x=$x$x$x$x$x$x$x$x$x$x; done; x=$x$x$x$x$x$x$x$x$x$x; echo $x$x >&2; echo $x$x; cat > /dev/null");
     let question = world.write("question", "Long? ".repeat(50_000));

@@ -81,7 +81,7 @@ fn a_persons_own_key_signs_also_from_an_agent_and_never_hangs() {
     here.run(&["key", "use", "ann", "locked"]).exits(2).says("needs a passphrase").says("ssh-add");
     let socket = world.path("agent");
     let agent = Running::start(&mut here.command("ssh-agent", &["-D", "-a", text(&socket)]), b"");
-    eventually("the agent listened", || socket.exists());
+    eventually("the agent listened", || std::os::unix::net::UnixStream::connect(&socket).is_ok());
     let with_agent = here.with("SSH_AUTH_SOCK", text(&socket));
     let askpass = world.script("askpass", "echo passphrase");
     with_agent

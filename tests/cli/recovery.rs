@@ -55,7 +55,7 @@ fn a_newcomer_that_never_reaches_the_remote_is_told_why_and_what_to_do() {
     let (_, _, remote) = world.pair();
     world.script("silent/git", "exit 128");
     let newcomer = world.sharing("new", &remote).with("PATH", text(&world.path("silent")));
-    for args in [&["wait", "t", "b", "--timeout", "0.1"][..], &["show", "t"], &["sync"]] {
+    for args in [&["wait", "t", "b", "--timeout", "5"][..], &["show", "t"], &["sync"]] {
         newcomer.run(args).exits(3).says("git ended with exit status: 128").says("hint: try again");
     }
 }

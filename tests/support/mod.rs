@@ -92,6 +92,9 @@ impl World {
 
     pub fn remote(&self, name: &str) -> PathBuf {
         self.machine("admin").git(&["init", "--quiet", "--bare", "--initial-branch=main", text(&self.path(name))]);
+        // Upkeep in the background would change the directory under a test that copies it.
+        let mut config = fs::File::options().append(true).open(self.path(name).join("config")).unwrap();
+        config.write_all(b"[receive]\n\tautogc = false\n").unwrap();
         self.path(name)
     }
 
