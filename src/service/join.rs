@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::speak::{Move, check_body, check_secrets};
+use super::speak::{Move, check_body, check_secrets, not_delivered};
 use super::topic::title_of;
 use super::{Debate, Service, slug_of};
 use crate::error::{Error, Failure, Result};
@@ -112,14 +112,16 @@ impl Service {
         let fetched_at = unreached.is_none().then(Instant::now);
         let known = self.find(&slug)?;
         let is_pending = known.as_ref().is_none_or(Debate::is_undelivered);
+        let begin = || self.store.begin_delivery(&slug).map(|delivery| delivery.fetched(fetched_at));
         let (mut founded, mut undelivered) = (None, None);
-        if is_pending {
-            let delivery = self.store.begin_delivery(&slug)?.fetched(fetched_at);
-            if known.is_none() {
-                let brief = invitation.brief.iter().map(|brief| Block::bare(Kind::Brief, brief));
-                founded = self.found(invitation.header(&slug)?, &brief.collect::<Vec<_>>())?;
-            }
+        if known.is_none() {
+            let delivery = begin()?;
+            let brief = invitation.brief.iter().map(|brief| Block::bare(Kind::Brief, brief));
+            founded = self.found(invitation.header(&slug)?, &brief.collect::<Vec<_>>())?;
             undelivered = self.deliver(delivery).err();
+        } else if is_pending {
+            let delivery = begin().map_err(|error| not_delivered(&slug, error));
+            undelivered = delivery.and_then(|delivery| self.deliver(delivery)).err();
         }
         if let Some(error) = unreached.filter(|_| !is_pending) {
             self.store.notice(format!("answering from the local copy: {error}"));

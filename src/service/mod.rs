@@ -121,7 +121,12 @@ impl Service {
             (Some(debate), Ok(())) => self.settled(debate, self.store.config.network_timeout),
             (Some(debate), Err(error)) => {
                 self.store.notice(format!("answering from the local copy: {error}"));
-                Ok(debate)
+                // A sandbox that cannot fetch can still see another process's push end.
+                if error.code == "read-only" {
+                    self.settled(debate, self.store.config.network_timeout)
+                } else {
+                    Ok(debate)
+                }
             }
             (None, fetched) => match (self.slug_by_title(topic), fetched) {
                 (Some(other), _) if other != slug => self.fetch_and_find(&other),

@@ -181,7 +181,7 @@ impl Service {
             rows.retain(|row| {
                 row.turn.is_none() && row.reviewers.is_empty() && row.commit.is_some() && row.active_us <= cutoff
             });
-            rows.iter().map(|row| self.local(&row.slug)).collect()
+            rows.iter().map(|row| self.settled(self.local(&row.slug)?, self.store.config.network_timeout)).collect()
         } else {
             topics.iter().map(|topic| self.read(topic)).collect()
         };

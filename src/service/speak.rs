@@ -6,7 +6,7 @@ use crate::protocol::ledger::Ledger;
 use crate::protocol::template::deliberate::{self, Turn};
 use crate::protocol::template::{self, Misfit, discuss};
 use crate::protocol::{Block, Entry, Header, Kind, Mode, Phase, PublicKey, Record, State, body, rules, secrets};
-use crate::store::{DebateLock, Delivery, Head, drafts};
+use crate::store::{DebateLock, Delivery, Head, Local, drafts};
 use crate::system;
 
 pub const BARE_ACCEPTANCE: &str = "Summary reviewed and accepted.";
@@ -96,13 +96,10 @@ impl Written {
     }
 }
 
+/// Each holds the debate as the writer saw it under its lock. Other processes may change it from then on.
 enum Attempt {
-    Appended(Box<Head>, Block),
-    /// `unacknowledged`: the earlier write never learnt whether it had arrived.
-    Retry {
-        n: u32,
-        unacknowledged: bool,
-    },
+    Appended { before: Box<Local>, head: Box<Head>, block: Block },
+    Retry { seen: Box<Local>, n: u32 },
 }
 
 impl Service {
@@ -137,8 +134,9 @@ impl Service {
         let attempt = loop {
             let attempt = self.attempt(slug, spoken, seen);
             let may_be_stale = match &attempt {
-                Ok(Attempt::Appended(..)) => false,
-                Ok(Attempt::Retry { unacknowledged, .. }) => !unacknowledged,
+                Ok(Attempt::Appended { .. }) => false,
+                // A write that never learnt whether it had arrived is simply delivered.
+                Ok(Attempt::Retry { seen, .. }) => !seen.is_undelivered(),
                 Err(error) => !["read-only", "disk-full", "busy", "signing", "io"].contains(&error.code),
             };
             if !may_be_stale || fetched || !self.is_online() {
@@ -147,8 +145,8 @@ impl Service {
             (unreached, fetched, seen) = (self.fetch(slug).err(), true, spoken.seen);
         };
         match attempt {
-            Ok(Attempt::Appended(head, block)) => self.confirm(delivery, &head, block),
-            Ok(Attempt::Retry { n, .. }) => self.confirm_retry(delivery, n),
+            Ok(Attempt::Appended { before, head, block }) => self.confirm(delivery, &before, &head, block),
+            Ok(Attempt::Retry { seen, n }) => self.confirm_retry(delivery, &seen, n),
             Err(error) => Err(unreached
                 .into_iter()
                 .fold(error, |error, why| error.hint(format!("this goes by the local copy, since {why}")))),
@@ -157,19 +155,19 @@ impl Service {
 
     fn attempt(&self, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<Attempt> {
         let lock = self.store.lock(slug)?;
-        let local = self.store.load_locked(slug, &lock)?.ok_or_else(|| self.not_found(slug))?;
-        let (head, debate) = (local.head.clone(), Debate::Signed(Box::new(local)));
+        let local = Box::new(self.store.load_locked(slug, &lock)?.ok_or_else(|| self.not_found(slug))?);
+        let (head, debate) = (local.head.clone(), Debate::Signed(local.clone()));
         debate.require_member(&spoken.name)?;
         let retried =
             head.state.last_move.as_ref().filter(|_| head.state.is_retry(&spoken.block(&head.header, &head.state)));
         if let Some(n) = retried.map(|last| last.n).or_else(|| self.sealed_retry(&head, spoken)) {
-            return Ok(Attempt::Retry { n, unacknowledged: debate.is_undelivered() });
+            return Ok(Attempt::Retry { seen: local, n });
         }
         debate.require_undamaged()?;
         let is_overtaken = spoken.kind.is_reply() && seen.is_some_and(|seen| seen != head.state.moves);
         let head = self.reveal_due(&lock, head)?;
         let (head, block) = self.write_move(&lock, &head, spoken, is_overtaken)?;
-        Ok(Attempt::Appended(Box::new(head), block))
+        Ok(Attempt::Appended { before: local, head: Box::new(head), block })
     }
 
     fn write_move(&self, lock: &DebateLock, head: &Head, spoken: &Move, is_overtaken: bool) -> Result<(Head, Block)> {
@@ -234,15 +232,16 @@ impl Service {
     }
 
     /// Delivers a new block, and finds out where a lost race left it.
-    fn confirm(&self, delivery: Delivery, head: &Head, block: Block) -> Result<Written> {
+    fn confirm(&self, delivery: Delivery, before: &Local, head: &Head, block: Block) -> Result<Written> {
         let (slug, n) = (head.slug(), if block.kind == Kind::Brief { 0 } else { head.state.blocks });
-        let shared = self.store.sharing(slug).and_then(|known| known.delivered);
         let undelivered = self.deliver(delivery.of(&block)).err();
         let mut written =
             Written { slug: slug.to_owned(), n, block, commit: Some(head.commit.clone()), retry: false, undelivered };
         if self.store.remote.is_some() && self.store.tip(slug)?.as_ref() != Some(&head.commit) {
-            written =
-                Written { undelivered: written.undelivered, ..self.landed(&self.store.record(head)?, n, shared)? };
+            written = Written {
+                undelivered: written.undelivered,
+                ..self.landed(&self.store.record(head)?, n, before.delivered())?
+            };
         }
         if head.header.sealed && written.undelivered.is_none() {
             self.reveal_and_deliver(self.local(slug)?);
@@ -250,20 +249,19 @@ impl Service {
         Ok(written)
     }
 
-    fn confirm_retry(&self, delivery: Delivery, n: u32) -> Result<Written> {
-        let (record, sharing) = (self.record(&self.local(delivery.slug())?)?, self.store.sharing(delivery.slug()));
-        let undelivered = sharing.as_ref().and_then(|_| self.deliver(delivery).err());
-        Ok(Written { retry: true, undelivered, ..self.landed(&record, n, sharing.and_then(|known| known.delivered))? })
+    fn confirm_retry(&self, delivery: Delivery, seen: &Local, n: u32) -> Result<Written> {
+        let undelivered = seen.sharing.as_ref().and_then(|_| self.deliver(delivery).err());
+        Ok(Written { retry: true, undelivered, ..self.landed(&self.store.record(&seen.head)?, n, seen.delivered())? })
     }
 
     /// Where block `n` of `before` is now. If it was moved, it is somewhere after the `shared` commit.
-    fn landed(&self, before: &Record, n: u32, shared: Option<String>) -> Result<Written> {
+    fn landed(&self, before: &Record, n: u32, shared: Option<&str>) -> Result<Written> {
         let slug = &before.header.slug;
         let entry = before.entry(n).or(before.brief.as_ref()).ok_or_else(|| self.not_found(slug))?;
         let now = self.record(&self.local(slug)?)?;
         let commit = |entry: &Entry| entry.signed.as_ref().map(|signed| signed.commit.clone());
         let unmoved = now.in_order().find(|other| other.n == entry.n && other.signed == entry.signed);
-        let mut newer = now.in_order().rev().take_while(|other| commit(other) != shared);
+        let mut newer = now.in_order().rev().take_while(|other| commit(other).as_deref() != shared);
         let found = unmoved.or_else(|| newer.find(|other| before.is_same_move(entry, &now, other)));
         let found = found.ok_or_else(|| lost_race(slug, before.signer(entry)))?;
         Ok(Written {
@@ -286,14 +284,16 @@ impl Service {
             }
             Some(_) => self.store.deliver(delivery),
         };
-        delivered.map_err(|mut error| {
-            // Exit 2 would say that nothing was written.
-            if error.failure == Failure::Refused {
-                error.failure = Failure::Remote;
-            }
-            error.hint(format!("what you wrote is safe here, and `debate sync {slug}` or `debate wait` delivers it"))
-        })
+        delivered.map_err(|error| not_delivered(&slug, error))
     }
+}
+
+pub(super) fn not_delivered(slug: &str, mut error: Error) -> Error {
+    // Exit 2 would say that nothing was written.
+    if error.failure == Failure::Refused {
+        error.failure = Failure::Remote;
+    }
+    error.hint(format!("what you wrote is safe here, and `debate sync {slug}` or `debate wait` delivers it"))
 }
 
 fn judge(header: &Header, state: &State, block: &Block, key: &PublicKey) -> Result<()> {

@@ -97,11 +97,15 @@ impl Service {
     fn look(&self, slug: &str, deadline: Option<Instant>, was_out: bool) -> Result<Option<Error>> {
         let Some(remote) = &self.store.remote else { return Ok(None) };
         remote.patience.set(self.patience_until(deadline));
-        let result = self.store.pull(slug).and_then(|()| match self.find(slug)? {
-            Some(debate) if debate.is_undelivered() && debate.damage().is_none() => {
-                self.store.deliver_once(&mut self.store.begin_delivery(slug)?.fetched(Some(Instant::now())))
+        let result = self.store.pull(slug).and_then(|()| {
+            let fetched_at = Some(Instant::now());
+            // A push that another process has begun is left to it.
+            match self.find(slug)?.map(|debate| self.settled(debate, remote.patience.get())).transpose()? {
+                Some(debate) if debate.is_undelivered() && debate.damage().is_none() => {
+                    self.store.deliver_once(&mut self.store.begin_delivery(slug)?.fetched(fetched_at))
+                }
+                _ => Ok(()),
             }
-            _ => Ok(()),
         });
         remote.patience.set(self.store.config.network_timeout);
         match result {

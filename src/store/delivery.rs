@@ -1,9 +1,10 @@
 //! Getting this store's blocks to the remote, and telling a push that is under way from one that has failed.
 
+use std::fs::File;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::remote::{Pushed, Scope};
+use super::remote::{self, Pushed, Scope};
 use super::sharing::Sharing;
 use super::{Local, Store, WRITER_PATIENCE, busy, verify};
 use crate::error::{Error, Failure, Result};
@@ -38,22 +39,37 @@ impl Delivery {
     }
 }
 
+fn lock_name(slug: &str) -> String {
+    format!("deliver.{slug}")
+}
+
 impl Store {
     pub fn begin_delivery(&self, slug: &str) -> Result<Delivery> {
-        let lock = |_| self.delivery_lock(slug, Access::Shared, WRITER_PATIENCE)?.ok_or_else(|| busy(slug));
-        let under_way = self.remote.as_ref().map(lock).transpose()?;
+        let under_way = self.remote.as_ref().map(|_| self.delivery_lock(slug, Access::Shared)).transpose()?;
         Ok(Delivery { slug: slug.to_owned(), fetched_at: None, own: None, _under_way: under_way })
     }
 
     /// The debate once no process is delivering it, or as it is when `patience` has run out.
     pub fn load_settled(&self, slug: &str, patience: Duration) -> Result<Option<Local>> {
-        // A read-only store gives no lock, and is read as it is.
-        let _nobody_delivers = self.delivery_lock(slug, Access::Exclusive, patience);
+        // Opened only to read, as a sandbox allows. With no such file, nobody has ever delivered.
+        let file = File::open(self.lock_path(&lock_name(slug)));
+        let _nobody_delivers = file.and_then(|file| Lock::on(file, Access::Exclusive, patience));
         self.load(slug)
     }
 
-    fn delivery_lock(&self, slug: &str, access: Access, patience: Duration) -> Result<Option<Lock>> {
-        self.named_lock(&format!("deliver.{slug}"), access, patience)
+    /// Waits for any push of the debate to end, and lets none start while the lock is held.
+    pub(super) fn stop_deliveries(&self, slug: &str) -> Result<Lock> {
+        self.delivery_lock(slug, Access::Exclusive)
+    }
+
+    fn delivery_lock(&self, slug: &str, access: Access) -> Result<Lock> {
+        self.named_lock(&lock_name(slug), access, WRITER_PATIENCE)?.ok_or_else(|| busy(slug))
+    }
+
+    /// False if the branch lacks what the remote was known to hold, as after a restore from a backup.
+    pub(super) fn holds_delivered(&self, local: &Local) -> Result<bool> {
+        let Some(delivered) = local.delivered() else { return Ok(true) };
+        Ok(verify::walk(&self.objects()?, &local.head.commit, Some(delivered)).is_ok_and(|(_, is_met)| is_met))
     }
 
     /// How many of the debate's commits the remote has not accepted.
@@ -96,19 +112,24 @@ impl Store {
         if makes_branch && !has_looked {
             pull()?;
         }
-        let mut standstills = 0;
+        let (started, mut standstills, mut obstacle) = (Instant::now(), 0, String::new());
         for race in 0..MOST_RACES {
             // Under the lock, since a lease that is newer than the commit would let the push rewind the remote.
             let Some(local) = self.load_locked(slug, &self.lock(slug)?)? else { return Ok(()) };
             if let Some(damage) = local.damage() {
                 return Err(damage.to_error(slug));
             }
+            if !self.holds_delivered(&local)? {
+                pull()?;
+                continue;
+            }
             let (tip, known) = (local.head.commit, local.sharing.unwrap_or_default());
             if known.delivered.as_ref() == Some(&tip) {
                 return Ok(());
             }
             let expected = known.delivered.as_deref().filter(|_| !known.archived);
-            let (reason, may_pass) = match remote.push(&remote.branch(slug), Some(&tip), expected)? {
+            let pushed = remote.push(&remote.branch(slug), Some(&tip), expected)?;
+            let (reason, allowed_standstills) = match pushed {
                 Pushed::Accepted => {
                     let _lock = self.lock(slug)?;
                     // A fetch may have learnt more in the meantime.
@@ -117,20 +138,30 @@ impl Store {
                     }
                     continue;
                 }
-                Pushed::Raced(reason) => (reason, true),
-                Pushed::Declined(reason) => (reason, false),
+                Pushed::Raced(reason) if remote::is_ref_locked(&reason) => (reason, MOST_RACES),
+                Pushed::Raced(reason) => (reason, 4),
+                Pushed::Declined(reason) => (reason, 0),
             };
             pull()?;
             if self.sharing(slug).unwrap_or_default() == known {
                 // Nothing moved, so this is the remote's policy, or a lock that another push still holds.
                 standstills += 1;
-                if !may_pass || standstills > 4 {
+                if standstills > allowed_standstills {
                     return Err(remote.declined(slug, &reason));
+                }
+                obstacle = format!(": {reason}");
+                if allowed_standstills == MOST_RACES && started.elapsed() > remote.patience.get() {
+                    break;
                 }
             }
             thread::sleep(Duration::from_millis(fastrand::u64(0..=u64::from(10 * race + 40 * standstills))));
         }
-        Err(Error::new(Failure::Remote, "remote-busy", format!("other pushes to {slug} kept getting there first")))
+        Err(Error::new(
+            Failure::Remote,
+            "remote-busy",
+            format!("other pushes to {slug} kept getting in the way{obstacle}"),
+        )
+        .hint("try again; a lock file that stays is a dead push's, which whoever keeps the remote can remove"))
     }
 
     /// Puts a debate on the remote even if it has not been written to since the remote was set.

@@ -145,7 +145,11 @@ impl Store {
     }
 
     pub fn named_lock(&self, name: &str, access: Access, patience: Duration) -> Result<Option<Lock>> {
-        Lock::acquire(&self.dir().join("locks").join(name), access, patience)
+        Lock::acquire(&self.lock_path(name), access, patience)
+    }
+
+    fn lock_path(&self, name: &str) -> PathBuf {
+        self.dir().join("locks").join(name)
     }
 
     /// The debate, with its view brought up to date if the store can be written.

@@ -54,6 +54,7 @@ impl Store {
 
     /// Takes back what the remote has not accepted, and keeps each text as a draft. Returns how many blocks that was.
     pub fn withdraw(&self, slug: &str) -> Result<usize> {
+        let _no_push = self.stop_deliveries(slug)?;
         // A push may have landed with its reply lost, so only a fetch can tell what is undelivered.
         self.pull(slug)?;
         let lock = self.lock(slug)?;

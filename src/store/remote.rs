@@ -251,6 +251,11 @@ impl Remote {
     }
 }
 
+/// Whether a push failed only because another holds the ref just now, as files and reftables word it.
+pub fn is_ref_locked(reason: &str) -> bool {
+    reason.contains(".lock': File exists") || reason.contains("cannot lock references")
+}
+
 pub struct Update {
     pub name: String,
     pub commit: Option<String>,

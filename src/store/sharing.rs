@@ -188,7 +188,7 @@ impl Store {
         let unchanged = before.map_or(tip.is_none(), |known| {
             known.delivered.as_ref() == tip && known.damage.is_none() && known.archived == archived
         });
-        if unchanged && *found != Found::Oversized && (tip.is_none() || self.tip(slug)?.is_some()) {
+        if unchanged && *found != Found::Oversized && (tip.is_none() || self.tip(slug)?.as_ref() == tip) {
             return Ok(false);
         }
         let lock = self.lock(slug)?;
@@ -236,7 +236,10 @@ impl Store {
         sharing: &mut Sharing,
         own: Option<&Block>,
     ) -> Result<Option<Damage>> {
-        if local.is_some() && sharing.delivered.as_deref() == Some(tip) {
+        if let Some(local) = local
+            && local.delivered() == Some(tip)
+            && self.holds_delivered(local)?
+        {
             return Ok(None);
         }
         let objects = self.objects()?;

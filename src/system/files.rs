@@ -103,7 +103,10 @@ pub struct Lock(File);
 impl Lock {
     /// `None` if another process held it all through `patience`.
     pub fn acquire(path: &Path, access: Access, patience: Duration) -> Result<Option<Self>> {
-        let file = open_or_create(path).at(path)?;
+        open_or_create(path).and_then(|file| Self::on(file, access, patience)).at(path)
+    }
+
+    pub fn on(file: File, access: Access, patience: Duration) -> io::Result<Option<Self>> {
         let started = Instant::now();
         loop {
             let attempt = match access {
@@ -112,7 +115,7 @@ impl Lock {
             };
             match attempt {
                 Ok(()) => return Ok(Some(Self(file))),
-                Err(TryLockError::Error(error)) => return Err(error).at(path),
+                Err(TryLockError::Error(error)) => return Err(error),
                 Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
                 Err(TryLockError::WouldBlock) => {
                     thread::sleep((started.elapsed() / 4).clamp(Duration::from_micros(50), Duration::from_millis(10)));

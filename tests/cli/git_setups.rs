@@ -117,6 +117,7 @@ fn an_incomplete_clone_is_never_called_valid() {
 fn a_read_only_store_can_be_read_and_names_the_ways_to_write() {
     let world = World::new();
     let (a, _, _) = world.pair();
+    a.run(&["init", "unsent", "a", "b", "--offline"]).exits(3);
     let (copy, chmod) = (world.path("debate"), which::which("chmod").unwrap());
     a.tool("cp", &[text(&a.program), text(&copy)]).exits(0);
     let set_modes = |modes, path: &std::path::Path| a.tool(text(&chmod), &["-R", modes, text(path)]).exits(0);
@@ -131,6 +132,7 @@ fn a_read_only_store_can_be_read_and_names_the_ways_to_write() {
         Running::start(&mut command, b"").finish()
     };
     run(&["post", "t", "a", "Blocked."]).exits(2).says("debate mcp").says("debate attend").says("your text is kept");
+    run(&["init", "unsent", "a", "b"]).exits(3).prints("unsent.md");
     for line in ["show t", "log t", "wait t a", "status t", "list", "verify t"] {
         run(&line.split(' ').collect::<Vec<_>>()).exits(0).prints("t");
     }

@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use crate::support::{Machine, Running, World, eventually, text};
 
+/// Wrong code needs no longer to show itself. Right code passes however long this really takes.
+const TIME_TO_GO_WRONG: Duration = Duration::from_millis(700);
+
 /// Starts b's acceptance, and returns once its push has arrived. The remote then runs `verdict` when `go` exists.
 fn held_acceptance(world: &World, verdict: &str) -> (Machine, Running) {
     let (a, b, _) = world.pair();
@@ -25,9 +28,8 @@ fn readers_wait_for_a_push_that_is_under_way_and_report_its_result() {
         let world = World::new();
         let (b, writer) = held_acceptance(&world, verdict);
         let readers = [&["doc", "t"][..], &["turn", "t", "b"], &["status", "t", "--json"]].map(|args| b.start(args));
-        let doctor = b.start(&["doctor"]);
-        // Time enough to answer wrongly. A right answer cannot come yet, however long this takes.
-        std::thread::sleep(Duration::from_millis(700));
+        let (doctor, archiver) = (b.start(&["doctor"]), b.start(&["archive", "--dry-run"]));
+        std::thread::sleep(TIME_TO_GO_WRONG);
         assert!(readers.iter().all(Running::is_running));
         b.run(&["doc", "t", "--offline"]).exits(3);
         world.write("go", "");
@@ -35,6 +37,7 @@ fn readers_wait_for_a_push_that_is_under_way_and_report_its_result() {
         let answers = readers.map(Running::finish);
         assert_eq!(answers.each_ref().map(|ran| ran.code), codes, "{answers:#?}");
         assert_eq!(answers[2].json()["undelivered"], writer_code == 3);
+        archiver.finish().exits(writer_code);
         assert_eq!(doctor.finish().stdout.contains("undelivered"), writer_code == 3);
     }
 }
@@ -64,4 +67,46 @@ fn a_reader_that_is_overtaken_does_not_take_its_old_tip_for_undelivered() {
     pipe.write_all(&fs::read(&record).unwrap()).unwrap();
     drop(pipe);
     reader.finish().exits(0).prints("Cron.");
+}
+
+#[test]
+fn a_block_whose_push_is_under_way_cannot_be_withdrawn() {
+    let world = World::new();
+    let (b, writer) = held_acceptance(&world, "exit 0");
+    let withdrawal = b.start(&["sync", "t", "--withdraw"]);
+    std::thread::sleep(TIME_TO_GO_WRONG);
+    world.write("go", "");
+    writer.finish().exits(0);
+    withdrawal.finish().exits(0);
+    b.run(&["wait", "t", "b"]).exits(30);
+    assert_eq!((world.machine("a").each("t", "type").pop().unwrap(), b.drafts()), ("accept".to_owned(), Vec::new()));
+}
+
+#[test]
+fn a_store_that_fell_behind_its_own_record_catches_up_and_never_rewinds_the_remote() {
+    for (args, blocks) in [(&["sync"][..], 3), (&["wait", "t", "b"], 3), (&["ask", "t", "a", "Well?"], 4)] {
+        let world = World::new();
+        let (a, b, _) = world.pair();
+        a.ok(&["post", "t", "a", "Third."]);
+        a.in_repository().git(&["update-ref", "refs/heads/debate/t", "debate/t~1"]);
+        a.ok(args);
+        assert_eq!((b.each("t", "body")[2].as_str(), b.blocks("t").len()), ("Third.", blocks));
+        assert_eq!(a.ok(&["show", "t", "--offline"]), b.ok(&["show", "t"]));
+    }
+}
+
+#[test]
+fn a_ref_that_another_push_holds_is_waited_for_and_is_no_policy() {
+    let world = World::new();
+    let (a, b, _) = world.pair();
+    let lock = world.write("remote.git/refs/heads/debate/t.lock", "");
+    let hasty = a.with("AGENT_DEBATE_NETWORK_TIMEOUT", "4");
+    let error = hasty.run(&["post", "t", "a", "Third.", "--json"]).exits(3).json()["error"].take();
+    assert!(error["code"] == "remote-busy" && error["message"].as_str().unwrap().contains("t.lock"), "{error}");
+    let waiter = a.start(&["wait", "t", "b"]);
+    std::thread::sleep(TIME_TO_GO_WRONG);
+    fs::remove_file(lock).unwrap();
+    waiter.finish().exits(0);
+    a.ok(&["sync"]);
+    assert_eq!(b.blocks("t").len(), 3);
 }
