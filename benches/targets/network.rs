@@ -14,7 +14,7 @@ fn at_the_usual_pace(machine: &Machine) -> Machine {
 
 pub fn pushes() {
     let world = World::new();
-    let (open, hooked) = (world.remote("open.git"), world.remote("hooked.git"));
+    let (open, hooked) = (world.stock_remote("open.git"), world.stock_remote("hooked.git"));
     let (here, guarded, plain) =
         (world.sharing("here", &open), world.sharing("guarded", &hooked), PlainGit::new(&world, "plain"));
     guarded.ok(&["hooks", "install", text(&hooked)]);
@@ -30,7 +30,7 @@ pub fn pushes() {
 pub fn over_ssh() {
     let world = World::new();
     let (sshd, remote, plain) =
-        (Sshd::start(&world, false), world.remote("remote.git"), PlainGit::new(&world, "plain"));
+        (Sshd::start(&world, false), world.stock_remote("remote.git"), PlainGit::new(&world, "plain"));
     let (far, url) = (at_the_usual_pace(&sshd.client(&world, "far", &remote)), format!("box:{}", text(&remote)));
     let (waiter, plain) = (at_the_usual_pace(&sshd.client(&world, "waiter", &remote)), PlainGit(far.at(&plain.0.dir)));
     far.ok(&["init", "t", "a", "b"]);
@@ -62,7 +62,7 @@ pub fn idle_waits() {
         1.0,
     );
 
-    let (sshd, remote, trace) = (Sshd::start(&world, true), world.remote("remote.git"), world.path("trace"));
+    let (sshd, remote, trace) = (Sshd::start(&world, true), world.stock_remote("remote.git"), world.path("trace"));
     let seats: Vec<Machine> =
         (0..16).map(|seat| at_the_usual_pace(&sshd.client(&world, &format!("s{seat}"), &remote))).collect();
     seats[0].ok(&["init", "t", "a", "b"]);

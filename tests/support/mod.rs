@@ -90,12 +90,17 @@ impl World {
         }
     }
 
-    pub fn remote(&self, name: &str) -> PathBuf {
+    /// With git's own settings, as a benchmark needs.
+    pub fn stock_remote(&self, name: &str) -> PathBuf {
         self.machine("admin").git(&["init", "--quiet", "--bare", "--initial-branch=main", text(&self.path(name))]);
-        // Upkeep in the background would change the directory under a test that copies it.
-        let mut config = fs::File::options().append(true).open(self.path(name).join("config")).unwrap();
-        config.write_all(b"[receive]\n\tautogc = false\n").unwrap();
         self.path(name)
+    }
+
+    /// With no upkeep in the background, which would change the directory under a test that copies it.
+    pub fn remote(&self, name: &str) -> PathBuf {
+        let remote = self.stock_remote(name);
+        self.machine("admin").at(&remote).git(&["config", "receive.autogc", "false"]);
+        remote
     }
 
     pub fn sharing(&self, name: &str, remote: &Path) -> Machine {
