@@ -1,9 +1,9 @@
 //! Git set-ups that have broken similar tools.
 
 use std::fs;
-use std::os::unix::process::CommandExt;
 
-use crate::support::{Running, World, http, text};
+use crate::support::sandbox::Sandbox;
+use crate::support::{World, http, text};
 
 #[test]
 fn called_from_a_git_hook_it_leaves_that_repository_alone() {
@@ -118,23 +118,11 @@ fn a_read_only_store_can_be_read_and_names_the_ways_to_write() {
     let world = World::new();
     let (a, _, _) = world.pair();
     a.run(&["init", "unsent", "a", "b", "--offline"]).exits(3);
-    let (copy, chmod) = (world.path("debate"), which::which("chmod").unwrap());
-    a.tool("cp", &[text(&a.program), text(&copy)]).exits(0);
-    let set_modes = |modes, path: &std::path::Path| a.tool(text(&chmod), &["-R", modes, text(path)]).exits(0);
-    set_modes("a+rwX", &world.path(""));
-    set_modes("a-w", &a.store());
-    let run = |args: &[&str]| {
-        let mut command = a.command(&copy, args);
-        // SAFETY: it only reads our own id. File modes do not bind root.
-        if unsafe { libc::geteuid() } == 0 {
-            command.uid(65534).gid(65534);
-        }
-        Running::start(&mut command, b"").finish()
-    };
+    let sandbox = Sandbox::around(&world, &a);
+    let run = |args: &[&str]| sandbox.start(args).finish();
     run(&["post", "t", "a", "Blocked."]).exits(2).says("debate mcp").says("debate attend").says("your text is kept");
     run(&["init", "unsent", "a", "b"]).exits(3).prints("unsent.md");
     for line in ["show t", "log t", "wait t a", "status t", "list", "verify t"] {
         run(&line.split(' ').collect::<Vec<_>>()).exits(0).prints("t");
     }
-    set_modes("u+w", &a.store());
 }

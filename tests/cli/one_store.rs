@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::time::Duration;
 
-use crate::support::{Machine, Running, World, eventually, text};
+use crate::support::sandbox::Sandbox;
+use crate::support::{Machine, Ran, Running, World, eventually, text};
 
 /// Wrong code needs no longer to show itself. Right code passes however long this really takes.
 const TIME_TO_GO_WRONG: Duration = Duration::from_millis(700);
@@ -20,6 +22,76 @@ fn held_acceptance(world: &World, verdict: &str) -> (Machine, Running) {
     let writer = b.start(&["accept", "t", "b"]);
     eventually("the push arrived", || arrived.exists());
     (b, writer)
+}
+
+/// Runs `args`, and a whole `sync` just before its `nth` look at the delivery record with no lock held.
+/// `None` if it looks fewer times before it replaces the record.
+fn overtaken_by_sync(world: &World, machine: &Machine, args: &[&str], nth: usize) -> Option<Ran> {
+    let record = machine.store().join("sharing/t");
+    let content = fs::read(&record).unwrap();
+    // Each look gets a pipe of its own, which holds the process until the test has filled it.
+    let lay_pipe = |look: usize| {
+        let pipe = world.path(&format!("look-{look}"));
+        machine.with_real_path().tool("mkfifo", &[text(&pipe)]).exits(0);
+        fs::remove_file(&record).unwrap();
+        symlink(&pipe, &record).unwrap();
+        pipe
+    };
+    let is_free = |lock| fs::File::open(machine.store().join("locks").join(lock)).unwrap().try_lock_shared().is_ok();
+    let (mut path, mut unlocked_looks) = (lay_pipe(0), 0);
+    let process = machine.start(args);
+    for look in 1.. {
+        let mut opened = None;
+        eventually("it looked or ended", || {
+            opened = fs::File::options().write(true).custom_flags(libc::O_NONBLOCK).open(&path).ok();
+            opened.is_some() || !process.is_running()
+        });
+        let mut pipe = opened?;
+        unlocked_looks += usize::from(is_free("write.t") && is_free("fetch.t"));
+        if unlocked_looks == nth {
+            fs::remove_file(&record).unwrap();
+            fs::write(&record, &content).unwrap();
+            machine.ok(&["sync", "t"]);
+            pipe.write_all(&fs::read(&record).unwrap()).unwrap();
+            break;
+        }
+        path = lay_pipe(look);
+        pipe.write_all(&content).unwrap();
+    }
+    Some(process.finish())
+}
+
+/// Calls `check` with 1, 2, 3 and so on, for as long as it finds such a moment.
+fn at_every_moment(check: impl Fn(usize) -> Option<()>) {
+    let moments = (1..).map_while(check).count();
+    assert!(moments >= 2, "only {moments} moments were tried");
+}
+
+#[test]
+fn a_writer_whose_block_another_process_delivers_reports_where_it_landed() {
+    at_every_moment(|nth| {
+        let world = World::new();
+        let (a, b, _) = world.pair();
+        b.ok(&["review", "t", "--as", "b", "--request", "ann"]);
+        let written = overtaken_by_sync(&world, &a, &["post", "t", "a", "Third.", "--json"], nth)?.exits(0).json();
+        assert_eq!(b.each("t", "body")[3..], ["Third."]);
+        assert_eq!((&written["n"], a.drafts()), (&4.into(), Vec::new()), "moment {nth}");
+        Some(())
+    });
+}
+
+#[test]
+fn a_retry_whose_block_another_process_finds_lost_is_no_success() {
+    at_every_moment(|nth| {
+        let world = World::new();
+        let (a, b, _) = world.pair();
+        a.run(&["post", "t", "a", "Third.", "--offline"]).exits(3);
+        b.ok(&["ask", "t", "b", "Which host?"]);
+        overtaken_by_sync(&world, &a, &["post", "t", "a", "Third."], nth)?.exits(2);
+        assert_eq!(b.each("t", "type")[2..], ["ask"]);
+        assert!(a.drafts().iter().any(|draft| draft.contains("Third.")), "moment {nth}");
+        Some(())
+    });
 }
 
 #[test]
@@ -40,6 +112,20 @@ fn readers_wait_for_a_push_that_is_under_way_and_report_its_result() {
         archiver.finish().exits(writer_code);
         assert_eq!(doctor.finish().stdout.contains("undelivered"), writer_code == 3);
     }
+}
+
+#[test]
+fn a_reader_that_cannot_write_to_the_store_waits_for_a_push_too() {
+    let world = World::new();
+    let (b, writer) = held_acceptance(&world, "exit 0");
+    let sandbox = Sandbox::around(&world, &b);
+    let reader = sandbox.start(&["doc", "t"]);
+    eventually("it gave up fetching", || reader.stderr().contains("answering from the local copy"));
+    std::thread::sleep(TIME_TO_GO_WRONG);
+    drop(sandbox);
+    world.write("go", "");
+    writer.finish().exits(0);
+    reader.finish().exits(0).prints("Cron.");
 }
 
 #[test]

@@ -5,6 +5,7 @@
 pub mod by_hand;
 pub mod gitea;
 pub mod http;
+pub mod sandbox;
 pub mod sshd;
 pub mod terminal;
 pub mod usage;
