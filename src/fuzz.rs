@@ -46,7 +46,7 @@ pub fn signature(data: &[u8]) {
 /// Any file that imports can be shown, with no control character getting through.
 pub fn import(data: &[u8]) {
     let Ok(text) = body::decode(data) else { return };
-    let _ = TrustList::parse(&text, "2026");
+    let _ = (TrustList::parse(&text, "2026"), crate::formats::size::check(&text));
     assert!(crate::protocol::secrets::redact(&text).is_empty() == text.is_empty());
     let Some(foreign) = crate::formats::read(&text).ok().filter(|foreign| !foreign.header.participants.is_empty())
     else {

@@ -3,6 +3,7 @@
 pub mod front_matter;
 mod markers;
 mod rounds;
+pub mod size;
 mod transcript;
 
 use crate::error::{Error, Result};
@@ -28,11 +29,7 @@ pub fn read(text: &str) -> Result<Foreign> {
     }
     let mut foreign = match transcript::read(text)? {
         Some(foreign) => foreign,
-        None => rounds::read(text)?.ok_or_else(|| {
-            Error::refused("format", "it is neither a transcript nor a round-by-round log").hint(
-                "looked for a `<!--DEBATE` header as debate.sh writes it, and for headings like `## Round 1 — Name` outside code blocks",
-            )
-        })?,
+        None => rounds::read(text)?.ok_or_else(unknown_format)?,
     };
     // A log that was captured from a terminal may have its title in colour.
     let uncoloured = anstream::adapter::strip_str(&foreign.header.title).to_string();
@@ -42,6 +39,12 @@ pub fn read(text: &str) -> Result<Foreign> {
         foreign.warnings.push("the title was cut to 200 characters".to_owned());
     }
     Ok(foreign)
+}
+
+fn unknown_format() -> Error {
+    Error::refused("format", "it is neither a transcript nor a round-by-round log").hint(
+        "looked for a `<!--DEBATE` header as debate.sh writes it, and for headings like `## Round 1 — Name` outside code blocks",
+    )
 }
 
 /// A name as another tool spelt it, made valid.

@@ -74,8 +74,8 @@ impl Log {
             let is_open = fences < MOST_OPEN_FENCES && parsed.last().is_some_and(|(_, quoted)| *quoted);
             let opening =
                 parsed.iter().rposition(|(line, quoted)| !quoted && !line.trim().is_empty()).map_or(0, |at| at + 1);
-            let is_round = |at: &usize| heading(lines[*at]).is_some_and(|(_, text)| speaker(&text).is_some());
-            let Some(next_round) = (opening.max(1)..lines.len()).find(is_round).filter(|_| is_open) else {
+            let Some(next_round) = (opening.max(1)..lines.len()).find(|&at| is_round(lines[at])).filter(|_| is_open)
+            else {
                 return self.read_lines(lines, &parsed[..lines.len()]);
             };
             self.foreign
@@ -88,12 +88,9 @@ impl Log {
 
     /// `parsed` holds each of `lines` as the parser saw it, and whether it is quoted.
     fn read_lines(&mut self, lines: &[&str], parsed: &[(&str, bool)]) {
-        let last_round = parsed
-            .iter()
-            .rposition(|(line, quoted)| !quoted && heading(line).and_then(|(_, text)| speaker(&text)).is_some());
+        let last_round = parsed.iter().rposition(|(line, quoted)| !quoted && is_round(line));
         for (index, (line, &(_, is_quoted))) in lines.iter().zip(parsed).enumerate() {
             let (level, text) = heading(line).filter(|_| !is_quoted).unwrap_or_default();
-            let is_conclusion = CONCLUSIONS.contains(&text.trim_end_matches(':').to_lowercase().as_str());
             if let Some((name, label)) = speaker(&text) {
                 self.round_level = level;
                 let post = match name.eq_ignore_ascii_case(names::USER) {
@@ -105,14 +102,14 @@ impl Log {
             } else if level == 1 && self.title.is_none() && self.open.kind == Kind::Brief {
                 self.title = Some(text.strip_prefix("Deliberation:").unwrap_or(&text).to_owned());
                 continue;
-            } else if !is_quoted && line.trim().starts_with("[Recovery:") && self.open.kind != Kind::Decision {
+            } else if !is_quoted && is_recovery(line) && self.open.kind != Kind::Decision {
                 let finished = ends_with_rule(&self.open.body) || self.open.kind == Kind::Note;
                 let note = Block::bare(Kind::Note, line.trim()).with("kind", "recovery");
                 if finished {
                     self.start(note);
                     continue;
                 }
-            } else if is_conclusion
+            } else if is_conclusion(&text)
                 && level <= self.round_level
                 && self.open.kind != Kind::Decision
                 && last_round.is_none_or(|last| index > last)
@@ -225,6 +222,22 @@ fn set_extra(header: &mut Header, field: &str, value: &str) {
 
 fn ends_with_rule(text: &str) -> bool {
     text.trim_end().rsplit('\n').next().is_some_and(|line| ["---", "***", "___"].contains(&line.trim()))
+}
+
+pub(super) fn is_round(line: &str) -> bool {
+    heading(line).is_some_and(|(_, text)| speaker(&text).is_some())
+}
+
+pub(super) fn may_start_other_block(line: &str) -> bool {
+    is_recovery(line) || heading(line).is_some_and(|(_, text)| is_conclusion(&text))
+}
+
+fn is_recovery(line: &str) -> bool {
+    line.trim_start().starts_with("[Recovery:")
+}
+
+fn is_conclusion(heading: &str) -> bool {
+    CONCLUSIONS.contains(&heading.trim_end_matches(':').to_lowercase().as_str())
 }
 
 fn heading(line: &str) -> Option<(usize, String)> {

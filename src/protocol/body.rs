@@ -24,16 +24,30 @@ pub struct NotText {
 
 /// Decodes a file as editors save it, with LF for every line ending.
 pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes)?,
-        _ => {
-            let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-            let text = str::from_utf8(bytes).map_err(|error| NotText { line: line_at(bytes, error.valid_up_to()) })?;
-            text.to_owned()
-        }
-    };
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    decode_in_place(bytes.to_vec())
+}
+
+/// Like [`decode`], with no second copy of a large file.
+pub fn decode_in_place(mut bytes: Vec<u8>) -> Result<String, NotText> {
+    match bytes.as_slice() {
+        [0xff, 0xfe, rest @ ..] => bytes = decode_utf16(rest, u16::from_le_bytes)?.into_bytes(),
+        [0xfe, 0xff, rest @ ..] => bytes = decode_utf16(rest, u16::from_be_bytes)?.into_bytes(),
+        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
+        _ => {}
+    }
+    if bytes.contains(&b'\r') {
+        let mut previous = 0;
+        bytes.retain_mut(|byte| {
+            let follows_return = std::mem::replace(&mut previous, *byte) == b'\r';
+            let is_kept = !follows_return || *byte != b'\n';
+            if *byte == b'\r' {
+                *byte = b'\n';
+            }
+            is_kept
+        });
+    }
+    String::from_utf8(bytes)
+        .map_err(|error| NotText { line: line_at(error.as_bytes(), error.utf8_error().valid_up_to()) })
 }
 
 /// A body as it enters the tool: decoded, and without trailing newlines.

@@ -8,23 +8,16 @@ use super::topic::title_of;
 use super::{Debate, Service, slug_of};
 use crate::error::{Error, Failure, Result};
 use crate::formats::{self, Foreign};
-use crate::protocol::{Block, Header, Kind, Record, limits, names, transcript};
+use crate::protocol::{Block, Header, Record, limits, names, transcript};
 use crate::store::{Delivery, view};
 use crate::system::{self, files};
 
 impl Service {
     /// Brings in a transcript or a log, signed by seat `name`. The file is only read.
     pub fn import(&self, file: &Path, name: &str, topic: Option<&str>, force: bool) -> Result<Joined> {
-        let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
+        let text = read_importable(file)?;
         super::speak::check_secrets(&text, force).map_err(|error| in_file(file, error))?;
         let Foreign { mut header, blocks, warnings } = parse_foreign(file, &text)?;
-        // The rules would refuse it too, but only after a fetch and a replay of every block.
-        let counted = blocks.iter().filter(|block| !matches!(block.kind, Kind::Brief | Kind::Closing)).count();
-        if counted > limits::BLOCKS as usize {
-            let error =
-                Error::refused("limit", format!("it has {counted} blocks, and a debate holds at most 10,000 blocks"));
-            return Err(in_file(file, error.hint("split the file, and import each part under a `--topic` of its own")));
-        }
         warnings.iter().for_each(|warning| self.store.notice(format!("{}: {warning}", file.display())));
         if header.participants.len() == 1 && header.seat(name).is_none() {
             header.participants.push(name.to_owned());
@@ -135,7 +128,13 @@ pub(super) fn read_unsigned(path: PathBuf) -> Result<Option<Debate>> {
 }
 
 pub fn read_foreign(file: &Path) -> Result<Foreign> {
-    parse_foreign(file, &files::read_text(file, limits::TRANSCRIPT_BYTES)?)
+    parse_foreign(file, &read_importable(file)?)
+}
+
+fn read_importable(file: &Path) -> Result<String> {
+    let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
+    formats::size::check(&text).map_err(|error| in_file(file, error))?;
+    Ok(text)
 }
 
 fn parse_foreign(file: &Path, text: &str) -> Result<Foreign> {

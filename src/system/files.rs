@@ -33,11 +33,16 @@ pub fn read_up_to(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
 
 /// Reads a text file that the user named, however their editor saved it.
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
-    let bytes = File::open(path).and_then(|file| read_up_to(file, limit)).reading(path)?;
-    if bytes.len() > limit {
-        return Err(Error::refused("limit", format!("{} is larger than {} KiB", path.display(), limit / 1024)));
+    let too_large = || Error::refused("limit", format!("{} is larger than {} KiB", path.display(), limit / 1024));
+    let file = File::open(path).reading(path)?;
+    if file.metadata().is_ok_and(|known| known.is_file() && known.len() > limit as u64) {
+        return Err(too_large());
     }
-    crate::protocol::body::decode(&bytes).map_err(|error| {
+    let bytes = read_up_to(file, limit).reading(path)?;
+    if bytes.len() > limit {
+        return Err(too_large());
+    }
+    crate::protocol::body::decode_in_place(bytes).map_err(|error| {
         Error::refused("encoding", format!("{}: {error}", path.display())).hint("save the file as UTF-8")
     })
 }

@@ -1,4 +1,5 @@
-//! Input past each limit is refused cheaply. Processor time is measured, since it does not depend on the machine's load.
+//! Input past each limit is refused cheaply. The bounds are on processor time and memory, and every
+//! case needs only a fraction of them, so that a busy machine passes too.
 
 use std::fs;
 use std::io::Write;
@@ -31,12 +32,30 @@ fn a_body_a_file_or_a_title_past_its_limit() {
     cheaply(&here, "\"$0\" trust add b /dev/zero", 2, "larger than");
     fs::File::create(here.home.join("huge")).unwrap().set_len(1 << 30).unwrap();
     cheaply(&here, "\"$0\" import huge --as a", 2, "larger than");
-    let mut many = fs::File::create(here.home.join("many")).unwrap();
-    many.write_all(b"# Debate: many\n\n<!--DEBATE\nparticipants: a,b\n-->\n").unwrap();
-    (0..10_001).for_each(|_| many.write_all(block("MSG from=a", "x").as_bytes()).unwrap());
-    cheaply(&here, "\"$0\" import many --as a", 2, "10,000 blocks");
     here.feed(&["post", "t", "a"], &vec![b'x'; (1 << 20) + 1]).exits(2).says("1 MiB").says("drafts");
     here.feed(&["post", "t", "a"], &vec![b'x'; 1 << 20]).exits(0);
+}
+
+#[test]
+fn an_import_of_too_many_blocks_or_too_large_a_turn() {
+    let world = World::new();
+    let here = world.machine("here");
+    let (header, round) = ("# Debate: big\n\n<!--DEBATE\nparticipants: a,b\n-->\n", "## Round 1 — a\n");
+    let line = format!("{}\n", "Some words. ".repeat(20));
+    for (start, repeated, says) in [
+        (header.to_owned(), block("MSG from=a", "x"), "10,000 blocks"),
+        (String::new(), format!("{round}x\n"), "10,000 blocks"),
+        (format!("{header}<!--MSG from=a-->\n"), line.clone(), "line 6: "),
+        (format!("\n{round}"), line, "line 2: "),
+    ] {
+        // In pieces, since a child's peak memory starts at this process's.
+        let (mut file, piece) = (fs::File::create(here.home.join("big")).unwrap(), repeated.repeat(1000));
+        file.write_all(start.as_bytes()).unwrap();
+        (0..(30 << 20) / piece.len()).for_each(|_| file.write_all(piece.as_bytes()).unwrap());
+        cheaply(&here, "\"$0\" import big --as a", 2, says);
+        cheaply(&here, "\"$0\" run --resume big", 2, says);
+    }
+    assert_eq!(here.json(&["list"]), serde_json::json!([]));
 }
 
 #[test]
