@@ -146,6 +146,10 @@ impl Call<'_> {
                 ));
             }
             child.pump(TICK);
+            // The end of the output would be lost, and with it the reply.
+            if child.output.is_stdout_full() {
+                return Err(Fault::new(Trouble::Other, "its output reached the limit of 32 MiB"));
+            }
             if ticked.elapsed() >= TICK {
                 let unread = &child.output.stdout[shown..];
                 let whole_lines = &unread[..unread.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1)];

@@ -39,6 +39,10 @@ impl Output {
         self.status.is_some_and(|status| status.success())
     }
 
+    pub fn is_stdout_full(&self) -> bool {
+        self.stdout.len() == KEPT_BYTES
+    }
+
     pub fn stdout_text(&self) -> String {
         String::from_utf8_lossy(&self.stdout).trim_end().to_owned()
     }

@@ -67,6 +67,7 @@ fn a_failure_never_becomes_a_turn_and_the_other_side_sees_why() {
         ("true", "empty"),
         ("kill -9 $$", "signal"),
         ("printf '\\351'", "not UTF-8"),
+        ("cat /dev/zero", "32 MiB"),
         ("echo MOVE: accept", "two replies were refused"),
     ] {
         let world = World::new();
