@@ -1,17 +1,13 @@
 //! Long debates, and many of them.
 
 use crate::measure::{PlainGit, SEATS, body, figure, medians, post, ratio, resources, settle, time};
-use crate::support::{DEBATE, Machine, World, text};
+use crate::support::{DEBATE, World, text};
 
 fn in_two_threads(count: usize, work: impl Fn(usize) + Sync) {
     std::thread::scope(|scope| {
         scope.spawn(|| (0..count).step_by(2).for_each(&work));
         (1..count).step_by(2).for_each(&work);
     });
-}
-
-fn repository(machine: &Machine) -> Machine {
-    machine.in_repository()
 }
 
 pub fn long_debates() {
@@ -26,7 +22,7 @@ pub fn long_debates() {
         world.write("signers", SEATS.map(|seat| format!("{seat} {}", here.ok(&["key", "show", seat]))).concat());
     let setting = format!("gpg.ssh.allowedSignersFile={}", text(&signers));
     let ours = |args: &[&str]| time(&here, DEBATE, args);
-    let git = || time(&repository(&here), "git", &["-c", &setting, "log", "--show-signature", "debate/t200"]);
+    let git = || time(&here.in_repository(), "git", &["-c", &setting, "log", "--show-signature", "debate/t200"]);
     let [verify, log, git, long] =
         medians(5, |_| [ours(&["verify", "t200"]), ours(&["log", "t200"]), git(), ours(&["verify", "t2000"])]);
     ratio("`verify`, 200 turns", verify, "`git log --show-signature`", git, 0.04);
@@ -49,11 +45,11 @@ pub fn many_debates() {
     settle(&here);
     let subjects = ["for-each-ref", "--sort=-committerdate", "--format=%(refname) %(subject)"];
     let [ours, git] =
-        medians(9, |_| [time(&here, DEBATE, &["list", "--long"]), time(&repository(&here), "git", &subjects)]);
+        medians(9, |_| [time(&here, DEBATE, &["list", "--long"]), time(&here.in_repository(), "git", &subjects)]);
     ratio("`list --long`, 10,000 debates", ours, "`git for-each-ref` with subjects", git, 1.0);
 
     let remote = world.path("remote.git");
-    here.git(&["clone", "--quiet", "--bare", "--no-local", text(&repository(&here).dir), text(&remote)]);
+    here.git(&["clone", "--quiet", "--bare", "--no-local", text(&here.in_repository().dir), text(&remote)]);
     let (a, b, plain, reader) = (
         world.sharing("a", &remote),
         world.sharing("b", &remote),
@@ -98,7 +94,7 @@ pub fn inbox_and_search() {
         [
             time(&here, DEBATE, &["inbox"]),
             time(&here, DEBATE, &["search", "zookeeper"]),
-            time(&repository(&here), "git", &grep),
+            time(&here.in_repository(), "git", &grep),
         ]
     });
     figure("`inbox`, 1,000 debates of 20 turns", inbox, "ms", 200.0);

@@ -24,7 +24,7 @@ fn first_of(directory: &Path, names: &[&'static str]) -> Option<(&'static str, S
             .ok()
             .filter(|path| path.starts_with(&root) && path.is_file() && !is_secret_file(path))?;
         let bytes = files::read_up_to(File::open(path).ok()?, 256 << 10).ok()?;
-        let text = body::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).replace('\r', ""));
+        let text = body::decode(bytes.as_slice()).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).replace('\r', ""));
         Some((*name, secrets::redact(&text.replace('\0', "")).into_owned()))
     })
 }

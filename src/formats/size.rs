@@ -56,8 +56,7 @@ fn place_after(marker: &str, place: Place) -> Place {
 }
 
 fn kind_of(marker: &str) -> Option<Kind> {
-    let word = marker.strip_prefix("<!--")?.split([' ', '-']).next()?;
-    Kind::ALL.into_iter().find(|kind| kind.word() == word)
+    Kind::from_word(marker.strip_prefix("<!--")?.split([' ', '-']).next()?)
 }
 
 fn opens_counted_block(marker: &str) -> bool {

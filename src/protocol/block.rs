@@ -47,6 +47,10 @@ impl Kind {
         self.words().0
     }
 
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.word() == word)
+    }
+
     /// What people call it.
     pub fn noun(self) -> &'static str {
         self.words().1
@@ -216,10 +220,8 @@ impl Block {
             .ok_or_else(|| Rule::Format.broken(format!("expected an opening marker, found {}", quoted(line))))?;
         let mut words = inside.split(' ');
         let word = words.next().unwrap_or_default();
-        let kind = Kind::ALL
-            .into_iter()
-            .find(|kind| kind.word() == word)
-            .ok_or_else(|| Rule::Format.broken(format!("unknown block type {}", quoted(word))))?;
+        let kind =
+            Kind::from_word(word).ok_or_else(|| Rule::Format.broken(format!("unknown block type {}", quoted(word))))?;
         let mut block = Self::bare(kind, "");
         let mut seen = HashSet::new();
         for attribute in words {

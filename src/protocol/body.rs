@@ -22,13 +22,9 @@ pub struct NotText {
     pub line: usize,
 }
 
-/// Decodes a file as editors save it, with LF for every line ending.
-pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    decode_in_place(bytes.to_vec())
-}
-
-/// Like [`decode`], with no second copy of a large file.
-pub fn decode_in_place(mut bytes: Vec<u8>) -> Result<String, NotText> {
+/// Decodes a file as editors save it, with LF for every line ending. Owned UTF-8 is not copied.
+pub fn decode(bytes: impl Into<Vec<u8>>) -> Result<String, NotText> {
+    let mut bytes = bytes.into();
     match bytes.as_slice() {
         [0xff, 0xfe, rest @ ..] => bytes = decode_utf16(rest, u16::from_le_bytes)?.into_bytes(),
         [0xfe, 0xff, rest @ ..] => bytes = decode_utf16(rest, u16::from_be_bytes)?.into_bytes(),

@@ -71,7 +71,7 @@ impl Service {
             .filter(|debate| matches!(debate, Debate::Signed(_)) && debate.header().id == claim.id)
         {
             Some(debate) => {
-                debate.damage().map_or(Ok(()), |damage| Err(damage.to_error(claim.slug)))?;
+                debate.require_undamaged()?;
                 judge(&self.store.objects()?, &claim, &Vec::from_iter(self.store.tip(claim.slug)?), trust)
             }
             None => {

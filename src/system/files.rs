@@ -42,7 +42,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String> {
     if bytes.len() > limit {
         return Err(too_large());
     }
-    crate::protocol::body::decode_in_place(bytes).map_err(|error| {
+    crate::protocol::body::decode(bytes).map_err(|error| {
         Error::refused("encoding", format!("{}: {error}", path.display())).hint("save the file as UTF-8")
     })
 }

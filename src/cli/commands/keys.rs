@@ -91,7 +91,7 @@ impl Trust {
             Trust::Add { name, pubkey_file } => {
                 let name = name_of(&name)?;
                 let text = match pubkey_file == Path::new("-") {
-                    true => crate::protocol::body::decode(&body::standard_input()?)
+                    true => crate::protocol::body::decode(body::standard_input()?)
                         .map_err(|why| Error::refused("encoding", why.to_string()))?,
                     false => files::read_text(&pubkey_file, KEY_FILE_BYTES)?,
                 };
