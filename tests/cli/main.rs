@@ -9,6 +9,7 @@ mod bodies;
 mod crashes;
 mod fixtures;
 mod forgeries;
+mod format_1;
 mod git_setups;
 mod hooks;
 mod import;

@@ -6,6 +6,7 @@ pub mod by_hand;
 pub mod gitea;
 pub mod http;
 pub mod sandbox;
+pub mod session;
 pub mod sshd;
 pub mod terminal;
 pub mod usage;
