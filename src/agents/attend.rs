@@ -157,7 +157,7 @@ impl Session<'_> {
     fn take_turns(&mut self, record: &Record, due: &[usize]) -> Result<()> {
         let name = self.memories[due[0]].seat.name.clone();
         let ledger = Ledger::of(record);
-        let is_forced = options::options(record, &ledger, &name).moves == [Kind::Question];
+        let is_forced = options::options(record, &name).moves == [Kind::Question];
         if let Some(why) = options::tie(record, &ledger, &name).filter(|_| is_forced || !self.plan.no_tie_break) {
             let asked = self.service.ask_points(&self.slug, &name, Some(why), false);
             return asked.map(drop).or_else(|error| if self.has_moved_on(record) { Ok(()) } else { Err(error) });

@@ -1,5 +1,6 @@
 //! The moves that are open to a seat, and when the user must break a tie instead.
 
+use crate::protocol::format::v1::ledger::Reading;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{Kind, Record, Standing, limits, rules};
 
@@ -16,7 +17,7 @@ impl Options {
     }
 }
 
-pub fn options(record: &Record, ledger: &Ledger, name: &str) -> Options {
+pub fn options(record: &Record, name: &str) -> Options {
     let (header, state) = (&record.header, &record.state);
     let moves = match (state.standing(name), state.seat(name)) {
         (Standing::ReviewSummary, _) => vec![Kind::Acceptance, Kind::Post, Kind::Question],
@@ -32,7 +33,7 @@ pub fn options(record: &Record, ledger: &Ledger, name: &str) -> Options {
         }
         _ => Vec::new(),
     };
-    Options { moves, held: ledger.held_by(name) }
+    Options { moves, held: Reading::of(record).held_by(name) }
 }
 
 /// Why the seat should turn to the user now rather than go on.

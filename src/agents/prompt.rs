@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use super::options::{Options, options, tie};
-use crate::protocol::ledger::ruling::Ruling;
-use crate::protocol::ledger::{Ledger, PointStatus};
+use crate::protocol::format::v1::template;
+use crate::protocol::ledger::Ledger;
+use crate::protocol::point::PointStatus;
 use crate::protocol::record::Opening;
+use crate::protocol::ruling::Ruling;
 use crate::protocol::text::{count, cut, printable};
-use crate::protocol::{Entry, Kind, Mode, Record, Standing, markdown, secrets, template};
+use crate::protocol::{Entry, Kind, Mode, Record, Standing, markdown, secrets};
 use crate::render::{points, words};
 use crate::system;
 
@@ -51,7 +53,7 @@ pub struct Briefing {
 pub fn build(record: &Record, seat: &str, briefing: &Briefing) -> String {
     let mark = mark_absent_from(&record.transcript);
     let ledger = Ledger::of(record);
-    let prompt = Prompt { record, seat, briefing, options: options(record, &ledger, seat), ledger, mark };
+    let prompt = Prompt { record, seat, briefing, options: options(record, seat), ledger, mark };
     let parts =
         [prompt.role(), prompt.question(), prompt.history(), prompt.points(), prompt.task(), prompt.how_to_send()];
     parts.concat().join("\n\n") + "\n"

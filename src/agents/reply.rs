@@ -1,6 +1,6 @@
 //! An agent's reply: the move that its first line names, and the body.
 
-use crate::protocol::template::sections::unfenced;
+use crate::protocol::format::v1::template::sections::unfenced;
 use crate::protocol::violation::quoted;
 use crate::protocol::{Kind, secrets};
 use crate::service::speak::{BARE_ACCEPTANCE, Move};

@@ -9,7 +9,7 @@ use super::ui::say;
 use crate::error::{Error, Failure, Result};
 use crate::protocol::Record;
 use crate::protocol::ledger::Ledger;
-use crate::protocol::ledger::ruling::Ruling;
+use crate::protocol::ruling::Ruling;
 use crate::protocol::text::printable;
 use crate::render::look::Look;
 use crate::render::points;

@@ -4,8 +4,8 @@ use super::front_matter::FrontMatter;
 use super::{Foreign, RENDERED, markers, seat_name};
 use crate::error::Result;
 use crate::protocol::block::attribute_value;
+use crate::protocol::format::v1::template::deliberate::Turn;
 use crate::protocol::markdown::{self, Source};
-use crate::protocol::template::deliberate::Turn;
 use crate::protocol::violation::quoted;
 use crate::protocol::{Block, Header, Kind, Mode, imported, limits, names};
 

@@ -2,6 +2,7 @@
 
 pub mod block;
 pub mod body;
+pub mod format;
 pub mod header;
 pub mod imported;
 pub mod key;
@@ -9,11 +10,12 @@ pub mod ledger;
 pub mod limits;
 pub mod markdown;
 pub mod names;
+pub mod point;
 pub mod record;
 pub mod rules;
+pub mod ruling;
 pub mod secrets;
 pub mod state;
-pub mod template;
 pub mod text;
 pub mod transcript;
 pub mod violation;

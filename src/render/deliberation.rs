@@ -3,9 +3,9 @@
 use super::{document, words};
 use crate::formats::RENDERED;
 use crate::formats::front_matter::quote;
+use crate::protocol::format::v1::template::deliberate::{self, CONSENSUS, PLAN};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
-use crate::protocol::template::deliberate::{self, CONSENSUS, PLAN};
 use crate::protocol::{Block, Kind, Outcome, Record, Status, body};
 
 pub fn render(record: &Record, codex_thread_id: Option<&str>) -> String {

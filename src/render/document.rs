@@ -1,9 +1,10 @@
 //! The final document. Open points and rulings come from the ledger, whatever the summary says.
 
 use super::{points, words};
-use crate::protocol::ledger::{Ledger, PointId, PointStatus, Severity};
+use crate::protocol::format::v1::template::sections::Sections;
+use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
-use crate::protocol::template::sections::Sections;
+use crate::protocol::point::{PointId, PointStatus, Severity};
 use crate::protocol::{Conclusion, Entry, Kind, Mode, Record};
 
 const CAVEAT: &str =

@@ -6,8 +6,9 @@ use similar::ChangeTag;
 
 use super::{points, review, revisions, words};
 use crate::identity::TrustList;
-use crate::protocol::ledger::{Ledger, Point, PointStatus};
+use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::markdown::Source;
+use crate::protocol::point::PointStatus;
 use crate::protocol::text::printable;
 use crate::protocol::{Entry, Kind, Record};
 use crate::store::objects::short;
@@ -161,7 +162,7 @@ pub struct View {
 impl View {
     pub fn of(record: &Record, trust: &TrustList) -> Self {
         let (header, ledger) = (&record.header, Ledger::of(record));
-        let rounds = ledger.last_round().max(1);
+        let rounds = ledger.last_round.max(1);
         let place = |round: u32| (2 * round.max(1) - 1) * 50 / rounds;
         let thread = |point: &Point| Thread {
             id: point.id.to_string(),

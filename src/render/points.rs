@@ -4,9 +4,10 @@ use anstyle::Style;
 
 use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
 use super::terminal;
-use crate::protocol::ledger::{Ledger, Point, PointStatus, RoundLine};
+use crate::protocol::ledger::{Ledger, Point, RoundLine};
 use crate::protocol::markdown::literal;
-use crate::protocol::template::discuss::Verdict;
+use crate::protocol::point::PointStatus;
+use crate::protocol::point::Verdict;
 use crate::protocol::text::cut;
 use crate::protocol::{Kind, Record};
 
@@ -43,6 +44,8 @@ pub fn other_sides(ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
         Verdict::Dispute => "disputes",
         Verdict::Withdraw => "withdraws",
         Verdict::Ask => "asks",
+        Verdict::Comment => "comments",
+        Verdict::Duplicate => "merges",
     };
     let name =
         |seat: &String| if ledger.stand_ins.contains(seat) { format!("{seat}{STAND_IN},") } else { seat.clone() };
@@ -50,8 +53,8 @@ pub fn other_sides(ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
         .replies
         .iter()
         .map(|(seat, stance)| (format!("{} {}", name(seat), verb(stance.verdict)), stance.reason.clone()));
-    let theses = ledger.positions.iter().filter(|(seat, _)| **seat != point.by);
-    replies.chain(theses.map(|(seat, (thesis, _))| (format!("{} holds", name(seat)), thesis.clone()))).collect()
+    let theses = ledger.theses.iter().filter(|(seat, _)| **seat != point.by);
+    replies.chain(theses.map(|(seat, thesis)| (format!("{} holds", name(seat)), thesis.clone()))).collect()
 }
 
 fn label(point: &Point) -> String {
@@ -98,7 +101,8 @@ pub fn question(record: &Record, ledger: &Ledger, preface: Option<&str>) -> Stri
     };
     let list = |lines: Vec<String>| if lines.is_empty() { "None.".to_owned() } else { lines.join("\n") };
     let agreed = ledger
-        .agreements()
+        .agreements
+        .iter()
         .take(ASKED_POINTS)
         .map(|text| format!("- {}", literal(&cut(text, ASKED_COLUMNS))))
         .collect();
@@ -129,7 +133,7 @@ pub fn entry(record: &Record, ledger: &Ledger, point: &Point, look: Look) -> Str
     let style = match point.status {
         PointStatus::Open => CAUTION,
         PointStatus::Agreed | PointStatus::Ruled => GOOD,
-        PointStatus::Withdrawn | PointStatus::Noted => DIM,
+        PointStatus::Withdrawn | PointStatus::Merged | PointStatus::Noted => DIM,
     };
     let rounds = point.closed_in.map_or_else(
         || format!("since round {}", point.raised_in),

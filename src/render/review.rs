@@ -9,7 +9,8 @@ use super::look::{self, BAD, BOLD, CAUTION, DIM, GOOD, Look};
 use super::revisions::{self, Revision};
 use super::{json, points, terminal, words};
 use crate::identity::{KeyStatus, TrustList};
-use crate::protocol::ledger::{Ledger, PointStatus};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::point::PointStatus;
 use crate::protocol::{Entry, Kind, Record, State};
 
 /// The text that a reviewer reads: the summary under review, or else the latest conclusion.

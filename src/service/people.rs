@@ -3,8 +3,9 @@
 use super::speak::{BARE_APPROVAL, Move, Written};
 use super::{Debate, Service};
 use crate::error::{Error, Result};
-use crate::protocol::ledger::ruling::Ruling;
-use crate::protocol::ledger::{Ledger, PointId, PointStatus};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::point::{PointId, PointStatus};
+use crate::protocol::ruling::Ruling;
 use crate::protocol::{Kind, Record, names};
 use crate::render;
 

@@ -2,9 +2,9 @@
 
 use super::{Debate, Service, next_step};
 use crate::error::{Error, Failure, Result};
-use crate::protocol::ledger::Ledger;
-use crate::protocol::template::deliberate::{self, Turn};
-use crate::protocol::template::{self, Misfit, discuss};
+use crate::protocol::format::v1::ledger::Reading;
+use crate::protocol::format::v1::template::deliberate::{self, Turn};
+use crate::protocol::format::v1::template::{self, Misfit, discuss};
 use crate::protocol::{Block, Entry, Header, Kind, Mode, Phase, PublicKey, Record, State, body, rules, secrets};
 use crate::store::{DebateLock, Delivery, Head, Local, drafts};
 use crate::system;
@@ -203,7 +203,7 @@ impl Service {
             return Ok(());
         }
         let (mode, kind, name) = (head.header.mode, block.kind, block.signer()?.to_owned());
-        let ledger = || self.store.record(head).map(|record| Ledger::of(&record));
+        let ledger = || self.store.record(head).map(|record| Reading::of(&record));
         let judged = match (mode, kind) {
             (Mode::Deliberate, Kind::Post) => Turn::read(&block.body).map(|turn| (turn.open(), turn.warnings)),
             (_, Kind::Post) => ledger()?.judge_post(&name, head.state.blocks + 1, &block.body, sealed),

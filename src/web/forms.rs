@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use super::Fields;
 use crate::error::{Error, Result};
-use crate::protocol::ledger::PointId;
-use crate::protocol::ledger::ruling::Ruling;
+use crate::protocol::point::PointId;
+use crate::protocol::ruling::Ruling;
 use crate::service::Service;
 use crate::service::people::{Answer, Resolution, Review, Verdict};
 use crate::service::speak::Written;

@@ -8,7 +8,7 @@ pub mod sections;
 #[cfg(test)]
 mod tests;
 
-use super::{Kind, Mode};
+use crate::protocol::{Kind, Mode};
 
 /// A body that does not fit its template.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

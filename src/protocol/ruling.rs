@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::PointId;
+use super::point::PointId;
+use crate::protocol::format::v1::template::sections::without_list_marker;
 use crate::protocol::markdown::Source;
-use crate::protocol::template::sections::without_list_marker;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "choice", content = "seat", rename_all = "lowercase")]

@@ -1,97 +1,15 @@
 //! The `discuss` mode's findings, replies and concrete agreements.
 
 use std::collections::HashMap;
-use std::fmt;
-
-use serde::Serialize;
 
 use super::Misfit;
 use super::sections::{after_label, unfenced, without_list_marker};
 use crate::protocol::markdown::{self, Source};
-use crate::protocol::names::decimal;
+use crate::protocol::point::{PointId, Severity, Verdict};
 use crate::protocol::violation::quoted;
 
 pub const FIELDS: [&str; 5] = ["What exactly", "How much / how often", "When", "Conditions", "Signal it's working"];
 const NOTHING_FURTHER: &str = "no further observations";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Critical,
-    Major,
-    Minor,
-    Suggestion,
-}
-
-impl Severity {
-    pub const ALL: [Severity; 4] = [Severity::Critical, Severity::Major, Severity::Minor, Severity::Suggestion];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Severity::Critical => "critical",
-            Severity::Major => "major",
-            Severity::Minor => "minor",
-            Severity::Suggestion => "suggestion",
-        }
-    }
-
-    fn parse(word: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|severity| severity.word().eq_ignore_ascii_case(word.trim()))
-    }
-
-    pub fn is_argued(self) -> bool {
-        self <= Severity::Major
-    }
-}
-
-/// `3.2`: block 3's second point.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PointId {
-    pub block: u32,
-    pub index: u32,
-}
-
-impl PointId {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (block, index) = text.split_once('.')?;
-        Some(Self { block: decimal(block)?, index: decimal(index)? })
-    }
-
-    /// The id that `text` starts with, and what follows it.
-    pub fn at_start(text: &str) -> Option<(Self, &str)> {
-        let text = text.trim_start_matches(['#', '[', '(']);
-        let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
-        Some((Self::parse(text[..end].trim_end_matches('.'))?, &text[end..]))
-    }
-}
-
-impl fmt::Display for PointId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.block, self.index)
-    }
-}
-
-impl Serialize for PointId {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Agree,
-    Dispute,
-    Withdraw,
-    Ask,
-}
-
-impl Verdict {
-    /// Whether it gives way rather than holds on.
-    fn closes(self) -> bool {
-        matches!(self, Verdict::Agree | Verdict::Withdraw)
-    }
-}
 
 #[derive(Debug)]
 pub struct Reply {

@@ -1,108 +1,32 @@
-//! The ledger of points: who raised each, and whether it is open, agreed, withdrawn or ruled on.
+//! The ledger of a format 1 debate, as it is read from the Markdown of its turns.
 
-mod rewording;
-pub mod ruling;
+pub mod rewording;
 
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde::Serialize;
-
-use super::record::Opening;
 use super::template::Misfit;
 use super::template::deliberate::Turn;
-use super::template::discuss::{Critique, Verdict};
-pub use super::template::discuss::{PointId, Severity};
-use super::{Entry, Kind, Mode, Record};
-use ruling::Ruling;
-
-/// A point that its author holds for this many rounds running has stalled.
-const STALL_ROUNDS: u32 = 3;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum PointStatus {
-    Open,
-    Agreed,
-    Withdrawn,
-    Ruled,
-    /// Minor points are listed, not argued.
-    Noted,
-}
-
-impl PointStatus {
-    pub fn word(self) -> &'static str {
-        match self {
-            PointStatus::Open => "open",
-            PointStatus::Agreed => "agreed",
-            PointStatus::Withdrawn => "withdrawn",
-            PointStatus::Ruled => "ruled",
-            PointStatus::Noted => "noted",
-        }
-    }
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Point {
-    /// Where it was last stated.
-    pub id: PointId,
-    pub by: String,
-    pub text: String,
-    /// How it was worded in earlier rounds.
-    pub earlier: Vec<(PointId, String)>,
-    pub by_stand_in: bool,
-    pub severity: Option<Severity>,
-    pub status: PointStatus,
-    /// Rounds are counted on across reopenings.
-    pub raised_in: u32,
-    pub closed_in: Option<u32>,
-    pub rounds_held: u32,
-    pub replies: BTreeMap<String, Stance>,
-    pub ruling: Option<Ruling>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Stance {
-    pub verdict: Verdict,
-    pub reason: String,
-}
-
-impl Point {
-    fn is_disputed(&self) -> bool {
-        self.replies.values().any(|stance| stance.verdict == Verdict::Dispute)
-    }
-
-    fn is_agreed_by(&self, seat: &str) -> bool {
-        self.replies.get(seat).is_some_and(|stance| stance.verdict == Verdict::Agree)
-    }
-}
-
-/// Where things stood when a round was complete.
-#[derive(Debug, Clone, Serialize)]
-pub struct RoundLine {
-    pub round: u32,
-    /// The block that completed it.
-    pub after: u32,
-    pub agreed: usize,
-    pub disputed: usize,
-    /// The first few of each, in their authors' words.
-    pub agreed_on: Vec<String>,
-    pub disputed_on: Vec<String>,
-}
+use super::template::discuss::Critique;
+use crate::protocol::ledger::{Ledger, Point, RoundLine, Stance};
+use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
+use crate::protocol::record::Opening;
+use crate::protocol::ruling::{self, Ruling};
+use crate::protocol::{Entry, Kind, Mode, Record};
 
 #[derive(Debug, Clone, Default)]
-pub struct Ledger {
-    pub points: Vec<Point>,
-    pub rounds: Vec<RoundLine>,
+pub struct Reading {
+    points: Vec<Point>,
+    rounds: Vec<RoundLine>,
     /// Each seat's latest thesis and agreements, in the `deliberate` mode.
-    pub positions: BTreeMap<String, (String, Vec<String>)>,
+    positions: BTreeMap<String, (String, Vec<String>)>,
     mode: Mode,
     seats: Vec<String>,
     dropped: BTreeSet<String>,
     /// The seats whose latest move was a stand-in's.
-    pub stand_ins: BTreeSet<String>,
+    stand_ins: BTreeSet<String>,
     by_id: BTreeMap<PointId, usize>,
     open: BTreeSet<usize>,
     agreed: BTreeSet<usize>,
@@ -113,7 +37,7 @@ pub struct Ledger {
     rounds_before_opening: u32,
 }
 
-impl Ledger {
+impl Reading {
     pub fn of(record: &Record) -> Self {
         let mut ledger =
             Self { mode: record.header.mode, seats: record.header.participants.clone(), ..Self::default() };
@@ -123,20 +47,30 @@ impl Ledger {
         ledger
     }
 
-    pub fn open_points(&self) -> impl Iterator<Item = &Point> {
+    pub fn into_ledger(self) -> Ledger {
+        let agreements = self.agreements().map(str::to_owned).collect();
+        let theses = self.positions.into_iter().map(|(seat, (thesis, _))| (seat, thesis)).collect();
+        Ledger {
+            points: self.points,
+            rounds: self.rounds,
+            theses,
+            agreements,
+            stand_ins: self.stand_ins,
+            last_round: self.round,
+            by_id: self.by_id,
+        }
+    }
+
+    fn open_points(&self) -> impl Iterator<Item = &Point> {
         self.open.iter().map(|&index| &self.points[index])
     }
 
-    pub fn find(&self, id: PointId) -> Option<&Point> {
+    fn find(&self, id: PointId) -> Option<&Point> {
         self.by_id.get(&id).map(|&index| &self.points[index])
     }
 
-    pub fn last_round(&self) -> u32 {
-        self.round
-    }
-
     /// What the seats agree on so far, in their own words.
-    pub fn agreements(&self) -> impl Iterator<Item = &str> {
+    fn agreements(&self) -> impl Iterator<Item = &str> {
         self.stated_agreements().chain(self.agreed.iter().map(|&index| &self.points[index].text)).map(String::as_str)
     }
 
@@ -148,12 +82,6 @@ impl Ledger {
 
     pub fn agreed_findings(&self) -> Vec<PointId> {
         self.agreed.iter().map(|&index| self.points[index].id).collect()
-    }
-
-    /// The same points three rounds running, and nothing new.
-    pub fn is_stalled(&self) -> bool {
-        self.open_points().any(|point| point.rounds_held >= STALL_ROUNDS)
-            && self.open_points().all(|point| point.rounds_held > 1)
     }
 
     /// How many points `seat` holds: the `open` that its summary or acceptance carries.
@@ -257,7 +185,7 @@ impl Ledger {
         self.points.reserve(turn.challenges.len());
         for (challenge, index) in turn.challenges.into_iter().zip(1..) {
             let id = PointId { block: n, index };
-            let candidates = earlier.iter().map(|&index| &self.points[index]);
+            let candidates = earlier.iter().map(|&index| (self.points[index].id, self.points[index].text.as_str()));
             match rewording::best_match(&challenge.text, index, candidates).filter(|_| !challenge.minor) {
                 Some(position) => {
                     let restated = earlier.remove(position);

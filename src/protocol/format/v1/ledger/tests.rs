@@ -1,5 +1,6 @@
-use super::Ledger;
+use super::Reading;
 use crate::protocol::Mode;
+use crate::protocol::ledger::Ledger;
 use crate::protocol::testing::Game;
 
 fn turn(challenges: &str) -> String {
@@ -8,7 +9,7 @@ fn turn(challenges: &str) -> String {
 
 /// Posts as the tool does, with the count that the ledger works out.
 fn post(game: &mut Game, seat: &str, body: &str) -> u32 {
-    let (open, _) = Ledger::of(&game.record()).judge_post(seat, game.state.blocks + 1, body, false).unwrap();
+    let (open, _) = Reading::of(&game.record()).judge_post(seat, game.state.blocks + 1, body, false).unwrap();
     game.say(&format!("{seat}:post,open={open}"), body).unwrap();
     open
 }
@@ -44,8 +45,8 @@ fn a_finding_is_agreed_only_once_every_other_seat_says_so() {
     assert_eq!(statuses(&game), "1.1 open, 1.2 open, 1.3 noted");
     assert_eq!(post(&mut game, "c", "- 1.1 agree\n- 1.2 ask: why?"), 1);
     assert_eq!(statuses(&game), "1.1 agreed, 1.2 open, 1.3 noted");
-    assert!(Ledger::of(&game.record()).judge_post("b", 4, "- 1.2 withdraw: not mine", false).is_err());
-    assert!(Ledger::of(&game.record()).judge_post("a", 4, "- 9.9 agree: not there", false).is_err());
+    assert!(Reading::of(&game.record()).judge_post("b", 4, "- 1.2 withdraw: not mine", false).is_err());
+    assert!(Reading::of(&game.record()).judge_post("a", 4, "- 9.9 agree: not there", false).is_err());
     assert_eq!(post(&mut game, "a", "No further observations."), 0);
     assert_eq!(statuses(&game), "1.1 agreed, 1.2 withdrawn, 1.3 noted");
 }

@@ -1,10 +1,11 @@
 use super::deliberate::{self, Turn};
-use super::discuss::{self, Critique, PointId, Severity, Verdict};
+use super::discuss::{self, Critique};
+use crate::protocol::point::{PointId, Severity, Verdict};
 use crate::protocol::{Kind, Mode};
 
 #[test]
 fn labelled_replies_get_their_open_counts() {
-    for line in include_str!("../../../tests/inputs/deliberate-replies.jsonl").lines() {
+    for line in include_str!("../../../../../tests/inputs/deliberate-replies.jsonl").lines() {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
         let body = crate::protocol::body::tidy(case["body"].as_str().unwrap().as_bytes()).unwrap();
         assert_eq!(

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Point, PointId};
+use crate::protocol::point::PointId;
 
 /// Matching compares every pair, so only this many points of a post take part.
 const COMPARED: usize = 16;
@@ -14,22 +14,25 @@ const FILLER: &str = "a about again all an and any are as at be been but by can 
     when which will with would yet you your";
 
 /// The position among `earlier` of the point that a post's `index`th challenge restates.
-pub fn best_match<'a>(text: &str, index: u32, earlier: impl Iterator<Item = &'a Point>) -> Option<usize> {
+pub fn best_match<'a>(text: &str, index: u32, earlier: impl Iterator<Item = (PointId, &'a str)>) -> Option<usize> {
     if index as usize > COMPARED {
         return None;
     }
-    let cited = PointId::at_start(text).map(|(id, _)| id);
-    let words = stems(text);
-    let score = |point: &Point| {
-        let others = stems(&point.text);
-        let shared = words.intersection(&others).count() as f64;
-        // Measured against both texts, but so that a short restatement of a long point still counts.
-        let (shorter, longer) = (words.len().min(others.len()), words.len().max(others.len()));
-        let shared = 2.0 * shared / (shorter + longer.min(2 * shorter)).max(1) as f64;
-        if cited == Some(point.id) || point.text == text { 2.0 } else { shared }
-    };
+    let score = |(id, words)| likeness(text, id, words);
     let scored = earlier.take(COMPARED).map(score).enumerate().filter(|(_, score)| *score >= LEAST_OVERLAP);
     scored.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(position, _)| position)
+}
+
+/// From 0 to 1 by the words that they share, and 2 if `text` cites or repeats the point.
+pub fn likeness(text: &str, id: PointId, earlier: &str) -> f64 {
+    if earlier == text || PointId::at_start(text).is_some_and(|(cited, _)| cited == id) {
+        return 2.0;
+    }
+    let (words, others) = (stems(text), stems(earlier));
+    let shared = words.intersection(&others).count() as f64;
+    // Measured against both texts, but so that a short restatement of a long point still counts.
+    let (shorter, longer) = (words.len().min(others.len()), words.len().max(others.len()));
+    2.0 * shared / (shorter + longer.min(2 * shorter)).max(1) as f64
 }
 
 fn stems(text: &str) -> HashSet<String> {

@@ -1,0 +1,98 @@
+//! The ledger of points as people read it: who raised each, what was said of it, and where it stands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::point::{PointId, PointStatus, Severity, Verdict};
+use super::ruling::Ruling;
+
+/// A point that its author holds for this many rounds running has stalled.
+const STALL_ROUNDS: u32 = 3;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Point {
+    /// Where it was last stated.
+    pub id: PointId,
+    pub by: String,
+    pub text: String,
+    /// How it was worded in earlier rounds.
+    pub earlier: Vec<(PointId, String)>,
+    pub by_stand_in: bool,
+    pub severity: Option<Severity>,
+    pub status: PointStatus,
+    /// Rounds are counted on across reopenings.
+    pub raised_in: u32,
+    pub closed_in: Option<u32>,
+    pub rounds_held: u32,
+    pub replies: BTreeMap<String, Stance>,
+    pub ruling: Option<Ruling>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Stance {
+    pub verdict: Verdict,
+    pub reason: String,
+}
+
+impl Point {
+    pub fn is_disputed(&self) -> bool {
+        self.replies.values().any(|stance| stance.verdict == Verdict::Dispute)
+    }
+
+    pub fn is_agreed_by(&self, seat: &str) -> bool {
+        self.replies.get(seat).is_some_and(|stance| stance.verdict == Verdict::Agree)
+    }
+}
+
+/// Where things stood when a round was complete.
+#[derive(Debug, Clone, Serialize)]
+pub struct RoundLine {
+    pub round: u32,
+    /// The block that completed it.
+    pub after: u32,
+    pub agreed: usize,
+    pub disputed: usize,
+    /// The first few of each, in their authors' words.
+    pub agreed_on: Vec<String>,
+    pub disputed_on: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Ledger {
+    pub points: Vec<Point>,
+    pub rounds: Vec<RoundLine>,
+    /// Each seat's latest position.
+    pub theses: BTreeMap<String, String>,
+    /// What the seats agree on so far, in their own words.
+    pub agreements: Vec<String>,
+    /// The seats whose latest move was a stand-in's.
+    pub stand_ins: BTreeSet<String>,
+    pub last_round: u32,
+    /// Every id that a point has had.
+    pub(super) by_id: BTreeMap<PointId, usize>,
+}
+
+impl Ledger {
+    pub fn with_status(&self, status: PointStatus) -> impl Iterator<Item = &Point> {
+        self.points.iter().filter(move |point| point.status == status)
+    }
+
+    pub fn open_points(&self) -> impl Iterator<Item = &Point> {
+        self.with_status(PointStatus::Open)
+    }
+
+    pub fn find(&self, id: PointId) -> Option<&Point> {
+        self.by_id.get(&id).map(|&index| &self.points[index])
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        is_stall(self.open_points().map(|point| point.rounds_held))
+    }
+}
+
+/// The same points three rounds running, and nothing new, given how long each open point has been held.
+pub fn is_stall(rounds_held: impl Iterator<Item = u32>) -> bool {
+    let (newest, oldest) = rounds_held.fold((u32::MAX, 0), |(least, most), held| (least.min(held), most.max(held)));
+    oldest >= STALL_ROUNDS && newest > 1
+}
