@@ -4,6 +4,7 @@
 
 mod agents;
 mod cli;
+mod documents;
 mod error;
 mod formats;
 #[cfg(any(test, fuzzing))]

@@ -156,6 +156,12 @@ impl Record {
         self.entry(self.state.review()?.summary)
     }
 
+    /// The objection to the latest summary, if there is one.
+    pub fn standing_objection(&self) -> Option<&Entry> {
+        let mut since_summary = self.entries.iter().rev().take_while(|entry| entry.kind() != Kind::Summary);
+        since_summary.find(|entry| entry.role.objection)
+    }
+
     /// The name whose key signed `entry`.
     pub fn signer<'a>(&'a self, entry: &'a Entry) -> &'a str {
         entry.block.signer().ok().filter(|_| !entry.imported).unwrap_or(self.header.founder())

@@ -1,6 +1,5 @@
 //! From typed values to text: the log, documents, JSON and HTML. Nothing here reads or writes anything.
 
-pub mod decision_record;
 pub mod deliberation;
 pub mod document;
 pub mod html;
@@ -9,6 +8,7 @@ pub mod listing;
 pub mod log;
 pub mod look;
 pub mod points;
+pub mod pull_request;
 pub mod review;
 pub mod revisions;
 pub mod session;

@@ -4,12 +4,12 @@ use anstyle::Style;
 
 use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
 use super::terminal;
+use crate::protocol::Record;
 use crate::protocol::ledger::{Ledger, Point, RoundLine};
 use crate::protocol::markdown::literal;
 use crate::protocol::point::PointStatus;
 use crate::protocol::point::Verdict;
 use crate::protocol::text::cut;
-use crate::protocol::{Kind, Record};
 
 /// Keeps a question to the user far below the limit on a body.
 const ASKED_POINTS: usize = 100;
@@ -76,12 +76,7 @@ pub fn bullet_with_sides(ledger: &Ledger, point: &Point, columns: usize) -> Stri
 
 /// As a bullet: the objection to the latest summary, if there is one.
 pub fn standing_objection(record: &Record, columns: usize) -> Option<String> {
-    let objection = record
-        .entries
-        .iter()
-        .rev()
-        .take_while(|entry| entry.kind() != Kind::Summary)
-        .find(|entry| entry.role.objection)?;
+    let objection = record.standing_objection()?;
     let text = literal(&cut(&objection.block.body, columns));
     Some(format!(
         "- **{}'s objection in block {}**, which no revision has met: {text}",

@@ -5,8 +5,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{Debate, Service};
+use crate::documents::record::v1 as decision_record;
 use crate::error::{Error, Result};
-use crate::render::decision_record;
+use crate::render::pull_request;
 use crate::store::DEFAULT_PREFIX;
 use crate::store::git::Repo;
 use crate::system::process::Child;
@@ -76,7 +77,7 @@ impl Service {
             parent
         };
         repo.text(&["update-ref", "-m", "debate propose", &reference, &commit, local.as_deref().unwrap_or_default()])?;
-        let description = decision_record::pull_request(&record, &file);
+        let description = pull_request::description(&record, &file);
         Ok(Proposal { title, branch, base, file, commit, changed, description })
     }
 }

@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::audit::{debate_refs, missing_branch};
 use super::{Debate, Service};
+use crate::documents::record::{compare, v1};
 use crate::error::{Error, Result};
 use crate::formats::front_matter::FrontMatter;
 use crate::identity::TrustList;
 use crate::protocol::violation::quoted;
 use crate::protocol::{Kind, Record, limits, names};
-use crate::render::decision_record::{self, FORMAT};
 use crate::store::git::Repo;
 use crate::store::objects::{Objects, short};
 use crate::store::verify;
@@ -51,7 +51,7 @@ impl Service {
                 differs(format!("its front matter has no `{name}`")).hint("`debate propose TOPIC` writes a record")
             })
         };
-        if field("debate-record")? != FORMAT {
+        if field("debate-record")? != v1::FORMAT {
             return Err(differs("written by a newer debate, please upgrade".to_owned()));
         }
         let claim = Claim {
@@ -137,7 +137,7 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
         .state
         .standing_conclusion()
         .ok_or_else(|| Error::invalid("record", "the debate had not converged at the commit that it names"))?;
-    if let Some(difference) = decision_record::difference(claim.text, &decision_record::render(&named, claim.branch)) {
+    if let Some(difference) = compare::difference(claim.text, &v1::render(&named, claim.branch)) {
         return Err(Error::invalid("record", format!("it differs from the signed debate: {difference}")).hint(
             format!(
                 "a record is not edited by hand: request changes in the debate, then `debate propose {slug}` again"

@@ -1,98 +1,13 @@
-//! The decision record, in the manner of MADR. It depends on the signed history alone, so any reader can derive it again.
+//! Whether a record on disk says what the signed debate says.
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
-use super::document::{self, quoted, section};
-use super::words;
-use crate::formats::front_matter::{FrontMatter, quote};
-use crate::protocol::ledger::Ledger;
-use crate::protocol::markdown::{Source, contained, literal};
-use crate::protocol::text::{cut, printable};
-use crate::protocol::{Record, violation};
+use crate::formats::front_matter::FrontMatter;
+use crate::protocol::markdown::Source;
+use crate::protocol::violation;
 
-/// Records name this. What a record of one format says must never change, or old records would stop verifying.
-pub const FORMAT: &str = "1";
 /// A project may mark a record as superseded or deprecated.
 const EDITABLE_FIELD: &str = "status";
-
-/// The day on which the conclusion was reached.
-pub fn date(record: &Record) -> String {
-    let reached = record.state.conclusion.as_ref().and_then(|conclusion| record.entry(conclusion.reached_at));
-    let time = reached.and_then(|entry| words::time(entry.ts())).or_else(|| words::time(&record.header.created));
-    time.unwrap_or_default().format("%Y-%m-%d").to_string()
-}
-
-pub fn render(record: &Record, branch: &str) -> String {
-    let header = &record.header;
-    let list = |names: &[String]| format!("[{}]", names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", "));
-    let outcome = record.state.conclusion.as_ref().map_or("none", |conclusion| conclusion.outcome.word());
-    let fields = [
-        ("title", quote(&header.title)),
-        (EDITABLE_FIELD, "accepted".to_owned()),
-        ("date", date(record)),
-        ("decision-makers", list(&header.participants)),
-        ("consulted", list(&record.state.guests)),
-        ("debate-record", FORMAT.to_owned()),
-        ("debate-outcome", outcome.to_owned()),
-        ("debate-id", quote(&header.id)),
-        ("debate-slug", quote(&header.slug)),
-        ("debate-branch", quote(branch)),
-        ("debate-commit", quote(record.tip.as_deref().unwrap_or_default())),
-    ];
-    let front: String = fields.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
-    let mut parts = vec![format!("---\n{front}---"), format!("# {}", literal(&header.title))];
-    parts.extend(
-        record
-            .brief_text()
-            .into_iter()
-            .flat_map(|brief| ["## Context and Problem Statement".to_owned(), contained(brief)]),
-    );
-    parts.extend(outcome_and_dissent(record));
-    parts.push("## More Information".to_owned());
-    parts.push(format!("Every turn is a signed commit on the branch `{branch}`. `debate verify --record` checks this file against them."));
-    printable(&document::paragraphs(parts)).into_owned()
-}
-
-fn outcome_and_dissent(record: &Record) -> Vec<String> {
-    let Some((conclusion, entry)) = record.conclusion() else { return Vec::new() };
-    let ledger = Ledger::of(record);
-    let mut parts = vec!["## Decision Outcome".to_owned(), contained(&entry.block.body), "## Confirmation".to_owned()];
-    let facts = [format!("Written by {} in block {}.", conclusion.author, conclusion.n)]
-        .into_iter()
-        .chain(words::provenance(record, conclusion));
-    parts.push(facts.map(|fact| format!("- {}", literal(&fact))).collect::<Vec<_>>().join("\n"));
-    parts.extend(section("## Open Points", document::open_points(record, &ledger)));
-    parts.extend(section("## Rulings", document::rulings(record, &ledger)));
-    let objections: Vec<_> =
-        record.entries.iter().filter(|entry| entry.role.objection || entry.block.requests_changes()).collect();
-    parts.extend((!objections.is_empty()).then(|| "## Objections to Earlier Revisions".to_owned()));
-    for objection in objections {
-        let origin = if objection.imported { " (imported)" } else { "" };
-        parts.extend([
-            format!("{}, in block {}{origin}:", literal(objection.author()), objection.n),
-            quoted(&objection.block.body),
-        ]);
-    }
-    parts
-}
-
-/// The description of the pull request. It stays short enough for any forge and command line.
-pub fn pull_request(record: &Record, file: &str) -> String {
-    let mut parts = vec![format!("Adds the decision record `{file}`.")];
-    if let Some(conclusion) = &record.state.conclusion {
-        let open = Ledger::of(record).open_points().count();
-        let facts = [format!("Outcome: {}.", conclusion.outcome.word())]
-            .into_iter()
-            .chain(words::provenance(record, conclusion));
-        let facts = facts.chain((open > 0).then(|| format!("Points still open: {open}.")));
-        parts.push(facts.map(|fact| format!("- {}", literal(&cut(&fact, 600)))).collect::<Vec<_>>().join("\n"));
-    }
-    parts.push(format!(
-        "Check it with `debate verify --record {file}`, and read how it came about with `debate review {}`.",
-        record.header.slug
-    ));
-    document::paragraphs(parts)
-}
 
 /// How `text` differs from `expected` in content. Wrapping, bullet style, emphasis and added fields are layout.
 pub fn difference(text: &str, expected: &str) -> Option<String> {

@@ -1,0 +1,3 @@
+//! What a debate leaves behind, derived from its signed history alone. Pure.
+
+pub mod record;

@@ -1,0 +1,4 @@
+//! The decision record, in the manner of MADR. Any reader can derive it again, so each format has a module that never changes.
+
+pub mod compare;
+pub mod v1;

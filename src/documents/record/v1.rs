@@ -1,0 +1,207 @@
+//! Record format 1.
+//!
+//! Frozen: `verify --record` renders a record again and compares the words. So this module shares no wording with the
+//! views, which are free to change theirs.
+
+use chrono::{DateTime, Utc};
+
+use crate::formats::front_matter::quote;
+use crate::protocol::block::attribute_value;
+use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::markdown::{contained, literal};
+use crate::protocol::point::{PointId, PointStatus, Verdict};
+use crate::protocol::ruling::Ruling;
+use crate::protocol::text::printable;
+use crate::protocol::{Conclusion, Kind, Outcome, Record};
+
+/// What the record's `debate-record` field says.
+pub const FORMAT: &str = "1";
+
+/// The day on which the conclusion was reached.
+pub fn date(record: &Record) -> String {
+    let reached = record.state.conclusion.as_ref().and_then(|conclusion| record.entry(conclusion.reached_at));
+    let time = reached.and_then(|entry| time(entry.ts())).or_else(|| time(&record.header.created));
+    time.unwrap_or_default().format("%Y-%m-%d").to_string()
+}
+
+pub fn render(record: &Record, branch: &str) -> String {
+    let header = &record.header;
+    let list = |names: &[String]| format!("[{}]", names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", "));
+    let outcome = record.state.conclusion.as_ref().map_or("none", |conclusion| conclusion.outcome.word());
+    let fields = [
+        ("title", quote(&header.title)),
+        ("status", "accepted".to_owned()),
+        ("date", date(record)),
+        ("decision-makers", list(&header.participants)),
+        ("consulted", list(&record.state.guests)),
+        ("debate-record", FORMAT.to_owned()),
+        ("debate-outcome", outcome.to_owned()),
+        ("debate-id", quote(&header.id)),
+        ("debate-slug", quote(&header.slug)),
+        ("debate-branch", quote(branch)),
+        ("debate-commit", quote(record.tip.as_deref().unwrap_or_default())),
+    ];
+    let front: String = fields.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
+    let mut parts = vec![format!("---\n{front}---"), format!("# {}", literal(&header.title))];
+    parts.extend(
+        record
+            .brief_text()
+            .into_iter()
+            .flat_map(|brief| ["## Context and Problem Statement".to_owned(), contained(brief)]),
+    );
+    parts.extend(outcome_and_dissent(record));
+    parts.push("## More Information".to_owned());
+    parts.push(format!("Every turn is a signed commit on the branch `{branch}`. `debate verify --record` checks this file against them."));
+    printable(&(parts.join("\n\n") + "\n")).into_owned()
+}
+
+fn outcome_and_dissent(record: &Record) -> Vec<String> {
+    let Some((conclusion, entry)) = record.conclusion() else { return Vec::new() };
+    let ledger = Ledger::of(record);
+    let mut parts = vec!["## Decision Outcome".to_owned(), contained(&entry.block.body), "## Confirmation".to_owned()];
+    let facts = [format!("Written by {} in block {}.", conclusion.author, conclusion.n)]
+        .into_iter()
+        .chain(provenance(record, conclusion));
+    parts.push(facts.map(|fact| format!("- {}", literal(&fact))).collect::<Vec<_>>().join("\n"));
+    parts.extend(section("## Open Points", open_points(record, &ledger)));
+    parts.extend(section("## Rulings", rulings(record, &ledger)));
+    let objections: Vec<_> =
+        record.entries.iter().filter(|entry| entry.role.objection || entry.block.requests_changes()).collect();
+    parts.extend((!objections.is_empty()).then(|| "## Objections to Earlier Revisions".to_owned()));
+    for objection in objections {
+        let origin = if objection.imported { " (imported)" } else { "" };
+        parts.extend([
+            format!("{}, in block {}{origin}:", literal(objection.author()), objection.n),
+            quoted(&objection.block.body),
+        ]);
+    }
+    parts
+}
+
+fn time(ts: &str) -> Option<DateTime<Utc>> {
+    Some(DateTime::parse_from_rfc3339(ts).ok()?.to_utc())
+}
+
+fn section(heading: &str, bullets: Vec<String>) -> Option<String> {
+    (!bullets.is_empty()).then(|| format!("{heading}\n\n{}", bullets.join("\n")))
+}
+
+fn quoted(text: &str) -> String {
+    let quote_line = |line: &str| format!("> {line}").trim_end_matches(' ').to_owned();
+    contained(text).lines().map(quote_line).collect::<Vec<_>>().join("\n")
+}
+
+fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
+    let mut facts = Vec::new();
+    if conclusion.accepted_by.is_empty() {
+        facts.push(format!("Decided by {}, not reviewed.", conclusion.author));
+    } else {
+        facts.push(format!("Reviewed and accepted by {}.", conclusion.accepted_by.join(", ")));
+    }
+    if let Some(relay) = &conclusion.relayed_by {
+        let how = if record.state.is_guest(relay) { "signed" } else { "relayed" };
+        facts.push(format!("Settled by the user, as {how} by {relay}."));
+    }
+    if !conclusion.without.is_empty() {
+        facts.push(format!("Reached without {}.", conclusion.without.join(", ")));
+    } else if conclusion.outcome == Outcome::Unresolved {
+        facts.push("Unresolved: the seats agree on where they disagree.".to_owned());
+    }
+    facts.extend(origin(record, conclusion));
+    for seat in &record.header.participants {
+        let mut blocks = record.entries.iter().take(conclusion.reached_at as usize);
+        if let Some(entry) = blocks.find(|entry| entry.author() == seat && entry.block.attr("stand-in").is_some()) {
+            let agent = attribute_value(entry.block.attr("agent").unwrap_or("unknown"));
+            facts.push(format!("The seat {seat} was taken by a stand-in ({agent})."));
+        }
+    }
+    if !conclusion.approved_by.is_empty() {
+        facts.push(format!("Approved by {}.", conclusion.approved_by.join(", ")));
+    }
+    facts
+}
+
+/// What must be known of a conclusion that its authors did not sign.
+fn origin(record: &Record, conclusion: &Conclusion) -> Vec<String> {
+    let has_imported_outcome = conclusion.outcome == Outcome::Imported;
+    if !has_imported_outcome && !record.entry(conclusion.n).is_some_and(|entry| entry.imported) {
+        return Vec::new();
+    }
+    let founder = record.header.founder();
+    let mut facts = vec![format!("This was imported: {founder} vouches for it, and its authors did not sign it.")];
+    let stated = record.header.extra("imported_status").unwrap_or_default();
+    for status in ["User-Resolved", "Unresolved"] {
+        if has_imported_outcome && stated.eq_ignore_ascii_case(status) {
+            facts.push(format!("The log gave its status as {status}."));
+        }
+    }
+    facts
+}
+
+fn bullet(point: &Point) -> String {
+    let mut label = point.by.clone();
+    if point.by_stand_in {
+        label.push_str(", a stand-in");
+    }
+    if let Some(severity) = point.severity {
+        label.extend([", ", severity.word()]);
+    }
+    let ruling = match &point.ruling {
+        None => String::new(),
+        Some(Ruling::Side(seat)) => format!(" **Ruling: the user sided with {seat}.**"),
+        Some(Ruling::Delegate(seat)) => format!(" **Ruling: the user left it to {seat}.**"),
+        Some(Ruling::Discuss) => " **Ruling: the user asked for one more round on it.**".to_owned(),
+    };
+    format!("- **{} ({})**: {}{ruling}", point.id, literal(&label), literal(&point.text))
+}
+
+/// What the other seats said of a point, and where they stand.
+fn sides(ledger: &Ledger, point: &Point) -> String {
+    let side = |seat: &str, verb: &str, words: &str| {
+        let mark = if ledger.stand_ins.contains(seat) { ", a stand-in," } else { "" };
+        format!("\n  - {}{mark} {verb}: {}", literal(seat), literal(words))
+    };
+    let mut text = String::new();
+    for (seat, stance) in &point.replies {
+        let verb = match stance.verdict {
+            Verdict::Agree => "agrees",
+            Verdict::Dispute => "disputes",
+            Verdict::Ask => "asks",
+            Verdict::Comment | Verdict::Withdraw | Verdict::Duplicate => "comments",
+        };
+        text += &side(seat, verb, &stance.reason);
+    }
+    for (seat, thesis) in ledger.theses.iter().filter(|(seat, _)| **seat != point.by) {
+        text += &side(seat, "holds", thesis);
+    }
+    text
+}
+
+fn open_points(record: &Record, ledger: &Ledger) -> Vec<String> {
+    let mut bullets: Vec<String> = ledger.open_points().map(|point| bullet(point) + &sides(ledger, point)).collect();
+    if let Some(objection) = record.standing_objection() {
+        let (author, words) = (literal(objection.author()), literal(&objection.block.body));
+        bullets
+            .push(format!("- **{author}'s objection in block {}**, which no revision has met: {words}", objection.n));
+    }
+    bullets
+}
+
+fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
+    let mut bullets: Vec<String> = ledger.with_status(PointStatus::Ruled).map(bullet).collect();
+    if !record.header.mode.is_structured() {
+        return bullets;
+    }
+    let is_a_ruling_above = |line: &str| {
+        let Some((id, words)) = line.strip_prefix("- ").and_then(PointId::at_start) else { return false };
+        ledger.find(id).and_then(|point| point.ruling.as_ref()).is_some_and(|ruling| ruling.words() == words.trim())
+    };
+    for answer in record.entries.iter().filter(|entry| entry.kind() == Kind::Answer) {
+        let lines: Vec<&str> = answer.block.body.lines().filter(|line| !is_a_ruling_above(line)).collect();
+        let words = literal(&lines.join(" "));
+        if !words.is_empty() {
+            bullets.push(format!("- The user answered, in block {}: {words}", answer.n));
+        }
+    }
+    bullets
+}
