@@ -43,11 +43,21 @@ pub struct Error {
     pub message: String,
     /// The next step, one to a line.
     pub hint: Option<String>,
+    /// Each fault by itself, where one input has several.
+    pub details: Vec<Detail>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Detail {
+    /// Where it is in the JSON, such as `$.replies[0].point`.
+    pub path: String,
+    pub point: Option<String>,
+    pub message: String,
 }
 
 impl Error {
     pub fn new(failure: Failure, code: &'static str, message: impl Into<String>) -> Self {
-        Self { failure, code, message: message.into(), hint: None }
+        Self { failure, code, message: message.into(), hint: None, details: Vec::new() }
     }
 
     pub fn refused(code: &'static str, message: impl Into<String>) -> Self {

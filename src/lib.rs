@@ -12,6 +12,8 @@ mod formats;
 pub mod fuzz;
 mod identity;
 mod mcp;
+mod moves;
+mod prose;
 mod protocol;
 mod render;
 mod service;

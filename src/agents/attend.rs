@@ -242,7 +242,7 @@ impl Session<'_> {
         }
         let spoken = reply::read(&pending.text, name).map_err(|why| Error::refused("format", why));
         let spoken = spoken.map(|spoken| Move {
-            seen: Some(record.state.moves),
+            moves_read: Some(record.state.moves),
             attrs: attributes(&memory.seat, &pending.usage),
             ..spoken
         });

@@ -25,7 +25,7 @@ pub fn options(record: &Record, name: &str) -> Options {
         (Standing::YourTurn, Some(seat)) => {
             let legal = [
                 (Kind::Post, !state.is_at_cap()),
-                (Kind::Summary, rules::check_summary(header, state, seat).is_ok()),
+                (Kind::Summary, rules::check_summary(header, state, seat, false).is_ok()),
                 (Kind::Decision, rules::decision_outcome(header, state, seat).is_ok()),
                 (Kind::Question, true),
             ];

@@ -6,7 +6,7 @@ use super::options::{Options, options, tie};
 use crate::protocol::format::v1::template;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
-use crate::protocol::record::Opening;
+use crate::protocol::role::Opening;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::text::{count, cut, printable};
 use crate::protocol::{Entry, Kind, Mode, Record, Standing, markdown, secrets};

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::protocol::{Block, Kind, body, markdown, names};
+use crate::error::{Error, Result};
+use crate::protocol::acts::{self, Acts};
+use crate::protocol::{Block, Format, Kind, body, markdown, names};
 
 /// For each line that opens a block, the marker and the line that closes it, if one does.
-pub fn pair_up(lines: &[&str]) -> HashMap<usize, (Block, Option<usize>)> {
+pub fn pair_up(lines: &[&str], format: Format) -> HashMap<usize, (Block, Option<usize>)> {
     let mut pairs = HashMap::new();
     let mut unclosed: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, line) in
@@ -15,7 +17,9 @@ pub fn pair_up(lines: &[&str]) -> HashMap<usize, (Block, Option<usize>)> {
             if let Some(opening) = unclosed.get_mut(word).and_then(Vec::pop) {
                 pairs.entry(opening).and_modify(|(_, closing): &mut (Block, _)| *closing = Some(index));
             }
-        } else if let Ok(block) = Block::from_marker(&markdown::one_line(line).replace(" -->", "-->")) {
+        } else if let Ok(block) = Block::from_marker(&markdown::one_line(line).replace(" -->", "-->"))
+            && (block.kind != Kind::Steer || format != Format::V1)
+        {
             let same_kind = unclosed.entry(block.kind.word()).or_default();
             // Inside a block of its own kind, a marker with no real time is an example in the text.
             let is_dated = block.attr("ts").is_some_and(|ts| ts.starts_with(|c: char| c.is_ascii_digit()));
@@ -28,18 +32,30 @@ pub fn pair_up(lines: &[&str]) -> HashMap<usize, (Block, Option<usize>)> {
     pairs
 }
 
-/// The block with `lines` as its body, and its names made valid.
-pub fn fill(mut block: Block, lines: &[&str], is_escaped: bool) -> Block {
+/// The block with `lines` as its content, and its names made valid. `written_in` is `None` if bodies were not escaped.
+pub fn fill(mut block: Block, mut lines: &[&str], written_in: Option<Format>) -> Result<Block> {
+    if written_in == Some(Format::V2)
+        && let Some(marker) = lines.iter().position(|line| line.trim_end() == acts::MARKER)
+    {
+        let filled = lines[marker + 1..].iter().map(|line| line.trim()).filter(|line| !line.is_empty());
+        block.acts = Acts::parse(&filled.flat_map(|line| [line, "\n"]).collect::<String>()).map_err(|violation| {
+            let place =
+                format!("in the {} by {}", block.kind.noun(), super::seat_name(block.author().unwrap_or_default()));
+            Error::refused(violation.rule.code(), format!("{place}, {violation}")).hint("export the debate again")
+        })?;
+        lines = &lines[..marker];
+    }
+    let is_escaped = written_in.is_some();
     let lines: Vec<&str> = lines.iter().map(|line| if is_escaped { body::unescape_line(line) } else { line }).collect();
     block.body = lines.join("\n");
     if block.body.trim().is_empty() {
         block.body = "(empty)".to_owned();
     }
     for (name, value) in &mut block.attrs {
-        let is_the_user = block.kind == Kind::Answer && value == names::USER;
+        let is_the_user = matches!(block.kind, Kind::Answer | Kind::Steer) && value == names::USER;
         if ["from", "by", "via"].contains(&name.as_str()) && !is_the_user {
             *value = super::seat_name(value);
         }
     }
-    block
+    Ok(block)
 }

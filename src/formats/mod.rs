@@ -7,10 +7,12 @@ pub mod size;
 mod transcript;
 
 use crate::error::{Error, Result};
-use crate::protocol::{Block, Header, body, limits, names, text};
+use crate::protocol::{Block, Format, Header, body, imported, limits, names, text};
 
 /// What `export --format deliberation` derived from the blocks lies between these, and is not imported.
 pub const RENDERED: [&str; 2] = ["<!--RENDERED-->", "<!--/RENDERED-->"];
+
+const MOST_TOLD: usize = 10;
 
 /// A history from outside, with no id, slug or keys yet.
 #[derive(Debug, Clone, Default)]
@@ -37,6 +39,12 @@ pub fn read(text: &str) -> Result<Foreign> {
     foreign.header.title = title.chars().take(limits::TITLE_CHARS).collect();
     if foreign.header.title != title {
         foreign.warnings.push("the title was cut to 200 characters".to_owned());
+    }
+    if foreign.header.format != Format::V1 && limits::SEATS.contains(&foreign.header.participants.len()) {
+        let void_acts = imported::replay(&foreign.header, &foreign.blocks, 0).void_acts;
+        foreign
+            .warnings
+            .extend(void_acts.iter().take(MOST_TOLD).map(|fault| format!("{fault}; that act has no effect")));
     }
     Ok(foreign)
 }

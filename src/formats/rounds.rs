@@ -2,12 +2,12 @@
 
 use super::front_matter::FrontMatter;
 use super::{Foreign, RENDERED, markers, seat_name};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::protocol::block::attribute_value;
 use crate::protocol::format::v1::template::deliberate::Turn;
 use crate::protocol::markdown::{self, Source};
 use crate::protocol::violation::quoted;
-use crate::protocol::{Block, Header, Kind, Mode, imported, limits, names};
+use crate::protocol::{Block, Format, Header, Kind, Mode, imported, limits, names};
 
 const MOST_OPEN_FENCES: usize = 10;
 const CONCLUSIONS: [&str; 5] = ["consensus summary", "final plan", "consensus report", "conclusion", "decision"];
@@ -17,15 +17,20 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     let (front, rest) = FrontMatter::split(text)?;
     let lines: Vec<&str> = rest.lines().collect();
     let mut log = Log { foreign: Foreign::default(), open: Block::bare(Kind::Brief, ""), round_level: 2, title: None };
+    let format = front.get("debate_format").filter(|_| exported_mode(&front).is_some());
+    let format = format
+        .map_or(Some(Format::V1), Format::parse)
+        .ok_or_else(|| Error::refused("newer", "written by a newer debate, please upgrade"))?;
+    log.foreign.header.format = format;
     // Our own exports wrap each body in its markers, so that it comes back exactly.
-    let mut exact = if exported_mode(&front).is_some() { markers::pair_up(&lines) } else { Default::default() };
+    let mut exact = if exported_mode(&front).is_some() { markers::pair_up(&lines, format) } else { Default::default() };
     let (mut index, mut loose_from) = (0, 0);
     while index < lines.len() {
         let rendered_end =
             (lines[index] == RENDERED[0]).then(|| lines[index..].iter().position(|line| *line == RENDERED[1]));
         let (block, end) = match (exact.remove(&index), rendered_end) {
             (Some((block, Some(closing))), _) => {
-                (Some(markers::fill(block, &lines[index + 1..closing], true)), closing)
+                (Some(markers::fill(block, &lines[index + 1..closing], Some(format))?), closing)
             }
             (_, Some(length)) => (None, length.map_or(lines.len() - 1, |length| index + length)),
             _ => {
@@ -204,14 +209,20 @@ fn choose_mode(foreign: &mut Foreign, stated: Option<Mode>) {
     if !mode.is_structured() || foreign.header.participants.is_empty() {
         return;
     }
-    for post in foreign.blocks.iter_mut().filter(|block| block.kind == Kind::Post && block.attr("open").is_none()) {
+    let is_uncounted = |block: &&mut Block| block.kind == Kind::Post && block.attr("open").is_none();
+    for post in foreign.blocks.iter_mut().filter(is_uncounted).filter(|_| foreign.header.format == Format::V1) {
         if let (Mode::Deliberate, Ok(turn)) = (mode, Turn::read(&post.body)) {
             post.set("open", turn.open());
         }
     }
-    let rounds =
-        imported::replay(&foreign.header, &foreign.blocks).0.seats.iter().map(|seat| seat.posts).max().unwrap_or(0);
-    foreign.header.rounds = mode.default_rounds(false).max(rounds + 1);
+    let rounds = imported::replay(&foreign.header, &foreign.blocks, 0)
+        .state
+        .seats
+        .iter()
+        .map(|seat| seat.posts)
+        .max()
+        .unwrap_or(0);
+    foreign.header.rounds = mode.manner().default_rounds(false).max(rounds + 1);
 }
 
 fn set_extra(header: &mut Header, field: &str, value: &str) {

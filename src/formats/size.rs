@@ -2,7 +2,7 @@
 
 use super::{RENDERED, rounds, unknown_format};
 use crate::error::{Error, Result};
-use crate::protocol::{Kind, body, limits};
+use crate::protocol::{Kind, acts, body, limits};
 
 /// A log's turn comes with text that is no part of its body, such as front matter and rules.
 const LOOSE_BYTES: usize = limits::BODY_BYTES + limits::HEADER_BYTES;
@@ -11,6 +11,7 @@ const LOOSE_BYTES: usize = limits::BODY_BYTES + limits::HEADER_BYTES;
 enum Place {
     Loose,
     Block,
+    Acts,
     Rendered,
 }
 
@@ -35,6 +36,7 @@ pub fn check(text: &str) -> Result<()> {
         }
         let is_too_long = match place {
             Place::Block => bytes > limits::BODY_BYTES + 1,
+            Place::Acts => bytes > limits::ACTS_BYTES,
             Place::Loose => bytes > LOOSE_BYTES,
             Place::Rendered => false,
         };
@@ -50,6 +52,7 @@ fn place_after(marker: &str, place: Place) -> Place {
         _ if marker == RENDERED[1] => Place::Loose,
         _ if marker == RENDERED[0] || place == Place::Rendered => Place::Rendered,
         _ if marker.starts_with("<!--/") => Place::Loose,
+        _ if marker == acts::MARKER && place == Place::Block => Place::Acts,
         _ if kind_of(marker).is_some() => Place::Block,
         _ => place,
     }

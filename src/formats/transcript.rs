@@ -3,7 +3,7 @@
 use super::{Foreign, markers, seat_name};
 use crate::error::{Error, Result};
 use crate::protocol::violation::quoted;
-use crate::protocol::{Header, Kind, Mode, header, limits, names};
+use crate::protocol::{Format, Header, Kind, Mode, header, limits, names};
 
 /// Fields that belong to the signed debate that a transcript came from, not to its import.
 const NOT_CARRIED: [&str; 8] = ["version", "id", "key", "sealed", "user", "importer", "continues", "slug"];
@@ -27,14 +27,14 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
         .find_map(|line| line.trim().strip_prefix('#')?.strip_prefix(char::is_whitespace))
         .unwrap_or_default();
     foreign.header.title = title.trim().strip_prefix("Debate:").unwrap_or(title).to_owned();
-    let is_escaped = read_fields(&lines[opening + 1..end], &mut foreign.header)?;
+    let written_in = read_fields(&lines[opening + 1..end], &mut foreign.header)?;
 
-    let mut pairs = markers::pair_up(&lines);
+    let mut pairs = markers::pair_up(&lines, foreign.header.format);
     let (mut index, mut warned) = (end + 1, false);
     while let Some(line) = lines.get(index) {
         match pairs.remove(&index) {
             Some((block, Some(closing))) => {
-                foreign.blocks.push(markers::fill(block, &lines[index + 1..closing], is_escaped));
+                foreign.blocks.push(markers::fill(block, &lines[index + 1..closing], written_in)?);
                 (index, warned) = (closing, false);
             }
             Some((block, None)) => {
@@ -61,11 +61,11 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     Ok(Some(foreign))
 }
 
-/// Returns whether the transcript is a signed debate's, whose bodies are escaped.
-fn read_fields(lines: &[&str], header: &mut Header) -> Result<bool> {
+/// Returns the format if the transcript is a signed debate's, whose bodies are escaped.
+fn read_fields(lines: &[&str], header: &mut Header) -> Result<Option<Format>> {
     let newer =
         |value| Error::refused("newer", format!("written by a newer debate, please upgrade ({})", quoted(value)));
-    let mut is_escaped = false;
+    let mut written_in = None;
     for (name, value) in
         lines.iter().filter_map(|line| line.split_once(':')).map(|(name, value)| (name.trim(), value.trim()))
     {
@@ -73,8 +73,7 @@ fn read_fields(lines: &[&str], header: &mut Header) -> Result<bool> {
             "participants" => header.participants = value.split(',').map(seat_name).collect(),
             "initiator" => header.initiator = seat_name(value),
             "created" => header.created = value.to_owned(),
-            "version" if value != "1" => return Err(newer(value)),
-            "version" => is_escaped = true,
+            "version" => written_in = Some(Format::parse(value).ok_or_else(|| newer(value))?),
             "slug" if names::is_slug(value) => header.slug = value.to_owned(),
             "mode" => header.mode = Mode::parse(value).ok_or_else(|| newer(value))?,
             "rounds" => header.rounds = names::decimal(value).unwrap_or(0),
@@ -92,5 +91,6 @@ fn read_fields(lines: &[&str], header: &mut Header) -> Result<bool> {
     if header.seat(&header.initiator).is_none() {
         header.initiator = header.participants[0].clone();
     }
-    Ok(is_escaped)
+    header.format = written_in.unwrap_or_default();
+    Ok(written_in)
 }

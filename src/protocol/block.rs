@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::acts::{self, Acts};
 use super::violation::{Rule, Violation, quoted};
-use super::{body, limits, names};
+use super::{Format, body, limits, names};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
@@ -23,10 +24,12 @@ pub enum Kind {
     Review,
     KeyChange,
     Note,
+    /// A person's guidance. Only format 2 has it.
+    Steer,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 13] = [
+    pub const ALL: [Kind; 14] = [
         Kind::Brief,
         Kind::Post,
         Kind::Question,
@@ -40,6 +43,7 @@ impl Kind {
         Kind::Review,
         Kind::KeyChange,
         Kind::Note,
+        Kind::Steer,
     ];
 
     /// The word in the marker.
@@ -71,6 +75,7 @@ impl Kind {
             Kind::Review => ("REVIEW", "review"),
             Kind::KeyChange => ("KEY", "key-change"),
             Kind::Note => ("NOTE", "note"),
+            Kind::Steer => ("STEER", "steer"),
         }
     }
 
@@ -88,7 +93,7 @@ impl Kind {
     fn signer_attribute(self) -> &'static str {
         match self {
             Kind::Decision => "by",
-            Kind::Answer => "via",
+            Kind::Answer | Kind::Steer => "via",
             _ => "from",
         }
     }
@@ -99,12 +104,17 @@ pub struct Block {
     pub kind: Kind,
     pub attrs: Vec<(String, String)>,
     pub body: String,
+    /// Always empty in format 1.
+    pub acts: Acts,
 }
+
+/// `read=markdown` says that the acts were read from the body, so that they add no words to it.
+const READ: (&str, &str) = ("read", "markdown");
 
 impl Block {
     /// A block with no attributes, as the first commit's brief is.
     pub fn bare(kind: Kind, body: impl Into<String>) -> Self {
-        Self { kind, attrs: Vec::new(), body: body.into() }
+        Self { kind, attrs: Vec::new(), body: body.into(), acts: Acts::default() }
     }
 
     /// A block that `signer` will sign. A question's `id` and an answer's `to` are left to the caller.
@@ -113,6 +123,7 @@ impl Block {
         match kind {
             Kind::Question => block.with("from", signer).with("to", names::USER).with("id", "").with("ts", ts),
             Kind::Answer => block.with("to", "").with("from", names::USER).with("ts", ts).with("via", signer),
+            Kind::Steer => block.with("from", names::USER).with("ts", ts).with("via", signer),
             _ => block.with(kind.signer_attribute(), signer).with("ts", ts),
         }
     }
@@ -155,9 +166,26 @@ impl Block {
     /// Whose words these are. Only imported blocks and the first brief can lack an author.
     pub fn author(&self) -> Option<&str> {
         match self.kind {
-            Kind::Answer => Some(names::USER),
+            Kind::Answer | Kind::Steer => Some(names::USER),
             _ => self.attr(self.kind.signer_attribute()).or(self.attr("from")),
         }
+    }
+
+    pub fn is_read_from_markdown(&self) -> bool {
+        self.attr(READ.0) == Some(READ.1)
+    }
+
+    /// Gives the block the acts that its body was read as.
+    pub fn read_as(&mut self, acts: Acts) {
+        if !acts.is_empty() {
+            self.set(READ.0, READ.1);
+        }
+        self.acts = acts;
+    }
+
+    /// The acts that say something which the body does not.
+    pub fn typed_acts(&self) -> Option<&Acts> {
+        (!self.acts.is_empty() && !self.is_read_from_markdown()).then_some(&self.acts)
     }
 
     /// An answer that neither drops a seat nor raises the cap.
@@ -185,7 +213,7 @@ impl Block {
         self.kind == Kind::Review && self.attr("verdict") == Some("changes")
     }
 
-    /// Equal for a block and its retry: same author, kind and body, and the same ruling.
+    /// Equal for a block and its retry: same author, kind, body and typed acts, and the same ruling.
     pub fn digest(&self) -> String {
         let mut hash = Sha256::new();
         let rulings = ["verdict", "line", "drop", "rounds", "guest", "kind"].map(|name| self.attr(name));
@@ -194,6 +222,11 @@ impl Block {
             hash.update("\n");
         }
         hash.update(&self.body);
+        if let Some(acts) = self.typed_acts() {
+            // No body has a NUL.
+            hash.update("\0");
+            hash.update(acts.lines());
+        }
         hex::encode(hash.finalize())
     }
 
@@ -205,9 +238,31 @@ impl Block {
             text.extend([" ", name, "=", value]);
         }
         text.push_str("-->\n");
-        body::escape_into(&mut text, &self.body);
+        self.push_content(&mut text);
         text.extend(["<!--/", word, "-->\n"]);
         text
+    }
+
+    /// The stored lines between the opening and the closing marker.
+    pub fn content(&self) -> String {
+        let mut text = String::new();
+        self.push_content(&mut text);
+        text
+    }
+
+    fn push_content(&self, text: &mut String) {
+        body::escape_into(text, &self.body);
+        if !self.acts.is_empty() {
+            text.extend([acts::MARKER, "\n", self.acts.lines()]);
+        }
+    }
+
+    /// What a seal covers: in format 2, the acts too.
+    pub fn sealed_text(&self, format: Format) -> String {
+        match format {
+            Format::V1 => self.body.clone(),
+            Format::V2 => self.content(),
+        }
     }
 
     /// Reads an opening marker; the body is left empty.

@@ -5,53 +5,44 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::violation::{Rule, Violation, quoted};
-use super::{PublicKey, limits, names};
+use super::{Mode, PublicKey, limits, names};
 
 pub const TITLE_PREFIX: &str = "# Debate: ";
 pub const OPENING: &str = "<!--DEBATE";
-const VERSION: &str = "1";
 
+/// The header's `version`: which rules the debate goes by, for all its life.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub enum Format {
+    /// Prose is signed.
     #[default]
-    Free,
-    Deliberate,
-    Discuss,
+    V1,
+    /// Acts are signed with the prose, and the ledger follows from them alone.
+    V2,
 }
 
-impl Mode {
-    pub const ALL: [Mode; 3] = [Mode::Free, Mode::Deliberate, Mode::Discuss];
+impl Format {
+    pub const ALL: [Format; 2] = [Format::V1, Format::V2];
 
     pub fn word(self) -> &'static str {
         match self {
-            Mode::Free => "free",
-            Mode::Deliberate => "deliberate",
-            Mode::Discuss => "discuss",
+            Format::V1 => "1",
+            Format::V2 => "2",
         }
     }
 
     pub fn parse(word: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|mode| mode.word() == word)
+        Self::ALL.into_iter().find(|format| format.word() == word)
     }
 
-    pub fn is_structured(self) -> bool {
-        self != Mode::Free
-    }
-
-    /// The cap on rounds when the user gives none; the free mode has no cap.
-    pub fn default_rounds(self, deep: bool) -> u32 {
-        match self {
-            Mode::Free => 0,
-            Mode::Deliberate if deep => 5,
-            Mode::Deliberate => 3,
-            Mode::Discuss => 10,
-        }
+    /// What a new debate in `mode` gets. With no points there is nothing to type.
+    pub fn usual(mode: Mode) -> Self {
+        if mode.is_structured() { Format::V2 } else { Format::V1 }
     }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
+    pub format: Format,
     pub title: String,
     pub participants: Vec<String>,
     pub initiator: String,
@@ -98,7 +89,7 @@ impl Header {
         field("participants", &self.participants.join(","));
         field("initiator", &self.initiator);
         field("created", &self.created);
-        field("version", VERSION);
+        field("version", self.format.word());
         field("id", &self.id);
         field("slug", &self.slug);
         if self.mode.is_structured() {
@@ -123,7 +114,7 @@ impl Header {
         let (head, _) = start.split_once("\n-->\n").ok_or_else(shape)?;
         // The version comes first, since a later one may change everything else.
         if let Some(version) = head.lines().find_map(|line| line.strip_prefix("version: ")) {
-            Rule::Newer.require(version == VERSION, || newer("version", version))?;
+            Rule::Newer.require(Format::parse(version).is_some(), || newer("version", version))?;
         }
         Rule::Header.require(!head.contains(['\0', '\r']), || "the header has a NUL or CR character")?;
         let mut lines = head.split('\n');
@@ -156,7 +147,7 @@ impl Header {
             "participants" => self.participants = value.split(',').map(str::to_owned).collect(),
             "initiator" => self.initiator = value.to_owned(),
             "created" => self.created = value.to_owned(),
-            "version" => {}
+            "version" => self.format = Format::parse(value).ok_or_else(unreadable)?,
             "id" => self.id = value.to_owned(),
             "slug" => self.slug = value.to_owned(),
             "mode" => self.mode = Mode::parse(value).ok_or_else(|| Rule::Newer.broken(newer("mode", value)))?,
@@ -201,6 +192,8 @@ impl Header {
             rule.require(self.rounds >= limits::LEAST_ROUNDS, || "`rounds` must be at least 2")?;
         } else {
             rule.require(self.rounds == 0 && !self.sealed, || "the free mode has no rounds and no seals")?;
+            // A later release may give it one.
+            Rule::Newer.require(self.format == Format::V1, || newer("the free mode in version", self.format.word()))?;
         }
         rule.require(!self.sealed || self.importer.is_none(), || "an imported debate cannot be sealed")
     }

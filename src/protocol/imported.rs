@@ -1,26 +1,65 @@
 //! The state after an imported history, whose blocks are held to no rules.
 
-use super::record::Role;
+use std::sync::Arc;
+
+use super::format::v2;
+use super::format::v2::typed::RoundEnd;
+use super::role::Role;
 use super::state::{Question, Review};
 use super::{Block, Header, Kind, Outcome, State};
 
-/// The state after `blocks`, and the part that each of them played.
-pub fn replay(header: &Header, blocks: &[Block]) -> (State, Vec<Role>) {
+pub struct Replayed {
+    pub state: State,
+    /// The part that each block played.
+    pub roles: Vec<Role>,
+    pub round_ends: Vec<RoundEnd>,
+    /// The acts that break a rule. They have no effect.
+    pub void_acts: Vec<String>,
+}
+
+/// Goes through `blocks`, whose stored text ends at byte `end` of the transcript.
+pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
     let mut state = State::new(header);
+    let (mut roles, mut round_ends, mut void_acts) = (Vec::new(), Vec::new(), Vec::new());
     let mut next_seat = header.seat(&header.initiator).unwrap_or(0);
-    let mut roles = Vec::with_capacity(blocks.len());
-    for block in blocks {
-        roles.push(Role::of(header, &state, block));
+    // Only format 2 keeps the places of blocks.
+    let is_typed = state.typed.is_some();
+    let sizes: Vec<usize> = blocks.iter().map(|block| if is_typed { block.to_text().len() } else { 0 }).collect();
+    state.bytes = end.saturating_sub(sizes.iter().sum());
+    for (block, size) in blocks.iter().zip(sizes) {
+        let (role, start, n) = (state.role_of(header, block), state.bytes, state.blocks + 1);
+        roles.push(role);
         let seat = block.author().and_then(|name| header.seat(name));
         match (block.kind, seat) {
             (Kind::Brief, Some(seat)) if !state.subject_fixed => next_seat = seat,
-            (Kind::Post, Some(seat)) => next_seat = seat + 1,
+            (Kind::Post, Some(seat)) => (next_seat, state.seats[seat].dropped) = (seat + 1, false),
             _ => {}
         }
+        void_acts.extend(v2::take(header, &mut state, block, role).iter().map(|fault| format!("block {n}, {fault}")));
         step(header, &mut state, block, seat, next_seat);
+        if is_typed {
+            step_typed(header, &mut state, block);
+        }
         state.count(block);
+        state.bytes += size;
+        v2::finish(header, &mut state, block, role, start);
+        round_ends.extend(state.round_just_ended(block).cloned());
     }
-    (state, roles)
+    // Every seat has a place in what goes on from here.
+    state.seats.iter_mut().for_each(|seat| seat.dropped = false);
+    if let Some(typed) = &mut state.typed {
+        Arc::make_mut(typed).imported = state.blocks;
+    }
+    Replayed { state, roles, round_ends, void_acts }
+}
+
+/// What the ledger of format 2 depends on, so that a fork keeps it.
+fn step_typed(header: &Header, state: &mut State, block: &Block) {
+    match (block.kind, block.attr("drop").and_then(|name| header.seat(name))) {
+        (Kind::Answer, Some(seat)) if !state.is_alone() => state.drop_seat(seat),
+        (Kind::Steer, _) => state.note_steer(block, header.founder()),
+        _ => {}
+    }
 }
 
 fn step(header: &Header, state: &mut State, block: &Block, seat: Option<usize>, next_seat: usize) {

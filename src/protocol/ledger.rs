@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::Block;
 use super::point::{PointId, PointStatus, Severity, Verdict};
 use super::ruling::Ruling;
 
@@ -27,15 +28,67 @@ pub struct Point {
     pub rounds_held: u32,
     pub replies: BTreeMap<String, Stance>,
     pub ruling: Option<Ruling>,
+    /// `text` is the title and the reason on one line.
+    pub title: String,
+    pub why: Option<String>,
+    pub fix: Option<String>,
+    pub merged_into: Option<PointId>,
+    /// Questions, comments, and what its author said on withdrawing or merging it.
+    pub remarks: Vec<Remark>,
+    /// It is withdrawn only because its author left it out of a later turn in Markdown.
+    pub no_longer_raised: bool,
+    pub agreed_after_summary: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Remark {
+    pub n: u32,
+    pub by: String,
+    pub verdict: Verdict,
+    pub note: String,
+}
+
+/// Where a seat began, and where it stands.
+#[derive(Debug, Clone, Serialize)]
+pub struct Positions {
+    pub first: String,
+    pub last: String,
 }
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Stance {
     pub verdict: Verdict,
+    /// With `agree`, a condition.
     pub reason: String,
+    pub on_earlier_wording: bool,
 }
 
 impl Point {
+    /// A minor point that nobody has answered.
+    pub fn new(id: PointId, by: &str, title: String, raised_in: u32) -> Self {
+        Self {
+            id,
+            by: by.to_owned(),
+            text: title.clone(),
+            earlier: Vec::new(),
+            by_stand_in: false,
+            severity: None,
+            status: PointStatus::Noted,
+            raised_in,
+            closed_in: None,
+            rounds_held: 1,
+            replies: BTreeMap::new(),
+            ruling: None,
+            title,
+            why: None,
+            fix: None,
+            merged_into: None,
+            remarks: Vec::new(),
+            no_longer_raised: false,
+            agreed_after_summary: false,
+        }
+    }
+
     pub fn is_disputed(&self) -> bool {
         self.replies.values().any(|stance| stance.verdict == Verdict::Dispute)
     }
@@ -56,14 +109,16 @@ pub struct RoundLine {
     /// The first few of each, in their authors' words.
     pub agreed_on: Vec<String>,
     pub disputed_on: Vec<String>,
+    /// Open points that nobody has disputed. Format 1 counts them as disputed.
+    pub unanswered: usize,
+    pub unanswered_on: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Ledger {
     pub points: Vec<Point>,
     pub rounds: Vec<RoundLine>,
-    /// Each seat's latest position.
-    pub theses: BTreeMap<String, String>,
+    pub positions: BTreeMap<String, Positions>,
     /// What the seats agree on so far, in their own words.
     pub agreements: Vec<String>,
     /// The seats whose latest move was a stand-in's.
@@ -74,6 +129,14 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    pub(super) fn note_stand_in(&mut self, seat: &str, block: &Block) {
+        if block.attr("stand-in").is_some() {
+            self.stand_ins.insert(seat.to_owned());
+        } else if block.kind.is_reply() {
+            self.stand_ins.remove(seat);
+        }
+    }
+
     pub fn with_status(&self, status: PointStatus) -> impl Iterator<Item = &Point> {
         self.points.iter().filter(move |point| point.status == status)
     }

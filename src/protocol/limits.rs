@@ -18,7 +18,14 @@ pub const SEATS: RangeInclusive<usize> = 2..=16;
 pub const FULL_PAGE_BYTES: usize = 128 * KIB;
 
 /// No stored block is larger: escaping adds at most one byte to a line of six.
-pub const STORED_BLOCK_BYTES: usize = BODY_BYTES + BODY_BYTES / 5 + MARKER_BYTES + 64;
+pub const STORED_BLOCK_BYTES: usize = BODY_BYTES + BODY_BYTES / 5 + ACTS_BYTES + MARKER_BYTES + 64;
 
 pub const LEAST_ROUNDS: u32 = 2;
 pub const FREE_OBJECTIONS: u32 = 5;
+
+/// Format 2. Real turns raise a few points, and real debates a few dozen.
+pub const POINTS_IN_A_MOVE: usize = 1_000;
+pub const POINTS: usize = 20_000;
+/// Room for a verdict on every point, and a move's own points besides.
+pub const ACTS: usize = 25_000;
+pub const ACTS_BYTES: usize = 4 * MIB;

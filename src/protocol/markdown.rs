@@ -160,3 +160,39 @@ pub fn literal(text: &str) -> String {
     }
     escaped
 }
+
+/// Someone's Markdown on one line of ours. Its code and emphasis stay, but it can open no block, tag, image or link definition.
+pub fn inline(text: &str) -> String {
+    let line = one_line(text);
+    // After a word, nothing in the line can open a block.
+    let probe = format!("x {line}");
+    let (mut safe, mut copied) = (String::new(), 2);
+    let mut escape_at = |at: usize| {
+        if at >= copied {
+            safe.extend([&probe[copied..at], "\\"]);
+            copied = at;
+        }
+    };
+    let opening = Parser::new(&line).next();
+    if !line.is_empty() && opening != Some(Event::Start(Tag::Paragraph)) {
+        let digits = line.len() - line.trim_start_matches(|c: char| c.is_ascii_digit()).len();
+        // A tag gets its backslash below.
+        if !line.starts_with('<') {
+            escape_at(2 + digits);
+        }
+    }
+    if line.contains(['<', '!']) {
+        let code = |(event, range): (Event, Range<usize>)| matches!(event, Event::Code(_)).then_some(range);
+        let mut spans = Parser::new(&probe).into_offset_iter().filter_map(code).peekable();
+        for (at, sign) in probe.match_indices(['<', '!']) {
+            while spans.next_if(|span| span.end <= at).is_some() {}
+            let next = &probe[at + 1..];
+            let is_live = if sign == "!" { next.starts_with('[') } else { !next.starts_with([' ', '=']) };
+            let backslashes = probe[..at].len() - probe[..at].trim_end_matches('\\').len();
+            if is_live && backslashes.is_multiple_of(2) && !spans.peek().is_some_and(|span| span.contains(&at)) {
+                escape_at(at);
+            }
+        }
+    }
+    safe + &probe[copied..]
+}

@@ -1,5 +1,7 @@
 //! What is stored and what is legal. Pure: no git, clock, files or terminal.
 
+pub mod action;
+pub mod acts;
 pub mod block;
 pub mod body;
 pub mod format;
@@ -9,9 +11,11 @@ pub mod key;
 pub mod ledger;
 pub mod limits;
 pub mod markdown;
+pub mod modes;
 pub mod names;
 pub mod point;
 pub mod record;
+pub mod role;
 pub mod rules;
 pub mod ruling;
 pub mod secrets;
@@ -19,6 +23,7 @@ pub mod state;
 pub mod text;
 pub mod transcript;
 pub mod violation;
+pub mod wording;
 
 #[cfg(test)]
 pub mod testing;
@@ -26,8 +31,9 @@ pub mod testing;
 mod tests;
 
 pub use block::{Block, Kind};
-pub use header::{Header, Mode};
+pub use header::{Format, Header};
 pub use key::PublicKey;
+pub use modes::Mode;
 pub use record::{Entry, Record};
 pub use state::{Conclusion, Outcome, Phase, Standing, State, Status};
 pub use violation::{Rule, Violation};

@@ -1,6 +1,7 @@
 //! A whole debate, read: every block with its commit, its key and the part that it played.
 
-use super::state::Seal;
+use super::format::v2::typed::RoundEnd;
+use super::role::{Opening, Role};
 use super::violation::{Rule, Violation};
 use super::{Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript};
 
@@ -16,6 +17,8 @@ pub struct Record {
     /// How many numbered blocks came before the brief.
     pub brief_position: usize,
     pub tip: Option<String>,
+    /// Format 2 only.
+    pub round_ends: Vec<RoundEnd>,
 }
 
 #[derive(Debug, Clone)]
@@ -33,36 +36,6 @@ pub struct Entry {
 pub struct Signed {
     pub commit: String,
     pub key: PublicKey,
-}
-
-/// What a post was, given the state that it met.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Role {
-    pub round: Option<u32>,
-    pub objection: bool,
-    pub reopens: bool,
-    pub opening: Option<Opening>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Opening {
-    AsSealed,
-    NotAsSealed,
-}
-
-impl Role {
-    pub fn of(header: &Header, before: &State, block: &Block) -> Self {
-        if block.kind != Kind::Post {
-            return Self { reopens: block.requests_changes(), ..Self::default() };
-        }
-        let objection = before.review().is_some();
-        let reopens = before.has_ended();
-        let seat = block.author().and_then(|name| header.seat(name)).filter(|_| !objection);
-        let was_sealed = !reopens && seat.is_some_and(|seat| matches!(before.seats[seat].seal, Seal::Made(_)));
-        let opening = if block.attr("salt").is_some() { Opening::AsSealed } else { Opening::NotAsSealed };
-        let round = seat.filter(|_| header.mode.is_structured()).map(|seat| before.next_round(seat));
-        Self { round, objection, reopens, opening: was_sealed.then_some(opening) }
-    }
 }
 
 impl Entry {
@@ -87,14 +60,15 @@ impl Record {
         let (first, later) = commits.split_first().ok_or_else(mismatch)?;
         let appended = blocks.split_off(blocks.len().checked_sub(later.len()).ok_or_else(mismatch)?);
         let first_bytes = transcript.len() - appended.iter().map(|block| block.to_text().len()).sum::<usize>();
-        let state = rules::begin(&header, &blocks, first_bytes, &first.key)?;
+        let mut state = rules::begin(&header, &blocks, first_bytes, &first.key)?;
         let mut record = Self::founded(header, blocks, transcript, Some(first));
-        record.state = state;
         for (block, signed) in appended.into_iter().zip(later) {
-            let role = Role::of(&record.header, &record.state, &block);
-            record.state = rules::apply(&record.header, &record.state, &block, &signed.key)?;
+            let role = state.role_of(&record.header, &block);
+            state = rules::advance(&record.header, state, &block, &signed.key)?;
+            record.round_ends.extend(state.round_just_ended(&block).cloned());
             record.push(block, Some(signed), false, role);
         }
+        record.state = state;
         Ok(record)
     }
 
@@ -105,9 +79,10 @@ impl Record {
 
     fn founded(header: Header, blocks: Vec<Block>, transcript: String, signed: Option<&Signed>) -> Self {
         let imported = header.importer.is_some() || signed.is_none();
-        let (state, roles) = imported::replay(&header, &blocks);
+        let imported::Replayed { state, roles, round_ends, .. } = imported::replay(&header, &blocks, 0);
         let tip = signed.map(|signed| signed.commit.clone());
-        let mut record = Self { header, state, transcript, brief: None, entries: Vec::new(), brief_position: 0, tip };
+        let mut record =
+            Self { header, state, transcript, brief: None, entries: Vec::new(), brief_position: 0, tip, round_ends };
         for (mut block, role) in blocks.into_iter().zip(roles) {
             if block.kind == Kind::Brief && block.author().is_none() {
                 block = block.with("from", &record.header.initiator).with("ts", &record.header.created);
@@ -173,7 +148,11 @@ impl Record {
             let n = entry.block.target().and_then(|(.., n)| n);
             n.and_then(|n| record.entry(n)).map(|target| target.block.digest())
         };
-        entry.block.digest() == other.block.digest() && target(self, entry) == target(there, other)
+        // A block that was moved names the same points by other numbers.
+        let unnumbered = |block: &Block| Block { acts: block.acts.renumbered(|_| 0), ..block.clone() }.digest();
+        let is_moved =
+            entry.n != other.n && entry.ts() == other.ts() && unnumbered(&entry.block) == unnumbered(&other.block);
+        (entry.block.digest() == other.block.digest() || is_moved) && target(self, entry) == target(there, other)
     }
 
     /// The blocks since `name`'s own last one.

@@ -1,5 +1,9 @@
 //! The table of rules. The writer, the reader, `verify` and the hooks all come through [`apply`].
 
+use super::action::{Action, Finding, Open};
+use super::format::v2;
+use super::format::v2::turn::ActFault;
+use super::role::{Opening, Role};
 use super::state::{Binding, Question, Review, Seal};
 use super::violation::{Rule, Violation, quoted};
 use super::{Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits, names};
@@ -12,54 +16,61 @@ pub fn begin(header: &Header, blocks: &[Block], bytes: usize, key: &PublicKey) -
     Rule::WrongKey.require(header.pinned(founder) == Some(key), || {
         format!("the first commit is not signed with the key pinned for {founder}")
     })?;
-    let mut state = if header.importer.is_some() {
-        imported::replay(header, blocks).0
-    } else {
-        let own_brief = |block: &Block| block.kind == Kind::Brief && block.author().is_none_or(|name| name == founder);
+    if header.importer.is_none() {
+        let own_brief = |block: &Block| {
+            block.kind == Kind::Brief && block.acts.is_empty() && block.author().is_none_or(|name| name == founder)
+        };
         Rule::Format.require(
             blocks.len() <= 1 && blocks.iter().all(own_brief),
             || "the first commit holds only the header and the initiator's brief",
         )?;
-        State { subject_fixed: !blocks.is_empty(), ..State::new(header) }
-    };
-    state.bytes = bytes;
+    }
+    let mut state = imported::replay(header, blocks, bytes).state;
+    if header.importer.is_none() {
+        // The first brief is part of the opening, and no move.
+        (state.moves, state.last_move) = (0, None);
+    }
     check_size(&state)?;
     Ok(state)
 }
 
 /// The state after `block`, signed with `key`, or the rule that forbids it.
 pub fn apply(header: &Header, state: &State, block: &Block, key: &PublicKey) -> Result<State, Violation> {
+    advance(header, state.clone(), block, key)
+}
+
+/// Like [`apply`], for a caller that has no more use for the old state.
+pub fn advance(header: &Header, mut state: State, block: &Block, key: &PublicKey) -> Result<State, Violation> {
     body::check(&block.body)?;
+    block.acts.check_size()?;
     block.required("ts")?;
-    let name = block.signer()?;
-    let mut step = Step { header, block, name, n: state.blocks + 1, state: state.clone() };
+    let (name, role, start) = (block.signer()?, state.role_of(header, block), state.bytes);
+    // These wait for the rules of order, whose complaints are the more useful ones.
+    let seen = v2::check_seen(header, &state, block, role);
+    let faults = v2::take(header, &mut state, block, role);
+    let mut step = Step { header, block, name, role, n: state.blocks + 1, state };
     step.identify(key)?;
-    match block.kind {
-        Kind::Brief => step.brief(),
-        Kind::Post => step.post(),
-        Kind::Summary => step.summary(),
-        Kind::Acceptance => step.acceptance(),
-        Kind::Decision => step.decision(),
-        Kind::Question => step.question(),
-        Kind::Answer => step.answer(),
-        Kind::Seal => step.seal(),
-        Kind::Closing => step.closing(),
-        Kind::Invitation => step.invitation(),
-        Kind::Review => step.review(),
-        Kind::KeyChange => step.key_change(),
-        Kind::Note => block.required("kind").map(drop),
-    }?;
+    step.take(Action::of(block)?)?;
+    seen?;
+    require_no_faults(&faults)?;
     let mut next = step.state;
     next.count(block);
     next.bytes += block.to_text().len();
+    v2::finish(header, &mut next, block, role, start);
     if block.kind != Kind::Closing {
         check_size(&next)?;
     }
     Ok(next)
 }
 
+fn require_no_faults(faults: &[ActFault]) -> Verdict {
+    const TOLD: usize = 5;
+    Rule::Acts
+        .require(faults.is_empty(), || faults.iter().take(TOLD).map(ActFault::to_string).collect::<Vec<_>>().join("; "))
+}
+
 /// Whether `seat` could summarize on its turn.
-pub fn check_summary(header: &Header, state: &State, seat: usize) -> Verdict {
+pub fn check_summary(header: &Header, state: &State, seat: usize, leaves_nothing_open: bool) -> Verdict {
     Rule::Summary.require(!state.is_alone(), || "a seat that is left alone cannot summarize; it can decide")?;
     if !header.mode.is_structured() {
         return Ok(());
@@ -76,9 +87,10 @@ pub fn check_summary(header: &Header, state: &State, seat: usize) -> Verdict {
         format!("a summary needs two complete rounds, and this debate has {rounds}")
     })?;
     let holding = others(state, seat, |other| state.seats[other].open > 0);
-    Rule::Summary.require(holding.is_empty() || state.ruling.is_some() || state.is_at_cap(), || {
-        format!("points are still held open by {holding}, and neither the cap nor the user has ended the rounds")
-    })
+    Rule::Summary
+        .require(holding.is_empty() || leaves_nothing_open || state.ruling.is_some() || state.is_at_cap(), || {
+            format!("points are still held open by {holding}, and neither the cap nor the user has ended the rounds")
+        })
 }
 
 /// The outcome that a decision by `seat`, on its turn, would have.
@@ -117,11 +129,31 @@ struct Step<'a> {
     header: &'a Header,
     block: &'a Block,
     name: &'a str,
+    role: Role,
     n: u32,
     state: State,
 }
 
 impl Step<'_> {
+    fn take(&mut self, action: Action) -> Verdict {
+        match action {
+            Action::Brief => self.brief(),
+            Action::Post { open, salt } => self.post(open, salt),
+            Action::Summary { open } => self.summary(open),
+            Action::Acceptance { summary, open } => self.acceptance(summary, open),
+            Action::Decision => self.decision(),
+            Action::Question { id } => self.question(id),
+            Action::Answer { to, more_rounds, drop } => self.answer(to, more_rounds, drop),
+            Action::Steer => self.steer(),
+            Action::Seal(seal) => self.seal(seal),
+            Action::Closing => self.closing(),
+            Action::Invitation { guest, key } => self.invitation(guest, key),
+            Action::Review { on, finding } => self.review(on, finding),
+            Action::KeyChange(key) => self.key_change(key),
+            Action::Note => Ok(()),
+        }
+    }
+
     fn identify(&mut self, key: &PublicKey) -> Verdict {
         let name = self.name;
         Rule::Outsider.require(self.state.knows(name), || {
@@ -192,8 +224,20 @@ impl Step<'_> {
         }
     }
 
-    fn open_points(&self) -> Result<u32, Violation> {
-        if self.header.mode.is_structured() { self.block.required_number("open") } else { Ok(0) }
+    fn open_points(&self, open: Open) -> Open {
+        if self.header.mode.is_structured() { open } else { Ok(0) }
+    }
+
+    /// Whether a point is open after this block's acts. Format 1 cannot tell without reading Markdown.
+    fn has_open_point(&self) -> Option<bool> {
+        self.state.typed.as_ref().map(|typed| typed.tally.open().next().is_some())
+    }
+
+    fn require_user(&self) -> Verdict {
+        match &self.header.user {
+            Some(user) => Rule::Answer.require(user == self.name, || format!("only {user} may answer in this debate")),
+            None => Ok(()),
+        }
     }
 
     fn brief(&mut self) -> Verdict {
@@ -206,7 +250,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn post(&mut self) -> Verdict {
+    fn post(&mut self, open: Open, salt: Option<&str>) -> Verdict {
         let seat = if self.state.has_ended() {
             self.state.reopen(self.header);
             self.seat()?
@@ -220,40 +264,45 @@ impl Step<'_> {
             return Ok(());
         }
         Rule::Rounds.require(!self.state.is_at_cap(), || format!("the cap of {} rounds is reached", self.state.cap))?;
-        if let (Seal::Made(seal), Some(salt)) = (&self.state.seats[seat].seal, self.block.attr("salt")) {
-            let opened = block::seal_of(&self.header.id, self.name, salt, &self.block.body);
+        if let (Seal::Made(seal), Some(salt)) = (&self.state.seats[seat].seal, salt) {
+            let opened = block::seal_of(&self.header.id, self.name, salt, &self.block.sealed_text(self.header.format));
             Rule::Seal.require(names::is_hex(salt, 32) && opened == *seal, || "the opening does not match its seal")?;
         }
-        self.state.note_post_in_round(seat, self.open_points()?);
+        if self.role.opening == Some(Opening::AsSealed) && self.state.typed.is_some() {
+            let has_seen_nothing = self.block.attr("seen").is_none_or(|seen| seen == "0");
+            Rule::Unseen
+                .require(has_seen_nothing, || "a sealed opening has seen only the brief, so it has `seen=0`")?;
+        }
+        self.state.note_post_in_round(seat, self.open_points(open)?);
         self.state.give_turn(seat + 1);
         Ok(())
     }
 
-    fn summary(&mut self) -> Verdict {
+    fn summary(&mut self, open: Open) -> Verdict {
         let author = self.seat_with_the_floor()?;
         self.require_no_review(Rule::Summary)?;
-        check_summary(self.header, &self.state, author)?;
-        let dissent = self.open_points()? > 0;
+        check_summary(self.header, &self.state, author, self.has_open_point() == Some(false))?;
+        let dissent = self.open_points(open)? > 0;
         self.state.pass_review_on(Review { summary: self.n, author, reviewer: author, accepted: Vec::new(), dissent });
         Ok(())
     }
 
-    fn acceptance(&mut self) -> Verdict {
+    fn acceptance(&mut self, named: u32, open: Open) -> Verdict {
         let seat = self.unpaused_seat()?;
         let mut review =
             self.state.review().cloned().ok_or_else(|| Rule::Acceptance.broken("no summary is under review"))?;
         Rule::Acceptance.require(review.author != seat, || format!("{} cannot accept its own summary", self.name))?;
         self.seat_with_the_floor()?;
-        let named = self.block.required_number("summary")?;
         Rule::Acceptance.require(named == review.summary, || {
             format!("it accepts block {named}, but summary {} is under review", review.summary)
         })?;
-        review.dissent |= self.open_points()? > 0;
+        review.dissent |= self.open_points(open)? > 0;
         review.accepted.push(seat);
         if let Some(done) = self.state.pass_review_on(review) {
             let outcome = if self.header.mode.is_structured() && self.state.ruling.is_some() {
                 Outcome::UserResolved
-            } else if done.dissent || self.state.seats.iter().any(|seat| seat.dropped) {
+            } else if self.has_open_point().unwrap_or(done.dissent) || self.state.seats.iter().any(|seat| seat.dropped)
+            {
                 Outcome::Unresolved
             } else {
                 Outcome::Consensus
@@ -271,33 +320,33 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn question(&mut self) -> Verdict {
+    fn question(&mut self, named: &str) -> Verdict {
         self.unpaused_seat()?;
         let id = format!("q{}", self.n);
-        Rule::Question.require(self.block.required("to")? == names::USER, || "a question goes `to=user`")?;
-        Rule::Question.require(self.block.required("id")? == id, || format!("this question's id must be {id}"))?;
+        Rule::Question.require(named == id, || format!("this question's id must be {id}"))?;
         self.state.question = Some(Question { id, n: self.n });
         Ok(())
     }
 
-    fn answer(&mut self) -> Verdict {
+    fn answer(&mut self, to: &str, more_rounds: u32, drop: Option<&str>) -> Verdict {
         self.require_live()?;
         let open = self.state.question.as_ref().ok_or_else(|| Rule::Answer.broken("no question is open"))?;
-        Rule::Answer.require(self.block.required("to")? == open.id, || format!("the open question is {}", open.id))?;
-        Rule::Answer.require(self.block.required("from")? == names::USER, || "an answer is `from=user`")?;
-        if let Some(user) = &self.header.user {
-            Rule::Answer.require(user == self.name, || format!("only {user} may answer in this debate"))?;
+        Rule::Answer.require(to == open.id, || format!("the open question is {}", open.id))?;
+        self.require_user()?;
+        if self.header.mode.is_structured() {
+            self.state.cap = self.state.cap.saturating_add(more_rounds);
         }
-        if self.block.attr("rounds").is_some() {
-            let more = self.block.required_number("rounds")?;
-            if self.header.mode.is_structured() {
-                self.state.cap = self.state.cap.saturating_add(more);
-            }
-        }
-        if let Some(name) = self.block.attr("drop") {
+        if let Some(name) = drop {
             self.drop_seat(name)?;
         }
         self.state.note_answer(self.block, self.name);
+        Ok(())
+    }
+
+    fn steer(&mut self) -> Verdict {
+        self.require_live()?;
+        self.require_user()?;
+        self.state.note_steer(self.block, self.name);
         Ok(())
     }
 
@@ -306,22 +355,18 @@ impl Step<'_> {
             Rule::Answer.broken(format!("{} is not a seat that is still in the debate", quoted(name)))
         })?;
         Rule::Answer.require(!self.state.is_alone(), || "the last seat cannot be dropped")?;
-        self.state.seats[seat].dropped = true;
-        if let Phase::Turn(due) | Phase::Review(Review { author: due, .. }) = self.state.phase {
-            self.state.give_turn(due);
-        }
+        self.state.drop_seat(seat);
         Ok(())
     }
 
-    fn seal(&mut self) -> Verdict {
+    fn seal(&mut self, seal: &str) -> Verdict {
         let seat = self.unpaused_seat()?;
         Rule::Seal.require(self.state.must_seal(seat), || format!("no seal is due from {}", self.name))?;
-        let seal = &self.block.body;
         Rule::Seal.require(
-            names::is_hex(seal, 64) && *seal == seal.to_lowercase(),
+            names::is_hex(seal, 64) && seal == seal.to_lowercase(),
             || "a seal is a SHA-256 in lower-case hex",
         )?;
-        self.state.seats[seat].seal = Seal::Made(seal.clone());
+        self.state.seats[seat].seal = Seal::Made(seal.to_owned());
         Ok(())
     }
 
@@ -331,36 +376,32 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn invitation(&mut self) -> Verdict {
+    fn invitation(&mut self, guest: &str, key: Option<PublicKey>) -> Verdict {
         self.seat()?;
-        let guest = self.block.required("guest")?;
-        Rule::Invitation.require(names::is_name(guest), || format!("{} is not a valid name", quoted(guest)))?;
         Rule::Invitation.require(!self.state.knows(guest), || format!("{guest} is already in the debate"))?;
-        if let Some(key) = self.block.attr("key") {
-            let key = PublicKey::from_attribute(key)?;
+        if let Some(key) = key {
             self.bind(Binding { name: guest.to_owned(), key, pinned: true, has_signed: false })?;
         }
         self.state.guests.push(guest.to_owned());
         Ok(())
     }
 
-    fn review(&mut self) -> Verdict {
+    fn review(&mut self, on: u32, finding: Finding) -> Verdict {
         let name = self.name;
         Rule::Review.require(self.state.is_guest(name), || format!("{name} is a seat, and only a guest reviews"))?;
         let converged = self.state.phase == Phase::Converged;
         let conclusion = self.state.conclusion.as_mut().filter(|_| converged);
         let conclusion = conclusion.ok_or_else(|| Rule::Review.broken("there is no standing conclusion to review"))?;
-        let on = self.block.required_number("on")?;
         Rule::Review.require(on == conclusion.n, || {
             format!("it reviews block {on}, but the conclusion is block {}", conclusion.n)
         })?;
-        match self.block.required("verdict")? {
-            "comment" => {}
-            "approve" => {
+        match finding {
+            Finding::Comment => {}
+            Finding::Approve => {
                 conclusion.approved_by.retain(|guest| guest != name);
                 conclusion.approved_by.push(name.to_owned());
             }
-            "changes" => {
+            Finding::Changes => {
                 conclusion.approved_by.retain(|guest| guest != name);
                 // An imported decision can be an outsider's.
                 let author = self.header.seat(&conclusion.author).unwrap_or(0);
@@ -368,14 +409,11 @@ impl Step<'_> {
                 self.state.reviser = Some(author);
                 self.state.give_turn(author);
             }
-            _ => return Err(Rule::Review.broken("a verdict is approve, changes or comment")),
         }
         Ok(())
     }
 
-    fn key_change(&mut self) -> Verdict {
-        Rule::Format.require(!self.block.body.contains('\n'), || "a key change holds one public key line")?;
-        let key = PublicKey::parse(&self.block.body)?;
+    fn key_change(&mut self, key: PublicKey) -> Verdict {
         let pinned = self.state.binding(self.name).is_some_and(|old| old.pinned);
         self.bind(Binding { name: self.name.to_owned(), key, pinned, has_signed: false })
     }

@@ -1,8 +1,13 @@
 //! Where a debate stands: all that the rules need to judge the next block.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Header, Kind, PublicKey};
+use super::format::v2::mark::{Mark, SeatSet};
+use super::format::v2::typed::{RoundEnd, Typed};
+use super::role::{Opening, Role};
+use super::{Block, Format, Header, Kind, PublicKey};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
@@ -31,6 +36,8 @@ pub struct State {
     /// Who relayed a plain answer that no post in a round has followed.
     pub ruling: Option<String>,
     pub answered_since_summary: bool,
+    /// What format 2 adds. It is shared between copies of a state, since it grows with the debate.
+    pub typed: Option<Arc<Typed>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -210,6 +217,7 @@ impl State {
             fresh_answer: None,
             ruling: None,
             answered_since_summary: false,
+            typed: (header.format == Format::V2).then(|| Arc::new(Typed::new(header.participants.len()))),
         }
     }
 
@@ -312,6 +320,36 @@ impl State {
         if self.has_ended() { 1 } else { self.seats[seat].posts + 1 }
     }
 
+    /// The part that `block` would play if it came next.
+    pub fn role_of(&self, header: &Header, block: &Block) -> Role {
+        if block.kind != Kind::Post {
+            return Role { reopens: block.requests_changes(), ..Role::default() };
+        }
+        let objection = self.review().is_some();
+        let reopens = self.has_ended();
+        let seat = block.author().and_then(|name| header.seat(name)).filter(|_| !objection);
+        let was_sealed = !reopens && seat.is_some_and(|seat| matches!(self.seats[seat].seal, Seal::Made(_)));
+        let opening = if block.attr("salt").is_some() { Opening::AsSealed } else { Opening::NotAsSealed };
+        let round = seat.filter(|_| header.mode.is_structured()).map(|seat| self.next_round(seat));
+        Role { round, objection, reopens, opening: was_sealed.then_some(opening) }
+    }
+
+    /// Whether the seats are stuck on a point that `name` cannot settle by agreeing to it.
+    pub fn is_contested(&self, name: Option<&str>) -> bool {
+        let is_held = self.active().any(|seat| Some(seat.name.as_str()) != name && seat.open > 0);
+        is_held && self.typed.as_ref().is_none_or(|typed| typed.tally.open().any(Mark::is_contested))
+    }
+
+    /// The round that `last`, the latest block, completed. Only format 2 keeps track.
+    pub fn round_just_ended(&self, last: &Block) -> Option<&RoundEnd> {
+        let end = self.typed.as_ref()?.round_end.as_ref()?;
+        (end.after == self.blocks && last.kind != Kind::Brief).then_some(end)
+    }
+
+    pub fn dropped(&self) -> SeatSet {
+        (0..self.seats.len()).filter(|&seat| self.seats[seat].dropped).collect()
+    }
+
     pub fn is_retry(&self, block: &Block) -> bool {
         !block.kind.is_aside() && self.last_move.as_ref().is_some_and(|last| last.digest == block.digest())
     }
@@ -327,6 +365,9 @@ impl State {
             (seat.dropped, seat.heard, seat.posts, seat.seal) = (false, false, 0, Seal::Over);
         }
         (self.cap, self.objections, self.reviser) = (header.rounds, 0, None);
+        if header.format != Format::V1 {
+            (self.fresh_answer, self.ruling, self.answered_since_summary) = (None, None, false);
+        }
     }
 
     pub(super) fn note_post_in_round(&mut self, seat: usize, open: u32) {
@@ -341,6 +382,27 @@ impl State {
         if block.is_plain_answer() {
             self.fresh_answer = Some(relayed_by.to_owned());
             self.ruling = Some(relayed_by.to_owned());
+        }
+    }
+
+    /// A steer voids the summary under review. With rulings, it counts as a plain answer.
+    pub(super) fn note_steer(&mut self, block: &Block, relayed_by: &str) {
+        if let Some(author) = self.review().map(|review| review.author) {
+            self.reviser = Some(author);
+            self.give_turn(author);
+        }
+        if !block.acts.is_empty() {
+            self.answered_since_summary = true;
+            self.fresh_answer = Some(relayed_by.to_owned());
+            self.ruling = Some(relayed_by.to_owned());
+        }
+    }
+
+    /// The turn stays where it was, unless it was the dropped seat's. A review under way is void.
+    pub(super) fn drop_seat(&mut self, seat: usize) {
+        self.seats[seat].dropped = true;
+        if let Phase::Turn(due) | Phase::Review(Review { author: due, .. }) = self.phase {
+            self.give_turn(due);
         }
     }
 

@@ -29,7 +29,7 @@ impl Game {
         let participants: Vec<String> = seats.chars().map(String::from).collect();
         let (initiator, id) = (participants[0].clone(), SALT.to_owned());
         let (title, slug, created, rounds) =
-            ("T".to_owned(), "t".to_owned(), TS.to_owned(), mode.default_rounds(false));
+            ("T".to_owned(), "t".to_owned(), TS.to_owned(), mode.manner().default_rounds(false));
         let keys = vec![(initiator.clone(), key_of(&initiator))];
         let mut header =
             Header { title, participants, initiator, created, id, slug, keys, mode, rounds, ..Header::default() };

@@ -1,7 +1,8 @@
 //! The strict reader of stored text, and the names of its pages.
 
+use super::acts::{self, Acts};
 use super::violation::{Rule, Violation};
-use super::{Block, Header, body, limits};
+use super::{Block, Format, Header, Kind, body, limits};
 
 /// The file name of a page, counted from 1.
 pub fn page_name(page: usize) -> String {
@@ -18,25 +19,38 @@ pub fn parse(text: &str) -> Result<(Header, Vec<Block>), Violation> {
     while !rest.is_empty() {
         // One more each for the brief and the closing.
         Rule::Limit.require(blocks.len() < limits::BLOCKS as usize + 2, || "more than 10,000 blocks")?;
-        blocks.push(take_block(&mut rest)?);
+        blocks.push(take_block(&mut rest, header.format)?);
     }
     Ok((header, blocks))
 }
 
 /// Reads what one commit appended: exactly one block.
-pub fn parse_block(mut text: &str) -> Result<Block, Violation> {
-    let block = take_block(&mut text)?;
+pub fn parse_block(mut text: &str, format: Format) -> Result<Block, Violation> {
+    let block = take_block(&mut text, format)?;
     Rule::AppendOnly.require(text.is_empty(), || "the commit appends more than one block")?;
     Ok(block)
 }
 
-fn take_block(rest: &mut &str) -> Result<Block, Violation> {
+/// The post whose [`Block::sealed_text`] is `text`, with no attributes.
+pub fn parse_opening(text: &str, format: Format) -> Result<Block, Violation> {
+    match format {
+        Format::V1 => Ok(Block::bare(Kind::Post, text)),
+        Format::V2 => parse_block(&format!("\n<!--MSG-->\n{text}<!--/MSG-->\n"), format),
+    }
+}
+
+fn take_block(rest: &mut &str, format: Format) -> Result<Block, Violation> {
     Rule::Format.require(take_line(rest)?.is_empty(), || "a block starts with an empty line")?;
     let mut block = Block::from_marker(take_line(rest)?)?;
+    Rule::Format.require(block.kind != Kind::Steer || format != Format::V1, || "unknown block type \"STEER\"")?;
     let closing = format!("<!--/{}-->", block.kind.word());
     loop {
         let line = take_line(rest)?;
         if line == closing {
+            break;
+        }
+        if line == acts::MARKER && format != Format::V1 {
+            block.acts = take_acts(rest, &closing)?;
             break;
         }
         Rule::Format.require(!body::looks_like_marker(line), || "the body has a marker with no backslash before it")?;
@@ -49,6 +63,16 @@ fn take_block(rest: &mut &str) -> Result<Block, Violation> {
     block.body.pop();
     body::check(&block.body)?;
     Ok(block)
+}
+
+fn take_acts(rest: &mut &str, closing: &str) -> Result<Acts, Violation> {
+    let start = *rest;
+    loop {
+        let lines = &start[..start.len() - rest.len()];
+        if lines.len() > limits::ACTS_BYTES || take_line(rest)? == closing {
+            return Acts::parse(lines);
+        }
+    }
 }
 
 fn take_line<'a>(rest: &mut &'a str) -> Result<&'a str, Violation> {

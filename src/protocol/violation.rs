@@ -34,6 +34,8 @@ pub enum Rule {
     Rewound,
     Deleted,
     Conflict,
+    Acts,
+    Unseen,
 }
 
 impl Rule {
@@ -68,6 +70,8 @@ impl Rule {
             Rule::Rewound => "rewound",
             Rule::Deleted => "deleted",
             Rule::Conflict => "conflict",
+            Rule::Acts => "acts",
+            Rule::Unseen => "unseen",
         }
     }
 

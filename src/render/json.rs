@@ -10,7 +10,12 @@ use crate::protocol::{Entry, Record, State};
 use crate::store::url::redact;
 
 pub fn error(error: &Error) -> Value {
-    json!({"code": error.code, "message": redact(&error.message), "hint": error.hint.as_deref().map(redact)})
+    let mut value =
+        json!({"code": error.code, "message": redact(&error.message), "hint": error.hint.as_deref().map(redact)});
+    if !error.details.is_empty() {
+        value["faults"] = json!(error.details);
+    }
+    value
 }
 
 /// The debate, with the blocks that `shown` admits.
@@ -42,6 +47,7 @@ pub fn block(record: &Record, entry: &Entry, trust: &TrustList) -> Value {
         "ts": entry.ts(),
         "body": entry.block.body,
         "attrs": attrs,
+        "acts": *entry.block.acts,
         "commit": entry.signed.as_ref().map(|signed| &signed.commit),
         "key": entry.signed.as_ref().map(|signed| signed.key.to_string()),
         "trust": words::trust_of(record, entry, trust),

@@ -53,8 +53,8 @@ pub fn other_sides(ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
         .replies
         .iter()
         .map(|(seat, stance)| (format!("{} {}", name(seat), verb(stance.verdict)), stance.reason.clone()));
-    let theses = ledger.theses.iter().filter(|(seat, _)| **seat != point.by);
-    replies.chain(theses.map(|(seat, thesis)| (format!("{} holds", name(seat)), thesis.clone()))).collect()
+    let theses = ledger.positions.iter().filter(|(seat, _)| **seat != point.by);
+    replies.chain(theses.map(|(seat, positions)| (format!("{} holds", name(seat)), positions.last.clone()))).collect()
 }
 
 fn label(point: &Point) -> String {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use crate::identity::TrustList;
-use crate::protocol::record::Opening;
+use crate::protocol::role::Opening;
 use crate::protocol::{Conclusion, Entry, Kind, Outcome, Phase, Record, State};
 
 pub fn state_in_words(state: &State) -> String {

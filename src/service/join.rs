@@ -7,7 +7,7 @@ use super::topic::title_of;
 use super::{Debate, Service, slug_of};
 use crate::error::{Error, Failure, Result};
 use crate::identity::Signer;
-use crate::protocol::{Block, Header, Kind, Mode, text};
+use crate::protocol::{Block, Format, Header, Kind, Mode, text};
 use crate::store::view;
 use crate::system;
 
@@ -20,6 +20,7 @@ pub struct Invitation {
     pub peers: Vec<String>,
     pub brief: Option<String>,
     pub mode: Option<Mode>,
+    pub format: Option<Format>,
     pub rounds: Option<u32>,
     pub deep: bool,
     pub sealed: bool,
@@ -47,15 +48,22 @@ impl Invitation {
             return Err(Error::usage("the free mode has no rounds and no sealed openings")
                 .hint("add `--mode deliberate` or `--mode discuss`"));
         }
+        let format = self.format.unwrap_or(Format::usual(mode));
+        if format != Format::V1 && !mode.is_structured() {
+            return Err(
+                Error::usage("the free mode has no points, so it is always in format 1").hint("leave out --format")
+            );
+        }
         Ok(Header {
+            format,
             title: title.to_owned(),
             participants: [&self.me].into_iter().chain(&self.peers).cloned().collect(),
             initiator: self.me.clone(),
             created: system::timestamp(),
             slug: slug.to_owned(),
             mode,
-            rounds: self.rounds.unwrap_or(mode.default_rounds(self.deep)),
-            sealed: self.sealed || mode == Mode::Discuss,
+            rounds: self.rounds.unwrap_or(mode.manner().default_rounds(self.deep)),
+            sealed: self.sealed || mode.manner().always_seals_openings(),
             user: self.user.clone(),
             extra: self.extra.clone(),
             ..Header::default()
@@ -148,11 +156,13 @@ impl Service {
 
     fn note_ignored_settings(&self, invitation: &Invitation, header: &Header) {
         let differs = invitation.rounds.is_some_and(|rounds| rounds != header.rounds)
-            || invitation.deep && header.rounds != header.mode.default_rounds(true)
+            || invitation.deep && header.rounds != header.mode.manner().default_rounds(true)
+            || invitation.format.is_some_and(|format| format != header.format)
             || invitation.sealed && !header.sealed
             || invitation.user.is_some() && invitation.user != header.user;
         if differs {
-            self.store.notice("joined, but the rounds, sealing and user stay as the debate's first commit set them");
+            self.store
+                .notice("joined, but the format, rounds, sealing and user stay as the debate's first commit set them");
         }
     }
 

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod doctor;
+pub mod fitting;
 pub mod forge;
 pub mod gate;
 pub mod hooks;
@@ -18,6 +19,7 @@ mod sealing;
 pub mod search;
 pub mod share;
 pub mod speak;
+mod spoken;
 mod topic;
 pub mod wait;
 

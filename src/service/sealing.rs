@@ -1,20 +1,20 @@
 //! Sealed openings: to the agent an ordinary post, whose text the tool keeps and reveals when it is due.
 
-use super::speak::Move;
+use super::spoken::Move;
 use super::{Debate, Service};
 use crate::error::Result;
 use crate::protocol::state::Seal;
-use crate::protocol::{Block, Header, Kind, Phase, block};
+use crate::protocol::{Block, Entry, Header, Kind, Phase, block};
 use crate::store::drafts::HeldOpening;
 use crate::store::{DebateLock, Head};
 use crate::system;
 
 /// The seal that stands in for `post`, and what must be kept to reveal it.
 pub fn seal(header: &Header, post: &Block) -> (Block, HeldOpening) {
-    let opening = HeldOpening { salt: system::random_hex(16), text: post.body.clone() };
+    let opening = HeldOpening { salt: system::random_hex(16), text: post.sealed_text(header.format) };
     let body = block::seal_of(&header.id, post.author().unwrap_or_default(), &opening.salt, &opening.text);
     let attrs = post.attrs.iter().filter(|(name, _)| name != "open").cloned().collect();
-    (Block { kind: Kind::Seal, attrs, body }, opening)
+    (Block { kind: Kind::Seal, attrs, ..Block::bare(Kind::Seal, body) }, opening)
 }
 
 impl Service {
@@ -26,13 +26,14 @@ impl Service {
     /// The number of the seal, if `spoken` repeats an opening that is sealed and not yet revealed.
     pub(super) fn sealed_retry(&self, head: &Head, spoken: &Move) -> Option<u32> {
         let seat = head.state.seat(&spoken.name).filter(|_| spoken.kind == Kind::Post)?;
-        self.held_for(head, seat).filter(|opening| opening.text == spoken.body)?;
-        let record = self.store.record(head).ok()?;
-        record
-            .entries
-            .iter()
-            .rfind(|entry| entry.kind() == Kind::Seal && entry.author() == spoken.name)
-            .map(|entry| entry.n)
+        let (held, seal) = (self.held_for(head, seat)?, self.seal_of(head, &spoken.name).ok()??);
+        let opening = held.post(head.header.format, &seal.block).ok()?;
+        (opening.digest() == spoken.block(&head.header, &head.state).digest()).then_some(seal.n)
+    }
+
+    fn seal_of(&self, head: &Head, name: &str) -> Result<Option<Entry>> {
+        let is_its_seal = |entry: &Entry| entry.kind() == Kind::Seal && entry.author() == name;
+        Ok(self.store.record(head)?.entries.into_iter().rfind(is_its_seal))
     }
 
     fn due_opening(&self, head: &Head) -> Option<(String, HeldOpening)> {
@@ -45,18 +46,16 @@ impl Service {
     /// Posts each opening that is due and is held in this store.
     pub(super) fn reveal_due(&self, lock: &DebateLock, mut head: Head) -> Result<Head> {
         while let Some((name, opening)) = self.due_opening(&head) {
-            let mut post = Block::new(Kind::Post, &name, &system::timestamp(), opening.text)
-                .with("open", 0)
-                .with("salt", opening.salt);
-            // What the seal says of its author, a stand-in for one, holds for the opening too.
-            let record = self.store.record(&head)?;
-            let seal = record.entries.iter().rfind(|entry| entry.kind() == Kind::Seal && entry.author() == name);
-            for (attribute, value) in
-                seal.iter().flat_map(|seal| &seal.block.attrs).filter(|(attribute, _)| attribute != "ts")
-            {
-                post.set(attribute, value);
-            }
-            self.fit_template(&head, &mut post, false, true)?;
+            let Some(seal) = self.seal_of(&head, &name)? else { break };
+            let mut post =
+                Block::new(Kind::Post, &name, &system::timestamp(), "").with("open", 0).with("salt", &opening.salt);
+            let held = opening.post(head.header.format, &seal.block)?;
+            held.attrs
+                .iter()
+                .filter(|(attribute, _)| attribute != "ts")
+                .for_each(|(attribute, value)| post.set(attribute, value));
+            (post.body, post.acts) = (held.body, held.acts);
+            self.count_opening(&head, &mut post)?;
             head = self.store.append(lock, &head, &post, &self.store.signer(&head, &name)?)?;
         }
         Ok(head)

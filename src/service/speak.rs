@@ -1,72 +1,12 @@
 //! Writing one block: judge it, sign it, deliver it, and keep its text if it is refused.
 
-use super::{Debate, Service, next_step};
+use super::{Debate, Service, fitting, next_step, sealing};
 use crate::error::{Error, Failure, Result};
-use crate::protocol::format::v1::ledger::Reading;
-use crate::protocol::format::v1::template::deliberate::{self, Turn};
-use crate::protocol::format::v1::template::{self, Misfit, discuss};
-use crate::protocol::{Block, Entry, Header, Kind, Mode, Phase, PublicKey, Record, State, body, rules, secrets};
+use crate::protocol::{Block, Entry, Header, Kind, Phase, PublicKey, Record, State, body, rules, secrets};
 use crate::store::{DebateLock, Delivery, Head, Local, drafts};
-use crate::system;
 
-pub const BARE_ACCEPTANCE: &str = "Summary reviewed and accepted.";
-pub const BARE_APPROVAL: &str = "Approved.";
-pub const BARE_CLOSING: &str = "Closed with no conclusion.";
-
-#[derive(Debug, Clone)]
-pub struct Move {
-    pub kind: Kind,
-    /// Who signs it.
-    pub name: String,
-    pub body: String,
-    pub attrs: Vec<(String, String)>,
-    /// Gives up the seat's open points.
-    pub concede: bool,
-    /// Allows a post after a closing.
-    pub reopen: bool,
-    /// Allows a body that looks as if it holds a secret.
-    pub force: bool,
-    /// The state's count of moves when the author last read the debate.
-    pub seen: Option<u32>,
-}
-
-impl Move {
-    pub fn new(kind: Kind, name: &str, body: impl Into<String>) -> Self {
-        let (name, body) = (name.to_owned(), body.into());
-        Self { kind, name, body, attrs: Vec::new(), concede: false, reopen: false, force: false, seen: None }
-    }
-
-    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
-        self.attrs.push((name.to_owned(), value.to_string()));
-        self
-    }
-
-    /// The block as it would stand after `state`, with the attributes that follow from the state filled in.
-    fn block(&self, header: &Header, state: &State) -> Block {
-        let mut block = Block::new(self.kind, &self.name, &system::timestamp(), &self.body);
-        match self.kind {
-            Kind::Question => block.set("id", format!("q{}", state.blocks + 1)),
-            Kind::Answer => block.set("to", state.question.as_ref().map_or("", |question| &question.id)),
-            Kind::Acceptance => block.set("summary", state.review().map_or(0, |review| review.summary)),
-            Kind::Review => block.set("on", state.conclusion.as_ref().map_or(0, |conclusion| conclusion.n)),
-            _ => {}
-        }
-        let is_objection = self.kind == Kind::Post && state.review().is_some();
-        if header.mode.is_structured()
-            && matches!(self.kind, Kind::Post | Kind::Summary | Kind::Acceptance)
-            && !is_objection
-        {
-            block.set("open", 0);
-        }
-        self.attrs.iter().for_each(|(name, value)| block.set(name, value));
-        block
-    }
-
-    fn draft_label(&self, slug: &str) -> String {
-        let author = if self.kind == Kind::Answer { crate::protocol::names::USER } else { &self.name };
-        format!("{slug}-{author}-{}", self.kind.noun())
-    }
-}
+pub use super::spoken::{BARE_APPROVAL, BARE_CLOSING, Move};
+pub use crate::protocol::wording::BARE_ACCEPTANCE;
 
 #[derive(Debug, Clone)]
 pub struct Written {
@@ -108,10 +48,9 @@ impl Service {
     }
 
     pub(super) fn keep_draft(&self, topic: &str, spoken: &Move, error: Error) -> Error {
-        let is_ours = matches!(spoken.kind, Kind::Invitation | Kind::KeyChange)
-            || [BARE_ACCEPTANCE, BARE_APPROVAL, BARE_CLOSING].contains(&spoken.body.as_str());
+        let Some(draft) = spoken.draft() else { return error };
         let label = spoken.draft_label(&super::slug_of(topic).unwrap_or_default());
-        if is_ours { error } else { drafts::keep(self.store.dir(), &label, spoken.body.as_bytes(), error) }
+        drafts::keep(self.store.dir(), &label, draft.as_bytes(), error)
     }
 
     fn try_to_speak(&self, topic: &str, spoken: &Move) -> Result<Written> {
@@ -124,12 +63,13 @@ impl Service {
             // A refused write must leave the file alone, so it is judged before the import.
             let block = spoken.block(&record.header, &record.state);
             if !record.state.is_retry(&block) {
-                judge(&record.header, &record.state, &block, &self.store.keys.current(&spoken.name)?.public)?;
+                fitting::check_typed(&record.header, &record.state, spoken, &block)?;
+                judge(&record.header, &record.state, &block, &self.store.keys.current(&spoken.name)?.public, spoken)?;
             }
             self.adopt_unsigned(record, &spoken.name)?;
         }
         // A move that got in while we waited for the lock is one that our author has not seen.
-        let mut seen = spoken.seen.or(matches!(debate, Debate::Signed(_)).then(|| debate.state().moves));
+        let mut seen = spoken.moves_read.or(matches!(debate, Debate::Signed(_)).then(|| debate.state().moves));
         let mut unreached = None;
         let attempt = loop {
             let attempt = self.attempt(slug, spoken, seen);
@@ -142,7 +82,7 @@ impl Service {
             if !may_be_stale || fetched || !self.is_online() {
                 break attempt;
             }
-            (unreached, fetched, seen) = (self.fetch(slug).err(), true, spoken.seen);
+            (unreached, fetched, seen) = (self.fetch(slug).err(), true, spoken.moves_read);
         };
         match attempt {
             Ok(Attempt::Appended { before, head, block }) => self.confirm(delivery, &before, &head, block),
@@ -158,13 +98,17 @@ impl Service {
         let local = Box::new(self.store.load_locked(slug, &lock)?.ok_or_else(|| self.not_found(slug))?);
         let (head, debate) = (local.head.clone(), Debate::Signed(local.clone()));
         debate.require_member(&spoken.name)?;
-        let retried =
-            head.state.last_move.as_ref().filter(|_| head.state.is_retry(&spoken.block(&head.header, &head.state)));
-        if let Some(n) = retried.map(|last| last.n).or_else(|| self.sealed_retry(&head, spoken)) {
+        if let Some(n) = retried(&head, spoken).or_else(|| self.sealed_retry(&head, spoken)) {
             return Ok(Attempt::Retry { seen: local, n });
         }
         debate.require_undamaged()?;
-        let is_overtaken = spoken.kind.is_reply() && seen.is_some_and(|seen| seen != head.state.moves);
+        let is_overtaken = spoken.kind.is_reply()
+            && match (spoken.seen, &head.state.last_move) {
+                // The move says what it has seen, and the rules judge that.
+                (Some(_), _) if head.state.typed.is_some() && spoken.moves_read.is_none() => false,
+                (Some(block), Some(last)) if head.state.typed.is_none() && block < last.n => true,
+                _ => seen.is_some_and(|seen| seen != head.state.moves),
+            };
         let head = self.reveal_due(&lock, head)?;
         let (head, block) = self.write_move(&lock, &head, spoken, is_overtaken)?;
         Ok(Attempt::Appended { before: local, head: Box::new(head), block })
@@ -173,62 +117,28 @@ impl Service {
     fn write_move(&self, lock: &DebateLock, head: &Head, spoken: &Move, is_overtaken: bool) -> Result<(Head, Block)> {
         let (header, state, slug) = (&head.header, &head.state, head.slug());
         let signer = self.store.signer(head, &spoken.name)?;
-        let mut block = spoken.block(header, state);
-        let seals = spoken.kind == Kind::Post
-            && state.is_sealing()
-            && state.seat(&spoken.name).is_some_and(|seat| state.must_seal(seat));
-        if seals {
-            let (seal, opening) = super::sealing::seal(header, &block);
-            judge(header, state, &seal, &signer.public)?;
-            self.fit_template(head, &mut block, false, true)?;
-            self.store.hold_opening(&seal.body, &opening)?;
-            block = seal;
-        } else {
-            judge(header, state, &block, &signer.public)?;
-            if spoken.kind == Kind::Post && state.phase == Phase::Closed && !spoken.reopen {
-                return Err(Error::refused("closed", format!("{slug} was closed, and this post may just be late"))
-                    .hint("add `--reopen` if you mean to reopen it"));
-            }
-            if is_overtaken {
-                return Err(lost_race(slug, &spoken.name));
-            }
-            self.fit_template(head, &mut block, spoken.concede, false)?;
+        let fitted = self.fit(head, spoken);
+        let block = match &fitted {
+            Ok(fitted) => fitted.block.clone(),
+            Err(error) if spoken.typed.is_some() => return Err(error.clone()),
+            // Whether it may be sent at all is told before how it is written.
+            Err(_) => spoken.block(header, state),
+        };
+        let (seal, opening) = fitting::is_sealed(state, spoken).then(|| sealing::seal(header, &block)).unzip();
+        let block = seal.unwrap_or(block);
+        judge(header, state, &block, &signer.public, spoken)?;
+        if block.kind == Kind::Post && state.phase == Phase::Closed && !spoken.reopen {
+            return Err(Error::refused("closed", format!("{slug} was closed, and this post may just be late"))
+                .hint("add `--reopen` if you mean to reopen it"));
+        }
+        if is_overtaken && opening.is_none() {
+            return Err(lost_race(slug, &spoken.name));
+        }
+        fitted?.warnings.iter().for_each(|warning| self.store.notice(warning));
+        if let Some(opening) = opening {
+            self.store.hold_opening(&block.body, &opening)?;
         }
         Ok((self.store.append(lock, head, &block, &signer)?, block))
-    }
-
-    /// Checks a structured block against its template, and works out its `open` count.
-    pub(super) fn fit_template(&self, head: &Head, block: &mut Block, concede: bool, sealed: bool) -> Result<()> {
-        if block.attr("open").is_none() {
-            return Ok(());
-        }
-        let (mode, kind, name) = (head.header.mode, block.kind, block.signer()?.to_owned());
-        let ledger = || self.store.record(head).map(|record| Reading::of(&record));
-        let judged = match (mode, kind) {
-            (Mode::Deliberate, Kind::Post) => Turn::read(&block.body).map(|turn| (turn.open(), turn.warnings)),
-            (_, Kind::Post) => ledger()?.judge_post(&name, head.state.blocks + 1, &block.body, sealed),
-            _ => {
-                let mut ledger = ledger()?;
-                if concede {
-                    ledger.concede(&name);
-                    block.set("concede", true);
-                }
-                let fits = match (mode, kind) {
-                    (Mode::Deliberate, Kind::Summary) => deliberate::read_summary(&block.body).map(drop),
-                    (_, Kind::Summary) => discuss::check_summary(&block.body, &ledger.agreed_findings()),
-                    _ => Ok(()),
-                };
-                fits.map(|()| (ledger.held_by(&name), Vec::new()))
-            }
-        };
-        let (open, warnings) = judged.map_err(|Misfit(why)| {
-            let template = template::text(mode, kind).unwrap_or_default();
-            Error::refused("template", format!("the {} does not fit the {} template: {why}", kind.noun(), mode.word()))
-                .hint(format!("write it like this:\n\n{template}"))
-        })?;
-        warnings.iter().filter(|_| block.attr("salt").is_none()).for_each(|warning| self.store.notice(warning));
-        block.set("open", open);
-        Ok(())
     }
 
     /// Delivers a new block, and finds out where a lost race left it.
@@ -296,11 +206,20 @@ pub(super) fn not_delivered(slug: &str, mut error: Error) -> Error {
     error.hint(format!("what you wrote is safe here, and `debate sync {slug}` or `debate wait` delivers it"))
 }
 
-fn judge(header: &Header, state: &State, block: &Block, key: &PublicKey) -> Result<()> {
+fn judge(header: &Header, state: &State, block: &Block, key: &PublicKey, spoken: &Move) -> Result<()> {
     let judged = rules::apply(header, state, block, key).map(drop);
-    judged.map_err(|violation| {
-        next_step::explain(violation, header, state, block.signer().unwrap_or_default(), block.kind)
-    })
+    judged.map_err(|violation| next_step::explain(violation, header, state, spoken))
+}
+
+/// The number of the block that `spoken` repeats, if it does.
+fn retried(head: &Head, spoken: &Move) -> Option<u32> {
+    let (state, block) = (&head.state, spoken.block(&head.header, &head.state));
+    if state.is_retry(&block) {
+        return state.last_move.as_ref().map(|last| last.n);
+    }
+    // Others may have moved since. A move that had not seen its seat's last one, and says the same, is that one.
+    let own = &state.typed.as_ref()?.sight.seats[state.seat(&spoken.name)?];
+    (spoken.seen? < own.last && own.last_digest == block.digest()).then_some(own.last)
 }
 
 fn lost_race(slug: &str, name: &str) -> Error {

@@ -13,7 +13,7 @@ use super::view::Stamp;
 use crate::system::files;
 
 /// Part of the checksum, so that no version trusts what another derived.
-const GENERATION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const GENERATION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Cached {
@@ -29,12 +29,12 @@ pub fn json(value: &impl Serialize) -> Vec<u8> {
 pub fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     let bytes = fs::read(path).ok()?;
     let (stored, content) = bytes.split_at_checked(40)?;
-    (stored == checksum(content).as_bytes()).then(|| serde_json::from_slice(content).ok())?
+    (stored == checksum(content).as_bytes()).then(|| postcard::from_bytes(content).ok())?
 }
 
 /// Overwrites in place: a rename would make the file system flush data that need not last.
 pub fn write(path: &Path, value: &impl Serialize) {
-    let content = json(value);
+    let content = postcard::to_stdvec(value).expect("plain data has a binary form");
     let bytes = [checksum(&content).as_bytes(), &content].concat();
     // A cache that cannot be written is derived again next time.
     let _ = files::open_or_create(path)

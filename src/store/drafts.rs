@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::Store;
 use crate::error::{Error, Result};
+use crate::protocol::{Block, Format, transcript};
 use crate::system::files;
 
 /// Saves a refused body, and adds to `error` where it is.
@@ -38,7 +39,15 @@ pub fn save(store_dir: &Path, label: &str, text: &[u8]) -> Option<PathBuf> {
 
 pub struct HeldOpening {
     pub salt: String,
+    /// Exactly what the seal covers.
     pub text: String,
+}
+
+impl HeldOpening {
+    /// The post that `seal` stands for. What the seal says of its author, a stand-in for one, holds for the post too.
+    pub fn post(&self, format: Format, seal: &Block) -> Result<Block> {
+        Ok(Block { attrs: seal.attrs.clone(), ..transcript::parse_opening(&self.text, format)? })
+    }
 }
 
 impl Store {

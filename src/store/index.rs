@@ -59,7 +59,7 @@ impl Row {
                 && state.review().is_none()
                 && state.is_at_cap()
                 && state.ruling.is_none()
-                && state.active().any(|seat| seat.open > 0),
+                && state.is_contested(None),
             question: None,
             waits_on: [
                 state.question.as_ref().map(|open| open.n),

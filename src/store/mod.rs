@@ -4,6 +4,7 @@ mod archive;
 pub mod cache;
 mod delivery;
 pub mod drafts;
+mod excerpt;
 pub mod git;
 pub mod index;
 pub mod maintenance;

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::repository::own_branch;
 use super::{DebateLock, Head, Local, Store, drafts, verify};
 use crate::error::{Error, Result};
-use crate::protocol::{Block, Entry, Kind, Record};
+use crate::moves::TypedMove;
+use crate::protocol::{Block, Entry, Header, Kind, Record};
 use crate::system::files;
 
 impl Store {
@@ -27,7 +28,7 @@ impl Store {
             is_other_debate: ours.header.id != theirs.header.id,
             fits: ours.header.participants.len() == theirs.header.participants.len()
                 && ours.header.participants.iter().all(|name| theirs.header.seat(name).is_some())
-                && ours.header.mode == theirs.header.mode
+                && (ours.header.mode, ours.header.format) == (theirs.header.mode, theirs.header.format)
                 && theirs.header.is_called(&ours.header.title),
             overtaken: arrived.iter().any(|entry| !entry.kind().is_aside()),
             renumbered: HashMap::new(),
@@ -39,7 +40,7 @@ impl Store {
             } else if let Err(why) = self.replay(&mut replay, &our_record, entry) {
                 replay.renumbered.insert(entry.n, None);
                 replay.overtaken |= !entry.kind().is_aside();
-                let notice = self.keep_as_draft(ours.slug(), entry, &why);
+                let notice = self.keep_as_draft(&ours.header, entry, &why);
                 if own.is_none_or(|own| own.digest() != entry.block.digest()) {
                     self.notice(notice);
                 }
@@ -79,9 +80,9 @@ impl Store {
                 files::remove(&self.view_path(slug))?;
             }
         }
-        entries
-            .iter()
-            .for_each(|entry| self.notice(self.keep_as_draft(slug, entry, &Error::usage("it was withdrawn"))));
+        entries.iter().for_each(|entry| {
+            self.notice(self.keep_as_draft(&record.header, entry, &Error::usage("it was withdrawn")))
+        });
         Ok(entries.len())
     }
 
@@ -102,6 +103,13 @@ impl Store {
                 None => {}
             }
         }
+        let moved = |old: u32| replay.renumbered.get(&old).copied().flatten().unwrap_or(old);
+        block.acts = block.acts.renumbered(moved);
+        if let Some(seen) = block.number("seen") {
+            // What was seen ends before the first block that did not get there.
+            let last_kept = (1..=seen).rev().find(|old| replay.renumbered.get(old) != Some(&None));
+            block.set("seen", last_kept.map_or(0, moved).min(n - 1));
+        }
         if block.kind == Kind::Question {
             block.set("id", format!("q{n}"));
         }
@@ -116,9 +124,15 @@ impl Store {
     }
 
     /// Returns the notice that says where the text is.
-    fn keep_as_draft(&self, slug: &str, entry: &Entry, why: &Error) -> String {
-        let opening = (entry.kind() == Kind::Seal).then(|| self.held_opening(&entry.block.body)).flatten();
-        let text = opening.map_or_else(|| entry.block.body.clone(), |opening| opening.text);
+    fn keep_as_draft(&self, header: &Header, entry: &Entry, why: &Error) -> String {
+        let slug = &header.slug;
+        let held = (entry.kind() == Kind::Seal).then(|| self.held_opening(&entry.block.body)).flatten();
+        let opening = held.and_then(|held| held.post(header.format, &entry.block).ok());
+        let block = opening.as_ref().unwrap_or(&entry.block);
+        let text = match block.typed_acts() {
+            Some(_) => format!("{:#}", serde_json::json!(TypedMove::of_block(block, entry.role.objection))),
+            None => block.body.clone(),
+        };
         let (author, noun) = (entry.author(), entry.kind().noun());
         let place = match drafts::save(self.dir(), &format!("{slug}-{author}-{noun}"), text.as_bytes()) {
             Some(path) => path.display().to_string(),

@@ -26,7 +26,8 @@ pub struct Head {
     pub state: State,
     /// Blob ids.
     pub pages: Vec<String>,
-    pub last_page_bytes: usize,
+    /// The byte of the transcript at which each page ends.
+    page_ends: Vec<usize>,
 }
 
 /// Why a reader stops.
@@ -169,25 +170,43 @@ impl Verifier<'_> {
                     .strip_prefix(&before[..])
                     .ok_or_else(|| Rule::AppendOnly.broken("the commit changes earlier text"))?;
                 Rule::AppendOnly.require(!appended.is_empty(), || "the commit appends no block")?;
-                let block = transcript::parse_block(transcript::as_text(appended)?)?;
+                let block = transcript::parse_block(transcript::as_text(appended)?, parent.header.format)?;
                 let state = rules::apply(&parent.header, &parent.state, &block, &key)?;
                 self.trust.admit(block.signer()?, &key)?;
                 (parent.header.clone(), state, page)
             }
         };
-        let last_page_bytes = page.len();
         self.last_page = Some(page);
-        Ok(Head { commit: id.to_owned(), time: commit.time, header, state, pages, last_page_bytes })
+        Ok(Head::after(parent, id.to_owned(), commit.time, header, state, pages))
     }
 }
 
 impl Head {
+    pub(super) fn after(
+        parent: Option<&Head>,
+        commit: String,
+        time: i64,
+        header: Header,
+        state: State,
+        pages: Vec<String>,
+    ) -> Self {
+        let mut page_ends = parent.map_or(Vec::new(), |parent| parent.page_ends[..pages.len() - 1].to_vec());
+        page_ends.push(state.bytes);
+        Self { commit, time, header, state, pages, page_ends }
+    }
+
+    /// The page that holds this byte of the transcript, and the byte at which that page starts.
+    pub(super) fn page_at(&self, byte: usize) -> (usize, usize) {
+        let page = self.page_ends.partition_point(|end| *end <= byte).min(self.pages.len() - 1);
+        (page, page.checked_sub(1).map_or(0, |before| self.page_ends[before]))
+    }
+
     pub fn slug(&self) -> &str {
         &self.header.slug
     }
 
     fn last_page_is_full(&self) -> bool {
-        self.last_page_bytes >= limits::FULL_PAGE_BYTES
+        self.state.bytes - self.page_at(self.state.bytes).1 >= limits::FULL_PAGE_BYTES
     }
 
     /// The pages that the next commit leaves alone.

@@ -56,7 +56,12 @@ impl Store {
     pub(super) fn commit_block(&self, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
         let text = block.to_text();
         // Judged as any reader will see it.
-        let state = rules::apply(&head.header, &head.state, &transcript::parse_block(&text)?, &signer.public)?;
+        let state = rules::apply(
+            &head.header,
+            &head.state,
+            &transcript::parse_block(&text, head.header.format)?,
+            &signer.public,
+        )?;
         let mut page = head.open_page(&self.objects()?)?;
         page.extend_from_slice(text.as_bytes());
         self.commit(
@@ -99,7 +104,7 @@ impl Store {
             writers.into_iter().try_for_each(|writer| writer.join().expect("writing an object does not panic"))?;
             Ok::<_, Error>(commit.to_string())
         })?;
-        Ok(Head { commit, time, header, state, pages, last_page_bytes: page.len() })
+        Ok(Head::after(parent, commit, time, header, state, pages))
     }
 
     /// Moves the branch to a verified head. `extends` says that it descends from the old one.

@@ -47,7 +47,7 @@ fn a_deliberation_with_a_ruling_and_dissent() {
     let here = in_a_project(&world);
     let mut session = Session::on(&here);
     session
-        .feed("init t a b --mode deliberate --rounds 2 -", "Queue or cron?")
+        .feed("init t a b --mode deliberate --rounds 2 --format 1 -", "Queue or cron?")
         .feed("post t a", "I agree.")
         .feed("post t a", &turn("Use cron.", "- minor: `cron_tab` is a poor name"))
         .feed("post t b", &turn("Use a queue.", "- Cron has no retries.\n- Nobody sees a failure.\n- Logs get lost."))
@@ -73,7 +73,7 @@ fn a_discussion_that_ends_unresolved() {
         - How much / how often: each run\n- When: now\n- Conditions: one host\n- Signal it's working: no overlap";
     let mut session = Session::on(&here);
     session
-        .feed("init t a b --mode discuss --rounds 2 -", "Critique the plan.")
+        .feed("init t a b --mode discuss --rounds 2 --format 1 -", "Critique the plan.")
         .feed("post t b", "- [major] Cost: a broker is dear.\n- [suggestion] Rename it.")
         .feed("post t a", "- [critical] Overlap: two runs need a lock.\n- [minor] Logs: they are noisy.")
         .feed("post t a", "- 4.1 withdraw: not mine")

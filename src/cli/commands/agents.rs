@@ -42,7 +42,7 @@ pub struct Run {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     against: Vec<String>,
     /// Go on with a debate that was interrupted, or with a log from another tool
-    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user"])]
+    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format"])]
     resume: Option<String>,
     #[command(flatten)]
     shape: Shape,

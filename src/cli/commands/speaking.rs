@@ -7,7 +7,7 @@ use crate::cli::args::Seated;
 use crate::cli::body::BodyArgs;
 use crate::cli::{Context, Exit, typed};
 use crate::error::{Error, Result};
-use crate::protocol::{Kind, Mode};
+use crate::protocol::{Format, Kind, Mode};
 use crate::service::join::{Invitation, Joined};
 use crate::service::speak::{BARE_ACCEPTANCE, BARE_CLOSING, Move, Written};
 use crate::service::{Service, name_of};
@@ -48,6 +48,9 @@ pub struct Shape {
     /// The only person who may answer questions
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
+    /// 1 has no typed moves, and suits a team with an older release on some machine or in its hook
+    #[arg(long, value_name = "N", value_parser = typed::one_of(Format::ALL, Format::word))]
+    format: Option<Format>,
 }
 
 impl Shape {
@@ -55,6 +58,7 @@ impl Shape {
         let user = self.user.as_deref().map(name_of).transpose()?;
         Ok(Invitation {
             mode: self.mode,
+            format: self.format,
             rounds: self.rounds,
             deep: self.deep,
             sealed: self.sealed,

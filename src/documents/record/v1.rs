@@ -171,8 +171,8 @@ fn sides(ledger: &Ledger, point: &Point) -> String {
         };
         text += &side(seat, verb, &stance.reason);
     }
-    for (seat, thesis) in ledger.theses.iter().filter(|(seat, _)| **seat != point.by) {
-        text += &side(seat, "holds", thesis);
+    for (seat, positions) in ledger.positions.iter().filter(|(seat, _)| **seat != point.by) {
+        text += &side(seat, "holds", &positions.last);
     }
     text
 }

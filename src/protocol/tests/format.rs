@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use crate::protocol::testing::{Game, seeded};
-use crate::protocol::{Block, Kind, body, markdown, names, text, transcript};
+use crate::protocol::{Block, Format, Kind, body, markdown, names, text, transcript};
 
 #[test]
 fn any_body_comes_back_exactly() {
@@ -48,7 +48,7 @@ fn malformed_blocks_are_refused() {
         "\n<!--MSG from=a ts=1-->\nx\n<!--ACCEPT from=b-->\n<!--/MSG-->\n",
         "\n<!--MSG from=a ts=1-->\nx\n<!--/MSG-->\ntrailing\n",
     ] {
-        assert!(transcript::parse_block(text).is_err(), "{text:?}");
+        assert!(transcript::parse_block(text, Format::V1).is_err(), "{text:?}");
     }
 }
 
@@ -69,7 +69,7 @@ fn headers_are_checked_field_by_field() {
         ("slug: t", "slug: t\nuser: u", Some("header")),
         ("slug: t", "slug: t\nmode: discuss\nrounds: 1", Some("header")),
         ("initiator: a", "initiator: b", Some("header")),
-        ("version: 1", "version: 2\nanything goes", Some("newer")),
+        ("version: 1", "version: 3\nanything goes", Some("newer")),
         ("slug: t", "slug: t\nrounds: x\nmode: tribunal", Some("newer")),
         ("Debate: T", format!("Debate: {}", "─".repeat(201)).as_str(), Some("limit")),
     ] {

@@ -10,9 +10,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::template::Misfit;
 use super::template::deliberate::Turn;
 use super::template::discuss::Critique;
-use crate::protocol::ledger::{Ledger, Point, RoundLine, Stance};
+use crate::protocol::ledger::{Ledger, Point, Positions, RoundLine, Stance};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
-use crate::protocol::record::Opening;
+use crate::protocol::role::Opening;
 use crate::protocol::ruling::{self, Ruling};
 use crate::protocol::{Entry, Kind, Mode, Record};
 
@@ -22,6 +22,7 @@ pub struct Reading {
     rounds: Vec<RoundLine>,
     /// Each seat's latest thesis and agreements, in the `deliberate` mode.
     positions: BTreeMap<String, (String, Vec<String>)>,
+    first_theses: BTreeMap<String, String>,
     mode: Mode,
     seats: Vec<String>,
     dropped: BTreeSet<String>,
@@ -49,11 +50,15 @@ impl Reading {
 
     pub fn into_ledger(self) -> Ledger {
         let agreements = self.agreements().map(str::to_owned).collect();
-        let theses = self.positions.into_iter().map(|(seat, (thesis, _))| (seat, thesis)).collect();
+        let positions = |(seat, (last, _)): (String, (String, _))| {
+            let first = self.first_theses.get(&seat).cloned().unwrap_or_default();
+            (seat, Positions { first, last })
+        };
+        let positions = self.positions.into_iter().map(positions).collect();
         Ledger {
             points: self.points,
             rounds: self.rounds,
-            theses,
+            positions,
             agreements,
             stand_ins: self.stand_ins,
             last_round: self.round,
@@ -120,7 +125,10 @@ impl Reading {
         for index in self.open.clone() {
             let point = &mut self.points[index];
             if point.by != seat && self.mode == Mode::Discuss {
-                point.replies.insert(seat.to_owned(), Stance { verdict: Verdict::Agree, reason: String::new() });
+                point.replies.insert(
+                    seat.to_owned(),
+                    Stance { verdict: Verdict::Agree, reason: String::new(), on_earlier_wording: false },
+                );
                 self.settle(index);
             } else if point.by == seat && (point.is_disputed() || point.severity.is_none()) {
                 self.set_status(index, PointStatus::Withdrawn);
@@ -192,12 +200,14 @@ impl Reading {
                     let point = &mut self.points[restated];
                     point.earlier.extend((point.text != challenge.text).then(|| (point.id, point.text.clone())));
                     (point.id, point.text, point.rounds_held) = (id, challenge.text, point.rounds_held + 1);
+                    point.title = point.text.clone();
                     self.by_id.insert(id, restated);
                 }
                 None => self.raise(id, seat, challenge.text, None, !challenge.minor),
             }
         }
         earlier.into_iter().for_each(|index| self.set_status(index, PointStatus::Withdrawn));
+        self.first_theses.entry(seat.to_owned()).or_insert_with(|| turn.thesis.clone());
         self.positions.insert(seat.to_owned(), (turn.thesis, if sealed { Vec::new() } else { turn.agreements }));
     }
 
@@ -216,7 +226,10 @@ impl Reading {
                 }
                 (Verdict::Withdraw, false) | (_, true) => {}
                 (verdict, false) => {
-                    point.replies.insert(seat.to_owned(), Stance { verdict, reason: reply.reason.clone() });
+                    point.replies.insert(
+                        seat.to_owned(),
+                        Stance { verdict, reason: reply.reason.clone(), on_earlier_wording: false },
+                    );
                     self.settle(index);
                 }
             }
@@ -250,20 +263,8 @@ impl Reading {
     fn raise(&mut self, id: PointId, seat: &str, text: String, severity: Option<Severity>, argued: bool) {
         let index = self.points.len();
         self.by_id.insert(id, index);
-        self.points.push(Point {
-            id,
-            by: seat.to_owned(),
-            text,
-            earlier: Vec::new(),
-            by_stand_in: self.stand_ins.contains(seat),
-            severity,
-            status: PointStatus::Noted,
-            raised_in: self.round,
-            closed_in: None,
-            rounds_held: 1,
-            replies: BTreeMap::new(),
-            ruling: None,
-        });
+        let by_stand_in = self.stand_ins.contains(seat);
+        self.points.push(Point { by_stand_in, severity, ..Point::new(id, seat, text, self.round) });
         if argued {
             self.set_status(index, PointStatus::Open);
         }
@@ -309,6 +310,8 @@ impl Reading {
                 disputed: self.open.len(),
                 agreed_on: self.agreements().take(QUOTED).map(start).collect(),
                 disputed_on: self.open_points().take(QUOTED).map(|point| start(&point.text)).collect(),
+                unanswered: 0,
+                unanswered_on: Vec::new(),
             });
         }
     }

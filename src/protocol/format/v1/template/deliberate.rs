@@ -6,8 +6,8 @@ use super::Misfit;
 use super::sections::{Sections, without_list_marker};
 use crate::protocol::markdown::{self, Source};
 
-const CHALLENGES: &str = "Challenges";
-const TURN: [&str; 5] = ["Thesis", "Position", "Agrees With", CHALLENGES, "Delta"];
+pub const CHALLENGES: &str = "Challenges";
+pub const TURN: [&str; 5] = ["Thesis", "Position", "Agrees With", CHALLENGES, "Delta"];
 pub const CONSENSUS: [&str; 2] = ["Agreed Points", "Unresolved Disagreements"];
 pub const PLAN: [&str; 5] = ["Assumptions", "Milestones", "Success Criteria", "Risks", "Next Steps"];
 const POSITION_WORDS: usize = 120;
@@ -92,33 +92,38 @@ enum Piece {
 
 /// A section's statements: its bullets, or its subheadings, or else its prose as one.
 fn statements(section: &str) -> Vec<String> {
-    let mut statements: Vec<String> = Vec::new();
+    statements_as_typed(section).into_iter().map(|(plain, _)| plain).collect()
+}
+
+/// Each statement as plain text, and a bullet also as it was typed.
+pub fn statements_as_typed(section: &str) -> Vec<(String, Option<String>)> {
+    let mut statements: Vec<(String, Option<String>)> = Vec::new();
     let mut loose = Vec::new();
     let mut under_heading = false;
-    for (piece, text) in pieces(section) {
+    for (piece, text, typed) in pieces(section) {
         match (piece, statements.last_mut()) {
             // Text under a subheading belongs to it, unless that would hide it behind `minor:`.
-            (Piece::Item | Piece::Prose | Piece::Quoted, Some(last)) if under_heading => last.extend([" ", &text]),
+            (Piece::Item | Piece::Prose | Piece::Quoted, Some((last, _))) if under_heading => last.extend([" ", &text]),
             (Piece::Quoted, _) => loose.push(text),
             _ if is_nothing(&text) => under_heading = false,
             (Piece::Prose, _) if !is_minor(&text) => loose.push(text),
             _ => {
                 under_heading = piece == Piece::Heading && !is_minor(&text);
-                statements.push(text);
+                statements.push((text, typed));
             }
         }
     }
     if !statements.is_empty() {
         loose.retain(|text| !text.ends_with(':'));
     }
-    if !loose.is_empty() && statements.iter().all(|text| is_minor(text)) {
-        statements.push(loose.join(" "));
+    if !loose.is_empty() && statements.iter().all(|(text, _)| is_minor(text)) {
+        statements.push((loose.join(" "), None));
     }
     statements
 }
 
 /// The top-level blocks of a section as plain text, with a list taken item by item.
-fn pieces(section: &str) -> Vec<(Piece, String)> {
+fn pieces(section: &str) -> Vec<(Piece, String, Option<String>)> {
     // A rule right under a line would make a heading of it, and `•` is no Markdown bullet.
     let mut after_minor = false;
     let tidy = |line: &str| {
@@ -135,16 +140,16 @@ fn pieces(section: &str) -> Vec<(Piece, String)> {
     };
     let section: String = section.lines().map(tidy).collect();
     let source = Source::new(&section);
-    let mut pieces: Vec<(Piece, String)> = Vec::new();
+    let mut pieces: Vec<(Piece, String, Option<String>)> = Vec::new();
     let (mut depth, mut in_list) = (0, false);
-    for event in source.events() {
+    for (event, range) in source.events().into_offset_iter() {
         if let Event::Start(tag) = &event {
             match (depth, tag) {
                 (0, Tag::List(_)) => {}
-                (0, Tag::Heading { .. }) => pieces.push((Piece::Heading, String::new())),
-                (0, Tag::Paragraph) => pieces.push((Piece::Prose, String::new())),
-                (0, _) => pieces.push((Piece::Quoted, String::new())),
-                (1, Tag::Item) => pieces.push((Piece::Item, String::new())),
+                (0, Tag::Heading { .. }) => pieces.push((Piece::Heading, String::new(), None)),
+                (0, Tag::Paragraph) => pieces.push((Piece::Prose, String::new(), None)),
+                (0, _) => pieces.push((Piece::Quoted, String::new(), None)),
+                (1, Tag::Item) => pieces.push((Piece::Item, String::new(), Some(source.text()[range].to_owned()))),
                 _ => {}
             }
             in_list = matches!(tag, Tag::List(_)) && depth == 0 || in_list && depth > 0;
@@ -152,7 +157,7 @@ fn pieces(section: &str) -> Vec<(Piece, String)> {
         } else if let Event::End(_) = event {
             depth -= 1;
         }
-        if let Some((piece, text)) = pieces.last_mut() {
+        if let Some((piece, text, _)) = pieces.last_mut() {
             // A bullet that only quotes a verdict gives none.
             if in_list
                 && text.trim().is_empty()
@@ -162,11 +167,11 @@ fn pieces(section: &str) -> Vec<(Piece, String)> {
             }
             // Each line of prose stands alone, so that `minor:` covers only its own.
             if *piece == Piece::Prose && event == Event::SoftBreak && is_minor(text.trim()) {
-                pieces.push((Piece::Prose, String::new()));
+                pieces.push((Piece::Prose, String::new(), None));
             } else {
                 markdown::push_plain(text, &event);
             }
         }
     }
-    pieces.into_iter().map(|(piece, text)| (piece, markdown::one_line(&text))).collect()
+    pieces.into_iter().map(|(piece, text, typed)| (piece, markdown::one_line(&text), typed)).collect()
 }

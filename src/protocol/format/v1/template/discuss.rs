@@ -152,7 +152,7 @@ impl Reader {
 }
 
 /// `Findings`, `Replies to earlier findings` or `Round 2`: a label that says nothing itself.
-fn is_plain_label(text: &str) -> bool {
+pub fn is_plain_label(text: &str) -> bool {
     const WORDS: [&str; 10] =
         ["new", "findings", "replies", "responses", "to", "earlier", "observations", "round", "my", "and"];
     text.split(' ').all(|word| WORDS.contains(&word) || word.parse::<u32>().is_ok())

@@ -1,0 +1,69 @@
+//! Summaries, acceptances and the user's answers.
+
+use std::collections::HashSet;
+
+use super::line::Line;
+use super::reading::{Context, Reading};
+use super::verdicts;
+use crate::protocol::Block;
+use crate::protocol::acts::{Act, Choice};
+use crate::protocol::format::v1::template::{Misfit, deliberate, discuss};
+use crate::protocol::markdown::Source;
+use crate::protocol::modes::Layout;
+use crate::protocol::point::{PointId, PointStatus, Verdict};
+use crate::protocol::ruling::{self, Ruling};
+
+/// A summary reports on points, so a line in it such as `3.1 agreed` is no verdict.
+pub fn read_summary(
+    context: &Context,
+    block: &Block,
+    layout: Layout,
+    concede: bool,
+    reading: &mut Reading,
+) -> Result<(), Misfit> {
+    if concede {
+        reading.concede(context, block);
+    }
+    if layout == Layout::Plan {
+        return deliberate::read_summary(&block.body).map(drop);
+    }
+    let Some((after, _)) = reading.rehearse(context, block) else { return Ok(()) };
+    let argued = after.tally.with_status(PointStatus::Agreed).filter(|mark| mark.gravity().is_argued());
+    let agreed: Vec<PointId> = argued.map(|mark| mark.id).collect();
+    // One agreement may cover several findings, if it names them.
+    let ids = block.body.split(|c: char| !c.is_ascii_digit() && c != '.').filter_map(PointId::at_start);
+    let named: HashSet<PointId> = ids.filter_map(|(id, _)| after.tally.find(id)).map(|mark| mark.id).collect();
+    let are_joined = |one: &[PointId]| {
+        agreed.iter().all(|id| named.contains(id)) && discuss::check_summary(&block.body, one).is_ok()
+    };
+    if agreed.get(..1).is_some_and(are_joined) { Ok(()) } else { discuss::check_summary(&block.body, &agreed) }
+}
+
+pub fn read_acceptance(context: &Context, block: &Block, concede: bool, reading: &mut Reading) {
+    let source = Source::new(&block.body);
+    let lines = source.lines().into_iter().filter(|(_, is_quoted)| !is_quoted);
+    let mut said: Vec<_> = lines.filter_map(|(line, _)| verdicts::read(&Line::of(line, false).text)).collect();
+    // To repeat an agreement changes nothing, and its words reach the document as a reservation.
+    for said in said.iter_mut().filter(|said| said.verdict == Verdict::Agree) {
+        said.points.retain(|id| context.tally.find(*id).is_none_or(|mark| mark.status != PointStatus::Agreed));
+    }
+    verdicts::add_leniently(said, context, block, reading);
+    if concede {
+        reading.concede(context, block);
+    }
+}
+
+pub fn read_rulings(context: &Context, block: &Block, reading: &mut Reading) {
+    for (point, ruling) in ruling::read(&block.body, &context.header.participants) {
+        if !context.tally.find(point).is_some_and(|mark| mark.status == PointStatus::Open) {
+            reading.warnings.push(format!("{point} is not an open point, so the line about it is no ruling"));
+            continue;
+        }
+        let (choice, seat) = match ruling {
+            Ruling::Side(seat) => (Choice::Side, Some(seat)),
+            Ruling::Delegate(seat) => (Choice::Delegate, Some(seat)),
+            Ruling::Discuss => (Choice::Discuss, None),
+        };
+        reading.acts.push(Act::Ruling { point, choice, seat });
+    }
+}

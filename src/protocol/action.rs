@@ -1,0 +1,84 @@
+//! A block's marker, decoded once into what the rules judge.
+
+use super::violation::{Rule, Violation, quoted};
+use super::{Block, Kind, PublicKey, names};
+
+/// A block's `open`. Only some blocks need one, so a missing or unreadable one is a fault only when it is asked for.
+pub type Open = Result<u32, Violation>;
+
+#[derive(Debug)]
+pub enum Action<'a> {
+    Brief,
+    Post { open: Open, salt: Option<&'a str> },
+    Summary { open: Open },
+    Acceptance { summary: u32, open: Open },
+    Decision,
+    Question { id: &'a str },
+    Answer { to: &'a str, more_rounds: u32, drop: Option<&'a str> },
+    Steer,
+    Seal(&'a str),
+    Closing,
+    Invitation { guest: &'a str, key: Option<PublicKey> },
+    Review { on: u32, finding: Finding },
+    KeyChange(PublicKey),
+    Note,
+}
+
+/// What a guest's review finds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Finding {
+    Approve,
+    Changes,
+    Comment,
+}
+
+impl<'a> Action<'a> {
+    pub fn of(block: &'a Block) -> Result<Self, Violation> {
+        let open = || block.required_number("open");
+        Ok(match block.kind {
+            Kind::Brief => Action::Brief,
+            Kind::Post => Action::Post { open: open(), salt: block.attr("salt") },
+            Kind::Summary => Action::Summary { open: open() },
+            Kind::Acceptance => Action::Acceptance { summary: block.required_number("summary")?, open: open() },
+            Kind::Decision => Action::Decision,
+            Kind::Question => {
+                Rule::Question.require(block.required("to")? == names::USER, || "a question goes `to=user`")?;
+                Action::Question { id: block.required("id")? }
+            }
+            Kind::Answer => {
+                require_from_user(block)?;
+                let more_rounds = block.attr("rounds").map_or(Ok(0), |_| block.required_number("rounds"))?;
+                Action::Answer { to: block.required("to")?, more_rounds, drop: block.attr("drop") }
+            }
+            Kind::Steer => require_from_user(block).map(|()| Action::Steer)?,
+            Kind::Seal => Action::Seal(&block.body),
+            Kind::Closing => Action::Closing,
+            Kind::Invitation => {
+                let guest = block.required("guest")?;
+                Rule::Invitation.require(names::is_name(guest), || format!("{} is not a valid name", quoted(guest)))?;
+                Action::Invitation { guest, key: block.attr("key").map(PublicKey::from_attribute).transpose()? }
+            }
+            Kind::Review => Action::Review { on: block.required_number("on")?, finding: Finding::of(block)? },
+            Kind::KeyChange => {
+                Rule::Format.require(!block.body.contains('\n'), || "a key change holds one public key line")?;
+                Action::KeyChange(PublicKey::parse(&block.body)?)
+            }
+            Kind::Note => block.required("kind").map(|_| Action::Note)?,
+        })
+    }
+}
+
+impl Finding {
+    fn of(review: &Block) -> Result<Self, Violation> {
+        match review.required("verdict")? {
+            "approve" => Ok(Finding::Approve),
+            "changes" => Ok(Finding::Changes),
+            "comment" => Ok(Finding::Comment),
+            _ => Err(Rule::Review.broken("a verdict is approve, changes or comment")),
+        }
+    }
+}
+
+fn require_from_user(block: &Block) -> Result<(), Violation> {
+    Rule::Answer.require(block.required("from")? == names::USER, || "an answer or a steer is `from=user`")
+}

@@ -1,0 +1,286 @@
+//! A block's typed part: what its author does, as data. It is stored after the body, one JSON object to a line.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::limits;
+use super::modes::Part;
+use super::point::{PointId, Severity, Verdict};
+use super::violation::{Rule, Violation, quoted};
+
+/// Stands between a body and its acts. No body can hold it, since it looks like a marker.
+pub const MARKER: &str = "<!--ACTS-->";
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "act", rename_all = "lowercase", deny_unknown_fields)]
+pub enum Act {
+    Position {
+        text: String,
+    },
+    /// Raises a point, or amends one. It takes the block's next id.
+    Point(Wording),
+    Reply(Reply),
+    /// The author said one of its points again in Markdown. It takes the next id, and changes nothing else.
+    Restate {
+        point: PointId,
+    },
+    /// The author left one of its challenges out of a turn in Markdown.
+    Lapse {
+        point: PointId,
+    },
+    Summary(Box<Summary>),
+    Ruling {
+        point: PointId,
+        choice: Choice,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        seat: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wording {
+    /// Only a challenge that was read from Markdown can be unrated. It is argued like a major point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    /// In an amendment, a title replaces all the old words. With none, only the fields that are given change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub amends: Option<PointId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<Citation>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reply {
+    pub point: PointId,
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The point that a duplicate is merged into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of: Option<PointId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<Citation>,
+}
+
+impl Reply {
+    pub fn bare(point: PointId, verdict: Verdict) -> Self {
+        Self { point, verdict, note: None, of: None, cites: Vec::new() }
+    }
+}
+
+/// A line of a file that a point or a reply rests on. No rule reads it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Citation {
+    pub path: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+    /// What its writer found there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Check {
+    Found,
+    NotFound,
+    Unchecked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Choice {
+    Side,
+    Delegate,
+    Discuss,
+}
+
+// The comments on the fields of these three types are also their descriptions in the schema of a move.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Summary {
+    /// One sentence
+    pub decision: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub because: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rejected: Vec<Rejected>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub milestones: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub success_criteria: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub risks: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub next_steps: Vec<String>,
+    /// One for each agreed critical or major point
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub agreements: Vec<Agreement>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rejected {
+    pub option: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Agreement {
+    /// One id or several: "3.1, 4.2"
+    pub point: String,
+    pub what: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub how_much: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<String>,
+    /// What will show that it works
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
+}
+
+impl Agreement {
+    /// `None` unless `point` holds only ids, with commas or spaces between.
+    pub fn points(&self) -> Option<Vec<PointId>> {
+        let ids = self.point.split([',', ' ']).filter(|id| !id.is_empty()).map(PointId::parse);
+        ids.collect::<Option<Vec<_>>>().filter(|ids| !ids.is_empty())
+    }
+}
+
+impl Summary {
+    /// The strings of one part. Agreements have fields of their own, so they give none.
+    pub fn list(&self, part: Part) -> &[String] {
+        match part {
+            Part::Assumptions => &self.assumptions,
+            Part::Milestones => &self.milestones,
+            Part::SuccessCriteria => &self.success_criteria,
+            Part::Risks => &self.risks,
+            Part::NextSteps => &self.next_steps,
+            Part::Agreements => &[],
+            Part::Caveats => &self.caveats,
+        }
+    }
+
+    pub fn has(&self, part: Part) -> bool {
+        match part {
+            Part::Agreements => !self.agreements.is_empty(),
+            _ => !self.list(part).is_empty(),
+        }
+    }
+}
+
+impl Act {
+    pub fn takes_an_id(&self) -> bool {
+        matches!(self, Act::Point(_) | Act::Restate { .. })
+    }
+
+    fn renumber(&mut self, block: &impl Fn(u32) -> u32) {
+        let moved = |id: PointId| PointId { block: block(id.block), ..id };
+        match self {
+            Act::Position { .. } => {}
+            Act::Point(wording) => wording.amends = wording.amends.map(moved),
+            Act::Reply(reply) => (reply.point, reply.of) = (moved(reply.point), reply.of.map(moved)),
+            Act::Restate { point } | Act::Lapse { point } | Act::Ruling { point, .. } => *point = moved(*point),
+            Act::Summary(summary) => {
+                for agreement in &mut summary.agreements {
+                    agreement.point = PointId::list(agreement.points().into_iter().flatten().map(moved));
+                }
+            }
+        }
+    }
+}
+
+/// A block's acts, with the exact lines that were signed.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Acts {
+    list: Vec<Act>,
+    lines: String,
+}
+
+impl Acts {
+    pub fn of(list: Vec<Act>) -> Self {
+        let line = |act: &Act| serde_json::to_string(act).expect("an act has a JSON form") + "\n";
+        Self { lines: list.iter().map(line).collect(), list }
+    }
+
+    /// Reads the lines after the marker, each of which ends in LF.
+    pub fn parse(lines: &str) -> Result<Self, Violation> {
+        check_size(lines.len(), lines.lines().take(limits::ACTS + 1).count())?;
+        Rule::Format.require(!lines.is_empty(), || "no act follows the marker of the acts")?;
+        Rule::Format.require(!lines.contains('\r'), || "the acts have a CR character")?;
+        let read = |(line, number): (&str, usize)| {
+            let unreadable = |why: &str| Rule::Acts.broken(format!("act {number} cannot be read: {}", quoted(why)));
+            if !line.starts_with('{') {
+                return Err(unreadable("it is not a JSON object"));
+            }
+            serde_json::from_str(line).map_err(|error| unreadable(&error.to_string()))
+        };
+        let list = lines.lines().zip(1..).map(read).collect::<Result<_, _>>()?;
+        Ok(Self { list, lines: lines.to_owned() })
+    }
+
+    pub fn check_size(&self) -> Result<(), Violation> {
+        check_size(self.lines.len(), self.list.len())
+    }
+
+    pub fn lines(&self) -> &str {
+        &self.lines
+    }
+
+    pub fn position(&self) -> Option<&str> {
+        self.list.iter().find_map(|act| if let Act::Position { text } = act { Some(text.as_str()) } else { None })
+    }
+
+    pub fn summary(&self) -> Option<&Summary> {
+        self.list.iter().find_map(|act| if let Act::Summary(summary) = act { Some(summary.as_ref()) } else { None })
+    }
+
+    pub fn replies(&self) -> impl Iterator<Item = &Reply> {
+        self.list.iter().filter_map(|act| if let Act::Reply(reply) = act { Some(reply) } else { None })
+    }
+
+    /// The acts that take an id, each with the id that it has in block `n`.
+    pub fn with_ids(&self, n: u32) -> impl Iterator<Item = (PointId, &Act)> {
+        let ids = (1..).map(move |index| PointId { block: n, index });
+        ids.zip(self.list.iter().filter(|act| act.takes_an_id()))
+    }
+
+    /// The same acts, after the blocks that they name got other numbers.
+    pub fn renumbered(&self, block: impl Fn(u32) -> u32) -> Self {
+        let mut list = self.list.clone();
+        list.iter_mut().for_each(|act| act.renumber(&block));
+        Self::of(list)
+    }
+}
+
+impl std::ops::Deref for Acts {
+    type Target = [Act];
+
+    fn deref(&self) -> &[Act] {
+        &self.list
+    }
+}
+
+fn check_size(bytes: usize, acts: usize) -> Result<(), Violation> {
+    Rule::Limit.require(bytes <= limits::ACTS_BYTES, || "a block's acts are larger than the limit of 4 MiB")?;
+    Rule::Limit.require(acts <= limits::ACTS, || "a block holds at most 25,000 acts")
+}

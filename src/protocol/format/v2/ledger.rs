@@ -1,0 +1,145 @@
+//! The ledger of a format 2 debate: the tally, with the words of the acts put back.
+
+use super::mark::Mark;
+use super::tally::Tally;
+use super::typed::{Group, RoundEnd};
+use crate::protocol::acts::{Act, Choice, Reply, Wording};
+use crate::protocol::ledger::{Ledger, Point, Positions, Remark, RoundLine, Stance};
+use crate::protocol::markdown::one_line;
+use crate::protocol::point::{PointId, PointStatus, Verdict};
+use crate::protocol::ruling::Ruling;
+use crate::protocol::{Block, Entry, Header, Record};
+
+const QUOTED_CHARS: usize = 200;
+
+/// The title at `id`, given the block that holds it.
+pub fn title_in(block: &Block, id: PointId) -> String {
+    match block.acts.with_ids(id.block).find(|(found, _)| *found == id) {
+        Some((_, Act::Point(Wording { title: Some(title), .. }))) => title.clone(),
+        _ => {
+            let claimed = block.number("open").unwrap_or(1);
+            format!("holds {claimed} point(s) that block {} does not list; read that block", id.block)
+        }
+    }
+}
+
+/// A point with its title and where each seat stands, but none of their notes.
+pub fn outline(header: &Header, tally: &Tally, mark: &Mark, title: String) -> Point {
+    let name = |seat: u8| header.participants[usize::from(seat)].clone();
+    let stance = |(seat, name): (usize, &String)| {
+        let verdict = match (mark.agrees.contains(seat), mark.disputes.contains(seat)) {
+            (true, _) => Verdict::Agree,
+            (_, true) => Verdict::Dispute,
+            _ => return None,
+        };
+        let on_earlier_wording = mark.disputes_earlier.contains(seat);
+        Some((name.clone(), Stance { verdict, reason: String::new(), on_earlier_wording }))
+    };
+    Point {
+        severity: mark.severity,
+        status: mark.status,
+        closed_in: mark.closed_in,
+        rounds_held: mark.rounds_held,
+        replies: header.participants.iter().enumerate().filter_map(stance).collect(),
+        ruling: mark.ruling.map(|(choice, seat)| match choice {
+            Choice::Side => Ruling::Side(name(seat)),
+            Choice::Delegate => Ruling::Delegate(name(seat)),
+            Choice::Discuss => Ruling::Discuss,
+        }),
+        merged_into: mark.merged_into.map(|place| tally.marks()[place as usize].id),
+        no_longer_raised: mark.lapsed,
+        agreed_after_summary: mark.agreed_after_summary,
+        ..Point::new(mark.id, &name(mark.by), title, mark.raised_in)
+    }
+}
+
+pub fn of(record: &Record, tally: &Tally) -> Ledger {
+    let title = |id: PointId| record.entry(id.block).map(|entry| title_in(&entry.block, id)).unwrap_or_default();
+    let outlined = |mark: &Mark| {
+        let unread = if mark.is_unread() { title(mark.titled) } else { String::new() };
+        outline(&record.header, tally, mark, unread)
+    };
+    let mut ledger = Ledger {
+        points: tally.marks().iter().map(outlined).collect(),
+        by_id: tally.ids().collect(),
+        last_round: tally.round,
+        rounds: record.round_ends.iter().map(|end| round_line(end, title)).collect(),
+        ..Ledger::default()
+    };
+    let mut stated_as = vec![None; ledger.points.len()];
+    for entry in &record.entries {
+        ledger.note_stand_in(entry.author(), &entry.block);
+        take_position(&mut ledger, entry);
+        entry.block.acts.replies().for_each(|reply| take_reply(&mut ledger, tally, entry, reply));
+        for (id, act) in entry.block.acts.with_ids(entry.n) {
+            let (Act::Point(wording), Some(place)) = (act, tally.place(id)) else { continue };
+            // An amendment that came after the user's ruling changed nothing.
+            if entry.n <= tally.marks()[place].worded_at {
+                let point = &mut ledger.points[place];
+                point.by_stand_in |= ledger.stand_ins.contains(entry.author());
+                reword(point, wording, stated_as[place].replace(id));
+            }
+        }
+    }
+    ledger.agreements = ledger.with_status(PointStatus::Agreed).map(|point| point.text.clone()).collect();
+    ledger
+}
+
+fn take_position(ledger: &mut Ledger, entry: &Entry) {
+    let Some(text) = entry.block.acts.position() else { return };
+    let first = || Positions { first: text.to_owned(), last: String::new() };
+    ledger.positions.entry(entry.author().to_owned()).or_insert_with(first).last = text.to_owned();
+}
+
+/// `before` is the id under which the point had its words until now.
+fn reword(point: &mut Point, wording: &Wording, before: Option<PointId>) {
+    let old_text = std::mem::take(&mut point.text);
+    if let Some(title) = &wording.title {
+        (point.title, point.why, point.fix) = (title.clone(), None, None);
+    }
+    point.why = wording.why.clone().or(point.why.take());
+    point.fix = wording.fix.clone().or(point.fix.take());
+    point.text = one_line(&match &point.why {
+        Some(why) => format!("{}: {why}", point.title.trim_end_matches(['.', ':'])),
+        None => point.title.clone(),
+    });
+    if let Some(id) = before.filter(|_| old_text != point.text) {
+        point.earlier.push((id, old_text));
+    }
+}
+
+fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) {
+    let (Some(place), Some(note)) = (tally.place(reply.point), &reply.note) else { return };
+    let (point, seat) = (&mut ledger.points[place], entry.author());
+    let is_own = point.by == seat;
+    let is_verdict = matches!(reply.verdict, Verdict::Agree | Verdict::Dispute);
+    if is_own || !is_verdict {
+        let verdict = if is_verdict { Verdict::Comment } else { reply.verdict };
+        point.remarks.push(Remark { n: entry.n, by: seat.to_owned(), verdict, note: note.clone() });
+        return;
+    }
+    let Some(stance) = point.replies.get_mut(seat) else { return };
+    // A condition stays while its seat goes on agreeing, and goes with the wording that it was put on.
+    let seen = entry.block.number("seen").unwrap_or(entry.n - 1);
+    let has_lapsed = reply.verdict == Verdict::Agree && seen < tally.marks()[place].worded_at;
+    if stance.verdict != reply.verdict {
+        stance.reason.clear();
+    } else if !has_lapsed {
+        stance.reason = note.clone();
+    }
+}
+
+fn round_line(end: &RoundEnd, title: impl Fn(PointId) -> String) -> RoundLine {
+    let start = |id: &PointId| one_line(&title(*id)).chars().take(QUOTED_CHARS).collect();
+    let quoted = |group: &Group| group.titles.iter().map(start).collect();
+    RoundLine {
+        round: end.round,
+        after: end.after,
+        agreed: end.agreed.count,
+        disputed: end.disputed.count,
+        unanswered: end.unanswered.count,
+        agreed_on: quoted(&end.agreed),
+        disputed_on: quoted(&end.disputed),
+        unanswered_on: quoted(&end.unanswered),
+    }
+}

@@ -1,0 +1,27 @@
+//! The `deliberate` mode: a few short rounds to a decision and a plan.
+
+use super::{Layout, Manner, Part, Relation};
+
+pub struct Deliberate;
+
+impl Manner for Deliberate {
+    fn word(&self) -> &'static str {
+        "deliberate"
+    }
+
+    fn layout(&self) -> Option<Layout> {
+        Some(Layout::Plan)
+    }
+
+    fn default_rounds(&self, deep: bool) -> u32 {
+        if deep { 5 } else { 3 }
+    }
+
+    fn summary_parts(&self) -> &'static [Part] {
+        &[Part::Assumptions, Part::Milestones, Part::SuccessCriteria, Part::Risks, Part::NextSteps]
+    }
+
+    fn holds(&self, point: Relation) -> bool {
+        matches!(point, Relation::Author { .. } | Relation::Disputes)
+    }
+}

@@ -1,0 +1,27 @@
+//! The `free` mode: turns in any form, with no rounds and no points.
+
+use super::{Layout, Manner, Part, Relation};
+
+pub struct Free;
+
+impl Manner for Free {
+    fn word(&self) -> &'static str {
+        "free"
+    }
+
+    fn layout(&self) -> Option<Layout> {
+        None
+    }
+
+    fn default_rounds(&self, _deep: bool) -> u32 {
+        0
+    }
+
+    fn summary_parts(&self) -> &'static [Part] {
+        &[]
+    }
+
+    fn holds(&self, _point: Relation) -> bool {
+        false
+    }
+}
