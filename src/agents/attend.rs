@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
+use super::backends::Agent;
 use super::call::{Fault, Trouble, Usage};
 use super::conversation::Conversation;
 use super::host::{Choice, Host};
-use super::programs::Agent;
 use super::seat::{Memory, Reach, Seat, moment};
 use super::{options, reply};
 use crate::error::{Error, Failure, Result};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use super::backends::Agent;
 use super::call::Fault;
-use super::programs::Agent;
 use super::seat::Seat;
 use crate::error::Result;
 use crate::protocol::Record;

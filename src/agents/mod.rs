@@ -1,12 +1,12 @@
 //! Agents in the seats: their prompts, the programs that are called, and the loop that attends a debate.
 
 pub mod attend;
+pub mod backends;
 pub mod call;
 pub mod context;
 mod conversation;
 pub mod host;
 pub mod options;
-pub mod programs;
 pub mod prompt;
 pub mod reply;
 pub mod seat;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::backends::Agent;
 use super::call::Usage;
-use super::programs::Agent;
 use crate::error::{Error, Result};
 use crate::protocol::violation::quoted;
 use crate::protocol::{Header, Record};
@@ -147,7 +147,7 @@ impl Memory {
             None => {
                 let is_its_thread =
                     seat.agent == Agent::Codex && (seat.name == "codex" || header.seat("codex").is_none());
-                let thread = header.extra("codex_thread_id").filter(|id| is_its_thread && super::programs::is_uuid(id));
+                let thread = header.extra("codex_thread_id").filter(|id| is_its_thread && super::backends::is_uuid(id));
                 Self { session: thread.map(str::to_owned), ..fresh }
             }
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::programs::Agent;
+use super::backends::Agent;
 use super::seat::{Memory, Reach, Seat};
 use crate::error::{Error, Result};
 use crate::protocol::{limits, markdown, names, text};

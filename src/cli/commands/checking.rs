@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use crate::agents::programs::Agent;
+use crate::agents::backends::Agent;
 use crate::cli::args::AnyTopic;
 use crate::cli::{Context, Exit, typed, ui};
 use crate::error::{AtPath, Failure, Result};

@@ -6,8 +6,8 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::agents::attend::{Limits, Plan};
+use crate::agents::backends::Agent;
 use crate::agents::context;
-use crate::agents::programs::Agent;
 use crate::agents::seat::{Reach, Seat};
 use crate::cli::{environment, typed, ui};
 use crate::error::{AtPath, Error, Result};
