@@ -4,11 +4,14 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
+use super::access::Access as ServerAccess;
 use super::backends::Agent;
-use super::call::{Fault, Trouble, Usage};
 use super::conversation::Conversation;
-use super::host::{Choice, Host};
-use super::seat::{Memory, Reach, Seat, moment};
+use super::fault::{Choice, Fault, Trouble};
+use super::host::Host;
+use super::reach::Reach;
+use super::seat::{Memory, Seat, moment};
+use super::usage::Usage;
 use super::{options, reply};
 use crate::error::{Error, Failure, Result};
 use crate::protocol::block::attribute_value;
@@ -33,6 +36,7 @@ pub struct Limits {
     pub max_cost: Option<f64>,
     /// Holds each seat's empty working directory.
     pub private_root: PathBuf,
+    pub access: ServerAccess,
 }
 
 #[derive(Debug, Clone)]
@@ -356,7 +360,7 @@ impl Session<'_> {
 pub fn failure(seat: &Seat, fault: &Fault) -> Error {
     let error =
         Error::new(Failure::Agent, "agent", format!("the agent in {}'s seat failed: {}", seat.name, fault.cause));
-    let error = seat.agent.remedy(fault.trouble).into_iter().fold(error, Error::hint);
+    let error = seat.agent.remedy(fault).into_iter().fold(error, Error::hint);
     match fault.trouble {
         Trouble::NotInstalled | Trouble::NotLoggedIn => {
             error.hint("or add `--stand-in AGENT`: another agent then argues the opposing view, labelled as a stand-in")

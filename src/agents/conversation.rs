@@ -6,10 +6,12 @@ use std::thread;
 use std::time::Instant;
 
 use super::attend::Limits;
-use super::call::{Call, Fault, Trouble, Usage};
-use super::host::{Choice, Host};
+use super::call::Call;
+use super::fault::{Choice, Fault, Trouble};
+use super::host::Host;
 use super::prompt::{self, Briefing, Channel};
 use super::seat::{Memory, Pending, moment};
+use super::usage::Usage;
 use crate::protocol::Record;
 use crate::system::platform;
 
@@ -36,11 +38,12 @@ impl Conversation<'_> {
                     (memory.session, memory.seen, memory.totals, memory.restarted) =
                         (None, None, Usage::default(), true);
                 }
-                Err(fault) if fault.trouble == Trouble::RateLimit && retries < self.limits.retries => {
+                Err(fault) if fault.trouble.is_transient() && retries < self.limits.retries => {
                     let pause =
                         self.limits.pauses.get(retries).or(self.limits.pauses.last()).copied().unwrap_or_default();
-                    self.host
-                        .notice(&format!("{name} hit a rate limit, and is tried again in {} s", pause.as_secs_f64()));
+                    let pause = pause.max(fault.retry_after.unwrap_or_default().min(self.limits.call_timeout));
+                    let what = if fault.trouble == Trouble::RateLimit { "a rate limit" } else { "a server error" };
+                    self.host.notice(&format!("{name} hit {what}, and is tried again in {} s", pause.as_secs_f64()));
                     thread::sleep(pause);
                     retries += 1;
                 }
@@ -81,7 +84,12 @@ impl Conversation<'_> {
             }
         };
         let call = Call {
-            seat,
+            seat: &seat.name,
+            model: seat.model(),
+            effort: seat.effort.as_deref(),
+            is_stand_in: seat.stands_in_for.is_some(),
+            access: &self.limits.access,
+            schema: None,
             reach: &memory.reach,
             prompt: &prompt::build(self.record, &seat.name, &briefing),
             session: memory.session.as_deref(),
@@ -89,6 +97,7 @@ impl Conversation<'_> {
             timeout: self.limits.call_timeout,
             streams: self.host.is_watching(),
             progress: &progress,
+            notice: &|text| self.host.notice(text),
         };
         seat.agent.call(&call, &mut memory.totals)
     }

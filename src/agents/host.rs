@@ -3,20 +3,11 @@
 use std::time::Duration;
 
 use super::backends::Agent;
-use super::call::Fault;
+use super::fault::{Choice, Fault};
 use super::seat::Seat;
 use crate::error::Result;
 use crate::protocol::Record;
 use crate::service::Service;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Choice {
-    Wait,
-    Retry,
-    /// Go on without the seat.
-    Drop,
-    Stop,
-}
 
 pub trait Host: Sync {
     /// Shows whatever in the record has not been shown yet.

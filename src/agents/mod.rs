@@ -1,14 +1,19 @@
 //! Agents in the seats: their prompts, the programs that are called, and the loop that attends a debate.
 
+pub mod access;
 pub mod attend;
 pub mod backends;
 pub mod call;
 pub mod context;
 mod conversation;
+pub mod fault;
+pub mod fitness;
 pub mod host;
 pub mod options;
 pub mod prompt;
+pub mod reach;
 pub mod reply;
 pub mod seat;
 pub mod skill;
 pub mod start;
+pub mod usage;

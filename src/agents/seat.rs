@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::backends::Agent;
-use super::call::Usage;
+use super::backends::{Agent, check_model};
+use super::reach::Reach;
+use super::usage::Usage;
 use crate::error::{Error, Result};
 use crate::protocol::violation::quoted;
 use crate::protocol::{Header, Record};
@@ -33,22 +34,19 @@ impl Seat {
 
     /// `NAME=AGENT`, or a program's name for both.
     pub fn parse(spec: &str) -> Result<Self> {
-        if spec.starts_with("cmd:") {
-            return Err(
-                Error::usage("a `cmd:` agent needs a name for its seat").hint("write it as `--seat NAME=cmd:PROGRAM`")
-            );
-        }
         let (name, agent) = spec.split_once('=').unwrap_or((spec, spec));
+        // No name has a colon, so the whole of it is an agent.
+        if name.contains(':') {
+            let agent = Agent::parse(spec)?;
+            return Err(Error::usage(format!("a `{}:` agent needs a name for its seat", agent.label()))
+                .hint(format!("write it as `--seat NAME={}`", agent.form())));
+        }
         let agent = Agent::parse(agent)?;
         Ok(Self::new(&name_of(name)?, agent))
     }
 
     pub fn set_model(&mut self, model: &str) -> Result<()> {
-        let is_plain = model.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
-        if model.is_empty() || model.starts_with('-') || !is_plain {
-            return Err(Error::usage(format!("{} is not a model's name", quoted(model)))
-                .hint("use letters, digits, `.`, `_` and `-`, and no `-` at the start"));
-        }
+        check_model(model)?;
         self.model = Some(model.to_owned());
         Ok(())
     }
@@ -62,26 +60,24 @@ impl Seat {
         Ok(())
     }
 
+    /// The model that is asked for. One that the agent names itself, as `ollama:MODEL` does, comes first.
+    pub fn model(&self) -> Option<&str> {
+        self.agent.backend().model().or(self.model.as_deref())
+    }
+
     /// The seat's name, and who takes it.
     pub fn describe(&self) -> (String, String) {
         let stand_in = self.stands_in_for.as_ref().map(|absent| format!("a stand-in for {absent}"));
-        let parts = [Some(self.agent.label().to_owned()), self.model.clone(), self.effort.clone(), stand_in];
+        let model = self.model().map(str::to_owned);
+        let parts = [Some(self.agent.label().to_owned()), model, self.effort.clone(), stand_in];
         (self.name.clone(), parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
     }
 
+    /// A stand-in takes over the seat's model only if it has none of its own.
     pub fn with_stand_in(&self, agent: Agent) -> Self {
-        Self { stands_in_for: Some(self.agent.label().to_owned()), ..Self::new(&self.name, agent) }
+        let model = if agent.abilities().needs_model { self.model.clone() } else { None };
+        Self { model, stands_in_for: Some(self.agent.label().to_owned()), ..Self::new(&self.name, agent) }
     }
-}
-
-/// What the agents may read.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Reach {
-    pub web: bool,
-    /// By default, an empty private directory.
-    pub dir: Option<PathBuf>,
-    pub attachments: Vec<PathBuf>,
 }
 
 /// A reply that was paid for and is not in the debate yet.
@@ -145,10 +141,11 @@ impl Memory {
             Some(known) if known.seat.agent == seat.agent => Self { seat: fresh.seat, reach: fresh.reach, ..known },
             Some(known) => Self { pending: known.pending, ..fresh },
             None => {
-                let is_its_thread =
-                    seat.agent == Agent::Codex && (seat.name == "codex" || header.seat("codex").is_none());
-                let thread = header.extra("codex_thread_id").filter(|id| is_its_thread && super::backends::is_uuid(id));
-                Self { session: thread.map(str::to_owned), ..fresh }
+                // An imported log's session belongs to the seat that is named after the program, if there is one.
+                let label = seat.agent.label();
+                let is_its_session = seat.name == label || header.seat(label).is_none();
+                let session = if is_its_session { seat.agent.backend().imported_session(header) } else { None };
+                Self { session, ..fresh }
             }
         }
     }
@@ -161,5 +158,29 @@ impl Memory {
 /// The Codex conversation that this machine keeps for the debate, if any.
 pub fn codex_thread(store_dir: &Path, header: &Header) -> Option<String> {
     let memories = header.participants.iter().filter_map(|name| Memory::find(store_dir, header, name));
-    memories.filter(|memory| memory.seat.agent == Agent::Codex).find_map(|memory| memory.session)
+    memories.filter(|memory| memory.seat.agent.label() == "codex").find_map(|memory| memory.session)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_releases_memory_files_load_and_are_written_back_the_same() {
+        for (agent, label) in [(r#""claude""#, "claude"), (r#"{"cmd":["/bin/my agent","Cargo.toml"]}"#, "cmd")] {
+            let stored = format!(
+                r#"{{"debate_id":"1f","seat":{{"name":"a","agent":{agent},"model":"opus","effort":null,"stands_in_for":null}},"reach":{{"web":true,"dir":null,"attachments":["/a.md"]}},"session":"s","seen":2,"totals":{{"model":null,"tokens_in":1,"tokens_out":2,"cost":0.5,"denied":[]}},"pending":null,"restarted":false}}"#
+            );
+            let memory: Memory = serde_json::from_str(&stored).unwrap();
+            assert_eq!((memory.seat.agent.label(), memory.seen), (label, Some(2)));
+            assert_eq!(serde_json::to_string(&memory.seat.agent).unwrap(), agent);
+        }
+    }
+
+    #[test]
+    fn a_damaged_agent_does_not_load() {
+        for agent in [r#""cmd""#, r#"{"cmd":[]}"#, r#""gpt""#, r#"{"api":["nowhere"]}"#, "{}"] {
+            assert!(serde_json::from_str::<Agent>(agent).is_err(), "{agent}");
+        }
+    }
 }

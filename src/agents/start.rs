@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::backends::Agent;
-use super::seat::{Memory, Reach, Seat};
+use super::reach::Reach;
+use super::seat::{Memory, Seat};
 use crate::error::{Error, Result};
 use crate::protocol::{limits, markdown, names, text};
 use crate::service::{Debate, Service};
@@ -39,7 +40,7 @@ pub fn topic_for(question: &str) -> String {
 pub fn default_seats(against: &[String]) -> Vec<Seat> {
     let is_free = |agent: &Agent| !against.iter().any(|name| name == agent.label());
     let (mut agents, missing): (Vec<Agent>, Vec<Agent>) =
-        Agent::PROGRAMS.into_iter().filter(is_free).partition(Agent::is_installed);
+        Agent::programs().into_iter().filter(is_free).partition(Agent::is_installed);
     let least = 2_usize.saturating_sub(against.len()).max(1);
     agents.extend(missing.into_iter().take(least.saturating_sub(agents.len())));
     agents.into_iter().map(|agent| Seat::new(agent.label(), agent)).collect()

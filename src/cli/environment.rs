@@ -1,18 +1,50 @@
 //! The only place that reads environment variables.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::{typed, ui};
+use crate::agents::access::{Access, KEY_PREFIX, Key};
+use crate::agents::backends::Agent;
 use crate::error::{AtPath, Error, Result};
 use crate::service::share;
 use crate::store::{Config, DEFAULT_NETWORK_TIMEOUT};
 
 const USUAL_INTERVAL: Duration = Duration::from_secs(5);
 const LEAST_INTERVAL: Duration = Duration::from_millis(50);
+
+static API_KEYS: OnceLock<BTreeMap<String, Key>> = OnceLock::new();
+
+/// Moves the seats' keys out of the environment, so that no child inherits one: no agent, and no hook of git's.
+///
+/// # Safety
+///
+/// No other thread may be running.
+pub unsafe fn take_api_keys() {
+    let mut keys = BTreeMap::new();
+    for (name, value) in env::vars_os() {
+        // Windows ignores the case of a variable's name.
+        let upper = name.to_string_lossy().to_ascii_uppercase();
+        if upper.starts_with(KEY_PREFIX) {
+            keys.extend(Key::new(&value.to_string_lossy()).map(|key| (upper, key)));
+            // SAFETY: the caller has promised that no other thread reads the environment.
+            unsafe { env::remove_var(name) };
+        }
+    }
+    API_KEYS.get_or_init(|| keys);
+}
+
+pub fn access() -> Access {
+    Access {
+        keys: API_KEYS.get().cloned().unwrap_or_default(),
+        variables: Agent::variables().filter_map(|name| Some((name, variable(name)?))).collect(),
+        proxy: ureq::Proxy::try_from_env(),
+    }
+}
 
 /// An empty variable counts as unset.
 pub fn variable(name: &str) -> Option<String> {

@@ -10,8 +10,8 @@ use super::menus;
 use super::ui::{self, Ui};
 use crate::agents::attend;
 use crate::agents::backends::Agent;
-use crate::agents::call::Fault;
-use crate::agents::host::{Choice, Host};
+use crate::agents::fault::{Choice, Fault};
+use crate::agents::host::Host;
 use crate::agents::seat::Seat;
 use crate::error::{Failure, Result};
 use crate::identity::TrustList;
@@ -185,7 +185,7 @@ impl Host for Live<'_> {
     fn offer_stand_in(&self, seat: &Seat, fault: &Fault) -> Option<Agent> {
         let agent =
             Agent::installed().into_iter().find(|agent| *agent != seat.agent).filter(|_| self.ui.is_interactive())?;
-        let remedy = seat.agent.remedy(fault.trouble).unwrap_or_default();
+        let remedy = seat.agent.remedy(fault).unwrap_or_default();
         ui::say(&format!("{} is not available: {}. To fix that, {remedy}.", seat.agent.label(), fault.cause));
         menus::confirm(&format!("Let {} stand in and argue the opposing view?", agent.label())).ok()?.then_some(agent)
     }

@@ -40,6 +40,8 @@ impl Context<'_> {
 }
 
 pub fn main() -> ExitCode {
+    // SAFETY: this is the first thing that the program does, so it has no other thread.
+    unsafe { environment::take_api_keys() };
     help::complete_if_asked();
     let arguments = typed::shield_texts(std::env::args_os());
     // Only help and complaints need the examples and the grouped list, so no other command pays for them.

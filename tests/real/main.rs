@@ -9,4 +9,6 @@ mod forge;
 mod installed;
 mod model;
 mod read_only;
+mod real_model;
 mod remotes;
+mod replies;

@@ -12,10 +12,26 @@ use crate::support::{Machine, World, http, require_isolation};
 pub enum Step {
     Say(String),
     Use(&'static str, Value),
+    /// A typed move, in the way that the request asks for.
+    Move(Value),
+    /// Text that ends early.
+    Cut(&'static str, Ending),
+    /// The start of a call of Claude Code's output tool, ended by the output limit.
+    CutMove(&'static str),
     /// A whole output item, for Codex.
     Item(Value),
     RateLimit,
+    TooLong,
 }
+
+#[derive(Clone, Copy)]
+pub enum Ending {
+    OutputLimit,
+    Filter,
+}
+
+/// The tool through which Claude Code takes structured output.
+const OUTPUT_TOOL: &str = "StructuredOutput";
 
 /// Turns a step, and the number of the call, into one API's stream.
 type Events = fn(Step, usize) -> Vec<Value>;
@@ -28,6 +44,24 @@ pub fn say(text: &str) -> Step {
 struct Script {
     steps: VecDeque<Step>,
     requests: Vec<String>,
+}
+
+impl Script {
+    fn next(&mut self, request: &str) -> Option<Step> {
+        let request: Value = serde_json::from_str(request).unwrap();
+        let messages = request["messages"].as_array().into_iter().flatten();
+        let last = messages.rev().find(|message| message["role"] == "user").map(Value::to_string);
+        // Claude Code reminds a model that answered in words of its tool. That takes no step, so one script suits all programs.
+        if last.is_some_and(|message| message.contains("[structured-output-enforce]")) {
+            return Some(say("I have answered above."));
+        }
+        let offers_tool = request["tools"].as_array().into_iter().flatten().any(|tool| tool["name"] == OUTPUT_TOOL);
+        Some(match self.steps.pop_front()? {
+            Step::Move(typed) if offers_tool => Step::Use(OUTPUT_TOOL, typed),
+            Step::Move(typed) => Step::Say(typed.to_string()),
+            step => step,
+        })
+    }
 }
 
 pub struct Model {
@@ -64,9 +98,16 @@ impl Model {
                     event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default()
                 )
             };
-            match script.steps.pop_front() {
+            match script.next(&request.body) {
                 None => failure(400, "the script has ended"),
                 Some(Step::RateLimit) => failure(429, "Slow down."),
+                Some(Step::TooLong) if line.contains("/v1/messages") => {
+                    failure(400, "prompt is too long: 300000 tokens > 200000 maximum")
+                }
+                Some(Step::TooLong) if !line.contains("/v1/responses") => failure(
+                    400,
+                    "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
+                ),
                 Some(step) => (
                     200,
                     "Content-Type: text/event-stream\r\n".to_owned(),
@@ -98,6 +139,19 @@ fn anthropic(step: Step, call: usize) -> Vec<Value> {
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             "tool_use",
         ),
+        Step::Cut(text, ending) => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": text}),
+            match ending {
+                Ending::OutputLimit => "max_tokens",
+                Ending::Filter => "refusal",
+            },
+        ),
+        Step::CutMove(start) => (
+            json!({"type": "tool_use", "id": format!("toolu_{}", fastrand::u32(..)), "name": OUTPUT_TOOL, "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": start}),
+            "max_tokens",
+        ),
         _ => unreachable!(),
     };
     let message = json!({"id": format!("msg_{call}_{}", fastrand::u32(..)), "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": [], "usage": {"input_tokens": 1000, "output_tokens": 0}});
@@ -112,33 +166,47 @@ fn anthropic(step: Step, call: usize) -> Vec<Value> {
 }
 
 fn openai(step: Step, call: usize) -> Vec<Value> {
+    let message = |text: &str| json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]});
+    let mut response = json!({"id": format!("resp_{call}"), "usage": {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}});
+    let mut end = "response.completed";
     let item = match step {
-        Step::Say(text) => {
-            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
+        Step::Say(text) => message(&text),
+        Step::Cut(text, ending) => {
+            end = "response.incomplete";
+            response["incomplete_details"]["reason"] = match ending {
+                Ending::OutputLimit => "max_output_tokens".into(),
+                Ending::Filter => "content_filter".into(),
+            };
+            message(text)
+        }
+        Step::TooLong => {
+            response["error"] = json!({"code": "context_length_exceeded", "message": "Your input is too large."});
+            return vec![json!({"type": "response.failed", "response": response})];
         }
         Step::Use(name, input) => {
             json!({"type": "function_call", "call_id": format!("call_{}", fastrand::u32(..)), "name": name, "arguments": input.to_string()})
         }
         Step::Item(item) => item,
-        Step::RateLimit => unreachable!(),
+        _ => unreachable!(),
     };
-    let response = json!({"id": format!("resp_{call}"), "usage": {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}});
     vec![
         json!({"type": "response.created", "response": response}),
         json!({"type": "response.output_item.done", "item": item}),
-        json!({"type": "response.completed", "response": response}),
+        json!({"type": end, "response": response}),
     ]
 }
 
 fn google(step: Step, _: usize) -> Vec<Value> {
-    let part = match step {
-        Step::Say(text) => json!({"text": text}),
-        Step::Use(name, input) => json!({"functionCall": {"name": name, "args": input}}),
+    let (part, reason) = match step {
+        Step::Say(text) => (json!({"text": text}), "STOP"),
+        Step::Use(name, input) => (json!({"functionCall": {"name": name, "args": input}}), "STOP"),
+        Step::Cut(text, Ending::OutputLimit) => (json!({"text": text}), "MAX_TOKENS"),
+        Step::Cut(text, Ending::Filter) => (json!({"text": text}), "SAFETY"),
         _ => unreachable!(),
     };
     let usage = json!({"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100});
     vec![
-        json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}], "usageMetadata": usage}),
+        json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": reason}], "usageMetadata": usage}),
     ]
 }
 

@@ -3,8 +3,10 @@
 #![allow(dead_code)]
 
 pub mod by_hand;
+pub mod direct;
 pub mod gitea;
 pub mod http;
+pub mod ollama;
 pub mod sandbox;
 pub mod session;
 pub mod sshd;

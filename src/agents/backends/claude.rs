@@ -1,24 +1,81 @@
 //! Claude Code.
 
+use std::process::Command;
+
 use serde_json::Value;
 
-use super::{Agent, escape_mentions, objects, session_flags, string};
-use crate::agents::call::{Answer, Call, Fault, Trouble, Usage};
+use super::backend::{Abilities, Backend, Kind};
+use super::program::{self, Program, escape_mentions, objects, session_flags, string};
+use crate::agents::call::{Answer, Call};
+use crate::agents::fault::{Fault, Trouble};
+use crate::agents::usage::Usage;
+use crate::service::doctor::Finding;
+use crate::system::process::Output;
 
-pub fn call(call: &Call) -> Result<Answer, Fault> {
-    // Either keeps the repository's hooks and MCP servers from running; older versions have only the second.
-    match call_with(call, &["--safe-mode"]) {
-        Err(fault) if fault.trouble == Trouble::TooOld && fault.cause.contains("--safe-mode") => {
-            call_with(call, &["--setting-sources", "user"])
+pub const KIND: Kind = Kind::program(PROGRAM.name, |_| Some(Box::new(Claude)));
+const PROGRAM: Program = Program { name: "claude", package: "@anthropic-ai/claude-code", login: "claude auth login" };
+
+/// The tool through which its model gives structured output.
+const OUTPUT_TOOL: &str = "StructuredOutput";
+
+struct Claude;
+
+impl Backend for Claude {
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            has_tools: true,
+            enforces_schema: true,
+            remembers: true,
+            takes_effort: true,
+            reports_cost: true,
+            needs_model: false,
+            takes_key: false,
         }
-        result => result,
+    }
+
+    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+        // Either keeps the repository's hooks and MCP servers from running; older versions have only the second.
+        match call_with(call, &["--safe-mode"]) {
+            Err(fault) if fault.trouble == Trouble::TooOld && fault.cause.contains("--safe-mode") => {
+                call_with(call, &["--setting-sources", "user"])
+            }
+            result => result,
+        }
+    }
+
+    fn remedy(&self, trouble: Trouble) -> Option<String> {
+        PROGRAM.remedy(trouble)
+    }
+
+    fn program(&self) -> Option<&str> {
+        Some(PROGRAM.name)
+    }
+
+    fn examine(&self) -> Option<Finding> {
+        Some(PROGRAM.examine(|version| match PROGRAM.ask(&["auth", "status"]) {
+            Some(_) => Finding::ok("agent", format!("claude is ready ({version})")),
+            None => PROGRAM.not_ready("is not logged in", Trouble::NotLoggedIn),
+        }))
+    }
+
+    /// Its cost is a total over the session. One that went down was counted afresh.
+    fn share_of_call(&self, reported: Usage, before: &Usage) -> Usage {
+        let before = before.cost.unwrap_or(0.0);
+        Usage { cost: reported.cost.map(|now| if now >= before { now - before } else { now }), ..reported }
     }
 }
 
-fn call_with(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
-    let mut claude = Agent::Claude.command();
-    claude.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1").args(["-p", "--output-format"]);
-    claude.args(if call.streams { &["stream-json", "--verbose", "--include-partial-messages"][..] } else { &["json"] });
+fn command(call: &Call, safety: &[&str]) -> Command {
+    let mut claude = program::command(PROGRAM.name);
+    claude.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+    // The result alone does not show that a reply was cut off, so every event is asked for.
+    claude.args(["-p", "--output-format", "stream-json", "--verbose"]);
+    if call.streams {
+        claude.arg("--include-partial-messages");
+    }
+    if let Some(schema) = call.schema {
+        claude.arg("--json-schema").arg(schema.to_string());
+    }
     // Without --tools, the user's own allow rules would still count.
     claude.args([
         "--permission-mode",
@@ -30,31 +87,84 @@ fn call_with(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
     let readable = call.reach.attachments.iter().map(|file| format!("Read(/{})", file.display()));
     let allowed: Vec<String> = readable.chain(call.reach.web.then(|| "WebSearch".to_owned())).collect();
     claude.args((!allowed.is_empty()).then_some("--allowedTools")).args(allowed);
-    claude.args(call.seat.model.iter().flat_map(|model| ["--model", model]));
-    claude.args(call.seat.effort.iter().flat_map(|effort| ["--effort", effort]));
+    claude.args(call.model.iter().flat_map(|model| ["--model", model]));
+    claude.args(call.effort.iter().flat_map(|effort| ["--effort", effort]));
     claude.args(session_flags(call.session));
+    claude
+}
+
+fn call_with(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
     let prompt = escape_mentions(call.prompt, |before| before.is_none_or(|c| !c.is_ascii_alphanumeric()));
-    let output = call.run(&mut claude, &prompt, partial)?;
-    let Some(result) =
-        objects(&output.stdout).into_iter().rfind(|object| object.get("is_error").or(object.get("result")).is_some())
-    else {
-        let is_expired = call.session.is_some() && output.stderr_text().contains("No conversation found");
-        return Err(if is_expired {
-            Fault::new(Trouble::Expired, &output.stderr_text())
-        } else {
-            Fault::from_output(&output)
-        });
+    let output = program::run(call, &mut command(call, safety), &prompt, partial)?;
+    let events = objects(&output.stdout);
+    let Some(result) = events.iter().rfind(|event| event.get("is_error").or(event.get("result")).is_some()) else {
+        if call.session.is_some() && output.stderr_text().contains("No conversation found") {
+            return Err(Fault::new(Trouble::Expired, &output.stderr_text()));
+        }
+        return Err(Fault::from_output(&output));
     };
-    let text = string(&result["result"]).unwrap_or_default();
-    if result["is_error"] == true || !output.succeeded() {
-        let complaint = if text.is_empty() { format!("{} {}", result["errors"], output.stderr_text()) } else { text };
-        return Err(if complaint.contains("No conversation found") {
-            Fault::new(Trouble::Expired, &complaint)
-        } else {
-            Fault::from_complaint(&complaint)
-        });
+    match reply(&events, result, &output) {
+        Ok(text) => Ok(Answer { text, session: program::session_id(&result["session_id"]), usage: usage(result) }),
+        Err(fault) => Err(fault.with_usage(usage(result))),
     }
-    Ok(Answer { text, session: string(&result["session_id"]), usage: usage(&result) })
+}
+
+fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fault> {
+    if result["structured_output"].is_object() {
+        return Ok(result["structured_output"].to_string());
+    }
+    let text = string(&result["result"]).unwrap_or_default();
+    if result["stop_reason"] == "refusal" {
+        return Err(Fault::new(Trouble::Refusal, &format!("the model refused: {text}")));
+    }
+    if let Some(interrupted) = first_interruption(events) {
+        return interrupted;
+    }
+    if result["stop_reason"] == "max_tokens" || result["api_error"] == "max_output_tokens" {
+        return Err(Fault::cut_off("the output limit"));
+    }
+    if result["subtype"] == "error_max_structured_output_retries" {
+        // Whoever reads the move can say better than the schema what is wrong with it, if anything is.
+        if let Some(attempt) = events.iter().flat_map(blocks).rfind(|block| block["name"] == OUTPUT_TOOL) {
+            return Ok(attempt["input"].to_string());
+        }
+    }
+    if result["is_error"] != true && output.succeeded() {
+        return Ok(text);
+    }
+    let complaint = if text.is_empty() { format!("{} {}", result["errors"], output.stderr_text()) } else { text };
+    if complaint.contains("No conversation found") {
+        return Err(Fault::new(Trouble::Expired, &complaint));
+    }
+    Err(Fault::from_complaint(&complaint))
+}
+
+/// Claude Code answers some replies itself, and its result then holds only what the model said next.
+///
+/// After a reminder to use the output tool, the words before it are the reply. After anything else they are a fragment.
+fn first_interruption(events: &[Value]) -> Option<Result<String, Fault>> {
+    let mut said = String::new();
+    for event in events {
+        let text: String = blocks(event).iter().filter_map(|block| block["text"].as_str()).collect();
+        if event["type"] == "assistant" {
+            said += &text;
+        } else if event["type"] == "user" {
+            if event["isSynthetic"] == true && !said.trim().is_empty() {
+                if text.contains(OUTPUT_TOOL) {
+                    return Some(Ok(said));
+                }
+                let by = if event["refusal_retry"] == true { "a content filter" } else { "the output limit" };
+                return Some(Err(Fault::cut_off(by)));
+            }
+            // What it said before a tool's result was thinking aloud.
+            said.clear();
+        }
+    }
+    None
+}
+
+fn blocks(event: &Value) -> &[Value] {
+    event["message"]["content"].as_array().map_or(&[], Vec::as_slice)
 }
 
 fn usage(result: &Value) -> Usage {
@@ -76,5 +186,7 @@ fn usage(result: &Value) -> Usage {
 }
 
 fn partial(line: &str) -> Option<String> {
-    string(&serde_json::from_str::<Value>(line).ok()?["event"]["delta"]["text"])
+    let event: Value = serde_json::from_str(line).ok()?;
+    let delta = &event["event"]["delta"];
+    string(&delta["text"]).or_else(|| string(&delta["partial_json"]))
 }

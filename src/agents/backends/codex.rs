@@ -2,12 +2,71 @@
 
 use serde_json::Value;
 
-use super::{Agent, objects, string};
-use crate::agents::call::{Answer, Call, Fault, Trouble, Usage};
+use super::backend::{Abilities, Backend, Kind};
+use super::program::{self, Program, objects, string};
+use crate::agents::call::{Answer, Call};
+use crate::agents::fault::{Fault, Trouble};
+use crate::agents::usage::Usage;
+use crate::protocol::Header;
 use crate::protocol::violation::quoted;
+use crate::service::doctor::Finding;
 
-pub fn call(call: &Call) -> Result<Answer, Fault> {
-    let mut codex = Agent::Codex.command();
+pub const KIND: Kind = Kind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
+const PROGRAM: Program = Program { name: "codex", package: "@openai/codex", login: "codex login" };
+
+struct Codex;
+
+impl Backend for Codex {
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            has_tools: true,
+            enforces_schema: true,
+            remembers: true,
+            takes_effort: true,
+            ..Abilities::default()
+        }
+    }
+
+    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+        run(call)
+    }
+
+    fn remedy(&self, trouble: Trouble) -> Option<String> {
+        PROGRAM.remedy(trouble)
+    }
+
+    fn program(&self) -> Option<&str> {
+        Some(PROGRAM.name)
+    }
+
+    fn examine(&self) -> Option<Finding> {
+        Some(PROGRAM.examine(|version| match PROGRAM.ask(&["login", "status"]) {
+            Some(_) => Finding::ok("agent", format!("codex is ready ({version})")),
+            None => PROGRAM.not_ready(
+                "is not logged in, unless its provider takes a key from the environment",
+                Trouble::NotLoggedIn,
+            ),
+        }))
+    }
+
+    /// Its tokens are totals over the thread. One that went down was counted afresh.
+    fn share_of_call(&self, reported: Usage, before: &Usage) -> Usage {
+        let since =
+            |now: Option<u64>, before: Option<u64>| now.map(|now| now.checked_sub(before.unwrap_or(0)).unwrap_or(now));
+        Usage {
+            tokens_in: since(reported.tokens_in, before.tokens_in),
+            tokens_out: since(reported.tokens_out, before.tokens_out),
+            ..reported
+        }
+    }
+
+    fn imported_session(&self, header: &Header) -> Option<String> {
+        header.extra("codex_thread_id").filter(|id| program::is_uuid(id)).map(str::to_owned)
+    }
+}
+
+fn run(call: &Call) -> Result<Answer, Fault> {
+    let mut codex = program::command(PROGRAM.name);
     codex.args([
         "exec",
         "--json",
@@ -20,17 +79,24 @@ pub fn call(call: &Call) -> Result<Answer, Fault> {
     ]);
     codex.args(["-c", if call.reach.web { "web_search=live" } else { "web_search=disabled" }]);
     codex.args(without_mcp_servers(call)?.iter().flat_map(|setting| ["-c", setting]));
-    codex.args(call.seat.model.iter().flat_map(|model| ["-m", model]));
-    codex
-        .args(call.seat.effort.iter().flat_map(|effort| ["-c".to_owned(), format!("model_reasoning_effort={effort}")]));
+    codex.args(call.model.iter().flat_map(|model| ["-m", model]));
+    codex.args(call.effort.iter().flat_map(|effort| ["-c".to_owned(), format!("model_reasoning_effort={effort}")]));
+    let schema = program::schema_file(call)?;
+    if let Some(path) = &schema {
+        codex.arg("--output-schema").arg(path);
+    }
     codex.args(call.session.into_iter().flat_map(|id| ["resume", id])).arg("-");
-    let output = call.run(&mut codex, call.prompt, partial)?;
+    let output = program::run(call, &mut codex, call.prompt, partial)?;
     let events = objects(&output.stdout);
     let last = |kind: &str| events.iter().rfind(|event| event["type"] == kind);
     if let Some(failed) = last("turn.failed") {
-        return Err(Fault::from_complaint(failed["error"]["message"].as_str().unwrap_or("the turn failed")));
+        let complaint = failed["error"]["message"].as_str().unwrap_or("the turn failed");
+        if complaint.contains("Incomplete response") {
+            return Err(Fault::new(Trouble::CutOff, &format!("the reply was cut off: {complaint}")));
+        }
+        return Err(Fault::from_complaint(complaint));
     }
-    let session = last("thread.started").and_then(|event| string(&event["thread_id"]));
+    let session = last("thread.started").and_then(|event| program::session_id(&event["thread_id"]));
     let Some(completed) = last("turn.completed").filter(|_| output.succeeded()) else {
         let fault = Fault::from_output(&output);
         let is_expired = call.session.is_some() && session.is_none() && fault.trouble == Trouble::Other;
@@ -49,12 +115,15 @@ pub fn call(call: &Call) -> Result<Answer, Fault> {
         .rfind(|item| item["type"] == "agent_message")
         .and_then(|item| string(&item["text"]))
         .unwrap_or_default();
+    if text.is_empty() && items().any(|item| item["type"] == "reasoning") {
+        return Err(Fault::only_reasoning().with_usage(usage));
+    }
     Ok(Answer { text, session, usage })
 }
 
 /// MCP servers run outside the sandbox, and only naming each one turns it off.
 fn without_mcp_servers(call: &Call) -> Result<Vec<String>, Fault> {
-    let output = call.run(Agent::Codex.command().args(["mcp", "list", "--json"]), "", |_| None)?;
+    let output = program::run(call, program::command(PROGRAM.name).args(["mcp", "list", "--json"]), "", |_| None)?;
     let servers =
         serde_json::from_slice::<Vec<Value>>(&output.stdout).ok().filter(|_| output.succeeded()).ok_or_else(|| {
             let fault = Fault::from_output(&output);

@@ -1,61 +1,117 @@
 //! Gemini CLI.
 
-use std::io::Write;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
 
-use super::{Agent, escape_mentions, objects, session_flags, string};
-use crate::agents::call::{Answer, Call, Fault, Trouble, Usage};
+use super::backend::{Abilities, Backend, Kind};
+use super::program::{self, Program, escape_mentions, objects, session_flags, string};
+use crate::agents::call::{Answer, Call};
+use crate::agents::fault::{Fault, Trouble};
+use crate::agents::reach::Reach;
+use crate::agents::usage::Usage;
+use crate::service::doctor::Finding;
+use crate::system::process::Output;
+
+pub const KIND: Kind = Kind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));
+const PROGRAM: Program = Program { name: "gemini", package: "@google/gemini-cli", login: "gemini" };
 
 const NOT_LOGGED_IN: i32 = 41;
 const UNKNOWN_SESSION: i32 = 42;
 const READING_TOOLS: [&str; 4] = ["read_file", "list_directory", "glob", "grep_search"];
 
-pub fn call(call: &Call) -> Result<Answer, Fault> {
-    // Gemini ignores a missing policy file without a word, so each call writes its own.
-    let unwritten = |error: std::io::Error| {
-        Fault::new(Trouble::Other, &format!("its read-only policy could not be written: {error}"))
-    };
-    let mut policy = tempfile::Builder::new().prefix("debate-policy-").suffix(".toml").tempfile().map_err(unwritten)?;
-    policy.write_all(policy_text(call.reach.web).as_bytes()).map_err(unwritten)?;
-    let mut gemini = Agent::Gemini.command();
-    // With this variable it would run the repository's hooks.
-    gemini.env_remove("GEMINI_CLI_TRUST_WORKSPACE");
-    gemini.args([
-        "--skip-trust",
-        "-o",
-        if call.streams { "stream-json" } else { "json" },
-        "--approval-mode",
-        "default",
-        "--policy",
-    ]);
-    gemini.arg(policy.path()).args(["--allowed-mcp-server-names", "none", "-e", "none"]);
-    for folder in
-        call.reach.attachments.iter().filter_map(|file| file.parent()).filter(|folder| !folder.starts_with(call.dir))
-    {
-        gemini.arg("--include-directories").arg(folder);
+struct Gemini;
+
+impl Backend for Gemini {
+    fn abilities(&self) -> Abilities {
+        Abilities { has_tools: true, remembers: true, ..Abilities::default() }
     }
-    gemini.args(call.seat.model.iter().flat_map(|model| ["-m", model])).args(session_flags(call.session));
-    let output = call.run(&mut gemini, &escape_mentions(call.prompt, |_| true), partial)?;
-    let events = objects(&output.stdout);
+
+    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+        // Gemini ignores a missing policy file without a word, so each call writes its own.
+        let policy = program::temporary_file("policy.toml", &policy_text(call.reach.web))?;
+        let log = program::temporary_file("telemetry.json", "")?;
+        let mut gemini = program::command(PROGRAM.name);
+        // With this variable it would run the repository's hooks.
+        gemini.env_remove("GEMINI_CLI_TRUST_WORKSPACE");
+        log_to(&mut gemini, &log);
+        gemini.args(["--skip-trust", "-o", if call.streams { "stream-json" } else { "json" }]);
+        gemini.args(["--approval-mode", "default", "--policy"]).arg(&policy);
+        gemini.args(["--allowed-mcp-server-names", "none", "-e", "none"]);
+        for folder in self.opened_folders(call.reach) {
+            if !folder.starts_with(call.dir) {
+                gemini.arg("--include-directories").arg(folder);
+            }
+        }
+        gemini.args(call.model.iter().flat_map(|model| ["-m", model])).args(session_flags(call.session));
+        let output = program::run(call, &mut gemini, &escape_mentions(call.prompt, |_| true), partial)?;
+        let events = objects(&output.stdout);
+        let answer =
+            if call.streams { streamed_answer(&events) } else { whole_answer(events.last().unwrap_or(&Value::Null)) };
+        match cut_off(&log).or_else(|| failure(call, &output, &events)) {
+            Some(fault) => Err(fault.with_usage(answer.usage)),
+            None => Ok(answer),
+        }
+    }
+
+    fn remedy(&self, trouble: Trouble) -> Option<String> {
+        PROGRAM.remedy(trouble)
+    }
+
+    fn program(&self) -> Option<&str> {
+        Some(PROGRAM.name)
+    }
+
+    fn examine(&self) -> Option<Finding> {
+        Some(PROGRAM.examine(|version| {
+            Finding::ok("agent", format!("gemini is installed ({version}); its login shows only at the first call"))
+        }))
+    }
+
+    /// It can be given a folder, but not a single file.
+    fn opened_folders<'a>(&self, reach: &'a Reach) -> Vec<&'a Path> {
+        reach.attachments.iter().filter_map(|file| file.parent()).collect()
+    }
+}
+
+/// Only its telemetry says why a reply ended. With a file to write to, it sends none of it anywhere.
+fn log_to(gemini: &mut Command, log: &Path) {
+    gemini.env("GEMINI_TELEMETRY_ENABLED", "true").env("GEMINI_TELEMETRY_TARGET", "local");
+    gemini.env("GEMINI_TELEMETRY_OUTFILE", log).env("GEMINI_TELEMETRY_LOG_PROMPTS", "false");
+}
+
+/// Gemini reports success for a reply that its model did not finish.
+fn cut_off(log: &Path) -> Option<Fault> {
+    let records = objects(&fs::read(log).ok()?);
+    let response = records.iter().map(|record| &record["attributes"]).rfind(|attributes| {
+        let is_helper = attributes["role"].as_str().is_some_and(|role| role != "main");
+        attributes["event.name"] == "gemini_cli.api_response" && !is_helper
+    })?;
+    response["finish_reasons"].as_array()?.iter().find_map(|reason| match reason.as_str()? {
+        "length" => Some(Fault::cut_off("the output limit")),
+        "content_filter" => Some(Fault::cut_off("a content filter")),
+        _ => None,
+    })
+}
+
+fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<Fault> {
     let complaint = events
         .iter()
         .chain(&objects(&output.stderr))
         .rev()
         .filter(|event| event["type"] != "tool_result")
         .find_map(|event| string(&event["error"]["message"]));
-    let fault = complaint.as_deref().map_or_else(|| Fault::from_output(&output), Fault::from_complaint);
-    match output.status.and_then(|status| status.code()) {
-        Some(0) if complaint.is_none() => Ok(if call.streams {
-            streamed_answer(&events)
-        } else {
-            whole_answer(events.last().unwrap_or(&Value::Null))
-        }),
-        Some(NOT_LOGGED_IN) => Err(Fault { trouble: Trouble::NotLoggedIn, ..fault }),
-        Some(UNKNOWN_SESSION) if call.session.is_some() => Err(Fault { trouble: Trouble::Expired, ..fault }),
-        Some(code) if code == 429 % 256 => Err(Fault { trouble: Trouble::RateLimit, ..fault }),
-        _ => Err(fault),
-    }
+    let fault = complaint.as_deref().map_or_else(|| Fault::from_output(output), Fault::from_complaint);
+    let trouble = match output.status.and_then(|status| status.code()) {
+        Some(0) if complaint.is_none() => return None,
+        Some(NOT_LOGGED_IN) => Trouble::NotLoggedIn,
+        Some(UNKNOWN_SESSION) if call.session.is_some() => Trouble::Expired,
+        Some(code) if code == 429 % 256 => Trouble::RateLimit,
+        _ => fault.trouble,
+    };
+    Some(Fault { trouble, ..fault })
 }
 
 /// Headless, Gemini would approve its own way out of plan mode, so everything but reading is denied.
@@ -78,7 +134,11 @@ fn whole_answer(result: &Value) -> Answer {
         cost: None,
         denied: tools.filter(|(_, calls)| calls["fail"].as_u64() > Some(0)).map(|(tool, _)| tool.clone()).collect(),
     };
-    Answer { text: string(&result["response"]).unwrap_or_default(), session: string(&result["session_id"]), usage }
+    Answer {
+        text: string(&result["response"]).unwrap_or_default(),
+        session: program::session_id(&result["session_id"]),
+        usage,
+    }
 }
 
 fn streamed_answer(events: &[Value]) -> Answer {
@@ -97,7 +157,7 @@ fn streamed_answer(events: &[Value]) -> Answer {
         denied: failed.filter_map(tool_of).collect(),
     };
     let text = reply.iter().filter(|_| last("result")["status"] == "success").filter_map(spoken).collect();
-    Answer { text, session: string(&last("init")["session_id"]), usage }
+    Answer { text, session: program::session_id(&last("init")["session_id"]), usage }
 }
 
 fn spoken(event: &Value) -> Option<String> {

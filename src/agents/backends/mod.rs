@@ -1,233 +1,177 @@
-//! The agent programs. Each is started read-only on every call, and its output is read in its own format.
+//! The kinds of agent, each a file behind one trait. A new kind needs its file, and its place in `KINDS`.
 
-mod claude;
-mod codex;
-mod gemini;
+mod backend;
+mod completion;
+mod http;
+mod notice;
+mod program;
+mod small_model;
 
-use std::process::Command;
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::call::{Answer, Call, Fault, Trouble, Usage, check_is_a_reply};
+use super::call::{Answer, Call};
+use super::fault::Fault;
+use super::usage::Usage;
 use crate::error::{Error, Result};
 use crate::protocol::violation::quoted;
-use crate::service::doctor::Finding;
-use crate::system::{self, process};
+use backend::Kind;
+pub use backend::{Abilities, Backend, check_model};
 
-const CHECK_PATIENCE: Duration = Duration::from_secs(20);
+mod api;
+mod claude;
+mod cmd;
+mod codex;
+mod gemini;
+mod ollama;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Agent {
-    Claude,
-    Codex,
-    Gemini,
-    /// Any program: the prompt on standard input, the reply on standard output.
-    Cmd(Vec<String>),
+static KINDS: &[Kind] = &[claude::KIND, codex::KIND, gemini::KIND, api::KIND, ollama::KIND, cmd::KIND];
+
+/// Who can take a seat: a kind, the words that came with it, and the backend that they make.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
+pub struct Agent {
+    kind: &'static Kind,
+    words: Vec<String>,
+    backend: Arc<dyn Backend>,
 }
 
 impl Agent {
-    pub const PROGRAMS: [Agent; 3] = [Agent::Claude, Agent::Codex, Agent::Gemini];
+    fn new(kind: &'static Kind, words: Vec<String>) -> Option<Self> {
+        if kind.argument.is_some() == words.is_empty() {
+            return None;
+        }
+        Some(Self { kind, backend: (kind.build)(&words)?.into(), words })
+    }
 
     pub fn parse(spec: &str) -> Result<Self> {
-        let Some(line) = spec.strip_prefix("cmd:") else {
-            return Self::PROGRAMS.into_iter().find(|agent| agent.label().eq_ignore_ascii_case(spec)).ok_or_else(
-                || {
-                    Error::usage(format!("{} is not an agent", quoted(spec)))
-                        .hint("an agent is claude, codex, gemini, or cmd:PROGRAM ARGS...")
-                },
-            );
+        let unknown = || {
+            let forms: Vec<String> = KINDS.iter().map(Kind::form).collect();
+            Error::usage(format!("{} is not an agent", quoted(&crate::store::url::redact(spec))))
+                .hint(format!("an agent is one of {}", forms.join(", ")))
         };
-        let mut words = shlex::split(line).filter(|words| !words.is_empty()).ok_or_else(|| {
-            Error::usage(format!("{} does not name a program", quoted(spec)))
-                .hint("write `cmd:PROGRAM ARGS...`, and close every quote")
-        })?;
-        // The agent starts in another directory, where a path that the user typed would mean nothing.
-        for word in words.iter_mut().filter(|word| word.contains(['/', '.']) && std::path::Path::new(word).is_file()) {
-            *word = std::path::absolute(&word).map_or(word.clone(), |path| path.display().to_string());
-        }
-        Ok(Agent::Cmd(words))
+        let (name, argument) = match spec.split_once(':') {
+            Some((name, argument)) => (name, Some(argument)),
+            None => (spec, None),
+        };
+        let is_meant =
+            |kind: &&Kind| kind.name.eq_ignore_ascii_case(name) && kind.argument.is_some() == argument.is_some();
+        let kind = KINDS.iter().find(is_meant).ok_or_else(unknown)?;
+        Self::new(kind, (kind.read)(argument.unwrap_or_default())?).ok_or_else(unknown)
     }
 
-    pub fn label(&self) -> &'static str {
-        match self {
-            Agent::Claude => "claude",
-            Agent::Codex => "codex",
-            Agent::Gemini => "gemini",
-            Agent::Cmd(_) => "cmd",
-        }
-    }
-
-    pub fn program(&self) -> &str {
-        if let Agent::Cmd(words) = self { &words[0] } else { self.label() }
-    }
-
-    fn command(&self) -> Command {
-        Command::new(which::which(self.program()).unwrap_or_else(|_| self.program().into()))
-    }
-
-    pub fn is_installed(&self) -> bool {
-        which::which(self.program()).is_ok()
+    /// The agents that need nothing but their name.
+    pub fn programs() -> Vec<Agent> {
+        KINDS.iter().filter_map(|kind| Self::new(kind, Vec::new())).collect()
     }
 
     pub fn installed() -> Vec<Agent> {
-        Self::PROGRAMS.into_iter().filter(Agent::is_installed).collect()
+        Self::programs().into_iter().filter(Agent::is_installed).collect()
     }
 
-    /// What the user can do about a trouble.
-    pub fn remedy(&self, trouble: Trouble) -> Option<String> {
-        let (package, login) = match self {
-            Agent::Claude => ("@anthropic-ai/claude-code", "claude auth login"),
-            Agent::Codex => ("@openai/codex", "codex login"),
-            Agent::Gemini => ("@google/gemini-cli", "gemini"),
-            Agent::Cmd(words) => {
-                return (trouble == Trouble::NotInstalled)
-                    .then(|| format!("check that {} exists and can be run", words[0]));
-            }
-        };
-        match trouble {
-            Trouble::NotInstalled => Some(format!("install it with `npm install -g {package}`")),
-            Trouble::TooOld => {
-                Some(format!("it is never run with looser flags; update it with `npm install -g {package}`"))
-            }
-            Trouble::NotLoggedIn => Some(format!("log in with `{login}`")),
-            _ => None,
-        }
+    /// The environment variables that any backend needs.
+    pub fn variables() -> impl Iterator<Item = &'static str> {
+        KINDS.iter().flat_map(|kind| kind.variables.iter().copied())
     }
 
-    /// `totals` is what the session had used before; it is brought up to date.
+    pub fn label(&self) -> &'static str {
+        self.kind.name
+    }
+
+    /// How an agent of its kind is written.
+    pub fn form(&self) -> String {
+        self.kind.form()
+    }
+
+    pub fn backend(&self) -> &dyn Backend {
+        self.backend.as_ref()
+    }
+
+    pub fn abilities(&self) -> Abilities {
+        self.backend.abilities()
+    }
+
+    /// The program that it needs, if that is not there.
+    pub fn missing_program(&self) -> Option<&str> {
+        self.backend.program().filter(|program| which::which(program).is_err())
+    }
+
+    pub fn is_installed(&self) -> bool {
+        self.missing_program().is_none()
+    }
+
+    /// What the user can do about a fault.
+    pub fn remedy(&self, fault: &Fault) -> Option<String> {
+        let own = fault.remedy.clone().or_else(|| self.backend.remedy(fault.trouble));
+        own.or_else(|| fault.trouble.remedy().map(str::to_owned))
+    }
+
+    /// The usage in the answer or the fault is this call's alone.
+    ///
+    /// `totals` is what the session had used before, and is brought up to date.
     pub fn call(&self, call: &Call, totals: &mut Usage) -> Result<Answer, Fault> {
-        let mut answer = match self {
-            Agent::Claude => claude::call(call),
-            Agent::Codex => codex::call(call),
-            Agent::Gemini => gemini::call(call),
-            Agent::Cmd(words) => self.call_plain_program(call, &words[1..]),
-        }?;
-        // A total that went down was counted afresh.
-        let reported = answer.usage.clone();
-        if *self == Agent::Claude {
-            answer.usage.cost =
-                reported.cost.map(|now| totals.cost.filter(|&before| before <= now).map_or(now, |before| now - before));
-        } else if *self == Agent::Codex {
-            let since = |now: Option<u64>, before: Option<u64>| {
-                now.map(|now| now.checked_sub(before.unwrap_or(0)).unwrap_or(now))
-            };
-            answer.usage.tokens_in = since(reported.tokens_in, totals.tokens_in);
-            answer.usage.tokens_out = since(reported.tokens_out, totals.tokens_out);
+        if call.session.is_none() {
+            *totals = Usage::default();
         }
-        *totals = reported;
-        answer.usage.model = answer.usage.model.or(call.seat.model.clone());
-        answer.session = answer.session.filter(|id| is_uuid(id));
-        check_is_a_reply(&answer.text).map(|()| answer)
-    }
-
-    fn call_plain_program(&self, call: &Call, args: &[String]) -> Result<Answer, Fault> {
-        let mut command = self.command();
-        command.args(args).env("DEBATE_SEAT", &call.seat.name);
-        command.envs(
-            [("DEBATE_MODEL", &call.seat.model), ("DEBATE_EFFORT", &call.seat.effort)]
-                .into_iter()
-                .filter_map(|(name, value)| Some((name, value.as_ref()?))),
-        );
-        let output = call.run(&mut command, call.prompt, |line| Some(format!("{line}\n")))?;
-        if !output.succeeded() {
-            return Err(Fault::from_output(&output));
-        }
-        let text = crate::protocol::body::tidy(&output.stdout)
-            .map_err(|error| Fault::new(Trouble::Other, &format!("in its reply, {error}")))?;
-        Ok(Answer { text, ..Answer::default() })
-    }
-
-    /// Whether the program is there and logged in, as far as that can be told without paying for a call.
-    pub fn examine(&self) -> Finding {
-        let ask = |args: &[&str]| {
-            process::run(self.command().args(args), CHECK_PATIENCE).ok().filter(process::Output::succeeded)
+        let mut share_of = |reported: Usage| {
+            let share = self.backend.share_of_call(reported.clone(), totals);
+            *totals = reported;
+            Usage { model: share.model.clone().or(call.model.map(str::to_owned)), ..share }
         };
-        let not_ready = |what: &str, trouble| {
-            Finding::warn("agent", format!("{} {what}", self.label()), self.remedy(trouble).unwrap_or_default())
+        let answer = match self.backend.call(call) {
+            Ok(answer) => Answer { usage: share_of(answer.usage), text: call.access.hide_keys(&answer.text), ..answer },
+            // With no token written nothing was paid for, and any total beside it is not to be trusted.
+            Err(fault) if fault.usage.tokens_out.unwrap_or(0) == 0 => return Err(fault.with_usage(Usage::default())),
+            Err(fault) => return Err(Fault { usage: Box::new(share_of(*fault.usage)), ..fault }),
         };
-        let Some(version) = ask(&["--version"]) else { return not_ready("is not installed", Trouble::NotInstalled) };
-        let version = crate::protocol::text::cut(version.stdout_text().lines().next().unwrap_or_default(), 60);
-        match self {
-            Agent::Claude if ask(&["auth", "status"]).is_none() => not_ready("is not logged in", Trouble::NotLoggedIn),
-            Agent::Codex if ask(&["login", "status"]).is_none() => not_ready(
-                "is not logged in, unless its provider takes a key from the environment",
-                Trouble::NotLoggedIn,
-            ),
-            Agent::Gemini => {
-                Finding::ok("agent", format!("gemini is installed ({version}); its login shows only at the first call"))
-            }
-            _ => Finding::ok("agent", format!("{} is ready ({version})", self.label())),
+        match notice::check_is_a_reply(&answer.text) {
+            Ok(()) => Ok(answer),
+            Err(fault) => Err(fault.with_usage(answer.usage)),
         }
     }
 }
 
-/// Codex would take anything else for the name of a new thread, and any program for a flag.
-pub fn is_uuid(id: &str) -> bool {
-    id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
-}
-
-/// The flags that name a new session, or resume one by its id.
-fn session_flags(session: Option<&str>) -> [String; 2] {
-    let new = || {
-        let hex = system::random_hex(16);
-        [
-            "--session-id".to_owned(),
-            format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]),
-        ]
-    };
-    session.map_or_else(new, |id| ["--resume".to_owned(), id.to_owned()])
-}
-
-/// Puts an odd number of backslashes before each `@` that `is_live`, so that no `@path` pulls in a file.
-fn escape_mentions(prompt: &str, is_live: impl Fn(Option<char>) -> bool) -> String {
-    let mut escaped = String::with_capacity(prompt.len());
-    for c in prompt.chars() {
-        if c == '@'
-            && is_live(escaped.chars().next_back())
-            && (escaped.len() - escaped.trim_end_matches('\\').len()).is_multiple_of(2)
-        {
-            escaped.push('\\');
-        }
-        escaped.push(c);
+impl PartialEq for Agent {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind.name == other.kind.name && self.words == other.words
     }
-    escaped
 }
 
-/// The JSON objects in a program's output, on one line each or spread over many, with other text between them.
-fn objects(output: &[u8]) -> Vec<Value> {
-    let text = String::from_utf8_lossy(output);
-    let (mut found, mut rest) = (Vec::new(), text.as_ref());
-    while !rest.is_empty() {
-        let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
-        match rest.starts_with(['{', '[']).then(|| stream.next()).flatten() {
-            Some(Ok(Value::Array(values))) => found.extend(values),
-            Some(Ok(value)) => found.push(value),
-            _ => {}
-        }
-        rest = rest[stream.byte_offset()..].split_once('\n').map_or("", |(_, after)| after);
+impl Eq for Agent {}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}{:?}", self.kind.name, self.words)
     }
-    found
 }
 
-fn string(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned)
+/// An agent in a seat's memory: `"claude"`, or `{"cmd": ["program", "argument"]}`.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Name(String),
+    WithWords(BTreeMap<String, Vec<String>>),
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_run_of_backslashes_brings_a_mention_back_to_life() {
-        assert_eq!(escape_mentions(r"@a \@b \\@c d@e", |_| true), r"\@a \@b \\\@c d\@e");
+impl From<Agent> for Stored {
+    fn from(agent: Agent) -> Self {
+        let name = agent.kind.name.to_owned();
+        if agent.words.is_empty() { Stored::Name(name) } else { Stored::WithWords([(name, agent.words)].into()) }
     }
+}
 
-    #[test]
-    fn objects_are_found_among_other_output() {
-        let found = objects(b"warning {x\n{\"a\":1}\n{broken\n{\n  \"b\": {\n\"c\":2}\n}\nbye");
-        assert_eq!(found, [serde_json::json!({"a": 1}), serde_json::json!({"b": {"c": 2}})]);
+impl TryFrom<Stored> for Agent {
+    type Error = String;
+
+    fn try_from(stored: Stored) -> Result<Self, String> {
+        let (name, words) = match stored {
+            Stored::Name(name) => (name, Vec::new()),
+            Stored::WithWords(mut entries) => entries.pop_first().unwrap_or_default(),
+        };
+        let kind = KINDS.iter().find(|kind| kind.name == name);
+        kind.and_then(|kind| Self::new(kind, words)).ok_or_else(|| format!("{} is not an agent", quoted(&name)))
     }
 }

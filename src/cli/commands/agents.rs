@@ -9,9 +9,10 @@ use super::seats::Calling;
 use super::speaking::{Shape, keeping};
 use crate::agents::attend::{self, Attended, Plan};
 use crate::agents::backends::Agent;
-use crate::agents::call::{Fault, Trouble};
+use crate::agents::fault::{Fault, Trouble};
 use crate::agents::host::Host;
-use crate::agents::seat::{Reach, Seat};
+use crate::agents::reach::Reach;
+use crate::agents::seat::Seat;
 use crate::agents::{context as project, skill, start};
 use crate::cli::args::Seated;
 use crate::cli::body::BodyArgs;
@@ -35,7 +36,7 @@ pub struct Run {
     /// The topic; by default a short unique one
     #[arg(long, value_parser = typed::text)]
     topic: Option<String>,
-    /// A seat and its agent (claude, codex, gemini or cmd:PROGRAM ARGS); may be repeated. By default the installed programs
+    /// A seat and its agent (claude, codex, gemini, api:BASE_URL, ollama:MODEL or cmd:PROGRAM ARGS); may be repeated. By default the installed programs
     #[arg(long, value_name = "[NAME=]AGENT")]
     seat: Vec<String>,
     /// A seat left to a live agent or another machine; may be repeated
@@ -140,8 +141,9 @@ impl Run {
 
 /// Finds a missing program before a debate is started or a call is paid for.
 fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
-    for seat in plan.seats.iter().filter(|seat| !seat.agent.is_installed()) {
-        let fault = Fault::new(Trouble::NotInstalled, &format!("{} is not installed", seat.agent.program()));
+    for seat in &plan.seats {
+        let Some(program) = seat.agent.missing_program() else { continue };
+        let fault = Fault::new(Trouble::NotInstalled, &format!("{program} is not installed"));
         let offered = || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &fault);
         plan.stand_in = Some(plan.stand_in.clone().filter(Agent::is_installed).or_else(offered).ok_or_else(|| {
             attend::failure(seat, &fault).hint(
@@ -212,7 +214,7 @@ fn ask_for_feedback(service: &Service, slug: &str, seat: &str) -> Result<()> {
 pub struct Attend {
     #[command(flatten)]
     seat: Seated,
-    /// claude, codex, gemini, or cmd:PROGRAM ARGS; by default the seat's name
+    /// claude, codex, gemini, api:BASE_URL, ollama:MODEL or cmd:PROGRAM ARGS; by default the seat's name
     #[arg(long)]
     agent: Option<String>,
     /// Keep the seat after the end, to revise when a reviewer requests changes

@@ -218,10 +218,11 @@ impl Hooks {
 pub fn doctor(context: &Context) -> Exit {
     let (config, look) = (context.config()?, context.ui.look);
     let findings: Vec<Finding> = std::thread::scope(|scope| {
-        let agents = Agent::PROGRAMS.map(|agent| scope.spawn(move || agent.examine()));
+        let agents: Vec<_> =
+            Agent::programs().into_iter().map(|agent| scope.spawn(move || agent.backend().examine())).collect();
         doctor::examine(&config, context.offline)
             .into_iter()
-            .chain(agents.into_iter().filter_map(|agent| agent.join().ok()))
+            .chain(agents.into_iter().filter_map(|agent| agent.join().ok()?))
             .collect()
     });
     let lines = |finding: &Finding| {

@@ -7,15 +7,16 @@ use clap::Args;
 
 use crate::agents::attend::{Limits, Plan};
 use crate::agents::backends::Agent;
-use crate::agents::context;
-use crate::agents::seat::{Reach, Seat};
+use crate::agents::reach::Reach;
+use crate::agents::seat::Seat;
+use crate::agents::{context, fitness};
 use crate::cli::{environment, typed, ui};
 use crate::error::{AtPath, Error, Result};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "How agents are called")]
 pub struct Calling {
-    /// The model, for one seat or for all; by default the program's own setting
+    /// The model, for one seat or for all; by default the program's own setting. An api: agent needs one
     #[arg(long, value_name = "[SEAT=]MODEL", allow_hyphen_values = true)]
     model: Vec<String>,
     /// low, medium, high, xhigh or max, for one seat or for all
@@ -30,7 +31,7 @@ pub struct Calling {
     /// Start agents in this project; `run` also adds up to 500 words on it to the brief
     #[arg(long)]
     pub context: bool,
-    /// Give agents this file's path; may be repeated
+    /// Give agents this file's path, or its text if they have no tools (256 KiB in all); may be repeated
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
     /// Who argues the opposing view for a program that is not installed or not logged in
@@ -39,7 +40,7 @@ pub struct Calling {
     /// At a stall or the cap, do not ask the user: let the seats end unresolved
     #[arg(long)]
     no_tie_break: bool,
-    /// How often to try again after a rate limit
+    /// How often to try again after a rate limit or a server's error
     #[arg(long, value_name = "N", default_value_t = 3)]
     retries: usize,
     /// The seconds to pause before each of those tries
@@ -93,22 +94,19 @@ impl Calling {
             dir,
             attachments: if attached.is_empty() { earlier.attachments } else { attached },
         };
-        // Gemini can be given a folder, but not a single file.
-        let folders = reach
-            .attachments
-            .iter()
-            .filter_map(|file| file.parent())
-            .filter(|_| seats.iter().any(|seat| seat.agent == Agent::Gemini));
+        let access = environment::access();
+        let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
+        fitness::check(&seats, stand_in.as_ref(), &reach, &access)?;
+        let mut folders: Vec<_> = seats.iter().flat_map(|seat| seat.agent.backend().opened_folders(&reach)).collect();
+        folders.sort_unstable();
+        folders.dedup();
         for directory in reach.dir.as_deref().into_iter().chain(folders) {
             context::warnings(directory, environment::home().ok().as_deref())
                 .iter()
                 .for_each(|warning| ui::say(&format!("warning: {warning}")));
         }
-        if let Some(seat) = seats.iter().find(|seat| seat.agent == Agent::Gemini && seat.effort.is_some()) {
-            ui::notice(&format!("gemini has no setting for effort, so {}'s has no effect", seat.name));
-        }
-        if self.max_cost.is_some() && seats.iter().any(|seat| seat.agent != Agent::Claude) {
-            ui::notice("only claude reports its cost, so --max-cost does not count the others; --max-turns does");
+        for notice in fitness::notices(&seats, &reach, self.max_cost.is_some()) {
+            ui::notice(&notice);
         }
         let limits = Limits {
             retries: self.retries,
@@ -117,8 +115,8 @@ impl Calling {
             max_turns: self.max_turns,
             max_cost: self.max_cost,
             private_root: environment::cache_dir()?.join("seats"),
+            access,
         };
-        let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
         Ok(Plan {
             seats,
             reach,

@@ -1,0 +1,267 @@
+//! One request to a model's server: bounded in time and size, and with the seat's key going nowhere else.
+
+use std::io::{ErrorKind, Read};
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use ureq::http::{self, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::agents::access::key_variable;
+use crate::agents::call::{Call, TICK};
+use crate::agents::fault::{Fault, Trouble};
+
+const MOST_BYTES: usize = 32 << 20;
+const CONNECT_PATIENCE: Duration = Duration::from_secs(30);
+
+/// A server, for the length of one call.
+pub struct Server<'a> {
+    call: &'a Call<'a>,
+    base: &'a str,
+    started: Instant,
+}
+
+#[derive(Default)]
+pub struct Response {
+    pub status: u16,
+    pub body: Vec<u8>,
+    retry_after: Option<Duration>,
+    location: Option<String>,
+}
+
+enum Event {
+    Head(Response),
+    Bytes(Vec<u8>),
+    Ended(Result<(), ureq::Error>),
+}
+
+impl Response {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// Null if the body is not JSON.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+}
+
+/// Whether `url` is a web address with nothing in it that could be a secret: no user, query or fragment.
+pub fn is_base_url(url: &str) -> bool {
+    let Ok(uri) = url.parse::<Uri>() else { return false };
+    let Some(authority) = uri.authority() else { return false };
+    // A port that is no number would be taken for the usual one, and a user's name makes the two differ too.
+    let plain = match authority.port_u16() {
+        Some(port) => format!("{}:{port}", authority.host()),
+        None => authority.host().to_owned(),
+    };
+    matches!(uri.scheme_str(), Some("http" | "https"))
+        && !authority.host().is_empty()
+        && authority.as_str() == plain
+        && !url.contains(['?', '#'])
+}
+
+fn is_loopback(base: &str) -> bool {
+    let Ok(uri) = base.parse::<Uri>() else { return false };
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    match host.parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host.eq_ignore_ascii_case("localhost"),
+    }
+}
+
+impl<'a> Server<'a> {
+    /// The call's time starts now, and is shared by all requests.
+    pub fn new(call: &'a Call<'a>, base: &'a str) -> Self {
+        Self { call, base, started: Instant::now() }
+    }
+
+    /// Another base on the same server, within the same time.
+    pub fn at(&self, base: &'a str) -> Self {
+        Self { base, ..*self }
+    }
+
+    pub fn get(&self, path: &str) -> Result<Response, Fault> {
+        self.send(http::Request::get(format!("{}{path}", self.base)), String::new(), |_| None)
+    }
+
+    /// `partial` finds the text to show in one line of the response.
+    pub fn post(&self, path: &str, body: &Value, partial: fn(&str) -> Option<String>) -> Result<Response, Fault> {
+        let request = http::Request::post(format!("{}{path}", self.base)).header("Content-Type", "application/json");
+        self.send(request, body.to_string(), partial)
+    }
+
+    fn client(&self) -> ureq::Agent {
+        #[allow(
+            deprecated,
+            reason = "the provider that replaces it is a large C library, which every install would compile"
+        )]
+        let ciphers = rustls::crypto::ring::default_provider();
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(ciphers));
+        let proxy = if is_loopback(self.base) { None } else { self.call.access.proxy.clone() };
+        ureq::Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(proxy)
+            // A redirect would take the prompt, and perhaps the key, to a server that the user did not name.
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .user_agent(concat!("debate/", env!("CARGO_PKG_VERSION")))
+            .timeout_connect(Some(CONNECT_PATIENCE))
+            // The call keeps its own time. This only ends the thread of a call that was given up.
+            .timeout_global(Some(self.call.timeout.min(Duration::from_secs(u32::MAX.into())) + Duration::from_secs(1)))
+            .build()
+            .into()
+    }
+
+    fn send(
+        &self,
+        mut request: http::request::Builder,
+        body: String,
+        partial: fn(&str) -> Option<String>,
+    ) -> Result<Response, Fault> {
+        if let Some(key) = self.call.key() {
+            request = request.header("Authorization", key.bearer());
+        }
+        let request = request.body(body).map_err(|error| self.unreached(&error.into()))?;
+        let client = self.client();
+        let (sender, events) = mpsc::sync_channel(64);
+        // The request blocks, and the user must be able to end the call meanwhile.
+        thread::spawn(move || sender.send(Event::Ended(exchange(&client, request, &sender))));
+
+        let mut response = Response::default();
+        let (mut shown, mut ticked) = (0, Instant::now());
+        loop {
+            self.call.check_time(self.started)?;
+            match events.recv_timeout(TICK) {
+                Ok(Event::Head(head)) => response = head,
+                Ok(Event::Bytes(bytes)) => response.body.extend(bytes),
+                Ok(Event::Ended(Ok(()))) => return Ok(response),
+                Ok(Event::Ended(Err(error))) => return Err(self.unreached(&error)),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Err(Fault::new(Trouble::Other, "the request failed")),
+            }
+            if response.body.len() > MOST_BYTES {
+                return Err(Fault::new(Trouble::Other, "the server's answer reached the limit of 32 MiB"));
+            }
+            if ticked.elapsed() >= TICK {
+                shown += self.call.show_lines(&response.body[shown..], partial)?;
+                ticked = Instant::now();
+            }
+        }
+    }
+
+    fn unreached(&self, error: &ureq::Error) -> Fault {
+        let base = self.base;
+        let said = self.without_key(&error.to_string());
+        let io_kind = if let ureq::Error::Io(error) = error { Some(error.kind()) } else { None };
+        match (error, io_kind) {
+            (_, Some(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe)) => {
+                Fault::new(Trouble::ServerError, &format!("{base} dropped the connection ({said})"))
+            }
+            (ureq::Error::Rustls(_) | ureq::Error::Tls(_), _) | (_, Some(ErrorKind::InvalidData)) => {
+                Fault::new(Trouble::Other, &format!("there is no secure connection to {base} ({said})"))
+                    .with_remedy("check that it speaks https, and that this system trusts its certificate")
+            }
+            (ureq::Error::ConnectProxyFailed(_), _) => {
+                Fault::new(Trouble::Other, &format!("the proxy did not connect to {base} ({said})"))
+                    .with_remedy("check HTTPS_PROXY, or name the server in NO_PROXY")
+            }
+            (
+                ureq::Error::Io(_)
+                | ureq::Error::HostNotFound
+                | ureq::Error::ConnectionFailed
+                | ureq::Error::Timeout(_),
+                _,
+            ) => Fault::new(Trouble::NotInstalled, &format!("no server answers at {base} ({said})")),
+            _ => Fault::new(Trouble::Other, &format!("the request to {base} failed ({said})")),
+        }
+    }
+
+    /// Servers echo the key in their errors. This comes before any text is shortened, which could leave half a key.
+    pub fn without_key(&self, message: &str) -> String {
+        self.call.key().map_or_else(|| message.to_owned(), |key| key.hide(message))
+    }
+
+    /// The server's own words on what went wrong.
+    pub fn complaint(&self, response: &Response) -> String {
+        let json = response.json();
+        let body = json.get(0).unwrap_or(&json);
+        let places = [&body["error"]["message"], &body["error"], &body["message"], &body["detail"]];
+        let message = match places.into_iter().find_map(Value::as_str) {
+            Some(message) => message.to_owned(),
+            None if json.is_null() => String::from_utf8_lossy(&response.body).into_owned(),
+            // Written again, so that no escape of the server's own disguises the key.
+            None => json.to_string(),
+        };
+        self.without_key(&message)
+    }
+
+    /// Sorts a response that holds no reply.
+    pub fn fault(&self, response: &Response) -> Fault {
+        let complaint = self.complaint(response);
+        let error = &response.json()["error"];
+        // Some gateways answer 200, and give the real status in the body.
+        let status = match error["code"].as_u64() {
+            Some(code @ 400..600) if response.is_success() => code,
+            _ => response.status.into(),
+        };
+        let fault = |trouble| Fault {
+            retry_after: response.retry_after,
+            ..Fault::new(trouble, &format!("the server answered {status}: {complaint}"))
+        };
+        let is_too_long =
+            error["code"] == "context_length_exceeded" || Fault::from_complaint(&complaint).trouble == Trouble::TooLong;
+        match status {
+            300..=399 => {
+                let target = self.without_key(response.location.as_deref().unwrap_or("another address"));
+                Fault::new(Trouble::Other, &format!("the server redirects to {target}, which is not followed"))
+                    .with_remedy("if you trust that server, give the seat its address")
+            }
+            401 | 403 if self.call.is_stand_in => {
+                fault(Trouble::Other).with_remedy("a stand-in is sent no key; give that agent a seat of its own")
+            }
+            401 | 403 => fault(Trouble::NotLoggedIn)
+                .with_remedy(format!("set {} to a key for that server", key_variable(self.call.seat))),
+            _ if status == 413 || is_too_long => fault(Trouble::TooLong),
+            // No pause brings spent credit back.
+            _ if status == 402 || error["code"] == "insufficient_quota" => {
+                fault(Trouble::Other).with_remedy("add credit to the account")
+            }
+            _ if error["code"] == "content_filter" => fault(Trouble::Refusal),
+            429 => fault(Trouble::RateLimit),
+            408 | 500..600 => fault(Trouble::ServerError),
+            _ => fault(Trouble::Other),
+        }
+    }
+}
+
+/// Stops as soon as nobody listens, which closes the connection and so tells the server to stop too.
+fn exchange(
+    client: &ureq::Agent,
+    request: http::Request<String>,
+    sender: &SyncSender<Event>,
+) -> Result<(), ureq::Error> {
+    let response = if request.body().is_empty() { client.run(request.map(drop))? } else { client.run(request)? };
+    let header = |name: &str| response.headers().get(name)?.to_str().ok();
+    let mut event = Event::Head(Response {
+        status: response.status().as_u16(),
+        body: Vec::new(),
+        retry_after: header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs),
+        location: header("location").map(str::to_owned),
+    });
+    let mut reader = response.into_body().into_reader();
+    let mut buffer = [0; 16 << 10];
+    while sender.send(event).is_ok() {
+        match reader.read(&mut buffer)? {
+            0 => break,
+            length => event = Event::Bytes(buffer[..length].to_vec()),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! What the agent programs share: how one is run and examined, and how its output is read.
+
+use std::io::{ErrorKind, Write};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempPath;
+
+use crate::agents::call::{Call, TICK};
+use crate::agents::fault::{Fault, Trouble};
+use crate::protocol::text;
+use crate::service::doctor::Finding;
+use crate::system::process::{Child, Output};
+use crate::system::{self, process};
+
+const CHECK_PATIENCE: Duration = Duration::from_secs(20);
+
+/// A program that npm installs, and that has a login of its own.
+pub struct Program {
+    pub name: &'static str,
+    pub package: &'static str,
+    pub login: &'static str,
+}
+
+impl Program {
+    pub fn remedy(&self, trouble: Trouble) -> Option<String> {
+        let install = format!("npm install -g {}", self.package);
+        match trouble {
+            Trouble::NotInstalled => Some(format!("install it with `{install}`")),
+            Trouble::TooOld => Some(format!("it is never run with looser flags; update it with `{install}`")),
+            Trouble::NotLoggedIn => Some(format!("log in with `{}`", self.login)),
+            _ => None,
+        }
+    }
+
+    /// What the program prints, if it succeeds.
+    pub fn ask(&self, args: &[&str]) -> Option<String> {
+        let output = process::run(command(self.name).args(args), CHECK_PATIENCE).ok()?;
+        output.succeeded().then(|| output.stdout_text())
+    }
+
+    /// `once_installed` is given the version, and finds out the rest.
+    pub fn examine(&self, once_installed: impl FnOnce(&str) -> Finding) -> Finding {
+        match self.ask(&["--version"]) {
+            Some(version) => once_installed(&text::cut(version.lines().next().unwrap_or_default(), 60)),
+            None => self.not_ready("is not installed", Trouble::NotInstalled),
+        }
+    }
+
+    pub fn not_ready(&self, what: &str, trouble: Trouble) -> Finding {
+        Finding::warn("agent", format!("{} {what}", self.name), self.remedy(trouble).unwrap_or_default())
+    }
+}
+
+pub fn command(program: &str) -> Command {
+    Command::new(which::which(program).unwrap_or_else(|_| program.into()))
+}
+
+/// Runs the program to its end. `partial` finds the text to show in one line of its output.
+pub fn run(
+    call: &Call,
+    command: &mut Command,
+    input: &str,
+    partial: fn(&str) -> Option<String>,
+) -> Result<Output, Fault> {
+    crate::store::git::forget_repository(command.current_dir(call.dir).env("PWD", call.dir));
+    let mut child = Child::start(command, input.into(), true).map_err(|error| {
+        let trouble = if error.kind() == ErrorKind::NotFound { Trouble::NotInstalled } else { Trouble::Other };
+        Fault::new(trouble, &format!("{} did not start: {error}", command.get_program().display()))
+    })?;
+    let (started, mut shown, mut ticked) = (Instant::now(), 0, Instant::now());
+    while !child.is_done() {
+        call.check_time(started)?;
+        child.pump(TICK);
+        // The end of the output would be lost, and with it the reply.
+        if child.output.is_stdout_full() {
+            return Err(Fault::new(Trouble::Other, "its output reached the limit of 32 MiB"));
+        }
+        if ticked.elapsed() >= TICK {
+            shown += call.show_lines(&child.output.stdout[shown..], partial)?;
+            ticked = Instant::now();
+        }
+    }
+    child.end_descendants();
+    Ok(std::mem::take(&mut child.output))
+}
+
+/// A private file for one call, deleted when it is dropped. `name` says what it is for, as in `schema.json`.
+pub fn temporary_file(name: &str, content: &str) -> Result<TempPath, Fault> {
+    let write = || -> std::io::Result<TempPath> {
+        let mut file = tempfile::Builder::new().prefix("debate-").suffix(&format!("-{name}")).tempfile()?;
+        file.write_all(content.as_bytes())?;
+        Ok(file.into_temp_path())
+    };
+    write().map_err(|error| Fault::new(Trouble::Other, &format!("its {name} could not be written: {error}")))
+}
+
+pub fn schema_file(call: &Call) -> Result<Option<TempPath>, Fault> {
+    call.schema.map(|schema| temporary_file("schema.json", &schema.to_string())).transpose()
+}
+
+/// The id of a session, if it is one that can be resumed.
+pub fn session_id(value: &Value) -> Option<String> {
+    string(value).filter(|id| is_uuid(id))
+}
+
+/// Codex would take anything else for the name of a new thread, and any program for a flag.
+pub fn is_uuid(id: &str) -> bool {
+    id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+}
+
+/// The flags that name a new session, or resume one by its id.
+pub fn session_flags(session: Option<&str>) -> [String; 2] {
+    let new = || {
+        let hex = system::random_hex(16);
+        [
+            "--session-id".to_owned(),
+            format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]),
+        ]
+    };
+    session.map_or_else(new, |id| ["--resume".to_owned(), id.to_owned()])
+}
+
+/// Puts an odd number of backslashes before each `@` that `is_live`, so that no `@path` pulls in a file.
+pub fn escape_mentions(prompt: &str, is_live: impl Fn(Option<char>) -> bool) -> String {
+    let mut escaped = String::with_capacity(prompt.len());
+    for c in prompt.chars() {
+        if c == '@'
+            && is_live(escaped.chars().next_back())
+            && (escaped.len() - escaped.trim_end_matches('\\').len()).is_multiple_of(2)
+        {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
+/// The JSON objects in a program's output, on one line each or spread over many, with other text between them.
+pub fn objects(output: &[u8]) -> Vec<Value> {
+    let text = String::from_utf8_lossy(output);
+    let (mut found, mut rest) = (Vec::new(), text.as_ref());
+    while !rest.is_empty() {
+        let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+        match rest.starts_with(['{', '[']).then(|| stream.next()).flatten() {
+            Some(Ok(Value::Array(values))) => found.extend(values),
+            Some(Ok(value)) => found.push(value),
+            _ => {}
+        }
+        rest = rest[stream.byte_offset()..].split_once('\n').map_or("", |(_, after)| after);
+    }
+    found
+}
+
+pub fn string(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_run_of_backslashes_brings_a_mention_back_to_life() {
+        assert_eq!(escape_mentions(r"@a \@b \\@c d@e", |_| true), r"\@a \@b \\\@c d\@e");
+    }
+
+    #[test]
+    fn objects_are_found_among_other_output() {
+        let found = objects(b"warning {x\n{\"a\":1}\n{broken\n{\n  \"b\": {\n\"c\":2}\n}\nbye");
+        assert_eq!(found, [serde_json::json!({"a": 1}), serde_json::json!({"b": {"c": 2}})]);
+    }
+}

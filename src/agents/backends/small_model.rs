@@ -1,0 +1,87 @@
+//! A tighter schema for a model so small that it would ramble until its context is full.
+//!
+//! Strings are bounded in sentences. A bound in characters would close them in the middle of a word.
+
+use serde_json::Value;
+
+const LEAST_PARAMETERS_OF_A_LARGE_MODEL: u64 = 2_000_000_000;
+const MOST_SENTENCES: usize = 3;
+const MOST_ITEMS: u64 = 3;
+/// Ends a sentence that never does.
+pub const MOST_TOKENS: u64 = 1536;
+/// The pattern is matched against a string's JSON, so it must rule out what JSON escapes. The dot in `2.1` ends nothing.
+const SENTENCE: &str = r#"([^.!?"\\\x00-\x1f]|[.][0-9a-z])+"#;
+
+pub fn is_small(parameters: u64) -> bool {
+    (1..LEAST_PARAMETERS_OF_A_LARGE_MODEL).contains(&parameters)
+}
+
+pub fn bounded(schema: &Value) -> Value {
+    let mut schema = schema.clone();
+    bound(&mut schema);
+    schema
+}
+
+fn bound(schema: &mut Value) {
+    let Some(fields) = schema.as_object_mut() else { return };
+    let types = fields.get("type").cloned().unwrap_or_default();
+    let allows = |kind: &str| types == kind || types.as_array().is_some_and(|types| types.contains(&kind.into()));
+    if allows("string") && !["enum", "const", "pattern"].iter().any(|word| fields.contains_key(*word)) {
+        let pattern = format!("^({SENTENCE}[.!?] ){{0,{}}}{SENTENCE}[.!?]?$", MOST_SENTENCES - 1);
+        fields.insert("pattern".to_owned(), pattern.into());
+    }
+    if allows("array") {
+        fields.entry("maxItems").or_insert(MOST_ITEMS.into());
+    }
+    for (word, inner) in fields {
+        match (word.as_str(), inner) {
+            ("properties", Value::Object(properties)) => properties.values_mut().for_each(bound),
+            ("anyOf", Value::Array(choices)) => choices.iter_mut().for_each(bound),
+            ("items", items) => bound(items),
+            _ => {}
+        }
+    }
+}
+
+/// Whether the bound closed some string of the reply at a dot that ended no sentence, as in `e.g.` or `steps: 1.`
+pub fn was_stopped_short(reply: &str) -> bool {
+    serde_json::from_str(reply).is_ok_and(|reply| has_short_string(&reply))
+}
+
+fn has_short_string(value: &Value) -> bool {
+    match value {
+        Value::String(text) => {
+            let sentences: Vec<&str> =
+                text.split(". ").flat_map(|part| part.split("! ")).flat_map(|part| part.split("? ")).collect();
+            let Some(last) = sentences.get(MOST_SENTENCES - 1).and_then(|last| last.strip_suffix('.')) else {
+                return false;
+            };
+            let (before, word) = last.rsplit_once([' ', '(']).unwrap_or(("", last));
+            let starts_a_list_item = word.parse::<u8>().is_ok() && (before.is_empty() || before.ends_with(':'));
+            starts_a_list_item || ["e.g", "i.e", "vs", "cf"].contains(&word)
+        }
+        Value::Array(items) => items.iter().any(has_short_string),
+        Value::Object(fields) => fields.values().any(has_short_string),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_string_that_had_to_end_counts_as_stopped_short() {
+        for (text, expected) in [
+            ("One. Two. Use a lock, e.g.", true),
+            ("Do this: 1. Lock. 2.", true),
+            ("One. Two. I agree with 2.1.", false),
+            ("One. Two. The limit is 5.", false),
+            ("2.", false),
+        ] {
+            assert_eq!(was_stopped_short(&json!({"points": [{"why": text}]}).to_string()), expected, "{text}");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Whether the seats' agents can do what the options ask, found out before anything starts.
+
+use super::access::{Access, key_variable};
+use super::backends::Agent;
+use super::reach::Reach;
+use super::seat::Seat;
+use crate::error::{Error, Result};
+
+/// Refuses what could only fail later.
+pub fn check(seats: &[Seat], stand_in: Option<&Agent>, reach: &Reach, access: &Access) -> Result<()> {
+    for seat in seats {
+        if seat.agent.abilities().needs_model && seat.model.is_none() {
+            return Err(Error::usage(format!("{}'s `{}:` agent needs a model", seat.name, seat.agent.label()))
+                .hint(format!("add `--model {}=MODEL`", seat.name)));
+        }
+    }
+    if stand_in.is_some_and(|agent| agent.abilities().needs_model) && seats.iter().all(|seat| seat.model.is_none()) {
+        return Err(Error::usage("that stand-in needs a model")
+            .hint("it takes the one of the seat that it stands in for: add `--model SEAT=MODEL`"));
+    }
+    check_keys(seats, access)?;
+    let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
+    if agents.any(|agent| !agent.abilities().has_tools) {
+        reach.attached_texts()?;
+    }
+    Ok(())
+}
+
+fn check_keys(seats: &[Seat], access: &Access) -> Result<()> {
+    for seat in seats.iter().filter(|seat| seat.agent.abilities().takes_key) {
+        let variable = key_variable(&seat.name);
+        if let Some(other) = seats.iter().find(|other| other.name != seat.name && key_variable(&other.name) == variable)
+        {
+            return Err(Error::usage(format!("{} and {} would share the key in {variable}", seat.name, other.name))
+                .hint("give the seats names that differ in a letter or a digit"));
+        }
+        if access.key(&seat.name).is_some_and(|key| !key.fits_a_header()) {
+            return Err(Error::usage(format!("{variable} holds a character that no key has"))
+                .hint("set it again, to the key alone"));
+        }
+    }
+    Ok(())
+}
+
+/// The options that will have no effect on some seat.
+pub fn notices(seats: &[Seat], reach: &Reach, limits_cost: bool) -> Vec<String> {
+    let mut notices = Vec::new();
+    for seat in seats {
+        let (name, label, abilities) = (&seat.name, seat.agent.label(), seat.agent.abilities());
+        if seat.effort.is_some() && !abilities.takes_effort {
+            notices.push(format!("{label} has no setting for effort, so {name}'s has no effect"));
+        }
+        if seat.model.is_some() && seat.model.as_deref() != seat.model() {
+            notices.push(format!("{name}'s agent names its own model, so --model has no effect on it"));
+        }
+        if !abilities.has_tools && (reach.web || reach.dir.is_some()) {
+            notices.push(format!(
+                "{name} has no tools, so --dir and --web do not reach it; --attach gives it a file's text"
+            ));
+        }
+    }
+    if limits_cost && seats.iter().any(|seat| !seat.agent.abilities().reports_cost) {
+        let reporting = Agent::programs().into_iter().filter(|agent| agent.abilities().reports_cost);
+        let names = reporting.map(|agent| agent.label()).collect::<Vec<_>>().join(" or ");
+        notices
+            .push(format!("only {names} reports its cost, so --max-cost does not count the others; --max-turns does"));
+    }
+    notices
+}

@@ -1,0 +1,43 @@
+//! What the agents may read.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::protocol::secrets;
+use crate::system::files;
+
+/// The most attached text, in all, that is put in a prompt.
+pub const ATTACHED_BYTES: usize = 256 << 10;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reach {
+    pub web: bool,
+    /// By default, an empty private directory.
+    pub dir: Option<PathBuf>,
+    pub attachments: Vec<PathBuf>,
+}
+
+impl Reach {
+    /// Each attached file's text, with keys and tokens redacted, for an agent that cannot read files itself.
+    pub fn attached_texts(&self) -> Result<Vec<(PathBuf, String)>> {
+        let why = format!("a model without tools is sent the files' text, up to {} KiB in all", ATTACHED_BYTES >> 10);
+        let mut texts = Vec::new();
+        let mut total = 0;
+        for path in &self.attachments {
+            let text = files::read_text(path, ATTACHED_BYTES).map_err(|error| error.hint(&why))?;
+            if text.contains('\0') {
+                return Err(Error::refused("encoding", format!("{} is not text", path.display())).hint(why));
+            }
+            total += text.len();
+            if total > ATTACHED_BYTES {
+                let message = format!("with {}, the attached files are too large", path.display());
+                return Err(Error::refused("limit", message).hint(why));
+            }
+            texts.push((path.clone(), secrets::redact(&text).into_owned()));
+        }
+        Ok(texts)
+    }
+}
