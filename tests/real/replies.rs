@@ -90,6 +90,16 @@ fn a_reply_that_was_cut_off_is_a_fault() {
 }
 
 #[test]
+fn a_claude_that_lacks_structured_output_goes_by_the_prompt() {
+    let Some(mut caller) = Caller::new("a_claude_that_lacks_structured_output_goes_by_the_prompt") else { return };
+    let lines = "case \"$*\" in *--json-schema*) echo \"error: unknown option '--json-schema'\" >&2; exit 1 ;; esac
+        echo '{\"is_error\":false,\"result\":\"MOVE: accept\"}'";
+    caller.world.script("bin/claude", lines);
+    caller.rig.machine = caller.world.machine("older");
+    assert_eq!(caller.call(json!({"program": "claude"}), [])["text"], "MOVE: accept");
+}
+
+#[test]
 fn claude_gives_a_whole_move_or_none() {
     let Some(caller) = Caller::new("claude_gives_a_whole_move_or_none") else { return };
     let claude = |steps: Vec<Step>| caller.call(json!({"program": "claude"}), steps);

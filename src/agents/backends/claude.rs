@@ -94,6 +94,16 @@ fn command(call: &Call, safety: &[&str]) -> Command {
 }
 
 fn call_with(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
+    match run(call, safety) {
+        // An older version goes by the prompt alone.
+        Err(fault) if fault.trouble == Trouble::TooOld && fault.cause.contains("--json-schema") => {
+            run(&Call { schema: None, ..*call }, safety)
+        }
+        result => result,
+    }
+}
+
+fn run(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
     let prompt = escape_mentions(call.prompt, |before| before.is_none_or(|c| !c.is_ascii_alphanumeric()));
     let output = program::run(call, &mut command(call, safety), &prompt, partial)?;
     let events = objects(&output.stdout);
@@ -117,17 +127,19 @@ fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fa
     if result["stop_reason"] == "refusal" {
         return Err(Fault::new(Trouble::Refusal, &format!("the model refused: {text}")));
     }
+    let is_cut = result["stop_reason"] == "max_tokens" || result["api_error"] == "max_output_tokens";
+    if let Some(attempt) = events.iter().flat_map(blocks).rfind(|block| block["name"] == OUTPUT_TOOL) {
+        if is_cut || attempt["input"].get("__unparsedToolInput").is_some() {
+            return Err(Fault::new(Trouble::CutOff, "the reply was cut off, or broken, in the middle of its JSON"));
+        }
+        // It did not fit the schema. Whoever reads the move can say better what is wrong with it, if anything is.
+        return Ok(attempt["input"].to_string());
+    }
     if let Some(interrupted) = first_interruption(events) {
         return interrupted;
     }
-    if result["stop_reason"] == "max_tokens" || result["api_error"] == "max_output_tokens" {
+    if is_cut {
         return Err(Fault::cut_off("the output limit"));
-    }
-    if result["subtype"] == "error_max_structured_output_retries" {
-        // Whoever reads the move can say better than the schema what is wrong with it, if anything is.
-        if let Some(attempt) = events.iter().flat_map(blocks).rfind(|block| block["name"] == OUTPUT_TOOL) {
-            return Ok(attempt["input"].to_string());
-        }
     }
     if result["is_error"] != true && output.succeeded() {
         return Ok(text);

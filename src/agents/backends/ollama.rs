@@ -114,9 +114,9 @@ pub fn chat(call: &Call, server: &Server, model: &str) -> Result<Answer, Fault> 
     });
     if let Some(schema) = call.schema {
         request["format"] = if known.is_small { small_model::bounded(schema) } else { schema.clone() };
-        if known.is_small {
-            request["options"]["num_predict"] = small_model::MOST_TOKENS.into();
-        }
+    }
+    if known.is_small {
+        request["options"]["num_predict"] = small_model::MOST_TOKENS.into();
     }
     let bytes = call.prompt.len() as u64;
     // No token is shorter than a byte, so a context beyond this would not help.

@@ -7,7 +7,7 @@ use serde_json::Value;
 const LEAST_PARAMETERS_OF_A_LARGE_MODEL: u64 = 2_000_000_000;
 const MOST_SENTENCES: usize = 3;
 const MOST_ITEMS: u64 = 3;
-/// Ends a sentence that never does.
+/// Ends a sentence that never does, and a reply that has no schema.
 pub const MOST_TOKENS: u64 = 1536;
 /// The pattern is matched against a string's JSON, so it must rule out what JSON escapes. The dot in `2.1` ends nothing.
 const SENTENCE: &str = r#"([^.!?"\\\x00-\x1f]|[.][0-9a-z])+"#;
