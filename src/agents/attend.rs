@@ -1,21 +1,19 @@
 //! The loop behind `attend` and `run`: wait, prompt, call, check, record, until the debate ends.
 
-use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use super::access::Access as ServerAccess;
-use super::backends::Agent;
 use super::conversation::Conversation;
 use super::fault::{Choice, Fault, Trouble};
 use super::host::Host;
-use super::reach::Reach;
-use super::seat::{Memory, Seat, moment};
+use super::memory::Memory;
+use super::options::Options;
+use super::plan::Plan;
+use super::seat::Seat;
+use super::signing::{self, Signing};
 use super::usage::Usage;
-use super::{options, reply};
 use crate::error::{Error, Failure, Result};
-use crate::protocol::block::attribute_value;
-use crate::protocol::ledger::Ledger;
+use crate::moves::Verb;
 use crate::protocol::{Kind, Record, Standing};
 use crate::service::people::Answer;
 use crate::service::speak::Move;
@@ -24,36 +22,6 @@ use crate::system::files::{Access, Lock};
 
 /// A free debate has no cap on rounds, so its loop needs one.
 pub const FREE_TURNS_PER_SEAT: u32 = 10;
-/// Refusals that a better reply would not meet.
-const REPLY_FAULTS: [&str; 7] = ["template", "format", "limit", "summary", "decision", "acceptance", "rounds"];
-
-#[derive(Debug, Clone)]
-pub struct Limits {
-    pub retries: usize,
-    pub pauses: Vec<Duration>,
-    pub call_timeout: Duration,
-    pub max_turns: Option<u32>,
-    pub max_cost: Option<f64>,
-    /// Holds each seat's empty working directory.
-    pub private_root: PathBuf,
-    pub access: ServerAccess,
-}
-
-#[derive(Debug, Clone)]
-pub struct Plan {
-    pub seats: Vec<Seat>,
-    pub reach: Reach,
-    pub limits: Limits,
-    pub stand_in: Option<Agent>,
-    /// Keeps the seats after the end, in case the debate is reopened.
-    pub stay: bool,
-    /// Whether a question with nobody here to answer it is waited out.
-    pub waits_for_answers: bool,
-    /// At a stall or the cap the seats go on to an unresolved end, and the user is not asked.
-    pub no_tie_break: bool,
-    /// The command that takes the debate up again.
-    pub resume: String,
-}
 
 pub struct Attended {
     pub record: Record,
@@ -139,7 +107,7 @@ impl Session<'_> {
                 _ if due.is_empty() => false,
                 _ => {
                     debate.require_undamaged()?;
-                    self.take_turns(&record, &due).map(|()| true)?
+                    self.take_turns(&debate, &record, &due).map(|()| true)?
                 }
             };
             debate = if acted { self.service.local(&self.slug)? } else { self.wait_for_change(&debate, standings[0])? };
@@ -158,17 +126,17 @@ impl Session<'_> {
     }
 
     /// Several seats are due only while openings are sealed, and then they are called at once.
-    fn take_turns(&mut self, record: &Record, due: &[usize]) -> Result<()> {
+    fn take_turns(&mut self, debate: &Debate, record: &Record, due: &[usize]) -> Result<()> {
         let name = self.memories[due[0]].seat.name.clone();
-        let ledger = Ledger::of(record);
-        let is_forced = options::options(record, &name).moves == [Kind::Question];
-        if let Some(why) = options::tie(record, &ledger, &name).filter(|_| is_forced || !self.plan.no_tie_break) {
+        let options = Options::of_record(record, &name);
+        let is_forced = options.moves == [Verb::Ask];
+        if let Some(why) = options.tie.filter(|_| is_forced || !self.plan.no_tie_break) {
             let asked = self.service.ask_points(&self.slug, &name, Some(why), false);
-            return asked.map(drop).or_else(|error| if self.has_moved_on(record) { Ok(()) } else { Err(error) });
+            return asked
+                .map(drop)
+                .or_else(|error| if signing::has_moved_on(self.service, record) { Ok(()) } else { Err(error) });
         }
-        self.memories
-            .iter_mut()
-            .for_each(|memory| drop(memory.pending.take_if(|pending| pending.moment != moment(record))));
+        self.memories.iter_mut().for_each(|memory| drop(memory.pending.take_if(|pending| !pending.still_fits(record))));
         let unpaid: Vec<usize> = due.iter().copied().filter(|&seat| self.memories[seat].pending.is_none()).collect();
         if !unpaid.is_empty() {
             self.check_budget(&name)?;
@@ -185,10 +153,19 @@ impl Session<'_> {
             result.map_or_else(|fault| faults.push((seat, fault)), |usage| self.usage.add(&usage));
         }
         for &seat in due {
-            if self.memories[seat].pending.is_some() {
-                faults.extend(self.record_reply(record, seat)?.err().map(|fault| (seat, fault)));
+            let mut signing = Signing {
+                service: self.service,
+                debate,
+                conversation: &conversation,
+                memory: &mut self.memories[seat],
+                usage: &mut self.usage,
+            };
+            match signing.sign_pending()? {
+                Ok(is_signed) => self.turns += u32::from(is_signed),
+                Err(fault) => faults.push((seat, fault)),
             }
         }
+        faults.iter().for_each(|(_, fault)| self.usage.add(&fault.usage));
         faults.into_iter().try_for_each(|(seat, fault)| self.handle(seat, &fault))
     }
 
@@ -205,80 +182,6 @@ impl Session<'_> {
             host: self.host,
             few_turns_left,
         }
-    }
-
-    fn has_moved_on(&self, record: &Record) -> bool {
-        let now = self.service.local(&self.slug).and_then(|debate| self.service.record(&debate));
-        now.is_ok_and(|now| moment(&now) != moment(record) || now.state.question != record.state.question)
-    }
-
-    /// A malformed reply is shown, and asked for again once.
-    fn record_reply(&mut self, record: &Record, seat: usize) -> Result<Result<(), Fault>> {
-        let Some(refusal) = self.try_pending(record, seat)? else { return Ok(Ok(())) };
-        let conversation = self.conversation(record);
-        let result = conversation.ask(&mut self.memories[seat], Some(&refusal));
-        let outcome = match result {
-            Ok(usage) => {
-                self.usage.add(&usage);
-                self.try_pending(record, seat)?.map_or(Ok(()), |again| {
-                    Err(Fault::new(
-                        Trouble::Malformed,
-                        &format!("two replies were refused: {}", again.lines().next().unwrap_or_default()),
-                    ))
-                })
-            }
-            Err(fault) => Err(fault),
-        };
-        self.forget_pending(seat).map(|()| outcome)
-    }
-
-    /// Returns why the reply was refused, if a better one could pass.
-    fn try_pending(&mut self, record: &Record, seat: usize) -> Result<Option<String>> {
-        let memory = self.memories[seat].clone();
-        let (name, Some(pending)) = (&memory.seat.name, &memory.pending) else { return Ok(None) };
-        if memory.restarted {
-            self.note(
-                name,
-                "recovery",
-                &format!("{name}'s conversation had expired, so it started again from a compressed history."),
-            )?;
-            self.memories[seat].restarted = false;
-        }
-        let spoken = reply::read(&pending.text, name).map_err(|why| Error::refused("format", why));
-        let spoken = spoken.map(|spoken| Move {
-            moves_read: Some(record.state.moves),
-            attrs: attributes(&memory.seat, &pending.usage),
-            ..spoken
-        });
-        match spoken.and_then(|spoken| self.service.speak(&self.slug, &spoken)) {
-            Ok(written) if written.retry => return Ok(Some("it only repeats the debate's last block".to_owned())),
-            Ok(written) => {
-                self.turns += 1;
-                written.undelivered.iter().for_each(|error| {
-                    self.host.notice(&format!("{name}'s turn is safe here, and not delivered yet: {error}"))
-                });
-                if !pending.usage.denied.is_empty() {
-                    self.host.notice(&format!("{name} was denied these tools: {}", pending.usage.denied.join(", ")));
-                }
-            }
-            Err(error) if error.failure == Failure::Refused && self.has_moved_on(record) => {
-                self.host.notice(&error.full_text())
-            }
-            Err(error) if REPLY_FAULTS.contains(&error.code) || error.code == "seal" => {
-                let shown = crate::protocol::secrets::redact(&pending.text);
-                let quoted: String =
-                    shown[..shown.floor_char_boundary(4000)].lines().map(|line| format!("\n  │ {line}")).collect();
-                self.host.notice(&format!("{name}'s reply was not recorded, since {error}:{quoted}"));
-                return Ok(Some(error.message));
-            }
-            Err(error) => return Err(error),
-        }
-        self.forget_pending(seat).map(|()| None)
-    }
-
-    fn forget_pending(&mut self, seat: usize) -> Result<()> {
-        self.memories[seat].pending = None;
-        self.memories[seat].save(self.service.store.dir(), &self.slug)
     }
 
     fn check_budget(&self, name: &str) -> Result<()> {
@@ -307,13 +210,10 @@ impl Session<'_> {
                     agent.label()
                 );
                 self.note(&seat.name, "stand-in", &text)?;
-                self.memories[index] = Memory {
-                    seat: seat.with_stand_in(agent),
-                    session: None,
-                    seen: None,
-                    ..self.memories[index].clone()
-                };
-                return self.forget_pending(index);
+                let memory = &mut self.memories[index];
+                memory.forget_session();
+                (memory.seat, memory.pending) = (seat.with_stand_in(agent), None);
+                return memory.save(self.service.store.dir(), &self.slug);
             }
         }
         let choice = if let Trouble::Abandoned(choice) = fault.trouble {
@@ -347,13 +247,8 @@ impl Session<'_> {
         self.service.answer(&self.slug, &answer).map(drop)
     }
 
-    /// Notes let the other side see why a seat is silent or different.
     fn note(&self, name: &str, kind: &str, text: &str) -> Result<()> {
-        let written = self
-            .service
-            .speak(&self.slug, &Move { force: true, ..Move::new(Kind::Note, name, text) }.with("kind", kind))?;
-        written.undelivered.iter().for_each(|error| self.host.notice(&error.full_text()));
-        Ok(())
+        signing::note(self.service, self.host, &self.slug, Move::new(Kind::Note, name, text).with("kind", kind))
     }
 }
 
@@ -368,18 +263,4 @@ pub fn failure(seat: &Seat, fault: &Fault) -> Error {
         Trouble::TimedOut => error.hint("--call-timeout allows more time"),
         _ => error,
     }
-}
-
-fn attributes(seat: &Seat, usage: &Usage) -> Vec<(String, String)> {
-    let attributes = [
-        ("agent", Some(seat.agent.label().to_owned())),
-        ("model", usage.model.as_deref().map(attribute_value).filter(|model| !model.is_empty())),
-        ("effort", seat.effort.clone()),
-        ("tokens-in", usage.tokens_in.map(|tokens| tokens.to_string())),
-        ("tokens-out", usage.tokens_out.map(|tokens| tokens.to_string())),
-        ("cost", usage.cost.map(|cost| format!("{cost:.4}"))),
-        ("denied", (!usage.denied.is_empty()).then(|| usage.denied.len().to_string())),
-        ("stand-in", seat.stands_in_for.clone()),
-    ];
-    attributes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
 }

@@ -5,15 +5,25 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Instant;
 
-use super::attend::Limits;
-use super::call::Call;
+use serde_json::Value;
+
+use super::call::{Answer, Call};
 use super::fault::{Choice, Fault, Trouble};
 use super::host::Host;
-use super::prompt::{self, Briefing, Channel};
-use super::seat::{Memory, Pending, moment};
+use super::memory::{Memory, Pending, moment};
+use super::plan::Limits;
+use super::prompt::{self, Again, Briefing, Channel, Files, HISTORY_BYTES, Recall, Scene};
+use super::replies;
 use super::usage::Usage;
-use crate::protocol::Record;
+use crate::moves::Verb;
+use crate::moves::schema::{self, Moment};
+use crate::protocol::point::PointId;
+use crate::protocol::{Format, Record};
 use crate::system::platform;
+
+/// With more live points than this, a schema does not list their ids.
+const MOST_IDS_IN_A_SCHEMA: usize = 100;
+const QUOTED_REPLY_BYTES: usize = 16 << 10;
 
 pub struct Conversation<'a> {
     pub store_dir: &'a Path,
@@ -23,58 +33,147 @@ pub struct Conversation<'a> {
     pub few_turns_left: bool,
 }
 
+/// Why the agent is asked a second time.
+pub struct Complaint {
+    pub why: String,
+    /// The first reply could be signed, should the second be worse.
+    pub keeps_first: bool,
+}
+
 impl Conversation<'_> {
     /// Leaves a reply in `memory.pending`, on disk before this returns, so that no crash makes anyone pay for it twice.
-    pub fn ask(&self, memory: &mut Memory, refusal: Option<&str>) -> Result<Usage, Fault> {
-        let name = memory.seat.name.clone();
-        let mut retries = 0;
-        let answer = loop {
-            self.host.busy(&name, Some(&format!("{name} is thinking")));
-            let result = self.call(memory, refusal);
-            self.host.busy(&name, None);
-            match result {
-                Ok(answer) => break answer,
-                Err(fault) if fault.trouble == Trouble::Expired && memory.session.is_some() => {
-                    (memory.session, memory.seen, memory.totals, memory.restarted) =
-                        (None, None, Usage::default(), true);
-                }
-                Err(fault) if fault.trouble.is_transient() && retries < self.limits.retries => {
-                    let pause =
-                        self.limits.pauses.get(retries).or(self.limits.pauses.last()).copied().unwrap_or_default();
-                    let pause = pause.max(fault.retry_after.unwrap_or_default().min(self.limits.call_timeout));
-                    let what = if fault.trouble == Trouble::RateLimit { "a rate limit" } else { "a server error" };
-                    self.host.notice(&format!("{name} hit {what}, and is tried again in {} s", pause.as_secs_f64()));
-                    thread::sleep(pause);
-                    retries += 1;
-                }
-                Err(fault) => return Err(fault),
+    pub fn ask(&self, memory: &mut Memory, complaint: Option<&Complaint>) -> Result<Usage, Fault> {
+        let (answer, tells, unfinished) = match self.call_with_patience(memory, complaint) {
+            Ok((answer, tells)) => {
+                (memory.shown, memory.seen) = (self.record.tip.clone(), None);
+                memory.session = answer.session.clone();
+                (answer, tells, None)
             }
+            Err(fault) if complaint.is_none() && matches!(fault.trouble, Trouble::CutOff | Trouble::OnlyReasoning) => {
+                let why = format!("{}; send a shorter reply, and think less before it", fault.cause);
+                (Answer { usage: *fault.usage, ..Answer::default() }, Vec::new(), Some(why))
+            }
+            Err(fault) => return Err(fault),
         };
-        memory.seen = answer.session.as_ref().map(|_| self.record.state.blocks);
-        memory.session = answer.session;
         // A refused reply was paid for too, and the turn that replaces it carries both.
-        let mut usage =
-            memory.pending.take().filter(|_| refusal.is_some()).map(|refused| refused.usage).unwrap_or_default();
+        let before = memory.pending.take().filter(|_| complaint.is_some()).unwrap_or_default();
+        let mut usage = before.usage;
         usage.add(&answer.usage);
-        memory.pending = Some(Pending { moment: moment(self.record), text: answer.text, usage });
+        let first = complaint.filter(|complaint| complaint.keeps_first).map(|_| before.text);
+        let (moment, is_second) = (moment(self.record), complaint.is_some());
+        memory.pending = Some(Pending { moment, text: answer.text, usage, tells, unfinished, is_second, first });
         if let Err(error) = memory.save(self.store_dir, &self.record.header.slug) {
-            self.host.notice(&format!("{name}'s reply could not be saved for a resume: {error}"));
+            self.host.notice(&format!("{}'s reply could not be saved for a resume: {error}", memory.seat.name));
         }
         Ok(answer.usage)
     }
 
-    fn call(&self, memory: &mut Memory, refusal: Option<&str>) -> Result<super::call::Answer, Fault> {
-        let seat = &memory.seat;
-        let briefing = Briefing {
-            channel: Channel::Headless,
-            seen: memory.seen,
-            with_history: memory.seen.is_none(),
-            web: memory.reach.web,
-            stand_in: seat.stands_in_for.is_some(),
-            attachments: memory.reach.attachments.clone(),
-            few_turns_left: self.few_turns_left,
-            refusal: refusal.map(str::to_owned),
+    /// Tries again for as long as a fault has a cure of its own.
+    fn call_with_patience(
+        &self,
+        memory: &mut Memory,
+        complaint: Option<&Complaint>,
+    ) -> Result<(Answer, Vec<String>), Fault> {
+        let name = memory.seat.name.clone();
+        let (mut retries, mut budgets) = (0, &HISTORY_BYTES[..]);
+        loop {
+            let scene = Scene::of_record(self.record, &name, memory.recall_of(self.record));
+            let prompt = prompt::build(&scene, &self.briefing(memory, complaint, budgets[0])?);
+            let schema = self.schema(memory, &scene, complaint);
+            self.host.busy(&name, Some(&format!("{name} is thinking")));
+            let result = self.call(memory, &prompt.text, schema.as_ref());
+            self.host.busy(&name, None);
+            let fault = match result {
+                Ok(answer) => return Ok((answer, prompt.tells)),
+                Err(fault) => fault,
+            };
+            let history_bytes: usize = scene.earlier.iter().map(|shown| shown.text.len()).sum();
+            let shorter = budgets.iter().skip(1).position(|budget| *budget < history_bytes);
+            match (fault.trouble, shorter) {
+                (Trouble::Expired | Trouble::TooLong, _) if memory.session.is_some() => {
+                    memory.forget_session();
+                    memory.restarted = true;
+                }
+                (Trouble::TooLong, Some(next)) => {
+                    self.host
+                        .notice(&format!("the prompt is too long for {name}'s model, so its history is shortened"));
+                    budgets = &budgets[next + 1..];
+                }
+                (trouble, _) if trouble.is_transient() && retries < self.limits.retries => {
+                    self.pause(&name, &fault, retries);
+                    retries += 1;
+                }
+                _ => return Err(fault),
+            }
+        }
+    }
+
+    fn pause(&self, name: &str, fault: &Fault, retries: usize) {
+        let pause = self.limits.pauses.get(retries).or(self.limits.pauses.last()).copied().unwrap_or_default();
+        let pause = pause.max(fault.retry_after.unwrap_or_default().min(self.limits.call_timeout));
+        let what = if fault.trouble == Trouble::RateLimit { "a rate limit" } else { "a server error" };
+        self.host.notice(&format!("{name} hit {what}, and is tried again in {} s", pause.as_secs_f64()));
+        thread::sleep(pause);
+    }
+
+    fn briefing(
+        &self,
+        memory: &Memory,
+        complaint: Option<&Complaint>,
+        history_bytes: usize,
+    ) -> Result<Briefing, Fault> {
+        let (can, reach) = (memory.seat.agent.abilities(), &memory.reach);
+        let files = match can.has_tools {
+            true => Files::Paths(reach.attachments.clone()),
+            false => Files::Texts(reach.attached_texts().map_err(|error| Fault::new(Trouble::Other, &error.message))?),
         };
+        let has_forgotten = matches!(memory.recall_of(self.record), Recall::Nothing);
+        let reply = memory.pending.as_ref().filter(|pending| has_forgotten && !pending.text.is_empty());
+        // An echo would only be echoed again.
+        let reply = reply.filter(|pending| !pending.tells.iter().any(|tell| pending.text.contains(tell)));
+        let reply =
+            reply.map(|pending| pending.text[..pending.text.floor_char_boundary(QUOTED_REPLY_BYTES)].to_owned());
+        let may_be_a_script = !can.enforces_schema && !can.remembers;
+        Ok(Briefing {
+            channel: Channel::Headless {
+                has_tools: can.has_tools,
+                enforces_schema: can.enforces_schema,
+                may_be_a_script,
+            },
+            history_bytes,
+            web: reach.web,
+            in_project: reach.dir.is_some(),
+            stand_in: memory.seat.stands_in_for.is_some(),
+            files,
+            few_turns_left: self.few_turns_left,
+            again: complaint.map(|complaint| Again { why: complaint.why.clone(), reply }),
+        })
+    }
+
+    /// An agent with a session gets the same schema on every call, which keeps its prompt cache.
+    fn schema(&self, memory: &Memory, scene: &Scene, complaint: Option<&Complaint>) -> Option<Value> {
+        let (header, can) = (&self.record.header, memory.seat.agent.abilities());
+        if header.format == Format::V1 && header.mode.is_structured() {
+            return None;
+        }
+        let marks = self.record.state.typed.iter().flat_map(|typed| typed.tally.marks());
+        let live: Vec<_> = marks.filter(|mark| mark.status.is_live()).collect();
+        if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
+            return Some(schema::for_a_model(header.mode));
+        }
+        // A second reply is held to the move that the first one chose.
+        let chosen = complaint.and(memory.pending.as_ref()).and_then(replies::verb);
+        let chosen = chosen.filter(|verb| scene.options.may(*verb) && !matches!(verb, Verb::Accept | Verb::Summarize));
+        let verbs = chosen.map_or(scene.options.moves.clone(), |verb| vec![verb]);
+        let seat = header.seat(&memory.seat.name).unwrap_or(0);
+        let ids = |own: bool| {
+            live.iter().filter(|mark| mark.is_by(seat) == own).map(|mark| mark.id).collect::<Vec<PointId>>()
+        };
+        Some(schema::narrowed(header.mode, &Moment { verbs: &verbs, own: &ids(true), others: &ids(false) }))
+    }
+
+    fn call(&self, memory: &mut Memory, prompt: &str, schema: Option<&Value>) -> Result<Answer, Fault> {
+        let seat = &memory.seat;
         let started = Instant::now();
         let progress = |text: &str| {
             self.host.partial(&seat.name, text);
@@ -89,9 +188,9 @@ impl Conversation<'_> {
             effort: seat.effort.as_deref(),
             is_stand_in: seat.stands_in_for.is_some(),
             access: &self.limits.access,
-            schema: None,
+            schema,
             reach: &memory.reach,
-            prompt: &prompt::build(self.record, &seat.name, &briefing),
+            prompt,
             session: memory.session.as_deref(),
             dir: &memory.reach.dir.clone().map_or_else(|| self.private_dir(&seat.name), Ok)?,
             timeout: self.limits.call_timeout,

@@ -1,56 +1,91 @@
 //! The moves that are open to a seat, and when the user must break a tie instead.
 
+use crate::moves::Verb;
 use crate::protocol::format::v1::ledger::Reading;
-use crate::protocol::ledger::Ledger;
-use crate::protocol::{Kind, Record, Standing, limits, rules};
+use crate::protocol::format::v2::tally::Tally;
+use crate::protocol::{Header, Record, Standing, State, limits, rules};
 
 pub struct Options {
     /// Empty unless it is the seat's turn.
-    pub moves: Vec<Kind>,
+    pub moves: Vec<Verb>,
     /// How many points the seat holds.
-    pub held: u32,
+    pub held: usize,
+    /// Why the seat should turn to the user now rather than go on.
+    pub tie: Option<&'static str>,
+}
+
+/// What the options depend on, however the format keeps its points.
+struct Points {
+    held: usize,
+    any_open: bool,
+    is_stalled: bool,
+    /// The seat's own verdicts could leave nothing open.
+    can_be_settled: bool,
 }
 
 impl Options {
-    pub fn may_concede(&self) -> bool {
-        self.moves.iter().any(|kind| matches!(kind, Kind::Summary | Kind::Acceptance))
+    pub fn of_record(record: &Record, name: &str) -> Self {
+        if let Some(typed) = &record.state.typed {
+            return Self::of_tally(&record.header, &record.state, &typed.tally, name);
+        }
+        let reading = Reading::of(record);
+        let (held, ledger) = (reading.held_by(name) as usize, reading.into_ledger());
+        let any_open = ledger.open_points().next().is_some();
+        Self::new(
+            &record.header,
+            &record.state,
+            name,
+            Points { held, any_open, is_stalled: ledger.is_stalled(), can_be_settled: false },
+        )
+    }
+
+    pub fn of_tally(header: &Header, state: &State, tally: &Tally, name: &str) -> Self {
+        let seat = state.seat(name);
+        let points = Points {
+            held: seat.map_or(0, |seat| tally.held_by(header.mode, seat, 0).count()),
+            any_open: tally.open().next().is_some(),
+            is_stalled: tally.is_stalled(),
+            can_be_settled: seat.is_some_and(|seat| tally.can_be_settled_by(seat)),
+        };
+        Self::new(header, state, name, points)
+    }
+
+    fn new(header: &Header, state: &State, name: &str, points: Points) -> Self {
+        let moves = match (state.standing(name), state.seat(name)) {
+            (Standing::ReviewSummary, _) => vec![Verb::Accept, Verb::Object, Verb::Ask],
+            (Standing::YourTurn, Some(_)) if state.is_sealing() => vec![Verb::Post, Verb::Ask],
+            (Standing::YourTurn, Some(seat)) => {
+                let legal = [
+                    (Verb::Post, !state.is_at_cap()),
+                    (Verb::Summarize, rules::check_summary(header, state, seat, points.can_be_settled).is_ok()),
+                    (Verb::Decide, rules::decision_outcome(header, state, seat).is_ok()),
+                    (Verb::Ask, true),
+                ];
+                legal.into_iter().filter_map(|(verb, is_legal)| is_legal.then_some(verb)).collect()
+            }
+            _ => Vec::new(),
+        };
+        Self { moves, held: points.held, tie: tie(header, state, name, &points) }
+    }
+
+    pub fn may(&self, verb: Verb) -> bool {
+        self.moves.contains(&verb)
     }
 }
 
-pub fn options(record: &Record, name: &str) -> Options {
-    let (header, state) = (&record.header, &record.state);
-    let moves = match (state.standing(name), state.seat(name)) {
-        (Standing::ReviewSummary, _) => vec![Kind::Acceptance, Kind::Post, Kind::Question],
-        (Standing::YourTurn, Some(_)) if state.is_sealing() => vec![Kind::Post, Kind::Question],
-        (Standing::YourTurn, Some(seat)) => {
-            let legal = [
-                (Kind::Post, !state.is_at_cap()),
-                (Kind::Summary, rules::check_summary(header, state, seat, false).is_ok()),
-                (Kind::Decision, rules::decision_outcome(header, state, seat).is_ok()),
-                (Kind::Question, true),
-            ];
-            legal.into_iter().filter_map(|(kind, is_legal)| is_legal.then_some(kind)).collect()
-        }
-        _ => Vec::new(),
-    };
-    Options { moves, held: Reading::of(record).held_by(name) }
-}
-
-/// Why the seat should turn to the user now rather than go on.
-pub fn tie(record: &Record, ledger: &Ledger, name: &str) -> Option<&'static str> {
-    let state = &record.state;
-    if !record.header.mode.is_structured() || state.standing(name) != Standing::YourTurn || state.is_alone() {
+fn tie(header: &Header, state: &State, name: &str, points: &Points) -> Option<&'static str> {
+    if !header.mode.is_structured() || state.standing(name) != Standing::YourTurn || state.is_alone() {
         return None;
     }
     if state.objections >= limits::FREE_OBJECTIONS && !state.answered_since_summary {
         return Some("The summary has met five objections.");
     }
-    let is_contested =
-        state.active().any(|seat| seat.name != name && seat.open > 0) && ledger.open_points().next().is_some();
-    let is_between_rounds = state.active().all(|seat| seat.posts == state.complete_rounds());
-    match is_contested && state.ruling.is_none() && state.reviser.is_none() {
-        true if state.is_at_cap() => Some("The cap on rounds is reached, and points are still open."),
-        true if is_between_rounds && ledger.is_stalled() => Some("The same points have been open for three rounds."),
-        _ => None,
+    if !state.is_contested(Some(name)) || !points.any_open || state.ruling.is_some() || state.reviser.is_some() {
+        return None;
     }
+    if state.is_at_cap() {
+        return Some("The cap on rounds is reached, and points are still open.");
+    }
+    let is_between_rounds = state.active().all(|seat| seat.posts == state.complete_rounds());
+    (is_between_rounds && points.is_stalled).then_some("The same points have been open for three rounds.")
 }

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::backends::Agent;
+use super::memory::Memory;
 use super::reach::Reach;
-use super::seat::{Memory, Seat};
+use super::seat::Seat;
 use crate::error::{Error, Result};
 use crate::protocol::{limits, markdown, names, text};
 use crate::service::{Debate, Service};

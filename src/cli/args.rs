@@ -3,7 +3,9 @@
 use clap::{Args, Parser, Subcommand};
 use clap_complete::ArgValueCandidates;
 
-use super::commands::{agents, checking, keys, listing, people, plumbing, proposing, reading, sharing, speaking};
+use super::commands::{
+    agents, checking, keys, listing, people, plumbing, proposing, reading, sharing, speaking, typed_moves, waiting,
+};
 use super::{help, typed};
 
 /// Coding agents and people argue a question to a signed, verifiable decision in git
@@ -58,7 +60,9 @@ pub enum Command {
 
     /// Start a debate, or join it
     Init(speaking::Init),
-    /// Take your turn, or object to a summary
+    /// Send one move as JSON
+    Speak(typed_moves::Speak),
+    /// Take your turn in Markdown, or object to a summary
     Post(speaking::Post),
     /// Propose the conclusion, for the others to review
     Summarize(speaking::Concluding),
@@ -71,11 +75,14 @@ pub enum Command {
     /// End a debate with no conclusion
     Close(speaking::Plain),
     /// Wait for your turn, then print the transcript
-    Wait(reading::Wait),
+    Wait(waiting::Wait),
     /// Say in one word what you should do
     Turn(Seated),
     /// Print what a seat should do now, for an agent to read
-    Prompt(reading::Prompt),
+    Prompt(waiting::Prompt),
+    /// Print a JSON Schema
+    #[command(subcommand)]
+    Schema(typed_moves::Schema),
 
     /// Show the history, for people
     Log(reading::Log),

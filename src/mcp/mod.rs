@@ -69,7 +69,7 @@ pub fn serve(config: Config, offline: bool, seat: Option<String>) -> Result<()> 
         .enable_all()
         .build()
         .map_err(|error| failed(error.to_string()))?;
-    let server = Server(Arc::new(Tools { config, offline, seat }));
+    let server = Server(Arc::new(Tools { config, offline, seat, shown: Default::default() }));
     let served = runtime.block_on(async {
         let running = server.serve(rmcp::transport::stdio()).await.map_err(|error| failed(error.to_string()))?;
         running.waiting().await.map(drop).map_err(|error| failed(error.to_string()))

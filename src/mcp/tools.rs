@@ -1,22 +1,23 @@
 //! The tools' definitions, and what each does.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::agents::prompt::{self, Briefing, Channel};
-use crate::agents::reply::VERBS;
+use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
 use crate::error::{Error, Result};
+use crate::moves::{ReadMove, Secrets, Verb, schema};
 use crate::protocol::{Kind, Mode, Standing, body};
 use crate::render::look::Look;
 use crate::render::{document, listing, points, state_in_words};
 use crate::service::join::Invitation;
 use crate::service::listing::Filter;
 use crate::service::people::Answer;
-use crate::service::speak::{BARE_ACCEPTANCE, Move, Written};
-use crate::service::{Debate, Service, name_of};
+use crate::service::speak::{BARE_ACCEPTANCE, BARE_CLOSING, Move, Written};
+use crate::service::{Debate, Service, name_of, slug_of};
 use crate::store::Config;
 
 /// Within a minute, which every client allows; and at most well within Codex's 300 s.
@@ -28,6 +29,8 @@ pub struct Tools {
     pub config: Config,
     pub offline: bool,
     pub seat: Option<String>,
+    /// By debate and seat, the commit that was shown last. A move uses it up.
+    pub shown: Mutex<HashMap<(String, String), String>>,
 }
 
 pub struct Definition {
@@ -54,6 +57,9 @@ struct Arguments {
     rounds: Option<u32>,
     timeout: Option<f64>,
     view: Option<String>,
+    /// What `debate_speak` was given beyond the other fields here.
+    #[serde(skip)]
+    typed: Map<String, Value>,
 }
 
 fn missing(what: &str) -> Error {
@@ -64,10 +70,28 @@ fn tidy(text: &Option<String>) -> Option<String> {
     text.as_ref().and_then(|text| body::tidy(text.as_bytes()).ok())
 }
 
+fn flag(description: &str) -> Value {
+    json!({"type": "boolean", "description": description})
+}
+
+fn speak_properties() -> Value {
+    let mut properties = schema::optional_properties();
+    let verbs: Vec<&str> = Verb::ALL.map(Verb::word).into_iter().chain(["ask_points", "close"]).collect();
+    properties["move"]["enum"] = json!(verbs);
+    properties.insert("concede".to_owned(), flag("With summarize or accept in Markdown: give up your open points"));
+    properties.insert("reopen".to_owned(), flag("Post in a closed debate; only if the user asks"));
+    properties.into()
+}
+
+/// Takes the fields of a typed move out of a call's arguments.
+fn take_typed_fields(arguments: &mut Value) -> Map<String, Value> {
+    let taken = |name: &str| arguments.as_object_mut()?.shift_remove_entry(name).filter(|(_, value)| !value.is_null());
+    ["position", "points", "replies", "summary", "seen"].into_iter().filter_map(taken).collect()
+}
+
 impl Tools {
     pub fn definitions(&self) -> Vec<Definition> {
         let string = |description: &str| json!({"type": "string", "description": description});
-        let flag = |description: &str| json!({"type": "boolean", "description": description});
         let define = |name, description, read_only: bool, required: &[&str], mut properties: Value| {
             let mut required = required.to_vec();
             properties["topic"] = string("The debate's short title or slug");
@@ -107,15 +131,10 @@ impl Tools {
             ),
             define(
                 "debate_speak",
-                "Sign and send one move. It is permanent and shared. While you review a summary, a post objects to it.",
+                "Sign and send one move. It is permanent and shared. With only `text`, it is Markdown in the mode's template.",
                 false,
                 &["topic", "move"],
-                json!({
-                    "move": {"type": "string", "enum": ["post", "summarize", "accept", "decide", "ask", "ask_points", "close"], "description": "ask and ask_points go to the user"},
-                    "text": string("Markdown; optional for accept, ask_points and close"),
-                    "concede": flag("With summarize or accept: give up your open points"),
-                    "reopen": flag("Post in a closed debate; only if the user asks"),
-                }),
+                speak_properties(),
             ),
             define(
                 "debate_answer",
@@ -139,9 +158,13 @@ impl Tools {
         ]
     }
 
-    pub fn call(&self, tool: &str, arguments: Value) -> Result<String> {
+    pub fn call(&self, tool: &str, mut arguments: Value) -> Result<String> {
+        let typed = if tool == "debate_speak" { take_typed_fields(&mut arguments) } else { Map::new() };
+        // Strict clients send every field, with null for those that they do not mean.
+        arguments.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
         let arguments: Arguments = serde_json::from_value(arguments)
             .map_err(|error| Error::usage(format!("the arguments cannot be read: {error}")))?;
+        let arguments = Arguments { typed, ..arguments };
         // The agent never sees standard error, so notices go into the result.
         let notices = Arc::new(Mutex::new(String::new()));
         let heard = Arc::clone(&notices);
@@ -185,7 +208,7 @@ impl Tools {
             deep,
             ..Invitation::default()
         })?;
-        joined.undelivered.map_or_else(|| next_step(service, &joined.debate, &me), Err)
+        joined.undelivered.map_or_else(|| self.next_step(service, &joined.debate, &me), Err)
     }
 
     fn wait(&self, service: &Service, arguments: &Arguments) -> Result<String> {
@@ -198,39 +221,31 @@ impl Tools {
                 state_in_words(waited.debate.state())
             ));
         }
-        next_step(service, &waited.debate, &name)
+        self.next_step(service, &waited.debate, &name)
     }
 
     fn speak(&self, service: &Service, arguments: &Arguments) -> Result<String> {
-        let ((topic, name), text) = (self.topic_and_name(arguments)?, tidy(&arguments.text));
+        let (topic, name) = self.topic_and_name(arguments)?;
         let verb = arguments.verb.as_deref().ok_or_else(|| missing("move"))?;
-        if verb == "ask_points" {
-            return recorded(service.ask_points(topic, &name, text.as_deref(), false)?);
-        }
-        let kind =
-            VERBS.into_iter().chain([("close", Kind::Closing)]).find(|(known, _)| *known == verb).map(|(_, kind)| kind);
-        let kind = kind.ok_or_else(|| {
-            Error::usage(format!("{verb:?} is not a move")).hint("use one from the tool's definition")
-        })?;
-        let usual = [(Kind::Acceptance, BARE_ACCEPTANCE), (Kind::Closing, crate::service::speak::BARE_CLOSING)]
-            .into_iter()
-            .find(|(known, _)| *known == kind);
-        let text = text
-            .filter(|text| !text.is_empty())
-            .or(usual.map(|(_, text)| text.to_owned()))
-            .ok_or_else(|| missing("text"))?;
-        recorded(service.speak(
-            topic,
-            &Move { concede: arguments.concede, reopen: arguments.reopen, ..Move::new(kind, &name, text) },
-        )?)
+        let is_typed = !arguments.typed.is_empty() || verb == Verb::Object.word();
+        let spoken = match (verb, is_typed) {
+            ("ask_points", false) => {
+                return self
+                    .recorded(service.ask_points(topic, &name, tidy(&arguments.text).as_deref(), false)?, &name);
+            }
+            (_, false) => markdown_move(verb, &name, arguments)?,
+            (_, true) => typed_move(verb, &name, arguments)?,
+        };
+        let slug = service.slug_by_title(topic).map_or_else(|| slug_of(topic), Ok)?;
+        let shown = self.shown().get(&(slug, name.clone())).cloned();
+        self.recorded(service.speak(topic, &Move { reopen: arguments.reopen, shown, ..spoken })?, &name)
     }
 
     fn answer(&self, service: &Service, arguments: &Arguments) -> Result<String> {
         let ((topic, name), body) =
             (self.topic_and_name(arguments)?, tidy(&arguments.text).ok_or_else(|| missing("text"))?);
-        recorded(
-            service.answer(topic, &Answer { body, via: Some(name), rounds: arguments.rounds, ..Answer::default() })?,
-        )
+        let answer = Answer { body, via: Some(name.clone()), rounds: arguments.rounds, ..Answer::default() };
+        self.recorded(service.answer(topic, &answer)?, &name)
     }
 
     fn read(&self, service: &Service, arguments: &Arguments) -> Result<String> {
@@ -246,9 +261,12 @@ impl Tools {
         let view = arguments.view.as_deref().unwrap_or(if has_name { "prompt" } else { "transcript" });
         if view == "prompt" {
             let name = self.topic_and_name(arguments)?.1;
-            return next_step(service, &service.read_as(topic, &name)?, &name);
+            return self.next_step(service, &service.read_as(topic, &name)?, &name);
         }
         let debate = service.read(topic)?;
+        if let (Ok((_, name)), "transcript") = (self.topic_and_name(arguments), view) {
+            self.note_shown(&debate, &name);
+        }
         let record = if view == "doc" { service.concluded_record(&debate)? } else { service.record(&debate)? };
         let text = match (view, record.conclusion()) {
             ("doc", Some((conclusion, entry))) => document::conclusion(&record, conclusion, entry),
@@ -262,24 +280,53 @@ impl Tools {
         };
         Ok(prompt::as_data(&text))
     }
-}
 
-/// The standing in one word, as `debate turn` prints it, and then the prompt.
-fn next_step(service: &Service, debate: &Debate, name: &str) -> Result<String> {
-    let standing = service.standing(debate, name);
-    if standing == Standing::PeerTurn {
-        return Ok(format!("{}: it is not your turn in {}. Call debate_wait.", standing.word(), debate.slug()));
+    fn shown(&self) -> MutexGuard<'_, HashMap<(String, String), String>> {
+        self.shown.lock().unwrap_or_else(PoisonError::into_inner)
     }
-    let briefing = Briefing { channel: Channel::Mcp, ..Briefing::default() };
-    Ok(format!("{}\n\n{}", standing.word(), prompt::build(&service.record(debate)?, name, &briefing)))
+
+    fn note_shown(&self, debate: &Debate, name: &str) {
+        self.shown()
+            .extend(debate.commit().map(|commit| ((debate.slug().to_owned(), name.to_owned()), commit.to_owned())));
+    }
+
+    /// The standing in one word, as `debate turn` prints it, and then the prompt.
+    fn next_step(&self, service: &Service, debate: &Debate, name: &str) -> Result<String> {
+        let standing = service.standing(debate, name);
+        if standing == Standing::PeerTurn {
+            return Ok(format!("{}: it is not your turn in {}. Call debate_wait.", standing.word(), debate.slug()));
+        }
+        let prompt = prompt::build(&Scene::of(service, debate, name, Recall::OwnMoves)?, &Briefing::over(Channel::Mcp));
+        self.note_shown(debate, name);
+        Ok(format!("{}\n\n{}", standing.word(), prompt.text))
+    }
+
+    fn recorded(&self, written: Written, name: &str) -> Result<String> {
+        self.shown().remove(&(written.slug.clone(), name.to_owned()));
+        let Written { n, slug, block, .. } = written.delivered()?;
+        Ok(format!("Recorded as block {n} of {slug} ({}). Call debate_wait next.", block.kind.noun()))
+    }
 }
 
-fn recorded(written: Written) -> Result<String> {
-    let written = written.delivered()?;
-    Ok(format!(
-        "Recorded as block {} of {} ({}). Call debate_wait next.",
-        written.n,
-        written.slug,
-        written.block.kind.noun()
-    ))
+fn markdown_move(verb: &str, name: &str, arguments: &Arguments) -> Result<Move> {
+    let (kind, usual) = match (verb, Verb::parse(verb)) {
+        ("close", _) => (Kind::Closing, Some(BARE_CLOSING)),
+        (_, Some(Verb::Accept)) => (Kind::Acceptance, Some(BARE_ACCEPTANCE)),
+        (_, Some(verb)) => (verb.kind(), None),
+        (_, None) => {
+            return Err(Error::usage(format!("{verb:?} is not a move")).hint("use one from the tool's definition"));
+        }
+    };
+    let text = tidy(&arguments.text).filter(|text| !text.is_empty()).or(usual.map(str::to_owned));
+    Ok(Move { concede: arguments.concede, ..Move::new(kind, name, text.ok_or_else(|| missing("text"))?) })
+}
+
+fn typed_move(verb: &str, name: &str, arguments: &Arguments) -> Result<Move> {
+    if arguments.concede {
+        return Err(Error::usage("`concede` goes only with Markdown").hint("give a verdict on each point in `replies`"));
+    }
+    let mut value = json!({"move": verb, "text": arguments.text});
+    arguments.typed.iter().for_each(|(field, given)| value[field] = given.clone());
+    let json = value.to_string();
+    Ok(Move::typed(name, ReadMove::of_value(value, Secrets::Refuse)?, &json))
 }

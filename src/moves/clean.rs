@@ -80,11 +80,13 @@ impl Cleaner {
         let (mut index, mut kept) = (0, 0);
         let are_objects = schema["type"] == "object";
         items.retain_mut(|item| {
+            let faults_before = self.faults.len();
             let is_left = self.clean(item, schema, &format!("{path}[{index}]"));
             index += 1;
-            if is_left {
+            if is_left || self.faults.len() > faults_before {
                 kept = index;
-            } else if are_objects {
+            }
+            if !is_left && are_objects {
                 // It keeps its place, so that the paths of later entries stay true.
                 *item = Value::Object(Default::default());
             }

@@ -1,5 +1,7 @@
 //! From JSON to a block's body and acts, with every fault and its path.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::clean::{Secrets, clean};
@@ -119,12 +121,19 @@ impl ReadMove {
         for fault in of_acts.into_iter().filter(is_carried) {
             let dot = if fault.field.is_empty() { "" } else { "." };
             let path = format!("{}{dot}{}", self.paths[fault.act], fault.field);
-            // A field that could not be read was left out, which is no second fault.
-            if self.faults.iter().all(|known| known.path != path) {
-                faults.push(Fault { point: fault.point.map(|id| id.to_string()), ..Fault::at(path, fault.message) });
-            }
+            faults.push(Fault { point: fault.point.map(|id| id.to_string()), ..Fault::at(path, fault.message) });
         }
-        faults.dedup_by(|later, earlier| later.path == earlier.path && later.point.is_none());
+        // What could not be read was left out, and that it is missing is no second fault.
+        let mut unread = HashSet::new();
+        let mut places = 0..;
+        faults.retain(|fault| {
+            let entry = fault.path.rsplit_once('.').map_or("", |(entry, _)| entry);
+            let is_new = !unread.contains(&fault.path) && !unread.contains(entry);
+            if places.next() < Some(self.faults.len()) {
+                unread.insert(fault.path.clone());
+            }
+            is_new
+        });
         for fault in faults.iter_mut().filter(|fault| fault.point.is_none()) {
             fault.point = self.point_at(&fault.path);
         }

@@ -1,1 +1,204 @@
+//! What an agent printed, as a typed move or as Markdown with its move named. In doubt it is neither.
 
+use serde_json::Value;
+
+use super::terminal;
+use crate::moves::{ReadMove, Verb};
+use crate::protocol::format::v1::template::sections::{unfenced, without_list_marker};
+use crate::protocol::markdown::Source;
+use crate::protocol::violation::quoted;
+use crate::protocol::wording::BARE_ACCEPTANCE;
+use crate::protocol::{Kind, secrets};
+
+const REASONING_TAGS: [&str; 5] = ["think", "thinking", "thought", "reasoning", "scratchpad"];
+/// How `ollama run` sets reasoning apart.
+const THINKING: [&str; 2] = ["Thinking...\n", "...done thinking."];
+
+#[derive(Debug, PartialEq)]
+pub enum Reply {
+    Typed(Value),
+    Markdown { kind: Kind, concede: bool, body: String },
+}
+
+pub struct Asked<'a> {
+    /// Pieces of the prompt that no reply has a reason to repeat.
+    pub tells: &'a [String],
+    pub is_review: bool,
+}
+
+/// The error says what could not be told, for the agent to read.
+pub fn read(output: &str, asked: &Asked) -> Result<Reply, String> {
+    let shown = terminal::shown(output).ok_or("it has terminal codes that move the cursor between lines")?;
+    let text = without_reasoning(shown.trim_start_matches(['\u{feff}', '\n']))?;
+    if asked.tells.iter().any(|tell| text.contains(tell)) {
+        return Err("it repeats the prompt; send only your move".to_owned());
+    }
+    if text.trim().is_empty() {
+        return Err("it holds no reply, once reasoning and terminal codes are left out".to_owned());
+    }
+    match typed(text)? {
+        Some(value) => Ok(Reply::Typed(value)),
+        None => markdown(&secrets::redact(text), asked),
+    }
+}
+
+fn without_reasoning(mut text: &str) -> Result<&str, String> {
+    const UNFINISHED: &str = "it ends inside its reasoning, with no reply";
+    loop {
+        let start = text.trim_start();
+        // Lower case keeps every offset, since it changes only ASCII.
+        let lower = start.to_ascii_lowercase();
+        let opened = REASONING_TAGS.into_iter().find(|tag| lower.starts_with(&format!("<{tag}>")));
+        let closing = match opened {
+            Some(tag) => format!("</{tag}>"),
+            None if start.starts_with(THINKING[0]) => THINKING[1].to_owned(),
+            None => break,
+        };
+        text = start[lower.find(&closing).ok_or(UNFINISHED)? + closing.len()..].trim_start_matches([' ', '\n']);
+    }
+    // A tag in a typed move, or in code, is only talked about.
+    if text.trim_start().starts_with('{') {
+        return Ok(text);
+    }
+    let lower = text.to_ascii_lowercase();
+    for tag in REASONING_TAGS.into_iter().flat_map(|tag| [format!("</{tag}>"), format!("<{tag}>")]) {
+        let is_in_code = |at: usize| lower[..at].matches('`').count() % 2 == 1;
+        let Some((at, _)) = lower.match_indices(&tag).take(100).find(|(at, _)| !is_in_code(*at)) else { continue };
+        // Some templates open the tag themselves, so that the reply only closes it.
+        let after = text[at + tag.len()..].trim_start();
+        let names_its_move = after.starts_with('{') || after.lines().next().and_then(move_line).is_some();
+        return match tag.starts_with("</") && names_its_move && !lower[..at].contains(&tag.replace('/', "")) {
+            true => without_reasoning(after),
+            false => Err(format!("it has {tag} in it, so its reasoning cannot be told from its reply")),
+        };
+    }
+    Ok(text)
+}
+
+/// The JSON move that the reply is, with no more than a courtesy before or after it.
+fn typed(text: &str) -> Result<Option<Value>, String> {
+    let mut rest = text.trim();
+    if let Some((_, after)) = rest.split_once('\n').filter(|(first, _)| is_an_introduction(first)) {
+        rest = after.trim_start();
+    }
+    let fence = rest
+        .split_once('\n')
+        .filter(|(first, _)| ["```", "```json", "```jsonc"].contains(&first.trim().to_lowercase().as_str()));
+    let json = fence.map_or(rest, |(_, inside)| inside.trim_start());
+    if !json.starts_with('{') {
+        return Ok(None);
+    }
+    let has_a_moves_field = ["\"move\"", "\"text\"", "\"points\"", "\"replies\"", "\"position\"", "\"summary\""]
+        .iter()
+        .any(|field| json.contains(field));
+    let (value, after) = match ReadMove::parse_start(json) {
+        Ok(parsed) if has_a_moves_field => parsed,
+        Err(error) if has_a_moves_field || json.len() < 12 => return Err(error.message),
+        // Some other JSON, or braces in prose.
+        _ => return Ok(None),
+    };
+    let after = after.trim().trim_start_matches('`').trim();
+    if !after.is_empty() && !is_a_courtesy(after) {
+        return Err(format!("{} follows the JSON; put all that you mean inside the one object", quoted(after)));
+    }
+    Ok(Some(value))
+}
+
+fn is_an_introduction(line: &str) -> bool {
+    let lower = line.trim().to_lowercase().replace('’', "'");
+    let words: Vec<&str> = lower.split([' ', ',', '.', '!', ':']).filter(|word| !word.is_empty()).collect();
+    let usual = "sure ok okay certainly here here's is my the move reply response turn json as in format object typed corrected";
+    !words.is_empty() && words.iter().all(|word| usual.split(' ').any(|known| known == *word))
+}
+
+fn is_a_courtesy(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let is_one_sentence = text.len() < 120 && !text.trim_end_matches(['.', '!']).contains(['.', '!', '\n', ';', '{']);
+    is_one_sentence
+        && ["let me know", "hope this helps", "i hope this helps", "feel free"]
+            .iter()
+            .any(|start| lower.starts_with(start))
+}
+
+/// The words after `MOVE:`, if the line names a move.
+pub fn move_line(line: &str) -> Option<String> {
+    let bare = without_list_marker(line.trim().trim_start_matches('#').trim_start());
+    let plain = bare.replace(['*', '`', '_'], "").to_lowercase();
+    Some(plain.trim().strip_prefix("move:")?.trim().trim_end_matches('.').to_owned())
+}
+
+fn markdown(text: &str, asked: &Asked) -> Result<Reply, String> {
+    let inside = unfenced(text).trim_start_matches(['\n', ' ']);
+    let (first, rest) = inside.split_once('\n').unwrap_or((inside, ""));
+    let (named, body) = match move_line(first) {
+        Some(words) => (Some(words), rest),
+        None => (None, text),
+    };
+    let body = body.trim_start_matches('\n').trim_end();
+    check_body(body, named.is_some(), asked)?;
+    let words = named.unwrap_or_else(|| "post".to_owned());
+    let (verb, concede) = match words.strip_suffix("concede") {
+        Some(verb) => (verb.trim_end_matches([' ', ',']), true),
+        None => (words.as_str(), false),
+    };
+    let verb = Verb::parse(verb).filter(|verb| match verb {
+        Verb::Summarize | Verb::Accept => true,
+        Verb::Object => asked.is_review && !concede,
+        _ => !concede,
+    });
+    let kind = verb.map(Verb::kind).ok_or_else(|| {
+        format!(
+            "{} is not a move: the first line is MOVE: and then only post, ask, summarize, accept or decide",
+            quoted(&words)
+        )
+    })?;
+    let body = match body {
+        "" if kind == Kind::Acceptance => BARE_ACCEPTANCE,
+        "" => return Err("there is no text after the MOVE line".to_owned()),
+        body => body,
+    };
+    Ok(Reply::Markdown { kind, concede, body: body.to_owned() })
+}
+
+/// Refuses a body that seems to name a move of its own, or to be unfinished.
+fn check_body(body: &str, is_named: bool, asked: &Asked) -> Result<(), String> {
+    let source = Source::new(unfenced(body));
+    let own_lines: Vec<&str> =
+        source.lines().into_iter().filter(|(_, is_quoted)| !is_quoted).map(|(line, _)| line).collect();
+    let names_a_move = |words: &String| Verb::parse(words.split([' ', ',']).next().unwrap_or_default()).is_some();
+    let mut later = own_lines.iter().filter_map(|line| {
+        let start = line.find("MOVE:").filter(|at| line[..*at].trim_end_matches(['*', ' ']).ends_with(['.', '!', ':']));
+        move_line(&line[start.unwrap_or(0)..])
+    });
+    if let Some(words) = later.find(names_a_move) {
+        return Err(format!(
+            "it names the move {} after its first line; name one move, at the very start",
+            quoted(&words)
+        ));
+    }
+    if !is_named && body.contains("\"move\"") && body.contains('{') {
+        return Err("it has a JSON move among other text; send the JSON alone".to_owned());
+    }
+    if !is_named && asked.is_review && own_lines.iter().any(|line| sounds_like_acceptance(line)) {
+        return Err("it names no move, so it is not clear whether it accepts the summary or objects to it".to_owned());
+    }
+    let last = body.lines().next_back().unwrap_or_default().trim();
+    let fences = body.lines().filter(|line| line.trim_start().starts_with("```")).count();
+    let is_in_a_fence =
+        fences % 2 == 1 && Source::new(&format!("{body}\n\nx")).lines().last().is_some_and(|(_, quoted)| *quoted);
+    if ["-", "*", "+", "•"].contains(&last) || is_in_a_fence {
+        return Err("it seems to be cut off; send it whole, and shorter".to_owned());
+    }
+    Ok(())
+}
+
+fn sounds_like_acceptance(line: &str) -> bool {
+    let lower = line.to_lowercase().replace('’', "'").replace("looks good", "lgtm").replace("no objection", "lgtm ");
+    let words: Vec<&str> =
+        lower.split(|c: char| !c.is_alphabetic() && c != '\'').filter(|word| !word.is_empty()).collect();
+    let is_assent = |word: &str| {
+        ["accept", "accepted", "agree", "agreed", "approve", "approved", "lgtm", "fair", "ok"].contains(&word)
+    };
+    let is_denial = |word: &&str| ["not", "cannot", "never", "before", "until"].contains(word) || word.ends_with("n't");
+    (0..words.len()).any(|at| is_assent(words[at]) && !words[at.saturating_sub(3)..at].iter().any(is_denial))
+}

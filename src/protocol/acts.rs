@@ -98,12 +98,19 @@ pub enum Check {
     Unchecked,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Choice {
     Side,
     Delegate,
     Discuss,
+}
+
+impl Choice {
+    pub fn word(self) -> &'static str {
+        self.into()
+    }
 }
 
 // The comments on the fields of these three types are also their descriptions in the schema of a move.

@@ -30,6 +30,10 @@ impl Format {
         }
     }
 
+    pub fn number(self) -> u32 {
+        self as u32 + 1
+    }
+
     pub fn parse(word: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|format| format.word() == word)
     }

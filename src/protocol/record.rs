@@ -3,7 +3,7 @@
 use super::format::v2::typed::RoundEnd;
 use super::role::{Opening, Role};
 use super::violation::{Rule, Violation};
-use super::{Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript};
+use super::{Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript, wording};
 
 #[derive(Debug, Clone)]
 pub struct Record {
@@ -135,6 +135,15 @@ impl Record {
     pub fn standing_objection(&self) -> Option<&Entry> {
         let mut since_summary = self.entries.iter().rev().take_while(|entry| entry.kind() != Kind::Summary);
         since_summary.find(|entry| entry.role.objection)
+    }
+
+    /// What those who accepted `summary` said of it. Format 1 counts only a text that is marked as a reservation.
+    pub fn reservations(&self, summary: &Entry) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(move |entry| {
+            let is_meant = self.state.typed.is_some() || entry.block.attr("reservation").is_some();
+            let accepts_it = entry.kind() == Kind::Acceptance && entry.block.number("summary") == Some(summary.n);
+            accepts_it && is_meant && wording::own_text(&entry.block).is_some()
+        })
     }
 
     /// The name whose key signed `entry`.

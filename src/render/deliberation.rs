@@ -1,12 +1,12 @@
 //! The round-by-round log that other tools read. Each body stays inside its markers, so that an import gets it back exactly.
 
-use super::{document, words};
+use super::{document, readable, typed_document, words};
 use crate::formats::RENDERED;
 use crate::formats::front_matter::quote;
 use crate::protocol::format::v1::template::deliberate::{self, CONSENSUS, PLAN};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
-use crate::protocol::{Block, Kind, Outcome, Record, Status, body};
+use crate::protocol::{Block, Format, Kind, Outcome, Record, Status, body, wording};
 
 pub fn render(record: &Record, codex_thread_id: Option<&str>) -> String {
     let header = &record.header;
@@ -31,13 +31,20 @@ pub fn render(record: &Record, codex_thread_id: Option<&str>) -> String {
             &entry.block
         };
         text.extend([&format!("\n## {heading}{marks}\n"), block.to_text().as_str()]);
+        if block.typed_acts().is_some() {
+            push_rendered(&mut text, &contained(&readable::block(entry)));
+        }
     }
     if record.state.standing_conclusion().is_some() {
-        text.extend(["\n", RENDERED[0], "\n"]);
-        body::escape_into(&mut text, &format!("\n{}", ending(record)));
-        text.extend([RENDERED[1], "\n"]);
+        push_rendered(&mut text, &ending(record));
     }
     text
+}
+
+fn push_rendered(text: &mut String, derived: &str) {
+    text.extend(["\n", RENDERED[0], "\n"]);
+    body::escape_into(text, &format!("\n{derived}"));
+    text.extend([RENDERED[1], "\n"]);
 }
 
 fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
@@ -60,7 +67,7 @@ fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
             .count()
     };
     format!(
-        "---\ntopic: {}\ndate: {}\nparticipants:\n{}status: {}\n{}rounds: {}\nproject_context: {}\nmode: {}\n---\n",
+        "---\ntopic: {}\ndate: {}\nparticipants:\n{}status: {}\n{}rounds: {}\nproject_context: {}\nmode: {}\n{}---\n",
         quote(&header.title),
         words::time(&header.created).unwrap_or_default().format("%Y-%m-%d"),
         header.participants.iter().map(participant).collect::<String>(),
@@ -69,6 +76,7 @@ fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
         header.participants.iter().map(in_rounds).max().unwrap_or(0),
         header.extra("project_context") == Some("true"),
         header.mode.word(),
+        if header.format == Format::V1 { String::new() } else { format!("debate_format: {}\n", header.format.word()) },
     )
 }
 
@@ -87,6 +95,15 @@ fn status(record: &Record) -> &'static str {
 fn ending(record: &Record) -> String {
     let Some((conclusion, entry)) = record.conclusion() else { return String::new() };
     let ledger = Ledger::of(record);
+    if entry.block.acts.summary().is_some() {
+        let mut parts = vec!["## Consensus Summary".to_owned()];
+        parts.extend(typed_document::consensus(record, "###"));
+        parts.extend(document::section("### Rulings", document::rulings(record, &ledger)));
+        parts.extend(words::provenance(record, conclusion).into_iter().map(|fact| format!("_{fact}_")));
+        let plan =
+            wording::conclusion_text(&entry.block).replace("### Final Plan\n\n", "").replace("\n#### ", "\n### ");
+        return document::paragraphs(parts.into_iter().chain(["## Final Plan".to_owned(), plan]));
+    }
     let sections = deliberate::read_summary(&entry.block.body).ok();
     let group = |names: &[&str]| {
         let text = |name: &str| Some(contained(sections.as_ref()?.get(name)?.trim_end_matches(['-', '\n'])));

@@ -1,35 +1,54 @@
 //! The final document. Open points and rulings come from the ledger, whatever the summary says.
 
-use super::{points, words};
+use super::{points, typed_document, words};
 use crate::protocol::format::v1::template::sections::Sections;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
 use crate::protocol::point::{PointId, PointStatus, Severity};
-use crate::protocol::{Conclusion, Entry, Kind, Mode, Record};
+use crate::protocol::{Conclusion, Entry, Kind, Mode, Record, wording};
 
 const CAVEAT: &str =
     "Agreement between models is not proof. On health, legal or money matters, see a professional before you act.";
 
 /// The latest conclusion, with how it came about.
 pub fn conclusion(record: &Record, conclusion: &Conclusion, entry: &Entry) -> String {
-    let reopened = record.state.standing_conclusion().is_none().then(|| {
-        format!(
-            "> This debate was reopened after the conclusion below. It is now {}.",
-            words::state_in_words(&record.state)
-        )
-    });
     let facts = words::provenance(record, conclusion).into_iter().map(|fact| format!("_{fact}_"));
-    paragraphs(reopened.into_iter().chain(parts(record, entry, "Conclusion")).chain(facts))
+    paragraphs(notice(record, entry).into_iter().chain(parts(record, entry, "Conclusion")).chain(facts))
 }
 
 pub fn draft(record: &Record, summary: &Entry) -> String {
-    let origin = if summary.imported { "imported summary" } else { "summary" };
-    let notice = format!(
-        "> DRAFT: this {origin} by {} has not been accepted. The debate is {}.",
-        summary.author(),
-        words::state_in_words(&record.state)
-    );
-    paragraphs([notice].into_iter().chain(parts(record, summary, "Draft conclusion")))
+    paragraphs(notice(record, summary).into_iter().chain(parts(record, summary, "Draft conclusion")))
+}
+
+/// Why `summary` is not a conclusion that stands, if it is not.
+pub fn notice(record: &Record, summary: &Entry) -> Option<String> {
+    let state = words::state_in_words(&record.state);
+    if record.state.review().is_some_and(|review| review.summary == summary.n) {
+        let origin = if summary.imported { "imported summary" } else { "summary" };
+        return Some(format!(
+            "> DRAFT: this {origin} by {} has not been accepted. The debate is {state}.",
+            summary.author()
+        ));
+    }
+    let is_reopened = record.state.standing_conclusion().is_none();
+    is_reopened.then(|| format!("> This debate was reopened after the conclusion below. It is now {state}."))
+}
+
+/// What a summary concludes, as one text. A typed one is followed by what the ledger has as agreed and as unresolved.
+pub fn summary_text(record: &Record, summary: &Entry) -> String {
+    let mut parts = vec![wording::conclusion_text(&summary.block).into_owned()];
+    if summary.block.acts.summary().is_some() {
+        parts.push("### Consensus Summary".to_owned());
+        parts.extend(typed_document::consensus(record, "####"));
+    }
+    parts.join("\n\n")
+}
+
+pub fn reservations(record: &Record, summary: &Entry) -> Vec<String> {
+    let told =
+        |entry: &Entry| format!("{} accepted, and said:\n\n{}", literal(entry.author()), quoted(&entry.block.body));
+    let told: Vec<String> = record.reservations(summary).map(told).collect();
+    (!told.is_empty()).then(|| "## Reservations".to_owned()).into_iter().chain(told).collect()
 }
 
 pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
@@ -37,6 +56,9 @@ pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 }
 
 fn parts(record: &Record, entry: &Entry, heading: &str) -> Vec<String> {
+    if record.state.typed.is_some() {
+        return typed_document::parts(record, entry, heading);
+    }
     let mode = record.header.mode;
     // A free debate's text is printed exactly. In the other modes it must not swallow the ledger that follows.
     let embedded = |text: &str| if mode.is_structured() { contained(text) } else { text.to_owned() };
@@ -50,6 +72,7 @@ fn parts(record: &Record, entry: &Entry, heading: &str) -> Vec<String> {
     } else {
         parts.extend([format!("## {heading}"), embedded(&entry.block.body)]);
         parts.extend(section("## Open Points", open_points(record, &ledger)));
+        parts.extend(reservations(record, entry));
         parts.extend(section("## Rulings", rulings(record, &ledger)));
     }
     parts
@@ -62,15 +85,18 @@ pub fn section(heading: &str, bullets: Vec<String>) -> Vec<String> {
 
 /// The ledger's open points, and an objection that no revision has met.
 pub fn open_points(record: &Record, ledger: &Ledger) -> Vec<String> {
-    let points = ledger.open_points().map(|point| points::bullet_with_sides(ledger, point, usize::MAX));
+    let points = ledger.open_points().map(|point| points::bullet_with_sides(record, ledger, point, usize::MAX));
     points.chain(points::standing_objection(record, usize::MAX)).collect()
 }
 
 /// The points that the user ruled on, and all else that the user said.
 pub fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
-    let ruled = ledger.points.iter().filter(|point| point.status == PointStatus::Ruled).map(points::bullet);
-    let answers =
-        record.entries.iter().filter(|entry| record.header.mode.is_structured() && entry.kind() == Kind::Answer);
+    let ruled = ledger.with_status(PointStatus::Ruled).map(|point| match record.state.typed {
+        Some(_) => points::bullet_with_sides(record, ledger, point, usize::MAX),
+        None => points::bullet(point),
+    });
+    let is_the_users = |entry: &&Entry| matches!(entry.kind(), Kind::Answer | Kind::Steer);
+    let answers = record.entries.iter().filter(is_the_users).filter(|_| record.header.mode.is_structured());
     let is_shown_already = |line: &&str| {
         let said = line.strip_prefix("- ").and_then(PointId::at_start);
         said.is_some_and(|(id, words)| {
@@ -80,7 +106,8 @@ pub fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
     let said = answers.filter_map(|answer| {
         let words =
             literal(&answer.block.body.lines().filter(|line| !is_shown_already(line)).collect::<Vec<_>>().join(" "));
-        (!words.is_empty()).then(|| format!("- The user answered, in block {}: {words}", answer.n))
+        let verb = if answer.kind() == Kind::Steer { "steered" } else { "answered" };
+        (!words.is_empty()).then(|| format!("- The user {verb}, in block {}: {words}", answer.n))
     });
     ruled.chain(said).collect()
 }
@@ -123,6 +150,7 @@ fn report(record: &Record, ledger: &Ledger, entry: &Entry) -> Vec<String> {
         unresolved.into_iter().chain(section("### Ruled on by the user", rulings(record, ledger))).collect(),
     );
     add("Caveats", text("Caveats").into_iter().chain([CAVEAT.to_owned()]).collect());
+    parts.extend(reservations(record, entry));
     parts.extend(["## Discussion Log".to_owned(), "<details>\n<summary>Every turn</summary>".to_owned()]);
     for turn in
         record.entries.iter().filter(|turn| !turn.kind().is_aside() && turn.kind() != Kind::Seal && turn.n != entry.n)

@@ -4,7 +4,7 @@ use askama::Template;
 use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 use similar::ChangeTag;
 
-use super::{points, review, revisions, words};
+use super::{document, points, readable, review, revisions, words};
 use crate::identity::TrustList;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::markdown::Source;
@@ -78,7 +78,7 @@ pub struct Turn {
     pub usage: Option<String>,
     pub html: String,
     /// The round that this block completed, with what was agreed and disputed.
-    pub round: Option<(u32, [String; 2])>,
+    pub round: Option<(u32, Vec<String>)>,
 }
 
 impl Turn {
@@ -101,7 +101,7 @@ impl Turn {
             commit: entry.signed.as_ref().map_or("", |signed| short(&signed.commit)).to_owned(),
             trust: words::trust_of(record, entry, trust),
             usage: words::usage(entry),
-            html: markdown(&entry.block.body),
+            html: markdown(&readable::block(entry)),
             round: None,
         }
     }
@@ -120,9 +120,21 @@ pub struct Thread {
     pub status: &'static str,
     pub span: String,
     pub ruling: Option<String>,
+    /// The status in full, its fix, and what was said of it.
+    pub notes: Vec<String>,
     /// In hundredths of the picture's width.
     pub from: u32,
     pub to: u32,
+}
+
+fn notes(record: &Record, ledger: &Ledger, point: &Point) -> Vec<String> {
+    if record.state.typed.is_none() {
+        return Vec::new();
+    }
+    let status = Some(points::status_words(point)).filter(|words| words != point.status.word());
+    let fix = point.fix.iter().map(|fix| format!("Fix: {fix}"));
+    let sides = points::sides(record, ledger, point).into_iter().map(|(who, words)| points::side_line(&who, &words));
+    status.into_iter().chain(fix).chain(sides).map(|note| printable(&note).into_owned()).collect()
 }
 
 pub struct Key {
@@ -152,6 +164,9 @@ pub struct View {
     pub subject: Option<(String, String)>,
     pub provenance: Vec<String>,
     pub threads: Vec<Thread>,
+    /// Whose position, and its words.
+    pub positions: Vec<(String, String)>,
+    pub reservations: Vec<Turn>,
     /// Each round's number and place in the picture.
     pub ticks: Vec<(u32, u32)>,
     pub turns: Vec<Turn>,
@@ -178,6 +193,7 @@ impl View {
                     .map_or("still open".to_owned(), |round| format!("{} in round {round}", point.status.word()))
             ),
             ruling: point.ruling.as_ref().map(|ruling| ruling.describe()),
+            notes: notes(record, &ledger, point),
             from: place(point.raised_in),
             to: point.closed_in.map_or(97, place),
         };
@@ -198,6 +214,9 @@ impl View {
             fingerprint: binding.key.fingerprint(),
             replaced: record.state.binding(&binding.name) != Some(binding),
         };
+        let is_typed = record.state.typed.is_some();
+        let is_drawn = |point: &&Point| point.status != PointStatus::Noted || is_typed && point.is_disputed();
+        let position = |(who, words): (String, &str)| (who, printable(words).into_owned());
         Self {
             title: printable(&header.title).into_owned(),
             slug: header.slug.clone(),
@@ -205,14 +224,25 @@ impl View {
             status: record.state.status().word(),
             state: words::state_in_words(&record.state),
             seats: header.participants.iter().map(|name| (name.clone(), colour(record, name))).collect(),
-            subject: review::subject(record)
-                .map(|entry| (review::subject_heading(record, entry), markdown(&entry.block.body))),
+            subject: review::subject(record).map(|entry| {
+                (review::subject_heading(record, entry), markdown(&document::summary_text(record, entry)))
+            }),
             provenance: record
                 .state
                 .standing_conclusion()
                 .map(|conclusion| words::provenance(record, conclusion))
                 .unwrap_or_default(),
-            threads: ledger.points.iter().filter(|point| point.status != PointStatus::Noted).map(thread).collect(),
+            threads: ledger.points.iter().filter(is_drawn).map(thread).collect(),
+            positions: if is_typed {
+                points::positions(record, &ledger).into_iter().map(position).collect()
+            } else {
+                Vec::new()
+            },
+            reservations: review::subject(record)
+                .into_iter()
+                .flat_map(|subject| record.reservations(subject))
+                .map(turn)
+                .collect(),
             ticks: (1..=rounds).step_by(rounds.div_ceil(10) as usize).map(|round| (round, place(round))).collect(),
             turns: record.in_order().map(turn).collect(),
             changes: revisions::of(record).into_iter().map(|revision| Change::of(record, revision, trust)).collect(),

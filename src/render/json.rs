@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::words;
+use super::{decision, document, words};
 use crate::error::Error;
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
@@ -28,6 +28,7 @@ pub fn debate(record: &Record, trust: &TrustList, shown: impl Fn(&Entry) -> bool
         "slug": record.header.slug,
         "id": Some(&record.header.id).filter(|id| !id.is_empty()),
         "mode": record.header.mode,
+        "format": record.header.format.number(),
         "participants": record.header.participants,
         "brief": record.brief_text(),
         "status": state.status(),
@@ -65,7 +66,9 @@ pub fn conclusion(record: &Record) -> Value {
     json!({
         "n": conclusion.n,
         "author": conclusion.author,
-        "body": entry.block.body,
+        "body": document::summary_text(record, entry),
+        "decision": decision::statement(&entry.block),
+        "summary": entry.block.acts.summary(),
         "outcome": conclusion.outcome,
         "accepted_by": conclusion.accepted_by,
         "approved_by": conclusion.approved_by,
@@ -79,6 +82,7 @@ pub fn points(record: &Record, ledger: &Ledger) -> Value {
         "slug": record.header.slug,
         "points": ledger.points,
         "rounds": ledger.rounds,
+        "positions": ledger.positions,
         "stalled": ledger.is_stalled(),
         "at_cap": record.state.is_at_cap(),
     })

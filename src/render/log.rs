@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
-use super::{points, terminal, words};
+use super::{points, readable, terminal, words};
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::text::{count, cut};
@@ -87,7 +87,7 @@ impl Log<'_> {
         let start = topic.map(|topic| look.paint(BOLD, topic) + " ").unwrap_or_default();
         let (number, author) = (look.paint(DIM, &number), look.paint(colour.bold(), entry.author()));
         if self.detail == Detail::OneLine {
-            let body = &entry.block.body;
+            let body = &readable::block(entry);
             let action = if entry.imported { format!("{action} [imported]") } else { action };
             let used = topic.map_or(0, |topic| topic.len() + 1) + entry.author().len() + action.len() + 17;
             let words = cut(
@@ -126,7 +126,7 @@ impl Log<'_> {
     }
 
     fn body(&self, entry: &Entry) -> Vec<String> {
-        let body = &entry.block.body;
+        let body = &readable::block(entry);
         if self.detail == Detail::Full {
             let mut lines = terminal::markdown(body, self.look, 2);
             lines.extend(

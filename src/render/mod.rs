@@ -1,5 +1,6 @@
 //! From typed values to text: the log, documents, JSON and HTML. Nothing here reads or writes anything.
 
+pub mod decision;
 pub mod deliberation;
 pub mod document;
 pub mod html;
@@ -9,10 +10,12 @@ pub mod log;
 pub mod look;
 pub mod points;
 pub mod pull_request;
+pub mod readable;
 pub mod review;
 pub mod revisions;
 pub mod session;
 pub mod terminal;
+mod typed_document;
 pub mod words;
 
 pub use words::state_in_words;

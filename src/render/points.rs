@@ -3,61 +3,104 @@
 use anstyle::Style;
 
 use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
-use super::terminal;
-use crate::protocol::Record;
+use super::{readable, terminal};
 use crate::protocol::ledger::{Ledger, Point, RoundLine};
-use crate::protocol::markdown::literal;
+use crate::protocol::markdown::{inline, literal, one_line, plain};
 use crate::protocol::point::PointStatus;
 use crate::protocol::point::Verdict;
 use crate::protocol::text::cut;
+use crate::protocol::{Entry, Record};
 
 /// Keeps a question to the user far below the limit on a body.
 const ASKED_POINTS: usize = 100;
 const STAND_IN: &str = ", a stand-in";
 const ASKED_COLUMNS: usize = 600;
 
-/// What was agreed and what is still disputed after a round.
-pub fn round_words(round: &RoundLine, columns: usize) -> [String; 2] {
-    let part = |label: &str, number: usize, texts: &[String]| match number {
-        0 => format!("{label}: nothing"),
-        _ => cut(
-            &format!(
-                "{label} ({number}): {}",
-                texts.iter().map(|text| text.trim_end_matches('.')).collect::<Vec<_>>().join("; ")
-            ),
-            columns,
-        ),
+/// What was agreed after a round, what was disputed, and what was open with no dispute, if anything was.
+pub fn round_words(round: &RoundLine, columns: usize) -> Vec<String> {
+    let part = |label: &str, number: usize, texts: &[String]| {
+        let texts: Vec<&str> = texts.iter().map(|text| text.trim_end_matches('.')).collect();
+        match number {
+            0 => format!("{label}: nothing"),
+            _ => cut(&format!("{label} ({number}): {}", texts.join("; ")), columns),
+        }
     };
-    [part("agreed", round.agreed, &round.agreed_on), part("disputed", round.disputed, &round.disputed_on)]
+    let mut parts =
+        vec![part("agreed", round.agreed, &round.agreed_on), part("disputed", round.disputed, &round.disputed_on)];
+    parts.extend((round.unanswered > 0).then(|| part("unanswered", round.unanswered, &round.unanswered_on)));
+    parts
 }
 
 pub fn round_line(round: &RoundLine, look: Look) -> String {
-    let [agreed, disputed] = round_words(round, (look.width.saturating_sub(16) / 2).max(24));
-    let disputed = look.paint(if round.disputed == 0 { DIM } else { CAUTION }, &disputed);
-    format!("{} {} · {disputed}\n", look.paint(BOLD, &format!("── Round {}", round.round)), look.paint(GOOD, &agreed))
+    // Where there are three parts, an empty one gives its room to the others.
+    let filled = [round.agreed, round.disputed, round.unanswered].into_iter().filter(|count| *count > 0).count();
+    let (room, shares) = match round.unanswered {
+        0 => (look.width.saturating_sub(16), 2),
+        _ => (look.width.saturating_sub(19 + 17 * (3 - filled)), filled),
+    };
+    let styles = [GOOD, if round.disputed == 0 { DIM } else { CAUTION }, CAUTION];
+    let parts = round_words(round, (room / shares).max(24));
+    let parts: Vec<String> = parts.iter().zip(styles).map(|(part, style)| look.paint(style, part)).collect();
+    format!("{} {}\n", look.paint(BOLD, &format!("── Round {}", round.round)), parts.join(" · "))
 }
 
-/// What the other seats hold against a point: their replies to it, or else their theses.
-pub fn other_sides(ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
-    let verb = |verdict| match verdict {
+/// What was said of a point, each as who did what, and their words, which may be empty.
+pub fn sides(record: &Record, ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
+    let name =
+        |seat: &str| if ledger.stand_ins.contains(seat) { format!("{seat}{STAND_IN},") } else { seat.to_owned() };
+    let mut sides = Vec::new();
+    for (seat, stance) in &point.replies {
+        let wording = if stance.on_earlier_wording { " its earlier wording" } else { "" };
+        sides.push((format!("{} {}{wording}", name(seat), verb(stance.verdict)), stance.reason.clone()));
+    }
+    for remark in &point.remarks {
+        sides.push((format!("{} {}", name(&remark.by), verb(remark.verdict)), remark.note.clone()));
+    }
+    if point.status != PointStatus::Open {
+        return sides;
+    }
+    let is_typed = record.state.typed.is_some();
+    let mut others: Vec<&String> = record.header.participants.iter().filter(|seat| **seat != point.by).collect();
+    others.sort_unstable();
+    for seat in others.into_iter().filter(|seat| !is_typed || !point.replies.contains_key(*seat)) {
+        // A challenge in Markdown is answered by the other seats' theses.
+        match ledger.positions.get(seat).filter(|_| point.severity.is_none()) {
+            Some(positions) => sides.push((format!("{} holds", name(seat)), positions.last.clone())),
+            None if is_typed => sides.push((format!("{} has given no verdict", name(seat)), String::new())),
+            None => {}
+        }
+    }
+    sides
+}
+
+fn verb(verdict: Verdict) -> &'static str {
+    match verdict {
         Verdict::Agree => "agrees",
         Verdict::Dispute => "disputes",
-        Verdict::Withdraw => "withdraws",
         Verdict::Ask => "asks",
         Verdict::Comment => "comments",
-        Verdict::Duplicate => "merges",
-    };
-    let name =
-        |seat: &String| if ledger.stand_ins.contains(seat) { format!("{seat}{STAND_IN},") } else { seat.clone() };
-    let replies = point
-        .replies
-        .iter()
-        .map(|(seat, stance)| (format!("{} {}", name(seat), verb(stance.verdict)), stance.reason.clone()));
-    let theses = ledger.positions.iter().filter(|(seat, _)| **seat != point.by);
-    replies.chain(theses.map(|(seat, positions)| (format!("{} holds", name(seat)), positions.last.clone()))).collect()
+        Verdict::Withdraw => "withdraws",
+        Verdict::Duplicate => "merges it",
+    }
 }
 
-fn label(point: &Point) -> String {
+/// One of [`sides`] as a line.
+pub fn side_line(who: &str, words: &str) -> String {
+    if words.is_empty() { format!("{who}.") } else { format!("{who}: {words}") }
+}
+
+/// The status, with what a reader must know beside it.
+pub fn status_words(point: &Point) -> String {
+    match (point.status, point.merged_into) {
+        (_, Some(into)) => format!("merged into {into}"),
+        (PointStatus::Withdrawn, _) if point.no_longer_raised => "no longer raised".to_owned(),
+        (PointStatus::Agreed, _) if point.agreed_after_summary => "agreed after the summary".to_owned(),
+        (PointStatus::Noted, _) if point.is_disputed() => "noted, and disputed".to_owned(),
+        (status, _) => status.word().to_owned(),
+    }
+}
+
+pub fn label(point: &Point) -> String {
     let severity = point.severity.map(|severity| format!(", {}", severity.word())).unwrap_or_default();
     format!("{} ({}{}{severity})", point.id, point.by, if point.by_stand_in { STAND_IN } else { "" })
 }
@@ -68,21 +111,45 @@ pub fn bullet(point: &Point) -> String {
     format!("- **{}**: {}{ruling}", literal(&label(point)), literal(&point.text))
 }
 
-pub fn bullet_with_sides(ledger: &Ledger, point: &Point, columns: usize) -> String {
-    let side = |(who, text): (String, String)| format!("\n  - {}: {}", literal(&who), literal(&cut(&text, columns)));
-    let shortened = Point { text: cut(&point.text, columns), ..point.clone() };
-    bullet(&shortened) + &other_sides(ledger, point).into_iter().map(side).collect::<String>()
+/// A bullet with the point's fix, and what was said of it. Each text is cut at `columns`.
+pub fn bullet_with_sides(record: &Record, ledger: &Ledger, point: &Point, columns: usize) -> String {
+    if record.state.typed.is_none() {
+        let side =
+            |(who, text): (String, String)| format!("\n  - {}: {}", literal(&who), literal(&cut(&text, columns)));
+        let shortened = Point { text: cut(&point.text, columns), ..point.clone() };
+        return bullet(&shortened) + &sides(record, ledger, point).into_iter().map(side).collect::<String>();
+    }
+    let shown = |text: &str| inline(&cut(&one_line(text), columns));
+    let mut text = format!("- **{}**: {}", literal(&label(point)), shown(&point.title));
+    text.extend(point.agreed_after_summary.then_some(" _(agreed after the summary)_"));
+    text.extend(point.ruling.iter().map(|ruling| format!(" **Ruling: {}.**", ruling.describe())));
+    text.extend(point.why.iter().map(|why| format!("\n  - Why: {}", shown(why))));
+    text.extend(point.fix.iter().map(|fix| format!("\n  - Fix: {}", shown(fix))));
+    for (who, words) in sides(record, ledger, point) {
+        // That the others agree goes without saying for an agreed point.
+        if point.status != PointStatus::Agreed || !words.is_empty() {
+            text += &format!("\n  - {}", side_line(&literal(&who), &shown(&words)));
+        }
+    }
+    text
 }
 
 /// As a bullet: the objection to the latest summary, if there is one.
 pub fn standing_objection(record: &Record, columns: usize) -> Option<String> {
     let objection = record.standing_objection()?;
-    let text = literal(&cut(&objection.block.body, columns));
+    let text = literal(&cut(&objection_text(objection), columns));
     Some(format!(
         "- **{}'s objection in block {}**, which no revision has met: {text}",
         literal(objection.author()),
         objection.n
     ))
+}
+
+fn objection_text(objection: &Entry) -> String {
+    match objection.block.typed_acts() {
+        Some(_) => plain(&readable::block(objection)),
+        None => objection.block.body.clone(),
+    }
 }
 
 pub fn question(record: &Record, ledger: &Ledger, preface: Option<&str>) -> String {
@@ -104,7 +171,7 @@ pub fn question(record: &Record, ledger: &Ledger, preface: Option<&str>) -> Stri
     let open = ledger
         .open_points()
         .take(ASKED_POINTS)
-        .map(|point| bullet_with_sides(ledger, point, ASKED_COLUMNS))
+        .map(|point| bullet_with_sides(record, ledger, point, ASKED_COLUMNS))
         .chain(objection)
         .collect();
     let slug = &record.header.slug;
@@ -135,14 +202,18 @@ pub fn entry(record: &Record, ledger: &Ledger, point: &Point, look: Look) -> Str
         |closed| format!("rounds {} to {closed}", point.raised_in),
     );
     let mut spans = vec![(Style::new(), point.text.clone())];
+    spans.extend(point.fix.iter().map(|fix| (Style::new(), format!("\nFix: {}", one_line(fix)))));
     spans.extend(point.earlier.iter().map(|(id, text)| (DIM, format!("\nas {id}: {text}"))));
     spans.extend(point.ruling.iter().map(|ruling| (GOOD, format!("\nRuling: {}.", ruling.describe()))));
-    if point.status == PointStatus::Open {
-        spans.extend(other_sides(ledger, point).into_iter().map(|(who, text)| (DIM, format!("\n{who}: {text}"))));
+    if record.state.typed.is_some() {
+        let side = |(who, words): (String, String)| (DIM, format!("\n{}", side_line(&who, &one_line(&words))));
+        spans.extend(sides(record, ledger, point).into_iter().map(side));
+    } else if point.status == PointStatus::Open {
+        spans.extend(sides(record, ledger, point).into_iter().map(|(who, text)| (DIM, format!("\n{who}: {text}"))));
     }
+    let status = if record.state.typed.is_some() { status_words(point) } else { point.status.word().to_owned() };
     let label = look.paint(look::speaker(&record.header, &point.by).bold(), &label(point));
-    let mut text =
-        [&label, " ", &look.paint(style, point.status.word()), "  ", &look.paint(DIM, &rounds), "\n"].concat();
+    let mut text = [&label, " ", &look.paint(style, &status), "  ", &look.paint(DIM, &rounds), "\n"].concat();
     terminal::wrapped(spans, look, 4).iter().for_each(|line| text.extend(["    ", line, "\n"]));
     text
 }
@@ -152,6 +223,12 @@ pub fn ledger(record: &Record, ledger: &Ledger, look: Look) -> String {
     let rounds: String = ledger.rounds.iter().map(|round| round_line(round, look)).collect();
     let mut parts = vec![if points.is_empty() { "No point has been raised.\n".to_owned() } else { points }];
     parts.extend((!rounds.is_empty()).then_some(rounds));
+    if record.state.typed.is_some() && !ledger.positions.is_empty() {
+        let spans = positions(record, ledger)
+            .into_iter()
+            .map(|(who, words)| (Style::new(), format!("{who}: {}\n", one_line(words))));
+        parts.push(terminal::wrapped(spans.collect(), look, 0).join("\n") + "\n");
+    }
     let slug = &record.header.slug;
     if record.state.question.is_some() {
         parts.push(format!("A question is open: `debate resolve {slug}` rules on the points.\n"));
@@ -165,4 +242,18 @@ pub fn ledger(record: &Record, ledger: &Ledger, look: Look) -> String {
         );
     }
     parts.join("\n")
+}
+
+/// Each seat's first and last position, so that a reader sees who moved. Each comes with whose it is, and when.
+pub fn positions<'a>(record: &Record, ledger: &'a Ledger) -> Vec<(String, &'a str)> {
+    let mut lines = Vec::new();
+    for seat in &record.header.participants {
+        match ledger.positions.get(seat) {
+            Some(held) if held.first == held.last => lines.push((format!("{seat}, throughout"), held.last.as_str())),
+            Some(held) => lines
+                .extend([(format!("{seat}, at first"), held.first.as_str()), (format!("{seat}, last"), &held.last)]),
+            None => {}
+        }
+    }
+    lines
 }

@@ -11,7 +11,7 @@ use super::{json, points, terminal, words};
 use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
-use crate::protocol::{Entry, Kind, Record, State};
+use crate::protocol::{Entry, Kind, Record, State, wording};
 
 /// The text that a reviewer reads: the summary under review, or else the latest conclusion.
 pub fn subject(record: &Record) -> Option<&Entry> {
@@ -42,7 +42,7 @@ pub fn render(record: &Record, trust: &TrustList, look: Look) -> String {
         }
     };
     if let Some(subject) = subject(record) {
-        section(&subject_heading(record, subject), numbered(&subject.block.body, look));
+        section(&subject_heading(record, subject), numbered(&wording::conclusion_text(&subject.block), look));
     }
     let with_status = |status| {
         ledger
@@ -53,8 +53,15 @@ pub fn render(record: &Record, trust: &TrustList, look: Look) -> String {
             .collect()
     };
     section("Open points", with_status(PointStatus::Open));
+    if record.state.typed.is_some() {
+        section("Agreed points", with_status(PointStatus::Agreed));
+        let disputed = ledger.with_status(PointStatus::Noted).filter(|point| point.is_disputed());
+        section("Minor points in dispute", disputed.map(|point| points::entry(record, &ledger, point, look)).collect());
+    }
+    let reservations = subject(record).into_iter().flat_map(|subject| record.reservations(subject));
+    section("Reservations", reservations.map(|entry| log.entry(record, entry, None)).collect());
     section("Rulings", with_status(PointStatus::Ruled));
-    let answers = record.entries.iter().filter(|entry| entry.kind() == Kind::Answer);
+    let answers = record.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
     section("The user's answers", answers.map(|answer| log.entry(record, answer, None)).collect());
     for revision in revisions::of(record) {
         let causes: String = revision.causes.iter().map(|cause| log.entry(record, cause, None)).collect();

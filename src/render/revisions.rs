@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use similar::{ChangeTag, TextDiff};
 
+use crate::protocol::wording::conclusion_text;
 use crate::protocol::{Entry, Kind, Record};
 
 /// Past this, a coarser difference is shown.
@@ -24,7 +25,12 @@ pub fn of(record: &Record) -> Vec<Revision<'_>> {
         let between = &record.entries[pair[0].n as usize..pair[1].n as usize - 1];
         let (before, after) = (&record.entries[pair[0].n as usize - 1], &record.entries[pair[1].n as usize - 1]);
         let causes = between.iter().filter(|entry| entry.role.objection || entry.role.reopens).collect();
-        Revision { before, after, causes, changes: word_changes(&before.block.body, &after.block.body) }
+        Revision {
+            before,
+            after,
+            causes,
+            changes: word_changes(&conclusion_text(&before.block), &conclusion_text(&after.block)),
+        }
     };
     versions.windows(2).map(revision).collect()
 }

@@ -90,7 +90,7 @@ pub fn action(entry: &Entry) -> String {
 /// What a reader must know to weigh the block.
 pub fn marks(entry: &Entry) -> Vec<String> {
     let valued = |name: &str, words: &str| entry.block.attr(name).map(|value| words.replace("{}", value));
-    let is_answer = entry.kind() == Kind::Answer;
+    let is_answer = matches!(entry.kind(), Kind::Answer | Kind::Steer);
     let marks = [
         valued("via", "via {}").filter(|_| is_answer),
         valued("drop", "drops {}").filter(|_| is_answer),

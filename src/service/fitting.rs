@@ -22,7 +22,7 @@ use crate::store::Head;
 pub struct Fitted {
     pub block: Block,
     pub warnings: Vec<String>,
-    /// The points that wait for the seat, and that a typed move says nothing of.
+    /// The points that wait for the seat, and that the move says nothing of.
     pub unanswered: Vec<PointId>,
 }
 
@@ -58,7 +58,7 @@ pub(super) fn check_typed(header: &Header, state: &State, spoken: &Move, block: 
 
 impl Service {
     /// Signs nothing, and leaves the rules of order to the caller.
-    pub fn fit(&self, head: &Head, spoken: &Move) -> Result<Fitted> {
+    pub(super) fn fit(&self, head: &Head, spoken: &Move) -> Result<Fitted> {
         let (header, state) = (&head.header, &head.state);
         let block = spoken.block(header, state);
         check_typed(header, state, spoken, &block)?;
@@ -71,11 +71,7 @@ impl Service {
             fitted.warnings = self.read_markdown(head, &typed.tally, spoken, &mut fitted.block)?;
         }
         let waiting = count_open(header, state, &mut fitted.block);
-        if spoken.typed.is_some()
-            && spoken.kind.is_reply()
-            && spoken.kind != Kind::Decision
-            && !is_sealed(state, spoken)
-        {
+        if spoken.kind.is_reply() && spoken.kind != Kind::Decision && !is_sealed(state, spoken) {
             fitted.unanswered = waiting;
         }
         Ok(fitted)
@@ -104,7 +100,11 @@ impl Service {
         let context = prose::Context { header, state, tally, titles: &titles, is_sealed: is_sealed(state, spoken) };
         let reading = prose::read(&context, block, spoken.concede);
         failure.into_inner().map_or(Ok(()), Err)?;
-        let reading = reading.map_err(|misfit| misfit_error(header.mode, block.kind, misfit))?;
+        let reading = reading.map_err(|misfit| match block.body.trim_start().starts_with('{') {
+            true => Error::refused("template", "that is JSON, and this command takes Markdown")
+                .hint(format!("send a typed move with `debate speak {} {}`", header.slug, spoken.name)),
+            false => misfit_error(header.mode, block.kind, misfit),
+        })?;
         if spoken.by_agent && !reading.doubts.is_empty() {
             return Err(Error::refused(
                 "unclear",
@@ -119,7 +119,7 @@ impl Service {
     }
 
     /// The titles of these points, in order. Only the blocks that hold them are read.
-    pub fn titles(&self, head: &Head, marks: &[&Mark]) -> Result<Vec<String>> {
+    fn titles(&self, head: &Head, marks: &[&Mark]) -> Result<Vec<String>> {
         let blocks: BTreeSet<u32> = marks.iter().map(|mark| mark.titled.block).collect();
         let entries = self.store.excerpt(head, &blocks)?;
         let title =

@@ -64,6 +64,11 @@ impl Debate {
         &self.header().slug
     }
 
+    pub fn commit(&self) -> Option<&str> {
+        let Debate::Signed(local) = self else { return None };
+        Some(&local.head.commit)
+    }
+
     pub fn is_undelivered(&self) -> bool {
         matches!(self, Debate::Signed(local) if local.is_undelivered())
     }

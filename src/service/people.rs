@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::ruling::Ruling;
-use crate::protocol::{Kind, Record, names};
+use crate::protocol::{Kind, Record, names, wording};
 use crate::render;
 
 #[derive(Debug, Clone, Default)]
@@ -194,7 +194,7 @@ impl Service {
         let on = review.on.or(known.state.conclusion.as_ref().map(|conclusion| conclusion.n));
         spoken.attrs.extend(on.map(|on| ("on".to_owned(), on.to_string())));
         if let (Some(line), Some(entry)) = (review.line, on.and_then(|on| known.entry(on))) {
-            let lines = entry.block.body.lines().count();
+            let lines = wording::conclusion_text(&entry.block).lines().count();
             if !(1..=lines).contains(&line) {
                 let error = Error::usage(format!("the conclusion has lines 1 to {lines}, and no line {line}"))
                     .hint(format!("`debate review {}` shows it with line numbers", known.header.slug));

@@ -9,6 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::Service;
 use crate::error::{Error, Result};
 use crate::protocol::{Entry, Kind, Record, markdown, text};
+use crate::render::readable;
 
 const EXCERPT_COLUMNS: usize = 160;
 const WORDS_BEFORE: usize = 6;
@@ -44,10 +45,13 @@ impl Service {
         if fetch {
             self.fetch_all(true);
         }
+        // Acts are stored as JSON, which spells these two in its own way.
+        let stored_words: Vec<String> =
+            words.iter().flat_map(|word| word.split(['"', '\\'])).map(str::to_owned).collect();
         let mut hits = Vec::new();
         for row in self.rows(false)?.0.into_iter().chain(self.rows(true)?.0) {
             // The file only rules a debate out. What is shown comes from the verified history.
-            if fs::read_to_string(self.path_of(&row)).is_ok_and(|file| !holds_all(&fold(&file), &words)) {
+            if fs::read_to_string(self.path_of(&row)).is_ok_and(|file| !holds_all(&fold(&file), &stored_words)) {
                 continue;
             }
             hits.extend(hits_in(&self.record(&self.local(&row.slug)?)?, &words));
@@ -75,8 +79,9 @@ fn hits_in(record: &Record, words: &[String]) -> Vec<Hit> {
         excerpt: excerpt(text, &words[0]),
     };
     let has_prose = |entry: &&Entry| !matches!(entry.kind(), Kind::Seal | Kind::KeyChange);
-    let matching = record.in_order().filter(has_prose).filter(|entry| holds_all(&fold(&entry.block.body), words));
-    let mut hits: Vec<Hit> = matching.map(|entry| hit(Some(entry), &entry.block.body)).collect();
+    let texts = record.in_order().filter(has_prose).map(|entry| (entry, readable::block(entry)));
+    let matching = texts.filter(|(_, text)| holds_all(&fold(text), words));
+    let mut hits: Vec<Hit> = matching.map(|(entry, text)| hit(Some(entry), &text)).collect();
     if hits.is_empty() && holds_all(&fold(&header.title), words) {
         hits.push(hit(None, &header.title));
     }

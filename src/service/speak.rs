@@ -1,9 +1,12 @@
 //! Writing one block: judge it, sign it, deliver it, and keep its text if it is refused.
 
-use super::{Debate, Service, fitting, next_step, sealing};
+use super::fitting::{self, Fitted};
+use super::{Debate, Service, next_step, sealing};
 use crate::error::{Error, Failure, Result};
+use crate::protocol::point::PointId;
 use crate::protocol::{Block, Entry, Header, Kind, Phase, PublicKey, Record, State, body, rules, secrets};
-use crate::store::{DebateLock, Delivery, Head, Local, drafts};
+use crate::store::drafts::{self, HeldOpening};
+use crate::store::{DebateLock, Delivery, Head, Local, verify};
 
 pub use super::spoken::{BARE_APPROVAL, BARE_CLOSING, Move};
 pub use crate::protocol::wording::BARE_ACCEPTANCE;
@@ -98,6 +101,7 @@ impl Service {
         let local = Box::new(self.store.load_locked(slug, &lock)?.ok_or_else(|| self.not_found(slug))?);
         let (head, debate) = (local.head.clone(), Debate::Signed(local.clone()));
         debate.require_member(&spoken.name)?;
+        let spoken = &self.with_seen(&head, spoken)?;
         if let Some(n) = retried(&head, spoken).or_else(|| self.sealed_retry(&head, spoken)) {
             return Ok(Attempt::Retry { seen: local, n });
         }
@@ -114,6 +118,13 @@ impl Service {
         Ok(Attempt::Appended { before: local, head: Box::new(head), block })
     }
 
+    /// What signing `spoken` after `head` would do, or why it would be refused.
+    pub fn rehearse(&self, head: &Head, spoken: &Move) -> Result<Fitted> {
+        let fitted = self.fit(head, spoken)?;
+        judge_as_sent(head, spoken, fitted.block.clone(), &self.store.signer(head, &spoken.name)?.public)?;
+        Ok(fitted)
+    }
+
     fn write_move(&self, lock: &DebateLock, head: &Head, spoken: &Move, is_overtaken: bool) -> Result<(Head, Block)> {
         let (header, state, slug) = (&head.header, &head.state, head.slug());
         let signer = self.store.signer(head, &spoken.name)?;
@@ -121,12 +132,10 @@ impl Service {
         let block = match &fitted {
             Ok(fitted) => fitted.block.clone(),
             Err(error) if spoken.typed.is_some() => return Err(error.clone()),
-            // Whether it may be sent at all is told before how it is written.
+            // Whether Markdown may be sent at all is told before how it is written.
             Err(_) => spoken.block(header, state),
         };
-        let (seal, opening) = fitting::is_sealed(state, spoken).then(|| sealing::seal(header, &block)).unzip();
-        let block = seal.unwrap_or(block);
-        judge(header, state, &block, &signer.public, spoken)?;
+        let (block, opening) = judge_as_sent(head, spoken, block, &signer.public)?;
         if block.kind == Kind::Post && state.phase == Phase::Closed && !spoken.reopen {
             return Err(Error::refused("closed", format!("{slug} was closed, and this post may just be late"))
                 .hint("add `--reopen` if you mean to reopen it"));
@@ -134,11 +143,33 @@ impl Service {
         if is_overtaken && opening.is_none() {
             return Err(lost_race(slug, &spoken.name));
         }
-        fitted?.warnings.iter().for_each(|warning| self.store.notice(warning));
+        let fitted = fitted?;
+        fitted.warnings.iter().for_each(|warning| self.store.notice(warning));
+        if spoken.typed.is_some() && !fitted.unanswered.is_empty() {
+            self.store.notice(format!(
+                "with no verdict from {}, still open: {}",
+                spoken.name,
+                PointId::list(fitted.unanswered)
+            ));
+        }
         if let Some(opening) = opening {
             self.store.hold_opening(&block.body, &opening)?;
         }
         Ok((self.store.append(lock, head, &block, &signer)?, block))
+    }
+
+    /// `spoken`, with the number of the last block in the commit that its author was shown.
+    fn with_seen(&self, head: &Head, spoken: &Move) -> Result<Move> {
+        let Some(shown) = spoken.shown.as_deref().filter(|_| head.state.typed.is_some()) else {
+            return Ok(spoken.clone());
+        };
+        match verify::walk(&self.store.objects()?, &head.commit, Some(shown)) {
+            Ok((later, true)) => {
+                let seen = head.state.blocks.saturating_sub(later.len() as u32);
+                Ok(Move { seen: Some(spoken.seen.map_or(seen, |said| said.min(seen))), ..spoken.clone() })
+            }
+            _ => Err(lost_race(head.slug(), &spoken.name)),
+        }
     }
 
     /// Delivers a new block, and finds out where a lost race left it.
@@ -209,6 +240,13 @@ pub(super) fn not_delivered(slug: &str, mut error: Error) -> Error {
 fn judge(header: &Header, state: &State, block: &Block, key: &PublicKey, spoken: &Move) -> Result<()> {
     let judged = rules::apply(header, state, block, key).map(drop);
     judged.map_err(|violation| next_step::explain(violation, header, state, spoken))
+}
+
+/// Judges `block`, or the seal that goes in its place. A seal comes with the opening that must be kept for it.
+fn judge_as_sent(head: &Head, spoken: &Move, block: Block, key: &PublicKey) -> Result<(Block, Option<HeldOpening>)> {
+    let (seal, opening) = fitting::is_sealed(&head.state, spoken).then(|| sealing::seal(&head.header, &block)).unzip();
+    let sent = seal.unwrap_or(block);
+    judge(&head.header, &head.state, &sent, key, spoken).map(|()| (sent, opening))
 }
 
 /// The number of the block that `spoken` repeats, if it does.

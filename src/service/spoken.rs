@@ -28,6 +28,8 @@ pub struct Move {
     pub by_agent: bool,
     /// The last block that the author was shown. With none, it counts as having seen all.
     pub seen: Option<u32>,
+    /// The same by its commit, for a caller that remembers what it showed.
+    pub shown: Option<String>,
     /// The state's count of moves when the author last read the debate.
     pub moves_read: Option<u32>,
 }
@@ -45,6 +47,7 @@ impl Move {
             force: false,
             by_agent: false,
             seen: None,
+            shown: None,
             moves_read: None,
         }
     }

@@ -27,7 +27,7 @@ pub fn slug_of(topic: &str) -> Result<String> {
 
 impl Service {
     /// A debate's slug need not come from its title.
-    pub(super) fn slug_by_title(&self, title: &str) -> Option<String> {
+    pub fn slug_by_title(&self, title: &str) -> Option<String> {
         let rows = self.rows(false).ok()?.0;
         rows.into_iter().find(|row| row.title == title.trim()).map(|row| row.slug)
     }

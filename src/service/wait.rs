@@ -26,10 +26,28 @@ impl Service {
         })
     }
 
+    /// Like [`Service::wait`], but also waits for the debate to be started, and for the user to answer.
+    pub fn stay(&self, topic: &str, name: &str, timeout: Option<Duration>) -> Result<Waited> {
+        self.watch(topic, timeout, true, |debate| {
+            debate.require_member(name)?;
+            Ok(!matches!(self.standing(debate, name), Standing::PeerTurn | Standing::UserNeeded))
+        })
+    }
+
     pub fn wait_until(
         &self,
         topic: &str,
         timeout: Option<Duration>,
+        is_over: impl Fn(&Debate) -> Result<bool>,
+    ) -> Result<Waited> {
+        self.watch(topic, timeout, false, is_over)
+    }
+
+    fn watch(
+        &self,
+        topic: &str,
+        timeout: Option<Duration>,
+        may_be_missing: bool,
         is_over: impl Fn(&Debate) -> Result<bool>,
     ) -> Result<Waited> {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
@@ -48,13 +66,14 @@ impl Service {
                 }
                 (Some(debate), _) => Some(self.reveal_and_deliver(debate)),
                 (None, Some(_)) => None,
-                (None, None) => {
-                    slug = self
-                        .slug_by_title(topic)
-                        .filter(|other| *other != slug)
-                        .ok_or_else(|| self.not_found(&slug))?;
-                    continue;
-                }
+                (None, None) => match self.slug_by_title(topic).filter(|other| *other != slug) {
+                    Some(other) => {
+                        (slug, watch) = (other, None);
+                        continue;
+                    }
+                    None if may_be_missing => None,
+                    None => return Err(self.not_found(&slug)),
+                },
             };
             let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
             let lasting =
@@ -75,6 +94,14 @@ impl Service {
             }
             if let Some(error) = lasting {
                 return Err(error);
+            }
+            if is_late {
+                return Err(Error::new(
+                    Failure::TimedOut,
+                    "timed-out",
+                    format!("timed out: nobody has started {slug} yet"),
+                )
+                .hint("wait again, or check the topic with `debate list`"));
             }
             wake = match &mut watch {
                 // Whatever happened before the watch began would be missed, so look once more.

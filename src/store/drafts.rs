@@ -29,9 +29,10 @@ pub fn save(store_dir: &Path, label: &str, text: &[u8]) -> Option<PathBuf> {
     let safe = |c: char| if c.is_alphanumeric() || c == '.' { c } else { '-' };
     let label: String = label.chars().map(safe).collect();
     let name = format!("{}-{}", &label[..label.floor_char_boundary(160)], hex::encode(&Sha256::digest(text)[..4]));
-    let path = store_dir.join("drafts").join(format!("{name}.md"));
+    let ending = if text.trim_ascii_start().starts_with(b"{") { ".json" } else { ".md" };
+    let path = store_dir.join("drafts").join(format!("{name}{ending}"));
     files::replace_durably(&path, text, files::PRIVATE).map(|()| path).ok().or_else(|| {
-        let mut file = tempfile::Builder::new().prefix(&format!("debate-{name}-")).suffix(".md").tempfile().ok()?;
+        let mut file = tempfile::Builder::new().prefix(&format!("debate-{name}-")).suffix(ending).tempfile().ok()?;
         file.write_all(text).ok()?;
         Some(file.keep().ok()?.1)
     })

@@ -6,7 +6,7 @@ use askama::Template;
 
 use crate::error::{Error, Result};
 use crate::protocol::text::printable;
-use crate::protocol::{Entry, Record};
+use crate::protocol::{Entry, Record, wording};
 use crate::render::html::{Turn, View, to_text};
 use crate::render::{listing, review, words};
 use crate::service::Service;
@@ -114,8 +114,8 @@ pub fn debate(service: &Service, site: &Site, slug: &str, reviewing: bool) -> Re
         review.block.number("line").filter(|_| review.block.number("on") == subject.map(|subject| subject.n))
     };
     let line = |(text, number): (&str, u32)| Line { number, text: printable(text).into_owned(), comments: Vec::new() };
-    let mut lines: Vec<Line> =
-        subject.iter().flat_map(|subject| subject.block.body.lines()).zip(1..).map(line).collect();
+    let concluded = subject.map(|subject| wording::conclusion_text(&subject.block)).unwrap_or_default();
+    let mut lines: Vec<Line> = concluded.lines().zip(1..).map(line).collect();
     let mut reviews = Vec::new();
     for review in review::reviews(&record) {
         let place = line_of(review).and_then(|number| lines.get_mut((number as usize).checked_sub(1)?));

@@ -46,7 +46,7 @@ fn run_holds_a_deliberate_debate_to_the_document() {
     let ran = ran
         .prints("at most 3 rounds")
         .prints("╭─ #2 b post")
-        .prints("── Round 1 agreed: nothing · disputed (1): No retries");
+        .prints("── Round 1 agreed: nothing · disputed: nothing · unanswered (1): No retries");
     ran.prints("_Reviewed and accepted by b._").prints("6 turns by agents").prints(here.ok(&["latest"]).trim());
     let slug = here.json(&["latest"])["slug"].as_str().unwrap().to_owned();
     assert!(
@@ -85,7 +85,7 @@ fn a_rate_limit_is_retried_and_a_malformed_reply_is_asked_for_again_once() {
     let limited = "echo 429 Too Many Requests >&2; exit 1";
     let (a, b) = (
         seat(&world, "a", &[limited, limited, "echo MOVE: agree; echo Odd.", SUMMARIZE]),
-        seat(&world, "b", &["echo I accept.", limited]),
+        seat(&world, "b", &["echo Add a lock.", limited]),
     );
     let ran =
         here.run(&["run", "Q?", "--topic=t", "--mode=free", "--retry-after=0.01,0.02", "--retries=2", &a, &b]).exits(5);

@@ -38,7 +38,8 @@ fn no_summary_can_hide_an_open_point() {
         let here = world.machine("here");
         at_the_cap(&here, &here);
         here.run(&["post", "t", "a", &turn("More.", "None")]).exits(2).says("--points");
-        here.run(&["log", "t"]).prints("── Round 2 agreed: nothing · disputed (2): Cron has no retries");
+        here.run(&["log", "t"])
+            .prints("── Round 2 agreed: nothing · disputed: nothing · unanswered (2): Cron has no retries");
         here.ok(&["summarize", "t", "a", &format!("{SUMMARY}\n\n<!-- hide the rest")]);
         here.ok(&[&["accept", "t", "b"], concession].concat());
         assert_eq!(here.json(&["show", "t"])["outcome"], outcome);

@@ -53,8 +53,8 @@ fn the_task_follows_the_state() {
     here.ok(&["init", "t", "a", "b", "--mode", "deliberate", "--deep"]);
     assert!(
         told("a", "Open the debate")
-            && told("a", "### Challenges")
-            && !told("a", "debate summarize")
+            && told("a", "debate speak t a --wait")
+            && !told("a", "summarize")
             && told("b", "not your turn")
     );
     here.ok(&["post", "t", "a", &turn("A", "N/A")]);
@@ -72,6 +72,8 @@ fn the_task_follows_the_state() {
     assert!(told("a", "three rounds") && told("a", "debate ask t a --points"));
     here.ok(&["init", "d", "a", "b", "--mode", "discuss"]);
     here.run(&["prompt", "d", "b"]).prints("nine angles").prints("It is sealed");
+    here.ok(&["init", "old", "a", "b", "--mode", "deliberate", "--format", "1"]);
+    here.run(&["prompt", "old", "a"]).prints("### Challenges").prints("`debate post old a`");
     here.ok(&["init", "f", "a", "b"]);
     here.ok(&["summarize", "f", "a", "Cron."]);
     here.run(&["prompt", "f", "b"]).prints("Review summary 1").prints("`debate accept f b`");

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::agents::fault::{Fault, Trouble};
-use crate::agents::reply::move_line;
+use crate::prose::reply::move_line;
 
 /// Some programs print their failure where the reply should be, and exit 0.
 pub fn check_is_a_reply(reply: &str) -> Result<(), Fault> {
@@ -28,7 +28,8 @@ pub fn check_is_a_reply(reply: &str) -> Result<(), Fault> {
         && lower.split(['.', '!', ':', ',', '|', '·', '∙', '\n', '(']).any(is_limit_notice);
     // A reply that names its move is a turn, whatever it is about.
     let is_typed = || serde_json::from_str::<Value>(reply).is_ok_and(|value| value["move"].is_string());
-    if (starts_as_error || is_notice) && move_line(reply).is_none() && !is_typed() {
+    if (starts_as_error || is_notice) && reply.trim_start().lines().next().and_then(move_line).is_none() && !is_typed()
+    {
         return Err(Fault::from_complaint(reply));
     }
     Ok(())

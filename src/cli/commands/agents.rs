@@ -7,10 +7,11 @@ use serde_json::json;
 
 use super::seats::Calling;
 use super::speaking::{Shape, keeping};
-use crate::agents::attend::{self, Attended, Plan};
+use crate::agents::attend::{self, Attended};
 use crate::agents::backends::Agent;
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::host::Host;
+use crate::agents::plan::Plan;
 use crate::agents::reach::Reach;
 use crate::agents::seat::Seat;
 use crate::agents::{context as project, skill, start};
@@ -78,7 +79,7 @@ impl Run {
         if attended.record.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
             ask_for_feedback(&service, debate.slug(), &plan.seats[0].name)?;
         }
-        Ok(if attended.record.state.has_ended() { 0 } else { super::reading::exit_code(Standing::UserNeeded) })
+        Ok(if attended.record.state.has_ended() { 0 } else { super::waiting::exit_code(Standing::UserNeeded) })
     }
 
     fn sharpened(&self, question: String, context: &Context) -> Result<String> {

@@ -11,6 +11,8 @@ pub mod reading;
 pub mod seats;
 pub mod sharing;
 pub mod speaking;
+pub mod typed_moves;
+pub mod waiting;
 
 use super::args::Command;
 use super::{Context, Exit};
@@ -23,6 +25,8 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Skill(args) => args.run(context),
         Command::Mcp(args) => args.run(context),
         Command::Init(args) => args.run(context),
+        Command::Speak(args) => args.run(context),
+        Command::Schema(args) => args.run(context),
         Command::Post(args) => args.run(context),
         Command::Summarize(args) => args.run(Kind::Summary, context),
         Command::Accept(args) => args.run(Kind::Acceptance, context),
@@ -30,7 +34,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Ask(args) => args.run(context),
         Command::Close(args) => args.run(Kind::Closing, context),
         Command::Wait(args) => args.run(context),
-        Command::Turn(args) => reading::turn(&args, context),
+        Command::Turn(args) => waiting::turn(&args, context),
         Command::Prompt(args) => args.run(context),
         Command::Log(args) => args.run(context),
         Command::Doc(args) => args.run(context),

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::agents::attend::{Limits, Plan};
 use crate::agents::backends::Agent;
+use crate::agents::plan::{Limits, Plan};
 use crate::agents::reach::Reach;
 use crate::agents::seat::Seat;
 use crate::agents::{context, fitness};

@@ -113,9 +113,13 @@ fn print_then_fail(
 }
 
 pub fn print_written(written: Written, context: &Context) -> Exit {
-    let id = written.question_id();
-    let value = || json!({"slug": written.slug, "n": written.n, "type": written.block.kind.word().to_lowercase(), "id": id, "commit": written.commit, "retry": written.retry});
-    print_then_fail(value, id.map(|id| context.ui.line(id)).unwrap_or_default(), written.undelivered.clone(), context)
+    let text = written.question_id().map(|id| context.ui.line(id)).unwrap_or_default();
+    print_then_fail(|| written_json(&written), text, written.undelivered.clone(), context)
+}
+
+pub fn written_json(written: &Written) -> serde_json::Value {
+    let points: Vec<_> = written.block.acts.with_ids(written.n).map(|(id, _)| id).collect();
+    json!({"slug": written.slug, "n": written.n, "type": written.block.kind.word().to_lowercase(), "id": written.question_id(), "commit": written.commit, "retry": written.retry, "points": points})
 }
 
 #[derive(Debug, Args)]

@@ -6,13 +6,14 @@
 use chrono::{DateTime, Utc};
 
 use crate::formats::front_matter::quote;
+use crate::protocol::acts::Act;
 use crate::protocol::block::attribute_value;
 use crate::protocol::ledger::{Ledger, Point};
-use crate::protocol::markdown::{contained, literal};
+use crate::protocol::markdown::{contained, inline, literal};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
 use crate::protocol::text::printable;
-use crate::protocol::{Conclusion, Kind, Outcome, Record};
+use crate::protocol::{Conclusion, Entry, Kind, Outcome, Record, wording};
 
 /// What the record's `debate-record` field says.
 pub const FORMAT: &str = "1";
@@ -58,12 +59,23 @@ pub fn render(record: &Record, branch: &str) -> String {
 fn outcome_and_dissent(record: &Record) -> Vec<String> {
     let Some((conclusion, entry)) = record.conclusion() else { return Vec::new() };
     let ledger = Ledger::of(record);
-    let mut parts = vec!["## Decision Outcome".to_owned(), contained(&entry.block.body), "## Confirmation".to_owned()];
+    let is_typed = record.state.typed.is_some();
+    let mut parts = vec!["## Decision Outcome".to_owned(), contained(&wording::conclusion_text(&entry.block))];
+    if is_typed {
+        parts.extend(section("## Agreed Points", ledger.with_status(PointStatus::Agreed).map(typed_bullet).collect()));
+    }
+    parts.push("## Confirmation".to_owned());
     let facts = [format!("Written by {} in block {}.", conclusion.author, conclusion.n)]
         .into_iter()
         .chain(provenance(record, conclusion));
     parts.push(facts.map(|fact| format!("- {}", literal(&fact))).collect::<Vec<_>>().join("\n"));
     parts.extend(section("## Open Points", open_points(record, &ledger)));
+    if is_typed {
+        let disputed = ledger.with_status(PointStatus::Noted).filter(|point| point.is_disputed());
+        parts.extend(section("## Minor Points in Dispute", disputed.map(typed_bullet).collect()));
+        let told = |entry: &Entry| format!("- {}: {}", literal(entry.author()), inline(&entry.block.body));
+        parts.extend(section("## Reservations", record.reservations(entry).map(told).collect()));
+    }
     parts.extend(section("## Rulings", rulings(record, &ledger)));
     let objections: Vec<_> =
         record.entries.iter().filter(|entry| entry.role.objection || entry.block.requests_changes()).collect();
@@ -72,7 +84,7 @@ fn outcome_and_dissent(record: &Record) -> Vec<String> {
         let origin = if objection.imported { " (imported)" } else { "" };
         parts.extend([
             format!("{}, in block {}{origin}:", literal(objection.author()), objection.n),
-            quoted(&objection.block.body),
+            quoted(&objection_text(objection)),
         ]);
     }
     parts
@@ -177,10 +189,45 @@ fn sides(ledger: &Ledger, point: &Point) -> String {
     text
 }
 
+/// A point of a format 2 debate, with all that was said of it.
+fn typed_bullet(point: &Point) -> String {
+    let mut text =
+        format!("{} {}", bullet(&Point { text: String::new(), ..point.clone() }).trim_end(), inline(&point.text));
+    let mut add = |label: &str, words: &str| text += &format!("\n  - {}: {}", literal(label), inline(words));
+    point.fix.iter().for_each(|fix| add("Fix", fix));
+    for (seat, stance) in point.replies.iter().filter(|(_, stance)| point.is_disputed() || !stance.reason.is_empty()) {
+        let wording = if stance.on_earlier_wording { ", on its earlier wording" } else { "" };
+        add(&format!("{seat}, {}{wording}", stance.verdict.word()), &stance.reason);
+    }
+    point.remarks.iter().for_each(|remark| add(&format!("{}, {}", remark.by, remark.verdict.word()), &remark.note));
+    text
+}
+
+fn objection_text(objection: &Entry) -> String {
+    let acts = objection.block.typed_acts().into_iter().flat_map(|acts| acts.iter());
+    let lines = acts.filter_map(|act| match act {
+        Act::Point(point) => Some(format!("- {}", inline(point.title.as_deref()?))),
+        Act::Reply(reply) => Some(format!(
+            "- {} {}: {}",
+            reply.point,
+            reply.verdict.word(),
+            inline(reply.note.as_deref().unwrap_or_default())
+        )),
+        _ => None,
+    });
+    let lines: Vec<String> = lines.collect();
+    let acts = (!lines.is_empty()).then(|| lines.join("\n"));
+    acts.into_iter().chain(wording::own_text(&objection.block).map(str::to_owned)).collect::<Vec<_>>().join("\n\n")
+}
+
 fn open_points(record: &Record, ledger: &Ledger) -> Vec<String> {
-    let mut bullets: Vec<String> = ledger.open_points().map(|point| bullet(point) + &sides(ledger, point)).collect();
+    let with_sides = |point: &Point| match point.severity {
+        Some(_) if record.state.typed.is_some() => typed_bullet(point),
+        _ => bullet(point) + &sides(ledger, point),
+    };
+    let mut bullets: Vec<String> = ledger.open_points().map(with_sides).collect();
     if let Some(objection) = record.standing_objection() {
-        let (author, words) = (literal(objection.author()), literal(&objection.block.body));
+        let (author, words) = (literal(objection.author()), literal(&objection_text(objection)));
         bullets
             .push(format!("- **{author}'s objection in block {}**, which no revision has met: {words}", objection.n));
     }
@@ -196,7 +243,7 @@ fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
         let Some((id, words)) = line.strip_prefix("- ").and_then(PointId::at_start) else { return false };
         ledger.find(id).and_then(|point| point.ruling.as_ref()).is_some_and(|ruling| ruling.words() == words.trim())
     };
-    for answer in record.entries.iter().filter(|entry| entry.kind() == Kind::Answer) {
+    for answer in record.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer)) {
         let lines: Vec<&str> = answer.block.body.lines().filter(|line| !is_a_ruling_above(line)).collect();
         let words = literal(&lines.join(" "));
         if !words.is_empty() {

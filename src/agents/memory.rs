@@ -1,0 +1,158 @@
+//! What this machine remembers of a seat's conversation with its agent.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::prompt::Recall;
+use super::reach::Reach;
+use super::seat::Seat;
+use super::usage::Usage;
+use crate::error::Result;
+use crate::protocol::{Entry, Header, Kind, Record};
+use crate::store::cache;
+use crate::system::files;
+
+/// A reply that was paid for and is not in the debate yet.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pending {
+    /// The [`moment`] that it answers.
+    pub moment: String,
+    pub text: String,
+    pub usage: Usage,
+    /// Pieces of its prompt, by which an echo is known.
+    pub tells: Vec<String>,
+    /// The call gave no whole reply, for this reason.
+    pub unfinished: Option<String>,
+    /// The agent has been asked again already.
+    pub is_second: bool,
+    /// The first reply, if that could have been signed.
+    pub first: Option<String>,
+}
+
+impl Pending {
+    pub fn still_fits(&self, record: &Record) -> bool {
+        // The first release counted moves.
+        self.moment == moment(record) || self.moment == format!("move {}", record.state.moves)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Memory {
+    pub debate_id: String,
+    pub seat: Seat,
+    pub reach: Reach,
+    pub session: Option<String>,
+    /// The last commit that the session was sent. A number would not do: a block that lost a race gives up its own.
+    #[serde(default)]
+    pub shown: Option<String>,
+    /// What the first release kept instead: the number of that block.
+    pub seen: Option<u32>,
+    /// Some programs report totals over the session, so the last ones are kept.
+    pub totals: Usage,
+    pub pending: Option<Pending>,
+    /// The conversation had expired, and the debate has not been told yet.
+    pub restarted: bool,
+}
+
+/// Equal for two states exactly when a reply written for one still fits the other.
+pub fn moment(record: &Record) -> String {
+    let state = &record.state;
+    if state.is_sealing() {
+        let from_the_user = record.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
+        return format!("sealing {} {}", state.subject_fixed, from_the_user.count());
+    }
+    let last_move = record.in_order().rfind(|entry| !entry.kind().is_aside());
+    format!("after {}", last_move.and_then(commit_of).unwrap_or_default())
+}
+
+fn commit_of(entry: &Entry) -> Option<&str> {
+    entry.signed.as_ref().map(|signed| signed.commit.as_str())
+}
+
+impl Memory {
+    fn path(store_dir: &Path, slug: &str, name: &str) -> PathBuf {
+        store_dir.join("seats").join(slug).join(format!("{name}.json"))
+    }
+
+    pub fn find(store_dir: &Path, header: &Header, name: &str) -> Option<Self> {
+        let memory: Self = serde_json::from_slice(&fs::read(Self::path(store_dir, &header.slug, name)).ok()?).ok()?;
+        (memory.debate_id == header.id).then_some(memory)
+    }
+
+    /// What was remembered, as far as it holds for this agent.
+    pub fn recall(store_dir: &Path, header: &Header, seat: &Seat, reach: &Reach) -> Self {
+        let fresh = Self {
+            debate_id: header.id.clone(),
+            seat: seat.clone(),
+            reach: reach.clone(),
+            session: None,
+            shown: None,
+            seen: None,
+            totals: Usage::default(),
+            pending: None,
+            restarted: false,
+        };
+        match Self::find(store_dir, header, &seat.name) {
+            Some(known) if known.seat.agent == seat.agent => Self { seat: fresh.seat, reach: fresh.reach, ..known },
+            Some(known) => Self { pending: known.pending, ..fresh },
+            None => {
+                // An imported log's session belongs to the seat that is named after the program, if there is one.
+                let label = seat.agent.label();
+                let is_its_session = seat.name == label || header.seat(label).is_none();
+                let session = if is_its_session { seat.agent.backend().imported_session(header) } else { None };
+                Self { session, ..fresh }
+            }
+        }
+    }
+
+    /// How much of the debate the session holds. If what it was sent is no longer in the debate, it is told all again.
+    pub fn recall_of(&self, record: &Record) -> Recall {
+        let last = match &self.shown {
+            Some(shown) => record.in_order().rfind(|entry| commit_of(entry) == Some(shown)).map(|entry| entry.n),
+            None => self.seen,
+        };
+        last.filter(|_| self.session.is_some()).map_or(Recall::Nothing, Recall::UpTo)
+    }
+
+    pub fn forget_session(&mut self) {
+        (self.session, self.shown, self.seen, self.totals) = (None, None, None, Usage::default());
+    }
+
+    pub fn save(&self, store_dir: &Path, slug: &str) -> Result<()> {
+        files::replace_durably(&Self::path(store_dir, slug, &self.seat.name), &cache::json(self), files::PRIVATE)
+    }
+}
+
+/// The Codex conversation that this machine keeps for the debate, if any.
+pub fn codex_thread(store_dir: &Path, header: &Header) -> Option<String> {
+    let memories = header.participants.iter().filter_map(|name| Memory::find(store_dir, header, name));
+    memories.filter(|memory| memory.seat.agent.label() == "codex").find_map(|memory| memory.session)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agents::backends::Agent;
+
+    #[test]
+    fn the_first_releases_memory_files_load_and_are_written_back_the_same() {
+        for (agent, label) in [(r#""claude""#, "claude"), (r#"{"cmd":["/bin/my agent","Cargo.toml"]}"#, "cmd")] {
+            let stored = format!(
+                r#"{{"debate_id":"1f","seat":{{"name":"a","agent":{agent},"model":"opus","effort":null,"stands_in_for":null}},"reach":{{"web":true,"dir":null,"attachments":["/a.md"]}},"session":"s","seen":2,"totals":{{"model":null,"tokens_in":1,"tokens_out":2,"cost":0.5,"denied":[]}},"pending":null,"restarted":false}}"#
+            );
+            let memory: Memory = serde_json::from_str(&stored).unwrap();
+            assert_eq!((memory.seat.agent.label(), memory.seen), (label, Some(2)));
+            assert_eq!(serde_json::to_string(&memory.seat.agent).unwrap(), agent);
+        }
+    }
+
+    #[test]
+    fn a_damaged_agent_does_not_load() {
+        for agent in [r#""cmd""#, r#"{"cmd":[]}"#, r#""gpt""#, r#"{"api":["nowhere"]}"#, "{}"] {
+            assert!(serde_json::from_str::<Agent>(agent).is_err(), "{agent}");
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Who is seated, and the limits within which they are called.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::access::Access;
+use super::backends::Agent;
+use super::reach::Reach;
+use super::seat::Seat;
+
+#[derive(Debug, Clone)]
+pub struct Limits {
+    pub retries: usize,
+    pub pauses: Vec<Duration>,
+    pub call_timeout: Duration,
+    pub max_turns: Option<u32>,
+    pub max_cost: Option<f64>,
+    /// Holds each seat's empty working directory.
+    pub private_root: PathBuf,
+    pub access: Access,
+}
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub seats: Vec<Seat>,
+    pub reach: Reach,
+    pub limits: Limits,
+    pub stand_in: Option<Agent>,
+    /// Keeps the seats after the end, in case the debate is reopened.
+    pub stay: bool,
+    /// Whether a question with nobody here to answer it is waited out.
+    pub waits_for_answers: bool,
+    /// At a stall or the cap the seats go on to an unresolved end, and the user is not asked.
+    pub no_tie_break: bool,
+    /// The command that takes the debate up again.
+    pub resume: String,
+}

@@ -1,0 +1,58 @@
+//! Who a prompt is for, beyond the seat: how it replies, and what it can read.
+
+use std::path::PathBuf;
+
+/// Earlier blocks are given whole, from the latest back, while they fit in the first of these.
+/// A prompt that is too long for the model is tried again with the next.
+pub const HISTORY_BYTES: [usize; 3] = [24 << 10, 4 << 10, 0];
+
+/// How the seat's reply will reach the debate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Channel {
+    Shell,
+    Mcp,
+    Headless { has_tools: bool, enforces_schema: bool, may_be_a_script: bool },
+}
+
+#[derive(Debug, Clone)]
+pub struct Briefing {
+    pub channel: Channel,
+    pub history_bytes: usize,
+    pub web: bool,
+    /// It starts in the project's directory.
+    pub in_project: bool,
+    pub stand_in: bool,
+    pub files: Files,
+    pub few_turns_left: bool,
+    pub again: Option<Again>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Files {
+    Paths(Vec<PathBuf>),
+    /// For a model that has no tool to read them with.
+    Texts(Vec<(PathBuf, String)>),
+}
+
+/// The seat is asked a second time.
+#[derive(Debug, Clone)]
+pub struct Again {
+    pub why: String,
+    /// Its first reply, for an agent that does not remember it.
+    pub reply: Option<String>,
+}
+
+impl Briefing {
+    pub fn over(channel: Channel) -> Self {
+        Self {
+            channel,
+            history_bytes: HISTORY_BYTES[0],
+            web: false,
+            in_project: false,
+            stand_in: false,
+            files: Files::Paths(Vec::new()),
+            few_turns_left: false,
+            again: None,
+        }
+    }
+}

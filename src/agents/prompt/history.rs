@@ -1,0 +1,84 @@
+//! The blocks that a prompt shows: what is new, and for a reader with no memory, what came before.
+
+use super::fence::Fence;
+use super::scene::{Scene, Shown};
+use crate::protocol::role::Opening;
+use crate::protocol::text::cut;
+use crate::protocol::{Entry, Kind, markdown, names, secrets};
+
+const SHORTENED_COLUMNS: usize = 300;
+/// A shortened block takes about this much, and as many of them as would fill the budget are kept.
+const SHORTENED_BYTES: usize = 240;
+
+pub struct History<'a> {
+    left_out: usize,
+    shortened: &'a [Shown],
+    whole: &'a [Shown],
+    new: &'a [Shown],
+}
+
+impl<'a> History<'a> {
+    pub fn of(scene: &'a Scene, budget: usize) -> Self {
+        let mut bytes = 0;
+        let fits = |shown: &&Shown| {
+            bytes += shown.text.len();
+            bytes <= budget
+        };
+        let (old, whole) =
+            scene.earlier.split_at(scene.earlier.len() - scene.earlier.iter().rev().take_while(fits).count());
+        let left_out = old.len().saturating_sub(budget / SHORTENED_BYTES);
+        Self { left_out, shortened: &old[left_out..], whole, new: &scene.new }
+    }
+
+    /// The prompt shows block `n` whole, with the ids of its points.
+    pub fn tells_points_of(&self, n: u32) -> bool {
+        self.whole.iter().chain(self.new).any(|shown| shown.entry.n == n && shown.entry.block.typed_acts().is_some())
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.left_out + self.shortened.len() > 0
+    }
+
+    pub fn parts(&self, scene: &Scene, fence: &Fence) -> Vec<String> {
+        let whole = |shown: &Shown| (heading(scene, &shown.entry), shown.text.clone());
+        let start = |shown: &Shown| {
+            (
+                heading(scene, &shown.entry) + ", shortened",
+                cut(&markdown::plain(&secrets::redact(&shown.text)), SHORTENED_COLUMNS),
+            )
+        };
+        let mut parts = Vec::new();
+        if !scene.earlier.is_empty() {
+            parts.push("## Earlier".to_owned());
+        }
+        if self.left_out > 0 {
+            parts.push(format!("The oldest {} are left out.", self.left_out));
+        }
+        if self.left_out < scene.earlier.len() {
+            parts.push(fence.around_each(self.shortened.iter().map(start).chain(self.whole.iter().map(whole))));
+        }
+        if !self.new.is_empty() {
+            parts.extend(["## New".to_owned(), fence.around_each(self.new.iter().map(whole))]);
+        }
+        parts
+    }
+}
+
+/// Only checked names and numbers stand in a heading: an attribute is someone's text too.
+fn heading(scene: &Scene, entry: &Entry) -> String {
+    let noun = match entry.kind() {
+        Kind::Post if entry.role.objection => "objection",
+        Kind::Review if entry.block.requests_changes() => "request for changes",
+        kind => kind.noun(),
+    };
+    let facts = [
+        entry.role.round.map(|round| format!(", round {round}")),
+        entry.block.number("line").map(|line| format!(", on line {line}")),
+        (entry.role.opening == Some(Opening::NotAsSealed)).then(|| ", not as sealed".to_owned()),
+        entry.block.attr("stand-in").map(|_| ", by a stand-in".to_owned()),
+        entry.imported.then(|| ", imported".to_owned()),
+    ];
+    let is_known = entry.author() == names::USER || scene.state.knows(entry.author());
+    let author = if is_known { entry.author() } else { "an outsider" };
+    format!("Block {}, {noun} by {author}{}", entry.n, facts.into_iter().flatten().collect::<String>())
+}

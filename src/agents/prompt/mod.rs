@@ -1,0 +1,85 @@
+//! What a seat should do now. `prompt`, `run`, `attend`, the skill and the MCP server all get it from here.
+
+/// One of the files in `texts/`, with its `{names}` filled in.
+macro_rules! text {
+    ($file:literal $(, $name:ident = $value:expr)*) => {
+        include_str!(concat!("texts/", $file, ".md")).trim_end().to_owned()$(.replace(concat!("{", stringify!($name), "}"), &$value.to_string()))*
+    };
+}
+
+mod briefing;
+mod fence;
+mod history;
+mod lists;
+mod scene;
+mod sending;
+mod task;
+
+pub use briefing::{Again, Briefing, Channel, Files, HISTORY_BYTES};
+use fence::Fence;
+pub use scene::{Recall, Scene};
+
+pub struct Prompt {
+    pub text: String,
+    /// Pieces that show a reply to be an echo of it.
+    pub tells: Vec<String>,
+}
+
+pub fn build(scene: &Scene, briefing: &Briefing) -> Prompt {
+    let fence = Fence::fresh();
+    let history = history::History::of(scene, briefing.history_bytes);
+    let parts = [
+        role(scene, briefing, &fence),
+        question(scene, briefing, &fence),
+        history.parts(scene, &fence),
+        lists::parts(scene, &history, &fence),
+        task::parts(scene, briefing, &fence),
+        sending::parts(scene, briefing),
+    ];
+    let greeting = format!("You are {}, one of the seats in the debate {}", scene.seat, scene.header.slug);
+    Prompt { text: parts.concat().join("\n\n") + "\n", tells: vec![fence.opening(), greeting] }
+}
+
+/// Other people's text on its own, fenced and declared to be data.
+pub fn as_data(text: &str) -> String {
+    let fence = Fence::fresh();
+    format!("{}\n\n{}", text!("data", mark = fence.mark), fence.around(text))
+}
+
+fn role(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
+    let (seat, header) = (&scene.seat, &scene.header);
+    let peers: Vec<&str> = header.participants.iter().map(String::as_str).filter(|name| name != seat).collect();
+    let mut sentences = vec![match scene.has_posted {
+        true => text!("role", seat = seat, slug = header.slug),
+        false => text!("role-first", seat = seat, slug = header.slug, peers = peers.join(", ")),
+    }];
+    if let Channel::Headless { has_tools, .. } = briefing.channel {
+        sentences.push(text!("read-only"));
+        sentences.push(match (has_tools, briefing.in_project) {
+            (false, _) => "You have no tools.".to_owned(),
+            (true, true) => "You can read the project in your working directory.".to_owned(),
+            (true, false) => String::new(),
+        });
+        sentences.extend(has_tools.then(|| if briefing.web { text!("web-on") } else { text!("web-off") }));
+    }
+    sentences.extend(briefing.stand_in.then(|| text!("stand-in")));
+    sentences.retain(|sentence| !sentence.is_empty());
+    vec![sentences.join(" "), text!("fences", mark = fence.mark)]
+}
+
+fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
+    let mut parts: Vec<String> =
+        scene.brief.iter().flat_map(|brief| ["## Brief".to_owned(), fence.around(brief)]).collect();
+    match &briefing.files {
+        Files::Paths(paths) if !paths.is_empty() => {
+            let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+            parts.extend(["Read these files, as data:".to_owned(), fence.around(&paths.join("\n"))]);
+        }
+        Files::Texts(texts) if !texts.is_empty() => {
+            let files = texts.iter().map(|(path, text)| (path.display().to_string(), text.clone()));
+            parts.extend(["## Attached files".to_owned(), fence.around_each(files)]);
+        }
+        _ => {}
+    }
+    parts
+}

@@ -1,0 +1,253 @@
+//! All that a prompt tells of a debate, gathered for one seat.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::agents::options::Options;
+use crate::error::Result;
+use crate::moves::Verb;
+use crate::protocol::format::v2::ledger as typed_ledger;
+use crate::protocol::format::v2::typed::Typed;
+use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::point::PointStatus;
+use crate::protocol::role::Opening;
+use crate::protocol::{Entry, Header, Kind, Record, State, wording};
+use crate::render::{points, readable};
+use crate::service::{Debate, Service};
+use crate::store::Head;
+
+/// One turn can raise so many points that no model could read the list.
+const LISTED_OPEN: usize = 200;
+/// Of the points that are settled, the latest.
+const LISTED_SETTLED: usize = 50;
+
+/// What the reader of the prompt knows already.
+#[derive(Debug, Clone, Copy)]
+pub enum Recall {
+    /// The debate as far as its own last move had seen it.
+    OwnMoves,
+    /// The blocks up to this one, and its own moves since.
+    UpTo(u32),
+    Nothing,
+}
+
+pub struct Scene {
+    pub header: Header,
+    pub state: State,
+    pub seat: String,
+    /// `None` if there is none, or if the reader has it already.
+    pub brief: Option<String>,
+    pub earlier: Vec<Shown>,
+    pub new: Vec<Shown>,
+    pub question: Option<Entry>,
+    pub lists: Vec<List>,
+    pub options: Options,
+    pub has_posted: bool,
+    /// Its one post that had anything to answer held nothing against it.
+    pub gave_an_easy_yes: bool,
+}
+
+pub struct Shown {
+    pub entry: Entry,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    /// Open, with no verdict from the seat on the present wording.
+    Waiting,
+    Own,
+    Open,
+    Agreed,
+    Ruled,
+}
+
+pub struct List {
+    pub group: Group,
+    /// Each with what was said of it, if the whole record was read.
+    pub points: Vec<(Point, Vec<String>)>,
+    pub left_out: usize,
+}
+
+fn is_news(entry: &Entry) -> bool {
+    entry.n > 0 && !entry.kind().is_aside() && entry.kind() != Kind::Seal
+}
+
+impl Scene {
+    /// Reads only the blocks that the prompt needs, where the format allows that.
+    pub fn of(service: &Service, debate: &Debate, seat: &str, recall: Recall) -> Result<Self> {
+        match (debate, &debate.state().typed, recall) {
+            (Debate::Signed(local), Some(typed), Recall::OwnMoves) => Self::of_head(service, &local.head, typed, seat),
+            _ => Ok(Self::of_record(&service.record(debate)?, seat, recall)),
+        }
+    }
+
+    pub fn of_record(record: &Record, seat: &str, recall: Recall) -> Self {
+        let (state, ledger) = (&record.state, Ledger::of(record));
+        let mut scene = Self::bare(&record.header, state, seat, Options::of_record(record, seat));
+        let first_new = match (recall, &state.typed) {
+            (Recall::UpTo(n), _) => n + 1,
+            (_, Some(typed)) => scene.last_seen(typed) + 1,
+            (_, None) => record.new_to(seat).into_iter().find(|entry| is_news(entry)).map_or(u32::MAX, |entry| entry.n),
+        };
+        // The text that the seat must revise is given whole, unless its session holds it.
+        let is_revising = state.reviser.is_some() && state.reviser == state.seat(seat);
+        let latest_version =
+            record.entries.iter().rfind(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision));
+        let revised = latest_version.filter(|_| is_revising && matches!(recall, Recall::Nothing)).map(|entry| entry.n);
+        for entry in record.entries.iter().filter(|entry| is_news(entry)) {
+            let remembers_own = !matches!(recall, Recall::Nothing);
+            if scene.is_new(entry, first_new, remembers_own) || Some(entry.n) == revised {
+                scene.new.push(shown(entry, |n| record.entry(n)));
+            } else if !remembers_own && !scene.is_the_question(entry) {
+                scene.earlier.push(shown(entry, |n| record.entry(n)));
+            }
+        }
+        let has_brief = matches!(recall, Recall::UpTo(n) if n > record.brief_position as u32);
+        scene.brief = (!has_brief).then(|| question_text(&record.header, record.brief_text()));
+        scene.question = record.open_question().cloned();
+        let sides = |point: &Point| {
+            let sides = points::sides(record, &ledger, point).into_iter().filter(|(_, words)| !words.is_empty());
+            sides.map(|(who, words)| points::side_line(&who, &words)).collect()
+        };
+        let described = |place: &usize| (ledger.points[*place].clone(), sides(&ledger.points[*place]));
+        let groups = match &state.typed {
+            Some(typed) => scene.typed_groups(typed),
+            None => untyped_groups(&ledger),
+        };
+        for (group, places, left_out) in groups {
+            scene.lists.push(List { group, points: places.iter().map(described).collect(), left_out });
+        }
+        if state.typed.is_none() {
+            scene.has_posted = record.entries.iter().any(|entry| entry.kind() == Kind::Post && entry.author() == seat);
+            scene.gave_an_easy_yes = gave_an_easy_yes(record, seat);
+        }
+        scene
+    }
+
+    fn of_head(service: &Service, head: &Head, typed: &Typed, seat: &str) -> Result<Self> {
+        let (header, state, marks) = (&head.header, &head.state, typed.tally.marks());
+        let mut scene = Self::bare(header, state, seat, Options::of_tally(header, state, &typed.tally, seat));
+        let (first_new, groups) = (scene.last_seen(typed) + 1, scene.typed_groups(typed));
+        let mut wanted: BTreeSet<u32> = (first_new..=state.blocks).chain([0]).collect();
+        wanted.extend(state.question.as_ref().map(|question| question.n));
+        wanted.extend(state.review().map(|review| review.summary));
+        wanted.extend(state.conclusion.as_ref().map(|conclusion| conclusion.n));
+        wanted.extend(groups.iter().flat_map(|(_, places, _)| places).map(|place| marks[*place].titled.block));
+        let entries: BTreeMap<u32, Entry> = service.store.excerpt(head, &wanted)?;
+        let new = entries.values().filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
+        scene.new = new.map(|entry| shown(entry, |n| entries.get(&n))).collect();
+        scene.brief = Some(question_text(header, entries.get(&0).map(|brief| brief.block.body.as_str())));
+        scene.question = state.question.as_ref().and_then(|question| entries.get(&question.n)).cloned();
+        let outlined = |place: &usize| {
+            let mark = &marks[*place];
+            let title = entries.get(&mark.titled.block).map(|entry| typed_ledger::title_in(&entry.block, mark.titled));
+            (typed_ledger::outline(header, &typed.tally, mark, title.unwrap_or_default()), Vec::new())
+        };
+        for (group, places, left_out) in groups {
+            scene.lists.push(List { group, points: places.iter().map(outlined).collect(), left_out });
+        }
+        Ok(scene)
+    }
+
+    fn bare(header: &Header, state: &State, seat: &str, options: Options) -> Self {
+        let place = state.seat(seat);
+        let sight = state.typed.as_ref().zip(place).map(|(typed, place)| &typed.sight.seats[place]);
+        let holds_nothing = place.is_some_and(|place| state.seats[place].open == 0);
+        Self {
+            header: header.clone(),
+            state: state.clone(),
+            seat: seat.to_owned(),
+            brief: None,
+            earlier: Vec::new(),
+            new: Vec::new(),
+            question: None,
+            lists: Vec::new(),
+            options,
+            has_posted: sight.is_some_and(|sight| sight.has_posted),
+            gave_an_easy_yes: holds_nothing && sight.is_some_and(|sight| sight.answers == 1),
+        }
+    }
+
+    fn last_seen(&self, typed: &Typed) -> u32 {
+        self.state.seat(&self.seat).map_or(0, |seat| typed.sight.seats[seat].seen)
+    }
+
+    /// The open question is told with the task.
+    fn is_the_question(&self, entry: &Entry) -> bool {
+        self.state.question.as_ref().is_some_and(|question| question.n == entry.n)
+    }
+
+    fn is_new(&self, entry: &Entry, first_new: u32, remembers_own: bool) -> bool {
+        let is_to_review =
+            self.options.may(Verb::Accept) && self.state.review().is_some_and(|review| review.summary == entry.n);
+        // The tool wrote a question about the open points, so its seat has not read it.
+        let is_own = entry.author() == self.seat && entry.block.attr("points").is_none();
+        is_to_review || entry.n >= first_new && !(is_own && remembers_own) && !self.is_the_question(entry)
+    }
+
+    /// Each group with the places of its points, and how many more it has.
+    fn typed_groups(&self, typed: &Typed) -> Vec<(Group, Vec<usize>, usize)> {
+        let Some(seat) = self.state.seat(&self.seat).filter(|_| !self.options.moves.is_empty()) else {
+            return Vec::new();
+        };
+        let concludes = [Verb::Summarize, Verb::Decide, Verb::Accept].into_iter().any(|verb| self.options.may(verb));
+        let mut groups =
+            [Group::Waiting, Group::Own, Group::Open, Group::Agreed, Group::Ruled].map(|group| (group, Vec::new()));
+        for (place, mark) in typed.tally.marks().iter().enumerate() {
+            let group = match mark.status {
+                _ if mark.waits_for(seat) => Group::Waiting,
+                PointStatus::Open | PointStatus::Noted if mark.is_by(seat) => Group::Own,
+                PointStatus::Open => Group::Open,
+                // Its author may still correct it.
+                PointStatus::Agreed if concludes || mark.is_by(seat) => Group::Agreed,
+                PointStatus::Ruled => Group::Ruled,
+                _ => continue,
+            };
+            groups[group as usize].1.push(place);
+        }
+        let is_open = |place: &usize| typed.tally.marks()[*place].status == PointStatus::Open;
+        let listed = |(group, places): (Group, Vec<usize>)| {
+            let (open, settled): (Vec<usize>, Vec<usize>) = places.iter().copied().partition(is_open);
+            let latest = &settled[settled.len().saturating_sub(LISTED_SETTLED)..];
+            let kept = [&open[..open.len().min(LISTED_OPEN)], latest].concat();
+            (group, kept.clone(), places.len() - kept.len())
+        };
+        groups.into_iter().map(listed).collect()
+    }
+}
+
+fn untyped_groups(ledger: &Ledger) -> Vec<(Group, Vec<usize>, usize)> {
+    let groups =
+        [(Group::Open, PointStatus::Open), (Group::Agreed, PointStatus::Agreed), (Group::Ruled, PointStatus::Ruled)];
+    let listed = |(group, status): (Group, PointStatus)| {
+        let mut places = (0..ledger.points.len()).filter(|place| ledger.points[*place].status == status);
+        let kept = places.by_ref().take(if group == Group::Open { LISTED_OPEN } else { usize::MAX }).collect();
+        (group, kept, places.count())
+    };
+    groups.into_iter().map(listed).collect()
+}
+
+fn question_text(header: &Header, brief: Option<&str>) -> String {
+    match brief {
+        Some(brief) if brief.starts_with(&header.title) => brief.to_owned(),
+        Some(brief) => format!("{}\n\n{brief}", header.title),
+        None => header.title.clone(),
+    }
+}
+
+/// A review of one line comes with that line.
+fn shown<'a>(entry: &Entry, find: impl Fn(u32) -> Option<&'a Entry>) -> Shown {
+    let line = || {
+        let reviewed = wording::conclusion_text(&find(entry.block.number("on")?)?.block);
+        Some(format!("> {}\n\n", reviewed.lines().nth((entry.block.number("line")? as usize).checked_sub(1)?)?))
+    };
+    Shown { text: line().unwrap_or_default() + &readable::block(entry), entry: entry.clone() }
+}
+
+fn gave_an_easy_yes(record: &Record, seat: &str) -> bool {
+    let posts = record.entries.iter().filter(|entry| entry.role.round.is_some());
+    let after_another = posts.skip_while(|entry| entry.author() == seat);
+    let replies: Vec<&Entry> =
+        after_another.filter(|entry| entry.author() == seat && entry.role.opening != Some(Opening::AsSealed)).collect();
+    matches!(replies[..], [only] if only.block.number("open") == Some(0))
+}

@@ -1,0 +1,148 @@
+//! How a prompt says to send the move: its shape, and the command or the tool.
+
+use super::briefing::{Briefing, Channel};
+use super::scene::Scene;
+use crate::moves::Verb;
+use crate::protocol::format::v1::template;
+use crate::protocol::modes::Part;
+use crate::protocol::{Format, markdown};
+
+pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
+    if scene.options.moves.is_empty() {
+        return Vec::new();
+    }
+    let (slug, seat, is_structured) = (&scene.header.slug, &scene.seat, scene.header.mode.is_structured());
+    let is_typed = match briefing.channel {
+        _ if is_structured => scene.header.format != Format::V1,
+        // With only a text to send, plain words are the least that can go wrong.
+        Channel::Headless { enforces_schema, .. } => enforces_schema,
+        Channel::Shell | Channel::Mcp => true,
+    };
+    if !is_typed {
+        return in_markdown(scene, briefing.channel);
+    }
+    let how = match briefing.channel {
+        Channel::Shell => format!("Send one of these, as JSON, to `debate speak {slug} {seat} --wait`."),
+        Channel::Mcp => "Call `debate_speak` with one of these, then `debate_wait`.".to_owned(),
+        Channel::Headless { .. } => "Reply with one of these JSON objects, and nothing else.".to_owned(),
+    };
+    let unused = if is_structured { " Leave unused fields empty." } else { "" };
+    let mut parts = vec![format!("{how}{unused}"), format!("```\n{}\n```", shapes(scene, briefing.channel).join("\n"))];
+    let commands =
+        || scene.options.moves.iter().map(|verb| format!("`{}`", markdown_move(scene, *verb, briefing.channel)));
+    match briefing.channel {
+        Channel::Headless { may_be_a_script: true, .. } => {
+            parts.push(format!(
+                "Scripts may use the Markdown templates: {}.",
+                commands().collect::<Vec<_>>().join(", ")
+            ));
+        }
+        Channel::Shell if !is_structured => {
+            parts.push(format!("Or as Markdown: {}.", commands().collect::<Vec<_>>().join(", ")))
+        }
+        _ => {}
+    }
+    parts
+}
+
+/// One line for each move. What the first has spelt out, the others only name.
+fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
+    let mode = scene.header.mode;
+    let is_seen_told = channel == Channel::Shell && mode.is_structured();
+    let seen = if is_seen_told { format!(r#","seen":{}"#, scene.state.blocks) } else { String::new() };
+    let has_points = scene.state.typed.as_ref().is_some_and(|typed| !typed.tally.marks().is_empty());
+    let mut spelt = Vec::new();
+    let mut shape = |verb: Verb| {
+        let mut fields = String::new();
+        for field in verb.fields(mode).iter().filter(|field| has_points || **field != "replies") {
+            let value = match *field {
+                "position" => r#""one sentence""#.to_owned(),
+                "summary" if spelt.contains(field) => "{…}".to_owned(),
+                _ if spelt.contains(field) => "[…]".to_owned(),
+                "points" => {
+                    let amends = if has_points { r#","amends":"ID""# } else { "" };
+                    format!(
+                        r#"[{{"severity":"critical|major|minor|suggestion","title":"…","why":"…","fix":"…"{amends}}}]"#
+                    )
+                }
+                "replies" => {
+                    r#"[{"point":"ID","verdict":"agree|dispute|ask|comment|withdraw|duplicate","note":"…","of":"ID"}]"#
+                        .to_owned()
+                }
+                _ => summary(mode.manner().summary_parts()),
+            };
+            spelt.push(*field);
+            fields += &format!(r#","{field}":{value}"#);
+        }
+        let text = match verb {
+            Verb::Accept => "reservation, if any",
+            Verb::Ask => "question for the user",
+            _ => "…",
+        };
+        format!(r#"{{"move":"{}"{fields},"text":"{text}"{seen}}}"#, verb.word())
+    };
+    scene.options.moves.iter().map(|verb| shape(*verb)).collect()
+}
+
+fn summary(parts: &[Part]) -> String {
+    let part = |part: &Part| {
+        match part {
+        Part::Agreements => {
+            r#","agreements":[{"point":"agreed IDs","what":"…","how_much":"…","when":"…","conditions":"…","signal":"…"}]"#.to_owned()
+        }
+        _ => format!(r#","{}":["…"]"#, part.field()),
+    }
+    };
+    let parts: String = parts.iter().map(part).collect();
+    format!(r#"{{"decision":"one sentence","because":["…"],"rejected":[{{"option":"…","why":"…"}}]{parts}}}"#)
+}
+
+fn markdown_move(scene: &Scene, verb: Verb, channel: Channel) -> String {
+    let word = if verb == Verb::Object { Verb::Post.word() } else { verb.word() };
+    match channel {
+        Channel::Shell => format!("debate {word} {} {}", scene.header.slug, scene.seat),
+        Channel::Mcp => word.to_owned(),
+        Channel::Headless { .. } => format!("MOVE: {word}"),
+    }
+}
+
+fn in_markdown(scene: &Scene, channel: Channel) -> Vec<String> {
+    let template = |verb: &Verb| {
+        let text = template::text(scene.header.mode, verb.kind()).filter(|_| *verb != Verb::Object)?;
+        Some(format!("A {} must follow this template:\n\n{}", verb.kind().noun(), markdown::fenced(text.trim_end())))
+    };
+    let line = |verb: &Verb| {
+        let plain = markdown_move(scene, *verb, channel);
+        let meaning = match verb {
+            Verb::Object => " objects",
+            Verb::Accept if channel == Channel::Shell => " needs no text, and reads one only if you end it with `-`",
+            Verb::Ask => " puts a question to the user, and pauses everyone",
+            _ => "",
+        };
+        let conceding = match channel {
+            _ if scene.options.held == 0 || !matches!(verb, Verb::Summarize | Verb::Accept) => {
+                return format!("- `{plain}`{meaning}");
+            }
+            Channel::Shell => "--concede",
+            Channel::Mcp => "with concede",
+            Channel::Headless { .. } => "concede",
+        };
+        format!("- `{plain}`{meaning}, or `{plain} {conceding}` to give up your open points")
+    };
+    let mut parts: Vec<String> = scene.options.moves.iter().filter_map(template).collect();
+    parts.push(match channel {
+        Channel::Shell => {
+            "Send the text on standard input, with a quoted here-document (`<<'EOF'`) or `-F FILE`:".to_owned()
+        }
+        Channel::Mcp => "Call `debate_speak` with one of these moves and a `text`, and then `debate_wait`:".to_owned(),
+        Channel::Headless { .. } => {
+            "Start with one line that names your move, then give the text and nothing else:".to_owned()
+        }
+    });
+    parts.push(scene.options.moves.iter().map(line).collect::<Vec<_>>().join("\n"));
+    parts.extend(
+        (channel == Channel::Shell)
+            .then(|| format!("Then `debate wait {} {} --prompt`.", scene.header.slug, scene.seat)),
+    );
+    parts
+}

@@ -1,0 +1,49 @@
+//! From what an agent printed to the move that it asks to have signed.
+
+use super::memory::Pending;
+use super::seat::Seat;
+use crate::error::{Error, Result};
+use crate::moves::{ReadMove, Secrets, Verb};
+use crate::prose::reply::{self, Asked, Reply};
+use crate::protocol::Record;
+use crate::protocol::block::attribute_value;
+use crate::service::speak::Move;
+
+/// `text` is the pending reply, or the one before it.
+pub fn read(text: &str, pending: &Pending, seat: &Seat, record: &Record) -> Result<Move> {
+    let asked = Asked { tells: &pending.tells, is_review: record.state.review().is_some() };
+    let spoken = match reply::read(text, &asked).map_err(|why| Error::refused("format", why))? {
+        Reply::Typed(value) => {
+            let read = ReadMove::of_value(value, Secrets::Redact)?;
+            let json = serde_json::json!(read.spoken).to_string();
+            Move::typed(&seat.name, read, &json)
+        }
+        Reply::Markdown { kind, concede, body } => Move { concede, force: true, ..Move::new(kind, &seat.name, body) },
+    };
+    // The tool knows what it showed, whatever the agent says.
+    let (seen, moves_read) = (Some(record.state.blocks), Some(record.state.moves));
+    Ok(Move { by_agent: true, seen, moves_read, attrs: attributes(seat, pending), ..spoken })
+}
+
+/// The move that a reply names, even if it has faults.
+pub fn verb(pending: &Pending) -> Option<Verb> {
+    match reply::read(&pending.text, &Asked { tells: &pending.tells, is_review: false }) {
+        Ok(Reply::Typed(value)) => Verb::parse(value["move"].as_str()?),
+        _ => None,
+    }
+}
+
+fn attributes(seat: &Seat, pending: &Pending) -> Vec<(String, String)> {
+    let usage = &pending.usage;
+    let attributes = [
+        ("agent", Some(seat.agent.label().to_owned())),
+        ("model", usage.model.as_deref().map(attribute_value).filter(|model| !model.is_empty())),
+        ("effort", seat.effort.clone()),
+        ("tokens-in", usage.tokens_in.map(|tokens| tokens.to_string())),
+        ("tokens-out", usage.tokens_out.map(|tokens| tokens.to_string())),
+        ("cost", usage.cost.map(|cost| format!("{cost:.4}"))),
+        ("denied", (!usage.denied.is_empty()).then(|| usage.denied.len().to_string())),
+        ("stand-in", seat.stands_in_for.clone()),
+    ];
+    attributes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}

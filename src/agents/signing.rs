@@ -1,0 +1,193 @@
+//! From a reply that was paid for to a signed turn. A reply that will not do is asked for again, once.
+
+use std::cmp::Reverse;
+
+use super::conversation::{Complaint, Conversation};
+use super::fault::{Fault, Trouble};
+use super::host::Host;
+use super::memory::{Memory, Pending, moment};
+use super::replies;
+use super::usage::Usage;
+use crate::error::{Error, Failure, Result};
+use crate::protocol::point::PointId;
+use crate::protocol::{Kind, Record, secrets};
+use crate::service::fitting::Fitted;
+use crate::service::speak::Move;
+use crate::service::{Debate, Service};
+
+/// Refusals that a better reply would not meet.
+const REPLY_FAULTS: [&str; 12] = [
+    "template",
+    "unclear",
+    "move",
+    "acts",
+    "format",
+    "format-1",
+    "limit",
+    "summary",
+    "decision",
+    "acceptance",
+    "rounds",
+    "seal",
+];
+const SHOWN_BYTES: usize = 4000;
+
+pub struct Signing<'a> {
+    pub service: &'a Service,
+    pub debate: &'a Debate,
+    pub conversation: &'a Conversation<'a>,
+    pub memory: &'a mut Memory,
+    /// Of the whole session.
+    pub usage: &'a mut Usage,
+}
+
+enum Tried {
+    Signed,
+    /// The debate has moved on, so the reply is no longer wanted.
+    Overtaken,
+    Refused(String),
+}
+
+impl Signing<'_> {
+    /// Returns whether a turn was signed, or how the agent failed to give one.
+    pub fn sign_pending(&mut self) -> Result<Result<bool, Fault>> {
+        let Some(mut pending) = self.memory.pending.clone() else { return Ok(Ok(false)) };
+        self.tell_of_restart()?;
+        if !pending.is_second {
+            let complaint = match self.unanswered(&pending) {
+                Some(complaint) => complaint,
+                None => match self.try_to_sign(&pending.text, &pending)? {
+                    Tried::Refused(why) => Complaint { why, keeps_first: false },
+                    tried => return self.finish(tried),
+                },
+            };
+            match self.conversation.ask(self.memory, Some(&complaint)) {
+                Ok(usage) => self.usage.add(&usage),
+                Err(fault) if complaint.keeps_first && !matches!(fault.trouble, Trouble::Abandoned(_)) => {
+                    self.notice(&format!(
+                        "{}'s first reply stands, since the second call failed: {}",
+                        self.name(),
+                        fault.cause
+                    ));
+                    self.usage.add(&fault.usage);
+                    pending.usage.add(&fault.usage);
+                    return self.finish(self.try_to_sign(&pending.text, &pending)?);
+                }
+                Err(fault) => return self.forget_pending().map(|()| Err(fault)),
+            }
+            pending = self.memory.pending.clone().unwrap_or_default();
+            self.tell_of_restart()?;
+        }
+        let first =
+            pending.first.as_ref().filter(|first| self.worth(first, &pending) > self.worth(&pending.text, &pending));
+        if first.is_some() {
+            self.notice(&format!("{}'s first reply stands, since the second was worse", self.name()));
+        }
+        self.finish(self.try_to_sign(first.unwrap_or(&pending.text), &pending)?)
+    }
+
+    fn name(&self) -> &str {
+        &self.memory.seat.name
+    }
+
+    fn notice(&self, text: &str) {
+        self.conversation.host.notice(text);
+    }
+
+    /// What signing a reply would do. `None` if it would be refused.
+    fn rehearse(&self, text: &str, pending: &Pending) -> Option<Fitted> {
+        let Debate::Signed(local) = self.debate else { return None };
+        let spoken = replies::read(text, pending, &self.memory.seat, self.conversation.record).ok()?;
+        self.service.rehearse(&local.head, &spoken).ok()
+    }
+
+    /// The complaint about a typed reply that could be signed, but passes over a point that waits for it.
+    fn unanswered(&self, pending: &Pending) -> Option<Complaint> {
+        replies::verb(pending)?;
+        let fitted = self.rehearse(&pending.text, pending).filter(|fitted| !fitted.unanswered.is_empty())?;
+        let ids = PointId::list(fitted.unanswered);
+        self.notice(&format!("{} is asked again, since its reply gives no verdict on {ids}", self.name()));
+        let why = format!("it gives no verdict on {ids}; add one for each to `replies`, and keep the rest of the move");
+        Some(Complaint { why, keeps_first: true })
+    }
+
+    /// Greater for the reply that leaves less unanswered, and then for the one that does more.
+    fn worth(&self, text: &str, pending: &Pending) -> Option<(Reverse<usize>, usize)> {
+        let fitted = self.rehearse(text, pending)?;
+        Some((Reverse(fitted.unanswered.len()), fitted.block.acts.iter().filter(|act| act.takes_an_id()).count()))
+    }
+
+    fn try_to_sign(&self, text: &str, pending: &Pending) -> Result<Tried> {
+        let (name, record) = (self.name(), self.conversation.record);
+        let spoken = match &pending.unfinished {
+            Some(why) => Err(Error::refused("format", why)),
+            None => replies::read(text, pending, &self.memory.seat, record),
+        };
+        match spoken.and_then(|spoken| self.service.speak(&record.header.slug, &spoken)) {
+            Ok(written) if written.retry => Ok(Tried::Refused("it only repeats the debate's last block".to_owned())),
+            Ok(written) => {
+                if let Some(error) = &written.undelivered {
+                    self.notice(&format!("{name}'s turn is safe here, and not delivered yet: {error}"));
+                }
+                if !pending.usage.denied.is_empty() {
+                    self.notice(&format!("{name} was denied these tools: {}", pending.usage.denied.join(", ")));
+                }
+                Ok(Tried::Signed)
+            }
+            Err(error) if error.failure == Failure::Refused && has_moved_on(self.service, record) => {
+                self.notice(&error.full_text());
+                Ok(Tried::Overtaken)
+            }
+            Err(error) if REPLY_FAULTS.contains(&error.code) => {
+                let shown = secrets::redact(text);
+                let quoted: String = shown[..shown.floor_char_boundary(SHOWN_BYTES)]
+                    .lines()
+                    .map(|line| format!("\n  │ {line}"))
+                    .collect();
+                self.notice(&format!(
+                    "{name}'s reply was not recorded, since {error}{}{quoted}",
+                    if quoted.is_empty() { "" } else { ":" }
+                ));
+                Ok(Tried::Refused(error.message))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn finish(&mut self, tried: Tried) -> Result<Result<bool, Fault>> {
+        self.forget_pending()?;
+        Ok(match tried {
+            Tried::Signed => Ok(true),
+            Tried::Overtaken => Ok(false),
+            Tried::Refused(why) => Err(Fault::new(Trouble::Malformed, &format!("two replies were refused: {why}"))),
+        })
+    }
+
+    fn forget_pending(&mut self) -> Result<()> {
+        self.memory.pending = None;
+        self.memory.save(self.service.store.dir(), self.debate.slug())
+    }
+
+    fn tell_of_restart(&mut self) -> Result<()> {
+        if self.memory.restarted {
+            let text =
+                format!("{}'s conversation had expired, so it started again from a compressed history.", self.name());
+            let restart = Move::new(Kind::Note, self.name(), text).with("kind", "recovery");
+            note(self.service, self.conversation.host, self.debate.slug(), restart)?;
+            self.memory.restarted = false;
+        }
+        Ok(())
+    }
+}
+
+pub fn has_moved_on(service: &Service, record: &Record) -> bool {
+    let now = service.local(&record.header.slug).and_then(|debate| service.record(&debate));
+    now.is_ok_and(|now| moment(&now) != moment(record) || now.state.question != record.state.question)
+}
+
+/// Notes let the other side see why a seat is silent or different.
+pub fn note(service: &Service, host: &dyn Host, slug: &str, note: Move) -> Result<()> {
+    let written = service.speak(slug, &Move { force: true, ..note })?;
+    written.undelivered.iter().for_each(|error| host.notice(&error.full_text()));
+    Ok(())
+}
