@@ -176,7 +176,9 @@ impl Page {
             earlier.into_iter().for_each(|words| words.extend([if words.is_empty() { "" } else { " " }, &line.text]));
             self.has_other_text |= !line.is_nested || self.has_nothing_further;
         } else if let Some((rating, _)) = self.section.clone() {
-            self.raise(rating, line.text.clone(), line);
+            if !words::says_none(&line.text) {
+                self.raise(rating, line.text.clone(), line);
+            }
         } else {
             self.take_unrated(line);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::format::v2;
 use super::format::v2::typed::RoundEnd;
 use super::role::Role;
-use super::state::{Question, Review};
+use super::state::{Phase, Question, Review};
 use super::{Block, Header, Kind, Outcome, State};
 
 pub struct Replayed {
@@ -24,6 +24,7 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
     let mut next_seat = header.seat(&header.initiator).unwrap_or(0);
     // Only format 2 keeps the places of blocks.
     let is_typed = state.typed.is_some();
+    let mut before_closing = None;
     let sizes: Vec<usize> = blocks.iter().map(|block| if is_typed { block.to_text().len() } else { 0 }).collect();
     state.bytes = end.saturating_sub(sizes.iter().sum());
     for (block, size) in blocks.iter().zip(sizes) {
@@ -38,12 +39,16 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
         void_acts.extend(v2::take(header, &mut state, block, role).iter().map(|fault| format!("block {n}, {fault}")));
         step(header, &mut state, block, seat, next_seat);
         if is_typed {
-            step_typed(header, &mut state, block);
+            step_typed(header, &mut state, block, &mut before_closing);
         }
         state.count(block);
         state.bytes += size;
         v2::finish(header, &mut state, block, role, start);
         round_ends.extend(state.round_just_ended(block).cloned());
+    }
+    // A fork of a closed debate goes on from where that stood.
+    if let (Phase::Closed, Some(phase)) = (&state.phase, before_closing) {
+        state.phase = phase;
     }
     // Every seat has a place in what goes on from here.
     state.seats.iter_mut().for_each(|seat| seat.dropped = false);
@@ -54,10 +59,11 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
 }
 
 /// What the ledger of format 2 depends on, so that a fork keeps it.
-fn step_typed(header: &Header, state: &mut State, block: &Block) {
+fn step_typed(header: &Header, state: &mut State, block: &Block, before_closing: &mut Option<Phase>) {
     match (block.kind, block.attr("drop").and_then(|name| header.seat(name))) {
         (Kind::Answer, Some(seat)) if !state.is_alone() => state.drop_seat(seat),
         (Kind::Steer, _) => state.note_steer(block, header.founder()),
+        (Kind::Closing, _) => *before_closing = Some(std::mem::replace(&mut state.phase, Phase::Closed)),
         _ => {}
     }
 }
