@@ -79,7 +79,11 @@ impl Game {
 
     pub fn say(&mut self, step: &str, body: &str) -> Result<(), Violation> {
         let (block, key) = self.block(step, body);
-        self.state = rules::apply(&self.header, &self.state, &block, &key)?;
+        self.sign(&block, key)
+    }
+
+    pub fn sign(&mut self, block: &Block, key: PublicKey) -> Result<(), Violation> {
+        self.state = rules::apply(&self.header, &self.state, block, &key)?;
         self.transcript.push_str(&block.to_text());
         self.commits.push(Signed { commit: self.commits.len().to_string(), key });
         Ok(())
@@ -94,6 +98,11 @@ impl Game {
                 result => result.unwrap_or_else(|violation| panic!("{step} in `{script}`: {violation}")),
             }
         }
+        self.standing()
+    }
+
+    /// Whose turn it is, or how it ended.
+    pub fn standing(&self) -> String {
         let turn = self.state.turn().unwrap_or_default();
         match self.state.standing_conclusion() {
             Some(conclusion) => conclusion.outcome.word().to_owned(),

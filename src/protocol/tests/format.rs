@@ -143,3 +143,42 @@ fn nesting_is_bounded_and_no_word_is_lost_to_that() {
     assert!(lists(&many) <= 20_001);
     assert_eq!(markdown::plain(&many).matches('x').count(), 2000);
 }
+
+#[test]
+fn inline_text_comes_through_whole_and_opens_nothing() {
+    use pulldown_cmark::{Event, Tag};
+    for kept in ["`flock` is missing", "_logs are *noisy*", "`Vec<T>` when a < b", "3.1 is fine"] {
+        assert_eq!(markdown::inline(kept), kept);
+    }
+    let pieces = [
+        "<b>",
+        "<!--",
+        "![",
+        "](http://x)",
+        "`",
+        "\\",
+        "# ",
+        "1. ",
+        "- ",
+        "> ",
+        "```",
+        "[a]: b",
+        "\n",
+        "x",
+        " ",
+        "---",
+    ];
+    let result =
+        seeded(3000).run(&proptest::collection::vec(proptest::sample::select(pieces.to_vec()), 1..7), |pieces| {
+            let bullet = format!("- {}\n- next", markdown::inline(&pieces.concat()));
+            let source = markdown::Source::new(&bullet);
+            let is_harmless = |event: &Event| match event {
+                Event::Start(tag) => matches!(tag, Tag::List(None) | Tag::Item | Tag::Link { .. }),
+                _ => !matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Rule),
+            };
+            prop_assert!(source.events().all(|event| is_harmless(&event)), "{bullet}");
+            prop_assert_eq!(source.events().filter(|event| *event == Event::Start(Tag::Item)).count(), 2, "{}", bullet);
+            Ok(())
+        });
+    result.unwrap();
+}

@@ -12,7 +12,7 @@ pub mod typed;
 mod verdicts;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::sync::Arc;
 

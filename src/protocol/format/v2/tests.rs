@@ -1,1 +1,3 @@
-
+mod properties;
+mod rules;
+pub mod script;
