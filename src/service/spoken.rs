@@ -53,7 +53,11 @@ impl Move {
     }
 
     pub fn of_json(name: &str, json: &str, secrets: Secrets) -> Result<Self> {
-        Ok(Self::typed(name, ReadMove::parse(json, secrets)?, json))
+        let read = ReadMove::parse(json, secrets).map_err(|error| match error.code {
+            "move" => error.hint("`debate schema move` prints the fields; Markdown goes with `debate post`"),
+            _ => error,
+        })?;
+        Ok(Self::typed(name, read, json))
     }
 
     /// Its strings were checked for secrets as it was read.
