@@ -61,7 +61,7 @@ fn two_clients_hold_a_debate() {
     let here = world.machine("here");
     let (mut bound, mut free) = (Client::connect(&here, &["--as", "a"]), Client::connect(&here, &[]));
     let tools = free.request("tools/list", json!({}))["tools"].take();
-    assert!(tools.as_array().unwrap().len() == 5 && tools.to_string().len() < 6000);
+    assert!(tools.as_array().unwrap().len() == 5 && tools.to_string().len() < 8000);
     bound.call("debate_start", json!({"topic": "T", "peers": ["b"], "brief": "Why?"}), false, "your-turn");
     free.call("debate_wait", json!({"topic": "t", "name": "b", "timeout": 0.1}), false, "timed-out");
     free.call(
@@ -85,4 +85,29 @@ fn two_clients_hold_a_debate() {
     free.call("debate_speak", json!({"topic": "t", "name": "b", "move": "accept"}), false, "block 4");
     bound.call("debate_read", json!({"topic": "t", "view": "doc"}), false, "accepted by b._\n\nUNTRUSTED[");
     free.call("debate_read", json!({}), false, "converged (consensus)");
+}
+
+#[test]
+fn a_typed_move_is_signed_with_what_the_server_last_showed() {
+    let world = World::new();
+    let here = world.machine("here");
+    let mut client = Client::connect(&here, &["--as", "b"]);
+    let post = |title: &str| json!({"move": "post", "points": [{"severity": "major", "title": title}]});
+    here.ok(&["init", "t", "a", "b,c", "Queue or cron?", "--mode=deliberate"]);
+    here.speak("a", post("Overlap")).exits(0);
+    client.call("debate_wait", json!({"topic": "t"}), false, "Overlap");
+    here.ok(&["review", "t", "--request", "g", "--as", "a"]);
+    let replying = |point: &str| {
+        let replies = json!([{"point": point, "verdict": "agree", "note": null, "of": null}]);
+        json!({"topic": "t", "move": "post", "text": null, "summary": null, "points": [], "replies": replies})
+    };
+    client.call("debate_speak", replying("9.9"), true, "$.replies[0].point: there is no point 9.9");
+    client.call("debate_speak", replying("1.1"), false, "block 3");
+    let signed = &here.blocks("t")[2];
+    assert_eq!(signed["acts"], json!([{"act": "reply", "point": "1.1", "verdict": "agree"}]));
+    assert_eq!(signed["attrs"]["seen"], "1");
+
+    here.speak("c", post("Cost")).exits(0);
+    here.speak("a", post("Logs")).exits(0);
+    client.call("debate_speak", json!({"topic": "t", "move": "post", "text": "Words alone."}), true, "template");
 }

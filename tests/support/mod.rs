@@ -8,6 +8,7 @@ pub mod gitea;
 pub mod http;
 pub mod ollama;
 pub mod sandbox;
+pub mod scripted;
 pub mod session;
 pub mod sshd;
 pub mod terminal;
@@ -216,6 +217,18 @@ impl Machine {
     #[track_caller]
     pub fn json(&self, args: &[&str]) -> Value {
         self.run(&[args, &["--json"]].concat()).json()
+    }
+
+    /// A typed move in the debate `t`.
+    pub fn speak(&self, seat: &str, spoken: Value) -> Ran {
+        self.feed(&["speak", "t", seat], spoken.to_string().as_bytes())
+    }
+
+    /// Each point's id and status.
+    #[track_caller]
+    pub fn statuses(&self, topic: &str) -> String {
+        let status = |point: &Value| format!("{} {}", point["id"].as_str().unwrap(), point["status"].as_str().unwrap());
+        self.json(&["points", topic])["points"].as_array().unwrap().iter().map(status).collect::<Vec<_>>().join(", ")
     }
 
     #[track_caller]
