@@ -70,11 +70,11 @@ pub fn agents_and_markdown() {
     figure("the tool's own time in a turn of `run`", whole / TURNS as f64 - call, "ms", 50.0);
 
     let stairs: String = (0..1000).map(|depth| format!("{}- deeper\n", "  ".repeat(depth))).collect();
-    let slowest = |body: &String| {
+    let slowest = |body: &String, format: &str| {
         let file = world.write("body", turn("T", body));
         let figures = medians(3, |_| {
             let topic = format!("t{}", fastrand::u64(..));
-            here.ok(&["init", &topic, "a", "b", "--mode=deliberate"]);
+            here.ok(&["init", &topic, "a", "b", "--mode=deliberate", "--format", format]);
             let post = ["post", &topic, "a", "-F", text(&file)];
             [&post[..], &["points", &topic], &["prompt", &topic, "b"], &["log", &topic, "-p"]]
                 .map(|args| time(&here, DEBATE, args))
@@ -82,7 +82,21 @@ pub fn agents_and_markdown() {
         figures.into_iter().fold(0.0, f64::max)
     };
     let nested = [stairs, format!("{}x", "- ".repeat(500_000)), format!("{}x\n", "- ".repeat(30)).repeat(16_000)];
-    figure("1 MiB of deeply nested lists", nested.iter().map(slowest).fold(0.0, f64::max), "ms", 1000.0);
-    figure("1 MiB of what nearly looks like tokens", slowest(&"token=".repeat(170_000)), "ms", 1000.0);
-    figure("1 MiB that raises 260,000 points", slowest(&"- x\n".repeat(260_000)), "ms", 1000.0);
+    figure(
+        "1 MiB of deeply nested lists",
+        nested.iter().map(|body| slowest(body, "2")).fold(0.0, f64::max),
+        "ms",
+        1000.0,
+    );
+    figure("1 MiB of what nearly looks like tokens", slowest(&"token=".repeat(170_000), "2"), "ms", 1000.0);
+    let bullets = "- x\n".repeat(260_000);
+    figure("1 MiB that raises 260,000 points, in format 1", slowest(&bullets, "1"), "ms", 1000.0);
+
+    here.ok(&["init", "many", "a", "b", "--mode=deliberate"]);
+    let [refusal] = medians(3, |_| {
+        let started = std::time::Instant::now();
+        here.feed(&["post", "many", "a"], turn("T", &bullets).as_bytes()).exits(2).says("1,000 points");
+        [started.elapsed().as_secs_f64() * 1000.0]
+    });
+    figure("its refusal in format 2", refusal, "ms", 1000.0);
 }

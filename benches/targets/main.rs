@@ -7,11 +7,13 @@ mod local;
 mod measure;
 mod network;
 mod scale;
+mod typed;
 
-const GROUPS: [(&str, fn()); 10] = [
+const GROUPS: [(&str, fn()); 11] = [
     ("local", local::turns),
     ("hcom", local::against_hcom),
     ("agents", local::agents_and_markdown),
+    ("typed", typed::moves),
     ("long", scale::long_debates),
     ("many", scale::many_debates),
     ("search", scale::inbox_and_search),
