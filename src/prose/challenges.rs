@@ -49,6 +49,7 @@ pub fn read(context: &Context, block: &Block, reading: &mut Reading) -> Result<(
         } else if words::says_none(&plain) {
             leaves_earlier_ones |= words::says_nothing_new(&plain);
         } else {
+            reading.doubts.extend(verdicts::hedged(&plain, context));
             let rating = words::leading_rating(&plain).map(|(rating, _)| rating);
             let title = typed.map_or(plain, |typed| one_line(&without_list_marker(typed.trim()).replace("**", "")));
             // A challenge is open unless it plainly says otherwise.

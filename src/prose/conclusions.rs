@@ -13,6 +13,14 @@ use crate::protocol::modes::Layout;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::{self, Ruling};
 
+/// An objection in Markdown has no acts, so a finding in it would pass unrecorded.
+pub fn read_objection(block: &Block, reading: &mut Reading) {
+    let is_finding = |(line, is_quoted): (&str, bool)| !is_quoted && Line::of(line, false).finding().is_some();
+    if Source::new(&block.body).lines().into_iter().any(is_finding) {
+        reading.warnings.push("an objection in Markdown raises no point; the typed move `object` can".into());
+    }
+}
+
 /// A summary reports on points, so a line in it such as `3.1 agreed` is no verdict.
 pub fn read_summary(
     context: &Context,

@@ -16,7 +16,11 @@ use crate::protocol::{Block, limits};
 pub fn read(context: &Context, block: &Block, reading: &mut Reading) -> Result<(), Misfit> {
     let mut page = Page::default();
     for (line, is_quoted) in Source::new(unfenced(&block.body)).lines() {
-        page.take(&Line::of(line, page.open != Open::Nothing), is_quoted);
+        let line = Line::of(line, page.open != Open::Nothing);
+        if !is_quoted && !line.is_item() {
+            page.doubts.extend(verdicts::hedged(&line.text, context));
+        }
+        page.take(&line, is_quoted);
         if page.findings.len() > limits::POINTS_IN_A_MOVE {
             return Err(Misfit("it raises more than 1,000 points, which is the most that a move holds".into()));
         }

@@ -78,6 +78,7 @@ fn findings_and_verdicts_are_read_as_people_write_them() {
         ("No further observations.", "1.1 agree | 1.2 agree"),
         ("- 1.1 agree only if it is free", "refused"),
         ("- 1.1 agree?", "refused"),
+        ("1.1 agree only if it is free\n\n- [minor] x", "minor x | ?"),
         ("- 1.1 agree\n- 1.1 dispute: no", "refused"),
         ("- 1.1 withdraw", "refused"),
         ("- 9.9 agree", "refused"),
@@ -94,6 +95,7 @@ fn a_challenge_is_restated_amended_or_no_longer_raised() {
     send(&mut game, "a:post", &turn("N/A", "- Cron has no retries.\n- Logs get lost."));
     assert_eq!(acts(&game, "b:post", &turn("- 1.1 is partly right", "None")), "?");
     assert_eq!(acts(&game, "b:post", &turn("- 1.1 and 1.2", "- 2.7 is slow")), "1.1 agree | 1.2 agree | + 2.7 is slow");
+    assert_eq!(acts(&game, "b:post", &turn("N/A", "- 1.1 agree only if x")), "+ 1.1 agree only if x | ?");
     send(&mut game, "b:post", &turn("- 1.2: conceded.", "- 1.1 dispute: we rerun it"));
     for (challenges, expected) in [
         ("- Cron has no retries.\n- Logs get lost.", "restate 1.1 | restate 1.2"),
@@ -112,6 +114,7 @@ fn a_challenge_is_restated_amended_or_no_longer_raised() {
     game.run("a:post; b:post 1.1=ask; a:summary plan 1.1=comment");
     assert!(game.state.review().is_some());
     assert_eq!(acts(&game, "b:post", "- 3.1 agree"), "", "an objection has no acts");
+    assert_eq!(read(&game, "b:post", "- [critical] It loses data.").unwrap().warnings.len(), 1);
     assert_eq!(acts(&game, "b:accept,concede=1", "3.1: agreed"), "3.1 agree | 1.1 agree");
 }
 

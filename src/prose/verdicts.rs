@@ -6,6 +6,7 @@ use super::reading::{Context, Reading};
 use crate::protocol::Block;
 use crate::protocol::acts::{Act, Reply};
 use crate::protocol::point::{PointId, Verdict};
+use crate::protocol::violation::quoted;
 
 /// One verdict on one or more points.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,6 +45,15 @@ pub fn read(line: &str) -> Option<Said> {
         None => return None,
     };
     (!points.is_empty()).then(|| Said { points, verdict, of, note: note.trim().to_owned() })
+}
+
+/// The doubt about a line that starts as a verdict on a point of this debate, and which [`read`] does not take for one.
+pub fn hedged(line: &str, context: &Context) -> Option<String> {
+    let (points, rest) = ids(line.trim_start_matches(['*', '_', '`']));
+    let first = points.first().filter(|id| context.tally.find(**id).is_some())?;
+    let (verdict, _) = verdict_word(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))?;
+    let doubt = || format!("{} is not taken for a verdict; write `{first} {}: NOTE`", quoted(line), verdict.word());
+    read(line).is_none().then(doubt)
 }
 
 /// The ids at the start of `text`, and what follows the last.

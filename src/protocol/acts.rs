@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::limits;
 use super::modes::Part;
@@ -200,6 +201,14 @@ impl Act {
         matches!(self, Act::Point(_) | Act::Restate { .. })
     }
 
+    /// Serde also takes an array for an object, and an object for a word. Another verifier would not.
+    fn is_spelt_plainly(&self, line: &str) -> bool {
+        if serde_json::to_string(self).is_ok_and(|own| own == line) {
+            return true;
+        }
+        serde_json::from_str(line).is_ok_and(|given| has_types_of(&given, &serde_json::json!(self)))
+    }
+
     fn renumber(&mut self, block: &impl Fn(u32) -> u32) {
         let moved = |id: PointId| PointId { block: block(id.block), ..id };
         match self {
@@ -239,7 +248,8 @@ impl Acts {
             if !line.starts_with('{') {
                 return Err(unreadable("it is not a JSON object"));
             }
-            serde_json::from_str(line).map_err(|error| unreadable(&error.to_string()))
+            let act: Act = serde_json::from_str(line).map_err(|error| unreadable(&error.to_string()))?;
+            if act.is_spelt_plainly(line) { Ok(act) } else { Err(unreadable("a field has the wrong JSON type")) }
         };
         let list = lines.lines().zip(1..).map(read).collect::<Result<_, _>>()?;
         Ok(Self { list, lines: lines.to_owned() })
@@ -284,6 +294,16 @@ impl std::ops::Deref for Acts {
 
     fn deref(&self) -> &[Act] {
         &self.list
+    }
+}
+
+fn has_types_of(given: &Value, own: &Value) -> bool {
+    match (given, own) {
+        (Value::Object(given), Value::Object(own)) => {
+            own.iter().all(|(name, own)| given.get(name).is_none_or(|given| has_types_of(given, own)))
+        }
+        (Value::Array(given), Value::Array(own)) => given.iter().zip(own).all(|(given, own)| has_types_of(given, own)),
+        _ => given == own,
     }
 }
 

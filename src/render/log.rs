@@ -129,6 +129,11 @@ impl Log<'_> {
         let body = &readable::block(entry);
         if self.detail == Detail::Full {
             let mut lines = terminal::markdown(body, self.look, 2);
+            lines.extend(terminal::wrapped(
+                Vec::from_iter(readable::reading(entry).map(|read| (DIM, read))),
+                self.look,
+                2,
+            ));
             lines.extend(
                 words::usage(entry).map(|usage| self.look.paint(DIM, &cut(&usage, self.look.width.saturating_sub(2)))),
             );

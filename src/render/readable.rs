@@ -25,6 +25,27 @@ pub fn block(entry: &Entry) -> Cow<'_, str> {
     Cow::Owned(parts.join("\n\n"))
 }
 
+/// The acts that were read from a body in Markdown, in short. They are what counts, whatever the body says.
+pub fn reading(entry: &Entry) -> Option<String> {
+    if !entry.block.is_read_from_markdown() {
+        return None;
+    }
+    let acts = &entry.block.acts;
+    let mut told: Vec<String> =
+        acts.replies().map(|reply| format!("{} {}", reply.point, reply.verdict.word())).collect();
+    told.extend(acts.with_ids(entry.n).map(|(id, act)| match act {
+        Act::Restate { point } => format!("{id} restates {point}"),
+        Act::Point(Wording { amends: Some(old), .. }) => format!("{id} amends {old}"),
+        _ => format!("{id} raised"),
+    }));
+    told.extend(acts.iter().filter_map(|act| match act {
+        Act::Lapse { point } => Some(format!("{point} no longer raised")),
+        Act::Ruling { point, choice, .. } => Some(format!("{point} ruled: {}", choice.word())),
+        _ => None,
+    }));
+    (!told.is_empty()).then(|| format!("read as: {}", told.join(" · ")))
+}
+
 fn point(id: PointId, wording: &Wording) -> String {
     let facts = [
         wording.severity.map(|severity| severity.word().to_owned()),

@@ -6,7 +6,7 @@ use crate::protocol::acts::{Act, Agreement, Summary};
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::markdown::{contained, inline, literal};
 use crate::protocol::modes::{Layout, Part};
-use crate::protocol::point::{PointId, PointStatus};
+use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
 use crate::protocol::{Entry, Kind, Record, wording};
 
 const CAVEAT: &str = "Agreement between models is not proof.";
@@ -59,7 +59,7 @@ impl Document<'_> {
     /// The gravest first.
     fn bullets(&self, status: PointStatus) -> Vec<String> {
         let mut found: Vec<&Point> = self.ledger.with_status(status).collect();
-        found.sort_by_key(|point| point.severity);
+        found.sort_by_key(|point| point.severity.unwrap_or(Severity::Major));
         found.into_iter().map(|point| points::bullet_with_sides(self.record, &self.ledger, point, usize::MAX)).collect()
     }
 
@@ -172,6 +172,12 @@ fn gone_line(point: &Point) -> String {
         format!("- **{}**, {}: {}", literal(&points::label(point)), points::status_words(point), inline(&point.title));
     if let Some(last_word) = point.remarks.iter().rfind(|remark| remark.verdict.closes()) {
         line += &format!(" ({}: {})", literal(&last_word.by), inline(&last_word.note));
+    }
+    // A merge is its author's act alone, so it does not answer a dispute.
+    let disputes = point.replies.iter().filter(|(_, stance)| stance.verdict == Verdict::Dispute);
+    for (seat, stance) in disputes.filter(|_| point.status == PointStatus::Merged) {
+        line +=
+            &format!("\n  - {}", points::side_line(&literal(&format!("{seat} disputed it")), &inline(&stance.reason)));
     }
     line
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::session::Session;
-use crate::support::{Machine, World, text};
+use crate::support::{Machine, World, text, turn};
 
 fn point(severity: &str, title: &str) -> Value {
     json!({"severity": severity, "title": title})
@@ -168,4 +168,38 @@ fn the_free_mode_takes_only_text_and_stays_in_format_1() {
     let stored = here.ok(&["show", "t"]);
     assert!(stored.contains("version: 1\n") && stored.ends_with("-->\nCron.\n<!--/SUMMARY-->\n"), "{stored}");
     assert!(!stored.contains("seen="), "{stored}");
+}
+
+#[test]
+fn a_dispute_keeps_its_reason_through_a_ruling_and_a_merge() {
+    let world = World::new();
+    let here = world.machine("here");
+    let post = |seat: &str, replies: Value| here.speak(seat, json!({"move": "post", "replies": replies})).exits(0);
+    here.ok(&["init", "t", "a", "b", "--mode=deliberate"]);
+    let points = ["One", "Two", "Three"].map(|title| point("major", title));
+    here.speak("a", json!({"move": "post", "points": points})).exits(0);
+    post(
+        "b",
+        json!([reply("1.1", "dispute", "NOT ONE"), reply("1.2", "dispute", "NOT TWO"), reply("1.3", "agree", "")]),
+    );
+    post("a", json!([{"point": "1.2", "verdict": "duplicate", "of": "1.3"}]));
+    here.ok(&["ask", "t", "b", "--points"]);
+    here.ok(&["resolve", "t", "--side", "1.1=b"]);
+    post("b", json!([reply("1.1", "agree", "Too late.")]));
+    here.speak("a", json!({"move": "summarize", "summary": {"decision": "Three."}})).exits(0);
+    here.run(&["points", "t"]).prints("b disputes: NOT ONE");
+    here.run(&["doc", "t", "--draft"]).prints("merged into 1.3: Two\n  - b disputed it: NOT TWO");
+}
+
+#[test]
+fn the_log_shows_how_markdown_was_read() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b", "--mode=deliberate"]);
+    for (seat, challenges) in [("a", "- Runs overlap.\n- Logs get lost."), ("b", "- 1.1: conceded"), ("a", "None")] {
+        here.ok(&["post", "t", seat, &turn("T", challenges)]);
+    }
+    let log = here.ok(&["log", "t", "-p"]);
+    let readings: Vec<&str> = log.lines().filter_map(|line| line.strip_prefix("│ read as: ")).collect();
+    assert_eq!(readings, ["1.1 raised · 1.2 raised", "1.1 agree", "1.2 no longer raised"]);
 }

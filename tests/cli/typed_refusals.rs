@@ -114,6 +114,8 @@ fn readers_and_the_hook_refuse_hand_made_acts_that_break_the_rules() {
         r#"{"act":"point","amends":"1.1","title":"Mine now"}"#,
         r#"{"act":"ruling","point":"1.1","choice":"side","seat":"b"}"#,
         r#"{"act":"point","severity":"major","title":"x","colour":"red"}"#,
+        r#"{"act":"point","severity":{"major":null},"title":"x"}"#,
+        r#"{"act":"point","severity":"major","title":"x","cites":[["a",3,"q","found"]]}"#,
         "not JSON",
     ];
     for (index, act) in bad_acts.iter().enumerate() {
@@ -125,7 +127,7 @@ fn readers_and_the_hook_refuse_hand_made_acts_that_break_the_rules() {
     }
     here.ok(&["hooks", "install", text(&remote)]);
     bad_acts.iter().for_each(|act| drop(by_hand(act).push().exits(1).says("act")));
-    by_hand(r#"{"act":"reply","point":"1.1","verdict":"agree"}"#).push().exits(0);
+    by_hand(r#"{"verdict": "agree", "act": "reply", "point": "1.1", "note": null}"#).push().exits(0);
     assert_eq!(here.statuses("t"), "1.1 agreed");
 }
 

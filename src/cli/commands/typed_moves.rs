@@ -48,7 +48,7 @@ impl Speak {
         }
         // The wait goes on trying to deliver it.
         written.undelivered.iter().for_each(|error| ui::notice(&error.full_text()));
-        ui::say(&format!("[debate] recorded as block {}", written.n));
+        ui::say(&format!("[debate] {}recorded as block {}", if written.retry { "already " } else { "" }, written.n));
         self.patience.then_prompt(&service, &written.slug, &spoken.name, written_json(&written), context)
     }
 }

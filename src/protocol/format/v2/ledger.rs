@@ -119,13 +119,18 @@ fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) 
         return;
     }
     let Some(stance) = point.replies.get_mut(seat) else { return };
+    let mark = &tally.marks()[place];
+    if matches!(mark.status, PointStatus::Withdrawn | PointStatus::Ruled) && entry.n > mark.status_at {
+        // The verdict came too late to do anything.
+        return;
+    }
     // A condition stays while its seat goes on agreeing, and goes with the wording that it was put on.
     let seen = entry.block.number("seen").unwrap_or(entry.n - 1);
-    let has_lapsed = reply.verdict == Verdict::Agree && seen < tally.marks()[place].worded_at;
-    if stance.verdict != reply.verdict {
-        stance.reason.clear();
-    } else if !has_lapsed {
-        stance.reason = note.clone();
+    match (stance.verdict, reply.verdict) {
+        (Verdict::Dispute, Verdict::Dispute) => stance.reason = note.clone(),
+        (Verdict::Agree, Verdict::Dispute) => stance.reason.clear(),
+        (Verdict::Agree, Verdict::Agree) if seen >= mark.worded_at => stance.reason = note.clone(),
+        _ => {}
     }
 }
 
