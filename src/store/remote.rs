@@ -188,6 +188,10 @@ impl Remote {
     pub fn declined(&self, slug: &str, reason: &str) -> Error {
         let error = self.error("remote-policy", &format!("refused the push: {reason}"));
         let cure = match reason.contains("debate: refused") {
+            true if reason.contains("`newer`") => {
+                "the remote's hook runs an older release: have it upgraded, or start the debate with `--format 1`"
+                    .to_owned()
+            }
             true => "that is the word of the remote's hook, so ask whoever keeps it".to_owned(),
             false => format!(
                 "if its policy allows only some branch names, or a branch named `{}` is in the way, choose another prefix: \
