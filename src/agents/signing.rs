@@ -1,7 +1,5 @@
 //! From a reply that was paid for to a signed turn. A reply that will not do is asked for again, once.
 
-use std::cmp::Reverse;
-
 use super::conversation::{Complaint, Conversation};
 use super::fault::{Fault, Trouble};
 use super::host::Host;
@@ -78,8 +76,7 @@ impl Signing<'_> {
             pending = self.memory.pending.clone().unwrap_or_default();
             self.tell_of_restart()?;
         }
-        let first =
-            pending.first.as_ref().filter(|first| self.worth(first, &pending) > self.worth(&pending.text, &pending));
+        let first = pending.first.as_ref().filter(|first| self.is_worse_than(first, &pending));
         if first.is_some() {
             self.notice(&format!("{}'s first reply stands, since the second was worse", self.name()));
         }
@@ -111,10 +108,12 @@ impl Signing<'_> {
         Some(Complaint { why, keeps_first: true })
     }
 
-    /// Greater for the reply that leaves less unanswered, and then for the one that does more.
-    fn worth(&self, text: &str, pending: &Pending) -> Option<(Reverse<usize>, usize)> {
-        let fitted = self.rehearse(text, pending)?;
-        Some((Reverse(fitted.unanswered.len()), fitted.block.acts.iter().filter(|act| act.takes_an_id()).count()))
+    /// A second reply is worse if it cannot be signed, leaves more unanswered, or loses a point that the first raised.
+    fn is_worse_than(&self, first: &str, second: &Pending) -> bool {
+        let Some(first) = self.rehearse(first, second) else { return false };
+        let Some(second) = self.rehearse(&second.text, second) else { return true };
+        let raised = |fitted: &Fitted| fitted.block.acts.iter().filter(|act| act.takes_an_id()).count();
+        second.unanswered.len() > first.unanswered.len() || raised(&second) < raised(&first)
     }
 
     fn try_to_sign(&self, text: &str, pending: &Pending) -> Result<Tried> {

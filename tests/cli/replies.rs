@@ -120,6 +120,15 @@ fn a_reply_that_leaves_a_point_unanswered_is_asked_for_again_and_the_better_one_
 }
 
 #[test]
+fn a_second_reply_that_loses_a_point_is_worse() {
+    let world = World::new();
+    let here = two_points_wait(&world);
+    let first = json!({"move": "post", "points": [{"severity": "critical", "title": "Data is lost"}]});
+    take_turn(&here, &agent(&world, "b", &[&says(&first.to_string()), &agreeing(&["1.1", "1.2"])]));
+    assert_eq!(here.statuses("t"), "1.1 open, 1.2 open, 2.1 open");
+}
+
+#[test]
 fn the_second_prompt_names_every_fault() {
     let world = World::new();
     let here = two_points_wait(&world);
