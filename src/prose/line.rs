@@ -6,7 +6,7 @@ use crate::protocol::markdown::one_line;
 use crate::protocol::point::{PointId, Severity};
 use crate::protocol::violation::quoted;
 
-/// One line, without its list marker, its heading signs and its bold.
+/// One line, without its colours, its list marker, its heading signs and its bold.
 pub struct Line {
     pub text: String,
     /// 0 unless it is a heading.
@@ -18,6 +18,7 @@ pub struct Line {
 
 impl Line {
     pub fn of(line: &str, may_nest: bool) -> Self {
+        let line = &anstream::adapter::strip_str(line).to_string();
         let unindented = line.trim();
         let unheaded = unindented.trim_start_matches('#');
         let is_indented = line.strip_prefix([' ', '\t']).is_some_and(|rest| !rest.starts_with(['-', '*']));

@@ -62,6 +62,7 @@ fn findings_and_verdicts_are_read_as_people_write_them() {
         ("- x (High)\n- y (severity: low)", "major x (High) | minor y (severity: low)"),
         ("| # | Rating | What |\n|-|-|-|\n| 1 | High | x |", "major 1 | x"),
         ("- [major] `flock` is _missing_\n- **[minor]** _logs", "major `flock` is _missing_ | minor _logs"),
+        ("- [minor] x\n\x1b[32m- [High] y\x1b[0m", "minor x | major y"),
         ("- [Medium] x", "minor x | ?"),
         ("Severity scale:\n- Critical: loses data\n\n- [minor] x", "minor x | ?"),
         (

@@ -173,9 +173,12 @@ fn gone_line(point: &Point) -> String {
     if let Some(last_word) = point.remarks.iter().rfind(|remark| remark.verdict.closes()) {
         line += &format!(" ({}: {})", literal(&last_word.by), inline(&last_word.note));
     }
-    // A merge is its author's act alone, so it does not answer a dispute.
-    let disputes = point.replies.iter().filter(|(_, stance)| stance.verdict == Verdict::Dispute);
-    for (seat, stance) in disputes.filter(|_| point.status == PointStatus::Merged) {
+    if point.status != PointStatus::Merged {
+        return line;
+    }
+    // A merge gives up neither the point's fix nor a dispute of it.
+    line.extend(point.fix.iter().map(|fix| format!("\n  - Fix: {}", inline(fix))));
+    for (seat, stance) in point.replies.iter().filter(|(_, stance)| stance.verdict == Verdict::Dispute) {
         line +=
             &format!("\n  - {}", points::side_line(&literal(&format!("{seat} disputed it")), &inline(&stance.reason)));
     }

@@ -8,7 +8,7 @@ use crate::cli::args::Seated;
 use crate::cli::body::BodyArgs;
 use crate::cli::{Context, Exit, typed, ui};
 use crate::moves::{Secrets, schema};
-use crate::protocol::Mode;
+use crate::protocol::{Kind, Mode};
 use crate::service::name_of;
 use crate::service::speak::Move;
 
@@ -48,7 +48,9 @@ impl Speak {
         }
         // The wait goes on trying to deliver it.
         written.undelivered.iter().for_each(|error| ui::notice(&error.full_text()));
-        ui::say(&format!("[debate] {}recorded as block {}", if written.retry { "already " } else { "" }, written.n));
+        let already = if written.retry { "already " } else { "" };
+        let what = if written.block.kind == Kind::Seal { "its seal is " } else { "" };
+        ui::say(&format!("[debate] {what}{already}recorded as block {}", written.n));
         self.patience.then_prompt(&service, &written.slug, &spoken.name, written_json(&written), context)
     }
 }
