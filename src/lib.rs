@@ -2,9 +2,7 @@
 //!
 //! The supported interfaces are the `debate` command, its JSON and its MCP tools. This library is that command.
 
-// Public only so that the tests can call a backend with no debate around it.
-#[doc(hidden)]
-pub mod agents;
+mod agents;
 mod cli;
 mod documents;
 mod error;

@@ -17,7 +17,6 @@ use super::replies;
 use super::usage::Usage;
 use crate::moves::Verb;
 use crate::moves::schema::{self, Moment};
-use crate::protocol::point::PointId;
 use crate::protocol::{Format, Record};
 use crate::system::platform;
 
@@ -38,6 +37,13 @@ pub struct Complaint {
     pub why: String,
     /// The first reply could be signed, should the second be worse.
     pub keeps_first: bool,
+}
+
+#[derive(Default)]
+struct Schemas {
+    strict: Option<Value>,
+    /// Only the server knows how large its model is, so the backend chooses between the two.
+    small: Option<Value>,
 }
 
 impl Conversation<'_> {
@@ -79,9 +85,9 @@ impl Conversation<'_> {
         loop {
             let scene = Scene::of_record(self.record, &name, memory.recall_of(self.record));
             let prompt = prompt::build(&scene, &self.briefing(memory, complaint, budgets[0])?);
-            let schema = self.schema(memory, &scene, complaint);
+            let schemas = self.schemas(memory, &scene, complaint);
             self.host.busy(&name, Some(&format!("{name} is thinking")));
-            let result = self.call(memory, &prompt.text, schema.as_ref());
+            let result = self.call(memory, &prompt.text, &schemas);
             self.host.busy(&name, None);
             let fault = match result {
                 Ok(answer) => return Ok((answer, prompt.tells)),
@@ -151,28 +157,29 @@ impl Conversation<'_> {
     }
 
     /// An agent with a session gets the same schema on every call, which keeps its prompt cache.
-    fn schema(&self, memory: &Memory, scene: &Scene, complaint: Option<&Complaint>) -> Option<Value> {
+    fn schemas(&self, memory: &Memory, scene: &Scene, complaint: Option<&Complaint>) -> Schemas {
         let (header, can) = (&self.record.header, memory.seat.agent.abilities());
         if header.format == Format::V1 && header.mode.is_structured() {
-            return None;
+            return Schemas::default();
         }
         let marks = self.record.state.typed.iter().flat_map(|typed| typed.tally.marks());
         let live: Vec<_> = marks.filter(|mark| mark.status.is_live()).collect();
         if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
-            return Some(schema::for_a_model(header.mode));
+            return Schemas { strict: Some(schema::for_a_model(header.mode)), small: None };
         }
-        // A second reply is held to the move that the first one chose.
+        // A second reply is held to a post or an objection that the first one chose. Any other move would lose the
+        // points that came with it, and those may be what the model meant.
         let chosen = complaint.and(memory.pending.as_ref()).and_then(replies::verb);
-        let chosen = chosen.filter(|verb| scene.options.may(*verb) && !matches!(verb, Verb::Accept | Verb::Summarize));
+        let chosen = chosen.filter(|verb| scene.options.may(*verb) && matches!(verb, Verb::Post | Verb::Object));
         let verbs = chosen.map_or(scene.options.moves.clone(), |verb| vec![verb]);
-        let seat = header.seat(&memory.seat.name).unwrap_or(0);
-        let ids = |own: bool| {
-            live.iter().filter(|mark| mark.is_by(seat) == own).map(|mark| mark.id).collect::<Vec<PointId>>()
-        };
-        Some(schema::narrowed(header.mode, &Moment { verbs: &verbs, own: &ids(true), others: &ids(false) }))
+        let moment = Moment { verbs: &verbs, seat: header.seat(&memory.seat.name).unwrap_or(0), points: &live };
+        Schemas {
+            strict: Some(schema::narrowed(header.mode, &moment)),
+            small: Some(schema::for_a_small_model(header.mode, &moment)),
+        }
     }
 
-    fn call(&self, memory: &mut Memory, prompt: &str, schema: Option<&Value>) -> Result<Answer, Fault> {
+    fn call(&self, memory: &mut Memory, prompt: &str, schemas: &Schemas) -> Result<Answer, Fault> {
         let seat = &memory.seat;
         let started = Instant::now();
         let progress = |text: &str| {
@@ -188,7 +195,7 @@ impl Conversation<'_> {
             effort: seat.effort.as_deref(),
             is_stand_in: seat.stands_in_for.is_some(),
             access: &self.limits.access,
-            schema,
+            schema: schemas.strict.as_ref(),
             reach: &memory.reach,
             prompt,
             session: memory.session.as_deref(),
@@ -198,7 +205,7 @@ impl Conversation<'_> {
             progress: &progress,
             notice: &|text| self.host.notice(text),
         };
-        seat.agent.call(&call, &mut memory.totals)
+        seat.agent.call(&call, schemas.small.as_ref(), &mut memory.totals)
     }
 
     /// The same on every call, since Gemini resumes only from where it began; and outside any project, whose files agents look up to.

@@ -5,8 +5,14 @@ use serde_json::{Map, Value, json};
 
 use super::shape::{TypedMove, Verb};
 use crate::protocol::Mode;
+use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::modes::Part;
-use crate::protocol::point::{PointId, Verdict};
+use crate::protocol::point::{PointId, PointStatus, Verdict};
+
+/// More would not fit in its reply. The other points wait for its next turn.
+const MOST_REPLIES_OF_A_SMALL_MODEL: usize = 6;
+/// Each lists its own targets, and strict APIs limit how many words a schema may list.
+const MOST_MERGES_SPELT_OUT: usize = 4;
 
 /// One flat object with every property required and no other allowed, as strict model APIs want.
 /// With a mode, it has only the fields of that mode.
@@ -48,72 +54,156 @@ pub fn optional_properties() -> Map<String, Value> {
 }
 
 /// What a seat can do at one moment.
+#[derive(Clone, Copy)]
 pub struct Moment<'a> {
     pub verbs: &'a [Verb],
-    /// The live points that it may name.
-    pub own: &'a [PointId],
-    pub others: &'a [PointId],
+    pub seat: usize,
+    /// The points that are live.
+    pub points: &'a [&'a Mark],
 }
 
-/// Allows only what is legal now. A small model needs that, and one with no memory has no cache to lose by it.
+impl Moment<'_> {
+    fn ids(&self, belongs: impl Fn(&Mark) -> bool) -> Vec<PointId> {
+        self.points.iter().filter(|mark| belongs(mark)).map(|mark| mark.id).collect()
+    }
+
+    /// An acceptance cannot touch a point that is agreed.
+    fn may_reply_to(&self, mark: &Mark) -> bool {
+        mark.status != PointStatus::Agreed || self.verbs != [Verb::Accept]
+    }
+}
+
+/// Allows only what is legal now, as far as one flat object can. A model with no memory has no cache to lose by it.
 pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
     let mut schema = for_a_model(mode);
     let is_carried = |field: &&str| moment.verbs.iter().any(|verb| verb.fields(mode).contains(field));
     remove(&mut schema, ["position", "points", "replies", "summary"].into_iter().filter(|field| !is_carried(field)));
-    if moment.own.is_empty() && moment.others.is_empty() {
-        remove(&mut schema, ["replies"]);
-        remove(&mut schema["properties"]["summary"], ["agreements"]);
+    schema["properties"]["move"]["enum"] = json!(moment.verbs);
+    let needed = match moment.verbs {
+        [Verb::Summarize] if mode.is_structured() => Some(("summary", "object")),
+        [Verb::Post] if mode.is_structured() => Some(("position", "string")),
+        [verb] if *verb != Verb::Accept => Some(("text", "string")),
+        _ => None,
+    };
+    if let Some((field, kind)) = needed {
+        schema["properties"][field]["type"] = kind.into();
     }
-    let properties = &mut schema["properties"];
-    properties["move"]["enum"] = json!(moment.verbs);
-    match moment.verbs {
-        [Verb::Summarize] if mode.is_structured() => properties["summary"]["type"] = json!("object"),
-        [Verb::Post] if mode.is_structured() => properties["position"]["type"] = json!("string"),
-        [Verb::Accept] => {}
-        [_] => properties["text"]["type"] = json!("string"),
-        _ => {}
-    }
-    if let Some(entry) = properties.pointer_mut("/points/items") {
-        if moment.own.is_empty() {
-            remove(entry, ["amends"]);
-        } else {
-            let ids = moment.own.iter().map(|id| json!(id)).chain([Value::Null]);
-            entry["properties"]["amends"]["enum"] = ids.collect();
+    if let Some(entry) = schema.pointer_mut("/properties/points/items") {
+        match moment.ids(|mark| mark.is_by(moment.seat)) {
+            own if own.is_empty() => remove(entry, ["amends"]),
+            own => {
+                entry["properties"]["amends"]["enum"] = own.iter().map(|id| json!(id)).chain([Value::Null]).collect()
+            }
         }
     }
-    if let Some(entry) = properties.pointer_mut("/replies/items") {
-        *entry = json!({"anyOf": reply_shapes(entry, moment)});
+    if let Some(entry) = schema.pointer_mut("/properties/replies/items") {
+        match reply_shapes(moment, |mark| moment.may_reply_to(mark)) {
+            shapes if shapes.is_empty() => remove(&mut schema, ["replies"]),
+            shapes => *entry = json!({"anyOf": shapes}),
+        }
     }
-    properties.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| field.get("type").is_some()));
+    if let Some(point) = schema.pointer_mut("/properties/summary/properties/agreements/items/properties/point") {
+        // The same move may agree to another seat's point.
+        match moment.ids(|mark| mark.status == PointStatus::Agreed || !mark.is_by(moment.seat)) {
+            ids if ids.is_empty() => remove(&mut schema["properties"]["summary"], ["agreements"]),
+            ids => *point = json!({"type": "string", "enum": ids}),
+        }
+    }
     schema
 }
 
-/// A reply to another seat's point, a reply to one's own, and a merge.
-fn reply_shapes(entry: &Value, moment: &Moment) -> Vec<Value> {
-    let shape = |points: &[PointId], verdicts: &[Verdict]| {
+/// For a model too small to keep rules that it is only told: a shape for each move, and a place in it for each point.
+///
+/// Every move and every verdict stays open to it. Strict APIs take neither a choice at the root nor a tuple.
+pub fn for_a_small_model(mode: Mode, moment: &Moment) -> Value {
+    let shape = |verb: &Verb| {
+        let moment = Moment { verbs: &[*verb], ..*moment };
+        let mut schema = narrowed(mode, &moment);
+        if let Some(points) = schema.pointer_mut("/properties/points") {
+            *points = with_one_amendment_at_most(&points["items"]);
+        }
+        if let Some(replies) = schema.pointer_mut("/properties/replies") {
+            *replies = with_one_reply_to_a_point(&moment);
+        }
+        if let Some(agreements) = schema.pointer_mut("/properties/summary/properties/agreements") {
+            *agreements = with_every_agreed_point(&agreements["items"], &moment);
+        }
+        schema
+    };
+    json!({"anyOf": moment.verbs.iter().map(shape).collect::<Vec<_>>()})
+}
+
+fn with_one_amendment_at_most(entry: &Value) -> Value {
+    let mut new = entry.clone();
+    remove(&mut new, ["amends"]);
+    tuples(&[], &[entry.clone(), new])
+}
+
+/// A reply to each point that waits, which may be a mere question or comment. Then at most one to another point.
+fn with_one_reply_to_a_point(moment: &Moment) -> Value {
+    let waiting = moment.ids(|mark| mark.waits_for(moment.seat));
+    let waiting = &waiting[..waiting.len().min(MOST_REPLIES_OF_A_SMALL_MODEL)];
+    let place = |id: &PointId| json!({"anyOf": reply_shapes(moment, |mark| mark.id == *id)});
+    let rest = reply_shapes(moment, |mark| moment.may_reply_to(mark) && !waiting.contains(&mark.id));
+    let rest = Vec::from_iter((!rest.is_empty()).then(|| json!({"anyOf": rest})));
+    tuples(&waiting.iter().map(place).collect::<Vec<_>>(), &rest)
+}
+
+/// An agreement for each point that must have one. Then room for those that the same move may agree to.
+fn with_every_agreed_point(entry: &Value, moment: &Moment) -> Value {
+    let naming = |ids: &[PointId]| {
+        let mut entry = entry.clone();
+        entry["properties"]["point"]["enum"] = json!(ids);
+        entry
+    };
+    let agreed = moment.ids(|mark| mark.status == PointStatus::Agreed && mark.gravity().is_argued());
+    let open = moment.ids(|mark| mark.status == PointStatus::Open && !mark.is_by(moment.seat));
+    let room = vec![naming(&open); open.len().min(MOST_REPLIES_OF_A_SMALL_MODEL + 1)];
+    tuples(&agreed.chunks(1).map(naming).collect::<Vec<_>>(), &room)
+}
+
+/// A list that holds all of `needed`, and then as many of `optional` as the model likes, in order.
+fn tuples(needed: &[Value], optional: &[Value]) -> Value {
+    let tuple = |length: usize| json!({"type": "array", "prefixItems": ([needed, &optional[..length]].concat())});
+    json!({"anyOf": (0..=optional.len()).map(tuple).collect::<Vec<_>>()})
+}
+
+/// Every legal shape of a reply to the points that are `meant`.
+fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
+    let entry = strict(None)["properties"]["replies"]["items"].take();
+    let mut shapes = Vec::new();
+    let mut add = |points: Vec<PointId>, verdicts: &[Verdict], of: &[PointId]| {
         let mut shape = entry.clone();
         let properties = &mut shape["properties"];
         properties["point"]["enum"] = json!(points);
         properties["verdict"]["enum"] = json!(verdicts);
-        properties["note"]["type"] = json!("string");
-        if verdicts == [Verdict::Duplicate] {
-            properties["of"] = json!({"type": "string", "enum": ([moment.others, moment.own].concat())});
-        } else {
-            remove(&mut shape, ["of"]);
+        // A note on `agree` is a condition, so it must never be forced.
+        if !verdicts[0].closes() {
+            properties["note"]["type"] = json!("string");
         }
-        shape
+        match of {
+            [] => remove(&mut shape, ["of"]),
+            _ => properties["of"] = json!({"type": "string", "enum": of}),
+        }
+        shapes.extend((!points.is_empty()).then_some(shape));
     };
-    let can_merge = moment.own.len() + moment.others.len() > 1;
-    let shapes = [
-        (moment.others, &[Verdict::Agree, Verdict::Dispute, Verdict::Ask, Verdict::Comment][..]),
-        (moment.own, &[Verdict::Comment, Verdict::Withdraw]),
-        (if can_merge { moment.own } else { &[] }, &[Verdict::Duplicate]),
-    ];
+    let by = |is_own: bool| moment.ids(|mark| meant(mark) && mark.is_by(moment.seat) == is_own);
+    add(by(false), &[Verdict::Agree], &[]);
+    add(by(false), &[Verdict::Dispute, Verdict::Ask, Verdict::Comment], &[]);
+    add(by(true), &[Verdict::Comment], &[]);
+    add(by(true), &[Verdict::Withdraw], &[]);
+    let own: Vec<&Mark> = moment.points.iter().copied().filter(|mark| meant(mark) && mark.is_by(moment.seat)).collect();
+    if own.len() > MOST_MERGES_SPELT_OUT {
+        add(by(true), &[Verdict::Duplicate], &moment.ids(|_| true));
+        return shapes;
+    }
+    for mark in own {
+        let targets = moment.ids(|target| target.id != mark.id && target.gravity() <= mark.gravity());
+        if !targets.is_empty() {
+            add(vec![mark.id], &[Verdict::Duplicate], &targets);
+        }
+    }
     shapes
-        .into_iter()
-        .filter(|(points, _)| !points.is_empty())
-        .map(|(points, verdicts)| shape(points, verdicts))
-        .collect()
 }
 
 fn remove<'a>(object: &mut Value, fields: impl IntoIterator<Item = &'a str>) {

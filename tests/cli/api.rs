@@ -1,17 +1,15 @@
 //! `api:` and `ollama:` seats, against scripted servers on loopback.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use git_debate::agents::fault::{Choice, Trouble};
 use serde_json::{Value, json};
 
-use crate::support::direct::{Direct, schema};
 use crate::support::http::{self, Reply};
-use crate::support::{Machine, Ran, World, text};
+use crate::support::{Machine, Ran, World, eventually, text};
 
 const KEY: &str = "k3y/of-no-known-shape";
 const DECIDE: &str = "MOVE: decide\nCron.";
@@ -24,12 +22,26 @@ struct Server {
 
 impl Server {
     fn start(replies: impl IntoIterator<Item = Reply>) -> Self {
+        Self::with_model(status(404, json!({})), replies)
+    }
+
+    /// An Ollama whose model has so many parameters, and so much context.
+    fn ollama(parameters: u64, context: u64, replies: impl IntoIterator<Item = Reply>) -> Self {
+        let facts =
+            json!({"general.architecture": "x", "general.parameter_count": parameters, "x.context_length": context});
+        Self::with_model(status(200, json!({"model_info": facts})), replies)
+    }
+
+    fn with_model(model: Reply, replies: impl IntoIterator<Item = Reply>) -> Self {
         let replies = Mutex::new(replies.into_iter().collect::<VecDeque<_>>());
         let posts = Arc::new(Mutex::new(Vec::new()));
         let heard = Arc::clone(&posts);
         let port = http::serve(move |request| {
             if !request.head.starts_with("POST") {
                 return status(404, json!({}));
+            }
+            if request.head.starts_with("POST /api/show ") {
+                return model.clone();
             }
             heard.lock().unwrap().push((request.head.clone(), serde_json::from_str(&request.body).unwrap()));
             let mut replies = replies.lock().unwrap();
@@ -42,14 +54,25 @@ impl Server {
         format!("api:http://127.0.0.1:{}/v1", self.port)
     }
 
-    fn direct(&self) -> Direct {
-        Direct::with_model(&self.agent(), "m")
+    /// Has the seat `b` take one turn in `t`.
+    fn take_turn(&self, here: &Machine, agent: &str) -> Ran {
+        let here = here.with("OLLAMA_HOST", &format!(":{}", self.port));
+        let model = if agent.starts_with("api:") { &["--model=m"][..] } else { &[] };
+        let moves = || here.each("t", "type").iter().filter(|kind| *kind != "note").count();
+        let (before, attending) = (moves(), here.start(&[&["attend", "t", "b", "--agent", agent], model].concat()));
+        eventually("b moved or gave up", || !attending.is_running() || moves() > before);
+        if attending.is_running() {
+            attending.signal(libc::SIGTERM);
+        }
+        attending.finish()
     }
 
-    fn as_ollama(&self) -> Direct {
-        let mut direct = Direct::with_model("ollama:m", "m");
-        direct.access.variables.insert("OLLAMA_HOST", format!(":{}", self.port));
-        direct
+    fn prompts(&self) -> Vec<String> {
+        self.bodies().iter().map(|body| body["messages"][0]["content"].as_str().unwrap().to_owned()).collect()
+    }
+
+    fn schemas(&self) -> Vec<Value> {
+        self.bodies().iter().map(|body| body["response_format"]["json_schema"]["schema"].clone()).collect()
     }
 
     fn heads(&self) -> String {
@@ -83,6 +106,38 @@ fn attend(world: &World, agent: &str, options: &[&str]) -> (Machine, Ran) {
     (here, ran)
 }
 
+fn speak(here: &Machine, seat: &str, typed: Value) {
+    here.feed(&["speak", "t", seat], typed.to_string().as_bytes()).exits(0);
+}
+
+fn raising(titles: &[&str]) -> Value {
+    let points: Vec<Value> = titles.iter().map(|title| json!({"severity": "major", "title": title})).collect();
+    json!({"move": "post", "position": "Mine.", "points": points})
+}
+
+/// The debate `t`, in which 1.1 and 1.2 wait for `b`.
+fn deliberation(world: &World) -> Machine {
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b", "Queue or cron?", "--mode=deliberate", "--rounds=2"]);
+    speak(&here, "a", raising(&["Overlap", "No retries"]));
+    here
+}
+
+/// Every object within a JSON value.
+fn objects(value: &Value) -> Vec<&Value> {
+    match value {
+        Value::Object(fields) => fields.values().flat_map(objects).chain([value]).collect(),
+        Value::Array(items) => items.iter().flat_map(objects).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The words that a schema allows in a field, wherever it has that field.
+fn words(schema: &Value, field: &str) -> String {
+    let lists = objects(schema).into_iter().filter_map(|node| node["properties"][field]["enum"].as_array());
+    Vec::from_iter(lists.flatten().filter_map(Value::as_str).collect::<BTreeSet<_>>()).join(" ")
+}
+
 fn all_text_under(path: &Path) -> String {
     match fs::read_dir(path) {
         Ok(entries) => entries.map(|entry| all_text_under(&entry.unwrap().path())).collect(),
@@ -113,50 +168,120 @@ fn two_servers_hold_a_debate_and_each_gets_only_its_own_key() {
 }
 
 #[test]
-fn an_unfinished_reply_is_a_fault_that_carries_its_usage() {
-    for (reply, trouble) in [
-        (ends("length", json!({"content": "{\"move\": \"accept\"}"})), Trouble::CutOff),
-        (ends("content_filter", json!({"content": null})), Trouble::CutOff),
-        (says("{\"move\": \"post\", \"text\": \"Half"), Trouble::CutOff),
-        (says("```json\n{\"move\": \"post\","), Trouble::CutOff),
-        (ends("stop", json!({"content": null, "reasoning_content": "Hm."})), Trouble::OnlyReasoning),
-        (ends("stop", json!({"content": "", "reasoning": "Hm."})), Trouble::OnlyReasoning),
-        (says("<think>Hm, and"), Trouble::OnlyReasoning),
-        (ends("stop", json!({"content": null, "refusal": "No."})), Trouble::Refusal),
-        (ends("stop", json!({"content": "Sorry.", "refusal": "No."})), Trouble::Refusal),
-        (says(""), Trouble::Empty),
+fn an_unfinished_reply_is_asked_for_again_once_and_never_signed() {
+    let whole = r#"{"move": "decide", "text": "UNFINISHED"}"#;
+    for (reply, cause) in [
+        (ends("length", json!({"content": whole})), "cut off by the output limit"),
+        (ends("content_filter", json!({"content": whole})), "cut off by a content filter"),
+        (ends("content_filter", json!({"content": null})), "cut off by a content filter"),
+        (says(r#"{"move": "post", "text": "UNFINISHED"#), "in the middle of its JSON"),
+        (says("```json\n{\"move\": \"post\","), "in the middle of its JSON"),
+        (ends("stop", json!({"content": null, "reasoning_content": whole})), "only its reasoning"),
+        (ends("stop", json!({"content": "", "reasoning": whole})), "only its reasoning"),
+        (says("<think>UNFINISHED, and"), "only its reasoning"),
     ] {
-        let fault = Server::start([reply.clone()]).direct().call("Go.").unwrap_err();
-        assert_eq!((fault.trouble, fault.usage.tokens_out), (trouble, Some(7)), "{reply:?}");
+        let (world, server) = (World::new(), Server::start([reply.clone(), reply.clone(), reply, says(DECIDE)]));
+        let (here, ran) = attend(&world, &server.agent(), &[]);
+        ran.exits(5).says(cause);
+        assert_eq!((here.each("t", "type").join(" "), server.bodies().len()), ("msg note".to_owned(), 2), "{cause}");
+        let prompts = server.prompts();
+        assert!(prompts[1].contains(cause) && prompts[1].contains("shorter reply"), "{}", prompts[1]);
+
+        here.ok(&["attend", "t", "b", "--model=m", "--agent", &server.agent()]);
+        let decision = &here.blocks("t")[2];
+        // Both calls were paid for.
+        assert!(decision["body"] == "Cron." && decision["attrs"]["tokens-out"] == "14", "{decision}");
+        assert!(!here.ok(&["show", "t"]).contains("UNFINISHED"), "{cause}");
     }
 }
 
 #[test]
 fn the_answer_is_the_reply_without_reasoning_whether_or_not_it_fits_the_schema() {
+    let parts = json!([{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": DECIDE}]);
     for reply in [
-        says("Cron."),
-        says("<think>Hm.</think>\nCron."),
-        says("Hm.\n</think>\nCron."),
-        ends("stop", json!({"content": "Cron.", "reasoning": "Hm.", "refusal": null})),
-        ends("stop", json!({"content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Cron."}]})),
+        says(r#"{"move": "decide", "text": "Cron."}"#),
+        says(DECIDE),
+        says(&format!("<think>Hm.</think>\n{DECIDE}")),
+        says(&format!("Hm.\n</think>\n{DECIDE}")),
+        ends("stop", json!({"content": DECIDE, "reasoning": "Hm.", "refusal": null})),
+        ends("stop", json!({"content": parts})),
     ] {
-        let server = Server::start([reply]);
-        assert_eq!(server.direct().call("Go.").unwrap().text, "Cron.");
-        assert_eq!(server.bodies()[0]["response_format"]["json_schema"]["schema"], schema());
+        let (world, server) = (World::new(), Server::start([reply]));
+        let (here, ran) = attend(&world, &server.agent(), &[]);
+        ran.exits(0);
+        assert_eq!(here.each("t", "body"), ["A queue.", "Cron."]);
+        assert!(matches!(&server.schemas()[..], [only] if only.is_object()));
     }
 }
 
 #[test]
 fn a_server_that_takes_no_schema_is_asked_in_the_prompt_from_then_on() {
-    let server = Server::start([status(400, json!({"error": "'response_format' is not supported"})), says("{}")]);
-    let direct = server.direct();
-    for _ in 0..2 {
-        assert_eq!(direct.call("Go.").unwrap().text, "{}");
+    let refusal = status(400, json!({"error": "'response_format' is not supported"}));
+    let (world, server) = (World::new(), Server::start([refusal, says(r#"{"move": "shrug"}"#), says(DECIDE)]));
+    let (here, ran) = attend(&world, &server.agent(), &[]);
+    ran.exits(0).says("400: 'response_format' is not supported");
+    let schemas = server.schemas();
+    assert_eq!(schemas.iter().map(Value::is_object).collect::<Vec<_>>(), [true, false, false]);
+    assert!(server.prompts()[1..].iter().all(|prompt| prompt.ends_with(&schemas[0].to_string())));
+    assert_eq!(here.each("t", "body")[1], "Cron.");
+}
+
+#[test]
+fn the_schema_is_strict_and_allows_only_what_is_legal_now() {
+    let world = World::new();
+    let here = deliberation(&world);
+    let agree = |point: &str| json!({"point": point, "verdict": "agree"});
+    let mut first = raising(&["Cost"]);
+    first["replies"] = json!([agree("1.1"), agree("1.2")]);
+    let server = Server::start([says(&first.to_string()), says(r#"{"move": "post", "position": "Still."}"#)]);
+    server.take_turn(&here, &server.agent());
+    speak(&here, "a", json!({"move": "post", "replies": [agree("2.1")]}));
+    server.take_turn(&here, &server.agent());
+    let schemas = server.schemas();
+    assert_eq!(
+        ["move", "point", "verdict", "amends"].map(|field| words(&schemas[0], field)),
+        ["ask post", "1.1 1.2", "agree ask comment dispute", ""]
+    );
+    assert_eq!(["amends", "of"].map(|field| words(&schemas[1], field)), ["2.1", "1.1 1.2"]);
+    assert!(server.bodies().iter().all(|body| body["response_format"]["json_schema"]["strict"] == true));
+    assert!(schemas.iter().all(|schema| schema["type"] == "object" && schema["properties"]["seen"].is_null()));
+    for node in schemas.iter().flat_map(objects) {
+        assert!(node["prefixItems"].is_null(), "{node}");
+        if let Some(fields) = node["properties"].as_object() {
+            assert_eq!(node["required"], json!(fields.keys().collect::<Vec<_>>()), "{node}");
+            assert_eq!(node["additionalProperties"], false, "{node}");
+        }
     }
-    let bodies = server.bodies();
-    assert_eq!(bodies.iter().map(|body| body["response_format"].is_object()).collect::<Vec<_>>(), [true, false, false]);
-    assert!(bodies[2]["messages"][0]["content"].as_str().unwrap().ends_with(&schema().to_string()));
-    assert!(direct.notices.take().concat().contains("400: 'response_format' is not supported"));
+}
+
+#[test]
+fn a_second_reply_is_held_to_a_post_but_never_to_an_acceptance() {
+    let world = World::new();
+    let here = deliberation(&world);
+    let post = says(r#"{"move": "post", "position": "Cron."}"#);
+    let with_a_point = json!({"move": "accept", "points": [{"severity": "major", "title": "Cost"}]});
+    let objection = says(r#"{"move": "object", "text": "It costs too much."}"#);
+    let server = Server::start([post.clone(), post, says(&with_a_point.to_string()), objection]);
+    server.take_turn(&here, &server.agent()).says("no verdict on 1.1, 1.2");
+    speak(&here, "a", raising(&[]));
+    let agreed = json!([{"point": "1.1", "verdict": "agree"}, {"point": "1.2", "verdict": "agree"}]);
+    speak(&here, "b", json!({"move": "post", "replies": agreed}));
+    speak(&here, "a", json!({"move": "summarize", "summary": {"decision": "A queue."}}));
+    server.take_turn(&here, &server.agent()).says("`accept` cannot carry it");
+    let offered: Vec<String> = server.schemas().iter().map(|schema| words(schema, "move")).collect();
+    assert_eq!(offered, ["ask post", "post", "accept ask object", "accept ask object"]);
+    assert_eq!(here.each("t", "body").pop().unwrap(), "It costs too much.");
+}
+
+#[test]
+fn an_attached_files_text_is_in_the_request() {
+    let (world, server) = (World::new(), Server::start([says(DECIDE)]));
+    let plan = world.write("plan.md", "The export takes 41 minutes.\n");
+    let (here, ran) = attend(&world, &server.agent(), &["--attach", text(&plan)]);
+    ran.exits(0);
+    let prompt = &server.prompts()[0];
+    assert!(prompt.contains("plan.md") && prompt.contains("The export takes 41 minutes."), "{prompt}");
+    assert!(!here.ok(&["show", "t"]).contains("41 minutes"));
 }
 
 #[test]
@@ -168,6 +293,8 @@ fn a_failure_names_its_cause_and_the_next_step_and_is_not_retried() {
         (status(429, error("insufficient_quota", "Spent.")), "Spent.", "add credit"),
         ((200, String::new(), "<html>A home page".to_owned()), "A home page", "is the server's address"),
         (ends("stop", json!({"refusal": "Not that."})), "refused: Not that.", "reword the question"),
+        (ends("stop", json!({"content": DECIDE, "refusal": "No."})), "refused: No.", "reword the question"),
+        (says(""), "empty", "goes on from here"),
         (says(&"x".repeat(33 << 20)), "32 MiB", "goes on from here"),
     ] {
         let (world, server) = (World::new(), Server::start([reply]));
@@ -193,8 +320,34 @@ fn a_prompt_that_does_not_fit_is_told_from_other_failures() {
         status(413, json!({})),
         status(200, cut_by_ollama),
     ] {
-        assert_eq!(Server::start([reply]).direct().call("Go.").unwrap_err().trouble, Trouble::TooLong);
+        let (world, server) = (World::new(), Server::start([reply]));
+        let (here, ran) = attend(&world, &server.agent(), &[]);
+        let ran = ran.exits(5);
+        assert!(["a larger context", "OLLAMA_CONTEXT_LENGTH"].iter().any(|next| ran.stderr.contains(next)), "{ran:?}");
+        // With no history to leave out, another try would be the same.
+        assert_eq!((here.each("t", "type").join(" "), server.bodies().len()), ("msg note".to_owned(), 1));
     }
+}
+
+#[test]
+fn a_prompt_that_is_too_long_gets_a_shorter_history_and_then_a_clear_error() {
+    let too_long = status(400, json!({"error": {"code": "context_length_exceeded", "message": "Too many tokens."}}));
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b", "Queue or cron?", "--mode=deliberate"]);
+    for seat in ["a", "b", "a", "b"] {
+        speak(&here, seat, json!({"move": "post", "text": "Words and words. ".repeat(200)}));
+    }
+    speak(&here, "a", json!({"move": "post", "text": "THE LATEST."}));
+    let server = Server::start([vec![too_long; 4], vec![says(r#"{"move": "post", "text": "Cron."}"#)]].concat());
+    server.take_turn(&here, &server.agent()).exits(5).says("its history is shortened").says("a larger context");
+    let prompts = server.prompts();
+    assert!(prompts.len() == 3 && prompts.is_sorted_by(|earlier, later| earlier.len() > later.len()));
+    assert!(prompts.iter().all(|prompt| prompt.contains("Queue or cron?") && prompt.contains("THE LATEST.")));
+    assert!(prompts[1].contains("shortened") && prompts[2].contains("are left out"), "{prompts:#?}");
+
+    server.take_turn(&here, &server.agent()).says("its history is shortened");
+    assert_eq!(here.each("t", "body").pop().unwrap(), "Cron.");
 }
 
 #[test]
@@ -207,16 +360,13 @@ fn a_rate_limit_and_a_servers_error_are_waited_out() {
 }
 
 #[test]
-fn a_slow_call_ends_at_the_timeout_or_when_the_user_says() {
+fn a_slow_call_ends_at_the_timeout() {
     let port = http::serve(|_| {
         std::thread::sleep(Duration::from_secs(100));
         says("Late.")
     });
     let (agent, started) = (format!("api:http://127.0.0.1:{port}/v1"), Instant::now());
     attend(&World::new(), &agent, &["--call-timeout=0.5"]).1.exits(5).says("no reply within 0.5 s");
-    let mut direct = Direct::with_model(&agent, "m");
-    direct.gives_up = true;
-    assert_eq!(direct.call("Go.").unwrap_err().trouble, Trouble::Abandoned(Choice::Stop));
     assert!(started.elapsed() < Duration::from_secs(90));
 }
 
@@ -301,55 +451,116 @@ fn what_cannot_work_is_refused_before_anything_starts() {
 #[test]
 fn a_program_is_given_the_schemas_file() {
     let world = World::new();
-    let program = world.script("program", "cat \"$DEBATE_SCHEMA\"");
-    assert_eq!(Direct::new(&format!("cmd:{}", text(&program))).call("Go.").unwrap().text, schema().to_string());
+    let copy = world.path("schema.json");
+    let program = world.script("program", &format!("cp \"$DEBATE_SCHEMA\" '{}'; echo '{DECIDE}'", text(&copy)));
+    let (here, ran) = attend(&world, &format!("cmd:{}", text(&program)), &[]);
+    ran.exits(0);
+    let given: Value = serde_json::from_slice(&fs::read(copy).unwrap()).unwrap();
+    assert_eq!(given, here.run(&["schema", "move", "--mode=free"]).json());
 }
 
-fn ollama_model(parameters: u64, context: u64) -> Reply {
-    let facts =
-        json!({"general.architecture": "x", "general.parameter_count": parameters, "x.context_length": context});
-    status(200, json!({"model_info": facts}))
-}
-
-fn ollama_ends(reason: &str, prompt_tokens: u64) -> Reply {
-    let start = json!({"message": {"content": "Cr", "thinking": "Hm."}, "done": false});
+/// A stream whose two pieces make up `reply`.
+fn ollama_ends(reply: &str, reason: &str, prompt_tokens: u64) -> Reply {
+    let (first, rest) = reply.split_at(reply.len() / 2);
+    let start = json!({"message": {"content": first, "thinking": "Hm."}, "done": false});
     let end =
-        json!({"message": {"content": "on."}, "done": true, "done_reason": reason, "prompt_eval_count": prompt_tokens});
+        json!({"message": {"content": rest}, "done": true, "done_reason": reason, "prompt_eval_count": prompt_tokens});
     (200, String::new(), format!("{start}\n{end}\n"))
+}
+
+fn free(world: &World) -> Machine {
+    let here = world.machine("here");
+    here.ok(&["init", "t", "b", "a", "Queue or cron?"]);
+    here
 }
 
 #[test]
 fn ollamas_context_grows_until_the_prompt_fits() {
     let too_long = status(400, json!({"error": "the input length exceeds the context length"}));
     // The second answer is an older Ollama's, which cuts the prompt whatever it is told.
-    let server = Server::start([
-        ollama_model(8 << 30, 30_000),
-        too_long,
-        ollama_ends("stop", 16_384),
-        ollama_ends("stop", 17_000),
-    ]);
-    assert_eq!(server.as_ollama().call("Go.").unwrap().text, "Cron.");
-    let chats = &server.bodies()[1..];
+    let replies = [too_long, ollama_ends("From half.", "stop", 16_384), ollama_ends("Cron.", "stop", 17_000)];
+    let (world, server) = (World::new(), Server::ollama(8 << 30, 30_000, replies));
+    let here = free(&world);
+    server.take_turn(&here, "ollama:m");
+    assert_eq!(here.each("t", "body"), ["Cron."]);
+    let chats = server.bodies();
     assert_eq!(chats.iter().map(|chat| &chat["options"]["num_ctx"]).collect::<Vec<_>>(), [8192, 16_384, 30_000]);
-    assert!(chats.iter().all(|chat| chat["truncate"] == false && chat["shift"] == false && chat["format"] == schema()));
+    assert!(chats.iter().all(|chat| chat["truncate"] == false && chat["shift"] == false));
+    let field = &chats[0]["format"]["properties"]["text"];
+    assert!(field.is_object() && field["pattern"].is_null(), "{field}");
 }
 
 #[test]
-fn ollama_bounds_a_small_model_and_never_passes_a_fragment() {
+fn ollama_never_passes_a_fragment() {
     let unended = (200, String::new(), json!({"message": {"content": "Cr"}, "done": false}).to_string());
-    for (reply, trouble) in [
-        (ollama_ends("length", 100), Trouble::CutOff),
-        (unended, Trouble::CutOff),
-        (ollama_ends("length", 8100), Trouble::TooLong),
+    for (reply, cause) in [
+        (ollama_ends("Cron.", "length", 100), "cut off by the output limit"),
+        (unended, "cut off by Ollama"),
+        (
+            ollama_ends(r#"{"move": "post", "text": "One. Two. A lock, e.g."}"#, "stop", 100),
+            "a small model's sentences",
+        ),
+        (ollama_ends("Cron.", "length", 8100), "context of 8192 tokens"),
     ] {
-        let server = Server::start([ollama_model(360 << 20, 8192), reply]);
-        assert_eq!(server.as_ollama().call("Go.").unwrap_err().trouble, trouble);
-        let fields = &server.bodies()[1]["format"]["properties"];
-        assert!(fields["text"]["pattern"].is_string() && fields["move"]["pattern"].is_null(), "{fields}");
-        assert_eq!(fields["points"]["anyOf"][0]["maxItems"], 3);
+        let (world, server) = (World::new(), Server::ollama(360 << 20, 8192, [reply]));
+        let here = free(&world);
+        server.take_turn(&here, "ollama:m").exits(5).says(cause);
+        assert_eq!(here.each("t", "type"), ["note"]);
     }
     let world = World::new();
-    let here = world.machine("here").with("OLLAMA_HOST", &format!("127.0.0.1:{}", http::free_port()));
-    here.ok(&["init", "t", "a", "b"]);
-    here.run(&["attend", "t", "a", "--agent=ollama:llama3:8b"]).exits(5).says("ollama serve");
+    let here = free(&world).with("OLLAMA_HOST", &format!("127.0.0.1:{}", http::free_port()));
+    here.run(&["attend", "t", "b", "--agent=ollama:llama3:8b"]).exits(5).says("ollama serve");
+}
+
+#[test]
+fn a_small_model_gets_a_bounded_shape_for_each_move_and_keeps_every_choice() {
+    let world = World::new();
+    let here = deliberation(&world);
+    let reply = |point: &str, verdict: &str| json!({"point": point, "verdict": verdict, "note": "So."});
+    let post = json!({"move": "post", "replies": [reply("1.1", "agree"), reply("1.2", "dispute")]});
+    let accept = json!({"move": "accept"});
+    let replies = [&post, &accept].map(|typed| ollama_ends(&typed.to_string(), "stop", 100));
+    let server = Server::ollama(360 << 20, 8192, replies);
+    server.take_turn(&here, "ollama:m");
+    speak(&here, "a", raising(&[]));
+    speak(&here, "b", raising(&[]));
+    speak(&here, "a", json!({"move": "summarize", "summary": {"decision": "A lock."}}));
+    server.take_turn(&here, "ollama:m");
+
+    let chats = server.bodies();
+    let shape = |call: usize, verb: &str| {
+        chats[call]["format"]["anyOf"].as_array().unwrap().iter().find(|shape| words(shape, "move") == verb).unwrap()
+    };
+    assert_eq!(shape(0, "ask")["required"], json!(["move", "text"]));
+    let fields = &shape(0, "post")["properties"];
+    assert!(fields["text"]["pattern"].is_string() && fields["move"]["pattern"].is_null(), "{fields}");
+    let places = fields["replies"]["anyOf"][0]["prefixItems"].as_array().unwrap();
+    assert_eq!(places.iter().map(|place| words(place, "point")).collect::<Vec<_>>(), ["1.1", "1.2"]);
+    assert!(places.iter().all(|place| words(place, "verdict") == "agree ask comment dispute"));
+    let agreeing = &places[0]["anyOf"][0];
+    assert_eq!(words(agreeing, "verdict"), "agree");
+    assert_eq!(agreeing["properties"]["note"]["type"], json!(["string", "null"]));
+
+    assert_eq!(shape(1, "accept")["required"], json!(["move", "text", "replies"]));
+    assert_eq!(["accept", "object"].map(|verb| words(shape(1, verb), "point")), ["1.2", "1.1 1.2"]);
+}
+
+#[test]
+fn a_small_models_summary_has_a_place_for_each_agreed_point() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "b", "a", "Queue or cron?", "--mode=discuss", "--rounds=2"]);
+    speak(&here, "b", raising(&["Overlap", "No retries"]));
+    speak(&here, "a", raising(&[]));
+    speak(&here, "b", raising(&[]));
+    let replies = json!([{"point": "3.1", "verdict": "agree"}, {"point": "3.2", "verdict": "agree"}]);
+    speak(&here, "a", json!({"move": "post", "replies": replies}));
+    let summary = json!({"decision": "A lock.", "agreements": [{"point": "3.1, 3.2", "what": "Lock."}]});
+    let reply = ollama_ends(&json!({"move": "summarize", "summary": summary}).to_string(), "stop", 100);
+    let server = Server::ollama(360 << 20, 8192, [reply]);
+    server.take_turn(&here, "ollama:m");
+    let summary = &server.bodies()[0]["format"]["anyOf"][0]["properties"]["summary"];
+    let [only] = &summary["properties"]["agreements"]["anyOf"].as_array().unwrap()[..] else { panic!("{summary}") };
+    let places = only["prefixItems"].as_array().unwrap();
+    assert_eq!(places.iter().map(|place| words(place, "point")).collect::<Vec<_>>(), ["3.1", "3.2"]);
 }

@@ -4,11 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::model::{Rig, Step, say};
+use crate::model::{PROGRAMS, Rig, Step, say};
 use crate::support::terminal::Terminal;
 use crate::support::{DEBATE, Running, SUMMARY, World, text, turn};
-
-const PROGRAMS: [&str; 3] = ["claude", "codex", "gemini"];
 
 #[test]
 fn claude_and_codex_attend_from_two_stores() {

@@ -30,6 +30,7 @@ pub enum Ending {
     Filter,
 }
 
+pub const PROGRAMS: [&str; 3] = ["claude", "codex", "gemini"];
 /// The tool through which Claude Code takes structured output.
 const OUTPUT_TOOL: &str = "StructuredOutput";
 

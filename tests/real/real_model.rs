@@ -1,54 +1,84 @@
 //! A real model in a real Ollama. These assert on structure, since the model is too small to be wise.
 
-use git_debate::agents::fault::Trouble;
+use std::time::{Duration, Instant};
+
 use serde_json::Value;
 
-use crate::support::World;
-use crate::support::direct::Direct;
 use crate::support::ollama::{MODEL, Ollama};
+use crate::support::{Machine, Running, World};
 
-#[test]
-fn the_real_model_takes_a_turn() {
-    let world = World::new();
-    let ollama = Ollama::start(&world);
-    let here = world.machine("here").with("OLLAMA_HOST", &ollama.host);
-    let agent = format!("ollama:{MODEL}");
-    here.ok(&["init", "t", "a", "b", "Should the nightly exports use a queue, or cron? Answer in one sentence."]);
-    let attending = here.start(&["attend", "t", "a", "--agent", &agent]);
-    // Each wait is shorter than the patience that a test has with one command.
-    while here.run(&["wait", "t", "b", "--timeout=5"]).code == 10 {
-        assert!(attending.is_running(), "{}", attending.stderr());
+const BRIEF: &str = "Should the nightly exports use a queue, or cron? We have one host. Be brief.";
+/// Several times what a debate takes on one core.
+const PATIENCE: Duration = Duration::from_secs(1200);
+
+/// Answers whatever the seats ask, until both have left. No move of theirs comes from here.
+fn play_the_user(user: &Machine, seats: &[Running; 2]) {
+    let started = Instant::now();
+    while seats.iter().any(Running::is_running) {
+        let told = || seats.iter().map(|seat| seat.stdout() + &seat.stderr()).collect::<String>();
+        assert!(started.elapsed() < PATIENCE, "the debate does not end:\n{}", told());
+        let blocks = user.blocks("t");
+        assert!(blocks.iter().all(|block| block["attrs"]["kind"] != "failure"), "a seat failed:\n{}", told());
+        if blocks.last().is_some_and(|block| block["type"] == "question") {
+            user.ok(&["answer", "t", "Either would do. Please settle it between you."]);
+        }
+        std::thread::sleep(Duration::from_secs(1));
     }
-    let turn = &here.blocks("t")[0];
-    assert_eq!((&turn["attrs"]["agent"], &turn["attrs"]["model"]), (&"ollama".into(), &MODEL.into()), "{turn}");
-    assert!(turn["attrs"]["tokens-out"].is_string() && turn["body"] != "", "{turn}");
-    here.ok(&["verify", "t"]);
 }
 
 #[test]
-fn the_real_model_finishes_a_typed_move() {
+fn two_seats_of_the_real_model_debate_across_two_stores() {
     let world = World::new();
-    let ollama = Ollama::start(&world);
-    let prompt = "Should the nightly exports use a queue, or cron? Reply in JSON with your move, text and points.";
-    let answer = Direct::with_model(&ollama.as_api(), MODEL).call(prompt).unwrap();
-    let typed: Value = serde_json::from_str(&answer.text).unwrap();
-    assert!(typed["move"] == "post" || typed["move"] == "accept", "{typed}");
-    assert!(typed["points"].as_array().map_or(0, Vec::len) <= 3, "{typed}");
+    let (ollama, remote) = (Ollama::start(&world), world.remote("remote.git"));
+    let (laptop, server) = (world.sharing("laptop", &remote), world.sharing("server", &remote));
+    laptop.ok(&["init", "t", "ann", "bob", BRIEF, "--mode=deliberate", "--rounds=2"]);
+    let attend = |machine: &Machine, seat: &str, options: &[&str]| {
+        machine.with("AGENT_DEBATE_INTERVAL", "1").start(&[&["attend", "t", seat, "--no-tie-break"], options].concat())
+    };
+    let seats = [
+        attend(&laptop.with("OLLAMA_HOST", &ollama.host), "ann", &["--agent", &format!("ollama:{MODEL}")]),
+        attend(&server, "bob", &["--agent", &ollama.as_api(), "--model", MODEL]),
+    ];
+    play_the_user(&laptop, &seats);
+    for seat in seats {
+        eprint!("{}", seat.finish().exits(0).stderr);
+    }
+    let (debate, log) = (laptop.json(&["show", "t"]), laptop.ok(&["log", "t"]));
+    eprintln!("{log}");
+    assert!(["consensus", "unresolved", "user-resolved"].iter().any(|outcome| debate["outcome"] == *outcome), "{log}");
+    let blocks = laptop.blocks("t");
+    for (seat, agent) in [("ann", "ollama"), ("bob", "api")] {
+        let moves: Vec<&Value> =
+            blocks.iter().filter(|block| block["from"] == seat && block["attrs"]["agent"].is_string()).collect();
+        let has_position = |block: &&Value| block["acts"][0]["act"] == "position";
+        assert!(moves.iter().any(has_position), "{seat} took no position:\n{log}");
+        for block in moves {
+            let attrs = &block["attrs"];
+            assert!(attrs["agent"] == agent && attrs["model"] == MODEL && attrs["tokens-out"].is_string(), "{block}");
+            assert!(attrs["seen"].is_string(), "{block}");
+        }
+    }
+    let mut acts = blocks.iter().rev().flat_map(|block| block["acts"].as_array().into_iter().flatten());
+    assert!(acts.any(|act| act["act"] == "summary" && act["decision"].is_string()), "{log}");
+    laptop.run(&["doc", "t"]).exits(0).prints("## Conclusion");
+    for machine in [&laptop, &server, &world.sharing("auditor", &remote)] {
+        assert_eq!(machine.blocks("t"), blocks);
+        assert_eq!(machine.json(&["points", "t"]), laptop.json(&["points", "t"]));
+        machine.ok(&["verify", "t"]);
+    }
+    assert!(!ollama.log().contains("truncating input"), "{}", ollama.log());
 }
 
 #[test]
 fn a_prompt_that_is_too_long_is_never_cut() {
     let world = World::new();
     let ollama = Ollama::start(&world);
-    let long = "Queue or cron? ".repeat(3000);
-    let fault = Direct::with_model(&ollama.as_api(), MODEL).call(&long).unwrap_err();
-    assert_eq!(fault.trouble, Trouble::TooLong, "{fault:?}");
-
     let here = world.machine("here").with("OLLAMA_HOST", &ollama.host);
-    here.ok(&["init", "t", "a", "b", &long]);
-    let attend = |agent: &str| here.run(&["attend", "t", "a", "--agent", agent]).exits(5);
-    attend(&format!("ollama:{MODEL}")).says("context of 8192 tokens").says("a larger context");
-    attend("ollama:absent:8b").says("ollama pull absent:8b");
-    assert_eq!(here.each("t", "type"), ["note", "note"]);
+    here.ok(&["init", "t", "a", "b", &"Queue or cron? ".repeat(3000)]);
+    let attend = |options: &[&str]| here.run(&[&["attend", "t", "a", "--agent"], options].concat()).exits(5);
+    attend(&[&format!("ollama:{MODEL}")]).says("context of 8192 tokens").says("a larger context");
+    attend(&[&ollama.as_api(), "--model", MODEL]).says("context of 8192 tokens").says("a larger context");
+    attend(&["ollama:absent:8b"]).says("ollama pull absent:8b");
+    assert_eq!(here.each("t", "type"), ["note"; 3]);
     assert!(!ollama.log().contains("truncating input"), "{}", ollama.log());
 }

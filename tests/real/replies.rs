@@ -1,115 +1,101 @@
 //! What each real program makes of a typed move, of plain words, and of a reply that was cut off.
 
-use std::{env, fs};
-
 use serde_json::{Value, json};
 
-use crate::model::{Ending, Rig, Step, say};
-use crate::support::direct::{Direct, schema};
-use crate::support::{Running, World, text};
+use crate::model::{Ending, PROGRAMS, Rig, Step, say};
+use crate::support::World;
 
-const ORDER: &str = "DEBATE_TEST_ORDER";
-
-/// A backend's program inherits the environment. So a test makes each call in a copy of itself, with the rig's.
-struct Caller {
-    test: &'static str,
-    rig: Rig,
-    world: World,
+fn decision(text: &str) -> Value {
+    json!({"move": "decide", "text": text})
 }
 
-impl Caller {
-    /// In the copy, this makes the call and gives `None`.
-    fn new(test: &'static str) -> Option<Self> {
-        let Ok(path) = env::var(ORDER) else {
-            let world = World::new();
-            return Some(Self { test, rig: Rig::new(&world, "here"), world });
-        };
-        let order: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-        let mut direct = Direct::new(order["program"].as_str().unwrap());
-        direct.session = order["session"].as_str().map(str::to_owned);
-        direct.streams = order["streams"] == true;
-        let result = match direct.call("Take your turn.") {
-            Ok(answer) => json!({"text": answer.text, "session": answer.session}),
-            Err(fault) => {
-                json!({"trouble": format!("{:?}", fault.trouble), "cause": fault.cause, "paid": fault.usage.tokens_out})
-            }
-        };
-        fs::write(path, result.to_string()).unwrap();
-        None
-    }
-
-    fn call(&self, order: Value, steps: impl IntoIterator<Item = Step>) -> Value {
-        self.rig.model(order["program"].as_str().unwrap()).will(steps);
-        let path = self.world.write("order.json", order.to_string());
-        let machine = self.rig.machine.with(ORDER, text(&path));
-        let mut copy = machine.command(env::current_exe().unwrap(), &["--exact", &format!("replies::{}", self.test)]);
-        Running::start(&mut copy, b"").finish().exits(0).prints("1 passed");
-        serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
-    }
-}
-
-fn typed() -> Value {
-    json!({"move": "post", "text": "Cron.", "points": [{"title": "No retries", "why": null}]})
+fn last_block(rig: &Rig) -> Value {
+    rig.machine.blocks("t").pop().unwrap()
 }
 
 #[test]
 fn a_typed_move_and_plain_words_both_come_through() {
-    let Some(caller) = Caller::new("a_typed_move_and_plain_words_both_come_through") else { return };
-    for program in ["claude", "codex", "gemini"] {
-        let mut session = Value::Null;
-        for (step, expected) in
-            [(say("MOVE: accept"), "MOVE: accept".to_owned()), (Step::Move(typed()), typed().to_string())]
+    for program in PROGRAMS {
+        let world = World::new();
+        let rig = Rig::new(&world, "here");
+        for (step, body) in [(say("MOVE: decide\nIN WORDS."), "IN WORDS."), (Step::Move(decision("Typed.")), "Typed.")]
         {
-            let answer = caller.call(json!({"program": program, "session": session}), [step]);
-            assert_eq!(answer["text"], expected, "{program}: {answer}");
-            assert!(answer["session"].is_string(), "{program}: {answer}");
-            session = answer["session"].clone();
-            let has_schema = caller.rig.model(program).heard()[0].contains(&schema()["required"].to_string());
-            assert_eq!(has_schema, program != "gemini", "{program}");
+            rig.model(program).will([step]);
+            rig.one_turn(program, &format!("Before: {}", body.to_lowercase()), &[]).exits(0);
+            let block = last_block(&rig);
+            assert!(block["type"] == "decision" && block["body"] == body, "{program}: {block}");
         }
+        let resumed = rig.model(program).heard().pop().unwrap();
+        assert!(resumed.contains("MOVE: decide\\nIN WORDS."), "{program}: {resumed}");
     }
-    // Claude Code gives up on a move that lacks its null fields, which is a good move all the same.
-    let answer = caller.call(json!({"program": "claude"}), vec![Step::Move(json!({"move": "accept"})); 9]);
-    assert_eq!(answer["text"], r#"{"move":"accept"}"#, "{answer}");
 }
 
 #[test]
-fn a_reply_that_was_cut_off_is_a_fault() {
-    let Some(caller) = Caller::new("a_reply_that_was_cut_off_is_a_fault") else { return };
-    for program in ["claude", "codex", "gemini"] {
-        for (ending, streams) in [(Ending::OutputLimit, false), (Ending::Filter, true)] {
-            let steps = [Step::Cut("The first half", ending), say("and the second.")];
-            let fault = caller.call(json!({"program": program, "streams": streams}), steps);
-            assert_eq!(fault["trouble"], "CutOff", "{program}: {fault}");
-            // Codex reports no usage for a turn that failed.
-            assert_eq!(fault["paid"].is_u64(), program != "codex", "{program}: {fault}");
+fn a_move_without_its_null_fields_is_signed_though_claude_gives_up_on_it() {
+    let world = World::new();
+    let rig = Rig::new(&world, "here");
+    rig.machine.ok(&["init", "t", "peer", "claude"]);
+    rig.machine.ok(&["post", "t", "peer", "A queue."]);
+    rig.machine.ok(&["post", "t", "claude", "Cron."]);
+    rig.machine.ok(&["summarize", "t", "peer", "Cron, then."]);
+    rig.claude.will(vec![Step::Move(json!({"move": "accept"})); 9]);
+    rig.machine.run(&["attend", "t", "claude"]).exits(0).prints("accepted by claude");
+}
+
+#[test]
+fn a_reply_that_was_cut_off_is_asked_for_again_and_never_signed() {
+    for program in PROGRAMS {
+        let world = World::new();
+        let rig = Rig::new(&world, "here");
+        for (ending, text) in [(Ending::OutputLimit, "First."), (Ending::Filter, "Second.")] {
+            // Claude Code goes on after a cut by itself, and its result then holds only the rest.
+            let rest = (program == "claude").then(|| vec![say("MOVE: decide\nThe second half.")]).unwrap_or_default();
+            let cut = Step::Cut("MOVE: decide\nThe first half", ending);
+            rig.model(program).will([vec![cut], rest, vec![Step::Move(decision("Whole."))]].concat());
+            rig.one_turn(program, text, &[]).exits(0).says("cut off");
+            assert!(rig.model(program).heard().pop().unwrap().contains("send a shorter reply"), "{program}");
+            let block = last_block(&rig);
+            assert_eq!(block["body"], "Whole.", "{program}");
+            // The turn carries what the cut reply cost. Codex reports no usage for a turn that failed.
+            let tokens: u32 = block["attrs"]["tokens-out"].as_str().unwrap().parse().unwrap();
+            assert_eq!(tokens > 100, program != "codex", "{program}: {block}");
         }
-        let fault = caller.call(json!({"program": program}), vec![Step::TooLong; 5]);
-        assert_eq!(fault["trouble"], "TooLong", "{program}: {fault}");
+        rig.model(program).will(vec![Step::TooLong; 20]);
+        rig.one_turn(program, "Third.", &[]).exits(5).says("a model with a larger context");
+        assert_eq!(last_block(&rig)["type"], "note", "{program}");
     }
 }
 
 #[test]
 fn a_claude_that_lacks_structured_output_goes_by_the_prompt() {
-    let Some(mut caller) = Caller::new("a_claude_that_lacks_structured_output_goes_by_the_prompt") else { return };
-    let lines = "case \"$*\" in *--json-schema*) echo \"error: unknown option '--json-schema'\" >&2; exit 1 ;; esac
-        echo '{\"is_error\":false,\"result\":\"MOVE: accept\"}'";
-    caller.world.script("bin/claude", lines);
-    caller.rig.machine = caller.world.machine("older");
-    assert_eq!(caller.call(json!({"program": "claude"}), [])["text"], "MOVE: accept");
+    let world = World::new();
+    let here = world.machine("older");
+    let lines = r#"case "$*" in *--json-schema*) echo "error: unknown option '--json-schema'" >&2; exit 1 ;; esac
+        printf '%s\n' '{"is_error":false,"result":"MOVE: decide\nCron."}'"#;
+    world.script("bin/claude", lines);
+    here.ok(&["init", "t", "peer", "claude"]);
+    here.ok(&["post", "t", "peer", "A queue."]);
+    here.ok(&["attend", "t", "claude"]);
+    assert_eq!(here.each("t", "body"), ["A queue.", "Cron."]);
 }
 
 #[test]
 fn claude_gives_a_whole_move_or_none() {
-    let Some(caller) = Caller::new("claude_gives_a_whole_move_or_none") else { return };
-    let claude = |steps: Vec<Step>| caller.call(json!({"program": "claude"}), steps);
-    let cut = Step::CutMove(r#"{"move": "post", "points": null, "text": "The first ha"#);
-    let answer = claude(vec![cut.clone(), Step::Move(typed())]);
-    assert_eq!(answer["text"], typed().to_string(), "{answer}");
-    for steps in [vec![cut.clone(); 9], vec![cut, say("lf."), say("Done.")]] {
-        let fault = claude(steps);
-        assert_eq!(fault["trouble"], "CutOff", "{fault}");
+    let world = World::new();
+    let rig = Rig::new(&world, "here");
+    let cut = Step::CutMove(r#"{"move": "decide", "text": "The first ha"#);
+    rig.claude.will([cut.clone(), Step::Move(decision("Whole."))]);
+    rig.one_turn("claude", "Queue or cron?", &[]).exits(0);
+    rig.machine.ok(&["post", "t", "peer", "Again?", "--reopen"]);
+    let in_words = [cut.clone(), say("lf.")];
+    for (steps, cause) in [
+        (vec![cut; 20], "cut off"),
+        ([in_words.clone(), in_words].concat(), "cut off"),
+        (vec![Step::Cut("Well", Ending::Filter); 3], "the model refused"),
+    ] {
+        rig.claude.will(steps);
+        rig.machine.run(&["attend", "t", "claude"]).exits(5).says(cause);
     }
-    let fault = claude(vec![Step::Cut("Well", Ending::Filter); 3]);
-    assert_eq!(fault["trouble"], "Refusal", "{fault}");
+    assert_eq!(rig.machine.each("t", "type"), ["msg", "decision", "msg", "note", "note", "note"]);
+    assert_eq!(rig.machine.each("t", "body")[1], "Whole.");
 }

@@ -3,7 +3,6 @@
 #![allow(dead_code)]
 
 pub mod by_hand;
-pub mod direct;
 pub mod gitea;
 pub mod http;
 pub mod ollama;

@@ -1,6 +1,10 @@
 //! A private Ollama on loopback, with the small real model that `tests/real/install` imports.
 
+use std::fs;
 use std::net::TcpStream;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
 
 use super::{Running, World, eventually, http, project_file, require_isolation, text};
 
@@ -18,12 +22,15 @@ impl Ollama {
         require_isolation();
         let (program, models) = (project_file("target/real/ollama/bin/ollama"), project_file("target/real/models"));
         assert!(program.exists() && models.exists(), "tests/real/install installs Ollama and its model");
-        let host = format!("127.0.0.1:{}", http::free_port());
+        let (port, models) = (http::free_port(), private_copy(world, &models));
+        let host = format!("127.0.0.1:{port}");
         let settings = [
             ("OLLAMA_HOST", host.as_str()),
             ("OLLAMA_MODELS", text(&models)),
             ("OLLAMA_NOPRUNE", "1"),
             ("OLLAMA_NO_CLOUD", "1"),
+            // On a CPU, a prompt takes two fifths longer with it.
+            ("OLLAMA_FLASH_ATTENTION", "0"),
         ];
         let machine = settings.iter().fold(world.machine("ollama"), |machine, (name, value)| machine.with(name, value));
         let server = Running::start(&mut machine.command(&program, &["serve"]), b"");
@@ -31,7 +38,13 @@ impl Ollama {
             assert!(server.is_running(), "{}", server.stderr());
             TcpStream::connect(&host).is_ok()
         });
-        Self { server, host }
+        let ollama = Self { server, host };
+        // A prompt has a random mark in it, so even with a seed no two runs are the same.
+        let parameters = json!({"seed": 1, "temperature": 0.3, "repeat_penalty": 1.15});
+        let steadier = json!({"model": MODEL, "from": MODEL, "parameters": parameters, "stream": false});
+        let (status, _, body) = http::send(port, "POST /api/create", &[], &steadier.to_string());
+        assert_eq!(status, 200, "{body}");
+        ollama
     }
 
     /// The agent that reaches it as an OpenAI-style server.
@@ -42,6 +55,18 @@ impl Ollama {
     pub fn log(&self) -> String {
         self.server.stderr()
     }
+}
+
+/// The test changes the model's settings, so it gets a folder of its own, with links to the weights.
+fn private_copy(world: &World, models: &Path) -> PathBuf {
+    let manifest = format!("manifests/registry.ollama.ai/library/{MODEL}/latest");
+    world.write(&format!("models/{manifest}"), fs::read(models.join(&manifest)).unwrap());
+    let blobs = world.path("models/blobs");
+    fs::create_dir(&blobs).unwrap();
+    for blob in fs::read_dir(models.join("blobs")).unwrap().map(Result::unwrap) {
+        std::os::unix::fs::symlink(blob.path(), blobs.join(blob.file_name())).unwrap();
+    }
+    world.path("models")
 }
 
 impl Drop for Ollama {

@@ -53,13 +53,17 @@ impl Backend for Api {
     }
 
     fn call(&self, call: &Call) -> Result<Answer, Fault> {
+        self.call_by_size(call, None)
+    }
+
+    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Answer, Fault> {
         let Some(model) = call.model else {
             return Err(Fault::new(Trouble::Other, "no model is named for its server")
                 .with_remedy(format!("add `--model {}=MODEL`", call.seat)));
         };
         let server = Server::new(call, &self.base);
         if let Some(native) = self.native_ollama(&server)? {
-            return ollama::chat(call, &native, model);
+            return ollama::chat(call, &native, model, small);
         }
         let ask = || server.post(PATH, &self.request(call, model), |_| None);
         let mut response = ask()?;

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::agents::call::{Answer, Call};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::reach::Reach;
@@ -32,6 +34,11 @@ pub trait Backend: Send + Sync {
 
     /// A finished reply, or why there is none. A reply that is known to be unfinished is a fault.
     fn call(&self, call: &Call) -> Result<Answer, Fault>;
+
+    /// The same, for an agent that can tell a small model, and hold it to this schema in place of the call's.
+    fn call_by_size(&self, call: &Call, _small: Option<&Value>) -> Result<Answer, Fault> {
+        self.call(call)
+    }
 
     /// What the user can do about a trouble of this agent's.
     fn remedy(&self, _: Trouble) -> Option<String> {

@@ -12,6 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::call::{Answer, Call};
 use super::fault::Fault;
@@ -111,8 +112,8 @@ impl Agent {
 
     /// The usage in the answer or the fault is this call's alone.
     ///
-    /// `totals` is what the session had used before, and is brought up to date.
-    pub fn call(&self, call: &Call, totals: &mut Usage) -> Result<Answer, Fault> {
+    /// `small` is the schema for a small model. `totals` is what the session had used before, and is brought up to date.
+    pub fn call(&self, call: &Call, small: Option<&Value>, totals: &mut Usage) -> Result<Answer, Fault> {
         if call.session.is_none() {
             *totals = Usage::default();
         }
@@ -121,7 +122,7 @@ impl Agent {
             *totals = reported;
             Usage { model: share.model.clone().or(call.model.map(str::to_owned)), ..share }
         };
-        let answer = match self.backend.call(call) {
+        let answer = match self.backend.call_by_size(call, small) {
             Ok(answer) => Answer { usage: share_of(answer.usage), text: call.access.hide_keys(&answer.text), ..answer },
             // With no token written nothing was paid for, and any total beside it is not to be trusted.
             Err(fault) if fault.usage.tokens_out.unwrap_or(0) == 0 => return Err(fault.with_usage(Usage::default())),

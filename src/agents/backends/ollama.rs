@@ -41,12 +41,16 @@ impl Backend for Ollama {
     }
 
     fn call(&self, call: &Call) -> Result<Answer, Fault> {
+        self.call_by_size(call, None)
+    }
+
+    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Answer, Fault> {
         let base = address(call.access.variables.get(HOST).map_or("", String::as_str));
         if !http::is_base_url(&base) {
             return Err(Fault::new(Trouble::Other, &format!("{HOST} is not a plain address"))
                 .with_remedy("set it to HOST:PORT, or unset it"));
         }
-        chat(call, &Server::new(call, &base), &self.model)
+        chat(call, &Server::new(call, &base), &self.model, small)
     }
 
     fn remedy(&self, trouble: Trouble) -> Option<String> {
@@ -102,7 +106,7 @@ fn look_up(server: &Server, model: &str) -> Result<Model, Fault> {
 }
 
 /// `server` is at Ollama's root.
-pub fn chat(call: &Call, server: &Server, model: &str) -> Result<Answer, Fault> {
+pub fn chat(call: &Call, server: &Server, model: &str, small: Option<&Value>) -> Result<Answer, Fault> {
     let known = look_up(server, model)?;
     let mut request = json!({
         "model": model,
@@ -113,7 +117,7 @@ pub fn chat(call: &Call, server: &Server, model: &str) -> Result<Answer, Fault> 
         "shift": false,
     });
     if let Some(schema) = call.schema {
-        request["format"] = if known.is_small { small_model::bounded(schema) } else { schema.clone() };
+        request["format"] = if known.is_small { small_model::bounded(small.unwrap_or(schema)) } else { schema.clone() };
     }
     if known.is_small {
         request["options"]["num_predict"] = small_model::MOST_TOKENS.into();

@@ -11,6 +11,8 @@ const MOST_ITEMS: u64 = 3;
 pub const MOST_TOKENS: u64 = 1536;
 /// The pattern is matched against a string's JSON, so it must rule out what JSON escapes. The dot in `2.1` ends nothing.
 const SENTENCE: &str = r#"([^.!?"\\\x00-\x1f]|[.][0-9a-z])+"#;
+/// No string is blank, or only the `…` of the prompt's example.
+const START: &str = r#"[^ …,:;.!?"\\\x00-\x1f]"#;
 
 pub fn is_small(parameters: u64) -> bool {
     (1..LEAST_PARAMETERS_OF_A_LARGE_MODEL).contains(&parameters)
@@ -27,16 +29,16 @@ fn bound(schema: &mut Value) {
     let types = fields.get("type").cloned().unwrap_or_default();
     let allows = |kind: &str| types == kind || types.as_array().is_some_and(|types| types.contains(&kind.into()));
     if allows("string") && !["enum", "const", "pattern"].iter().any(|word| fields.contains_key(*word)) {
-        let pattern = format!("^({SENTENCE}[.!?] ){{0,{}}}{SENTENCE}[.!?]?$", MOST_SENTENCES - 1);
+        let pattern = format!("^{START}({SENTENCE}[.!?] ){{0,{}}}{SENTENCE}[.!?]?$", MOST_SENTENCES - 1);
         fields.insert("pattern".to_owned(), pattern.into());
     }
-    if allows("array") {
+    if allows("array") && !fields.contains_key("prefixItems") {
         fields.entry("maxItems").or_insert(MOST_ITEMS.into());
     }
     for (word, inner) in fields {
         match (word.as_str(), inner) {
             ("properties", Value::Object(properties)) => properties.values_mut().for_each(bound),
-            ("anyOf", Value::Array(choices)) => choices.iter_mut().for_each(bound),
+            ("anyOf" | "prefixItems", Value::Array(choices)) => choices.iter_mut().for_each(bound),
             ("items", items) => bound(items),
             _ => {}
         }
