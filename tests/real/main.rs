@@ -12,3 +12,4 @@ mod read_only;
 mod real_model;
 mod remotes;
 mod replies;
+mod typed;
