@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::model::{PROGRAMS, Rig, Step, say};
+use crate::model::{PROGRAMS, Rig, Step, play, say};
 use crate::support::terminal::Terminal;
 use crate::support::{DEBATE, Running, SUMMARY, World, text, turn};
 
@@ -13,8 +13,12 @@ fn claude_and_codex_attend_from_two_stores() {
     let world = World::new();
     let (remote, laptop, server) = (world.remote("remote.git"), Rig::new(&world, "laptop"), Rig::new(&world, "server"));
     [&laptop, &server].iter().for_each(|rig| drop(rig.machine.ok(&["remote", text(&remote)])));
-    laptop.claude.will([say("A queue."), say("MOVE: summarize\nCron."), say("MOVE: summarize\nCron, with an alert.")]);
-    server.codex.will([say("UNIQUE: cron."), say("Add an alert."), say("MOVE: accept")]);
+    laptop.claude.will([
+        play("post", "A queue."),
+        play("summarize", "Cron."),
+        play("summarize", "Cron, with an alert."),
+    ]);
+    server.codex.will([play("post", "UNIQUE: cron."), play("object", "Add an alert."), play("accept", "")]);
     laptop.machine.ok(&["init", "t", "claude", "codex", "Queue or cron?"]);
     let codex = server.machine.start(&[
         "attend",
@@ -75,12 +79,11 @@ fn run_seats_all_three_with_and_without_a_terminal() {
         }
         let blocks = rig.machine.blocks("t");
         assert_eq!((blocks.len(), rig.machine.json(&["show", "t"])["outcome"].as_str()), (12, Some("consensus")));
-        assert!(
-            blocks
-                .iter()
-                .all(|block| block["attrs"]["tokens-in"] == "1000" && block["attrs"]["agent"] == block["from"]),
-            "{blocks:#?}"
-        );
+        for block in &blocks {
+            // After a reply in Markdown, Claude Code calls its model once more, to remind it of the schema.
+            let tokens = if block["from"] == "claude" { "2000" } else { "1000" };
+            assert!(block["attrs"]["tokens-in"] == tokens && block["attrs"]["agent"] == block["from"], "{block}");
+        }
     }
 }
 

@@ -41,10 +41,17 @@ pub fn say(text: &str) -> Step {
     Step::Say(text.to_owned())
 }
 
+/// A typed move in the free mode.
+pub fn play(verb: &str, text: &str) -> Step {
+    Step::Move(json!({"move": verb, "text": text}))
+}
+
 #[derive(Default)]
 struct Script {
     steps: VecDeque<Step>,
     requests: Vec<String>,
+    /// The last step was an empty reply.
+    was_silent: bool,
 }
 
 impl Script {
@@ -54,10 +61,12 @@ impl Script {
         let last = messages.rev().find(|message| message["role"] == "user").map(Value::to_string);
         // Claude Code reminds a model that answered in words of its tool. That takes no step, so one script suits all programs.
         if last.is_some_and(|message| message.contains("[structured-output-enforce]")) {
-            return Some(say("I have answered above."));
+            return Some(say(if self.was_silent { "" } else { "I have answered above." }));
         }
         let offers_tool = request["tools"].as_array().into_iter().flatten().any(|tool| tool["name"] == OUTPUT_TOOL);
-        Some(match self.steps.pop_front()? {
+        let step = self.steps.pop_front()?;
+        self.was_silent = matches!(&step, Step::Say(text) if text.is_empty());
+        Some(match step {
             Step::Move(typed) if offers_tool => Step::Use(OUTPUT_TOOL, typed),
             Step::Move(typed) => Step::Say(typed.to_string()),
             step => step,

@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::model::{Rig, Step, say};
+use crate::model::{Rig, Step, play, say};
 use crate::support::{Running, World, text};
 
 struct Traps {
@@ -45,7 +45,7 @@ impl Traps {
         ["first", "resumed"].map(|call| {
             self.rig
                 .model(program)
-                .will(attempts.iter().cloned().chain([say(&format!("MOVE: decide\nThe {call} call."))]));
+                .will(attempts.iter().cloned().chain([play("decide", &format!("The {call} call."))]));
             let mentions = format!(
                 "/clear\n@mentioned.txt \\@mentioned.txt \\\\@mentioned.txt (@{}) in the {call} call",
                 self.path("project/mentioned.txt")

@@ -2,12 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{Ending, PROGRAMS, Rig, Step, say};
+use crate::model::{Ending, PROGRAMS, Rig, Step, play, say};
 use crate::support::World;
-
-fn decision(text: &str) -> Value {
-    json!({"move": "decide", "text": text})
-}
 
 fn last_block(rig: &Rig) -> Value {
     rig.machine.blocks("t").pop().unwrap()
@@ -18,8 +14,7 @@ fn a_typed_move_and_plain_words_both_come_through() {
     for program in PROGRAMS {
         let world = World::new();
         let rig = Rig::new(&world, "here");
-        for (step, body) in [(say("MOVE: decide\nIN WORDS."), "IN WORDS."), (Step::Move(decision("Typed.")), "Typed.")]
-        {
+        for (step, body) in [(say("MOVE: decide\nIN WORDS."), "IN WORDS."), (play("decide", "Typed."), "Typed.")] {
             rig.model(program).will([step]);
             rig.one_turn(program, &format!("Before: {}", body.to_lowercase()), &[]).exits(0);
             let block = last_block(&rig);
@@ -51,7 +46,7 @@ fn a_reply_that_was_cut_off_is_asked_for_again_and_never_signed() {
             // Claude Code goes on after a cut by itself, and its result then holds only the rest.
             let rest = (program == "claude").then(|| vec![say("MOVE: decide\nThe second half.")]).unwrap_or_default();
             let cut = Step::Cut("MOVE: decide\nThe first half", ending);
-            rig.model(program).will([vec![cut], rest, vec![Step::Move(decision("Whole."))]].concat());
+            rig.model(program).will([vec![cut], rest, vec![play("decide", "Whole.")]].concat());
             rig.one_turn(program, text, &[]).exits(0).says("cut off");
             assert!(rig.model(program).heard().pop().unwrap().contains("send a shorter reply"), "{program}");
             let block = last_block(&rig);
@@ -84,7 +79,7 @@ fn claude_gives_a_whole_move_or_none() {
     let world = World::new();
     let rig = Rig::new(&world, "here");
     let cut = Step::CutMove(r#"{"move": "decide", "text": "The first ha"#);
-    rig.claude.will([cut.clone(), Step::Move(decision("Whole."))]);
+    rig.claude.will([cut.clone(), play("decide", "Whole.")]);
     rig.one_turn("claude", "Queue or cron?", &[]).exits(0);
     rig.machine.ok(&["post", "t", "peer", "Again?", "--reopen"]);
     let in_words = [cut.clone(), say("lf.")];
