@@ -52,7 +52,7 @@ impl<'a> Debate<'a> {
     fn speak_and_wait(&mut self) -> f64 {
         let (ours, peer) = (self.next_move(), self.seat());
         let (theirs, topic) = (self.next_move(), &self.topic);
-        let answer = format!("\"$0\" wait {topic} {peer} && exec \"$0\" \"$@\"");
+        let answer = format!("\"$0\" wait {topic} {peer} --prompt && exec \"$0\" \"$@\"");
         let answering =
             self.here.command("sh", &["-c", &answer, DEBATE]).args(theirs).stdout(std::process::Stdio::null()).spawn();
         let elapsed = time(self.here, DEBATE, &ours.iter().map(String::as_str).chain(["--wait"]).collect::<Vec<_>>());

@@ -12,9 +12,9 @@ use super::plan::Plan;
 use super::seat::Seat;
 use super::signing::{self, Signing};
 use super::usage::Usage;
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
-use crate::protocol::{Kind, Record, Standing};
+use crate::protocol::{Kind, Record, Rule, Standing};
 use crate::service::people::Answer;
 use crate::service::speak::Move;
 use crate::service::{Debate, Service};
@@ -66,7 +66,7 @@ fn claim(service: &Service, debate: &Debate, name: &str) -> Result<Lock> {
     debate.require_member(name)?;
     if debate.header().seat(name).is_none() {
         return Err(Error::refused(
-            "outsider",
+            Rule::Outsider,
             format!("{name} is a guest in {slug}, and only a seat can be attended"),
         ));
     }
@@ -74,7 +74,7 @@ fn claim(service: &Service, debate: &Debate, name: &str) -> Result<Lock> {
         service.store.signer(&local.head, name)?;
     }
     service.store.named_lock(&format!("attend.{slug}.{name}"), Access::Exclusive, Duration::ZERO)?.ok_or_else(|| {
-        Error::refused("busy", format!("{name} in {slug} is attended already, by another process on this store"))
+        Error::refused(Code::Busy, format!("{name} in {slug} is attended already, by another process on this store"))
             .hint("let that one go on, or end it first")
     })
 }
@@ -187,15 +187,15 @@ impl Session<'_> {
     fn check_budget(&self, name: &str) -> Result<()> {
         let spent = self.usage.cost.unwrap_or(0.0);
         let (code, why) = match (self.max_turns, self.plan.limits.max_cost) {
-            (Some(most), _) if self.turns >= most => ("max-turns", format!("the limit of {most} turns is reached")),
+            (Some(most), _) if self.turns >= most => (Code::MaxTurns, format!("the limit of {most} turns is reached")),
             (_, Some(most)) if spent >= most => {
-                ("max-cost", format!("${spent:.2} is spent, and the limit is ${most:.2}"))
+                (Code::MaxCost, format!("${spent:.2} is spent, and the limit is ${most:.2}"))
             }
             _ => return Ok(()),
         };
         self.note(name, "stopped", &format!("{name} has stopped: {why}."))?;
         Err(Error::new(Failure::Agent, code, why)
-            .hint(format!("`{}` goes on with a fresh allowance; --{code} sets it", self.plan.resume)))
+            .flag_hint(format!("`{}` goes on with a fresh allowance; --{code} sets it", self.plan.resume)))
     }
 
     fn handle(&mut self, index: usize, fault: &Fault) -> Result<()> {
@@ -254,13 +254,13 @@ impl Session<'_> {
 
 pub fn failure(seat: &Seat, fault: &Fault) -> Error {
     let error =
-        Error::new(Failure::Agent, "agent", format!("the agent in {}'s seat failed: {}", seat.name, fault.cause));
-    let error = seat.agent.remedy(fault).into_iter().fold(error, Error::hint);
+        Error::new(Failure::Agent, Code::Agent, format!("the agent in {}'s seat failed: {}", seat.name, fault.cause));
+    let error = seat.agent.remedy(fault).into_iter().fold(error, Error::flag_hint);
     match fault.trouble {
-        Trouble::NotInstalled | Trouble::NotLoggedIn => {
-            error.hint("or add `--stand-in AGENT`: another agent then argues the opposing view, labelled as a stand-in")
-        }
-        Trouble::TimedOut => error.hint("--call-timeout allows more time"),
+        Trouble::NotInstalled | Trouble::NotLoggedIn => error.flag_hint(
+            "or add `--stand-in AGENT`: another agent then argues the opposing view, labelled as a stand-in",
+        ),
+        Trouble::TimedOut => error.flag_hint("--call-timeout allows more time"),
         _ => error,
     }
 }

@@ -92,7 +92,7 @@ const OVERFLOWS: [&str; 10] = [
 impl Fault {
     /// The cause may end up in the debate, so it is redacted and short.
     pub fn new(trouble: Trouble, cause: &str) -> Self {
-        let cause = crate::store::url::redact(&secrets::redact(cause));
+        let cause = secrets::without_passwords(&secrets::redact(cause));
         let cause = text::cut(&text::printable(&markdown::one_line(&cause)), 400);
         Self { trouble, cause, remedy: None, usage: Box::default(), retry_after: None }
     }

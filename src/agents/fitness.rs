@@ -11,12 +11,12 @@ pub fn check(seats: &[Seat], stand_in: Option<&Agent>, reach: &Reach, access: &A
     for seat in seats {
         if seat.agent.abilities().needs_model && seat.model.is_none() {
             return Err(Error::usage(format!("{}'s `{}:` agent needs a model", seat.name, seat.agent.label()))
-                .hint(format!("add `--model {}=MODEL`", seat.name)));
+                .flag_hint(format!("add `--model {}=MODEL`", seat.name)));
         }
     }
     if stand_in.is_some_and(|agent| agent.abilities().needs_model) && seats.iter().all(|seat| seat.model.is_none()) {
         return Err(Error::usage("that stand-in needs a model")
-            .hint("it takes the one of the seat that it stands in for: add `--model SEAT=MODEL`"));
+            .flag_hint("it takes the one of the seat that it stands in for: add `--model SEAT=MODEL`"));
     }
     check_keys(seats, access)?;
     let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::backends::Agent;
 use super::fault::{Choice, Fault};
 use super::seat::Seat;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::protocol::Record;
 use crate::service::Service;
 
@@ -13,6 +13,8 @@ pub trait Host: Sync {
     /// Shows whatever in the record has not been shown yet.
     fn show(&self, record: &Record);
     fn notice(&self, text: &str);
+    /// Tells of a failure that does not stop the debate.
+    fn warn(&self, error: &Error);
     /// Whether partial text would be seen.
     fn is_watching(&self) -> bool;
     /// Something has begun that takes time: a seat's call, or a wait. `None` ends it.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
-use crate::protocol::secrets;
+use crate::error::{Code, Error, Result};
+use crate::protocol::{Rule, secrets};
 use crate::system::files;
 
 /// The most attached text, in all, that is put in a prompt.
@@ -27,14 +27,14 @@ impl Reach {
         let mut texts = Vec::new();
         let mut total = 0;
         for path in &self.attachments {
-            let text = files::read_text(path, ATTACHED_BYTES).map_err(|error| error.hint(&why))?;
+            let text = files::read_text(path, ATTACHED_BYTES).map_err(|error| error.hint(why.as_str()))?;
             if text.contains('\0') {
-                return Err(Error::refused("encoding", format!("{} is not text", path.display())).hint(why));
+                return Err(Error::refused(Code::Encoding, format!("{} is not text", path.display())).hint(why));
             }
             total += text.len();
             if total > ATTACHED_BYTES {
                 let message = format!("with {}, the attached files are too large", path.display());
-                return Err(Error::refused("limit", message).hint(why));
+                return Err(Error::refused(Rule::Limit, message).hint(why));
             }
             texts.push((path.clone(), secrets::redact(&text).into_owned()));
         }

@@ -5,14 +5,14 @@ use super::seat::Seat;
 use crate::error::{Error, Result};
 use crate::moves::{ReadMove, Secrets, Verb};
 use crate::prose::reply::{self, Asked, Reply};
-use crate::protocol::Record;
 use crate::protocol::block::attribute_value;
+use crate::protocol::{Record, Rule};
 use crate::service::speak::Move;
 
 /// `text` is the pending reply, or the one before it.
 pub fn read(text: &str, pending: &Pending, seat: &Seat, record: &Record) -> Result<Move> {
     let asked = Asked { tells: &pending.tells, is_review: record.state.review().is_some() };
-    let spoken = match reply::read(text, &asked).map_err(|why| Error::refused("format", why))? {
+    let spoken = match reply::read(text, &asked).map_err(|why| Error::refused(Rule::Format, why))? {
         Reply::Typed(value) => {
             let read = ReadMove::of_value(value, Secrets::Redact)?;
             let json = serde_json::json!(read.spoken).to_string();

@@ -31,7 +31,7 @@ impl Seat {
         if name.contains(':') {
             let agent = Agent::parse(spec)?;
             return Err(Error::usage(format!("a `{}:` agent needs a name for its seat", agent.label()))
-                .hint(format!("write it as `--seat NAME={}`", agent.form())));
+                .flag_hint(format!("write it as `--seat NAME={}`", agent.form())));
         }
         let agent = Agent::parse(agent)?;
         Ok(Self::new(&name_of(name)?, agent))

@@ -6,28 +6,13 @@ use super::host::Host;
 use super::memory::{Memory, Pending, moment};
 use super::replies;
 use super::usage::Usage;
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::point::PointId;
-use crate::protocol::{Kind, Record, secrets};
+use crate::protocol::{Kind, Record, Rule, secrets};
 use crate::service::fitting::Fitted;
 use crate::service::speak::Move;
 use crate::service::{Debate, Service};
 
-/// Refusals that a better reply would not meet.
-const REPLY_FAULTS: [&str; 12] = [
-    "template",
-    "unclear",
-    "move",
-    "acts",
-    "format",
-    "format-1",
-    "limit",
-    "summary",
-    "decision",
-    "acceptance",
-    "rounds",
-    "seal",
-];
 const SHOWN_BYTES: usize = 4000;
 
 pub struct Signing<'a> {
@@ -119,7 +104,7 @@ impl Signing<'_> {
     fn try_to_sign(&self, text: &str, pending: &Pending) -> Result<Tried> {
         let (name, record) = (self.name(), self.conversation.record);
         let spoken = match &pending.unfinished {
-            Some(why) => Err(Error::refused("format", why)),
+            Some(why) => Err(Error::refused(Rule::Format, why)),
             None => replies::read(text, pending, &self.memory.seat, record),
         };
         match spoken.and_then(|spoken| self.service.speak(&record.header.slug, &spoken)) {
@@ -134,10 +119,10 @@ impl Signing<'_> {
                 Ok(Tried::Signed)
             }
             Err(error) if error.failure == Failure::Refused && has_moved_on(self.service, record) => {
-                self.notice(&error.full_text());
+                self.conversation.host.warn(&error);
                 Ok(Tried::Overtaken)
             }
-            Err(error) if REPLY_FAULTS.contains(&error.code) => {
+            Err(error) if is_the_replys_fault(error.code) => {
                 let shown = secrets::redact(text);
                 let quoted: String = shown[..shown.floor_char_boundary(SHOWN_BYTES)]
                     .lines()
@@ -187,6 +172,15 @@ pub fn has_moved_on(service: &Service, record: &Record) -> bool {
 /// Notes let the other side see why a seat is silent or different.
 pub fn note(service: &Service, host: &dyn Host, slug: &str, note: Move) -> Result<()> {
     let written = service.speak(slug, &Move { force: true, ..note })?;
-    written.undelivered.iter().for_each(|error| host.notice(&error.full_text()));
+    written.undelivered.iter().for_each(|error| host.warn(error));
     Ok(())
+}
+
+/// Whether a better reply would not meet this refusal.
+fn is_the_replys_fault(code: Code) -> bool {
+    use Rule::{Acceptance, Acts, Decision, Format, Limit, Rounds, Seal, Summary};
+    match code {
+        Code::Rule(rule) => matches!(rule, Acts | Format | Limit | Summary | Decision | Acceptance | Rounds | Seal),
+        _ => matches!(code, Code::Template | Code::Unclear | Code::Move | Code::Format1),
+    }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::system::files;
 
 pub const TEXT: &str = include_str!("../../skill/SKILL.md");
@@ -25,7 +25,7 @@ pub fn install(root: &Path) -> Result<Vec<PathBuf>> {
     for path in paths(root) {
         if is_ours(&path)? == Some(false) {
             return Err(Error::refused(
-                "file-in-the-way",
+                Code::FileInTheWay,
                 format!("{} is another skill, and is never overwritten", path.display()),
             )
             .hint("move its folder away, then install again"));

@@ -105,5 +105,5 @@ pub fn resumed_seats(
 
 fn no_seats(participants: &[String]) -> Error {
     Error::usage(format!("no agent is known for its seats, which are {}", participants.join(", ")))
-        .hint("say who takes each, with `--seat NAME=AGENT`")
+        .flag_hint("say who takes each, with `--seat NAME=AGENT`")
 }

@@ -8,8 +8,8 @@ use clap::Args;
 
 use super::typed::Bytes;
 use super::{Context, environment};
-use crate::error::{AtPath, Error, Result};
-use crate::protocol::{body, limits};
+use crate::error::{AtPath, Code, Error, Result};
+use crate::protocol::{Rule, body, limits};
 use crate::store::drafts;
 use crate::system::{files, platform};
 
@@ -64,11 +64,11 @@ pub fn standard_input() -> Result<Vec<u8>> {
 
 pub fn tidy(bytes: &[u8], context: &Context) -> Result<String> {
     if bytes.len() > MOST_INPUT_BYTES {
-        return Err(Error::refused("limit", "the body is larger than the limit of 1 MiB")
+        return Err(Error::refused(Rule::Limit, "the body is larger than the limit of 1 MiB")
             .hint("shorten it; so much is not read to its end, and no draft is kept"));
     }
     body::tidy(bytes).or_else(|why| {
-        let error = Error::refused("encoding", format!("in the body, {why}")).hint("save it as UTF-8");
+        let error = Error::refused(Code::Encoding, format!("in the body, {why}")).hint("save it as UTF-8");
         Err(drafts::keep(&context.config()?.store_dir, "not-utf-8", bytes, error))
     })
 }
@@ -84,7 +84,7 @@ fn from_editor() -> Result<Vec<u8>> {
     if succeeded {
         return Ok(text);
     }
-    let error = Error::refused("editor", format!("the editor `{editor}` failed, so nothing was sent"))
+    let error = Error::refused(Code::Editor, format!("the editor `{editor}` failed, so nothing was sent"))
         .hint("set EDITOR, or give the text with -m or -F");
     let kept = Some(path).filter(|_| !text.is_empty()).and_then(|path| path.keep().ok());
     Err(kept.into_iter().fold(error, |error, path| error.hint(format!("your text is kept in {}", path.display()))))

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::env;
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::{typed, ui};
 use crate::agents::access::{Access, KEY_PREFIX, Key};
 use crate::agents::backends::Agent;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Error, Notices, Result};
 use crate::service::share;
 use crate::store::{Config, DEFAULT_NETWORK_TIMEOUT};
 
@@ -112,6 +112,6 @@ pub fn config() -> Result<Config> {
             .unwrap_or(DEFAULT_NETWORK_TIMEOUT),
         poll_interval: seconds("AGENT_DEBATE_INTERVAL")?.unwrap_or(USUAL_INTERVAL).max(LEAST_INTERVAL),
         ssh_command: variable("GIT_SSH_COMMAND").or_else(|| variable("GIT_SSH").and_then(quoted)),
-        notices: Arc::new(ui::notice),
+        notices: Notices::heard_by(ui::notice),
     })
 }

@@ -13,7 +13,7 @@ use crate::agents::backends::Agent;
 use crate::agents::fault::{Choice, Fault};
 use crate::agents::host::Host;
 use crate::agents::seat::Seat;
-use crate::error::{Failure, Result};
+use crate::error::{Error, Failure, Result};
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::text::{cut, printable};
@@ -109,6 +109,10 @@ impl Host for Live<'_> {
 
     fn notice(&self, text: &str) {
         self.spinners.suspend(|| ui::notice(text));
+    }
+
+    fn warn(&self, error: &Error) {
+        self.spinners.suspend(|| ui::notice(error));
     }
 
     fn is_watching(&self) -> bool {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::ui::say;
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Record;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::ruling::Ruling;
@@ -29,7 +29,7 @@ pub fn typed_within(patience: Duration) -> Result<Option<String>> {
     let Ok(line) = receiver.recv_timeout(patience) else { return Ok(None) };
     *pending = None;
     line.map(|line| Some(line.trim().to_owned()))
-        .ok_or_else(|| Error::new(Failure::Interrupted, "interrupted", "the input ended, so nothing was recorded"))
+        .ok_or_else(|| Error::new(Failure::Interrupted, Code::Interrupted, "the input ended, so nothing was recorded"))
 }
 
 pub fn show_prompt(prompt: &str) {

@@ -5,6 +5,7 @@ mod body;
 mod commands;
 mod environment;
 mod help;
+mod hints;
 mod live;
 mod menus;
 mod typed;

@@ -7,10 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anstream::{AutoStream, ColorChoice};
 use serde_json::{Value, json};
 
-use super::{Exit, environment};
-use crate::error::{Error, Result};
+use super::{Exit, environment, hints};
+use crate::error::{Code, Error, Notice, Result};
 use crate::protocol::text::printable;
-use crate::render::json as forms;
 use crate::render::look::Look;
 use crate::system::platform;
 
@@ -26,18 +25,19 @@ pub struct Ui {
 
 /// A line on standard error. If that is closed, there is nobody left to tell.
 pub fn say(text: &str) {
-    let _ = io::stderr().write_all(format!("{}\n", printable(&crate::store::url::redact(text))).as_bytes());
+    let _ = io::stderr().write_all(format!("{}\n", printable(text)).as_bytes());
 }
 
-pub fn notice(text: &str) {
+pub fn notice(notice: impl Into<Notice>) {
+    let text = notice.into().worded(hints::word);
     say(&format!("note: {}", text.replace('\n', "\n      ")));
 }
 
 pub fn report(error: &Error) {
     let mut text = format!("error: {}", error.message);
-    let hint = error.hint.as_deref().unwrap_or_default();
+    let hint = error.advice(hints::word).unwrap_or_default();
     // What follows an empty line is a template, to be copied as it stands.
-    let (steps, template) = hint.split_once("\n\n").unwrap_or((hint, ""));
+    let (steps, template) = hint.split_once("\n\n").unwrap_or((&hint, ""));
     text.extend(steps.lines().map(|step| format!("\nhint: {step}")));
     say(format!("{text}\n\n{template}").trim_end());
 }
@@ -71,7 +71,9 @@ impl Ui {
         };
         match written.and_then(|()| io::stdout().flush()) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => self.closed.store(true, Ordering::Relaxed),
-            written => written.map_err(|error| Error::refused("io", format!("cannot write the output: {error}")))?,
+            written => {
+                written.map_err(|error| Error::refused(Code::Io, format!("cannot write the output: {error}")))?
+            }
         }
         Ok(())
     }
@@ -115,15 +117,15 @@ impl Ui {
     /// A result that may be partly bad: all of it is printed, and the worst problem picks the exit code.
     pub fn answer_with_problems(&self, mut value: Value, text: String, problems: &[Error]) -> Exit {
         let worst = problems.iter().rev().max_by_key(|problem| problem.failure.exit_code());
-        value["problems"] = problems.iter().map(forms::error).collect();
-        worst.into_iter().for_each(|worst| value["error"] = forms::error(worst));
+        value["problems"] = problems.iter().map(error_json).collect();
+        worst.into_iter().for_each(|worst| value["error"] = error_json(worst));
         self.answer(|| value, || text)?;
         problems.iter().filter(|_| !self.json).for_each(report);
         Ok(worst.map_or(0, |worst| worst.failure.exit_code()))
     }
 
     pub fn fail(&self, error: &Error) -> u8 {
-        if !self.json || self.print_json(&json!({"error": forms::error(error)})).is_err() {
+        if !self.json || self.print_json(&json!({"error": error_json(error)})).is_err() {
             report(error);
         }
         error.failure.exit_code()
@@ -145,4 +147,12 @@ fn through_pager(text: &str) -> bool {
     // The reader may quit before the end.
     let _ = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
     child.wait().is_ok_and(|status| !matches!(status.code(), Some(126 | 127)))
+}
+
+fn error_json(error: &Error) -> Value {
+    let mut value = json!({"code": error.code.word(), "message": error.message, "hint": error.advice(hints::word)});
+    if !error.faults.is_empty() {
+        value["faults"] = json!(error.faults);
+    }
+    value
 }

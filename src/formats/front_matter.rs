@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use yaml_rust2::parser::{Event, Parser};
 
 use crate::error::{Error, Result};
-use crate::protocol::text;
+use crate::protocol::{Rule, text};
 
 const MOST_BYTES: usize = 64 << 10;
 
@@ -49,7 +49,7 @@ impl FrontMatter {
         loop {
             let (event, _) = parser.next_token().map_err(|error| {
                 let line = error.marker().line() + 1;
-                Error::refused("format", format!("line {line}: the front matter is not YAML: {}", error.info()))
+                Error::refused(Rule::Format, format!("line {line}: the front matter is not YAML: {}", error.info()))
                     .hint("put the value on that line in double quotes")
             })?;
             match event {

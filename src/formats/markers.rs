@@ -41,7 +41,7 @@ pub fn fill(mut block: Block, mut lines: &[&str], written_in: Option<Format>) ->
         block.acts = Acts::parse(&filled.flat_map(|line| [line, "\n"]).collect::<String>()).map_err(|violation| {
             let place =
                 format!("in the {} by {}", block.kind.noun(), super::seat_name(block.author().unwrap_or_default()));
-            Error::refused(violation.rule.code(), format!("{place}, {violation}")).hint("export the debate again")
+            Error::refused(violation.rule, format!("{place}, {violation}")).hint("export the debate again")
         })?;
         lines = &lines[..marker];
     }

@@ -6,8 +6,8 @@ mod rounds;
 pub mod size;
 mod transcript;
 
-use crate::error::{Error, Result};
-use crate::protocol::{Block, Format, Header, body, imported, limits, names, text};
+use crate::error::{Code, Error, Result};
+use crate::protocol::{Block, Format, Header, Rule, body, imported, limits, names, text};
 
 /// What `export --format deliberation` derived from the blocks lies between these, and is not imported.
 pub const RENDERED: [&str; 2] = ["<!--RENDERED-->", "<!--/RENDERED-->"];
@@ -26,7 +26,7 @@ pub fn read(text: &str) -> Result<Foreign> {
     if let Some(at) = text.find('\0') {
         let line = body::line_at(text.as_bytes(), at);
         return Err(
-            Error::refused("encoding", format!("line {line} has a NUL character")).hint("save the file as UTF-8")
+            Error::refused(Code::Encoding, format!("line {line} has a NUL character")).hint("save the file as UTF-8")
         );
     }
     let mut foreign = match transcript::read(text)? {
@@ -50,7 +50,7 @@ pub fn read(text: &str) -> Result<Foreign> {
 }
 
 fn unknown_format() -> Error {
-    Error::refused("format", "it is neither a transcript nor a round-by-round log").hint(
+    Error::refused(Rule::Format, "it is neither a transcript nor a round-by-round log").hint(
         "looked for a `<!--DEBATE` header as debate.sh writes it, and for headings like `## Round 1 — Name` outside code blocks",
     )
 }

@@ -7,7 +7,7 @@ use crate::protocol::block::attribute_value;
 use crate::protocol::format::v1::template::deliberate::Turn;
 use crate::protocol::markdown::{self, Source};
 use crate::protocol::violation::quoted;
-use crate::protocol::{Block, Format, Header, Kind, Mode, imported, limits, names};
+use crate::protocol::{Block, Format, Header, Kind, Mode, Rule, imported, limits, names};
 
 const MOST_OPEN_FENCES: usize = 10;
 const CONCLUSIONS: [&str; 5] = ["consensus summary", "final plan", "consensus report", "conclusion", "decision"];
@@ -20,7 +20,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     let format = front.get("debate_format").filter(|_| exported_mode(&front).is_some());
     let format = format
         .map_or(Some(Format::V1), Format::parse)
-        .ok_or_else(|| Error::refused("newer", "written by a newer debate, please upgrade"))?;
+        .ok_or_else(|| Error::refused(Rule::Newer, "written by a newer debate, please upgrade"))?;
     log.foreign.header.format = format;
     // Our own exports wrap each body in its markers, so that it comes back exactly.
     let mut exact = if exported_mode(&front).is_some() { markers::pair_up(&lines, format) } else { Default::default() };

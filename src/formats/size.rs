@@ -2,7 +2,7 @@
 
 use super::{RENDERED, rounds, unknown_format};
 use crate::error::{Error, Result};
-use crate::protocol::{Kind, acts, body, limits};
+use crate::protocol::{Kind, Rule, acts, body, limits};
 
 /// A log's turn comes with text that is no part of its body, such as front matter and rules.
 const LOOSE_BYTES: usize = limits::BODY_BYTES + limits::HEADER_BYTES;
@@ -31,8 +31,8 @@ pub fn check(text: &str) -> Result<()> {
             bytes += body::unescape_line(line).len() + 1;
         }
         if markers.max(headings) > limits::BLOCKS {
-            return Err(Error::refused("limit", format!("line {number}: a debate holds at most 10,000 blocks"))
-                .hint("split the file, and import each part under a `--topic` of its own"));
+            return Err(Error::refused(Rule::Limit, format!("line {number}: a debate holds at most 10,000 blocks"))
+                .flag_hint("split the file, and import each part under a `--topic` of its own"));
         }
         let is_too_long = match place {
             Place::Block => bytes > limits::BODY_BYTES + 1,
@@ -70,8 +70,11 @@ fn too_long(text: &str, line: usize) -> Error {
     if !text.split('\n').any(|line| body::looks_like_marker(line) || rounds::is_round(line)) {
         return unknown_format();
     }
-    Error::refused("limit", format!("line {line}: the text that starts here is larger than a body's limit of 1 MiB"))
-        .hint("shorten it in a copy of the file, and import that")
+    Error::refused(
+        Rule::Limit,
+        format!("line {line}: the text that starts here is larger than a body's limit of 1 MiB"),
+    )
+    .hint("shorten it in a copy of the file, and import that")
 }
 
 #[cfg(test)]
@@ -106,6 +109,6 @@ mod tests {
         assert!(
             refusal(&["", "## Round 1 — a", &full, "### Position", &full].join("\n")).unwrap().starts_with("line 2: ")
         );
-        assert_eq!(check(&full.repeat(2)).unwrap_err().code, "format");
+        assert_eq!(check(&full.repeat(2)).unwrap_err().code, crate::protocol::Rule::Format.into());
     }
 }

@@ -3,7 +3,7 @@
 use super::{Foreign, markers, seat_name};
 use crate::error::{Error, Result};
 use crate::protocol::violation::quoted;
-use crate::protocol::{Format, Header, Kind, Mode, header, limits, names};
+use crate::protocol::{Format, Header, Kind, Mode, Rule, header, limits, names};
 
 /// Fields that belong to the signed debate that a transcript came from, not to its import.
 const NOT_CARRIED: [&str; 8] = ["version", "id", "key", "sealed", "user", "importer", "continues", "slug"];
@@ -19,7 +19,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     }
     let end = lines.iter().skip(opening).position(|line| line.trim() == "-->").map(|length| opening + length);
     let end = end.ok_or_else(|| {
-        Error::refused("format", format!("line {}: the header is never closed with `-->`", opening + 1))
+        Error::refused(Rule::Format, format!("line {}: the header is never closed with `-->`", opening + 1))
     })?;
     let mut foreign = Foreign::default();
     let title = lines[..opening]
@@ -64,7 +64,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
 /// Returns the format if the transcript is a signed debate's, whose bodies are escaped.
 fn read_fields(lines: &[&str], header: &mut Header) -> Result<Option<Format>> {
     let newer =
-        |value| Error::refused("newer", format!("written by a newer debate, please upgrade ({})", quoted(value)));
+        |value| Error::refused(Rule::Newer, format!("written by a newer debate, please upgrade ({})", quoted(value)));
     let mut written_in = None;
     for (name, value) in
         lines.iter().filter_map(|line| line.split_once(':')).map(|(name, value)| (name.trim(), value.trim()))
@@ -84,7 +84,7 @@ fn read_fields(lines: &[&str], header: &mut Header) -> Result<Option<Format>> {
     header.rounds = if header.mode.is_structured() { header.rounds.max(limits::LEAST_ROUNDS) } else { 0 };
     if !limits::SEATS.contains(&header.participants.len()) {
         return Err(Error::refused(
-            "format",
+            Rule::Format,
             "the header's `participants` must name 2 to 16 seats, with commas between",
         ));
     }

@@ -8,7 +8,7 @@ use ssh_key::private::Ed25519Keypair;
 use ssh_key::{LineEnding, PrivateKey};
 
 use super::Signer;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::PublicKey;
 use crate::system::{self, files, platform};
 
@@ -91,7 +91,7 @@ impl Keyring {
         system::fill_random(&mut seed);
         let text = PrivateKey::new(Ed25519Keypair::from_seed(&seed).into(), name)
             .and_then(|key| key.to_openssh(LineEnding::LF))
-            .map_err(|error| Error::refused("key", format!("cannot make a key for {name}: {error}")))?;
+            .map_err(|error| Error::refused(Code::Key, format!("cannot make a key for {name}: {error}")))?;
         let path = self.path(name);
         let directory = self.make_private_dir(&path)?;
         let file = files::staged(&path, text.as_bytes(), files::PRIVATE).at(&path)?;

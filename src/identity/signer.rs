@@ -8,7 +8,7 @@ use std::time::Duration;
 use ssh_key::{HashAlg, LineEnding, PrivateKey, SshSig};
 
 use super::NAMESPACE;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::PublicKey;
 use crate::system::{files, process};
 
@@ -81,7 +81,7 @@ impl Signer {
     }
 
     fn failed(&self, cause: &str) -> Error {
-        Error::refused("signing", format!("cannot sign as {} with {}: {cause}", self.name, self.path.display()))
+        Error::refused(Code::Signing, format!("cannot sign as {} with {}: {cause}", self.name, self.path.display()))
             .hint("add the key to an ssh-agent (`ssh-add`) and pass SSH_AUTH_SOCK on, or run this on a terminal")
     }
 }
@@ -90,15 +90,18 @@ impl Signer {
 fn public_key_of(path: &Path, text: &str) -> Result<PublicKey> {
     if !text.contains("PRIVATE KEY") {
         return PublicKey::parse(text).map_err(|violation| {
-            Error::refused("key", format!("{}: {violation}", path.display()))
+            Error::refused(Code::Key, format!("{}: {violation}", path.display()))
                 .hint("give an SSH private key, or its .pub file")
         });
     }
     let mut sibling = fs::canonicalize(path).at(path)?.into_os_string();
     sibling.push(".pub");
     let line = files::read_text(Path::new(&sibling), KEY_FILE_BYTES).map_err(|_| {
-        Error::refused("key", format!("{} is damaged, or in an old format with no .pub file beside it", path.display()))
-            .hint("`ssh-keygen -p -f FILE` rewrites an old key in today's format")
+        Error::refused(
+            Code::Key,
+            format!("{} is damaged, or in an old format with no .pub file beside it", path.display()),
+        )
+        .flag_hint("`ssh-keygen -p -f FILE` rewrites an old key in today's format")
     })?;
     Ok(PublicKey::parse(&line)?)
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::protocol::state::Binding;
 use crate::protocol::{PublicKey, Rule, State, Violation};
 use crate::system::files;
@@ -56,7 +56,7 @@ impl TrustList {
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&Self::text_of(path)?, &chrono::Utc::now().format("%Y%m%d%H%M%S").to_string()).map_err(
             |(line, why)| {
-                Error::refused("trust-list", format!("{}, line {line}: {why}", path.display()))
+                Error::refused(Code::TrustList, format!("{}, line {line}: {why}", path.display()))
                     .hint("each line is NAME [OPTIONS] KEYTYPE BASE64; fix or remove that line")
             },
         )

@@ -1,5 +1,6 @@
 //! `debate mcp`: the same moves as tools, over standard input and output.
 
+mod hints;
 mod tools;
 
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Notice, Result};
 use crate::store::Config;
 use tools::Tools;
 
@@ -52,9 +53,12 @@ impl ServerHandler for Server {
             .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(match result {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
-            Err(error) => {
-                CallToolResult::error(vec![ContentBlock::text(format!("{}: {}", error.code, error.full_text()))]).into()
-            }
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(format!(
+                "{}: {}",
+                error.code,
+                Notice::from(&error).worded(hints::word)
+            ))])
+            .into(),
         })
     }
 }
@@ -62,8 +66,8 @@ impl ServerHandler for Server {
 /// Serves until the client closes its end. With a `seat`, every move is that seat's.
 pub fn serve(config: Config, offline: bool, seat: Option<String>) -> Result<()> {
     let failed = |cause: String| {
-        Error::refused("mcp", format!("the MCP session failed: {cause}"))
-            .hint("an agent starts this command itself; `debate mcp --help` shows how to register it")
+        Error::refused(Code::Mcp, format!("the MCP session failed: {cause}"))
+            .flag_hint("an agent starts this command itself; `debate mcp --help` shows how to register it")
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
-use crate::error::{Error, Result};
+use crate::error::{Error, Notices, Result};
 use crate::moves::{ReadMove, Secrets, Verb, schema};
-use crate::protocol::{Kind, Mode, Standing, body};
+use crate::protocol::{Kind, Mode, Rule, Standing, body};
 use crate::render::look::Look;
 use crate::render::{document, listing, points, state_in_words};
 use crate::service::join::Invitation;
@@ -168,12 +168,14 @@ impl Tools {
         // The agent never sees standard error, so notices go into the result.
         let notices = Arc::new(Mutex::new(String::new()));
         let heard = Arc::clone(&notices);
-        let listener =
-            move |text: &str| heard.lock().unwrap_or_else(PoisonError::into_inner).extend(["\nnote: ", text]);
-        let service = Service::open(
-            Config { notices: Arc::new(listener), may_prompt: false, ..self.config.clone() },
-            self.offline,
-        )?;
+        let listener = Notices::heard_by(move |notice| {
+            heard
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .extend(["\nnote: ", &notice.worded(super::hints::word)])
+        });
+        let service =
+            Service::open(Config { notices: listener, may_prompt: false, ..self.config.clone() }, self.offline)?;
         let text = match tool {
             "debate_start" => self.start(&service, &arguments),
             "debate_wait" => self.wait(&service, &arguments),
@@ -189,7 +191,8 @@ impl Tools {
         let topic = arguments.topic.as_deref().ok_or_else(|| missing("topic"))?;
         match (&self.seat, arguments.name.as_deref().map(name_of).transpose()?) {
             (Some(seat), Some(other)) if *seat != other => {
-                Err(Error::refused("outsider", format!("this server speaks only for {seat}")).hint("leave `name` out"))
+                Err(Error::refused(Rule::Outsider, format!("this server speaks only for {seat}"))
+                    .hint("leave `name` out"))
             }
             (seat, name) => Ok((topic, seat.clone().or(name).ok_or_else(|| missing("name"))?)),
         }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::fault::Fault;
 use super::schema;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Hint, Result};
 use crate::protocol::secrets;
 use crate::protocol::violation::quoted;
 
@@ -119,8 +119,7 @@ impl Cleaner {
                 if let Some(secret) = secrets::find(text).first() {
                     let message =
                         format!("{path} seems to hold {}, and this history is permanent and shared", secret.what);
-                    let error =
-                        Error::refused("secret", message).hint("take it out, or add `--force` if it is no secret");
+                    let error = Error::refused(Code::Secret, message).hint(Hint::RemoveSecret);
                     self.secret.get_or_insert(error);
                 }
             }

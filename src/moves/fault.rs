@@ -1,9 +1,9 @@
 //! What is wrong with a move, and where.
 
-use crate::error::{Detail, Error};
+use crate::error::{Code, Error, FieldFault};
 use crate::protocol::text::count;
 
-pub type Fault = Detail;
+pub type Fault = FieldFault;
 
 /// Enough for any real move, and few enough to read.
 const MOST_TOLD: usize = 200;
@@ -26,6 +26,6 @@ impl Fault {
         if untold > 0 {
             message += &format!("\n  and {untold} more");
         }
-        Error { details: faults, ..Error::refused("move", message) }
+        Error { faults, ..Error::refused(Code::Move, message) }
     }
 }

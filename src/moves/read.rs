@@ -13,7 +13,7 @@ use crate::protocol::acts::{Act, Acts, Reply, Wording};
 use crate::protocol::format::v2::turn::ActFault;
 use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::violation::quoted;
-use crate::protocol::{Mode, limits, wording};
+use crate::protocol::{Mode, Rule, limits, wording};
 
 /// A move as far as it could be read. Its faults are told together with those that only the debate can show.
 #[derive(Debug, Clone)]
@@ -48,7 +48,7 @@ impl ReadMove {
         }
         if value["points"].as_array().is_some_and(|points| points.len() > limits::POINTS_IN_A_MOVE) {
             let fault = Fault::at("$.points", "a move holds at most 1,000 points");
-            return Err(Error { code: "limit", ..Fault::refusal(vec![fault]) });
+            return Err(Error { code: Rule::Limit.into(), ..Fault::refusal(vec![fault]) });
         }
         let faults = clean(&mut value, secrets)?;
         let spoken = serde_json::from_value(value).map_err(|error| whole(error.to_string()))?;

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
+use super::format::v1::template::sections::without_list_marker;
+use super::markdown::Source;
 use super::point::PointId;
-use crate::protocol::format::v1::template::sections::without_list_marker;
-use crate::protocol::markdown::Source;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "choice", content = "seat", rename_all = "lowercase")]

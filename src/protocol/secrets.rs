@@ -130,6 +130,27 @@ fn value_after(word: &str, after: &str) -> Option<Secret> {
     is_secret.then(|| Secret { range: offset(value)..offset(value) + run(value), what: "a key or token" })
 }
 
+/// Hides the password, or a token given as the user, of every URL in `text`.
+pub fn without_passwords(text: &str) -> String {
+    let mut pieces = text.split("://");
+    let mut redacted = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_web = redacted.ends_with("http") || redacted.ends_with("https");
+        redacted.push_str("://");
+        let url = &piece[..piece.find(char::is_whitespace).unwrap_or(piece.len())];
+        // A password may hold a `/` that should have been escaped, so the last `@` counts.
+        let user_end = url
+            .rfind('@')
+            .filter(|&at| url[..at].split('/').next().is_some_and(|start| start.contains(':') || start.len() == at));
+        match user_end.map(|at| (piece[..at].split_once(':'), &piece[at..])) {
+            Some((Some((user, _)), rest)) if !is_web => redacted.extend([user, ":***", rest]),
+            Some((_, rest)) if is_web => redacted.extend(["***", rest]),
+            _ => redacted.push_str(piece),
+        }
+    }
+    redacted
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -164,6 +185,22 @@ mod tests {
             "commit 5f0c1e9a7b3d4c26a8e1f04b9d7c3a525f0c1e9a, 密钥 token：无",
         ] {
             assert_eq!(find(text), [], "{text}");
+        }
+    }
+
+    #[test]
+    fn secrets_are_hidden_and_plain_urls_are_not() {
+        for (text, expected) in [
+            ("https://bob:s3cret@host/r.git", "https://***@host/r.git"),
+            ("https://ghp_token@host/r.git", "https://***@host/r.git"),
+            ("https://token:x-oauth-basic@host/r", "https://***@host/r"),
+            ("at 'http://a:p@ss/w@host/r' twice http://b:c@d", "at 'http://***@host/r' twice http://***@d"),
+            ("ssh://git:pw@host/r", "ssh://git:***@host/r"),
+            ("ssh://git@host:22/r", "ssh://git@host:22/r"),
+            ("https://host/a@b", "https://host/a@b"),
+            ("git@host:r.git", "git@host:r.git"),
+        ] {
+            assert_eq!(without_passwords(text), expected);
         }
     }
 }

@@ -94,7 +94,7 @@ impl Game {
         let steps: Vec<&str> = script.split_whitespace().collect();
         for (index, step) in steps.iter().enumerate() {
             match self.say(step, "text") {
-                Err(violation) if index + 1 == steps.len() => return format!("!{}", violation.rule.code()),
+                Err(violation) if index + 1 == steps.len() => return format!("!{}", violation.rule.word()),
                 result => result.unwrap_or_else(|violation| panic!("{step} in `{script}`: {violation}")),
             }
         }

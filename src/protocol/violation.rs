@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Rule {
     Parents,
     Tree,
@@ -39,40 +40,8 @@ pub enum Rule {
 }
 
 impl Rule {
-    pub fn code(self) -> &'static str {
-        match self {
-            Rule::Parents => "parents",
-            Rule::Tree => "tree",
-            Rule::AppendOnly => "append-only",
-            Rule::Signature => "signature",
-            Rule::Incomplete => "incomplete",
-            Rule::Format => "format",
-            Rule::Header => "header",
-            Rule::Newer => "newer",
-            Rule::Limit => "limit",
-            Rule::Outsider => "outsider",
-            Rule::WrongKey => "wrong-key",
-            Rule::Untrusted => "untrusted",
-            Rule::OutOfTurn => "out-of-turn",
-            Rule::QuestionOpen => "question-open",
-            Rule::Ended => "ended",
-            Rule::Dropped => "dropped",
-            Rule::Brief => "brief",
-            Rule::Summary => "summary",
-            Rule::Acceptance => "acceptance",
-            Rule::Decision => "decision",
-            Rule::Question => "question",
-            Rule::Answer => "answer",
-            Rule::Seal => "seal",
-            Rule::Rounds => "rounds",
-            Rule::Invitation => "invitation",
-            Rule::Review => "review",
-            Rule::Rewound => "rewound",
-            Rule::Deleted => "deleted",
-            Rule::Conflict => "conflict",
-            Rule::Acts => "acts",
-            Rule::Unseen => "unseen",
-        }
+    pub fn word(self) -> &'static str {
+        self.into()
     }
 
     pub fn broken(self, detail: impl Into<String>) -> Violation {

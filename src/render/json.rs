@@ -3,20 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::{decision, document, words};
-use crate::error::Error;
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{Entry, Record, State};
-use crate::store::url::redact;
-
-pub fn error(error: &Error) -> Value {
-    let mut value =
-        json!({"code": error.code, "message": redact(&error.message), "hint": error.hint.as_deref().map(redact)});
-    if !error.details.is_empty() {
-        value["faults"] = json!(error.details);
-    }
-    value
-}
 
 /// The debate, with the blocks that `shown` admits.
 pub fn debate(record: &Record, trust: &TrustList, shown: impl Fn(&Entry) -> bool) -> Value {

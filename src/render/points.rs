@@ -6,8 +6,7 @@ use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
 use super::{readable, terminal};
 use crate::protocol::ledger::{Ledger, Point, RoundLine};
 use crate::protocol::markdown::{inline, literal, one_line, plain};
-use crate::protocol::point::PointStatus;
-use crate::protocol::point::Verdict;
+use crate::protocol::point::{PointStatus, Verdict};
 use crate::protocol::text::cut;
 use crate::protocol::{Entry, Record};
 

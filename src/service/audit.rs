@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Debate, Service, slug_of};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
+use crate::protocol::Rule;
 use crate::store::git::Repo;
 use crate::store::objects::Objects;
 use crate::store::remote::{archive_ref, branch_ref};
@@ -39,7 +40,7 @@ pub fn debate_refs(repo: &Repo, prefix: &str) -> Result<Vec<(String, String, Str
 }
 
 pub fn missing_branch(what: &str, directory: &Path) -> Error {
-    Error::invalid("incomplete", format!("history incomplete: {} has no branch for {what}", directory.display())).hint(
+    Error::invalid(Rule::Incomplete, format!("history incomplete: {} has no branch for {what}", directory.display())).hint(
         "a shallow or single-branch clone lacks them: `git fetch origin '+refs/heads/*:refs/remotes/origin/*' '+refs/archive/*:refs/archive/*'`",
     )
 }
@@ -76,7 +77,7 @@ impl Service {
                 Debate::Signed(local) => vec![local.head.header.slug],
                 Debate::Unsigned { path, .. } => {
                     return Err(Error::invalid(
-                        "unsigned",
+                        Code::Unsigned,
                         format!("{} is not signed, so there is nothing to verify", path.display()),
                     )
                     .hint("the first write to it imports it"));

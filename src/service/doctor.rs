@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Service;
 use super::gate::Hook;
 use super::hooks::Site;
-use crate::error::{AtPath, Error};
+use crate::error::{AtPath, Code, Error, Hint};
 use crate::protocol::text::count;
 use crate::store::url::{self, Address};
 use crate::store::{Config, git};
@@ -24,25 +24,25 @@ pub enum Health {
     Fail,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Finding {
     pub check: String,
     pub health: Health,
     pub detail: String,
-    pub fix: Option<String>,
+    pub fix: Vec<Hint>,
 }
 
 impl Finding {
     pub fn ok(check: &str, detail: impl Into<String>) -> Self {
-        Self { check: check.to_owned(), health: Health::Ok, detail: detail.into(), fix: None }
+        Self { check: check.to_owned(), health: Health::Ok, detail: detail.into(), fix: Vec::new() }
     }
 
     pub fn warn(check: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { health: Health::Warn, fix: Some(fix.into()), ..Self::ok(check, detail) }
+        Self { health: Health::Warn, fix: vec![Hint::Flags(fix.into())], ..Self::ok(check, detail) }
     }
 
     fn fail(check: &str, error: Error) -> Self {
-        Self { health: Health::Fail, fix: error.hint, ..Self::ok(check, error.message) }
+        Self { health: Health::Fail, fix: error.hints, ..Self::ok(check, error.message) }
     }
 }
 
@@ -70,7 +70,7 @@ fn check_git(config: &Config) -> Finding {
     if numbers.next().zip(numbers.next()).is_some_and(|found| found >= LEAST_GIT) {
         return Finding::ok("git", version);
     }
-    Finding::fail("git", Error::refused("git", format!("{version} is too old")).hint("install git 2.34 or later"))
+    Finding::fail("git", Error::refused(Code::Git, format!("{version} is too old")).hint("install git 2.34 or later"))
 }
 
 fn check_store(directory: &Path) -> Finding {
@@ -96,7 +96,8 @@ fn check_keys(config: &Config) -> Vec<Finding> {
         match fs::metadata(&path).ok().as_ref().and_then(platform::mode).filter(|mode| is_private && mode & 0o077 != 0)
         {
             Some(mode) => {
-                let error = Error::refused("key", format!("{name}'s key has mode {mode:04o}, so others can read it"));
+                let error =
+                    Error::refused(Code::Key, format!("{name}'s key has mode {mode:04o}, so others can read it"));
                 Finding::fail("key", error.hint(format!("chmod 600 {}", path.display())))
             }
             None => Finding::ok("key", format!("{name} {}", signer.public.fingerprint())),
@@ -125,9 +126,11 @@ impl Service {
         let mut findings =
             vec![Finding::ok("remote", format!("{} holds {}", remote.shown(), count(debates, "debate")))];
         if let Some((name, _)) = branches.iter().find(|(name, _)| remote.prefix.starts_with(&format!("{name}/"))) {
-            let error =
-                Error::refused("remote", format!("its branch `{name}` blocks every branch under {}", remote.prefix));
-            findings.push(Finding::fail("remote", error.hint("debate remote --prefix debates/")));
+            let error = Error::refused(
+                Code::Remote,
+                format!("its branch `{name}` blocks every branch under {}", remote.prefix),
+            );
+            findings.push(Finding::fail("remote", error.flag_hint("debate remote --prefix debates/")));
         }
         if branches.len() > 4000 {
             findings.push(Finding::warn(

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::Service;
 use super::spoken::Move;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result, SeatStep};
 use crate::moves::Fault;
 use crate::prose;
 use crate::protocol::acts::Acts;
@@ -38,10 +38,8 @@ pub(super) fn check_typed(header: &Header, state: &State, spoken: &Move, block: 
     let Some((read, _)) = &spoken.typed else { return Ok(()) };
     let (slug, name) = (&header.slug, &spoken.name);
     if header.format == Format::V1 && header.mode.is_structured() {
-        return Err(Error::refused("format-1", format!("{slug} is a format 1 debate, so it goes on in Markdown"))
-            .hint(format!(
-                "`debate prompt {slug} {name}` shows the template; send it with `post`, `summarize` or `accept`"
-            )));
+        return Err(Error::refused(Code::Format1, format!("{slug} is a format 1 debate, so it goes on in Markdown"))
+            .hint(SeatStep::SendMarkdown.for_seat(slug, name, true)));
     }
     let mut block = block.clone();
     if is_sealed(state, spoken) {
@@ -50,9 +48,7 @@ pub(super) fn check_typed(header: &Header, state: &State, spoken: &Move, block: 
     let of_acts = v2::rehearse(header, state, &block).map(|(_, faults)| faults).unwrap_or_default();
     match read.faults(header.mode, state.review().map(|review| review.summary), of_acts) {
         faults if faults.is_empty() => Ok(()),
-        faults => Err(Fault::refusal(faults).hint(format!(
-            "`debate schema move` prints the fields, and `debate prompt {slug} {name}` what is possible now"
-        ))),
+        faults => Err(Fault::refusal(faults).hint(SeatStep::SeeFields.for_seat(slug, name, true))),
     }
 }
 
@@ -101,13 +97,13 @@ impl Service {
         let reading = prose::read(&context, block, spoken.concede);
         failure.into_inner().map_or(Ok(()), Err)?;
         let reading = reading.map_err(|misfit| match block.body.trim_start().starts_with('{') {
-            true => Error::refused("template", "that is JSON, and this command takes Markdown")
-                .hint(format!("send a typed move with `debate speak {} {}`", header.slug, spoken.name)),
+            true => Error::refused(Code::Template, "that is JSON, and this command takes Markdown")
+                .hint(SeatStep::SendTyped.for_seat(&header.slug, &spoken.name, false)),
             false => misfit_error(header.mode, block.kind, misfit),
         })?;
         if spoken.by_agent && !reading.doubts.is_empty() {
             return Err(Error::refused(
-                "unclear",
+                Code::Unclear,
                 format!("it is not clear what it means: {}", reading.doubts.join("; ")),
             ));
         }
@@ -173,6 +169,6 @@ fn count_open(header: &Header, state: &State, block: &mut Block) -> Vec<PointId>
 
 fn misfit_error(mode: Mode, kind: Kind, Misfit(why): Misfit) -> Error {
     let template = template::text(mode, kind).unwrap_or_default();
-    Error::refused("template", format!("the {} does not fit the {} template: {why}", kind.noun(), mode.word()))
+    Error::refused(Code::Template, format!("the {} does not fit the {} template: {why}", kind.noun(), mode.word()))
         .hint(format!("write it like this:\n\n{template}"))
 }

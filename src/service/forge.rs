@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::propose::Proposal;
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::store::Config;
 use crate::store::git::{self, Repo};
 use crate::store::url::{self, Address, percent_encoded};
@@ -156,8 +156,8 @@ impl Forge {
     fn failed(&self, proposal: &Proposal, cause: &str) -> Error {
         Error::new(
             Failure::Remote,
-            "forge",
-            format!("{} is pushed, but no pull request was opened: {}", proposal.branch, url::redact(cause)),
+            Code::Forge,
+            format!("{} is pushed, but no pull request was opened: {cause}", proposal.branch),
         )
         .hint(format!("open it at {}", self.compare_link(proposal)))
     }
@@ -189,7 +189,7 @@ pub fn push(config: &Config, directory: &Path, proposal: &Proposal) -> Result<()
     }
     Err(Error::new(
         Failure::Remote,
-        "remote",
+        Code::Remote,
         format!("{} is made, but was not pushed: {}", proposal.branch, crate::store::remote::explanation(&output)),
     )
     .hint(format!("try `git push origin {}`", proposal.branch)))

@@ -56,7 +56,7 @@ pub fn judge(hook: Hook, input: &str, prefix: &str, trust: &TrustList) -> Result
         };
         let id = |id| Some(id).filter(|id: &&str| id.bytes().any(|digit| digit != b'0'));
         if let Err(damage) = gate.judge_update(name, id(old), id(new)) {
-            refusals.push(Error::invalid(damage.violation.rule.code(), format!("refused {name}: {damage}")));
+            refusals.push(Error::invalid(damage.violation.rule, format!("refused {name}: {damage}")));
         }
     }
     Ok(refusals)

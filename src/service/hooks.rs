@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::gate::Hook;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::identity::TrustList;
 use crate::store::git::Repo;
 use crate::system::{files, platform};
@@ -69,7 +69,7 @@ impl Site {
         if self.path.symlink_metadata().is_ok() && !self.is_installed() {
             if earlier.symlink_metadata().is_ok() {
                 return Err(Error::refused(
-                    "file-in-the-way",
+                    Code::FileInTheWay,
                     format!("both {} and {} hold hooks of yours", self.path.display(), earlier.display()),
                 )
                 .hint("merge them into the first, and remove the second"));

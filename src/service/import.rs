@@ -6,9 +6,9 @@ use std::time::Instant;
 use super::join::Joined;
 use super::topic::title_of;
 use super::{Debate, Service, slug_of};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::formats::{self, Foreign};
-use crate::protocol::{Block, Header, Record, limits, names, transcript};
+use crate::protocol::{Block, Header, Record, Rule, limits, names, transcript};
 use crate::store::{Delivery, view};
 use crate::system::{self, files};
 
@@ -30,7 +30,7 @@ impl Service {
         let in_place = file.canonicalize().ok() == self.store.view_path(&header.slug).canonicalize().ok();
         let delivery = self
             .claim_topic(&header.slug, in_place)
-            .map_err(|error| error.hint("`--topic NEW` imports it under another topic"))?;
+            .map_err(|error| error.flag_hint("`--topic NEW` imports it under another topic"))?;
         self.vouch(delivery, header, &blocks, name)
     }
 
@@ -55,7 +55,7 @@ impl Service {
             _ => self.find(slug)?.is_some_and(|debate| !allow_unsigned || matches!(debate, Debate::Signed(_))),
         };
         if is_taken {
-            return Err(Error::refused("exists", format!("the topic {slug} is taken")));
+            return Err(Error::refused(Code::Exists, format!("the topic {slug} is taken")));
         }
         Ok(self.store.begin_delivery(slug)?.fetched(fetched.is_ok().then(Instant::now)))
     }
@@ -66,7 +66,7 @@ impl Service {
         let undelivered = self.deliver(delivery).err();
         let debate = self.local(&slug)?;
         if id.as_ref() != Some(&debate.header().id) {
-            return Err(Error::refused("exists", format!("another debate took the topic {slug} first"))
+            return Err(Error::refused(Code::Exists, format!("another debate took the topic {slug} first"))
                 .hint("choose another topic"));
         }
         Ok(Joined { debate, created: true, undelivered })
@@ -75,7 +75,7 @@ impl Service {
     fn found_imported(&self, mut header: Header, blocks: &[Block], name: &str) -> Result<Option<String>> {
         if header.seat(name).is_none() {
             return Err(Error::refused(
-                "outsider",
+                Rule::Outsider,
                 format!("{name} is not one of its seats, which are {}", header.participants.join(", ")),
             )
             .hint("a history is signed by one of its own seats: use one of those names"));

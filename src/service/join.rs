@@ -5,9 +5,9 @@ use std::time::Instant;
 use super::speak::{Move, check_body, check_secrets, not_delivered};
 use super::topic::title_of;
 use super::{Debate, Service, slug_of};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Hint, Notice, Result};
 use crate::identity::Signer;
-use crate::protocol::{Block, Format, Header, Kind, Mode, text};
+use crate::protocol::{Block, Format, Header, Kind, Mode, Rule, text};
 use crate::store::view;
 use crate::system;
 
@@ -41,18 +41,18 @@ impl Invitation {
         let mode = self.mode.unwrap_or_default();
         let title = self.title.as_deref().unwrap_or(title_of(&self.topic));
         if title.contains(['\n', '\t']) || title.contains(text::is_unprintable) {
-            return Err(Error::refused("topic", "a title is one line, with no control characters")
+            return Err(Error::refused(Code::Topic, "a title is one line, with no control characters")
                 .hint("put the rest in the brief"));
         }
         if !mode.is_structured() && (self.rounds.is_some() || self.deep || self.sealed) {
-            return Err(Error::usage("the free mode has no rounds and no sealed openings")
-                .hint("add `--mode deliberate` or `--mode discuss`"));
+            return Err(
+                Error::usage("the free mode has no rounds and no sealed openings").hint(Hint::ChooseStructuredMode)
+            );
         }
         let format = self.format.unwrap_or(Format::usual(mode));
         if format != Format::V1 && !mode.is_structured() {
-            return Err(
-                Error::usage("the free mode has no points, so it is always in format 1").hint("leave out --format")
-            );
+            return Err(Error::usage("the free mode has no points, so it is always in format 1")
+                .flag_hint("leave out --format"));
         }
         Ok(Header {
             format,
@@ -73,12 +73,11 @@ impl Invitation {
     fn check_joins(&self, debate: &Debate, recorded_brief: Option<&str>) -> Result<()> {
         let (header, slug) = (debate.header(), debate.slug());
         let refuse = |why: String| {
-            let peers: Vec<&str> =
-                header.participants.iter().filter(|name| **name != self.me).map(String::as_str).collect();
-            let error = Error::refused("exists", format!("{slug} exists already, {why}"))
+            let peers = header.participants.iter().filter(|name| **name != self.me).cloned().collect();
+            let error = Error::refused(Code::Exists, format!("{slug} exists already, {why}"))
                 .hint("choose another topic to start a new debate");
             Err(match header.seat(&self.me) {
-                Some(_) => error.hint(format!("`debate init {slug} {} {}` joins this one", self.me, peers.join(","))),
+                Some(_) => error.hint(Hint::Join { slug: slug.to_owned(), me: self.me.clone(), peers }),
                 None => error,
             })
         };
@@ -145,9 +144,7 @@ impl Service {
             if invitation.brief.is_some() && invitation.brief.as_deref() != record.brief_text() {
                 match self.speak(&slug, &invitation.brief_move()) {
                     Ok(written) => undelivered = written.undelivered,
-                    Err(error) => {
-                        self.store.notice(format!("joined, but your brief was not recorded: {}", error.full_text()))
-                    }
+                    Err(error) => self.store.notice(Notice::about("joined, but your brief was not recorded: ", &error)),
                 }
             }
         }
@@ -180,8 +177,8 @@ impl Service {
             return Ok(None);
         }
         self.store.create(&lock, &header, blocks, &signer).map_err(|error| match error.code {
-            "header" | "limit" if header.importer.is_none() => {
-                error.hint("`debate init --help` shows what a debate needs")
+            Code::Rule(Rule::Header | Rule::Limit) if header.importer.is_none() => {
+                error.flag_hint("`debate init --help` shows what a debate needs")
             }
             _ => error,
         })?;

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use super::Service;
 use super::speak::{Move, Written};
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::identity::Signer;
 use crate::protocol::{Kind, PublicKey};
-use crate::store::Config;
-use crate::store::git;
+use crate::store::{Config, git};
 use crate::system::{files, process};
 
 /// Makes a person's own key the one for `name`. A forge needs the commit's email to be the account's.
@@ -24,18 +23,18 @@ pub fn use_key(config: &Config, name: &str, file: &Path, email: Option<&str>) ->
 /// Lists every key in `text` for `name`, and returns those that were new.
 pub fn trust_add(config: &Config, name: &str, text: &str) -> Result<Vec<PublicKey>> {
     if text.contains("PRIVATE KEY") {
-        return Err(Error::refused("key", "that is a private key, which must stay on its own machine")
+        return Err(Error::refused(Code::Key, "that is a private key, which must stay on its own machine")
             .hint("give its .pub file, or what `debate key show NAME` prints"));
     }
     let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
     let parse = |(line, number): (&str, usize)| {
         PublicKey::parse(line).map_err(|why| {
-            Error::refused("key", format!("line {number}: {why}")).hint("give what `debate key show NAME` prints")
+            Error::refused(Code::Key, format!("line {number}: {why}")).hint("give what `debate key show NAME` prints")
         })
     };
     let mut keys = lines.map(parse).collect::<Result<Vec<_>>>()?;
     if keys.is_empty() {
-        return Err(Error::refused("key", "there is no key in it").hint("give what `debate key show NAME` prints"));
+        return Err(Error::refused(Code::Key, "there is no key in it").hint("give what `debate key show NAME` prints"));
     }
     let _editing = lock_trust(config)?;
     let trust = config.trust()?;
@@ -56,7 +55,7 @@ pub fn trust_remove(config: &Config, name: &str, fingerprint: Option<&str>) -> R
         fingerprint.is_none() || entry.key.as_ref().map(PublicKey::fingerprint).as_deref() == fingerprint
     });
     if entries.is_empty() {
-        return Err(Error::refused("not-found", format!("the trust list has no such entry for {name}"))
+        return Err(Error::refused(Code::NotFound, format!("the trust list has no such entry for {name}"))
             .hint("`debate trust list` shows it"));
     }
     for entry in &entries {
@@ -81,7 +80,7 @@ fn lock_trust(config: &Config) -> Result<files::Lock> {
         files::Access::Exclusive,
         config.network_timeout,
     )?;
-    lock.ok_or_else(|| Error::refused("busy", "another process is editing the trust list").hint("try again"))
+    lock.ok_or_else(|| Error::refused(Code::Busy, "another process is editing the trust list").hint("try again"))
 }
 
 fn trust_lines(config: &Config) -> Result<Vec<String>> {
@@ -107,7 +106,7 @@ impl Service {
         let debate = self.read(topic)?;
         debate.require_member(name)?;
         let (super::Debate::Signed(local), Some(binding)) = (&debate, debate.state().binding(name)) else {
-            return Err(Error::refused("key", format!("{name} has no key in {} yet", debate.slug()))
+            return Err(Error::refused(Code::Key, format!("{name} has no key in {} yet", debate.slug()))
                 .hint("its first block binds its current key"));
         };
         self.store.signer(&local.head, name)?;

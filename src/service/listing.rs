@@ -36,14 +36,14 @@ impl Service {
 
     pub fn list_here(&self, filter: &Filter) -> Result<Vec<Row>> {
         let (mut rows, problems) = self.rows(filter.archived)?;
-        problems.iter().for_each(|problem| self.store.notice(problem.full_text()));
+        problems.iter().for_each(|problem| self.store.notice(problem));
         rows.retain(|row| filter.admits(row));
         Ok(rows)
     }
 
     pub(super) fn fetch_all(&self, with_archive: bool) {
         match if self.offline { Ok(Vec::new()) } else { self.store.pull_all(with_archive) } {
-            Ok(problems) => problems.iter().for_each(|problem| self.store.notice(problem.full_text())),
+            Ok(problems) => problems.iter().for_each(|problem| self.store.notice(problem)),
             Err(error) => self.store.notice(format!("answering from the local copy: {error}")),
         }
     }

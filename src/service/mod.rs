@@ -26,9 +26,9 @@ pub mod wait;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Hint, Notice, Result};
 use crate::protocol::violation::quoted;
-use crate::protocol::{Header, Record, Standing, State, names};
+use crate::protocol::{Header, Record, Rule, Standing, State, names};
 use crate::store::{Config, Damage, Local, Store};
 pub use topic::slug_of;
 
@@ -88,12 +88,8 @@ impl Debate {
             return Ok(());
         }
         let seats = self.header().participants.join(", ");
-        Err(Error::refused("outsider", format!("{name} is not in {}, whose seats are {seats}", self.slug())).hint(
-            format!(
-                "use one of those names; a seat can invite a person with `debate review {} --as SEAT --request {name}`",
-                self.slug()
-            ),
-        ))
+        Err(Error::refused(Rule::Outsider, format!("{name} is not in {}, whose seats are {seats}", self.slug()))
+            .hint(Hint::Invite { slug: self.slug().to_owned(), guest: name.to_owned() }))
     }
 }
 
@@ -110,8 +106,7 @@ impl Service {
     pub fn read(&self, topic: &str) -> Result<Debate> {
         let debate = self.fetch_and_find(topic)?;
         if let Some(damage) = debate.damage() {
-            self.store
-                .notice(format!("staying at the last valid commit. {}", damage.to_error(debate.slug()).full_text()));
+            self.store.notice(Notice::about("staying at the last valid commit. ", &damage.to_error(debate.slug())));
         }
         Ok(debate)
     }
@@ -129,7 +124,7 @@ impl Service {
             (Some(debate), Err(error)) => {
                 self.store.notice(format!("answering from the local copy: {error}"));
                 // A sandbox that cannot fetch can still see another process's push end.
-                if error.code == "read-only" {
+                if error.code == Code::ReadOnly {
                     self.settled(debate, self.store.config.network_timeout)
                 } else {
                     Ok(debate)
@@ -212,18 +207,18 @@ impl Service {
         let (slug, state) = (debate.slug(), debate.state());
         if state.conclusion.is_none() {
             let error = Error::refused(
-                "no-conclusion",
+                Code::NoConclusion,
                 format!("{slug} has no conclusion: it is {}", crate::render::state_in_words(state)),
             );
             return Err(match state.review() {
-                Some(_) => error.hint(format!("`debate doc {slug} --draft` prints the summary under review")),
-                None => error.hint(format!("`debate log {slug}` shows where it stands")),
+                Some(_) => error.hint(Hint::ReadDraft { slug: slug.to_owned() }),
+                None => error.hint(Hint::ReadLog { slug: slug.to_owned() }),
             });
         }
         if state.conclusion.as_ref().is_some_and(|done| self.is_block_undelivered(debate, done.reached_at)) {
             return Err(Error::new(
                 Failure::Remote,
-                "undelivered",
+                Code::Undelivered,
                 format!("the conclusion of {slug} has not reached the remote, so it does not count yet"),
             )
             .hint(format!("`debate sync {slug}` delivers it")));
@@ -254,6 +249,6 @@ pub fn name_of(typed: &str) -> Result<String> {
     }
     let why =
         if name == names::USER { "is reserved for the human who answers questions" } else { "is not a valid name" };
-    Err(Error::refused("name", format!("{} {why}", quoted(typed)))
+    Err(Error::refused(Code::Name, format!("{} {why}", quoted(typed)))
         .hint("a name is 1 to 32 of a-z, 0-9, `.`, `_` and `-`, and starts with a letter or digit"))
 }

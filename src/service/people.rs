@@ -2,11 +2,11 @@
 
 use super::speak::{BARE_APPROVAL, Move, Written};
 use super::{Debate, Service};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Hint, Result};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::ruling::Ruling;
-use crate::protocol::{Kind, Record, names, wording};
+use crate::protocol::{Kind, Record, Rule, names, wording};
 use crate::render;
 
 #[derive(Debug, Clone, Default)]
@@ -91,10 +91,10 @@ impl Service {
         };
         names.into_iter().find(has_key).map(str::to_owned).ok_or_else(|| {
             Error::refused(
-                "key",
+                Code::Key,
                 format!("nobody in {} has a key on this machine, and an answer must be signed", debate.slug()),
             )
-            .hint("add `--as NAME` with your seat's or guest's name")
+            .hint(Hint::NameSigner)
         })
     }
 
@@ -118,8 +118,7 @@ impl Service {
         let record = if record.state.question.is_some() { record } else { self.read_record(topic)? };
         require_question(&record)?;
         let (slug, ledger) = (&record.header.slug, Ledger::of(&record));
-        let refuse =
-            |why: String| Err(Error::refused("ruling", why).hint(format!("`debate points {slug}` lists the points")));
+        let refuse = |why: String| Err(Error::refused(Code::Ruling, why).hint(Hint::ListPoints { slug: slug.clone() }));
         let mut lines = Vec::new();
         for (index, (id, ruling)) in resolution.rulings.iter().enumerate() {
             let Some(point) = ledger.find(*id).filter(|point| point.status == PointStatus::Open) else {
@@ -151,7 +150,7 @@ impl Service {
             .flatten()
             .collect();
         if parts.is_empty() {
-            return refuse("nothing was chosen: use --side, --delegate, --discuss or --rounds".to_owned());
+            return Err(Error::refused(Code::Ruling, "nothing was chosen").hint(Hint::ChooseRuling));
         }
         let to = resolution.to.clone().or(record.state.question.map(|question| question.id));
         self.answer(
@@ -182,7 +181,7 @@ impl Service {
 
     pub fn review(&self, topic: &str, review: &Review) -> Result<Written> {
         let body = review.body.clone().or((review.verdict == Verdict::Approve).then(|| BARE_APPROVAL.to_owned()));
-        let body = body.ok_or_else(|| Error::usage("this review needs a text").hint("add `-m TEXT`"))?;
+        let body = body.ok_or_else(|| Error::usage("this review needs a text").hint(Hint::GiveReviewText))?;
         let mut spoken = Move { force: review.force, ..Move::new(Kind::Review, &review.name, body) }
             .with("verdict", review.verdict.word());
         // Pinned to the revision that this machine showed, so that a fetch cannot move it to one that nobody read.
@@ -210,15 +209,15 @@ pub fn require_structured(record: &Record) -> Result<()> {
     if record.header.mode.is_structured() {
         return Ok(());
     }
-    Err(Error::refused("mode", format!("{} is a free debate, which has no points", record.header.slug))
-        .hint("points belong to `--mode deliberate` and `--mode discuss`"))
+    Err(Error::refused(Code::Mode, format!("{} is a free debate, which has no points", record.header.slug))
+        .flag_hint("points belong to `--mode deliberate` and `--mode discuss`"))
 }
 
 pub fn require_question(record: &Record) -> Result<()> {
     require_structured(record)?;
     let slug = &record.header.slug;
     record.state.question.as_ref().map(drop).ok_or_else(|| {
-        Error::refused("answer", format!("no question is open in {slug}"))
-            .hint(format!("a seat puts the open points to you with `debate ask {slug} SEAT --points`"))
+        Error::refused(Rule::Answer, format!("no question is open in {slug}"))
+            .hint(Hint::HavePointsAsked { slug: slug.clone() })
     })
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Debate, Service};
 use crate::documents::record::v1 as decision_record;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::render::pull_request;
 use crate::store::DEFAULT_PREFIX;
 use crate::store::git::Repo;
@@ -34,8 +34,11 @@ impl Service {
         debate.require_undamaged()?;
         let record = self.concluded_record(&debate)?;
         if debate.state().standing_conclusion().is_none() || matches!(debate, Debate::Unsigned { .. }) {
-            return Err(Error::refused("no-conclusion", format!("{slug} has no signed conclusion that still stands"))
-                .hint(format!("`debate log {slug}` shows where it stands")));
+            return Err(Error::refused(
+                Code::NoConclusion,
+                format!("{slug} has no signed conclusion that still stands"),
+            )
+            .hint(format!("`debate log {slug}` shows where it stands")));
         }
         if self.store.remote.is_some() && self.store.sharing(slug).is_none() || debate.is_undelivered() {
             self.store.notice(format!(
@@ -55,7 +58,7 @@ impl Service {
             .any(|line| line.strip_prefix("branch ") == Some(&reference))
         {
             return Err(Error::refused(
-                "checked-out",
+                Code::CheckedOut,
                 format!("{branch} is checked out, and moving it would change that work tree"),
             )
             .hint("switch to another branch there, then propose again"));
@@ -102,8 +105,8 @@ fn find_base(repo: &Repo, stated: Option<&str>) -> Result<(String, String)> {
         Some((name.to_owned(), commit))
     });
     found.ok_or_else(|| {
-        Error::refused("base", format!("the project has no branch {} to build on", names.join(" or ")))
-            .hint("name one with `--base BRANCH`")
+        Error::refused(Code::Base, format!("the project has no branch {} to build on", names.join(" or ")))
+            .flag_hint("name one with `--base BRANCH`")
     })
 }
 
@@ -141,7 +144,7 @@ fn with_file(repo: &Repo, tree: Option<&str>, path: &[&str], blob: &str) -> Resu
     } else {
         let old = ours.first().map(|entry| String::from_utf8_lossy(entry).into_owned());
         let not_a_directory = || {
-            Error::refused("file-in-the-way", format!("`{}` in the project is not a directory", path[0]))
+            Error::refused(Code::FileInTheWay, format!("`{}` in the project is not a directory", path[0]))
                 .hint("records go in docs/decisions/")
         };
         let subtree = old.as_deref().map(|old| {
@@ -166,6 +169,6 @@ fn commit_tree(repo: &Repo, tree: &str, parent: &str, message: &str) -> Result<S
     let output = child.finish(std::time::Duration::from_secs(120));
     match output.succeeded() {
         true => Ok(output.stdout_text()),
-        false => Err(Error::refused("git", format!("git could not make the commit: {}", output.stderr_text()))),
+        false => Err(Error::refused(Code::Git, format!("git could not make the commit: {}", output.stderr_text()))),
     }
 }

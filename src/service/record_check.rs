@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::audit::{debate_refs, missing_branch};
 use super::{Debate, Service};
 use crate::documents::record::{compare, v1};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::formats::front_matter::FrontMatter;
 use crate::identity::TrustList;
 use crate::protocol::violation::quoted;
@@ -44,7 +44,7 @@ impl Service {
         trust: &TrustList,
     ) -> Result<RecordVerdict> {
         let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
-        let differs = |why: String| Error::invalid("record", format!("{}: {why}", file.display()));
+        let differs = |why: String| Error::invalid(Code::Record, format!("{}: {why}", file.display()));
         let (front, _) = FrontMatter::split(&text).map_err(|error| differs(error.message))?;
         let field = |name: &str| {
             front.get(name).ok_or_else(|| {
@@ -67,45 +67,45 @@ impl Service {
             prefix.ok_or_else(|| differs("its front matter does not name a debate's branch and commit".to_owned()))?;
 
         let in_store = repo.is_none().then(|| self.fetch_and_find(claim.slug).ok()).flatten();
-        let verdict = match in_store
-            .filter(|debate| matches!(debate, Debate::Signed(_)) && debate.header().id == claim.id)
-        {
-            Some(debate) => {
-                debate.require_undamaged()?;
-                judge(&self.store.objects()?, &claim, &Vec::from_iter(self.store.tip(claim.slug)?), trust)
-            }
-            None => {
-                let beside = std::path::absolute(file)
-                    .ok()
-                    .and_then(|file| file.parent().map(Path::to_owned))
-                    .unwrap_or_default();
-                let directory = repo.unwrap_or(&beside);
-                let project = repo
-                    .map_or_else(|| Repo::around(directory), Repo::open)
-                    .map_err(|_| missing_branch(claim.slug, directory))?;
-                let tips: Vec<String> = debate_refs(&project, prefix)?
-                    .into_iter()
-                    .filter(|(slug, ..)| slug == claim.slug)
-                    .map(|(.., tip)| tip)
-                    .collect();
-                if tips.is_empty() {
-                    return Err(missing_branch(claim.slug, directory)
-                        .hint("if the debates are kept in another repository, name a clone of it with `--repo DIR`"));
+        let verdict =
+            match in_store.filter(|debate| matches!(debate, Debate::Signed(_)) && debate.header().id == claim.id) {
+                Some(debate) => {
+                    debate.require_undamaged()?;
+                    judge(&self.store.objects()?, &claim, &Vec::from_iter(self.store.tip(claim.slug)?), trust)
                 }
-                judge(&project.objects()?, &claim, &tips, trust)
-            }
-        };
+                None => {
+                    let beside = std::path::absolute(file)
+                        .ok()
+                        .and_then(|file| file.parent().map(Path::to_owned))
+                        .unwrap_or_default();
+                    let directory = repo.unwrap_or(&beside);
+                    let project = repo
+                        .map_or_else(|| Repo::around(directory), Repo::open)
+                        .map_err(|_| missing_branch(claim.slug, directory))?;
+                    let tips: Vec<String> = debate_refs(&project, prefix)?
+                        .into_iter()
+                        .filter(|(slug, ..)| slug == claim.slug)
+                        .map(|(.., tip)| tip)
+                        .collect();
+                    if tips.is_empty() {
+                        return Err(missing_branch(claim.slug, directory).flag_hint(
+                            "if the debates are kept in another repository, name a clone of it with `--repo DIR`",
+                        ));
+                    }
+                    judge(&project.objects()?, &claim, &tips, trust)
+                }
+            };
         let verdict = verdict.map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })?;
         if verdict.approvals.len() < least_approvals {
             return Err(Error::invalid(
-                "approvals",
+                Code::Approvals,
                 format!(
                     "{}: {} guest(s) on the trust list approved this revision, and {least_approvals} must",
                     file.display(),
                     verdict.approvals.len()
                 ),
             )
-            .hint(format!(
+            .flag_hint(format!(
                 "a guest approves with `debate review {} --as NAME --approve`, and `debate trust add` lists their key",
                 claim.slug
             )));
@@ -127,7 +127,7 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
     };
     let latest = latest.filter(|latest| latest.header.id == claim.id && holds_commit(latest)).ok_or_else(|| {
         Error::invalid(
-            "record",
+            Code::Record,
             format!("{} does not hold debate {} with commit {}", claim.branch, quoted(claim.id), short(claim.commit)),
         )
         .hint("fetch the branch again; if the commit is still missing, the branch was rewritten or the record is false")
@@ -136,9 +136,9 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
     let conclusion = named
         .state
         .standing_conclusion()
-        .ok_or_else(|| Error::invalid("record", "the debate had not converged at the commit that it names"))?;
+        .ok_or_else(|| Error::invalid(Code::Record, "the debate had not converged at the commit that it names"))?;
     if let Some(difference) = compare::difference(claim.text, &v1::render(&named, claim.branch)) {
-        return Err(Error::invalid("record", format!("it differs from the signed debate: {difference}")).hint(
+        return Err(Error::invalid(Code::Record, format!("it differs from the signed debate: {difference}")).hint(
             format!(
                 "a record is not edited by hand: request changes in the debate, then `debate propose {slug}` again"
             ),
@@ -146,7 +146,7 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
     }
     let standing =
         latest.state.standing_conclusion().filter(|standing| standing.n == conclusion.n).ok_or_else(|| {
-            Error::invalid("reopened", "the debate was reopened since")
+            Error::invalid(Code::Reopened, "the debate was reopened since")
                 .hint(format!("once it has converged again, `debate propose {slug}` revises the record"))
         })?;
     let signed_with_listed_key = |guest: &&String| {

@@ -2,7 +2,7 @@
 
 use super::spoken::Move;
 use super::{Debate, Service};
-use crate::error::Result;
+use crate::error::{Notice, Result};
 use crate::protocol::state::Seal;
 use crate::protocol::{Block, Entry, Header, Kind, Phase, block};
 use crate::store::drafts::HeldOpening;
@@ -79,8 +79,7 @@ impl Service {
             self.deliver(delivery)
         };
         if let Err(error) = reveal() {
-            self.store
-                .notice(format!("a sealed opening is due, and has not reached the others: {}", error.full_text()));
+            self.store.notice(Notice::about("a sealed opening is due, and has not reached the others: ", &error));
         }
         self.local(slug).unwrap_or(debate)
     }

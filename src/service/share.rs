@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::listing::Filter;
 use super::{Debate, Service, slug_of};
-use crate::error::{AtPath, Error, Failure, Result};
+use crate::error::{AtPath, Code, Error, Failure, Result};
 use crate::protocol::Status;
 use crate::store::git::Repo;
 use crate::store::repair::Repaired;
@@ -52,7 +52,7 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
     if store_dir.is_symlink() || !Repo::open(&root)?.text(&["ls-files", "--", ".debate"]).unwrap_or_default().is_empty()
     {
         return Err(Error::refused(
-            "file-in-the-way",
+            Code::FileInTheWay,
             format!("{} is part of the project's own files", store_dir.display()),
         )
         .hint("remove it from the project, or set AGENT_DEBATE_DIR to a store elsewhere"));
@@ -113,7 +113,7 @@ impl Service {
 
     fn require_online(&self) -> Result<()> {
         match self.offline {
-            true => Err(Error::usage("this command needs the remote").hint("leave out --offline")),
+            true => Err(Error::usage("this command needs the remote").flag_hint("leave out --offline")),
             false => Ok(()),
         }
     }
@@ -128,10 +128,10 @@ impl Service {
         let slug = debate.slug();
         if let (Debate::Unsigned { .. }, Some(_)) = (&debate, &self.store.remote) {
             return Err(Error::refused(
-                "unsigned",
+                Code::Unsigned,
                 format!("{slug} is an unsigned transcript, and only signed debates are shared"),
             )
-            .hint(format!("`debate import {} --as SEAT` signs it", self.path(&debate)?.display())));
+            .flag_hint(format!("`debate import {} --as SEAT` signs it", self.path(&debate)?.display())));
         }
         debate.require_undamaged()?;
         if self.store.remote.is_some() {
@@ -208,14 +208,14 @@ impl Service {
         let slug = debate.slug().to_owned();
         debate.require_undamaged()?;
         if debate.is_undelivered() {
-            return Err(Error::new(Failure::Remote, "undelivered", format!("{slug} has undelivered blocks"))
+            return Err(Error::new(Failure::Remote, Code::Undelivered, format!("{slug} has undelivered blocks"))
                 .hint(format!("`debate sync {slug}` first")));
         }
         match debate {
             Debate::Signed(local) if local.head.state.has_ended() => {
                 Ok((!self.store.is_archived(&slug)?).then_some(local.head))
             }
-            _ => Err(Error::refused("not-ended", format!("{slug} is not a signed debate that has ended"))
+            _ => Err(Error::refused(Code::NotEnded, format!("{slug} is not a signed debate that has ended"))
                 .hint(format!("`debate close {slug} NAME` ends it"))),
         }
     }

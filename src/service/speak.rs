@@ -2,14 +2,16 @@
 
 use super::fitting::{self, Fitted};
 use super::{Debate, Service, next_step, sealing};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Hint, Result, SeatStep};
 use crate::protocol::point::PointId;
 use crate::protocol::{Block, Entry, Header, Kind, Phase, PublicKey, Record, State, body, rules, secrets};
 use crate::store::drafts::{self, HeldOpening};
 use crate::store::{DebateLock, Delivery, Head, Local, verify};
 
-pub use super::spoken::{BARE_APPROVAL, BARE_CLOSING, Move};
 pub use crate::protocol::wording::BARE_ACCEPTANCE;
+pub use crate::service::spoken::BARE_APPROVAL;
+pub use crate::service::spoken::BARE_CLOSING;
+pub use crate::service::spoken::Move;
 
 #[derive(Debug, Clone)]
 pub struct Written {
@@ -80,7 +82,7 @@ impl Service {
                 Ok(Attempt::Appended { .. }) => false,
                 // A write that never learnt whether it had arrived is simply delivered.
                 Ok(Attempt::Retry { seen, .. }) => !seen.is_undelivered(),
-                Err(error) => !["read-only", "disk-full", "busy", "signing", "io"].contains(&error.code),
+                Err(error) => !error.code.is_this_machines_fault(),
             };
             if !may_be_stale || fetched || !self.is_online() {
                 break attempt;
@@ -137,8 +139,8 @@ impl Service {
         };
         let (block, opening) = judge_as_sent(head, spoken, block, &signer.public)?;
         if block.kind == Kind::Post && state.phase == Phase::Closed && !spoken.reopen {
-            return Err(Error::refused("closed", format!("{slug} was closed, and this post may just be late"))
-                .hint("add `--reopen` if you mean to reopen it"));
+            return Err(Error::refused(Code::Closed, format!("{slug} was closed, and this post may just be late"))
+                .hint(Hint::Reopen));
         }
         if is_overtaken && opening.is_none() {
             return Err(lost_race(slug, &spoken.name));
@@ -221,7 +223,7 @@ impl Service {
         let delivered = match &self.store.remote {
             None => Ok(()),
             Some(_) if self.offline => {
-                Err(Error::new(Failure::Remote, "offline", "nothing was pushed, because of --offline"))
+                Err(Error::new(Failure::Remote, Code::Offline, "nothing was pushed, because of --offline"))
             }
             Some(_) => self.store.deliver(delivery),
         };
@@ -234,7 +236,7 @@ pub(super) fn not_delivered(slug: &str, mut error: Error) -> Error {
     if error.failure == Failure::Refused {
         error.failure = Failure::Remote;
     }
-    error.hint(format!("what you wrote is safe here, and `debate sync {slug}` or `debate wait` delivers it"))
+    error.hint(Hint::Deliver { slug: slug.to_owned() })
 }
 
 fn judge(header: &Header, state: &State, block: &Block, key: &PublicKey, spoken: &Move) -> Result<()> {
@@ -261,18 +263,14 @@ fn retried(head: &Head, spoken: &Move) -> Option<u32> {
 }
 
 fn lost_race(slug: &str, name: &str) -> Error {
-    Error::refused("race", format!("another move reached {slug} first, so this one was not recorded"))
-        .hint(format!("read what is new with `debate wait {slug} {name} --new`"))
+    Error::refused(Code::Race, format!("another move reached {slug} first, so this one was not recorded"))
+        .hint(SeatStep::ReadNews.for_seat(slug, name, false))
 }
 
 pub(super) fn check_body(text: &str, force: bool) -> Result<()> {
     body::check(text).map_err(|violation| {
         let is_long = text.len() > crate::protocol::limits::BODY_BYTES;
-        Error::from(violation).hint(if is_long {
-            "shorten it"
-        } else {
-            "give UTF-8 text as an argument, with -m, with -F FILE, or on standard input"
-        })
+        Error::from(violation).hint(if is_long { Hint::from("shorten it") } else { Hint::GiveText })
     })?;
     check_secrets(text, force)
 }
@@ -283,10 +281,10 @@ pub(super) fn check_secrets(text: &str, force: bool) -> Result<()> {
         Some(secret) => {
             let line = body::line_at(text.as_bytes(), secret.range.start);
             Err(Error::refused(
-                "secret",
+                Code::Secret,
                 format!("line {line} seems to hold {}, and this history is permanent and shared", secret.what),
             )
-            .hint("take it out, or add `--force` if it is no secret"))
+            .hint(Hint::RemoveSecret))
         }
     }
 }

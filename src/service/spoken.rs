@@ -1,6 +1,6 @@
 //! What someone asks to have signed, before it is judged.
 
-use crate::error::Result;
+use crate::error::{Code, Hint, Result};
 use crate::moves::{ReadMove, Secrets};
 use crate::protocol::wording::BARE_ACCEPTANCE;
 use crate::protocol::{Block, Format, Header, Kind, State, names};
@@ -54,7 +54,7 @@ impl Move {
 
     pub fn of_json(name: &str, json: &str, secrets: Secrets) -> Result<Self> {
         let read = ReadMove::parse(json, secrets).map_err(|error| match error.code {
-            "move" => error.hint("`debate schema move` prints the fields; Markdown goes with `debate post`"),
+            Code::Move => error.hint(Hint::LookUpFields),
             _ => error,
         })?;
         Ok(Self::typed(name, read, json))

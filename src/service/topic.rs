@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Service;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Hint, Result};
 use crate::protocol::names;
 use crate::protocol::violation::quoted;
 
@@ -20,7 +20,7 @@ pub fn title_of(topic: &str) -> &str {
 
 pub fn slug_of(topic: &str) -> Result<String> {
     names::slugify(title_of(topic)).ok_or_else(|| {
-        Error::refused("topic", format!("the topic {} has no letter or digit", quoted(topic)))
+        Error::refused(Code::Topic, format!("the topic {} has no letter or digit", quoted(topic)))
             .hint("give a short title, such as \"Queue or cron\"")
     })
 }
@@ -44,15 +44,12 @@ impl Service {
         let remote =
             self.store.remote.as_ref().filter(|_| !self.offline).map(|remote| format!(" or on {}", remote.shown()));
         let error = Error::refused(
-            "not-found",
+            Code::NotFound,
             format!("there is no debate {slug} in {}{}", self.store.dir().display(), remote.unwrap_or_default()),
         );
         match nearest.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS) {
             Some((_, nearest)) => error.hint(format!("did you mean {nearest}?")),
-            None if self.store.remote.is_none() => error.hint(
-                "`debate list` shows the debates, and `debate init TOPIC ME PEER` starts one; for one on another machine, `debate remote URL`",
-            ),
-            None => error.hint("`debate list` shows the debates, and `debate init TOPIC ME PEER` starts one; if another machine starts it, try again then"),
+            None => error.hint(Hint::FindOrStart { has_remote: self.store.remote.is_some() }),
         }
     }
 }

@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use super::{Debate, Service, slug_of};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Standing;
 use crate::store::watch::{Wake, Watch};
 
 /// Even a wait that is out of time gives its one look at the remote this long.
 const LEAST_FETCH_TIME: Duration = Duration::from_secs(2);
 /// Waiting does not cure these.
-const LASTING_FAILURES: [&str; 3] = ["remote-auth", "remote-policy", "remote-format"];
+const LASTING_FAILURES: [Code; 3] = [Code::RemoteAuth, Code::RemotePolicy, Code::RemoteFormat];
 
 pub struct Waited {
     pub debate: Debate,
@@ -85,7 +85,7 @@ impl Service {
                 match damage {
                     // Nobody can write until it is repaired, but an end that was reached still stands.
                     Some(error) if !(over && debate.state().has_ended()) => return Err(error),
-                    Some(error) => self.store.notice(error.full_text()),
+                    Some(error) => self.store.notice(&error),
                     None => {}
                 }
                 if over || is_late && lasting.is_none() {
@@ -98,7 +98,7 @@ impl Service {
             if is_late {
                 return Err(Error::new(
                     Failure::TimedOut,
-                    "timed-out",
+                    Code::TimedOut,
                     format!("timed out: nobody has started {slug} yet"),
                 )
                 .hint("wait again, or check the topic with `debate list`"));
@@ -136,7 +136,7 @@ impl Service {
         });
         remote.patience.set(self.store.config.network_timeout);
         match result {
-            Err(error) if error.failure == Failure::Remote || error.code == "read-only" => {
+            Err(error) if error.failure == Failure::Remote || error.code == Code::ReadOnly => {
                 if !was_out {
                     self.store.notice(format!("going by the local copy for now: {error}"));
                 }

@@ -4,7 +4,7 @@ use super::remote::{Pushed, Remote, Update};
 use super::repository::{own_archive, own_branch};
 use super::sharing::Sharing;
 use super::{DebateLock, Head, Store};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 
 /// Keeps one push's command line short enough for any platform.
 const REFS_PER_PUSH: usize = 100;
@@ -51,7 +51,7 @@ impl Store {
             for (index, pushed) in due.iter().zip(remote.push_all(&due.iter().map(update).collect::<Vec<_>>())?) {
                 if let Pushed::Raced(reason) | Pushed::Declined(reason) = pushed {
                     let message = format!("the remote did not archive {}: {reason}", heads[*index].slug());
-                    results[*index] = Err(Error::new(Failure::Remote, "remote-policy", message)
+                    results[*index] = Err(Error::new(Failure::Remote, Code::RemotePolicy, message)
                         .hint("archiving needs the right to push to refs/archive/ and to delete the branch"));
                 }
             }

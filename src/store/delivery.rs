@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::remote::{self, Pushed, Scope};
 use super::sharing::Sharing;
 use super::{Local, Store, WRITER_PATIENCE, busy, verify};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Block;
 use crate::system::files::{Access, Lock};
 
@@ -95,7 +95,7 @@ impl Store {
         let mut pauses = PAUSES_WHEN_UNREACHED.into_iter();
         loop {
             match (self.deliver_once(&mut delivery), pauses.next()) {
-                (Err(error), Some(pause)) if error.code == "remote-unreachable" => thread::sleep(pause),
+                (Err(error), Some(pause)) if error.code == Code::RemoteUnreachable => thread::sleep(pause),
                 (result, _) => return result,
             }
         }
@@ -158,7 +158,7 @@ impl Store {
         }
         Err(Error::new(
             Failure::Remote,
-            "remote-busy",
+            Code::RemoteBusy,
             format!("other pushes to {slug} kept getting in the way{obstacle}"),
         )
         .hint("try again; a lock file that stays is a dead push's, which whoever keeps the remote can remove"))

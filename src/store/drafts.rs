@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::Store;
-use crate::error::{Error, Result};
-use crate::protocol::{Block, Format, transcript};
+use crate::error::{Error, Hint, Result};
+use crate::protocol::{Block, Format};
 use crate::system::files;
 
 /// Saves a refused body, and adds to `error` where it is.
@@ -17,9 +17,7 @@ pub fn keep(store_dir: &Path, label: &str, text: &[u8], error: Error) -> Error {
         return error;
     }
     match save(store_dir, label, text) {
-        Some(path) => {
-            error.hint(format!("your text is kept in {}; send it again with `-F` and that path", path.display()))
-        }
+        Some(path) => error.hint(Hint::Draft(path)),
         None => error.hint("your text could not be kept as a draft, so keep your own copy"),
     }
 }

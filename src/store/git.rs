@@ -7,8 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use super::objects::Objects;
-use super::url;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::system::process::{self, Output};
 
 /// Set when we are called from a git hook; they would send our commands into the caller's repository.
@@ -54,7 +53,7 @@ fn no_hooks() -> String {
 }
 
 pub fn not_started(error: std::io::Error) -> Error {
-    Error::refused("git", format!("the git program did not start: {error}")).hint("install git, and put it on PATH")
+    Error::refused(Code::Git, format!("the git program did not start: {error}")).hint("install git, and put it on PATH")
 }
 
 /// A repository of the user's, whatever its ref storage or hash.
@@ -83,7 +82,7 @@ impl Repo {
 
     fn checked(self, directory: &Path) -> Result<Self> {
         self.text(&["rev-parse", "--git-dir"]).map_err(|cause| {
-            Error::refused("not-a-repository", format!("{} cannot be read as a git repository", directory.display()))
+            Error::refused(Code::NotARepository, format!("{} cannot be read as a git repository", directory.display()))
                 .hint(cause.message)
         })?;
         Ok(self)
@@ -114,7 +113,7 @@ impl Repo {
         if output.succeeded() {
             return Ok(output);
         }
-        Err(Error::refused("git", format!("git {} failed: {}", args[0], url::redact(&output.stderr_text()))))
+        Err(Error::refused(Code::Git, format!("git {} failed: {}", args[0], output.stderr_text())))
     }
 
     pub fn text(&self, args: &[&str]) -> Result<String> {

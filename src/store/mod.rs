@@ -24,10 +24,9 @@ mod write;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Notice, Notices, Result};
 use crate::identity::{Keyring, TrustList};
 use crate::protocol::{Record, Rule};
 use crate::system::files::{Access, Lock};
@@ -57,7 +56,7 @@ pub struct Config {
     /// The user's `GIT_SSH_COMMAND` or `GIT_SSH`, as a shell line.
     pub ssh_command: Option<String>,
     /// Hears what the user should know but did not ask for.
-    pub notices: Arc<dyn Fn(&str) + Send + Sync>,
+    pub notices: Notices,
 }
 
 impl Config {
@@ -130,8 +129,8 @@ impl Store {
         &self.config.store_dir
     }
 
-    pub fn notice(&self, text: impl AsRef<str>) {
-        (self.config.notices)(text.as_ref());
+    pub fn notice(&self, notice: impl Into<Notice>) {
+        self.config.notices.tell(notice);
     }
 
     pub fn lock(&self, slug: &str) -> Result<DebateLock> {
@@ -235,7 +234,7 @@ impl verify::Checked {
                 Err(damage.to_error(slug))
             }
             (None, damage) => {
-                let code = damage.as_ref().map_or("incomplete", |damage| damage.violation.rule.code());
+                let code = damage.as_ref().map_or(Rule::Incomplete, |damage| damage.violation.rule);
                 let why = damage.map(|damage| damage.to_string()).unwrap_or_default();
                 Err(Error::invalid(code, format!("{slug} has no valid history: {why}"))
                     .hint("use another topic, or run `debate repair` on a machine that holds a valid copy"))
@@ -247,23 +246,26 @@ impl verify::Checked {
 impl Damage {
     pub fn to_error(&self, slug: &str) -> Error {
         let fork = format!("`debate fork {slug} NEW-TOPIC NAME` goes on under a new topic");
+        let error = Error::invalid(self.violation.rule, format!("{slug}: {self}"));
         let hint = match self.violation.rule {
             Rule::Newer => "install a newer `debate`".to_owned(),
             Rule::Untrusted => format!("if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"),
             Rule::Conflict => fork,
-            Rule::Incomplete => "fetch the whole history (`git fetch --unshallow`), then try again".to_owned(),
+            Rule::Incomplete => {
+                return error.flag_hint("fetch the whole history (`git fetch --unshallow`), then try again");
+            }
             _ => format!("`debate repair {slug}` restores the branch; where force pushes are forbidden, {fork}"),
         };
-        Error::invalid(self.violation.rule.code(), format!("{slug}: {self}")).hint(hint)
+        error.hint(hint)
     }
 }
 
 fn busy(slug: &str) -> Error {
-    Error::refused("busy", format!("another process has been writing to {slug} for too long"))
+    Error::refused(Code::Busy, format!("another process has been writing to {slug} for too long"))
         .hint("end that process, or try again")
 }
 
 fn unreadable(head: &Head, violation: crate::protocol::Violation) -> Error {
-    Error::invalid(violation.rule.code(), format!("the store's copy of {} is damaged: {violation}", head.slug()))
+    Error::invalid(violation.rule, format!("the store's copy of {} is damaged: {violation}", head.slug()))
         .hint("move the store aside; a new one with the same remote fetches the debates again")
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::repository::own_branch;
 use super::{DebateLock, Head, Local, Store, drafts, verify};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::moves::TypedMove;
 use crate::protocol::{Block, Entry, Header, Kind, Record};
 use crate::system::files;
@@ -87,7 +87,7 @@ impl Store {
     }
 
     fn replay(&self, replay: &mut Replay, record: &Record, entry: &Entry) -> Result<()> {
-        let lost = |why: &str| Err(Error::refused("race", why));
+        let lost = |why: &str| Err(Error::refused(Code::Race, why));
         if entry.imported || replay.is_other_debate && (!replay.fits || entry.kind() == Kind::Seal) {
             return lost("another debate took this topic first");
         }

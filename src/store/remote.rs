@@ -6,7 +6,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{git, url};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
+use crate::protocol::secrets;
 use crate::system::process::{Child, Output};
 
 /// The largest valid object and some room. Git gives up on a larger one from its header, without inflating it.
@@ -79,7 +80,7 @@ impl Remote {
     }
 
     pub fn shown(&self) -> String {
-        url::redact(&self.url)
+        secrets::without_passwords(&self.url)
     }
 
     pub fn branch(&self, slug: &str) -> String {
@@ -118,7 +119,7 @@ impl Remote {
         let output = self.run(git.args(["--", &self.url, &format!("+{source}:{destination}")]))?;
         match output.stderr_text() {
             text if text.contains("shallow roots") => {
-                Err(self.error("remote", "is a shallow clone, so its history is incomplete"))
+                Err(self.error(Code::Remote, "is a shallow clone, so its history is incomplete"))
             }
             _ if output.succeeded() => Ok(Fetched::Done),
             text if text.contains("couldn't find remote ref") => Ok(Fetched::NoSuchRef),
@@ -186,22 +187,23 @@ impl Remote {
     }
 
     pub fn declined(&self, slug: &str, reason: &str) -> Error {
-        let error = self.error("remote-policy", &format!("refused the push: {reason}"));
-        let cure = match reason.contains("debate: refused") {
-            true if reason.contains("`newer`") => {
-                "the remote's hook runs an older release: have it upgraded, or start the debate with `--format 1`"
-                    .to_owned()
-            }
-            true => "that is the word of the remote's hook, so ask whoever keeps it".to_owned(),
-            false => format!(
-                "if its policy allows only some branch names, or a branch named `{}` is in the way, choose another prefix: \
-                 `debate remote --prefix PREFIX/`",
+        let error = self.error(Code::RemotePolicy, &format!("refused the push: {reason}"));
+        let error = if reason.contains("debate: refused") && reason.contains("`newer`") {
+            error
+                .hint("the remote's hook runs an older release, so have it upgraded")
+                .flag_hint("or start the debate with `--format 1`")
+        } else if reason.contains("debate: refused") {
+            error.hint("that is the word of the remote's hook, so ask whoever keeps it")
+        } else {
+            error.flag_hint(format!(
+                "if its policy allows only some branch names, or a branch named `{}` is in the way, \
+                 choose another prefix: `debate remote --prefix PREFIX/`",
                 self.prefix.trim_end_matches('/')
-            ),
+            ))
         };
-        error
-            .hint(cure)
-            .hint(format!("if it will never take these blocks, `debate sync {slug} --withdraw` turns them into drafts"))
+        error.flag_hint(format!(
+            "if it will never take these blocks, `debate sync {slug} --withdraw` turns them into drafts"
+        ))
     }
 
     fn git(&self) -> Command {
@@ -222,7 +224,7 @@ impl Remote {
         Ok(Child::start(git, Vec::new(), !self.may_prompt).map_err(git::not_started)?.finish(patience))
     }
 
-    fn error(&self, code: &'static str, what: &str) -> Error {
+    fn error(&self, code: Code, what: &str) -> Error {
         Error::new(Failure::Remote, code, format!("the remote {} {what}", self.shown()))
     }
 
@@ -230,11 +232,11 @@ impl Remote {
         let cause = explanation(output);
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| cause.contains(phrase));
         if output.status.is_none() {
-            self.error("remote-timeout", "did not answer in time")
+            self.error(Code::RemoteTimeout, "did not answer in time")
                 .hint("AGENT_DEBATE_NETWORK_TIMEOUT sets how many seconds of silence are allowed")
         } else if says(&["hash algorithm", "mismatched algorithms", "object format"]) {
-            self.error("remote-format", "is a SHA-256 repository, and a store keeps its debates in SHA-1")
-                .hint("use a SHA-1 repository for the debates: `git init --bare --object-format=sha1`")
+            self.error(Code::RemoteFormat, "is a SHA-256 repository, and a store keeps its debates in SHA-1")
+                .flag_hint("use a SHA-1 repository for the debates: `git init --bare --object-format=sha1`")
         } else if says(&[
             "could not read Username",
             "could not read Password",
@@ -244,12 +246,12 @@ impl Remote {
             "error: 401",
             "error: 403",
         ]) {
-            self.error("remote-auth", &format!("did not let us in: {cause}"))
+            self.error(Code::RemoteAuth, &format!("did not let us in: {cause}"))
                 .hint("set up a credential helper or an SSH key, so that `git ls-remote URL` works with no prompt")
         } else {
             let cause =
                 output.status.filter(|_| cause.is_empty()).map_or(cause, |status| format!("git ended with {status}"));
-            self.error("remote-unreachable", &format!("was not reached: {cause}"))
+            self.error(Code::RemoteUnreachable, &format!("was not reached: {cause}"))
                 .hint("try again; if it lasts, check the network and the URL that `debate remote` shows")
         }
     }
@@ -266,7 +268,7 @@ pub struct Update {
     pub expected: Option<String>,
 }
 
-/// What git and the remote said, without progress, advice or secrets.
+/// What git and the remote said, without progress or advice.
 pub fn explanation(output: &Output) -> String {
     const NOISE: [&str; 8] = [
         "hint:",
@@ -283,5 +285,5 @@ pub fn explanation(output: &Output) -> String {
     let said = lines
         .filter(|line| !line.is_empty() && !line.contains("% (") && !NOISE.iter().any(|noise| line.starts_with(noise)));
     let said: Vec<&str> = said.map(|line| line.trim_start_matches("fatal: ")).take(8).collect();
-    url::redact(&said.join("; "))
+    said.join("; ")
 }

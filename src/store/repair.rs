@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::remote::{Pushed, Scope};
 use super::sharing::{Found, Sharing};
 use super::{Damage, Store};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Rule;
 
 #[derive(Debug, Serialize)]
@@ -44,12 +44,12 @@ impl Store {
                 Ok(Some(Repaired { problem: damage.to_string(), commit, kept }))
             }
             Pushed::Raced(_) => {
-                Err(Error::new(Failure::Remote, "remote-busy", "the remote's branch moved during the repair")
+                Err(Error::new(Failure::Remote, Code::RemoteBusy, "the remote's branch moved during the repair")
                     .hint(format!("run `debate repair {slug}` again")))
             }
             Pushed::Declined(reason) => Err(Error::new(
                 Failure::Remote,
-                "remote-policy",
+                Code::RemotePolicy,
                 format!("the remote refused the repair: {reason}"),
             )
             .hint(format!(

@@ -9,7 +9,7 @@ use git2::{ConfigLevel, ErrorCode, Odb, Repository, RepositoryInitOptions};
 
 use super::remote::{archive_ref, branch_ref};
 use super::{DEFAULT_PREFIX, DebateLock, Store};
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::system::files;
 
 pub fn git_dir(store_dir: &Path) -> PathBuf {
@@ -86,7 +86,7 @@ impl Store {
         match self.existing_repository()? {
             // Ours, or that of a process that got there first.
             Some(repository) => Ok(repository),
-            None => renamed.at(self.dir()).and(Err(Error::refused("io", "the store's repository vanished"))),
+            None => renamed.at(self.dir()).and(Err(Error::refused(Code::Io, "the store's repository vanished"))),
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::DEFAULT_PREFIX;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ impl Settings {
         let path = Self::path(store_dir);
         let Some(bytes) = files::if_present(fs::read(&path)).at(&path)? else { return Ok(Self::default()) };
         serde_json::from_slice(&bytes).map_err(|error| {
-            Error::refused("settings", format!("{} cannot be read: {error}", path.display()))
+            Error::refused(Code::Settings, format!("{} cannot be read: {error}", path.display()))
                 .hint("fix or remove the file, then set the remote again with `debate remote URL`")
         })
     }

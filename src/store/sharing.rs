@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::objects::short;
 use super::remote::{Fetched, Remote, Scope};
 use super::{Damage, DebateLock, Local, Store, cache, verify};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::{Block, Rule, names};
 use crate::system::files::{self, Access, Lock};
 
@@ -161,7 +161,7 @@ impl Store {
         self.named_lock(name, access, remote.patience.get())?.ok_or_else(|| {
             Error::new(
                 Failure::Remote,
-                "remote-timeout",
+                Code::RemoteTimeout,
                 format!("another fetch from {} has not finished", remote.shown()),
             )
         })

@@ -36,27 +36,6 @@ pub fn parse(url: &str) -> Address<'_> {
     }
 }
 
-/// Hides the password, or a token given as the user, of every URL in `text`.
-pub fn redact(text: &str) -> String {
-    let mut pieces = text.split("://");
-    let mut redacted = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let is_web = redacted.ends_with("http") || redacted.ends_with("https");
-        redacted.push_str("://");
-        let url = &piece[..piece.find(char::is_whitespace).unwrap_or(piece.len())];
-        // A password may hold a `/` that should have been escaped, so the last `@` counts.
-        let user_end = url
-            .rfind('@')
-            .filter(|&at| url[..at].split('/').next().is_some_and(|start| start.contains(':') || start.len() == at));
-        match user_end.map(|at| (piece[..at].split_once(':'), &piece[at..])) {
-            Some((Some((user, _)), rest)) if !is_web => redacted.extend([user, ":***", rest]),
-            Some((_, rest)) if is_web => redacted.extend(["***", rest]),
-            _ => redacted.push_str(piece),
-        }
-    }
-    redacted
-}
-
 pub fn percent_encoded(name: &str) -> String {
     let encode = |byte: u8| {
         if byte.is_ascii_alphanumeric() || b"/-_.".contains(&byte) {
@@ -71,22 +50,6 @@ pub fn percent_encoded(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn secrets_are_hidden_and_plain_urls_are_not() {
-        for (text, expected) in [
-            ("https://bob:s3cret@host/r.git", "https://***@host/r.git"),
-            ("https://ghp_token@host/r.git", "https://***@host/r.git"),
-            ("https://token:x-oauth-basic@host/r", "https://***@host/r"),
-            ("at 'http://a:p@ss/w@host/r' twice http://b:c@d", "at 'http://***@host/r' twice http://***@d"),
-            ("ssh://git:pw@host/r", "ssh://git:***@host/r"),
-            ("ssh://git@host:22/r", "ssh://git@host:22/r"),
-            ("https://host/a@b", "https://host/a@b"),
-            ("git@host:r.git", "git@host:r.git"),
-        ] {
-            assert_eq!(redact(text), expected);
-        }
-    }
 
     #[test]
     fn addresses_are_read_as_git_reads_them() {

@@ -39,7 +39,7 @@ pub struct Damage {
 
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (rule, detail) = (self.violation.rule.code(), &self.violation.detail);
+        let (rule, detail) = (self.violation.rule.word(), &self.violation.detail);
         match &self.commit {
             Some(commit) => write!(f, "commit {} breaks the rule `{rule}`: {detail}", short(commit)),
             None => write!(f, "{detail} (`{rule}`)"),

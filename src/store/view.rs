@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::Cached;
 use super::{Head, Store};
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::{body, header, limits};
 use crate::system::{files, platform};
 
@@ -36,7 +36,7 @@ pub fn looks_like_transcript(bytes: &[u8]) -> bool {
 }
 
 pub fn in_the_way(path: &Path) -> Error {
-    Error::refused("file-in-the-way", format!("{} is not a transcript, and is never overwritten", path.display()))
+    Error::refused(Code::FileInTheWay, format!("{} is not a transcript, and is never overwritten", path.display()))
         .hint("move that file away, or choose another topic")
 }
 
@@ -71,7 +71,7 @@ impl Store {
             },
             None => self.rewrite_view(&path, &self.transcript(head)?, untouched.is_some())?,
         }
-        Stamp::of(&path).ok_or_else(|| Error::refused("io", format!("{} vanished", path.display())))
+        Stamp::of(&path).ok_or_else(|| Error::refused(Code::Io, format!("{} vanished", path.display())))
     }
 
     fn rewrite_view(&self, path: &Path, transcript: &str, is_ours: bool) -> Result<()> {

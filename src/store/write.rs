@@ -10,7 +10,7 @@ use super::repository::own_branch;
 use super::{DebateLock, Head, Store};
 use crate::error::{Error, Result};
 use crate::identity::{Signer, commit};
-use crate::protocol::{Block, Header, State, markdown, rules, transcript};
+use crate::protocol::{Block, Header, Rule, State, markdown, rules, transcript};
 
 /// The store is a SHA-1 repository.
 const ID_DIGITS: usize = 40;
@@ -22,7 +22,7 @@ impl Store {
         let Some(binding) = head.state.binding(name) else { return self.keys.current(name) };
         self.keys.find(name, &binding.key).ok_or_else(|| {
             let (slug, key) = (head.slug(), binding.key.fingerprint());
-            Error::refused("wrong-key", format!("in {slug}, {name} speaks with the key {key}, which is not on this machine")).hint(
+            Error::refused(Rule::WrongKey, format!("in {slug}, {name} speaks with the key {key}, which is not on this machine")).hint(
                 format!("write from the machine that has it, or `debate key use {name} FILE`; if it is lost, `debate fork {slug} NEW-TOPIC {name}`"),
             )
         })

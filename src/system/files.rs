@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use tempfile::NamedTempFile;
 
 use super::platform;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
+use crate::protocol::Rule;
 
 pub const PRIVATE: u32 = 0o600;
 pub const ORDINARY: u32 = 0o644;
@@ -33,7 +34,7 @@ pub fn read_up_to(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
 
 /// Reads a text file that the user named, however their editor saved it.
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
-    let too_large = || Error::refused("limit", format!("{} is larger than {} KiB", path.display(), limit / 1024));
+    let too_large = || Error::refused(Rule::Limit, format!("{} is larger than {} KiB", path.display(), limit / 1024));
     let file = File::open(path).reading(path)?;
     if file.metadata().is_ok_and(|known| known.is_file() && known.len() > limit as u64) {
         return Err(too_large());
@@ -43,7 +44,7 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String> {
         return Err(too_large());
     }
     crate::protocol::body::decode(bytes).map_err(|error| {
-        Error::refused("encoding", format!("{}: {error}", path.display())).hint("save the file as UTF-8")
+        Error::refused(Code::Encoding, format!("{}: {error}", path.display())).hint("save the file as UTF-8")
     })
 }
 

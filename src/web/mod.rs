@@ -2,6 +2,7 @@
 
 mod forms;
 mod guard;
+mod hints;
 mod pages;
 
 use std::collections::HashMap;
@@ -16,7 +17,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use tokio::sync::watch;
 
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::limits;
 use crate::service::Service;
 use crate::store::Config;
@@ -48,8 +49,8 @@ pub fn serve(
     ready: impl FnOnce(&str) -> Result<()>,
 ) -> Result<()> {
     let failed = |error: std::io::Error| {
-        Error::refused("serve", format!("cannot serve on port {port}: {error}"))
-            .hint("choose another with --port, or 0 for any")
+        Error::refused(Code::Serve, format!("cannot serve on port {port}: {error}"))
+            .flag_hint("choose another with --port, or 0 for any")
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
     let port = listener.set_nonblocking(true).and_then(|()| listener.local_addr()).map_err(failed)?.port();
@@ -102,7 +103,7 @@ impl Server {
                     Ok(())
                 })
             });
-            followed.err().inspect(|error| (self.config.notices)(&format!("live updates are paused: {error}")));
+            followed.err().inspect(|error| self.config.notices.tell(format!("live updates are paused: {error}")));
             std::thread::sleep(Duration::from_secs(10));
         }
     }
@@ -118,7 +119,7 @@ impl Server {
         let respond = move || {
             work(&self, &site).unwrap_or_else(|error| {
                 let status = match error.failure {
-                    _ if error.code == "not-found" => StatusCode::NOT_FOUND,
+                    _ if error.code == Code::NotFound => StatusCode::NOT_FOUND,
                     Failure::Remote => StatusCode::BAD_GATEWAY,
                     _ => StatusCode::UNPROCESSABLE_ENTITY,
                 };

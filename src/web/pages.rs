@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use askama::Template;
 
-use crate::error::{Error, Result};
+use super::hints;
+use crate::error::{Error, Notice, Result};
 use crate::protocol::text::printable;
 use crate::protocol::{Entry, Record, wording};
 use crate::render::html::{Turn, View, to_text};
@@ -76,7 +77,7 @@ struct Problem<'a> {
 }
 
 pub fn problem(site: &Site, error: &Error, back: &str, text: &str) -> String {
-    to_text(&Problem { site, problem: error.full_text(), back, text })
+    to_text(&Problem { site, problem: Notice::from(error).worded(hints::word), back, text })
 }
 
 struct Line {
@@ -128,7 +129,7 @@ pub fn debate(service: &Service, site: &Site, slug: &str, reviewing: bool) -> Re
         debate: View::of(&record, &service.store.trust),
         base: path_of(slug),
         reviewing,
-        warning: debate.damage().map(|damage| damage.to_error(slug).full_text()).or(undelivered),
+        warning: debate.damage().map(|damage| Notice::from(&damage.to_error(slug)).worded(hints::word)).or(undelivered),
         question: record
             .state
             .question

@@ -18,6 +18,7 @@ use super::call::{Answer, Call};
 use super::fault::Fault;
 use super::usage::Usage;
 use crate::error::{Error, Result};
+use crate::protocol::secrets;
 use crate::protocol::violation::quoted;
 use backend::Kind;
 pub use backend::{Abilities, Backend, check_model};
@@ -51,7 +52,7 @@ impl Agent {
     pub fn parse(spec: &str) -> Result<Self> {
         let unknown = || {
             let forms: Vec<String> = KINDS.iter().map(Kind::form).collect();
-            Error::usage(format!("{} is not an agent", quoted(&crate::store::url::redact(spec))))
+            Error::usage(format!("{} is not an agent", quoted(&secrets::without_passwords(spec))))
                 .hint(format!("an agent is one of {}", forms.join(", ")))
         };
         let (name, argument) = match spec.split_once(':') {

@@ -11,8 +11,8 @@ use crate::agents::call::{Call, TICK};
 use crate::agents::fault::{Fault, Trouble};
 use crate::protocol::text;
 use crate::service::doctor::Finding;
-use crate::system::process::{Child, Output};
-use crate::system::{self, process};
+use crate::system;
+use crate::system::process::{self, Child, Output};
 
 const CHECK_PATIENCE: Duration = Duration::from_secs(20);
 

@@ -4,11 +4,12 @@ use super::briefing::{Briefing, Channel};
 use super::fence::Fence;
 use super::scene::{Group, Scene};
 use crate::moves::Verb;
+use crate::protocol::Standing;
 use crate::protocol::modes::Layout;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
+use crate::protocol::state::State;
 use crate::protocol::text::count;
-use crate::protocol::{Standing, state::State};
 use crate::render::words::state_in_words;
 
 pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {

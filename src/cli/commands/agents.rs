@@ -19,7 +19,7 @@ use crate::cli::args::Seated;
 use crate::cli::body::BodyArgs;
 use crate::cli::live::Live;
 use crate::cli::{Context, Exit, environment, menus, typed, ui};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
 use crate::protocol::{Kind, Mode, Standing, secrets};
 use crate::render::{json as forms, session};
@@ -69,7 +69,7 @@ impl Run {
                 let (invitation, plan) =
                     keeping(&secrets::redact(&question), context, || self.prepare(&question, seats, against, context))?;
                 let joined = service.join(&invitation)?;
-                joined.undelivered.iter().for_each(|error| ui::notice(&error.full_text()));
+                joined.undelivered.iter().for_each(|error| ui::notice(error));
                 (joined.debate, plan)
             }
         };
@@ -163,14 +163,14 @@ fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Contex
         ui::say("");
         let error = Error::new(
             Failure::Interrupted,
-            "interrupted",
+            Code::Interrupted,
             "every finished turn is kept, and the rest was interrupted",
         )
         .hint(format!("`{resume}` goes on from here"));
         std::process::exit(ui::Ui::new(is_json).fail(&error).into());
     };
     platform::on_interrupt(on_interrupt)
-        .map_err(|error| Error::refused("io", format!("Ctrl-C cannot be handled: {error}")))?;
+        .map_err(|error| Error::refused(Code::Io, format!("Ctrl-C cannot be handled: {error}")))?;
     if !ui.json {
         ui.print(&session::banner(
             debate.header(),
@@ -266,7 +266,7 @@ impl Skill {
             ("removed", skill::uninstall(&root)?)
         };
         if paths.is_empty() {
-            ui::notice(&format!("the skill is not installed in {}", root.display()));
+            ui::notice(format!("the skill is not installed in {}", root.display()));
         }
         let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
         context.ui.answer(

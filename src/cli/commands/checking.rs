@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::agents::backends::Agent;
 use crate::cli::args::AnyTopic;
 use crate::cli::{Context, Exit, typed, ui};
-use crate::error::{AtPath, Failure, Result};
+use crate::error::{AtPath, Failure, Hint, Result};
 use crate::identity::TrustList;
 use crate::protocol::text::count;
 use crate::render::look::{BAD, BOLD, CAUTION, DIM, GOOD, Look};
@@ -225,14 +225,15 @@ pub fn doctor(context: &Context) -> Exit {
             .chain(agents.into_iter().filter_map(|agent| agent.join().ok()?))
             .collect()
     });
+    let fix = |finding: &Finding| Hint::all_worded(&finding.fix, crate::cli::hints::word);
+    let check = |finding: &Finding| json!({"check": finding.check, "health": finding.health, "detail": finding.detail, "fix": fix(finding)});
     let lines = |finding: &Finding| {
         let (style, word) = match finding.health {
             Health::Ok => (GOOD, "ok  "),
             Health::Warn => (CAUTION, "warn"),
             Health::Fail => (BAD, "FAIL"),
         };
-        let fixes: String = finding
-            .fix
+        let fixes: String = fix(finding)
             .iter()
             .flat_map(|fix| fix.lines())
             .map(|fix| format!("{:15}fix: {}\n", "", look.paint(BOLD, fix)))
@@ -245,8 +246,9 @@ pub fn doctor(context: &Context) -> Exit {
         )
     };
     let is_healthy = findings.iter().all(|finding| finding.health != Health::Fail);
-    context
-        .ui
-        .answer(|| json!({"healthy": is_healthy, "checks": findings}), || findings.iter().map(lines).collect())?;
+    context.ui.answer(
+        || json!({"healthy": is_healthy, "checks": findings.iter().map(check).collect::<Value>()}),
+        || findings.iter().map(lines).collect(),
+    )?;
     Ok(if is_healthy { 0 } else { Failure::Refused.exit_code() })
 }

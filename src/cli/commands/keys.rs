@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::cli::args::Seated;
 use crate::cli::{Context, Exit, body, ui};
-use crate::error::Error;
+use crate::error::{Code, Error};
 use crate::identity::signer::KEY_FILE_BYTES;
 use crate::identity::trust::TrustEntry;
 use crate::protocol::PublicKey;
@@ -52,7 +52,7 @@ impl Key {
             Key::Rotate(seat) => {
                 let name = name_of(&seat.me)?;
                 let (written, key) = context.service()?.rotate_key(&seat.topic, &name)?;
-                ui::notice(&format!("whoever has {name} on their trust list must add this key too"));
+                ui::notice(format!("whoever has {name} on their trust list must add this key too"));
                 written.delivered().map(|_| (name, key))?
             }
         };
@@ -92,7 +92,7 @@ impl Trust {
                 let name = name_of(&name)?;
                 let text = match pubkey_file == Path::new("-") {
                     true => crate::protocol::body::decode(body::standard_input()?)
-                        .map_err(|why| Error::refused("encoding", why.to_string()))?,
+                        .map_err(|why| Error::refused(Code::Encoding, why.to_string()))?,
                     false => files::read_text(&pubkey_file, KEY_FILE_BYTES)?,
                 };
                 let added: Vec<String> =

@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use crate::cli::{Context, Exit, typed, ui};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::protocol::text::printable;
 use crate::protocol::{Mode, Status};
 use crate::render::listing;
@@ -76,7 +76,7 @@ pub fn latest(context: &Context) -> Exit {
     let service = context.service()?;
     let rows = service.list(&Filter::default())?;
     let row = rows.first().ok_or_else(|| {
-        Error::refused("not-found", format!("there is no debate in {}", service.store.dir().display()))
+        Error::refused(Code::NotFound, format!("there is no debate in {}", service.store.dir().display()))
             .hint("`debate init TOPIC ME PEER` starts one")
     })?;
     context.ui.answer(|| row_json(&service, row), || context.ui.line(service.path_of(row).display()))
@@ -169,7 +169,7 @@ fn notify(words: &[String], item: &Item) -> Result<()> {
         printable(&format!("{} in {}: {}\n{}\nnext: {}\n", item.kind, item.slug, item.title, item.text, item.next))
             .into_owned();
     let failed = |cause: String| {
-        Error::refused("notifier", format!("the notifier {} failed: {cause}", words[0]))
+        Error::refused(Code::Notifier, format!("the notifier {} failed: {cause}", words[0]))
             .hint("it gets each item's text on standard input")
     };
     let child = Child::start(Command::new(&words[0]).args(&words[1..]), text.into(), true)

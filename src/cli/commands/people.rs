@@ -209,7 +209,7 @@ impl Review {
             }
         };
         if written.block.requests_changes() {
-            ui::notice(&format!(
+            ui::notice(format!(
                 "the debate is reopened; if its seats are no longer attended, `debate run --resume {0}` or `debate attend {0} SEAT` revises it",
                 written.slug
             ));

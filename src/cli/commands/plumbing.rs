@@ -9,7 +9,7 @@ use clap_complete::env::Shells;
 use serde_json::json;
 
 use crate::cli::{Context, Exit, help, typed, ui};
-use crate::error::{AtPath, Error};
+use crate::error::{AtPath, Code, Error, Notice};
 use crate::identity::TrustList;
 use crate::service::gate;
 use crate::store::ssh;
@@ -80,7 +80,9 @@ impl Hook {
         let mut input = Vec::new();
         io::Read::read_to_end(&mut io::stdin(), &mut input).reading(Path::new("standard input"))?;
         let refusals = gate::judge(self.hook, &String::from_utf8_lossy(&input), &self.prefix, &trust)?;
-        refusals.iter().for_each(|refusal| ui::say(&format!("debate: {}", refusal.full_text())));
+        refusals
+            .iter()
+            .for_each(|refusal| ui::say(&format!("debate: {}", Notice::from(refusal).worded(crate::cli::hints::word))));
         Ok(refusals.first().map_or(0, |refusal| refusal.failure.exit_code()))
     }
 }
@@ -98,7 +100,7 @@ impl WatchRefs {
         let roots =
             watch::ref_directories(&self.repository).into_iter().map(|directory| (directory, Wake::Remote)).collect();
         let _watcher = watch::watch_refs(roots, self.slug.as_deref(), &sender)
-            .ok_or_else(|| Error::refused("io", "that repository cannot be watched"))?;
+            .ok_or_else(|| Error::refused(Code::Io, "that repository cannot be watched"))?;
         // The first signal covers whatever happened before the watch began.
         let _ = sender.send(Wake::Remote);
         std::thread::spawn(move || {

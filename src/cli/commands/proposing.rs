@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::cli::args::Topic;
 use crate::cli::{Context, Exit, environment, typed};
-use crate::error::Error;
+use crate::error::{Code, Error};
 use crate::service::forge::{self, Forge, Kind};
 use crate::store::objects::short;
 
@@ -37,7 +37,7 @@ impl Propose {
         }
         if self.pr && forge.is_none() {
             return Err(Error::refused(
-                "forge",
+                Code::Forge,
                 "this project's origin is not on a forge, so no pull request can be opened",
             )
             .hint("use --push, and merge the branch with git"));

@@ -7,7 +7,7 @@ use crate::cli::args::{AnyTopic, Topic};
 use crate::cli::{Context, Exit, ui};
 use crate::error::{Error, Result};
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{Entry, Kind, Record};
+use crate::protocol::{Entry, Kind, Record, Rule};
 use crate::render::log::{Detail, Selection};
 use crate::render::{self, decision, document, json as forms};
 use crate::service::{Debate, Service};
@@ -146,7 +146,7 @@ impl Doc {
             (Some(summary), _) | (None, Some((_, summary))) if self.brief => decision::brief(&record, summary),
             (Some(summary), _) => document::draft(&record, summary),
             (None, Some((conclusion, entry))) => document::conclusion(&record, conclusion, entry),
-            (None, None) => return Err(Error::invalid("incomplete", "the conclusion's block is missing")),
+            (None, None) => return Err(Error::invalid(Rule::Incomplete, "the conclusion's block is missing")),
         };
         let conclusion = || if is_draft { Value::Null } else { forms::conclusion(&record) };
         let value = || json!({"title": record.header.title, "slug": record.header.slug, "brief": record.brief_text(), "draft": is_draft, "conclusion": conclusion(), "markdown": text});

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::speaking::print_joined;
 use crate::cli::args::{AnyTopic, Topic};
 use crate::cli::{Context, Exit, environment, typed, ui};
+use crate::protocol::secrets;
 use crate::protocol::text::count;
 use crate::render::state_in_words;
 use crate::service::{name_of, share};
@@ -38,19 +39,16 @@ impl Remote {
         let settings = context
             .service()?
             .set_remote(if self.unset { Some(None) } else { url.map(Some) }, self.prefix.as_deref())?;
-        let shown = settings.remote.as_deref().map(url::redact);
+        let shown = settings.remote.as_deref().map(secrets::without_passwords);
         match settings.remote.as_deref().map(url::parse) {
             None if !self.unset => ui::notice(NO_REMOTE),
             Some(url::Address::Local(path)) if is_change && crate::store::watch::ref_directories(&path).is_empty() => {
-                ui::notice(&format!(
-                    "there is no repository there yet; `git init --bare {}` makes one",
-                    path.display()
-                ));
+                ui::notice(format!("there is no repository there yet; `git init --bare {}` makes one", path.display()));
             }
             _ => {}
         }
         if !is_change && settings.prefix != crate::store::DEFAULT_PREFIX {
-            ui::notice(&format!("its debate branches start with {}", settings.prefix));
+            ui::notice(format!("its debate branches start with {}", settings.prefix));
         }
         context.ui.answer(
             || json!({"remote": shown, "prefix": settings.prefix}),
@@ -63,12 +61,12 @@ pub fn setup(context: &Context) -> Exit {
     let config = context.config()?;
     let (store, settings) = share::setup(&config, &environment::current_dir()?)?;
     if config.store_dir != store && config.store_dir.exists() {
-        ui::notice(&format!(
+        ui::notice(format!(
             "earlier debates stay in {0}; AGENT_DEBATE_DIR={0} reaches them from this project",
             config.store_dir.display()
         ));
     }
-    let (store, remote) = (store.display().to_string(), settings.remote.as_deref().map(url::redact));
+    let (store, remote) = (store.display().to_string(), settings.remote.as_deref().map(secrets::without_passwords));
     ui::notice(&remote.as_ref().map_or(NO_REMOTE.to_owned(), |remote| {
         format!("debates go to {remote}, where anyone who can read the project can read them")
     }));

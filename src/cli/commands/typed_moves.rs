@@ -47,7 +47,7 @@ impl Speak {
             return print_written(written, context);
         }
         // The wait goes on trying to deliver it.
-        written.undelivered.iter().for_each(|error| ui::notice(&error.full_text()));
+        written.undelivered.iter().for_each(|error| ui::notice(error));
         let already = if written.retry { "already " } else { "" };
         let what = if written.block.kind == Kind::Seal { "its seal is " } else { "" };
         ui::say(&format!("[debate] {what}{already}recorded as block {}", written.n));

@@ -30,7 +30,7 @@ pub fn turn(seat: &Seated, context: &Context) -> Exit {
     let debate = service.read_as(&seat.topic, &name)?;
     let standing = service.standing(&debate, &name);
     if service.has_undelivered_end(&debate) {
-        ui::notice(&format!(
+        ui::notice(format!(
             "the end has not reached the remote, so it does not count yet; `debate sync {}` delivers it",
             debate.slug()
         ));

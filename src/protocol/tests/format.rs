@@ -73,7 +73,7 @@ fn headers_are_checked_field_by_field() {
         ("slug: t", "slug: t\nrounds: x\nmode: tribunal", Some("newer")),
         ("Debate: T", format!("Debate: {}", "─".repeat(201)).as_str(), Some("limit")),
     ] {
-        let broken = transcript::parse(&good.replacen(old, new, 1)).err().map(|violation| violation.rule.code());
+        let broken = transcript::parse(&good.replacen(old, new, 1)).err().map(|violation| violation.rule.word());
         assert_eq!(broken, expected, "{new}");
     }
 }

@@ -82,7 +82,7 @@ impl Game {
         let steps: Vec<&str> = script.split(';').collect();
         for (index, step) in steps.iter().enumerate() {
             match self.act(step) {
-                Err(violation) if index + 1 == steps.len() => return format!("!{}", violation.rule.code()),
+                Err(violation) if index + 1 == steps.len() => return format!("!{}", violation.rule.word()),
                 result => result.unwrap_or_else(|violation| panic!("{step} in `{script}`: {violation}")),
             }
         }
