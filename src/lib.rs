@@ -4,6 +4,7 @@
 
 mod agents;
 mod cli;
+mod config;
 mod documents;
 mod error;
 mod formats;

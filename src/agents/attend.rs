@@ -18,6 +18,7 @@ use crate::protocol::{Kind, Record, Rule, Standing};
 use crate::service::people::Answer;
 use crate::service::speak::Move;
 use crate::service::{Debate, Service};
+use crate::store::write;
 use crate::system::files::{Access, Lock};
 
 /// A free debate has no cap on rounds, so its loop needs one.
@@ -71,9 +72,9 @@ fn claim(service: &Service, debate: &Debate, name: &str) -> Result<Lock> {
         ));
     }
     if let Debate::Signed(local) = debate {
-        service.store.signer(&local.head, name)?;
+        write::signer(&service.store, &local.head, name)?;
     }
-    service.store.named_lock(&format!("attend.{slug}.{name}"), Access::Exclusive, Duration::ZERO)?.ok_or_else(|| {
+    service.store.locks.named(&format!("attend.{slug}.{name}"), Access::Exclusive, Duration::ZERO)?.ok_or_else(|| {
         Error::refused(Code::Busy, format!("{name} in {slug} is attended already, by another process on this store"))
             .hint("let that one go on, or end it first")
     })

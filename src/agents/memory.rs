@@ -11,7 +11,7 @@ use super::seat::Seat;
 use super::usage::Usage;
 use crate::error::Result;
 use crate::protocol::{Entry, Header, Kind, Record};
-use crate::store::cache;
+use crate::store::repo::cache;
 use crate::system::files;
 
 /// A reply that was paid for and is not in the debate yet.

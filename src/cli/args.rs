@@ -156,6 +156,6 @@ pub enum Command {
     Hook(plumbing::Hook),
     #[command(hide = true, name = crate::store::maintenance::SUBCOMMAND)]
     Pack,
-    #[command(hide = true, name = crate::store::ssh::SUBCOMMAND)]
+    #[command(hide = true, name = crate::store::replicator::ssh::SUBCOMMAND)]
     WatchRefs(plumbing::WatchRefs),
 }

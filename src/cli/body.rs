@@ -10,7 +10,7 @@ use super::typed::Bytes;
 use super::{Context, environment};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::{Rule, body, limits};
-use crate::store::drafts;
+use crate::store::drafts::Drafts;
 use crate::system::{files, platform};
 
 /// A body at the limit, in UTF-16 with CRLF, is no larger than this.
@@ -69,7 +69,7 @@ pub fn tidy(bytes: &[u8], context: &Context) -> Result<String> {
     }
     body::tidy(bytes).or_else(|why| {
         let error = Error::refused(Code::Encoding, format!("in the body, {why}")).hint("save it as UTF-8");
-        Err(drafts::keep(&context.config()?.store_dir, "not-utf-8", bytes, error))
+        Err(Drafts::in_store(&context.config()?.store_dir).keep("not-utf-8", bytes, error))
     })
 }
 

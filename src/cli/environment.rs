@@ -10,9 +10,9 @@ use std::time::Duration;
 use super::{typed, ui};
 use crate::agents::access::{Access, KEY_PREFIX, Key};
 use crate::agents::backends::Agent;
+use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT};
 use crate::error::{AtPath, Error, Notices, Result};
 use crate::service::share;
-use crate::store::{Config, DEFAULT_NETWORK_TIMEOUT};
 
 const USUAL_INTERVAL: Duration = Duration::from_secs(5);
 const LEAST_INTERVAL: Duration = Duration::from_millis(50);

@@ -71,7 +71,7 @@ pub fn complete_if_asked() {
 }
 
 pub fn topics() -> Vec<CompletionCandidate> {
-    let slugs = environment::config().and_then(|config| Service::open(config, true)?.store.branches());
+    let slugs = environment::config().and_then(|config| Service::open(config, true)?.store.repo.branches());
     slugs.unwrap_or_default().into_keys().map(CompletionCandidate::new).collect()
 }
 

@@ -15,9 +15,9 @@ use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser};
 
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::service::Service;
-use crate::store::Config;
 use args::Cli;
 use ui::Ui;
 

@@ -13,8 +13,8 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
+use crate::config::Config;
 use crate::error::{Code, Error, Notice, Result};
-use crate::store::Config;
 use tools::Tools;
 
 const INSTRUCTIONS: &str = "Argue a question with other agents to a signed decision. Start or join with debate_start, then loop: \

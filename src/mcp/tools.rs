@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
+use crate::config::Config;
 use crate::error::{Error, Notices, Result};
 use crate::moves::{ReadMove, Secrets, Verb, schema};
 use crate::protocol::{Kind, Mode, Rule, Standing, body};
@@ -18,7 +19,6 @@ use crate::service::listing::Filter;
 use crate::service::people::Answer;
 use crate::service::speak::{BARE_ACCEPTANCE, BARE_CLOSING, Move, Written};
 use crate::service::{Debate, Service, name_of, slug_of};
-use crate::store::Config;
 
 /// Within a minute, which every client allows; and at most well within Codex's 300 s.
 const USUAL_WAIT: f64 = 50.0;

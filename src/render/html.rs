@@ -11,7 +11,7 @@ use crate::protocol::markdown::Source;
 use crate::protocol::point::PointStatus;
 use crate::protocol::text::printable;
 use crate::protocol::{Entry, Kind, Record};
-use crate::store::objects::short;
+use crate::store::repo::objects::short;
 
 pub const STYLE: &str = include_str!("../../templates/style.css");
 const SEAT_COLOURS: usize = 6;

@@ -8,7 +8,7 @@ use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::text::{count, cut};
 use crate::protocol::{Entry, Kind, Record, markdown};
-use crate::store::objects::short;
+use crate::store::repo::objects::short;
 
 const PREVIEW_LINES: usize = 4;
 /// More than the preview's lines can hold, so that a long body is not parsed whole.

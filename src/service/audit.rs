@@ -7,10 +7,12 @@ use super::{Debate, Service, slug_of};
 use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
 use crate::protocol::Rule;
-use crate::store::git::Repo;
-use crate::store::objects::Objects;
-use crate::store::remote::{archive_ref, branch_ref};
-use crate::store::{Damage, Head, verify};
+use crate::store::replicator::fetch;
+use crate::store::repo::git::Git;
+use crate::store::repo::objects::Objects;
+use crate::store::repo::refs::{archive_ref, branch_ref};
+use crate::store::repo::verify;
+use crate::store::{Damage, Head};
 
 #[derive(Debug)]
 pub struct Audit {
@@ -28,7 +30,7 @@ fn audit(objects: &dyn Objects, slug: &str, tip: &str, trust: &TrustList) -> Aud
 }
 
 /// Each debate ref in a clone or a bare repository, as `(slug, ref, tip)`. Refs at the same commit count once.
-pub fn debate_refs(repo: &Repo, prefix: &str) -> Result<Vec<(String, String, String)>> {
+pub fn debate_refs(repo: &Git, prefix: &str) -> Result<Vec<(String, String, String)>> {
     let (branches, archive) = (branch_ref(prefix, ""), archive_ref(prefix, ""));
     let mut seen = BTreeSet::new();
     let debate = |(name, tip): (String, String)| {
@@ -46,7 +48,7 @@ pub fn missing_branch(what: &str, directory: &Path) -> Error {
 }
 
 pub fn audit_repository(directory: &Path, prefix: &str, topic: Option<&str>, trust: &TrustList) -> Result<Vec<Audit>> {
-    let repo = Repo::open(directory)?;
+    let repo = Git::open(directory)?;
     let mut refs = debate_refs(&repo, prefix)?;
     if let Some(topic) = topic {
         let wanted = slug_of(topic)?;
@@ -84,18 +86,18 @@ impl Service {
                 }
             },
             None => {
-                match if self.offline { Ok(Vec::new()) } else { self.store.pull_all(true) } {
+                match if self.offline { Ok(Vec::new()) } else { fetch::pull_all(&self.store, true) } {
                     Ok(found) => problems = found,
                     Err(error) => self.store.notice(format!("answering from the local copy: {error}")),
                 }
-                self.store.branches()?.into_keys().chain(self.store.archived()?.into_keys()).collect()
+                self.store.repo.branches()?.into_keys().chain(self.store.repo.archived()?.into_keys()).collect()
             }
         };
         let mut audits = Vec::new();
         for slug in slugs {
-            let Some(tip) = self.store.tip(&slug)? else { continue };
-            let mut checked = audit(&self.store.objects()?, &slug, &tip, trust);
-            checked.damage = checked.damage.or_else(|| self.store.sharing(&slug)?.damage);
+            let Some(tip) = self.store.repo.tip(&slug)? else { continue };
+            let mut checked = audit(&self.store.repo.objects()?, &slug, &tip, trust);
+            checked.damage = checked.damage.or_else(|| self.store.sharing.get(&slug)?.damage);
             audits.push(checked);
         }
         let reported: Vec<String> =

@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::Service;
 use super::gate::Hook;
 use super::hooks::Site;
+use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint};
 use crate::protocol::text::count;
-use crate::store::url::{self, Address};
-use crate::store::{Config, git};
+use crate::store::replicator::url::{self, Address};
+use crate::store::repo::git;
 use crate::system::{files, platform, process};
 
 const LEAST_GIT: (u32, u32) = (2, 34);
@@ -118,7 +119,7 @@ impl Service {
         if self.offline {
             return vec![Finding::warn("remote", format!("{} was not checked", remote.shown()), "leave out --offline")];
         }
-        let branches = match self.store.repository().and_then(|_| remote.list("refs/heads/")) {
+        let branches = match self.store.repo.open().and_then(|_| remote.list("refs/heads/")) {
             Ok(branches) => branches,
             Err(error) => return vec![Finding::fail("remote", error)],
         };
@@ -164,7 +165,8 @@ impl Service {
             Ok(listed) => listed,
             Err(error) => return vec![Finding::fail("debates", error)],
         };
-        problems.extend(rows.iter().filter_map(|row| Some(self.store.sharing(&row.slug)?.damage?.to_error(&row.slug))));
+        problems
+            .extend(rows.iter().filter_map(|row| Some(self.store.sharing.get(&row.slug)?.damage?.to_error(&row.slug))));
         let mut findings = vec![Finding::ok("debates", format!("{} in the store", rows.len()))];
         findings.extend(problems.into_iter().map(|problem| Finding::fail("debates", problem)));
         let is_stuck = |slug: &&String| {

@@ -18,6 +18,7 @@ use crate::protocol::format::v2::{self, ledger};
 use crate::protocol::point::PointId;
 use crate::protocol::{Block, Format, Header, Kind, Mode, State};
 use crate::store::Head;
+use crate::store::repo::excerpt;
 
 pub struct Fitted {
     pub block: Block,
@@ -117,7 +118,7 @@ impl Service {
     /// The titles of these points, in order. Only the blocks that hold them are read.
     fn titles(&self, head: &Head, marks: &[&Mark]) -> Result<Vec<String>> {
         let blocks: BTreeSet<u32> = marks.iter().map(|mark| mark.titled.block).collect();
-        let entries = self.store.excerpt(head, &blocks)?;
+        let entries = excerpt::blocks(&self.store.repo, head, &blocks)?;
         let title =
             |mark: &&Mark| entries.get(&mark.titled.block).map(|entry| ledger::title_in(&entry.block, mark.titled));
         Ok(marks.iter().map(|mark| title(mark).unwrap_or_default()).collect())
@@ -129,7 +130,7 @@ impl Service {
             return Ok(Vec::new());
         }
         let (mode, kind, name) = (head.header.mode, block.kind, block.signer()?.to_owned());
-        let ledger = || self.store.record(head).map(|record| Reading::of(&record));
+        let ledger = || self.store.repo.record(head).map(|record| Reading::of(&record));
         let judged = match (mode, kind) {
             (Mode::Deliberate, Kind::Post) => Turn::read(&block.body).map(|turn| (turn.open(), turn.warnings)),
             (_, Kind::Post) => ledger()?.judge_post(&name, head.state.blocks + 1, &block.body, sealed),

@@ -6,10 +6,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::propose::Proposal;
+use crate::config::Config;
 use crate::error::{Code, Error, Failure, Result};
-use crate::store::Config;
-use crate::store::git::{self, Repo};
-use crate::store::url::{self, Address, percent_encoded};
+use crate::store::replicator::url::{self, Address, percent_encoded};
+use crate::store::repo::git::{self, Git};
 use crate::system::process::{Child, Output};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -164,12 +164,12 @@ impl Forge {
 }
 
 pub fn origin(directory: &Path) -> Option<String> {
-    Repo::open(directory).ok()?.config("remote.origin.url")
+    Git::open(directory).ok()?.config("remote.origin.url")
 }
 
 /// An ordinary push from the project, with its own settings and hooks.
 pub fn push(config: &Config, directory: &Path, proposal: &Proposal) -> Result<()> {
-    let mut git = Repo::open(directory)?.command();
+    let mut git = Git::open(directory)?.command();
     git.args([
         "push",
         "--progress",
@@ -190,7 +190,11 @@ pub fn push(config: &Config, directory: &Path, proposal: &Proposal) -> Result<()
     Err(Error::new(
         Failure::Remote,
         Code::Remote,
-        format!("{} is made, but was not pushed: {}", proposal.branch, crate::store::remote::explanation(&output)),
+        format!(
+            "{} is made, but was not pushed: {}",
+            proposal.branch,
+            crate::store::replicator::remote::explanation(&output)
+        ),
     )
     .hint(format!("try `git push origin {}`", proposal.branch)))
 }

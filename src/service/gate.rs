@@ -5,10 +5,11 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::identity::TrustList;
 use crate::protocol::{Rule, Violation, names};
-use crate::store::git::Repo;
-use crate::store::objects::Objects;
-use crate::store::remote::{archive_ref, branch_ref};
-use crate::store::{Damage, Head, cache, verify};
+use crate::store::repo::git::Git;
+use crate::store::repo::objects::Objects;
+use crate::store::repo::refs::{archive_ref, branch_ref};
+use crate::store::repo::{cache, verify};
+use crate::store::{Damage, Head};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hook {
@@ -28,7 +29,7 @@ impl Hook {
 }
 
 struct Gate<'a> {
-    repo: Repo,
+    repo: Git,
     objects: &'a dyn Objects,
     prefix: &'a str,
     trust: &'a TrustList,
@@ -40,9 +41,9 @@ struct Gate<'a> {
 pub fn judge(hook: Hook, input: &str, prefix: &str, trust: &TrustList) -> Result<Vec<Error>> {
     // Git starts a receiving hook in the repository's own directory.
     let cache_dir = (hook == Hook::PreReceive).then_some(Path::new("debate-cache"));
-    let repo = Repo::of_this_hook();
+    let repo = Git::of_this_hook();
     // Reading in process saves two git processes a push, where libgit2 knows the repository's format.
-    let in_process = cache_dir.and_then(|_| crate::store::repository::of_this_hook());
+    let in_process = cache_dir.and_then(|_| crate::store::repo::repository::of_this_hook());
     let objects: Box<dyn Objects> = match in_process.as_ref().and_then(|repository| repository.odb().ok()) {
         Some(objects) => Box::new(objects),
         None => Box::new(repo.objects()?),

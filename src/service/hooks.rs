@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::gate::Hook;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::identity::TrustList;
-use crate::store::git::Repo;
+use crate::store::repo::git::Git;
 use crate::system::{files, platform};
 
 const SIGNATURE: &str = "# Installed by `debate hooks install`";
@@ -43,7 +43,7 @@ pub fn script(hook: Hook, settings: &HookSettings) -> Result<String> {
 
 impl Site {
     pub fn of(directory: &Path) -> Result<Self> {
-        let repo = Repo::open(directory)?;
+        let repo = Git::open(directory)?;
         let is_bare = repo.text(&["rev-parse", "--is-bare-repository"])? == "true";
         let hook = if is_bare { Hook::PreReceive } else { Hook::PrePush };
         let hooks = repo.path(&["--git-path", "hooks"])?;

@@ -9,7 +9,8 @@ use super::{Debate, Service, slug_of};
 use crate::error::{Code, Error, Failure, Result};
 use crate::formats::{self, Foreign};
 use crate::protocol::{Block, Header, Record, Rule, limits, names, transcript};
-use crate::store::{Delivery, view};
+use crate::store::replicator::delivery::{self, Delivery};
+use crate::store::views;
 use crate::system::{self, files};
 
 impl Service {
@@ -27,7 +28,7 @@ impl Service {
             None if header.slug.is_empty() => slug_of(&header.title)?,
             None => header.slug,
         };
-        let in_place = file.canonicalize().ok() == self.store.view_path(&header.slug).canonicalize().ok();
+        let in_place = file.canonicalize().ok() == self.store.views.path(&header.slug).canonicalize().ok();
         let delivery = self
             .claim_topic(&header.slug, in_place)
             .map_err(|error| error.flag_hint("`--topic NEW` imports it under another topic"))?;
@@ -57,7 +58,7 @@ impl Service {
         if is_taken {
             return Err(Error::refused(Code::Exists, format!("the topic {slug} is taken")));
         }
-        Ok(self.store.begin_delivery(slug)?.fetched(fetched.is_ok().then(Instant::now)))
+        Ok(delivery::begin(&self.store, slug)?.fetched(fetched.is_ok().then(Instant::now)))
     }
 
     fn vouch(&self, delivery: Delivery, header: Header, blocks: &[Block], name: &str) -> Result<Joined> {
@@ -95,7 +96,7 @@ impl Service {
     }
 
     pub(super) fn find_unsigned(&self, slug: &str) -> Result<Option<Debate>> {
-        let direct = self.store.view_path(slug);
+        let direct = self.store.views.path(slug);
         if direct.is_file() {
             return read_unsigned(direct);
         }
@@ -117,7 +118,7 @@ impl Service {
 /// `None` for a file that is no transcript.
 pub(super) fn read_unsigned(path: PathBuf) -> Result<Option<Debate>> {
     let start = std::fs::File::open(&path).and_then(|file| files::read_up_to(file, 4096));
-    if !start.is_ok_and(|bytes| view::looks_like_transcript(&bytes)) {
+    if !start.is_ok_and(|bytes| views::looks_like_transcript(&bytes)) {
         return Ok(None);
     }
     let text = files::read_text(&path, limits::TRANSCRIPT_BYTES)?;

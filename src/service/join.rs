@@ -8,7 +8,8 @@ use super::{Debate, Service, slug_of};
 use crate::error::{Code, Error, Failure, Hint, Notice, Result};
 use crate::identity::Signer;
 use crate::protocol::{Block, Format, Header, Kind, Mode, Rule, text};
-use crate::store::view;
+use crate::store::replicator::delivery;
+use crate::store::{views, write};
 use crate::system;
 
 #[derive(Debug, Clone, Default)]
@@ -119,7 +120,7 @@ impl Service {
         let fetched_at = unreached.is_none().then(Instant::now);
         let known = self.find(&slug)?;
         let is_pending = known.as_ref().is_none_or(Debate::is_undelivered);
-        let begin = || self.store.begin_delivery(&slug).map(|delivery| delivery.fetched(fetched_at));
+        let begin = || delivery::begin(&self.store, &slug).map(|delivery| delivery.fetched(fetched_at));
         let (mut founded, mut undelivered) = (None, None);
         if known.is_none() {
             let delivery = begin()?;
@@ -165,18 +166,18 @@ impl Service {
 
     /// Writes a first commit and returns the debate's id, or `None` if another process got there first.
     pub(super) fn found(&self, mut header: Header, blocks: &[Block]) -> Result<Option<String>> {
-        let path = self.store.view_path(&header.slug);
-        if std::fs::read(&path).is_ok_and(|bytes| !view::looks_like_transcript(&bytes)) {
-            return Err(view::in_the_way(&path));
+        let path = self.store.views.path(&header.slug);
+        if std::fs::read(&path).is_ok_and(|bytes| !views::looks_like_transcript(&bytes)) {
+            return Err(views::in_the_way(&path));
         }
         header.id = system::random_hex(16);
         let signer = self.store.keys.current(header.founder())?;
         self.pin_keys(&mut header, &signer)?;
-        let lock = self.store.lock(&header.slug)?;
-        if self.store.tip(&header.slug)?.is_some() {
+        let lock = self.store.locks.debate(&header.slug)?;
+        if self.store.repo.tip(&header.slug)?.is_some() {
             return Ok(None);
         }
-        self.store.create(&lock, &header, blocks, &signer).map_err(|error| match error.code {
+        write::create(&self.store, &lock, &header, blocks, &signer).map_err(|error| match error.code {
             Code::Rule(Rule::Header | Rule::Limit) if header.importer.is_none() => {
                 error.flag_hint("`debate init --help` shows what a debate needs")
             }

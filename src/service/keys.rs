@@ -4,10 +4,12 @@ use std::path::Path;
 
 use super::Service;
 use super::speak::{Move, Written};
+use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::identity::Signer;
 use crate::protocol::{Kind, PublicKey};
-use crate::store::{Config, git};
+use crate::store::repo::git;
+use crate::store::write;
 use crate::system::{files, process};
 
 /// Makes a person's own key the one for `name`. A forge needs the commit's email to be the account's.
@@ -109,7 +111,7 @@ impl Service {
             return Err(Error::refused(Code::Key, format!("{name} has no key in {} yet", debate.slug()))
                 .hint("its first block binds its current key"));
         };
-        self.store.signer(&local.head, name)?;
+        write::signer(&self.store, &local.head, name)?;
         let mut new = self.store.keys.current(name)?.public;
         if new == binding.key {
             new = self.store.keys.renew(name)?.public;

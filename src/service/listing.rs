@@ -6,8 +6,9 @@ use super::Service;
 use super::import::read_unsigned;
 use crate::error::{Error, Result};
 use crate::protocol::{Mode, Record, Status};
-use crate::store::index::Row;
-use crate::store::view::Stamp;
+use crate::store::index::{self, Row};
+use crate::store::replicator::fetch;
+use crate::store::views::Stamp;
 
 #[derive(Debug, Default, Clone)]
 pub struct Filter {
@@ -42,16 +43,16 @@ impl Service {
     }
 
     pub(super) fn fetch_all(&self, with_archive: bool) {
-        match if self.offline { Ok(Vec::new()) } else { self.store.pull_all(with_archive) } {
+        match if self.offline { Ok(Vec::new()) } else { fetch::pull_all(&self.store, with_archive) } {
             Ok(problems) => problems.iter().for_each(|problem| self.store.notice(problem)),
             Err(error) => self.store.notice(format!("answering from the local copy: {error}")),
         }
     }
 
     pub(super) fn rows(&self, archived: bool) -> Result<(Vec<Row>, Vec<Error>)> {
-        let mut listing = self.store.rows(archived)?;
+        let mut listing = index::rows(&self.store, archived)?;
         for file in listing.other_files.into_iter().filter(|_| !archived) {
-            let has_branch = |slug: &str| self.store.tip(slug).is_ok_and(|tip| tip.is_some());
+            let has_branch = |slug: &str| self.store.repo.tip(slug).is_ok_and(|tip| tip.is_some());
             if has_branch(file.trim_end_matches(".md")) {
                 continue;
             }
@@ -71,7 +72,7 @@ impl Service {
     }
 
     pub fn path_of(&self, row: &Row) -> PathBuf {
-        row.file.as_ref().map_or_else(|| self.store.view_path(&row.slug), |file| self.store.dir().join(file))
+        row.file.as_ref().map_or_else(|| self.store.views.path(&row.slug), |file| self.store.dir().join(file))
     }
 
     /// The `most` debates that were active last.

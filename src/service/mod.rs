@@ -26,10 +26,12 @@ pub mod wait;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::config::Config;
 use crate::error::{Code, Error, Failure, Hint, Notice, Result};
 use crate::protocol::violation::quoted;
 use crate::protocol::{Header, Record, Rule, Standing, State, names};
-use crate::store::{Config, Damage, Local, Store};
+use crate::store::replicator::fetch;
+use crate::store::{Damage, Local, Store};
 pub use topic::slug_of;
 
 pub struct Service {
@@ -147,7 +149,7 @@ impl Service {
     }
 
     fn fetch(&self, slug: &str) -> Result<()> {
-        if self.offline { Ok(()) } else { self.store.pull(slug) }
+        if self.offline { Ok(()) } else { fetch::pull(&self.store, slug) }
     }
 
     /// The debate as this machine has it now.
@@ -197,7 +199,7 @@ impl Service {
 
     pub fn record(&self, debate: &Debate) -> Result<Record> {
         match debate {
-            Debate::Signed(local) => self.store.record(&local.head),
+            Debate::Signed(local) => self.store.repo.record(&local.head),
             Debate::Unsigned { record, .. } => Ok(Record::clone(record)),
         }
     }
@@ -228,14 +230,14 @@ impl Service {
 
     pub fn transcript(&self, debate: &Debate) -> Result<String> {
         match debate {
-            Debate::Signed(local) => self.store.transcript(&local.head),
+            Debate::Signed(local) => self.store.repo.transcript(&local.head),
             Debate::Unsigned { record, .. } => Ok(record.transcript.clone()),
         }
     }
 
     pub fn path(&self, debate: &Debate) -> Result<PathBuf> {
         match debate {
-            Debate::Signed(local) => self.store.current_view(&local.head),
+            Debate::Signed(local) => self.store.views.current_path(&local.head),
             Debate::Unsigned { path, .. } => Ok(path.clone()),
         }
     }

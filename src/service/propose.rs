@@ -8,8 +8,8 @@ use super::{Debate, Service};
 use crate::documents::record::v1 as decision_record;
 use crate::error::{Code, Error, Result};
 use crate::render::pull_request;
-use crate::store::DEFAULT_PREFIX;
-use crate::store::git::Repo;
+use crate::store::repo::git::Git;
+use crate::store::repo::refs::DEFAULT_PREFIX;
 use crate::system::process::Child;
 
 const DIRECTORY: [&str; 2] = ["docs", "decisions"];
@@ -40,7 +40,7 @@ impl Service {
             )
             .hint(format!("`debate log {slug}` shows where it stands")));
         }
-        if self.store.remote.is_some() && self.store.sharing(slug).is_none() || debate.is_undelivered() {
+        if self.store.remote.is_some() && self.store.sharing.get(slug).is_none() || debate.is_undelivered() {
             self.store.notice(format!(
                 "others can verify the record only once the remote has the debate: `debate sync {slug}`"
             ));
@@ -48,7 +48,7 @@ impl Service {
         let prefix = self.store.remote.as_ref().map_or(DEFAULT_PREFIX, |remote| &remote.prefix);
         let text = decision_record::render(&record, &format!("{prefix}{slug}"));
 
-        let repo = Repo::open(directory).map_err(|error| error.hint("run `debate propose` inside the project"))?;
+        let repo = Git::open(directory).map_err(|error| error.hint("run `debate propose` inside the project"))?;
         let (base, base_commit) = find_base(&repo, base)?;
         let branch = format!("decision/{slug}");
         let reference = format!("refs/heads/{branch}");
@@ -86,7 +86,7 @@ impl Service {
 }
 
 /// The base's name on the forge, and its commit. What the origin has is preferred, so unpushed work stays out.
-fn find_base(repo: &Repo, stated: Option<&str>) -> Result<(String, String)> {
+fn find_base(repo: &Git, stated: Option<&str>) -> Result<(String, String)> {
     let short_name = |reference| repo.text(&["symbolic-ref", "--quiet", "--short", reference]).ok();
     let names: Vec<String> = match stated {
         Some(base) => vec![base.to_owned()],
@@ -111,7 +111,7 @@ fn find_base(repo: &Repo, stated: Option<&str>) -> Result<(String, String)> {
 }
 
 /// The newest copy of the decision's branch, unless that has been merged.
-fn find_parent(repo: &Repo, branch: &str, local: Option<String>, base: String) -> String {
+fn find_parent(repo: &Git, branch: &str, local: Option<String>, base: String) -> String {
     let contains = |later: &str, earlier: &str| repo.text(&["merge-base", "--is-ancestor", earlier, later]).is_ok();
     let pushed = repo.reference(&format!("refs/remotes/origin/{branch}"));
     let newest = pushed.filter(|pushed| local.as_ref().is_none_or(|local| contains(pushed, local))).or(local);
@@ -119,7 +119,7 @@ fn find_parent(repo: &Repo, branch: &str, local: Option<String>, base: String) -
 }
 
 /// A revision keeps the file of the first proposal, whatever today's date.
-fn existing_record(repo: &Repo, commit: &str, slug: &str) -> Option<String> {
+fn existing_record(repo: &Git, commit: &str, slug: &str) -> Option<String> {
     let names = repo
         .text(&["ls-tree", "--full-tree", "--name-only", "-z", &format!("{commit}:{}", DIRECTORY.join("/"))])
         .ok()?;
@@ -131,7 +131,7 @@ fn existing_record(repo: &Repo, commit: &str, slug: &str) -> Option<String> {
 }
 
 /// The tree that is `tree` with `blob` at `path`.
-fn with_file(repo: &Repo, tree: Option<&str>, path: &[&str], blob: &str) -> Result<String> {
+fn with_file(repo: &Git, tree: Option<&str>, path: &[&str], blob: &str) -> Result<String> {
     let listing =
         tree.map(|tree| repo.run(&["ls-tree", "--full-tree", "-z", tree], b"")).transpose()?.unwrap_or_default().stdout;
     let ending = format!("\t{}\0", path[0]);
@@ -157,7 +157,7 @@ fn with_file(repo: &Repo, tree: Option<&str>, path: &[&str], blob: &str) -> Resu
 }
 
 /// By the user, signed if they sign their commits; by the tool if git does not know who they are.
-fn commit_tree(repo: &Repo, tree: &str, parent: &str, message: &str) -> Result<String> {
+fn commit_tree(repo: &Git, tree: &str, parent: &str, message: &str) -> Result<String> {
     let mut git = repo.command();
     if repo.text(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
         git.args(["-c", "user.name=debate", "-c", "user.email=debate@debate.invalid"]);
@@ -165,7 +165,7 @@ fn commit_tree(repo: &Repo, tree: &str, parent: &str, message: &str) -> Result<S
     let signs = repo.text(&["config", "--type=bool", "commit.gpgsign"]).is_ok_and(|value| value == "true")
         && repo.config("user.signingkey").is_some();
     git.args(["commit-tree", tree, "-p", parent]).args(signs.then_some("-S"));
-    let child = Child::start(&mut git, message.into(), false).map_err(crate::store::git::not_started)?;
+    let child = Child::start(&mut git, message.into(), false).map_err(crate::store::repo::git::not_started)?;
     let output = child.finish(std::time::Duration::from_secs(120));
     match output.succeeded() {
         true => Ok(output.stdout_text()),

@@ -12,9 +12,9 @@ use crate::formats::front_matter::FrontMatter;
 use crate::identity::TrustList;
 use crate::protocol::violation::quoted;
 use crate::protocol::{Kind, Record, limits, names};
-use crate::store::git::Repo;
-use crate::store::objects::{Objects, short};
-use crate::store::verify;
+use crate::store::repo::git::Git;
+use crate::store::repo::objects::{Objects, short};
+use crate::store::repo::verify;
 use crate::system::files;
 
 #[derive(Debug, Serialize)]
@@ -71,7 +71,7 @@ impl Service {
             match in_store.filter(|debate| matches!(debate, Debate::Signed(_)) && debate.header().id == claim.id) {
                 Some(debate) => {
                     debate.require_undamaged()?;
-                    judge(&self.store.objects()?, &claim, &Vec::from_iter(self.store.tip(claim.slug)?), trust)
+                    judge(&self.store.repo.objects()?, &claim, &Vec::from_iter(self.store.repo.tip(claim.slug)?), trust)
                 }
                 None => {
                     let beside = std::path::absolute(file)
@@ -80,7 +80,7 @@ impl Service {
                         .unwrap_or_default();
                     let directory = repo.unwrap_or(&beside);
                     let project = repo
-                        .map_or_else(|| Repo::around(directory), Repo::open)
+                        .map_or_else(|| Git::around(directory), Git::open)
                         .map_err(|_| missing_branch(claim.slug, directory))?;
                     let tips: Vec<String> = debate_refs(&project, prefix)?
                         .into_iter()

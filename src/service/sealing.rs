@@ -6,7 +6,8 @@ use crate::error::{Notice, Result};
 use crate::protocol::state::Seal;
 use crate::protocol::{Block, Entry, Header, Kind, Phase, block};
 use crate::store::drafts::HeldOpening;
-use crate::store::{DebateLock, Head};
+use crate::store::replicator::delivery;
+use crate::store::{DebateLock, Head, write};
 use crate::system;
 
 /// The seal that stands in for `post`, and what must be kept to reveal it.
@@ -20,7 +21,7 @@ pub fn seal(header: &Header, post: &Block) -> (Block, HeldOpening) {
 impl Service {
     fn held_for(&self, head: &Head, seat: usize) -> Option<HeldOpening> {
         let Seal::Made(seal) = &head.state.seats[seat].seal else { return None };
-        self.store.held_opening(seal).filter(|_| !head.state.has_ended())
+        self.store.drafts.held_opening(seal).filter(|_| !head.state.has_ended())
     }
 
     /// The number of the seal, if `spoken` repeats an opening that is sealed and not yet revealed.
@@ -33,7 +34,7 @@ impl Service {
 
     fn seal_of(&self, head: &Head, name: &str) -> Result<Option<Entry>> {
         let is_its_seal = |entry: &Entry| entry.kind() == Kind::Seal && entry.author() == name;
-        Ok(self.store.record(head)?.entries.into_iter().rfind(is_its_seal))
+        Ok(self.store.repo.record(head)?.entries.into_iter().rfind(is_its_seal))
     }
 
     fn due_opening(&self, head: &Head) -> Option<(String, HeldOpening)> {
@@ -56,7 +57,7 @@ impl Service {
                 .for_each(|(attribute, value)| post.set(attribute, value));
             (post.body, post.acts) = (held.body, held.acts);
             self.count_opening(&head, &mut post)?;
-            head = self.store.append(lock, &head, &post, &self.store.signer(&head, &name)?)?;
+            head = write::append(&self.store, lock, &head, &post, &write::signer(&self.store, &head, &name)?)?;
         }
         Ok(head)
     }
@@ -70,8 +71,8 @@ impl Service {
         }
         let slug = debate.slug();
         let reveal = || {
-            let delivery = self.store.begin_delivery(slug)?;
-            let lock = self.store.lock(slug)?;
+            let delivery = delivery::begin(&self.store, slug)?;
+            let lock = self.store.locks.debate(slug)?;
             if let Some(local) = self.store.load_locked(slug, &lock)? {
                 self.reveal_due(&lock, local.head)?;
             }

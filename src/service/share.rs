@@ -6,13 +6,15 @@ use std::time::Instant;
 
 use super::listing::Filter;
 use super::{Debate, Service, slug_of};
+use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Failure, Result};
 use crate::protocol::Status;
-use crate::store::git::Repo;
-use crate::store::repair::Repaired;
+use crate::store::Store;
+use crate::store::replicator::repair::{self, Repaired};
+use crate::store::replicator::url::{self, Address};
+use crate::store::replicator::{archive, delivery, fetch, withdraw};
+use crate::store::repo::git::Git;
 use crate::store::settings::{self, Settings};
-use crate::store::url::{self, Address};
-use crate::store::{Config, Store};
 use crate::system::files;
 
 /// In the project's git directory, where no clone can put it: a `.debate/` that came with a checkout is not a store.
@@ -42,14 +44,14 @@ pub fn project_store(directory: &Path) -> Option<PathBuf> {
 
 /// Gives the project around `directory` a store of its own, with its `origin` as the remote.
 pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
-    let project = Repo::open(directory)
+    let project = Git::open(directory)
         .map_err(|error| error.hint("run `debate setup` inside a project, or set a remote with `debate remote URL`"))?;
     let common = project.path(&["--git-common-dir"])?;
     let beside_git = common.parent().filter(|_| common.ends_with(".git")).map(Path::to_owned);
     let root = beside_git.clone().map_or_else(|| project.path(&["--show-toplevel"]), Ok)?;
     let known = project_store(directory).filter(|_| common.join(SETUP_MARK).exists());
     let store_dir = known.unwrap_or_else(|| root.join(".debate"));
-    if store_dir.is_symlink() || !Repo::open(&root)?.text(&["ls-files", "--", ".debate"]).unwrap_or_default().is_empty()
+    if store_dir.is_symlink() || !Git::open(&root)?.text(&["ls-files", "--", ".debate"]).unwrap_or_default().is_empty()
     {
         return Err(Error::refused(
             Code::FileInTheWay,
@@ -62,7 +64,7 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
     files::replace(&common.join(SETUP_MARK), mark.as_bytes(), files::ORDINARY)?;
 
     let service = Service::open(Config { store_dir: store_dir.clone(), ..config.clone() }, true)?;
-    service.store.repository()?;
+    service.store.repo.open()?;
     copy_access_settings(&project, &service.store)?;
     let origin = project.config("remote.origin.url").filter(|_| service.store.remote.is_none());
     let settings = service.set_remote(origin.as_deref().map(|url| Some(absolute(url, &root))), None)?;
@@ -70,11 +72,11 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
 }
 
 /// How the project reaches its origin is often in its own config, which git would not read for the store.
-fn copy_access_settings(project: &Repo, store: &Store) -> Result<()> {
+fn copy_access_settings(project: &Git, store: &Store) -> Result<()> {
     let pattern = r"^(core\.sshcommand|credential\.|url\.|http\.(.*\.)?(proxy|ssl))";
     let listing = project.text(&["config", "--local", "--null", "--get-regexp", pattern]).unwrap_or_default();
     for (key, value) in listing.split('\0').filter_map(|entry| entry.split_once('\n')) {
-        Repo::of_store(&store.git_dir()).text(&["config", "--fixed-value", "--replace-all", key, value, value])?;
+        Git::of_store(&store.repo.git_dir()).text(&["config", "--fixed-value", "--replace-all", key, value, value])?;
     }
     Ok(())
 }
@@ -105,7 +107,7 @@ impl Service {
         let new = Settings { remote: url.unwrap_or(old.remote.clone()), prefix };
         if new != old {
             fs::create_dir_all(self.store.dir()).at(self.store.dir())?;
-            self.store.forget_remote()?;
+            self.store.sharing.forget_remote(&self.store.undelivered()?)?;
             new.write(self.store.dir())?;
         }
         Ok(new)
@@ -122,7 +124,7 @@ impl Service {
     pub fn sync(&self, topic: &str) -> Result<Debate> {
         self.require_online()?;
         let slug = slug_of(topic)?;
-        self.store.pull(&slug)?;
+        fetch::pull(&self.store, &slug)?;
         let fetched_at = Instant::now();
         let debate = self.find(&slug)?.map_or_else(|| self.read(topic), Ok)?;
         let slug = debate.slug();
@@ -135,7 +137,7 @@ impl Service {
         }
         debate.require_undamaged()?;
         if self.store.remote.is_some() {
-            self.store.share(self.store.begin_delivery(slug)?.fetched(Some(fetched_at)))?;
+            delivery::share(&self.store, delivery::begin(&self.store, slug)?.fetched(Some(fetched_at)))?;
         }
         Ok(self.reveal_and_deliver(self.local(slug)?))
     }
@@ -143,11 +145,11 @@ impl Service {
     /// Fetches everything, and delivers what is undelivered. `done` names what was delivered.
     pub fn sync_all(&self) -> Result<Batch> {
         self.require_online()?;
-        let mut batch = Batch { done: Vec::new(), problems: self.store.pull_all(false)? };
+        let mut batch = Batch { done: Vec::new(), problems: fetch::pull_all(&self.store, false)? };
         let (rows, problems) = self.rows(false)?;
         batch.problems.extend(problems);
         for slug in self.store.undelivered()? {
-            match self.store.begin_delivery(&slug).and_then(|delivery| self.store.deliver(delivery)) {
+            match delivery::begin(&self.store, &slug).and_then(|delivery| delivery::deliver(&self.store, delivery)) {
                 Ok(()) => batch.done.push(slug),
                 Err(error) if batch.problems.iter().any(|known| known.message == error.message) => {}
                 Err(error) => batch.problems.push(error),
@@ -161,13 +163,13 @@ impl Service {
 
     pub fn withdraw(&self, topic: &str) -> Result<usize> {
         self.require_online()?;
-        self.store.withdraw(self.find_or_fetch(topic)?.0.slug())
+        withdraw::withdraw(&self.store, self.find_or_fetch(topic)?.0.slug())
     }
 
     pub fn repair(&self, topic: &str) -> Result<Option<Repaired>> {
         self.require_online()?;
         let slug = slug_of(topic)?;
-        let repaired = self.store.repair(&slug)?;
+        let repaired = repair::repair(&self.store, &slug)?;
         self.local(&slug).map(|_| repaired)
     }
 
@@ -193,7 +195,8 @@ impl Service {
                 Err(error) => batch.problems.push(error),
             }
         }
-        let results = if dry_run { heads.iter().map(|_| Ok(())).collect() } else { self.store.archive(&heads)? };
+        let results =
+            if dry_run { heads.iter().map(|_| Ok(())).collect() } else { archive::archive(&self.store, &heads)? };
         for (head, result) in heads.into_iter().zip(results) {
             match result {
                 Ok(()) => batch.done.push(head.header.slug),
@@ -213,7 +216,7 @@ impl Service {
         }
         match debate {
             Debate::Signed(local) if local.head.state.has_ended() => {
-                Ok((!self.store.is_archived(&slug)?).then_some(local.head))
+                Ok((!self.store.repo.is_archived(&slug)?).then_some(local.head))
             }
             _ => Err(Error::refused(Code::NotEnded, format!("{slug} is not a signed debate that has ended"))
                 .hint(format!("`debate close {slug} NAME` ends it"))),

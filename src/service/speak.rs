@@ -5,8 +5,10 @@ use super::{Debate, Service, next_step, sealing};
 use crate::error::{Code, Error, Failure, Hint, Result, SeatStep};
 use crate::protocol::point::PointId;
 use crate::protocol::{Block, Entry, Header, Kind, Phase, PublicKey, Record, State, body, rules, secrets};
-use crate::store::drafts::{self, HeldOpening};
-use crate::store::{DebateLock, Delivery, Head, Local, verify};
+use crate::store::drafts::HeldOpening;
+use crate::store::replicator::delivery::{self, Delivery};
+use crate::store::repo::verify;
+use crate::store::{DebateLock, Head, Local, write};
 
 pub use crate::protocol::wording::BARE_ACCEPTANCE;
 pub use crate::service::spoken::BARE_APPROVAL;
@@ -55,14 +57,14 @@ impl Service {
     pub(super) fn keep_draft(&self, topic: &str, spoken: &Move, error: Error) -> Error {
         let Some(draft) = spoken.draft() else { return error };
         let label = spoken.draft_label(&super::slug_of(topic).unwrap_or_default());
-        drafts::keep(self.store.dir(), &label, draft.as_bytes(), error)
+        self.store.drafts.keep(&label, draft.as_bytes(), error)
     }
 
     fn try_to_speak(&self, topic: &str, spoken: &Move) -> Result<Written> {
         check_body(&spoken.body, spoken.force)?;
         let (debate, mut fetched) = self.find_or_fetch(topic)?;
         let slug = debate.slug();
-        let delivery = self.store.begin_delivery(slug)?;
+        let delivery = delivery::begin(&self.store, slug)?;
         if let Debate::Unsigned { record, .. } = &debate {
             debate.require_member(&spoken.name)?;
             // A refused write must leave the file alone, so it is judged before the import.
@@ -99,7 +101,7 @@ impl Service {
     }
 
     fn attempt(&self, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<Attempt> {
-        let lock = self.store.lock(slug)?;
+        let lock = self.store.locks.debate(slug)?;
         let local = Box::new(self.store.load_locked(slug, &lock)?.ok_or_else(|| self.not_found(slug))?);
         let (head, debate) = (local.head.clone(), Debate::Signed(local.clone()));
         debate.require_member(&spoken.name)?;
@@ -123,13 +125,13 @@ impl Service {
     /// What signing `spoken` after `head` would do, or why it would be refused.
     pub fn rehearse(&self, head: &Head, spoken: &Move) -> Result<Fitted> {
         let fitted = self.fit(head, spoken)?;
-        judge_as_sent(head, spoken, fitted.block.clone(), &self.store.signer(head, &spoken.name)?.public)?;
+        judge_as_sent(head, spoken, fitted.block.clone(), &write::signer(&self.store, head, &spoken.name)?.public)?;
         Ok(fitted)
     }
 
     fn write_move(&self, lock: &DebateLock, head: &Head, spoken: &Move, is_overtaken: bool) -> Result<(Head, Block)> {
         let (header, state, slug) = (&head.header, &head.state, head.slug());
-        let signer = self.store.signer(head, &spoken.name)?;
+        let signer = write::signer(&self.store, head, &spoken.name)?;
         let fitted = self.fit(head, spoken);
         let block = match &fitted {
             Ok(fitted) => fitted.block.clone(),
@@ -155,9 +157,9 @@ impl Service {
             ));
         }
         if let Some(opening) = opening {
-            self.store.hold_opening(&block.body, &opening)?;
+            self.store.drafts.hold_opening(&block.body, &opening)?;
         }
-        Ok((self.store.append(lock, head, &block, &signer)?, block))
+        Ok((write::append(&self.store, lock, head, &block, &signer)?, block))
     }
 
     /// `spoken`, with the number of the last block in the commit that its author was shown.
@@ -165,7 +167,7 @@ impl Service {
         let Some(shown) = spoken.shown.as_deref().filter(|_| head.state.typed.is_some()) else {
             return Ok(spoken.clone());
         };
-        match verify::walk(&self.store.objects()?, &head.commit, Some(shown)) {
+        match verify::walk(&self.store.repo.objects()?, &head.commit, Some(shown)) {
             Ok((later, true)) => {
                 let seen = head.state.blocks.saturating_sub(later.len() as u32);
                 Ok(Move { seen: Some(spoken.seen.map_or(seen, |said| said.min(seen))), ..spoken.clone() })
@@ -180,10 +182,10 @@ impl Service {
         let undelivered = self.deliver(delivery.of(&block)).err();
         let mut written =
             Written { slug: slug.to_owned(), n, block, commit: Some(head.commit.clone()), retry: false, undelivered };
-        if self.store.remote.is_some() && self.store.tip(slug)?.as_ref() != Some(&head.commit) {
+        if self.store.remote.is_some() && self.store.repo.tip(slug)?.as_ref() != Some(&head.commit) {
             written = Written {
                 undelivered: written.undelivered,
-                ..self.landed(&self.store.record(head)?, n, before.delivered())?
+                ..self.landed(&self.store.repo.record(head)?, n, before.delivered())?
             };
         }
         if head.header.sealed && written.undelivered.is_none() {
@@ -194,7 +196,11 @@ impl Service {
 
     fn confirm_retry(&self, delivery: Delivery, seen: &Local, n: u32) -> Result<Written> {
         let undelivered = seen.sharing.as_ref().and_then(|_| self.deliver(delivery).err());
-        Ok(Written { retry: true, undelivered, ..self.landed(&self.store.record(&seen.head)?, n, seen.delivered())? })
+        Ok(Written {
+            retry: true,
+            undelivered,
+            ..self.landed(&self.store.repo.record(&seen.head)?, n, seen.delivered())?
+        })
     }
 
     /// Where block `n` of `before` is now. If it was moved, it is somewhere after the `shared` commit.
@@ -225,7 +231,7 @@ impl Service {
             Some(_) if self.offline => {
                 Err(Error::new(Failure::Remote, Code::Offline, "nothing was pushed, because of --offline"))
             }
-            Some(_) => self.store.deliver(delivery),
+            Some(_) => delivery::deliver(&self.store, delivery),
         };
         delivered.map_err(|error| not_delivered(&slug, error))
     }

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use super::{Debate, Service, slug_of};
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Standing;
-use crate::store::watch::{Wake, Watch};
+use crate::store::replicator::cancel::Wake;
+use crate::store::replicator::watch::Watch;
+use crate::store::replicator::{delivery, fetch};
 
 /// Even a wait that is out of time gives its one look at the remote this long.
 const LEAST_FETCH_TIME: Duration = Duration::from_secs(2);
@@ -124,12 +126,12 @@ impl Service {
     fn look(&self, slug: &str, deadline: Option<Instant>, was_out: bool) -> Result<Option<Error>> {
         let Some(remote) = &self.store.remote else { return Ok(None) };
         remote.patience.set(self.patience_until(deadline));
-        let result = self.store.pull(slug).and_then(|()| {
+        let result = fetch::pull(&self.store, slug).and_then(|()| {
             let fetched_at = Some(Instant::now());
             // A push that another process has begun is left to it.
             match self.find(slug)?.map(|debate| self.settled(debate, remote.patience.get())).transpose()? {
                 Some(debate) if debate.is_undelivered() && debate.damage().is_none() => {
-                    self.store.deliver_once(&mut self.store.begin_delivery(slug)?.fetched(fetched_at))
+                    delivery::deliver_once(&self.store, &mut delivery::begin(&self.store, slug)?.fetched(fetched_at))
                 }
                 _ => Ok(()),
             }
@@ -158,7 +160,7 @@ impl Service {
         let (mut wake, mut was_out) = (Wake::Remote, false);
         loop {
             if wake == Wake::Remote && self.is_online() {
-                let fetched = self.store.pull_all(false);
+                let fetched = fetch::pull_all(&self.store, false);
                 if let (Err(error), false) = (&fetched, was_out) {
                     self.store.notice(format!("going by the local copy for now: {error}"));
                 }

@@ -6,35 +6,9 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::Store;
 use crate::error::{Error, Hint, Result};
-use crate::protocol::{Block, Format};
+use crate::protocol::{Block, Format, transcript};
 use crate::system::files;
-
-/// Saves a refused body, and adds to `error` where it is.
-pub fn keep(store_dir: &Path, label: &str, text: &[u8], error: Error) -> Error {
-    if text.trim_ascii().is_empty() {
-        return error;
-    }
-    match save(store_dir, label, text) {
-        Some(path) => error.hint(Hint::Draft(path)),
-        None => error.hint("your text could not be kept as a draft, so keep your own copy"),
-    }
-}
-
-/// The same text always gets the same file. A store that cannot be written falls back on the temporary directory.
-pub fn save(store_dir: &Path, label: &str, text: &[u8]) -> Option<PathBuf> {
-    let safe = |c: char| if c.is_alphanumeric() || c == '.' { c } else { '-' };
-    let label: String = label.chars().map(safe).collect();
-    let name = format!("{}-{}", &label[..label.floor_char_boundary(160)], hex::encode(&Sha256::digest(text)[..4]));
-    let ending = if text.trim_ascii_start().starts_with(b"{") { ".json" } else { ".md" };
-    let path = store_dir.join("drafts").join(format!("{name}{ending}"));
-    files::replace_durably(&path, text, files::PRIVATE).map(|()| path).ok().or_else(|| {
-        let mut file = tempfile::Builder::new().prefix(&format!("debate-{name}-")).suffix(ending).tempfile().ok()?;
-        file.write_all(text).ok()?;
-        Some(file.keep().ok()?.1)
-    })
-}
 
 pub struct HeldOpening {
     pub salt: String,
@@ -49,7 +23,45 @@ impl HeldOpening {
     }
 }
 
-impl Store {
+pub struct Drafts {
+    store_dir: PathBuf,
+}
+
+impl Drafts {
+    pub fn in_store(store_dir: &Path) -> Self {
+        Self { store_dir: store_dir.to_owned() }
+    }
+
+    pub fn dir(&self) -> PathBuf {
+        self.store_dir.join("drafts")
+    }
+
+    /// Saves a refused body, and adds to `error` where it is.
+    pub fn keep(&self, label: &str, text: &[u8], error: Error) -> Error {
+        if text.trim_ascii().is_empty() {
+            return error;
+        }
+        match self.save(label, text) {
+            Some(path) => error.hint(Hint::Draft(path)),
+            None => error.hint("your text could not be kept as a draft, so keep your own copy"),
+        }
+    }
+
+    /// The same text always gets the same file. A store that cannot be written falls back on the temporary directory.
+    pub fn save(&self, label: &str, text: &[u8]) -> Option<PathBuf> {
+        let safe = |c: char| if c.is_alphanumeric() || c == '.' { c } else { '-' };
+        let label: String = label.chars().map(safe).collect();
+        let name = format!("{}-{}", &label[..label.floor_char_boundary(160)], hex::encode(&Sha256::digest(text)[..4]));
+        let ending = if text.trim_ascii_start().starts_with(b"{") { ".json" } else { ".md" };
+        let path = self.dir().join(format!("{name}{ending}"));
+        files::replace_durably(&path, text, files::PRIVATE).map(|()| path).ok().or_else(|| {
+            let mut file =
+                tempfile::Builder::new().prefix(&format!("debate-{name}-")).suffix(ending).tempfile().ok()?;
+            file.write_all(text).ok()?;
+            Some(file.keep().ok()?.1)
+        })
+    }
+
     /// The opening must be safe on disk before its seal is written.
     pub fn hold_opening(&self, seal: &str, opening: &HeldOpening) -> Result<()> {
         files::replace_durably(
@@ -65,6 +77,6 @@ impl Store {
     }
 
     fn held_path(&self, seal: &str) -> PathBuf {
-        self.dir().join("sealed").join(seal)
+        self.store_dir.join("sealed").join(seal)
     }
 }

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::view::Stamp;
-use super::{Store, cache};
+use super::Store;
+use super::repo::cache;
+use super::views::Stamp;
 use crate::error::{Error, Result};
 use crate::protocol::{Entry, Header, Mode, Outcome, Record, State, Status, markdown, text};
 use crate::system::files;
@@ -113,50 +114,48 @@ pub struct Listing {
     pub other_files: Vec<String>,
 }
 
-impl Store {
-    pub fn rows(&self, archived: bool) -> Result<Listing> {
-        let path = self.dir().join("cache").join(if archived { ".archive-index" } else { ".index" });
-        let trust = format!("{:?}", self.trust.entries);
-        let index = cache::read(&path).filter(|index: &Index| index.trust == trust).unwrap_or_default();
-        let mut known: HashMap<String, Row> = index.rows.into_iter().map(|row| (row.slug.clone(), row)).collect();
-        let mut files: HashSet<String> =
-            files::names_in(self.dir())?.into_iter().filter(|name| name.ends_with(".md")).collect();
-        let (mut rows, mut problems, mut changed) = (Vec::new(), Vec::new(), false);
-        for (slug, tip) in if archived { self.archived()? } else { self.branches()? } {
-            let has_view = files.remove(&format!("{slug}.md"));
-            match known.remove(&slug).filter(|row| has_view && row.commit.as_ref() == Some(&tip)) {
-                Some(row) => rows.push(row),
-                None => {
-                    changed = true;
-                    self.fresh_row(&slug, &mut rows, &mut problems);
-                }
+pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
+    let path = store.dir().join("cache").join(if archived { ".archive-index" } else { ".index" });
+    let trust = format!("{:?}", store.trust.entries);
+    let index = cache::read(&path).filter(|index: &Index| index.trust == trust).unwrap_or_default();
+    let mut known: HashMap<String, Row> = index.rows.into_iter().map(|row| (row.slug.clone(), row)).collect();
+    let mut files: HashSet<String> =
+        files::names_in(store.dir())?.into_iter().filter(|name| name.ends_with(".md")).collect();
+    let (mut rows, mut problems, mut changed) = (Vec::new(), Vec::new(), false);
+    for (slug, tip) in if archived { store.repo.archived()? } else { store.repo.branches()? } {
+        let has_view = files.remove(&format!("{slug}.md"));
+        match known.remove(&slug).filter(|row| has_view && row.commit.as_ref() == Some(&tip)) {
+            Some(row) => rows.push(row),
+            None => {
+                changed = true;
+                fresh_row(store, &slug, &mut rows, &mut problems);
             }
         }
-        let index = Index { trust, rows };
-        if changed || !known.is_empty() {
-            cache::write(&path, &index);
-        }
-        Ok(Listing { rows: index.rows, problems, other_files: files.into_iter().collect() })
     }
+    let index = Index { trust, rows };
+    if changed || !known.is_empty() {
+        cache::write(&path, &index);
+    }
+    Ok(Listing { rows: index.rows, problems, other_files: files.into_iter().collect() })
+}
 
-    fn fresh_row(&self, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<Error>) {
-        match self.load(slug) {
-            Ok(None) => {}
-            Ok(Some(local)) => {
-                let head = &local.head;
-                // A commit's time is in whole seconds and only its signer's claim, so the arrival here bounds it.
-                let claimed = head.time.saturating_mul(1_000_000).saturating_add(999_999);
-                let arrived =
-                    Stamp::of(&self.view_path(slug)).map_or(i64::MAX, |stamp| (stamp.modified_ns / 1000) as i64);
-                let row = Row::new(&head.header, &head.state, Some(&head.commit), claimed.min(arrived));
-                // The pages are one read, and the record is one for each commit.
-                let has_details = head.state.question.is_some()
-                    || self.transcript(head).is_ok_and(|text| text.contains(" stand-in="));
-                let record = has_details.then(|| self.record(head).ok()).flatten();
-                rows.push(record.iter().fold(row, Row::with_details_of));
-                problems.extend(local.stop.map(|damage| damage.to_error(slug)));
-            }
-            Err(error) => problems.push(error),
+fn fresh_row(store: &Store, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<Error>) {
+    match store.load(slug) {
+        Ok(None) => {}
+        Ok(Some(local)) => {
+            let head = &local.head;
+            // A commit's time is in whole seconds and only its signer's claim, so the arrival here bounds it.
+            let claimed = head.time.saturating_mul(1_000_000).saturating_add(999_999);
+            let arrived =
+                Stamp::of(&store.views.path(slug)).map_or(i64::MAX, |stamp| (stamp.modified_ns / 1000) as i64);
+            let row = Row::new(&head.header, &head.state, Some(&head.commit), claimed.min(arrived));
+            // The pages are one read, and the record is one for each commit.
+            let has_details = head.state.question.is_some()
+                || store.repo.transcript(head).is_ok_and(|text| text.contains(" stand-in="));
+            let record = has_details.then(|| store.repo.record(head).ok()).flatten();
+            rows.push(record.iter().fold(row, Row::with_details_of));
+            problems.extend(local.stop.map(|damage| damage.to_error(slug)));
         }
+        Err(error) => problems.push(error),
     }
 }

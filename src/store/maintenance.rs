@@ -5,55 +5,53 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::Store;
-use super::git::Repo;
+use super::repo::git::Git;
 use crate::error::Result;
 use crate::system::files::{self, Access};
 use crate::system::platform;
 
-/// The hidden subcommand that runs [`Store::pack`].
+/// The hidden subcommand that runs [`pack`].
 pub const SUBCOMMAND: &str = "pack";
 /// Loose objects spread evenly over 256 directories, so this many in one means about 3,000 in all.
 const CROWDED_DIRECTORY: usize = 12;
 const CROWDED_PACKS: usize = 50;
 
-impl Store {
-    /// Looks on one commit in sixteen.
-    pub(super) fn pack_now_and_then(&self, commit: &str) {
-        if commit.starts_with('0') {
-            self.pack_if_crowded();
-        }
+/// Looks on one commit in sixteen.
+pub(super) fn pack_now_and_then(store: &Store, commit: &str) {
+    if commit.starts_with('0') {
+        pack_if_crowded(store);
     }
+}
 
-    pub(super) fn pack_if_crowded(&self) {
-        let count = |directory: &str| {
-            files::names_in(&self.git_dir().join("objects").join(directory)).map_or(0, |names| names.len())
-        };
-        if count("17") + count("c4") >= 2 * CROWDED_DIRECTORY || count("pack") >= 3 * CROWDED_PACKS {
-            // Packing only saves space and time, and the next crowded look tries again.
-            let _ = start_packer(self.dir());
-        }
+pub(super) fn pack_if_crowded(store: &Store) {
+    let count = |directory: &str| {
+        files::names_in(&store.repo.git_dir().join("objects").join(directory)).map_or(0, |names| names.len())
+    };
+    if count("17") + count("c4") >= 2 * CROWDED_DIRECTORY || count("pack") >= 3 * CROWDED_PACKS {
+        // Packing only saves space and time, and the next crowded look tries again.
+        let _ = start_packer(store.dir());
     }
+}
 
-    /// Returns false if another process is packing already.
-    pub fn pack(&self) -> Result<bool> {
-        let Some(_packing) = self.named_lock("pack", Access::Exclusive, Duration::ZERO)? else { return Ok(false) };
-        self.repository()?;
-        let git = |args: &[&str]| Repo::of_store(&self.git_dir()).text(args);
-        // Writers and fetches clear ref locks that they take for dead, so they must be out while refs are packed.
-        let patience = Duration::from_secs(10);
-        if let Some(_fetches) = self.named_lock("fetch", Access::Exclusive, patience)?
-            && let Some(_writers) = self.named_lock("refs", Access::Exclusive, patience)?
-        {
-            self.clear_ref_lock("packed-refs")?;
-            files::remove(&self.git_dir().join("packed-refs.new"))?;
-            git(&["pack-refs", "--all"])?;
-        }
-        let repack = ["repack", "-d", "-q", "-n", "--depth=10", "--threads=1", "--no-write-bitmap-index"];
-        // The first pass goes by history, so it knows which blobs are versions of one page. The second keeps packs few.
-        git(&repack)?;
-        git(&[&repack[..], &["--geometric=2"]].concat())?;
-        Ok(true)
+/// Returns false if another process is packing already.
+pub fn pack(store: &Store) -> Result<bool> {
+    let Some(_packing) = store.locks.named("pack", Access::Exclusive, Duration::ZERO)? else { return Ok(false) };
+    store.repo.open()?;
+    let git = |args: &[&str]| Git::of_store(&store.repo.git_dir()).text(args);
+    // Writers and fetches clear ref locks that they take for dead, so they must be out while refs are packed.
+    let patience = Duration::from_secs(10);
+    if let Some(_fetches) = store.locks.named("fetch", Access::Exclusive, patience)?
+        && let Some(_writers) = store.locks.named("refs", Access::Exclusive, patience)?
+    {
+        store.repo.clear_ref_lock("packed-refs")?;
+        files::remove(&store.repo.git_dir().join("packed-refs.new"))?;
+        git(&["pack-refs", "--all"])?;
     }
+    let repack = ["repack", "-d", "-q", "-n", "--depth=10", "--threads=1", "--no-write-bitmap-index"];
+    // The first pass goes by history, so it knows which blobs are versions of one page. The second keeps packs few.
+    git(&repack)?;
+    git(&[&repack[..], &["--geometric=2"]].concat())?;
+    Ok(true)
 }
 
 fn start_packer(store_dir: &Path) -> std::io::Result<()> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::DEFAULT_PREFIX;
+use super::repo::refs::DEFAULT_PREFIX;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::system::files;
 
@@ -38,7 +38,7 @@ impl Settings {
 
     /// Private, since the URL may hold a password.
     pub fn write(&self, store_dir: &Path) -> Result<()> {
-        files::replace_durably(&Self::path(store_dir), &super::cache::json(self), files::PRIVATE)
+        files::replace_durably(&Self::path(store_dir), &crate::store::repo::cache::json(self), files::PRIVATE)
     }
 }
 

@@ -1,22 +1,14 @@
-//! Following the remote: what this store knows of it, and fetching and verifying what is new.
+//! What this store knows of each debate on its remote.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::objects::short;
-use super::remote::{Fetched, Remote, Scope};
-use super::{Damage, DebateLock, Local, Store, cache, verify};
-use crate::error::{Code, Error, Failure, Result};
-use crate::protocol::{Block, Rule, names};
-use crate::system::files::{self, Access, Lock};
-
-/// Fetched commits land here, and count only once they are verified.
-const INCOMING: &str = "refs/incoming/";
-const INCOMING_ARCHIVE: &str = "refs/incoming-archive/";
+use super::repo::cache;
+use super::repo::verify::Damage;
+use crate::error::Result;
+use crate::system::files;
 
 /// What this store knows of a debate on the remote. A debate with no such record has never been shared.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,254 +23,51 @@ pub struct Sharing {
     pub may_join: bool,
 }
 
-/// What a fetch found under a debate's name.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Found {
-    Branch(String),
-    Archived(String),
-    Nothing,
-    Oversized,
+pub struct SharingFiles {
+    dir: PathBuf,
+    has_remote: bool,
 }
 
-impl Store {
-    fn sharing_dir(&self) -> PathBuf {
-        self.dir().join("sharing")
+impl SharingFiles {
+    pub fn in_store(store_dir: &Path, has_remote: bool) -> Self {
+        Self { dir: store_dir.join("sharing"), has_remote }
     }
 
-    pub fn sharing(&self, slug: &str) -> Option<Sharing> {
-        self.remote.as_ref()?;
-        // A record that a power cut left empty still says that the debate is shared.
-        fs::read(self.sharing_dir().join(slug)).ok().map(|bytes| serde_json::from_slice(&bytes).unwrap_or_default())
+    pub fn slugs(&self) -> Result<Vec<String>> {
+        files::names_in(&self.dir)
     }
 
-    pub(super) fn set_sharing(&self, slug: &str, sharing: &Sharing) -> Result<()> {
-        files::replace(&self.sharing_dir().join(slug), &cache::json(sharing), files::ORDINARY)
+    pub fn get(&self, slug: &str) -> Option<Sharing> {
+        if !self.has_remote {
+            return None;
+        }
+        let bytes = fs::read(self.dir.join(slug)).ok()?;
+        // A file that a power cut left empty still says that the debate is shared.
+        Some(serde_json::from_slice(&bytes).unwrap_or_default())
+    }
+
+    pub fn set(&self, slug: &str, sharing: &Sharing) -> Result<()> {
+        files::replace(&self.dir.join(slug), &cache::json(sharing), files::ORDINARY)
     }
 
     /// Called before a branch moves, so that no crash leaves a block that `sync` would not deliver.
-    pub(super) fn mark_for_delivery(&self, slug: &str, is_new: bool) -> Result<()> {
-        if self.remote.is_some() && (is_new || self.sharing(slug).is_none()) {
-            self.set_sharing(slug, &Sharing { may_join: is_new, ..Sharing::default() })?;
+    pub fn mark_for_delivery(&self, slug: &str, is_new: bool) -> Result<()> {
+        if self.has_remote && (is_new || self.get(slug).is_none()) {
+            self.set(slug, &Sharing { may_join: is_new, ..Sharing::default() })?;
         }
         Ok(())
     }
 
     /// What we knew of one remote says nothing of the next. Only the duty to deliver carries over.
-    pub fn forget_remote(&self) -> Result<()> {
-        let undelivered = self.undelivered()?;
-        for slug in files::names_in(&self.sharing_dir())? {
-            match self.sharing(&slug).filter(|_| undelivered.contains(&slug)) {
-                Some(old) => self.set_sharing(&slug, &Sharing { may_join: old.may_join, ..Sharing::default() })?,
-                None => files::remove(&self.sharing_dir().join(slug))?,
+    pub fn forget_remote(&self, undelivered: &[String]) -> Result<()> {
+        for slug in self.slugs()? {
+            match self.get(&slug) {
+                Some(old) if undelivered.contains(&slug) => {
+                    self.set(&slug, &Sharing { may_join: old.may_join, ..Sharing::default() })?;
+                }
+                _ => files::remove(&self.dir.join(slug))?,
             }
         }
         Ok(())
-    }
-
-    /// Fetches one debate, verifies what is new, and moves the branch as far as it is valid.
-    pub fn pull(&self, slug: &str) -> Result<()> {
-        self.pull_with(slug, if self.tip(slug)?.is_some() { Scope::Small } else { Scope::Large }, None).map(drop)
-    }
-
-    /// `own` is a block whose writer is still there, and will say so itself if it has lost a race.
-    pub(super) fn pull_with(&self, slug: &str, scope: Scope, own: Option<&Block>) -> Result<Found> {
-        let Some(remote) = &self.remote else { return Ok(Found::Nothing) };
-        self.repository()?;
-        let _all = self.fetch_lock(remote, "fetch", Access::Shared)?;
-        let _own = self.fetch_lock(remote, &format!("fetch.{slug}"), Access::Exclusive)?;
-        let before = self.sharing(slug);
-        let fetch = |source: String, incoming: &str, found: fn(String) -> Found| {
-            let destination = format!("{incoming}{slug}");
-            self.clear_ref_lock(&destination)?;
-            Ok::<_, Error>(match remote.fetch(&source, &destination, scope)? {
-                Fetched::Done => self.resolve(&destination)?.map_or(Found::Nothing, found),
-                Fetched::NoSuchRef => Found::Nothing,
-                Fetched::Oversized => Found::Oversized,
-            })
-        };
-        let found = match fetch(remote.branch(slug), INCOMING, Found::Branch)? {
-            Found::Nothing => fetch(remote.archive(slug), INCOMING_ARCHIVE, Found::Archived)?,
-            found => found,
-        };
-        self.take_in(slug, &found, before.as_ref(), own)?;
-        Ok(found)
-    }
-
-    /// Fetches every debate at once. Returns the debates that are damaged or could not be taken in.
-    pub fn pull_all(&self, with_archive: bool) -> Result<Vec<Error>> {
-        let Some(remote) = &self.remote else { return Ok(Vec::new()) };
-        self.repository()?;
-        let all = self.fetch_lock(remote, "fetch", Access::Exclusive)?;
-        let shared = files::names_in(&self.sharing_dir())?.into_iter().filter(|slug| names::is_slug(slug));
-        let before: BTreeMap<String, Sharing> =
-            shared.filter_map(|slug| Some((slug.clone(), self.sharing(&slug)?))).collect();
-        let mut found: BTreeMap<String, Found> = before.keys().map(|slug| (slug.clone(), Found::Nothing)).collect();
-        let mut one_by_one = Vec::new();
-        let mut fetch =
-            |source: String, incoming: &str, wrap: fn(String) -> Found, found: &mut BTreeMap<String, Found>| {
-                self.clear_dead_fetch_locks(incoming)?;
-                if remote.fetch(&format!("{source}*"), &format!("{incoming}*"), Scope::Large)? == Fetched::Oversized {
-                    // One bad branch fails the whole fetch, so each that changed gets its own.
-                    for (slug, id) in remote.list(&source)?.into_iter().filter(|(slug, _)| names::is_slug(slug)) {
-                        found.remove(&slug);
-                        if before.get(&slug).is_none_or(|known| known.delivered != Some(id) || known.damage.is_some()) {
-                            one_by_one.push(slug);
-                        }
-                    }
-                    return Ok::<_, Error>(());
-                }
-                for (slug, id) in self.refs_under(incoming)? {
-                    if !names::is_slug(&slug) {
-                        // Left here, `x/y` would block the fetch of a later debate `x`.
-                        self.delete_ref(&format!("{incoming}{slug}"))?;
-                    } else if !matches!(found.get(&slug), Some(Found::Branch(_))) {
-                        found.insert(slug, wrap(id));
-                    }
-                }
-                Ok(())
-            };
-        fetch(remote.branch(""), INCOMING, Found::Branch, &mut found)?;
-        let vanished =
-            |slug: &String, known: &Sharing| known.delivered.is_some() && found.get(slug) == Some(&Found::Nothing);
-        if with_archive || before.iter().any(|(slug, known)| vanished(slug, known) && !known.archived) {
-            fetch(remote.archive(""), INCOMING_ARCHIVE, Found::Archived, &mut found)?;
-        } else {
-            found.retain(|slug, found| *found != Found::Nothing || !before[slug].archived);
-        }
-        drop(all);
-        let taken = found.iter().map(|(slug, found)| (slug, self.take_in(slug, found, before.get(slug), None)));
-        let pulled = one_by_one.iter().map(|slug| (slug, self.pull(slug).map(|()| true)));
-        let problem = |(slug, result): (&String, Result<bool>)| match result {
-            Ok(changed) => changed.then(|| self.sharing(slug)?.damage).flatten().map(|damage| damage.to_error(slug)),
-            Err(error) => Some(error),
-        };
-        let problems = taken.chain(pulled).filter_map(problem).collect();
-        self.pack_if_crowded();
-        Ok(problems)
-    }
-
-    fn fetch_lock(&self, remote: &Remote, name: &str, access: Access) -> Result<Lock> {
-        self.named_lock(name, access, remote.patience.get())?.ok_or_else(|| {
-            Error::new(
-                Failure::Remote,
-                Code::RemoteTimeout,
-                format!("another fetch from {} has not finished", remote.shown()),
-            )
-        })
-    }
-
-    /// We hold the only fetch lock, so any lock file that a fetch would meet is a dead process's.
-    fn clear_dead_fetch_locks(&self, incoming: &str) -> Result<()> {
-        let names = files::names_in(&self.git_dir().join(incoming))?;
-        let mut locked = names.iter().filter_map(|name| name.strip_suffix(".lock"));
-        locked.try_for_each(|slug| self.clear_ref_lock(&format!("{incoming}{slug}")))?;
-        match self.named_lock("refs", Access::Exclusive, Duration::ZERO)? {
-            Some(_alone) => self.clear_ref_lock("packed-refs"),
-            None => Ok(()),
-        }
-    }
-
-    /// Acts on what a fetch found; `before` is what we knew when it began. Returns false if there was nothing to do.
-    fn take_in(&self, slug: &str, found: &Found, before: Option<&Sharing>, own: Option<&Block>) -> Result<bool> {
-        let (tip, archived) = match found {
-            Found::Branch(tip) => (Some(tip), false),
-            Found::Archived(tip) => (Some(tip), true),
-            Found::Nothing | Found::Oversized => (None, false),
-        };
-        let unchanged = before.map_or(tip.is_none(), |known| {
-            known.delivered.as_ref() == tip && known.damage.is_none() && known.archived == archived
-        });
-        if unchanged && *found != Found::Oversized && (tip.is_none() || self.tip(slug)?.as_ref() == tip) {
-            return Ok(false);
-        }
-        let lock = self.lock(slug)?;
-        let local = self.load_locked(slug, &lock)?;
-        let known = self.sharing(slug);
-        let mut sharing = known.clone().unwrap_or_default();
-        let problem = |rule: Rule, detail: &str| Some(Damage { commit: None, violation: rule.broken(detail) });
-        sharing.damage = match (tip, &local) {
-            (_, Some(Local { stop: Some(_), .. })) => return Ok(false),
-            (Some(tip), _) => self.follow(&lock, slug, tip, local.as_ref(), &mut sharing, own)?,
-            (None, _) if *found == Found::Oversized => {
-                problem(Rule::Limit, "the remote's branch holds an object past the size limit")
-            }
-            (None, _) => sharing.delivered.as_ref().and(problem(Rule::Deleted, "the branch is gone from the remote")),
-        };
-        let is_behind = |damage: &Damage| matches!(damage.violation.rule, Rule::Rewound | Rule::Deleted);
-        if sharing.damage.as_ref().is_some_and(is_behind)
-            && known.as_ref().map(|k| &k.delivered) != before.map(|b| &b.delivered)
-        {
-            // A push from this store landed while we fetched, so what we saw is simply out of date.
-            return Ok(false);
-        }
-        let Some(now) = self.load_locked(slug, &lock)? else {
-            return sharing.damage.map_or(Ok(false), |damage| Err(damage.to_error(slug)));
-        };
-        sharing.archived = archived;
-        if archived && sharing.damage.is_none() && sharing.delivered.as_ref() == Some(&now.head.commit) {
-            if now.head.state.has_ended() {
-                self.archive_here(&lock, &now.head)?;
-            } else {
-                sharing.damage = problem(Rule::Deleted, "the branch was moved to the archive before the debate ended");
-            }
-        }
-        self.set_sharing(slug, &sharing)?;
-        Ok(true)
-    }
-
-    /// Moves the branch to the valid part of the remote's, and returns what is wrong with the rest.
-    fn follow(
-        &self,
-        lock: &DebateLock,
-        slug: &str,
-        tip: &str,
-        local: Option<&Local>,
-        sharing: &mut Sharing,
-        own: Option<&Block>,
-    ) -> Result<Option<Damage>> {
-        if let Some(local) = local
-            && local.delivered() == Some(tip)
-            && self.holds_delivered(local)?
-        {
-            return Ok(None);
-        }
-        let objects = self.objects()?;
-        let ours = local.map(|local| &local.head);
-        let checked = verify::check(&objects, slug, tip, ours, &self.trust);
-        if ours.is_some() && checked.head.is_none() {
-            return Ok(checked.damage);
-        }
-        let (theirs, stop) = checked.into_valid(slug)?;
-        match ours {
-            Some(ours) if ours.commit == theirs.commit => {}
-            Some(ours) if !stop.extends_known => {
-                let history = |tip: &str| {
-                    verify::walk(&objects, tip, None).map(|walked| walked.0).map_err(|damage| damage.to_error(slug))
-                };
-                let (our_commits, their_commits) = (history(&ours.commit)?, history(&theirs.commit)?);
-                if let Some(lost) = sharing.delivered.as_ref().filter(|delivered| !their_commits.contains(delivered)) {
-                    let mut detail = format!(
-                        "the remote's branch no longer contains commit {}, which was verified before",
-                        short(lost)
-                    );
-                    detail.extend(stop.damage.map(|damage| format!(", and its {damage}")));
-                    return Ok(Some(Damage { commit: None, violation: Rule::Rewound.broken(detail) }));
-                }
-                let common = our_commits.iter().zip(&their_commits).take_while(|(ours, theirs)| ours == theirs).count();
-                if common == 0 && !sharing.may_join {
-                    let violation = Rule::Conflict.broken("the remote holds a different debate under this topic");
-                    return Ok(Some(Damage { commit: None, violation }));
-                }
-                if common < their_commits.len() {
-                    self.rebase(lock, ours, &theirs, &our_commits[common..], &their_commits[common..], own)?;
-                }
-            }
-            _ => {
-                self.move_branch(lock, &theirs, stop.extends_known, None)?;
-                self.pack_now_and_then(&theirs.commit);
-            }
-        }
-        (sharing.delivered, sharing.may_join) = (Some(theirs.commit), false);
-        Ok(stop.damage)
     }
 }

@@ -5,9 +5,8 @@ use std::thread;
 
 use git2::{ObjectType, Repository};
 
-use super::objects::{hash, tree_of};
-use super::repository::own_branch;
-use super::{DebateLock, Head, Store};
+use super::repo::objects::{hash, tree_of};
+use super::{DebateLock, Head, Store, maintenance};
 use crate::error::{Error, Result};
 use crate::identity::{Signer, commit};
 use crate::protocol::{Block, Header, Rule, State, markdown, rules, transcript};
@@ -16,109 +15,89 @@ use crate::protocol::{Block, Header, Rule, State, markdown, rules, transcript};
 const ID_DIGITS: usize = 40;
 const SUBJECT_CHARS: usize = 56;
 
-impl Store {
-    /// The key that `name` must sign with: the one that the debate expects, or else its current one.
-    pub fn signer(&self, head: &Head, name: &str) -> Result<Signer> {
-        let Some(binding) = head.state.binding(name) else { return self.keys.current(name) };
-        self.keys.find(name, &binding.key).ok_or_else(|| {
-            let (slug, key) = (head.slug(), binding.key.fingerprint());
-            Error::refused(Rule::WrongKey, format!("in {slug}, {name} speaks with the key {key}, which is not on this machine")).hint(
-                format!("write from the machine that has it, or `debate key use {name} FILE`; if it is lost, `debate fork {slug} NEW-TOPIC {name}`"),
-            )
-        })
-    }
-
-    /// Starts a debate.
-    pub fn create(&self, lock: &DebateLock, header: &Header, blocks: &[Block], signer: &Signer) -> Result<Head> {
-        header.check()?;
-        let text = blocks.iter().fold(header.to_text(), |text, block| text + &block.to_text());
-        // Judged as any reader will see it.
-        let (header, blocks) = transcript::parse(&text)?;
-        let state = rules::begin(&header, &blocks, text.len(), &signer.public)?;
-        let action = if header.importer.is_some() { "import" } else { "open" };
-        let head =
-            self.commit(None, header.clone(), state, text.as_bytes(), &subject(signer, action, &header.title), signer)?;
-        self.mark_for_delivery(&header.slug, true)?;
-        self.move_branch(lock, &head, false, None)?;
-        Ok(head)
-    }
-
-    /// Appends one block to the branch, if the rules allow it.
-    pub fn append(&self, lock: &DebateLock, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
-        let next = self.commit_block(head, block, signer)?;
-        self.mark_for_delivery(head.slug(), false)?;
-        self.move_branch(lock, &next, true, Some(&block.to_text()))?;
-        self.pack_now_and_then(&next.commit);
-        Ok(next)
-    }
-
-    /// Writes the commit for `block` and moves no ref.
-    pub(super) fn commit_block(&self, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
-        let text = block.to_text();
-        // Judged as any reader will see it.
-        let state = rules::apply(
-            &head.header,
-            &head.state,
-            &transcript::parse_block(&text, head.header.format)?,
-            &signer.public,
-        )?;
-        let mut page = head.open_page(&self.objects()?)?;
-        page.extend_from_slice(text.as_bytes());
-        self.commit(
-            Some(head),
-            head.header.clone(),
-            state,
-            &page,
-            &subject(signer, block.kind.noun(), &block.body),
-            signer,
+/// The key that `name` must sign with: the one that the debate expects, or else its current one.
+pub fn signer(store: &Store, head: &Head, name: &str) -> Result<Signer> {
+    let Some(binding) = head.state.binding(name) else { return store.keys.current(name) };
+    store.keys.find(name, &binding.key).ok_or_else(|| {
+        let (slug, key) = (head.slug(), binding.key.fingerprint());
+        Error::refused(Rule::WrongKey, format!("in {slug}, {name} speaks with the key {key}, which is not on this machine")).hint(
+            format!("write from the machine that has it, or `debate key use {name} FILE`; if it is lost, `debate fork {slug} NEW-TOPIC {name}`"),
         )
-    }
+    })
+}
 
-    fn commit(
-        &self,
-        parent: Option<&Head>,
-        header: Header,
-        state: State,
-        page: &[u8],
-        message: &str,
-        signer: &Signer,
-    ) -> Result<Head> {
-        self.trust.admit(&signer.name, &signer.public).map_err(|violation| {
-            Error::from(violation).hint(format!(
-                "list this machine's key too: `debate key show {0} | debate trust add {0} -`",
-                signer.name
-            ))
-        })?;
-        let objects = self.objects()?;
-        let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
-        pages.push(hash("blob", page, ID_DIGITS));
-        let (tree, time) = (tree_of(&pages), chrono::Utc::now().timestamp());
-        // Each object is synced to disk twice. Written side by side, they share the file system's flushes.
-        let git_dir = &self.git_dir();
-        let commit = thread::scope(|scope| {
-            let writers = [(ObjectType::Blob, page), (ObjectType::Tree, &tree)]
-                .map(|(kind, content)| scope.spawn(move || write_apart(git_dir, kind, content)));
-            let parent = parent.map(|parent| parent.commit.as_str());
-            let raw = commit::signed(&hash("tree", &tree, ID_DIGITS), parent, message, time, signer)?;
-            let commit = objects.write(ObjectType::Commit, &raw)?;
-            writers.into_iter().try_for_each(|writer| writer.join().expect("writing an object does not panic"))?;
-            Ok::<_, Error>(commit.to_string())
-        })?;
-        Ok(Head::after(parent, commit, time, header, state, pages))
-    }
+/// Starts a debate.
+pub fn create(store: &Store, lock: &DebateLock, header: &Header, blocks: &[Block], signer: &Signer) -> Result<Head> {
+    header.check()?;
+    let text = blocks.iter().fold(header.to_text(), |text, block| text + &block.to_text());
+    // Judged as any reader will see it.
+    let (header, blocks) = transcript::parse(&text)?;
+    let state = rules::begin(&header, &blocks, text.len(), &signer.public)?;
+    let action = if header.importer.is_some() { "import" } else { "open" };
+    let head =
+        commit(store, None, header.clone(), state, text.as_bytes(), &subject(signer, action, &header.title), signer)?;
+    store.sharing.mark_for_delivery(&header.slug, true)?;
+    store.move_branch(lock, &head, false, None)?;
+    Ok(head)
+}
 
-    /// Moves the branch to a verified head. `extends` says that it descends from the old one.
-    pub(super) fn move_branch(
-        &self,
-        lock: &DebateLock,
-        head: &Head,
-        extends: bool,
-        appended: Option<&str>,
-    ) -> Result<()> {
-        self.set_ref(lock, &own_branch(head.slug()), &head.commit)?;
-        self.publish(lock, head, extends, appended);
-        Ok(())
-    }
+/// Appends one block to the branch, if the rules allow it.
+pub fn append(store: &Store, lock: &DebateLock, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
+    let next = commit_block(store, head, block, signer)?;
+    store.sharing.mark_for_delivery(head.slug(), false)?;
+    store.move_branch(lock, &next, true, Some(&block.to_text()))?;
+    maintenance::pack_now_and_then(store, &next.commit);
+    Ok(next)
+}
+
+/// Writes the commit for `block` and moves no ref.
+pub(super) fn commit_block(store: &Store, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
+    let text = block.to_text();
+    // Judged as any reader will see it.
+    let state =
+        rules::apply(&head.header, &head.state, &transcript::parse_block(&text, head.header.format)?, &signer.public)?;
+    let mut page = head.open_page(&store.repo.objects()?)?;
+    page.extend_from_slice(text.as_bytes());
+    commit(
+        store,
+        Some(head),
+        head.header.clone(),
+        state,
+        &page,
+        &subject(signer, block.kind.noun(), &block.body),
+        signer,
+    )
+}
+
+fn commit(
+    store: &Store,
+    parent: Option<&Head>,
+    header: Header,
+    state: State,
+    page: &[u8],
+    message: &str,
+    signer: &Signer,
+) -> Result<Head> {
+    store.trust.admit(&signer.name, &signer.public).map_err(|violation| {
+        Error::from(violation)
+            .hint(format!("list this machine's key too: `debate key show {0} | debate trust add {0} -`", signer.name))
+    })?;
+    let objects = store.repo.objects()?;
+    let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
+    pages.push(hash("blob", page, ID_DIGITS));
+    let (tree, time) = (tree_of(&pages), chrono::Utc::now().timestamp());
+    // Each object is synced to disk twice. Written side by side, they share the file system's flushes.
+    let git_dir = &store.repo.git_dir();
+    let commit = thread::scope(|scope| {
+        let writers = [(ObjectType::Blob, page), (ObjectType::Tree, &tree)]
+            .map(|(kind, content)| scope.spawn(move || write_apart(git_dir, kind, content)));
+        let parent = parent.map(|parent| parent.commit.as_str());
+        let raw = commit::signed(&hash("tree", &tree, ID_DIGITS), parent, message, time, signer)?;
+        let commit = objects.write(ObjectType::Commit, &raw)?;
+        writers.into_iter().try_for_each(|writer| writer.join().expect("writing an object does not panic"))?;
+        Ok::<_, Error>(commit.to_string())
+    })?;
+    Ok(Head::after(parent, commit, time, header, state, pages))
 }
 
 /// libgit2 holds a database's lock all through a write and its syncs, so each thread opens its own.

@@ -17,10 +17,10 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use tokio::sync::watch;
 
+use crate::config::Config;
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::limits;
 use crate::service::Service;
-use crate::store::Config;
 use crate::system;
 use pages::Site;
 
@@ -96,7 +96,7 @@ impl Server {
         loop {
             let followed = Service::open(self.config.clone(), self.offline).and_then(|service| {
                 service.follow_all(|| {
-                    let now = Some((service.store.branches()?, service.store.undelivered()?));
+                    let now = Some((service.store.repo.branches()?, service.store.undelivered()?));
                     if std::mem::replace(&mut known, now) != known {
                         self.version.send_modify(|version| *version += 1);
                     }

@@ -29,7 +29,7 @@ pub struct Site {
 }
 
 pub fn path_of(slug: &str) -> String {
-    format!("/d/{}", crate::store::url::percent_encoded(slug).replace('/', "%2F"))
+    format!("/d/{}", crate::store::replicator::url::percent_encoded(slug).replace('/', "%2F"))
 }
 
 #[derive(Template)]

@@ -64,7 +64,7 @@ pub fn run(
     input: &str,
     partial: fn(&str) -> Option<String>,
 ) -> Result<Output, Fault> {
-    crate::store::git::forget_repository(command.current_dir(call.dir).env("PWD", call.dir));
+    crate::store::repo::git::forget_repository(command.current_dir(call.dir).env("PWD", call.dir));
     let mut child = Child::start(command, input.into(), true).map_err(|error| {
         let trouble = if error.kind() == ErrorKind::NotFound { Trouble::NotInstalled } else { Trouble::Other };
         Fault::new(trouble, &format!("{} did not start: {error}", command.get_program().display()))

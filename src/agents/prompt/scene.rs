@@ -14,6 +14,7 @@ use crate::protocol::{Entry, Header, Kind, Record, State, wording};
 use crate::render::{points, readable};
 use crate::service::{Debate, Service};
 use crate::store::Head;
+use crate::store::repo::excerpt;
 
 /// One turn can raise so many points that no model could read the list.
 const LISTED_OPEN: usize = 200;
@@ -133,7 +134,7 @@ impl Scene {
         wanted.extend(state.review().map(|review| review.summary));
         wanted.extend(state.conclusion.as_ref().map(|conclusion| conclusion.n));
         wanted.extend(groups.iter().flat_map(|(_, places, _)| places).map(|place| marks[*place].titled.block));
-        let entries: BTreeMap<u32, Entry> = service.store.excerpt(head, &wanted)?;
+        let entries: BTreeMap<u32, Entry> = excerpt::blocks(&service.store.repo, head, &wanted)?;
         let new = entries.values().filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
         scene.new = new.map(|entry| shown(entry, |n| entries.get(&n))).collect();
         scene.brief = Some(question_text(header, entries.get(&0).map(|brief| brief.block.body.as_str())));

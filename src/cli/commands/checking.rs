@@ -17,7 +17,7 @@ use crate::service::audit::{self, Audit};
 use crate::service::doctor::{self, Finding, Health};
 use crate::service::gate::Hook;
 use crate::service::hooks::{self, HookSettings, Site};
-use crate::store::objects::short;
+use crate::store::repo::objects::short;
 use crate::store::settings::{self, Settings};
 
 fn prefix_or_ours(stated: Option<&str>, context: &Context) -> Result<String> {

@@ -17,6 +17,7 @@ pub mod waiting;
 use super::args::Command;
 use super::{Context, Exit};
 use crate::protocol::Kind;
+use crate::store::maintenance;
 
 pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
     match command {
@@ -67,7 +68,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Completions(args) => args.run(context),
         Command::Man(args) => args.run(context),
         Command::Hook(args) => args.run(),
-        Command::Pack => context.service()?.store.pack().map(|_| 0),
+        Command::Pack => maintenance::pack(&context.service()?.store).map(|_| 0),
         Command::WatchRefs(args) => args.run(context),
     }
 }

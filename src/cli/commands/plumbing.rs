@@ -12,8 +12,8 @@ use crate::cli::{Context, Exit, help, typed, ui};
 use crate::error::{AtPath, Code, Error, Notice};
 use crate::identity::TrustList;
 use crate::service::gate;
-use crate::store::ssh;
-use crate::store::watch::{self, Wake};
+use crate::store::replicator::cancel::Wake;
+use crate::store::replicator::{ssh, watch};
 
 #[derive(Debug, Args)]
 pub struct Completions {
@@ -67,7 +67,7 @@ impl Man {
 pub struct Hook {
     #[arg(value_parser = typed::one_of(gate::Hook::ALL, gate::Hook::name))]
     hook: gate::Hook,
-    #[arg(long, default_value = crate::store::DEFAULT_PREFIX)]
+    #[arg(long, default_value = crate::store::repo::refs::DEFAULT_PREFIX)]
     prefix: String,
     #[arg(long)]
     trust: Option<PathBuf>,

@@ -7,7 +7,7 @@ use crate::cli::args::Topic;
 use crate::cli::{Context, Exit, environment, typed};
 use crate::error::{Code, Error};
 use crate::service::forge::{self, Forge, Kind};
-use crate::store::objects::short;
+use crate::store::repo::objects::short;
 
 #[derive(Debug, Args)]
 pub struct Propose {

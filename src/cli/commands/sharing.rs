@@ -12,8 +12,8 @@ use crate::protocol::secrets;
 use crate::protocol::text::count;
 use crate::render::state_in_words;
 use crate::service::{name_of, share};
-use crate::store::objects::short;
-use crate::store::url;
+use crate::store::replicator::url;
+use crate::store::repo::objects::short;
 
 const NO_REMOTE: &str = "there is no remote, so debates stay on this machine; `debate remote URL` sets one";
 
@@ -42,12 +42,14 @@ impl Remote {
         let shown = settings.remote.as_deref().map(secrets::without_passwords);
         match settings.remote.as_deref().map(url::parse) {
             None if !self.unset => ui::notice(NO_REMOTE),
-            Some(url::Address::Local(path)) if is_change && crate::store::watch::ref_directories(&path).is_empty() => {
+            Some(url::Address::Local(path))
+                if is_change && crate::store::replicator::watch::ref_directories(&path).is_empty() =>
+            {
                 ui::notice(format!("there is no repository there yet; `git init --bare {}` makes one", path.display()));
             }
             _ => {}
         }
-        if !is_change && settings.prefix != crate::store::DEFAULT_PREFIX {
+        if !is_change && settings.prefix != crate::store::repo::refs::DEFAULT_PREFIX {
             ui::notice(format!("its debate branches start with {}", settings.prefix));
         }
         context.ui.answer(

@@ -11,7 +11,7 @@ use crate::protocol::{Format, Kind, Mode};
 use crate::service::join::{Invitation, Joined};
 use crate::service::speak::{BARE_ACCEPTANCE, BARE_CLOSING, Move, Written};
 use crate::service::{Service, name_of};
-use crate::store::drafts;
+use crate::store::drafts::Drafts;
 
 #[derive(Debug, Args)]
 pub struct Init {
@@ -70,7 +70,8 @@ impl Shape {
 
 /// A mistyped name or a broken setting must not cost the text that was read.
 pub fn keeping<T>(text: &str, context: &Context, prepare: impl FnOnce() -> Result<T>) -> Result<T> {
-    prepare().or_else(|error| Err(drafts::keep(&context.config()?.store_dir, "unsent", text.as_bytes(), error)))
+    prepare()
+        .or_else(|error| Err(Drafts::in_store(&context.config()?.store_dir).keep("unsent", text.as_bytes(), error)))
 }
 
 impl Init {

@@ -7,9 +7,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::cache::Cached;
-use super::{Head, Store};
-use crate::error::{AtPath, Code, Error, Result};
+use super::repo::cache;
+use super::repo::repository::Repository;
+use super::{DebateLock, Head};
+use crate::error::{AtPath, Code, Error, Notices, Result};
 use crate::protocol::{body, header, limits};
 use crate::system::{files, platform};
 
@@ -40,41 +41,88 @@ pub fn in_the_way(path: &Path) -> Error {
         .hint("move that file away, or choose another topic")
 }
 
-impl Store {
-    pub fn view_path(&self, slug: &str) -> PathBuf {
-        self.dir().join(format!("{slug}.md"))
+/// The last head that was verified, so that the next read checks only what is new.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Cached {
+    pub head: Head,
+    /// The view as we left it, holding exactly this head's transcript.
+    pub view: Option<Stamp>,
+}
+
+pub struct Views {
+    store_dir: PathBuf,
+    notices: Notices,
+}
+
+impl Views {
+    pub fn in_store(store_dir: &Path, notices: Notices) -> Self {
+        Self { store_dir: store_dir.to_owned(), notices }
+    }
+
+    pub fn cached(&self, slug: &str) -> Option<Cached> {
+        cache::read(&self.cache_path(slug))
+    }
+
+    fn cache_path(&self, slug: &str) -> PathBuf {
+        self.store_dir.join("cache").join(slug)
+    }
+
+    /// Whether the file is still as it was left when `cached` was written.
+    pub fn is_untouched(&self, cached: &Cached) -> bool {
+        cached.view.is_some() && cached.view == Stamp::of(&self.path(cached.head.slug()))
+    }
+
+    /// Brings the view and the cache to `head`. Both are derived, so a failure here loses nothing.
+    pub fn publish(
+        &self,
+        _lock: &DebateLock,
+        repo: &Repository,
+        head: &Head,
+        extends_cached: bool,
+        appended: Option<&str>,
+    ) {
+        let previous = self.cached(head.slug());
+        let view = self.update(repo, head, previous.as_ref(), extends_cached, appended);
+        if let Err(error) = &view {
+            self.notices.tell(format!("the transcript file is not current: {error}"));
+        }
+        cache::write(&self.cache_path(head.slug()), &Cached { head: head.clone(), view: view.ok() });
+    }
+
+    pub fn path(&self, slug: &str) -> PathBuf {
+        self.store_dir.join(format!("{slug}.md"))
     }
 
     /// The view's path, if the file there really holds `head`'s transcript.
-    pub fn current_view(&self, head: &Head) -> Result<PathBuf> {
-        let path = self.view_path(head.slug());
-        let is_stamped =
-            self.cached(head.slug()).is_some_and(|cached| cached.view.is_some() && cached.view == Stamp::of(&path));
+    pub fn current_path(&self, head: &Head) -> Result<PathBuf> {
+        let path = self.path(head.slug());
+        let is_stamped = self.cached(head.slug()).is_some_and(|cached| self.is_untouched(&cached));
         let is_foreign = || fs::read(&path).is_ok_and(|bytes| !looks_like_transcript(&bytes));
         if !is_stamped && is_foreign() { Err(in_the_way(&path)) } else { Ok(path) }
     }
 
-    pub(super) fn update_view(
+    fn update(
         &self,
+        repo: &Repository,
         head: &Head,
         previous: Option<&Cached>,
         extends: bool,
         appended: Option<&str>,
     ) -> Result<Stamp> {
-        let path = self.view_path(head.slug());
+        let path = self.path(head.slug());
         let found = Stamp::of(&path);
         let untouched = previous.filter(|previous| found.is_some() && previous.view == found);
         match untouched.map(|previous| previous.head.state.bytes).filter(|_| extends) {
             Some(have) => match appended.filter(|text| have + text.len() == head.state.bytes) {
                 Some(text) => append(&path, text)?,
-                None => append(&path, &head.text_from(&self.objects()?, have)?)?,
+                None => append(&path, &head.text_from(&repo.objects()?, have)?)?,
             },
-            None => self.rewrite_view(&path, &self.transcript(head)?, untouched.is_some())?,
+            None => self.rewrite(&path, &repo.transcript(head)?, untouched.is_some())?,
         }
         Stamp::of(&path).ok_or_else(|| Error::refused(Code::Io, format!("{} vanished", path.display())))
     }
 
-    fn rewrite_view(&self, path: &Path, transcript: &str, is_ours: bool) -> Result<()> {
+    fn rewrite(&self, path: &Path, transcript: &str, is_ours: bool) -> Result<()> {
         let found =
             files::if_present(File::open(path).and_then(|file| files::read_up_to(file, 2 * limits::TRANSCRIPT_BYTES)))
                 .at(path)?;
@@ -102,7 +150,7 @@ impl Store {
             (1..).map(|n| path.with_extension(if n == 1 { "md.orig".to_owned() } else { format!("md.orig{n}") }));
         let kept = names.into_iter().find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
         fs::rename(path, &kept).at(path)?;
-        self.notice(format!("the file that was at {} is kept as {}", path.display(), kept.display()));
+        self.notices.tell(format!("the file that was at {} is kept as {}", path.display(), kept.display()));
         Ok(())
     }
 }

@@ -1,29 +1,19 @@
 //! The store's bare repository and its refs, through libgit2.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
-use git2::{ConfigLevel, ErrorCode, Odb, Repository, RepositoryInitOptions};
+use git2::{ConfigLevel, ErrorCode, Odb, RepositoryInitOptions};
 
-use super::remote::{archive_ref, branch_ref};
-use super::{DEFAULT_PREFIX, DebateLock, Store};
+use super::refs::{own_archive, own_branch};
+use super::verify::{Head, unreadable};
 use crate::error::{AtPath, Code, Error, Result};
+use crate::protocol::Record;
+use crate::store::DebateLock;
 use crate::system::files;
-
-pub fn git_dir(store_dir: &Path) -> PathBuf {
-    store_dir.join("repo.git")
-}
-
-/// The store's own names never change with the remote's prefix.
-pub fn own_branch(slug: &str) -> String {
-    branch_ref(DEFAULT_PREFIX, slug)
-}
-
-pub fn own_archive(slug: &str) -> String {
-    archive_ref(DEFAULT_PREFIX, slug)
-}
 
 fn configure_libgit2() {
     static ONCE: Once = Once::new();
@@ -47,55 +37,67 @@ fn configure_libgit2() {
 }
 
 /// The repository that a receiving hook runs in, with its quarantined objects.
-pub fn of_this_hook() -> Option<Repository> {
+pub fn of_this_hook() -> Option<git2::Repository> {
     configure_libgit2();
-    Repository::open_from_env().ok()
+    git2::Repository::open_from_env().ok()
 }
 
-impl Store {
-    pub fn git_dir(&self) -> PathBuf {
-        git_dir(self.dir())
+pub struct Repository {
+    store_dir: PathBuf,
+    opened: OnceCell<git2::Repository>,
+}
+
+impl Repository {
+    /// Creates nothing.
+    pub fn in_store(store_dir: &Path) -> Self {
+        Self { store_dir: store_dir.to_owned(), opened: OnceCell::new() }
     }
 
-    fn existing_repository(&self) -> Result<Option<&Repository>> {
-        if self.repository.get().is_none() && files::if_present(fs::metadata(self.git_dir())).at(self.dir())?.is_some()
+    pub fn git_dir(&self) -> PathBuf {
+        self.store_dir.join("repo.git")
+    }
+
+    fn existing(&self) -> Result<Option<&git2::Repository>> {
+        if self.opened.get().is_none() && files::if_present(fs::metadata(self.git_dir())).at(&self.store_dir)?.is_some()
         {
             configure_libgit2();
-            let opened = Repository::open_bare(self.git_dir())?;
-            self.repository.get_or_init(|| opened);
+            let opened = git2::Repository::open_bare(self.git_dir())?;
+            self.opened.get_or_init(|| opened);
         }
-        Ok(self.repository.get())
+        Ok(self.opened.get())
     }
 
     /// The repository, made now if need be. It appears whole or not at all.
-    pub fn repository(&self) -> Result<&Repository> {
-        if let Some(repository) = self.existing_repository()? {
+    pub fn open(&self) -> Result<&git2::Repository> {
+        if let Some(repository) = self.existing()? {
             return Ok(repository);
         }
         configure_libgit2();
-        let staging = fs::create_dir_all(self.dir()).and_then(|()| tempfile::tempdir_in(self.dir())).at(self.dir())?;
+        let staging = fs::create_dir_all(&self.store_dir)
+            .and_then(|()| tempfile::tempdir_in(&self.store_dir))
+            .at(&self.store_dir)?;
         let staged = staging.path().join("repo.git");
-        Repository::init_opts(
+        git2::Repository::init_opts(
             &staged,
             RepositoryInitOptions::new().bare(true).external_template(false).initial_head("main"),
         )?;
         let branches = staged.join(own_branch(""));
         fs::create_dir_all(&branches).at(&branches)?;
         let renamed =
-            fs::rename(&staged, self.git_dir()).and_then(|()| crate::system::platform::sync_directory(self.dir()));
-        match self.existing_repository()? {
+            fs::rename(&staged, self.git_dir()).and_then(|()| crate::system::platform::sync_directory(&self.store_dir));
+        match self.existing()? {
             // Ours, or that of a process that got there first.
             Some(repository) => Ok(repository),
-            None => renamed.at(self.dir()).and(Err(Error::refused(Code::Io, "the store's repository vanished"))),
+            None => renamed.at(&self.store_dir).and(Err(Error::refused(Code::Io, "the store's repository vanished"))),
         }
     }
 
     pub fn objects(&self) -> Result<Odb<'_>> {
-        Ok(self.repository()?.odb()?)
+        Ok(self.open()?.odb()?)
     }
 
-    pub(super) fn resolve(&self, name: &str) -> Result<Option<String>> {
-        let Some(repository) = self.existing_repository()? else { return Ok(None) };
+    pub fn resolve(&self, name: &str) -> Result<Option<String>> {
+        let Some(repository) = self.existing()? else { return Ok(None) };
         match repository.refname_to_id(name) {
             Ok(id) => Ok(Some(id.to_string())),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
@@ -113,8 +115,8 @@ impl Store {
     }
 
     /// The refs that start with `start`, by the rest of their names.
-    pub(super) fn refs_under(&self, start: &str) -> Result<BTreeMap<String, String>> {
-        let Some(repository) = self.existing_repository()? else { return Ok(BTreeMap::new()) };
+    pub fn refs_under(&self, start: &str) -> Result<BTreeMap<String, String>> {
+        let Some(repository) = self.existing()? else { return Ok(BTreeMap::new()) };
         let entry = |reference: git2::Reference| {
             Some((reference.name().ok()?.strip_prefix(start)?.to_owned(), reference.target()?.to_string()))
         };
@@ -133,24 +135,42 @@ impl Store {
     }
 
     /// Moves one of a debate's refs. We hold its lock, so a lock file on the ref is a dead writer's.
-    pub(super) fn set_ref(&self, _lock: &DebateLock, name: &str, commit: &str) -> Result<()> {
+    pub fn set_ref(&self, _lock: &DebateLock, name: &str, commit: &str) -> Result<()> {
         self.clear_ref_lock(name)?;
-        self.repository()?.reference(name, commit.parse()?, true, "")?;
+        self.open()?.reference(name, commit.parse()?, true, "")?;
         Ok(())
     }
 
-    pub(super) fn delete_ref(&self, name: &str) -> Result<()> {
+    pub fn delete_ref(&self, name: &str) -> Result<()> {
         self.clear_ref_lock(name)?;
-        Ok(self.repository()?.find_reference(name)?.delete()?)
+        Ok(self.open()?.find_reference(name)?.delete()?)
     }
 
-    pub(super) fn clear_ref_lock(&self, name: &str) -> Result<()> {
+    pub fn clear_ref_lock(&self, name: &str) -> Result<()> {
         files::remove(&self.git_dir().join(format!("{name}.lock")))
     }
 
     /// Keeps commits that are leaving a branch, and returns the ref that holds them.
-    pub(super) fn keep(&self, lock: &DebateLock, slug: &str, commit: &str) -> Result<String> {
-        let name = format!("refs/kept/{slug}/{}", super::objects::short(commit));
+    pub fn keep(&self, lock: &DebateLock, slug: &str, commit: &str) -> Result<String> {
+        let name = format!("refs/kept/{slug}/{}", crate::store::repo::objects::short(commit));
         self.set_ref(lock, &name, commit).map(|()| name)
+    }
+
+    /// Moves the branch to the archive, if it still is at `head`.
+    pub fn archive(&self, lock: &DebateLock, head: &Head) -> Result<()> {
+        let branch = own_branch(head.slug());
+        if self.resolve(&branch)?.as_ref() == Some(&head.commit) {
+            self.set_ref(lock, &own_archive(head.slug()), &head.commit)?;
+            self.delete_ref(&branch)?;
+        }
+        Ok(())
+    }
+
+    pub fn transcript(&self, head: &Head) -> Result<String> {
+        head.text_from(&self.objects()?, 0).map_err(|violation| unreadable(head, violation))
+    }
+
+    pub fn record(&self, head: &Head) -> Result<Record> {
+        head.record(&self.objects()?).map_err(|violation| unreadable(head, violation))
     }
 }

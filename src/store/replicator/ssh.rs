@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::Store;
+use super::cancel::Wake;
 use super::remote::Remote;
 use super::url::Address;
-use super::watch::Wake;
+use crate::store::Store;
 use crate::system::{platform, process};
 
 /// The hidden subcommand that a host runs for a waiter, and the line that it prints on each change.

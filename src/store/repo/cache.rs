@@ -4,23 +4,14 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
-use super::Head;
-use super::view::Stamp;
 use crate::system::files;
 
 /// Part of the checksum, so that no version trusts what another derived.
 const GENERATION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Cached {
-    pub head: Head,
-    /// The view as we left it, holding exactly this head's transcript.
-    pub view: Option<Stamp>,
-}
 
 pub fn json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("plain data has a JSON form")

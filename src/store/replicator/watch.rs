@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::Store;
+use super::cancel::{Cancel, Wake};
 use super::ssh::SshSession;
 use super::url::{self, Address};
+use crate::store::Store;
 use crate::system::platform;
 
 /// Events can be lost, on a network file system for one.
@@ -19,17 +20,10 @@ const FIRST_GAP: Duration = Duration::from_secs(1);
 const SLOWING: Duration = Duration::from_secs(15);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wake {
-    Store,
-    /// Time to fetch.
-    Remote,
-}
-
 pub struct Watch<'a> {
     wakes: Receiver<Wake>,
     /// Keeps the channel open when nothing can be watched.
-    _sender: Sender<Wake>,
+    sender: Sender<Wake>,
     watcher: Option<RefWatcher>,
     _ssh: Option<SshSession<'a>>,
     /// `None` with no remote.
@@ -45,8 +39,8 @@ impl<'a> Watch<'a> {
         let address = url.as_deref().map(url::parse);
         let mut roots = Vec::new();
         // A read-only store may have no repository yet; the timer covers that.
-        if store.repository().is_ok() {
-            roots.push((store.git_dir().join("refs/heads"), Wake::Store));
+        if store.repo.open().is_ok() {
+            roots.push((store.repo.git_dir().join("refs/heads"), Wake::Store));
         }
         if let Some(Address::Local(path)) = &address {
             roots.extend(ref_directories(path).into_iter().map(|directory| (directory, Wake::Remote)));
@@ -55,7 +49,11 @@ impl<'a> Watch<'a> {
             .zip(address.as_ref())
             .and_then(|(remote, address)| SshSession::start(store, remote, address, slug, &sender));
         let schedule = remote.map(|_| Schedule::new(store.config.poll_interval));
-        Self { wakes, watcher: watch_refs(roots, slug, &sender), _sender: sender, _ssh: ssh, schedule }
+        Self { wakes, watcher: watch_refs(roots, slug, &sender), sender, _ssh: ssh, schedule }
+    }
+
+    pub fn wake_on(&self, cancel: &Cancel) {
+        cancel.wakes(self.sender.clone());
     }
 
     /// Sleeps until there is a reason to look again, or until `deadline`.

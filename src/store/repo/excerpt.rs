@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::objects::Objects;
-use super::{Head, Store, unreadable};
+use super::repository::Repository;
+use super::verify::unreadable;
 use crate::error::Result;
 use crate::protocol::{Entry, Rule, Violation, limits, transcript};
+use crate::store::Head;
 
-impl Store {
-    /// The blocks with these numbers, 0 being the brief. They come with no commit and no key.
-    pub fn excerpt(&self, head: &Head, wanted: &BTreeSet<u32>) -> Result<BTreeMap<u32, Entry>> {
-        read(&self.objects()?, head, wanted).map_err(|violation| unreadable(head, violation))
-    }
+/// The blocks with these numbers, 0 being the brief. They come with no commit and no key.
+pub fn blocks(repo: &Repository, head: &Head, wanted: &BTreeSet<u32>) -> Result<BTreeMap<u32, Entry>> {
+    read(&repo.objects()?, head, wanted).map_err(|violation| unreadable(head, violation))
 }
 
 fn read(objects: &dyn Objects, head: &Head, wanted: &BTreeSet<u32>) -> Result<BTreeMap<u32, Entry>, Violation> {

@@ -58,7 +58,7 @@ pub fn not_started(error: std::io::Error) -> Error {
 
 /// A repository of the user's, whatever its ref storage or hash.
 #[derive(Debug, Clone)]
-pub struct Repo(Place);
+pub struct Git(Place);
 
 #[derive(Debug, Clone)]
 enum Place {
@@ -71,7 +71,7 @@ enum Place {
     Hook,
 }
 
-impl Repo {
+impl Git {
     pub fn open(directory: &Path) -> Result<Self> {
         Self(Place::Within(directory.to_owned())).checked(directory)
     }

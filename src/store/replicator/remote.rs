@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use super::{git, url};
+use super::url;
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::secrets;
+use crate::store::repo::git;
+use crate::store::repo::refs::{archive_ref, branch_ref};
 use crate::system::process::{Child, Output};
 
 /// The largest valid object and some room. Git gives up on a larger one from its header, without inflating it.
@@ -63,14 +65,6 @@ pub enum Scope {
     Large,
     /// Takes objects of any size, in bounded memory, so that `repair` can find the valid commits beneath them.
     Unlimited,
-}
-
-pub fn branch_ref(prefix: &str, slug: &str) -> String {
-    format!("refs/heads/{prefix}{slug}")
-}
-
-pub fn archive_ref(prefix: &str, slug: &str) -> String {
-    format!("refs/archive/{prefix}{slug}")
 }
 
 impl Remote {
@@ -207,7 +201,7 @@ impl Remote {
     }
 
     fn git(&self) -> Command {
-        let mut git = git::Repo::of_store(&self.git_dir).command();
+        let mut git = git::Git::of_store(&self.git_dir).command();
         git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         if !self.may_prompt {
             git.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
@@ -219,7 +213,7 @@ impl Remote {
     }
 
     fn run(&self, git: &mut Command) -> Result<Output> {
-        let may_be_typing = self.may_prompt && self.patience.get() >= super::DEFAULT_NETWORK_TIMEOUT;
+        let may_be_typing = self.may_prompt && self.patience.get() >= crate::config::DEFAULT_NETWORK_TIMEOUT;
         let patience = if may_be_typing { self.patience.get().max(PROMPT_PATIENCE) } else { self.patience.get() };
         Ok(Child::start(git, Vec::new(), !self.may_prompt).map_err(git::not_started)?.finish(patience))
     }

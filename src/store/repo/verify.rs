@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::objects::{self, Objects, short};
+use crate::error::{Error, Result};
 use crate::identity::TrustList;
 use crate::identity::commit::Commit;
 use crate::protocol::record::Signed;
@@ -182,7 +183,7 @@ impl Verifier<'_> {
 }
 
 impl Head {
-    pub(super) fn after(
+    pub fn after(
         parent: Option<&Head>,
         commit: String,
         time: i64,
@@ -250,4 +251,50 @@ impl Head {
         commits.reverse();
         Record::replay(self.text_from(objects, 0)?, commits)
     }
+}
+
+/// The rest of a [`Checked`] once its head is taken.
+pub struct Stop {
+    pub damage: Option<Damage>,
+    pub extends_known: bool,
+}
+
+impl Checked {
+    /// Fails if not even the first commit is valid.
+    pub fn into_valid(self, slug: &str) -> Result<(Head, Stop)> {
+        match (self.head, self.damage) {
+            (Some(head), damage) => Ok((head, Stop { damage, extends_known: self.extends_known })),
+            (None, Some(damage)) if matches!(damage.violation.rule, Rule::Newer | Rule::Untrusted) => {
+                Err(damage.to_error(slug))
+            }
+            (None, damage) => {
+                let code = damage.as_ref().map_or(Rule::Incomplete, |damage| damage.violation.rule);
+                let why = damage.map(|damage| damage.to_string()).unwrap_or_default();
+                Err(Error::invalid(code, format!("{slug} has no valid history: {why}"))
+                    .hint("use another topic, or run `debate repair` on a machine that holds a valid copy"))
+            }
+        }
+    }
+}
+
+impl Damage {
+    pub fn to_error(&self, slug: &str) -> Error {
+        let fork = format!("`debate fork {slug} NEW-TOPIC NAME` goes on under a new topic");
+        let error = Error::invalid(self.violation.rule, format!("{slug}: {self}"));
+        let hint = match self.violation.rule {
+            Rule::Newer => "install a newer `debate`".to_owned(),
+            Rule::Untrusted => format!("if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"),
+            Rule::Conflict => fork,
+            Rule::Incomplete => {
+                return error.flag_hint("fetch the whole history (`git fetch --unshallow`), then try again");
+            }
+            _ => format!("`debate repair {slug}` restores the branch; where force pushes are forbidden, {fork}"),
+        };
+        error.hint(hint)
+    }
+}
+
+pub fn unreadable(head: &Head, violation: Violation) -> Error {
+    Error::invalid(violation.rule, format!("the store's copy of {} is damaged: {violation}", head.slug()))
+        .hint("move the store aside; a new one with the same remote fetches the debates again")
 }

@@ -1,0 +1,62 @@
+//! Locks between the processes that share a store. Each dies with its process.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::error::{Code, Error, Result};
+use crate::system::files::{Access, Lock};
+
+const WRITER_PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Locks {
+    dir: PathBuf,
+}
+
+/// The right to move one debate's branch.
+pub struct DebateLock {
+    _debate: Lock,
+    _refs: Lock,
+}
+
+impl Locks {
+    pub fn in_store(store_dir: &Path) -> Self {
+        Self { dir: store_dir.join("locks") }
+    }
+
+    pub fn debate(&self, slug: &str) -> Result<DebateLock> {
+        self.debate_within(slug, WRITER_PATIENCE)
+    }
+
+    pub fn debate_within(&self, slug: &str, patience: Duration) -> Result<DebateLock> {
+        let refs = self.named("refs", Access::Shared, patience)?.ok_or_else(|| busy(slug))?;
+        let debate = self.named(&format!("write.{slug}"), Access::Exclusive, patience)?.ok_or_else(|| busy(slug))?;
+        Ok(DebateLock { _debate: debate, _refs: refs })
+    }
+
+    /// Every push of a debate shares this lock. To hold it alone is to know that none is under way.
+    pub fn delivery(&self, slug: &str, access: Access) -> Result<Lock> {
+        self.named(&delivery_name(slug), access, WRITER_PATIENCE)?.ok_or_else(|| busy(slug))
+    }
+
+    /// Waits for any push of the debate to end. It only reads, as a sandbox allows.
+    pub fn after_deliveries(&self, slug: &str, patience: Duration) -> Option<Lock> {
+        // With no such file, nobody has ever delivered.
+        let file = File::open(self.dir.join(delivery_name(slug))).ok()?;
+        Lock::on(file, Access::Exclusive, patience).ok()?
+    }
+
+    /// `None` if another process held it all through `patience`.
+    pub fn named(&self, name: &str, access: Access, patience: Duration) -> Result<Option<Lock>> {
+        Lock::acquire(&self.dir.join(name), access, patience)
+    }
+}
+
+fn delivery_name(slug: &str) -> String {
+    format!("deliver.{slug}")
+}
+
+fn busy(slug: &str) -> Error {
+    Error::refused(Code::Busy, format!("another process has been writing to {slug} for too long"))
+        .hint("end that process, or try again")
+}

@@ -1,0 +1,13 @@
+//! The remote: fetching from it, delivering to it, and waiting for it to change.
+
+pub mod archive;
+pub mod cancel;
+pub mod delivery;
+pub mod fetch;
+mod rebase;
+pub mod remote;
+pub mod repair;
+pub mod ssh;
+pub mod url;
+pub mod watch;
+pub mod withdraw;

@@ -1,0 +1,9 @@
+//! Git repositories: their objects and refs, and the verifier that reads a debate from them.
+
+pub mod cache;
+pub mod excerpt;
+pub mod git;
+pub mod objects;
+pub mod refs;
+pub mod repository;
+pub mod verify;
