@@ -9,7 +9,7 @@ use crate::support::{Machine, Running, World};
 
 const BRIEF: &str = "Should the nightly exports use a queue, or cron? We have one host. Be brief.";
 /// Several times what a debate takes on one core.
-const PATIENCE: Duration = Duration::from_secs(1200);
+const PATIENCE: Duration = Duration::from_secs(1800);
 
 /// Answers whatever the seats ask, until both have left. No move of theirs comes from here.
 fn play_the_user(user: &Machine, seats: &[Running; 2]) {

@@ -29,7 +29,7 @@ impl Ollama {
             ("OLLAMA_MODELS", text(&models)),
             ("OLLAMA_NOPRUNE", "1"),
             ("OLLAMA_NO_CLOUD", "1"),
-            // On a CPU, a prompt takes two fifths longer with it.
+            // On a CPU it only slows the reading of a prompt.
             ("OLLAMA_FLASH_ATTENTION", "0"),
         ];
         let machine = settings.iter().fold(world.machine("ollama"), |machine, (name, value)| machine.with(name, value));
