@@ -116,21 +116,28 @@ pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
 ///
 /// Every move and every verdict stays open to it. Strict APIs take neither a choice at the root nor a tuple.
 pub fn for_a_small_model(mode: Mode, moment: &Moment) -> Value {
-    let shape = |verb: &Verb| {
+    let shape = |verb: &Verb, amends: bool| {
         let moment = Moment { verbs: &[*verb], ..*moment };
         let mut schema = narrowed(mode, &moment);
         if let Some(points) = schema.pointer_mut("/properties/points") {
+            if !amends {
+                remove(&mut points["items"], ["amends"]);
+            }
             *points = with_one_amendment_at_most(&points["items"]);
         }
         if let Some(replies) = schema.pointer_mut("/properties/replies") {
-            *replies = with_one_reply_to_a_point(&moment);
+            *replies = with_one_reply_to_a_point(&moment, !amends);
         }
         if let Some(agreements) = schema.pointer_mut("/properties/summary/properties/agreements") {
             *agreements = with_every_agreed_point(&agreements["items"], &moment);
         }
         schema
     };
-    json!({"anyOf": moment.verbs.iter().map(shape).collect::<Vec<_>>()})
+    // A point that is withdrawn or merged cannot be amended as well, so a move does the one or the other.
+    let has_own = moment.points.iter().any(|mark| mark.is_by(moment.seat));
+    let amending = moment.verbs.iter().filter(|verb| has_own && verb.fields(mode).contains(&"points"));
+    let shapes = moment.verbs.iter().map(|verb| shape(verb, false)).chain(amending.map(|verb| shape(verb, true)));
+    json!({"anyOf": shapes.collect::<Vec<_>>()})
 }
 
 fn with_one_amendment_at_most(entry: &Value) -> Value {
@@ -140,11 +147,13 @@ fn with_one_amendment_at_most(entry: &Value) -> Value {
 }
 
 /// A reply to each point that waits, which may be a mere question or comment. Then at most one to another point.
-fn with_one_reply_to_a_point(moment: &Moment) -> Value {
+fn with_one_reply_to_a_point(moment: &Moment, may_give_up: bool) -> Value {
     let waiting = moment.ids(|mark| mark.waits_for(moment.seat));
     let waiting = &waiting[..waiting.len().min(MOST_REPLIES_OF_A_SMALL_MODEL)];
     let place = |id: &PointId| json!({"anyOf": reply_shapes(moment, |mark| mark.id == *id)});
-    let rest = reply_shapes(moment, |mark| moment.may_reply_to(mark) && !waiting.contains(&mark.id));
+    let mut rest = reply_shapes(moment, |mark| moment.may_reply_to(mark) && !waiting.contains(&mark.id));
+    let giving_up = [json!([Verdict::Withdraw]), json!([Verdict::Duplicate])];
+    rest.retain(|shape| may_give_up || !giving_up.contains(&shape["properties"]["verdict"]["enum"]));
     let rest = Vec::from_iter((!rest.is_empty()).then(|| json!({"anyOf": rest})));
     tuples(&waiting.iter().map(place).collect::<Vec<_>>(), &rest)
 }

@@ -564,3 +564,19 @@ fn a_small_models_summary_has_a_place_for_each_agreed_point() {
     let places = only["prefixItems"].as_array().unwrap();
     assert_eq!(places.iter().map(|place| words(place, "point")).collect::<Vec<_>>(), ["3.1", "3.2"]);
 }
+
+#[test]
+fn a_small_model_cannot_amend_a_point_and_give_it_up_in_one_move() {
+    let world = World::new();
+    let here = deliberation(&world);
+    speak(&here, "b", raising(&["Cost"]));
+    speak(&here, "a", raising(&[]));
+    let server = Server::ollama(360 << 20, 8192, [ollama_ends(&raising(&[]).to_string(), "stop", 100)]);
+    server.take_turn(&here, "ollama:m");
+    let chats = server.bodies();
+    let posts = chats[0]["format"]["anyOf"].as_array().unwrap().iter().filter(|shape| words(shape, "move") == "post");
+    assert_eq!(
+        posts.map(|shape| [words(shape, "amends"), words(shape, "verdict")]).collect::<Vec<_>>(),
+        [["", "agree ask comment dispute duplicate withdraw"], ["2.1", "agree ask comment dispute"]]
+    );
+}
