@@ -92,7 +92,7 @@ fn typed(text: &str) -> Result<Option<Value>, String> {
         .iter()
         .any(|field| json.contains(field));
     let (value, after) = match ReadMove::parse_start(json) {
-        Ok(parsed) if has_a_moves_field => parsed,
+        Ok(parsed) if has_a_moves_field || json.len() < 12 => parsed,
         Err(error) if has_a_moves_field || json.len() < 12 => return Err(error.message),
         // Some other JSON, or braces in prose.
         _ => return Ok(None),
@@ -101,7 +101,19 @@ fn typed(text: &str) -> Result<Option<Value>, String> {
     if !after.is_empty() && !is_a_courtesy(after) {
         return Err(format!("{} follows the JSON; put all that you mean inside the one object", quoted(after)));
     }
+    if has_a_placeholder(&value) {
+        return Err("it copies the example's `…`; fill in each field, or leave it out".to_owned());
+    }
     Ok(Some(value))
+}
+
+fn has_a_placeholder(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.trim() == "…",
+        Value::Array(items) => items.iter().any(has_a_placeholder),
+        Value::Object(fields) => fields.values().any(has_a_placeholder),
+        _ => false,
+    }
 }
 
 fn is_an_introduction(line: &str) -> bool {

@@ -191,6 +191,8 @@ fn a_reply_is_read_only_where_its_move_is_plain() {
         ("⠙ \x1b[1G\x1b[K\x1b[32mMOVE: accept\x1b[0m", "accept"),
         ("Here is my move:\n```json\n{\"move\": \"accept\"}\n```", "typed \"accept\""),
         ("{\"move\": \"object\", \"text\": \"Drop <think>.\"}", "typed \"object\""),
+        ("{}", "typed null"),
+        ("{\"move\": \"accept\", \"text\": \"…\"}", "again"),
         ("I accept.", "again"),
         ("Looks good to me", "again"),
         ("No.\nMOVE: accept", "again"),

@@ -11,15 +11,24 @@ const BRIEF: &str = "Should the nightly exports use a queue, or cron? We have on
 /// Several times what a debate takes on one core.
 const PATIENCE: Duration = Duration::from_secs(1800);
 
-/// Answers whatever the seats ask, until both have left. No move of theirs comes from here.
-fn play_the_user(user: &Machine, seats: &[Running; 2]) {
-    let started = Instant::now();
-    while seats.iter().any(Running::is_running) {
-        let told = || seats.iter().map(|seat| seat.stdout() + &seat.stderr()).collect::<String>();
-        assert!(started.elapsed() < PATIENCE, "the debate does not end:\n{}", told());
-        let blocks = user.blocks("t");
-        assert!(blocks.iter().all(|block| block["attrs"]["kind"] != "failure"), "a seat failed:\n{}", told());
-        if blocks.last().is_some_and(|block| block["type"] == "question") {
+/// So small a model may send two replies running that cannot be signed.
+const MOST_RESTARTS: usize = 3;
+
+/// Answers whatever the seats ask, and starts a seat again if it gave up, until both have left. No move comes from here.
+fn play_the_user(user: &Machine, attend: impl Fn(usize) -> Running) {
+    let (mut seats, mut restarts, started) = ([0, 1].map(|seat| Some(attend(seat))), 0, Instant::now());
+    while seats.iter().any(Option::is_some) {
+        assert!(started.elapsed() < PATIENCE, "the debate does not end:\n{}", user.ok(&["log", "t"]));
+        for (seat, running) in seats.iter_mut().enumerate() {
+            let Some(ran) = running.take_if(|running| !running.is_running()).map(Running::finish) else { continue };
+            eprint!("{}", ran.stderr);
+            if ran.code != 0 {
+                restarts += 1;
+                assert!(ran.code == 5 && restarts <= MOST_RESTARTS, "{ran:#?}");
+                *running = Some(attend(seat));
+            }
+        }
+        if user.json(&["status", "t"])["open_ask"].is_string() {
             user.ok(&["answer", "t", "Either would do. Please settle it between you."]);
         }
         std::thread::sleep(Duration::from_secs(1));
@@ -35,14 +44,10 @@ fn two_seats_of_the_real_model_debate_across_two_stores() {
     let attend = |machine: &Machine, seat: &str, options: &[&str]| {
         machine.with("AGENT_DEBATE_INTERVAL", "1").start(&[&["attend", "t", seat, "--no-tie-break"], options].concat())
     };
-    let seats = [
-        attend(&laptop.with("OLLAMA_HOST", &ollama.host), "ann", &["--agent", &format!("ollama:{MODEL}")]),
-        attend(&server, "bob", &["--agent", &ollama.as_api(), "--model", MODEL]),
-    ];
-    play_the_user(&laptop, &seats);
-    for seat in seats {
-        eprint!("{}", seat.finish().exits(0).stderr);
-    }
+    play_the_user(&laptop, |seat| match seat {
+        0 => attend(&laptop.with("OLLAMA_HOST", &ollama.host), "ann", &["--agent", &format!("ollama:{MODEL}")]),
+        _ => attend(&server, "bob", &["--agent", &ollama.as_api(), "--model", MODEL]),
+    });
     let (debate, log) = (laptop.json(&["show", "t"]), laptop.ok(&["log", "t"]));
     eprintln!("{log}");
     assert!(["consensus", "unresolved", "user-resolved"].iter().any(|outcome| debate["outcome"] == *outcome), "{log}");

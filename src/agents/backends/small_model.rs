@@ -10,9 +10,9 @@ const MOST_ITEMS: u64 = 3;
 /// Ends a sentence that never does, and a reply that has no schema.
 pub const MOST_TOKENS: u64 = 1536;
 /// The pattern is matched against a string's JSON, so it must rule out what JSON escapes. The dot in `2.1` ends nothing.
-const SENTENCE: &str = r#"([^.!?"\\\x00-\x1f]|[.][0-9a-z])+"#;
-/// No string is blank, or only the `…` of the prompt's example.
-const START: &str = r#"[^ …,:;.!?"\\\x00-\x1f]"#;
+const SENTENCE: &str = r#"([^.!?\["\\\x00-\x1f]|[.][0-9a-z])+"#;
+/// No string is blank, or only the `…` of the prompt's example. None has a `[`, with which it would copy a fence's mark.
+const START: &str = r#"[^ …,:;.!?\["\\\x00-\x1f]"#;
 
 pub fn is_small(parameters: u64) -> bool {
     (1..LEAST_PARAMETERS_OF_A_LARGE_MODEL).contains(&parameters)

@@ -14,7 +14,7 @@ impl Fence {
         Self { mark: system::random_hex(8) }
     }
 
-    pub fn opening(&self) -> String {
+    fn opening(&self) -> String {
         format!("<<<UNTRUSTED[{}]", self.mark)
     }
 

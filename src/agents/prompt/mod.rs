@@ -37,7 +37,7 @@ pub fn build(scene: &Scene, briefing: &Briefing) -> Prompt {
         sending::parts(scene, briefing),
     ];
     let greeting = format!("You are {}, one of the seats in the debate {}", scene.seat, scene.header.slug);
-    Prompt { text: parts.concat().join("\n\n") + "\n", tells: vec![fence.opening(), greeting] }
+    Prompt { text: parts.concat().join("\n\n") + "\n", tells: vec![format!("[{}]", fence.mark), greeting] }
 }
 
 /// Other people's text on its own, fenced and declared to be data.

@@ -26,8 +26,10 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
         Channel::Mcp => "Call `debate_speak` with one of these, then `debate_wait`.".to_owned(),
         Channel::Headless { .. } => "Reply with one of these JSON objects, and nothing else.".to_owned(),
     };
-    let unused = if is_structured { " Leave unused fields empty." } else { "" };
-    let mut parts = vec![format!("{how}{unused}"), format!("```\n{}\n```", shapes(scene, briefing.channel).join("\n"))];
+    let mut sentences = vec![how.as_str()];
+    sentences.extend(scene.options.moves.iter().filter_map(|verb| meaning(*verb, is_structured)));
+    sentences.extend(is_structured.then_some("Leave unused fields empty."));
+    let mut parts = vec![sentences.join(" "), format!("```\n{}\n```", shapes(scene, briefing.channel).join("\n"))];
     let commands =
         || scene.options.moves.iter().map(|verb| format!("`{}`", markdown_move(scene, *verb, briefing.channel)));
     match briefing.channel {
@@ -45,6 +47,17 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     parts
 }
 
+/// Said apart from the shapes, since a small model copies any words that stand in them.
+fn meaning(verb: Verb, is_structured: bool) -> Option<&'static str> {
+    match verb {
+        Verb::Post if is_structured => Some("`position` says which option you favour, and why."),
+        Verb::Summarize if is_structured => Some("`decision` says what is to be done."),
+        Verb::Accept => Some("Any `text` with `accept` is a reservation."),
+        Verb::Ask => Some("`ask` goes to the user."),
+        _ => None,
+    }
+}
+
 /// One line for each move. What the first has spelt out, the others only name.
 fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
     let mode = scene.header.mode;
@@ -56,7 +69,7 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
         let mut fields = String::new();
         for field in verb.fields(mode).iter().filter(|field| has_points || **field != "replies") {
             let value = match *field {
-                "position" => r#""one sentence""#.to_owned(),
+                "position" => r#""…""#.to_owned(),
                 "summary" if spelt.contains(field) => "{…}".to_owned(),
                 _ if spelt.contains(field) => "[…]".to_owned(),
                 "points" => {
@@ -74,12 +87,7 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
             spelt.push(*field);
             fields += &format!(r#","{field}":{value}"#);
         }
-        let text = match verb {
-            Verb::Accept => "reservation, if any",
-            Verb::Ask => "question for the user",
-            _ => "…",
-        };
-        format!(r#"{{"move":"{}"{fields},"text":"{text}"{seen}}}"#, verb.word())
+        format!(r#"{{"move":"{}"{fields},"text":"…"{seen}}}"#, verb.word())
     };
     scene.options.moves.iter().map(|verb| shape(*verb)).collect()
 }
@@ -94,7 +102,7 @@ fn summary(parts: &[Part]) -> String {
     }
     };
     let parts: String = parts.iter().map(part).collect();
-    format!(r#"{{"decision":"one sentence","because":["…"],"rejected":[{{"option":"…","why":"…"}}]{parts}}}"#)
+    format!(r#"{{"decision":"…","because":["…"],"rejected":[{{"option":"…","why":"…"}}]{parts}}}"#)
 }
 
 fn markdown_move(scene: &Scene, verb: Verb, channel: Channel) -> String {
