@@ -3,6 +3,7 @@
 //! The supported interfaces are the `debate` command, its JSON and its MCP tools. This library is that command.
 
 mod agents;
+mod app;
 mod cli;
 mod config;
 mod documents;
@@ -17,7 +18,6 @@ mod moves;
 mod prose;
 mod protocol;
 mod render;
-mod service;
 mod store;
 mod system;
 mod web;

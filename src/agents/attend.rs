@@ -12,12 +12,16 @@ use super::plan::Plan;
 use super::seat::Seat;
 use super::signing::{self, Signing};
 use super::usage::Usage;
+use crate::app::answer::Answer;
+use crate::app::import::Import;
+use crate::app::points::AskPoints;
+use crate::app::signing::sign::sign;
+use crate::app::signing::spoken::Move;
+use crate::app::turn::ReadTurn;
+use crate::app::{App, Snapshot, wait};
 use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
 use crate::protocol::{Kind, Record, Rule, Standing};
-use crate::service::people::Answer;
-use crate::service::speak::Move;
-use crate::service::{Debate, Service};
 use crate::store::write;
 use crate::system::files::{Access, Lock};
 
@@ -30,17 +34,17 @@ pub struct Attended {
     pub usage: Usage,
 }
 
-pub fn attend(service: &Service, topic: &str, plan: &Plan, host: &dyn Host) -> Result<Attended> {
-    let debate = signed_debate(service, topic, &plan.seats[0].name)?;
-    let _locks = plan.seats.iter().map(|seat| claim(service, &debate, &seat.name)).collect::<Result<Vec<_>>>()?;
-    let recall = |seat| Memory::recall(service.store.dir(), debate.header(), seat, &plan.reach);
+pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<Attended> {
+    let debate = signed_debate(app, topic, &plan.seats[0].name)?;
+    let _locks = plan.seats.iter().map(|seat| claim(app, &debate, &seat.name)).collect::<Result<Vec<_>>>()?;
+    let recall = |seat| Memory::recall(app.store.dir(), debate.header(), seat, &plan.reach);
     let memories: Vec<Memory> = plan.seats.iter().map(recall).collect();
-    memories.iter().try_for_each(|memory| memory.save(service.store.dir(), debate.slug()))?;
+    memories.iter().try_for_each(|memory| memory.save(app.store.dir(), debate.slug()))?;
     let default_turns =
         (!debate.header().mode.is_structured()).then_some(FREE_TURNS_PER_SEAT * plan.seats.len() as u32);
     let max_turns = plan.limits.max_turns.or(default_turns);
     let mut session = Session {
-        service,
+        app,
         plan,
         host,
         slug: debate.slug().to_owned(),
@@ -54,15 +58,18 @@ pub fn attend(service: &Service, topic: &str, plan: &Plan, host: &dyn Host) -> R
 }
 
 /// A transcript of the shell tool is imported first, since a seat's memory goes by the debate's id.
-fn signed_debate(service: &Service, topic: &str, name: &str) -> Result<Debate> {
-    match service.read_as(topic, name)? {
-        Debate::Unsigned { path, record } => Ok(service.import(&path, name, Some(&record.header.slug), true)?.debate),
+fn signed_debate(app: &App, topic: &str, name: &str) -> Result<Snapshot> {
+    let outlook = ReadTurn { topic, name }.run(app)?;
+    match outlook.debate {
+        Snapshot::Unsigned { path, record } => {
+            Ok(Import { file: &path, name, topic: Some(&record.header.slug), force: true }.run(app)?.debate)
+        }
         signed => Ok(signed),
     }
 }
 
 /// Fails before any call is paid for if the seat is taken, or cannot be signed for.
-fn claim(service: &Service, debate: &Debate, name: &str) -> Result<Lock> {
+fn claim(app: &App, debate: &Snapshot, name: &str) -> Result<Lock> {
     let slug = debate.slug();
     debate.require_member(name)?;
     if debate.header().seat(name).is_none() {
@@ -71,17 +78,17 @@ fn claim(service: &Service, debate: &Debate, name: &str) -> Result<Lock> {
             format!("{name} is a guest in {slug}, and only a seat can be attended"),
         ));
     }
-    if let Debate::Signed(local) = debate {
-        write::signer(&service.store, &local.head, name)?;
+    if let Snapshot::Signed(local) = debate {
+        write::signer(&app.store, &local.head, name)?;
     }
-    service.store.locks.named(&format!("attend.{slug}.{name}"), Access::Exclusive, Duration::ZERO)?.ok_or_else(|| {
+    app.store.locks.named(&format!("attend.{slug}.{name}"), Access::Exclusive, Duration::ZERO)?.ok_or_else(|| {
         Error::refused(Code::Busy, format!("{name} in {slug} is attended already, by another process on this store"))
             .hint("let that one go on, or end it first")
     })
 }
 
 struct Session<'a> {
-    service: &'a Service,
+    app: &'a App,
     plan: &'a Plan,
     host: &'a dyn Host,
     slug: String,
@@ -92,18 +99,18 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    fn run(&mut self, mut debate: Debate) -> Result<Record> {
+    fn run(&mut self, mut debate: Snapshot) -> Result<Record> {
         loop {
-            let record = self.service.record(&debate)?;
+            let record = debate.record(&self.app.store)?;
             self.host.show(&record);
             let standings: Vec<Standing> =
-                self.memories.iter().map(|memory| self.service.standing(&debate, &memory.seat.name)).collect();
+                self.memories.iter().map(|memory| debate.standing(&memory.seat.name)).collect();
             let due: Vec<usize> = (0..standings.len())
                 .filter(|&seat| matches!(standings[seat], Standing::YourTurn | Standing::ReviewSummary))
                 .collect();
             let acted = match standings[0] {
                 Standing::Converged if !self.plan.stay => return Ok(record),
-                Standing::UserNeeded if self.host.get_answer(self.service, &record)? => true,
+                Standing::UserNeeded if self.host.get_answer(self.app, &record)? => true,
                 Standing::UserNeeded if !self.plan.waits_for_answers => return Ok(record),
                 _ if due.is_empty() => false,
                 _ => {
@@ -111,31 +118,30 @@ impl Session<'_> {
                     self.take_turns(&debate, &record, &due).map(|()| true)?
                 }
             };
-            debate = if acted { self.service.local(&self.slug)? } else { self.wait_for_change(&debate, standings[0])? };
+            debate = if acted { self.app.local(&self.slug)? } else { self.wait_for_change(&debate, standings[0])? };
         }
     }
 
-    fn wait_for_change(&self, known: &Debate, standing: Standing) -> Result<Debate> {
+    fn wait_for_change(&self, known: &Snapshot, standing: Standing) -> Result<Snapshot> {
         let what = if standing == Standing::Converged { "staying, in case it is reopened" } else { "waiting" };
         self.host.busy("", Some(&format!("{what}: the debate is {}", crate::render::state_in_words(known.state()))));
         let name = &self.memories[0].seat.name;
-        let has_changed =
-            |now: &Debate| Ok(now.state() != known.state() || self.service.standing(now, name) != standing);
-        let waited = self.service.wait_until(&self.slug, None, has_changed);
+        let has_changed = |now: &Snapshot| now.state() != known.state() || now.standing(name) != standing;
+        let waited = wait::until(self.app, &self.slug, has_changed);
         self.host.busy("", None);
-        Ok(waited?.debate)
+        waited
     }
 
     /// Several seats are due only while openings are sealed, and then they are called at once.
-    fn take_turns(&mut self, debate: &Debate, record: &Record, due: &[usize]) -> Result<()> {
+    fn take_turns(&mut self, debate: &Snapshot, record: &Record, due: &[usize]) -> Result<()> {
         let name = self.memories[due[0]].seat.name.clone();
         let options = Options::of_record(record, &name);
         let is_forced = options.moves == [Verb::Ask];
         if let Some(why) = options.tie.filter(|_| is_forced || !self.plan.no_tie_break) {
-            let asked = self.service.ask_points(&self.slug, &name, Some(why), false);
+            let asked = AskPoints { topic: &self.slug, name: &name, preface: Some(why), force: false }.run(self.app);
             return asked
                 .map(drop)
-                .or_else(|error| if signing::has_moved_on(self.service, record) { Ok(()) } else { Err(error) });
+                .or_else(|error| if signing::has_moved_on(self.app, record) { Ok(()) } else { Err(error) });
         }
         self.memories.iter_mut().for_each(|memory| drop(memory.pending.take_if(|pending| !pending.still_fits(record))));
         let unpaid: Vec<usize> = due.iter().copied().filter(|&seat| self.memories[seat].pending.is_none()).collect();
@@ -155,7 +161,7 @@ impl Session<'_> {
         }
         for &seat in due {
             let mut signing = Signing {
-                service: self.service,
+                app: self.app,
                 debate,
                 conversation: &conversation,
                 memory: &mut self.memories[seat],
@@ -177,7 +183,7 @@ impl Session<'_> {
         let few_turns_left =
             self.max_turns.is_some_and(|most| most.saturating_sub(self.turns) <= 2 * self.memories.len() as u32);
         Conversation {
-            store_dir: self.service.store.dir(),
+            store_dir: self.app.store.dir(),
             record,
             limits: &self.plan.limits,
             host: self.host,
@@ -214,7 +220,7 @@ impl Session<'_> {
                 let memory = &mut self.memories[index];
                 memory.forget_session();
                 (memory.seat, memory.pending) = (seat.with_stand_in(agent), None);
-                return memory.save(self.service.store.dir(), &self.slug);
+                return memory.save(self.app.store.dir(), &self.slug);
             }
         }
         let choice = if let Trouble::Abandoned(choice) = fault.trouble {
@@ -242,14 +248,12 @@ impl Session<'_> {
 
     fn go_on_without(&self, name: &str, fault: &Fault) -> Result<()> {
         let question = format!("{name}'s agent failed: {}\n\nShould the debate go on without it?", fault.cause);
-        self.service.speak(&self.slug, &Move { force: true, ..Move::new(Kind::Question, name, question) })?;
-        let answer =
-            Answer { body: format!("Go on without {name}."), drop: Some(name.to_owned()), ..Answer::default() };
-        self.service.answer(&self.slug, &answer).map(drop)
+        sign(self.app, &self.slug, &Move { force: true, ..Move::new(Kind::Question, name, question) })?;
+        Answer { topic: &self.slug, drop: Some(name), ..Answer::default() }.run(self.app).map(drop)
     }
 
     fn note(&self, name: &str, kind: &str, text: &str) -> Result<()> {
-        signing::note(self.service, self.host, &self.slug, Move::new(Kind::Note, name, text).with("kind", kind))
+        signing::note(self.app, self.host, &self.slug, Move::new(Kind::Note, name, text).with("kind", kind))
     }
 }
 

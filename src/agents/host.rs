@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::backends::Agent;
 use super::fault::{Choice, Fault};
 use super::seat::Seat;
+use crate::app::App;
 use crate::error::{Error, Result};
 use crate::protocol::Record;
-use crate::service::Service;
 
 pub trait Host: Sync {
     /// Shows whatever in the record has not been shown yet.
@@ -26,5 +26,5 @@ pub trait Host: Sync {
     fn after_failure(&self, seat: &Seat, fault: &Fault) -> Option<Choice>;
     fn offer_stand_in(&self, seat: &Seat, fault: &Fault) -> Option<Agent>;
     /// Puts the open question to the user. False when there is nobody to ask.
-    fn get_answer(&self, service: &Service, record: &Record) -> Result<bool>;
+    fn get_answer(&self, app: &App, record: &Record) -> Result<bool>;
 }

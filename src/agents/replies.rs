@@ -2,12 +2,12 @@
 
 use super::memory::Pending;
 use super::seat::Seat;
+use crate::app::signing::spoken::Move;
 use crate::error::{Error, Result};
 use crate::moves::{ReadMove, Secrets, Verb};
 use crate::prose::reply::{self, Asked, Reply};
 use crate::protocol::block::attribute_value;
 use crate::protocol::{Record, Rule};
-use crate::service::speak::Move;
 
 /// `text` is the pending reply, or the one before it.
 pub fn read(text: &str, pending: &Pending, seat: &Seat, record: &Record) -> Result<Move> {

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::backends::{Agent, check_model};
+use crate::app::names::name_of;
 use crate::error::{Error, Result};
 use crate::protocol::violation::quoted;
-use crate::service::name_of;
 
 pub const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 

@@ -6,18 +6,19 @@ use super::host::Host;
 use super::memory::{Memory, Pending, moment};
 use super::replies;
 use super::usage::Usage;
+use crate::app::signing::fitting::Fitted;
+use crate::app::signing::sign::{rehearse, sign};
+use crate::app::signing::spoken::Move;
+use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::point::PointId;
 use crate::protocol::{Kind, Record, Rule, secrets};
-use crate::service::fitting::Fitted;
-use crate::service::speak::Move;
-use crate::service::{Debate, Service};
 
 const SHOWN_BYTES: usize = 4000;
 
 pub struct Signing<'a> {
-    pub service: &'a Service,
-    pub debate: &'a Debate,
+    pub app: &'a App,
+    pub debate: &'a Snapshot,
     pub conversation: &'a Conversation<'a>,
     pub memory: &'a mut Memory,
     /// Of the whole session.
@@ -78,9 +79,9 @@ impl Signing<'_> {
 
     /// What signing a reply would do. `None` if it would be refused.
     fn rehearse(&self, text: &str, pending: &Pending) -> Option<Fitted> {
-        let Debate::Signed(local) = self.debate else { return None };
+        let Snapshot::Signed(local) = self.debate else { return None };
         let spoken = replies::read(text, pending, &self.memory.seat, self.conversation.record).ok()?;
-        self.service.rehearse(&local.head, &spoken).ok()
+        rehearse(self.app, &local.head, &spoken).ok()
     }
 
     /// The complaint about a typed reply that could be signed, but passes over a point that waits for it.
@@ -107,7 +108,7 @@ impl Signing<'_> {
             Some(why) => Err(Error::refused(Rule::Format, why)),
             None => replies::read(text, pending, &self.memory.seat, record),
         };
-        match spoken.and_then(|spoken| self.service.speak(&record.header.slug, &spoken)) {
+        match spoken.and_then(|spoken| sign(self.app, &record.header.slug, &spoken)) {
             Ok(written) if written.retry => Ok(Tried::Refused("it only repeats the debate's last block".to_owned())),
             Ok(written) => {
                 if let Some(error) = &written.undelivered {
@@ -118,7 +119,7 @@ impl Signing<'_> {
                 }
                 Ok(Tried::Signed)
             }
-            Err(error) if error.failure == Failure::Refused && has_moved_on(self.service, record) => {
+            Err(error) if error.failure == Failure::Refused && has_moved_on(self.app, record) => {
                 self.conversation.host.warn(&error);
                 Ok(Tried::Overtaken)
             }
@@ -149,7 +150,7 @@ impl Signing<'_> {
 
     fn forget_pending(&mut self) -> Result<()> {
         self.memory.pending = None;
-        self.memory.save(self.service.store.dir(), self.debate.slug())
+        self.memory.save(self.app.store.dir(), self.debate.slug())
     }
 
     fn tell_of_restart(&mut self) -> Result<()> {
@@ -157,21 +158,21 @@ impl Signing<'_> {
             let text =
                 format!("{}'s conversation had expired, so it started again from a compressed history.", self.name());
             let restart = Move::new(Kind::Note, self.name(), text).with("kind", "recovery");
-            note(self.service, self.conversation.host, self.debate.slug(), restart)?;
+            note(self.app, self.conversation.host, self.debate.slug(), restart)?;
             self.memory.restarted = false;
         }
         Ok(())
     }
 }
 
-pub fn has_moved_on(service: &Service, record: &Record) -> bool {
-    let now = service.local(&record.header.slug).and_then(|debate| service.record(&debate));
+pub fn has_moved_on(app: &App, record: &Record) -> bool {
+    let now = app.local(&record.header.slug).and_then(|debate| debate.record(&app.store));
     now.is_ok_and(|now| moment(&now) != moment(record) || now.state.question != record.state.question)
 }
 
 /// Notes let the other side see why a seat is silent or different.
-pub fn note(service: &Service, host: &dyn Host, slug: &str, note: Move) -> Result<()> {
-    let written = service.speak(slug, &Move { force: true, ..note })?;
+pub fn note(app: &App, host: &dyn Host, slug: &str, note: Move) -> Result<()> {
+    let written = sign(app, slug, &Move { force: true, ..note })?;
     written.undelivered.iter().for_each(|error| host.warn(error));
     Ok(())
 }

@@ -6,9 +6,11 @@ use super::backends::Agent;
 use super::memory::Memory;
 use super::reach::Reach;
 use super::seat::Seat;
+use crate::app::import::Import;
+use crate::app::unsigned::read_foreign;
+use crate::app::{App, Freshness, Snapshot};
 use crate::error::{Error, Result};
 use crate::protocol::{limits, markdown, names, text};
-use crate::service::{Debate, Service};
 use crate::system;
 
 const TOPIC_WORDS: usize = 4;
@@ -48,43 +50,43 @@ pub fn default_seats(against: &[String]) -> Vec<Seat> {
 }
 
 /// The debate that `source` names. A file from outside is imported, once.
-pub fn find_resumed(service: &Service, source: &str, stated: &[Seat]) -> Result<Debate> {
+pub fn find_resumed(app: &App, source: &str, stated: &[Seat]) -> Result<Snapshot> {
     let file = Path::new(source);
     let in_store =
-        file.canonicalize().is_ok_and(|file| file.parent() == service.store.dir().canonicalize().ok().as_deref());
+        file.canonicalize().is_ok_and(|file| file.parent() == app.store.dir().canonicalize().ok().as_deref());
     if !file.is_file() || in_store {
-        return service.read(source);
+        return app.open(source, Freshness::Fetched);
     }
-    let foreign = crate::service::import::read_foreign(file)?;
+    let foreign = read_foreign(file)?;
     let topic = if foreign.header.slug.is_empty() { &foreign.header.title } else { &foreign.header.slug };
-    let holds_it = |debate: &Debate| {
+    let holds_it = |debate: &Snapshot| {
         let bodies = |record: crate::protocol::Record| {
             foreign.blocks.iter().all(|block| record.in_order().any(|entry| entry.block.body == block.body))
         };
-        service.record(debate).is_ok_and(bodies)
+        debate.record(&app.store).is_ok_and(bodies)
     };
-    if let Some(debate) = service.read(topic).ok().filter(holds_it) {
+    if let Some(debate) = app.open(topic, Freshness::Fetched).ok().filter(holds_it) {
         return Ok(debate);
     }
     let by_name = foreign.header.participants.iter().find(|name| Agent::parse(name).is_ok());
     let importer =
         stated.first().map(|seat| &seat.name).or(by_name).ok_or_else(|| no_seats(&foreign.header.participants))?;
-    let imported = service.import(file, importer, None, false);
+    let imported = Import { file, name: importer, topic: None, force: false }.run(app);
     Ok(imported.map_err(|error| error.hint("`debate import` takes those options; then resume by its topic"))?.debate)
 }
 
 /// The seats that this machine kept last time, with `stated` in place of or beside them.
 pub fn resumed_seats(
-    service: &Service,
-    debate: &Debate,
+    app: &App,
+    debate: &Snapshot,
     stated: Vec<Seat>,
     against: &[String],
 ) -> Result<(Vec<Seat>, Reach)> {
     let header = debate.header();
     let memories: Vec<Memory> =
-        header.participants.iter().filter_map(|name| Memory::find(service.store.dir(), header, name)).collect();
+        header.participants.iter().filter_map(|name| Memory::find(app.store.dir(), header, name)).collect();
     let can_sign = |name: &str| {
-        debate.state().binding(name).is_none_or(|binding| service.store.keys.find(name, &binding.key).is_some())
+        debate.state().binding(name).is_none_or(|binding| app.store.keys.find(name, &binding.key).is_some())
     };
     let by_name = header
         .participants

@@ -1,12 +1,12 @@
 //! The commands. One definition feeds the help, the man pages, the completions and the reference.
 
-use clap::{Args, Parser, Subcommand};
-use clap_complete::ArgValueCandidates;
+use clap::{Parser, Subcommand};
 
 use super::commands::{
-    agents, checking, keys, listing, people, plumbing, proposing, reading, sharing, speaking, typed_moves, waiting,
+    agents, checking, keys, listing, people, plumbing, proposing, reading, schema, sharing, speaking, typed_moves,
+    waiting,
 };
-use super::{help, typed};
+use super::operands::{Seated, Topic};
 
 /// Coding agents and people argue a question to a signed, verifiable decision in git
 #[derive(Debug, Parser)]
@@ -22,72 +22,48 @@ pub struct Cli {
     pub offline: bool,
 }
 
-#[derive(Debug, Args)]
-pub struct Topic {
-    /// A title, a slug, or a transcript's path
-    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(help::topics))]
-    pub topic: String,
-}
-
-#[derive(Debug, Args)]
-pub struct AnyTopic {
-    /// A title, a slug, or a transcript's path; all debates if left out
-    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(help::topics))]
-    pub topic: Option<String>,
-}
-
-#[derive(Debug, Args)]
-pub struct Seated {
-    /// A title, a slug, or a transcript's path
-    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(help::topics))]
-    pub topic: String,
-    /// Your name in the debate
-    pub me: String,
-}
-
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub enum Command {
     /// Start a debate and attend its seats with agents
-    Run(agents::Run),
+    Run(agents::RunArgs),
     /// Keep one seat with an agent until the debate ends
-    Attend(agents::Attend),
+    Attend(agents::AttendArgs),
     /// Install or remove the skill that teaches live agents this tool
     #[command(subcommand)]
-    Skill(agents::Skill),
+    Skill(agents::SkillArgs),
     /// Offer the moves as MCP tools on standard input and output
-    Mcp(agents::Mcp),
+    Mcp(agents::McpArgs),
 
     /// Start a debate, or join it
-    Init(speaking::Init),
+    Init(speaking::InitArgs),
     /// Send one move as JSON
-    Speak(typed_moves::Speak),
+    Speak(typed_moves::SpeakArgs),
     /// Take your turn in Markdown, or object to a summary
-    Post(speaking::Post),
+    Post(speaking::PostArgs),
     /// Propose the conclusion, for the others to review
-    Summarize(speaking::Concluding),
+    Summarize(speaking::ConcludingArgs),
     /// Sign off the summary under review
-    Accept(speaking::Concluding),
+    Accept(speaking::ConcludingArgs),
     /// Conclude with no review
-    Decide(speaking::Plain),
+    Decide(speaking::PlainArgs),
     /// Put a question to the user; everyone pauses
-    Ask(speaking::Ask),
+    Ask(speaking::AskArgs),
     /// End a debate with no conclusion
-    Close(speaking::Plain),
+    Close(speaking::PlainArgs),
     /// Wait for your turn, then print the transcript
-    Wait(waiting::Wait),
+    Wait(waiting::WaitArgs),
     /// Say in one word what you should do
     Turn(Seated),
     /// Print what a seat should do now, for an agent to read
-    Prompt(waiting::Prompt),
-    /// Print a JSON Schema
-    #[command(subcommand)]
-    Schema(typed_moves::Schema),
+    Prompt(waiting::PromptArgs),
+    /// Print the JSON Schema of a move or of an output, or list them
+    Schema(schema::SchemaArgs),
 
     /// Show the history, for people
-    Log(reading::Log),
+    Log(reading::LogArgs),
     /// Print the conclusion
-    Doc(reading::Doc),
+    Doc(reading::DocArgs),
     /// Show the ledger of points
     Points(Topic),
     /// Print the state on one line
@@ -97,65 +73,65 @@ pub enum Command {
     /// Print the transcript's path
     Path(Topic),
     /// List the debates, newest first
-    List(listing::List),
+    List(listing::ListArgs),
     /// Print the path of the newest debate
     Latest,
     /// Find earlier turns and decisions
-    Search(listing::Search),
+    Search(listing::SearchArgs),
 
     /// List what waits for a person
-    Inbox(listing::Inbox),
+    Inbox(listing::InboxArgs),
     /// Record the user's answer to the open question
-    Answer(people::Answer),
+    Answer(people::AnswerArgs),
     /// Rule on the open points
-    Resolve(people::Resolve),
+    Resolve(people::ResolveArgs),
     /// Read a conclusion, invite a reviewer, or sign a review
-    Review(people::Review),
+    Review(people::ReviewArgs),
     /// Put the decision record on a branch of this project
-    Propose(proposing::Propose),
+    Propose(proposing::ProposeArgs),
     /// Read, answer and review in a browser
-    Serve(people::Serve),
+    Serve(people::ServeArgs),
 
     /// Show or set the store's remote
-    Remote(sharing::Remote),
+    Remote(sharing::RemoteArgs),
     /// Give this project a store of its own, with its origin as the remote
     Setup,
     /// Fetch, verify and deliver
-    Sync(sharing::Sync),
+    Sync(sharing::SyncArgs),
     /// Bring in a transcript or log from another tool
-    Import(sharing::Import),
+    Import(sharing::ImportArgs),
     /// Print a debate in another format
-    Export(reading::Export),
+    Export(reading::ExportArgs),
     /// Move ended debates out of the branch list
-    Archive(sharing::Archive),
+    Archive(sharing::ArchiveArgs),
 
     /// Check histories from their first commit, or a decision record
-    Verify(checking::Verify),
+    Verify(checking::VerifyArgs),
     /// Manage this machine's keys
     #[command(subcommand)]
-    Key(keys::Key),
+    Key(keys::KeyArgs),
     /// Manage the list of other people's keys
     #[command(subcommand)]
-    Trust(keys::Trust),
+    Trust(keys::TrustArgs),
     /// Make a repository refuse pushes that break the rules
     #[command(subcommand)]
-    Hooks(checking::Hooks),
+    Hooks(checking::HooksArgs),
     /// Restore a remote branch after a bad push
     Repair(Topic),
     /// Go on under a new topic, with the history imported
-    Fork(sharing::Fork),
+    Fork(sharing::ForkArgs),
     /// Check the set-up, and give the fix for each fault
     Doctor,
 
     /// Print the script that sets up shell completion
-    Completions(plumbing::Completions),
+    Completions(plumbing::CompletionsArgs),
     /// Print the man page, or write all of them
-    Man(plumbing::Man),
+    Man(plumbing::ManArgs),
 
     #[command(hide = true)]
-    Hook(plumbing::Hook),
+    Hook(plumbing::HookArgs),
     #[command(hide = true, name = crate::store::maintenance::SUBCOMMAND)]
     Pack,
     #[command(hide = true, name = crate::store::replicator::ssh::SUBCOMMAND)]
-    WatchRefs(plumbing::WatchRefs),
+    WatchRefs(plumbing::WatchRefsArgs),
 }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::context::Context;
+use super::environment;
 use super::typed::Bytes;
-use super::{Context, environment};
+use crate::app::unsent;
 use crate::error::{AtPath, Code, Error, Result};
-use crate::protocol::{Rule, body, limits};
-use crate::store::drafts::Drafts;
+use crate::protocol::{Rule, limits};
 use crate::system::{files, platform};
 
 /// A body at the limit, in UTF-16 with CRLF, is no larger than this.
@@ -67,10 +68,7 @@ pub fn tidy(bytes: &[u8], context: &Context) -> Result<String> {
         return Err(Error::refused(Rule::Limit, "the body is larger than the limit of 1 MiB")
             .hint("shorten it; so much is not read to its end, and no draft is kept"));
     }
-    body::tidy(bytes).or_else(|why| {
-        let error = Error::refused(Code::Encoding, format!("in the body, {why}")).hint("save it as UTF-8");
-        Err(Drafts::in_store(&context.config()?.store_dir).keep("not-utf-8", bytes, error))
-    })
+    unsent::decode(&context.config()?, bytes)
 }
 
 fn from_editor() -> Result<Vec<u8>> {

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::{typed, ui};
+use super::typed;
 use crate::agents::access::{Access, KEY_PREFIX, Key};
 use crate::agents::backends::Agent;
+use crate::app::setup;
 use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT};
 use crate::error::{AtPath, Error, Notices, Result};
-use crate::service::share;
 
 const USUAL_INTERVAL: Duration = Duration::from_secs(5);
 const LEAST_INTERVAL: Duration = Duration::from_millis(50);
@@ -92,7 +92,7 @@ fn store_dir() -> Result<PathBuf> {
     if let Some(path) = path_variable("AGENT_DEBATE_DIR") {
         return std::path::absolute(&path).reading(&path).map(|path| path.components().collect());
     }
-    let of_project = env::current_dir().ok().and_then(|directory| share::project_store(&directory));
+    let of_project = env::current_dir().ok().and_then(|directory| setup::project_store(&directory));
     of_project.map_or_else(|| home().map(|home| home.join(".agent-debates")), Ok)
 }
 
@@ -101,7 +101,7 @@ fn has_terminal() -> bool {
     std::io::stderr().is_terminal()
 }
 
-pub fn config() -> Result<Config> {
+pub fn config(notices: Notices) -> Result<Config> {
     let quoted = |program: String| shlex::try_quote(&program).ok().map(Into::into);
     Ok(Config {
         store_dir: store_dir()?,
@@ -112,6 +112,6 @@ pub fn config() -> Result<Config> {
             .unwrap_or(DEFAULT_NETWORK_TIMEOUT),
         poll_interval: seconds("AGENT_DEBATE_INTERVAL")?.unwrap_or(USUAL_INTERVAL).max(LEAST_INTERVAL),
         ssh_command: variable("GIT_SSH_COMMAND").or_else(|| variable("GIT_SSH").and_then(quoted)),
-        notices: Notices::heard_by(ui::notice),
+        notices,
     })
 }

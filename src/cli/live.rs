@@ -13,6 +13,9 @@ use crate::agents::backends::Agent;
 use crate::agents::fault::{Choice, Fault};
 use crate::agents::host::Host;
 use crate::agents::seat::Seat;
+use crate::app::answer::Answer;
+use crate::app::resolve::Resolve;
+use crate::app::{App, wait};
 use crate::error::{Error, Failure, Result};
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
@@ -20,8 +23,6 @@ use crate::protocol::text::{cut, printable};
 use crate::protocol::{Record, secrets};
 use crate::render::log::{Detail, Log};
 use crate::render::points;
-use crate::service::Service;
-use crate::service::people::Answer;
 
 const SLOW_CALL: Duration = Duration::from_secs(90);
 const STREAMED_LINES: usize = 6;
@@ -59,22 +60,21 @@ impl<'a> Live<'a> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn ask_question(&self, service: &Service, record: &Record) -> Result<()> {
+    fn ask_question(&self, app: &App, record: &Record) -> Result<()> {
         let (slug, question) = (&record.header.slug, record.open_question());
         if question.is_some_and(|question| question.block.asks_for_rulings()) {
-            return service.resolve(slug, &menus::resolution(record, self.ui.look.width)?).map(drop);
+            let resolution = menus::resolution(record, self.ui.look.width)?;
+            return Resolve { topic: slug, resolution, signer: None, force: false }.run(app).map(drop);
         }
         menus::show_prompt("Your answer:");
         loop {
             match menus::typed_within(LOOK_FOR_ANSWER)? {
                 Some(body) if body.is_empty() => menus::show_prompt("Your answer:"),
                 Some(body) => {
-                    let to = record.state.question.as_ref().map(|question| question.id.clone());
-                    return service.answer(slug, &Answer { body, to, ..Answer::default() }).map(drop);
+                    let to = record.state.question.as_ref().map(|question| question.id.as_str());
+                    return Answer { topic: slug, text: Some(&body), to, ..Answer::default() }.run(app).map(drop);
                 }
-                None if service.wait_until(slug, Some(Duration::ZERO), |_| Ok(true))?.debate.state().question
-                    != record.state.question =>
-                {
+                None if wait::glance(app, slug)?.state().question != record.state.question => {
                     ui::say("(answered elsewhere)");
                     return Ok(());
                 }
@@ -194,14 +194,12 @@ impl Host for Live<'_> {
         menus::confirm(&format!("Let {} stand in and argue the opposing view?", agent.label())).ok()?.then_some(agent)
     }
 
-    fn get_answer(&self, service: &Service, record: &Record) -> Result<bool> {
+    fn get_answer(&self, app: &App, record: &Record) -> Result<bool> {
         let user = record.header.user.as_ref().and_then(|user| record.state.binding(user));
-        if !self.ui.is_interactive()
-            || user.is_some_and(|user| service.store.keys.find(&user.name, &user.key).is_none())
-        {
+        if !self.ui.is_interactive() || user.is_some_and(|user| app.store.keys.find(&user.name, &user.key).is_none()) {
             return Ok(false);
         }
-        match self.ask_question(service, record) {
+        match self.ask_question(app, record) {
             Err(error) if error.failure == Failure::Refused => ui::report(&error),
             result => result?,
         }

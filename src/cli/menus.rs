@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::ui::say;
+use crate::app::resolve::Resolution;
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Record;
 use crate::protocol::ledger::Ledger;
@@ -13,7 +14,6 @@ use crate::protocol::ruling::Ruling;
 use crate::protocol::text::printable;
 use crate::render::look::Look;
 use crate::render::points;
-use crate::service::people::Resolution;
 
 /// A read that was begun and not waited for. Its line goes to whoever asks next.
 static READ: Mutex<Option<Receiver<Option<String>>>> = Mutex::new(None);

@@ -1,60 +1,49 @@
-//! The command line: one thin door onto the service.
+//! The command line: one thin door onto `app`.
 
 mod args;
 mod body;
 mod commands;
+mod context;
 mod environment;
+mod exit;
 mod help;
 mod hints;
+mod json;
 mod live;
 mod menus;
+mod operands;
 mod typed;
 mod ui;
 
 use std::process::ExitCode;
 
-use clap::{FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::service::Service;
+use self::context::Context;
+use self::exit::Exit;
+use crate::error::Error;
 use args::Cli;
 use ui::Ui;
-
-/// A command's exit code.
-pub type Exit = Result<u8>;
-
-/// What every command is given.
-pub struct Context<'a> {
-    ui: &'a Ui,
-    offline: bool,
-}
-
-impl Context<'_> {
-    fn config(&self) -> Result<Config> {
-        environment::config()
-    }
-
-    fn service(&self) -> Result<Service> {
-        Service::open(self.config()?, self.offline)
-    }
-}
 
 pub fn main() -> ExitCode {
     // SAFETY: this is the first thing that the program does, so it has no other thread.
     unsafe { environment::take_api_keys() };
-    help::complete_if_asked();
+    help::complete_if_asked(definition);
     let arguments = typed::shield_texts(std::env::args_os());
     // Only help and complaints need the examples and the grouped list, so no other command pays for them.
     let parsed = Cli::try_parse_from(&arguments)
-        .or_else(|_| Cli::from_arg_matches(&help::command().try_get_matches_from(&arguments)?));
+        .or_else(|_| Cli::from_arg_matches(&definition().try_get_matches_from(&arguments)?));
     let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
     let ui = Ui::new(parsed.as_ref().map_or(wants_json, |cli| cli.json));
     let exit = match parsed {
-        Ok(cli) => commands::dispatch(cli.command, &Context { ui: &ui, offline: cli.offline }),
+        Ok(cli) => commands::dispatch(cli.command, &Context { ui: &ui, offline: cli.offline, definition }),
         Err(error) => not_parsed(&error, &ui),
     };
-    ExitCode::from(exit.unwrap_or_else(|error| ui.fail(&error)))
+    ExitCode::from(exit.unwrap_or_else(|error| ui.fail(&error)) as u8)
+}
+
+fn definition() -> clap::Command {
+    help::described(Cli::command())
 }
 
 /// Help and the version arrive as errors too.
@@ -62,7 +51,7 @@ fn not_parsed(error: &clap::Error, ui: &Ui) -> Exit {
     let text = error.render().to_string().replace(typed::SHIELD, "");
     if !error.use_stderr() {
         let shown = || if ui.look.colour { error.render().ansi().to_string() } else { text.clone() };
-        return ui.answer(|| serde_json::json!({"help": text}), shown);
+        return ui.answer(|| json::Help { help: text.clone() }, shown);
     }
     let Some(complaint) = text.strip_prefix("error: ") else {
         return Err(Error::usage(format!("a command is missing\n\n{}", text.trim_end())));

@@ -5,9 +5,10 @@ use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
-use serde_json::{Value, json};
 
-use super::{Exit, environment, hints};
+use super::exit::{Ending, Exit};
+use super::json::{Failed, Output, Partly, Problem};
+use super::{environment, hints};
 use crate::error::{Code, Error, Notice, Result};
 use crate::protocol::text::printable;
 use crate::render::look::Look;
@@ -79,16 +80,17 @@ impl Ui {
     }
 
     /// JSON leaves some characters bare that can act on a terminal, so those are escaped too.
-    pub fn print_json(&self, value: &Value) -> Result<()> {
-        let text = if self.is_terminal { format!("{value:#}\n") } else { format!("{value}\n") };
+    pub fn print_json(&self, value: &impl Output) -> Result<()> {
+        let text = if self.is_terminal { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
+        let text = text.expect("an output has a JSON form") + "\n";
         let is_unsafe = crate::protocol::text::is_unprintable;
         let escape = |c: char| if is_unsafe(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
         self.print(&if text.contains(is_unsafe) { text.chars().map(escape).collect() } else { text })
     }
 
     /// A command's result, in whichever form was asked for.
-    pub fn answer(&self, value: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Exit {
-        if self.json { self.print_json(&value()) } else { self.print(&text()) }.map(|()| 0)
+    pub fn answer<T: Output>(&self, value: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Exit {
+        if self.json { self.print_json(&value()) } else { self.print(&text()) }.map(|()| Ending::Done)
     }
 
     /// Someone's text: exact for a program, and printable for a terminal.
@@ -102,7 +104,7 @@ impl Ui {
     }
 
     /// Like [`Ui::answer`], through a pager if the text is too long for the terminal.
-    pub fn page(&self, value: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Exit {
+    pub fn page<T: Output>(&self, value: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Exit {
         if self.json || !self.is_terminal {
             return self.answer(value, text);
         }
@@ -111,24 +113,28 @@ impl Ui {
         if fits || !through_pager(&text) {
             self.print(&text)?;
         }
-        Ok(0)
+        Ok(Ending::Done)
     }
 
     /// A result that may be partly bad: all of it is printed, and the worst problem picks the exit code.
-    pub fn answer_with_problems(&self, mut value: Value, text: String, problems: &[Error]) -> Exit {
-        let worst = problems.iter().rev().max_by_key(|problem| problem.failure.exit_code());
-        value["problems"] = problems.iter().map(error_json).collect();
-        worst.into_iter().for_each(|worst| value["error"] = error_json(worst));
-        self.answer(|| value, || text)?;
-        problems.iter().filter(|_| !self.json).for_each(report);
-        Ok(worst.map_or(0, |worst| worst.failure.exit_code()))
+    pub fn answer_with_problems<T>(&self, result: T, text: String, problems: &[Error]) -> Exit
+    where
+        Partly<T>: Output,
+    {
+        let worst = problems.iter().rev().max_by_key(|problem| Ending::from(problem.failure));
+        let listed = problems.iter().map(Problem::of).collect();
+        self.answer(|| Partly { result, problems: listed, error: worst.map(Problem::of) }, || text)?;
+        if !self.json {
+            problems.iter().for_each(report);
+        }
+        Ok(worst.map_or(Ending::Done, |worst| worst.failure.into()))
     }
 
-    pub fn fail(&self, error: &Error) -> u8 {
-        if !self.json || self.print_json(&json!({"error": error_json(error)})).is_err() {
+    pub fn fail(&self, error: &Error) -> Ending {
+        if !self.json || self.print_json(&Failed { error: Problem::of(error) }).is_err() {
             report(error);
         }
-        error.failure.exit_code()
+        error.failure.into()
     }
 }
 
@@ -147,12 +153,4 @@ fn through_pager(text: &str) -> bool {
     // The reader may quit before the end.
     let _ = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
     child.wait().is_ok_and(|status| !matches!(status.code(), Some(126 | 127)))
-}
-
-fn error_json(error: &Error) -> Value {
-    let mut value = json!({"code": error.code.word(), "message": error.message, "hint": error.advice(hints::word)});
-    if !error.faults.is_empty() {
-        value["faults"] = json!(error.faults);
-    }
-    value
 }

@@ -21,19 +21,6 @@ pub enum Failure {
     Interrupted,
 }
 
-impl Failure {
-    pub fn exit_code(self) -> u8 {
-        match self {
-            Failure::Refused => 2,
-            Failure::Remote => 3,
-            Failure::Invalid => 4,
-            Failure::Agent => 5,
-            Failure::TimedOut => 10,
-            Failure::Interrupted => 130,
-        }
-    }
-}
-
 /// A URL's password never gets into one, so no door need hide it.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]

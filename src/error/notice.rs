@@ -1,6 +1,7 @@
 //! What a user should know but did not ask for.
 
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
 
 use super::failure::Error;
 use super::hint::{Hint, Wording};
@@ -45,6 +46,12 @@ pub struct Notices(Arc<dyn Fn(Notice) + Send + Sync>);
 impl Notices {
     pub fn heard_by(listener: impl Fn(Notice) + Send + Sync + 'static) -> Self {
         Self(Arc::new(listener))
+    }
+
+    /// For a door that tells them after the call.
+    pub fn collected() -> (Self, Receiver<Notice>) {
+        let (sender, heard) = mpsc::channel();
+        (Self::heard_by(move |notice| drop(sender.send(notice))), heard)
     }
 
     pub fn tell(&self, notice: impl Into<Notice>) {

@@ -11,8 +11,9 @@ use crate::system::files;
 
 const FILE_BYTES: usize = 4 << 20;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum KeyStatus {
     Trusted,
     Pinned,
@@ -21,11 +22,7 @@ pub enum KeyStatus {
 
 impl KeyStatus {
     pub fn word(self) -> &'static str {
-        match self {
-            KeyStatus::Trusted => "trusted",
-            KeyStatus::Pinned => "pinned",
-            KeyStatus::FirstUse => "first-use",
-        }
+        self.into()
     }
 }
 

@@ -41,13 +41,15 @@ pub fn for_a_model(mode: Mode) -> Value {
     schema
 }
 
-/// The properties as a tool's definition wants them: optional, with one type each.
-pub fn optional_properties() -> Map<String, Value> {
-    let mut schema = strict(None);
+/// A schema's properties as a tool's definition wants them: optional, with one type each.
+pub fn as_optional(mut schema: Value) -> Map<String, Value> {
     visit(&mut schema, &mut |node| {
-        node.retain(|keyword, _| keyword != "required" && keyword != "additionalProperties");
+        node.retain(|keyword, _| ["type", "description", "enum", "properties", "items"].contains(&keyword.as_str()));
         if let Some(first) = node.get("type").and_then(|types| types.get(0)).cloned() {
             node.insert("type".to_owned(), first);
+        }
+        if let Some(Value::Array(words)) = node.get_mut("enum") {
+            words.retain(|word| !word.is_null());
         }
     });
     schema["properties"].as_object().cloned().unwrap_or_default()

@@ -19,14 +19,15 @@ pub enum Action<'a> {
     Seal(&'a str),
     Closing,
     Invitation { guest: &'a str, key: Option<PublicKey> },
-    Review { on: u32, finding: Finding },
+    Review { on: u32, judgement: Judgement },
     KeyChange(PublicKey),
     Note,
 }
 
-/// What a guest's review finds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Finding {
+/// What a guest's review makes of the conclusion.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Judgement {
     Approve,
     Changes,
     Comment,
@@ -58,7 +59,7 @@ impl<'a> Action<'a> {
                 Rule::Invitation.require(names::is_name(guest), || format!("{} is not a valid name", quoted(guest)))?;
                 Action::Invitation { guest, key: block.attr("key").map(PublicKey::from_attribute).transpose()? }
             }
-            Kind::Review => Action::Review { on: block.required_number("on")?, finding: Finding::of(block)? },
+            Kind::Review => Action::Review { on: block.required_number("on")?, judgement: Judgement::of(block)? },
             Kind::KeyChange => {
                 Rule::Format.require(!block.body.contains('\n'), || "a key change holds one public key line")?;
                 Action::KeyChange(PublicKey::parse(&block.body)?)
@@ -68,14 +69,14 @@ impl<'a> Action<'a> {
     }
 }
 
-impl Finding {
+impl Judgement {
     fn of(review: &Block) -> Result<Self, Violation> {
-        match review.required("verdict")? {
-            "approve" => Ok(Finding::Approve),
-            "changes" => Ok(Finding::Changes),
-            "comment" => Ok(Finding::Comment),
-            _ => Err(Rule::Review.broken("a verdict is approve, changes or comment")),
-        }
+        let word = review.required("verdict")?;
+        word.parse().map_err(|_| Rule::Review.broken("a verdict is approve, changes or comment"))
+    }
+
+    pub fn word(self) -> &'static str {
+        self.into()
     }
 }
 

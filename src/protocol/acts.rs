@@ -12,7 +12,7 @@ use super::violation::{Rule, Violation, quoted};
 /// Stands between a body and its acts. No body can hold it, since it looks like a marker.
 pub const MARKER: &str = "<!--ACTS-->";
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "act", rename_all = "lowercase", deny_unknown_fields)]
 pub enum Act {
     Position {
@@ -38,7 +38,7 @@ pub enum Act {
     },
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Wording {
     /// Only a challenge that was read from Markdown can be unrated. It is argued like a major point.
@@ -57,7 +57,7 @@ pub struct Wording {
     pub cites: Vec<Citation>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reply {
     pub point: PointId,
@@ -78,7 +78,7 @@ impl Reply {
 }
 
 /// A line of a file that a point or a reply rests on. No rule reads it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Citation {
     pub path: String,
@@ -91,7 +91,7 @@ pub struct Citation {
     pub check: Option<Check>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Check {
     Found,
@@ -99,7 +99,7 @@ pub enum Check {
     Unchecked,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Choice {

@@ -11,7 +11,7 @@ use super::ruling::Ruling;
 /// A point that its author holds for this many rounds running has stalled.
 const STALL_ROUNDS: u32 = 3;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Point {
     /// Where it was last stated.
     pub id: PointId,
@@ -40,7 +40,7 @@ pub struct Point {
     pub agreed_after_summary: bool,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Remark {
     pub n: u32,
     pub by: String,
@@ -49,13 +49,13 @@ pub struct Remark {
 }
 
 /// Where a seat began, and where it stands.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Positions {
     pub first: String,
     pub last: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Stance {
     pub verdict: Verdict,
     /// With `agree`, a condition.
@@ -99,7 +99,7 @@ impl Point {
 }
 
 /// Where things stood when a round was complete.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct RoundLine {
     pub round: u32,
     /// The block that completed it.

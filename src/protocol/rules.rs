@@ -1,6 +1,6 @@
 //! The table of rules. The writer, the reader, `verify` and the hooks all come through [`apply`].
 
-use super::action::{Action, Finding, Open};
+use super::action::{Action, Judgement, Open};
 use super::format::v2;
 use super::format::v2::turn::ActFault;
 use super::role::{Opening, Role};
@@ -148,7 +148,7 @@ impl Step<'_> {
             Action::Seal(seal) => self.seal(seal),
             Action::Closing => self.closing(),
             Action::Invitation { guest, key } => self.invitation(guest, key),
-            Action::Review { on, finding } => self.review(on, finding),
+            Action::Review { on, judgement } => self.review(on, judgement),
             Action::KeyChange(key) => self.key_change(key),
             Action::Note => Ok(()),
         }
@@ -386,7 +386,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn review(&mut self, on: u32, finding: Finding) -> Verdict {
+    fn review(&mut self, on: u32, judgement: Judgement) -> Verdict {
         let name = self.name;
         Rule::Review.require(self.state.is_guest(name), || format!("{name} is a seat, and only a guest reviews"))?;
         let converged = self.state.phase == Phase::Converged;
@@ -395,13 +395,13 @@ impl Step<'_> {
         Rule::Review.require(on == conclusion.n, || {
             format!("it reviews block {on}, but the conclusion is block {}", conclusion.n)
         })?;
-        match finding {
-            Finding::Comment => {}
-            Finding::Approve => {
+        match judgement {
+            Judgement::Comment => {}
+            Judgement::Approve => {
                 conclusion.approved_by.retain(|guest| guest != name);
                 conclusion.approved_by.push(name.to_owned());
             }
-            Finding::Changes => {
+            Judgement::Changes => {
                 conclusion.approved_by.retain(|guest| guest != name);
                 // An imported decision can be an outsider's.
                 let author = self.header.seat(&conclusion.author).unwrap_or(0);

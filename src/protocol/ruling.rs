@@ -6,7 +6,7 @@ use super::format::v1::template::sections::without_list_marker;
 use super::markdown::Source;
 use super::point::PointId;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(tag = "choice", content = "seat", rename_all = "lowercase")]
 pub enum Ruling {
     Side(String),

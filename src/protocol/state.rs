@@ -114,8 +114,9 @@ pub struct Conclusion {
     pub approved_by: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
     Consensus,
     Decided,
@@ -126,18 +127,13 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn word(self) -> &'static str {
-        match self {
-            Outcome::Consensus => "consensus",
-            Outcome::Decided => "decided",
-            Outcome::UserResolved => "user-resolved",
-            Outcome::Unresolved => "unresolved",
-            Outcome::Imported => "imported",
-        }
+        self.into()
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Status {
     Open,
     AwaitingUser,
@@ -149,17 +145,14 @@ impl Status {
     pub const ALL: [Status; 4] = [Status::Open, Status::AwaitingUser, Status::Converged, Status::Closed];
 
     pub fn word(self) -> &'static str {
-        match self {
-            Status::Open => "open",
-            Status::AwaitingUser => "awaiting-user",
-            Status::Converged => "converged",
-            Status::Closed => "closed",
-        }
+        self.into()
     }
 }
 
 /// The debate as one seat sees it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Standing {
     YourTurn,
     PeerTurn,
@@ -170,13 +163,7 @@ pub enum Standing {
 
 impl Standing {
     pub fn word(self) -> &'static str {
-        match self {
-            Standing::YourTurn => "your-turn",
-            Standing::PeerTurn => "peer-turn",
-            Standing::UserNeeded => "user-needed",
-            Standing::Converged => "converged",
-            Standing::ReviewSummary => "review-summary",
-        }
+        self.into()
     }
 }
 

@@ -1,12 +1,10 @@
-//! Tables of many debates: the list, the inbox, and search results.
+//! A table of many debates.
 
 use anstyle::Style;
 
-use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
+use super::look::{self, BOLD, DIM, Look};
 use super::words;
 use crate::protocol::text::cut;
-use crate::service::inbox::Item;
-use crate::service::search::Hit;
 use crate::store::index::Row;
 
 const PLAIN: Style = Style::new();
@@ -38,32 +36,4 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
         ]
     };
     look.table(&[heading].into_iter().chain(rows.iter().map(line)).collect::<Vec<_>>())
-}
-
-pub fn inbox_item(item: &Item, look: Look) -> String {
-    let (kind, slug, title) =
-        (look.paint(CAUTION, item.kind), look.paint(BOLD, &item.slug), look.paint(DIM, &item.title));
-    format!(
-        "{kind}  {slug}  {title}\n  │ {}\n  next: {}\n",
-        look.paint(PLAIN, &item.text),
-        look.paint(PLAIN, &item.next)
-    )
-}
-
-pub fn hit(hit: &Hit, look: Look) -> String {
-    let number = if hit.n == 0 { String::new() } else { format!(" #{}", hit.n) };
-    let what = format!(
-        "{}{} {}{}",
-        hit.from,
-        if hit.stand_in { " (stand-in)" } else { "" },
-        hit.kind,
-        if hit.imported { " [imported]" } else { "" }
-    );
-    let conclusion = if hit.conclusion { look.paint(GOOD, " [conclusion]") } else { String::new() };
-    format!(
-        "{}{number} {}{conclusion}: {}\n",
-        look.paint(BOLD, &hit.slug),
-        look.paint(DIM, &what),
-        look.paint(PLAIN, &hit.excerpt)
-    )
 }

@@ -1,10 +1,9 @@
-//! From typed values to text: the log, documents, JSON and HTML. Nothing here reads or writes anything.
+//! From typed values to text: the log, documents and HTML. Nothing here reads or writes anything.
 
 pub mod decision;
 pub mod deliberation;
 pub mod document;
 pub mod html;
-pub mod json;
 pub mod listing;
 pub mod log;
 pub mod look;

@@ -228,18 +228,6 @@ pub fn ledger(record: &Record, ledger: &Ledger, look: Look) -> String {
             .map(|(who, words)| (Style::new(), format!("{who}: {}\n", one_line(words))));
         parts.push(terminal::wrapped(spans.collect(), look, 0).join("\n") + "\n");
     }
-    let slug = &record.header.slug;
-    if record.state.question.is_some() {
-        parts.push(format!("A question is open: `debate resolve {slug}` rules on the points.\n"));
-    } else if let Some(seat) = record.state.turn().filter(|_| ledger.open_points().next().is_some()) {
-        let why = [(ledger.is_stalled(), "This is a stall"), (record.state.is_at_cap(), "The cap is reached")];
-        let why = why.into_iter().find(|(holds, _)| *holds);
-        parts.extend(
-            why.map(|(_, why)| {
-                format!("{why}: `debate ask {slug} {seat} --points` puts the open points to the user.\n")
-            }),
-        );
-    }
     parts.join("\n")
 }
 

@@ -1,13 +1,12 @@
 //! What a person needs in two minutes: what was decided, what was contested, and who signed.
 
 use anstyle::Style;
-use serde_json::{Value, json};
 use similar::ChangeTag;
 
 use super::log::{Detail, Log};
 use super::look::{self, BAD, BOLD, CAUTION, DIM, GOOD, Look};
 use super::revisions::{self, Revision};
-use super::{json, points, terminal, words};
+use super::{points, terminal};
 use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
@@ -140,23 +139,4 @@ fn changes(revision: &Revision, look: Look) -> String {
     };
     let lines = terminal::wrapped(revision.changes.iter().enumerate().map(span).collect(), look, 2);
     lines.into_iter().map(|line| format!("{} {line}\n", look.paint(look::DIM, "±"))).collect()
-}
-
-pub fn to_json(record: &Record, trust: &TrustList) -> Value {
-    let revision = |revision: Revision| {
-        let change = |(tag, text): &(ChangeTag, String)| json!({"op": format!("{tag:?}").to_lowercase(), "text": text});
-        let causes: Vec<u32> = revision.causes.iter().map(|cause| cause.n).collect();
-        json!({"from": revision.before.n, "to": revision.after.n, "causes": causes, "changes": revision.changes.iter().map(change).collect::<Value>()})
-    };
-    json!({
-        "title": record.header.title,
-        "slug": record.header.slug,
-        "status": record.state.status(),
-        "state": words::state_in_words(&record.state),
-        "conclusion": json::conclusion(record),
-        "points": Ledger::of(record).points,
-        "revisions": revisions::of(record).into_iter().map(revision).collect::<Value>(),
-        "keys": json::keys(&record.state, trust),
-        "reviews": reviews(record).map(|review| json::block(record, review, trust)).collect::<Value>(),
-    })
 }

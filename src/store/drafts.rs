@@ -36,9 +36,9 @@ impl Drafts {
         self.store_dir.join("drafts")
     }
 
-    /// Saves a refused body, and adds to `error` where it is.
+    /// Saves a refused body, and adds to `error` where it is. One error keeps one text.
     pub fn keep(&self, label: &str, text: &[u8], error: Error) -> Error {
-        if text.trim_ascii().is_empty() {
+        if text.trim_ascii().is_empty() || error.hints.iter().any(|hint| matches!(hint, Hint::Draft(_))) {
             return error;
         }
         match self.save(label, text) {

@@ -11,6 +11,8 @@ pub struct Local {
     pub stop: Option<Damage>,
     /// As it stood when `head` was read. Other processes move both, so a later reading may not match it.
     pub sharing: Option<Sharing>,
+    /// How many of its last commits the remote has not accepted.
+    pub undelivered_commits: u32,
 }
 
 impl Local {

@@ -24,7 +24,7 @@ use self::repo::refs::own_branch;
 use self::repo::repository::Repository;
 use self::repo::verify;
 use self::settings::Settings;
-use self::sharing::SharingFiles;
+use self::sharing::{Sharing, SharingFiles};
 use self::views::{Cached, Views};
 use crate::config::Config;
 use crate::error::{Notice, Result};
@@ -85,6 +85,18 @@ impl Store {
         self.load(slug)
     }
 
+    fn local(&self, head: Head, stop: Option<Damage>, sharing: Option<Sharing>) -> Local {
+        let mut local = Local { head, stop, sharing, undelivered_commits: 0 };
+        if local.is_undelivered() {
+            let walk = |objects| verify::walk(&objects, &local.head.commit, local.delivered()).ok();
+            local.undelivered_commits = match self.repo.objects().ok().and_then(walk) {
+                Some((commits, _)) => commits.len() as u32,
+                None => local.head.state.blocks + 1,
+            };
+        }
+        local
+    }
+
     fn is_current(&self, cached: &Cached, tip: &str) -> bool {
         cached.head.commit == tip && self.trust.admits_all(&cached.head.state) && self.views.is_untouched(cached)
     }
@@ -93,7 +105,8 @@ impl Store {
     pub fn load(&self, slug: &str) -> Result<Option<Local>> {
         let Some(tip) = self.repo.tip(slug)? else { return Ok(None) };
         if let Some(cached) = self.views.cached(slug).filter(|cached| self.is_current(cached, &tip)) {
-            let local = Local { head: cached.head, stop: None, sharing: self.sharing.get(slug) };
+            let local =
+                Local { head: cached.head, stop: None, sharing: self.sharing.get(slug), undelivered_commits: 0 };
             // A mismatch may only mean that another process is between moving the one and the other.
             if !local.is_undelivered() {
                 return Ok(Some(local));
@@ -111,7 +124,7 @@ impl Store {
         let sharing = self.sharing.get(slug);
         let cached = match self.views.cached(slug) {
             Some(cached) if self.is_current(&cached, &tip) => {
-                return Ok(Some(Local { head: cached.head, stop: None, sharing }));
+                return Ok(Some(self.local(cached.head, None, sharing)));
             }
             stale => stale,
         };
@@ -121,26 +134,13 @@ impl Store {
         if let Some(lock) = lock {
             self.views.publish(lock, &self.repo, &head, known.is_some() && stop.extends_known, None);
         }
-        Ok(Some(Local { head, stop: stop.damage, sharing }))
+        Ok(Some(self.local(head, stop.damage, sharing)))
     }
 
     /// False if the branch lacks what the remote was known to hold, as after a restore from a backup.
     fn holds_delivered(&self, local: &Local) -> Result<bool> {
         let Some(delivered) = local.delivered() else { return Ok(true) };
         Ok(verify::walk(&self.repo.objects()?, &local.head.commit, Some(delivered)).is_ok_and(|(_, is_met)| is_met))
-    }
-
-    /// How many of the debate's commits the remote has not accepted.
-    pub fn undelivered_commits(&self, local: &Local) -> u32 {
-        if !local.is_undelivered() {
-            return 0;
-        }
-        let walked = self
-            .repo
-            .objects()
-            .ok()
-            .and_then(|objects| verify::walk(&objects, &local.head.commit, local.delivered()).ok());
-        walked.map_or(local.head.state.blocks + 1, |(commits, _)| commits.len() as u32)
     }
 
     /// The debates that hold blocks which the remote has not accepted.

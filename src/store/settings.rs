@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::repo::refs::DEFAULT_PREFIX;
 use crate::error::{AtPath, Code, Error, Result};
+use crate::protocol::secrets;
 use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +35,11 @@ impl Settings {
             Error::refused(Code::Settings, format!("{} cannot be read: {error}", path.display()))
                 .hint("fix or remove the file, then set the remote again with `debate remote URL`")
         })
+    }
+
+    /// The remote, with any password hidden.
+    pub fn shown_remote(&self) -> Option<String> {
+        self.remote.as_deref().map(secrets::without_passwords)
     }
 
     /// Private, since the URL may hold a password.

@@ -8,13 +8,17 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 
-use super::Server;
-
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-pub async fn check(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
-    let mut response = match refusal(&server, &request) {
+/// What a request must know.
+pub struct Pass {
+    pub token: String,
+    pub port: u16,
+}
+
+pub async fn check(State(pass): State<Arc<Pass>>, request: Request, next: Next) -> Response {
+    let mut response = match refusal(&pass, &request) {
         Some(why) => (StatusCode::FORBIDDEN, why).into_response(),
         None => next.run(request).await,
     };
@@ -30,11 +34,11 @@ pub async fn check(State(server): State<Arc<Server>>, request: Request, next: Ne
     response
 }
 
-fn refusal(server: &Server, request: &Request) -> Option<&'static str> {
+fn refusal(pass: &Pass, request: &Request) -> Option<&'static str> {
     let field = |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
     let host = field(header::HOST).unwrap_or_default();
     // A page elsewhere can point a name of its own at loopback, but cannot change what it sends as Host.
-    if !["127.0.0.1", "localhost"].iter().any(|name| host == format!("{name}:{}", server.port)) {
+    if !["127.0.0.1", "localhost"].iter().any(|name| host == format!("{name}:{}", pass.port)) {
         return Some("This server answers only at the address that `debate serve` printed.\n");
     }
     let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
@@ -43,6 +47,6 @@ fn refusal(server: &Server, request: &Request) -> Option<&'static str> {
     }
     let token = request.uri().query().unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("token="));
     // Hashes are compared, so that the time taken says nothing about the token.
-    let matches = token.is_some_and(|token| Sha256::digest(token) == Sha256::digest(&server.token));
+    let matches = token.is_some_and(|token| Sha256::digest(token) == Sha256::digest(&pass.token));
     (!matches).then_some("The token is missing or wrong. Open the address that `debate serve` printed.\n")
 }

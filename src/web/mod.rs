@@ -5,7 +5,6 @@ mod guard;
 mod hints;
 mod pages;
 
-use std::collections::HashMap;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,25 +16,26 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use tokio::sync::watch;
 
+use self::forms::Fields;
+use self::guard::Pass;
+use crate::app::signing::sign::Written;
+use crate::app::{App, wait};
 use crate::config::Config;
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, Failure, Notice, Notices, Result};
 use crate::protocol::limits;
-use crate::service::Service;
 use crate::system;
 use pages::Site;
 
 const LONG_POLL: Duration = Duration::from_secs(20);
 
-type Fields = HashMap<String, String>;
 type Shared = State<Arc<Server>>;
 
-pub struct Server {
+struct Server {
     config: Config,
     offline: bool,
     /// Who signs what the forms send.
     name: Option<String>,
-    token: String,
-    port: u16,
+    pass: Arc<Pass>,
     /// Counts the changes to the store.
     version: watch::Sender<u64>,
 }
@@ -54,12 +54,17 @@ pub fn serve(
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
     let port = listener.set_nonblocking(true).and_then(|()| listener.local_addr()).map_err(failed)?.port();
-    Service::open(config.clone(), offline)?;
-    let server =
-        Arc::new(Server { config, offline, name, token: system::random_hex(16), port, version: watch::Sender::new(0) });
+    App::new(config.clone(), offline)?;
+    let server = Arc::new(Server {
+        config,
+        offline,
+        name,
+        pass: Arc::new(Pass { token: system::random_hex(16), port }),
+        version: watch::Sender::new(0),
+    });
     let follower = Arc::clone(&server);
     std::thread::spawn(move || follower.follow());
-    ready(&format!("http://127.0.0.1:{port}/?token={}", server.token))?;
+    ready(&format!("http://127.0.0.1:{port}/?token={}", server.pass.token))?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
     runtime
         .block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes(server)).await })
@@ -85,7 +90,7 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/live.js", asset("text/javascript; charset=utf-8", include_str!("live.js")))
         // A form spells each byte of a body in up to three.
         .layer(DefaultBodyLimit::max(4 * limits::BODY_BYTES))
-        .layer(axum::middleware::from_fn_with_state(Arc::clone(&server), guard::check))
+        .layer(axum::middleware::from_fn_with_state(Arc::clone(&server.pass), guard::check))
         .with_state(server)
 }
 
@@ -94,9 +99,9 @@ impl Server {
     fn follow(&self) {
         let mut known = None;
         loop {
-            let followed = Service::open(self.config.clone(), self.offline).and_then(|service| {
-                service.follow_all(|| {
-                    let now = Some((service.store.repo.branches()?, service.store.undelivered()?));
+            let followed = App::new(self.config.clone(), self.offline).and_then(|app| {
+                wait::follow_all(&app, || {
+                    let now = Some((app.store.repo.branches()?, app.store.undelivered()?));
                     if std::mem::replace(&mut known, now) != known {
                         self.version.send_modify(|version| *version += 1);
                     }
@@ -115,7 +120,7 @@ impl Server {
         text: String,
         work: impl FnOnce(&Server, &Site) -> Result<Response> + Send + 'static,
     ) -> Response {
-        let site = Site { token: self.token.clone(), name: self.name.clone(), version: *self.version.borrow() };
+        let site = Site { token: self.pass.token.clone(), name: self.name.clone(), version: *self.version.borrow() };
         let respond = move || {
             work(&self, &site).unwrap_or_else(|error| {
                 let status = match error.failure {
@@ -129,9 +134,9 @@ impl Server {
         tokio::task::spawn_blocking(respond).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
     }
 
-    async fn page(self: Arc<Self>, make: impl FnOnce(&Service, &Site) -> Result<String> + Send + 'static) -> Response {
+    async fn page(self: Arc<Self>, make: impl FnOnce(&App, &Site) -> Result<String> + Send + 'static) -> Response {
         let work = |server: &Server, site: &Site| {
-            Ok(Html(make(&Service::open(server.config.clone(), true)?, site)?).into_response())
+            Ok(Html(make(&App::new(server.config.clone(), true)?, site)?).into_response())
         };
         self.respond("/".to_owned(), String::new(), work).await
     }
@@ -142,24 +147,31 @@ async fn home(State(server): Shared) -> Response {
 }
 
 async fn search(State(server): Shared, Query(mut query): Query<Fields>) -> Response {
-    server.page(move |service, site| pages::search(service, site, &query.remove("q").unwrap_or_default())).await
+    server.page(move |app, site| pages::search(app, site, &query.remove("q").unwrap_or_default())).await
 }
 
 async fn debate(State(server): Shared, Path(slug): Path<String>, reviewing: bool) -> Response {
-    server.page(move |service, site| pages::debate(service, site, &slug, reviewing)).await
+    server.page(move |app, site| pages::debate(app, site, &slug, reviewing)).await
 }
 
 async fn submit(
     State(server): Shared,
     Path(slug): Path<String>,
     Form(fields): Form<Fields>,
-    action: forms::Action,
+    action: forms::Submit,
 ) -> Response {
     let back = pages::path_of(&slug) + if fields.contains_key("verdict") { "/review" } else { "" };
-    let (next, text) = (format!("{back}?token={}", server.token), fields.get("text").cloned().unwrap_or_default());
+    let (next, text) = (format!("{back}?token={}", server.pass.token), fields.get("text").cloned().unwrap_or_default());
     let work = move |server: &Server, _: &Site| {
         let name = server.name.as_deref().ok_or_else(|| Error::usage(pages::NO_NAME))?;
-        action(&Service::open(server.config.clone(), server.offline)?, &slug, name, &fields)?.delivered()?;
+        let (notices, heard) = Notices::collected();
+        let app = App::new(Config { notices, ..server.config.clone() }, server.offline)?;
+        let result = action(&app, &slug, name, &fields).and_then(Written::delivered);
+        let heard: Vec<Notice> = heard.try_iter().collect();
+        heard.iter().for_each(|notice| server.config.notices.tell(notice.clone()));
+        // The person at the page may never look at the server's terminal.
+        let told = |error: Error, notice: &Notice| error.hint(notice.worded(hints::word));
+        result.map_err(|error| heard.iter().fold(error, told))?;
         Ok(Redirect::to(&next).into_response())
     };
     server.respond(back, text, work).await

@@ -5,15 +5,16 @@ use std::time::Duration;
 use askama::Template;
 
 use super::hints;
+use crate::app::App;
+use crate::app::inbox::{Item, ReadInbox};
+use crate::app::list::List;
+use crate::app::names::slug_of;
+use crate::app::search::{Hit, Search};
 use crate::error::{Error, Notice, Result};
 use crate::protocol::text::printable;
 use crate::protocol::{Entry, Record, wording};
 use crate::render::html::{Turn, View, to_text};
 use crate::render::{listing, review, words};
-use crate::service::Service;
-use crate::service::inbox::Item;
-use crate::service::listing::Filter;
-use crate::service::search::Hit;
 use crate::store::index::Row;
 
 pub const NO_NAME: &str = "This server only reads. Start it with `debate serve --as NAME` to sign answers and reviews.";
@@ -42,29 +43,29 @@ struct Home<'a> {
     older: usize,
 }
 
-pub fn home(service: &Service, site: &Site) -> Result<String> {
-    let (rows, now) = (service.list_here(&Filter::default())?, chrono::Utc::now().timestamp_micros());
+pub fn home(app: &App, site: &Site) -> Result<String> {
+    let (rows, now) = (List::default().run(app)?, chrono::Utc::now().timestamp_micros());
     let older = rows.len().saturating_sub(MOST_ROWS);
     let described = |row: Row| {
         let (state, age) = (listing::state_of(&row), words::age((now - row.active_us) / 1_000_000));
         (Row { title: printable(&row.title).into_owned(), ..row }, state, age)
     };
     let debates = rows.into_iter().take(MOST_ROWS).map(described).collect();
-    Ok(to_text(&Home { site, inbox: service.inbox_here(site.name.as_deref())?, debates, older }))
+    Ok(to_text(&Home { site, inbox: ReadInbox { name: site.name.as_deref() }.run_quietly(app)?, debates, older }))
 }
 
 #[derive(Template)]
 #[template(path = "search.html")]
-struct Search<'a> {
+struct SearchPage<'a> {
     site: &'a Site,
     query: &'a str,
     hits: Vec<Hit>,
     more: bool,
 }
 
-pub fn search(service: &Service, site: &Site, query: &str) -> Result<String> {
-    let found = service.search(query, MOST_ROWS, false)?;
-    Ok(to_text(&Search { site, query, hits: found.hits, more: found.more }))
+pub fn search(app: &App, site: &Site, query: &str) -> Result<String> {
+    let found = Search { query, limit: MOST_ROWS }.run(app)?;
+    Ok(to_text(&SearchPage { site, query, hits: found.hits, more: found.more }))
 }
 
 #[derive(Template)]
@@ -106,10 +107,10 @@ struct DebatePage<'a> {
     cannot_review: Option<String>,
 }
 
-pub fn debate(service: &Service, site: &Site, slug: &str, reviewing: bool) -> Result<String> {
-    let debate = service.settled(service.local(&crate::service::slug_of(slug)?)?, PUSH_PATIENCE)?;
-    let (record, slug) = (service.record(&debate)?, debate.slug());
-    let turn = |entry: &Entry| Turn::of(&record, entry, &service.store.trust);
+pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<String> {
+    let debate = app.settled(app.local(&slug_of(slug)?)?, PUSH_PATIENCE)?;
+    let (record, slug) = (debate.record(&app.store)?, debate.slug());
+    let turn = |entry: &Entry| Turn::of(&record, entry, &app.store.trust);
     let subject = review::subject(&record);
     let line_of = |review: &Entry| {
         review.block.number("line").filter(|_| review.block.number("on") == subject.map(|subject| subject.n))
@@ -126,7 +127,7 @@ pub fn debate(service: &Service, site: &Site, slug: &str, reviewing: bool) -> Re
     let (cannot_sign, cannot_review) = obstacles(&record, site.name.as_deref());
     Ok(to_text(&DebatePage {
         site,
-        debate: View::of(&record, &service.store.trust),
+        debate: View::of(&record, &app.store.trust),
         base: path_of(slug),
         reviewing,
         warning: debate.damage().map(|damage| Notice::from(&damage.to_error(slug)).worded(hints::word)).or(undelivered),

@@ -40,7 +40,8 @@ impl Ollama {
         });
         let ollama = Self { server, host };
         // A prompt has a random mark in it, so even with a seed no two runs are the same.
-        let parameters = json!({"seed": 1, "temperature": 0.3, "repeat_penalty": 1.15});
+        let cores = std::thread::available_parallelism().unwrap().get().min(4);
+        let parameters = json!({"num_thread": cores, "seed": 1, "temperature": 0.3, "repeat_penalty": 1.15});
         let steadier = json!({"model": MODEL, "from": MODEL, "parameters": parameters, "stream": false});
         let (status, _, body) = http::send(port, "POST /api/create", &[], &steadier.to_string());
         assert_eq!(status, 200, "{body}");

@@ -8,10 +8,10 @@ use crate::agents::call::{Answer, Call};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::reach::Reach;
 use crate::agents::usage::Usage;
+use crate::app::doctor::Finding;
 use crate::error::{Error, Result};
 use crate::protocol::Header;
 use crate::protocol::violation::quoted;
-use crate::service::doctor::Finding;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Abilities {

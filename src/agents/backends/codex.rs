@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::backend::{Abilities, Backend, Kind};
-use super::program::{self, Program, objects, string};
+use super::program::{Program, objects, self, string};
 use crate::agents::call::{Answer, Call};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
 use crate::protocol::Header;
 use crate::protocol::violation::quoted;
-use crate::service::doctor::Finding;
+use crate::app::doctor::Finding;
 
 pub const KIND: Kind = Kind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
 const PROGRAM: Program = Program { name: "codex", package: "@openai/codex", login: "codex login" };

@@ -7,12 +7,12 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::backend::{Abilities, Backend, Kind};
-use super::program::{self, Program, escape_mentions, objects, session_flags, string};
+use super::program::{Program, escape_mentions, objects, self, session_flags, string};
 use crate::agents::call::{Answer, Call};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::reach::Reach;
 use crate::agents::usage::Usage;
-use crate::service::doctor::Finding;
+use crate::app::doctor::Finding;
 use crate::system::process::Output;
 
 pub const KIND: Kind = Kind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));

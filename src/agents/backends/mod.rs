@@ -1,4 +1,4 @@
-//! The kinds of agent, each a file behind one trait. A new kind needs its file, and its place in `KINDS`.
+//! The kinds of agent, each a file behind one trait. A new kind needs its file, and its line in `kinds!`.
 
 mod backend;
 mod completion;
@@ -23,14 +23,21 @@ use crate::protocol::violation::quoted;
 use backend::Kind;
 pub use backend::{Abilities, Backend, check_model};
 
-mod api;
-mod claude;
-mod cmd;
-mod codex;
-mod gemini;
-mod ollama;
+macro_rules! kinds {
+    ($($file:ident,)*) => {
+        $(mod $file;)*
+        static KINDS: &[Kind] = &[$($file::KIND),*];
+    };
+}
 
-static KINDS: &[Kind] = &[claude::KIND, codex::KIND, gemini::KIND, api::KIND, ollama::KIND, cmd::KIND];
+kinds! {
+    claude,
+    codex,
+    gemini,
+    api,
+    ollama,
+    cmd,
+}
 
 /// Who can take a seat: a kind, the words that came with it, and the backend that they make.
 #[derive(Clone, Serialize, Deserialize)]

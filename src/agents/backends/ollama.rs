@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::backend::{Abilities, Backend, Kind, check_model};
 use super::completion::Completion;
-use super::http::{self, Response, Server};
 use super::small_model;
+use super::http::{Response, Server, self};
 use crate::agents::call::{Answer, Call};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;

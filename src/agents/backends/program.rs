@@ -9,8 +9,8 @@ use tempfile::TempPath;
 
 use crate::agents::call::{Call, TICK};
 use crate::agents::fault::{Fault, Trouble};
+use crate::app::doctor::Finding;
 use crate::protocol::text;
-use crate::service::doctor::Finding;
 use crate::system;
 use crate::system::process::{self, Child, Output};
 

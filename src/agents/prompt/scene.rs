@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::agents::options::Options;
+use crate::app::{App, Snapshot};
 use crate::error::Result;
 use crate::moves::Verb;
 use crate::protocol::format::v2::ledger as typed_ledger;
@@ -12,7 +13,6 @@ use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
 use crate::protocol::{Entry, Header, Kind, Record, State, wording};
 use crate::render::{points, readable};
-use crate::service::{Debate, Service};
 use crate::store::Head;
 use crate::store::repo::excerpt;
 
@@ -75,10 +75,10 @@ fn is_news(entry: &Entry) -> bool {
 
 impl Scene {
     /// Reads only the blocks that the prompt needs, where the format allows that.
-    pub fn of(service: &Service, debate: &Debate, seat: &str, recall: Recall) -> Result<Self> {
+    pub fn of(app: &App, debate: &Snapshot, seat: &str, recall: Recall) -> Result<Self> {
         match (debate, &debate.state().typed, recall) {
-            (Debate::Signed(local), Some(typed), Recall::OwnMoves) => Self::of_head(service, &local.head, typed, seat),
-            _ => Ok(Self::of_record(&service.record(debate)?, seat, recall)),
+            (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) => Self::of_head(app, &local.head, typed, seat),
+            _ => Ok(Self::of_record(&debate.record(&app.store)?, seat, recall)),
         }
     }
 
@@ -125,7 +125,7 @@ impl Scene {
         scene
     }
 
-    fn of_head(service: &Service, head: &Head, typed: &Typed, seat: &str) -> Result<Self> {
+    fn of_head(app: &App, head: &Head, typed: &Typed, seat: &str) -> Result<Self> {
         let (header, state, marks) = (&head.header, &head.state, typed.tally.marks());
         let mut scene = Self::bare(header, state, seat, Options::of_tally(header, state, &typed.tally, seat));
         let (first_new, groups) = (scene.last_seen(typed) + 1, scene.typed_groups(typed));
@@ -134,7 +134,7 @@ impl Scene {
         wanted.extend(state.review().map(|review| review.summary));
         wanted.extend(state.conclusion.as_ref().map(|conclusion| conclusion.n));
         wanted.extend(groups.iter().flat_map(|(_, places, _)| places).map(|place| marks[*place].titled.block));
-        let entries: BTreeMap<u32, Entry> = excerpt::blocks(&service.store.repo, head, &wanted)?;
+        let entries: BTreeMap<u32, Entry> = excerpt::blocks(&app.store.repo, head, &wanted)?;
         let new = entries.values().filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
         scene.new = new.map(|entry| shown(entry, |n| entries.get(&n))).collect();
         scene.brief = Some(question_text(header, entries.get(&0).map(|brief| brief.block.body.as_str())));

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use serde_json::json;
 
 use super::seats::Calling;
-use super::speaking::{Shape, keeping};
+use super::speaking::Shape;
 use crate::agents::attend::{self, Attended};
 use crate::agents::backends::Agent;
 use crate::agents::fault::{Fault, Trouble};
@@ -15,23 +14,29 @@ use crate::agents::plan::Plan;
 use crate::agents::reach::Reach;
 use crate::agents::seat::Seat;
 use crate::agents::{context as project, skill, start};
-use crate::cli::args::Seated;
+use crate::app::names::name_of;
+use crate::app::signing::sign::sign;
+use crate::app::signing::spoken::Move;
+use crate::app::start::Start;
+use crate::app::turn::ReadTurn;
+use crate::app::unsent::keeping;
+use crate::app::{App, Snapshot};
 use crate::cli::body::BodyArgs;
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
 use crate::cli::live::Live;
-use crate::cli::{Context, Exit, environment, menus, typed, ui};
+use crate::cli::operands::Seated;
+use crate::cli::{environment, json, menus, typed, ui};
 use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
-use crate::protocol::{Kind, Mode, Standing, secrets};
-use crate::render::{json as forms, session};
-use crate::service::join::Invitation;
-use crate::service::speak::Move;
-use crate::service::{Debate, Service, name_of};
+use crate::protocol::{Kind, Mode, secrets};
+use crate::render::session;
 use crate::system::{platform, process};
 
 const SHARP_QUESTION_WORDS: usize = 8;
 
 #[derive(Debug, Args)]
-pub struct Run {
+pub struct RunArgs {
     #[command(flatten)]
     question: BodyArgs,
     /// The topic; by default a short unique one
@@ -52,34 +57,35 @@ pub struct Run {
     calling: Calling,
 }
 
-impl Run {
+impl RunArgs {
     pub fn run(mut self, context: &Context) -> Exit {
-        let service = context.service()?;
+        let app = context.app()?;
         let stated = self.seat.iter().map(|spec| Seat::parse(spec)).collect::<Result<Vec<_>>>()?;
         let against = self.against.iter().map(|name| name_of(name)).collect::<Result<Vec<_>>>()?;
         let (debate, plan) = match &self.resume {
             Some(source) => {
-                let debate = start::find_resumed(&service, source, &stated)?;
-                let (seats, reach) = start::resumed_seats(&service, &debate, stated, &against)?;
+                let debate = start::find_resumed(&app, source, &stated)?;
+                let (seats, reach) = start::resumed_seats(&app, &debate, stated, &against)?;
                 (debate, self.calling.plan(seats, reach)?)
             }
             None => {
                 let seats = if stated.is_empty() { start::default_seats(&against) } else { stated };
                 let question = self.sharpened(self.question.required(context)?, context)?;
-                let (invitation, plan) =
-                    keeping(&secrets::redact(&question), context, || self.prepare(&question, seats, against, context))?;
-                let joined = service.join(&invitation)?;
-                joined.undelivered.iter().for_each(|error| ui::notice(error));
+                let (new_debate, plan) = keeping(&app.store.config, Some(&secrets::redact(&question)), || {
+                    self.prepare(&question, seats, against, context)
+                })?;
+                let joined = new_debate.run(&app)?;
+                joined.undelivered.iter().for_each(ui::notice);
                 (joined.debate, plan)
             }
         };
         let plan =
             Plan { resume: format!("debate run --resume {}{}", debate.slug(), self.calling.limits_as_typed()), ..plan };
-        let attended = attend_live(&service, &debate, &plan, context)?;
+        let attended = attend_live(&app, &debate, &plan, context)?;
         if attended.record.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
-            ask_for_feedback(&service, debate.slug(), &plan.seats[0].name)?;
+            ask_for_feedback(&app, debate.slug(), &plan.seats[0].name)?;
         }
-        Ok(if attended.record.state.has_ended() { 0 } else { super::waiting::exit_code(Standing::UserNeeded) })
+        Ok(if attended.record.state.has_ended() { Ending::Done } else { Ending::UserNeeded })
     }
 
     fn sharpened(&self, question: String, context: &Context) -> Result<String> {
@@ -102,7 +108,7 @@ impl Run {
         seats: Vec<Seat>,
         against: Vec<String>,
         context: &Context,
-    ) -> Result<(Invitation, Plan)> {
+    ) -> Result<(Start, Plan)> {
         let is_offered = !self.calling.context && context.ui.is_interactive();
         let mut about =
             if self.calling.context || is_offered { project::gather(&self.calling.project()?) } else { None };
@@ -125,7 +131,7 @@ impl Run {
         if redacted != question {
             ui::notice("a key or token in the question was redacted");
         }
-        let invitation = Invitation {
+        let new_debate = Start {
             topic: self.topic.clone().unwrap_or_else(|| start::topic_for(&redacted)),
             title: Some(start::title_of(&redacted)),
             extra: about.iter().map(|_| ("project_context".to_owned(), "true".to_owned())).collect(),
@@ -134,9 +140,10 @@ impl Run {
             force: true,
             me,
             peers,
-            ..self.shape.invitation()?
+            needs_its_answer: true,
+            ..self.shape.start()
         };
-        Ok((invitation, plan))
+        Ok((new_debate, plan))
     }
 }
 
@@ -155,7 +162,7 @@ fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Context) -> Result<Attended> {
+fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> Result<Attended> {
     let (ui, resume, is_json) = (context.ui, plan.resume.clone(), context.ui.json);
     let on_interrupt = move || {
         process::end_all_children();
@@ -167,7 +174,7 @@ fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Contex
             "every finished turn is kept, and the rest was interrupted",
         )
         .hint(format!("`{resume}` goes on from here"));
-        std::process::exit(ui::Ui::new(is_json).fail(&error).into());
+        std::process::exit(ui::Ui::new(is_json).fail(&error) as i32);
     };
     platform::on_interrupt(on_interrupt)
         .map_err(|error| Error::refused(Code::Io, format!("Ctrl-C cannot be handled: {error}")))?;
@@ -176,19 +183,15 @@ fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Contex
             debate.header(),
             debate.state(),
             &plan.seats.iter().map(Seat::describe).collect::<Vec<_>>(),
-            &service.path(debate)?,
+            &debate.path(&app.store)?,
             ui.look,
         ))?;
     }
     // An open question is shown again, since the user is about to be asked it.
     let shown = debate.state().question.as_ref().map_or(debate.state().blocks, |question| question.n - 1);
-    let attended = attend::attend(service, debate.slug(), plan, &Live::new(ui, service.store.trust.clone(), shown))?;
-    let (record, usage) = (&attended.record, &attended.usage);
-    let value = || {
-        let mut value = forms::debate(record, &service.store.trust, |_| true);
-        value["usage"] = json!({"turns": attended.turns, "tokens_in": usage.tokens_in, "tokens_out": usage.tokens_out, "cost": usage.cost});
-        value
-    };
+    let attended = attend::attend(app, debate.slug(), plan, &Live::new(ui, app.store.trust.clone(), shown))?;
+    let record = &attended.record;
+    let value = || json::AttendedDebate::of(&attended, &app.store.trust);
     ui.answer(value, || session::ending(record, ui.is_terminal, ui.look))?;
     if let Some(question) = record.open_question() {
         let verb = if question.block.asks_for_rulings() { "resolve" } else { "answer" };
@@ -200,7 +203,7 @@ fn attend_live(service: &Service, debate: &Debate, plan: &Plan, context: &Contex
     Ok(attended)
 }
 
-fn ask_for_feedback(service: &Service, slug: &str, seat: &str) -> Result<()> {
+fn ask_for_feedback(app: &App, slug: &str, seat: &str) -> Result<()> {
     let answer =
         menus::ask("\nWas this debate useful? (Your answer is kept in it as a note; Enter skips)").unwrap_or_default();
     if answer.is_empty() {
@@ -208,11 +211,11 @@ fn ask_for_feedback(service: &Service, slug: &str, seat: &str) -> Result<()> {
     }
     let note = Move::new(Kind::Note, seat, format!("Asked whether the debate was useful, the user said: {answer}"))
         .with("kind", "feedback");
-    service.speak(slug, &note)?.delivered().map(drop)
+    sign(app, slug, &note)?.delivered().map(drop)
 }
 
 #[derive(Debug, Args)]
-pub struct Attend {
+pub struct AttendArgs {
     #[command(flatten)]
     seat: Seated,
     /// claude, codex, gemini, api:BASE_URL, ollama:MODEL or cmd:PROGRAM ARGS; by default the seat's name
@@ -225,15 +228,15 @@ pub struct Attend {
     calling: Calling,
 }
 
-impl Attend {
+impl AttendArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, name) = (context.service()?, name_of(&self.seat.me)?);
+        let (app, name) = (context.app()?, name_of(&self.seat.me)?);
         let agent = Agent::parse(self.agent.as_deref().unwrap_or(&name))
             .map_err(|error| error.hint("--agent says who takes the seat"))?;
         let plan = self.calling.plan(vec![Seat::new(&name, agent)], Reach::default())?;
-        let debate = service.read_as(&self.seat.topic, &name)?;
+        let debate = ReadTurn { topic: &self.seat.topic, name: &name }.run(&app)?.debate;
         let plan = Plan { stay: self.stay, waits_for_answers: true, resume: environment::command_line(), ..plan };
-        attend_live(&service, &debate, &plan, context).map(|_| 0)
+        attend_live(&app, &debate, &plan, context).map(|_| Ending::Done)
     }
 }
 
@@ -246,46 +249,43 @@ pub struct Place {
 
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
-pub enum Skill {
+pub enum SkillArgs {
     /// Write the skill for Claude Code, Codex and Gemini
     Install(Place),
     /// Remove it again
     Uninstall(Place),
 }
 
-impl Skill {
+impl SkillArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (Skill::Install(place) | Skill::Uninstall(place)) = &self;
+        let (Self::Install(place) | Self::Uninstall(place)) = &self;
         let top = |here: PathBuf| {
             here.ancestors().find(|root| root.join(".git").exists()).map_or(here.clone(), PathBuf::from)
         };
         let root = if place.project { top(environment::current_dir()?) } else { environment::home()? };
-        let (verb, paths) = if let Skill::Install(_) = self {
-            ("installed", skill::install(&root)?)
-        } else {
-            ("removed", skill::uninstall(&root)?)
-        };
+        let is_install = matches!(self, Self::Install(_));
+        let paths = if is_install { skill::install(&root)? } else { skill::uninstall(&root)? };
         if paths.is_empty() {
             ui::notice(format!("the skill is not installed in {}", root.display()));
         }
         let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
-        context.ui.answer(
-            || json!({verb: paths}),
-            || paths.iter().map(|path| context.ui.line(format_args!("{verb} {path}"))).collect(),
-        )
+        let verb = if is_install { "installed" } else { "removed" };
+        let text = paths.iter().map(|path| context.ui.line(format_args!("{verb} {path}"))).collect();
+        let files = if is_install { json::SkillFiles::Installed(paths) } else { json::SkillFiles::Removed(paths) };
+        context.ui.answer(|| files, || text)
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Mcp {
+pub struct McpArgs {
     /// Speak only for this seat
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
 }
 
-impl Mcp {
+impl McpArgs {
     pub fn run(self, context: &Context) -> Exit {
         crate::mcp::serve(context.config()?, context.offline, self.name.as_deref().map(name_of).transpose()?)
-            .map(|()| 0)
+            .map(|()| Ending::Done)
     }
 }

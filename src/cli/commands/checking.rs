@@ -3,20 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
 
 use crate::agents::backends::Agent;
-use crate::cli::args::AnyTopic;
-use crate::cli::{Context, Exit, typed, ui};
-use crate::error::{AtPath, Failure, Hint, Result};
+use crate::app::audit::{self, Audit, Verify};
+use crate::app::doctor::{self, Finding, Health};
+use crate::app::gate::Hook;
+use crate::app::hooks::{self, HookSettings, Site};
+use crate::app::record_check::CheckRecord;
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
+use crate::cli::operands::AnyTopic;
+use crate::cli::{json, typed, ui};
+use crate::error::{AtPath, Result};
 use crate::identity::TrustList;
 use crate::protocol::text::count;
 use crate::render::look::{BAD, BOLD, CAUTION, DIM, GOOD, Look};
-use crate::render::{json as forms, review, state_in_words};
-use crate::service::audit::{self, Audit};
-use crate::service::doctor::{self, Finding, Health};
-use crate::service::gate::Hook;
-use crate::service::hooks::{self, HookSettings, Site};
+use crate::render::{review, state_in_words};
 use crate::store::repo::objects::short;
 use crate::store::settings::{self, Settings};
 
@@ -25,7 +27,7 @@ fn prefix_or_ours(stated: Option<&str>, context: &Context) -> Result<String> {
 }
 
 #[derive(Debug, Args)]
-pub struct Verify {
+pub struct VerifyArgs {
     #[command(flatten)]
     topic: AnyTopic,
     /// Read this clone or bare repository instead of the store
@@ -48,12 +50,12 @@ pub struct Verify {
     approvals: Option<usize>,
 }
 
-impl Verify {
+impl VerifyArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, topic) = (context.service()?, self.topic.topic.as_deref());
+        let (app, topic) = (context.app()?, self.topic.topic.as_deref());
         let trust = TrustList {
             exclusive: self.trusted,
-            ..self.trust.as_deref().map_or_else(|| Ok(service.store.trust.clone()), TrustList::read)?
+            ..self.trust.as_deref().map_or_else(|| Ok(app.store.trust.clone()), TrustList::read)?
         };
         if self.trusted && trust.entries.is_empty() {
             ui::notice(
@@ -61,7 +63,13 @@ impl Verify {
             );
         }
         if let Some(file) = &self.record {
-            let verdict = service.check_record(file, self.repo.as_deref(), self.approvals.unwrap_or(0), &trust)?;
+            let verdict = CheckRecord {
+                file,
+                repo: self.repo.as_deref(),
+                least_approvals: self.approvals.unwrap_or(0),
+                trust: &trust,
+            }
+            .run(&app)?;
             let approvals = if verdict.approvals.is_empty() {
                 "no guest on the trust list".to_owned()
             } else {
@@ -74,40 +82,29 @@ impl Verify {
                 short(&verdict.commit),
                 verdict.outcome
             );
-            return context.ui.answer(|| json!({"valid": true, "record": verdict}), || context.ui.line(text));
+            return context
+                .ui
+                .answer(|| json::VerifiedRecord { valid: true, checked: verdict }, || context.ui.line(text));
         }
         let (audits, mut problems) = match &self.repo {
             Some(repo) => (
                 audit::audit_repository(repo, &prefix_or_ours(self.prefix.as_deref(), context)?, topic, &trust)?,
                 Vec::new(),
             ),
-            None => service.audit(topic, &trust)?,
+            None => Verify { topic, trust: &trust }.run(&app)?,
         };
         if audits.is_empty() && problems.is_empty() {
             ui::notice("there is no debate to verify");
         }
         problems.extend(audits.iter().filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug))));
-        let value = json!({"valid": problems.is_empty(), "debates": audits.iter().map(|audit| audit_json(audit, &trust)).collect::<Value>()});
+        let debates = audits.iter().map(|audit| json::VerifiedDebate::of(audit, &trust)).collect();
+        let value = json::Verified { valid: problems.is_empty(), debates };
         context.ui.answer_with_problems(
             value,
             audits.iter().map(|audit| audit_text(audit, &trust, context.ui.look)).collect(),
             &problems,
         )
     }
-}
-
-fn audit_json(audit: &Audit, trust: &TrustList) -> Value {
-    let head = audit.head.as_ref();
-    json!({
-        "slug": audit.slug,
-        "ref": audit.reference,
-        "valid": audit.damage.is_none(),
-        "commit": head.map(|head| &head.commit),
-        "blocks": head.map(|head| head.state.blocks),
-        "status": head.map(|head| head.state.status()),
-        "keys": head.map(|head| forms::keys(&head.state, trust)),
-        "problem": audit.damage.as_ref().map(|damage| json!({"commit": damage.commit, "rule": damage.violation.rule, "message": damage.violation.detail})),
-    })
 }
 
 fn audit_text(audit: &Audit, trust: &TrustList, look: Look) -> String {
@@ -142,7 +139,7 @@ pub struct HookOptions {
 
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
-pub enum Hooks {
+pub enum HooksArgs {
     /// Install pre-receive in a bare repository, or pre-push in a clone
     Install {
         /// The repository
@@ -167,11 +164,11 @@ pub enum Hooks {
     },
 }
 
-impl Hooks {
+impl HooksArgs {
     pub fn run(self, context: &Context) -> Exit {
         let ui = context.ui;
         match self {
-            Hooks::Install { repo, options } => {
+            Self::Install { repo, options } => {
                 let (site, program) = (Site::of(&repo)?, std::env::current_exe().at(Path::new("this program"))?);
                 let prefix = prefix_or_ours(options.prefix.as_deref(), context)?;
                 let earlier = site.install(&HookSettings {
@@ -185,15 +182,15 @@ impl Hooks {
                     .map(|earlier| format!("\nYour own hook still runs after it, from {earlier}"))
                     .unwrap_or_default();
                 ui.answer(
-                    || json!({"hook": site.hook.name(), "path": path, "earlier": earlier}),
+                    || json::HookInstalled { hook: site.hook.name(), path: path.clone(), earlier },
                     || ui.line(format_args!("Installed {path}{kept}")),
                 )
             }
-            Hooks::Uninstall { repo } => {
+            Self::Uninstall { repo } => {
                 let site = Site::of(&repo)?;
                 let (removed, path) = (site.uninstall()?, site.path.display().to_string());
                 ui.answer(
-                    || json!({"removed": removed, "path": path}),
+                    || json::HookRemoved { removed, path: path.clone() },
                     || {
                         ui.line(if removed {
                             format!("Removed ours from {path}")
@@ -203,13 +200,13 @@ impl Hooks {
                     },
                 )
             }
-            Hooks::Show { hook, options } => {
+            Self::Show { hook, options } => {
                 let prefix = prefix_or_ours(options.prefix.as_deref(), context)?;
                 let script = hooks::script(
                     hook,
                     &HookSettings { program: Path::new("debate"), prefix: &prefix, trust: options.trust.as_deref() },
                 )?;
-                ui.answer(|| json!({"script": script}), || script.clone())
+                ui.answer(|| json::HookScript { script: script.clone() }, || script.clone())
             }
         }
     }
@@ -225,15 +222,15 @@ pub fn doctor(context: &Context) -> Exit {
             .chain(agents.into_iter().filter_map(|agent| agent.join().ok()?))
             .collect()
     });
-    let fix = |finding: &Finding| Hint::all_worded(&finding.fix, crate::cli::hints::word);
-    let check = |finding: &Finding| json!({"check": finding.check, "health": finding.health, "detail": finding.detail, "fix": fix(finding)});
-    let lines = |finding: &Finding| {
+    let checks: Vec<_> = findings.into_iter().map(json::Examined::of).collect();
+    let lines = |finding: &json::Examined| {
         let (style, word) = match finding.health {
             Health::Ok => (GOOD, "ok  "),
             Health::Warn => (CAUTION, "warn"),
             Health::Fail => (BAD, "FAIL"),
         };
-        let fixes: String = fix(finding)
+        let fixes: String = finding
+            .fix
             .iter()
             .flat_map(|fix| fix.lines())
             .map(|fix| format!("{:15}fix: {}\n", "", look.paint(BOLD, fix)))
@@ -245,10 +242,8 @@ pub fn doctor(context: &Context) -> Exit {
             look.paint(anstyle::Style::new(), &finding.detail)
         )
     };
-    let is_healthy = findings.iter().all(|finding| finding.health != Health::Fail);
-    context.ui.answer(
-        || json!({"healthy": is_healthy, "checks": findings.iter().map(check).collect::<Value>()}),
-        || findings.iter().map(lines).collect(),
-    )?;
-    Ok(if is_healthy { 0 } else { Failure::Refused.exit_code() })
+    let healthy = checks.iter().all(|check| check.health != Health::Fail);
+    let text = checks.iter().map(lines).collect();
+    context.ui.answer(|| json::Checkup { healthy, checks }, || text)?;
+    Ok(if healthy { Ending::Done } else { Ending::Refused })
 }

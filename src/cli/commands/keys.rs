@@ -4,22 +4,25 @@ use std::path::{Path, PathBuf};
 
 use anstyle::Style;
 use clap::Subcommand;
-use serde_json::{Value, json};
 
-use crate::cli::args::Seated;
-use crate::cli::{Context, Exit, body, ui};
+use crate::app::keys::{self, RotateKey};
+use crate::app::names::name_of;
+use crate::app::trust;
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
+use crate::cli::operands::Seated;
+use crate::cli::{body, json, ui};
 use crate::error::{Code, Error};
 use crate::identity::signer::KEY_FILE_BYTES;
 use crate::identity::trust::TrustEntry;
 use crate::protocol::PublicKey;
 use crate::protocol::text::count;
 use crate::render::look::BOLD;
-use crate::service::{keys, name_of};
 use crate::system::files;
 
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
-pub enum Key {
+pub enum KeyArgs {
     /// Print a name's public key, making the key if need be
     Show {
         /// A seat's or guest's name
@@ -39,25 +42,25 @@ pub enum Key {
     Rotate(Seated),
 }
 
-impl Key {
+impl KeyArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (name, key) = match self {
-            Key::Show { name } => {
+            Self::Show { name } => {
                 context.config()?.keyring().current(&name_of(&name)?).map(|signer| (signer.name, signer.public))?
             }
-            Key::Use { name, file, email } => {
+            Self::Use { name, file, email } => {
                 keys::use_key(&context.config()?, &name_of(&name)?, &file, email.as_deref())
                     .map(|signer| (signer.name, signer.public))?
             }
-            Key::Rotate(seat) => {
+            Self::Rotate(seat) => {
                 let name = name_of(&seat.me)?;
-                let (written, key) = context.service()?.rotate_key(&seat.topic, &name)?;
+                let (written, key) = RotateKey { topic: &seat.topic, name: &name }.run(&context.app()?)?;
                 ui::notice(format!("whoever has {name} on their trust list must add this key too"));
                 written.delivered().map(|_| (name, key))?
             }
         };
         context.ui.answer(
-            || json!({"name": name, "key": key, "fingerprint": key.fingerprint()}),
+            || json::OwnKey { name: name.clone(), key: key.to_string(), fingerprint: key.fingerprint() },
             || format!("{key} {name}\n"),
         )
     }
@@ -65,7 +68,7 @@ impl Key {
 
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
-pub enum Trust {
+pub enum TrustArgs {
     /// List a key for a name; from then on, no unlisted key is believed for that name
     Add {
         /// A seat's or guest's name
@@ -84,11 +87,11 @@ pub enum Trust {
     List,
 }
 
-impl Trust {
+impl TrustArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (config, ui) = (context.config()?, context.ui);
         match self {
-            Trust::Add { name, pubkey_file } => {
+            Self::Add { name, pubkey_file } => {
                 let name = name_of(&name)?;
                 let text = match pubkey_file == Path::new("-") {
                     true => crate::protocol::body::decode(body::standard_input()?)
@@ -96,28 +99,32 @@ impl Trust {
                     false => files::read_text(&pubkey_file, KEY_FILE_BYTES)?,
                 };
                 let added: Vec<String> =
-                    keys::trust_add(&config, &name, &text)?.iter().map(PublicKey::fingerprint).collect();
+                    trust::add(&config, &name, &text)?.iter().map(PublicKey::fingerprint).collect();
                 let text = if added.is_empty() {
                     format!("{name} has that key already\n")
                 } else {
                     format!("{name} is trusted with {}\n", added.join(", "))
                 };
-                ui.answer(|| json!({"name": name, "added": added}), || text)
+                ui.answer(|| json::TrustAdded { name, added }, || text)
             }
-            Trust::Remove { name, fingerprint } => {
-                let removed = keys::trust_remove(&config, &name.to_lowercase(), fingerprint.as_deref())?;
+            Self::Remove { name, fingerprint } => {
+                let removed = trust::remove(&config, &name.to_lowercase(), fingerprint.as_deref())?;
                 ui.answer(
-                    || json!({"name": name, "removed": removed}),
+                    || json::TrustRemoved { name: name.clone(), removed },
                     || ui.line(format_args!("Removed {} of {name}", count(removed, "key"))),
                 )
             }
-            Trust::List => {
+            Self::List => {
                 let entries = config.trust()?.entries;
                 if entries.is_empty() {
                     ui::notice("the trust list is empty; `debate trust add NAME PUBKEY_FILE` adds to it");
                 }
                 let fingerprint = |entry: &TrustEntry| entry.key.as_ref().map(PublicKey::fingerprint);
-                let value = |entry: &TrustEntry| json!({"name": entry.principals.join(","), "key": entry.key, "fingerprint": fingerprint(entry)});
+                let value = |entry: &TrustEntry| json::TrustedKey {
+                    name: entry.principals.join(","),
+                    key: entry.key.as_ref().map(PublicKey::to_string),
+                    fingerprint: fingerprint(entry),
+                };
                 let row = |entry: &TrustEntry| {
                     vec![
                         (BOLD, entry.principals.join(",")),
@@ -129,7 +136,7 @@ impl Trust {
                     ]
                 };
                 ui.answer(
-                    || entries.iter().map(value).collect::<Value>(),
+                    || entries.iter().map(value).collect::<Vec<_>>(),
                     || ui.look.table(&entries.iter().map(row).collect::<Vec<_>>()),
                 )
             }

@@ -3,24 +3,27 @@
 use std::process::Command;
 use std::time::Duration;
 
+use anstyle::Style;
 use clap::Args;
-use serde_json::{Value, json};
 
-use crate::cli::{Context, Exit, typed, ui};
+use crate::app::inbox::{Item, ReadInbox};
+use crate::app::list::List;
+use crate::app::search::{Hit, Search};
+use crate::app::{rows, wait};
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
+use crate::cli::{json, typed, ui};
 use crate::error::{Code, Error, Result};
 use crate::protocol::text::printable;
 use crate::protocol::{Mode, Status};
 use crate::render::listing;
-use crate::service::inbox::Item;
-use crate::service::listing::Filter;
-use crate::service::{Service, name_of};
-use crate::store::index::Row;
+use crate::render::look::{BOLD, CAUTION, DIM, GOOD, Look};
 use crate::system::process::Child;
 
 const NOTIFIER_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Args)]
-pub struct List {
+pub struct ListArgs {
     /// A table with state, seats, turn and age
     #[arg(short, long)]
     long: bool,
@@ -41,49 +44,41 @@ pub struct List {
     archived: bool,
 }
 
-fn row_json(service: &Service, row: &Row) -> Value {
-    let active = chrono::DateTime::from_timestamp_micros(row.active_us)
-        .map(|time| time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true));
-    json!({
-        "slug": row.slug, "title": row.title, "path": service.path_of(row).display().to_string(), "status": row.status, "outcome": row.outcome,
-        "mode": row.mode, "participants": row.seats, "stand_ins": row.stand_ins, "turn": row.turn, "blocks": row.blocks, "commit": row.commit, "active": active,
-    })
-}
-
-impl List {
+impl ListArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, name) = (context.service()?, |name: Option<String>| name.as_deref().map(name_of).transpose());
-        let rows = service.list(&Filter {
+        let app = context.app()?;
+        let list = List {
             status: self.status,
             mode: self.mode,
-            seat: name(self.seat)?,
-            turn: name(self.turn)?,
+            seat: self.seat.as_deref(),
+            turn: self.turn.as_deref(),
             archived: self.archived,
-        })?;
-        let value = || rows.iter().map(|row| row_json(&service, row)).collect();
-        match self.long {
-            true => context
-                .ui
-                .page(value, || listing::debates(&rows, chrono::Utc::now().timestamp_micros(), context.ui.look)),
-            false => context
-                .ui
-                .answer(value, || rows.iter().map(|row| context.ui.line(service.path_of(row).display())).collect()),
+        };
+        let found = list.run(&app)?;
+        let value = || found.iter().map(|row| json::DebateRow::of(&app.store, row)).collect::<Vec<_>>();
+        if self.long {
+            let now = chrono::Utc::now().timestamp_micros();
+            return context.ui.page(value, || listing::debates(&found, now, context.ui.look));
         }
+        let path = |row| context.ui.line(rows::path_of(&app.store, row).display());
+        context.ui.answer(value, || found.iter().map(path).collect())
     }
 }
 
 pub fn latest(context: &Context) -> Exit {
-    let service = context.service()?;
-    let rows = service.list(&Filter::default())?;
-    let row = rows.first().ok_or_else(|| {
-        Error::refused(Code::NotFound, format!("there is no debate in {}", service.store.dir().display()))
+    let app = context.app()?;
+    let found = List::default().run(&app)?;
+    let row = found.first().ok_or_else(|| {
+        Error::refused(Code::NotFound, format!("there is no debate in {}", app.store.dir().display()))
             .hint("`debate init TOPIC ME PEER` starts one")
     })?;
-    context.ui.answer(|| row_json(&service, row), || context.ui.line(service.path_of(row).display()))
+    context
+        .ui
+        .answer(|| json::DebateRow::of(&app.store, row), || context.ui.line(rows::path_of(&app.store, row).display()))
 }
 
 #[derive(Debug, Args)]
-pub struct Search {
+pub struct SearchArgs {
     /// A block must hold all of these, in any letter case
     #[arg(required = true, value_parser = typed::text)]
     words: Vec<String>,
@@ -92,23 +87,23 @@ pub struct Search {
     limit: usize,
 }
 
-impl Search {
+impl SearchArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let found = context.service()?.search(&self.words.join(" "), self.limit, true)?;
-        context
-            .ui
-            .page(|| json!(found.hits), || found.hits.iter().map(|hit| listing::hit(hit, context.ui.look)).collect())?;
+        let query = self.words.join(" ");
+        let found = Search { query: &query, limit: self.limit }.run(&context.app()?)?;
+        let text = || found.hits.iter().map(|found| hit(found, context.ui.look)).collect();
+        context.ui.page(|| found.hits.clone(), text)?;
         if found.more {
             ui::notice("there are more; add a word, or raise --limit");
         } else if found.hits.is_empty() {
             ui::notice("no block holds all those words");
         }
-        Ok(0)
+        Ok(Ending::Done)
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Inbox {
+pub struct InboxArgs {
     /// Leave out reviews that wait for someone else
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
@@ -120,47 +115,43 @@ pub struct Inbox {
     exec: Option<String>,
 }
 
-impl Inbox {
+impl InboxArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, name, ui) = (context.service()?, self.name.as_deref().map(name_of).transpose()?, context.ui);
+        let app = context.app()?;
+        let ui = context.ui;
+        let inbox = ReadInbox { name: self.name.as_deref() };
         let split = |line: &String| {
             shlex::split(line)
                 .filter(|words| !words.is_empty())
                 .ok_or_else(|| Error::usage("--exec needs a program, with every quote closed"))
         };
         let notifier = self.exec.as_ref().map(split).transpose()?;
+        let notified = |item: &Item| match &notifier {
+            Some(notifier) => notify(notifier, item).inspect_err(ui::report).is_ok(),
+            None => true,
+        };
         if !self.watch {
-            let items = service.inbox(name.as_deref())?;
-            let text = || {
-                if items.is_empty() {
-                    "Nothing waits for you.\n".to_owned()
-                } else {
-                    items.iter().map(|item| listing::inbox_item(item, ui.look)).collect()
-                }
+            let items = inbox.run(&app)?;
+            let failures = items.iter().filter(|item| !notified(item)).count();
+            let text = if items.is_empty() {
+                "Nothing waits for you.\n".to_owned()
+            } else {
+                items.iter().map(|item| inbox_item(item, ui.look)).collect()
             };
-            let problems: Vec<Error> = notifier
-                .iter()
-                .flat_map(|notifier| items.iter().filter_map(|item| notify(notifier, item).err()))
-                .collect();
-            problems.iter().for_each(ui::report);
-            return ui
-                .answer(|| json!(items), text)
-                .map(|_| problems.first().map_or(0, |problem| problem.failure.exit_code()));
+            ui.answer(|| items, || text)?;
+            return Ok(if failures == 0 { Ending::Done } else { Ending::Refused });
         }
         let mut known: Vec<Item> = Vec::new();
-        let followed = service.follow_all(|| {
-            let items = service.inbox_here(name.as_deref())?;
+        let followed = wait::follow_all(&app, || {
+            let items = inbox.run_quietly(&app)?;
             for item in items.iter().rev().filter(|item| !known.iter().any(|old| old.is_same(item))) {
-                ui.answer(|| json!(item), || listing::inbox_item(item, ui.look))?;
-                notifier
-                    .iter()
-                    .filter_map(|notifier| notify(notifier, item).err())
-                    .for_each(|error| ui::report(&error));
+                ui.answer(|| item.clone(), || inbox_item(item, ui.look))?;
+                notified(item);
             }
             known = items;
             if ui.is_closed() { Err(Error::usage("the output was closed")) } else { Ok(()) }
         });
-        if ui.is_closed() { Ok(0) } else { followed.map(|()| 0) }
+        if ui.is_closed() { Ok(Ending::Done) } else { followed.map(|()| Ending::Done) }
     }
 }
 
@@ -187,4 +178,32 @@ fn notify(words: &[String], item: &Item) -> Result<()> {
                 .map_or("it took too long".to_owned(), |status| format!("{} ({status})", output.stderr_text())),
         ))
     }
+}
+
+fn inbox_item(item: &Item, look: Look) -> String {
+    let (kind, slug, title) =
+        (look.paint(CAUTION, item.kind), look.paint(BOLD, &item.slug), look.paint(DIM, &item.title));
+    format!(
+        "{kind}  {slug}  {title}\n  │ {}\n  next: {}\n",
+        look.paint(Style::new(), &item.text),
+        look.paint(Style::new(), &item.next)
+    )
+}
+
+fn hit(hit: &Hit, look: Look) -> String {
+    let number = if hit.n == 0 { String::new() } else { format!(" #{}", hit.n) };
+    let what = format!(
+        "{}{} {}{}",
+        hit.from,
+        if hit.stand_in { " (stand-in)" } else { "" },
+        hit.kind,
+        if hit.imported { " [imported]" } else { "" }
+    );
+    let conclusion = if hit.conclusion { look.paint(GOOD, " [conclusion]") } else { String::new() };
+    format!(
+        "{}{number} {}{conclusion}: {}\n",
+        look.paint(BOLD, &hit.slug),
+        look.paint(DIM, &what),
+        look.paint(Style::new(), &hit.excerpt)
+    )
 }

@@ -8,6 +8,7 @@ pub mod people;
 pub mod plumbing;
 pub mod proposing;
 pub mod reading;
+pub mod schema;
 pub mod seats;
 pub mod sharing;
 pub mod speaking;
@@ -15,7 +16,8 @@ pub mod typed_moves;
 pub mod waiting;
 
 use super::args::Command;
-use super::{Context, Exit};
+use super::context::Context;
+use super::exit::{Ending, Exit};
 use crate::protocol::Kind;
 use crate::store::maintenance;
 
@@ -68,7 +70,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Completions(args) => args.run(context),
         Command::Man(args) => args.run(context),
         Command::Hook(args) => args.run(),
-        Command::Pack => maintenance::pack(&context.service()?.store).map(|_| 0),
+        Command::Pack => maintenance::pack(&context.app()?.store).map(|_| Ending::Done),
         Command::WatchRefs(args) => args.run(context),
     }
 }

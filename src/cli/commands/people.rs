@@ -3,26 +3,27 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
 
-use super::speaking::{keeping, print_written};
-use crate::cli::args::Topic;
+use super::speaking::print_written;
+use crate::app::answer::Answer;
+use crate::app::invite::Invite;
+use crate::app::names::optional_name;
+use crate::app::resolve::{Resolution, Resolve, require_question};
+use crate::app::review::Review;
 use crate::cli::body::BodyArgs;
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
+use crate::cli::operands::Topic;
 use crate::cli::typed::Bytes;
-use crate::cli::{Context, Exit, menus, ui};
+use crate::cli::{json, menus, ui};
 use crate::error::{Error, Result};
+use crate::protocol::action::Judgement;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::render;
-use crate::service::name_of;
-use crate::service::people::{self, Resolution, Verdict};
-
-fn checked(name: &Option<String>) -> Result<Option<String>> {
-    name.as_deref().map(name_of).transpose()
-}
 
 #[derive(Debug, Args)]
-pub struct Answer {
+pub struct AnswerArgs {
     #[command(flatten)]
     topic: Topic,
     #[command(flatten)]
@@ -34,38 +35,35 @@ pub struct Answer {
     #[arg(long, value_name = "SEAT")]
     drop: Option<String>,
     /// Raise the cap by this many rounds
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N")]
     rounds: Option<u32>,
     /// Send it even if it seems to hold a key or token
     #[arg(long)]
     force: bool,
 }
 
-impl Answer {
+impl AnswerArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let implied = self
-            .drop
-            .as_ref()
-            .map(|seat| format!("Go on without {seat}."))
-            .or(self.rounds.map(|more| format!("Go on for {more} more round(s).")));
-        let body = match implied {
-            Some(implied) => self.body.optional(context)?.unwrap_or(implied),
-            None => self.body.required(context)?,
+        let text = if self.drop.is_some() || self.rounds.is_some() {
+            self.body.optional(context)?
+        } else {
+            Some(self.body.required(context)?)
         };
-        let (service, via, drop) =
-            keeping(&body, context, || Ok((context.service()?, checked(&self.name)?, checked(&self.drop)?)))?;
-        print_written(
-            service.answer(
-                &self.topic.topic,
-                &people::Answer { body, via, drop, rounds: self.rounds, force: self.force, to: None },
-            )?,
-            context,
-        )
+        let answer = Answer {
+            topic: &self.topic.topic,
+            text: text.as_deref(),
+            signer: self.name.as_deref(),
+            drop: self.drop.as_deref(),
+            rounds: self.rounds,
+            force: self.force,
+            to: None,
+        };
+        print_written(answer.run(&context.app_for(text.as_deref())?)?, context)
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Resolve {
+pub struct ResolveArgs {
     #[command(flatten)]
     topic: Topic,
     /// Side with a seat on a point; may be repeated
@@ -78,7 +76,7 @@ pub struct Resolve {
     #[arg(long, value_name = "POINT", value_parser = point)]
     discuss: Vec<PointId>,
     /// Ask for this many more rounds
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N")]
     rounds: Option<u32>,
     /// Words to add to the answer
     #[arg(short, long, value_name = "TEXT")]
@@ -100,35 +98,25 @@ fn point_and_seat(typed: &str) -> Result<(PointId, String), &'static str> {
     Ok((point(id)?, seat.to_lowercase()))
 }
 
-impl Resolve {
+impl ResolveArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, topic) = (context.service()?, &self.topic.topic);
-        let mut rulings: Vec<(PointId, Ruling)> =
-            self.side.into_iter().map(|(id, seat)| (id, Ruling::Side(seat))).collect();
-        rulings.extend(self.delegate.into_iter().map(|(id, seat)| (id, Ruling::Delegate(seat))));
-        rulings.extend(self.discuss.into_iter().map(|id| (id, Ruling::Discuss)));
-        rulings.sort_by_key(|(id, _)| *id);
-        let mut resolution = Resolution {
-            rulings,
-            rounds: self.rounds,
-            remark: BodyArgs::of(self.message, None).optional(context)?,
-            ..Resolution::default()
-        };
-        if resolution.rulings.is_empty()
-            && resolution.rounds.is_none()
-            && resolution.remark.is_none()
-            && context.ui.is_interactive()
-        {
-            let record = service.read_record(topic)?;
-            people::require_question(&record)?;
+        let remark = BodyArgs::of(self.message, None).optional(context)?;
+        let app = context.app_for(remark.as_deref())?;
+        let topic = &self.topic.topic;
+        let mut resolution = Resolution { rounds: self.rounds, remark, ..Resolution::default() };
+        resolution.rulings.extend(self.side.into_iter().map(|(id, seat)| (id, Ruling::Side(seat))));
+        resolution.rulings.extend(self.delegate.into_iter().map(|(id, seat)| (id, Ruling::Delegate(seat))));
+        resolution.rulings.extend(self.discuss.into_iter().map(|id| (id, Ruling::Discuss)));
+        if resolution.is_empty() && context.ui.is_interactive() {
+            let record = app.read_record(topic)?;
+            require_question(&record)?;
             let question = record
                 .open_question()
                 .map(|question| render::terminal::markdown(&question.block.body, context.ui.look, 2));
             context.ui.print(&question.into_iter().flatten().map(|line| format!("│ {line}\n")).collect::<String>())?;
             resolution = menus::resolution(&record, context.ui.look.width)?;
         }
-        let written =
-            service.resolve(topic, &Resolution { via: checked(&self.name)?, force: self.force, ..resolution })?;
+        let written = Resolve { topic, resolution, signer: self.name.as_deref(), force: self.force }.run(&app)?;
         if context.ui.is_interactive() {
             ui::say(&format!(
                 "Recorded:\n{}\nIf `debate run` stopped for this, `debate run --resume {}` goes on.",
@@ -141,7 +129,7 @@ impl Resolve {
 
 #[derive(Debug, Args)]
 #[command(group = clap::ArgGroup::new("action").requires("name"))]
-pub struct Review {
+pub struct ReviewArgs {
     #[command(flatten)]
     topic: Topic,
     /// Who signs: a seat for --request, a guest for a verdict
@@ -176,34 +164,38 @@ pub struct Review {
     force: bool,
 }
 
-impl Review {
+impl ReviewArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, topic, text) = (context.service()?, &self.topic.topic, BodyArgs::of(self.message, self.file));
-        let verdicts = [
-            (self.approve, Verdict::Approve),
-            (self.request_changes, Verdict::Changes),
-            (self.comment, Verdict::Comment),
+        let topic = &self.topic.topic;
+        let body = BodyArgs::of(self.message, self.file);
+        let flags = [
+            (self.approve, Judgement::Approve),
+            (self.request_changes, Judgement::Changes),
+            (self.comment, Judgement::Comment),
         ];
-        let written = match (self.name, self.request, verdicts.into_iter().find(|(is_chosen, _)| *is_chosen)) {
+        let judgement = flags.into_iter().find(|(is_given, _)| *is_given).map(|(_, judgement)| judgement);
+        let written = match (&self.name, &self.request, judgement) {
             (Some(seat), Some(guest), _) => {
-                service.invite(topic, &name_of(&seat)?, &name_of(&guest)?, text.optional(context)?)?
+                let text = body.optional(context)?;
+                let text = text.as_deref();
+                Invite { topic, seat, guest, text }.run(&context.app_for(text)?)?
             }
-            (Some(name), _, Some((_, verdict))) => {
-                let body = if verdict == Verdict::Approve || !context.ui.is_interactive() {
-                    text.optional(context)?
+            (Some(name), _, Some(judgement)) => {
+                let text = if judgement == Judgement::Approve || !context.ui.is_interactive() {
+                    body.optional(context)?
                 } else {
-                    Some(text.required(context)?)
+                    Some(body.required(context)?)
                 };
-                let name = keeping(body.as_deref().unwrap_or_default(), context, || name_of(&name))?;
-                service.review(
-                    topic,
-                    &people::Review { name, verdict, body, line: self.line, on: self.on, force: self.force },
-                )?
+                let text = text.as_deref();
+                let review = Review { topic, name, judgement, text, line: self.line, on: self.on, force: self.force };
+                review.run(&context.app_for(text)?)?
             }
             _ => {
-                let (record, trust) = (service.read_record(topic)?, &service.store.trust);
+                let app = context.app()?;
+                let record = app.read_record(topic)?;
+                let trust = &app.store.trust;
                 return context.ui.page(
-                    || render::review::to_json(&record, trust),
+                    || json::Overview::of(&record, trust),
                     || render::review::render(&record, trust, context.ui.look),
                 );
             }
@@ -222,7 +214,7 @@ impl Review {
 }
 
 #[derive(Debug, Args)]
-pub struct Serve {
+pub struct ServeArgs {
     /// Who signs answers and reviews; without it the pages only read
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
@@ -231,13 +223,14 @@ pub struct Serve {
     port: u16,
 }
 
-impl Serve {
+impl ServeArgs {
     pub fn run(self, context: &Context) -> Exit {
         let ready = |address: &str| {
-            context.ui.answer(|| json!({"url": address}), || format!("{address}\n"))?;
+            context.ui.answer(|| json::Serving { url: address.to_owned() }, || format!("{address}\n"))?;
             ui::say("Open that address in a browser. Anyone on this machine who has it can sign as you. Ctrl-C stops.");
             Ok::<_, Error>(())
         };
-        crate::web::serve(context.config()?, context.offline, checked(&self.name)?, self.port, ready).map(|()| 0)
+        crate::web::serve(context.config()?, context.offline, optional_name(self.name.as_deref())?, self.port, ready)
+            .map(|()| Ending::Done)
     }
 }

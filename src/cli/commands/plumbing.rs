@@ -6,23 +6,24 @@ use std::sync::mpsc;
 
 use clap::Args;
 use clap_complete::env::Shells;
-use serde_json::json;
 
-use crate::cli::{Context, Exit, help, typed, ui};
+use crate::app::gate;
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
+use crate::cli::{help, json, typed, ui};
 use crate::error::{AtPath, Code, Error, Notice};
 use crate::identity::TrustList;
-use crate::service::gate;
 use crate::store::replicator::cancel::Wake;
 use crate::store::replicator::{ssh, watch};
 
 #[derive(Debug, Args)]
-pub struct Completions {
+pub struct CompletionsArgs {
     /// Your shell
     #[arg(value_parser = ["bash", "zsh", "fish", "elvish", "powershell"])]
     shell: String,
 }
 
-impl Completions {
+impl CompletionsArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (shells, mut script) = (Shells::builtins(), Vec::new());
         let completer = shells.completer(&self.shell).ok_or_else(|| Error::usage("that shell is not supported"))?;
@@ -34,11 +35,11 @@ impl Completions {
 }
 
 fn print_generated(text: &str, context: &Context) -> Exit {
-    context.ui.answer(|| json!({"text": text}), || text.to_owned())
+    context.ui.answer(|| json::Generated { text: text.to_owned() }, || text.to_owned())
 }
 
 #[derive(Debug, Args)]
-pub struct Man {
+pub struct ManArgs {
     /// Write a page for every command into this directory
     #[arg(long)]
     dir: Option<PathBuf>,
@@ -47,24 +48,26 @@ pub struct Man {
     markdown: bool,
 }
 
-impl Man {
+impl ManArgs {
     pub fn run(self, context: &Context) -> Exit {
         if let Some(dir) = &self.dir {
-            std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(help::command(), dir)).at(dir)?;
-            return context.ui.answer(|| json!({"dir": dir.display().to_string()}), String::new);
+            std::fs::create_dir_all(dir)
+                .and_then(|()| clap_mangen::generate_to((context.definition)(), dir))
+                .at(dir)?;
+            return context.ui.answer(|| json::ManPages { dir: dir.display().to_string() }, String::new);
         }
         if self.markdown {
-            return print_generated(&help::reference(), context);
+            return print_generated(&help::reference((context.definition)()), context);
         }
         let mut page = Vec::new();
-        clap_mangen::Man::new(help::built()).render(&mut page).at(Path::new("the man page"))?;
+        clap_mangen::Man::new(help::built((context.definition)())).render(&mut page).at(Path::new("the man page"))?;
         print_generated(&String::from_utf8_lossy(&page), context)
     }
 }
 
 /// Installed scripts call this, so its arguments are as fixed as any other command's.
 #[derive(Debug, Args)]
-pub struct Hook {
+pub struct HookArgs {
     #[arg(value_parser = typed::one_of(gate::Hook::ALL, gate::Hook::name))]
     hook: gate::Hook,
     #[arg(long, default_value = crate::store::repo::refs::DEFAULT_PREFIX)]
@@ -73,7 +76,7 @@ pub struct Hook {
     trust: Option<PathBuf>,
 }
 
-impl Hook {
+impl HookArgs {
     pub fn run(self) -> Exit {
         let listed = self.trust.as_deref().map(TrustList::read).transpose()?;
         let trust = listed.map(|listed| TrustList { exclusive: true, ..listed }).unwrap_or_default();
@@ -83,18 +86,18 @@ impl Hook {
         refusals
             .iter()
             .for_each(|refusal| ui::say(&format!("debate: {}", Notice::from(refusal).worded(crate::cli::hints::word))));
-        Ok(refusals.first().map_or(0, |refusal| refusal.failure.exit_code()))
+        Ok(refusals.first().map_or(Ending::Done, |refusal| refusal.failure.into()))
     }
 }
 
 /// Runs on an SSH host for a waiter elsewhere, until that one hangs up.
 #[derive(Debug, Args)]
-pub struct WatchRefs {
+pub struct WatchRefsArgs {
     repository: PathBuf,
     slug: Option<String>,
 }
 
-impl WatchRefs {
+impl WatchRefsArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (sender, wakes) = mpsc::channel();
         let roots =
@@ -110,6 +113,6 @@ impl WatchRefs {
         while wakes.recv() == Ok(Wake::Remote) && !context.ui.is_closed() {
             context.ui.print(&format!("{}\n", ssh::SIGNAL))?;
         }
-        Ok(0)
+        Ok(Ending::Done)
     }
 }

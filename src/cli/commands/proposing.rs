@@ -1,16 +1,17 @@
 //! From a conclusion to a pull request.
 
 use clap::Args;
-use serde_json::json;
 
-use crate::cli::args::Topic;
-use crate::cli::{Context, Exit, environment, typed};
-use crate::error::{Code, Error};
-use crate::service::forge::{self, Forge, Kind};
+use crate::app::forge::{ForgeAccess, Kind};
+use crate::app::propose::{Propose, Publishing};
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
+use crate::cli::operands::Topic;
+use crate::cli::{environment, typed};
 use crate::store::repo::objects::short;
 
 #[derive(Debug, Args)]
-pub struct Propose {
+pub struct ProposeArgs {
     #[command(flatten)]
     topic: Topic,
     /// The branch to build on; by default the project's default branch
@@ -27,40 +28,35 @@ pub struct Propose {
     forge: Option<Kind>,
 }
 
-impl Propose {
+impl ProposeArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, directory, pushes) = (context.service()?, environment::current_dir()?, self.push || self.pr);
-        let forge = forge::origin(&directory)
-            .and_then(|origin| Forge::of(&origin, self.forge, environment::variable("GITEA_URL").as_deref()));
-        if pushes && context.offline {
-            return Err(Error::usage("--push and --pr need the network").hint("leave out --offline"));
-        }
-        if self.pr && forge.is_none() {
-            return Err(Error::refused(
-                Code::Forge,
-                "this project's origin is not on a forge, so no pull request can be opened",
-            )
-            .hint("use --push, and merge the branch with git"));
-        }
-        let (proposal, config) =
-            (service.propose(&self.topic.topic, &directory, self.base.as_deref())?, &service.store.config);
-        if pushes {
-            forge::push(config, &directory, &proposal)?;
-        }
-        let open = |forge: &Forge| {
-            forge.open_pull_request(config, &directory, &proposal, environment::variable("GITEA_TOKEN").as_deref())
+        let directory = environment::current_dir()?;
+        let publishing = if self.pr {
+            Publishing::PullRequest
+        } else if self.push {
+            Publishing::Push
+        } else {
+            Publishing::None
         };
-        let pull_request = forge.as_ref().filter(|_| self.pr).map(open).transpose()?;
-        let compare = forge.map(|forge| forge.compare_link(&proposal));
-        let verb = if proposal.changed { "now holds" } else { "already holds" };
-        let mut lines = vec![format!("{} {verb} {} ({})", proposal.branch, proposal.file, short(&proposal.commit))];
-        lines.extend((!pushes).then(|| {
-            format!("Push it with `git push origin {}`, or propose again with --push or --pr.", proposal.branch)
-        }));
-        lines.extend(pull_request.as_ref().or(compare.as_ref()).cloned());
-        let mut value = json!(proposal);
-        (value["pushed"], value["compare"], value["pull_request"]) =
-            (pushes.into(), compare.into(), pull_request.into());
-        context.ui.answer(|| value, || context.ui.line(lines.join("\n")))
+        let forge = ForgeAccess {
+            kind: self.forge,
+            gitea_site: environment::variable("GITEA_URL"),
+            gitea_token: environment::variable("GITEA_TOKEN"),
+            proxy: environment::access().proxy,
+        };
+        let propose =
+            Propose { topic: &self.topic.topic, directory: &directory, base: self.base.as_deref(), publishing, forge };
+        let proposal = propose.run(&context.app()?)?;
+        let branch = &proposal.branch;
+        let verb = if branch.changed { "now holds" } else { "already holds" };
+        let mut lines = vec![format!("{} {verb} {} ({})", branch.branch, branch.file, short(&branch.commit))];
+        if !proposal.pushed {
+            lines.push(format!(
+                "Push it with `git push origin {}`, or propose again with --push or --pr.",
+                branch.branch
+            ));
+        }
+        lines.extend(proposal.pull_request.clone().or(proposal.compare.clone()));
+        context.ui.answer(|| proposal, || context.ui.line(lines.join("\n")))
     }
 }

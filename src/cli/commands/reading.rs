@@ -1,61 +1,85 @@
 //! Reading one debate.
 
 use clap::{Args, ValueEnum};
-use serde_json::{Value, json};
 
-use crate::cli::args::{AnyTopic, Topic};
-use crate::cli::{Context, Exit, ui};
-use crate::error::{Error, Result};
-use crate::protocol::ledger::Ledger;
-use crate::protocol::{Entry, Kind, Record, Rule};
+use crate::app::document::ReadDocument;
+use crate::app::list::ReadRecent;
+use crate::app::points::{Points, ReadPoints};
+use crate::app::{App, Freshness, Snapshot};
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
+use crate::cli::operands::{AnyTopic, Topic};
+use crate::cli::{json, ui};
+use crate::error::Result;
+use crate::protocol::{Entry, Kind, Record};
 use crate::render::log::{Detail, Selection};
-use crate::render::{self, decision, document, json as forms};
-use crate::service::{Debate, Service};
+use crate::render::{self};
 
 const RECENT_BLOCKS: usize = 20;
 
 pub fn status(topic: &str, context: &Context) -> Exit {
-    let service = context.service()?;
-    let debate = service.read(topic)?;
-    let (state, file) = (debate.state(), service.path(&debate)?.display().to_string());
-    let (turn, last, ask) =
-        (state.turn(), state.last_poster.as_deref(), state.question.as_ref().map(|question| question.id.as_str()));
-    let value = || json!({"status": state.status(), "turn": turn, "last_msg_from": last, "open_ask": ask, "file": file, "undelivered": debate.is_undelivered()});
-    let (status, turn, last, ask) =
-        (state.status().word(), turn.unwrap_or_default(), last.unwrap_or_default(), ask.unwrap_or("none"));
-    context.ui.answer(value, || {
-        context.ui.line(format_args!("status={status} turn={turn} last_msg_from={last} open_ask={ask} file={file}"))
-    })
+    let app = context.app()?;
+    let debate = app.open(topic, Freshness::Fetched)?;
+    let status = json::DebateStatus::of(&debate, debate.path(&app.store)?.display().to_string());
+    let text = context.ui.line(format_args!(
+        "status={} turn={} last_msg_from={} open_ask={} file={}",
+        status.status.word(),
+        status.turn.as_deref().unwrap_or_default(),
+        status.last_msg_from.as_deref().unwrap_or_default(),
+        status.open_ask.as_deref().unwrap_or("none"),
+        status.file
+    ));
+    context.ui.answer(|| status, || text)
 }
 
 pub fn path(topic: &str, context: &Context) -> Exit {
-    let service = context.service()?;
-    let path = service.path(&service.read(topic)?)?.display().to_string();
-    context.ui.answer(|| json!({"path": path}), || context.ui.line(&path))
+    let app = context.app()?;
+    let path = app.open(topic, Freshness::Fetched)?.path(&app.store)?.display().to_string();
+    context.ui.answer(|| json::TranscriptPath { path: path.clone() }, || context.ui.line(&path))
 }
 
 pub fn show(topic: &str, context: &Context) -> Exit {
-    let service = context.service()?;
-    print_debate(&service, &service.read(topic)?, context)
+    let app = context.app()?;
+    print_debate(&app, &app.open(topic, Freshness::Fetched)?, context)
 }
 
-pub fn print_debate(service: &Service, debate: &Debate, context: &Context) -> Exit {
-    match context.ui.json {
-        true => context.ui.print_json(&forms::debate(&service.record(debate)?, &service.store.trust, |_| true)),
-        false => context.ui.print(&context.ui.exact(service.transcript(debate)?)),
+pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
+    if context.ui.json {
+        context.ui.print_json(&json::Debate::of(&debate.record(&app.store)?, &app.store.trust, |_| true))?;
+    } else {
+        context.ui.print(&context.ui.exact(debate.transcript(&app.store)?))?;
     }
-    .map(|()| 0)
+    Ok(Ending::Done)
 }
 
 pub fn points(topic: &str, context: &Context) -> Exit {
-    let record = context.service()?.read_record(topic)?;
-    crate::service::people::require_structured(&record)?;
-    let ledger = Ledger::of(&record);
-    context.ui.page(|| forms::points(&record, &ledger), || render::points::ledger(&record, &ledger, context.ui.look))
+    let points = ReadPoints { topic }.run(&context.app()?)?;
+    let text = || {
+        let listed = render::points::ledger(&points.record, &points.ledger, context.ui.look);
+        next_step(&points).into_iter().fold(listed, |listed, step| format!("{listed}\n{step}\n"))
+    };
+    context.ui.page(|| json::PointList::of(&points), text)
+}
+
+fn next_step(Points { record, ledger }: &Points) -> Option<String> {
+    let slug = &record.header.slug;
+    if record.state.question.is_some() {
+        return Some(format!("A question is open: `debate resolve {slug}` rules on the points."));
+    }
+    let seat = record.state.turn()?;
+    ledger.open_points().next()?;
+    let why = if ledger.is_stalled() {
+        "This is a stall"
+    } else if record.state.is_at_cap() {
+        "The cap is reached"
+    } else {
+        return None;
+    };
+    Some(format!("{why}: `debate ask {slug} {seat} --points` puts the open points to the user."))
 }
 
 #[derive(Debug, Args)]
-pub struct Log {
+pub struct LogArgs {
     #[command(flatten)]
     topic: AnyTopic,
     /// One line for each block
@@ -79,13 +103,12 @@ fn kind(typed: &str) -> Result<Kind, String> {
     kind.ok_or_else(|| format!("expected one of {}", Kind::ALL.map(Kind::noun).join(", ")))
 }
 
-impl Log {
+impl LogArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let service = context.service()?;
-        let (trust, selection) = (
-            &service.store.trust,
-            Selection { speakers: self.from.iter().map(|name| name.to_lowercase()).collect(), kinds: self.kind },
-        );
+        let app = context.app()?;
+        let trust = &app.store.trust;
+        let selection =
+            Selection { speakers: self.from.iter().map(|name| name.to_lowercase()).collect(), kinds: self.kind };
         let detail = if self.oneline {
             Detail::OneLine
         } else if self.full {
@@ -95,37 +118,32 @@ impl Log {
         };
         let log = render::log::Log { look: context.ui.look, trust, detail };
         let Some(topic) = &self.topic.topic else {
-            let records = service.recent(RECENT_BLOCKS)?;
+            let records = ReadRecent { most: RECENT_BLOCKS }.run(&app)?;
             if records.is_empty() {
                 ui::notice(
                     "there are no debates yet; `debate run \"QUESTION\"` or `debate init TOPIC ME PEER` starts one",
                 );
             }
-            let with_slug = |(record, entry): (&Record, &Entry)| {
-                let mut block = forms::block(record, entry, trust);
-                block["slug"] = record.header.slug.as_str().into();
-                block
+            let with_slug = |(record, entry): (&Record, &Entry)| json::RecentBlock {
+                block: json::DebateBlock::of(record, entry, trust),
+                slug: record.header.slug.clone(),
             };
             let value = || {
-                render::log::latest(&records, &selection, RECENT_BLOCKS).into_iter().map(with_slug).collect::<Value>()
+                render::log::latest(&records, &selection, RECENT_BLOCKS).into_iter().map(with_slug).collect::<Vec<_>>()
             };
             return context.ui.page(value, || log.activity(&records, &selection, RECENT_BLOCKS));
         };
-        let debate = service.read(topic)?;
-        let record = service.record(&debate)?;
-        let undelivered = match &debate {
-            Debate::Signed(local) => service.store.undelivered_commits(local),
-            Debate::Unsigned { .. } => 0,
-        };
+        let debate = app.open(topic, Freshness::Fetched)?;
+        let record = debate.record(&app.store)?;
         context.ui.page(
-            || forms::debate(&record, trust, |entry| selection.admits(entry)),
-            || log.debate(&record, &selection, undelivered),
+            || json::Debate::of(&record, trust, |entry| selection.admits(entry)),
+            || log.debate(&record, &selection, debate.undelivered_commits()),
         )
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Doc {
+pub struct DocArgs {
     #[command(flatten)]
     topic: Topic,
     /// Print the summary under review, marked as a draft
@@ -136,21 +154,11 @@ pub struct Doc {
     brief: bool,
 }
 
-impl Doc {
+impl DocArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let service = context.service()?;
-        let debate = service.read(&self.topic.topic)?;
-        let is_draft = self.draft && debate.state().review().is_some();
-        let record = if is_draft { service.record(&debate)? } else { service.concluded_record(&debate)? };
-        let text = match (record.summary_under_review().filter(|_| is_draft), record.conclusion()) {
-            (Some(summary), _) | (None, Some((_, summary))) if self.brief => decision::brief(&record, summary),
-            (Some(summary), _) => document::draft(&record, summary),
-            (None, Some((conclusion, entry))) => document::conclusion(&record, conclusion, entry),
-            (None, None) => return Err(Error::invalid(Rule::Incomplete, "the conclusion's block is missing")),
-        };
-        let conclusion = || if is_draft { Value::Null } else { forms::conclusion(&record) };
-        let value = || json!({"title": record.header.title, "slug": record.header.slug, "brief": record.brief_text(), "draft": is_draft, "conclusion": conclusion(), "markdown": text});
-        context.ui.answer(value, || context.ui.exact(text.clone()))
+        let read = ReadDocument { topic: &self.topic.topic, draft: self.draft, brief: self.brief };
+        let document = read.run(&context.app()?)?;
+        context.ui.answer(|| json::Doc::of(&document), || context.ui.exact(document.markdown.clone()))
     }
 }
 
@@ -163,7 +171,7 @@ enum Format {
 }
 
 #[derive(Debug, Args)]
-pub struct Export {
+pub struct ExportArgs {
     #[command(flatten)]
     topic: Topic,
     /// What to print
@@ -171,19 +179,24 @@ pub struct Export {
     format: Format,
 }
 
-impl Export {
+impl ExportArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let service = context.service()?;
-        let (record, trust) = (service.read_record(&self.topic.topic)?, &service.store.trust);
+        let app = context.app()?;
+        let (record, trust) = (app.read_record(&self.topic.topic)?, &app.store.trust);
         let text = match self.format {
-            Format::Json => return context.ui.print_json(&forms::debate(&record, trust, |_| true)).map(|()| 0),
+            Format::Json => {
+                return context.ui.print_json(&json::Debate::of(&record, trust, |_| true)).map(|()| Ending::Done);
+            }
             Format::Transcript => record.transcript.clone(),
             Format::Deliberation => render::deliberation::render(
                 &record,
-                crate::agents::memory::codex_thread(service.store.dir(), &record.header).as_deref(),
+                crate::agents::memory::codex_thread(app.store.dir(), &record.header).as_deref(),
             ),
             Format::Html => render::html::page(&record, trust),
         };
-        context.ui.answer(|| json!({"slug": record.header.slug, "text": text}), || context.ui.exact(text.clone()))
+        context.ui.answer(
+            || json::Exported { slug: record.header.slug.clone(), text: text.clone() },
+            || context.ui.exact(text.clone()),
+        )
     }
 }

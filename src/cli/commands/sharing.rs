@@ -3,22 +3,26 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
 
 use super::speaking::print_joined;
-use crate::cli::args::{AnyTopic, Topic};
-use crate::cli::{Context, Exit, environment, typed, ui};
-use crate::protocol::secrets;
+use crate::app::archive::Archive;
+use crate::app::import::{Fork, Import};
+use crate::app::remote::{SetRemote, absolute};
+use crate::app::repair::Repair;
+use crate::app::sync::{SyncAll, SyncOne, Withdraw};
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
+use crate::cli::operands::{AnyTopic, Topic};
+use crate::cli::{environment, json, typed, ui};
 use crate::protocol::text::count;
 use crate::render::state_in_words;
-use crate::service::{name_of, share};
 use crate::store::replicator::url;
 use crate::store::repo::objects::short;
 
 const NO_REMOTE: &str = "there is no remote, so debates stay on this machine; `debate remote URL` sets one";
 
 #[derive(Debug, Args)]
-pub struct Remote {
+pub struct RemoteArgs {
     /// Any URL or path that git takes
     url: Option<String>,
     /// What debate branches start with there, in place of `debate/`
@@ -29,17 +33,15 @@ pub struct Remote {
     unset: bool,
 }
 
-impl Remote {
+impl RemoteArgs {
     pub fn run(self, context: &Context) -> Exit {
         let is_change = self.url.is_some() || self.prefix.is_some() || self.unset;
-        let url = self
-            .url
-            .map(|url| environment::current_dir().map(|directory| share::absolute(&url, &directory)))
-            .transpose()?;
-        let settings = context
-            .service()?
-            .set_remote(if self.unset { Some(None) } else { url.map(Some) }, self.prefix.as_deref())?;
-        let shown = settings.remote.as_deref().map(secrets::without_passwords);
+        let url =
+            self.url.map(|url| environment::current_dir().map(|directory| absolute(&url, &directory))).transpose()?;
+        let settings =
+            SetRemote { url: if self.unset { Some(None) } else { url.map(Some) }, prefix: self.prefix.as_deref() }
+                .run(&context.app()?)?;
+        let shown = settings.shown_remote();
         match settings.remote.as_deref().map(url::parse) {
             None if !self.unset => ui::notice(NO_REMOTE),
             Some(url::Address::Local(path))
@@ -53,7 +55,7 @@ impl Remote {
             ui::notice(format!("its debate branches start with {}", settings.prefix));
         }
         context.ui.answer(
-            || json!({"remote": shown, "prefix": settings.prefix}),
+            || json::RemoteSettings { remote: shown.clone(), prefix: settings.prefix },
             || shown.iter().filter(|_| !is_change).map(|url| context.ui.line(url)).collect(),
         )
     }
@@ -61,27 +63,31 @@ impl Remote {
 
 pub fn setup(context: &Context) -> Exit {
     let config = context.config()?;
-    let (store, settings) = share::setup(&config, &environment::current_dir()?)?;
+    let (store, settings) = crate::app::setup::setup(&config, &environment::current_dir()?)?;
     if config.store_dir != store && config.store_dir.exists() {
         ui::notice(format!(
             "earlier debates stay in {0}; AGENT_DEBATE_DIR={0} reaches them from this project",
             config.store_dir.display()
         ));
     }
-    let (store, remote) = (store.display().to_string(), settings.remote.as_deref().map(secrets::without_passwords));
+    let (store, remote) = (store.display().to_string(), settings.shown_remote());
     ui::notice(&remote.as_ref().map_or(NO_REMOTE.to_owned(), |remote| {
         format!("debates go to {remote}, where anyone who can read the project can read them")
     }));
     if environment::variable("AGENT_DEBATE_DIR").is_some() {
         ui::notice("AGENT_DEBATE_DIR is set, and is used instead of this store until you unset it");
     }
-    context
-        .ui
-        .answer(|| json!({"store": store, "remote": remote, "prefix": settings.prefix}), || context.ui.line(&store))
+    context.ui.answer(
+        || json::ProjectStore {
+            store: store.clone(),
+            settings: json::RemoteSettings { remote, prefix: settings.prefix },
+        },
+        || context.ui.line(&store),
+    )
 }
 
 #[derive(Debug, Args)]
-pub struct Sync {
+pub struct SyncArgs {
     #[command(flatten)]
     topic: AnyTopic,
     /// Take back the debate's undelivered blocks, and keep their texts as drafts
@@ -89,36 +95,41 @@ pub struct Sync {
     withdraw: bool,
 }
 
-impl Sync {
+impl SyncArgs {
     pub fn run(self, context: &Context) -> Exit {
         let topic = self.topic.topic.as_deref();
         let Some(topic) = topic.filter(|_| self.withdraw) else { return sync(topic, context) };
-        let withdrawn = context.service()?.withdraw(topic)?;
-        context.ui.answer(|| json!({"withdrawn": withdrawn}), || format!("Withdrew {}.\n", count(withdrawn, "block")))
+        let withdrawn = Withdraw { topic }.run(&context.app()?)?;
+        context.ui.answer(|| json::Withdrawn { withdrawn }, || format!("Withdrew {}.\n", count(withdrawn, "block")))
     }
 }
 
 fn sync(topic: Option<&str>, context: &Context) -> Exit {
-    let service = context.service()?;
-    if service.store.remote.is_none() {
+    let app = context.app()?;
+    if app.store.remote.is_none() {
         ui::notice(NO_REMOTE);
     }
     let Some(topic) = topic else {
-        let batch = service.sync_all()?;
+        let batch = SyncAll.run(&app)?;
         let text = batch.done.iter().map(|slug| format!("{slug}: delivered\n")).collect();
-        return context.ui.answer_with_problems(json!({"delivered": batch.done}), text, &batch.problems);
+        return context.ui.answer_with_problems(json::Delivered { delivered: batch.done }, text, &batch.problems);
     };
-    let debate = service.sync(topic)?;
+    let debate = SyncOne { topic }.run(&app)?;
     let (slug, state) = (debate.slug(), debate.state());
     context.ui.answer(
-        || json!({"slug": slug, "status": state.status(), "turn": state.turn(), "blocks": state.blocks}),
+        || json::Synced {
+            slug: slug.to_owned(),
+            status: state.status(),
+            turn: state.turn().map(str::to_owned),
+            blocks: state.blocks,
+        },
         || context.ui.line(format_args!("{slug}: {}", state_in_words(state))),
     )
 }
 
 pub fn repair(topic: &str, context: &Context) -> Exit {
-    let repaired = context.service()?.repair(topic)?;
-    let text = || match &repaired {
+    let repaired = Repair { topic }.run(&context.app()?)?;
+    let text = match &repaired {
         None => "Nothing needed repair.\n".to_owned(),
         Some(done) => {
             let kept = done
@@ -129,11 +140,11 @@ pub fn repair(topic: &str, context: &Context) -> Exit {
             context.ui.line(format_args!("Restored the branch to {}: {}.{kept}", short(&done.commit), done.problem))
         }
     };
-    context.ui.answer(|| json!({"repaired": repaired}), text)
+    context.ui.answer(|| json::RepairResult { repaired }, || text)
 }
 
 #[derive(Debug, Args)]
-pub struct Import {
+pub struct ImportArgs {
     /// A transcript of debate.sh, or a log with `## Round N — Name` headings
     file: PathBuf,
     /// The seat that signs for the history
@@ -147,19 +158,19 @@ pub struct Import {
     force: bool,
 }
 
-impl Import {
+impl ImportArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let service = context.service()?;
+        let app = context.app()?;
         print_joined(
-            service.import(&self.file, &name_of(&self.name)?, self.topic.as_deref(), self.force)?,
-            &service,
+            Import { file: &self.file, name: &self.name, topic: self.topic.as_deref(), force: self.force }.run(&app)?,
+            &app,
             context,
         )
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Fork {
+pub struct ForkArgs {
     #[command(flatten)]
     topic: Topic,
     /// The new topic
@@ -169,17 +180,17 @@ pub struct Fork {
     me: String,
 }
 
-impl Fork {
+impl ForkArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let service = context.service()?;
-        print_joined(service.fork(&self.topic.topic, &self.new, &name_of(&self.me)?)?, &service, context)
+        let app = context.app()?;
+        print_joined(Fork { topic: &self.topic.topic, new_topic: &self.new, name: &self.me }.run(&app)?, &app, context)
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Archive {
+pub struct ArchiveArgs {
     /// The debates to move; by default every ended one that waits for no review
-    #[arg(value_parser = typed::text, add = clap_complete::ArgValueCandidates::new(crate::cli::help::topics))]
+    #[arg(value_parser = typed::text, add = clap_complete::ArgValueCandidates::new(crate::cli::operands::topics))]
     topics: Vec<String>,
     /// Only those with no activity for this many days
     #[arg(long, value_name = "DAYS", default_value_t = 0, conflicts_with = "topics")]
@@ -189,9 +200,10 @@ pub struct Archive {
     dry_run: bool,
 }
 
-impl Archive {
+impl ArchiveArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let batch = context.service()?.archive(&self.topics, self.idle, self.dry_run)?;
+        let batch =
+            Archive { topics: &self.topics, idle_days: self.idle, dry_run: self.dry_run }.run(&context.app()?)?;
         if batch.done.is_empty() && batch.problems.is_empty() {
             ui::notice("there is nothing to archive");
         }
@@ -200,6 +212,10 @@ impl Archive {
             .iter()
             .map(|slug| format!("{slug}: {}\n", if self.dry_run { "would be archived" } else { "archived" }))
             .collect();
-        context.ui.answer_with_problems(json!({"archived": batch.done, "dry_run": self.dry_run}), text, &batch.problems)
+        context.ui.answer_with_problems(
+            json::Archived { archived: batch.done, dry_run: self.dry_run },
+            text,
+            &batch.problems,
+        )
     }
 }

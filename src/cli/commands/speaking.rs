@@ -1,20 +1,22 @@
 //! The moves of a seat.
 
 use clap::Args;
-use serde_json::json;
 
-use crate::cli::args::Seated;
+use crate::app::App;
+use crate::app::points::AskPoints;
+use crate::app::signing::sign::Written;
+use crate::app::speak::{Speak, Words, bare_text};
+use crate::app::start::{Joined, Start};
 use crate::cli::body::BodyArgs;
-use crate::cli::{Context, Exit, typed};
-use crate::error::{Error, Result};
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
+use crate::cli::operands::Seated;
+use crate::cli::{json, typed};
+use crate::error::Error;
 use crate::protocol::{Format, Kind, Mode};
-use crate::service::join::{Invitation, Joined};
-use crate::service::speak::{BARE_ACCEPTANCE, BARE_CLOSING, Move, Written};
-use crate::service::{Service, name_of};
-use crate::store::drafts::Drafts;
 
 #[derive(Debug, Args)]
-pub struct Init {
+pub struct InitArgs {
     /// A short title; it names the debate
     #[arg(value_parser = typed::text)]
     topic: String,
@@ -54,77 +56,58 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn invitation(&self) -> Result<Invitation> {
-        let user = self.user.as_deref().map(name_of).transpose()?;
-        Ok(Invitation {
+    pub fn start(&self) -> Start {
+        Start {
             mode: self.mode,
             format: self.format,
             rounds: self.rounds,
             deep: self.deep,
             sealed: self.sealed,
-            user,
-            ..Invitation::default()
-        })
+            user: self.user.clone(),
+            ..Start::default()
+        }
     }
 }
 
-/// A mistyped name or a broken setting must not cost the text that was read.
-pub fn keeping<T>(text: &str, context: &Context, prepare: impl FnOnce() -> Result<T>) -> Result<T> {
-    prepare()
-        .or_else(|error| Err(Drafts::in_store(&context.config()?.store_dir).keep("unsent", text.as_bytes(), error)))
-}
-
-impl Init {
+impl InitArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let brief = self.brief.optional(context)?.filter(|brief| !brief.trim().is_empty());
-        let (service, invitation) = keeping(brief.as_deref().unwrap_or_default(), context, || {
-            let (me, peers) = (name_of(&self.me)?, self.peer.split(',').map(name_of).collect::<Result<_>>()?);
-            let invitation = Invitation {
-                topic: self.topic,
-                me,
-                peers,
-                brief: brief.clone(),
-                force: self.force,
-                ..self.shape.invitation()?
-            };
-            Ok((context.service()?, invitation))
-        })?;
-        print_joined(service.join(&invitation)?, &service, context)
+        let brief = self.brief.optional(context)?;
+        let app = context.app_for(brief.as_deref())?;
+        let peers = self.peer.split(',').map(str::to_owned).collect();
+        let start = Start { topic: self.topic, me: self.me, peers, brief, force: self.force, ..self.shape.start() };
+        print_joined(start.run(&app)?, &app, context)
     }
 }
 
-pub fn print_joined(joined: Joined, service: &Service, context: &Context) -> Exit {
-    let (debate, ui) = (&joined.debate, context.ui);
-    let path = service.path(debate)?.display().to_string();
-    let value = || json!({"path": path, "slug": debate.slug(), "created": joined.created, "status": debate.state().status(), "turn": debate.state().turn()});
-    print_then_fail(value, ui.line(&path), joined.undelivered.clone(), context)
+pub fn print_joined(joined: Joined, app: &App, context: &Context) -> Exit {
+    let debate = &joined.debate;
+    let path = debate.path(&app.store)?.display().to_string();
+    let text = context.ui.line(&path);
+    let started = json::Started {
+        path,
+        slug: debate.slug().to_owned(),
+        created: joined.created,
+        status: debate.state().status(),
+        turn: debate.state().turn().map(str::to_owned),
+    };
+    print_then_fail(started, text, joined.undelivered, context)
 }
 
 /// What is safe here is printed even when it was not delivered. JSON has room for one value, and the error gets it.
-fn print_then_fail(
-    value: impl FnOnce() -> serde_json::Value,
-    text: String,
-    undelivered: Option<Error>,
-    context: &Context,
-) -> Exit {
+fn print_then_fail(value: impl json::Output, text: String, undelivered: Option<Error>, context: &Context) -> Exit {
     if !context.ui.json || undelivered.is_none() {
-        context.ui.answer(value, || text)?;
+        context.ui.answer(|| value, || text)?;
     }
-    undelivered.map_or(Ok(0), Err)
+    undelivered.map_or(Ok(Ending::Done), Err)
 }
 
 pub fn print_written(written: Written, context: &Context) -> Exit {
     let text = written.question_id().map(|id| context.ui.line(id)).unwrap_or_default();
-    print_then_fail(|| written_json(&written), text, written.undelivered.clone(), context)
-}
-
-pub fn written_json(written: &Written) -> serde_json::Value {
-    let points: Vec<_> = written.block.acts.with_ids(written.n).map(|(id, _)| id).collect();
-    json!({"slug": written.slug, "n": written.n, "type": written.block.kind.word().to_lowercase(), "id": written.question_id(), "commit": written.commit, "retry": written.retry, "points": points})
+    print_then_fail(json::WrittenBlock::of(&written), text, written.undelivered, context)
 }
 
 #[derive(Debug, Args)]
-pub struct Plain {
+pub struct PlainArgs {
     #[command(flatten)]
     seat: Seated,
     #[command(flatten)]
@@ -134,77 +117,82 @@ pub struct Plain {
     force: bool,
 }
 
-impl Plain {
+impl PlainArgs {
     pub fn run(self, kind: Kind, context: &Context) -> Exit {
-        self.send(kind, context, |spoken| spoken)
+        self.send(kind, Extras::default(), context)
     }
 
-    fn send(self, kind: Kind, context: &Context, adjust: impl FnOnce(Move) -> Move) -> Exit {
-        let or_usual = |usual: &str| {
-            Ok::<_, Error>(
-                self.body.optional(context)?.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| usual.to_owned()),
-            )
+    fn send(self, kind: Kind, extras: Extras, context: &Context) -> Exit {
+        let text = match bare_text(kind) {
+            Some(_) => self.body.optional(context)?,
+            None => Some(self.body.required(context)?),
         };
-        let body = match kind {
-            Kind::Acceptance => or_usual(BARE_ACCEPTANCE),
-            Kind::Closing => or_usual(BARE_CLOSING),
-            _ => self.body.required(context),
-        }?;
-        let (service, name) = keeping(&body, context, || Ok((context.service()?, name_of(&self.seat.me)?)))?;
-        print_written(
-            service.speak(&self.seat.topic, &adjust(Move { force: self.force, ..Move::new(kind, &name, body) }))?,
-            context,
-        )
+        let speak = Speak {
+            topic: &self.seat.topic,
+            name: &self.seat.me,
+            words: Words::Markdown { kind, text: text.as_deref(), concede: extras.concede },
+            reopen: extras.reopen,
+            force: self.force,
+            shown: None,
+        };
+        print_written(speak.run(&context.app_for(text.as_deref())?)?, context)
     }
 }
 
+/// The flags that only some moves have.
+#[derive(Default)]
+struct Extras {
+    concede: bool,
+    reopen: bool,
+}
+
 #[derive(Debug, Args)]
-pub struct Post {
+pub struct PostArgs {
     #[command(flatten)]
-    plain: Plain,
+    plain: PlainArgs,
     /// Reopen a debate that was closed
     #[arg(long)]
     reopen: bool,
 }
 
-impl Post {
+impl PostArgs {
     pub fn run(self, context: &Context) -> Exit {
-        self.plain.send(Kind::Post, context, |spoken| Move { reopen: self.reopen, ..spoken })
+        self.plain.send(Kind::Post, Extras { reopen: self.reopen, ..Extras::default() }, context)
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Concluding {
+pub struct ConcludingArgs {
     #[command(flatten)]
-    plain: Plain,
+    plain: PlainArgs,
     /// Give up the points that you still hold
     #[arg(long)]
     concede: bool,
 }
 
-impl Concluding {
+impl ConcludingArgs {
     pub fn run(self, kind: Kind, context: &Context) -> Exit {
-        self.plain.send(kind, context, |spoken| Move { concede: self.concede, ..spoken })
+        self.plain.send(kind, Extras { concede: self.concede, ..Extras::default() }, context)
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Ask {
+pub struct AskArgs {
     #[command(flatten)]
-    plain: Plain,
+    plain: PlainArgs,
     /// Ask about the open points, with both sides of each
     #[arg(long)]
     points: bool,
 }
 
-impl Ask {
+impl AskArgs {
     pub fn run(self, context: &Context) -> Exit {
         if !self.points {
             return self.plain.run(Kind::Question, context);
         }
-        let (Plain { seat, body, .. }, service) = (&self.plain, context.service()?);
+        let PlainArgs { seat, body, force } = self.plain;
         let preface = body.optional(context)?;
-        let ask = || service.ask_points(&seat.topic, &name_of(&seat.me)?, preface.as_deref(), self.plain.force);
-        print_written(keeping(preface.as_deref().unwrap_or_default(), context, ask)?, context)
+        let ask = AskPoints { topic: &seat.topic, name: &seat.me, preface: preface.as_deref(), force };
+        print_written(ask.run(&context.app_for(preface.as_deref())?)?, context)
     }
 }

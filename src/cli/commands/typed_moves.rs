@@ -1,20 +1,21 @@
-//! A move as JSON, and its schema.
+//! A move as JSON.
 
-use clap::{Args, Subcommand};
+use clap::Args;
 
-use super::speaking::{keeping, print_written, written_json};
-use super::waiting::Patience;
-use crate::cli::args::Seated;
+use super::speaking::print_written;
+use super::waiting::{Patience, print_prompt};
+use crate::app::speak::{Speak, Words};
+use crate::app::unsent::keeping;
 use crate::cli::body::BodyArgs;
-use crate::cli::{Context, Exit, typed, ui};
-use crate::moves::{Secrets, schema};
-use crate::protocol::{Kind, Mode};
-use crate::service::name_of;
-use crate::service::speak::Move;
+use crate::cli::context::Context;
+use crate::cli::exit::Exit;
+use crate::cli::operands::Seated;
+use crate::cli::{json, ui};
+use crate::protocol::Kind;
 
 #[derive(Debug, Args)]
 #[command(mut_arg("timeout", |timeout| timeout.requires("wait")), mut_arg("stay", |stay| stay.requires("wait")))]
-pub struct Speak {
+pub struct SpeakArgs {
     #[command(flatten)]
     seat: Seated,
     #[command(flatten)]
@@ -32,44 +33,31 @@ pub struct Speak {
     force: bool,
 }
 
-impl Speak {
+impl SpeakArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let json = self.json.required(context)?;
-        let (service, spoken) = keeping(&json, context, || {
-            // Once the move is signed, it is too late for exit 2.
-            self.patience.timeout()?;
-            let secrets = if self.force { Secrets::Allow } else { Secrets::Refuse };
-            Ok((context.service()?, Move::of_json(&name_of(&self.seat.me)?, &json, secrets)?))
-        })?;
-        let spoken = Move { reopen: self.reopen, ..spoken };
-        let written = service.speak(&self.seat.topic, &spoken)?;
+        let text = self.json.required(context)?;
+        let app = context.app_for(Some(&text))?;
+        // Once the move is signed, it is too late for exit 2.
+        keeping(&app.store.config, Some(&text), || self.patience.timeout())?;
+        let speak = Speak {
+            topic: &self.seat.topic,
+            name: &self.seat.me,
+            words: Words::Json(&text),
+            reopen: self.reopen,
+            force: self.force,
+            shown: None,
+        };
+        let written = speak.run(&app)?;
         if !self.wait {
             return print_written(written, context);
         }
         // The wait goes on trying to deliver it.
-        written.undelivered.iter().for_each(|error| ui::notice(error));
+        written.undelivered.iter().for_each(ui::notice);
         let already = if written.retry { "already " } else { "" };
         let what = if written.block.kind == Kind::Seal { "its seal is " } else { "" };
         ui::say(&format!("[debate] {what}{already}recorded as block {}", written.n));
-        self.patience.then_prompt(&service, &written.slug, &spoken.name, written_json(&written), context)
-    }
-}
-
-#[derive(Debug, Subcommand)]
-#[command(defer = true)]
-pub enum Schema {
-    /// Print the schema of the move that `speak` takes
-    Move {
-        /// Only the fields of this mode
-        #[arg(long, value_parser = typed::one_of(Mode::ALL, Mode::word))]
-        mode: Option<Mode>,
-    },
-}
-
-impl Schema {
-    pub fn run(self, context: &Context) -> Exit {
-        let Schema::Move { mode } = self;
-        let schema = schema::strict(mode);
-        context.ui.answer(|| schema.clone(), || format!("{schema:#}\n"))
+        let waited = self.patience.wait(&app, &written.slug, &self.seat.me)?;
+        let value = |next| json::WrittenAndPrompt { written: json::WrittenBlock::of(&written), next };
+        print_prompt(&app, &waited, value, context)
     }
 }

@@ -3,59 +3,39 @@
 use std::time::Duration;
 
 use clap::Args;
-use serde_json::{Value, json};
 
 use super::reading::print_debate;
 use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
-use crate::cli::args::Seated;
-use crate::cli::{Context, Exit, environment, typed, ui};
-use crate::error::{Failure, Result};
-use crate::protocol::{Block, Entry, Kind, Standing, Status, markdown, text};
-use crate::render::{json as forms, state_in_words};
-use crate::service::wait::Waited;
-use crate::service::{Debate, Service, name_of};
-
-pub fn exit_code(standing: Standing) -> u8 {
-    match standing {
-        Standing::YourTurn => 0,
-        Standing::PeerTurn => 1,
-        Standing::UserNeeded => 20,
-        Standing::Converged => 30,
-        Standing::ReviewSummary => 40,
-    }
-}
+use crate::app::turn::{Outlook, ReadTurn};
+use crate::app::wait::{Wait, Waited};
+use crate::app::{App, Snapshot};
+use crate::cli::context::Context;
+use crate::cli::exit::{Ending, Exit};
+use crate::cli::operands::Seated;
+use crate::cli::{environment, json, typed, ui};
+use crate::error::Result;
+use crate::protocol::{Block, Entry, Kind, Standing, markdown, text};
+use crate::render::state_in_words;
 
 pub fn turn(seat: &Seated, context: &Context) -> Exit {
-    let (service, name) = (context.service()?, name_of(&seat.me)?);
-    let debate = service.read_as(&seat.topic, &name)?;
-    let standing = service.standing(&debate, &name);
-    if service.has_undelivered_end(&debate) {
+    let Outlook { debate, standing, .. } = ReadTurn { topic: &seat.topic, name: &seat.me }.run(&context.app()?)?;
+    if debate.has_undelivered_end() {
         ui::notice(format!(
             "the end has not reached the remote, so it does not count yet; `debate sync {}` delivers it",
             debate.slug()
         ));
     }
-    let value = || {
-        as_delivered(
-            json!({"standing": standing.word(), "status": debate.state().status(), "turn": debate.state().turn()}),
-            &service,
-            &debate,
-        )
+    let value = || json::SeatTurn {
+        standing,
+        status: debate.delivered_status(),
+        turn: debate.state().turn().map(str::to_owned),
     };
-    context.ui.answer(value, || format!("{}\n", standing.word())).map(|_| exit_code(standing))
-}
-
-/// An end that the remote has not accepted is no end yet.
-fn as_delivered(mut value: Value, service: &Service, debate: &Debate) -> Value {
-    if service.has_undelivered_end(debate) {
-        value["status"] = json!(Status::Open);
-        value.get_mut("outcome").map(Value::take);
-    }
-    value
+    context.ui.answer(value, || format!("{}\n", standing.word()))?;
+    Ok(standing.into())
 }
 
 #[derive(Debug, Args)]
-pub struct Prompt {
+pub struct PromptArgs {
     #[command(flatten)]
     seat: Seated,
     /// Add the earlier turns, for an agent that does not remember them
@@ -63,20 +43,44 @@ pub struct Prompt {
     full: bool,
 }
 
-impl Prompt {
+impl PromptArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, name) = (context.service()?, name_of(&self.seat.me)?);
-        let debate = service.read_as(&self.seat.topic, &name)?;
-        let text = prompt_text(&service, &debate, &name, if self.full { Recall::Nothing } else { Recall::OwnMoves })?;
-        let standing = service.standing(&debate, &name).word();
-        context
-            .ui
-            .answer(|| json!({"standing": standing, "seen": debate.state().blocks, "prompt": text}), || text.clone())
+        let app = context.app()?;
+        let outlook = ReadTurn { topic: &self.seat.topic, name: &self.seat.me }.run(&app)?;
+        let next = seat_prompt(&app, &outlook, if self.full { Recall::Nothing } else { Recall::OwnMoves })?;
+        let text = next.prompt.clone().unwrap_or_default();
+        context.ui.answer(|| next, || text)
     }
 }
 
-fn prompt_text(service: &Service, debate: &Debate, name: &str, recall: Recall) -> Result<String> {
-    Ok(prompt::build(&Scene::of(service, debate, name, recall)?, &Briefing::over(Channel::Shell)).text)
+fn seat_prompt(app: &App, outlook: &Outlook, recall: Recall) -> Result<json::SeatPrompt> {
+    let scene = Scene::of(app, &outlook.debate, &outlook.name, recall)?;
+    Ok(json::SeatPrompt {
+        standing: outlook.standing,
+        seen: Some(outlook.debate.state().blocks),
+        prompt: Some(prompt::build(&scene, &Briefing::over(Channel::Shell)).text),
+    })
+}
+
+/// Prints the prompt that a wait has led to. `value` puts it in the command's JSON.
+pub fn print_prompt<T: json::Output>(
+    app: &App,
+    waited: &Waited,
+    value: impl FnOnce(json::SeatPrompt) -> T,
+    context: &Context,
+) -> Exit {
+    let Outlook { debate, name, standing } = &waited.outlook;
+    if waited.timed_out {
+        let none = json::SeatPrompt { standing: *standing, seen: None, prompt: None };
+        context.ui.answer(|| value(none), String::new)?;
+        let again = format!("`debate wait {} {name} --prompt` waits on", debate.slug());
+        ui::say(&format!("[debate] timed out: {}; {again}", silence(app, debate)?));
+        return Ok(Ending::TimedOut);
+    }
+    let next = seat_prompt(app, &waited.outlook, Recall::OwnMoves)?;
+    let text = next.prompt.clone().unwrap_or_default();
+    context.ui.answer(|| value(next), || text)?;
+    Ok(Ending::from(*standing))
 }
 
 #[derive(Debug, Args)]
@@ -97,30 +101,13 @@ impl Patience {
         Ok(timeout.filter(|timeout| !timeout.is_zero()))
     }
 
-    fn wait(&self, service: &Service, topic: &str, name: &str) -> Result<Waited> {
-        if self.stay { service.stay(topic, name, self.timeout()?) } else { service.wait(topic, name, self.timeout()?) }
-    }
-
-    /// Waits, and prints the prompt. The JSON has the fields of `value` too.
-    pub fn then_prompt(&self, service: &Service, topic: &str, name: &str, mut value: Value, context: &Context) -> Exit {
-        let waited = self.wait(service, topic, name)?;
-        let (debate, standing) = (&waited.debate, service.standing(&waited.debate, name));
-        let text = if waited.timed_out { None } else { Some(prompt_text(service, debate, name, Recall::OwnMoves)?) };
-        value["standing"] = standing.word().into();
-        value["seen"] = text.as_ref().map(|_| debate.state().blocks).into();
-        value["prompt"] = text.clone().into();
-        context.ui.answer(|| value, || text.unwrap_or_default())?;
-        if waited.timed_out {
-            let again = format!("`debate wait {} {name} --prompt` waits on", debate.slug());
-            ui::say(&format!("[debate] timed out: {}; {again}", silence(service, debate)?));
-            return Ok(Failure::TimedOut.exit_code());
-        }
-        Ok(exit_code(standing))
+    pub fn wait(&self, app: &App, topic: &str, name: &str) -> Result<Waited> {
+        Wait { topic, name, timeout: self.timeout()?, stay: self.stay, ..Wait::default() }.run(app)
     }
 }
 
 #[derive(Debug, Args)]
-pub struct Wait {
+pub struct WaitArgs {
     #[command(flatten)]
     seat: Seated,
     #[command(flatten)]
@@ -133,51 +120,65 @@ pub struct Wait {
     prompt: bool,
 }
 
-impl Wait {
+impl WaitArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (service, name) = (context.service()?, name_of(&self.seat.me)?);
+        let app = context.app()?;
+        let waited = self.patience.wait(&app, &self.seat.topic, &self.seat.me)?;
         if self.prompt {
-            return self.patience.then_prompt(&service, &self.seat.topic, &name, json!({}), context);
+            return print_prompt(&app, &waited, |next| next, context);
         }
-        let waited = self.patience.wait(&service, &self.seat.topic, &name)?;
-        let (debate, slug) = (&waited.debate, waited.debate.slug());
+        let debate = &waited.outlook.debate;
         if self.new || context.ui.json {
-            let record = service.record(debate)?;
-            let shown = if self.new { record.new_to(&name) } else { record.in_order().collect() };
-            let first = shown.iter().map(|entry| entry.n).find(|n| *n > 0).unwrap_or(u32::MAX);
-            let value = || {
-                as_delivered(forms::debate(&record, &service.store.trust, |entry| entry.n >= first), &service, debate)
-            };
-            let stored = |entry: &&Entry| {
-                if entry.n == 0 { Block::bare(Kind::Brief, &entry.block.body).to_text() } else { entry.block.to_text() }
-            };
-            context
-                .ui
-                .answer(value, || context.ui.exact(shown.iter().filter(|_| !waited.timed_out).map(stored).collect()))?;
+            self.print_blocks(&app, &waited, context)?;
         } else if !waited.timed_out {
-            print_debate(&service, debate, context)?;
+            print_debate(&app, debate, context)?;
         }
-        let (standing, state) = (service.standing(debate, &name), debate.state());
-        let next = match standing {
-            Standing::UserNeeded if waited.timed_out => format!("timed out: {}", silence(&service, debate)?),
-            Standing::PeerTurn => format!("timed out: {}", silence(&service, debate)?),
-            Standing::YourTurn => format!("your turn, {name}"),
-            Standing::UserNeeded => format!("a question for the user is open: relay it, then `debate answer {slug}`"),
-            Standing::ReviewSummary => {
-                format!("review the summary: `debate accept {slug} {name}`, or object with `debate post {slug} {name}`")
-            }
-            Standing::Converged if state.standing_conclusion().is_some() => {
-                format!("{}: `debate doc {slug}` prints the conclusion", state_in_words(state))
-            }
-            Standing::Converged => "closed, with no conclusion".to_owned(),
+        if waited.timed_out {
+            ui::say(&format!("[debate] timed out: {}", silence(&app, debate)?));
+            return Ok(Ending::TimedOut);
+        }
+        ui::say(&format!("[debate] {}", next_step(&waited.outlook)));
+        Ok(waited.outlook.standing.into())
+    }
+
+    fn print_blocks(&self, app: &App, waited: &Waited, context: &Context) -> Exit {
+        let debate = &waited.outlook.debate;
+        let record = debate.record(&app.store)?;
+        let shown = if self.new { record.new_to(&waited.outlook.name) } else { record.in_order().collect() };
+        let first = shown.iter().map(|entry| entry.n).find(|n| *n > 0).unwrap_or(u32::MAX);
+        let value = || {
+            let whole = json::Debate::of(&record, &app.store.trust, |entry| entry.n >= first);
+            let outcome = if debate.has_undelivered_end() { None } else { whole.outcome };
+            json::Debate { status: debate.delivered_status(), outcome, ..whole }
         };
-        ui::say(&format!("[debate] {next}"));
-        Ok(if waited.timed_out { Failure::TimedOut.exit_code() } else { exit_code(standing) })
+        let stored = |entry: &&Entry| match entry.n {
+            0 => Block::bare(Kind::Brief, &entry.block.body).to_text(),
+            _ => entry.block.to_text(),
+        };
+        let text = if waited.timed_out { String::new() } else { shown.iter().map(stored).collect() };
+        context.ui.answer(value, || context.ui.exact(text))
+    }
+}
+
+fn next_step(Outlook { debate, name, standing }: &Outlook) -> String {
+    let slug = debate.slug();
+    match standing {
+        Standing::PeerTurn => format!("the debate is {}", state_in_words(debate.state())),
+        Standing::YourTurn => format!("your turn, {name}"),
+        Standing::UserNeeded => format!("a question for the user is open: relay it, then `debate answer {slug}`"),
+        Standing::ReviewSummary => format!(
+            "review the summary: `debate accept {slug} {name}`, \
+     or object with `debate post {slug} {name}`"
+        ),
+        Standing::Converged if debate.state().standing_conclusion().is_some() => {
+            format!("{}: `debate doc {slug}` prints the conclusion", state_in_words(debate.state()))
+        }
+        Standing::Converged => "closed, with no conclusion".to_owned(),
     }
 }
 
 /// Why nothing has happened, as far as that is known.
-fn silence(service: &Service, debate: &Debate) -> Result<String> {
+fn silence(app: &App, debate: &Snapshot) -> Result<String> {
     if debate.is_undelivered() {
         return Ok(format!(
             "the latest blocks have not reached the remote; wait again, or `debate sync {}`",
@@ -187,7 +188,7 @@ fn silence(service: &Service, debate: &Debate) -> Result<String> {
     // A long debate is read only if its last block is an aside.
     let state = debate.state();
     let ends_in_a_move = state.last_move.as_ref().is_some_and(|last| last.n == state.blocks);
-    let last = if ends_in_a_move { None } else { service.record(debate)?.entries.pop() };
+    let last = if ends_in_a_move { None } else { debate.record(&app.store)?.entries.pop() };
     let note = last.filter(|entry| matches!(entry.block.attr("kind"), Some("failure" | "stopped")));
     let note = note
         .map(|note| format!("; {} noted {:?}", note.author(), text::cut(&markdown::one_line(&note.block.body), 200)));

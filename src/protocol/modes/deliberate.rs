@@ -5,9 +5,6 @@ use super::{Layout, Manner, Part, Relation};
 pub struct Deliberate;
 
 impl Manner for Deliberate {
-    fn word(&self) -> &'static str {
-        "deliberate"
-    }
 
     fn layout(&self) -> Option<Layout> {
         Some(Layout::Plan)
@@ -15,6 +12,10 @@ impl Manner for Deliberate {
 
     fn default_rounds(&self, deep: bool) -> u32 {
         if deep { 5 } else { 3 }
+    }
+
+    fn is_in_format_1(&self) -> bool {
+        true
     }
 
     fn summary_parts(&self) -> &'static [Part] {

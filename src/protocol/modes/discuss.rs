@@ -5,9 +5,6 @@ use super::{Layout, Manner, Part, Relation};
 pub struct Discuss;
 
 impl Manner for Discuss {
-    fn word(&self) -> &'static str {
-        "discuss"
-    }
 
     fn layout(&self) -> Option<Layout> {
         Some(Layout::Report)
@@ -18,6 +15,10 @@ impl Manner for Discuss {
     }
 
     fn always_seals_openings(&self) -> bool {
+        true
+    }
+
+    fn is_in_format_1(&self) -> bool {
         true
     }
 

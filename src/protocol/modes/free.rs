@@ -5,9 +5,6 @@ use super::{Layout, Manner, Part, Relation};
 pub struct Free;
 
 impl Manner for Free {
-    fn word(&self) -> &'static str {
-        "free"
-    }
 
     fn layout(&self) -> Option<Layout> {
         None
@@ -15,6 +12,10 @@ impl Manner for Free {
 
     fn default_rounds(&self, _deep: bool) -> u32 {
         0
+    }
+
+    fn is_in_format_1(&self) -> bool {
+        true
     }
 
     fn summary_parts(&self) -> &'static [Part] {

@@ -1,33 +1,49 @@
-//! The modes of a debate. Each is one file that implements [`Manner`].
+//! The modes of a debate. Each is one file that implements [`Manner`], and one line in `modes!`.
 
-mod deliberate;
-mod discuss;
-mod free;
-
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub use crate::protocol::modes::manner::Layout;
+pub use crate::protocol::modes::manner::Manner;
+pub use crate::protocol::modes::manner::Part;
+pub use crate::protocol::modes::manner::Relation;
+
+mod manner;
+
+macro_rules! modes {
+    ($($(#[$attribute:meta])* $file:ident::$mode:ident,)*) => {
+        $(mod $file;)*
+
+        /// Each is stored, typed and printed as its name in kebab case.
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum Mode {
+            $($(#[$attribute])* $mode,)*
+        }
+
+        impl Mode {
+            pub const ALL: [Mode; [$(Mode::$mode),*].len()] = [$(Mode::$mode),*];
+
+            pub fn manner(self) -> &'static dyn Manner {
+                match self {
+                    $(Mode::$mode => &$file::$mode,)*
+                }
+            }
+        }
+    };
+}
+
+modes! {
     #[default]
-    Free,
-    Deliberate,
-    Discuss,
+    free::Free,
+    deliberate::Deliberate,
+    discuss::Discuss,
 }
 
 impl Mode {
-    pub const ALL: [Mode; 3] = [Mode::Free, Mode::Deliberate, Mode::Discuss];
-
-    pub fn manner(self) -> &'static dyn Manner {
-        match self {
-            Mode::Free => &free::Free,
-            Mode::Deliberate => &deliberate::Deliberate,
-            Mode::Discuss => &discuss::Discuss,
-        }
-    }
-
     pub fn word(self) -> &'static str {
-        self.manner().word()
+        self.into()
     }
 
     pub fn parse(word: &str) -> Option<Self> {
@@ -37,95 +53,5 @@ impl Mode {
     /// It has rounds and points.
     pub fn is_structured(self) -> bool {
         self.manner().layout().is_some()
-    }
-}
-
-/// All that one mode does differently from another.
-pub trait Manner {
-    fn word(&self) -> &'static str;
-
-    /// `None` for a mode with no rounds and no points.
-    fn layout(&self) -> Option<Layout>;
-
-    /// The cap on rounds when the user gives none; 0 is no cap.
-    fn default_rounds(&self, deep: bool) -> u32;
-
-    fn always_seals_openings(&self) -> bool {
-        false
-    }
-
-    /// What a typed summary may have beside its decision, its reasons and the options rejected.
-    fn summary_parts(&self) -> &'static [Part];
-
-    /// Whether a seat holds an open point. What it holds is its block's `open`, and what it gives up by conceding.
-    fn holds(&self, point: Relation) -> bool;
-
-    /// What a seat is told before its first turn.
-    fn opening_advice(&self) -> Option<&'static str> {
-        None
-    }
-}
-
-/// How a mode's turns are written in Markdown, and how its document is laid out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Layout {
-    /// A thesis with challenges, and a plan at the end.
-    Plan,
-    /// Findings by severity, and a report at the end.
-    Report,
-}
-
-/// How a seat stands to an open point.
-#[derive(Debug, Clone, Copy)]
-pub enum Relation {
-    Author {
-        /// The seat's latest block worded it, or nobody could read it.
-        is_untested: bool,
-        is_disputed: bool,
-    },
-    Agrees,
-    Disputes,
-    Silent,
-}
-
-/// A field of a summary that belongs to a mode.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Part {
-    Assumptions,
-    Milestones,
-    SuccessCriteria,
-    Risks,
-    NextSteps,
-    /// A summary with this part needs an agreement for each agreed critical or major point.
-    Agreements,
-    Caveats,
-}
-
-impl Part {
-    pub const ALL: [Part; 7] = [
-        Part::Assumptions,
-        Part::Milestones,
-        Part::SuccessCriteria,
-        Part::Risks,
-        Part::NextSteps,
-        Part::Agreements,
-        Part::Caveats,
-    ];
-
-    pub fn field(self) -> &'static str {
-        self.into()
-    }
-
-    pub fn heading(self) -> &'static str {
-        match self {
-            Part::Assumptions => "Assumptions",
-            Part::Milestones => "Milestones",
-            Part::SuccessCriteria => "Success Criteria",
-            Part::Risks => "Risks",
-            Part::NextSteps => "Next Steps",
-            Part::Agreements => "Concrete Agreements",
-            Part::Caveats => "Caveats",
-        }
     }
 }

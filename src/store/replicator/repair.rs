@@ -9,7 +9,7 @@ use crate::protocol::Rule;
 use crate::store::sharing::Sharing;
 use crate::store::{Damage, Store};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Repaired {
     pub problem: String,
     pub commit: String,

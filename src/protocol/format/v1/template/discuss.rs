@@ -42,7 +42,7 @@ impl Critique {
 enum Continues {
     #[default]
     Nothing,
-    Finding,
+    Judgement,
     /// A finding that is a heading: all under it is its text.
     Section,
     Reply,
@@ -93,7 +93,7 @@ impl Reader {
 
     fn raise(&mut self, finding: (Severity, String), level: usize) {
         self.critique.findings.push(finding);
-        self.continues = if level > 0 { Continues::Section } else { Continues::Finding };
+        self.continues = if level > 0 { Continues::Section } else { Continues::Judgement };
     }
 
     fn take_text(&mut self, text: &str, level: usize, is_item: bool, is_nested: bool) {

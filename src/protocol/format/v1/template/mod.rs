@@ -8,6 +8,7 @@ pub mod sections;
 #[cfg(test)]
 mod tests;
 
+use crate::protocol::modes::Layout;
 use crate::protocol::{Kind, Mode};
 
 /// A body that does not fit its template.
@@ -17,11 +18,11 @@ pub struct Misfit(pub String);
 
 /// The template that a block must fit, if there is one.
 pub fn text(mode: Mode, kind: Kind) -> Option<&'static str> {
-    match (mode, kind) {
-        (Mode::Deliberate, Kind::Post) => Some(include_str!("texts/deliberate-post.md")),
-        (Mode::Deliberate, Kind::Summary) => Some(include_str!("texts/deliberate-summary.md")),
-        (Mode::Discuss, Kind::Post) => Some(include_str!("texts/discuss-post.md")),
-        (Mode::Discuss, Kind::Summary) => Some(include_str!("texts/discuss-summary.md")),
+    match (mode.manner().layout(), kind) {
+        (Some(Layout::Plan), Kind::Post) => Some(include_str!("texts/deliberate-post.md")),
+        (Some(Layout::Plan), Kind::Summary) => Some(include_str!("texts/deliberate-summary.md")),
+        (Some(Layout::Report), Kind::Post) => Some(include_str!("texts/discuss-post.md")),
+        (Some(Layout::Report), Kind::Summary) => Some(include_str!("texts/discuss-summary.md")),
         _ => None,
     }
 }

@@ -73,7 +73,7 @@ fn a_finding_in_any_form_reaches_the_ledger() {
     for form in [
         "### Critical\n\n**Keys leak**: they are logged",
         "## Critical\n\n### Keys leak\n- They are logged.\n- Twice.",
-        "| Severity | Finding |\n|---|---|\n| critical | Keys leak |",
+        "| Severity | Judgement |\n|---|---|\n| critical | Keys leak |",
         "- **Critical** — Keys leak",
         "- 🔴 [critical] Keys leak",
         "- Keys leak [critical]: they are logged",

@@ -1,0 +1,37 @@
+//! The conclusion as a document.
+
+use super::{App, Freshness};
+use crate::error::{Error, Result};
+use crate::protocol::{Record, Rule};
+use crate::render::{decision, document};
+
+#[derive(Default)]
+pub struct ReadDocument<'a> {
+    pub topic: &'a str,
+    /// The summary under review, if there is one.
+    pub draft: bool,
+    /// Only the decision, the outcome and what is open.
+    pub brief: bool,
+}
+
+pub struct Document {
+    pub record: Record,
+    pub is_draft: bool,
+    pub markdown: String,
+}
+
+impl ReadDocument<'_> {
+    pub fn run(self, app: &App) -> Result<Document> {
+        let debate = app.open(self.topic, Freshness::Fetched)?;
+        let is_draft = self.draft && debate.state().review().is_some();
+        let record = if is_draft { debate.record(&app.store)? } else { debate.concluded_record(&app.store)? };
+        let draft = if is_draft { record.summary_under_review() } else { None };
+        let markdown = match (draft, record.conclusion()) {
+            (Some(summary), _) | (None, Some((_, summary))) if self.brief => decision::brief(&record, summary),
+            (Some(summary), _) => document::draft(&record, summary),
+            (None, Some((conclusion, entry))) => document::conclusion(&record, conclusion, entry),
+            (None, None) => return Err(Error::invalid(Rule::Incomplete, "the conclusion's block is missing")),
+        };
+        Ok(Document { record, is_draft, markdown })
+    }
+}

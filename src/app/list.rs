@@ -1,0 +1,48 @@
+//! All debates, newest first.
+
+use super::names::optional_name;
+use super::{App, rows};
+use crate::error::Result;
+use crate::protocol::{Mode, Record, Status};
+use crate::store::index::Row;
+
+#[derive(Debug, Default, Clone)]
+pub struct List<'a> {
+    pub status: Option<Status>,
+    pub mode: Option<Mode>,
+    pub seat: Option<&'a str>,
+    pub turn: Option<&'a str>,
+    pub archived: bool,
+}
+
+impl List<'_> {
+    /// A debate that is damaged gets a notice, and the others are listed.
+    pub fn run(self, app: &App) -> Result<Vec<Row>> {
+        let seat = optional_name(self.seat)?;
+        let turn = optional_name(self.turn)?;
+        app.fetch_all(self.archived);
+        let (mut rows, problems) = rows::all(&app.store, self.archived)?;
+        for problem in &problems {
+            app.store.notice(problem);
+        }
+        rows.retain(|row| {
+            self.status.is_none_or(|status| status == row.status)
+                && self.mode.is_none_or(|mode| mode == row.mode)
+                && seat.as_ref().is_none_or(|seat| row.seats.contains(seat))
+                && (turn.is_none() || turn == row.turn)
+        });
+        Ok(rows)
+    }
+}
+
+/// The debates that were active last.
+pub struct ReadRecent {
+    pub most: usize,
+}
+
+impl ReadRecent {
+    pub fn run(self, app: &App) -> Result<Vec<Record>> {
+        let rows = List::default().run(app)?;
+        rows.iter().take(self.most).map(|row| app.local(&row.slug)?.record(&app.store)).collect()
+    }
+}

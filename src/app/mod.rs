@@ -1,0 +1,44 @@
+//! What a user can do, a file for each. A request holds what was typed, and its `run` checks it and gives a response.
+//!
+//! Every rule about a request is here, so that the doors only translate. Nothing here prints or reads the environment.
+
+pub mod answer;
+pub mod archive;
+pub mod audit;
+pub mod decision_branch;
+pub mod doctor;
+pub mod document;
+pub mod forge;
+pub mod gate;
+pub mod hooks;
+pub mod import;
+pub mod inbox;
+pub mod invite;
+pub mod keys;
+pub mod list;
+pub mod names;
+pub mod points;
+pub mod propose;
+mod reader;
+pub mod record_check;
+pub mod remote;
+pub mod repair;
+pub mod resolve;
+pub mod review;
+pub mod rows;
+pub mod search;
+pub mod setup;
+pub mod signing;
+mod snapshot;
+pub mod speak;
+pub mod start;
+pub mod sync;
+pub mod trust;
+pub mod turn;
+pub mod unsent;
+pub mod unsigned;
+pub mod wait;
+
+pub use crate::app::reader::App;
+pub use crate::app::reader::Freshness;
+pub use crate::app::snapshot::Snapshot;

@@ -1,0 +1,39 @@
+//! From what a user typed to a name or a slug.
+
+use std::path::Path;
+
+use crate::error::{Code, Error, Result};
+use crate::protocol::names;
+use crate::protocol::violation::quoted;
+
+/// The title in a topic that is a title, a slug, `slug.md`, or a transcript's path.
+pub fn title_of(topic: &str) -> &str {
+    let topic = topic.trim();
+    let path = Path::new(topic);
+    let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".md"));
+    let is_path = path.is_absolute() || topic.starts_with("~/") || path.components().count() > 1 && path.is_file();
+    stem.filter(|stem| is_path || names::is_slug(stem) && stem.len() + 3 == topic.len()).unwrap_or(topic)
+}
+
+pub fn slug_of(topic: &str) -> Result<String> {
+    names::slugify(title_of(topic)).ok_or_else(|| {
+        Error::refused(Code::Topic, format!("the topic {} has no letter or digit", quoted(topic)))
+            .hint("give a short title, such as \"Queue or cron\"")
+    })
+}
+
+/// A name as typed, in lower case and checked.
+pub fn name_of(typed: &str) -> Result<String> {
+    let name = typed.trim().to_lowercase();
+    if names::is_name(&name) {
+        return Ok(name);
+    }
+    let why =
+        if name == names::USER { "is reserved for the human who answers questions" } else { "is not a valid name" };
+    Err(Error::refused(Code::Name, format!("{} {why}", quoted(typed)))
+        .hint("a name is 1 to 32 of a-z, 0-9, `.`, `_` and `-`, and starts with a letter or digit"))
+}
+
+pub fn optional_name(typed: Option<&str>) -> Result<Option<String>> {
+    typed.map(name_of).transpose()
+}

@@ -1,0 +1,64 @@
+//! The ledger of points: reading it, and putting it to the user.
+
+use super::App;
+use super::names::name_of;
+use super::signing::checks::check_body;
+use super::signing::sign::{Written, sign};
+use super::signing::spoken::Move;
+use super::unsent::keeping;
+use crate::error::{Code, Error, Result};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::{Kind, Record};
+use crate::render;
+
+pub struct ReadPoints<'a> {
+    pub topic: &'a str,
+}
+
+pub struct Points {
+    pub record: Record,
+    pub ledger: Ledger,
+}
+
+impl ReadPoints<'_> {
+    pub fn run(self, app: &App) -> Result<Points> {
+        let record = app.read_record(self.topic)?;
+        require_structured(&record)?;
+        Ok(Points { ledger: Ledger::of(&record), record })
+    }
+}
+
+/// Puts what is agreed and each open point, with both sides, to the user.
+pub struct AskPoints<'a> {
+    pub topic: &'a str,
+    pub name: &'a str,
+    pub preface: Option<&'a str>,
+    pub force: bool,
+}
+
+impl AskPoints<'_> {
+    pub fn run(self, app: &App) -> Result<Written> {
+        let spoken = keeping(&app.store.config, self.preface, || self.to_move(app))?;
+        sign(app, self.topic, &spoken)
+    }
+
+    fn to_move(&self, app: &App) -> Result<Move> {
+        let name = name_of(self.name)?;
+        let Points { record, ledger } = ReadPoints { topic: self.topic }.run(app)?;
+        if let Some(preface) = self.preface {
+            check_body(preface, self.force)?;
+        }
+        let question = render::points::question(&record, &ledger, self.preface);
+        // The rest of its words are signed already.
+        let spoken = Move { force: true, ..Move::new(Kind::Question, &name, question) };
+        Ok(spoken.with("points", ledger.open_points().count()))
+    }
+}
+
+pub fn require_structured(record: &Record) -> Result<()> {
+    if record.header.mode.is_structured() {
+        return Ok(());
+    }
+    Err(Error::refused(Code::Mode, format!("{} is a free debate, which has no points", record.header.slug))
+        .flag_hint("points belong to `--mode deliberate` and `--mode discuss`"))
+}

@@ -1,0 +1,20 @@
+//! Restoring a branch on the remote.
+
+use super::App;
+use super::names::slug_of;
+use crate::error::Result;
+use crate::store::replicator::repair::{self, Repaired};
+
+pub struct Repair<'a> {
+    pub topic: &'a str,
+}
+
+impl Repair<'_> {
+    pub fn run(self, app: &App) -> Result<Option<Repaired>> {
+        let Self { topic } = self;
+        app.require_online()?;
+        let slug = slug_of(topic)?;
+        let repaired = repair::repair(&app.store, &slug)?;
+        app.local(&slug).map(|_| repaired)
+    }
+}

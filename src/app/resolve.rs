@@ -1,0 +1,113 @@
+//! The user's rulings on the open points, as one answer.
+
+use std::collections::HashSet;
+
+use super::answer::Answer;
+use super::points::require_structured;
+use super::signing::sign::Written;
+use super::unsent::keeping;
+use super::{App, Freshness};
+use crate::error::{Code, Error, Hint, Result};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::point::{PointId, PointStatus};
+use crate::protocol::ruling::Ruling;
+use crate::protocol::text::count;
+use crate::protocol::{Record, Rule};
+
+/// What the user chose.
+#[derive(Debug, Clone, Default)]
+pub struct Resolution {
+    pub rulings: Vec<(PointId, Ruling)>,
+    pub rounds: Option<u32>,
+    pub remark: Option<String>,
+    /// The question that they read; by default the one that this machine has.
+    pub to: Option<String>,
+}
+
+pub struct Resolve<'a> {
+    pub topic: &'a str,
+    pub resolution: Resolution,
+    pub signer: Option<&'a str>,
+    pub force: bool,
+}
+
+impl Resolution {
+    pub fn is_empty(&self) -> bool {
+        self.rulings.is_empty() && self.rounds.is_none() && self.remark.is_none()
+    }
+
+    fn to_text(&self, record: &Record) -> Result<String> {
+        if self.is_empty() {
+            return Err(Error::refused(Code::Ruling, "nothing was chosen").hint(Hint::ChooseRuling));
+        }
+        let mut parts = Vec::new();
+        if !self.rulings.is_empty() {
+            let hint = Hint::ListPoints { slug: record.header.slug.clone() };
+            parts.push(self.lines(record).map_err(|why| Error::refused(Code::Ruling, why).hint(hint))?);
+        }
+        if let Some(more) = self.rounds {
+            parts.push(format!("Go on for {}.", count(more as usize, "more round")));
+        }
+        parts.extend(self.remark.clone());
+        Ok(parts.join("\n\n"))
+    }
+
+    fn lines(&self, record: &Record) -> Result<String, String> {
+        let ledger = Ledger::of(record);
+        let mut rulings = self.rulings.clone();
+        rulings.sort_by_key(|(id, _)| *id);
+        let mut ruled = HashSet::new();
+        let mut lines = Vec::new();
+        for (id, ruling) in rulings {
+            let Some(point) = ledger.find(id).filter(|point| point.status == PointStatus::Open) else {
+                return Err(format!("{id} is not an open point"));
+            };
+            if !ruled.insert(point.id) {
+                return Err(format!("{id} is ruled on twice"));
+            }
+            if let Ruling::Side(seat) | Ruling::Delegate(seat) = &ruling
+                && record.header.seat(seat).is_none()
+            {
+                let seats = record.header.participants.join(", ");
+                return Err(format!("{seat} is not one of the seats, which are {seats}"));
+            }
+            lines.push(format!("- {id} {}", ruling.words()));
+        }
+        Ok(lines.join("\n"))
+    }
+}
+
+impl Resolve<'_> {
+    pub fn run(self, app: &App) -> Result<Written> {
+        keeping(&app.store.config, self.resolution.remark.as_deref(), || self.answer(app))
+    }
+
+    fn answer(&self, app: &App) -> Result<Written> {
+        let mut record = app.open(self.topic, Freshness::Known)?.record(&app.store)?;
+        if record.state.question.is_none() {
+            record = app.read_record(self.topic)?;
+        }
+        require_question(&record)?;
+        let open = record.state.question.as_ref().map(|question| question.id.as_str());
+        let text = self.resolution.to_text(&record)?;
+        let answer = Answer {
+            topic: self.topic,
+            text: Some(&text),
+            signer: self.signer,
+            drop: None,
+            rounds: self.resolution.rounds,
+            force: self.force,
+            to: self.resolution.to.as_deref().or(open),
+        };
+        answer.run(app)
+    }
+}
+
+pub fn require_question(record: &Record) -> Result<()> {
+    require_structured(record)?;
+    let slug = &record.header.slug;
+    record.state.question.as_ref().map(drop).ok_or_else(|| {
+        Error::refused(Rule::Answer, format!("no question is open in {slug}"))
+            .hint(Hint::HavePointsAsked { slug: slug.clone() })
+    })
+}

@@ -1,0 +1,127 @@
+//! Finds earlier turns and decisions, in any letter case and script.
+
+use std::fs;
+
+use caseless::Caseless;
+use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{App, rows};
+use crate::error::{Error, Result};
+use crate::protocol::{Entry, Kind, Record, markdown, text};
+use crate::render::readable;
+
+const EXCERPT_COLUMNS: usize = 160;
+const WORDS_BEFORE: usize = 6;
+
+#[derive(Debug, Serialize, schemars::JsonSchema, Clone)]
+pub struct Hit {
+    pub slug: String,
+    pub title: String,
+    /// 0 for the title and the brief.
+    pub n: u32,
+    pub kind: &'static str,
+    pub from: String,
+    /// The block is the debate's standing conclusion.
+    pub conclusion: bool,
+    pub imported: bool,
+    pub stand_in: bool,
+    pub excerpt: String,
+}
+
+pub struct Hits {
+    pub hits: Vec<Hit>,
+    /// There were more than the limit.
+    pub more: bool,
+}
+
+/// Blocks that hold every word of `query`, from the newest debate to the oldest.
+pub struct Search<'a> {
+    pub query: &'a str,
+    pub limit: usize,
+}
+
+impl Search<'_> {
+    pub fn run(self, app: &App) -> Result<Hits> {
+        let Self { query, limit } = self;
+        let words: Vec<String> = query.split_whitespace().map(fold).collect();
+        if words.is_empty() {
+            return Err(Error::usage("there is nothing to search for").hint("give one or more words"));
+        }
+        app.fetch_all(true);
+        // Acts are stored as JSON, which spells these two in its own way.
+        let stored_words: Vec<String> =
+            words.iter().flat_map(|word| word.split(['"', '\\'])).map(str::to_owned).collect();
+        let mut hits = Vec::new();
+        for row in rows::all(&app.store, false)?.0.into_iter().chain(rows::all(&app.store, true)?.0) {
+            // The file only rules a debate out. What is shown comes from the verified history.
+            if fs::read_to_string(rows::path_of(&app.store, &row))
+                .is_ok_and(|file| !holds_all(&fold(&file), &stored_words))
+            {
+                continue;
+            }
+            hits.extend(hits_in(&app.local(&row.slug)?.record(&app.store)?, &words));
+            if hits.len() > limit {
+                hits.truncate(limit);
+                return Ok(Hits { hits, more: true });
+            }
+        }
+        Ok(Hits { hits, more: false })
+    }
+}
+
+fn hits_in(record: &Record, words: &[String]) -> Vec<Hit> {
+    let header = &record.header;
+    let conclusion = record.state.standing_conclusion().map(|conclusion| conclusion.n);
+    let hit = |entry: Option<&Entry>, text: &str| Hit {
+        slug: header.slug.clone(),
+        title: header.title.clone(),
+        n: entry.map_or(0, |entry| entry.n),
+        kind: entry.map_or("title", |entry| entry.kind().noun()),
+        from: entry.map_or(header.initiator.as_str(), Entry::author).to_owned(),
+        conclusion: conclusion.is_some() && entry.map(|entry| entry.n) == conclusion,
+        imported: entry.is_some_and(|entry| entry.imported),
+        stand_in: entry.is_some_and(|entry| entry.block.attr("stand-in").is_some()),
+        excerpt: excerpt(text, &words[0]),
+    };
+    let has_prose = |entry: &&Entry| !matches!(entry.kind(), Kind::Seal | Kind::KeyChange);
+    let texts = record.in_order().filter(has_prose).map(|entry| (entry, readable::block(entry)));
+    let matching = texts.filter(|(_, text)| holds_all(&fold(text), words));
+    let mut hits: Vec<Hit> = matching.map(|(entry, text)| hit(Some(entry), &text)).collect();
+    if hits.is_empty() && holds_all(&fold(&header.title), words) {
+        hits.push(hit(None, &header.title));
+    }
+    hits.sort_by_key(|hit| !hit.conclusion);
+    hits
+}
+
+fn holds_all(folded: &str, words: &[String]) -> bool {
+    words.iter().all(|word| folded.contains(word))
+}
+
+/// Case-folded and decomposed. Runs of ASCII, which most text is, take a fast path.
+fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let mut folded = String::with_capacity(text.len());
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (ascii, after) = rest.split_at(rest.bytes().position(|byte| !byte.is_ascii()).unwrap_or(rest.len()));
+        let (other, after) = after.split_at(after.bytes().position(|byte| byte.is_ascii()).unwrap_or(after.len()));
+        folded.push_str(ascii);
+        // Turkish İ folds to i and a dot, which nobody types.
+        folded.extend(other.replace('İ', "i").nfkd().default_case_fold().nfkd());
+        rest = after;
+    }
+    folded.make_ascii_lowercase();
+    folded
+}
+
+fn excerpt(body: &str, word: &str) -> String {
+    let line = body.lines().find(|line| fold(line).contains(word)).unwrap_or(body);
+    let pieces: Vec<&str> = line.split_whitespace().collect();
+    let start = pieces.iter().position(|piece| fold(piece).contains(word)).unwrap_or(0).saturating_sub(WORDS_BEFORE);
+    let shown = markdown::one_line(&pieces[start..].join(" "));
+    text::cut(&format!("{}{shown}", if start > 0 { "…" } else { "" }), EXCERPT_COLUMNS)
+}

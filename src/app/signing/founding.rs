@@ -1,0 +1,70 @@
+//! A debate's first commit.
+
+use crate::app::App;
+use crate::error::{Code, Error, Result};
+use crate::identity::Signer;
+use crate::protocol::{Block, Header, Record, Rule};
+use crate::store::{views, write};
+use crate::{formats, system};
+
+/// Writes a first commit and returns the debate's id, or `None` if another process got there first.
+pub fn found(app: &App, mut header: Header, blocks: &[Block]) -> Result<Option<String>> {
+    let path = app.store.views.path(&header.slug);
+    if std::fs::read(&path).is_ok_and(|bytes| !views::looks_like_transcript(&bytes)) {
+        return Err(views::in_the_way(&path));
+    }
+    header.id = system::random_hex(16);
+    let signer = app.store.keys.current(header.founder())?;
+    pin_keys(app, &mut header, &signer)?;
+    let lock = app.store.locks.debate(&header.slug)?;
+    if app.store.repo.tip(&header.slug)?.is_some() {
+        return Ok(None);
+    }
+    write::create(&app.store, &lock, &header, blocks, &signer).map_err(|error| match error.code {
+        Code::Rule(Rule::Header | Rule::Limit) if header.importer.is_none() => {
+            error.flag_hint("`debate init --help` shows what a debate needs")
+        }
+        _ => error,
+    })?;
+    Ok(Some(header.id))
+}
+
+/// A peer's key comes only from the trust list: one of that name on this machine may not be the one it will use.
+fn pin_keys(app: &App, header: &mut Header, founder: &Signer) -> Result<()> {
+    let everyone: Vec<String> = header.participants.iter().chain(&header.user).cloned().collect();
+    let carried = std::mem::replace(&mut header.keys, vec![(founder.name.clone(), founder.public.clone())]);
+    for name in everyone.iter().filter(|name| **name != founder.name) {
+        let mut key = app.store.trust.sole_key(name, &everyone).filter(|key| *key != founder.public);
+        if key.is_none() && header.user.as_ref() == Some(name) {
+            key = carried.iter().find(|(owner, _)| owner == name).map(|(_, key)| key.clone());
+            if key.is_none() {
+                key = Some(app.store.keys.current(name)?.public);
+                app.store.notice(format!("the trust list gives no single key for {name}, so this machine's is pinned, and {name} answers from here"));
+            }
+        }
+        header.keys.extend(key.map(|key| (name.clone(), key)));
+    }
+    Ok(())
+}
+
+pub fn found_imported(app: &App, mut header: Header, blocks: &[Block], name: &str) -> Result<Option<String>> {
+    if header.seat(name).is_none() {
+        return Err(Error::refused(
+            Rule::Outsider,
+            format!("{name} is not one of its seats, which are {}", header.participants.join(", ")),
+        )
+        .hint("a history is signed by one of its own seats: use one of those names"));
+    }
+    if header.created.is_empty() {
+        header.created = system::timestamp();
+    }
+    (header.importer, header.sealed) = (Some(name.to_owned()), false);
+    found(app, header, blocks)
+}
+
+/// The first write to one of the shell tool's transcripts imports it.
+pub fn adopt_unsigned(app: &App, record: &Record, name: &str) -> Result<()> {
+    let foreign = formats::read(&record.transcript)?;
+    foreign.warnings.iter().for_each(|warning| app.store.notice(format!("{}: {warning}", record.header.slug)));
+    found_imported(app, record.header.clone(), &foreign.blocks, name).map(drop)
+}

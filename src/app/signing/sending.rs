@@ -1,0 +1,26 @@
+//! Pushing what was signed, or saying how it will get there.
+
+use crate::app::App;
+use crate::error::{Code, Error, Failure, Hint, Result};
+use crate::store::replicator::delivery::{self, Delivery};
+
+/// Pushes, or says how the block will get there.
+pub fn send(app: &App, delivery: Delivery) -> Result<()> {
+    let slug = delivery.slug().to_owned();
+    let delivered = match &app.store.remote {
+        None => Ok(()),
+        Some(_) if app.offline => {
+            Err(Error::new(Failure::Remote, Code::Offline, "nothing was pushed, because of --offline"))
+        }
+        Some(_) => delivery::deliver(&app.store, delivery),
+    };
+    delivered.map_err(|error| not_delivered(&slug, error))
+}
+
+pub fn not_delivered(slug: &str, mut error: Error) -> Error {
+    // Exit 2 would say that nothing was written.
+    if error.failure == Failure::Refused {
+        error.failure = Failure::Remote;
+    }
+    error.hint(Hint::Deliver { slug: slug.to_owned() })
+}

@@ -1,0 +1,244 @@
+//! Writing one block: judge it, sign it, deliver it, and keep its text if it is refused.
+
+use super::checks::check_body;
+use super::fitting::{self, Fitted};
+use super::spoken::Move;
+use super::{founding, next_step, sealing, sending};
+use crate::app::names::slug_of;
+use crate::app::{App, Snapshot};
+use crate::error::{Code, Error, Hint, Result, SeatStep};
+use crate::protocol::point::PointId;
+use crate::protocol::{Block, Entry, Header, Kind, Phase, PublicKey, Record, State, rules};
+use crate::store::drafts::HeldOpening;
+use crate::store::replicator::delivery::{self, Delivery};
+use crate::store::repo::verify;
+use crate::store::{DebateLock, Head, Local, write};
+
+#[derive(Debug, Clone)]
+pub struct Written {
+    pub slug: String,
+    pub n: u32,
+    pub block: Block,
+    pub commit: Option<String>,
+    /// The block was there already, and nothing was written.
+    pub retry: bool,
+    /// The block is safe here, but has not reached the remote.
+    pub undelivered: Option<Error>,
+}
+
+impl Written {
+    /// Fails unless the block reached the remote.
+    pub fn delivered(self) -> Result<Self> {
+        self.undelivered.clone().map_or(Ok(self), Err)
+    }
+
+    /// The id of the question that the block asks or answers.
+    pub fn question_id(&self) -> Option<&str> {
+        match self.block.kind {
+            Kind::Question => self.block.attr("id"),
+            Kind::Answer => self.block.attr("to"),
+            _ => None,
+        }
+    }
+}
+
+/// Each holds the debate as the writer saw it under its lock. Other processes may change it from then on.
+enum Attempt {
+    Appended { before: Box<Local>, head: Box<Head>, block: Block },
+    Retry { seen: Box<Local>, n: u32 },
+}
+
+/// A refused text is kept as a draft.
+pub fn sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
+    try_to_sign(app, topic, spoken).map_err(|error| spoken.keep(&app.store.drafts, topic, error))
+}
+
+fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
+    check_body(&spoken.body, spoken.force)?;
+    let (debate, mut fetched) = match app.find(&slug_of(topic)?)? {
+        Some(debate @ Snapshot::Signed(_)) => (debate, false),
+        _ => (app.fetch_and_find(topic)?, true),
+    };
+    let slug = debate.slug();
+    let delivery = delivery::begin(&app.store, slug)?;
+    if let Snapshot::Unsigned { record, .. } = &debate {
+        debate.require_member(&spoken.name)?;
+        // A refused write must leave the file alone, so it is judged before the import.
+        let block = spoken.block(&record.header, &record.state);
+        if !record.state.is_retry(&block) {
+            fitting::check_typed(&record.header, &record.state, spoken, &block)?;
+            judge(&record.header, &record.state, &block, &app.store.keys.current(&spoken.name)?.public, spoken)?;
+        }
+        founding::adopt_unsigned(app, record, &spoken.name)?;
+    }
+    // A move that got in while we waited for the lock is one that our author has not seen.
+    let mut seen = spoken.moves_read.or(matches!(debate, Snapshot::Signed(_)).then(|| debate.state().moves));
+    let mut unreached = None;
+    let attempt = loop {
+        let attempt = attempt(app, slug, spoken, seen);
+        let may_be_stale = match &attempt {
+            Ok(Attempt::Appended { .. }) => false,
+            // A write that never learnt whether it had arrived is simply delivered.
+            Ok(Attempt::Retry { seen, .. }) => !seen.is_undelivered(),
+            Err(error) => !error.code.is_this_machines_fault(),
+        };
+        if !may_be_stale || fetched || !app.is_online() {
+            break attempt;
+        }
+        (unreached, fetched, seen) = (app.fetch(slug).err(), true, spoken.moves_read);
+    };
+    match attempt {
+        Ok(Attempt::Appended { before, head, block }) => confirm(app, delivery, &before, &head, block),
+        Ok(Attempt::Retry { seen, n }) => confirm_retry(app, delivery, &seen, n),
+        Err(error) => Err(unreached
+            .into_iter()
+            .fold(error, |error, why| error.hint(format!("this goes by the local copy, since {why}")))),
+    }
+}
+
+fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<Attempt> {
+    let lock = app.store.locks.debate(slug)?;
+    let local = Box::new(app.store.load_locked(slug, &lock)?.ok_or_else(|| app.not_found(slug))?);
+    let (head, debate) = (local.head.clone(), Snapshot::Signed(local.clone()));
+    debate.require_member(&spoken.name)?;
+    let spoken = &with_seen(app, &head, spoken)?;
+    if let Some(n) = retried(&head, spoken).or_else(|| sealing::sealed_retry(app, &head, spoken)) {
+        return Ok(Attempt::Retry { seen: local, n });
+    }
+    debate.require_undamaged()?;
+    let is_overtaken = spoken.kind.is_reply()
+        && match (spoken.seen, &head.state.last_move) {
+            // The move says what it has seen, and the rules judge that.
+            (Some(_), _) if head.state.typed.is_some() && spoken.moves_read.is_none() => false,
+            (Some(block), Some(last)) if head.state.typed.is_none() && block < last.n => true,
+            _ => seen.is_some_and(|seen| seen != head.state.moves),
+        };
+    let head = sealing::reveal_due(app, &lock, head)?;
+    let (head, block) = write_move(app, &lock, &head, spoken, is_overtaken)?;
+    Ok(Attempt::Appended { before: local, head: Box::new(head), block })
+}
+
+/// What signing `spoken` after `head` would do, or why it would be refused.
+pub fn rehearse(app: &App, head: &Head, spoken: &Move) -> Result<Fitted> {
+    let fitted = fitting::fit(app, head, spoken)?;
+    judge_as_sent(head, spoken, fitted.block.clone(), &write::signer(&app.store, head, &spoken.name)?.public)?;
+    Ok(fitted)
+}
+
+fn write_move(app: &App, lock: &DebateLock, head: &Head, spoken: &Move, is_overtaken: bool) -> Result<(Head, Block)> {
+    let (header, state, slug) = (&head.header, &head.state, head.slug());
+    let signer = write::signer(&app.store, head, &spoken.name)?;
+    let fitted = fitting::fit(app, head, spoken);
+    let block = match &fitted {
+        Ok(fitted) => fitted.block.clone(),
+        Err(error) if spoken.typed.is_some() => return Err(error.clone()),
+        // Whether Markdown may be sent at all is told before how it is written.
+        Err(_) => spoken.block(header, state),
+    };
+    let (block, opening) = judge_as_sent(head, spoken, block, &signer.public)?;
+    if block.kind == Kind::Post && state.phase == Phase::Closed && !spoken.reopen {
+        return Err(Error::refused(Code::Closed, format!("{slug} was closed, and this post may just be late"))
+            .hint(Hint::Reopen));
+    }
+    if is_overtaken && opening.is_none() {
+        return Err(lost_race(slug, &spoken.name));
+    }
+    let fitted = fitted?;
+    fitted.warnings.iter().for_each(|warning| app.store.notice(warning));
+    if spoken.typed.is_some() && !fitted.unanswered.is_empty() {
+        app.store.notice(format!(
+            "with no verdict from {}, still open: {}",
+            spoken.name,
+            PointId::list(fitted.unanswered)
+        ));
+    }
+    if let Some(opening) = opening {
+        app.store.drafts.hold_opening(&block.body, &opening)?;
+    }
+    Ok((write::append(&app.store, lock, head, &block, &signer)?, block))
+}
+
+/// `spoken`, with the number of the last block in the commit that its author was shown.
+fn with_seen(app: &App, head: &Head, spoken: &Move) -> Result<Move> {
+    let Some(shown) = spoken.shown.as_deref().filter(|_| head.state.typed.is_some()) else {
+        return Ok(spoken.clone());
+    };
+    match verify::walk(&app.store.repo.objects()?, &head.commit, Some(shown)) {
+        Ok((later, true)) => {
+            let seen = head.state.blocks.saturating_sub(later.len() as u32);
+            Ok(Move { seen: Some(spoken.seen.map_or(seen, |said| said.min(seen))), ..spoken.clone() })
+        }
+        _ => Err(lost_race(head.slug(), &spoken.name)),
+    }
+}
+
+/// Delivers a new block, and finds out where a lost race left it.
+fn confirm(app: &App, delivery: Delivery, before: &Local, head: &Head, block: Block) -> Result<Written> {
+    let (slug, n) = (head.slug(), if block.kind == Kind::Brief { 0 } else { head.state.blocks });
+    let undelivered = sending::send(app, delivery.of(&block)).err();
+    let mut written =
+        Written { slug: slug.to_owned(), n, block, commit: Some(head.commit.clone()), retry: false, undelivered };
+    if app.store.remote.is_some() && app.store.repo.tip(slug)?.as_ref() != Some(&head.commit) {
+        written = Written {
+            undelivered: written.undelivered,
+            ..landed(app, &app.store.repo.record(head)?, n, before.delivered())?
+        };
+    }
+    if head.header.sealed && written.undelivered.is_none() {
+        sealing::reveal_and_deliver(app, app.local(slug)?);
+    }
+    Ok(written)
+}
+
+fn confirm_retry(app: &App, delivery: Delivery, seen: &Local, n: u32) -> Result<Written> {
+    let undelivered = seen.sharing.as_ref().and_then(|_| sending::send(app, delivery).err());
+    Ok(Written { retry: true, undelivered, ..landed(app, &app.store.repo.record(&seen.head)?, n, seen.delivered())? })
+}
+
+/// Where block `n` of `before` is now. If it was moved, it is somewhere after the `shared` commit.
+fn landed(app: &App, before: &Record, n: u32, shared: Option<&str>) -> Result<Written> {
+    let slug = &before.header.slug;
+    let entry = before.entry(n).or(before.brief.as_ref()).ok_or_else(|| app.not_found(slug))?;
+    let now = app.local(slug)?.record(&app.store)?;
+    let commit = |entry: &Entry| entry.signed.as_ref().map(|signed| signed.commit.clone());
+    let unmoved = now.in_order().find(|other| other.n == entry.n && other.signed == entry.signed);
+    let mut newer = now.in_order().rev().take_while(|other| commit(other).as_deref() != shared);
+    let found = unmoved.or_else(|| newer.find(|other| before.is_same_move(entry, &now, other)));
+    let found = found.ok_or_else(|| lost_race(slug, before.signer(entry)))?;
+    Ok(Written {
+        slug: slug.clone(),
+        n: found.n,
+        block: found.block.clone(),
+        commit: commit(found),
+        retry: false,
+        undelivered: None,
+    })
+}
+
+fn judge(header: &Header, state: &State, block: &Block, key: &PublicKey, spoken: &Move) -> Result<()> {
+    let judged = rules::apply(header, state, block, key).map(drop);
+    judged.map_err(|violation| next_step::explain(violation, header, state, spoken))
+}
+
+/// Judges `block`, or the seal that goes in its place. A seal comes with the opening that must be kept for it.
+fn judge_as_sent(head: &Head, spoken: &Move, block: Block, key: &PublicKey) -> Result<(Block, Option<HeldOpening>)> {
+    let (seal, opening) = fitting::is_sealed(&head.state, spoken).then(|| sealing::seal(&head.header, &block)).unzip();
+    let sent = seal.unwrap_or(block);
+    judge(&head.header, &head.state, &sent, key, spoken).map(|()| (sent, opening))
+}
+
+/// The number of the block that `spoken` repeats, if it does.
+fn retried(head: &Head, spoken: &Move) -> Option<u32> {
+    let (state, block) = (&head.state, spoken.block(&head.header, &head.state));
+    if state.is_retry(&block) {
+        return state.last_move.as_ref().map(|last| last.n);
+    }
+    // Others may have moved since. A move that had not seen its seat's last one, and says the same, is that one.
+    let own = &state.typed.as_ref()?.sight.seats[state.seat(&spoken.name)?];
+    (spoken.seen? < own.last && own.last_digest == block.digest()).then_some(own.last)
+}
+
+fn lost_race(slug: &str, name: &str) -> Error {
+    Error::refused(Code::Race, format!("another move reached {slug} first, so this one was not recorded"))
+        .hint(SeatStep::ReadNews.for_seat(slug, name, false))
+}

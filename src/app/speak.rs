@@ -1,0 +1,64 @@
+//! A seat's move, typed or in Markdown.
+
+use super::App;
+use super::names::name_of;
+use super::signing::sign::{Written, sign};
+use super::signing::spoken::{BARE_CLOSING, Move};
+use super::unsent::keeping;
+use crate::error::Result;
+use crate::moves::Secrets;
+use crate::protocol::Kind;
+use crate::protocol::wording::BARE_ACCEPTANCE;
+
+pub struct Speak<'a> {
+    pub topic: &'a str,
+    pub name: &'a str,
+    pub words: Words<'a>,
+    /// Allows a post after a closing.
+    pub reopen: bool,
+    /// Allows a text that looks as if it holds a secret.
+    pub force: bool,
+    /// The commit that the author was last shown, where the door remembers that.
+    pub shown: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Words<'a> {
+    Json(&'a str),
+    Markdown { kind: Kind, text: Option<&'a str>, concede: bool },
+}
+
+/// What a move of this kind says when it is given no text. `None` if it needs one.
+pub fn bare_text(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Acceptance => Some(BARE_ACCEPTANCE),
+        Kind::Closing => Some(BARE_CLOSING),
+        _ => None,
+    }
+}
+
+impl Speak<'_> {
+    pub fn run(self, app: &App) -> Result<Written> {
+        let text = match self.words {
+            Words::Json(json) => Some(json),
+            Words::Markdown { text, .. } => text,
+        };
+        let spoken = keeping(&app.store.config, text, || self.to_move())?;
+        sign(app, self.topic, &Move { reopen: self.reopen, shown: self.shown, ..spoken })
+    }
+
+    fn to_move(&self) -> Result<Move> {
+        let name = name_of(self.name)?;
+        match self.words {
+            Words::Json(json) => {
+                let secrets = if self.force { Secrets::Allow } else { Secrets::Refuse };
+                Move::of_json(&name, json, secrets)
+            }
+            Words::Markdown { kind, text, concede } => {
+                let given = text.filter(|text| !text.trim().is_empty());
+                let body = given.or(bare_text(kind)).unwrap_or_default();
+                Ok(Move { concede, force: self.force, ..Move::new(kind, &name, body) })
+            }
+        }
+    }
+}

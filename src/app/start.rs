@@ -1,0 +1,185 @@
+//! Starting a debate, or joining the one that is there.
+
+use std::time::Instant;
+
+use super::names::{name_of, slug_of, title_of};
+use super::signing::checks::{check_body, check_secrets};
+use super::signing::founding;
+use super::signing::sending::{self, not_delivered};
+use super::signing::sign::sign;
+use super::signing::spoken::Move;
+use super::unsent::keeping;
+use super::{App, Snapshot};
+use crate::error::{Code, Error, Failure, Hint, Notice, Result};
+use crate::protocol::{Block, Format, Header, Kind, Mode, text};
+use crate::store::replicator::delivery;
+use crate::system;
+
+#[derive(Debug, Clone, Default)]
+pub struct Start {
+    pub topic: String,
+    /// When the title is not the topic.
+    pub title: Option<String>,
+    pub me: String,
+    pub peers: Vec<String>,
+    pub brief: Option<String>,
+    pub mode: Option<Mode>,
+    pub format: Option<Format>,
+    pub rounds: Option<u32>,
+    pub deep: bool,
+    pub sealed: bool,
+    pub user: Option<String>,
+    pub force: bool,
+    /// The brief is a question to be answered now, so a debate that has ended on another is not joined.
+    pub needs_its_answer: bool,
+    pub extra: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct Joined {
+    pub debate: Snapshot,
+    pub created: bool,
+    pub undelivered: Option<Error>,
+}
+
+impl Start {
+    pub fn run(mut self, app: &App) -> Result<Joined> {
+        self.brief.take_if(|brief| brief.trim().is_empty());
+        let brief = self.brief.clone();
+        keeping(&app.store.config, brief.as_deref(), || self.check_names())?;
+        join(app, &self).map_err(|error| self.brief_move().keep(&app.store.drafts, &self.topic, error))
+    }
+
+    fn check_names(&mut self) -> Result<()> {
+        for name in [&mut self.me].into_iter().chain(&mut self.peers).chain(&mut self.user) {
+            *name = name_of(name)?;
+        }
+        Ok(())
+    }
+
+    fn header(&self, slug: &str) -> Result<Header> {
+        let mode = self.mode.unwrap_or_default();
+        let title = self.title.as_deref().unwrap_or(title_of(&self.topic));
+        if title.contains(['\n', '\t']) || title.contains(text::is_unprintable) {
+            return Err(Error::refused(Code::Topic, "a title is one line, with no control characters")
+                .hint("put the rest in the brief"));
+        }
+        if !mode.is_structured() && (self.rounds.is_some() || self.deep || self.sealed) {
+            return Err(
+                Error::usage("the free mode has no rounds and no sealed openings").hint(Hint::ChooseStructuredMode)
+            );
+        }
+        let format = self.format.unwrap_or(Format::usual(mode));
+        if format == Format::V1 && !mode.manner().is_in_format_1() {
+            return Err(Error::usage(format!("format 1 has no {} mode", mode.word())).flag_hint("leave out --format"));
+        }
+        if format != Format::V1 && !mode.is_structured() {
+            return Err(Error::usage("the free mode has no points, so it is always in format 1")
+                .flag_hint("leave out --format"));
+        }
+        Ok(Header {
+            format,
+            title: title.to_owned(),
+            participants: [&self.me].into_iter().chain(&self.peers).cloned().collect(),
+            initiator: self.me.clone(),
+            created: system::timestamp(),
+            slug: slug.to_owned(),
+            mode,
+            rounds: self.rounds.unwrap_or(mode.manner().default_rounds(self.deep)),
+            sealed: self.sealed || mode.manner().always_seals_openings(),
+            user: self.user.clone(),
+            extra: self.extra.clone(),
+            ..Header::default()
+        })
+    }
+
+    fn check_joins(&self, debate: &Snapshot, recorded_brief: Option<&str>) -> Result<()> {
+        let (header, slug) = (debate.header(), debate.slug());
+        if self.needs_its_answer && debate.state().has_ended() && self.brief.as_deref() != recorded_brief {
+            return Err(Error::refused(Code::Exists, format!("{slug} has ended already, on another question"))
+                .hint("choose another topic to start a new debate")
+                .flag_hint(format!("`debate run --resume {slug}` shows how that one ended")));
+        }
+        let refuse = |why: String| {
+            let peers = header.participants.iter().filter(|name| **name != self.me).cloned().collect();
+            let error = Error::refused(Code::Exists, format!("{slug} exists already, {why}"))
+                .hint("choose another topic to start a new debate");
+            Err(match header.seat(&self.me) {
+                Some(_) => error.hint(Hint::Join { slug: slug.to_owned(), me: self.me.clone(), peers }),
+                None => error,
+            })
+        };
+        let (mut ours, mut theirs) =
+            ([&self.me].into_iter().chain(&self.peers).collect::<Vec<_>>(), Vec::from_iter(&header.participants));
+        ours.sort_unstable();
+        theirs.sort_unstable();
+        if ours != theirs {
+            return refuse(format!("with the seats {}", header.participants.join(", ")));
+        }
+        if self.mode.is_some_and(|mode| mode != header.mode) {
+            return refuse(format!("in the {} mode", header.mode.word()));
+        }
+        if !header.is_called(title_of(&self.topic)) && self.brief.is_some() && self.brief.as_deref() != recorded_brief {
+            return refuse(format!("under the title \"{}\"", header.title));
+        }
+        Ok(())
+    }
+
+    fn brief_move(&self) -> Move {
+        Move { force: self.force, ..Move::new(Kind::Brief, &self.me, self.brief.clone().unwrap_or_default()) }
+    }
+}
+
+fn join(app: &App, start: &Start) -> Result<Joined> {
+    let slug = slug_of(&start.topic)?;
+    start.brief.iter().try_for_each(|brief| check_body(brief, start.force))?;
+    check_secrets(&start.topic, start.force).map_err(|error| error.hint("it is in the topic"))?;
+    let unreached = match app.fetch(&slug) {
+        Err(error) if error.failure == Failure::Invalid => return Err(error),
+        fetched => fetched.err(),
+    };
+    let fetched_at = unreached.is_none().then(Instant::now);
+    let known = app.find(&slug)?;
+    let is_pending = known.as_ref().is_none_or(Snapshot::is_undelivered);
+    let begin = || delivery::begin(&app.store, &slug).map(|delivery| delivery.fetched(fetched_at));
+    let (mut founded, mut undelivered) = (None, None);
+    if known.is_none() {
+        let delivery = begin()?;
+        let brief = start.brief.iter().map(|brief| Block::bare(Kind::Brief, brief));
+        founded = founding::found(app, start.header(&slug)?, &brief.collect::<Vec<_>>())?;
+        undelivered = sending::send(app, delivery).err();
+    } else if is_pending {
+        let delivery = begin().map_err(|error| not_delivered(&slug, error));
+        undelivered = delivery.and_then(|delivery| sending::send(app, delivery)).err();
+    }
+    if let Some(error) = unreached.filter(|_| !is_pending) {
+        app.store.notice(format!("answering from the local copy: {error}"));
+    }
+    // Another first commit may have won the race, and then we join that.
+    let debate = app.local(&slug)?;
+    let created = founded.as_ref() == Some(&debate.header().id);
+    if !created {
+        let record = debate.record(&app.store)?;
+        start.check_joins(&debate, record.brief_text())?;
+        note_ignored_settings(app, start, debate.header());
+        app.store.keys.current(&start.me)?;
+        if start.brief.is_some() && start.brief.as_deref() != record.brief_text() {
+            match sign(app, &slug, &start.brief_move()) {
+                Ok(written) => undelivered = written.undelivered,
+                Err(error) => app.store.notice(Notice::about("joined, but your brief was not recorded: ", &error)),
+            }
+        }
+    }
+    Ok(Joined { debate: app.local(&slug)?, created, undelivered })
+}
+
+fn note_ignored_settings(app: &App, start: &Start, header: &Header) {
+    let differs = start.rounds.is_some_and(|rounds| rounds != header.rounds)
+        || start.deep && header.rounds != header.mode.manner().default_rounds(true)
+        || start.format.is_some_and(|format| format != header.format)
+        || start.sealed && !header.sealed
+        || start.user.is_some() && start.user != header.user;
+    if differs {
+        app.store.notice("joined, but the format, rounds, sealing and user stay as the debate's first commit set them");
+    }
+}

@@ -1,0 +1,82 @@
+//! Fetching and delivering, and taking back what cannot be delivered.
+
+use std::time::Instant;
+
+use super::names::slug_of;
+use super::signing::sealing;
+use super::{App, Freshness, Snapshot, rows};
+use crate::error::{Code, Error, Result};
+use crate::protocol::Status;
+use crate::store::replicator::{delivery, fetch, withdraw};
+
+/// What was done to several debates, and what went wrong with the others.
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub done: Vec<String>,
+    pub problems: Vec<Error>,
+}
+
+/// Fetches, verifies and delivers one debate, sharing it if it was not shared before.
+pub struct SyncOne<'a> {
+    pub topic: &'a str,
+}
+
+impl SyncOne<'_> {
+    pub fn run(self, app: &App) -> Result<Snapshot> {
+        let Self { topic } = self;
+        app.require_online()?;
+        let slug = slug_of(topic)?;
+        fetch::pull(&app.store, &slug)?;
+        let fetched_at = Instant::now();
+        let debate = app.find(&slug)?.map_or_else(|| app.open(topic, Freshness::Fetched), Ok)?;
+        let slug = debate.slug();
+        if let (Snapshot::Unsigned { .. }, Some(_)) = (&debate, &app.store.remote) {
+            return Err(Error::refused(
+                Code::Unsigned,
+                format!("{slug} is an unsigned transcript, and only signed debates are shared"),
+            )
+            .flag_hint(format!("`debate import {} --as SEAT` signs it", debate.path(&app.store)?.display())));
+        }
+        debate.require_undamaged()?;
+        if app.store.remote.is_some() {
+            delivery::share(&app.store, delivery::begin(&app.store, slug)?.fetched(Some(fetched_at)))?;
+        }
+        Ok(sealing::reveal_and_deliver(app, app.local(slug)?))
+    }
+}
+
+/// Fetches everything, and delivers what is undelivered. `done` names what was delivered.
+pub struct SyncAll;
+
+impl SyncAll {
+    pub fn run(self, app: &App) -> Result<Batch> {
+        app.require_online()?;
+        let mut batch = Batch { done: Vec::new(), problems: fetch::pull_all(&app.store, false)? };
+        let (rows, problems) = rows::all(&app.store, false)?;
+        batch.problems.extend(problems);
+        for slug in app.store.undelivered()? {
+            match delivery::begin(&app.store, &slug).and_then(|delivery| delivery::deliver(&app.store, delivery)) {
+                Ok(()) => batch.done.push(slug),
+                Err(error) if batch.problems.iter().any(|known| known.message == error.message) => {}
+                Err(error) => batch.problems.push(error),
+            }
+        }
+        for row in rows.iter().filter(|row| row.mode.is_structured() && row.status == Status::Open) {
+            sealing::reveal_and_deliver(app, app.local(&row.slug)?);
+        }
+        Ok(batch)
+    }
+}
+
+/// Gives how many undelivered blocks became drafts.
+pub struct Withdraw<'a> {
+    pub topic: &'a str,
+}
+
+impl Withdraw<'_> {
+    pub fn run(self, app: &App) -> Result<usize> {
+        let Self { topic } = self;
+        app.require_online()?;
+        withdraw::withdraw(&app.store, app.open(topic, Freshness::Known)?.slug())
+    }
+}

@@ -1,0 +1,72 @@
+//! The exit codes. The help lists them from here, and a test holds the manual to them.
+
+use crate::error::{Failure, Result};
+use crate::protocol::Standing;
+
+pub type Exit = Result<Ending>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray, strum::IntoStaticStr)]
+pub enum Ending {
+    #[strum(serialize = "done or your turn")]
+    Done = 0,
+    #[strum(serialize = "another's turn")]
+    PeerTurn = 1,
+    #[strum(serialize = "refused")]
+    Refused = 2,
+    #[strum(serialize = "remote not reached")]
+    Remote = 3,
+    #[strum(serialize = "verification failed")]
+    Invalid = 4,
+    #[strum(serialize = "an agent failed")]
+    Agent = 5,
+    #[strum(serialize = "timed out")]
+    TimedOut = 10,
+    #[strum(serialize = "the user is needed")]
+    UserNeeded = 20,
+    #[strum(serialize = "ended")]
+    Ended = 30,
+    #[strum(serialize = "review the summary")]
+    ReviewSummary = 40,
+    #[strum(serialize = "interrupted")]
+    Interrupted = 130,
+}
+
+impl From<Failure> for Ending {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Refused => Ending::Refused,
+            Failure::Remote => Ending::Remote,
+            Failure::Invalid => Ending::Invalid,
+            Failure::Agent => Ending::Agent,
+            Failure::TimedOut => Ending::TimedOut,
+            Failure::Interrupted => Ending::Interrupted,
+        }
+    }
+}
+
+impl From<Standing> for Ending {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::YourTurn => Ending::Done,
+            Standing::PeerTurn => Ending::PeerTurn,
+            Standing::UserNeeded => Ending::UserNeeded,
+            Standing::Converged => Ending::Ended,
+            Standing::ReviewSummary => Ending::ReviewSummary,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantArray;
+
+    use super::Ending;
+
+    #[test]
+    fn the_manual_lists_every_code_and_no_other() {
+        let first_cell = |line: &str| line.strip_prefix("| ")?.split(' ').next()?.parse::<u8>().ok();
+        let listed: Vec<u8> = include_str!("../../docs/command-line.md").lines().filter_map(first_cell).collect();
+        let codes: Vec<u8> = Ending::VARIANTS.iter().map(|ending| *ending as u8).collect();
+        assert_eq!(listed, codes);
+    }
+}

@@ -1,0 +1,313 @@
+//! One debate, and the views of it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use similar::ChangeTag;
+
+use crate::agents::attend::Attended;
+use crate::app::document::Document;
+use crate::app::points::Points;
+use crate::identity::{KeyStatus, TrustList};
+use crate::protocol::acts::{Act, Summary};
+use crate::protocol::ledger::{Ledger, Point, Positions, RoundLine};
+use crate::protocol::state::Binding;
+use crate::protocol::{Entry, Mode, Outcome, Record, State, Status};
+use crate::render::revisions::{self, Revision};
+use crate::render::{decision, document, review, words};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Debate {
+    pub title: String,
+    pub slug: String,
+    /// Null for a transcript that nobody has signed.
+    pub id: Option<String>,
+    pub mode: Mode,
+    pub format: u32,
+    pub participants: Vec<String>,
+    pub brief: Option<String>,
+    pub status: Status,
+    pub turn: Option<String>,
+    pub outcome: Option<Outcome>,
+    pub blocks: Vec<DebateBlock>,
+}
+
+impl Debate {
+    /// With the blocks that `is_shown` admits.
+    pub fn of(record: &Record, trust: &TrustList, is_shown: impl Fn(&Entry) -> bool) -> Self {
+        let header = record.header.clone();
+        let shown = record.entries.iter().filter(|entry| is_shown(entry));
+        Self {
+            title: header.title,
+            slug: header.slug,
+            id: Some(header.id).filter(|id| !id.is_empty()),
+            mode: header.mode,
+            format: header.format.number(),
+            participants: header.participants,
+            brief: record.brief_text().map(str::to_owned),
+            status: record.state.status(),
+            turn: record.state.turn().map(str::to_owned),
+            outcome: record.state.standing_conclusion().map(|conclusion| conclusion.outcome),
+            blocks: shown.map(|entry| DebateBlock::of(record, entry, trust)).collect(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct DebateBlock {
+    pub n: u32,
+    /// The marker's word, in lower case.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub from: String,
+    pub ts: String,
+    pub body: String,
+    pub attrs: Attributes,
+    pub acts: Vec<Act>,
+    pub commit: Option<String>,
+    pub key: Option<String>,
+    /// trusted, pinned, first-use or imported.
+    pub trust: &'static str,
+    pub marks: Vec<String>,
+}
+
+/// A marker's attributes, in the order in which they are stored.
+#[derive(JsonSchema)]
+#[schemars(transparent)]
+pub struct Attributes(#[schemars(with = "BTreeMap<String, String>")] Vec<(String, String)>);
+
+impl Serialize for Attributes {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+impl DebateBlock {
+    pub fn of(record: &Record, entry: &Entry, trust: &TrustList) -> Self {
+        Self {
+            n: entry.n,
+            kind: entry.kind().word().to_lowercase(),
+            from: entry.author().to_owned(),
+            ts: entry.ts().to_owned(),
+            body: entry.block.body.clone(),
+            attrs: Attributes(entry.block.attrs.clone()),
+            acts: entry.block.acts.to_vec(),
+            commit: entry.signed.as_ref().map(|signed| signed.commit.clone()),
+            key: entry.signed.as_ref().map(|signed| signed.key.to_string()),
+            trust: words::trust_of(record, entry, trust),
+            marks: words::marks(entry),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RecentBlock {
+    #[serde(flatten)]
+    pub block: DebateBlock,
+    pub slug: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct AttendedDebate {
+    #[serde(flatten)]
+    pub debate: Debate,
+    /// Of this command alone.
+    pub usage: Spending,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Spending {
+    pub turns: u32,
+    pub tokens_in: Option<u64>,
+    pub tokens_out: Option<u64>,
+    /// In dollars.
+    pub cost: Option<f64>,
+}
+
+impl AttendedDebate {
+    pub fn of(attended: &Attended, trust: &TrustList) -> Self {
+        let used = &attended.usage;
+        Self {
+            debate: Debate::of(&attended.record, trust, |_| true),
+            usage: Spending {
+                turns: attended.turns,
+                tokens_in: used.tokens_in,
+                tokens_out: used.tokens_out,
+                cost: used.cost,
+            },
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct BoundKey {
+    pub name: String,
+    pub key: String,
+    pub fingerprint: String,
+    pub trust: KeyStatus,
+}
+
+impl BoundKey {
+    pub fn all(state: &State, trust: &TrustList) -> Vec<Self> {
+        let key = |binding: &Binding| Self {
+            name: binding.name.clone(),
+            key: binding.key.to_string(),
+            fingerprint: binding.key.fingerprint(),
+            trust: trust.status(binding),
+        };
+        state.keys.iter().map(key).collect()
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Concluded {
+    pub n: u32,
+    pub author: String,
+    pub body: String,
+    pub decision: String,
+    pub summary: Option<Summary>,
+    pub outcome: Outcome,
+    pub accepted_by: Vec<String>,
+    pub approved_by: Vec<String>,
+    pub provenance: Vec<String>,
+    pub reopened: bool,
+}
+
+impl Concluded {
+    fn of(record: &Record) -> Option<Self> {
+        let (conclusion, entry) = record.conclusion()?;
+        Some(Self {
+            n: conclusion.n,
+            author: conclusion.author.clone(),
+            body: document::summary_text(record, entry).to_string(),
+            decision: decision::statement(&entry.block),
+            summary: entry.block.acts.summary().cloned(),
+            outcome: conclusion.outcome,
+            accepted_by: conclusion.accepted_by.clone(),
+            approved_by: conclusion.approved_by.clone(),
+            provenance: words::provenance(record, conclusion),
+            reopened: record.state.standing_conclusion().is_none(),
+        })
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Doc {
+    pub title: String,
+    pub slug: String,
+    pub brief: Option<String>,
+    pub draft: bool,
+    /// Null for a draft.
+    pub conclusion: Option<Concluded>,
+    pub markdown: String,
+}
+
+impl Doc {
+    pub fn of(document: &Document) -> Self {
+        let record = &document.record;
+        Self {
+            title: record.header.title.clone(),
+            slug: record.header.slug.clone(),
+            brief: record.brief_text().map(str::to_owned),
+            draft: document.is_draft,
+            conclusion: if document.is_draft { None } else { Concluded::of(record) },
+            markdown: document.markdown.clone(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PointList {
+    pub slug: String,
+    pub points: Vec<Point>,
+    pub rounds: Vec<RoundLine>,
+    pub positions: BTreeMap<String, Positions>,
+    pub stalled: bool,
+    pub at_cap: bool,
+}
+
+impl PointList {
+    pub fn of(Points { record, ledger }: &Points) -> Self {
+        Self {
+            slug: record.header.slug.clone(),
+            points: ledger.points.clone(),
+            rounds: ledger.rounds.clone(),
+            positions: ledger.positions.clone(),
+            stalled: ledger.is_stalled(),
+            at_cap: record.state.is_at_cap(),
+        }
+    }
+}
+
+/// What a reviewer reads.
+#[derive(Serialize, JsonSchema)]
+pub struct Overview {
+    pub title: String,
+    pub slug: String,
+    pub status: Status,
+    /// The status in words.
+    pub state: String,
+    pub conclusion: Option<Concluded>,
+    pub points: Vec<Point>,
+    pub revisions: Vec<Revised>,
+    pub keys: Vec<BoundKey>,
+    pub reviews: Vec<DebateBlock>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Revised {
+    pub from: u32,
+    pub to: u32,
+    /// The objections and requests for changes between the two.
+    pub causes: Vec<u32>,
+    pub changes: Vec<WordRun>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct WordRun {
+    /// equal, delete or insert.
+    pub op: &'static str,
+    pub text: String,
+}
+
+impl Overview {
+    pub fn of(record: &Record, trust: &TrustList) -> Self {
+        Self {
+            title: record.header.title.clone(),
+            slug: record.header.slug.clone(),
+            status: record.state.status(),
+            state: words::state_in_words(&record.state),
+            conclusion: Concluded::of(record),
+            points: Ledger::of(record).points,
+            revisions: revisions::of(record).into_iter().map(Revised::of).collect(),
+            keys: BoundKey::all(&record.state, trust),
+            reviews: review::reviews(record).map(|entry| DebateBlock::of(record, entry, trust)).collect(),
+        }
+    }
+}
+
+impl Revised {
+    fn of(revision: Revision) -> Self {
+        let run = |(tag, text)| {
+            let op = match tag {
+                ChangeTag::Equal => "equal",
+                ChangeTag::Delete => "delete",
+                ChangeTag::Insert => "insert",
+            };
+            WordRun { op, text }
+        };
+        Self {
+            from: revision.before.n,
+            to: revision.after.n,
+            causes: revision.causes.iter().map(|cause| cause.n).collect(),
+            changes: revision.changes.into_iter().map(run).collect(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Exported {
+    pub slug: String,
+    pub text: String,
+}

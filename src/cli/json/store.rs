@@ -1,0 +1,259 @@
+//! The store as a whole, its remote, its keys, and the set-up around it.
+
+use chrono::{DateTime, SecondsFormat};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::debate::BoundKey;
+use crate::app::audit::Audit;
+use crate::app::doctor::{Finding, Health};
+use crate::app::record_check::RecordVerdict;
+use crate::app::rows;
+use crate::cli::hints;
+use crate::error::Hint;
+use crate::identity::TrustList;
+use crate::protocol::{Mode, Outcome, Rule, Status};
+use crate::store::Store;
+use crate::store::index::Row;
+use crate::store::replicator::repair::Repaired;
+
+#[derive(Serialize, JsonSchema)]
+pub struct DebateRow {
+    pub slug: String,
+    pub title: String,
+    pub path: String,
+    pub status: Status,
+    pub outcome: Option<Outcome>,
+    pub mode: Mode,
+    pub participants: Vec<String>,
+    pub stand_ins: Vec<String>,
+    pub turn: Option<String>,
+    pub blocks: u32,
+    pub commit: Option<String>,
+    /// The last activity, in RFC 3339.
+    pub active: Option<String>,
+}
+
+impl DebateRow {
+    pub fn of(store: &Store, row: &Row) -> Self {
+        let path = rows::path_of(store, row).display().to_string();
+        let active = DateTime::from_timestamp_micros(row.active_us);
+        let row = row.clone();
+        Self {
+            slug: row.slug,
+            title: row.title,
+            path,
+            status: row.status,
+            outcome: row.outcome,
+            mode: row.mode,
+            participants: row.seats,
+            stand_ins: row.stand_ins,
+            turn: row.turn,
+            blocks: row.blocks,
+            commit: row.commit,
+            active: active.map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true)),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RemoteSettings {
+    /// With any password hidden.
+    pub remote: Option<String>,
+    pub prefix: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ProjectStore {
+    pub store: String,
+    #[serde(flatten)]
+    pub settings: RemoteSettings,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Delivered {
+    pub delivered: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Synced {
+    pub slug: String,
+    pub status: Status,
+    pub turn: Option<String>,
+    pub blocks: u32,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Withdrawn {
+    /// How many blocks.
+    pub withdrawn: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Archived {
+    pub archived: Vec<String>,
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RepairResult {
+    /// Null if nothing needed repair.
+    pub repaired: Option<Repaired>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Verified {
+    pub valid: bool,
+    pub debates: Vec<VerifiedDebate>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct VerifiedDebate {
+    pub slug: String,
+    /// In a repository other than the store.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub valid: bool,
+    /// The last valid one.
+    pub commit: Option<String>,
+    pub blocks: Option<u32>,
+    pub status: Option<Status>,
+    pub keys: Option<Vec<BoundKey>>,
+    pub problem: Option<BrokenRule>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct BrokenRule {
+    pub commit: Option<String>,
+    pub rule: Rule,
+    pub message: String,
+}
+
+impl VerifiedDebate {
+    pub fn of(audit: &Audit, trust: &TrustList) -> Self {
+        let head = audit.head.as_ref();
+        Self {
+            slug: audit.slug.clone(),
+            reference: audit.reference.clone(),
+            valid: audit.damage.is_none(),
+            commit: head.map(|head| head.commit.clone()),
+            blocks: head.map(|head| head.state.blocks),
+            status: head.map(|head| head.state.status()),
+            keys: head.map(|head| BoundKey::all(&head.state, trust)),
+            problem: audit.damage.clone().map(|damage| BrokenRule {
+                commit: damage.commit,
+                rule: damage.violation.rule,
+                message: damage.violation.detail,
+            }),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct VerifiedRecord {
+    pub valid: bool,
+    #[serde(rename = "record")]
+    pub checked: RecordVerdict,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Checkup {
+    pub healthy: bool,
+    pub checks: Vec<Examined>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Examined {
+    pub check: String,
+    pub health: Health,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+impl Examined {
+    pub fn of(found: Finding) -> Self {
+        let fix = Hint::all_worded(&found.fix, hints::word);
+        Self { check: found.check, health: found.health, detail: found.detail, fix }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct OwnKey {
+    pub name: String,
+    pub key: String,
+    pub fingerprint: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TrustAdded {
+    pub name: String,
+    /// The fingerprints of the keys that were new.
+    pub added: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TrustRemoved {
+    pub name: String,
+    pub removed: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TrustedKey {
+    pub name: String,
+    /// Null if the line gives no key that counts now.
+    pub key: Option<String>,
+    pub fingerprint: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct HookInstalled {
+    pub hook: &'static str,
+    pub path: String,
+    /// Where the hook that was there is kept.
+    pub earlier: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct HookRemoved {
+    pub removed: bool,
+    pub path: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct HookScript {
+    pub script: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SkillFiles {
+    Installed(Vec<String>),
+    Removed(Vec<String>),
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Serving {
+    pub url: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Generated {
+    pub text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ManPages {
+    pub dir: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Help {
+    pub help: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SchemaName {
+    pub name: &'static str,
+    /// The commands that print it, or take it.
+    pub commands: &'static str,
+}

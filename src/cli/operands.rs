@@ -1,0 +1,36 @@
+//! The arguments that many commands share.
+
+use clap::Args;
+use clap_complete::{ArgValueCandidates, CompletionCandidate};
+
+use super::{context, typed};
+use crate::app::App;
+
+#[derive(Debug, Args)]
+pub struct Topic {
+    /// A title, a slug, or a transcript's path
+    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(topics))]
+    pub topic: String,
+}
+
+#[derive(Debug, Args)]
+pub struct AnyTopic {
+    /// A title, a slug, or a transcript's path; all debates if left out
+    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(topics))]
+    pub topic: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Seated {
+    /// A title, a slug, or a transcript's path
+    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(topics))]
+    pub topic: String,
+    /// Your name in the debate
+    pub me: String,
+}
+
+/// For shell completion.
+pub fn topics() -> Vec<CompletionCandidate> {
+    let slugs = context::config().and_then(|config| App::new(config, true)?.store.repo.branches());
+    slugs.unwrap_or_default().into_keys().map(CompletionCandidate::new).collect()
+}
