@@ -10,6 +10,7 @@ use super::{App, rows};
 use crate::error::{Error, Result};
 use crate::protocol::{Entry, Kind, Record, markdown, text};
 use crate::render::readable;
+use crate::store::views::Stamp;
 
 const EXCERPT_COLUMNS: usize = 160;
 const WORDS_BEFORE: usize = 6;
@@ -54,10 +55,10 @@ impl Search<'_> {
             words.iter().flat_map(|word| word.split(['"', '\\'])).map(str::to_owned).collect();
         let mut hits = Vec::new();
         for row in rows::all(&app.store, false)?.0.into_iter().chain(rows::all(&app.store, true)?.0) {
-            // The file only rules a debate out. What is shown comes from the verified history.
-            if fs::read_to_string(rows::path_of(&app.store, &row))
-                .is_ok_and(|file| !holds_all(&fold(&file), &stored_words))
-            {
+            // An untouched view only rules a debate out. What is shown comes from the verified history.
+            let path = rows::path_of(&app.store, &row);
+            let is_untouched = row.view.is_some() && row.view == Stamp::of(&path);
+            if is_untouched && fs::read_to_string(path).is_ok_and(|view| !holds_all(&fold(&view), &stored_words)) {
                 continue;
             }
             hits.extend(hits_in(&app.local(&row.slug)?.record(&app.store)?, &words));

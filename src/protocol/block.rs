@@ -216,7 +216,7 @@ impl Block {
     /// Equal for a block and its retry: same author, kind, body and typed acts, and the same ruling.
     pub fn digest(&self) -> String {
         let mut hash = Sha256::new();
-        let rulings = ["verdict", "line", "drop", "rounds", "guest", "kind"].map(|name| self.attr(name));
+        let rulings = ["verdict", "line", "drop", "rounds", "guest", "kind", "concede"].map(|name| self.attr(name));
         for part in [Some(self.kind.word()), self.author()].into_iter().chain(rulings) {
             hash.update(part.unwrap_or_default());
             hash.update("\n");

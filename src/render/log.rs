@@ -24,13 +24,30 @@ pub enum Detail {
 #[derive(Debug, Default)]
 pub struct Selection {
     pub speakers: Vec<String>,
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<Sort>,
+}
+
+/// What the log calls a block.
+#[derive(Debug, Clone, Copy)]
+pub enum Sort {
+    Of(Kind),
+    /// A post during a review.
+    Objection,
+}
+
+impl Sort {
+    fn fits(self, entry: &Entry) -> bool {
+        match self {
+            Sort::Of(kind) => entry.kind() == kind,
+            Sort::Objection => entry.role.objection,
+        }
+    }
 }
 
 impl Selection {
     pub fn admits(&self, entry: &Entry) -> bool {
         (self.speakers.is_empty() || self.speakers.iter().any(|name| name == entry.author()))
-            && (self.kinds.is_empty() || self.kinds.contains(&entry.kind()))
+            && (self.kinds.is_empty() || self.kinds.iter().any(|sort| sort.fits(entry)))
     }
 
     fn is_everything(&self) -> bool {

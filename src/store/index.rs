@@ -37,6 +37,8 @@ pub struct Row {
     pub waits_on: u32,
     /// The file, when it is not the view that the slug implies.
     pub file: Option<String>,
+    /// The view as it was when it held exactly this commit's transcript.
+    pub view: Option<Stamp>,
 }
 
 impl Row {
@@ -72,6 +74,7 @@ impl Row {
             .next()
             .unwrap_or(0),
             file: None,
+            view: None,
         }
     }
 
@@ -148,7 +151,11 @@ fn fresh_row(store: &Store, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<
             let claimed = head.time.saturating_mul(1_000_000).saturating_add(999_999);
             let arrived =
                 Stamp::of(&store.views.path(slug)).map_or(i64::MAX, |stamp| (stamp.modified_ns / 1000) as i64);
-            let row = Row::new(&head.header, &head.state, Some(&head.commit), claimed.min(arrived));
+            let cached = store.views.cached(slug).filter(|cached| cached.head.commit == head.commit);
+            let row = Row {
+                view: cached.and_then(|cached| cached.view),
+                ..Row::new(&head.header, &head.state, Some(&head.commit), claimed.min(arrived))
+            };
             // The pages are one read, and the record is one for each commit.
             let has_details = head.state.question.is_some()
                 || store.repo.transcript(head).is_ok_and(|text| text.contains(" stand-in="));

@@ -107,9 +107,6 @@ fn read_markdown(app: &App, head: &Head, tally: &Tally, spoken: &Move, block: &m
             format!("it is not clear what it means: {}", reading.doubts.join("; ")),
         ));
     }
-    if spoken.concede && matches!(block.kind, Kind::Summary | Kind::Acceptance) {
-        block.set("concede", true);
-    }
     block.read_as(Acts::of(reading.acts));
     Ok([reading.doubts, reading.warnings].concat())
 }
@@ -136,7 +133,6 @@ fn fit_format_1(app: &App, head: &Head, block: &mut Block, concede: bool, sealed
             let mut ledger = ledger()?;
             if concede {
                 ledger.concede(&name);
-                block.set("concede", true);
             }
             let fits = match (mode, kind) {
                 (Mode::Deliberate, Kind::Summary) => deliberate::read_summary(&block.body).map(drop),

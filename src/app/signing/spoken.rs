@@ -101,6 +101,9 @@ impl Move {
             block.acts = self.typed.as_ref().map(|(read, _)| read.acts.clone()).unwrap_or_default();
         }
         self.attrs.iter().for_each(|(name, value)| block.set(name, value));
+        if self.concede && header.mode.is_structured() && matches!(self.kind, Kind::Summary | Kind::Acceptance) {
+            block.set("concede", true);
+        }
         block
     }
 

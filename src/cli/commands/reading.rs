@@ -12,8 +12,8 @@ use crate::cli::operands::{AnyTopic, Topic};
 use crate::cli::{json, ui};
 use crate::error::Result;
 use crate::protocol::{Entry, Kind, Record};
-use crate::render::log::{Detail, Selection};
-use crate::render::{self};
+use crate::render;
+use crate::render::log::{Detail, Selection, Sort};
 
 const RECENT_BLOCKS: usize = 20;
 
@@ -91,16 +91,19 @@ pub struct LogArgs {
     /// Only this speaker's blocks; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',', aliases = ["speaker", "author"])]
     from: Vec<String>,
-    /// Only blocks of this kind, such as post, question or summary; may be repeated
+    /// Only blocks of this kind, such as post, objection or summary; may be repeated
     #[arg(long, value_delimiter = ',', alias = "type", value_parser = kind)]
-    kind: Vec<Kind>,
+    kind: Vec<Sort>,
 }
 
-fn kind(typed: &str) -> Result<Kind, String> {
+fn kind(typed: &str) -> Result<Sort, String> {
+    if typed.eq_ignore_ascii_case("objection") {
+        return Ok(Sort::Objection);
+    }
     let kind = Kind::ALL
         .into_iter()
         .find(|kind| [kind.noun(), kind.word()].iter().any(|name| name.eq_ignore_ascii_case(typed)));
-    kind.ok_or_else(|| format!("expected one of {}", Kind::ALL.map(Kind::noun).join(", ")))
+    kind.map(Sort::Of).ok_or_else(|| format!("expected one of {}, objection", Kind::ALL.map(Kind::noun).join(", ")))
 }
 
 impl LogArgs {
