@@ -4,12 +4,15 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
+use ureq::Body;
+use ureq::http::Response;
 
 use super::decision_branch::DecisionBranch;
 use crate::config::Config;
 use crate::error::{Code, Error, Failure, Result};
 use crate::store::replicator::url::{self, Address, percent_encoded};
 use crate::store::repo::git::{self, Git};
+use crate::system::http;
 use crate::system::process::{Child, Output};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -60,7 +63,7 @@ impl Forge {
         let path = path.trim_matches('/');
         let path = path.strip_suffix(".git").unwrap_or(path);
         // Only GitLab has nested groups; elsewhere a longer path is the site's own.
-        let split = path.rmatch_indices('/').nth(1).filter(|_| kind != Kind::GitLab).map(|(at, _)| at);
+        let split = if kind == Kind::GitLab { None } else { path.rmatch_indices('/').nth(1).map(|(at, _)| at) };
         let (implied, project) =
             split.map_or((implied.clone(), path), |at| (format!("{implied}/{}", &path[..at]), &path[at + 1..]));
         let site = site.filter(|_| kind == Kind::Gitea).map_or(implied, |site| site.trim_end_matches('/').to_owned());
@@ -126,28 +129,23 @@ impl Forge {
             .as_deref()
             .filter(|token| !token.is_empty() && token.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c)));
         let token = token.ok_or_else(|| self.failed(proposal, "GITEA_TOKEN does not hold an access token"))?;
-        let call = |path: &str, body: Option<Value>| {
-            // The token goes on standard input, where other users cannot see it.
-            let mut settings =
-                format!("header = \"Authorization: token {token}\"\nheader = \"Content-Type: application/json\"\n");
-            settings.extend(body.map(|body| format!("data-raw = {}\n", Value::from(body.to_string()))));
-            let mut curl = Command::new("curl");
-            curl.args(["-q", "--silent", "--show-error", "--globoff", "--config", "-", "--url"]);
-            curl.arg(format!("{}/api/v1/repos/{}/pulls{path}", self.site, self.project));
-            let output = self.run(config, &mut curl, settings.into(), proposal)?;
-            serde_json::from_slice::<Value>(&output.stdout).map_err(|_| {
-                self.failed(proposal, &format!("{} gave no Gitea reply. {}", self.site, output.stderr_text()))
-            })
+        let client = http::client(&self.site, access.proxy.as_ref(), config.network_timeout);
+        let pulls = format!("{}/api/v1/repos/{}/pulls", self.site, self.project);
+        let authorization = format!("token {token}");
+        let read = |sent: Result<Response<Body>, ureq::Error>| {
+            let no_reply =
+                |cause: String| self.failed(proposal, &format!("{} gave no Gitea reply. {cause}", self.site));
+            let bytes = sent.and_then(|mut response| response.body_mut().read_to_vec());
+            let bytes = bytes.map_err(|error| no_reply(error.to_string()))?;
+            serde_json::from_slice::<Value>(&bytes).map_err(|error| no_reply(error.to_string()))
         };
-        let reply = call(
-            "",
-            Some(
-                json!({"title": proposal.title, "head": proposal.branch, "base": proposal.base, "body": proposal.description}),
-            ),
-        )?;
+        let new = json!({"title": proposal.title, "head": proposal.branch, "base": proposal.base, "body": proposal.description});
+        let request = client.post(&pulls).header("Authorization", &authorization).content_type("application/json");
+        let reply = read(request.send(new.to_string()))?;
         let message = reply["message"].as_str().unwrap_or_default();
         let existing = message.contains("already exists").then(|| {
-            call(&format!("/{}/{}", percent_encoded(&proposal.base), percent_encoded(&proposal.branch)), None)
+            let address = format!("{pulls}/{}/{}", percent_encoded(&proposal.base), percent_encoded(&proposal.branch));
+            read(client.get(address).header("Authorization", &authorization).call())
         });
         let link = existing.transpose()?.as_ref().unwrap_or(&reply)["html_url"].as_str().map(str::to_owned);
         link.ok_or_else(|| self.failed(proposal, &format!("Gitea said: {message}")))

@@ -163,19 +163,5 @@ fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<
 
 /// OpenSSH's patterns: `*` is any run of characters, and `?` any one.
 fn matches(pattern: &str, name: &str) -> bool {
-    if !pattern.contains(['*', '?']) {
-        return pattern == name;
-    }
-    let name = name.as_bytes();
-    let mut reachable: Vec<bool> = (0..=name.len()).map(|length| length == 0).collect();
-    for wanted in pattern.bytes() {
-        let before = reachable.clone();
-        for (length, slot) in reachable.iter_mut().enumerate() {
-            *slot = match wanted {
-                b'*' => before[..=length].contains(&true),
-                _ => length > 0 && before[length - 1] && (wanted == b'?' || wanted == name[length - 1]),
-            };
-        }
-    }
-    reachable[name.len()]
+    wildmatch::WildMatch::new(pattern).matches(name)
 }

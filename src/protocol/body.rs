@@ -1,5 +1,7 @@
 //! Bodies: what text may be one, how it is tidied on the way in, and how it is escaped.
 
+use std::borrow::Cow;
+
 use super::limits;
 use super::violation::{Rule, Violation};
 
@@ -22,28 +24,22 @@ pub struct NotText {
     pub line: usize,
 }
 
-/// Decodes a file as editors save it, with LF for every line ending. Owned UTF-8 is not copied.
+/// Decodes a file as editors save it, with LF for every line ending.
 pub fn decode(bytes: impl Into<Vec<u8>>) -> Result<String, NotText> {
-    let mut bytes = bytes.into();
-    match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => bytes = decode_utf16(rest, u16::from_le_bytes)?.into_bytes(),
-        [0xfe, 0xff, rest @ ..] => bytes = decode_utf16(rest, u16::from_be_bytes)?.into_bytes(),
-        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
-        _ => {}
+    let bytes = bytes.into();
+    let (text, _, is_broken) = encoding_rs::UTF_8.decode(&bytes);
+    if is_broken {
+        let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+        return Err(NotText { line: line_at(text.as_bytes(), at) });
     }
-    if bytes.contains(&b'\r') {
-        let mut previous = 0;
-        bytes.retain_mut(|byte| {
-            let follows_return = std::mem::replace(&mut previous, *byte) == b'\r';
-            let is_kept = !follows_return || *byte != b'\n';
-            if *byte == b'\r' {
-                *byte = b'\n';
-            }
-            is_kept
-        });
+    if text.contains('\r') {
+        return Ok(text.replace("\r\n", "\n").replace('\r', "\n"));
     }
-    String::from_utf8(bytes)
-        .map_err(|error| NotText { line: line_at(error.as_bytes(), error.utf8_error().valid_up_to()) })
+    // A transcript can be large, so one that needed no change is not copied.
+    if matches!(text, Cow::Borrowed(text) if text.len() == bytes.len()) {
+        return Ok(String::from_utf8(bytes).expect("it was just read as UTF-8"));
+    }
+    Ok(text.into_owned())
 }
 
 /// A body as it enters the tool: decoded, and without trailing newlines.
@@ -51,16 +47,6 @@ pub fn tidy(bytes: &[u8]) -> Result<String, NotText> {
     let mut text = decode(bytes)?;
     text.truncate(text.trim_end_matches('\n').len());
     Ok(text)
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, NotText> {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let mut text = String::new();
-    let broken = |text: &str| NotText { line: line_at(text.as_bytes(), text.len()) };
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(decoded.map_err(|_| broken(&text))?);
-    }
-    if odd_byte.is_empty() { Ok(text) } else { Err(broken(&text)) }
 }
 
 /// Counted from 1, whichever way the lines end.

@@ -1,6 +1,7 @@
 //! The operating system: files, locks, child processes, and all that differs between platforms.
 
 pub mod files;
+pub mod http;
 pub mod platform;
 pub mod process;
 

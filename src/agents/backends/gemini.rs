@@ -115,12 +115,19 @@ fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<Fault> {
 }
 
 /// Headless, Gemini would approve its own way out of plan mode, so everything but reading is denied.
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PolicyRule {
+    tool_name: &'static str,
+    decision: &'static str,
+    priority: u32,
+}
+
 fn policy_text(web: bool) -> String {
-    let rule = |tool: &str, decision: &str, priority: u32| {
-        format!("[[rule]]\ntoolName = \"{tool}\"\ndecision = \"{decision}\"\npriority = {priority}\n\n")
-    };
+    let mut rules = vec![PolicyRule { tool_name: "*", decision: "deny", priority: 900 }];
     let allowed = READING_TOOLS.into_iter().chain(web.then_some("google_web_search"));
-    rule("*", "deny", 900) + &allowed.map(|tool| rule(tool, "allow", 950)).collect::<String>()
+    rules.extend(allowed.map(|tool_name| PolicyRule { tool_name, decision: "allow", priority: 950 }));
+    toml::to_string(&std::collections::BTreeMap::from([("rule", rules)])).expect("rules have a TOML form")
 }
 
 fn whole_answer(result: &Value) -> Answer {

@@ -1,22 +1,18 @@
 //! One request to a model's server: bounded in time and size, and with the seat's key going nowhere else.
 
 use std::io::{ErrorKind, Read};
-use std::net::IpAddr;
-use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use ureq::http::{self, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::agents::access::key_variable;
 use crate::agents::call::{Call, TICK};
 use crate::agents::fault::{Fault, Trouble};
 
 const MOST_BYTES: usize = 32 << 20;
-const CONNECT_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A server, for the length of one call.
 pub struct Server<'a> {
@@ -65,15 +61,6 @@ pub fn is_base_url(url: &str) -> bool {
         && !url.contains(['?', '#'])
 }
 
-fn is_loopback(base: &str) -> bool {
-    let Ok(uri) = base.parse::<Uri>() else { return false };
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    match host.parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host.eq_ignore_ascii_case("localhost"),
-    }
-}
-
 impl<'a> Server<'a> {
     /// The call's time starts now, and is shared by all requests.
     pub fn new(call: &'a Call<'a>, base: &'a str) -> Self {
@@ -95,30 +82,6 @@ impl<'a> Server<'a> {
         self.send(request, body.to_string(), partial)
     }
 
-    fn client(&self) -> ureq::Agent {
-        #[allow(
-            deprecated,
-            reason = "the provider that replaces it is a large C library, which every install would compile"
-        )]
-        let ciphers = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(ciphers));
-        let proxy = if is_loopback(self.base) { None } else { self.call.access.proxy.clone() };
-        ureq::Agent::config_builder()
-            .tls_config(tls.build())
-            .proxy(proxy)
-            // A redirect would take the prompt, and perhaps the key, to a server that the user did not name.
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .user_agent(concat!("debate/", env!("CARGO_PKG_VERSION")))
-            .timeout_connect(Some(CONNECT_PATIENCE))
-            // The call keeps its own time. This only ends the thread of a call that was given up.
-            .timeout_global(Some(self.call.timeout.min(Duration::from_secs(u32::MAX.into())) + Duration::from_secs(1)))
-            .build()
-            .into()
-    }
-
     fn send(
         &self,
         mut request: http::request::Builder,
@@ -129,7 +92,9 @@ impl<'a> Server<'a> {
             request = request.header("Authorization", key.bearer());
         }
         let request = request.body(body).map_err(|error| self.unreached(&error.into()))?;
-        let client = self.client();
+        // The call keeps its own time. This only ends the thread of a call that was given up.
+        let patience = self.call.timeout.min(Duration::from_secs(u32::MAX.into())) + Duration::from_secs(1);
+        let client = crate::system::http::client(self.base, self.call.access.proxy.as_ref(), patience);
         let (sender, events) = mpsc::sync_channel(64);
         // The request blocks, and the user must be able to end the call meanwhile.
         thread::spawn(move || sender.send(Event::Ended(exchange(&client, request, &sender))));

@@ -107,19 +107,17 @@ pub fn session_id(value: &Value) -> Option<String> {
 
 /// Codex would take anything else for the name of a new thread, and any program for a flag.
 pub fn is_uuid(id: &str) -> bool {
-    id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+    id.len() == uuid::fmt::Hyphenated::LENGTH && uuid::Uuid::try_parse(id).is_ok()
 }
 
 /// The flags that name a new session, or resume one by its id.
 pub fn session_flags(session: Option<&str>) -> [String; 2] {
-    let new = || {
-        let hex = system::random_hex(16);
-        [
-            "--session-id".to_owned(),
-            format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]),
-        ]
-    };
-    session.map_or_else(new, |id| ["--resume".to_owned(), id.to_owned()])
+    if let Some(id) = session {
+        return ["--resume".to_owned(), id.to_owned()];
+    }
+    let mut random = [0; 16];
+    system::fill_random(&mut random);
+    ["--session-id".to_owned(), uuid::Builder::from_random_bytes(random).into_uuid().to_string()]
 }
 
 /// Puts an odd number of backslashes before each `@` that `is_live`, so that no `@path` pulls in a file.

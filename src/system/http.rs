@@ -1,0 +1,42 @@
+//! The one HTTP client: with the system's certificates, the user's proxy, and no redirects.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::http::Uri;
+use ureq::tls::{RootCerts, TlsConfig};
+
+const CONNECT_PATIENCE: Duration = Duration::from_secs(30);
+
+pub fn client(base: &str, proxy: Option<&ureq::Proxy>, patience: Duration) -> ureq::Agent {
+    #[allow(
+        deprecated,
+        reason = "the provider that replaces it is a large C library, which every install would compile"
+    )]
+    let ciphers = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(ciphers));
+    let proxy = if is_loopback(base) { None } else { proxy.cloned() };
+    ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .proxy(proxy)
+        // A redirect would take the request, and perhaps a key, to a server that the user did not name.
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .user_agent(concat!("debate/", env!("CARGO_PKG_VERSION")))
+        .timeout_connect(Some(CONNECT_PATIENCE))
+        .timeout_global(Some(patience))
+        .build()
+        .into()
+}
+
+fn is_loopback(base: &str) -> bool {
+    let Ok(uri) = base.parse::<Uri>() else { return false };
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    match host.parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host.eq_ignore_ascii_case("localhost"),
+    }
+}
