@@ -137,7 +137,9 @@ impl Session<'_> {
         let name = self.memories[due[0]].seat.name.clone();
         let options = Options::of_record(record, &name);
         let is_forced = options.moves == [Verb::Ask];
-        if let Some(why) = options.tie.filter(|_| is_forced || !self.plan.no_tie_break) {
+        if let Some(why) = options.tie
+            && (is_forced || !self.plan.no_tie_break)
+        {
             let asked = AskPoints { topic: &self.slug, name: &name, preface: Some(why), force: false }.run(self.app);
             return asked
                 .map(drop)

@@ -62,7 +62,10 @@ impl Conversation<'_> {
             Err(fault) => return Err(fault),
         };
         // A refused reply was paid for too, and the turn that replaces it carries both.
-        let before = memory.pending.take().filter(|_| complaint.is_some()).unwrap_or_default();
+        let before = match memory.pending.take() {
+            Some(pending) if complaint.is_some() => pending,
+            _ => Default::default(),
+        };
         let mut usage = before.usage;
         usage.add(&answer.usage);
         let first = complaint.filter(|complaint| complaint.keeps_first).map(|_| before.text);

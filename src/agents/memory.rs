@@ -114,7 +114,10 @@ impl Memory {
             Some(shown) => record.in_order().rfind(|entry| commit_of(entry) == Some(shown)).map(|entry| entry.n),
             None => self.seen,
         };
-        last.filter(|_| self.session.is_some()).map_or(Recall::Nothing, Recall::UpTo)
+        match last {
+            Some(n) if self.session.is_some() => Recall::UpTo(n),
+            _ => Recall::Nothing,
+        }
     }
 
     pub fn forget_session(&mut self) {

@@ -66,7 +66,10 @@ impl Forge {
         let split = if kind == Kind::GitLab { None } else { path.rmatch_indices('/').nth(1).map(|(at, _)| at) };
         let (implied, project) =
             split.map_or((implied.clone(), path), |at| (format!("{implied}/{}", &path[..at]), &path[at + 1..]));
-        let site = site.filter(|_| kind == Kind::Gitea).map_or(implied, |site| site.trim_end_matches('/').to_owned());
+        let site = match site {
+            Some(site) if kind == Kind::Gitea => site.trim_end_matches('/').to_owned(),
+            _ => implied,
+        };
         Some(Self { kind, site, project: project.to_owned() })
     }
 

@@ -63,8 +63,8 @@ impl CheckRecord<'_> {
             slug: field("debate-slug")?,
             commit: field("debate-commit")?,
         };
-        let prefix = claim.branch.strip_suffix(claim.slug).filter(|_| names::is_slug(claim.slug));
-        let prefix = prefix.filter(|_| names::is_hex(claim.commit, 40) || names::is_hex(claim.commit, 64));
+        let prefix = if names::is_slug(claim.slug) { claim.branch.strip_suffix(claim.slug) } else { None };
+        let prefix = if names::is_hex(claim.commit, 40) || names::is_hex(claim.commit, 64) { prefix } else { None };
         let prefix =
             prefix.ok_or_else(|| differs("its front matter does not name a debate's branch and commit".to_owned()))?;
 

@@ -11,20 +11,22 @@ use crate::store::views::Stamp;
 /// Newest first, with the debates that could not be read.
 pub fn all(store: &Store, archived: bool) -> Result<(Vec<Row>, Vec<Error>)> {
     let mut listing = index::rows(store, archived)?;
-    for file in listing.other_files.into_iter().filter(|_| !archived) {
-        let has_branch = |slug: &str| store.repo.tip(slug).is_ok_and(|tip| tip.is_some());
-        if has_branch(file.trim_end_matches(".md")) {
-            continue;
-        }
-        let path = store.dir().join(&file);
-        let modified_us = Stamp::of(&path).map_or(0, |stamp| (stamp.modified_ns / 1000) as i64);
-        match read_unsigned(path) {
-            Ok(Some(debate)) if !has_branch(debate.slug()) => {
-                let row = Row::new(debate.header(), debate.state(), None, modified_us);
-                listing.rows.push(Row { file: Some(file), ..row.with_details_of(&debate.record(store)?) });
+    if !archived {
+        for file in listing.other_files.into_iter() {
+            let has_branch = |slug: &str| store.repo.tip(slug).is_ok_and(|tip| tip.is_some());
+            if has_branch(file.trim_end_matches(".md")) {
+                continue;
             }
-            Ok(_) => {}
-            Err(error) => listing.problems.push(error),
+            let path = store.dir().join(&file);
+            let modified_us = Stamp::of(&path).map_or(0, |stamp| (stamp.modified_ns / 1000) as i64);
+            match read_unsigned(path) {
+                Ok(Some(debate)) if !has_branch(debate.slug()) => {
+                    let row = Row::new(debate.header(), debate.state(), None, modified_us);
+                    listing.rows.push(Row { file: Some(file), ..row.with_details_of(&debate.record(store)?) });
+                }
+                Ok(_) => {}
+                Err(error) => listing.problems.push(error),
+            }
         }
     }
     listing.rows.sort_by_key(|row| std::cmp::Reverse(row.active_us));

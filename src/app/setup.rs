@@ -35,9 +35,9 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
     let project = Git::open(directory)
         .map_err(|error| error.hint("run `debate setup` inside a project, or set a remote with `debate remote URL`"))?;
     let common = project.path(&["--git-common-dir"])?;
-    let beside_git = common.parent().filter(|_| common.ends_with(".git")).map(Path::to_owned);
+    let beside_git = if common.ends_with(".git") { common.parent().map(Path::to_owned) } else { None };
     let root = beside_git.clone().map_or_else(|| project.path(&["--show-toplevel"]), Ok)?;
-    let known = project_store(directory).filter(|_| common.join(SETUP_MARK).exists());
+    let known = if common.join(SETUP_MARK).exists() { project_store(directory) } else { None };
     let store_dir = known.unwrap_or_else(|| root.join(".debate"));
     if store_dir.is_symlink() || !Git::open(&root)?.text(&["ls-files", "--", ".debate"]).unwrap_or_default().is_empty()
     {
@@ -54,7 +54,7 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
     let app = App::new(Config { store_dir: store_dir.clone(), ..config.clone() }, true)?;
     app.store.repo.open()?;
     copy_access_settings(&project, &app.store)?;
-    let origin = project.config("remote.origin.url").filter(|_| app.store.remote.is_none());
+    let origin = if app.store.remote.is_none() { project.config("remote.origin.url") } else { None };
     let settings =
         SetRemote { url: origin.as_deref().map(|url| Some(absolute(url, &root))), prefix: None }.run(&app)?;
     Ok((store_dir, settings))

@@ -152,7 +152,9 @@ fn join(app: &App, start: &Start) -> Result<Joined> {
         let delivery = begin().map_err(|error| not_delivered(&slug, error));
         undelivered = delivery.and_then(|delivery| sending::send(app, delivery)).err();
     }
-    if let Some(error) = unreached.filter(|_| !is_pending) {
+    if let Some(error) = unreached
+        && !is_pending
+    {
         app.store.notice(format!("answering from the local copy: {error}"));
     }
     // Another first commit may have won the race, and then we join that.

@@ -54,7 +54,7 @@ pub fn remove(config: &Config, name: &str, fingerprint: Option<&str>) -> Result<
                 .map_or_else(|| line.split_once(char::is_whitespace), |quoted| quoted.split_once('"'));
             split.map(|(_, rest)| format!("{} {}", others.join(","), rest.trim_start()))
         };
-        *line = line.as_deref().filter(|_| !others.is_empty()).and_then(after_names);
+        *line = if others.is_empty() { None } else { line.as_deref().and_then(after_names) };
     }
     write_trust(config, &lines.into_iter().flatten().collect::<Vec<_>>()).map(|()| entries.len())
 }

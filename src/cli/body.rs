@@ -84,6 +84,6 @@ fn from_editor() -> Result<Vec<u8>> {
     }
     let error = Error::refused(Code::Editor, format!("the editor `{editor}` failed, so nothing was sent"))
         .hint("set EDITOR, or give the text with -m or -F");
-    let kept = Some(path).filter(|_| !text.is_empty()).and_then(|path| path.keep().ok());
+    let kept = if text.is_empty() { None } else { path.keep().ok() };
     Err(kept.into_iter().fold(error, |error, path| error.hint(format!("your text is kept in {}", path.display()))))
 }

@@ -126,7 +126,9 @@ impl Host for Live<'_> {
             spinner.finish_and_clear();
             self.spinners.remove(&spinner);
         }
-        if let Some(doing) = doing.filter(|_| self.is_watching()) {
+        if let Some(doing) = doing
+            && self.is_watching()
+        {
             let style = ProgressStyle::with_template("{spinner} {prefix} ({elapsed}){msg}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
             let spinner = self
@@ -139,7 +141,8 @@ impl Host for Live<'_> {
 
     fn partial(&self, key: &str, text: &str) {
         let mut state = self.state();
-        let Some((spinner, streamed)) = state.busy.get_mut(key).filter(|_| !text.is_empty()) else { return };
+        let found = if text.is_empty() { None } else { state.busy.get_mut(key) };
+        let Some((spinner, streamed)) = found else { return };
         streamed.push_str(text);
         // An unfinished word may be the start of a token that could not be recognised yet.
         let whole_words = &streamed[..streamed.rfind(char::is_whitespace).unwrap_or(0)];
@@ -187,8 +190,10 @@ impl Host for Live<'_> {
     }
 
     fn offer_stand_in(&self, seat: &Seat, fault: &Fault) -> Option<Agent> {
-        let agent =
-            Agent::installed().into_iter().find(|agent| *agent != seat.agent).filter(|_| self.ui.is_interactive())?;
+        if !self.ui.is_interactive() {
+            return None;
+        }
+        let agent = Agent::installed().into_iter().find(|agent| *agent != seat.agent)?;
         let remedy = seat.agent.remedy(fault).unwrap_or_default();
         ui::say(&format!("{} is not available: {}. To fix that, {remedy}.", seat.agent.label(), fault.cause));
         menus::confirm(&format!("Let {} stand in and argue the opposing view?", agent.label())).ok()?.then_some(agent)

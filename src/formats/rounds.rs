@@ -17,7 +17,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     let (front, rest) = FrontMatter::split(text)?;
     let lines: Vec<&str> = rest.lines().collect();
     let mut log = Log { foreign: Foreign::default(), open: Block::bare(Kind::Brief, ""), round_level: 2, title: None };
-    let format = front.get("debate_format").filter(|_| exported_mode(&front).is_some());
+    let format = if exported_mode(&front).is_some() { front.get("debate_format") } else { None };
     let format = format
         .map_or(Some(Format::V1), Format::parse)
         .ok_or_else(|| Error::refused(Rule::Newer, "written by a newer debate, please upgrade"))?;
@@ -57,7 +57,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
 
 /// Our own exports state their mode and their seats.
 fn exported_mode(front: &FrontMatter) -> Option<Mode> {
-    front.get("mode").and_then(Mode::parse).filter(|_| front.all("participants").len() >= 2)
+    if front.all("participants").len() >= 2 { front.get("mode").and_then(Mode::parse) } else { None }
 }
 
 struct Log {
@@ -79,8 +79,8 @@ impl Log {
             let is_open = fences < MOST_OPEN_FENCES && parsed.last().is_some_and(|(_, quoted)| *quoted);
             let opening =
                 parsed.iter().rposition(|(line, quoted)| !quoted && !line.trim().is_empty()).map_or(0, |at| at + 1);
-            let Some(next_round) = (opening.max(1)..lines.len()).find(|&at| is_round(lines[at])).filter(|_| is_open)
-            else {
+            let found = if is_open { (opening.max(1)..lines.len()).find(|&at| is_round(lines[at])) } else { None };
+            let Some(next_round) = found else {
                 return self.read_lines(lines, &parsed[..lines.len()]);
             };
             self.foreign
@@ -95,7 +95,7 @@ impl Log {
     fn read_lines(&mut self, lines: &[&str], parsed: &[(&str, bool)]) {
         let last_round = parsed.iter().rposition(|(line, quoted)| !quoted && is_round(line));
         for (index, (line, &(_, is_quoted))) in lines.iter().zip(parsed).enumerate() {
-            let (level, text) = heading(line).filter(|_| !is_quoted).unwrap_or_default();
+            let (level, text) = if is_quoted { Default::default() } else { heading(line).unwrap_or_default() };
             if let Some((name, label)) = speaker(&text) {
                 self.round_level = level;
                 let post = match name.eq_ignore_ascii_case(names::USER) {
@@ -188,9 +188,8 @@ impl Log {
             if !header.created.is_empty() {
                 block.set("ts", &header.created);
             }
-            if let Some(model) = header
-                .extra(&format!("model.{}", block.author().unwrap_or_default()))
-                .filter(|_| block.kind == Kind::Post)
+            if let Some(model) = header.extra(&format!("model.{}", block.author().unwrap_or_default()))
+                && block.kind == Kind::Post
             {
                 block.set("model", attribute_value(model));
             }
@@ -210,9 +209,11 @@ fn choose_mode(foreign: &mut Foreign, stated: Option<Mode>) {
         return;
     }
     let is_uncounted = |block: &&mut Block| block.kind == Kind::Post && block.attr("open").is_none();
-    for post in foreign.blocks.iter_mut().filter(is_uncounted).filter(|_| foreign.header.format == Format::V1) {
-        if let (Mode::Deliberate, Ok(turn)) = (mode, Turn::read(&post.body)) {
-            post.set("open", turn.open());
+    if foreign.header.format == Format::V1 {
+        for post in foreign.blocks.iter_mut().filter(is_uncounted) {
+            if let (Mode::Deliberate, Ok(turn)) = (mode, Turn::read(&post.body)) {
+                post.set("open", turn.open());
+            }
         }
     }
     let rounds = imported::replay(&foreign.header, &foreign.blocks, 0)
@@ -263,7 +264,10 @@ fn speaker(heading: &str) -> Option<(String, String)> {
     let rest = heading.get(..5).filter(|word| word.eq_ignore_ascii_case("round")).map(|_| heading[5..].trim_start())?;
     let unnumbered = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '/');
     let is_separator = |c: char| "-‐‑‒–—―−－:：|·".contains(c);
-    let named = unnumbered.trim_start().strip_prefix(is_separator).filter(|_| unnumbered.len() < rest.len())?;
+    if unnumbered.len() >= rest.len() {
+        return None;
+    }
+    let named = unnumbered.trim_start().strip_prefix(is_separator)?;
     Some(split_label(named.trim_start_matches(is_separator))).filter(|(name, _)| !name.is_empty())
 }
 

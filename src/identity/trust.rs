@@ -139,7 +139,9 @@ fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String>
             "valid-before" => now <= time()?.as_str(),
             _ => return Err(format!("unknown option {}", crate::protocol::violation::quoted(name))),
         };
-        key = key.filter(|_| counts);
+        if !counts {
+            key = None;
+        }
     }
     // A stray invisible character would otherwise unlist the name without a word.
     if words[0].contains(|c: char| !c.is_ascii() && !c.is_alphanumeric()) {

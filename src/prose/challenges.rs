@@ -117,7 +117,9 @@ fn raise(challenges: Vec<Challenge>, context: &Context, seat: usize, reading: &m
             }
             _ => known.1 == text,
         };
-        let act = if let Some((mark, title)) = settled.iter().filter(|_| exact.is_none()).find(is_repeated) {
+        let act = if exact.is_none()
+            && let Some((mark, title)) = settled.iter().find(is_repeated)
+        {
             if title != text {
                 reading.warnings.push(format!("{} is taken for {}, which is agreed already", quoted(text), mark.id));
             }

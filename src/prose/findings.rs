@@ -144,7 +144,9 @@ impl Page {
     /// A `Severity:` line rates what stands above it, or else starts a finding.
     fn rate(&mut self, rating: Rating, rest: &str, line: &Line) {
         let is_part_of_finding = self.open == Open::Chapter || self.open == Open::Finding && !line.is_item();
-        if let Some((severity, _)) = self.findings.last_mut().filter(|_| is_part_of_finding) {
+        if let Some((severity, _)) = self.findings.last_mut()
+            && is_part_of_finding
+        {
             *severity = rating.severity.min(*severity);
             return;
         }

@@ -87,7 +87,9 @@ impl Line {
     /// What looks like a finding or a reply, and cannot be read as one.
     pub fn unplaced(&self) -> Option<String> {
         let text = self.text.trim_start_matches(['*', '_']);
-        if let Some((id, _)) = PointId::at_start(text).filter(|_| self.is_item()) {
+        if let Some((id, _)) = PointId::at_start(text)
+            && self.is_item()
+        {
             return Some(format!("the reply to {id} must go on with agree:, dispute:, withdraw: or ask:"));
         }
         let (tag, rest) = text.strip_prefix('[')?.split_once(']')?;

@@ -148,7 +148,10 @@ impl Record {
 
     /// The name whose key signed `entry`.
     pub fn signer<'a>(&'a self, entry: &'a Entry) -> &'a str {
-        entry.block.signer().ok().filter(|_| !entry.imported).unwrap_or(self.header.founder())
+        match entry.block.signer() {
+            Ok(name) if !entry.imported => name,
+            _ => self.header.founder(),
+        }
     }
 
     /// Whether `entry` says what `other` says in another history, and about the same question or conclusion.

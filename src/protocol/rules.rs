@@ -390,7 +390,7 @@ impl Step<'_> {
         let name = self.name;
         Rule::Review.require(self.state.is_guest(name), || format!("{name} is a seat, and only a guest reviews"))?;
         let converged = self.state.phase == Phase::Converged;
-        let conclusion = self.state.conclusion.as_mut().filter(|_| converged);
+        let conclusion = if converged { self.state.conclusion.as_mut() } else { None };
         let conclusion = conclusion.ok_or_else(|| Rule::Review.broken("there is no standing conclusion to review"))?;
         Rule::Review.require(on == conclusion.n, || {
             format!("it reviews block {on}, but the conclusion is block {}", conclusion.n)

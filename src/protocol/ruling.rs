@@ -47,7 +47,10 @@ impl Ruling {
 
 pub fn read(answer: &str, seats: &[String]) -> Vec<(PointId, Ruling)> {
     let ruling = |(line, is_quoted): (&str, bool)| {
-        let (id, words) = PointId::at_start(without_list_marker(line.trim())).filter(|_| !is_quoted)?;
+        if is_quoted {
+            return None;
+        }
+        let (id, words) = PointId::at_start(without_list_marker(line.trim()))?;
         Some((id, Ruling::parse(words, seats)?))
     };
     Source::new(answer).lines().into_iter().filter_map(ruling).collect()

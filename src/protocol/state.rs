@@ -223,7 +223,7 @@ impl State {
 
     /// The conclusion, unless the debate was reopened or closed since.
     pub fn standing_conclusion(&self) -> Option<&Conclusion> {
-        self.conclusion.as_ref().filter(|_| self.phase == Phase::Converged)
+        if self.phase == Phase::Converged { self.conclusion.as_ref() } else { None }
     }
 
     pub fn review(&self) -> Option<&Review> {
@@ -314,10 +314,10 @@ impl State {
         }
         let objection = self.review().is_some();
         let reopens = self.has_ended();
-        let seat = block.author().and_then(|name| header.seat(name)).filter(|_| !objection);
+        let seat = if objection { None } else { block.author().and_then(|name| header.seat(name)) };
         let was_sealed = !reopens && seat.is_some_and(|seat| matches!(self.seats[seat].seal, Seal::Made(_)));
         let opening = if block.attr("salt").is_some() { Opening::AsSealed } else { Opening::NotAsSealed };
-        let round = seat.filter(|_| header.mode.is_structured()).map(|seat| self.next_round(seat));
+        let round = if header.mode.is_structured() { seat.map(|seat| self.next_round(seat)) } else { None };
         Role { round, objection, reopens, opening: was_sealed.then_some(opening) }
     }
 
@@ -433,7 +433,7 @@ impl State {
             author: author.to_owned(),
             outcome,
             accepted_by: accepted.iter().map(|&seat| self.seats[seat].name.clone()).collect(),
-            relayed_by: self.ruling.clone().filter(|_| outcome == Outcome::UserResolved),
+            relayed_by: if outcome == Outcome::UserResolved { self.ruling.clone() } else { None },
             without: self.seats.iter().filter(|seat| seat.dropped).map(|seat| seat.name.clone()).collect(),
             approved_by: Vec::new(),
         });

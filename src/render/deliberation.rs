@@ -14,7 +14,7 @@ pub fn render(record: &Record, codex_thread_id: Option<&str>) -> String {
     text.push_str(&format!("\n# Deliberation: {}\n", header.title));
     let mut posts = vec![0; header.participants.len()];
     for entry in record.in_order() {
-        let seat = header.seat(entry.author()).filter(|_| entry.kind() == Kind::Post && !entry.role.objection);
+        let seat = if entry.kind() == Kind::Post && !entry.role.objection { header.seat(entry.author()) } else { None };
         let marks: Vec<String> =
             words::marks(entry).into_iter().chain(entry.imported.then(|| "imported".to_owned())).collect();
         let marks = if marks.is_empty() { String::new() } else { format!(" ({})", literal(&marks.join(", "))) };

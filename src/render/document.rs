@@ -96,7 +96,8 @@ pub fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
         None => points::bullet(point),
     });
     let is_the_users = |entry: &&Entry| matches!(entry.kind(), Kind::Answer | Kind::Steer);
-    let answers = record.entries.iter().filter(is_the_users).filter(|_| record.header.mode.is_structured());
+    let entries = if record.header.mode.is_structured() { &record.entries[..] } else { &[] };
+    let answers = entries.iter().filter(is_the_users);
     let is_shown_already = |line: &&str| {
         let said = line.strip_prefix("- ").and_then(PointId::at_start);
         said.is_some_and(|(id, words)| {

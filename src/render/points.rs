@@ -63,10 +63,12 @@ pub fn sides(record: &Record, ledger: &Ledger, point: &Point) -> Vec<(String, St
     others.sort_unstable();
     for seat in others.into_iter().filter(|seat| !is_typed || !point.replies.contains_key(*seat)) {
         // A challenge in Markdown is answered by the other seats' theses.
-        match ledger.positions.get(seat).filter(|_| point.severity.is_none()) {
-            Some(positions) => sides.push((format!("{} holds", name(seat)), positions.last.clone())),
-            None if is_typed => sides.push((format!("{} has given no verdict", name(seat)), String::new())),
-            None => {}
+        match ledger.positions.get(seat) {
+            Some(positions) if point.severity.is_none() => {
+                sides.push((format!("{} holds", name(seat)), positions.last.clone()))
+            }
+            _ if is_typed => sides.push((format!("{} has given no verdict", name(seat)), String::new())),
+            _ => {}
         }
     }
     sides

@@ -21,7 +21,9 @@ pub fn block(entry: &Entry) -> Cow<'_, str> {
         parts.extend(acts.summary().map(|_| "### Verdicts".to_owned()));
         parts.push(bullets.join("\n"));
     }
-    parts.extend(wording::own_text(&entry.block).filter(|_| acts.summary().is_none()).map(str::to_owned));
+    if acts.summary().is_none() {
+        parts.extend(wording::own_text(&entry.block).map(str::to_owned));
+    }
     Cow::Owned(parts.join("\n\n"))
 }
 

@@ -124,18 +124,16 @@ fn changes(revision: &Revision, look: Look) -> String {
     let span = |(index, (tag, run)): (usize, &(ChangeTag, String))| match tag {
         ChangeTag::Delete => (BAD, format!("[-{run}-]")),
         ChangeTag::Insert => (GOOD, format!("{{+{run}+}}")),
-        ChangeTag::Equal => {
-            match run.split_once('\n').zip(run.rsplit_once('\n')).filter(|_| run.matches('\n').count() > 2) {
-                Some(((first, _), (_, end))) => {
-                    let (first, end) = (
-                        if index == 0 { String::new() } else { format!("{first}\n") },
-                        if index == last { "" } else { end },
-                    );
-                    (Style::new(), format!("{first}…\n{end}"))
-                }
-                None => (Style::new(), run.clone()),
+        ChangeTag::Equal => match run.split_once('\n').zip(run.rsplit_once('\n')) {
+            Some(((first, _), (_, end))) if run.matches('\n').count() > 2 => {
+                let (first, end) = (
+                    if index == 0 { String::new() } else { format!("{first}\n") },
+                    if index == last { "" } else { end },
+                );
+                (Style::new(), format!("{first}…\n{end}"))
             }
-        }
+            _ => (Style::new(), run.clone()),
+        },
     };
     let lines = terminal::wrapped(revision.changes.iter().enumerate().map(span).collect(), look, 2);
     lines.into_iter().map(|line| format!("{} {line}\n", look.paint(look::DIM, "±"))).collect()

@@ -27,7 +27,7 @@ pub fn banner(header: &Header, state: &State, attended: &[(String, String)], tra
 
 /// The document, if there is one, and what the debate cost.
 pub fn ending(record: &Record, is_terminal: bool, look: Look) -> String {
-    let concluded = record.conclusion().filter(|_| record.state.standing_conclusion().is_some());
+    let concluded = if record.state.standing_conclusion().is_some() { record.conclusion() } else { None };
     let document =
         concluded.map(|(conclusion, entry)| document::conclusion(record, conclusion, entry)).unwrap_or_default();
     // A terminal cannot fold the log, and has just shown it.

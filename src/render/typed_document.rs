@@ -141,8 +141,10 @@ impl Document<'_> {
         parts.extend((!gone.is_empty()).then(|| gone.join("\n")));
         let is_a_turn =
             |entry: &&Entry| !entry.kind().is_aside() && entry.kind() != Kind::Seal && entry.n != self.summary.n;
-        for entry in self.record.entries.iter().filter(is_a_turn).filter(|_| with_turns) {
-            parts.extend(self.turn(entry));
+        if with_turns {
+            for entry in self.record.entries.iter().filter(is_a_turn) {
+                parts.extend(self.turn(entry));
+            }
         }
         parts.push("</details>".to_owned());
         parts
@@ -162,7 +164,7 @@ impl Document<'_> {
         let is_told_above = matches!(entry.kind(), Kind::Answer | Kind::Steer)
             || self.record.reservations(self.summary).any(|reservation| reservation.n == entry.n);
         let earlier_decision = entry.block.acts.summary().map(|_| decision::decision_line(&entry.block));
-        let text = wording::own_text(&entry.block).filter(|_| !is_told_above).map(str::to_owned);
+        let text = if is_told_above { None } else { wording::own_text(&entry.block).map(str::to_owned) };
         [line].into_iter().chain(earlier_decision.into_iter().chain(text).map(|text| quoted(&text))).collect()
     }
 }

@@ -43,7 +43,7 @@ pub fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
             None => "This is imported from an unsigned transcript: nobody vouches for it.".to_owned(),
         });
     }
-    let stated = imported_status(record).filter(|_| conclusion.outcome == Outcome::Imported);
+    let stated = if conclusion.outcome == Outcome::Imported { imported_status(record) } else { None };
     facts.extend(stated.map(|status| format!("The log gave its status as {status}.")));
     for seat in &record.header.participants {
         let spoke = |entry: &&Entry| entry.author() == seat && entry.n <= conclusion.reached_at;
@@ -89,12 +89,15 @@ pub fn action(entry: &Entry) -> String {
 
 /// What a reader must know to weigh the block.
 pub fn marks(entry: &Entry) -> Vec<String> {
-    let valued = |name: &str, words: &str| entry.block.attr(name).map(|value| words.replace("{}", value));
     let is_answer = matches!(entry.kind(), Kind::Answer | Kind::Steer);
+    let valued = |name, words: &str| match entry.block.attr(name) {
+        Some(value) if is_answer => Some(words.replace("{}", value)),
+        _ => None,
+    };
     let marks = [
-        valued("via", "via {}").filter(|_| is_answer),
-        valued("drop", "drops {}").filter(|_| is_answer),
-        valued("rounds", "{} more round(s)").filter(|_| is_answer),
+        valued("via", "via {}"),
+        valued("drop", "drops {}"),
+        valued("rounds", "{} more round(s)"),
         entry.role.reopens.then(|| "reopens".to_owned()),
         entry
             .role
@@ -108,7 +111,7 @@ pub fn marks(entry: &Entry) -> Vec<String> {
 
 /// `trusted`, `pinned`, `first-use` or `imported`.
 pub fn trust_of(record: &Record, entry: &Entry, trust: &TrustList) -> &'static str {
-    let key = entry.signed.as_ref().filter(|_| !entry.imported).map(|signed| &signed.key);
+    let key = if entry.imported { None } else { entry.signed.as_ref().map(|signed| &signed.key) };
     let binding = record.state.keys.iter().find(|binding| Some(&binding.key) == key);
     binding.map_or("imported", |binding| trust.status(binding).word())
 }

@@ -112,12 +112,12 @@ impl Views {
         let path = self.path(head.slug());
         let found = Stamp::of(&path);
         let untouched = previous.filter(|previous| found.is_some() && previous.view == found);
-        match untouched.map(|previous| previous.head.state.bytes).filter(|_| extends) {
-            Some(have) => match appended.filter(|text| have + text.len() == head.state.bytes) {
+        match untouched.map(|previous| previous.head.state.bytes) {
+            Some(have) if extends => match appended.filter(|text| have + text.len() == head.state.bytes) {
                 Some(text) => append(&path, text)?,
                 None => append(&path, &head.text_from(&repo.objects()?, have)?)?,
             },
-            None => self.rewrite(&path, &repo.transcript(head)?, untouched.is_some())?,
+            _ => self.rewrite(&path, &repo.transcript(head)?, untouched.is_some())?,
         }
         Stamp::of(&path).ok_or_else(|| Error::refused(Code::Io, format!("{} vanished", path.display())))
     }

@@ -113,7 +113,7 @@ pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<Str
     let turn = |entry: &Entry| Turn::of(&record, entry, &app.store.trust);
     let subject = review::subject(&record);
     let line_of = |review: &Entry| {
-        review.block.number("line").filter(|_| review.block.number("on") == subject.map(|subject| subject.n))
+        if review.block.number("on") == subject.map(|subject| subject.n) { review.block.number("line") } else { None }
     };
     let line = |(text, number): (&str, u32)| Line { number, text: printable(text).into_owned(), comments: Vec::new() };
     let concluded = subject.map(|subject| wording::conclusion_text(&subject.block)).unwrap_or_default();

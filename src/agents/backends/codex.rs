@@ -97,7 +97,8 @@ fn run(call: &Call) -> Result<Answer, Fault> {
         return Err(Fault::from_complaint(complaint));
     }
     let session = last("thread.started").and_then(|event| program::session_id(&event["thread_id"]));
-    let Some(completed) = last("turn.completed").filter(|_| output.succeeded()) else {
+let found = if output.succeeded() { last("turn.completed") } else { None };
+let Some(completed) = found else {
         let fault = Fault::from_output(&output);
         let is_expired = call.session.is_some() && session.is_none() && fault.trouble == Trouble::Other;
         return Err(if is_expired { Fault { trouble: Trouble::Expired, ..fault } } else { fault });
@@ -124,8 +125,9 @@ fn run(call: &Call) -> Result<Answer, Fault> {
 /// MCP servers run outside the sandbox, and only naming each one turns it off.
 fn without_mcp_servers(call: &Call) -> Result<Vec<String>, Fault> {
     let output = program::run(call, program::command(PROGRAM.name).args(["mcp", "list", "--json"]), "", |_| None)?;
+let listed: Option<Vec<Value>> = if output.succeeded() { serde_json::from_slice(&output.stdout).ok() } else { None };
     let servers =
-        serde_json::from_slice::<Vec<Value>>(&output.stdout).ok().filter(|_| output.succeeded()).ok_or_else(|| {
+        listed.ok_or_else(|| {
             let fault = Fault::from_output(&output);
             Fault::new(
                 fault.trouble,

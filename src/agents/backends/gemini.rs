@@ -163,12 +163,12 @@ fn streamed_answer(events: &[Value]) -> Answer {
         cost: None,
         denied: failed.filter_map(tool_of).collect(),
     };
-    let text = reply.iter().filter(|_| last("result")["status"] == "success").filter_map(spoken).collect();
+    let text = if last("result")["status"] == "success" { reply.iter().filter_map(spoken).collect() } else { String::new() };
     Answer { text, session: program::session_id(&last("init")["session_id"]), usage }
 }
 
 fn spoken(event: &Value) -> Option<String> {
-    string(&event["content"]).filter(|_| event["role"] == "assistant")
+if event["role"] == "assistant" { string(&event["content"]) } else { None }
 }
 
 fn partial(line: &str) -> Option<String> {

@@ -39,14 +39,21 @@ fn line(scene: &Scene, history: &History, point: &Point, sides: &[String]) -> St
     let mut facts = Vec::from_iter(point.ruling.as_ref().map(|ruling| ruling.describe()));
     if scene.state.typed.is_some() {
         facts.extend(point.severity.map(|severity| severity.word().to_owned()));
-        for (seat, stance) in point.replies.iter().filter(|_| point.status != PointStatus::Agreed) {
-            let verb = if stance.verdict == Verdict::Agree { "agrees" } else { "disputes" };
-            facts.push(format!("{seat} {verb}{}", if stance.on_earlier_wording { " its earlier wording" } else { "" }));
+        if point.status != PointStatus::Agreed {
+            for (seat, stance) in point.replies.iter() {
+                let verb = if stance.verdict == Verdict::Agree { "agrees" } else { "disputes" };
+                facts.push(format!(
+                    "{seat} {verb}{}",
+                    if stance.on_earlier_wording { " its earlier wording" } else { "" }
+                ));
+            }
         }
     }
     if !facts.is_empty() {
         line += &format!(" ({})", facts.join("; "));
     }
-    line.extend(sides.iter().filter(|_| is_in_full).map(|side| format!("\n  {}", one_line(side))));
+    if is_in_full {
+        line.extend(sides.iter().map(|side| format!("\n  {}", one_line(side))));
+    }
     line
 }

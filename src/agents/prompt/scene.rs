@@ -94,7 +94,10 @@ impl Scene {
         let is_revising = state.reviser.is_some() && state.reviser == state.seat(seat);
         let latest_version =
             record.entries.iter().rfind(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision));
-        let revised = latest_version.filter(|_| is_revising && matches!(recall, Recall::Nothing)).map(|entry| entry.n);
+        let revised = match (latest_version, recall) {
+            (Some(entry), Recall::Nothing) if is_revising => Some(entry.n),
+            _ => None,
+        };
         for entry in record.entries.iter().filter(|entry| is_news(entry)) {
             let remembers_own = !matches!(recall, Recall::Nothing);
             if scene.is_new(entry, first_new, remembers_own) || Some(entry.n) == revised {
@@ -188,7 +191,8 @@ impl Scene {
 
     /// Each group with the places of its points, and how many more it has.
     fn typed_groups(&self, typed: &Typed) -> Vec<(Group, Vec<usize>, usize)> {
-        let Some(seat) = self.state.seat(&self.seat).filter(|_| !self.options.moves.is_empty()) else {
+        let found = if self.options.moves.is_empty() { None } else { self.state.seat(&self.seat) };
+        let Some(seat) = found else {
             return Vec::new();
         };
         let concludes = [Verb::Summarize, Verb::Decide, Verb::Accept].into_iter().any(|verb| self.options.may(verb));

@@ -116,7 +116,10 @@ fn markdown_move(scene: &Scene, verb: Verb, channel: Channel) -> String {
 
 fn in_markdown(scene: &Scene, channel: Channel) -> Vec<String> {
     let template = |verb: &Verb| {
-        let text = template::text(scene.header.mode, verb.kind()).filter(|_| *verb != Verb::Object)?;
+        if *verb == Verb::Object {
+            return None;
+        }
+        let text = template::text(scene.header.mode, verb.kind())?;
         Some(format!("A {} must follow this template:\n\n{}", verb.kind().noun(), markdown::fenced(text.trim_end())))
     };
     let line = |verb: &Verb| {

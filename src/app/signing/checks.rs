@@ -12,7 +12,10 @@ pub fn check_body(text: &str, force: bool) -> Result<()> {
 }
 
 pub fn check_secrets(text: &str, force: bool) -> Result<()> {
-    match secrets::find(text).first().filter(|_| !force) {
+    if force {
+        return Ok(());
+    }
+    match secrets::find(text).first() {
         None => Ok(()),
         Some(secret) => {
             let line = body::line_at(text.as_bytes(), secret.range.start);

@@ -21,12 +21,15 @@ pub fn seal(header: &Header, post: &Block) -> (Block, HeldOpening) {
 
 fn held_for(app: &App, head: &Head, seat: usize) -> Option<HeldOpening> {
     let Seal::Made(seal) = &head.state.seats[seat].seal else { return None };
-    app.store.drafts.held_opening(seal).filter(|_| !head.state.has_ended())
+    if head.state.has_ended() { None } else { app.store.drafts.held_opening(seal) }
 }
 
 /// The number of the seal, if `spoken` repeats an opening that is sealed and not yet revealed.
 pub fn sealed_retry(app: &App, head: &Head, spoken: &Move) -> Option<u32> {
-    let seat = head.state.seat(&spoken.name).filter(|_| spoken.kind == Kind::Post)?;
+    if spoken.kind != Kind::Post {
+        return None;
+    }
+    let seat = head.state.seat(&spoken.name)?;
     let (held, seal) = (held_for(app, head, seat)?, seal_of(app, head, &spoken.name).ok()??);
     let opening = held.post(head.header.format, &seal.block).ok()?;
     (opening.digest() == spoken.block(&head.header, &head.state).digest()).then_some(seal.n)
@@ -40,7 +43,10 @@ fn seal_of(app: &App, head: &Head, name: &str) -> Result<Option<Entry>> {
 fn due_opening(app: &App, head: &Head) -> Option<(String, HeldOpening)> {
     let state = &head.state;
     let Phase::Turn(seat) = state.phase else { return None };
-    let opening = held_for(app, head, seat).filter(|_| !state.is_sealing() && state.question.is_none())?;
+    if !(!state.is_sealing() && state.question.is_none()) {
+        return None;
+    }
+    let opening = held_for(app, head, seat)?;
     Some((state.seats[seat].name.clone(), opening))
 }
 

@@ -160,7 +160,8 @@ fn write_move(app: &App, lock: &DebateLock, head: &Head, spoken: &Move, is_overt
 
 /// `spoken`, with the number of the last block in the commit that its author was shown.
 fn with_seen(app: &App, head: &Head, spoken: &Move) -> Result<Move> {
-    let Some(shown) = spoken.shown.as_deref().filter(|_| head.state.typed.is_some()) else {
+    let found = if head.state.typed.is_some() { spoken.shown.as_deref() } else { None };
+    let Some(shown) = found else {
         return Ok(spoken.clone());
     };
     match verify::walk(&app.store.repo.objects()?, &head.commit, Some(shown)) {

@@ -115,7 +115,9 @@ impl RunArgs {
         if is_offered && about.is_some() {
             self.calling.context =
                 menus::confirm("Add up to 500 words on this project to the brief, and let the agents read it?")?;
-            about = about.filter(|_| self.calling.context);
+            if !self.calling.context {
+                about = None;
+            }
         } else if self.calling.context && about.is_none() {
             ui::notice("there is no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context");
         }

@@ -206,7 +206,9 @@ impl ReviewArgs {
                 written.slug
             ));
         }
-        if let Some(on) = written.block.attr("on").filter(|_| context.ui.is_interactive()) {
+        if let Some(on) = written.block.attr("on")
+            && context.ui.is_interactive()
+        {
             ui::say(&format!("Signed as block {}, on revision #{on}.", written.n));
         }
         print_written(written, context)

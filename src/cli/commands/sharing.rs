@@ -56,7 +56,10 @@ impl RemoteArgs {
         }
         context.ui.answer(
             || json::RemoteSettings { remote: shown.clone(), prefix: settings.prefix },
-            || shown.iter().filter(|_| !is_change).map(|url| context.ui.line(url)).collect(),
+            || match &shown {
+                Some(url) if !is_change => context.ui.line(url),
+                _ => String::new(),
+            },
         )
     }
 }
@@ -98,7 +101,8 @@ pub struct SyncArgs {
 impl SyncArgs {
     pub fn run(self, context: &Context) -> Exit {
         let topic = self.topic.topic.as_deref();
-        let Some(topic) = topic.filter(|_| self.withdraw) else { return sync(topic, context) };
+        let found = if self.withdraw { topic } else { None };
+        let Some(topic) = found else { return sync(topic, context) };
         let withdrawn = Withdraw { topic }.run(&context.app()?)?;
         context.ui.answer(|| json::Withdrawn { withdrawn }, || format!("Withdrew {}.\n", count(withdrawn, "block")))
     }

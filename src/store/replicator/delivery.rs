@@ -81,7 +81,7 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
         if known.delivered.as_ref() == Some(&tip) {
             return Ok(());
         }
-        let expected = known.delivered.as_deref().filter(|_| !known.archived);
+        let expected = if known.archived { None } else { known.delivered.as_deref() };
         let pushed = remote.push(&remote.branch(slug), Some(&tip), expected)?;
         let (reason, allowed_standstills) = match pushed {
             Pushed::Accepted => {

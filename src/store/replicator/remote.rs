@@ -243,8 +243,10 @@ impl Remote {
             self.error(Code::RemoteAuth, &format!("did not let us in: {cause}"))
                 .hint("set up a credential helper or an SSH key, so that `git ls-remote URL` works with no prompt")
         } else {
-            let cause =
-                output.status.filter(|_| cause.is_empty()).map_or(cause, |status| format!("git ended with {status}"));
+            let cause = match output.status {
+                Some(status) if cause.is_empty() => format!("git ended with {status}"),
+                _ => cause,
+            };
             self.error(Code::RemoteUnreachable, &format!("was not reached: {cause}"))
                 .hint("try again; if it lasts, check the network and the URL that `debate remote` shows")
         }

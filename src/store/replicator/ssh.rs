@@ -89,7 +89,10 @@ impl Drop for SshSession<'_> {
 
 /// SSH takes the first value that it finds, so defaults placed after the user's files never override them.
 fn with_shared_connection(line: &str, directory: &Path) -> Option<String> {
-    let mut words = shlex::split(line).filter(|_| !line.contains(['$', '`', '~', ';', '|', '&', '<', '>']))?;
+    if line.contains(['$', '`', '~', ';', '|', '&', '<', '>']) {
+        return None;
+    }
+    let mut words = shlex::split(line)?;
     let socket = directory.join("socket");
     // Socket paths are limited to about a hundred bytes.
     if Path::new(words.first()?).file_name()? != "ssh" || socket.as_os_str().len() > 80 {

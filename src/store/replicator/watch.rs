@@ -34,7 +34,7 @@ impl<'a> Watch<'a> {
     /// Watches one debate, or all of them.
     pub fn start(store: &'a Store, slug: Option<&str>, with_remote: bool) -> Self {
         let (sender, wakes) = mpsc::channel();
-        let remote = store.remote.as_ref().filter(|_| with_remote);
+        let remote = if with_remote { store.remote.as_ref() } else { None };
         let url = remote.map(|remote| remote.effective_url());
         let address = url.as_deref().map(url::parse);
         let mut roots = Vec::new();

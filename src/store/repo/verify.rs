@@ -65,7 +65,7 @@ pub fn check(objects: &dyn Objects, slug: &str, tip: &str, known: Option<&Head>,
     };
     let mut verifier =
         Verifier { objects, slug, trust, tip: (commits.len() > 2).then_some(tip), last_page: None, final_page: None };
-    let mut head = known.filter(|_| extends_known).cloned();
+    let mut head = if extends_known { known.cloned() } else { None };
     for id in commits {
         match verifier.step(head.as_ref(), &id) {
             Ok(next) => head = Some(next),
@@ -112,7 +112,9 @@ impl Verifier<'_> {
     /// Each version of a page starts its final version. Where the hash shows that, it need not be inflated.
     fn read_page(&mut self, name: &str, id: &str, limit: usize) -> Result<Vec<u8>, Violation> {
         let objects = self.objects;
-        if let Some(tip) = self.tip.filter(|_| self.final_page.as_ref().is_none_or(|(known, _)| known != name)) {
+        if let Some(tip) = self.tip
+            && self.final_page.as_ref().is_none_or(|(known, _)| known != name)
+        {
             let tree = objects.commit(tip).and_then(|commit| objects.read(&commit.tree, "tree", TREE_BYTES));
             let last = objects::find_in_tree(&tree.unwrap_or_default(), name, id.len());
             let text = last.and_then(|last| {

@@ -103,7 +103,9 @@ fn reword(point: &mut Point, wording: &Wording, before: Option<PointId>) {
         Some(why) => format!("{}: {why}", point.title.trim_end_matches(['.', ':'])),
         None => point.title.clone(),
     });
-    if let Some(id) = before.filter(|_| old_text != point.text) {
+    if let Some(id) = before
+        && old_text != point.text
+    {
         point.earlier.push((id, old_text));
     }
 }

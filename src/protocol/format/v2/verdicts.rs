@@ -47,7 +47,10 @@ impl Tally {
     /// The place of a point that the block's author can know of.
     fn known_point(&self, id: PointId, field: &str, turn: &Turn) -> Judged<usize> {
         let missing = || ActFault::on(field, id, format!("there is no point {id}"));
-        let place = self.place(id).filter(|_| id.block < turn.n).ok_or_else(missing)?;
+        if id.block >= turn.n {
+            return Err(missing());
+        }
+        let place = self.place(id).ok_or_else(missing)?;
         let is_known = id.block <= turn.seen || turn.seat == Some(self.marks[place].by.into());
         require(is_known, field, id, || format!("{id} came after block {}, the last that was seen", turn.seen))?;
         Ok(place)

@@ -105,15 +105,17 @@ impl Reading {
             return Turn::read(body).map(|turn| (turn.open(), turn.warnings));
         }
         let critique = Critique::read(body)?;
-        for reply in critique.replies.iter().filter(|_| !sealed) {
-            let point = self.find(reply.to).ok_or_else(|| Misfit(format!("there is no finding {}", reply.to)))?;
-            match (reply.verdict, point.by == seat) {
-                (Verdict::Withdraw, false) => Err(Misfit(format!("only {} can withdraw {}", point.by, reply.to))),
-                (Verdict::Agree, true) => {
-                    Err(Misfit(format!("{} is your own: withdraw it, or dispute the reply", reply.to)))
-                }
-                _ => Ok(()),
-            }?;
+        if !sealed {
+            for reply in critique.replies.iter() {
+                let point = self.find(reply.to).ok_or_else(|| Misfit(format!("there is no finding {}", reply.to)))?;
+                match (reply.verdict, point.by == seat) {
+                    (Verdict::Withdraw, false) => Err(Misfit(format!("only {} can withdraw {}", point.by, reply.to))),
+                    (Verdict::Agree, true) => {
+                        Err(Misfit(format!("{} is your own: withdraw it, or dispute the reply", reply.to)))
+                    }
+                    _ => Ok(()),
+                }?;
+            }
         }
         let new = critique.findings.iter().filter(|(severity, _)| severity.is_argued()).count() as u32;
         self.take_critique(seat, n, &critique, sealed);
@@ -194,7 +196,8 @@ impl Reading {
         for (challenge, index) in turn.challenges.into_iter().zip(1..) {
             let id = PointId { block: n, index };
             let candidates = earlier.iter().map(|&index| (self.points[index].id, self.points[index].text.as_str()));
-            match rewording::best_match(&challenge.text, index, candidates).filter(|_| !challenge.minor) {
+            let same = if challenge.minor { None } else { rewording::best_match(&challenge.text, index, candidates) };
+            match same {
                 Some(position) => {
                     let restated = earlier.remove(position);
                     let point = &mut self.points[restated];
@@ -217,20 +220,22 @@ impl Reading {
             point.rounds_held += u32::from(point.by == seat);
         }
         // A sealed opening has seen nothing, so it agrees with nothing.
-        for reply in critique.replies.iter().filter(|_| !sealed) {
-            let Some(&index) = self.by_id.get(&reply.to) else { continue };
-            let point = &mut self.points[index];
-            match (reply.verdict, point.by == seat) {
-                (Verdict::Withdraw, true) if point.status != PointStatus::Ruled => {
-                    self.set_status(index, PointStatus::Withdrawn)
-                }
-                (Verdict::Withdraw, false) | (_, true) => {}
-                (verdict, false) => {
-                    point.replies.insert(
-                        seat.to_owned(),
-                        Stance { verdict, reason: reply.reason.clone(), on_earlier_wording: false },
-                    );
-                    self.settle(index);
+        if !sealed {
+            for reply in critique.replies.iter() {
+                let Some(&index) = self.by_id.get(&reply.to) else { continue };
+                let point = &mut self.points[index];
+                match (reply.verdict, point.by == seat) {
+                    (Verdict::Withdraw, true) if point.status != PointStatus::Ruled => {
+                        self.set_status(index, PointStatus::Withdrawn)
+                    }
+                    (Verdict::Withdraw, false) | (_, true) => {}
+                    (verdict, false) => {
+                        point.replies.insert(
+                            seat.to_owned(),
+                            Stance { verdict, reason: reply.reason.clone(), on_earlier_wording: false },
+                        );
+                        self.settle(index);
+                    }
                 }
             }
         }

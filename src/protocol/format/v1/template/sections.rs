@@ -24,7 +24,7 @@ impl Sections {
         let mut sections = Self::default();
         let mut current: Option<(usize, Style)> = None;
         for (line, is_quoted) in source.lines() {
-            let candidate = undecorated(line).filter(|_| !is_quoted);
+            let candidate = if is_quoted { None } else { undecorated(line) };
             let label = candidate.and_then(|(style, text)| {
                 labels.iter().find_map(|name| Some((*name, (style, after_name(text, style, name)?))))
             });
@@ -37,7 +37,8 @@ impl Sections {
             });
             // `Challenges (continued)` and the like lead back into the guarded section.
             let resumed = guarded.filter(|name| !is_quoted && sections.get(name).is_some());
-            let resumed = resumed.filter(|_| line.starts_with('#') && label.is_none()).and_then(|name| {
+            let resumed = if line.starts_with('#') && label.is_none() { resumed } else { None };
+            let resumed = resumed.and_then(|name| {
                 Some((name, (Style::Heading, strip_words(line.trim_start_matches(['#', '*', ' ']), name)?)))
             });
             let label = label.or(resumed);
@@ -100,7 +101,9 @@ fn after_name<'a>(text: &'a str, style: Style, name: &str) -> Option<&'a str> {
         let unemphasised = rest.trim_start_matches(['*', '_']);
         if unemphasised.len() < rest.len() && !(has_colon && unemphasised.starts_with(char::is_alphanumeric)) {
             rest = unemphasised;
-        } else if let Some(after) = rest.strip_prefix([':', '：']).filter(|_| !has_colon) {
+        } else if let Some(after) = rest.strip_prefix([':', '：'])
+            && !has_colon
+        {
             (rest, has_colon) = (after, true);
         } else if let Some(after) = without_echoed_limit(rest) {
             rest = after;
@@ -109,7 +112,8 @@ fn after_name<'a>(text: &'a str, style: Style, name: &str) -> Option<&'a str> {
         }
     }
     let rest = if style == Style::Heading { rest.trim_end_matches(['#', ' ']) } else { rest };
-    let after_dash = rest.strip_prefix(['—', '–', '-']).filter(|_| matches!(style, Style::Heading | Style::Bold));
+    let after_dash =
+        if matches!(style, Style::Heading | Style::Bold) { rest.strip_prefix(['—', '–', '-']) } else { None };
     match after_dash {
         Some(content) if !has_colon => Some(content.trim_start()),
         _ => (has_colon || rest.trim().is_empty()).then_some(rest),

@@ -136,7 +136,9 @@ impl Search {
                     .is_none_or(|target| target.status != PointStatus::Withdrawn && target.gravity() <= mark.gravity())
             );
         }
-        if let Some(conclusion) = state.standing_conclusion().filter(|_| block.kind == Kind::Acceptance) {
+        if let Some(conclusion) = state.standing_conclusion()
+            && block.kind == Kind::Acceptance
+        {
             let is_clean = tally.open().next().is_none() && conclusion.without.is_empty();
             assert!(
                 conclusion.outcome == Outcome::UserResolved || is_clean == (conclusion.outcome == Outcome::Consensus)
@@ -234,7 +236,10 @@ fn check_way_out(mut game: Game, sealed: &BTreeMap<String, String>) -> Option<Ou
         summary_is_ours |= taken.starts_with("summary");
     }
     assert!(game.state.has_ended(), "{}", game.record().transcript);
-    let conclusion = game.state.standing_conclusion().filter(|_| summary_is_ours)?;
+    if !summary_is_ours {
+        return None;
+    }
+    let conclusion = game.state.standing_conclusion()?;
     let is_excused = conclusion.outcome == Outcome::UserResolved || !conclusion.without.is_empty();
     assert!(conclusion.outcome == Outcome::Consensus || is_excused, "{}", game.record().transcript);
     Some(conclusion.outcome)

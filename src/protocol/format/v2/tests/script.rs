@@ -64,7 +64,10 @@ impl Game {
         }
         block.acts = acts;
         let seat = block.author().and_then(|name| self.header.seat(name));
-        if let Some(seat) = seat.filter(|_| block.attr("open").is_some() && !start.contains("open=")) {
+        if let Some(seat) = seat
+            && block.attr("open").is_some()
+            && !start.contains("open=")
+        {
             let (after, _) = v2::rehearse(&self.header, &self.state, &block).unwrap();
             block.set("open", after.tally.held_by(self.header.mode, seat, self.state.blocks + 1).count());
         }
