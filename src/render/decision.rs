@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Tag};
 
-use super::{document, points};
+use super::{points, sections};
 use crate::protocol::format::v1::template::sections::{unfenced, without_list_marker};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{Source, inline, one_line, plain};
@@ -70,13 +70,13 @@ pub fn outcome_line(record: &Record, ledger: &Ledger, summary: &Entry) -> String
 /// `doc --brief`.
 pub fn brief(record: &Record, summary: &Entry) -> String {
     let ledger = Ledger::of(record);
-    let mut parts = Vec::from_iter(document::notice(record, summary));
+    let mut parts = Vec::from_iter(sections::notice(record, summary));
     parts.extend([decision_line(&summary.block), outcome_line(record, &ledger, summary)]);
     let open =
         ledger.open_points().map(|point| format!("- **{}**: {}", inline(&points::label(point)), inline(&point.title)));
     let open: Vec<String> = open.chain(points::standing_objection(record, 400)).collect();
-    parts.extend(document::section("**Open:**", open));
-    document::paragraphs(parts)
+    parts.extend(sections::section("**Open:**", open));
+    sections::paragraphs(parts)
 }
 
 #[cfg(test)]

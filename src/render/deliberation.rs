@@ -1,6 +1,6 @@
 //! The round-by-round log that other tools read. Each body stays inside its markers, so that an import gets it back exactly.
 
-use super::{document, readable, typed_document, words};
+use super::{readable, sections, typed_document, words};
 use crate::formats::RENDERED;
 use crate::formats::front_matter::quote;
 use crate::protocol::format::v1::template::deliberate::{self, CONSENSUS, PLAN};
@@ -98,11 +98,11 @@ fn ending(record: &Record) -> String {
     if entry.block.acts.summary().is_some() {
         let mut parts = vec!["## Consensus Summary".to_owned()];
         parts.extend(typed_document::consensus(record, "###"));
-        parts.extend(document::section("### Rulings", document::rulings(record, &ledger)));
+        parts.extend(sections::section("### Rulings", sections::rulings(record, &ledger)));
         parts.extend(words::provenance(record, conclusion).into_iter().map(|fact| format!("_{fact}_")));
         let plan =
             wording::conclusion_text(&entry.block).replace("### Final Plan\n\n", "").replace("\n#### ", "\n### ");
-        return document::paragraphs(parts.into_iter().chain(["## Final Plan".to_owned(), plan]));
+        return sections::paragraphs(parts.into_iter().chain(["## Final Plan".to_owned(), plan]));
     }
     let sections = deliberate::read_summary(&entry.block.body).ok();
     let group = |names: &[&str]| {
@@ -111,12 +111,12 @@ fn ending(record: &Record) -> String {
     };
     let mut parts = vec!["## Consensus Summary".to_owned()];
     parts.extend(if sections.is_some() { group(&CONSENSUS) } else { vec![contained(&entry.block.body)] });
-    parts.extend(document::section("### Open Points", document::open_points(record, &ledger)));
-    parts.extend(document::section("### Rulings", document::rulings(record, &ledger)));
+    parts.extend(sections::section("### Open Points", sections::open_points(record, &ledger)));
+    parts.extend(sections::section("### Rulings", sections::rulings(record, &ledger)));
     parts.extend(words::provenance(record, conclusion).into_iter().map(|fact| format!("_{fact}_")));
     if sections.is_some() {
         parts.push("## Final Plan".to_owned());
         parts.extend(group(&PLAN));
     }
-    document::paragraphs(parts)
+    sections::paragraphs(parts)
 }

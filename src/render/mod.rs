@@ -12,6 +12,7 @@ pub mod pull_request;
 pub mod readable;
 pub mod review;
 pub mod revisions;
+mod sections;
 pub mod session;
 pub mod terminal;
 mod typed_document;

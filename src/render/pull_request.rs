@@ -1,6 +1,6 @@
 //! The pull request that proposes a decision record.
 
-use super::{document, words};
+use super::{sections, words};
 use crate::protocol::Record;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::literal;
@@ -21,5 +21,5 @@ pub fn description(record: &Record, file: &str) -> String {
         "Check it with `debate verify --record {file}`, and read how it came about with `debate review {}`.",
         record.header.slug
     ));
-    document::paragraphs(parts)
+    sections::paragraphs(parts)
 }

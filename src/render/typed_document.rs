@@ -1,6 +1,6 @@
 //! The document of a format 2 debate. The decision comes first, and no point is told twice.
 
-use super::document::{self, quoted, section};
+use super::sections::{self, quoted, section};
 use super::{decision, points, words};
 use crate::protocol::acts::{Act, Agreement, Summary};
 use crate::protocol::ledger::{Ledger, Point};
@@ -27,7 +27,7 @@ pub fn consensus(record: &Record, level: &str) -> Vec<String> {
     let ledger = Ledger::of(record);
     let bullet = |point| points::bullet_with_sides(record, &ledger, point, usize::MAX);
     let agreed = ledger.with_status(PointStatus::Agreed).map(bullet).collect();
-    let open = document::open_points(record, &ledger);
+    let open = sections::open_points(record, &ledger);
     [or_none(&format!("{level} Agreed Points"), agreed), or_none(&format!("{level} Unresolved Disagreements"), open)]
         .concat()
 }
@@ -64,7 +64,7 @@ impl Document<'_> {
     }
 
     fn plan(&self) -> Vec<String> {
-        let (agreed, open) = (self.bullets(PointStatus::Agreed), document::open_points(self.record, &self.ledger));
+        let (agreed, open) = (self.bullets(PointStatus::Agreed), sections::open_points(self.record, &self.ledger));
         let mut parts = Vec::new();
         if let Some(typed) = self.typed {
             let given = self.record.header.mode.manner().summary_parts().iter().filter(|part| typed.has(**part));
@@ -91,7 +91,7 @@ impl Document<'_> {
             parts.extend(or_none("## Concrete Agreements", agreements));
         }
         parts.extend(or_none("## Findings (Agreed)", self.bullets(PointStatus::Agreed)));
-        parts.extend(or_none("## Unresolved", document::open_points(self.record, &self.ledger)));
+        parts.extend(or_none("## Unresolved", sections::open_points(self.record, &self.ledger)));
         parts.extend(self.dissent());
         parts.push("## Caveats".to_owned());
         parts.extend(
@@ -122,8 +122,8 @@ impl Document<'_> {
     fn dissent(&self) -> Vec<String> {
         let position = |(who, words): (String, &str)| format!("- **{}**: {}", literal(&who), inline(words));
         [
-            document::reservations(self.record, self.summary),
-            section("## Rulings", document::rulings(self.record, &self.ledger)),
+            sections::reservations(self.record, self.summary),
+            section("## Rulings", sections::rulings(self.record, &self.ledger)),
             section("## Minor Points (listed, not agreed)", self.bullets(PointStatus::Noted)),
             section("## Positions", points::positions(self.record, &self.ledger).into_iter().map(position).collect()),
         ]

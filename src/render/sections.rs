@@ -1,0 +1,74 @@
+//! The parts that the documents of both formats share.
+
+use super::{points, words};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::markdown::{contained, literal};
+use crate::protocol::point::{PointId, PointStatus};
+use crate::protocol::{Entry, Kind, Record};
+
+/// Why `summary` is not a conclusion that stands, if it is not.
+pub fn notice(record: &Record, summary: &Entry) -> Option<String> {
+    let state = words::state_in_words(&record.state);
+    if record.state.review().is_some_and(|review| review.summary == summary.n) {
+        let origin = if summary.imported { "imported summary" } else { "summary" };
+        return Some(format!(
+            "> DRAFT: this {origin} by {} has not been accepted. The debate is {state}.",
+            summary.author()
+        ));
+    }
+    let is_reopened = record.state.standing_conclusion().is_none();
+    is_reopened.then(|| format!("> This debate was reopened after the conclusion below. It is now {state}."))
+}
+
+pub fn reservations(record: &Record, summary: &Entry) -> Vec<String> {
+    let told =
+        |entry: &Entry| format!("{} accepted, and said:\n\n{}", literal(entry.author()), quoted(&entry.block.body));
+    let told: Vec<String> = record.reservations(summary).map(told).collect();
+    (!told.is_empty()).then(|| "## Reservations".to_owned()).into_iter().chain(told).collect()
+}
+
+pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+/// A heading and its bullets, or nothing if there are none.
+pub fn section(heading: &str, bullets: Vec<String>) -> Vec<String> {
+    if bullets.is_empty() { Vec::new() } else { vec![heading.to_owned(), bullets.join("\n")] }
+}
+
+/// The ledger's open points, and an objection that no revision has met.
+pub fn open_points(record: &Record, ledger: &Ledger) -> Vec<String> {
+    let points = ledger.open_points().map(|point| points::bullet_with_sides(record, ledger, point, usize::MAX));
+    points.chain(points::standing_objection(record, usize::MAX)).collect()
+}
+
+/// The points that the user ruled on, and all else that the user said.
+pub fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
+    let ruled = ledger.with_status(PointStatus::Ruled).map(|point| match record.state.typed {
+        Some(_) => points::bullet_with_sides(record, ledger, point, usize::MAX),
+        None => points::bullet(point),
+    });
+    let is_the_users = |entry: &&Entry| matches!(entry.kind(), Kind::Answer | Kind::Steer);
+    let entries = if record.header.mode.is_structured() { &record.entries[..] } else { &[] };
+    let answers = entries.iter().filter(is_the_users);
+    let is_shown_already = |line: &&str| {
+        let said = line.strip_prefix("- ").and_then(PointId::at_start);
+        said.is_some_and(|(id, words)| {
+            ledger.find(id).and_then(|point| point.ruling.as_ref()).is_some_and(|ruling| ruling.words() == words.trim())
+        })
+    };
+    let said = answers.filter_map(|answer| {
+        let words =
+            literal(&answer.block.body.lines().filter(|line| !is_shown_already(line)).collect::<Vec<_>>().join(" "));
+        let verb = if answer.kind() == Kind::Steer { "steered" } else { "answered" };
+        (!words.is_empty()).then(|| format!("- The user {verb}, in block {}: {words}", answer.n))
+    });
+    ruled.chain(said).collect()
+}
+
+/// Someone's text as a quotation, so that its headings cannot pass for the document's.
+pub fn quoted(text: &str) -> String {
+    let lines: Vec<String> =
+        contained(text).lines().map(|line| format!("> {line}").trim_end_matches(' ').to_owned()).collect();
+    lines.join("\n")
+}
