@@ -3,7 +3,7 @@
 use crate::identity::TrustList;
 use crate::identity::commit::Commit;
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{Record, body, rules, text};
+use crate::protocol::{History, body, rules, text};
 use crate::render::look::Look;
 
 /// A transcript that parses is written back to the same blocks, and can be judged.
@@ -25,7 +25,10 @@ pub fn commit(data: &[u8]) {
     for id_digits in [40, 64] {
         if let Ok(commit) = Commit::parse(data, id_digits) {
             assert!(commit.parents.iter().chain([&commit.tree]).all(|id| id.len() == id_digits));
-            assert!(commit.verify().is_err() || commit.verify() == commit.claimed_key());
+            if commit.verify().is_ok() {
+                let longer = Commit::parse(&[data, b"x"].concat(), id_digits);
+                assert!(longer.and_then(|commit| commit.verify()).is_err(), "a signature covers the message");
+            }
         }
     }
 }
@@ -52,15 +55,15 @@ pub fn import(data: &[u8]) {
     else {
         return;
     };
-    let record = Record::unsigned(foreign.header, foreign.blocks, text);
+    let history = History::unsigned(foreign.header, foreign.blocks, text);
     let log = crate::render::log::Log {
         look: Look::PLAIN,
         trust: &TrustList::default(),
         detail: crate::render::log::Detail::Full,
     };
     let shown = [
-        log.debate(&record, &Default::default(), 0),
-        crate::render::points::ledger(&record, &Ledger::of(&record), Look::PLAIN),
+        log.debate(&history, &Default::default(), 0),
+        crate::render::points::ledger(&history, &Ledger::of(&history), Look::PLAIN),
     ];
     assert!(!shown.concat().contains(text::is_unprintable));
 }

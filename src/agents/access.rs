@@ -17,9 +17,9 @@ pub fn key_variable(seat: &str) -> String {
 
 /// It can be neither printed nor stored.
 #[derive(Clone)]
-pub struct Key(String);
+pub struct ApiKey(String);
 
-impl Key {
+impl ApiKey {
     /// `None` if it is blank.
     pub fn new(value: &str) -> Option<Self> {
         let value = value.trim();
@@ -54,23 +54,23 @@ impl Key {
     }
 }
 
-impl fmt::Debug for Key {
+impl fmt::Debug for ApiKey {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(HIDDEN)
     }
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Access {
+pub struct Credentials {
     /// By the name of the variable.
-    pub keys: BTreeMap<String, Key>,
+    pub keys: BTreeMap<String, ApiKey>,
     /// Those of `Agent::variables` that are set.
     pub variables: BTreeMap<&'static str, String>,
     pub proxy: Option<ureq::Proxy>,
 }
 
-impl Access {
-    pub fn key(&self, seat: &str) -> Option<&Key> {
+impl Credentials {
+    pub fn key(&self, seat: &str) -> Option<&ApiKey> {
         self.keys.get(&key_variable(seat))
     }
 
@@ -87,6 +87,6 @@ mod tests {
 
     #[test]
     fn a_short_key_is_hidden_only_where_it_stands_alone() {
-        assert_eq!(Key::new("x\n").unwrap().hide("bad key 'x' in context"), "bad key '[redacted]' in context");
+        assert_eq!(ApiKey::new("x\n").unwrap().hide("bad key 'x' in context"), "bad key '[redacted]' in context");
     }
 }

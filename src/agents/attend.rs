@@ -4,12 +4,12 @@ use std::thread;
 use std::time::Duration;
 
 use super::conversation::Conversation;
-use super::fault::{Choice, Fault, Trouble};
+use super::fault::{Fault, Recourse, Trouble};
 use super::host::Host;
 use super::memory::Memory;
 use super::options::Options;
 use super::plan::Plan;
-use super::seat::Seat;
+use super::seat::Occupant;
 use super::signing::{self, Signing};
 use super::usage::Usage;
 use crate::app::answer::Answer;
@@ -21,7 +21,7 @@ use crate::app::turn::ReadTurn;
 use crate::app::{App, Snapshot, wait};
 use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
-use crate::protocol::{Kind, Record, Rule, Standing};
+use crate::protocol::{History, Kind, Rule, Standing};
 use crate::store::write;
 use crate::system::files::{Access, Lock};
 
@@ -29,7 +29,7 @@ use crate::system::files::{Access, Lock};
 pub const FREE_TURNS_PER_SEAT: u32 = 10;
 
 pub struct Attended {
-    pub record: Record,
+    pub history: History,
     pub turns: u32,
     pub usage: Usage,
 }
@@ -53,16 +53,16 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
         turns: 0,
         usage: Usage::default(),
     };
-    let record = session.run(debate)?;
-    Ok(Attended { record, turns: session.turns, usage: session.usage })
+    let history = session.run(debate)?;
+    Ok(Attended { history, turns: session.turns, usage: session.usage })
 }
 
 /// A transcript of the shell tool is imported first, since a seat's memory goes by the debate's id.
 fn signed_debate(app: &App, topic: &str, name: &str) -> Result<Snapshot> {
     let outlook = ReadTurn { topic, name }.run(app)?;
     match outlook.debate {
-        Snapshot::Unsigned { path, record } => {
-            Ok(Import { file: &path, name, topic: Some(&record.header.slug), force: true }.run(app)?.debate)
+        Snapshot::Unsigned { path, history } => {
+            Ok(Import { file: &path, name, topic: Some(&history.header.slug), force: true }.run(app)?.debate)
         }
         signed => Ok(signed),
     }
@@ -99,23 +99,23 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    fn run(&mut self, mut debate: Snapshot) -> Result<Record> {
+    fn run(&mut self, mut debate: Snapshot) -> Result<History> {
         loop {
-            let record = debate.record(&self.app.store)?;
-            self.host.show(&record);
+            let history = debate.history(&self.app.store)?;
+            self.host.show(&history);
             let standings: Vec<Standing> =
                 self.memories.iter().map(|memory| debate.standing(&memory.seat.name)).collect();
             let due: Vec<usize> = (0..standings.len())
                 .filter(|&seat| matches!(standings[seat], Standing::YourTurn | Standing::ReviewSummary))
                 .collect();
             let acted = match standings[0] {
-                Standing::Converged if !self.plan.stay => return Ok(record),
-                Standing::UserNeeded if self.host.get_answer(self.app, &record)? => true,
-                Standing::UserNeeded if !self.plan.waits_for_answers => return Ok(record),
+                Standing::Converged if !self.plan.stay => return Ok(history),
+                Standing::UserNeeded if self.host.get_answer(self.app, &history)? => true,
+                Standing::UserNeeded if !self.plan.waits_for_answers => return Ok(history),
                 _ if due.is_empty() => false,
                 _ => {
                     debate.require_undamaged()?;
-                    self.take_turns(&debate, &record, &due).map(|()| true)?
+                    self.take_turns(&debate, &history, &due).map(|()| true)?
                 }
             };
             debate = if acted { self.app.local(&self.slug)? } else { self.wait_for_change(&debate, standings[0])? };
@@ -133,9 +133,9 @@ impl Session<'_> {
     }
 
     /// Several seats are due only while openings are sealed, and then they are called at once.
-    fn take_turns(&mut self, debate: &Snapshot, record: &Record, due: &[usize]) -> Result<()> {
+    fn take_turns(&mut self, debate: &Snapshot, history: &History, due: &[usize]) -> Result<()> {
         let name = self.memories[due[0]].seat.name.clone();
-        let options = Options::of_record(record, &name);
+        let options = Options::of_history(history, &name);
         let is_forced = options.moves == [Verb::Ask];
         if let Some(why) = options.tie
             && (is_forced || !self.plan.no_tie_break)
@@ -143,14 +143,16 @@ impl Session<'_> {
             let asked = AskPoints { topic: &self.slug, name: &name, preface: Some(why), force: false }.run(self.app);
             return asked
                 .map(drop)
-                .or_else(|error| if signing::has_moved_on(self.app, record) { Ok(()) } else { Err(error) });
+                .or_else(|error| if signing::has_moved_on(self.app, history) { Ok(()) } else { Err(error) });
         }
-        self.memories.iter_mut().for_each(|memory| drop(memory.pending.take_if(|pending| !pending.still_fits(record))));
+        self.memories
+            .iter_mut()
+            .for_each(|memory| drop(memory.pending.take_if(|pending| !pending.still_fits(history))));
         let unpaid: Vec<usize> = due.iter().copied().filter(|&seat| self.memories[seat].pending.is_none()).collect();
         if !unpaid.is_empty() {
             self.check_budget(&name)?;
         }
-        let conversation = self.conversation(record);
+        let conversation = self.conversation(history);
         let results: Vec<_> = thread::scope(|scope| {
             let asked = self.memories.iter_mut().enumerate().filter(|(seat, _)| unpaid.contains(seat));
             let calls: Vec<_> =
@@ -178,7 +180,7 @@ impl Session<'_> {
         faults.into_iter().try_for_each(|(seat, fault)| self.handle(seat, &fault))
     }
 
-    fn conversation<'a>(&self, record: &'a Record) -> Conversation<'a>
+    fn conversation<'a>(&self, history: &'a History) -> Conversation<'a>
     where
         Self: 'a,
     {
@@ -186,7 +188,7 @@ impl Session<'_> {
             self.max_turns.is_some_and(|most| most.saturating_sub(self.turns) <= 2 * self.memories.len() as u32);
         Conversation {
             store_dir: self.app.store.dir(),
-            record,
+            history,
             limits: &self.plan.limits,
             host: self.host,
             few_turns_left,
@@ -231,13 +233,13 @@ impl Session<'_> {
             self.host.after_failure(&seat, fault)
         };
         match choice {
-            Some(Choice::Retry) => Ok(()),
-            Some(Choice::Wait) => {
+            Some(Recourse::Retry) => Ok(()),
+            Some(Recourse::Wait) => {
                 thread::sleep(self.plan.limits.pauses.last().copied().unwrap_or_default() * 2);
                 Ok(())
             }
-            Some(Choice::Drop) => self.go_on_without(&seat.name, fault),
-            Some(Choice::Stop) | None => {
+            Some(Recourse::Drop) => self.go_on_without(&seat.name, fault),
+            Some(Recourse::Stop) | None => {
                 self.note(
                     &seat.name,
                     "failure",
@@ -259,7 +261,7 @@ impl Session<'_> {
     }
 }
 
-pub fn failure(seat: &Seat, fault: &Fault) -> Error {
+pub fn failure(seat: &Occupant, fault: &Fault) -> Error {
     let error =
         Error::new(Failure::Agent, Code::Agent, format!("the agent in {}'s seat failed: {}", seat.name, fault.cause));
     let error = seat.agent.remedy(fault).into_iter().fold(error, Error::flag_hint);

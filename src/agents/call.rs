@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::access::{Access, Key};
+use super::access::{ApiKey, Credentials};
 use super::fault::{Fault, Trouble};
 use super::reach::Reach;
 use super::usage::Usage;
@@ -19,7 +19,7 @@ pub struct Call<'a> {
     pub model: Option<&'a str>,
     pub effort: Option<&'a str>,
     pub is_stand_in: bool,
-    pub access: &'a Access,
+    pub access: &'a Credentials,
     pub reach: &'a Reach,
     pub prompt: &'a str,
     /// A strict JSON Schema for the reply. Not every agent shows it to its model, so the prompt must explain it too.
@@ -38,7 +38,7 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// The seat's key. It is for the seat's own server, so a stand-in has none.
-    pub fn key(&self) -> Option<&Key> {
+    pub fn key(&self) -> Option<&ApiKey> {
         if self.is_stand_in { None } else { self.access.key(self.seat) }
     }
 
@@ -62,7 +62,7 @@ impl Call<'_> {
 }
 
 #[derive(Debug, Default)]
-pub struct Answer {
+pub struct Utterance {
     /// The whole reply and no reasoning. Structured output comes as its JSON.
     pub text: String,
     pub session: Option<String>,

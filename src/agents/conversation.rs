@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::call::{Answer, Call};
-use super::fault::{Choice, Fault, Trouble};
+use super::call::{Call, Utterance};
+use super::fault::{Fault, Recourse, Trouble};
 use super::host::Host;
 use super::memory::{Memory, Pending, moment};
 use super::plan::Limits;
@@ -17,7 +17,7 @@ use super::replies;
 use super::usage::Usage;
 use crate::moves::Verb;
 use crate::moves::schema::{self, Moment};
-use crate::protocol::{Format, Record};
+use crate::protocol::{Format, History};
 use crate::system::platform;
 
 /// With more live points than this, a schema does not list their ids.
@@ -26,7 +26,7 @@ const QUOTED_REPLY_BYTES: usize = 16 << 10;
 
 pub struct Conversation<'a> {
     pub store_dir: &'a Path,
-    pub record: &'a Record,
+    pub history: &'a History,
     pub limits: &'a Limits,
     pub host: &'a dyn Host,
     pub few_turns_left: bool,
@@ -51,13 +51,13 @@ impl Conversation<'_> {
     pub fn ask(&self, memory: &mut Memory, complaint: Option<&Complaint>) -> Result<Usage, Fault> {
         let (answer, tells, unfinished) = match self.call_with_patience(memory, complaint) {
             Ok((answer, tells)) => {
-                (memory.shown, memory.seen) = (self.record.tip.clone(), None);
+                (memory.shown, memory.seen) = (self.history.tip.clone(), None);
                 memory.session = answer.session.clone();
                 (answer, tells, None)
             }
             Err(fault) if complaint.is_none() && matches!(fault.trouble, Trouble::CutOff | Trouble::OnlyReasoning) => {
                 let why = format!("{}; send a shorter reply, and think less before it", fault.cause);
-                (Answer { usage: *fault.usage, ..Answer::default() }, Vec::new(), Some(why))
+                (Utterance { usage: *fault.usage, ..Utterance::default() }, Vec::new(), Some(why))
             }
             Err(fault) => return Err(fault),
         };
@@ -69,9 +69,9 @@ impl Conversation<'_> {
         let mut usage = before.usage;
         usage.add(&answer.usage);
         let first = complaint.filter(|complaint| complaint.keeps_first).map(|_| before.text);
-        let (moment, is_second) = (moment(self.record), complaint.is_some());
+        let (moment, is_second) = (moment(self.history), complaint.is_some());
         memory.pending = Some(Pending { moment, text: answer.text, usage, tells, unfinished, is_second, first });
-        if let Err(error) = memory.save(self.store_dir, &self.record.header.slug) {
+        if let Err(error) = memory.save(self.store_dir, &self.history.header.slug) {
             self.host.notice(&format!("{}'s reply could not be saved for a resume: {error}", memory.seat.name));
         }
         Ok(answer.usage)
@@ -82,11 +82,11 @@ impl Conversation<'_> {
         &self,
         memory: &mut Memory,
         complaint: Option<&Complaint>,
-    ) -> Result<(Answer, Vec<String>), Fault> {
+    ) -> Result<(Utterance, Vec<String>), Fault> {
         let name = memory.seat.name.clone();
         let (mut retries, mut budgets) = (0, &HISTORY_BYTES[..]);
         loop {
-            let scene = Scene::of_record(self.record, &name, memory.recall_of(self.record));
+            let scene = Scene::of_history(self.history, &name, memory.recall_of(self.history));
             let prompt = prompt::build(&scene, &self.briefing(memory, complaint, budgets[0])?);
             let schemas = self.schemas(memory, &scene, complaint);
             self.host.busy(&name, Some(&format!("{name} is thinking")));
@@ -136,7 +136,7 @@ impl Conversation<'_> {
             true => Files::Paths(reach.attachments.clone()),
             false => Files::Texts(reach.attached_texts().map_err(|error| Fault::new(Trouble::Other, &error.message))?),
         };
-        let has_forgotten = matches!(memory.recall_of(self.record), Recall::Nothing);
+        let has_forgotten = matches!(memory.recall_of(self.history), Recall::Nothing);
         let reply = memory.pending.as_ref().filter(|pending| has_forgotten && !pending.text.is_empty());
         // An echo would only be echoed again.
         let reply = reply.filter(|pending| !pending.tells.iter().any(|tell| pending.text.contains(tell)));
@@ -161,11 +161,11 @@ impl Conversation<'_> {
 
     /// An agent with a session gets the same schema on every call, which keeps its prompt cache.
     fn schemas(&self, memory: &Memory, scene: &Scene, complaint: Option<&Complaint>) -> Schemas {
-        let (header, can) = (&self.record.header, memory.seat.agent.abilities());
+        let (header, can) = (&self.history.header, memory.seat.agent.abilities());
         if header.format == Format::V1 && header.mode.is_structured() {
             return Schemas::default();
         }
-        let marks = self.record.state.typed.iter().flat_map(|typed| typed.tally.marks());
+        let marks = self.history.state.typed.iter().flat_map(|typed| typed.tally.marks());
         let live: Vec<_> = marks.filter(|mark| mark.status.is_live()).collect();
         if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
             return Schemas { strict: Some(schema::for_a_model(header.mode)), small: None };
@@ -182,13 +182,13 @@ impl Conversation<'_> {
         }
     }
 
-    fn call(&self, memory: &mut Memory, prompt: &str, schemas: &Schemas) -> Result<Answer, Fault> {
+    fn call(&self, memory: &mut Memory, prompt: &str, schemas: &Schemas) -> Result<Utterance, Fault> {
         let seat = &memory.seat;
         let started = Instant::now();
         let progress = |text: &str| {
             self.host.partial(&seat.name, text);
             match self.host.still_running(seat, started.elapsed()) {
-                Choice::Wait => Ok(()),
+                Recourse::Wait => Ok(()),
                 choice => Err(Fault::new(Trouble::Abandoned(choice), "the user ended a slow call")),
             }
         };
@@ -213,7 +213,7 @@ impl Conversation<'_> {
 
     /// The same on every call, since Gemini resumes only from where it began; and outside any project, whose files agents look up to.
     fn private_dir(&self, name: &str) -> Result<PathBuf, Fault> {
-        let dir = self.limits.private_root.join(format!("{}-{name}", self.record.header.id));
+        let dir = self.limits.private_root.join(format!("{}-{name}", self.history.header.id));
         let made = fs::create_dir_all(&dir).and_then(|()| platform::set_mode(&dir, 0o700));
         made.map(|()| dir.clone())
             .map_err(|error| Fault::new(Trouble::Other, &format!("its private directory could not be made: {error}")))

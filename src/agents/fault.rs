@@ -8,7 +8,7 @@ use crate::system::process::Output;
 
 /// What the user wants done about a call that is slow or has failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Choice {
+pub enum Recourse {
     Wait,
     Retry,
     /// Go on without the seat.
@@ -39,7 +39,7 @@ pub enum Trouble {
     /// The prompt does not fit the model's context.
     TooLong,
     /// The user ended the call, and has said what to do next.
-    Abandoned(Choice),
+    Abandoned(Recourse),
     Other,
 }
 

@@ -1,13 +1,13 @@
 //! Whether the seats' agents can do what the options ask, found out before anything starts.
 
-use super::access::{Access, key_variable};
+use super::access::{Credentials, key_variable};
 use super::backends::Agent;
 use super::reach::Reach;
-use super::seat::Seat;
+use super::seat::Occupant;
 use crate::error::{Error, Result};
 
 /// Refuses what could only fail later.
-pub fn check(seats: &[Seat], stand_in: Option<&Agent>, reach: &Reach, access: &Access) -> Result<()> {
+pub fn check(seats: &[Occupant], stand_in: Option<&Agent>, reach: &Reach, access: &Credentials) -> Result<()> {
     for seat in seats {
         if seat.agent.abilities().needs_model && seat.model.is_none() {
             return Err(Error::usage(format!("{}'s `{}:` agent needs a model", seat.name, seat.agent.label()))
@@ -26,7 +26,7 @@ pub fn check(seats: &[Seat], stand_in: Option<&Agent>, reach: &Reach, access: &A
     Ok(())
 }
 
-fn check_keys(seats: &[Seat], access: &Access) -> Result<()> {
+fn check_keys(seats: &[Occupant], access: &Credentials) -> Result<()> {
     for seat in seats.iter().filter(|seat| seat.agent.abilities().takes_key) {
         let variable = key_variable(&seat.name);
         if let Some(other) = seats.iter().find(|other| other.name != seat.name && key_variable(&other.name) == variable)
@@ -43,7 +43,7 @@ fn check_keys(seats: &[Seat], access: &Access) -> Result<()> {
 }
 
 /// The options that will have no effect on some seat.
-pub fn notices(seats: &[Seat], reach: &Reach, limits_cost: bool) -> Vec<String> {
+pub fn notices(seats: &[Occupant], reach: &Reach, limits_cost: bool) -> Vec<String> {
     let mut notices = Vec::new();
     for seat in seats {
         let (name, label, abilities) = (&seat.name, seat.agent.label(), seat.agent.abilities());

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use super::backends::Agent;
-use super::fault::{Choice, Fault};
-use super::seat::Seat;
+use super::fault::{Fault, Recourse};
+use super::seat::Occupant;
 use crate::app::App;
 use crate::error::{Error, Result};
-use crate::protocol::Record;
+use crate::protocol::History;
 
 pub trait Host: Sync {
     /// Shows whatever in the record has not been shown yet.
-    fn show(&self, record: &Record);
+    fn show(&self, history: &History);
     fn notice(&self, text: &str);
     /// Tells of a failure that does not stop the debate.
     fn warn(&self, error: &Error);
@@ -21,10 +21,10 @@ pub trait Host: Sync {
     fn busy(&self, key: &str, doing: Option<&str>);
     fn partial(&self, key: &str, text: &str);
     /// A call has been running for `elapsed`. This must not block while it returns `Wait`.
-    fn still_running(&self, seat: &Seat, elapsed: Duration) -> Choice;
+    fn still_running(&self, seat: &Occupant, elapsed: Duration) -> Recourse;
     /// `None` when there is nobody to ask.
-    fn after_failure(&self, seat: &Seat, fault: &Fault) -> Option<Choice>;
-    fn offer_stand_in(&self, seat: &Seat, fault: &Fault) -> Option<Agent>;
+    fn after_failure(&self, seat: &Occupant, fault: &Fault) -> Option<Recourse>;
+    fn offer_stand_in(&self, seat: &Occupant, fault: &Fault) -> Option<Agent>;
     /// Puts the open question to the user. False when there is nobody to ask.
-    fn get_answer(&self, app: &App, record: &Record) -> Result<bool>;
+    fn get_answer(&self, app: &App, history: &History) -> Result<bool>;
 }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::prompt::Recall;
 use super::reach::Reach;
-use super::seat::Seat;
+use super::seat::Occupant;
 use super::usage::Usage;
 use crate::error::Result;
-use crate::protocol::{Entry, Header, Kind, Record};
+use crate::protocol::{Entry, Header, History, Kind};
 use crate::store::repo::cache;
 use crate::system::files;
 
@@ -33,16 +33,16 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn still_fits(&self, record: &Record) -> bool {
+    pub fn still_fits(&self, history: &History) -> bool {
         // The first release counted moves.
-        self.moment == moment(record) || self.moment == format!("move {}", record.state.moves)
+        self.moment == moment(history) || self.moment == format!("move {}", history.state.moves)
     }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Memory {
     pub debate_id: String,
-    pub seat: Seat,
+    pub seat: Occupant,
     pub reach: Reach,
     pub session: Option<String>,
     /// The last commit that the session was sent. A number would not do: a block that lost a race gives up its own.
@@ -58,13 +58,13 @@ pub struct Memory {
 }
 
 /// Equal for two states exactly when a reply written for one still fits the other.
-pub fn moment(record: &Record) -> String {
-    let state = &record.state;
+pub fn moment(history: &History) -> String {
+    let state = &history.state;
     if state.is_sealing() {
-        let from_the_user = record.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
+        let from_the_user = history.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
         return format!("sealing {} {}", state.subject_fixed, from_the_user.count());
     }
-    let last_move = record.in_order().rfind(|entry| !entry.kind().is_aside());
+    let last_move = history.in_order().rfind(|entry| !entry.kind().is_aside());
     format!("after {}", last_move.and_then(commit_of).unwrap_or_default())
 }
 
@@ -83,7 +83,7 @@ impl Memory {
     }
 
     /// What was remembered, as far as it holds for this agent.
-    pub fn recall(store_dir: &Path, header: &Header, seat: &Seat, reach: &Reach) -> Self {
+    pub fn recall(store_dir: &Path, header: &Header, seat: &Occupant, reach: &Reach) -> Self {
         let fresh = Self {
             debate_id: header.id.clone(),
             seat: seat.clone(),
@@ -109,9 +109,9 @@ impl Memory {
     }
 
     /// How much of the debate the session holds. If what it was sent is no longer in the debate, it is told all again.
-    pub fn recall_of(&self, record: &Record) -> Recall {
+    pub fn recall_of(&self, history: &History) -> Recall {
         let last = match &self.shown {
-            Some(shown) => record.in_order().rfind(|entry| commit_of(entry) == Some(shown)).map(|entry| entry.n),
+            Some(shown) => history.in_order().rfind(|entry| commit_of(entry) == Some(shown)).map(|entry| entry.n),
             None => self.seen,
         };
         match last {

@@ -1,9 +1,9 @@
 //! The moves that are open to a seat, and when the user must break a tie instead.
 
 use crate::moves::Verb;
-use crate::protocol::format::v1::ledger::Reading;
+use crate::protocol::format::v1::ledger::Derivation;
 use crate::protocol::format::v2::tally::Tally;
-use crate::protocol::{Header, Record, Standing, State, limits, rules};
+use crate::protocol::{Header, History, Standing, State, limits, rules};
 
 pub struct Options {
     /// Empty unless it is the seat's turn.
@@ -24,16 +24,16 @@ struct Points {
 }
 
 impl Options {
-    pub fn of_record(record: &Record, name: &str) -> Self {
-        if let Some(typed) = &record.state.typed {
-            return Self::of_tally(&record.header, &record.state, &typed.tally, name);
+    pub fn of_history(history: &History, name: &str) -> Self {
+        if let Some(typed) = &history.state.typed {
+            return Self::of_tally(&history.header, &history.state, &typed.tally, name);
         }
-        let reading = Reading::of(record);
+        let reading = Derivation::of(history);
         let (held, ledger) = (reading.held_by(name) as usize, reading.into_ledger());
         let any_open = ledger.open_points().next().is_some();
         Self::new(
-            &record.header,
-            &record.state,
+            &history.header,
+            &history.state,
             name,
             Points { held, any_open, is_stalled: ledger.is_stalled(), can_be_settled: false },
         )

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::access::Access;
+use super::access::Credentials;
 use super::backends::Agent;
 use super::reach::Reach;
-use super::seat::Seat;
+use super::seat::Occupant;
 
 #[derive(Debug, Clone)]
 pub struct Limits {
@@ -17,12 +17,12 @@ pub struct Limits {
     pub max_cost: Option<f64>,
     /// Holds each seat's empty working directory.
     pub private_root: PathBuf,
-    pub access: Access,
+    pub access: Credentials,
 }
 
 #[derive(Debug, Clone)]
 pub struct Plan {
-    pub seats: Vec<Seat>,
+    pub seats: Vec<Occupant>,
     pub reach: Reach,
     pub limits: Limits,
     pub stand_in: Option<Agent>,

@@ -1,39 +1,41 @@
 //! From what an agent printed to the move that it asks to have signed.
 
 use super::memory::Pending;
-use super::seat::Seat;
+use super::seat::Occupant;
 use crate::app::signing::spoken::Move;
 use crate::error::{Error, Result};
 use crate::moves::{ReadMove, Secrets, Verb};
-use crate::prose::reply::{self, Asked, Reply};
+use crate::prose::reply::{self, Asked, Understood};
 use crate::protocol::block::attribute_value;
-use crate::protocol::{Record, Rule};
+use crate::protocol::{History, Rule};
 
 /// `text` is the pending reply, or the one before it.
-pub fn read(text: &str, pending: &Pending, seat: &Seat, record: &Record) -> Result<Move> {
-    let asked = Asked { tells: &pending.tells, is_review: record.state.review().is_some() };
+pub fn read(text: &str, pending: &Pending, seat: &Occupant, history: &History) -> Result<Move> {
+    let asked = Asked { tells: &pending.tells, is_review: history.state.review().is_some() };
     let spoken = match reply::read(text, &asked).map_err(|why| Error::refused(Rule::Format, why))? {
-        Reply::Typed(value) => {
+        Understood::Typed(value) => {
             let read = ReadMove::of_value(value, Secrets::Redact)?;
             let json = serde_json::json!(read.spoken).to_string();
             Move::typed(&seat.name, read, &json)
         }
-        Reply::Markdown { kind, concede, body } => Move { concede, force: true, ..Move::new(kind, &seat.name, body) },
+        Understood::Markdown { kind, concede, body } => {
+            Move { concede, force: true, ..Move::new(kind, &seat.name, body) }
+        }
     };
     // The tool knows what it showed, whatever the agent says.
-    let (seen, moves_read) = (Some(record.state.blocks), Some(record.state.moves));
+    let (seen, moves_read) = (Some(history.state.blocks), Some(history.state.moves));
     Ok(Move { by_agent: true, seen, moves_read, attrs: attributes(seat, pending), ..spoken })
 }
 
 /// The move that a reply names, even if it has faults.
 pub fn verb(pending: &Pending) -> Option<Verb> {
     match reply::read(&pending.text, &Asked { tells: &pending.tells, is_review: false }) {
-        Ok(Reply::Typed(value)) => Verb::parse(value["move"].as_str()?),
+        Ok(Understood::Typed(value)) => Verb::parse(value["move"].as_str()?),
         _ => None,
     }
 }
 
-fn attributes(seat: &Seat, pending: &Pending) -> Vec<(String, String)> {
+fn attributes(seat: &Occupant, pending: &Pending) -> Vec<(String, String)> {
     let usage = &pending.usage;
     let attributes = [
         ("agent", Some(seat.agent.label().to_owned())),

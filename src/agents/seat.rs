@@ -10,7 +10,7 @@ use crate::protocol::violation::quoted;
 pub const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Seat {
+pub struct Occupant {
     pub name: String,
     pub agent: Agent,
     pub model: Option<String>,
@@ -19,7 +19,7 @@ pub struct Seat {
     pub stands_in_for: Option<String>,
 }
 
-impl Seat {
+impl Occupant {
     pub fn new(name: &str, agent: Agent) -> Self {
         Self { name: name.to_owned(), agent, model: None, effort: None, stands_in_for: None }
     }

@@ -12,7 +12,7 @@ use crate::app::signing::spoken::Move;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::point::PointId;
-use crate::protocol::{Kind, Record, Rule, secrets};
+use crate::protocol::{History, Kind, Rule, secrets};
 
 const SHOWN_BYTES: usize = 4000;
 
@@ -80,7 +80,7 @@ impl Signing<'_> {
     /// What signing a reply would do. `None` if it would be refused.
     fn rehearse(&self, text: &str, pending: &Pending) -> Option<Fitted> {
         let Snapshot::Signed(local) = self.debate else { return None };
-        let spoken = replies::read(text, pending, &self.memory.seat, self.conversation.record).ok()?;
+        let spoken = replies::read(text, pending, &self.memory.seat, self.conversation.history).ok()?;
         rehearse(self.app, &local.head, &spoken).ok()
     }
 
@@ -103,12 +103,12 @@ impl Signing<'_> {
     }
 
     fn try_to_sign(&self, text: &str, pending: &Pending) -> Result<Tried> {
-        let (name, record) = (self.name(), self.conversation.record);
+        let (name, history) = (self.name(), self.conversation.history);
         let spoken = match &pending.unfinished {
             Some(why) => Err(Error::refused(Rule::Format, why)),
-            None => replies::read(text, pending, &self.memory.seat, record),
+            None => replies::read(text, pending, &self.memory.seat, history),
         };
-        match spoken.and_then(|spoken| sign(self.app, &record.header.slug, &spoken)) {
+        match spoken.and_then(|spoken| sign(self.app, &history.header.slug, &spoken)) {
             Ok(written) if written.retry => Ok(Tried::Refused("it only repeats the debate's last block".to_owned())),
             Ok(written) => {
                 if let Some(error) = &written.undelivered {
@@ -119,7 +119,7 @@ impl Signing<'_> {
                 }
                 Ok(Tried::Signed)
             }
-            Err(error) if error.failure == Failure::Refused && has_moved_on(self.app, record) => {
+            Err(error) if error.failure == Failure::Refused && has_moved_on(self.app, history) => {
                 self.conversation.host.warn(&error);
                 Ok(Tried::Overtaken)
             }
@@ -165,9 +165,9 @@ impl Signing<'_> {
     }
 }
 
-pub fn has_moved_on(app: &App, record: &Record) -> bool {
-    let now = app.local(&record.header.slug).and_then(|debate| debate.record(&app.store));
-    now.is_ok_and(|now| moment(&now) != moment(record) || now.state.question != record.state.question)
+pub fn has_moved_on(app: &App, history: &History) -> bool {
+    let now = app.local(&history.header.slug).and_then(|debate| debate.history(&app.store));
+    now.is_ok_and(|now| moment(&now) != moment(history) || now.state.question != history.state.question)
 }
 
 /// Notes let the other side see why a seat is silent or different.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::backends::Agent;
 use super::memory::Memory;
 use super::reach::Reach;
-use super::seat::Seat;
+use super::seat::Occupant;
 use crate::app::import::Import;
 use crate::app::unsigned::read_foreign;
 use crate::app::{App, Freshness, Snapshot};
@@ -40,17 +40,17 @@ pub fn topic_for(question: &str) -> String {
 }
 
 /// Every installed program; and, short of two seats, the usual ones that are missing, so that a stand-in can be offered.
-pub fn default_seats(against: &[String]) -> Vec<Seat> {
+pub fn default_seats(against: &[String]) -> Vec<Occupant> {
     let is_free = |agent: &Agent| !against.iter().any(|name| name == agent.label());
     let (mut agents, missing): (Vec<Agent>, Vec<Agent>) =
         Agent::programs().into_iter().filter(is_free).partition(Agent::is_installed);
     let least = 2_usize.saturating_sub(against.len()).max(1);
     agents.extend(missing.into_iter().take(least.saturating_sub(agents.len())));
-    agents.into_iter().map(|agent| Seat::new(agent.label(), agent)).collect()
+    agents.into_iter().map(|agent| Occupant::new(agent.label(), agent)).collect()
 }
 
 /// The debate that `source` names. A file from outside is imported, once.
-pub fn find_resumed(app: &App, source: &str, stated: &[Seat]) -> Result<Snapshot> {
+pub fn find_resumed(app: &App, source: &str, stated: &[Occupant]) -> Result<Snapshot> {
     let file = Path::new(source);
     let in_store =
         file.canonicalize().is_ok_and(|file| file.parent() == app.store.dir().canonicalize().ok().as_deref());
@@ -60,10 +60,10 @@ pub fn find_resumed(app: &App, source: &str, stated: &[Seat]) -> Result<Snapshot
     let foreign = read_foreign(file)?;
     let topic = if foreign.header.slug.is_empty() { &foreign.header.title } else { &foreign.header.slug };
     let holds_it = |debate: &Snapshot| {
-        let bodies = |record: crate::protocol::Record| {
-            foreign.blocks.iter().all(|block| record.in_order().any(|entry| entry.block.body == block.body))
+        let bodies = |history: crate::protocol::History| {
+            foreign.blocks.iter().all(|block| history.in_order().any(|entry| entry.block.body == block.body))
         };
-        debate.record(&app.store).is_ok_and(bodies)
+        debate.history(&app.store).is_ok_and(bodies)
     };
     if let Some(debate) = app.open(topic, Freshness::Fetched).ok().filter(holds_it) {
         return Ok(debate);
@@ -79,9 +79,9 @@ pub fn find_resumed(app: &App, source: &str, stated: &[Seat]) -> Result<Snapshot
 pub fn resumed_seats(
     app: &App,
     debate: &Snapshot,
-    stated: Vec<Seat>,
+    stated: Vec<Occupant>,
     against: &[String],
-) -> Result<(Vec<Seat>, Reach)> {
+) -> Result<(Vec<Occupant>, Reach)> {
     let header = debate.header();
     let memories: Vec<Memory> =
         header.participants.iter().filter_map(|name| Memory::find(app.store.dir(), header, name)).collect();
@@ -92,7 +92,7 @@ pub fn resumed_seats(
         .participants
         .iter()
         .filter(|name| memories.is_empty() && can_sign(name))
-        .filter_map(|name| Seat::parse(name).ok());
+        .filter_map(|name| Occupant::parse(name).ok());
     let mut seats = stated;
     for seat in memories.iter().map(|memory| memory.seat.clone()).chain(by_name) {
         if seats.iter().all(|known| known.name != seat.name) && !against.contains(&seat.name) {

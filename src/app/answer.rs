@@ -70,7 +70,7 @@ fn asks_to_discuss(app: &App, debate: &Snapshot, answer: &str) -> Result<bool> {
     if rulings.is_empty() {
         return Ok(false);
     }
-    let ledger = Ledger::of(&debate.record(&app.store)?);
+    let ledger = Ledger::of(&debate.history(&app.store)?);
     let mut points = rulings.iter().filter_map(|(id, _)| ledger.find(*id));
     Ok(points.any(|point| point.status == PointStatus::Open))
 }
@@ -81,8 +81,8 @@ fn relay(app: &App, debate: &Snapshot, dropping: Option<&str>) -> Result<String>
         return Ok(user.clone());
     }
     let state = debate.state();
-    let record = debate.record(&app.store)?;
-    let asker = record.open_question().map(|question| question.author());
+    let history = debate.history(&app.store)?;
+    let asker = history.open_question().map(|question| question.author());
     let mut names: Vec<&str> =
         state.active().map(|seat| seat.name.as_str()).chain(state.guests.iter().map(String::as_str)).collect();
     names.sort_by_key(|name| (Some(*name) == dropping, state.binding(name).is_none(), Some(*name) != asker));

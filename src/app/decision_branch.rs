@@ -31,7 +31,7 @@ pub fn write(app: &App, topic: &str, directory: &Path, base: Option<&str>) -> Re
     let debate = app.open(topic, Freshness::Fetched)?;
     let slug = debate.slug();
     debate.require_undamaged()?;
-    let record = debate.concluded_record(&app.store)?;
+    let history = debate.concluded_history(&app.store)?;
     if debate.state().standing_conclusion().is_none() || matches!(debate, Snapshot::Unsigned { .. }) {
         return Err(Error::refused(Code::NoConclusion, format!("{slug} has no signed conclusion that still stands"))
             .hint(format!("`debate log {slug}` shows where it stands")));
@@ -41,7 +41,7 @@ pub fn write(app: &App, topic: &str, directory: &Path, base: Option<&str>) -> Re
             .notice(format!("others can verify the record only once the remote has the debate: `debate sync {slug}`"));
     }
     let prefix = app.store.remote.as_ref().map_or(DEFAULT_PREFIX, |remote| &remote.prefix);
-    let text = decision_record::render(&record, &format!("{prefix}{slug}"));
+    let text = decision_record::render(&history, &format!("{prefix}{slug}"));
 
     let repo = Git::open(directory).map_err(|error| error.hint("run `debate propose` inside the project"))?;
     let (base, base_commit) = find_base(&repo, base)?;
@@ -61,12 +61,12 @@ pub fn write(app: &App, topic: &str, directory: &Path, base: Option<&str>) -> Re
     let local = repo.reference(&reference);
     let parent = find_parent(&repo, &branch, local.clone(), base_commit);
     let name = existing_record(&repo, &parent, slug)
-        .unwrap_or_else(|| format!("{}-{slug}.md", decision_record::date(&record)));
+        .unwrap_or_else(|| format!("{}-{slug}.md", decision_record::date(&history)));
     let blob = repo.run(&["hash-object", "-w", "--no-filters", "--stdin"], text.as_bytes())?.stdout_text();
     let file = format!("{}/{name}", DIRECTORY.join("/"));
     let before = repo.resolve(&format!("{parent}:{file}"));
     let changed = before.as_ref() != Some(&blob);
-    let title = format!("Decision: {}", crate::protocol::text::printable(&record.header.title));
+    let title = format!("Decision: {}", crate::protocol::text::printable(&history.header.title));
     let commit = if changed {
         let tree = with_file(&repo, Some(&parent), &[DIRECTORY[0], DIRECTORY[1], &name], &blob)?;
         let subject = if before.is_some() { format!("{title} (revised)") } else { title.clone() };
@@ -75,7 +75,7 @@ pub fn write(app: &App, topic: &str, directory: &Path, base: Option<&str>) -> Re
         parent
     };
     repo.text(&["update-ref", "-m", "debate propose", &reference, &commit, local.as_deref().unwrap_or_default()])?;
-    let description = pull_request::description(&record, &file);
+    let description = pull_request::description(&history, &file);
     Ok(DecisionBranch { title, branch, base, file, commit, changed, description })
 }
 

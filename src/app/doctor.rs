@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::gate::Hook;
-use super::hooks::Site;
+use super::hooks::HookSite;
 use super::{App, rows};
 use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint};
@@ -26,14 +26,14 @@ pub enum Health {
 }
 
 #[derive(Debug)]
-pub struct Finding {
+pub struct Diagnosis {
     pub check: String,
     pub health: Health,
     pub detail: String,
     pub fix: Vec<Hint>,
 }
 
-impl Finding {
+impl Diagnosis {
     pub fn ok(check: &str, detail: impl Into<String>) -> Self {
         Self { check: check.to_owned(), health: Health::Ok, detail: detail.into(), fix: Vec::new() }
     }
@@ -47,50 +47,50 @@ impl Finding {
     }
 }
 
-pub fn examine(config: &Config, offline: bool) -> Vec<Finding> {
+pub fn examine(config: &Config, offline: bool) -> Vec<Diagnosis> {
     let mut findings = vec![check_git(config), check_store(&config.store_dir)];
     findings.extend(check_keys(config));
     match App::new(config.clone(), offline) {
         Ok(app) => {
             let listed = count(app.store.trust.entries.len(), "key");
-            findings.push(Finding::ok("trust", format!("{listed} listed in {}", config.trust_path().display())));
+            findings.push(Diagnosis::ok("trust", format!("{listed} listed in {}", config.trust_path().display())));
             findings.extend(check_remote(&app));
             findings.extend(check_debates(&app));
         }
-        Err(error) => findings.push(Finding::fail("settings", error)),
+        Err(error) => findings.push(Diagnosis::fail("settings", error)),
     }
     findings
 }
 
-fn check_git(config: &Config) -> Finding {
+fn check_git(config: &Config) -> Diagnosis {
     let version = match process::run(git::command().arg("--version"), config.network_timeout) {
         Ok(output) => output.stdout_text(),
-        Err(error) => return Finding::fail("git", git::not_started(error)),
+        Err(error) => return Diagnosis::fail("git", git::not_started(error)),
     };
     let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
     if numbers.next().zip(numbers.next()).is_some_and(|found| found >= LEAST_GIT) {
-        return Finding::ok("git", version);
+        return Diagnosis::ok("git", version);
     }
-    Finding::fail("git", Error::refused(Code::Git, format!("{version} is too old")).hint("install git 2.34 or later"))
+    Diagnosis::fail("git", Error::refused(Code::Git, format!("{version} is too old")).hint("install git 2.34 or later"))
 }
 
-fn check_store(directory: &Path) -> Finding {
+fn check_store(directory: &Path) -> Diagnosis {
     let nearest = directory.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(directory);
     match tempfile::tempfile_in(nearest).at(nearest) {
-        Ok(_) if nearest == directory => Finding::ok("store", directory.display().to_string()),
-        Ok(_) => Finding::ok("store", format!("{} will be made at the first write", directory.display())),
-        Err(error) => Finding::fail("store", error),
+        Ok(_) if nearest == directory => Diagnosis::ok("store", directory.display().to_string()),
+        Ok(_) => Diagnosis::ok("store", format!("{} will be made at the first write", directory.display())),
+        Err(error) => Diagnosis::fail("store", error),
     }
 }
 
-fn check_keys(config: &Config) -> Vec<Finding> {
+fn check_keys(config: &Config) -> Vec<Diagnosis> {
     let keyring = config.keyring();
     let check = |name: &String| {
         let path = keyring.path(name);
         let signer = match keyring.current(name).and_then(|signer| signer.sign(b"a trial signature").map(|_| signer)) {
             Ok(signer) => signer,
             Err(error) => {
-                return Finding::fail("key", error.hint(format!("`debate key use {name} FILE` sets another key")));
+                return Diagnosis::fail("key", error.hint(format!("`debate key use {name} FILE` sets another key")));
             }
         };
         let is_private = fs::read_to_string(&path).is_ok_and(|text| text.contains("PRIVATE KEY"));
@@ -99,83 +99,81 @@ fn check_keys(config: &Config) -> Vec<Finding> {
             Some(mode) => {
                 let error =
                     Error::refused(Code::Key, format!("{name}'s key has mode {mode:04o}, so others can read it"));
-                Finding::fail("key", error.hint(format!("chmod 600 {}", path.display())))
+                Diagnosis::fail("key", error.hint(format!("chmod 600 {}", path.display())))
             }
-            None => Finding::ok("key", format!("{name} {}", signer.public.fingerprint())),
+            None => Diagnosis::ok("key", format!("{name} {}", signer.public.fingerprint())),
         }
     };
     match keyring.names() {
-        Ok(names) if names.is_empty() => vec![Finding::ok("key", "none yet; each is made on first use")],
+        Ok(names) if names.is_empty() => vec![Diagnosis::ok("key", "none yet; each is made on first use")],
         Ok(names) => names.iter().map(check).collect(),
-        Err(error) => vec![Finding::fail("key", error)],
+        Err(error) => vec![Diagnosis::fail("key", error)],
     }
 }
 
-fn check_remote(app: &App) -> Vec<Finding> {
+fn check_remote(app: &App) -> Vec<Diagnosis> {
     let Some(remote) = &app.store.remote else {
-        return vec![Finding::ok("remote", "none, so debates stay on this machine")];
+        return vec![Diagnosis::ok("remote", "none, so debates stay on this machine")];
     };
     if app.offline {
-        return vec![Finding::warn("remote", format!("{} was not checked", remote.shown()), "leave out --offline")];
+        return vec![Diagnosis::warn("remote", format!("{} was not checked", remote.shown()), "leave out --offline")];
     }
     let branches = match app.store.repo.open().and_then(|_| remote.list("refs/heads/")) {
         Ok(branches) => branches,
-        Err(error) => return vec![Finding::fail("remote", error)],
+        Err(error) => return vec![Diagnosis::fail("remote", error)],
     };
     let debates = branches.iter().filter(|(name, _)| name.starts_with(&remote.prefix)).count();
-    let mut findings = vec![Finding::ok("remote", format!("{} holds {}", remote.shown(), count(debates, "debate")))];
+    let mut findings = vec![Diagnosis::ok("remote", format!("{} holds {}", remote.shown(), count(debates, "debate")))];
     if let Some((name, _)) = branches.iter().find(|(name, _)| remote.prefix.starts_with(&format!("{name}/"))) {
         let error =
             Error::refused(Code::Remote, format!("its branch `{name}` blocks every branch under {}", remote.prefix));
-        findings.push(Finding::fail("remote", error.flag_hint("debate remote --prefix debates/")));
+        findings.push(Diagnosis::fail("remote", error.flag_hint("debate remote --prefix debates/")));
     }
     if branches.len() > 4000 {
-        findings.push(Finding::warn(
+        findings.push(Diagnosis::warn(
             "remote",
             format!("it has {} branches, and GitHub advises under 5,000", branches.len()),
             "debate archive",
         ));
     }
     findings.push(match url::parse(&remote.effective_url()) {
-        Address::Local(path) => match Site::of(&path) {
+        Address::Local(path) => match HookSite::of(&path) {
             Ok(site) if site.hook == Hook::PreReceive && site.is_installed() => {
-                Finding::ok("hooks", site.path.display().to_string())
+                Diagnosis::ok("hooks", site.path.display().to_string())
             }
             Ok(site) if site.hook == Hook::PrePush => {
-                Finding::ok("hooks", "none, as the remote is not bare; every reader verifies anyway")
+                Diagnosis::ok("hooks", "none, as the remote is not bare; every reader verifies anyway")
             }
-            _ => Finding::warn(
+            _ => Diagnosis::warn(
                 "hooks",
                 "the remote takes any push; every reader verifies anyway",
                 format!("debate hooks install {}", path.display()),
             ),
         },
-        _ => Finding::ok("hooks", "cannot be seen from here; every reader verifies anyway"),
+        _ => Diagnosis::ok("hooks", "cannot be seen from here; every reader verifies anyway"),
     });
     findings
 }
 
-fn check_debates(app: &App) -> Vec<Finding> {
+fn check_debates(app: &App) -> Vec<Diagnosis> {
     let listed = rows::all(&app.store, false).and_then(|listed| Ok((listed, app.store.undelivered()?)));
     let ((rows, mut problems), undelivered) = match listed {
         Ok(listed) => listed,
-        Err(error) => return vec![Finding::fail("debates", error)],
+        Err(error) => return vec![Diagnosis::fail("debates", error)],
     };
     problems.extend(rows.iter().filter_map(|row| Some(app.store.sharing.get(&row.slug)?.damage?.to_error(&row.slug))));
-    let mut findings = vec![Finding::ok("debates", format!("{} in the store", rows.len()))];
-    findings.extend(problems.into_iter().map(|problem| Finding::fail("debates", problem)));
+    let mut findings = vec![Diagnosis::ok("debates", format!("{} in the store", rows.len()))];
+    findings.extend(problems.into_iter().map(|problem| Diagnosis::fail("debates", problem)));
     let is_stuck = |slug: &&String| {
         let settled = app.local(slug).and_then(|debate| app.settled(debate, app.store.config.network_timeout));
         settled.is_ok_and(|debate| debate.is_undelivered())
     };
-    findings.extend(
-        undelivered.iter().filter(is_stuck).map(|slug| {
-            Finding::warn("debates", format!("{slug} has undelivered blocks"), format!("debate sync {slug}"))
-        }),
-    );
+    findings.extend(undelivered.iter().filter(is_stuck).map(|slug| {
+        Diagnosis::warn("debates", format!("{slug} has undelivered blocks"), format!("debate sync {slug}"))
+    }));
     let drafts = app.store.dir().join("drafts");
     if let Ok(kept @ 1..) = files::names_in(&drafts).map(|names| names.len()) {
-        findings.push(Finding::ok("drafts", format!("{} kept in {}", count(kept, "refused text"), drafts.display())));
+        findings.push(Diagnosis::ok("drafts", format!("{} kept in {}", count(kept, "refused text"), drafts.display())));
     }
     findings
 }

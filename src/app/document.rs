@@ -2,7 +2,7 @@
 
 use super::{App, Freshness};
 use crate::error::{Error, Result};
-use crate::protocol::{Record, Rule};
+use crate::protocol::{History, Rule};
 use crate::render::{decision, document};
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub struct ReadDocument<'a> {
 }
 
 pub struct Document {
-    pub record: Record,
+    pub history: History,
     pub is_draft: bool,
     pub markdown: String,
 }
@@ -24,14 +24,14 @@ impl ReadDocument<'_> {
     pub fn run(self, app: &App) -> Result<Document> {
         let debate = app.open(self.topic, Freshness::Fetched)?;
         let is_draft = self.draft && debate.state().review().is_some();
-        let record = if is_draft { debate.record(&app.store)? } else { debate.concluded_record(&app.store)? };
-        let draft = if is_draft { record.summary_under_review() } else { None };
-        let markdown = match (draft, record.conclusion()) {
-            (Some(summary), _) | (None, Some((_, summary))) if self.brief => decision::brief(&record, summary),
-            (Some(summary), _) => document::draft(&record, summary),
-            (None, Some((conclusion, entry))) => document::conclusion(&record, conclusion, entry),
+        let history = if is_draft { debate.history(&app.store)? } else { debate.concluded_history(&app.store)? };
+        let draft = if is_draft { history.summary_under_review() } else { None };
+        let markdown = match (draft, history.conclusion()) {
+            (Some(summary), _) | (None, Some((_, summary))) if self.brief => decision::brief(&history, summary),
+            (Some(summary), _) => document::draft(&history, summary),
+            (None, Some((conclusion, entry))) => document::conclusion(&history, conclusion, entry),
             (None, None) => return Err(Error::invalid(Rule::Incomplete, "the conclusion's block is missing")),
         };
-        Ok(Document { record, is_draft, markdown })
+        Ok(Document { history, is_draft, markdown })
     }
 }

@@ -17,14 +17,14 @@ use crate::system::process::{Child, Output};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
-pub enum Kind {
+pub enum ForgeKind {
     GitHub,
     GitLab,
     Gitea,
 }
 
-impl Kind {
-    pub const ALL: [Kind; 3] = [Kind::GitHub, Kind::GitLab, Kind::Gitea];
+impl ForgeKind {
+    pub const ALL: [ForgeKind; 3] = [ForgeKind::GitHub, ForgeKind::GitLab, ForgeKind::Gitea];
 
     pub fn word(self) -> &'static str {
         self.into()
@@ -34,7 +34,7 @@ impl Kind {
 /// What the user has said of the forge.
 pub struct ForgeAccess {
     /// Where the host's name does not tell.
-    pub kind: Option<Kind>,
+    pub kind: Option<ForgeKind>,
     pub gitea_site: Option<String>,
     pub gitea_token: Option<String>,
     pub proxy: Option<ureq::Proxy>,
@@ -43,7 +43,7 @@ pub struct ForgeAccess {
 /// The project's `origin`, as a site.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Forge {
-    kind: Kind,
+    kind: ForgeKind,
     /// `https://host`, with any path that the site itself lives under.
     site: String,
     /// `owner/name`.
@@ -52,22 +52,22 @@ pub struct Forge {
 
 impl Forge {
     /// `site` overrides the address that the origin's URL implies. `None` for an origin on a local path.
-    pub fn of(origin: &str, kind: Option<Kind>, site: Option<&str>) -> Option<Self> {
+    pub fn of(origin: &str, kind: Option<ForgeKind>, site: Option<&str>) -> Option<Self> {
         let (implied, path) = match url::parse(origin) {
             Address::Web { scheme, host, path } => (format!("{scheme}://{host}"), path),
             Address::Ssh { destination, path, .. } => (format!("https://{}", destination.rsplit('@').next()?), path),
             Address::Local(_) | Address::Other => return None,
         };
-        let named = Kind::ALL.into_iter().find(|kind| implied.contains(kind.word()));
-        let kind = kind.or(named).unwrap_or(Kind::Gitea);
+        let named = ForgeKind::ALL.into_iter().find(|kind| implied.contains(kind.word()));
+        let kind = kind.or(named).unwrap_or(ForgeKind::Gitea);
         let path = path.trim_matches('/');
         let path = path.strip_suffix(".git").unwrap_or(path);
         // Only GitLab has nested groups; elsewhere a longer path is the site's own.
-        let split = if kind == Kind::GitLab { None } else { path.rmatch_indices('/').nth(1).map(|(at, _)| at) };
+        let split = if kind == ForgeKind::GitLab { None } else { path.rmatch_indices('/').nth(1).map(|(at, _)| at) };
         let (implied, project) =
             split.map_or((implied.clone(), path), |at| (format!("{implied}/{}", &path[..at]), &path[at + 1..]));
         let site = match site {
-            Some(site) if kind == Kind::Gitea => site.trim_end_matches('/').to_owned(),
+            Some(site) if kind == ForgeKind::Gitea => site.trim_end_matches('/').to_owned(),
             _ => implied,
         };
         Some(Self { kind, site, project: project.to_owned() })
@@ -75,7 +75,7 @@ impl Forge {
 
     pub fn compare_link(&self, proposal: &DecisionBranch) -> String {
         let (base, branch) = (percent_encoded(&proposal.base), percent_encoded(&proposal.branch));
-        let separator = if self.kind == Kind::GitLab { "/-" } else { "" };
+        let separator = if self.kind == ForgeKind::GitLab { "/-" } else { "" };
         format!("{}/{}{separator}/compare/{base}...{branch}", self.site, self.project)
     }
 
@@ -89,8 +89,8 @@ impl Forge {
     ) -> Result<String> {
         let DecisionBranch { title, branch, base, description, .. } = proposal;
         let (program, args) = match self.kind {
-            Kind::Gitea => return self.open_on_gitea(config, proposal, access),
-            Kind::GitHub => (
+            ForgeKind::Gitea => return self.open_on_gitea(config, proposal, access),
+            ForgeKind::GitHub => (
                 "gh",
                 vec![
                     "pr".into(),
@@ -100,7 +100,7 @@ impl Forge {
                     format!("--body={description}"),
                 ],
             ),
-            Kind::GitLab => (
+            ForgeKind::GitLab => (
                 "glab",
                 vec![
                     "mr".into(),

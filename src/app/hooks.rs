@@ -18,7 +18,7 @@ pub struct HookSettings<'a> {
 }
 
 /// Where a repository's hook belongs.
-pub struct Site {
+pub struct HookSite {
     pub hook: Hook,
     pub path: PathBuf,
 }
@@ -41,7 +41,7 @@ pub fn script(hook: Hook, settings: &HookSettings) -> Result<String> {
     Ok(text.lines().map(fill).collect())
 }
 
-impl Site {
+impl HookSite {
     pub fn of(directory: &Path) -> Result<Self> {
         let repo = Git::open(directory)?;
         let is_bare = repo.text(&["rev-parse", "--is-bare-repository"])? == "true";

@@ -11,7 +11,7 @@ use super::unsigned::{in_file, parse_foreign, read_importable};
 use super::{App, Snapshot};
 use crate::error::{Code, Error, Failure, Result};
 use crate::formats::{self, Foreign};
-use crate::protocol::{Block, Header, Record, transcript};
+use crate::protocol::{Block, Header, History, transcript};
 use crate::store::replicator::delivery::{self, Delivery};
 use crate::system;
 
@@ -57,15 +57,15 @@ impl Fork<'_> {
     pub fn run(self, app: &App) -> Result<Joined> {
         let Self { topic, new_topic, name } = self;
         let name = &name_of(name)?;
-        let record = app.read_record(topic)?;
-        let old = &record.header;
+        let history = app.read_history(topic)?;
+        let old = &history.header;
         let mut header = Header { title: title_of(new_topic).to_owned(), slug: slug_of(new_topic)?, ..old.clone() };
-        (header.created, header.rounds) = (system::timestamp(), record.state.cap);
+        (header.created, header.rounds) = (system::timestamp(), history.state.cap);
         header.keys =
-            old.user.iter().filter_map(|user| Some((user.clone(), record.state.binding(user)?.key.clone()))).collect();
+            old.user.iter().filter_map(|user| Some((user.clone(), history.state.binding(user)?.key.clone()))).collect();
         header.extra.retain(|(field, _)| field != "continues");
-        header.extra.extend(record.tip.as_ref().map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))));
-        vouch(app, claim_topic(app, &header.slug, false)?, header, &blocks_of(&record)?, name)
+        header.extra.extend(history.tip.as_ref().map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))));
+        vouch(app, claim_topic(app, &header.slug, false)?, header, &blocks_of(&history)?, name)
     }
 }
 
@@ -94,9 +94,9 @@ fn vouch(app: &App, delivery: Delivery, header: Header, blocks: &[Block], name: 
     Ok(Joined { debate, created: true, undelivered })
 }
 
-fn blocks_of(record: &Record) -> Result<Vec<Block>> {
-    match record.tip {
-        Some(_) => Ok(transcript::parse(&record.transcript)?.1),
-        None => Ok(formats::read(&record.transcript)?.blocks),
+fn blocks_of(history: &History) -> Result<Vec<Block>> {
+    match history.tip {
+        Some(_) => Ok(transcript::parse(&history.transcript)?.1),
+        None => Ok(formats::read(&history.transcript)?.blocks),
     }
 }

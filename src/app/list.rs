@@ -3,7 +3,7 @@
 use super::names::optional_name;
 use super::{App, rows};
 use crate::error::Result;
-use crate::protocol::{Mode, Record, Status};
+use crate::protocol::{History, Mode, Status};
 use crate::store::index::Row;
 
 #[derive(Debug, Default, Clone)]
@@ -41,8 +41,8 @@ pub struct ReadRecent {
 }
 
 impl ReadRecent {
-    pub fn run(self, app: &App) -> Result<Vec<Record>> {
+    pub fn run(self, app: &App) -> Result<Vec<History>> {
         let rows = List::default().run(app)?;
-        rows.iter().take(self.most).map(|row| app.local(&row.slug)?.record(&app.store)).collect()
+        rows.iter().take(self.most).map(|row| app.local(&row.slug)?.history(&app.store)).collect()
     }
 }

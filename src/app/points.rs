@@ -8,7 +8,7 @@ use super::signing::spoken::Move;
 use super::unsent::keeping;
 use crate::error::{Code, Error, Result};
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{Kind, Record};
+use crate::protocol::{History, Kind};
 use crate::render;
 
 pub struct ReadPoints<'a> {
@@ -16,15 +16,15 @@ pub struct ReadPoints<'a> {
 }
 
 pub struct Points {
-    pub record: Record,
+    pub history: History,
     pub ledger: Ledger,
 }
 
 impl ReadPoints<'_> {
     pub fn run(self, app: &App) -> Result<Points> {
-        let record = app.read_record(self.topic)?;
-        require_structured(&record)?;
-        Ok(Points { ledger: Ledger::of(&record), record })
+        let history = app.read_history(self.topic)?;
+        require_structured(&history)?;
+        Ok(Points { ledger: Ledger::of(&history), history })
     }
 }
 
@@ -44,21 +44,21 @@ impl AskPoints<'_> {
 
     fn to_move(&self, app: &App) -> Result<Move> {
         let name = name_of(self.name)?;
-        let Points { record, ledger } = ReadPoints { topic: self.topic }.run(app)?;
+        let Points { history, ledger } = ReadPoints { topic: self.topic }.run(app)?;
         if let Some(preface) = self.preface {
             check_body(preface, self.force)?;
         }
-        let question = render::points::question(&record, &ledger, self.preface);
+        let question = render::points::question(&history, &ledger, self.preface);
         // The rest of its words are signed already.
         let spoken = Move { force: true, ..Move::new(Kind::Question, &name, question) };
         Ok(spoken.with("points", ledger.open_points().count()))
     }
 }
 
-pub fn require_structured(record: &Record) -> Result<()> {
-    if record.header.mode.is_structured() {
+pub fn require_structured(history: &History) -> Result<()> {
+    if history.header.mode.is_structured() {
         return Ok(());
     }
-    Err(Error::refused(Code::Mode, format!("{} is a free debate, which has no points", record.header.slug))
+    Err(Error::refused(Code::Mode, format!("{} is a free debate, which has no points", history.header.slug))
         .flag_hint("points belong to `--mode deliberate` and `--mode discuss`"))
 }

@@ -7,7 +7,7 @@ use super::unsigned::find_unsigned;
 use super::{Snapshot, rows};
 use crate::config::Config;
 use crate::error::{Code, Error, Hint, Notice, Result};
-use crate::protocol::Record;
+use crate::protocol::History;
 use crate::store::Store;
 use crate::store::replicator::fetch;
 
@@ -59,8 +59,8 @@ impl App {
     }
 
     /// The whole debate, after a fetch.
-    pub fn read_record(&self, topic: &str) -> Result<Record> {
-        self.open(topic, Freshness::Fetched)?.record(&self.store)
+    pub fn read_history(&self, topic: &str) -> Result<History> {
+        self.open(topic, Freshness::Fetched)?.history(&self.store)
     }
 
     /// What cannot be fetched gets a notice.

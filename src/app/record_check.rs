@@ -11,14 +11,14 @@ use crate::error::{Code, Error, Result};
 use crate::formats::front_matter::FrontMatter;
 use crate::identity::TrustList;
 use crate::protocol::violation::quoted;
-use crate::protocol::{Kind, Record, limits, names};
+use crate::protocol::{History, Kind, limits, names};
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::{Objects, short};
 use crate::store::repo::verify;
 use crate::system::files;
 
 #[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct RecordVerdict {
+pub struct CheckedRecord {
     pub slug: String,
     pub commit: String,
     pub outcome: &'static str,
@@ -43,7 +43,7 @@ pub struct CheckRecord<'a> {
 }
 
 impl CheckRecord<'_> {
-    pub fn run(self, app: &App) -> Result<RecordVerdict> {
+    pub fn run(self, app: &App) -> Result<CheckedRecord> {
         let Self { file, repo, least_approvals, trust } = self;
         let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
         let differs = |why: String| Error::invalid(Code::Record, format!("{}: {why}", file.display()));
@@ -116,16 +116,16 @@ impl CheckRecord<'_> {
     }
 }
 
-fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustList) -> Result<RecordVerdict> {
+fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustList) -> Result<CheckedRecord> {
     let slug = claim.slug;
     let verified = |tip: &str| {
         let (head, stop) = verify::check(objects, slug, tip, None, trust).into_valid(slug)?;
         stop.damage.map_or(Ok(head), |damage| Err(damage.to_error(slug)))
     };
     let heads = tips.iter().map(|tip| verified(tip)).collect::<Result<Vec<_>>>()?;
-    let latest = heads.iter().max_by_key(|head| head.state.bytes).map(|head| head.record(objects)).transpose()?;
-    let holds_commit = |record: &Record| {
-        record.in_order().any(|entry| entry.signed.as_ref().is_some_and(|signed| signed.commit == claim.commit))
+    let latest = heads.iter().max_by_key(|head| head.state.bytes).map(|head| head.history(objects)).transpose()?;
+    let holds_commit = |history: &History| {
+        history.in_order().any(|entry| entry.signed.as_ref().is_some_and(|signed| signed.commit == claim.commit))
     };
     let latest = latest.filter(|latest| latest.header.id == claim.id && holds_commit(latest)).ok_or_else(|| {
         Error::invalid(
@@ -134,7 +134,7 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
         )
         .hint("fetch the branch again; if the commit is still missing, the branch was rewritten or the record is false")
     })?;
-    let named = verified(claim.commit)?.record(objects)?;
+    let named = verified(claim.commit)?.history(objects)?;
     let conclusion = named
         .state
         .standing_conclusion()
@@ -163,7 +163,7 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
             .is_some_and(|signed| trust.trusts(guest, &signed.key))
     };
     let approvals = standing.approved_by.iter().filter(signed_with_listed_key).cloned().collect();
-    Ok(RecordVerdict {
+    Ok(CheckedRecord {
         slug: slug.to_owned(),
         commit: claim.commit.to_owned(),
         outcome: conclusion.outcome.word(),

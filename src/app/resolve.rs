@@ -12,7 +12,7 @@ use crate::protocol::ledger::Ledger;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::ruling::Ruling;
 use crate::protocol::text::count;
-use crate::protocol::{Record, Rule};
+use crate::protocol::{History, Rule};
 
 /// What the user chose.
 #[derive(Debug, Clone, Default)]
@@ -36,14 +36,14 @@ impl Resolution {
         self.rulings.is_empty() && self.rounds.is_none() && self.remark.is_none()
     }
 
-    fn to_text(&self, record: &Record) -> Result<String> {
+    fn to_text(&self, history: &History) -> Result<String> {
         if self.is_empty() {
             return Err(Error::refused(Code::Ruling, "nothing was chosen").hint(Hint::ChooseRuling));
         }
         let mut parts = Vec::new();
         if !self.rulings.is_empty() {
-            let hint = Hint::ListPoints { slug: record.header.slug.clone() };
-            parts.push(self.lines(record).map_err(|why| Error::refused(Code::Ruling, why).hint(hint))?);
+            let hint = Hint::ListPoints { slug: history.header.slug.clone() };
+            parts.push(self.lines(history).map_err(|why| Error::refused(Code::Ruling, why).hint(hint))?);
         }
         if let Some(more) = self.rounds {
             parts.push(format!("Go on for {}.", count(more as usize, "more round")));
@@ -52,8 +52,8 @@ impl Resolution {
         Ok(parts.join("\n\n"))
     }
 
-    fn lines(&self, record: &Record) -> Result<String, String> {
-        let ledger = Ledger::of(record);
+    fn lines(&self, history: &History) -> Result<String, String> {
+        let ledger = Ledger::of(history);
         let mut rulings = self.rulings.clone();
         rulings.sort_by_key(|(id, _)| *id);
         let mut ruled = HashSet::new();
@@ -66,9 +66,9 @@ impl Resolution {
                 return Err(format!("{id} is ruled on twice"));
             }
             if let Ruling::Side(seat) | Ruling::Delegate(seat) = &ruling
-                && record.header.seat(seat).is_none()
+                && history.header.seat(seat).is_none()
             {
-                let seats = record.header.participants.join(", ");
+                let seats = history.header.participants.join(", ");
                 return Err(format!("{seat} is not one of the seats, which are {seats}"));
             }
             lines.push(format!("- {id} {}", ruling.words()));
@@ -83,13 +83,13 @@ impl Resolve<'_> {
     }
 
     fn answer(&self, app: &App) -> Result<Written> {
-        let mut record = app.open(self.topic, Freshness::Known)?.record(&app.store)?;
-        if record.state.question.is_none() {
-            record = app.read_record(self.topic)?;
+        let mut history = app.open(self.topic, Freshness::Known)?.history(&app.store)?;
+        if history.state.question.is_none() {
+            history = app.read_history(self.topic)?;
         }
-        require_question(&record)?;
-        let open = record.state.question.as_ref().map(|question| question.id.as_str());
-        let text = self.resolution.to_text(&record)?;
+        require_question(&history)?;
+        let open = history.state.question.as_ref().map(|question| question.id.as_str());
+        let text = self.resolution.to_text(&history)?;
         let answer = Answer {
             topic: self.topic,
             text: Some(&text),
@@ -103,10 +103,10 @@ impl Resolve<'_> {
     }
 }
 
-pub fn require_question(record: &Record) -> Result<()> {
-    require_structured(record)?;
-    let slug = &record.header.slug;
-    record.state.question.as_ref().map(drop).ok_or_else(|| {
+pub fn require_question(history: &History) -> Result<()> {
+    require_structured(history)?;
+    let slug = &history.header.slug;
+    history.state.question.as_ref().map(drop).ok_or_else(|| {
         Error::refused(Rule::Answer, format!("no question is open in {slug}"))
             .hint(Hint::HavePointsAsked { slug: slug.clone() })
     })

@@ -35,9 +35,9 @@ impl Review<'_> {
 
     /// Ties it to the revision that this machine showed, so that a fetch cannot move it to one that nobody read.
     fn pinned(&self, app: &App, spoken: Move) -> Result<Move> {
-        let mut known = app.open(self.topic, Freshness::Known)?.record(&app.store)?;
+        let mut known = app.open(self.topic, Freshness::Known)?.history(&app.store)?;
         if known.state.conclusion.is_none() {
-            known = app.read_record(self.topic)?;
+            known = app.read_history(self.topic)?;
         }
         let standing = known.state.conclusion.as_ref().map(|conclusion| conclusion.n);
         let Some(on) = self.on.or(standing) else { return Ok(spoken) };

@@ -22,7 +22,7 @@ pub fn all(store: &Store, archived: bool) -> Result<(Vec<Row>, Vec<Error>)> {
             match read_unsigned(path) {
                 Ok(Some(debate)) if !has_branch(debate.slug()) => {
                     let row = Row::new(debate.header(), debate.state(), None, modified_us);
-                    listing.rows.push(Row { file: Some(file), ..row.with_details_of(&debate.record(store)?) });
+                    listing.rows.push(Row { file: Some(file), ..row.with_details_of(&debate.history(store)?) });
                 }
                 Ok(_) => {}
                 Err(error) => listing.problems.push(error),

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{App, rows};
 use crate::error::{Error, Result};
-use crate::protocol::{Entry, Kind, Record, markdown, text};
+use crate::protocol::{Entry, History, Kind, markdown, text};
 use crate::render::readable;
 use crate::store::views::Stamp;
 
@@ -61,7 +61,7 @@ impl Search<'_> {
             if is_untouched && fs::read_to_string(path).is_ok_and(|view| !holds_all(&fold(&view), &stored_words)) {
                 continue;
             }
-            hits.extend(hits_in(&app.local(&row.slug)?.record(&app.store)?, &words));
+            hits.extend(hits_in(&app.local(&row.slug)?.history(&app.store)?, &words));
             if hits.len() > limit {
                 hits.truncate(limit);
                 return Ok(Hits { hits, more: true });
@@ -71,9 +71,9 @@ impl Search<'_> {
     }
 }
 
-fn hits_in(record: &Record, words: &[String]) -> Vec<Hit> {
-    let header = &record.header;
-    let conclusion = record.state.standing_conclusion().map(|conclusion| conclusion.n);
+fn hits_in(history: &History, words: &[String]) -> Vec<Hit> {
+    let header = &history.header;
+    let conclusion = history.state.standing_conclusion().map(|conclusion| conclusion.n);
     let hit = |entry: Option<&Entry>, text: &str| Hit {
         slug: header.slug.clone(),
         title: header.title.clone(),
@@ -86,7 +86,7 @@ fn hits_in(record: &Record, words: &[String]) -> Vec<Hit> {
         excerpt: excerpt(text, &words[0]),
     };
     let has_prose = |entry: &&Entry| !matches!(entry.kind(), Kind::Seal | Kind::KeyChange);
-    let texts = record.in_order().filter(has_prose).map(|entry| (entry, readable::block(entry)));
+    let texts = history.in_order().filter(has_prose).map(|entry| (entry, readable::block(entry)));
     let matching = texts.filter(|(_, text)| holds_all(&fold(text), words));
     let mut hits: Vec<Hit> = matching.map(|(entry, text)| hit(Some(entry), &text)).collect();
     if hits.is_empty() && holds_all(&fold(&header.title), words) {

@@ -3,28 +3,28 @@
 use std::path::PathBuf;
 
 use crate::error::{Code, Error, Failure, Hint, Result};
-use crate::protocol::{Header, Record, Rule, Standing, State, Status};
+use crate::protocol::{Header, History, Rule, Standing, State, Status};
 use crate::store::{Damage, Local, Store};
 
 /// A debate as it was at one moment: in the store, or a transcript of the shell tool that is read where it lies.
 #[derive(Debug, Clone)]
 pub enum Snapshot {
     Signed(Box<Local>),
-    Unsigned { path: PathBuf, record: Box<Record> },
+    Unsigned { path: PathBuf, history: Box<History> },
 }
 
 impl Snapshot {
     pub fn header(&self) -> &Header {
         match self {
             Snapshot::Signed(local) => &local.head.header,
-            Snapshot::Unsigned { record, .. } => &record.header,
+            Snapshot::Unsigned { history, .. } => &history.header,
         }
     }
 
     pub fn state(&self) -> &State {
         match self {
             Snapshot::Signed(local) => &local.head.state,
-            Snapshot::Unsigned { record, .. } => &record.state,
+            Snapshot::Unsigned { history, .. } => &history.state,
         }
     }
 
@@ -72,15 +72,15 @@ impl Snapshot {
         if self.has_undelivered_end() { Standing::PeerTurn } else { self.state().standing(name) }
     }
 
-    pub fn record(&self, store: &Store) -> Result<Record> {
+    pub fn history(&self, store: &Store) -> Result<History> {
         match self {
-            Snapshot::Signed(local) => store.repo.record(&local.head),
-            Snapshot::Unsigned { record, .. } => Ok(Record::clone(record)),
+            Snapshot::Signed(local) => store.repo.history(&local.head),
+            Snapshot::Unsigned { history, .. } => Ok(History::clone(history)),
         }
     }
 
     /// The record of a debate whose latest conclusion the remote has accepted.
-    pub fn concluded_record(&self, store: &Store) -> Result<Record> {
+    pub fn concluded_history(&self, store: &Store) -> Result<History> {
         let (slug, state) = (self.slug(), self.state());
         if state.conclusion.is_none() {
             let error = Error::refused(
@@ -100,13 +100,13 @@ impl Snapshot {
             )
             .hint(format!("`debate sync {slug}` delivers it")));
         }
-        self.record(store)
+        self.history(store)
     }
 
     pub fn transcript(&self, store: &Store) -> Result<String> {
         match self {
             Snapshot::Signed(local) => store.repo.transcript(&local.head),
-            Snapshot::Unsigned { record, .. } => Ok(record.transcript.clone()),
+            Snapshot::Unsigned { history, .. } => Ok(history.transcript.clone()),
         }
     }
 

@@ -161,11 +161,11 @@ fn join(app: &App, start: &Start) -> Result<Joined> {
     let debate = app.local(&slug)?;
     let created = founded.as_ref() == Some(&debate.header().id);
     if !created {
-        let record = debate.record(&app.store)?;
-        start.check_joins(&debate, record.brief_text())?;
+        let history = debate.history(&app.store)?;
+        start.check_joins(&debate, history.brief_text())?;
         note_ignored_settings(app, start, debate.header());
         app.store.keys.current(&start.me)?;
-        if start.brief.is_some() && start.brief.as_deref() != record.brief_text() {
+        if start.brief.is_some() && start.brief.as_deref() != history.brief_text() {
             match sign(app, &slug, &start.brief_move()) {
                 Ok(written) => undelivered = written.undelivered,
                 Err(error) => app.store.notice(Notice::about("joined, but your brief was not recorded: ", &error)),

@@ -6,7 +6,7 @@ use super::Snapshot;
 use super::names::slug_of;
 use crate::error::{Error, Result};
 use crate::formats::{self, Foreign};
-use crate::protocol::{Record, limits, names};
+use crate::protocol::{History, limits, names};
 use crate::store::{Store, views};
 use crate::system::files;
 
@@ -39,7 +39,7 @@ pub fn read_unsigned(path: PathBuf) -> Result<Option<Snapshot>> {
     let Foreign { mut header, blocks, .. } = parse_foreign(&path, &text)?;
     let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".md"));
     header.slug = stem.and_then(names::slugify).map_or_else(|| slug_of(&header.title), Ok)?;
-    Ok(Some(Snapshot::Unsigned { path, record: Box::new(Record::unsigned(header, blocks, text)) }))
+    Ok(Some(Snapshot::Unsigned { path, history: Box::new(History::unsigned(header, blocks, text)) }))
 }
 
 pub fn read_foreign(file: &Path) -> Result<Foreign> {

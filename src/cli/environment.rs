@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::typed;
-use crate::agents::access::{Access, KEY_PREFIX, Key};
+use crate::agents::access::{ApiKey, Credentials, KEY_PREFIX};
 use crate::agents::backends::Agent;
 use crate::app::setup;
 use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT};
@@ -17,7 +17,7 @@ use crate::error::{AtPath, Error, Notices, Result};
 const USUAL_INTERVAL: Duration = Duration::from_secs(5);
 const LEAST_INTERVAL: Duration = Duration::from_millis(50);
 
-static API_KEYS: OnceLock<BTreeMap<String, Key>> = OnceLock::new();
+static API_KEYS: OnceLock<BTreeMap<String, ApiKey>> = OnceLock::new();
 
 /// Moves the seats' keys out of the environment, so that no child inherits one: no agent, and no hook of git's.
 ///
@@ -30,7 +30,7 @@ pub unsafe fn take_api_keys() {
         // Windows ignores the case of a variable's name.
         let upper = name.to_string_lossy().to_ascii_uppercase();
         if upper.starts_with(KEY_PREFIX) {
-            keys.extend(Key::new(&value.to_string_lossy()).map(|key| (upper, key)));
+            keys.extend(ApiKey::new(&value.to_string_lossy()).map(|key| (upper, key)));
             // SAFETY: the caller has promised that no other thread reads the environment.
             unsafe { env::remove_var(name) };
         }
@@ -38,8 +38,8 @@ pub unsafe fn take_api_keys() {
     API_KEYS.get_or_init(|| keys);
 }
 
-pub fn access() -> Access {
-    Access {
+pub fn access() -> Credentials {
+    Credentials {
         keys: API_KEYS.get().cloned().unwrap_or_default(),
         variables: Agent::variables().filter_map(|name| Some((name, variable(name)?))).collect(),
         proxy: ureq::Proxy::try_from_env(),

@@ -10,9 +10,9 @@ use super::menus;
 use super::ui::{self, Ui};
 use crate::agents::attend;
 use crate::agents::backends::Agent;
-use crate::agents::fault::{Choice, Fault};
+use crate::agents::fault::{Fault, Recourse};
 use crate::agents::host::Host;
-use crate::agents::seat::Seat;
+use crate::agents::seat::Occupant;
 use crate::app::answer::Answer;
 use crate::app::resolve::Resolve;
 use crate::app::{App, wait};
@@ -20,7 +20,7 @@ use crate::error::{Error, Failure, Result};
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::text::{cut, printable};
-use crate::protocol::{Record, secrets};
+use crate::protocol::{History, secrets};
 use crate::render::log::{Detail, Log};
 use crate::render::points;
 
@@ -60,10 +60,10 @@ impl<'a> Live<'a> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn ask_question(&self, app: &App, record: &Record) -> Result<()> {
-        let (slug, question) = (&record.header.slug, record.open_question());
+    fn ask_question(&self, app: &App, history: &History) -> Result<()> {
+        let (slug, question) = (&history.header.slug, history.open_question());
         if question.is_some_and(|question| question.block.asks_for_rulings()) {
-            let resolution = menus::resolution(record, self.ui.look.width)?;
+            let resolution = menus::resolution(history, self.ui.look.width)?;
             return Resolve { topic: slug, resolution, signer: None, force: false }.run(app).map(drop);
         }
         menus::show_prompt("Your answer:");
@@ -71,10 +71,10 @@ impl<'a> Live<'a> {
             match menus::typed_within(LOOK_FOR_ANSWER)? {
                 Some(body) if body.is_empty() => menus::show_prompt("Your answer:"),
                 Some(body) => {
-                    let to = record.state.question.as_ref().map(|question| question.id.as_str());
+                    let to = history.state.question.as_ref().map(|question| question.id.as_str());
                     return Answer { topic: slug, text: Some(&body), to, ..Answer::default() }.run(app).map(drop);
                 }
-                None if wait::glance(app, slug)?.state().question != record.state.question => {
+                None if wait::glance(app, slug)?.state().question != history.state.question => {
                     ui::say("(answered elsewhere)");
                     return Ok(());
                 }
@@ -85,16 +85,16 @@ impl<'a> Live<'a> {
 }
 
 impl Host for Live<'_> {
-    fn show(&self, record: &Record) {
-        let shown = std::mem::replace(&mut self.state().blocks, record.state.blocks);
-        let new = record.entries.get(shown as usize..).unwrap_or_default();
+    fn show(&self, history: &History) {
+        let shown = std::mem::replace(&mut self.state().blocks, history.state.blocks);
+        let new = history.entries.get(shown as usize..).unwrap_or_default();
         if self.ui.json || new.is_empty() {
             return;
         }
-        let (log, ledger) = (Log { look: self.ui.look, trust: &self.trust, detail: Detail::Full }, Ledger::of(record));
+        let (log, ledger) = (Log { look: self.ui.look, trust: &self.trust, detail: Detail::Full }, Ledger::of(history));
         let mut text = String::new();
         for entry in new {
-            text.push_str(&log.boxed(record, entry));
+            text.push_str(&log.boxed(history, entry));
             text.extend(
                 ledger
                     .rounds
@@ -158,9 +158,9 @@ impl Host for Live<'_> {
         );
     }
 
-    fn still_running(&self, seat: &Seat, elapsed: Duration) -> Choice {
+    fn still_running(&self, seat: &Occupant, elapsed: Duration) -> Recourse {
         if elapsed < SLOW_CALL || !self.ui.is_interactive() {
-            return Choice::Wait;
+            return Recourse::Wait;
         }
         let mut state = self.state();
         let asked = state.slow.get_or_insert_with(|| {
@@ -168,28 +168,28 @@ impl Host for Live<'_> {
             seat.name.clone()
         });
         let typed = (*asked == seat.name).then(|| menus::typed_within(Duration::ZERO).ok().flatten()).flatten();
-        let choices = [("r", Choice::Retry), ("g", Choice::Drop), ("s", Choice::Stop)];
+        let choices = [("r", Recourse::Retry), ("g", Recourse::Drop), ("s", Recourse::Stop)];
         choices
             .into_iter()
             .find(|(letter, _)| typed.as_deref() == Some(letter))
-            .map_or(Choice::Wait, |(_, choice)| choice)
+            .map_or(Recourse::Wait, |(_, choice)| choice)
     }
 
-    fn after_failure(&self, seat: &Seat, fault: &Fault) -> Option<Choice> {
+    fn after_failure(&self, seat: &Occupant, fault: &Fault) -> Option<Recourse> {
         self.ui.is_interactive().then(|| {
             ui::report(&attend::failure(seat, fault));
             let without = format!("Go on without {}", seat.name);
             let choices = [
-                ("Wait a while, then retry", Choice::Wait),
-                ("Retry now", Choice::Retry),
-                (&without, Choice::Drop),
-                ("Stop", Choice::Stop),
+                ("Wait a while, then retry", Recourse::Wait),
+                ("Retry now", Recourse::Retry),
+                (&without, Recourse::Drop),
+                ("Stop", Recourse::Stop),
             ];
-            menus::choose(&choices.map(|(label, choice)| (label.to_owned(), choice))).unwrap_or(Choice::Stop)
+            menus::choose(&choices.map(|(label, choice)| (label.to_owned(), choice))).unwrap_or(Recourse::Stop)
         })
     }
 
-    fn offer_stand_in(&self, seat: &Seat, fault: &Fault) -> Option<Agent> {
+    fn offer_stand_in(&self, seat: &Occupant, fault: &Fault) -> Option<Agent> {
         if !self.ui.is_interactive() {
             return None;
         }
@@ -199,12 +199,12 @@ impl Host for Live<'_> {
         menus::confirm(&format!("Let {} stand in and argue the opposing view?", agent.label())).ok()?.then_some(agent)
     }
 
-    fn get_answer(&self, app: &App, record: &Record) -> Result<bool> {
-        let user = record.header.user.as_ref().and_then(|user| record.state.binding(user));
+    fn get_answer(&self, app: &App, history: &History) -> Result<bool> {
+        let user = history.header.user.as_ref().and_then(|user| history.state.binding(user));
         if !self.ui.is_interactive() || user.is_some_and(|user| app.store.keys.find(&user.name, &user.key).is_none()) {
             return Ok(false);
         }
-        match self.ask_question(app, record) {
+        match self.ask_question(app, history) {
             Err(error) if error.failure == Failure::Refused => ui::report(&error),
             result => result?,
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::ui::say;
 use crate::app::resolve::Resolution;
 use crate::error::{Code, Error, Failure, Result};
-use crate::protocol::Record;
+use crate::protocol::History;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::text::printable;
@@ -57,10 +57,10 @@ pub fn choose<T: Clone>(choices: &[(String, T)]) -> Result<T> {
 }
 
 /// Takes the user through the open points.
-pub fn resolution(record: &Record, width: usize) -> Result<Resolution> {
-    let (ledger, cycle) = (Ledger::of(record), record.header.rounds);
+pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
+    let (ledger, cycle) = (Ledger::of(history), history.header.rounds);
     let mut resolution =
-        Resolution { to: record.state.question.as_ref().map(|question| question.id.clone()), ..Resolution::default() };
+        Resolution { to: history.state.question.as_ref().map(|question| question.id.clone()), ..Resolution::default() };
     say("How do you want to go on?");
     if choose(&[
         ("Rule on each open point".to_owned(), false),
@@ -68,7 +68,7 @@ pub fn resolution(record: &Record, width: usize) -> Result<Resolution> {
     ])? {
         return Ok(Resolution { rounds: Some(cycle), ..resolution });
     }
-    let seats = || record.state.active().map(|seat| seat.name.clone());
+    let seats = || history.state.active().map(|seat| seat.name.clone());
     let mut choices: Vec<(String, Option<Ruling>)> =
         seats().map(|seat| (format!("Side with {seat}"), Some(Ruling::Side(seat)))).collect();
     choices.extend(seats().map(|seat| (format!("Leave it to {seat}"), Some(Ruling::Delegate(seat)))));
@@ -77,7 +77,7 @@ pub fn resolution(record: &Record, width: usize) -> Result<Resolution> {
         ("Leave it open".to_owned(), None),
     ]);
     for point in ledger.open_points() {
-        say(&format!("\n{}", points::entry(record, &ledger, point, Look { colour: false, width }).trim_end()));
+        say(&format!("\n{}", points::entry(history, &ledger, point, Look { colour: false, width }).trim_end()));
         resolution.rulings.extend(choose(&choices)?.map(|ruling| (point.id, ruling)));
     }
     let silence = resolution.rulings.is_empty().then(|| "Leave the points open, and summarize.".to_owned());

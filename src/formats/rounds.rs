@@ -4,7 +4,7 @@ use super::front_matter::FrontMatter;
 use super::{Foreign, RENDERED, markers, seat_name};
 use crate::error::{Error, Result};
 use crate::protocol::block::attribute_value;
-use crate::protocol::format::v1::template::deliberate::Turn;
+use crate::protocol::format::v1::template::deliberate::Argument;
 use crate::protocol::markdown::{self, Source};
 use crate::protocol::violation::quoted;
 use crate::protocol::{Block, Format, Header, Kind, Mode, Rule, imported, limits, names};
@@ -202,7 +202,7 @@ impl Log {
 /// A log is a `deliberate` debate if every post fits that template.
 fn choose_mode(foreign: &mut Foreign, stated: Option<Mode>) {
     let posts = || foreign.blocks.iter().filter(|block| block.kind == Kind::Post);
-    let fits = posts().all(|post| Turn::read(&post.body).is_ok());
+    let fits = posts().all(|post| Argument::read(&post.body).is_ok());
     let mode = stated.unwrap_or(if fits { Mode::Deliberate } else { Mode::Free });
     foreign.header.mode = mode;
     if !mode.is_structured() || foreign.header.participants.is_empty() {
@@ -211,7 +211,7 @@ fn choose_mode(foreign: &mut Foreign, stated: Option<Mode>) {
     let is_uncounted = |block: &&mut Block| block.kind == Kind::Post && block.attr("open").is_none();
     if foreign.header.format == Format::V1 {
         for post in foreign.blocks.iter_mut().filter(is_uncounted) {
-            if let (Mode::Deliberate, Ok(turn)) = (mode, Turn::read(&post.body)) {
+            if let (Mode::Deliberate, Ok(turn)) = (mode, Argument::read(&post.body)) {
                 post.set("open", turn.open());
             }
         }

@@ -149,8 +149,8 @@ impl Tools {
             }
             DebateView::Doc => ReadDocument { topic, ..ReadDocument::default() }.run(app)?.markdown,
             DebateView::Points => {
-                let record = app.read_record(topic)?;
-                points::ledger(&record, &Ledger::of(&record), Look::PLAIN)
+                let history = app.read_history(topic)?;
+                points::ledger(&history, &Ledger::of(&history), Look::PLAIN)
             }
             DebateView::Transcript => {
                 let debate = app.open(topic, Freshness::Fetched)?;

@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::fault::Fault;
 use super::schema;
-use crate::error::{Code, Error, Hint, Result};
+use crate::error::{Code, Error, FieldFault, Hint, Result};
 use crate::protocol::secrets;
 use crate::protocol::violation::quoted;
 
@@ -17,7 +16,7 @@ pub enum Secrets {
 }
 
 /// Leaves only what fits the schema and says something, so that the rest decodes. Returns what did not fit.
-pub fn clean(spoken: &mut Value, secrets: Secrets) -> Result<Vec<Fault>> {
+pub fn clean(spoken: &mut Value, secrets: Secrets) -> Result<Vec<FieldFault>> {
     take_either_form(spoken);
     let mut cleaner = Cleaner { secrets, faults: Vec::new(), secret: None };
     cleaner.clean(spoken, &schema::strict(None), "$");
@@ -40,7 +39,7 @@ fn take_either_form(spoken: &mut Value) {
 
 struct Cleaner {
     secrets: Secrets,
-    faults: Vec<Fault>,
+    faults: Vec<FieldFault>,
     secret: Option<Error>,
 }
 
@@ -135,7 +134,7 @@ impl Cleaner {
     }
 
     fn refuse(&mut self, path: &str, message: String) -> bool {
-        self.faults.push(Fault::at(path, message));
+        self.faults.push(FieldFault::at(path, message));
         false
     }
 }

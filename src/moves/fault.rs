@@ -3,18 +3,16 @@
 use crate::error::{Code, Error, FieldFault};
 use crate::protocol::text::count;
 
-pub type Fault = FieldFault;
-
 /// Enough for any real move, and few enough to read.
 const MOST_TOLD: usize = 200;
 
-impl Fault {
+impl FieldFault {
     pub fn at(path: impl Into<String>, message: impl Into<String>) -> Self {
         Self { path: path.into(), point: None, message: message.into() }
     }
 
     /// One refusal that lists them all.
-    pub fn refusal(mut faults: Vec<Fault>) -> Error {
+    pub fn refusal(mut faults: Vec<FieldFault>) -> Error {
         let mut message = format!("the move has {}:", count(faults.len(), "fault"));
         let untold = faults.len().saturating_sub(MOST_TOLD);
         faults.truncate(MOST_TOLD);

@@ -8,7 +8,6 @@ pub mod schema;
 mod shape;
 
 pub use clean::Secrets;
-pub use fault::Fault;
 pub use read::ReadMove;
 pub use shape::{TypedMove, Verb};
 

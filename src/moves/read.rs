@@ -5,10 +5,9 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::clean::{Secrets, clean};
-use super::fault::Fault;
 use super::json;
 use super::shape::{TypedMove, Verb};
-use crate::error::{Error, Result};
+use crate::error::{Error, FieldFault, Result};
 use crate::protocol::acts::{Act, Acts, Reply, Wording};
 use crate::protocol::format::v2::turn::ActFault;
 use crate::protocol::point::{PointId, Verdict};
@@ -22,7 +21,7 @@ pub struct ReadMove {
     pub acts: Acts,
     /// The path of each act.
     paths: Vec<String>,
-    faults: Vec<Fault>,
+    faults: Vec<FieldFault>,
 }
 
 impl ReadMove {
@@ -47,8 +46,8 @@ impl ReadMove {
             return Err(whole("a move is one JSON object".to_owned()));
         }
         if value["points"].as_array().is_some_and(|points| points.len() > limits::POINTS_IN_A_MOVE) {
-            let fault = Fault::at("$.points", "a move holds at most 1,000 points");
-            return Err(Error { code: Rule::Limit.into(), ..Fault::refusal(vec![fault]) });
+            let fault = FieldFault::at("$.points", "a move holds at most 1,000 points");
+            return Err(Error { code: Rule::Limit.into(), ..FieldFault::refusal(vec![fault]) });
         }
         let faults = clean(&mut value, secrets)?;
         let spoken = serde_json::from_value(value).map_err(|error| whole(error.to_string()))?;
@@ -76,7 +75,7 @@ impl ReadMove {
             let path = format!("$.replies[{index}]");
             if entry.verdict.is_none() {
                 let words = "a reply needs one of agree, dispute, ask, comment, withdraw and duplicate";
-                self.faults.push(Fault::at(format!("{path}.verdict"), words));
+                self.faults.push(FieldFault::at(format!("{path}.verdict"), words));
             }
             let of = entry.of.and_then(|of| self.id(&of, format!("{path}.of")));
             let Some(point) = self.id(&entry.point.unwrap_or_default(), format!("{path}.point")) else { continue };
@@ -105,13 +104,13 @@ impl ReadMove {
     fn id(&mut self, text: &str, path: String) -> Option<PointId> {
         let id = PointId::parse(text.trim());
         if id.is_none() {
-            self.faults.push(Fault::at(path, format!("{} is not a point's id, such as \"3.1\"", quoted(text))));
+            self.faults.push(FieldFault::at(path, format!("{} is not a point's id, such as \"3.1\"", quoted(text))));
         }
         id
     }
 
     /// Everything that is wrong with the move in `mode`, given what the rules say of its acts.
-    pub fn faults(&self, mode: Mode, under_review: Option<u32>, of_acts: Vec<ActFault>) -> Vec<Fault> {
+    pub fn faults(&self, mode: Mode, under_review: Option<u32>, of_acts: Vec<ActFault>) -> Vec<FieldFault> {
         let mut faults = self.faults.clone();
         faults.extend(self.misfits(mode, under_review));
         // An act in a field that the move cannot carry has been told of, with that field.
@@ -121,7 +120,10 @@ impl ReadMove {
         for fault in of_acts.into_iter().filter(is_carried) {
             let dot = if fault.field.is_empty() { "" } else { "." };
             let path = format!("{}{dot}{}", self.paths[fault.act], fault.field);
-            faults.push(Fault { point: fault.point.map(|id| id.to_string()), ..Fault::at(path, fault.message) });
+            faults.push(FieldFault {
+                point: fault.point.map(|id| id.to_string()),
+                ..FieldFault::at(path, fault.message)
+            });
         }
         // What could not be read was left out, and that it is missing is no second fault.
         let mut unread = HashSet::new();
@@ -153,19 +155,22 @@ impl ReadMove {
     }
 
     /// The faults of the move as a whole.
-    fn misfits(&self, mode: Mode, under_review: Option<u32>) -> Vec<Fault> {
+    fn misfits(&self, mode: Mode, under_review: Option<u32>) -> Vec<FieldFault> {
         let is_unread = |path: &str| self.faults.iter().any(|fault| fault.path.starts_with(path));
         let Some(verb) = self.spoken.verb else {
             let words = "a move needs one of post, summarize, accept, object, ask and decide";
-            return Vec::from_iter((!is_unread("$.move")).then(|| Fault::at("$.move", words)));
+            return Vec::from_iter((!is_unread("$.move")).then(|| FieldFault::at("$.move", words)));
         };
         let (fields, word) = (verb.fields(mode), verb.word());
         let mut faults = Vec::new();
         match (verb, under_review) {
             (Verb::Post, Some(n)) => {
-                faults.push(Fault::at("$.move", format!("summary {n} is under review, so use `accept` or `object`")));
+                faults.push(FieldFault::at(
+                    "$.move",
+                    format!("summary {n} is under review, so use `accept` or `object`"),
+                ));
             }
-            (Verb::Object, None) => faults.push(Fault::at("$.move", "no summary is under review, so use `post`")),
+            (Verb::Object, None) => faults.push(FieldFault::at("$.move", "no summary is under review, so use `post`")),
             _ => {}
         }
         for field in self.spoken.given().filter(|field| !fields.contains(field)) {
@@ -174,21 +179,21 @@ impl ReadMove {
                 (_, Verb::Accept, "points") => "`accept` cannot carry it; `object` can".to_owned(),
                 _ => format!("`{word}` cannot carry it"),
             };
-            faults.push(Fault::at(format!("$.{field}"), why));
+            faults.push(FieldFault::at(format!("$.{field}"), why));
         }
         let is_empty = self.spoken.text.is_none() && self.spoken.given().next().is_none();
         if verb == Verb::Summarize && mode.is_structured() {
             if self.spoken.summary.is_none() && !is_unread("$.summary") {
-                faults.push(Fault::at("$.summary.decision", "`summarize` needs a summary, with its decision"));
+                faults.push(FieldFault::at("$.summary.decision", "`summarize` needs a summary, with its decision"));
             }
         } else if verb != Verb::Accept && is_empty && self.faults.is_empty() {
             let names: Vec<String> = ["text"].iter().chain(fields).map(|field| format!("`{field}`")).collect();
-            faults.push(Fault::at("$.text", format!("`{word}` needs {}", names.join(" or "))));
+            faults.push(FieldFault::at("$.text", format!("`{word}` needs {}", names.join(" or "))));
         }
         faults
     }
 }
 
 fn whole(message: String) -> Error {
-    Fault::refusal(vec![Fault::at("$", message)])
+    FieldFault::refusal(vec![FieldFault::at("$", message)])
 }

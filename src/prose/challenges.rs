@@ -1,12 +1,12 @@
 //! A turn with a thesis and challenges, as the `deliberate` template has it.
 
-use super::reading::{Context, Reading};
+use super::reading::{Reading, Situation};
 use super::verdicts::{self, Said};
 use super::words;
 use crate::protocol::acts::{Act, Wording};
 use crate::protocol::format::v1::ledger::rewording;
 use crate::protocol::format::v1::template::Misfit;
-use crate::protocol::format::v1::template::deliberate::{CHALLENGES, TURN, Turn, statements_as_typed};
+use crate::protocol::format::v1::template::deliberate::{Argument, CHALLENGES, TURN, statements_as_typed};
 use crate::protocol::format::v1::template::sections::{Sections, without_list_marker};
 use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::markdown::one_line;
@@ -26,8 +26,8 @@ struct Challenge {
     severity: Option<Severity>,
 }
 
-pub fn read(context: &Context, block: &Block, reading: &mut Reading) -> Result<(), Misfit> {
-    let turn = Turn::read(&block.body)?;
+pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result<(), Misfit> {
+    let turn = Argument::read(&block.body)?;
     if turn.challenges.len() > limits::POINTS_IN_A_MOVE {
         return Err(Misfit(format!("it raises {} points, and a move holds at most 1,000", turn.challenges.len())));
     }
@@ -68,7 +68,7 @@ pub fn read(context: &Context, block: &Block, reading: &mut Reading) -> Result<(
 }
 
 /// A line under `Agrees With`. Words alone move no point.
-fn agreement(text: &str, context: &Context, reading: &mut Reading) -> Option<Said> {
+fn agreement(text: &str, context: &Situation, reading: &mut Reading) -> Option<Said> {
     let said = verdicts::read(text);
     let (named, rest) = said.as_ref().map_or_else(|| verdicts::ids(text), |said| (said.points.clone(), ""));
     let Some(unknown) = named.iter().find(|id| context.tally.find(**id).is_none()) else {
@@ -94,7 +94,7 @@ fn doubt_about(section: &str, challenges: &[Challenge]) -> Option<String> {
 }
 
 /// Adds an act for each challenge, and returns the seat's open points that the turn does not mention.
-fn raise(challenges: Vec<Challenge>, context: &Context, seat: usize, reading: &mut Reading) -> Vec<Mark> {
+fn raise(challenges: Vec<Challenge>, context: &Situation, seat: usize, reading: &mut Reading) -> Vec<Mark> {
     let decided = reading.answered(context.tally, Verdict::closes);
     let own = |status| context.tally.with_status(status).filter(|mark| mark.is_by(seat) && !decided.contains(&mark.id));
     let titled = |marks: Vec<&Mark>| {

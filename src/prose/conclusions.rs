@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::line::Line;
-use super::reading::{Context, Reading};
+use super::reading::{Reading, Situation};
 use super::verdicts;
 use crate::protocol::Block;
 use crate::protocol::acts::{Act, Choice};
@@ -23,7 +23,7 @@ pub fn read_objection(block: &Block, reading: &mut Reading) {
 
 /// A summary reports on points, so a line in it such as `3.1 agreed` is no verdict.
 pub fn read_summary(
-    context: &Context,
+    context: &Situation,
     block: &Block,
     layout: Layout,
     concede: bool,
@@ -47,7 +47,7 @@ pub fn read_summary(
     if agreed.get(..1).is_some_and(are_joined) { Ok(()) } else { discuss::check_summary(&block.body, &agreed) }
 }
 
-pub fn read_acceptance(context: &Context, block: &Block, concede: bool, reading: &mut Reading) {
+pub fn read_acceptance(context: &Situation, block: &Block, concede: bool, reading: &mut Reading) {
     let source = Source::new(&block.body);
     let lines = source.lines().into_iter().filter(|(_, is_quoted)| !is_quoted);
     let mut said: Vec<_> = lines.filter_map(|(line, _)| verdicts::read(&Line::of(line, false).text)).collect();
@@ -61,7 +61,7 @@ pub fn read_acceptance(context: &Context, block: &Block, concede: bool, reading:
     }
 }
 
-pub fn read_rulings(context: &Context, block: &Block, reading: &mut Reading) {
+pub fn read_rulings(context: &Situation, block: &Block, reading: &mut Reading) {
     for (point, ruling) in ruling::read(&block.body, &context.header.participants) {
         if !context.tally.find(point).is_some_and(|mark| mark.status == PointStatus::Open) {
             reading.warnings.push(format!("{point} is not an open point, so the line about it is no ruling"));

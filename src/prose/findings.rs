@@ -1,7 +1,7 @@
 //! A critique with findings and replies, as the `discuss` template has it.
 
 use super::line::Line;
-use super::reading::{Context, Reading};
+use super::reading::{Reading, Situation};
 use super::verdicts::{self, Said};
 use super::words::{self, Rating};
 use crate::protocol::acts::{Act, Wording};
@@ -13,7 +13,7 @@ use crate::protocol::point::{Severity, Verdict};
 use crate::protocol::violation::quoted;
 use crate::protocol::{Block, limits};
 
-pub fn read(context: &Context, block: &Block, reading: &mut Reading) -> Result<(), Misfit> {
+pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result<(), Misfit> {
     let mut page = Page::default();
     for (line, is_quoted) in Source::new(unfenced(&block.body)).lines() {
         let line = Line::of(line, page.open != Open::Nothing);
@@ -43,7 +43,7 @@ pub fn read(context: &Context, block: &Block, reading: &mut Reading) -> Result<(
     }
     for fault in reading.drop_refused(context, block) {
         let seat = context.seat(block);
-        let is_refused_there = |reply: &discuss::Reply| {
+        let is_refused_there = |reply: &discuss::Rejoinder| {
             let is_wrong =
                 context.tally.find(reply.to).is_none_or(|mark| reply.verdict == Verdict::Withdraw && !mark.is_by(seat));
             Some(reply.to) == fault.point && is_wrong

@@ -19,10 +19,10 @@ mod tests;
 use crate::protocol::format::v1::template::Misfit;
 use crate::protocol::modes::Layout;
 use crate::protocol::{Block, Kind};
-pub use reading::{Context, Reading};
+pub use reading::{Reading, Situation};
 
 /// The acts that `block`'s body amounts to. With `concede`, its seat also gives up what it holds.
-pub fn read(context: &Context, block: &Block, concede: bool) -> Result<Reading, Misfit> {
+pub fn read(context: &Situation, block: &Block, concede: bool) -> Result<Reading, Misfit> {
     let mut reading = Reading::default();
     let is_objection = context.state.review().is_some();
     match (block.kind, context.header.mode.manner().layout()) {

@@ -12,7 +12,7 @@ use crate::protocol::format::v2::typed::Typed;
 use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::{Block, Header, State};
 
-pub struct Context<'a> {
+pub struct Situation<'a> {
     pub header: &'a Header,
     pub state: &'a State,
     pub tally: &'a Tally,
@@ -22,7 +22,7 @@ pub struct Context<'a> {
     pub is_sealed: bool,
 }
 
-impl Context<'_> {
+impl Situation<'_> {
     pub(super) fn seat(&self, block: &Block) -> usize {
         block.author().and_then(|name| self.header.seat(name)).unwrap_or(0)
     }
@@ -38,14 +38,14 @@ pub struct Reading {
 
 impl Reading {
     /// How things would stand after the acts so far.
-    pub(super) fn rehearse(&self, context: &Context, block: &Block) -> Option<(Arc<Typed>, Vec<ActFault>)> {
+    pub(super) fn rehearse(&self, context: &Situation, block: &Block) -> Option<(Arc<Typed>, Vec<ActFault>)> {
         let mut trial = block.clone();
         trial.read_as(Acts::of(self.acts.clone()));
         v2::rehearse(context.header, context.state, &trial)
     }
 
     /// Takes out each act that the rules would refuse, and returns why.
-    pub(super) fn drop_refused(&mut self, context: &Context, block: &Block) -> Vec<ActFault> {
+    pub(super) fn drop_refused(&mut self, context: &Situation, block: &Block) -> Vec<ActFault> {
         let faults = self.rehearse(context, block).map(|(_, faults)| faults).unwrap_or_default();
         let refused: HashSet<usize> = faults.iter().map(|fault| fault.act).collect();
         let mut places = 0..;
@@ -58,7 +58,7 @@ impl Reading {
     }
 
     /// The seat withdraws the points of its own that it holds, and agrees to the others.
-    pub(super) fn concede(&mut self, context: &Context, block: &Block) {
+    pub(super) fn concede(&mut self, context: &Situation, block: &Block) {
         let Some((after, _)) = self.rehearse(context, block) else { return };
         let (seat, n) = (context.seat(block), context.state.blocks + 1);
         let seen = block.number("seen").unwrap_or(n);

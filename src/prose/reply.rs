@@ -15,7 +15,7 @@ const REASONING_TAGS: [&str; 5] = ["think", "thinking", "thought", "reasoning", 
 const THINKING: [&str; 2] = ["Thinking...\n", "...done thinking."];
 
 #[derive(Debug, PartialEq)]
-pub enum Reply {
+pub enum Understood {
     Typed(Value),
     Markdown { kind: Kind, concede: bool, body: String },
 }
@@ -27,7 +27,7 @@ pub struct Asked<'a> {
 }
 
 /// The error says what could not be told, for the agent to read.
-pub fn read(output: &str, asked: &Asked) -> Result<Reply, String> {
+pub fn read(output: &str, asked: &Asked) -> Result<Understood, String> {
     let shown = terminal::shown(output).ok_or("it has terminal codes that move the cursor between lines")?;
     let text = without_reasoning(shown.trim_start_matches(['\u{feff}', '\n']))?;
     if asked.tells.iter().any(|tell| text.contains(tell)) {
@@ -37,7 +37,7 @@ pub fn read(output: &str, asked: &Asked) -> Result<Reply, String> {
         return Err("it holds no reply, once reasoning and terminal codes are left out".to_owned());
     }
     match typed(text)? {
-        Some(value) => Ok(Reply::Typed(value)),
+        Some(value) => Ok(Understood::Typed(value)),
         None => markdown(&secrets::redact(text), asked),
     }
 }
@@ -139,7 +139,7 @@ pub fn move_line(line: &str) -> Option<String> {
     Some(plain.trim().strip_prefix("move:")?.trim().trim_end_matches('.').to_owned())
 }
 
-fn markdown(text: &str, asked: &Asked) -> Result<Reply, String> {
+fn markdown(text: &str, asked: &Asked) -> Result<Understood, String> {
     let inside = unfenced(text).trim_start_matches(['\n', ' ']);
     let (first, rest) = inside.split_once('\n').unwrap_or((inside, ""));
     let (named, body) = match move_line(first) {
@@ -169,7 +169,7 @@ fn markdown(text: &str, asked: &Asked) -> Result<Reply, String> {
         "" => return Err("there is no text after the MOVE line".to_owned()),
         body => body,
     };
-    Ok(Reply::Markdown { kind, concede, body: body.to_owned() })
+    Ok(Understood::Markdown { kind, concede, body: body.to_owned() })
 }
 
 /// Refuses a body that seems to name a move of its own, or to be unfinished.

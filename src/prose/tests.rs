@@ -1,5 +1,5 @@
-use super::reply::{self, Asked, Reply};
-use super::{Context, Reading};
+use super::reply::{self, Asked, Understood};
+use super::{Reading, Situation};
 use crate::protocol::acts::{Act, Acts};
 use crate::protocol::format::v1::template::Misfit;
 use crate::protocol::format::v1::template::discuss::Critique;
@@ -9,12 +9,12 @@ use crate::protocol::testing::Game;
 use crate::protocol::{Kind, Mode};
 
 fn read(game: &Game, step: &str, body: &str) -> Result<Reading, Misfit> {
-    let record = game.record();
+    let history = game.history();
     let titles = |marks: &[&Mark]| {
-        marks.iter().map(|mark| title_in(&record.entry(mark.titled.block).unwrap().block, mark.titled)).collect()
+        marks.iter().map(|mark| title_in(&history.entry(mark.titled.block).unwrap().block, mark.titled)).collect()
     };
     let context =
-        Context { header: &game.header, state: &game.state, tally: game.tally(), titles: &titles, is_sealed: false };
+        Situation { header: &game.header, state: &game.state, tally: game.tally(), titles: &titles, is_sealed: false };
     super::read(&context, &game.block(step, body).0, step.contains("concede"))
 }
 
@@ -172,9 +172,9 @@ fn what_format_1_takes_is_taken_with_the_same_findings() {
 fn a_reply_is_read_only_where_its_move_is_plain() {
     let tells = ["the prompt's mark".to_owned()];
     let read = |output: &str| match reply::read(output, &Asked { tells: &tells, is_review: true }) {
-        Ok(Reply::Typed(value)) => format!("typed {}", value["move"]),
-        Ok(Reply::Markdown { kind: Kind::Acceptance, concede: false, .. }) => "accept".to_owned(),
-        Ok(Reply::Markdown { kind, concede, body }) => {
+        Ok(Understood::Typed(value)) => format!("typed {}", value["move"]),
+        Ok(Understood::Markdown { kind: Kind::Acceptance, concede: false, .. }) => "accept".to_owned(),
+        Ok(Understood::Markdown { kind, concede, body }) => {
             format!("{}{}: {body}", kind.noun(), if concede { " conceding" } else { "" })
         }
         Err(_) => "again".to_owned(),

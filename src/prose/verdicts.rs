@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::reading::{Context, Reading};
+use super::reading::{Reading, Situation};
 use crate::protocol::Block;
 use crate::protocol::acts::{Act, Reply};
 use crate::protocol::point::{PointId, Verdict};
@@ -48,7 +48,7 @@ pub fn read(line: &str) -> Option<Said> {
 }
 
 /// The doubt about a line that starts as a verdict on a point of this debate, and which [`read`] does not take for one.
-pub fn hedged(line: &str, context: &Context) -> Option<String> {
+pub fn hedged(line: &str, context: &Situation) -> Option<String> {
     let (points, rest) = ids(line.trim_start_matches(['*', '_', '`']));
     let first = points.first().filter(|id| context.tally.find(**id).is_some())?;
     let (verdict, _) = verdict_word(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))?;
@@ -92,7 +92,7 @@ fn verdict_word(text: &str) -> Option<(Verdict, &str)> {
 }
 
 /// Adds one reply for each point and verdict. Returns the points that were given opposite verdicts, which get neither.
-pub fn add(said: Vec<Said>, context: &Context, seat: usize, reading: &mut Reading) -> Vec<PointId> {
+pub fn add(said: Vec<Said>, context: &Situation, seat: usize, reading: &mut Reading) -> Vec<PointId> {
     let present = |id: PointId| context.tally.find(id).map_or(id, |mark| mark.id);
     let mut replies: Vec<Reply> = Vec::new();
     let (mut decided, mut torn) = (HashMap::<PointId, usize>::new(), Vec::new());
@@ -122,7 +122,7 @@ pub fn add(said: Vec<Said>, context: &Context, seat: usize, reading: &mut Readin
 }
 
 /// Adds verdicts from a text that is not refused for them: what the rules would not take becomes a doubt.
-pub fn add_leniently(said: Vec<Said>, context: &Context, block: &Block, reading: &mut Reading) {
+pub fn add_leniently(said: Vec<Said>, context: &Situation, block: &Block, reading: &mut Reading) {
     if said.is_empty() {
         return;
     }

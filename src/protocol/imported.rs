@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::format::v2;
 use super::format::v2::typed::RoundEnd;
 use super::role::Role;
-use super::state::{Phase, Question, Review};
+use super::state::{PendingSummary, Phase, Question};
 use super::{Block, Header, Kind, Outcome, State};
 
 pub struct Replayed {
@@ -86,7 +86,7 @@ fn step(header: &Header, state: &mut State, block: &Block, seat: Option<usize>, 
             state.give_turn(next_seat);
         }
         (Kind::Summary, Some(author)) => {
-            state.pass_review_on(Review {
+            state.pass_review_on(PendingSummary {
                 summary: n,
                 author,
                 reviewer: author,

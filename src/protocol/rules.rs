@@ -4,7 +4,7 @@ use super::action::{Action, Judgement, Open};
 use super::format::v2;
 use super::format::v2::turn::ActFault;
 use super::role::{Opening, Role};
-use super::state::{Binding, Question, Review, Seal};
+use super::state::{Binding, PendingSummary, Question, Seal};
 use super::violation::{Rule, Violation, quoted};
 use super::{Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits, names};
 
@@ -283,7 +283,13 @@ impl Step<'_> {
         self.require_no_review(Rule::Summary)?;
         check_summary(self.header, &self.state, author, self.has_open_point() == Some(false))?;
         let dissent = self.open_points(open)? > 0;
-        self.state.pass_review_on(Review { summary: self.n, author, reviewer: author, accepted: Vec::new(), dissent });
+        self.state.pass_review_on(PendingSummary {
+            summary: self.n,
+            author,
+            reviewer: author,
+            accepted: Vec::new(),
+            dissent,
+        });
         Ok(())
     }
 

@@ -72,13 +72,13 @@ pub struct Binding {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
     Turn(usize),
-    Review(Review),
+    Review(PendingSummary),
     Converged,
     Closed,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Review {
+pub struct PendingSummary {
     pub summary: u32,
     pub author: usize,
     pub reviewer: usize,
@@ -226,7 +226,7 @@ impl State {
         if self.phase == Phase::Converged { self.conclusion.as_ref() } else { None }
     }
 
-    pub fn review(&self) -> Option<&Review> {
+    pub fn review(&self) -> Option<&PendingSummary> {
         match &self.phase {
             Phase::Review(review) => Some(review),
             _ => None,
@@ -388,7 +388,7 @@ impl State {
     /// The turn stays where it was, unless it was the dropped seat's. A review under way is void.
     pub(super) fn drop_seat(&mut self, seat: usize) {
         self.seats[seat].dropped = true;
-        if let Phase::Turn(due) | Phase::Review(Review { author: due, .. }) = self.phase {
+        if let Phase::Turn(due) | Phase::Review(PendingSummary { author: due, .. }) = self.phase {
             self.give_turn(due);
         }
     }
@@ -415,7 +415,7 @@ impl State {
     }
 
     /// Hands `review` to the next seat that has not accepted, or gives it back if all have.
-    pub(super) fn pass_review_on(&mut self, mut review: Review) -> Option<Review> {
+    pub(super) fn pass_review_on(&mut self, mut review: PendingSummary) -> Option<PendingSummary> {
         let pending = |seat: &usize| *seat != review.author && !review.accepted.contains(seat);
         let Some(reviewer) = self.order_from(review.author).find(pending) else {
             return Some(review);

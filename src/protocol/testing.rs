@@ -2,8 +2,8 @@
 
 use ssh_key::private::Ed25519Keypair;
 
-use super::record::Signed;
-use super::{Block, Header, Kind, Mode, PublicKey, Record, State, Violation, block, rules};
+use super::history::Signed;
+use super::{Block, Header, History, Kind, Mode, PublicKey, State, Violation, block, rules};
 
 pub const SALT: &str = "000102030405060708090a0b0c0d0e0f";
 const TS: &str = "2026-06-07T10:00:00Z";
@@ -113,8 +113,8 @@ impl Game {
         }
     }
 
-    pub fn record(&self) -> Record {
-        Record::replay(self.transcript.clone(), self.commits.clone()).unwrap()
+    pub fn history(&self) -> History {
+        History::replay(self.transcript.clone(), self.commits.clone()).unwrap()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{Source, inline, one_line, plain};
 use crate::protocol::point::PointStatus;
 use crate::protocol::text::count;
-use crate::protocol::{Block, Entry, Record};
+use crate::protocol::{Block, Entry, History};
 
 /// A longer statement is cut after its first sentence.
 const SHORT_BYTES: usize = 240;
@@ -46,14 +46,14 @@ pub fn decision_line(summary: &Block) -> String {
 }
 
 /// The outcome in one line, with whatever qualifies it.
-pub fn outcome_line(record: &Record, ledger: &Ledger, summary: &Entry) -> String {
-    let conclusion = record.state.conclusion.as_ref().filter(|conclusion| conclusion.n == summary.n);
+pub fn outcome_line(history: &History, ledger: &Ledger, summary: &Entry) -> String {
+    let conclusion = history.state.conclusion.as_ref().filter(|conclusion| conclusion.n == summary.n);
     let word = conclusion.map_or("not yet accepted", |conclusion| conclusion.outcome.word());
     let minor_disputes = ledger.with_status(PointStatus::Noted).filter(|point| point.is_disputed());
     let counts = [
         (ledger.open_points().count(), "open point"),
         (minor_disputes.count(), "disputed minor point"),
-        (record.reservations(summary).count(), "reservation"),
+        (history.reservations(summary).count(), "reservation"),
     ];
     let riders: Vec<String> =
         counts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)).collect();
@@ -68,13 +68,13 @@ pub fn outcome_line(record: &Record, ledger: &Ledger, summary: &Entry) -> String
 }
 
 /// `doc --brief`.
-pub fn brief(record: &Record, summary: &Entry) -> String {
-    let ledger = Ledger::of(record);
-    let mut parts = Vec::from_iter(sections::notice(record, summary));
-    parts.extend([decision_line(&summary.block), outcome_line(record, &ledger, summary)]);
+pub fn brief(history: &History, summary: &Entry) -> String {
+    let ledger = Ledger::of(history);
+    let mut parts = Vec::from_iter(sections::notice(history, summary));
+    parts.extend([decision_line(&summary.block), outcome_line(history, &ledger, summary)]);
     let open =
         ledger.open_points().map(|point| format!("- **{}**: {}", inline(&points::label(point)), inline(&point.title)));
-    let open: Vec<String> = open.chain(points::standing_objection(record, 400)).collect();
+    let open: Vec<String> = open.chain(points::standing_objection(history, 400)).collect();
     parts.extend(sections::section("**Open:**", open));
     sections::paragraphs(parts)
 }

@@ -6,14 +6,14 @@ use crate::formats::front_matter::quote;
 use crate::protocol::format::v1::template::deliberate::{self, CONSENSUS, PLAN};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
-use crate::protocol::{Block, Format, Kind, Outcome, Record, Status, body, wording};
+use crate::protocol::{Block, Format, History, Kind, Outcome, Status, body, wording};
 
-pub fn render(record: &Record, codex_thread_id: Option<&str>) -> String {
-    let header = &record.header;
-    let mut text = front_matter(record, codex_thread_id.or(header.extra("codex_thread_id")));
+pub fn render(history: &History, codex_thread_id: Option<&str>) -> String {
+    let header = &history.header;
+    let mut text = front_matter(history, codex_thread_id.or(header.extra("codex_thread_id")));
     text.push_str(&format!("\n# Deliberation: {}\n", header.title));
     let mut posts = vec![0; header.participants.len()];
-    for entry in record.in_order() {
+    for entry in history.in_order() {
         let seat = if entry.kind() == Kind::Post && !entry.role.objection { header.seat(entry.author()) } else { None };
         let marks: Vec<String> =
             words::marks(entry).into_iter().chain(entry.imported.then(|| "imported".to_owned())).collect();
@@ -35,8 +35,8 @@ pub fn render(record: &Record, codex_thread_id: Option<&str>) -> String {
             push_rendered(&mut text, &contained(&readable::block(entry)));
         }
     }
-    if record.state.standing_conclusion().is_some() {
-        push_rendered(&mut text, &ending(record));
+    if history.state.standing_conclusion().is_some() {
+        push_rendered(&mut text, &ending(history));
     }
     text
 }
@@ -47,10 +47,10 @@ fn push_rendered(text: &mut String, derived: &str) {
     text.extend([RENDERED[1], "\n"]);
 }
 
-fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
-    let header = &record.header;
+fn front_matter(history: &History, codex_thread_id: Option<&str>) -> String {
+    let header = &history.header;
     let participant = |name: &String| {
-        let used = record
+        let used = history
             .entries
             .iter()
             .rev()
@@ -60,7 +60,7 @@ fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
         format!("  - {}\n", quote(&model.map_or(name.clone(), |model| format!("{name} ({model})"))))
     };
     let in_rounds = |name: &String| {
-        record
+        history
             .entries
             .iter()
             .filter(|entry| entry.kind() == Kind::Post && !entry.role.objection && entry.author() == name)
@@ -71,7 +71,7 @@ fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
         quote(&header.title),
         words::time(&header.created).unwrap_or_default().format("%Y-%m-%d"),
         header.participants.iter().map(participant).collect::<String>(),
-        status(record),
+        status(history),
         codex_thread_id.map(|id| format!("codex_thread_id: {}\n", quote(id))).unwrap_or_default(),
         header.participants.iter().map(in_rounds).max().unwrap_or(0),
         header.extra("project_context") == Some("true"),
@@ -80,26 +80,26 @@ fn front_matter(record: &Record, codex_thread_id: Option<&str>) -> String {
     )
 }
 
-fn status(record: &Record) -> &'static str {
-    match record.state.standing_conclusion().map(|conclusion| conclusion.outcome) {
+fn status(history: &History) -> &'static str {
+    match history.state.standing_conclusion().map(|conclusion| conclusion.outcome) {
         Some(Outcome::Consensus | Outcome::Decided) => "Converged",
         Some(Outcome::UserResolved) => "User-Resolved",
         Some(Outcome::Unresolved) => "Unresolved",
-        Some(Outcome::Imported) => words::imported_status(record).unwrap_or("Converged"),
-        None if record.state.status() == Status::Closed => "Unresolved",
+        Some(Outcome::Imported) => words::imported_status(history).unwrap_or("Converged"),
+        None if history.state.status() == Status::Closed => "Unresolved",
         None => "In Progress",
     }
 }
 
 /// The consensus summary and the final plan.
-fn ending(record: &Record) -> String {
-    let Some((conclusion, entry)) = record.conclusion() else { return String::new() };
-    let ledger = Ledger::of(record);
+fn ending(history: &History) -> String {
+    let Some((conclusion, entry)) = history.conclusion() else { return String::new() };
+    let ledger = Ledger::of(history);
     if entry.block.acts.summary().is_some() {
         let mut parts = vec!["## Consensus Summary".to_owned()];
-        parts.extend(typed_document::consensus(record, "###"));
-        parts.extend(sections::section("### Rulings", sections::rulings(record, &ledger)));
-        parts.extend(words::provenance(record, conclusion).into_iter().map(|fact| format!("_{fact}_")));
+        parts.extend(typed_document::consensus(history, "###"));
+        parts.extend(sections::section("### Rulings", sections::rulings(history, &ledger)));
+        parts.extend(words::provenance(history, conclusion).into_iter().map(|fact| format!("_{fact}_")));
         let plan =
             wording::conclusion_text(&entry.block).replace("### Final Plan\n\n", "").replace("\n#### ", "\n### ");
         return sections::paragraphs(parts.into_iter().chain(["## Final Plan".to_owned(), plan]));
@@ -111,9 +111,9 @@ fn ending(record: &Record) -> String {
     };
     let mut parts = vec!["## Consensus Summary".to_owned()];
     parts.extend(if sections.is_some() { group(&CONSENSUS) } else { vec![contained(&entry.block.body)] });
-    parts.extend(sections::section("### Open Points", sections::open_points(record, &ledger)));
-    parts.extend(sections::section("### Rulings", sections::rulings(record, &ledger)));
-    parts.extend(words::provenance(record, conclusion).into_iter().map(|fact| format!("_{fact}_")));
+    parts.extend(sections::section("### Open Points", sections::open_points(history, &ledger)));
+    parts.extend(sections::section("### Rulings", sections::rulings(history, &ledger)));
+    parts.extend(words::provenance(history, conclusion).into_iter().map(|fact| format!("_{fact}_")));
     if sections.is_some() {
         parts.push("## Final Plan".to_owned());
         parts.extend(group(&PLAN));

@@ -10,7 +10,7 @@ use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::markdown::Source;
 use crate::protocol::point::PointStatus;
 use crate::protocol::text::printable;
-use crate::protocol::{Entry, Kind, Record};
+use crate::protocol::{Entry, History, Kind};
 use crate::store::repo::objects::short;
 
 pub const STYLE: &str = include_str!("../../templates/style.css");
@@ -64,7 +64,7 @@ pub fn markdown(text: &str) -> String {
     html
 }
 
-pub struct Turn {
+pub struct Card {
     pub n: u32,
     pub author: String,
     pub colour: String,
@@ -81,13 +81,13 @@ pub struct Turn {
     pub round: Option<(u32, Vec<String>)>,
 }
 
-impl Turn {
-    pub fn of(record: &Record, entry: &Entry, trust: &TrustList) -> Self {
+impl Card {
+    pub fn of(history: &History, entry: &Entry, trust: &TrustList) -> Self {
         let is_slight = entry.kind().is_aside() || entry.kind() == Kind::Seal;
         Self {
             n: entry.n,
             author: entry.author().to_owned(),
-            colour: colour(record, entry.author()),
+            colour: colour(history, entry.author()),
             action: printable(&words::action(entry)).into_owned(),
             kind: if is_slight {
                 "slight"
@@ -99,7 +99,7 @@ impl Turn {
             marks: words::marks(entry),
             when: words::when(entry.ts()),
             commit: entry.signed.as_ref().map_or("", |signed| short(&signed.commit)).to_owned(),
-            trust: words::trust_of(record, entry, trust),
+            trust: words::trust_of(history, entry, trust),
             usage: words::usage(entry),
             html: markdown(&readable::block(entry)),
             round: None,
@@ -107,8 +107,8 @@ impl Turn {
     }
 }
 
-fn colour(record: &Record, name: &str) -> String {
-    record.header.seat(name).map_or("person".to_owned(), |seat| format!("seat{}", seat % SEAT_COLOURS))
+fn colour(history: &History, name: &str) -> String {
+    history.header.seat(name).map_or("person".to_owned(), |seat| format!("seat{}", seat % SEAT_COLOURS))
 }
 
 /// A point as a line from the round that raised it to the one that closed it.
@@ -127,17 +127,17 @@ pub struct Thread {
     pub to: u32,
 }
 
-fn notes(record: &Record, ledger: &Ledger, point: &Point) -> Vec<String> {
-    if record.state.typed.is_none() {
+fn notes(history: &History, ledger: &Ledger, point: &Point) -> Vec<String> {
+    if history.state.typed.is_none() {
         return Vec::new();
     }
     let status = Some(points::status_words(point)).filter(|words| words != point.status.word());
     let fix = point.fix.iter().map(|fix| format!("Fix: {fix}"));
-    let sides = points::sides(record, ledger, point).into_iter().map(|(who, words)| points::side_line(&who, &words));
+    let sides = points::sides(history, ledger, point).into_iter().map(|(who, words)| points::side_line(&who, &words));
     status.into_iter().chain(fix).chain(sides).map(|note| printable(&note).into_owned()).collect()
 }
 
-pub struct Key {
+pub struct KeyRow {
     pub name: String,
     pub status: &'static str,
     pub fingerprint: String,
@@ -147,7 +147,7 @@ pub struct Key {
 pub struct Change {
     pub before: u32,
     pub after: u32,
-    pub causes: Vec<Turn>,
+    pub causes: Vec<Card>,
     /// `del`, `ins` or `same`, and the words.
     pub runs: Vec<(&'static str, String)>,
 }
@@ -166,23 +166,23 @@ pub struct View {
     pub threads: Vec<Thread>,
     /// Whose position, and its words.
     pub positions: Vec<(String, String)>,
-    pub reservations: Vec<Turn>,
+    pub reservations: Vec<Card>,
     /// Each round's number and place in the picture.
     pub ticks: Vec<(u32, u32)>,
-    pub turns: Vec<Turn>,
+    pub turns: Vec<Card>,
     pub changes: Vec<Change>,
-    pub keys: Vec<Key>,
+    pub keys: Vec<KeyRow>,
 }
 
 impl View {
-    pub fn of(record: &Record, trust: &TrustList) -> Self {
-        let (header, ledger) = (&record.header, Ledger::of(record));
+    pub fn of(history: &History, trust: &TrustList) -> Self {
+        let (header, ledger) = (&history.header, Ledger::of(history));
         let rounds = ledger.last_round.max(1);
         let place = |round: u32| (2 * round.max(1) - 1) * 50 / rounds;
         let thread = |point: &Point| Thread {
             id: point.id.to_string(),
             by: format!("{}{}", point.by, if point.by_stand_in { " (stand-in)" } else { "" }),
-            colour: colour(record, &point.by),
+            colour: colour(history, &point.by),
             text: printable(&point.text).into_owned(),
             status: point.status.word(),
             span: format!(
@@ -193,7 +193,7 @@ impl View {
                     .map_or("still open".to_owned(), |round| format!("{} in round {round}", point.status.word()))
             ),
             ruling: point.ruling.as_ref().map(|ruling| ruling.describe()),
-            notes: notes(record, &ledger, point),
+            notes: notes(history, &ledger, point),
             from: place(point.raised_in),
             to: point.closed_in.map_or(97, place),
         };
@@ -203,62 +203,62 @@ impl View {
                 .binary_search_by_key(&entry.n, |round| round.after)
                 .ok()
                 .map(|index| &ledger.rounds[index]);
-            Turn {
+            Card {
                 round: round.map(|round| (round.round, points::round_words(round, 160))),
-                ..Turn::of(record, entry, trust)
+                ..Card::of(history, entry, trust)
             }
         };
-        let key = |binding: &crate::protocol::state::Binding| Key {
+        let key = |binding: &crate::protocol::state::Binding| KeyRow {
             name: binding.name.clone(),
             status: trust.status(binding).word(),
             fingerprint: binding.key.fingerprint(),
-            replaced: record.state.binding(&binding.name) != Some(binding),
+            replaced: history.state.binding(&binding.name) != Some(binding),
         };
-        let is_typed = record.state.typed.is_some();
+        let is_typed = history.state.typed.is_some();
         let is_drawn = |point: &&Point| point.status != PointStatus::Noted || is_typed && point.is_disputed();
         let position = |(who, words): (String, &str)| (who, printable(words).into_owned());
         Self {
             title: printable(&header.title).into_owned(),
             slug: header.slug.clone(),
             mode: header.mode.word(),
-            status: record.state.status().word(),
-            state: words::state_in_words(&record.state),
-            seats: header.participants.iter().map(|name| (name.clone(), colour(record, name))).collect(),
-            subject: review::subject(record).map(|entry| {
-                (review::subject_heading(record, entry), markdown(&document::summary_text(record, entry)))
+            status: history.state.status().word(),
+            state: words::state_in_words(&history.state),
+            seats: header.participants.iter().map(|name| (name.clone(), colour(history, name))).collect(),
+            subject: review::subject(history).map(|entry| {
+                (review::subject_heading(history, entry), markdown(&document::summary_text(history, entry)))
             }),
-            provenance: record
+            provenance: history
                 .state
                 .standing_conclusion()
-                .map(|conclusion| words::provenance(record, conclusion))
+                .map(|conclusion| words::provenance(history, conclusion))
                 .unwrap_or_default(),
             threads: ledger.points.iter().filter(is_drawn).map(thread).collect(),
             positions: if is_typed {
-                points::positions(record, &ledger).into_iter().map(position).collect()
+                points::positions(history, &ledger).into_iter().map(position).collect()
             } else {
                 Vec::new()
             },
-            reservations: review::subject(record)
+            reservations: review::subject(history)
                 .into_iter()
-                .flat_map(|subject| record.reservations(subject))
+                .flat_map(|subject| history.reservations(subject))
                 .map(turn)
                 .collect(),
             ticks: (1..=rounds).step_by(rounds.div_ceil(10) as usize).map(|round| (round, place(round))).collect(),
-            turns: record.in_order().map(turn).collect(),
-            changes: revisions::of(record).into_iter().map(|revision| Change::of(record, revision, trust)).collect(),
-            keys: record.state.keys.iter().map(key).collect(),
+            turns: history.in_order().map(turn).collect(),
+            changes: revisions::of(history).into_iter().map(|revision| Change::of(history, revision, trust)).collect(),
+            keys: history.state.keys.iter().map(key).collect(),
         }
     }
 }
 
 impl Change {
-    fn of(record: &Record, revision: revisions::Revision, trust: &TrustList) -> Self {
+    fn of(history: &History, revision: revisions::Revision, trust: &TrustList) -> Self {
         let run = |(tag, text): (ChangeTag, String)| {
             let class =
                 [(ChangeTag::Delete, "del"), (ChangeTag::Insert, "ins")].into_iter().find(|(known, _)| *known == tag);
             (class.map_or("same", |(_, class)| class), printable(&text).into_owned())
         };
-        let causes = revision.causes.iter().map(|cause| Turn::of(record, cause, trust)).collect();
+        let causes = revision.causes.iter().map(|cause| Card::of(history, cause, trust)).collect();
         Self {
             before: revision.before.n,
             after: revision.after.n,
@@ -277,10 +277,10 @@ struct Export<'a> {
 }
 
 /// One page that needs nothing else.
-pub fn page(record: &Record, trust: &TrustList) -> String {
+pub fn page(history: &History, trust: &TrustList) -> String {
     // No text of the debate can know the hash of the transcript that holds it.
-    let nonce = crate::protocol::Block::bare(Kind::Note, &record.transcript).digest();
-    to_text(&Export { debate: &View::of(record, trust), style: STYLE, nonce })
+    let nonce = crate::protocol::Block::bare(Kind::Note, &history.transcript).digest();
+    to_text(&Export { debate: &View::of(history, trust), style: STYLE, nonce })
 }
 
 pub fn to_text(template: &impl Template) -> String {

@@ -7,7 +7,7 @@ use super::{points, readable, terminal, words};
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::text::{count, cut};
-use crate::protocol::{Entry, Kind, Record, markdown};
+use crate::protocol::{Entry, History, Kind, markdown};
 use crate::store::repo::objects::short;
 
 const PREVIEW_LINES: usize = 4;
@@ -63,26 +63,26 @@ pub struct Log<'a> {
 
 impl Log<'_> {
     /// `undelivered` is how many of the last commits the remote has not accepted.
-    pub fn debate(&self, record: &Record, selection: &Selection, undelivered: u32) -> String {
-        let mut text = if self.detail == Detail::OneLine { String::new() } else { self.heading(record) };
+    pub fn debate(&self, history: &History, selection: &Selection, undelivered: u32) -> String {
+        let mut text = if self.detail == Detail::OneLine { String::new() } else { self.heading(history) };
         let shows_rounds = selection.is_everything() && self.detail != Detail::OneLine;
-        let rounds = if shows_rounds { Ledger::of(record).rounds } else { Vec::new() };
+        let rounds = if shows_rounds { Ledger::of(history).rounds } else { Vec::new() };
         let mut rounds = rounds.iter().peekable();
-        for entry in record.in_order().filter(|entry| selection.admits(entry)) {
-            text.push_str(&self.entry(record, entry, None));
+        for entry in history.in_order().filter(|entry| selection.admits(entry)) {
+            text.push_str(&self.entry(history, entry, None));
             text.extend(
                 rounds.next_if(|round| round.after == entry.n).map(|round| points::round_line(round, self.look) + "\n"),
             );
         }
-        text + &self.ending(record, undelivered)
+        text + &self.ending(history, undelivered)
     }
 
-    pub fn heading(&self, record: &Record) -> String {
-        let (header, look) = (&record.header, self.look);
+    pub fn heading(&self, history: &History) -> String {
+        let (header, look) = (&history.header, self.look);
         let seats: Vec<String> =
             header.participants.iter().map(|name| look.paint(look::speaker(header, name), name)).collect();
         let cap =
-            if header.mode.is_structured() { format!(", at most {} rounds", record.state.cap) } else { String::new() };
+            if header.mode.is_structured() { format!(", at most {} rounds", history.state.cap) } else { String::new() };
         let fork = header.extra("continues").and_then(|link| link.split_once(' '));
         let fork = fork
             .map(|(id, commit)| format!(" · continues debate {} from {}", short(id), short(commit)))
@@ -92,10 +92,10 @@ impl Log<'_> {
     }
 
     /// One block. `topic` names its debate, where several are mixed.
-    pub fn entry(&self, record: &Record, entry: &Entry, topic: Option<&str>) -> String {
-        let (look, colour) = (self.look, look::speaker(&record.header, entry.author()));
+    pub fn entry(&self, history: &History, entry: &Entry, topic: Option<&str>) -> String {
+        let (look, colour) = (self.look, look::speaker(&history.header, entry.author()));
         let commit = entry.signed.as_ref().map_or("-------", |signed| short(&signed.commit));
-        let trust = words::trust_of(record, entry, self.trust);
+        let trust = words::trust_of(history, entry, self.trust);
         let number = if entry.n == 0 { "#-".to_owned() } else { format!("#{}", entry.n) };
         let round = entry.role.round.map(|round| format!("round {round}"));
         let marks: Vec<String> = round.into_iter().chain(words::marks(entry)).collect();
@@ -137,9 +137,9 @@ impl Log<'_> {
     }
 
     /// One block in its speaker's box, for a debate that is being watched.
-    pub fn boxed(&self, record: &Record, entry: &Entry) -> String {
-        let corner = |corner| self.look.paint(look::speaker(&record.header, entry.author()), corner);
-        format!("{} {}\n{}\n\n", corner("╭─"), self.entry(record, entry, None).trim_end(), corner("╰─"))
+    pub fn boxed(&self, history: &History, entry: &Entry) -> String {
+        let corner = |corner| self.look.paint(look::speaker(&history.header, entry.author()), corner);
+        format!("{} {}\n{}\n\n", corner("╭─"), self.entry(history, entry, None).trim_end(), corner("╰─"))
     }
 
     fn body(&self, entry: &Entry) -> Vec<String> {
@@ -169,11 +169,11 @@ impl Log<'_> {
         lines
     }
 
-    pub fn ending(&self, record: &Record, undelivered: u32) -> String {
-        let state = &record.state;
+    pub fn ending(&self, history: &History, undelivered: u32) -> String {
+        let state = &history.state;
         let mut text = format!("State: {}.", words::state_in_words(state));
         if let Some(conclusion) = state.standing_conclusion() {
-            text = format!("{text} {}", words::provenance(record, conclusion).join(" "));
+            text = format!("{text} {}", words::provenance(history, conclusion).join(" "));
         }
         if undelivered > 0 {
             text = format!("{text} Not yet delivered: {}.", count(undelivered as usize, "commit"));
@@ -183,15 +183,15 @@ impl Log<'_> {
     }
 
     /// The `most` latest blocks of all these debates, newest first.
-    pub fn activity(&self, records: &[Record], selection: &Selection, most: usize) -> String {
+    pub fn activity(&self, records: &[History], selection: &Selection, most: usize) -> String {
         let shown = latest(records, selection, most);
-        shown.into_iter().map(|(record, entry)| self.entry(record, entry, Some(&record.header.slug))).collect()
+        shown.into_iter().map(|(history, entry)| self.entry(history, entry, Some(&history.header.slug))).collect()
     }
 }
 
-pub fn latest<'a>(records: &'a [Record], selection: &Selection, most: usize) -> Vec<(&'a Record, &'a Entry)> {
-    let of_one = |record: &'a Record| {
-        record.in_order().rev().filter(|entry| selection.admits(entry)).take(most).map(move |entry| (record, entry))
+pub fn latest<'a>(records: &'a [History], selection: &Selection, most: usize) -> Vec<(&'a History, &'a Entry)> {
+    let of_one = |history: &'a History| {
+        history.in_order().rev().filter(|entry| selection.admits(entry)).take(most).map(move |entry| (history, entry))
     };
     let mut entries: Vec<_> = records.iter().flat_map(of_one).collect();
     entries.sort_by_cached_key(|(_, entry)| std::cmp::Reverse(words::time(entry.ts())));

@@ -8,7 +8,7 @@ use crate::protocol::ledger::{Ledger, Point, RoundLine};
 use crate::protocol::markdown::{inline, literal, one_line, plain};
 use crate::protocol::point::{PointStatus, Verdict};
 use crate::protocol::text::cut;
-use crate::protocol::{Entry, Record};
+use crate::protocol::{Entry, History};
 
 /// Keeps a question to the user far below the limit on a body.
 const ASKED_POINTS: usize = 100;
@@ -44,7 +44,7 @@ pub fn round_line(round: &RoundLine, look: Look) -> String {
 }
 
 /// What was said of a point, each as who did what, and their words, which may be empty.
-pub fn sides(record: &Record, ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
+pub fn sides(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
     let name =
         |seat: &str| if ledger.stand_ins.contains(seat) { format!("{seat}{STAND_IN},") } else { seat.to_owned() };
     let mut sides = Vec::new();
@@ -58,8 +58,8 @@ pub fn sides(record: &Record, ledger: &Ledger, point: &Point) -> Vec<(String, St
     if point.status != PointStatus::Open {
         return sides;
     }
-    let is_typed = record.state.typed.is_some();
-    let mut others: Vec<&String> = record.header.participants.iter().filter(|seat| **seat != point.by).collect();
+    let is_typed = history.state.typed.is_some();
+    let mut others: Vec<&String> = history.header.participants.iter().filter(|seat| **seat != point.by).collect();
     others.sort_unstable();
     for seat in others.into_iter().filter(|seat| !is_typed || !point.replies.contains_key(*seat)) {
         // A challenge in Markdown is answered by the other seats' theses.
@@ -113,12 +113,12 @@ pub fn bullet(point: &Point) -> String {
 }
 
 /// A bullet with the point's fix, and what was said of it. Each text is cut at `columns`.
-pub fn bullet_with_sides(record: &Record, ledger: &Ledger, point: &Point, columns: usize) -> String {
-    if record.state.typed.is_none() {
+pub fn bullet_with_sides(history: &History, ledger: &Ledger, point: &Point, columns: usize) -> String {
+    if history.state.typed.is_none() {
         let side =
             |(who, text): (String, String)| format!("\n  - {}: {}", literal(&who), literal(&cut(&text, columns)));
         let shortened = Point { text: cut(&point.text, columns), ..point.clone() };
-        return bullet(&shortened) + &sides(record, ledger, point).into_iter().map(side).collect::<String>();
+        return bullet(&shortened) + &sides(history, ledger, point).into_iter().map(side).collect::<String>();
     }
     let shown = |text: &str| inline(&cut(&one_line(text), columns));
     let mut text = format!("- **{}**: {}", literal(&label(point)), shown(&point.title));
@@ -126,7 +126,7 @@ pub fn bullet_with_sides(record: &Record, ledger: &Ledger, point: &Point, column
     text.extend(point.ruling.iter().map(|ruling| format!(" **Ruling: {}.**", ruling.describe())));
     text.extend(point.why.iter().map(|why| format!("\n  - Why: {}", shown(why))));
     text.extend(point.fix.iter().map(|fix| format!("\n  - Fix: {}", shown(fix))));
-    for (who, words) in sides(record, ledger, point) {
+    for (who, words) in sides(history, ledger, point) {
         // That the others agree goes without saying for an agreed point.
         if point.status != PointStatus::Agreed || !words.is_empty() {
             text += &format!("\n  - {}", side_line(&literal(&who), &shown(&words)));
@@ -136,8 +136,8 @@ pub fn bullet_with_sides(record: &Record, ledger: &Ledger, point: &Point, column
 }
 
 /// As a bullet: the objection to the latest summary, if there is one.
-pub fn standing_objection(record: &Record, columns: usize) -> Option<String> {
-    let objection = record.standing_objection()?;
+pub fn standing_objection(history: &History, columns: usize) -> Option<String> {
+    let objection = history.standing_objection()?;
     let text = literal(&cut(&objection_text(objection), columns));
     Some(format!(
         "- **{}'s objection in block {}**, which no revision has met: {text}",
@@ -153,12 +153,12 @@ fn objection_text(objection: &Entry) -> String {
     }
 }
 
-pub fn question(record: &Record, ledger: &Ledger, preface: Option<&str>) -> String {
-    let objection = standing_objection(record, 10 * ASKED_COLUMNS);
+pub fn question(history: &History, ledger: &Ledger, preface: Option<&str>) -> String {
+    let objection = standing_objection(history, 10 * ASKED_COLUMNS);
     let why = match () {
         _ if objection.is_some() => "The summary is still contested.",
         _ if ledger.open_points().next().is_none() => "No point is open in the ledger.",
-        _ if record.state.is_at_cap() => "The cap on rounds is reached, and points are still open.",
+        _ if history.state.is_at_cap() => "The cap on rounds is reached, and points are still open.",
         _ if ledger.is_stalled() => "The same points have been open for three rounds.",
         _ => "These points are open.",
     };
@@ -172,10 +172,10 @@ pub fn question(record: &Record, ledger: &Ledger, preface: Option<&str>) -> Stri
     let open = ledger
         .open_points()
         .take(ASKED_POINTS)
-        .map(|point| bullet_with_sides(record, ledger, point, ASKED_COLUMNS))
+        .map(|point| bullet_with_sides(history, ledger, point, ASKED_COLUMNS))
         .chain(objection)
         .collect();
-    let slug = &record.header.slug;
+    let slug = &history.header.slug;
     let how = match ledger.open_points().next() {
         None => format!("Say how to go on, with `debate answer {slug}`."),
         Some(_) => format!(
@@ -192,7 +192,7 @@ pub fn question(record: &Record, ledger: &Ledger, preface: Option<&str>) -> Stri
 }
 
 /// One point as indented lines.
-pub fn entry(record: &Record, ledger: &Ledger, point: &Point, look: Look) -> String {
+pub fn entry(history: &History, ledger: &Ledger, point: &Point, look: Look) -> String {
     let style = match point.status {
         PointStatus::Open => CAUTION,
         PointStatus::Agreed | PointStatus::Ruled => GOOD,
@@ -206,26 +206,26 @@ pub fn entry(record: &Record, ledger: &Ledger, point: &Point, look: Look) -> Str
     spans.extend(point.fix.iter().map(|fix| (Style::new(), format!("\nFix: {}", one_line(fix)))));
     spans.extend(point.earlier.iter().map(|(id, text)| (DIM, format!("\nas {id}: {text}"))));
     spans.extend(point.ruling.iter().map(|ruling| (GOOD, format!("\nRuling: {}.", ruling.describe()))));
-    if record.state.typed.is_some() {
+    if history.state.typed.is_some() {
         let side = |(who, words): (String, String)| (DIM, format!("\n{}", side_line(&who, &one_line(&words))));
-        spans.extend(sides(record, ledger, point).into_iter().map(side));
+        spans.extend(sides(history, ledger, point).into_iter().map(side));
     } else if point.status == PointStatus::Open {
-        spans.extend(sides(record, ledger, point).into_iter().map(|(who, text)| (DIM, format!("\n{who}: {text}"))));
+        spans.extend(sides(history, ledger, point).into_iter().map(|(who, text)| (DIM, format!("\n{who}: {text}"))));
     }
-    let status = if record.state.typed.is_some() { status_words(point) } else { point.status.word().to_owned() };
-    let label = look.paint(look::speaker(&record.header, &point.by).bold(), &label(point));
+    let status = if history.state.typed.is_some() { status_words(point) } else { point.status.word().to_owned() };
+    let label = look.paint(look::speaker(&history.header, &point.by).bold(), &label(point));
     let mut text = [&label, " ", &look.paint(style, &status), "  ", &look.paint(DIM, &rounds), "\n"].concat();
     terminal::wrapped(spans, look, 4).iter().for_each(|line| text.extend(["    ", line, "\n"]));
     text
 }
 
-pub fn ledger(record: &Record, ledger: &Ledger, look: Look) -> String {
-    let points: String = ledger.points.iter().map(|point| entry(record, ledger, point, look)).collect();
+pub fn ledger(history: &History, ledger: &Ledger, look: Look) -> String {
+    let points: String = ledger.points.iter().map(|point| entry(history, ledger, point, look)).collect();
     let rounds: String = ledger.rounds.iter().map(|round| round_line(round, look)).collect();
     let mut parts = vec![if points.is_empty() { "No point has been raised.\n".to_owned() } else { points }];
     parts.extend((!rounds.is_empty()).then_some(rounds));
-    if record.state.typed.is_some() && !ledger.positions.is_empty() {
-        let spans = positions(record, ledger)
+    if history.state.typed.is_some() && !ledger.positions.is_empty() {
+        let spans = positions(history, ledger)
             .into_iter()
             .map(|(who, words)| (Style::new(), format!("{who}: {}\n", one_line(words))));
         parts.push(terminal::wrapped(spans.collect(), look, 0).join("\n") + "\n");
@@ -234,9 +234,9 @@ pub fn ledger(record: &Record, ledger: &Ledger, look: Look) -> String {
 }
 
 /// Each seat's first and last position, so that a reader sees who moved. Each comes with whose it is, and when.
-pub fn positions<'a>(record: &Record, ledger: &'a Ledger) -> Vec<(String, &'a str)> {
+pub fn positions<'a>(history: &History, ledger: &'a Ledger) -> Vec<(String, &'a str)> {
     let mut lines = Vec::new();
-    for seat in &record.header.participants {
+    for seat in &history.header.participants {
         match ledger.positions.get(seat) {
             Some(held) if held.first == held.last => lines.push((format!("{seat}, throughout"), held.last.as_str())),
             Some(held) => lines

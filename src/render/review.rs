@@ -10,69 +10,72 @@ use super::{points, terminal};
 use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
-use crate::protocol::{Entry, Kind, Record, State, wording};
+use crate::protocol::{Entry, History, Kind, State, wording};
 
 /// The text that a reviewer reads: the summary under review, or else the latest conclusion.
-pub fn subject(record: &Record) -> Option<&Entry> {
-    record.summary_under_review().or(record.conclusion().map(|(_, entry)| entry))
+pub fn subject(history: &History) -> Option<&Entry> {
+    history.summary_under_review().or(history.conclusion().map(|(_, entry)| entry))
 }
 
 /// What the subject is now, since it may not be a conclusion that stands.
-pub fn subject_heading(record: &Record, subject: &Entry) -> String {
-    let what = match record.state.standing_conclusion() {
+pub fn subject_heading(history: &History, subject: &Entry) -> String {
+    let what = match history.state.standing_conclusion() {
         Some(_) => "Conclusion",
-        None if record.state.review().is_some() => "Draft, not yet accepted",
+        None if history.state.review().is_some() => "Draft, not yet accepted",
         None => "Earlier conclusion, reopened since",
     };
     format!("{what}: #{} by {}{}", subject.n, subject.author(), if subject.imported { " (imported)" } else { "" })
 }
 
-pub fn reviews(record: &Record) -> impl Iterator<Item = &Entry> {
-    record.entries.iter().filter(|entry| entry.kind() == Kind::Review)
+pub fn reviews(history: &History) -> impl Iterator<Item = &Entry> {
+    history.entries.iter().filter(|entry| entry.kind() == Kind::Review)
 }
 
-pub fn render(record: &Record, trust: &TrustList, look: Look) -> String {
+pub fn render(history: &History, trust: &TrustList, look: Look) -> String {
     let log = Log { look, trust, detail: Detail::Full };
-    let (slug, ledger) = (&record.header.slug, Ledger::of(record));
-    let mut text = log.heading(record) + &log.ending(record, 0);
+    let (slug, ledger) = (&history.header.slug, Ledger::of(history));
+    let mut text = log.heading(history) + &log.ending(history, 0);
     let mut section = |heading: &str, content: String| {
         if !content.is_empty() {
             text.extend(["\n", &look.paint(BOLD.underline(), heading), "\n", content.trim_end(), "\n"]);
         }
     };
-    if let Some(subject) = subject(record) {
-        section(&subject_heading(record, subject), numbered(&wording::conclusion_text(&subject.block), look));
+    if let Some(subject) = subject(history) {
+        section(&subject_heading(history, subject), numbered(&wording::conclusion_text(&subject.block), look));
     }
     let with_status = |status| {
         ledger
             .points
             .iter()
             .filter(|point| point.status == status)
-            .map(|point| points::entry(record, &ledger, point, look))
+            .map(|point| points::entry(history, &ledger, point, look))
             .collect()
     };
     section("Open points", with_status(PointStatus::Open));
-    if record.state.typed.is_some() {
+    if history.state.typed.is_some() {
         section("Agreed points", with_status(PointStatus::Agreed));
         let disputed = ledger.with_status(PointStatus::Noted).filter(|point| point.is_disputed());
-        section("Minor points in dispute", disputed.map(|point| points::entry(record, &ledger, point, look)).collect());
+        section(
+            "Minor points in dispute",
+            disputed.map(|point| points::entry(history, &ledger, point, look)).collect(),
+        );
     }
-    let reservations = subject(record).into_iter().flat_map(|subject| record.reservations(subject));
-    section("Reservations", reservations.map(|entry| log.entry(record, entry, None)).collect());
+    let reservations = subject(history).into_iter().flat_map(|subject| history.reservations(subject));
+    section("Reservations", reservations.map(|entry| log.entry(history, entry, None)).collect());
     section("Rulings", with_status(PointStatus::Ruled));
-    let answers = record.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
-    section("The user's answers", answers.map(|answer| log.entry(record, answer, None)).collect());
-    for revision in revisions::of(record) {
-        let causes: String = revision.causes.iter().map(|cause| log.entry(record, cause, None)).collect();
+    let answers = history.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
+    section("The user's answers", answers.map(|answer| log.entry(history, answer, None)).collect());
+    for revision in revisions::of(history) {
+        let causes: String = revision.causes.iter().map(|cause| log.entry(history, cause, None)).collect();
         section(
             &format!("Revision: #{} to #{}", revision.before.n, revision.after.n),
             causes + &changes(&revision, look),
         );
     }
-    section("Keys", look.table(&key_rows(&record.state, trust)));
-    let given: String = reviews(record).map(|review| log.entry(record, review, None)).collect();
+    section("Keys", look.table(&key_rows(&history.state, trust)));
+    let given: String = reviews(history).map(|review| log.entry(history, review, None)).collect();
     section("Reviews", if given.is_empty() { "None yet.".to_owned() } else { given });
-    match (record.state.standing_conclusion(), record.state.guests.first()) {
+    match (history.state.standing_conclusion(), history.state.guests.first()) {
         (None, _) => {}
         (_, Some(guest)) => section(
             "Next",

@@ -5,7 +5,7 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 use crate::protocol::wording::conclusion_text;
-use crate::protocol::{Entry, Kind, Record};
+use crate::protocol::{Entry, History, Kind};
 
 /// Past this, a coarser difference is shown.
 const DIFF_TIME: Duration = Duration::from_millis(200);
@@ -18,12 +18,12 @@ pub struct Revision<'a> {
     pub changes: Vec<(ChangeTag, String)>,
 }
 
-pub fn of(record: &Record) -> Vec<Revision<'_>> {
+pub fn of(history: &History) -> Vec<Revision<'_>> {
     let versions: Vec<&Entry> =
-        record.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision)).collect();
+        history.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision)).collect();
     let revision = |pair: &[&'_ Entry]| {
-        let between = &record.entries[pair[0].n as usize..pair[1].n as usize - 1];
-        let (before, after) = (&record.entries[pair[0].n as usize - 1], &record.entries[pair[1].n as usize - 1]);
+        let between = &history.entries[pair[0].n as usize..pair[1].n as usize - 1];
+        let (before, after) = (&history.entries[pair[0].n as usize - 1], &history.entries[pair[1].n as usize - 1]);
         let causes = between.iter().filter(|entry| entry.role.objection || entry.role.reopens).collect();
         Revision {
             before,

@@ -4,26 +4,26 @@ use super::{points, words};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
 use crate::protocol::point::{PointId, PointStatus};
-use crate::protocol::{Entry, Kind, Record};
+use crate::protocol::{Entry, History, Kind};
 
 /// Why `summary` is not a conclusion that stands, if it is not.
-pub fn notice(record: &Record, summary: &Entry) -> Option<String> {
-    let state = words::state_in_words(&record.state);
-    if record.state.review().is_some_and(|review| review.summary == summary.n) {
+pub fn notice(history: &History, summary: &Entry) -> Option<String> {
+    let state = words::state_in_words(&history.state);
+    if history.state.review().is_some_and(|review| review.summary == summary.n) {
         let origin = if summary.imported { "imported summary" } else { "summary" };
         return Some(format!(
             "> DRAFT: this {origin} by {} has not been accepted. The debate is {state}.",
             summary.author()
         ));
     }
-    let is_reopened = record.state.standing_conclusion().is_none();
+    let is_reopened = history.state.standing_conclusion().is_none();
     is_reopened.then(|| format!("> This debate was reopened after the conclusion below. It is now {state}."))
 }
 
-pub fn reservations(record: &Record, summary: &Entry) -> Vec<String> {
+pub fn reservations(history: &History, summary: &Entry) -> Vec<String> {
     let told =
         |entry: &Entry| format!("{} accepted, and said:\n\n{}", literal(entry.author()), quoted(&entry.block.body));
-    let told: Vec<String> = record.reservations(summary).map(told).collect();
+    let told: Vec<String> = history.reservations(summary).map(told).collect();
     (!told.is_empty()).then(|| "## Reservations".to_owned()).into_iter().chain(told).collect()
 }
 
@@ -37,19 +37,19 @@ pub fn section(heading: &str, bullets: Vec<String>) -> Vec<String> {
 }
 
 /// The ledger's open points, and an objection that no revision has met.
-pub fn open_points(record: &Record, ledger: &Ledger) -> Vec<String> {
-    let points = ledger.open_points().map(|point| points::bullet_with_sides(record, ledger, point, usize::MAX));
-    points.chain(points::standing_objection(record, usize::MAX)).collect()
+pub fn open_points(history: &History, ledger: &Ledger) -> Vec<String> {
+    let points = ledger.open_points().map(|point| points::bullet_with_sides(history, ledger, point, usize::MAX));
+    points.chain(points::standing_objection(history, usize::MAX)).collect()
 }
 
 /// The points that the user ruled on, and all else that the user said.
-pub fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
-    let ruled = ledger.with_status(PointStatus::Ruled).map(|point| match record.state.typed {
-        Some(_) => points::bullet_with_sides(record, ledger, point, usize::MAX),
+pub fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
+    let ruled = ledger.with_status(PointStatus::Ruled).map(|point| match history.state.typed {
+        Some(_) => points::bullet_with_sides(history, ledger, point, usize::MAX),
         None => points::bullet(point),
     });
     let is_the_users = |entry: &&Entry| matches!(entry.kind(), Kind::Answer | Kind::Steer);
-    let entries = if record.header.mode.is_structured() { &record.entries[..] } else { &[] };
+    let entries = if history.header.mode.is_structured() { &history.entries[..] } else { &[] };
     let answers = entries.iter().filter(is_the_users);
     let is_shown_already = |line: &&str| {
         let said = line.strip_prefix("- ").and_then(PointId::at_start);

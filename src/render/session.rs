@@ -5,7 +5,7 @@ use std::path::Path;
 use super::look::{self, BOLD, DIM, Look};
 use super::{document, terminal, words};
 use crate::protocol::text::{count, printable};
-use crate::protocol::{Entry, Header, Record, State};
+use crate::protocol::{Entry, Header, History, State};
 
 /// `attended` has the name and the agent of each seat that is kept here.
 pub fn banner(header: &Header, state: &State, attended: &[(String, String)], transcript: &Path, look: Look) -> String {
@@ -26,10 +26,10 @@ pub fn banner(header: &Header, state: &State, attended: &[(String, String)], tra
 }
 
 /// The document, if there is one, and what the debate cost.
-pub fn ending(record: &Record, is_terminal: bool, look: Look) -> String {
-    let concluded = if record.state.standing_conclusion().is_some() { record.conclusion() } else { None };
+pub fn ending(history: &History, is_terminal: bool, look: Look) -> String {
+    let concluded = if history.state.standing_conclusion().is_some() { history.conclusion() } else { None };
     let document =
-        concluded.map(|(conclusion, entry)| document::conclusion(record, conclusion, entry)).unwrap_or_default();
+        concluded.map(|(conclusion, entry)| document::conclusion(history, conclusion, entry)).unwrap_or_default();
     // A terminal cannot fold the log, and has just shown it.
     let folded = document.rfind("\n## Discussion Log\n\n<details>").zip(document.rfind("</details>\n"));
     let shown = match folded {
@@ -41,22 +41,22 @@ pub fn ending(record: &Record, is_terminal: bool, look: Look) -> String {
         }
         None => terminal::markdown(&document, look, 0).join("\n") + "\n",
     };
-    let state = format!("The debate is {}.", words::state_in_words(&record.state));
+    let state = format!("The debate is {}.", words::state_in_words(&history.state));
     let next = concluded
-        .map(|_| format!("Next: debate review {0}, or debate propose {0}\n", record.header.slug))
+        .map(|_| format!("Next: debate review {0}, or debate propose {0}\n", history.header.slug))
         .unwrap_or_default();
     format!(
         "{shown}\n{} {}\n{next}",
-        look.paint(look::status(record.state.status()).bold(), &state),
-        look.paint(DIM, &cost(record))
+        look.paint(look::status(history.state.status()).bold(), &state),
+        look.paint(DIM, &cost(history))
     )
     .trim_start()
     .to_owned()
 }
 
-fn cost(record: &Record) -> String {
+fn cost(history: &History) -> String {
     // A sealed opening's call is recorded on its seal.
-    let calls: Vec<&Entry> = record
+    let calls: Vec<&Entry> = history
         .entries
         .iter()
         .filter(|entry| entry.block.attr("agent").is_some() && entry.block.attr("salt").is_none())

@@ -7,27 +7,27 @@ use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::markdown::{contained, inline, literal};
 use crate::protocol::modes::{Layout, Part};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
-use crate::protocol::{Entry, Kind, Record, wording};
+use crate::protocol::{Entry, History, Kind, wording};
 
 const CAVEAT: &str = "Agreement between models is not proof.";
 
-pub fn parts(record: &Record, summary: &Entry, heading: &str) -> Vec<String> {
-    let document = Document { record, ledger: Ledger::of(record), summary, typed: summary.block.acts.summary() };
-    let mut parts = vec![format!("# {}", record.header.title.replace('<', "&lt;")), format!("## {heading}")];
+pub fn parts(history: &History, summary: &Entry, heading: &str) -> Vec<String> {
+    let document = Document { history, ledger: Ledger::of(history), summary, typed: summary.block.acts.summary() };
+    let mut parts = vec![format!("# {}", history.header.title.replace('<', "&lt;")), format!("## {heading}")];
     parts.extend(document.conclusion());
-    let is_report = record.header.mode.manner().layout() == Some(Layout::Report);
+    let is_report = history.header.mode.manner().layout() == Some(Layout::Report);
     parts.extend(if is_report { document.report() } else { document.plan() });
-    parts.extend(record.brief_text().into_iter().flat_map(|brief| ["## Brief".to_owned(), contained(brief)]));
+    parts.extend(history.brief_text().into_iter().flat_map(|brief| ["## Brief".to_owned(), contained(brief)]));
     parts.extend(document.log(is_report));
     parts
 }
 
 /// What is agreed and what is unresolved, under the headings that a summary in Markdown has for them.
-pub fn consensus(record: &Record, level: &str) -> Vec<String> {
-    let ledger = Ledger::of(record);
-    let bullet = |point| points::bullet_with_sides(record, &ledger, point, usize::MAX);
+pub fn consensus(history: &History, level: &str) -> Vec<String> {
+    let ledger = Ledger::of(history);
+    let bullet = |point| points::bullet_with_sides(history, &ledger, point, usize::MAX);
     let agreed = ledger.with_status(PointStatus::Agreed).map(bullet).collect();
-    let open = sections::open_points(record, &ledger);
+    let open = sections::open_points(history, &ledger);
     [or_none(&format!("{level} Agreed Points"), agreed), or_none(&format!("{level} Unresolved Disagreements"), open)]
         .concat()
 }
@@ -37,7 +37,7 @@ fn or_none(heading: &str, bullets: Vec<String>) -> Vec<String> {
 }
 
 struct Document<'a> {
-    record: &'a Record,
+    history: &'a History,
     ledger: Ledger,
     summary: &'a Entry,
     typed: Option<&'a Summary>,
@@ -47,7 +47,7 @@ impl Document<'_> {
     fn conclusion(&self) -> Vec<String> {
         let block = &self.summary.block;
         let (decision, outcome) =
-            (decision::decision_line(block), decision::outcome_line(self.record, &self.ledger, self.summary));
+            (decision::decision_line(block), decision::outcome_line(self.history, &self.ledger, self.summary));
         let text = wording::own_text(block).map(contained);
         match self.typed {
             Some(typed) => [decision, outcome].into_iter().chain(text).chain(wording::reasons(typed, "###")).collect(),
@@ -60,14 +60,17 @@ impl Document<'_> {
     fn bullets(&self, status: PointStatus) -> Vec<String> {
         let mut found: Vec<&Point> = self.ledger.with_status(status).collect();
         found.sort_by_key(|point| point.severity.unwrap_or(Severity::Major));
-        found.into_iter().map(|point| points::bullet_with_sides(self.record, &self.ledger, point, usize::MAX)).collect()
+        found
+            .into_iter()
+            .map(|point| points::bullet_with_sides(self.history, &self.ledger, point, usize::MAX))
+            .collect()
     }
 
     fn plan(&self) -> Vec<String> {
-        let (agreed, open) = (self.bullets(PointStatus::Agreed), sections::open_points(self.record, &self.ledger));
+        let (agreed, open) = (self.bullets(PointStatus::Agreed), sections::open_points(self.history, &self.ledger));
         let mut parts = Vec::new();
         if let Some(typed) = self.typed {
-            let given = self.record.header.mode.manner().summary_parts().iter().filter(|part| typed.has(**part));
+            let given = self.history.header.mode.manner().summary_parts().iter().filter(|part| typed.has(**part));
             let plan: Vec<String> =
                 given.map(|part| format!("### {}\n{}", part.heading(), wording::list(typed, *part))).collect();
             parts.extend((!plan.is_empty()).then(|| "## Final Plan".to_owned()));
@@ -91,7 +94,7 @@ impl Document<'_> {
             parts.extend(or_none("## Concrete Agreements", agreements));
         }
         parts.extend(or_none("## Findings (Agreed)", self.bullets(PointStatus::Agreed)));
-        parts.extend(or_none("## Unresolved", sections::open_points(self.record, &self.ledger)));
+        parts.extend(or_none("## Unresolved", sections::open_points(self.history, &self.ledger)));
         parts.extend(self.dissent());
         parts.push("## Caveats".to_owned());
         parts.extend(
@@ -122,10 +125,10 @@ impl Document<'_> {
     fn dissent(&self) -> Vec<String> {
         let position = |(who, words): (String, &str)| format!("- **{}**: {}", literal(&who), inline(words));
         [
-            sections::reservations(self.record, self.summary),
-            section("## Rulings", sections::rulings(self.record, &self.ledger)),
+            sections::reservations(self.history, self.summary),
+            section("## Rulings", sections::rulings(self.history, &self.ledger)),
             section("## Minor Points (listed, not agreed)", self.bullets(PointStatus::Noted)),
-            section("## Positions", points::positions(self.record, &self.ledger).into_iter().map(position).collect()),
+            section("## Positions", points::positions(self.history, &self.ledger).into_iter().map(position).collect()),
         ]
         .concat()
     }
@@ -142,7 +145,7 @@ impl Document<'_> {
         let is_a_turn =
             |entry: &&Entry| !entry.kind().is_aside() && entry.kind() != Kind::Seal && entry.n != self.summary.n;
         if with_turns {
-            for entry in self.record.entries.iter().filter(is_a_turn) {
+            for entry in self.history.entries.iter().filter(is_a_turn) {
                 parts.extend(self.turn(entry));
             }
         }
@@ -162,7 +165,7 @@ impl Document<'_> {
             line.extend((!raised.is_empty()).then(|| format!(" · raises {raised}")));
         }
         let is_told_above = matches!(entry.kind(), Kind::Answer | Kind::Steer)
-            || self.record.reservations(self.summary).any(|reservation| reservation.n == entry.n);
+            || self.history.reservations(self.summary).any(|reservation| reservation.n == entry.n);
         let earlier_decision = entry.block.acts.summary().map(|_| decision::decision_line(&entry.block));
         let text = if is_told_above { None } else { wording::own_text(&entry.block).map(str::to_owned) };
         [line].into_iter().chain(earlier_decision.into_iter().chain(text).map(|text| quoted(&text))).collect()

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 
 use crate::identity::TrustList;
 use crate::protocol::role::Opening;
-use crate::protocol::{Conclusion, Entry, Kind, Outcome, Phase, Record, State};
+use crate::protocol::{Conclusion, Entry, History, Kind, Outcome, Phase, State};
 
 pub fn state_in_words(state: &State) -> String {
     let turn = state.turn().unwrap_or_default();
@@ -19,13 +19,13 @@ pub fn state_in_words(state: &State) -> String {
 }
 
 /// How a conclusion came about, one sentence to a fact.
-pub fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
+pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
     let author = &conclusion.author;
     let mut facts = vec![match &conclusion.accepted_by[..] {
         [] => format!("Decided by {author}, not reviewed."),
         seats => format!("Reviewed and accepted by {}.", seats.join(", ")),
     }];
-    facts.extend(conclusion.relayed_by.iter().map(|relay| match record.state.is_guest(relay) {
+    facts.extend(conclusion.relayed_by.iter().map(|relay| match history.state.is_guest(relay) {
         true => format!("Settled by the user, as signed by {relay}."),
         false => format!("Settled by the user, as relayed by {relay}."),
     }));
@@ -34,20 +34,20 @@ pub fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
     } else if conclusion.outcome == Outcome::Unresolved {
         facts.push("Unresolved: the seats agree on where they disagree.".to_owned());
     }
-    if conclusion.outcome == Outcome::Imported || record.entry(conclusion.n).is_some_and(|entry| entry.imported) {
-        facts.push(match record.tip {
+    if conclusion.outcome == Outcome::Imported || history.entry(conclusion.n).is_some_and(|entry| entry.imported) {
+        facts.push(match history.tip {
             Some(_) => format!(
                 "This was imported: {} vouches for it, and its authors did not sign it.",
-                record.header.founder()
+                history.header.founder()
             ),
             None => "This is imported from an unsigned transcript: nobody vouches for it.".to_owned(),
         });
     }
-    let stated = if conclusion.outcome == Outcome::Imported { imported_status(record) } else { None };
+    let stated = if conclusion.outcome == Outcome::Imported { imported_status(history) } else { None };
     facts.extend(stated.map(|status| format!("The log gave its status as {status}.")));
-    for seat in &record.header.participants {
+    for seat in &history.header.participants {
         let spoke = |entry: &&Entry| entry.author() == seat && entry.n <= conclusion.reached_at;
-        let agent = record.entries.iter().filter(spoke).find_map(stand_in);
+        let agent = history.entries.iter().filter(spoke).find_map(stand_in);
         facts.extend(agent.map(|agent| format!("The seat {seat} was taken by a stand-in ({agent}).")));
     }
     if !conclusion.approved_by.is_empty() {
@@ -110,9 +110,9 @@ pub fn marks(entry: &Entry) -> Vec<String> {
 }
 
 /// `trusted`, `pinned`, `first-use` or `imported`.
-pub fn trust_of(record: &Record, entry: &Entry, trust: &TrustList) -> &'static str {
+pub fn trust_of(history: &History, entry: &Entry, trust: &TrustList) -> &'static str {
     let key = if entry.imported { None } else { entry.signed.as_ref().map(|signed| &signed.key) };
-    let binding = record.state.keys.iter().find(|binding| Some(&binding.key) == key);
+    let binding = history.state.keys.iter().find(|binding| Some(&binding.key) == key);
     binding.map_or("imported", |binding| trust.status(binding).word())
 }
 
@@ -149,7 +149,7 @@ pub fn age(seconds: i64) -> String {
 }
 
 /// How an imported log says that it ended, where that was not by agreement.
-pub(super) fn imported_status(record: &Record) -> Option<&'static str> {
-    let stated = record.header.extra("imported_status")?;
+pub(super) fn imported_status(history: &History) -> Option<&'static str> {
+    let stated = history.header.extra("imported_status")?;
     ["User-Resolved", "Unresolved"].into_iter().find(|status| stated.eq_ignore_ascii_case(status))
 }

@@ -8,7 +8,7 @@ use super::Store;
 use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
-use crate::protocol::{Entry, Header, Mode, Outcome, Record, State, Status, markdown, text};
+use crate::protocol::{Entry, Header, History, Mode, Outcome, State, Status, markdown, text};
 use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,11 +86,11 @@ impl Row {
     }
 
     /// Adds what only the blocks themselves tell.
-    pub fn with_details_of(mut self, record: &Record) -> Self {
+    pub fn with_details_of(mut self, history: &History) -> Self {
         let stood_in: HashSet<&str> =
-            record.entries.iter().filter(|entry| entry.block.attr("stand-in").is_some()).map(Entry::author).collect();
+            history.entries.iter().filter(|entry| entry.block.attr("stand-in").is_some()).map(Entry::author).collect();
         self.stand_ins = self.seats.iter().filter(|seat| stood_in.contains(seat.as_str())).cloned().collect();
-        if let Some(question) = record.open_question() {
+        if let Some(question) = history.open_question() {
             let body = &question.block.body;
             // The points that follow are too many for one line.
             let asked =
@@ -159,8 +159,8 @@ fn fresh_row(store: &Store, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<
             // The pages are one read, and the record is one for each commit.
             let has_details = head.state.question.is_some()
                 || store.repo.transcript(head).is_ok_and(|text| text.contains(" stand-in="));
-            let record = has_details.then(|| store.repo.record(head).ok()).flatten();
-            rows.push(record.iter().fold(row, Row::with_details_of));
+            let history = has_details.then(|| store.repo.history(head).ok()).flatten();
+            rows.push(history.iter().fold(row, Row::with_details_of));
             problems.extend(local.stop.map(|damage| damage.to_error(slug)));
         }
         Err(error) => problems.push(error),

@@ -12,8 +12,8 @@ use crate::app::names::slug_of;
 use crate::app::search::{Hit, Search};
 use crate::error::{Error, Notice, Result};
 use crate::protocol::text::printable;
-use crate::protocol::{Entry, Record, wording};
-use crate::render::html::{Turn, View, to_text};
+use crate::protocol::{Entry, History, wording};
+use crate::render::html::{Card, View, to_text};
 use crate::render::{listing, review, words};
 use crate::store::index::Row;
 
@@ -84,7 +84,7 @@ pub fn problem(site: &Site, error: &Error, back: &str, text: &str) -> String {
 struct Line {
     number: u32,
     text: String,
-    comments: Vec<Turn>,
+    comments: Vec<Card>,
 }
 
 #[derive(Template)]
@@ -96,12 +96,12 @@ struct DebatePage<'a> {
     reviewing: bool,
     warning: Option<String>,
     /// The open question's id and text.
-    question: Option<(String, Turn)>,
+    question: Option<(String, Card)>,
     /// The question is about the open points.
     resolves: bool,
     cannot_sign: Option<String>,
     lines: Vec<Line>,
-    reviews: Vec<Turn>,
+    reviews: Vec<Card>,
     /// The conclusion that stands.
     reviewable: Option<u32>,
     cannot_review: Option<String>,
@@ -109,9 +109,9 @@ struct DebatePage<'a> {
 
 pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<String> {
     let debate = app.settled(app.local(&slug_of(slug)?)?, PUSH_PATIENCE)?;
-    let (record, slug) = (debate.record(&app.store)?, debate.slug());
-    let turn = |entry: &Entry| Turn::of(&record, entry, &app.store.trust);
-    let subject = review::subject(&record);
+    let (history, slug) = (debate.history(&app.store)?, debate.slug());
+    let turn = |entry: &Entry| Card::of(&history, entry, &app.store.trust);
+    let subject = review::subject(&history);
     let line_of = |review: &Entry| {
         if review.block.number("on") == subject.map(|subject| subject.n) { review.block.number("line") } else { None }
     };
@@ -119,38 +119,38 @@ pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<Str
     let concluded = subject.map(|subject| wording::conclusion_text(&subject.block)).unwrap_or_default();
     let mut lines: Vec<Line> = concluded.lines().zip(1..).map(line).collect();
     let mut reviews = Vec::new();
-    for review in review::reviews(&record) {
+    for review in review::reviews(&history) {
         let place = line_of(review).and_then(|number| lines.get_mut((number as usize).checked_sub(1)?));
         place.map_or(&mut reviews, |line| &mut line.comments).push(turn(review));
     }
     let undelivered = debate.is_undelivered().then(|| format!("The latest blocks have not reached the remote, so they do not count yet. `debate sync {slug}` delivers them."));
-    let (cannot_sign, cannot_review) = obstacles(&record, site.name.as_deref());
+    let (cannot_sign, cannot_review) = obstacles(&history, site.name.as_deref());
     Ok(to_text(&DebatePage {
         site,
-        debate: View::of(&record, &app.store.trust),
+        debate: View::of(&history, &app.store.trust),
         base: path_of(slug),
         reviewing,
         warning: debate.damage().map(|damage| Notice::from(&damage.to_error(slug)).worded(hints::word)).or(undelivered),
-        question: record
+        question: history
             .state
             .question
             .as_ref()
-            .zip(record.open_question())
+            .zip(history.open_question())
             .map(|(open, entry)| (open.id.clone(), turn(entry))),
-        resolves: record.header.mode.is_structured()
-            && record.open_question().is_some_and(|question| question.block.asks_for_rulings()),
+        resolves: history.header.mode.is_structured()
+            && history.open_question().is_some_and(|question| question.block.asks_for_rulings()),
         cannot_sign,
         lines,
         reviews,
-        reviewable: record.state.standing_conclusion().map(|conclusion| conclusion.n),
+        reviewable: history.state.standing_conclusion().map(|conclusion| conclusion.n),
         cannot_review,
     }))
 }
 
 /// Why `name` cannot answer, and why not review.
-fn obstacles(record: &Record, name: Option<&str>) -> (Option<String>, Option<String>) {
+fn obstacles(history: &History, name: Option<&str>) -> (Option<String>, Option<String>) {
     let Some(name) = name else { return (Some(NO_NAME.to_owned()), Some(NO_NAME.to_owned())) };
-    let (header, state) = (&record.header, &record.state);
+    let (header, state) = (&history.header, &history.state);
     let outsider = (!state.knows(name)).then(|| {
         format!(
             "{name} is not in this debate yet. A seat invites with `debate review {} --as SEAT --request {name}`.",

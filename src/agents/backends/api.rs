@@ -5,16 +5,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
-use super::backend::{Abilities, Backend, Kind};
+use super::backend::{Abilities, AgentKind, Backend};
 use super::completion::Completion;
 use super::ollama;
 use super::http::{Response, Server, self};
-use crate::agents::call::{Answer, Call};
+use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
 use crate::error::{Error, Result};
 
-pub const KIND: Kind = Kind { name: "api", argument: Some("BASE_URL"), read, build, variables: &[] };
+pub const KIND: AgentKind = AgentKind { name: "api", argument: Some("BASE_URL"), read, build, variables: &[] };
 
 const PATH: &str = "/chat/completions";
 
@@ -52,11 +52,11 @@ impl Backend for Api {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         self.call_by_size(call, None)
     }
 
-    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Answer, Fault> {
+    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Utterance, Fault> {
         let Some(model) = call.model else {
             return Err(Fault::new(Trouble::Other, "no model is named for its server")
                 .with_remedy(format!("add `--model {}=MODEL`", call.seat)));
@@ -117,7 +117,7 @@ impl Api {
         request
     }
 
-    fn answer(&self, server: &Server, response: &Response) -> Result<Answer, Fault> {
+    fn answer(&self, server: &Server, response: &Response) -> Result<Utterance, Fault> {
         let body = response.json();
         let choice = &body["choices"][0];
         let message = &choice["message"];

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::call::{Answer, Call};
+use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::reach::Reach;
 use crate::agents::usage::Usage;
-use crate::app::doctor::Finding;
+use crate::app::doctor::Diagnosis;
 use crate::error::{Error, Result};
 use crate::protocol::Header;
 use crate::protocol::violation::quoted;
@@ -33,10 +33,10 @@ pub trait Backend: Send + Sync {
     fn abilities(&self) -> Abilities;
 
     /// A finished reply, or why there is none. A reply that is known to be unfinished is a fault.
-    fn call(&self, call: &Call) -> Result<Answer, Fault>;
+    fn call(&self, call: &Call) -> Result<Utterance, Fault>;
 
     /// The same, for an agent that can tell a small model, and hold it to this schema in place of the call's.
-    fn call_by_size(&self, call: &Call, _small: Option<&Value>) -> Result<Answer, Fault> {
+    fn call_by_size(&self, call: &Call, _small: Option<&Value>) -> Result<Utterance, Fault> {
         self.call(call)
     }
 
@@ -56,7 +56,7 @@ pub trait Backend: Send + Sync {
     }
 
     /// For `doctor`: whether it is ready, as far as that can be told without paying for a call.
-    fn examine(&self) -> Option<Finding> {
+    fn examine(&self) -> Option<Diagnosis> {
         None
     }
 
@@ -80,7 +80,7 @@ pub trait Backend: Send + Sync {
 type Build = fn(&[String]) -> Option<Box<dyn Backend>>;
 
 /// How one kind of agent is written and made.
-pub struct Kind {
+pub struct AgentKind {
     /// What the agent is called, in `--seat` and in the debate.
     pub name: &'static str,
     /// What follows `NAME:`, in capitals. A kind with nothing there is seated by default.
@@ -92,7 +92,7 @@ pub struct Kind {
     pub variables: &'static [&'static str],
 }
 
-impl Kind {
+impl AgentKind {
     /// A kind whose name says all.
     pub const fn program(name: &'static str, build: Build) -> Self {
         Self { name, argument: None, read: |_| Ok(Vec::new()), build, variables: &[] }

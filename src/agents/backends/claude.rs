@@ -4,15 +4,15 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::backend::{Abilities, Backend, Kind};
+use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{Program, escape_mentions, objects, self, session_flags, string};
-use crate::agents::call::{Answer, Call};
+use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
-use crate::app::doctor::Finding;
+use crate::app::doctor::Diagnosis;
 use crate::system::process::Output;
 
-pub const KIND: Kind = Kind::program(PROGRAM.name, |_| Some(Box::new(Claude)));
+pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Claude)));
 const PROGRAM: Program = Program { name: "claude", package: "@anthropic-ai/claude-code", login: "claude auth login" };
 
 /// The tool through which its model gives structured output.
@@ -33,7 +33,7 @@ impl Backend for Claude {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         // Either keeps the repository's hooks and MCP servers from running; older versions have only the second.
         match call_with(call, &["--safe-mode"]) {
             Err(fault) if fault.trouble == Trouble::TooOld && fault.cause.contains("--safe-mode") => {
@@ -51,9 +51,9 @@ impl Backend for Claude {
         Some(PROGRAM.name)
     }
 
-    fn examine(&self) -> Option<Finding> {
+    fn examine(&self) -> Option<Diagnosis> {
         Some(PROGRAM.examine(|version| match PROGRAM.ask(&["auth", "status"]) {
-            Some(_) => Finding::ok("agent", format!("claude is ready ({version})")),
+            Some(_) => Diagnosis::ok("agent", format!("claude is ready ({version})")),
             None => PROGRAM.not_ready("is not logged in", Trouble::NotLoggedIn),
         }))
     }
@@ -93,7 +93,7 @@ fn command(call: &Call, safety: &[&str]) -> Command {
     claude
 }
 
-fn call_with(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
+fn call_with(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
     match run(call, safety) {
         // An older version goes by the prompt alone.
         Err(fault) if fault.trouble == Trouble::TooOld && fault.cause.contains("--json-schema") => {
@@ -103,7 +103,7 @@ fn call_with(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
     }
 }
 
-fn run(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
+fn run(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
     let prompt = escape_mentions(call.prompt, |before| before.is_none_or(|c| !c.is_ascii_alphanumeric()));
     let output = program::run(call, &mut command(call, safety), &prompt, partial)?;
     let events = objects(&output.stdout);
@@ -114,7 +114,7 @@ fn run(call: &Call, safety: &[&str]) -> Result<Answer, Fault> {
         return Err(Fault::from_output(&output));
     };
     match reply(&events, result, &output) {
-        Ok(text) => Ok(Answer { text, session: program::session_id(&result["session_id"]), usage: usage(result) }),
+        Ok(text) => Ok(Utterance { text, session: program::session_id(&result["session_id"]), usage: usage(result) }),
         Err(fault) => Err(fault.with_usage(usage(result))),
     }
 }

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::backend::{Abilities, Backend, Kind};
+use super::backend::{Abilities, AgentKind, Backend};
 use super::program;
-use crate::agents::call::{Answer, Call};
+use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::error::{Error, Result};
 use crate::protocol::body;
 use crate::protocol::violation::quoted;
 
-pub const KIND: Kind = Kind { name: "cmd", argument: Some("PROGRAM"), read, build, variables: &[] };
+pub const KIND: AgentKind = AgentKind { name: "cmd", argument: Some("PROGRAM"), read, build, variables: &[] };
 
 struct Cmd {
     program: String,
@@ -39,7 +39,7 @@ impl Backend for Cmd {
         Abilities { has_tools: true, takes_effort: true, ..Abilities::default() }
     }
 
-    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         let mut command = program::command(&self.program);
         command.args(&self.args).env("DEBATE_SEAT", call.seat);
         command.envs(call.model.map(|model| ("DEBATE_MODEL", model)));
@@ -55,7 +55,7 @@ impl Backend for Cmd {
         }
         let text = body::tidy(&output.stdout)
             .map_err(|error| Fault::new(Trouble::Other, &format!("in its reply, {error}")))?;
-        Ok(Answer { text, ..Answer::default() })
+        Ok(Utterance { text, ..Utterance::default() })
     }
 
     fn remedy(&self, trouble: Trouble) -> Option<String> {

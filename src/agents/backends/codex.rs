@@ -2,16 +2,16 @@
 
 use serde_json::Value;
 
-use super::backend::{Abilities, Backend, Kind};
+use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{Program, objects, self, string};
-use crate::agents::call::{Answer, Call};
+use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
 use crate::protocol::Header;
 use crate::protocol::violation::quoted;
-use crate::app::doctor::Finding;
+use crate::app::doctor::Diagnosis;
 
-pub const KIND: Kind = Kind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
+pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
 const PROGRAM: Program = Program { name: "codex", package: "@openai/codex", login: "codex login" };
 
 struct Codex;
@@ -27,7 +27,7 @@ impl Backend for Codex {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         run(call)
     }
 
@@ -39,9 +39,9 @@ impl Backend for Codex {
         Some(PROGRAM.name)
     }
 
-    fn examine(&self) -> Option<Finding> {
+    fn examine(&self) -> Option<Diagnosis> {
         Some(PROGRAM.examine(|version| match PROGRAM.ask(&["login", "status"]) {
-            Some(_) => Finding::ok("agent", format!("codex is ready ({version})")),
+            Some(_) => Diagnosis::ok("agent", format!("codex is ready ({version})")),
             None => PROGRAM.not_ready(
                 "is not logged in, unless its provider takes a key from the environment",
                 Trouble::NotLoggedIn,
@@ -65,7 +65,7 @@ impl Backend for Codex {
     }
 }
 
-fn run(call: &Call) -> Result<Answer, Fault> {
+fn run(call: &Call) -> Result<Utterance, Fault> {
     let mut codex = program::command(PROGRAM.name);
     codex.args([
         "exec",
@@ -119,7 +119,7 @@ let Some(completed) = found else {
     if text.is_empty() && items().any(|item| item["type"] == "reasoning") {
         return Err(Fault::only_reasoning().with_usage(usage));
     }
-    Ok(Answer { text, session, usage })
+    Ok(Utterance { text, session, usage })
 }
 
 /// MCP servers run outside the sandbox, and only naming each one turns it off.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::agents::call::Answer;
+use crate::agents::call::Utterance;
 use crate::agents::fault::Fault;
 use crate::agents::usage::Usage;
 
@@ -16,7 +16,7 @@ pub struct Completion {
 }
 
 impl Completion {
-    pub fn into_answer(self) -> Result<Answer, Fault> {
+    pub fn into_answer(self) -> Result<Utterance, Fault> {
         let reply = after_reasoning(&self.content).trim();
         let has_reasoning = self.has_reasoning || reply != self.content.trim();
         let fault = match self.finish_reason.to_lowercase().as_str() {
@@ -25,7 +25,7 @@ impl Completion {
             "length" | "max_tokens" | "model_length" => Fault::cut_off("the output limit"),
             "error" | "abort" | "insufficient_system_resource" => Fault::cut_off("a failure of the server"),
             _ if is_unfinished_json(reply) => Fault::cut_off("the server, in the middle of its JSON"),
-            _ => return Ok(Answer { text: reply.to_owned(), session: None, usage: self.usage }),
+            _ => return Ok(Utterance { text: reply.to_owned(), session: None, usage: self.usage }),
         };
         Err(fault.with_usage(self.usage))
     }

@@ -6,16 +6,16 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::backend::{Abilities, Backend, Kind};
+use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{Program, escape_mentions, objects, self, session_flags, string};
-use crate::agents::call::{Answer, Call};
+use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::reach::Reach;
 use crate::agents::usage::Usage;
-use crate::app::doctor::Finding;
+use crate::app::doctor::Diagnosis;
 use crate::system::process::Output;
 
-pub const KIND: Kind = Kind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));
+pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));
 const PROGRAM: Program = Program { name: "gemini", package: "@google/gemini-cli", login: "gemini" };
 
 const NOT_LOGGED_IN: i32 = 41;
@@ -29,7 +29,7 @@ impl Backend for Gemini {
         Abilities { has_tools: true, remembers: true, ..Abilities::default() }
     }
 
-    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         // Gemini ignores a missing policy file without a word, so each call writes its own.
         let policy = program::temporary_file("policy.toml", &policy_text(call.reach.web))?;
         let log = program::temporary_file("telemetry.json", "")?;
@@ -64,9 +64,9 @@ impl Backend for Gemini {
         Some(PROGRAM.name)
     }
 
-    fn examine(&self) -> Option<Finding> {
+    fn examine(&self) -> Option<Diagnosis> {
         Some(PROGRAM.examine(|version| {
-            Finding::ok("agent", format!("gemini is installed ({version}); its login shows only at the first call"))
+            Diagnosis::ok("agent", format!("gemini is installed ({version}); its login shows only at the first call"))
         }))
     }
 
@@ -85,7 +85,7 @@ fn log_to(gemini: &mut Command, log: &Path) {
 /// Gemini reports success for a reply that its model did not finish.
 fn cut_off(log: &Path) -> Option<Fault> {
     let records = objects(&fs::read(log).ok()?);
-    let response = records.iter().map(|record| &record["attributes"]).rfind(|attributes| {
+    let response = records.iter().map(|history| &history["attributes"]).rfind(|attributes| {
         let is_helper = attributes["role"].as_str().is_some_and(|role| role != "main");
         attributes["event.name"] == "gemini_cli.api_response" && !is_helper
     })?;
@@ -130,7 +130,7 @@ fn policy_text(web: bool) -> String {
     toml::to_string(&std::collections::BTreeMap::from([("rule", rules)])).expect("rules have a TOML form")
 }
 
-fn whole_answer(result: &Value) -> Answer {
+fn whole_answer(result: &Value) -> Utterance {
     let models = || result["stats"]["models"].as_object().into_iter().flatten();
     let sum = |name: &str| models().filter_map(|(_, used)| used["tokens"][name].as_u64()).reduce(u64::saturating_add);
     let tools = result["stats"]["tools"]["byName"].as_object().into_iter().flatten();
@@ -141,14 +141,14 @@ fn whole_answer(result: &Value) -> Answer {
         cost: None,
         denied: tools.filter(|(_, calls)| calls["fail"].as_u64() > Some(0)).map(|(tool, _)| tool.clone()).collect(),
     };
-    Answer {
+    Utterance {
         text: string(&result["response"]).unwrap_or_default(),
         session: program::session_id(&result["session_id"]),
         usage,
     }
 }
 
-fn streamed_answer(events: &[Value]) -> Answer {
+fn streamed_answer(events: &[Value]) -> Utterance {
     let last = |kind: &str| events.iter().rfind(|event| event["type"] == kind).unwrap_or(&Value::Null);
     // What it said before its last tool call was thinking aloud.
     let reply = &events[events.iter().rposition(|event| event["type"] == "tool_result").map_or(0, |at| at + 1)..];
@@ -164,7 +164,7 @@ fn streamed_answer(events: &[Value]) -> Answer {
         denied: failed.filter_map(tool_of).collect(),
     };
     let text = if last("result")["status"] == "success" { reply.iter().filter_map(spoken).collect() } else { String::new() };
-    Answer { text, session: program::session_id(&last("init")["session_id"]), usage }
+    Utterance { text, session: program::session_id(&last("init")["session_id"]), usage }
 }
 
 fn spoken(event: &Value) -> Option<String> {

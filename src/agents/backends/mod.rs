@@ -14,19 +14,19 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::call::{Answer, Call};
+use super::call::{Call, Utterance};
 use super::fault::Fault;
 use super::usage::Usage;
 use crate::error::{Error, Result};
 use crate::protocol::secrets;
 use crate::protocol::violation::quoted;
-use backend::Kind;
+use backend::AgentKind;
 pub use backend::{Abilities, Backend, check_model};
 
 macro_rules! kinds {
     ($($file:ident,)*) => {
         $(mod $file;)*
-        static KINDS: &[Kind] = &[$($file::KIND),*];
+        static KINDS: &[AgentKind] = &[$($file::KIND),*];
     };
 }
 
@@ -43,13 +43,13 @@ kinds! {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Stored", try_from = "Stored")]
 pub struct Agent {
-    kind: &'static Kind,
+    kind: &'static AgentKind,
     words: Vec<String>,
     backend: Arc<dyn Backend>,
 }
 
 impl Agent {
-    fn new(kind: &'static Kind, words: Vec<String>) -> Option<Self> {
+    fn new(kind: &'static AgentKind, words: Vec<String>) -> Option<Self> {
         if kind.argument.is_some() == words.is_empty() {
             return None;
         }
@@ -58,7 +58,7 @@ impl Agent {
 
     pub fn parse(spec: &str) -> Result<Self> {
         let unknown = || {
-            let forms: Vec<String> = KINDS.iter().map(Kind::form).collect();
+            let forms: Vec<String> = KINDS.iter().map(AgentKind::form).collect();
             Error::usage(format!("{} is not an agent", quoted(&secrets::without_passwords(spec))))
                 .hint(format!("an agent is one of {}", forms.join(", ")))
         };
@@ -67,7 +67,7 @@ impl Agent {
             None => (spec, None),
         };
         let is_meant =
-            |kind: &&Kind| kind.name.eq_ignore_ascii_case(name) && kind.argument.is_some() == argument.is_some();
+            |kind: &&AgentKind| kind.name.eq_ignore_ascii_case(name) && kind.argument.is_some() == argument.is_some();
         let kind = KINDS.iter().find(is_meant).ok_or_else(unknown)?;
         Self::new(kind, (kind.read)(argument.unwrap_or_default())?).ok_or_else(unknown)
     }
@@ -121,7 +121,7 @@ impl Agent {
     /// The usage in the answer or the fault is this call's alone.
     ///
     /// `small` is the schema for a small model. `totals` is what the session had used before, and is brought up to date.
-    pub fn call(&self, call: &Call, small: Option<&Value>, totals: &mut Usage) -> Result<Answer, Fault> {
+    pub fn call(&self, call: &Call, small: Option<&Value>, totals: &mut Usage) -> Result<Utterance, Fault> {
         if call.session.is_none() {
             *totals = Usage::default();
         }
@@ -131,7 +131,9 @@ impl Agent {
             Usage { model: share.model.clone().or(call.model.map(str::to_owned)), ..share }
         };
         let answer = match self.backend.call_by_size(call, small) {
-            Ok(answer) => Answer { usage: share_of(answer.usage), text: call.access.hide_keys(&answer.text), ..answer },
+            Ok(answer) => {
+                Utterance { usage: share_of(answer.usage), text: call.access.hide_keys(&answer.text), ..answer }
+            }
             // With no token written nothing was paid for, and any total beside it is not to be trusted.
             Err(fault) if fault.usage.tokens_out.unwrap_or(0) == 0 => return Err(fault.with_usage(Usage::default())),
             Err(fault) => return Err(Fault { usage: Box::new(share_of(*fault.usage)), ..fault }),

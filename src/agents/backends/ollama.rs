@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::backend::{Abilities, Backend, Kind, check_model};
+use super::backend::{Abilities, AgentKind, Backend, check_model};
 use super::completion::Completion;
 use super::small_model;
 use super::http::{Response, Server, self};
-use crate::agents::call::{Answer, Call};
+use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
 use crate::error::Result;
 
-pub const KIND: Kind = Kind { name: "ollama", argument: Some("MODEL"), read, build, variables: &[HOST] };
+pub const KIND: AgentKind = AgentKind { name: "ollama", argument: Some("MODEL"), read, build, variables: &[HOST] };
 
 const HOST: &str = "OLLAMA_HOST";
 const USUAL_PORT: u16 = 11434;
@@ -40,11 +40,11 @@ impl Backend for Ollama {
         Abilities { enforces_schema: true, takes_key: true, ..Abilities::default() }
     }
 
-    fn call(&self, call: &Call) -> Result<Answer, Fault> {
+    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         self.call_by_size(call, None)
     }
 
-    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Answer, Fault> {
+    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Utterance, Fault> {
         let base = address(call.access.variables.get(HOST).map_or("", String::as_str));
         if !http::is_base_url(&base) {
             return Err(Fault::new(Trouble::Other, &format!("{HOST} is not a plain address"))
@@ -106,7 +106,7 @@ fn look_up(server: &Server, model: &str) -> Result<Model, Fault> {
 }
 
 /// `server` is at Ollama's root.
-pub fn chat(call: &Call, server: &Server, model: &str, small: Option<&Value>) -> Result<Answer, Fault> {
+pub fn chat(call: &Call, server: &Server, model: &str, small: Option<&Value>) -> Result<Utterance, Fault> {
     let known = look_up(server, model)?;
     let mut request = json!({
         "model": model,
@@ -138,7 +138,7 @@ pub fn chat(call: &Call, server: &Server, model: &str, small: Option<&Value>) ->
     }
 }
 
-fn answer(server: &Server, response: &Response, context: u64) -> Result<Answer, Fault> {
+fn answer(server: &Server, response: &Response, context: u64) -> Result<Utterance, Fault> {
     let too_long =
         || Fault::new(Trouble::TooLong, &format!("the prompt is too long for the model's context of {context} tokens"));
     if !response.is_success() {

@@ -9,7 +9,7 @@ use tempfile::TempPath;
 
 use crate::agents::call::{Call, TICK};
 use crate::agents::fault::{Fault, Trouble};
-use crate::app::doctor::Finding;
+use crate::app::doctor::Diagnosis;
 use crate::protocol::text;
 use crate::system;
 use crate::system::process::{self, Child, Output};
@@ -41,15 +41,15 @@ impl Program {
     }
 
     /// `once_installed` is given the version, and finds out the rest.
-    pub fn examine(&self, once_installed: impl FnOnce(&str) -> Finding) -> Finding {
+    pub fn examine(&self, once_installed: impl FnOnce(&str) -> Diagnosis) -> Diagnosis {
         match self.ask(&["--version"]) {
             Some(version) => once_installed(&text::cut(version.lines().next().unwrap_or_default(), 60)),
             None => self.not_ready("is not installed", Trouble::NotInstalled),
         }
     }
 
-    pub fn not_ready(&self, what: &str, trouble: Trouble) -> Finding {
-        Finding::warn("agent", format!("{} {what}", self.name), self.remedy(trouble).unwrap_or_default())
+    pub fn not_ready(&self, what: &str, trouble: Trouble) -> Diagnosis {
+        Diagnosis::warn("agent", format!("{} {what}", self.name), self.remedy(trouble).unwrap_or_default())
     }
 }
 

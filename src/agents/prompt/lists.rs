@@ -1,27 +1,30 @@
 //! The points in a prompt. One whose words the prompt shows already is only named.
 
 use super::fence::Fence;
-use super::history::History;
-use super::scene::{Group, List, Scene};
+use super::recap::Recap;
+use super::scene::{ListKind, PointGroup, Scene};
 use crate::protocol::ledger::Point;
 use crate::protocol::markdown::one_line;
 use crate::protocol::point::{PointStatus, Verdict};
 use crate::protocol::text::count;
 
-pub fn parts(scene: &Scene, history: &History, fence: &Fence) -> Vec<String> {
-    let part = |list: &List| {
+pub fn parts(scene: &Scene, recap: &Recap, fence: &Fence) -> Vec<String> {
+    let part = |list: &ListKind| {
         let heading = match list.group {
-            Group::Waiting => "Waiting for your verdict",
-            Group::Own => "Your points",
-            Group::Open => "Open points",
-            Group::Agreed => "Agreed",
-            Group::Ruled => "The user's rulings",
+            PointGroup::Waiting => "Waiting for your verdict",
+            PointGroup::Own => "Your points",
+            PointGroup::Open => "Open points",
+            PointGroup::Agreed => "Agreed",
+            PointGroup::Ruled => "The user's rulings",
         };
         let mut lines: Vec<String> =
-            list.points.iter().map(|(point, sides)| line(scene, history, point, sides)).collect();
+            list.points.iter().map(|(point, sides)| line(scene, recap, point, sides)).collect();
         if list.left_out > 0 {
-            let noun =
-                if matches!(list.group, Group::Waiting | Group::Open) { "more open point" } else { "more point" };
+            let noun = if matches!(list.group, PointGroup::Waiting | PointGroup::Open) {
+                "more open point"
+            } else {
+                "more point"
+            };
             lines.push(format!("This leaves out {}, which count all the same.", count(list.left_out, noun)));
         }
         format!("## {heading}\n\n{}", fence.around(&lines.join("\n")))
@@ -29,11 +32,11 @@ pub fn parts(scene: &Scene, history: &History, fence: &Fence) -> Vec<String> {
     scene.lists.iter().filter(|list| !list.points.is_empty()).map(part).collect()
 }
 
-fn line(scene: &Scene, history: &History, point: &Point, sides: &[String]) -> String {
+fn line(scene: &Scene, recap: &Recap, point: &Point, sides: &[String]) -> String {
     // Format 1 has no verdicts to be read off the blocks.
-    let is_in_full = history.is_cut() || scene.state.typed.is_none();
+    let is_in_full = recap.is_cut() || scene.state.typed.is_none();
     let mut line = format!("- {} by {}", point.id, point.by);
-    if !history.tells_points_of(point.id.block) {
+    if !recap.tells_points_of(point.id.block) {
         line += &format!(": {}", one_line(if is_in_full { &point.text } else { &point.title }));
     }
     let mut facts = Vec::from_iter(point.ruling.as_ref().map(|ruling| ruling.describe()));

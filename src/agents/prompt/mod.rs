@@ -9,8 +9,8 @@ macro_rules! text {
 
 mod briefing;
 mod fence;
-mod history;
 mod lists;
+mod recap;
 mod scene;
 mod sending;
 mod task;
@@ -27,12 +27,12 @@ pub struct Prompt {
 
 pub fn build(scene: &Scene, briefing: &Briefing) -> Prompt {
     let fence = Fence::fresh();
-    let history = history::History::of(scene, briefing.history_bytes);
+    let recap = recap::Recap::of(scene, briefing.history_bytes);
     let parts = [
         role(scene, briefing, &fence),
         question(scene, briefing, &fence),
-        history.parts(scene, &fence),
-        lists::parts(scene, &history, &fence),
+        recap.parts(scene, &fence),
+        lists::parts(scene, &recap, &fence),
         task::parts(scene, briefing, &fence),
         sending::parts(scene, briefing),
     ];

@@ -11,7 +11,7 @@ use crate::protocol::format::v2::typed::Typed;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
-use crate::protocol::{Entry, Header, Kind, Record, State, wording};
+use crate::protocol::{Entry, Header, History, Kind, State, wording};
 use crate::render::{points, readable};
 use crate::store::Head;
 use crate::store::repo::excerpt;
@@ -40,7 +40,7 @@ pub struct Scene {
     pub earlier: Vec<Shown>,
     pub new: Vec<Shown>,
     pub question: Option<Entry>,
-    pub lists: Vec<List>,
+    pub lists: Vec<ListKind>,
     pub options: Options,
     pub has_posted: bool,
     /// Its one post that had anything to answer held nothing against it.
@@ -53,7 +53,7 @@ pub struct Shown {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Group {
+pub enum PointGroup {
     /// Open, with no verdict from the seat on the present wording.
     Waiting,
     Own,
@@ -62,8 +62,8 @@ pub enum Group {
     Ruled,
 }
 
-pub struct List {
-    pub group: Group,
+pub struct ListKind {
+    pub group: PointGroup,
     /// Each with what was said of it, if the whole record was read.
     pub points: Vec<(Point, Vec<String>)>,
     pub left_out: usize,
@@ -78,39 +78,41 @@ impl Scene {
     pub fn of(app: &App, debate: &Snapshot, seat: &str, recall: Recall) -> Result<Self> {
         match (debate, &debate.state().typed, recall) {
             (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) => Self::of_head(app, &local.head, typed, seat),
-            _ => Ok(Self::of_record(&debate.record(&app.store)?, seat, recall)),
+            _ => Ok(Self::of_history(&debate.history(&app.store)?, seat, recall)),
         }
     }
 
-    pub fn of_record(record: &Record, seat: &str, recall: Recall) -> Self {
-        let (state, ledger) = (&record.state, Ledger::of(record));
-        let mut scene = Self::bare(&record.header, state, seat, Options::of_record(record, seat));
+    pub fn of_history(history: &History, seat: &str, recall: Recall) -> Self {
+        let (state, ledger) = (&history.state, Ledger::of(history));
+        let mut scene = Self::bare(&history.header, state, seat, Options::of_history(history, seat));
         let first_new = match (recall, &state.typed) {
             (Recall::UpTo(n), _) => n + 1,
             (_, Some(typed)) => scene.last_seen(typed) + 1,
-            (_, None) => record.new_to(seat).into_iter().find(|entry| is_news(entry)).map_or(u32::MAX, |entry| entry.n),
+            (_, None) => {
+                history.new_to(seat).into_iter().find(|entry| is_news(entry)).map_or(u32::MAX, |entry| entry.n)
+            }
         };
         // The text that the seat must revise is given whole, unless its session holds it.
         let is_revising = state.reviser.is_some() && state.reviser == state.seat(seat);
         let latest_version =
-            record.entries.iter().rfind(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision));
+            history.entries.iter().rfind(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision));
         let revised = match (latest_version, recall) {
             (Some(entry), Recall::Nothing) if is_revising => Some(entry.n),
             _ => None,
         };
-        for entry in record.entries.iter().filter(|entry| is_news(entry)) {
+        for entry in history.entries.iter().filter(|entry| is_news(entry)) {
             let remembers_own = !matches!(recall, Recall::Nothing);
             if scene.is_new(entry, first_new, remembers_own) || Some(entry.n) == revised {
-                scene.new.push(shown(entry, |n| record.entry(n)));
+                scene.new.push(shown(entry, |n| history.entry(n)));
             } else if !remembers_own && !scene.is_the_question(entry) {
-                scene.earlier.push(shown(entry, |n| record.entry(n)));
+                scene.earlier.push(shown(entry, |n| history.entry(n)));
             }
         }
-        let has_brief = matches!(recall, Recall::UpTo(n) if n > record.brief_position as u32);
-        scene.brief = (!has_brief).then(|| question_text(&record.header, record.brief_text()));
-        scene.question = record.open_question().cloned();
+        let has_brief = matches!(recall, Recall::UpTo(n) if n > history.brief_position as u32);
+        scene.brief = (!has_brief).then(|| question_text(&history.header, history.brief_text()));
+        scene.question = history.open_question().cloned();
         let sides = |point: &Point| {
-            let sides = points::sides(record, &ledger, point).into_iter().filter(|(_, words)| !words.is_empty());
+            let sides = points::sides(history, &ledger, point).into_iter().filter(|(_, words)| !words.is_empty());
             sides.map(|(who, words)| points::side_line(&who, &words)).collect()
         };
         let described = |place: &usize| (ledger.points[*place].clone(), sides(&ledger.points[*place]));
@@ -119,11 +121,11 @@ impl Scene {
             None => untyped_groups(&ledger),
         };
         for (group, places, left_out) in groups {
-            scene.lists.push(List { group, points: places.iter().map(described).collect(), left_out });
+            scene.lists.push(ListKind { group, points: places.iter().map(described).collect(), left_out });
         }
         if state.typed.is_none() {
-            scene.has_posted = record.entries.iter().any(|entry| entry.kind() == Kind::Post && entry.author() == seat);
-            scene.gave_an_easy_yes = gave_an_easy_yes(record, seat);
+            scene.has_posted = history.entries.iter().any(|entry| entry.kind() == Kind::Post && entry.author() == seat);
+            scene.gave_an_easy_yes = gave_an_easy_yes(history, seat);
         }
         scene
     }
@@ -148,7 +150,7 @@ impl Scene {
             (typed_ledger::outline(header, &typed.tally, mark, title.unwrap_or_default()), Vec::new())
         };
         for (group, places, left_out) in groups {
-            scene.lists.push(List { group, points: places.iter().map(outlined).collect(), left_out });
+            scene.lists.push(ListKind { group, points: places.iter().map(outlined).collect(), left_out });
         }
         Ok(scene)
     }
@@ -190,28 +192,29 @@ impl Scene {
     }
 
     /// Each group with the places of its points, and how many more it has.
-    fn typed_groups(&self, typed: &Typed) -> Vec<(Group, Vec<usize>, usize)> {
+    fn typed_groups(&self, typed: &Typed) -> Vec<(PointGroup, Vec<usize>, usize)> {
         let found = if self.options.moves.is_empty() { None } else { self.state.seat(&self.seat) };
         let Some(seat) = found else {
             return Vec::new();
         };
         let concludes = [Verb::Summarize, Verb::Decide, Verb::Accept].into_iter().any(|verb| self.options.may(verb));
         let mut groups =
-            [Group::Waiting, Group::Own, Group::Open, Group::Agreed, Group::Ruled].map(|group| (group, Vec::new()));
+            [PointGroup::Waiting, PointGroup::Own, PointGroup::Open, PointGroup::Agreed, PointGroup::Ruled]
+                .map(|group| (group, Vec::new()));
         for (place, mark) in typed.tally.marks().iter().enumerate() {
             let group = match mark.status {
-                _ if mark.waits_for(seat) => Group::Waiting,
-                PointStatus::Open | PointStatus::Noted if mark.is_by(seat) => Group::Own,
-                PointStatus::Open => Group::Open,
+                _ if mark.waits_for(seat) => PointGroup::Waiting,
+                PointStatus::Open | PointStatus::Noted if mark.is_by(seat) => PointGroup::Own,
+                PointStatus::Open => PointGroup::Open,
                 // Its author may still correct it.
-                PointStatus::Agreed if concludes || mark.is_by(seat) => Group::Agreed,
-                PointStatus::Ruled => Group::Ruled,
+                PointStatus::Agreed if concludes || mark.is_by(seat) => PointGroup::Agreed,
+                PointStatus::Ruled => PointGroup::Ruled,
                 _ => continue,
             };
             groups[group as usize].1.push(place);
         }
         let is_open = |place: &usize| typed.tally.marks()[*place].status == PointStatus::Open;
-        let listed = |(group, places): (Group, Vec<usize>)| {
+        let listed = |(group, places): (PointGroup, Vec<usize>)| {
             let (open, settled): (Vec<usize>, Vec<usize>) = places.iter().copied().partition(is_open);
             let latest = &settled[settled.len().saturating_sub(LISTED_SETTLED)..];
             let kept = [&open[..open.len().min(LISTED_OPEN)], latest].concat();
@@ -221,12 +224,15 @@ impl Scene {
     }
 }
 
-fn untyped_groups(ledger: &Ledger) -> Vec<(Group, Vec<usize>, usize)> {
-    let groups =
-        [(Group::Open, PointStatus::Open), (Group::Agreed, PointStatus::Agreed), (Group::Ruled, PointStatus::Ruled)];
-    let listed = |(group, status): (Group, PointStatus)| {
+fn untyped_groups(ledger: &Ledger) -> Vec<(PointGroup, Vec<usize>, usize)> {
+    let groups = [
+        (PointGroup::Open, PointStatus::Open),
+        (PointGroup::Agreed, PointStatus::Agreed),
+        (PointGroup::Ruled, PointStatus::Ruled),
+    ];
+    let listed = |(group, status): (PointGroup, PointStatus)| {
         let mut places = (0..ledger.points.len()).filter(|place| ledger.points[*place].status == status);
-        let kept = places.by_ref().take(if group == Group::Open { LISTED_OPEN } else { usize::MAX }).collect();
+        let kept = places.by_ref().take(if group == PointGroup::Open { LISTED_OPEN } else { usize::MAX }).collect();
         (group, kept, places.count())
     };
     groups.into_iter().map(listed).collect()
@@ -249,8 +255,8 @@ fn shown<'a>(entry: &Entry, find: impl Fn(u32) -> Option<&'a Entry>) -> Shown {
     Shown { text: line().unwrap_or_default() + &readable::block(entry), entry: entry.clone() }
 }
 
-fn gave_an_easy_yes(record: &Record, seat: &str) -> bool {
-    let posts = record.entries.iter().filter(|entry| entry.role.round.is_some());
+fn gave_an_easy_yes(history: &History, seat: &str) -> bool {
+    let posts = history.entries.iter().filter(|entry| entry.role.round.is_some());
     let after_another = posts.skip_while(|entry| entry.author() == seat);
     let replies: Vec<&Entry> =
         after_another.filter(|entry| entry.author() == seat && entry.role.opening != Some(Opening::AsSealed)).collect();

@@ -2,7 +2,7 @@
 
 use super::briefing::{Briefing, Channel};
 use super::fence::Fence;
-use super::scene::{Group, Scene};
+use super::scene::{PointGroup, Scene};
 use crate::moves::Verb;
 use crate::protocol::Standing;
 use crate::protocol::modes::Layout;
@@ -48,7 +48,7 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     let has_own = scene.lists.iter().flat_map(|list| &list.points).any(|(point, _)| point.by == scene.seat);
     let may_concede = options.held > 0 && (options.may(Verb::Summarize) || options.may(Verb::Accept));
     let advice = [
-        (has(Group::Waiting), "Answer every point that waits.".to_owned()),
+        (has(PointGroup::Waiting), "Answer every point that waits.".to_owned()),
         (is_typed && has_own && options.may(Verb::Post), text!("tidy-points")),
         (scene.gave_an_easy_yes, text!("no-easy-yes")),
         (!is_typed && may_concede, text!("concede", held = count(options.held, "point"))),
@@ -85,7 +85,7 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     } else if state.typed.is_none() && manner.layout() == Some(Layout::Plan) && options.may(Verb::Post) {
         sentences.push(text!("keep-points"));
     }
-    let open = scene.lists.iter().filter(|list| list.group != Group::Agreed).flat_map(|list| &list.points);
+    let open = scene.lists.iter().filter(|list| list.group != PointGroup::Agreed).flat_map(|list| &list.points);
     let focus =
         PointId::list(open.filter(|(point, _)| point.ruling == Some(Ruling::Discuss)).map(|(point, _)| point.id));
     if !focus.is_empty() && options.may(Verb::Post) {

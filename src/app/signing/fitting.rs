@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 
 use super::spoken::Move;
 use crate::app::App;
-use crate::error::{Code, Error, Result, SeatStep};
-use crate::moves::Fault;
+use crate::error::{Code, Error, FieldFault, Result, SeatStep};
 use crate::prose;
 use crate::protocol::acts::Acts;
-use crate::protocol::format::v1::ledger::Reading;
-use crate::protocol::format::v1::template::deliberate::{self, Turn};
+use crate::protocol::format::v1::ledger::Derivation;
+use crate::protocol::format::v1::template::deliberate::{self, Argument};
 use crate::protocol::format::v1::template::{self, Misfit, discuss};
 use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::format::v2::tally::Tally;
@@ -49,7 +48,7 @@ pub fn check_typed(header: &Header, state: &State, spoken: &Move, block: &Block)
     let of_acts = v2::rehearse(header, state, &block).map(|(_, faults)| faults).unwrap_or_default();
     match read.faults(header.mode, state.review().map(|review| review.summary), of_acts) {
         faults if faults.is_empty() => Ok(()),
-        faults => Err(Fault::refusal(faults).hint(SeatStep::SeeFields.for_seat(slug, name, true))),
+        faults => Err(FieldFault::refusal(faults).hint(SeatStep::SeeFields.for_seat(slug, name, true))),
     }
 }
 
@@ -93,7 +92,7 @@ fn read_markdown(app: &App, head: &Head, tally: &Tally, spoken: &Move, block: &m
             vec![String::new(); marks.len()]
         })
     };
-    let context = prose::Context { header, state, tally, titles: &titles, is_sealed: is_sealed(state, spoken) };
+    let context = prose::Situation { header, state, tally, titles: &titles, is_sealed: is_sealed(state, spoken) };
     let reading = prose::read(&context, block, spoken.concede);
     failure.into_inner().map_or(Ok(()), Err)?;
     let reading = reading.map_err(|misfit| match block.body.trim_start().starts_with('{') {
@@ -125,9 +124,9 @@ fn fit_format_1(app: &App, head: &Head, block: &mut Block, concede: bool, sealed
         return Ok(Vec::new());
     }
     let (mode, kind, name) = (head.header.mode, block.kind, block.signer()?.to_owned());
-    let ledger = || app.store.repo.record(head).map(|record| Reading::of(&record));
+    let ledger = || app.store.repo.history(head).map(|history| Derivation::of(&history));
     let judged = match (mode, kind) {
-        (Mode::Deliberate, Kind::Post) => Turn::read(&block.body).map(|turn| (turn.open(), turn.warnings)),
+        (Mode::Deliberate, Kind::Post) => Argument::read(&block.body).map(|turn| (turn.open(), turn.warnings)),
         (_, Kind::Post) => ledger()?.judge_post(&name, head.state.blocks + 1, &block.body, sealed),
         _ => {
             let mut ledger = ledger()?;

@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::identity::Signer;
-use crate::protocol::{Block, Header, Record, Rule};
+use crate::protocol::{Block, Header, History, Rule};
 use crate::store::{views, write};
 use crate::{formats, system};
 
@@ -63,8 +63,8 @@ pub fn found_imported(app: &App, mut header: Header, blocks: &[Block], name: &st
 }
 
 /// The first write to one of the shell tool's transcripts imports it.
-pub fn adopt_unsigned(app: &App, record: &Record, name: &str) -> Result<()> {
-    let foreign = formats::read(&record.transcript)?;
-    foreign.warnings.iter().for_each(|warning| app.store.notice(format!("{}: {warning}", record.header.slug)));
-    found_imported(app, record.header.clone(), &foreign.blocks, name).map(drop)
+pub fn adopt_unsigned(app: &App, history: &History, name: &str) -> Result<()> {
+    let foreign = formats::read(&history.transcript)?;
+    foreign.warnings.iter().for_each(|warning| app.store.notice(format!("{}: {warning}", history.header.slug)));
+    found_imported(app, history.header.clone(), &foreign.blocks, name).map(drop)
 }

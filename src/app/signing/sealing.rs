@@ -37,7 +37,7 @@ pub fn sealed_retry(app: &App, head: &Head, spoken: &Move) -> Option<u32> {
 
 fn seal_of(app: &App, head: &Head, name: &str) -> Result<Option<Entry>> {
     let is_its_seal = |entry: &Entry| entry.kind() == Kind::Seal && entry.author() == name;
-    Ok(app.store.repo.record(head)?.entries.into_iter().rfind(is_its_seal))
+    Ok(app.store.repo.history(head)?.entries.into_iter().rfind(is_its_seal))
 }
 
 fn due_opening(app: &App, head: &Head) -> Option<(String, HeldOpening)> {

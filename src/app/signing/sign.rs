@@ -8,7 +8,7 @@ use crate::app::names::slug_of;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Hint, Result, SeatStep};
 use crate::protocol::point::PointId;
-use crate::protocol::{Block, Entry, Header, Kind, Phase, PublicKey, Record, State, rules};
+use crate::protocol::{Block, Entry, Header, History, Kind, Phase, PublicKey, State, rules};
 use crate::store::drafts::HeldOpening;
 use crate::store::replicator::delivery::{self, Delivery};
 use crate::store::repo::verify;
@@ -61,15 +61,15 @@ fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
     };
     let slug = debate.slug();
     let delivery = delivery::begin(&app.store, slug)?;
-    if let Snapshot::Unsigned { record, .. } = &debate {
+    if let Snapshot::Unsigned { history, .. } = &debate {
         debate.require_member(&spoken.name)?;
         // A refused write must leave the file alone, so it is judged before the import.
-        let block = spoken.block(&record.header, &record.state);
-        if !record.state.is_retry(&block) {
-            fitting::check_typed(&record.header, &record.state, spoken, &block)?;
-            judge(&record.header, &record.state, &block, &app.store.keys.current(&spoken.name)?.public, spoken)?;
+        let block = spoken.block(&history.header, &history.state);
+        if !history.state.is_retry(&block) {
+            fitting::check_typed(&history.header, &history.state, spoken, &block)?;
+            judge(&history.header, &history.state, &block, &app.store.keys.current(&spoken.name)?.public, spoken)?;
         }
-        founding::adopt_unsigned(app, record, &spoken.name)?;
+        founding::adopt_unsigned(app, history, &spoken.name)?;
     }
     // A move that got in while we waited for the lock is one that our author has not seen.
     let mut seen = spoken.moves_read.or(matches!(debate, Snapshot::Signed(_)).then(|| debate.state().moves));
@@ -182,7 +182,7 @@ fn confirm(app: &App, delivery: Delivery, before: &Local, head: &Head, block: Bl
     if app.store.remote.is_some() && app.store.repo.tip(slug)?.as_ref() != Some(&head.commit) {
         written = Written {
             undelivered: written.undelivered,
-            ..landed(app, &app.store.repo.record(head)?, n, before.delivered())?
+            ..landed(app, &app.store.repo.history(head)?, n, before.delivered())?
         };
     }
     if head.header.sealed && written.undelivered.is_none() {
@@ -193,14 +193,14 @@ fn confirm(app: &App, delivery: Delivery, before: &Local, head: &Head, block: Bl
 
 fn confirm_retry(app: &App, delivery: Delivery, seen: &Local, n: u32) -> Result<Written> {
     let undelivered = seen.sharing.as_ref().and_then(|_| sending::send(app, delivery).err());
-    Ok(Written { retry: true, undelivered, ..landed(app, &app.store.repo.record(&seen.head)?, n, seen.delivered())? })
+    Ok(Written { retry: true, undelivered, ..landed(app, &app.store.repo.history(&seen.head)?, n, seen.delivered())? })
 }
 
 /// Where block `n` of `before` is now. If it was moved, it is somewhere after the `shared` commit.
-fn landed(app: &App, before: &Record, n: u32, shared: Option<&str>) -> Result<Written> {
+fn landed(app: &App, before: &History, n: u32, shared: Option<&str>) -> Result<Written> {
     let slug = &before.header.slug;
     let entry = before.entry(n).or(before.brief.as_ref()).ok_or_else(|| app.not_found(slug))?;
-    let now = app.local(slug)?.record(&app.store)?;
+    let now = app.local(slug)?.history(&app.store)?;
     let commit = |entry: &Entry| entry.signed.as_ref().map(|signed| signed.commit.clone());
     let unmoved = now.in_order().find(|other| other.n == entry.n && other.signed == entry.signed);
     let mut newer = now.in_order().rev().take_while(|other| commit(other).as_deref() != shared);

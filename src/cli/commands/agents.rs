@@ -12,7 +12,7 @@ use crate::agents::fault::{Fault, Trouble};
 use crate::agents::host::Host;
 use crate::agents::plan::Plan;
 use crate::agents::reach::Reach;
-use crate::agents::seat::Seat;
+use crate::agents::seat::Occupant;
 use crate::agents::{context as project, skill, start};
 use crate::app::names::name_of;
 use crate::app::signing::sign::sign;
@@ -60,7 +60,7 @@ pub struct RunArgs {
 impl RunArgs {
     pub fn run(mut self, context: &Context) -> Exit {
         let app = context.app()?;
-        let stated = self.seat.iter().map(|spec| Seat::parse(spec)).collect::<Result<Vec<_>>>()?;
+        let stated = self.seat.iter().map(|spec| Occupant::parse(spec)).collect::<Result<Vec<_>>>()?;
         let against = self.against.iter().map(|name| name_of(name)).collect::<Result<Vec<_>>>()?;
         let (debate, plan) = match &self.resume {
             Some(source) => {
@@ -82,10 +82,10 @@ impl RunArgs {
         let plan =
             Plan { resume: format!("debate run --resume {}{}", debate.slug(), self.calling.limits_as_typed()), ..plan };
         let attended = attend_live(&app, &debate, &plan, context)?;
-        if attended.record.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
+        if attended.history.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
             ask_for_feedback(&app, debate.slug(), &plan.seats[0].name)?;
         }
-        Ok(if attended.record.state.has_ended() { Ending::Done } else { Ending::UserNeeded })
+        Ok(if attended.history.state.has_ended() { Ending::Done } else { Ending::UserNeeded })
     }
 
     fn sharpened(&self, question: String, context: &Context) -> Result<String> {
@@ -105,7 +105,7 @@ impl RunArgs {
     fn prepare(
         &mut self,
         question: &str,
-        seats: Vec<Seat>,
+        seats: Vec<Occupant>,
         against: Vec<String>,
         context: &Context,
     ) -> Result<(Start, Plan)> {
@@ -184,7 +184,7 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
         ui.print(&session::banner(
             debate.header(),
             debate.state(),
-            &plan.seats.iter().map(Seat::describe).collect::<Vec<_>>(),
+            &plan.seats.iter().map(Occupant::describe).collect::<Vec<_>>(),
             &debate.path(&app.store)?,
             ui.look,
         ))?;
@@ -192,14 +192,14 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
     // An open question is shown again, since the user is about to be asked it.
     let shown = debate.state().question.as_ref().map_or(debate.state().blocks, |question| question.n - 1);
     let attended = attend::attend(app, debate.slug(), plan, &Live::new(ui, app.store.trust.clone(), shown))?;
-    let record = &attended.record;
+    let history = &attended.history;
     let value = || json::AttendedDebate::of(&attended, &app.store.trust);
-    ui.answer(value, || session::ending(record, ui.is_terminal, ui.look))?;
-    if let Some(question) = record.open_question() {
+    ui.answer(value, || session::ending(history, ui.is_terminal, ui.look))?;
+    if let Some(question) = history.open_question() {
         let verb = if question.block.asks_for_rulings() { "resolve" } else { "answer" };
         ui::say(&format!(
             "[debate] a question for the user is open: `debate {verb} {}`, then `{}`",
-            record.header.slug, plan.resume
+            history.header.slug, plan.resume
         ));
     }
     Ok(attended)
@@ -235,7 +235,7 @@ impl AttendArgs {
         let (app, name) = (context.app()?, name_of(&self.seat.me)?);
         let agent = Agent::parse(self.agent.as_deref().unwrap_or(&name))
             .map_err(|error| error.hint("--agent says who takes the seat"))?;
-        let plan = self.calling.plan(vec![Seat::new(&name, agent)], Reach::default())?;
+        let plan = self.calling.plan(vec![Occupant::new(&name, agent)], Reach::default())?;
         let debate = ReadTurn { topic: &self.seat.topic, name: &name }.run(&app)?.debate;
         let plan = Plan { stay: self.stay, waits_for_answers: true, resume: environment::command_line(), ..plan };
         attend_live(&app, &debate, &plan, context).map(|_| Ending::Done)
@@ -243,7 +243,7 @@ impl AttendArgs {
 }
 
 #[derive(Debug, Args)]
-pub struct Place {
+pub struct SkillPlace {
     /// In the current project instead of your home directory
     #[arg(long)]
     project: bool,
@@ -253,9 +253,9 @@ pub struct Place {
 #[command(defer = true)]
 pub enum SkillArgs {
     /// Write the skill for Claude Code, Codex and Gemini
-    Install(Place),
+    Install(SkillPlace),
     /// Remove it again
-    Uninstall(Place),
+    Uninstall(SkillPlace),
 }
 
 impl SkillArgs {

@@ -6,9 +6,9 @@ use clap::{Args, Subcommand};
 
 use crate::agents::backends::Agent;
 use crate::app::audit::{self, Audit, Verify};
-use crate::app::doctor::{self, Finding, Health};
+use crate::app::doctor::{self, Diagnosis, Health};
 use crate::app::gate::Hook;
-use crate::app::hooks::{self, HookSettings, Site};
+use crate::app::hooks::{self, HookSettings, HookSite};
 use crate::app::record_check::CheckRecord;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
@@ -169,7 +169,7 @@ impl HooksArgs {
         let ui = context.ui;
         match self {
             Self::Install { repo, options } => {
-                let (site, program) = (Site::of(&repo)?, std::env::current_exe().at(Path::new("this program"))?);
+                let (site, program) = (HookSite::of(&repo)?, std::env::current_exe().at(Path::new("this program"))?);
                 let prefix = prefix_or_ours(options.prefix.as_deref(), context)?;
                 let earlier = site.install(&HookSettings {
                     program: &program,
@@ -187,7 +187,7 @@ impl HooksArgs {
                 )
             }
             Self::Uninstall { repo } => {
-                let site = Site::of(&repo)?;
+                let site = HookSite::of(&repo)?;
                 let (removed, path) = (site.uninstall()?, site.path.display().to_string());
                 ui.answer(
                     || json::HookRemoved { removed, path: path.clone() },
@@ -214,7 +214,7 @@ impl HooksArgs {
 
 pub fn doctor(context: &Context) -> Exit {
     let (config, look) = (context.config()?, context.ui.look);
-    let findings: Vec<Finding> = std::thread::scope(|scope| {
+    let findings: Vec<Diagnosis> = std::thread::scope(|scope| {
         let agents: Vec<_> =
             Agent::programs().into_iter().map(|agent| scope.spawn(move || agent.backend().examine())).collect();
         doctor::examine(&config, context.offline)

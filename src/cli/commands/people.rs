@@ -108,13 +108,13 @@ impl ResolveArgs {
         resolution.rulings.extend(self.delegate.into_iter().map(|(id, seat)| (id, Ruling::Delegate(seat))));
         resolution.rulings.extend(self.discuss.into_iter().map(|id| (id, Ruling::Discuss)));
         if resolution.is_empty() && context.ui.is_interactive() {
-            let record = app.read_record(topic)?;
-            require_question(&record)?;
-            let question = record
+            let history = app.read_history(topic)?;
+            require_question(&history)?;
+            let question = history
                 .open_question()
                 .map(|question| render::terminal::markdown(&question.block.body, context.ui.look, 2));
             context.ui.print(&question.into_iter().flatten().map(|line| format!("│ {line}\n")).collect::<String>())?;
-            resolution = menus::resolution(&record, context.ui.look.width)?;
+            resolution = menus::resolution(&history, context.ui.look.width)?;
         }
         let written = Resolve { topic, resolution, signer: self.name.as_deref(), force: self.force }.run(&app)?;
         if context.ui.is_interactive() {
@@ -192,11 +192,11 @@ impl ReviewArgs {
             }
             _ => {
                 let app = context.app()?;
-                let record = app.read_record(topic)?;
+                let history = app.read_history(topic)?;
                 let trust = &app.store.trust;
                 return context.ui.page(
-                    || json::Overview::of(&record, trust),
-                    || render::review::render(&record, trust, context.ui.look),
+                    || json::Overview::of(&history, trust),
+                    || render::review::render(&history, trust, context.ui.look),
                 );
             }
         };

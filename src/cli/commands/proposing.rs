@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::app::forge::{ForgeAccess, Kind};
+use crate::app::forge::{ForgeAccess, ForgeKind};
 use crate::app::propose::{Propose, Publishing};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
@@ -24,8 +24,8 @@ pub struct ProposeArgs {
     #[arg(long)]
     pr: bool,
     /// The kind of forge, where its host's name does not tell
-    #[arg(long, value_parser = typed::one_of(Kind::ALL, Kind::word))]
-    forge: Option<Kind>,
+    #[arg(long, value_parser = typed::one_of(ForgeKind::ALL, ForgeKind::word))]
+    forge: Option<ForgeKind>,
 }
 
 impl ProposeArgs {

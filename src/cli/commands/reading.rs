@@ -11,7 +11,7 @@ use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::{AnyTopic, Topic};
 use crate::cli::{json, ui};
 use crate::error::Result;
-use crate::protocol::{Entry, Kind, Record};
+use crate::protocol::{Entry, History, Kind};
 use crate::render;
 use crate::render::log::{Detail, Selection, Sort};
 
@@ -45,7 +45,7 @@ pub fn show(topic: &str, context: &Context) -> Exit {
 
 pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
     if context.ui.json {
-        context.ui.print_json(&json::Debate::of(&debate.record(&app.store)?, &app.store.trust, |_| true))?;
+        context.ui.print_json(&json::Debate::of(&debate.history(&app.store)?, &app.store.trust, |_| true))?;
     } else {
         context.ui.print(&context.ui.exact(debate.transcript(&app.store)?))?;
     }
@@ -55,22 +55,22 @@ pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
 pub fn points(topic: &str, context: &Context) -> Exit {
     let points = ReadPoints { topic }.run(&context.app()?)?;
     let text = || {
-        let listed = render::points::ledger(&points.record, &points.ledger, context.ui.look);
+        let listed = render::points::ledger(&points.history, &points.ledger, context.ui.look);
         next_step(&points).into_iter().fold(listed, |listed, step| format!("{listed}\n{step}\n"))
     };
     context.ui.page(|| json::PointList::of(&points), text)
 }
 
-fn next_step(Points { record, ledger }: &Points) -> Option<String> {
-    let slug = &record.header.slug;
-    if record.state.question.is_some() {
+fn next_step(Points { history, ledger }: &Points) -> Option<String> {
+    let slug = &history.header.slug;
+    if history.state.question.is_some() {
         return Some(format!("A question is open: `debate resolve {slug}` rules on the points."));
     }
-    let seat = record.state.turn()?;
+    let seat = history.state.turn()?;
     ledger.open_points().next()?;
     let why = if ledger.is_stalled() {
         "This is a stall"
-    } else if record.state.is_at_cap() {
+    } else if history.state.is_at_cap() {
         "The cap is reached"
     } else {
         return None;
@@ -127,9 +127,9 @@ impl LogArgs {
                     "there are no debates yet; `debate run \"QUESTION\"` or `debate init TOPIC ME PEER` starts one",
                 );
             }
-            let with_slug = |(record, entry): (&Record, &Entry)| json::RecentBlock {
-                block: json::DebateBlock::of(record, entry, trust),
-                slug: record.header.slug.clone(),
+            let with_slug = |(history, entry): (&History, &Entry)| json::RecentBlock {
+                block: json::DebateBlock::of(history, entry, trust),
+                slug: history.header.slug.clone(),
             };
             let value = || {
                 render::log::latest(&records, &selection, RECENT_BLOCKS).into_iter().map(with_slug).collect::<Vec<_>>()
@@ -137,10 +137,10 @@ impl LogArgs {
             return context.ui.page(value, || log.activity(&records, &selection, RECENT_BLOCKS));
         };
         let debate = app.open(topic, Freshness::Fetched)?;
-        let record = debate.record(&app.store)?;
+        let history = debate.history(&app.store)?;
         context.ui.page(
-            || json::Debate::of(&record, trust, |entry| selection.admits(entry)),
-            || log.debate(&record, &selection, debate.undelivered_commits()),
+            || json::Debate::of(&history, trust, |entry| selection.admits(entry)),
+            || log.debate(&history, &selection, debate.undelivered_commits()),
         )
     }
 }
@@ -185,20 +185,20 @@ pub struct ExportArgs {
 impl ExportArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let (record, trust) = (app.read_record(&self.topic.topic)?, &app.store.trust);
+        let (history, trust) = (app.read_history(&self.topic.topic)?, &app.store.trust);
         let text = match self.format {
             Format::Json => {
-                return context.ui.print_json(&json::Debate::of(&record, trust, |_| true)).map(|()| Ending::Done);
+                return context.ui.print_json(&json::Debate::of(&history, trust, |_| true)).map(|()| Ending::Done);
             }
-            Format::Transcript => record.transcript.clone(),
+            Format::Transcript => history.transcript.clone(),
             Format::Deliberation => render::deliberation::render(
-                &record,
-                crate::agents::memory::codex_thread(app.store.dir(), &record.header).as_deref(),
+                &history,
+                crate::agents::memory::codex_thread(app.store.dir(), &history.header).as_deref(),
             ),
-            Format::Html => render::html::page(&record, trust),
+            Format::Html => render::html::page(&history, trust),
         };
         context.ui.answer(
-            || json::Exported { slug: record.header.slug.clone(), text: text.clone() },
+            || json::Exported { slug: history.header.slug.clone(), text: text.clone() },
             || context.ui.exact(text.clone()),
         )
     }

@@ -8,7 +8,7 @@ use clap::Args;
 use crate::agents::backends::Agent;
 use crate::agents::plan::{Limits, Plan};
 use crate::agents::reach::Reach;
-use crate::agents::seat::Seat;
+use crate::agents::seat::Occupant;
 use crate::agents::{context, fitness};
 use crate::cli::{environment, typed, ui};
 use crate::error::{AtPath, Error, Result};
@@ -84,9 +84,9 @@ impl Calling {
     }
 
     /// Checks everything that can be checked before a process starts. `earlier` is what a resumed run could read.
-    pub fn plan(&self, mut seats: Vec<Seat>, earlier: Reach) -> Result<Plan> {
-        assign(&mut seats, &self.model, Seat::set_model)?;
-        assign(&mut seats, &self.effort, Seat::set_effort)?;
+    pub fn plan(&self, mut seats: Vec<Occupant>, earlier: Reach) -> Result<Plan> {
+        assign(&mut seats, &self.model, Occupant::set_model)?;
+        assign(&mut seats, &self.effort, Occupant::set_effort)?;
         let attached = self.attach.iter().map(|file| file.canonicalize().reading(file)).collect::<Result<Vec<_>>>()?;
         let dir = (self.context || self.dir.is_some()).then(|| self.project()).transpose()?.or(earlier.dir);
         let reach = Reach {
@@ -130,7 +130,7 @@ impl Calling {
     }
 }
 
-fn assign(seats: &mut [Seat], settings: &[String], set: fn(&mut Seat, &str) -> Result<()>) -> Result<()> {
+fn assign(seats: &mut [Occupant], settings: &[String], set: fn(&mut Occupant, &str) -> Result<()>) -> Result<()> {
     for setting in settings {
         let (name, value) = setting
             .split_once('=')

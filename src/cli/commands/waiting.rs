@@ -143,11 +143,11 @@ impl WaitArgs {
 
     fn print_blocks(&self, app: &App, waited: &Waited, context: &Context) -> Exit {
         let debate = &waited.outlook.debate;
-        let record = debate.record(&app.store)?;
-        let shown = if self.new { record.new_to(&waited.outlook.name) } else { record.in_order().collect() };
+        let history = debate.history(&app.store)?;
+        let shown = if self.new { history.new_to(&waited.outlook.name) } else { history.in_order().collect() };
         let first = shown.iter().map(|entry| entry.n).find(|n| *n > 0).unwrap_or(u32::MAX);
         let value = || {
-            let whole = json::Debate::of(&record, &app.store.trust, |entry| entry.n >= first);
+            let whole = json::Debate::of(&history, &app.store.trust, |entry| entry.n >= first);
             let outcome = if debate.has_undelivered_end() { None } else { whole.outcome };
             json::Debate { status: debate.delivered_status(), outcome, ..whole }
         };
@@ -188,7 +188,7 @@ fn silence(app: &App, debate: &Snapshot) -> Result<String> {
     // A long debate is read only if its last block is an aside.
     let state = debate.state();
     let ends_in_a_move = state.last_move.as_ref().is_some_and(|last| last.n == state.blocks);
-    let last = if ends_in_a_move { None } else { debate.record(&app.store)?.entries.pop() };
+    let last = if ends_in_a_move { None } else { debate.history(&app.store)?.entries.pop() };
     let note = last.filter(|entry| matches!(entry.block.attr("kind"), Some("failure" | "stopped")));
     let note = note
         .map(|note| format!("; {} noted {:?}", note.author(), text::cut(&markdown::one_line(&note.block.body), 200)));

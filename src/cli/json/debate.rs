@@ -13,7 +13,7 @@ use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::acts::{Act, Summary};
 use crate::protocol::ledger::{Ledger, Point, Positions, RoundLine};
 use crate::protocol::state::Binding;
-use crate::protocol::{Entry, Mode, Outcome, Record, State, Status};
+use crate::protocol::{Entry, History, Mode, Outcome, State, Status};
 use crate::render::revisions::{self, Revision};
 use crate::render::{decision, document, review, words};
 
@@ -35,9 +35,9 @@ pub struct Debate {
 
 impl Debate {
     /// With the blocks that `is_shown` admits.
-    pub fn of(record: &Record, trust: &TrustList, is_shown: impl Fn(&Entry) -> bool) -> Self {
-        let header = record.header.clone();
-        let shown = record.entries.iter().filter(|entry| is_shown(entry));
+    pub fn of(history: &History, trust: &TrustList, is_shown: impl Fn(&Entry) -> bool) -> Self {
+        let header = history.header.clone();
+        let shown = history.entries.iter().filter(|entry| is_shown(entry));
         Self {
             title: header.title,
             slug: header.slug,
@@ -45,11 +45,11 @@ impl Debate {
             mode: header.mode,
             format: header.format.number(),
             participants: header.participants,
-            brief: record.brief_text().map(str::to_owned),
-            status: record.state.status(),
-            turn: record.state.turn().map(str::to_owned),
-            outcome: record.state.standing_conclusion().map(|conclusion| conclusion.outcome),
-            blocks: shown.map(|entry| DebateBlock::of(record, entry, trust)).collect(),
+            brief: history.brief_text().map(str::to_owned),
+            status: history.state.status(),
+            turn: history.state.turn().map(str::to_owned),
+            outcome: history.state.standing_conclusion().map(|conclusion| conclusion.outcome),
+            blocks: shown.map(|entry| DebateBlock::of(history, entry, trust)).collect(),
         }
     }
 }
@@ -84,7 +84,7 @@ impl Serialize for Attributes {
 }
 
 impl DebateBlock {
-    pub fn of(record: &Record, entry: &Entry, trust: &TrustList) -> Self {
+    pub fn of(history: &History, entry: &Entry, trust: &TrustList) -> Self {
         Self {
             n: entry.n,
             kind: entry.kind().word().to_lowercase(),
@@ -95,7 +95,7 @@ impl DebateBlock {
             acts: entry.block.acts.to_vec(),
             commit: entry.signed.as_ref().map(|signed| signed.commit.clone()),
             key: entry.signed.as_ref().map(|signed| signed.key.to_string()),
-            trust: words::trust_of(record, entry, trust),
+            trust: words::trust_of(history, entry, trust),
             marks: words::marks(entry),
         }
     }
@@ -129,7 +129,7 @@ impl AttendedDebate {
     pub fn of(attended: &Attended, trust: &TrustList) -> Self {
         let used = &attended.usage;
         Self {
-            debate: Debate::of(&attended.record, trust, |_| true),
+            debate: Debate::of(&attended.history, trust, |_| true),
             usage: Spending {
                 turns: attended.turns,
                 tokens_in: used.tokens_in,
@@ -175,19 +175,19 @@ pub struct Concluded {
 }
 
 impl Concluded {
-    fn of(record: &Record) -> Option<Self> {
-        let (conclusion, entry) = record.conclusion()?;
+    fn of(history: &History) -> Option<Self> {
+        let (conclusion, entry) = history.conclusion()?;
         Some(Self {
             n: conclusion.n,
             author: conclusion.author.clone(),
-            body: document::summary_text(record, entry).to_string(),
+            body: document::summary_text(history, entry).to_string(),
             decision: decision::statement(&entry.block),
             summary: entry.block.acts.summary().cloned(),
             outcome: conclusion.outcome,
             accepted_by: conclusion.accepted_by.clone(),
             approved_by: conclusion.approved_by.clone(),
-            provenance: words::provenance(record, conclusion),
-            reopened: record.state.standing_conclusion().is_none(),
+            provenance: words::provenance(history, conclusion),
+            reopened: history.state.standing_conclusion().is_none(),
         })
     }
 }
@@ -205,13 +205,13 @@ pub struct Doc {
 
 impl Doc {
     pub fn of(document: &Document) -> Self {
-        let record = &document.record;
+        let history = &document.history;
         Self {
-            title: record.header.title.clone(),
-            slug: record.header.slug.clone(),
-            brief: record.brief_text().map(str::to_owned),
+            title: history.header.title.clone(),
+            slug: history.header.slug.clone(),
+            brief: history.brief_text().map(str::to_owned),
             draft: document.is_draft,
-            conclusion: if document.is_draft { None } else { Concluded::of(record) },
+            conclusion: if document.is_draft { None } else { Concluded::of(history) },
             markdown: document.markdown.clone(),
         }
     }
@@ -228,14 +228,14 @@ pub struct PointList {
 }
 
 impl PointList {
-    pub fn of(Points { record, ledger }: &Points) -> Self {
+    pub fn of(Points { history, ledger }: &Points) -> Self {
         Self {
-            slug: record.header.slug.clone(),
+            slug: history.header.slug.clone(),
             points: ledger.points.clone(),
             rounds: ledger.rounds.clone(),
             positions: ledger.positions.clone(),
             stalled: ledger.is_stalled(),
-            at_cap: record.state.is_at_cap(),
+            at_cap: history.state.is_at_cap(),
         }
     }
 }
@@ -272,17 +272,17 @@ pub struct WordRun {
 }
 
 impl Overview {
-    pub fn of(record: &Record, trust: &TrustList) -> Self {
+    pub fn of(history: &History, trust: &TrustList) -> Self {
         Self {
-            title: record.header.title.clone(),
-            slug: record.header.slug.clone(),
-            status: record.state.status(),
-            state: words::state_in_words(&record.state),
-            conclusion: Concluded::of(record),
-            points: Ledger::of(record).points,
-            revisions: revisions::of(record).into_iter().map(Revised::of).collect(),
-            keys: BoundKey::all(&record.state, trust),
-            reviews: review::reviews(record).map(|entry| DebateBlock::of(record, entry, trust)).collect(),
+            title: history.header.title.clone(),
+            slug: history.header.slug.clone(),
+            status: history.state.status(),
+            state: words::state_in_words(&history.state),
+            conclusion: Concluded::of(history),
+            points: Ledger::of(history).points,
+            revisions: revisions::of(history).into_iter().map(Revised::of).collect(),
+            keys: BoundKey::all(&history.state, trust),
+            reviews: review::reviews(history).map(|entry| DebateBlock::of(history, entry, trust)).collect(),
         }
     }
 }

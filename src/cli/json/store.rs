@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::debate::BoundKey;
 use crate::app::audit::Audit;
-use crate::app::doctor::{Finding, Health};
-use crate::app::record_check::RecordVerdict;
+use crate::app::doctor::{Diagnosis, Health};
+use crate::app::record_check::CheckedRecord;
 use crate::app::rows;
 use crate::cli::hints;
 use crate::error::Hint;
@@ -153,7 +153,7 @@ impl VerifiedDebate {
 pub struct VerifiedRecord {
     pub valid: bool,
     #[serde(rename = "record")]
-    pub checked: RecordVerdict,
+    pub checked: CheckedRecord,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -171,7 +171,7 @@ pub struct Examined {
 }
 
 impl Examined {
-    pub fn of(found: Finding) -> Self {
+    pub fn of(found: Diagnosis) -> Self {
         let fix = Hint::all_worded(&found.fix, hints::word);
         Self { check: found.check, health: found.health, detail: found.detail, fix }
     }

@@ -13,53 +13,53 @@ use crate::protocol::markdown::{contained, inline, literal};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
 use crate::protocol::text::printable;
-use crate::protocol::{Conclusion, Entry, Kind, Outcome, Record, wording};
+use crate::protocol::{Conclusion, Entry, History, Kind, Outcome, wording};
 
 /// What the record's `debate-record` field says.
 pub const FORMAT: &str = "1";
 
 /// The day on which the conclusion was reached.
-pub fn date(record: &Record) -> String {
-    let reached = record.state.conclusion.as_ref().and_then(|conclusion| record.entry(conclusion.reached_at));
-    let time = reached.and_then(|entry| time(entry.ts())).or_else(|| time(&record.header.created));
+pub fn date(history: &History) -> String {
+    let reached = history.state.conclusion.as_ref().and_then(|conclusion| history.entry(conclusion.reached_at));
+    let time = reached.and_then(|entry| time(entry.ts())).or_else(|| time(&history.header.created));
     time.unwrap_or_default().format("%Y-%m-%d").to_string()
 }
 
-pub fn render(record: &Record, branch: &str) -> String {
-    let header = &record.header;
+pub fn render(history: &History, branch: &str) -> String {
+    let header = &history.header;
     let list = |names: &[String]| format!("[{}]", names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", "));
-    let outcome = record.state.conclusion.as_ref().map_or("none", |conclusion| conclusion.outcome.word());
+    let outcome = history.state.conclusion.as_ref().map_or("none", |conclusion| conclusion.outcome.word());
     let fields = [
         ("title", quote(&header.title)),
         ("status", "accepted".to_owned()),
-        ("date", date(record)),
+        ("date", date(history)),
         ("decision-makers", list(&header.participants)),
-        ("consulted", list(&record.state.guests)),
+        ("consulted", list(&history.state.guests)),
         ("debate-record", FORMAT.to_owned()),
         ("debate-outcome", outcome.to_owned()),
         ("debate-id", quote(&header.id)),
         ("debate-slug", quote(&header.slug)),
         ("debate-branch", quote(branch)),
-        ("debate-commit", quote(record.tip.as_deref().unwrap_or_default())),
+        ("debate-commit", quote(history.tip.as_deref().unwrap_or_default())),
     ];
     let front: String = fields.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
     let mut parts = vec![format!("---\n{front}---"), format!("# {}", literal(&header.title))];
     parts.extend(
-        record
+        history
             .brief_text()
             .into_iter()
             .flat_map(|brief| ["## Context and Problem Statement".to_owned(), contained(brief)]),
     );
-    parts.extend(outcome_and_dissent(record));
+    parts.extend(outcome_and_dissent(history));
     parts.push("## More Information".to_owned());
     parts.push(format!("Every turn is a signed commit on the branch `{branch}`. `debate verify --record` checks this file against them."));
     printable(&(parts.join("\n\n") + "\n")).into_owned()
 }
 
-fn outcome_and_dissent(record: &Record) -> Vec<String> {
-    let Some((conclusion, entry)) = record.conclusion() else { return Vec::new() };
-    let ledger = Ledger::of(record);
-    let is_typed = record.state.typed.is_some();
+fn outcome_and_dissent(history: &History) -> Vec<String> {
+    let Some((conclusion, entry)) = history.conclusion() else { return Vec::new() };
+    let ledger = Ledger::of(history);
+    let is_typed = history.state.typed.is_some();
     let mut parts = vec!["## Decision Outcome".to_owned(), contained(&wording::conclusion_text(&entry.block))];
     if is_typed {
         parts.extend(section("## Agreed Points", ledger.with_status(PointStatus::Agreed).map(typed_bullet).collect()));
@@ -67,18 +67,18 @@ fn outcome_and_dissent(record: &Record) -> Vec<String> {
     parts.push("## Confirmation".to_owned());
     let facts = [format!("Written by {} in block {}.", conclusion.author, conclusion.n)]
         .into_iter()
-        .chain(provenance(record, conclusion));
+        .chain(provenance(history, conclusion));
     parts.push(facts.map(|fact| format!("- {}", literal(&fact))).collect::<Vec<_>>().join("\n"));
-    parts.extend(section("## Open Points", open_points(record, &ledger)));
+    parts.extend(section("## Open Points", open_points(history, &ledger)));
     if is_typed {
         let disputed = ledger.with_status(PointStatus::Noted).filter(|point| point.is_disputed());
         parts.extend(section("## Minor Points in Dispute", disputed.map(typed_bullet).collect()));
         let told = |entry: &Entry| format!("- {}: {}", literal(entry.author()), inline(&entry.block.body));
-        parts.extend(section("## Reservations", record.reservations(entry).map(told).collect()));
+        parts.extend(section("## Reservations", history.reservations(entry).map(told).collect()));
     }
-    parts.extend(section("## Rulings", rulings(record, &ledger)));
+    parts.extend(section("## Rulings", rulings(history, &ledger)));
     let objections: Vec<_> =
-        record.entries.iter().filter(|entry| entry.role.objection || entry.block.requests_changes()).collect();
+        history.entries.iter().filter(|entry| entry.role.objection || entry.block.requests_changes()).collect();
     parts.extend((!objections.is_empty()).then(|| "## Objections to Earlier Revisions".to_owned()));
     for objection in objections {
         let origin = if objection.imported { " (imported)" } else { "" };
@@ -103,7 +103,7 @@ fn quoted(text: &str) -> String {
     contained(text).lines().map(quote_line).collect::<Vec<_>>().join("\n")
 }
 
-fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
+fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
     let mut facts = Vec::new();
     if conclusion.accepted_by.is_empty() {
         facts.push(format!("Decided by {}, not reviewed.", conclusion.author));
@@ -111,7 +111,7 @@ fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
         facts.push(format!("Reviewed and accepted by {}.", conclusion.accepted_by.join(", ")));
     }
     if let Some(relay) = &conclusion.relayed_by {
-        let how = if record.state.is_guest(relay) { "signed" } else { "relayed" };
+        let how = if history.state.is_guest(relay) { "signed" } else { "relayed" };
         facts.push(format!("Settled by the user, as {how} by {relay}."));
     }
     if !conclusion.without.is_empty() {
@@ -119,9 +119,9 @@ fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
     } else if conclusion.outcome == Outcome::Unresolved {
         facts.push("Unresolved: the seats agree on where they disagree.".to_owned());
     }
-    facts.extend(origin(record, conclusion));
-    for seat in &record.header.participants {
-        let mut blocks = record.entries.iter().take(conclusion.reached_at as usize);
+    facts.extend(origin(history, conclusion));
+    for seat in &history.header.participants {
+        let mut blocks = history.entries.iter().take(conclusion.reached_at as usize);
         if let Some(entry) = blocks.find(|entry| entry.author() == seat && entry.block.attr("stand-in").is_some()) {
             let agent = attribute_value(entry.block.attr("agent").unwrap_or("unknown"));
             facts.push(format!("The seat {seat} was taken by a stand-in ({agent})."));
@@ -134,14 +134,14 @@ fn provenance(record: &Record, conclusion: &Conclusion) -> Vec<String> {
 }
 
 /// What must be known of a conclusion that its authors did not sign.
-fn origin(record: &Record, conclusion: &Conclusion) -> Vec<String> {
+fn origin(history: &History, conclusion: &Conclusion) -> Vec<String> {
     let has_imported_outcome = conclusion.outcome == Outcome::Imported;
-    if !has_imported_outcome && !record.entry(conclusion.n).is_some_and(|entry| entry.imported) {
+    if !has_imported_outcome && !history.entry(conclusion.n).is_some_and(|entry| entry.imported) {
         return Vec::new();
     }
-    let founder = record.header.founder();
+    let founder = history.header.founder();
     let mut facts = vec![format!("This was imported: {founder} vouches for it, and its authors did not sign it.")];
-    let stated = record.header.extra("imported_status").unwrap_or_default();
+    let stated = history.header.extra("imported_status").unwrap_or_default();
     for status in ["User-Resolved", "Unresolved"] {
         if has_imported_outcome && stated.eq_ignore_ascii_case(status) {
             facts.push(format!("The log gave its status as {status}."));
@@ -220,13 +220,13 @@ fn objection_text(objection: &Entry) -> String {
     acts.into_iter().chain(wording::own_text(&objection.block).map(str::to_owned)).collect::<Vec<_>>().join("\n\n")
 }
 
-fn open_points(record: &Record, ledger: &Ledger) -> Vec<String> {
+fn open_points(history: &History, ledger: &Ledger) -> Vec<String> {
     let with_sides = |point: &Point| match point.severity {
-        Some(_) if record.state.typed.is_some() => typed_bullet(point),
+        Some(_) if history.state.typed.is_some() => typed_bullet(point),
         _ => bullet(point) + &sides(ledger, point),
     };
     let mut bullets: Vec<String> = ledger.open_points().map(with_sides).collect();
-    if let Some(objection) = record.standing_objection() {
+    if let Some(objection) = history.standing_objection() {
         let (author, words) = (literal(objection.author()), literal(&objection_text(objection)));
         bullets
             .push(format!("- **{author}'s objection in block {}**, which no revision has met: {words}", objection.n));
@@ -234,16 +234,16 @@ fn open_points(record: &Record, ledger: &Ledger) -> Vec<String> {
     bullets
 }
 
-fn rulings(record: &Record, ledger: &Ledger) -> Vec<String> {
+fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
     let mut bullets: Vec<String> = ledger.with_status(PointStatus::Ruled).map(bullet).collect();
-    if !record.header.mode.is_structured() {
+    if !history.header.mode.is_structured() {
         return bullets;
     }
     let is_a_ruling_above = |line: &str| {
         let Some((id, words)) = line.strip_prefix("- ").and_then(PointId::at_start) else { return false };
         ledger.find(id).and_then(|point| point.ruling.as_ref()).is_some_and(|ruling| ruling.words() == words.trim())
     };
-    for answer in record.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer)) {
+    for answer in history.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer)) {
         let lines: Vec<&str> = answer.block.body.lines().filter(|line| !is_a_ruling_above(line)).collect();
         let words = literal(&lines.join(" "));
         if !words.is_empty() {

@@ -3,14 +3,14 @@
 pub mod v1;
 pub mod v2;
 
-use super::Record;
+use super::History;
 use super::ledger::Ledger;
 
 impl Ledger {
-    pub fn of(record: &Record) -> Self {
-        match &record.state.typed {
-            Some(typed) => v2::ledger::of(record, &typed.tally),
-            None => v1::ledger::Reading::of(record).into_ledger(),
+    pub fn of(history: &History) -> Self {
+        match &history.state.typed {
+            Some(typed) => v2::ledger::of(history, &typed.tally),
+            None => v1::ledger::Derivation::of(history).into_ledger(),
         }
     }
 }

@@ -305,7 +305,7 @@ const MOVES: [&str; 20] = [
 /// Whether the seat whose turn it is, and the user, can reach a conclusion with no closing and no one dropped.
 fn can_conclude(mut game: Game) -> bool {
     for _ in 0..40 {
-        let Some(seat) = game.state.turn().map(str::to_owned) else { return true };
+        let Some(seat) = game.state.turn().map(str::to_owned) else { return game.state.has_ended() };
         let tries = ["answer", "accept", "summary", "seal", "decision", "post", "question"];
         if !tries.iter().any(|step| game.say(&format!("{seat}:{step}"), "text").is_ok()) {
             return false;
@@ -324,11 +324,13 @@ fn no_sequence_of_moves_leaves_a_debate_stuck() {
         for (speaker, step) in steps {
             let speaker = ["a", "b", "c", "g"].get(speaker).copied().or(game.state.turn()).unwrap_or("a").to_owned();
             let before = game.state.clone();
-            if game.say(&format!("{speaker}:{}", MOVES[step]), "text").is_err() {
-                prop_assert_eq!(&game.state, &before);
+            if game.say(&format!("{speaker}:{}", MOVES[step]), "text").is_ok() {
+                // Whatever is legal is counted, and only a brief has no number.
+                prop_assert!(game.state.bytes > before.bytes);
+                prop_assert_eq!(game.state.blocks, before.blocks + u32::from(!MOVES[step].starts_with("brief")));
             }
         }
-        prop_assert_eq!(&game.record().state, &game.state);
+        prop_assert_eq!(&game.history().state, &game.state);
         prop_assert!(can_conclude(game));
         Ok(())
     });

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{Code, Error, Result};
 use crate::moves::TypedMove;
-use crate::protocol::{Block, Entry, Header, Kind, Record};
+use crate::protocol::{Block, Entry, Header, History, Kind};
 use crate::store::{DebateLock, Head, Store, write};
 
 /// Moves the branch from `ours` to `theirs`, with those of `our_commits` that still belong there on top.
@@ -17,8 +17,8 @@ pub(super) fn rebase(
     their_commits: &[String],
     own: Option<&Block>,
 ) -> Result<()> {
-    let (our_record, their_record) = (store.repo.record(ours)?, store.repo.record(theirs)?);
-    let arrived = entries_of(&their_record, their_commits);
+    let (our_history, their_history) = (store.repo.history(ours)?, store.repo.history(theirs)?);
+    let arrived = entries_of(&their_history, their_commits);
     let mut replay = Replay {
         head: theirs.clone(),
         // With another first commit, everything on the remote is news.
@@ -31,10 +31,10 @@ pub(super) fn rebase(
         renumbered: HashMap::new(),
     };
     let mut dropped_any = false;
-    for entry in entries_of(&our_record, our_commits) {
-        if let Some(twin) = arrived.iter().find(|other| our_record.is_same_move(entry, &their_record, other)) {
+    for entry in entries_of(&our_history, our_commits) {
+        if let Some(twin) = arrived.iter().find(|other| our_history.is_same_move(entry, &their_history, other)) {
             replay.renumbered.insert(entry.n, Some(twin.n));
-        } else if let Err(why) = sign_again(store, &mut replay, &our_record, entry) {
+        } else if let Err(why) = sign_again(store, &mut replay, &our_history, entry) {
             replay.renumbered.insert(entry.n, None);
             replay.overtaken |= !entry.kind().is_aside();
             let notice = keep_as_draft(store, &ours.header, entry, &why);
@@ -50,7 +50,7 @@ pub(super) fn rebase(
     store.move_branch(lock, &replay.head, false, None)
 }
 
-fn sign_again(store: &Store, replay: &mut Replay, record: &Record, entry: &Entry) -> Result<()> {
+fn sign_again(store: &Store, replay: &mut Replay, history: &History, entry: &Entry) -> Result<()> {
     let lost = |why: &str| Err(Error::refused(Code::Race, why));
     if entry.imported || replay.is_other_debate && (!replay.fits || entry.kind() == Kind::Seal) {
         return lost("another debate took this topic first");
@@ -77,7 +77,7 @@ fn sign_again(store: &Store, replay: &mut Replay, record: &Record, entry: &Entry
     if block.kind == Kind::Question {
         block.set("id", format!("q{n}"));
     }
-    let name = record.signer(entry);
+    let name = history.signer(entry);
     // Only what this machine signed may be signed again.
     if entry.signed.as_ref().and_then(|signed| store.keys.find(name, &signed.key)).is_none() {
         return lost("its key is not on this machine");
@@ -115,9 +115,9 @@ struct Replay {
     renumbered: HashMap<u32, Option<u32>>,
 }
 
-pub(super) fn entries_of<'a>(record: &'a Record, commits: &[String]) -> Vec<&'a Entry> {
+pub(super) fn entries_of<'a>(history: &'a History, commits: &[String]) -> Vec<&'a Entry> {
     let commits: std::collections::HashSet<&String> = commits.iter().collect();
-    record
+    history
         .in_order()
         .filter(|entry| entry.signed.as_ref().is_some_and(|signed| commits.contains(&signed.commit)))
         .collect()

@@ -19,8 +19,8 @@ pub fn withdraw(store: &Store, slug: &str) -> Result<usize> {
     };
     let (objects, shared) = (store.repo.objects()?, local.delivered());
     let (commits, _) = verify::walk(&objects, &local.head.commit, shared).map_err(|damage| damage.to_error(slug))?;
-    let record = store.repo.record(&local.head)?;
-    let entries = entries_of(&record, &commits);
+    let history = store.repo.history(&local.head)?;
+    let entries = entries_of(&history, &commits);
     store.repo.keep(&lock, slug, &local.head.commit)?;
     match shared {
         Some(commit) => store.move_branch(
@@ -35,7 +35,7 @@ pub fn withdraw(store: &Store, slug: &str) -> Result<usize> {
         }
     }
     entries.iter().for_each(|entry| {
-        store.notice(rebase::keep_as_draft(store, &record.header, entry, &Error::usage("it was withdrawn")))
+        store.notice(rebase::keep_as_draft(store, &history.header, entry, &Error::usage("it was withdrawn")))
     });
     Ok(entries.len())
 }

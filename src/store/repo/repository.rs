@@ -11,7 +11,7 @@ use git2::{ConfigLevel, ErrorCode, Odb, RepositoryInitOptions};
 use super::refs::{own_archive, own_branch};
 use super::verify::{Head, unreadable};
 use crate::error::{AtPath, Code, Error, Result};
-use crate::protocol::Record;
+use crate::protocol::History;
 use crate::store::DebateLock;
 use crate::system::files;
 
@@ -170,7 +170,7 @@ impl Repository {
         head.text_from(&self.objects()?, 0).map_err(|violation| unreadable(head, violation))
     }
 
-    pub fn record(&self, head: &Head) -> Result<Record> {
-        head.record(&self.objects()?).map_err(|violation| unreadable(head, violation))
+    pub fn history(&self, head: &Head) -> Result<History> {
+        head.history(&self.objects()?).map_err(|violation| unreadable(head, violation))
     }
 }

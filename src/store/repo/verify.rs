@@ -8,9 +8,9 @@ use super::objects::{self, Objects, short};
 use crate::error::{Error, Result};
 use crate::identity::TrustList;
 use crate::identity::commit::Commit;
-use crate::protocol::record::Signed;
+use crate::protocol::history::Signed;
 use crate::protocol::violation::quoted;
-use crate::protocol::{Header, Record, Rule, State, Violation, limits, rules, transcript};
+use crate::protocol::{Header, History, Rule, State, Violation, limits, rules, transcript};
 
 const TREE_BYTES: usize = 64 << 10;
 /// A commit over the limit is still read up to this size, to find the valid commits beneath it.
@@ -242,7 +242,7 @@ impl Head {
     }
 
     /// The whole debate. Signatures are not checked again.
-    pub fn record(&self, objects: &dyn Objects) -> Result<Record, Violation> {
+    pub fn history(&self, objects: &dyn Objects) -> Result<History, Violation> {
         let mut commits = Vec::new();
         let mut next = Some(self.commit.clone());
         while let Some(id) = next {
@@ -251,7 +251,7 @@ impl Head {
             next = commit.parents.into_iter().next();
         }
         commits.reverse();
-        Record::replay(self.text_from(objects, 0)?, commits)
+        History::replay(self.text_from(objects, 0)?, commits)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::protocol::ledger::{Ledger, Point, Positions, Remark, RoundLine, Stanc
 use crate::protocol::markdown::one_line;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
-use crate::protocol::{Block, Entry, Header, Record};
+use crate::protocol::{Block, Entry, Header, History};
 
 const QUOTED_CHARS: usize = 200;
 
@@ -53,21 +53,21 @@ pub fn outline(header: &Header, tally: &Tally, mark: &Mark, title: String) -> Po
     }
 }
 
-pub fn of(record: &Record, tally: &Tally) -> Ledger {
-    let title = |id: PointId| record.entry(id.block).map(|entry| title_in(&entry.block, id)).unwrap_or_default();
+pub fn of(history: &History, tally: &Tally) -> Ledger {
+    let title = |id: PointId| history.entry(id.block).map(|entry| title_in(&entry.block, id)).unwrap_or_default();
     let outlined = |mark: &Mark| {
         let unread = if mark.is_unread() { title(mark.titled) } else { String::new() };
-        outline(&record.header, tally, mark, unread)
+        outline(&history.header, tally, mark, unread)
     };
     let mut ledger = Ledger {
         points: tally.marks().iter().map(outlined).collect(),
         by_id: tally.ids().collect(),
         last_round: tally.round,
-        rounds: record.round_ends.iter().map(|end| round_line(end, title)).collect(),
+        rounds: history.round_ends.iter().map(|end| round_line(end, title)).collect(),
         ..Ledger::default()
     };
     let mut stated_as = vec![None; ledger.points.len()];
-    for entry in &record.entries {
+    for entry in &history.entries {
         ledger.note_stand_in(entry.author(), &entry.block);
         take_position(&mut ledger, entry);
         entry.block.acts.replies().for_each(|reply| take_reply(&mut ledger, tally, entry, reply));

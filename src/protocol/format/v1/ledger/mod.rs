@@ -8,16 +8,16 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::template::Misfit;
-use super::template::deliberate::Turn;
+use super::template::deliberate::Argument;
 use super::template::discuss::Critique;
 use crate::protocol::ledger::{Ledger, Point, Positions, RoundLine, Stance};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
 use crate::protocol::role::Opening;
 use crate::protocol::ruling::{self, Ruling};
-use crate::protocol::{Entry, Kind, Mode, Record};
+use crate::protocol::{Entry, History, Kind, Mode};
 
 #[derive(Debug, Clone, Default)]
-pub struct Reading {
+pub struct Derivation {
     points: Vec<Point>,
     rounds: Vec<RoundLine>,
     /// Each seat's latest thesis and agreements, in the `deliberate` mode.
@@ -38,12 +38,12 @@ pub struct Reading {
     rounds_before_opening: u32,
 }
 
-impl Reading {
-    pub fn of(record: &Record) -> Self {
+impl Derivation {
+    pub fn of(history: &History) -> Self {
         let mut ledger =
-            Self { mode: record.header.mode, seats: record.header.participants.clone(), ..Self::default() };
+            Self { mode: history.header.mode, seats: history.header.participants.clone(), ..Self::default() };
         if ledger.mode.is_structured() {
-            record.entries.iter().for_each(|entry| ledger.take(entry));
+            history.entries.iter().for_each(|entry| ledger.take(entry));
         }
         ledger
     }
@@ -102,7 +102,7 @@ impl Reading {
     /// The `open` count and warnings for a post by `seat` as block `n`.
     pub fn judge_post(mut self, seat: &str, n: u32, body: &str, sealed: bool) -> Result<(u32, Vec<String>), Misfit> {
         if self.mode == Mode::Deliberate {
-            return Turn::read(body).map(|turn| (turn.open(), turn.warnings));
+            return Argument::read(body).map(|turn| (turn.open(), turn.warnings));
         }
         let critique = Critique::read(body)?;
         if !sealed {
@@ -170,7 +170,7 @@ impl Reading {
         let (seat, body) = (entry.author(), &entry.block.body);
         let sealed = entry.role.opening == Some(Opening::AsSealed);
         if self.mode == Mode::Deliberate {
-            match Turn::read(body) {
+            match Argument::read(body) {
                 Ok(turn) => self.take_turn(seat, entry.n, turn, sealed),
                 Err(_) if entry.block.number("open") == Some(0) => self.concede(seat),
                 Err(_) => {}
@@ -189,7 +189,7 @@ impl Reading {
         }
     }
 
-    fn take_turn(&mut self, seat: &str, n: u32, turn: Turn, sealed: bool) {
+    fn take_turn(&mut self, seat: &str, n: u32, turn: Argument, sealed: bool) {
         let mut earlier: Vec<usize> =
             self.open.iter().copied().filter(|&index| self.points[index].by == seat).collect();
         self.points.reserve(turn.challenges.len());

@@ -1,4 +1,4 @@
-use super::Reading;
+use super::Derivation;
 use crate::protocol::Mode;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::testing::Game;
@@ -9,13 +9,13 @@ fn turn(challenges: &str) -> String {
 
 /// Posts as the tool does, with the count that the ledger works out.
 fn post(game: &mut Game, seat: &str, body: &str) -> u32 {
-    let (open, _) = Reading::of(&game.record()).judge_post(seat, game.state.blocks + 1, body, false).unwrap();
+    let (open, _) = Derivation::of(&game.history()).judge_post(seat, game.state.blocks + 1, body, false).unwrap();
     game.say(&format!("{seat}:post,open={open}"), body).unwrap();
     open
 }
 
 fn statuses(game: &Game) -> String {
-    let points = Ledger::of(&game.record()).points;
+    let points = Ledger::of(&game.history()).points;
     points.iter().map(|point| format!("{} {}", point.id, point.status.word())).collect::<Vec<_>>().join(", ")
 }
 
@@ -29,12 +29,12 @@ fn a_reworded_point_is_the_same_point_and_stalls_in_three_rounds() {
     ] {
         post(&mut game, "a", &turn("None"));
         post(&mut game, "b", &turn(challenges));
-        assert_eq!(Ledger::of(&game.record()).is_stalled(), is_stalled);
+        assert_eq!(Ledger::of(&game.history()).is_stalled(), is_stalled);
     }
     assert_eq!(statuses(&game), "6.1 open, 2.2 withdrawn");
     game.play("a:question");
     game.say("a:answer", "> - 6.1 side a\n\n- 2.1 delegate b").unwrap();
-    assert_eq!(Ledger::of(&game.record()).points[0].ruling.as_ref().unwrap().words(), "delegate b");
+    assert_eq!(Ledger::of(&game.history()).points[0].ruling.as_ref().unwrap().words(), "delegate b");
 }
 
 #[test]
@@ -45,8 +45,8 @@ fn a_finding_is_agreed_only_once_every_other_seat_says_so() {
     assert_eq!(statuses(&game), "1.1 open, 1.2 open, 1.3 noted");
     assert_eq!(post(&mut game, "c", "- 1.1 agree\n- 1.2 ask: why?"), 1);
     assert_eq!(statuses(&game), "1.1 agreed, 1.2 open, 1.3 noted");
-    assert!(Reading::of(&game.record()).judge_post("b", 4, "- 1.2 withdraw: not mine", false).is_err());
-    assert!(Reading::of(&game.record()).judge_post("a", 4, "- 9.9 agree: not there", false).is_err());
+    assert!(Derivation::of(&game.history()).judge_post("b", 4, "- 1.2 withdraw: not mine", false).is_err());
+    assert!(Derivation::of(&game.history()).judge_post("a", 4, "- 9.9 agree: not there", false).is_err());
     assert_eq!(post(&mut game, "a", "No further observations."), 0);
     assert_eq!(statuses(&game), "1.1 agreed, 1.2 withdrawn, 1.3 noted");
 }

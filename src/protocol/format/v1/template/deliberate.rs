@@ -15,7 +15,7 @@ const BULLETS: usize = 3;
 const DELTA_SENTENCES: usize = 2;
 
 #[derive(Debug)]
-pub struct Turn {
+pub struct Argument {
     pub thesis: String,
     pub agreements: Vec<String>,
     pub challenges: Vec<Challenge>,
@@ -28,7 +28,7 @@ pub struct Challenge {
     pub minor: bool,
 }
 
-impl Turn {
+impl Argument {
     pub fn read(body: &str) -> Result<Self, Misfit> {
         let sections = Sections::read(body, &TURN, Some(CHALLENGES));
         if let Some(missing) = sections.missing(&TURN[..4]) {

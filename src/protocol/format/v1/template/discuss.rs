@@ -12,7 +12,7 @@ pub const FIELDS: [&str; 5] = ["What exactly", "How much / how often", "When", "
 const NOTHING_FURTHER: &str = "no further observations";
 
 #[derive(Debug)]
-pub struct Reply {
+pub struct Rejoinder {
     pub to: PointId,
     pub verdict: Verdict,
     pub reason: String,
@@ -21,7 +21,7 @@ pub struct Reply {
 #[derive(Debug, Default)]
 pub struct Critique {
     pub findings: Vec<(Severity, String)>,
-    pub replies: Vec<Reply>,
+    pub replies: Vec<Rejoinder>,
     /// Agrees with all that stands, and withdraws what was disputed.
     pub nothing_further: bool,
     pub warnings: Vec<String>,
@@ -204,7 +204,7 @@ fn finding(text: &str, is_bullet: bool) -> Result<Option<(Severity, String)>, Mi
     }
 }
 
-fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Reply>, Misfit> {
+fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Rejoinder>, Misfit> {
     let Some((to, rest)) = PointId::at_start(text) else { return Ok(None) };
     let rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '~');
     let (word, after) = rest.split_at(rest.find(|c: char| !c.is_alphabetic()).unwrap_or(rest.len()));
@@ -223,7 +223,7 @@ fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Reply>, Misfit> {
         after.strip_prefix([':', '：', '.', '—', '–']).or(after.strip_prefix("- "))
     };
     match (verdict, reason) {
-        (Some(verdict), Some(reason)) => Ok(Some(Reply { to, verdict, reason: reason.trim().to_owned() })),
+        (Some(verdict), Some(reason)) => Ok(Some(Rejoinder { to, verdict, reason: reason.trim().to_owned() })),
         _ if is_top_bullet => {
             Err(Misfit(format!("the reply to {to} must go on with agree:, dispute:, withdraw: or ask:")))
         }

@@ -1,4 +1,4 @@
-use super::deliberate::{self, Turn};
+use super::deliberate::{self, Argument};
 use super::discuss::{self, Critique};
 use crate::protocol::point::{PointId, Severity, Verdict};
 use crate::protocol::{Kind, Mode};
@@ -9,7 +9,7 @@ fn labelled_replies_get_their_open_counts() {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
         let body = crate::protocol::body::tidy(case["body"].as_str().unwrap().as_bytes()).unwrap();
         assert_eq!(
-            Turn::read(&body).ok().map(|turn| u64::from(turn.open())),
+            Argument::read(&body).ok().map(|turn| u64::from(turn.open())),
             case["open"].as_u64(),
             "{}",
             case["case"]
@@ -33,7 +33,7 @@ fn in_doubt_a_challenge_stays_open() {
         ("- [data-loss]: unacceptable", 1),
     ] {
         let body = format!("**Thesis:** T\n### Position\nP\n### Agrees With\nN/A\n### Challenges\n{challenges}");
-        assert_eq!(Turn::read(&body).unwrap().open(), open, "{challenges}");
+        assert_eq!(Argument::read(&body).unwrap().open(), open, "{challenges}");
     }
 }
 
@@ -41,12 +41,12 @@ fn in_doubt_a_challenge_stays_open() {
 fn too_much_text_is_a_warning() {
     let body =
         format!("Thesis: T\nPosition: {}\nAgrees With: N/A\nChallenges:\n- a\n- b\n- c\n- d", "word ".repeat(121));
-    assert_eq!(Turn::read(&body).unwrap().warnings.len(), 2);
+    assert_eq!(Argument::read(&body).unwrap().warnings.len(), 2);
 }
 
 #[test]
 fn each_template_fits_itself() {
-    assert!(Turn::read(super::text(Mode::Deliberate, Kind::Post).unwrap()).is_ok());
+    assert!(Argument::read(super::text(Mode::Deliberate, Kind::Post).unwrap()).is_ok());
     assert!(deliberate::read_summary(super::text(Mode::Deliberate, Kind::Summary).unwrap()).is_ok());
     let (summary, id) = (super::text(Mode::Discuss, Kind::Summary).unwrap(), PointId { block: 3, index: 2 });
     assert!(discuss::check_summary(summary, &[id]).is_ok());

@@ -172,41 +172,45 @@ fn plan(game: &Game) -> String {
 
 /// Each agreement that the ledger shows is in a block whose author had seen the point's last wording.
 fn check_agreements(game: &Game) {
-    let record = game.record();
-    assert_eq!(record.state, game.state, "every reader comes to the writer's state");
-    let ledger = Ledger::of(&record);
+    let history = game.history();
+    assert_eq!(history.state, game.state, "every reader comes to the writer's state");
+    let ledger = Ledger::of(&history);
     for point in &ledger.points {
         let is_it = |id: PointId| ledger.find(id).is_some_and(|found| found.id == point.id);
         let words_it =
             |entry: &&crate::protocol::Entry| entry.block.acts.with_ids(entry.n).any(|(id, _)| id == point.id);
-        let worded_at = record.entries.iter().find(words_it).map_or(point.id.block, |entry| entry.n);
+        let worded_at = history.entries.iter().find(words_it).map_or(point.id.block, |entry| entry.n);
         for (seat, _) in point.replies.iter().filter(|(_, stance)| stance.verdict == Verdict::Agree) {
-            let has_agreed = record.entries.iter().filter(|entry| entry.author() == seat).any(|entry| {
+            let has_agreed = history.entries.iter().filter(|entry| entry.author() == seat).any(|entry| {
                 let agrees =
                     entry.block.acts.replies().any(|reply| {
                         reply.verdict == Verdict::Agree && is_it(reply.point) || reply.of.is_some_and(is_it)
                     });
                 agrees && entry.block.number("seen").unwrap_or(entry.n - 1) >= worded_at
             });
-            assert!(has_agreed, "{seat} is shown as agreeing to {}:\n{}", point.id, record.transcript);
+            assert!(has_agreed, "{seat} is shown as agreeing to {}:\n{}", point.id, history.transcript);
         }
         if point.status == PointStatus::Agreed && !game.state.has_ended() {
             let mut others = game.state.active().filter(|seat| seat.name != point.by);
-            assert!(others.all(|seat| point.is_agreed_by(&seat.name)) && !point.is_disputed(), "{}", record.transcript);
+            assert!(
+                others.all(|seat| point.is_agreed_by(&seat.name)) && !point.is_disputed(),
+                "{}",
+                history.transcript
+            );
         }
     }
 }
 
 fn check_fork(game: &Game) {
-    let record = game.record();
+    let history = game.history();
     let header = Header { importer: Some("a".into()), sealed: false, rounds: game.state.cap, ..game.header.clone() };
-    let fork = imported::replay(&header, &transcript::parse(&record.transcript).unwrap().1, 0);
-    assert_eq!(fork.void_acts, Vec::<String>::new(), "{}", record.transcript);
+    let fork = imported::replay(&header, &transcript::parse(&history.transcript).unwrap().1, 0);
+    assert_eq!(fork.void_acts, Vec::<String>::new(), "{}", history.transcript);
     assert_eq!(
         fork.state.typed.unwrap().tally.marks(),
         game.tally().marks(),
         "a fork keeps the ledger:\n{}",
-        record.transcript
+        history.transcript
     );
 }
 
@@ -235,13 +239,13 @@ fn check_way_out(mut game: Game, sealed: &BTreeMap<String, String>) -> Option<Ou
         let taken = steps.iter().find(|step| game.act(&format!("{name}:{step}")).is_ok()).expect("some move is legal");
         summary_is_ours |= taken.starts_with("summary");
     }
-    assert!(game.state.has_ended(), "{}", game.record().transcript);
+    assert!(game.state.has_ended(), "{}", game.history().transcript);
     if !summary_is_ours {
         return None;
     }
     let conclusion = game.state.standing_conclusion()?;
     let is_excused = conclusion.outcome == Outcome::UserResolved || !conclusion.without.is_empty();
-    assert!(conclusion.outcome == Outcome::Consensus || is_excused, "{}", game.record().transcript);
+    assert!(conclusion.outcome == Outcome::Consensus || is_excused, "{}", game.history().transcript);
     Some(conclusion.outcome)
 }
 

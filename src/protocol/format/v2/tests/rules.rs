@@ -71,7 +71,7 @@ fn amendments_and_what_was_seen() {
             ("b:post; a:post 1.1=withdraw 1.1^minor", "!acts"),
         ],
     );
-    let ledger = Ledger::of(&after("ab", "a:post +major; b:post 1.1=dispute; a:post 1.1^critical").record());
+    let ledger = Ledger::of(&after("ab", "a:post +major; b:post 1.1=dispute; a:post 1.1^critical").history());
     let (point, stance) = (&ledger.points[0], &ledger.points[0].replies["b"]);
     assert_eq!((point.title.as_str(), point.earlier[0].1.as_str()), ("1.1^critical", "+major"));
     assert!(stance.on_earlier_wording && stance.reason == "dispute");
@@ -150,7 +150,7 @@ fn summaries_and_outcomes() {
         ],
     );
     let ledger =
-        Ledger::of(&after("ab", "a:post +major; b:post; a:post; b:post; a:summary plan; b:accept 1.1=agree").record());
+        Ledger::of(&after("ab", "a:post +major; b:post; a:post; b:post; a:summary plan; b:accept 1.1=agree").history());
     assert!(ledger.points[0].agreed_after_summary);
 }
 

@@ -6,7 +6,7 @@ use super::violation::{Rule, Violation};
 use super::{Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript, wording};
 
 #[derive(Debug, Clone)]
-pub struct Record {
+pub struct History {
     pub header: Header,
     pub state: State,
     /// The stored text: the pages joined.
@@ -52,7 +52,7 @@ impl Entry {
     }
 }
 
-impl Record {
+impl History {
     /// Replays a verified transcript, given its commits from the first on.
     pub fn replay(transcript: String, commits: Vec<Signed>) -> Result<Self, Violation> {
         let (header, mut blocks) = transcript::parse(&transcript)?;
@@ -61,15 +61,15 @@ impl Record {
         let appended = blocks.split_off(blocks.len().checked_sub(later.len()).ok_or_else(mismatch)?);
         let first_bytes = transcript.len() - appended.iter().map(|block| block.to_text().len()).sum::<usize>();
         let mut state = rules::begin(&header, &blocks, first_bytes, &first.key)?;
-        let mut record = Self::founded(header, blocks, transcript, Some(first));
+        let mut history = Self::founded(header, blocks, transcript, Some(first));
         for (block, signed) in appended.into_iter().zip(later) {
-            let role = state.role_of(&record.header, &block);
-            state = rules::advance(&record.header, state, &block, &signed.key)?;
-            record.round_ends.extend(state.round_just_ended(&block).cloned());
-            record.push(block, Some(signed), false, role);
+            let role = state.role_of(&history.header, &block);
+            state = rules::advance(&history.header, state, &block, &signed.key)?;
+            history.round_ends.extend(state.round_just_ended(&block).cloned());
+            history.push(block, Some(signed), false, role);
         }
-        record.state = state;
-        Ok(record)
+        history.state = state;
+        Ok(history)
     }
 
     /// A transcript from before signing, read where it lies.
@@ -81,15 +81,15 @@ impl Record {
         let imported = header.importer.is_some() || signed.is_none();
         let imported::Replayed { state, roles, round_ends, .. } = imported::replay(&header, &blocks, 0);
         let tip = signed.map(|signed| signed.commit.clone());
-        let mut record =
+        let mut history =
             Self { header, state, transcript, brief: None, entries: Vec::new(), brief_position: 0, tip, round_ends };
         for (mut block, role) in blocks.into_iter().zip(roles) {
             if block.kind == Kind::Brief && block.author().is_none() {
-                block = block.with("from", &record.header.initiator).with("ts", &record.header.created);
+                block = block.with("from", &history.header.initiator).with("ts", &history.header.created);
             }
-            record.push(block, signed, imported, role);
+            history.push(block, signed, imported, role);
         }
-        record
+        history
     }
 
     fn push(&mut self, block: Block, signed: Option<&Signed>, imported: bool, role: Role) {
@@ -155,10 +155,10 @@ impl Record {
     }
 
     /// Whether `entry` says what `other` says in another history, and about the same question or conclusion.
-    pub fn is_same_move(&self, entry: &Entry, there: &Record, other: &Entry) -> bool {
-        let target = |record: &Record, entry: &Entry| {
+    pub fn is_same_move(&self, entry: &Entry, there: &History, other: &Entry) -> bool {
+        let target = |history: &History, entry: &Entry| {
             let n = entry.block.target().and_then(|(.., n)| n);
-            n.and_then(|n| record.entry(n)).map(|target| target.block.digest())
+            n.and_then(|n| history.entry(n)).map(|target| target.block.digest())
         };
         // A block that was moved names the same points by other numbers.
         let unnumbered = |block: &Block| Block { acts: block.acts.renumbered(|_| 0), ..block.clone() }.digest();

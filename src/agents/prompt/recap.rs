@@ -10,14 +10,14 @@ const SHORTENED_COLUMNS: usize = 300;
 /// A shortened block takes about this much, and as many of them as would fill the budget are kept.
 const SHORTENED_BYTES: usize = 240;
 
-pub struct History<'a> {
+pub struct Recap<'a> {
     left_out: usize,
     shortened: &'a [Shown],
     whole: &'a [Shown],
     new: &'a [Shown],
 }
 
-impl<'a> History<'a> {
+impl<'a> Recap<'a> {
     pub fn of(scene: &'a Scene, budget: usize) -> Self {
         let mut bytes = 0;
         let fits = |shown: &&Shown| {
