@@ -21,7 +21,7 @@ use crate::app::turn::ReadTurn;
 use crate::app::{App, Snapshot, wait};
 use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
-use crate::protocol::{History, Kind, Rule, Standing};
+use crate::protocol::{Attr, History, Kind, Rule, Standing};
 use crate::store::write;
 use crate::system::files::{Access, Lock};
 
@@ -257,7 +257,7 @@ impl Session<'_> {
     }
 
     fn note(&self, name: &str, kind: &str, text: &str) -> Result<()> {
-        signing::note(self.app, self.host, &self.slug, Move::new(Kind::Note, name, text).with("kind", kind))
+        signing::note(self.app, self.host, &self.slug, Move::new(Kind::Note, name, text).with(Attr::Kind, kind))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::moves::{ReadMove, Secrets, Verb};
 use crate::prose::reply::{self, Asked, Understood};
 use crate::protocol::block::attribute_value;
-use crate::protocol::{History, Rule};
+use crate::protocol::{Attr, History, Rule};
 
 /// `text` is the pending reply, or the one before it.
 pub fn read(text: &str, pending: &Pending, seat: &Occupant, history: &History) -> Result<Move> {
@@ -35,17 +35,17 @@ pub fn verb(pending: &Pending) -> Option<Verb> {
     }
 }
 
-fn attributes(seat: &Occupant, pending: &Pending) -> Vec<(String, String)> {
+fn attributes(seat: &Occupant, pending: &Pending) -> Vec<(Attr, String)> {
     let usage = &pending.usage;
     let attributes = [
-        ("agent", Some(seat.agent.label().to_owned())),
-        ("model", usage.model.as_deref().map(attribute_value).filter(|model| !model.is_empty())),
-        ("effort", seat.effort.clone()),
-        ("tokens-in", usage.tokens_in.map(|tokens| tokens.to_string())),
-        ("tokens-out", usage.tokens_out.map(|tokens| tokens.to_string())),
-        ("cost", usage.cost.map(|cost| format!("{cost:.4}"))),
-        ("denied", (!usage.denied.is_empty()).then(|| usage.denied.len().to_string())),
-        ("stand-in", seat.stands_in_for.clone()),
+        (Attr::Agent, Some(seat.agent.label().to_owned())),
+        (Attr::Model, usage.model.as_deref().map(attribute_value).filter(|model| !model.is_empty())),
+        (Attr::Effort, seat.effort.clone()),
+        (Attr::TokensIn, usage.tokens_in.map(|tokens| tokens.to_string())),
+        (Attr::TokensOut, usage.tokens_out.map(|tokens| tokens.to_string())),
+        (Attr::Cost, usage.cost.map(|cost| format!("{cost:.4}"))),
+        (Attr::Denied, (!usage.denied.is_empty()).then(|| usage.denied.len().to_string())),
+        (Attr::StandIn, seat.stands_in_for.clone()),
     ];
-    attributes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+    attributes.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }

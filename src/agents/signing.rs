@@ -12,7 +12,7 @@ use crate::app::signing::spoken::Move;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::point::PointId;
-use crate::protocol::{History, Kind, Rule, secrets};
+use crate::protocol::{Attr, History, Kind, Rule, secrets};
 
 const SHOWN_BYTES: usize = 4000;
 
@@ -157,7 +157,7 @@ impl Signing<'_> {
         if self.memory.restarted {
             let text =
                 format!("{}'s conversation had expired, so it started again from a compressed history.", self.name());
-            let restart = Move::new(Kind::Note, self.name(), text).with("kind", "recovery");
+            let restart = Move::new(Kind::Note, self.name(), text).with(Attr::Kind, "recovery");
             note(self.app, self.conversation.host, self.debate.slug(), restart)?;
             self.memory.restarted = false;
         }

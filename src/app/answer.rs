@@ -8,7 +8,7 @@ use crate::error::{Code, Error, Hint, Result};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
 use crate::protocol::ruling::{self, Ruling};
-use crate::protocol::{Kind, names};
+use crate::protocol::{Attr, Kind, names};
 
 #[derive(Debug, Clone, Default)]
 pub struct Answer<'a> {
@@ -49,15 +49,15 @@ impl Answer<'_> {
             None => relay(app, &debate, dropped.as_deref())?,
         };
         if let Some(seat) = dropped {
-            spoken = spoken.with("drop", seat);
+            spoken = spoken.with(Attr::Drop, seat);
         }
         if let Some(more) = self.rounds {
-            spoken = spoken.with("rounds", more);
+            spoken = spoken.with(Attr::Rounds, more);
         } else if asks_to_discuss(app, &debate, &spoken.body)? {
-            spoken = spoken.with("rounds", 1);
+            spoken = spoken.with(Attr::Rounds, 1);
         }
         if let Some(question) = self.to {
-            spoken = spoken.with("to", question);
+            spoken = spoken.with(Attr::To, question);
         }
         Ok(spoken)
     }

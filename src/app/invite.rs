@@ -6,7 +6,7 @@ use super::signing::sign::{Written, sign};
 use super::signing::spoken::{BARE_INVITATION, Move};
 use super::unsent::keeping;
 use crate::error::Result;
-use crate::protocol::Kind;
+use crate::protocol::{Attr, Kind};
 
 /// The guest's key is pinned if the trust list has it.
 pub struct Invite<'a> {
@@ -21,9 +21,9 @@ impl Invite<'_> {
         let names = || Ok((name_of(self.seat)?, name_of(self.guest)?));
         let (seat, guest) = keeping(&app.store.config, self.text, names)?;
         let body = self.text.map_or_else(|| format!("{guest} {BARE_INVITATION}"), str::to_owned);
-        let mut spoken = Move::new(Kind::Invitation, &seat, body).with("guest", &guest);
+        let mut spoken = Move::new(Kind::Invitation, &seat, body).with(Attr::Guest, &guest);
         match app.store.trust.sole_key(&guest, &[]) {
-            Some(key) => spoken = spoken.with("key", key.to_attribute()),
+            Some(key) => spoken = spoken.with(Attr::Key, key.to_attribute()),
             None => app.store.notice(format!(
                 "the trust list gives no single key for {guest}, so the first key to sign under that name gets it"
             )),

@@ -8,7 +8,7 @@ use super::signing::spoken::Move;
 use super::unsent::keeping;
 use crate::error::{Code, Error, Result};
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{History, Kind};
+use crate::protocol::{Attr, History, Kind};
 use crate::render;
 
 pub struct ReadPoints<'a> {
@@ -51,7 +51,7 @@ impl AskPoints<'_> {
         let question = render::points::question(&history, &ledger, self.preface);
         // The rest of its words are signed already.
         let spoken = Move { force: true, ..Move::new(Kind::Question, &name, question) };
-        Ok(spoken.with("points", ledger.open_points().count()))
+        Ok(spoken.with(Attr::Points, ledger.open_points().count()))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::error::{Code, Error, Result};
 use crate::formats::front_matter::FrontMatter;
 use crate::identity::TrustList;
 use crate::protocol::violation::quoted;
-use crate::protocol::{History, Kind, limits, names};
+use crate::protocol::{Attr, History, Kind, limits, names};
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::{Objects, short};
 use crate::store::repo::verify;
@@ -153,7 +153,9 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
         })?;
     let signed_with_listed_key = |guest: &&String| {
         let is_approval = |entry: &&crate::protocol::Entry| {
-            entry.kind() == Kind::Review && entry.author() == *guest && entry.block.attr("verdict") == Some("approve")
+            entry.kind() == Kind::Review
+                && entry.author() == *guest
+                && entry.block.attr(Attr::Verdict) == Some("approve")
         };
         latest
             .entries

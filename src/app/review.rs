@@ -7,7 +7,7 @@ use super::unsent::keeping;
 use super::{App, Freshness};
 use crate::error::{Error, Hint, Result};
 use crate::protocol::action::Judgement;
-use crate::protocol::{Kind, wording};
+use crate::protocol::{Attr, Kind, wording};
 
 pub struct Review<'a> {
     pub topic: &'a str,
@@ -29,7 +29,7 @@ impl Review<'_> {
             (None, _) => return Err(Error::usage("this review needs a text").hint(Hint::GiveReviewText)),
         };
         let loose = Move { force: self.force, ..Move::new(Kind::Review, &name, body) };
-        let pinned = self.pinned(app, loose.clone().with("verdict", self.judgement.word()));
+        let pinned = self.pinned(app, loose.clone().with(Attr::Verdict, self.judgement.word()));
         sign(app, self.topic, &pinned.map_err(|error| loose.keep(&app.store.drafts, self.topic, error))?)
     }
 
@@ -41,13 +41,13 @@ impl Review<'_> {
         }
         let standing = known.state.conclusion.as_ref().map(|conclusion| conclusion.n);
         let Some(on) = self.on.or(standing) else { return Ok(spoken) };
-        let spoken = spoken.with("on", on);
+        let spoken = spoken.with(Attr::On, on);
         let (Some(line), Some(entry)) = (self.line, known.entry(on)) else { return Ok(spoken) };
         let lines = wording::conclusion_text(&entry.block).lines().count();
         if !(1..=lines).contains(&line) {
             return Err(Error::usage(format!("the conclusion has lines 1 to {lines}, and no line {line}"))
                 .hint(format!("`debate review {}` shows it with line numbers", known.header.slug)));
         }
-        Ok(spoken.with("line", line))
+        Ok(spoken.with(Attr::Line, line))
     }
 }

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{App, rows};
 use crate::error::{Error, Result};
-use crate::protocol::{Entry, History, Kind, markdown, text};
+use crate::protocol::{Attr, Entry, History, Kind, markdown, text};
 use crate::render::readable;
 use crate::store::views::Stamp;
 
@@ -82,7 +82,7 @@ fn hits_in(history: &History, words: &[String]) -> Vec<Hit> {
         from: entry.map_or(header.initiator.as_str(), Entry::author).to_owned(),
         conclusion: conclusion.is_some() && entry.map(|entry| entry.n) == conclusion,
         imported: entry.is_some_and(|entry| entry.imported),
-        stand_in: entry.is_some_and(|entry| entry.block.attr("stand-in").is_some()),
+        stand_in: entry.is_some_and(|entry| entry.block.attr(Attr::StandIn).is_some()),
         excerpt: excerpt(text, &words[0]),
     };
     let has_prose = |entry: &&Entry| !matches!(entry.kind(), Kind::Seal | Kind::KeyChange);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{Error, Result};
 use crate::protocol::acts::{self, Acts};
-use crate::protocol::{Block, Format, Kind, body, markdown, names};
+use crate::protocol::{Attr, Block, Format, Kind, body, markdown, names};
 
 /// For each line that opens a block, the marker and the line that closes it, if one does.
 pub fn pair_up(lines: &[&str], format: Format) -> HashMap<usize, (Block, Option<usize>)> {
@@ -22,7 +22,7 @@ pub fn pair_up(lines: &[&str], format: Format) -> HashMap<usize, (Block, Option<
         {
             let same_kind = unclosed.entry(block.kind.word()).or_default();
             // Inside a block of its own kind, a marker with no real time is an example in the text.
-            let is_dated = block.attr("ts").is_some_and(|ts| ts.starts_with(|c: char| c.is_ascii_digit()));
+            let is_dated = block.attr(Attr::Ts).is_some_and(|ts| ts.starts_with(|c: char| c.is_ascii_digit()));
             if same_kind.is_empty() || is_dated {
                 same_kind.push(index);
                 pairs.insert(index, (block, None));

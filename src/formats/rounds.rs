@@ -7,7 +7,7 @@ use crate::protocol::block::attribute_value;
 use crate::protocol::format::v1::template::deliberate::Argument;
 use crate::protocol::markdown::{self, Source};
 use crate::protocol::violation::quoted;
-use crate::protocol::{Block, Format, Header, Kind, Mode, Rule, imported, limits, names};
+use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, Rule, imported, limits, names};
 
 const MOST_OPEN_FENCES: usize = 10;
 const CONCLUSIONS: [&str; 5] = ["consensus summary", "final plan", "consensus report", "conclusion", "decision"];
@@ -43,7 +43,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
         let introduced =
             loose.iter().rposition(|line| !line.trim().is_empty()).filter(|&at| loose[at].starts_with("## "));
         log.read_loose(&loose[..introduced.unwrap_or(loose.len())]);
-        log.start(Block::bare(Kind::Note, "").with("kind", "text"));
+        log.start(Block::bare(Kind::Note, "").with(Attr::Kind, "text"));
         log.foreign.blocks.extend(block);
         (index, loose_from) = (end + 1, end + 1);
     }
@@ -99,17 +99,17 @@ impl Log {
             if let Some((name, label)) = speaker(&text) {
                 self.round_level = level;
                 let post = match name.eq_ignore_ascii_case(names::USER) {
-                    true => Block::bare(Kind::Answer, "").with("from", names::USER),
-                    false => Block::bare(Kind::Post, "").with("from", seat_name(&name)),
+                    true => Block::bare(Kind::Answer, "").with(Attr::From, names::USER),
+                    false => Block::bare(Kind::Post, "").with(Attr::From, seat_name(&name)),
                 };
-                self.start(if label.is_empty() { post } else { post.with("label", attribute_value(&label)) });
+                self.start(if label.is_empty() { post } else { post.with(Attr::Label, attribute_value(&label)) });
                 continue;
             } else if level == 1 && self.title.is_none() && self.open.kind == Kind::Brief {
                 self.title = Some(text.strip_prefix("Deliberation:").unwrap_or(&text).to_owned());
                 continue;
             } else if !is_quoted && is_recovery(line) && self.open.kind != Kind::Decision {
                 let finished = ends_with_rule(&self.open.body) || self.open.kind == Kind::Note;
-                let note = Block::bare(Kind::Note, line.trim()).with("kind", "recovery");
+                let note = Block::bare(Kind::Note, line.trim()).with(Attr::Kind, "recovery");
                 if finished {
                     self.start(note);
                     continue;
@@ -177,21 +177,23 @@ impl Log {
         }
         front.get("status").into_iter().for_each(|status| set_extra(header, "imported_status", status));
         let in_progress = front.get("status").is_some_and(|status| status.eq_ignore_ascii_case("in progress"));
-        for block in foreign.blocks.iter_mut().filter(|block| block.kind != Kind::Brief && block.attr("ts").is_none()) {
+        for block in
+            foreign.blocks.iter_mut().filter(|block| block.kind != Kind::Brief && block.attr(Attr::Ts).is_none())
+        {
             if block.kind == Kind::Decision && in_progress {
                 // An unfinished log's summary is a draft, not a conclusion.
                 block.kind = Kind::Summary;
             }
             if block.author().is_none() {
-                block.set(if block.kind == Kind::Decision { "by" } else { "from" }, &header.initiator);
+                block.set(if block.kind == Kind::Decision { Attr::By } else { Attr::From }, &header.initiator);
             }
             if !header.created.is_empty() {
-                block.set("ts", &header.created);
+                block.set(Attr::Ts, &header.created);
             }
             if let Some(model) = header.extra(&format!("model.{}", block.author().unwrap_or_default()))
                 && block.kind == Kind::Post
             {
-                block.set("model", attribute_value(model));
+                block.set(Attr::Model, attribute_value(model));
             }
         }
         choose_mode(&mut foreign, exported_mode(front));
@@ -208,11 +210,11 @@ fn choose_mode(foreign: &mut Foreign, stated: Option<Mode>) {
     if !mode.is_structured() || foreign.header.participants.is_empty() {
         return;
     }
-    let is_uncounted = |block: &&mut Block| block.kind == Kind::Post && block.attr("open").is_none();
+    let is_uncounted = |block: &&mut Block| block.kind == Kind::Post && block.attr(Attr::Open).is_none();
     if foreign.header.format == Format::V1 {
         for post in foreign.blocks.iter_mut().filter(is_uncounted) {
             if let (Mode::Deliberate, Ok(turn)) = (mode, Argument::read(&post.body)) {
-                post.set("open", turn.open());
+                post.set(Attr::Open, turn.open());
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::{Foreign, markers, seat_name};
 use crate::error::{Error, Result};
 use crate::protocol::violation::quoted;
-use crate::protocol::{Format, Header, Kind, Mode, Rule, header, limits, names};
+use crate::protocol::{Attr, Format, Header, Kind, Mode, Rule, header, limits, names};
 
 /// Fields that belong to the signed debate that a transcript came from, not to its import.
 const NOT_CARRIED: [&str; 8] = ["version", "id", "key", "sealed", "user", "importer", "continues", "slug"];
@@ -56,7 +56,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     // The shell tool could hold several briefs; a debate has one.
     for extra in foreign.blocks.iter_mut().filter(|block| block.kind == Kind::Brief).skip(1) {
         extra.kind = Kind::Note;
-        extra.set("kind", "brief");
+        extra.set(Attr::Kind, "brief");
     }
     Ok(Some(foreign))
 }

@@ -10,7 +10,7 @@ use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::format::v2::turn::ActFault;
 use crate::protocol::format::v2::typed::Typed;
 use crate::protocol::point::{PointId, Verdict};
-use crate::protocol::{Block, Header, State};
+use crate::protocol::{Attr, Block, Header, State};
 
 pub struct Situation<'a> {
     pub header: &'a Header,
@@ -61,7 +61,7 @@ impl Reading {
     pub(super) fn concede(&mut self, context: &Situation, block: &Block) {
         let Some((after, _)) = self.rehearse(context, block) else { return };
         let (seat, n) = (context.seat(block), context.state.blocks + 1);
-        let seen = block.number("seen").unwrap_or(n);
+        let seen = block.number(Attr::Seen).unwrap_or(n);
         let decided = self.answered(context.tally, |verdict| !verdict.is_remark());
         for mark in after.tally.held_by(context.header.mode, seat, n).filter(|mark| !decided.contains(&mark.id)) {
             if mark.is_by(seat) {

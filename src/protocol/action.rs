@@ -1,7 +1,7 @@
 //! A block's marker, decoded once into what the rules judge.
 
 use super::violation::{Rule, Violation, quoted};
-use super::{Block, Kind, PublicKey, names};
+use super::{Attr, Block, Kind, PublicKey, names};
 
 /// A block's `open`. Only some blocks need one, so a missing or unreadable one is a fault only when it is asked for.
 pub type Open = Result<u32, Violation>;
@@ -35,43 +35,43 @@ pub enum Judgement {
 
 impl<'a> Action<'a> {
     pub fn of(block: &'a Block) -> Result<Self, Violation> {
-        let open = || block.required_number("open");
+        let open = || block.required_number(Attr::Open);
         Ok(match block.kind {
             Kind::Brief => Action::Brief,
-            Kind::Post => Action::Post { open: open(), salt: block.attr("salt") },
+            Kind::Post => Action::Post { open: open(), salt: block.attr(Attr::Salt) },
             Kind::Summary => Action::Summary { open: open() },
-            Kind::Acceptance => Action::Acceptance { summary: block.required_number("summary")?, open: open() },
+            Kind::Acceptance => Action::Acceptance { summary: block.required_number(Attr::Summary)?, open: open() },
             Kind::Decision => Action::Decision,
             Kind::Question => {
-                Rule::Question.require(block.required("to")? == names::USER, || "a question goes `to=user`")?;
-                Action::Question { id: block.required("id")? }
+                Rule::Question.require(block.required(Attr::To)? == names::USER, || "a question goes `to=user`")?;
+                Action::Question { id: block.required(Attr::Id)? }
             }
             Kind::Answer => {
                 require_from_user(block)?;
-                let more_rounds = block.attr("rounds").map_or(Ok(0), |_| block.required_number("rounds"))?;
-                Action::Answer { to: block.required("to")?, more_rounds, drop: block.attr("drop") }
+                let more_rounds = block.attr(Attr::Rounds).map_or(Ok(0), |_| block.required_number(Attr::Rounds))?;
+                Action::Answer { to: block.required(Attr::To)?, more_rounds, drop: block.attr(Attr::Drop) }
             }
             Kind::Steer => require_from_user(block).map(|()| Action::Steer)?,
             Kind::Seal => Action::Seal(&block.body),
             Kind::Closing => Action::Closing,
             Kind::Invitation => {
-                let guest = block.required("guest")?;
+                let guest = block.required(Attr::Guest)?;
                 Rule::Invitation.require(names::is_name(guest), || format!("{} is not a valid name", quoted(guest)))?;
-                Action::Invitation { guest, key: block.attr("key").map(PublicKey::from_attribute).transpose()? }
+                Action::Invitation { guest, key: block.attr(Attr::Key).map(PublicKey::from_attribute).transpose()? }
             }
-            Kind::Review => Action::Review { on: block.required_number("on")?, judgement: Judgement::of(block)? },
+            Kind::Review => Action::Review { on: block.required_number(Attr::On)?, judgement: Judgement::of(block)? },
             Kind::KeyChange => {
                 Rule::Format.require(!block.body.contains('\n'), || "a key change holds one public key line")?;
                 Action::KeyChange(PublicKey::parse(&block.body)?)
             }
-            Kind::Note => block.required("kind").map(|_| Action::Note)?,
+            Kind::Note => block.required(Attr::Kind).map(|_| Action::Note)?,
         })
     }
 }
 
 impl Judgement {
     fn of(review: &Block) -> Result<Self, Violation> {
-        let word = review.required("verdict")?;
+        let word = review.required(Attr::Verdict)?;
         word.parse().map_err(|_| Rule::Review.broken("a verdict is approve, changes or comment"))
     }
 
@@ -81,5 +81,5 @@ impl Judgement {
 }
 
 fn require_from_user(block: &Block) -> Result<(), Violation> {
-    Rule::Answer.require(block.required("from")? == names::USER, || "an answer or a steer is `from=user`")
+    Rule::Answer.require(block.required(Attr::From)? == names::USER, || "an answer or a steer is `from=user`")
 }

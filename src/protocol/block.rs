@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::acts::{self, Acts};
 use super::violation::{Rule, Violation, quoted};
-use super::{Format, body, limits, names};
+use super::{Attr, Format, body, limits, names};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
@@ -90,11 +90,11 @@ impl Kind {
     }
 
     /// The attribute that names whose key signs the block.
-    fn signer_attribute(self) -> &'static str {
+    fn signer_attribute(self) -> Attr {
         match self {
-            Kind::Decision => "by",
-            Kind::Answer | Kind::Steer => "via",
-            _ => "from",
+            Kind::Decision => Attr::By,
+            Kind::Answer | Kind::Steer => Attr::Via,
+            _ => Attr::From,
         }
     }
 }
@@ -109,7 +109,7 @@ pub struct Block {
 }
 
 /// `read=markdown` says that the acts were read from the body, so that they add no words to it.
-const READ: (&str, &str) = ("read", "markdown");
+const READ: (Attr, &str) = (Attr::Read, "markdown");
 
 impl Block {
     /// A block with no attributes, as the first commit's brief is.
@@ -121,41 +121,50 @@ impl Block {
     pub fn new(kind: Kind, signer: &str, ts: &str, body: impl Into<String>) -> Self {
         let block = Self::bare(kind, body);
         match kind {
-            Kind::Question => block.with("from", signer).with("to", names::USER).with("id", "").with("ts", ts),
-            Kind::Answer => block.with("to", "").with("from", names::USER).with("ts", ts).with("via", signer),
-            Kind::Steer => block.with("from", names::USER).with("ts", ts).with("via", signer),
-            _ => block.with(kind.signer_attribute(), signer).with("ts", ts),
+            Kind::Question => {
+                block.with(Attr::From, signer).with(Attr::To, names::USER).with(Attr::Id, "").with(Attr::Ts, ts)
+            }
+            Kind::Answer => {
+                block.with(Attr::To, "").with(Attr::From, names::USER).with(Attr::Ts, ts).with(Attr::Via, signer)
+            }
+            Kind::Steer => block.with(Attr::From, names::USER).with(Attr::Ts, ts).with(Attr::Via, signer),
+            _ => block.with(kind.signer_attribute(), signer).with(Attr::Ts, ts),
         }
     }
 
-    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+    pub fn with(mut self, name: Attr, value: impl ToString) -> Self {
         self.set(name, value);
         self
     }
 
-    pub fn set(&mut self, name: &str, value: impl ToString) {
+    pub fn set(&mut self, name: Attr, value: impl ToString) {
+        self.set_named(name.word(), value);
+    }
+
+    /// For copying whatever attributes another block has.
+    pub fn set_named(&mut self, name: &str, value: impl ToString) {
         match self.attrs.iter_mut().find(|(known, _)| known == name) {
             Some((_, slot)) => *slot = value.to_string(),
             None => self.attrs.push((name.to_owned(), value.to_string())),
         }
     }
 
-    pub fn attr(&self, name: &str) -> Option<&str> {
-        self.attrs.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    pub fn attr(&self, name: Attr) -> Option<&str> {
+        self.attrs.iter().find(|(known, _)| known == name.word()).map(|(_, value)| value.as_str())
     }
 
-    pub fn required(&self, name: &str) -> Result<&str, Violation> {
+    pub fn required(&self, name: Attr) -> Result<&str, Violation> {
         self.attr(name)
             .ok_or_else(|| Rule::Format.broken(format!("the {} has no `{name}` attribute", self.kind.noun())))
     }
 
-    pub fn required_number(&self, name: &str) -> Result<u32, Violation> {
+    pub fn required_number(&self, name: Attr) -> Result<u32, Violation> {
         let value = self.required(name)?;
         names::decimal(value)
             .ok_or_else(|| Rule::Format.broken(format!("`{name}` must be a plain decimal, not {}", quoted(value))))
     }
 
-    pub fn number(&self, name: &str) -> Option<u32> {
+    pub fn number(&self, name: Attr) -> Option<u32> {
         self.attr(name).and_then(names::decimal)
     }
 
@@ -167,7 +176,7 @@ impl Block {
     pub fn author(&self) -> Option<&str> {
         match self.kind {
             Kind::Answer | Kind::Steer => Some(names::USER),
-            _ => self.attr(self.kind.signer_attribute()).or(self.attr("from")),
+            _ => self.attr(self.kind.signer_attribute()).or(self.attr(Attr::From)),
         }
     }
 
@@ -190,15 +199,15 @@ impl Block {
 
     /// An answer that neither drops a seat nor raises the cap.
     pub fn is_plain_answer(&self) -> bool {
-        self.kind == Kind::Answer && self.attr("drop").is_none() && self.attr("rounds").is_none()
+        self.kind == Kind::Answer && self.attr(Attr::Drop).is_none() && self.attr(Attr::Rounds).is_none()
     }
 
     /// The attribute that names the block which this one is about, what stands before the number, and the number.
-    pub fn target(&self) -> Option<(&'static str, &'static str, Option<u32>)> {
+    pub fn target(&self) -> Option<(Attr, &'static str, Option<u32>)> {
         let (attribute, prefix) = match self.kind {
-            Kind::Answer => ("to", "q"),
-            Kind::Acceptance => ("summary", ""),
-            Kind::Review => ("on", ""),
+            Kind::Answer => (Attr::To, "q"),
+            Kind::Acceptance => (Attr::Summary, ""),
+            Kind::Review => (Attr::On, ""),
             _ => return None,
         };
         Some((attribute, prefix, self.attr(attribute).and_then(|value| names::decimal(value.strip_prefix(prefix)?))))
@@ -206,17 +215,18 @@ impl Block {
 
     /// A question that puts open points to the user.
     pub fn asks_for_rulings(&self) -> bool {
-        self.kind == Kind::Question && self.number("points") > Some(0)
+        self.kind == Kind::Question && self.number(Attr::Points) > Some(0)
     }
 
     pub fn requests_changes(&self) -> bool {
-        self.kind == Kind::Review && self.attr("verdict") == Some("changes")
+        self.kind == Kind::Review && self.attr(Attr::Verdict) == Some("changes")
     }
 
     /// Equal for a block and its retry: same author, kind, body and typed acts, and the same ruling.
     pub fn digest(&self) -> String {
         let mut hash = Sha256::new();
-        let rulings = ["verdict", "line", "drop", "rounds", "guest", "kind", "concede"].map(|name| self.attr(name));
+        let rulings = [Attr::Verdict, Attr::Line, Attr::Drop, Attr::Rounds, Attr::Guest, Attr::Kind, Attr::Concede]
+            .map(|name| self.attr(name));
         for part in [Some(self.kind.word()), self.author()].into_iter().chain(rulings) {
             hash.update(part.unwrap_or_default());
             hash.update("\n");

@@ -3,7 +3,7 @@
 use super::format::v2::typed::RoundEnd;
 use super::role::{Opening, Role};
 use super::violation::{Rule, Violation};
-use super::{Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript, wording};
+use super::{Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript, wording};
 
 #[derive(Debug, Clone)]
 pub struct History {
@@ -48,7 +48,7 @@ impl Entry {
     }
 
     pub fn ts(&self) -> &str {
-        self.block.attr("ts").unwrap_or_default()
+        self.block.attr(Attr::Ts).unwrap_or_default()
     }
 }
 
@@ -85,7 +85,7 @@ impl History {
             Self { header, state, transcript, brief: None, entries: Vec::new(), brief_position: 0, tip, round_ends };
         for (mut block, role) in blocks.into_iter().zip(roles) {
             if block.kind == Kind::Brief && block.author().is_none() {
-                block = block.with("from", &history.header.initiator).with("ts", &history.header.created);
+                block = block.with(Attr::From, &history.header.initiator).with(Attr::Ts, &history.header.created);
             }
             history.push(block, signed, imported, role);
         }
@@ -140,8 +140,8 @@ impl History {
     /// What those who accepted `summary` said of it. Format 1 counts only a text that is marked as a reservation.
     pub fn reservations(&self, summary: &Entry) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| {
-            let is_meant = self.state.typed.is_some() || entry.block.attr("reservation").is_some();
-            let accepts_it = entry.kind() == Kind::Acceptance && entry.block.number("summary") == Some(summary.n);
+            let is_meant = self.state.typed.is_some() || entry.block.attr(Attr::Reservation).is_some();
+            let accepts_it = entry.kind() == Kind::Acceptance && entry.block.number(Attr::Summary) == Some(summary.n);
             accepts_it && is_meant && wording::own_text(&entry.block).is_some()
         })
     }

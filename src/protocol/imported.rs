@@ -6,7 +6,7 @@ use super::format::v2;
 use super::format::v2::typed::RoundEnd;
 use super::role::Role;
 use super::state::{PendingSummary, Phase, Question};
-use super::{Block, Header, Kind, Outcome, State};
+use super::{Attr, Block, Header, Kind, Outcome, State};
 
 pub struct Replayed {
     pub state: State,
@@ -60,7 +60,7 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
 
 /// What the ledger of format 2 depends on, so that a fork keeps it.
 fn step_typed(header: &Header, state: &mut State, block: &Block, before_closing: &mut Option<Phase>) {
-    match (block.kind, block.attr("drop").and_then(|name| header.seat(name))) {
+    match (block.kind, block.attr(Attr::Drop).and_then(|name| header.seat(name))) {
         (Kind::Answer, Some(seat)) if !state.is_alone() => state.drop_seat(seat),
         (Kind::Steer, _) => state.note_steer(block, header.founder()),
         (Kind::Closing, _) => *before_closing = Some(std::mem::replace(&mut state.phase, Phase::Closed)),
@@ -76,7 +76,7 @@ fn step(header: &Header, state: &mut State, block: &Block, seat: Option<usize>, 
         state.give_turn(next_seat);
     }
     let review = state.review().cloned();
-    let open = if header.mode.is_structured() { block.number("open").unwrap_or(1) } else { 0 };
+    let open = if header.mode.is_structured() { block.number(Attr::Open).unwrap_or(1) } else { 0 };
     match (block.kind, seat) {
         (Kind::Brief, _) if !state.subject_fixed && !state.has_ended() => state.give_turn(next_seat),
         (Kind::Post, _) => {
@@ -112,11 +112,11 @@ fn step(header: &Header, state: &mut State, block: &Block, seat: Option<usize>, 
             state.question = None;
         }
         (Kind::Question, _) => {
-            let id = block.attr("id").map_or_else(|| format!("q{n}"), str::to_owned);
+            let id = block.attr(Attr::Id).map_or_else(|| format!("q{n}"), str::to_owned);
             state.question = Some(Question { id, n });
         }
         (Kind::Answer, _)
-            if state.question.as_ref().is_some_and(|open| block.attr("to").is_none_or(|to| to == open.id)) =>
+            if state.question.as_ref().is_some_and(|open| block.attr(Attr::To).is_none_or(|to| to == open.id)) =>
         {
             state.note_answer(block, header.founder());
         }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Block;
 use super::point::{PointId, PointStatus, Severity, Verdict};
 use super::ruling::Ruling;
+use super::{Attr, Block};
 
 /// A point that its author holds for this many rounds running has stalled.
 const STALL_ROUNDS: u32 = 3;
@@ -130,7 +130,7 @@ pub struct Ledger {
 
 impl Ledger {
     pub(super) fn note_stand_in(&mut self, seat: &str, block: &Block) {
-        if block.attr("stand-in").is_some() {
+        if block.attr(Attr::StandIn).is_some() {
             self.stand_ins.insert(seat.to_owned());
         } else if block.kind.is_reply() {
             self.stand_ins.remove(seat);

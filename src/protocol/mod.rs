@@ -2,6 +2,7 @@
 
 pub mod action;
 pub mod acts;
+pub mod attribute;
 pub mod block;
 pub mod body;
 pub mod format;
@@ -30,6 +31,7 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 
+pub use attribute::Attr;
 pub use block::{Block, Kind};
 pub use header::{Format, Header};
 pub use history::{Entry, History};

@@ -6,7 +6,7 @@ use super::format::v2::turn::ActFault;
 use super::role::{Opening, Role};
 use super::state::{Binding, PendingSummary, Question, Seal};
 use super::violation::{Rule, Violation, quoted};
-use super::{Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits, names};
+use super::{Attr, Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits, names};
 
 type Verdict = Result<(), Violation>;
 
@@ -43,7 +43,7 @@ pub fn apply(header: &Header, state: &State, block: &Block, key: &PublicKey) -> 
 pub fn advance(header: &Header, mut state: State, block: &Block, key: &PublicKey) -> Result<State, Violation> {
     body::check(&block.body)?;
     block.acts.check_size()?;
-    block.required("ts")?;
+    block.required(Attr::Ts)?;
     let (name, role, start) = (block.signer()?, state.role_of(header, block), state.bytes);
     // These wait for the rules of order, whose complaints are the more useful ones.
     let seen = v2::check_seen(header, &state, block, role);
@@ -269,7 +269,7 @@ impl Step<'_> {
             Rule::Seal.require(names::is_hex(salt, 32) && opened == *seal, || "the opening does not match its seal")?;
         }
         if self.role.opening == Some(Opening::AsSealed) && self.state.typed.is_some() {
-            let has_seen_nothing = self.block.attr("seen").is_none_or(|seen| seen == "0");
+            let has_seen_nothing = self.block.attr(Attr::Seen).is_none_or(|seen| seen == "0");
             Rule::Unseen
                 .require(has_seen_nothing, || "a sealed opening has seen only the brief, so it has `seen=0`")?;
         }

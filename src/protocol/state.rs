@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::format::v2::mark::{Mark, SeatSet};
 use super::format::v2::typed::{RoundEnd, Typed};
 use super::role::{Opening, Role};
-use super::{Block, Format, Header, Kind, PublicKey};
+use super::{Attr, Block, Format, Header, Kind, PublicKey};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
@@ -316,7 +316,7 @@ impl State {
         let reopens = self.has_ended();
         let seat = if objection { None } else { block.author().and_then(|name| header.seat(name)) };
         let was_sealed = !reopens && seat.is_some_and(|seat| matches!(self.seats[seat].seal, Seal::Made(_)));
-        let opening = if block.attr("salt").is_some() { Opening::AsSealed } else { Opening::NotAsSealed };
+        let opening = if block.attr(Attr::Salt).is_some() { Opening::AsSealed } else { Opening::NotAsSealed };
         let round = if header.mode.is_structured() { seat.map(|seat| self.next_round(seat)) } else { None };
         Role { round, objection, reopens, opening: was_sealed.then_some(opening) }
     }

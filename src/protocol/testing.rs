@@ -3,7 +3,7 @@
 use ssh_key::private::Ed25519Keypair;
 
 use super::history::Signed;
-use super::{Block, Header, History, Kind, Mode, PublicKey, State, Violation, block, rules};
+use super::{Attr, Block, Header, History, Kind, Mode, PublicKey, State, Violation, block, rules};
 
 pub const SALT: &str = "000102030405060708090a0b0c0d0e0f";
 const TS: &str = "2026-06-07T10:00:00Z";
@@ -52,26 +52,26 @@ impl Game {
         let (state, mut key) = (&self.state, key_of(name));
         let mut block = Block::new(kind, name, TS, body);
         match kind {
-            Kind::Question => block.set("id", format!("q{}", state.blocks + 1)),
-            Kind::Answer => block.set("to", state.question.as_ref().map_or("q0", |open| &open.id)),
-            Kind::Acceptance => block.set("summary", state.review().map_or(0, |review| review.summary)),
-            Kind::Review => block.set("on", state.conclusion.as_ref().map_or(0, |done| done.n)),
+            Kind::Question => block.set(Attr::Id, format!("q{}", state.blocks + 1)),
+            Kind::Answer => block.set(Attr::To, state.question.as_ref().map_or("q0", |open| &open.id)),
+            Kind::Acceptance => block.set(Attr::Summary, state.review().map_or(0, |review| review.summary)),
+            Kind::Review => block.set(Attr::On, state.conclusion.as_ref().map_or(0, |done| done.n)),
             Kind::Seal => block.body = block::seal_of(&self.header.id, name, SALT, body),
-            Kind::Note => block.set("kind", "test"),
+            Kind::Note => block.set(Attr::Kind, "test"),
             _ => {}
         }
         if self.header.mode.is_structured() && kind.is_reply() {
-            block.set("open", 0);
+            block.set(Attr::Open, 0);
         }
         for (attribute, value) in words.map(|word| word.split_once('=').unwrap()) {
             match attribute {
                 "signed" => key = key_of(value),
                 "new" => block.body = key_of(value).to_string(),
                 "body" => block.body = value.to_owned(),
-                "key" => block.set("key", key_of(value).to_attribute()),
-                "salt" => block.set("salt", SALT),
+                "key" => block.set(Attr::Key, key_of(value).to_attribute()),
+                "salt" => block.set(Attr::Salt, SALT),
                 "without" => block.attrs.retain(|(name, _)| name != value),
-                _ => block.set(attribute, value),
+                _ => block.set_named(attribute, value),
             }
         }
         (block, key)

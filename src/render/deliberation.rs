@@ -6,7 +6,7 @@ use crate::formats::front_matter::quote;
 use crate::protocol::format::v1::template::deliberate::{self, CONSENSUS, PLAN};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
-use crate::protocol::{Block, Format, History, Kind, Outcome, Status, body, wording};
+use crate::protocol::{Attr, Block, Format, History, Kind, Outcome, Status, body, wording};
 
 pub fn render(history: &History, codex_thread_id: Option<&str>) -> String {
     let header = &history.header;
@@ -26,7 +26,7 @@ pub fn render(history: &History, codex_thread_id: Option<&str>) -> String {
             None => format!("{} — {}", literal(&words::action(entry)), entry.author()),
         };
         let block = if entry.n == 0 {
-            &Block::bare(Kind::Brief, &entry.block.body).with("from", entry.author())
+            &Block::bare(Kind::Brief, &entry.block.body).with(Attr::From, entry.author())
         } else {
             &entry.block
         };
@@ -55,7 +55,7 @@ fn front_matter(history: &History, codex_thread_id: Option<&str>) -> String {
             .iter()
             .rev()
             .filter(|entry| entry.author() == name)
-            .find_map(|entry| entry.block.attr("model"));
+            .find_map(|entry| entry.block.attr(Attr::Model));
         let model = header.extra(&format!("model.{name}")).or(used);
         format!("  - {}\n", quote(&model.map_or(name.clone(), |model| format!("{name} ({model})"))))
     };

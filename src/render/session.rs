@@ -5,7 +5,7 @@ use std::path::Path;
 use super::look::{self, BOLD, DIM, Look};
 use super::{document, terminal, words};
 use crate::protocol::text::{count, printable};
-use crate::protocol::{Entry, Header, History, State};
+use crate::protocol::{Attr, Entry, Header, History, State};
 
 /// `attended` has the name and the agent of each seat that is kept here.
 pub fn banner(header: &Header, state: &State, attended: &[(String, String)], transcript: &Path, look: Look) -> String {
@@ -59,17 +59,17 @@ fn cost(history: &History) -> String {
     let calls: Vec<&Entry> = history
         .entries
         .iter()
-        .filter(|entry| entry.block.attr("agent").is_some() && entry.block.attr("salt").is_none())
+        .filter(|entry| entry.block.attr(Attr::Agent).is_some() && entry.block.attr(Attr::Salt).is_none())
         .collect();
     let values = |name| calls.iter().filter_map(move |entry| entry.block.attr(name)?.parse::<f64>().ok());
     let mut parts = vec![count(calls.len(), "turn") + " by agents"];
-    parts.extend((values("tokens-in").count() > 0).then(|| {
-        format!("{} tokens in and {} out", values("tokens-in").sum::<f64>(), values("tokens-out").sum::<f64>())
+    parts.extend((values(Attr::TokensIn).count() > 0).then(|| {
+        format!("{} tokens in and {} out", values(Attr::TokensIn).sum::<f64>(), values(Attr::TokensOut).sum::<f64>())
     }));
-    parts.push(match values("cost").count() {
+    parts.push(match values(Attr::Cost).count() {
         0 => "no cost reported".to_owned(),
-        known if known == calls.len() => format!("${:.4}", values("cost").sum::<f64>()),
-        known => format!("${:.4} for the {known} that reported a cost", values("cost").sum::<f64>()),
+        known if known == calls.len() => format!("${:.4}", values(Attr::Cost).sum::<f64>()),
+        known => format!("${:.4} for the {known} that reported a cost", values(Attr::Cost).sum::<f64>()),
     });
     parts.join(", ") + "."
 }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 
 use crate::identity::TrustList;
 use crate::protocol::role::Opening;
-use crate::protocol::{Conclusion, Entry, History, Kind, Outcome, Phase, State};
+use crate::protocol::{Attr, Conclusion, Entry, History, Kind, Outcome, Phase, State};
 
 pub fn state_in_words(state: &State) -> String {
     let turn = state.turn().unwrap_or_default();
@@ -60,8 +60,8 @@ pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
 fn stand_in(entry: &Entry) -> Option<String> {
     entry
         .block
-        .attr("stand-in")
-        .map(|_| crate::protocol::block::attribute_value(entry.block.attr("agent").unwrap_or("unknown")))
+        .attr(Attr::StandIn)
+        .map(|_| crate::protocol::block::attribute_value(entry.block.attr(Attr::Agent).unwrap_or("unknown")))
 }
 
 /// What the block is, with what it refers to.
@@ -69,19 +69,21 @@ pub fn action(entry: &Entry) -> String {
     let attr = |name| entry.block.attr(name).unwrap_or("?");
     match entry.kind() {
         Kind::Post if entry.role.objection => "objection".to_owned(),
-        Kind::Question => format!("question {}", attr("id")),
-        Kind::Answer if entry.block.attr("to").is_some() => format!("answer to {}", attr("to")),
-        Kind::Acceptance if entry.block.attr("summary").is_some() => format!("acceptance of #{}", attr("summary")),
-        Kind::Invitation => format!("invitation of {}", attr("guest")),
-        Kind::Note => format!("note ({})", attr("kind")),
+        Kind::Question => format!("question {}", attr(Attr::Id)),
+        Kind::Answer if entry.block.attr(Attr::To).is_some() => format!("answer to {}", attr(Attr::To)),
+        Kind::Acceptance if entry.block.attr(Attr::Summary).is_some() => {
+            format!("acceptance of #{}", attr(Attr::Summary))
+        }
+        Kind::Invitation => format!("invitation of {}", attr(Attr::Guest)),
+        Kind::Note => format!("note ({})", attr(Attr::Kind)),
         Kind::Review => {
-            let verb = match attr("verdict") {
+            let verb = match attr(Attr::Verdict) {
                 "approve" => "approval of",
                 "changes" => "changes requested on",
                 _ => "comment on",
             };
-            let line = entry.block.number("line").map(|line| format!(", line {line}")).unwrap_or_default();
-            format!("{verb} #{}{line}", attr("on"))
+            let line = entry.block.number(Attr::Line).map(|line| format!(", line {line}")).unwrap_or_default();
+            format!("{verb} #{}{line}", attr(Attr::On))
         }
         kind => kind.noun().to_owned(),
     }
@@ -95,15 +97,15 @@ pub fn marks(entry: &Entry) -> Vec<String> {
         _ => None,
     };
     let marks = [
-        valued("via", "via {}"),
-        valued("drop", "drops {}"),
-        valued("rounds", "{} more round(s)"),
+        valued(Attr::Via, "via {}"),
+        valued(Attr::Drop, "drops {}"),
+        valued(Attr::Rounds, "{} more round(s)"),
         entry.role.reopens.then(|| "reopens".to_owned()),
         entry
             .role
             .opening
             .map(|opening| if opening == Opening::AsSealed { "as sealed" } else { "not as sealed" }.to_owned()),
-        entry.block.number("open").filter(|&open| open > 0).map(|open| format!("{open} open")),
+        entry.block.number(Attr::Open).filter(|&open| open > 0).map(|open| format!("{open} open")),
         stand_in(entry).map(|agent| format!("stand-in: {agent}")),
     ];
     marks.into_iter().flatten().collect()
@@ -119,13 +121,14 @@ pub fn trust_of(history: &History, entry: &Entry, trust: &TrustList) -> &'static
 /// The agent, model, tokens and cost that a turn recorded.
 pub fn usage(entry: &Entry) -> Option<String> {
     let attr = |name| entry.block.attr(name);
-    let tokens = attr("tokens-in").zip(attr("tokens-out")).map(|(sent, got)| format!("{sent} tokens in, {got} out"));
-    let denied = attr("denied").map(|calls| format!("{calls} tool call(s) denied"));
+    let tokens =
+        attr(Attr::TokensIn).zip(attr(Attr::TokensOut)).map(|(sent, got)| format!("{sent} tokens in, {got} out"));
+    let denied = attr(Attr::Denied).map(|calls| format!("{calls} tool call(s) denied"));
     let parts = [
-        attr("agent").map(|agent| format!("agent: {agent}")),
-        attr("model").map(str::to_owned),
+        attr(Attr::Agent).map(|agent| format!("agent: {agent}")),
+        attr(Attr::Model).map(str::to_owned),
         tokens,
-        attr("cost").map(|cost| format!("${cost}")),
+        attr(Attr::Cost).map(|cost| format!("${cost}")),
         denied,
     ];
     let parts: Vec<String> = parts.into_iter().flatten().collect();

@@ -8,7 +8,7 @@ use super::Store;
 use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
-use crate::protocol::{Entry, Header, History, Mode, Outcome, State, Status, markdown, text};
+use crate::protocol::{Attr, Entry, Header, History, Mode, Outcome, State, Status, markdown, text};
 use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,14 +87,21 @@ impl Row {
 
     /// Adds what only the blocks themselves tell.
     pub fn with_details_of(mut self, history: &History) -> Self {
-        let stood_in: HashSet<&str> =
-            history.entries.iter().filter(|entry| entry.block.attr("stand-in").is_some()).map(Entry::author).collect();
+        let stood_in: HashSet<&str> = history
+            .entries
+            .iter()
+            .filter(|entry| entry.block.attr(Attr::StandIn).is_some())
+            .map(Entry::author)
+            .collect();
         self.stand_ins = self.seats.iter().filter(|seat| stood_in.contains(seat.as_str())).cloned().collect();
         if let Some(question) = history.open_question() {
             let body = &question.block.body;
             // The points that follow are too many for one line.
-            let asked =
-                if question.block.attr("points").is_some() { body.split("\n\n").next().unwrap_or(body) } else { body };
+            let asked = if question.block.attr(Attr::Points).is_some() {
+                body.split("\n\n").next().unwrap_or(body)
+            } else {
+                body
+            };
             self.question = Some(text::cut(&markdown::plain(asked), 200));
             self.tied = question.block.asks_for_rulings();
         }

@@ -12,7 +12,7 @@ use crate::app::names::slug_of;
 use crate::app::search::{Hit, Search};
 use crate::error::{Error, Notice, Result};
 use crate::protocol::text::printable;
-use crate::protocol::{Entry, History, wording};
+use crate::protocol::{Attr, Entry, History, wording};
 use crate::render::html::{Card, View, to_text};
 use crate::render::{listing, review, words};
 use crate::store::index::Row;
@@ -113,7 +113,11 @@ pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<Str
     let turn = |entry: &Entry| Card::of(&history, entry, &app.store.trust);
     let subject = review::subject(&history);
     let line_of = |review: &Entry| {
-        if review.block.number("on") == subject.map(|subject| subject.n) { review.block.number("line") } else { None }
+        if review.block.number(Attr::On) == subject.map(|subject| subject.n) {
+            review.block.number(Attr::Line)
+        } else {
+            None
+        }
     };
     let line = |(text, number): (&str, u32)| Line { number, text: printable(text).into_owned(), comments: Vec::new() };
     let concluded = subject.map(|subject| wording::conclusion_text(&subject.block)).unwrap_or_default();

@@ -4,7 +4,7 @@ use super::fence::Fence;
 use super::scene::{Scene, Shown};
 use crate::protocol::role::Opening;
 use crate::protocol::text::cut;
-use crate::protocol::{Entry, Kind, markdown, names, secrets};
+use crate::protocol::{Attr, Entry, Kind, markdown, names, secrets};
 
 const SHORTENED_COLUMNS: usize = 300;
 /// A shortened block takes about this much, and as many of them as would fill the budget are kept.
@@ -73,9 +73,9 @@ fn heading(scene: &Scene, entry: &Entry) -> String {
     };
     let facts = [
         entry.role.round.map(|round| format!(", round {round}")),
-        entry.block.number("line").map(|line| format!(", on line {line}")),
+        entry.block.number(Attr::Line).map(|line| format!(", on line {line}")),
         (entry.role.opening == Some(Opening::NotAsSealed)).then(|| ", not as sealed".to_owned()),
-        entry.block.attr("stand-in").map(|_| ", by a stand-in".to_owned()),
+        entry.block.attr(Attr::StandIn).map(|_| ", by a stand-in".to_owned()),
         entry.imported.then(|| ", imported".to_owned()),
     ];
     let is_known = entry.author() == names::USER || scene.state.knows(entry.author());

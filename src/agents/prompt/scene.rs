@@ -11,7 +11,7 @@ use crate::protocol::format::v2::typed::Typed;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
-use crate::protocol::{Entry, Header, History, Kind, State, wording};
+use crate::protocol::{Attr, Entry, Header, History, Kind, State, wording};
 use crate::render::{points, readable};
 use crate::store::Head;
 use crate::store::repo::excerpt;
@@ -187,7 +187,7 @@ impl Scene {
         let is_to_review =
             self.options.may(Verb::Accept) && self.state.review().is_some_and(|review| review.summary == entry.n);
         // The tool wrote a question about the open points, so its seat has not read it.
-        let is_own = entry.author() == self.seat && entry.block.attr("points").is_none();
+        let is_own = entry.author() == self.seat && entry.block.attr(Attr::Points).is_none();
         is_to_review || entry.n >= first_new && !(is_own && remembers_own) && !self.is_the_question(entry)
     }
 
@@ -249,8 +249,8 @@ fn question_text(header: &Header, brief: Option<&str>) -> String {
 /// A review of one line comes with that line.
 fn shown<'a>(entry: &Entry, find: impl Fn(u32) -> Option<&'a Entry>) -> Shown {
     let line = || {
-        let reviewed = wording::conclusion_text(&find(entry.block.number("on")?)?.block);
-        Some(format!("> {}\n\n", reviewed.lines().nth((entry.block.number("line")? as usize).checked_sub(1)?)?))
+        let reviewed = wording::conclusion_text(&find(entry.block.number(Attr::On)?)?.block);
+        Some(format!("> {}\n\n", reviewed.lines().nth((entry.block.number(Attr::Line)? as usize).checked_sub(1)?)?))
     };
     Shown { text: line().unwrap_or_default() + &readable::block(entry), entry: entry.clone() }
 }
@@ -260,5 +260,5 @@ fn gave_an_easy_yes(history: &History, seat: &str) -> bool {
     let after_another = posts.skip_while(|entry| entry.author() == seat);
     let replies: Vec<&Entry> =
         after_another.filter(|entry| entry.author() == seat && entry.role.opening != Some(Opening::AsSealed)).collect();
-    matches!(replies[..], [only] if only.block.number("open") == Some(0))
+    matches!(replies[..], [only] if only.block.number(Attr::Open) == Some(0))
 }

@@ -15,7 +15,7 @@ use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::format::v2::{self, ledger};
 use crate::protocol::point::PointId;
-use crate::protocol::{Block, Format, Header, Kind, Mode, State};
+use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, State};
 use crate::store::Head;
 use crate::store::repo::excerpt;
 
@@ -43,7 +43,7 @@ pub fn check_typed(header: &Header, state: &State, spoken: &Move, block: &Block)
     }
     let mut block = block.clone();
     if is_sealed(state, spoken) {
-        block.set("seen", 0);
+        block.set(Attr::Seen, 0);
     }
     let of_acts = v2::rehearse(header, state, &block).map(|(_, faults)| faults).unwrap_or_default();
     match read.faults(header.mode, state.review().map(|review| review.summary), of_acts) {
@@ -77,7 +77,7 @@ pub fn count_opening(app: &App, head: &Head, post: &mut Block) -> Result<()> {
     if head.state.typed.is_none() {
         return fit_format_1(app, head, post, false, true).map(drop);
     }
-    post.set("seen", 0);
+    post.set(Attr::Seen, 0);
     count_open(&head.header, &head.state, post);
     Ok(())
 }
@@ -120,7 +120,7 @@ fn titles(app: &App, head: &Head, marks: &[&Mark]) -> Result<Vec<String>> {
 
 /// Checks a structured block against its template, works out its `open` count, and returns the warnings.
 fn fit_format_1(app: &App, head: &Head, block: &mut Block, concede: bool, sealed: bool) -> Result<Vec<String>> {
-    if block.attr("open").is_none() {
+    if block.attr(Attr::Open).is_none() {
         return Ok(Vec::new());
     }
     let (mode, kind, name) = (head.header.mode, block.kind, block.signer()?.to_owned());
@@ -142,7 +142,7 @@ fn fit_format_1(app: &App, head: &Head, block: &mut Block, concede: bool, sealed
         }
     };
     let (open, warnings) = judged.map_err(|misfit| misfit_error(mode, kind, misfit))?;
-    block.set("open", open);
+    block.set(Attr::Open, open);
     Ok(warnings)
 }
 
@@ -150,12 +150,12 @@ fn fit_format_1(app: &App, head: &Head, block: &mut Block, concede: bool, sealed
 fn count_open(header: &Header, state: &State, block: &mut Block) -> Vec<PointId> {
     let Some(seat) = block.author().and_then(|name| header.seat(name)) else { return Vec::new() };
     let Some((after, _)) = v2::rehearse(header, state, block) else { return Vec::new() };
-    if block.attr("open").is_some() {
-        block.set("open", after.tally.held_by(header.mode, seat, state.blocks + 1).count());
+    if block.attr(Attr::Open).is_some() {
+        block.set(Attr::Open, after.tally.held_by(header.mode, seat, state.blocks + 1).count());
     }
     let named: BTreeSet<PointId> =
         block.acts.replies().filter_map(|reply| after.tally.find(reply.point)).map(|mark| mark.id).collect();
-    let seen = block.number("seen").unwrap_or(state.blocks);
+    let seen = block.number(Attr::Seen).unwrap_or(state.blocks);
     let waiting = after.tally.open().filter(|mark| mark.waits_for(seat) && mark.worded_at <= seen);
     waiting.map(|mark| mark.id).filter(|id| !named.contains(id)).collect()
 }

@@ -5,7 +5,7 @@ use super::{fitting, sending};
 use crate::app::{App, Snapshot};
 use crate::error::{Notice, Result};
 use crate::protocol::state::Seal;
-use crate::protocol::{Block, Entry, Header, Kind, Phase, block};
+use crate::protocol::{Attr, Block, Entry, Header, Kind, Phase, block};
 use crate::store::drafts::HeldOpening;
 use crate::store::replicator::delivery;
 use crate::store::{DebateLock, Head, write};
@@ -55,12 +55,12 @@ pub fn reveal_due(app: &App, lock: &DebateLock, mut head: Head) -> Result<Head> 
     while let Some((name, opening)) = due_opening(app, &head) {
         let Some(seal) = seal_of(app, &head, &name)? else { break };
         let mut post =
-            Block::new(Kind::Post, &name, &system::timestamp(), "").with("open", 0).with("salt", &opening.salt);
+            Block::new(Kind::Post, &name, &system::timestamp(), "").with(Attr::Open, 0).with(Attr::Salt, &opening.salt);
         let held = opening.post(head.header.format, &seal.block)?;
         held.attrs
             .iter()
             .filter(|(attribute, _)| attribute != "ts")
-            .for_each(|(attribute, value)| post.set(attribute, value));
+            .for_each(|(attribute, value)| post.set_named(attribute, value));
         (post.body, post.acts) = (held.body, held.acts);
         fitting::count_opening(app, &head, &mut post)?;
         head = write::append(&app.store, lock, &head, &post, &write::signer(&app.store, &head, &name)?)?;

@@ -8,7 +8,7 @@ use crate::app::names::slug_of;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Hint, Result, SeatStep};
 use crate::protocol::point::PointId;
-use crate::protocol::{Block, Entry, Header, History, Kind, Phase, PublicKey, State, rules};
+use crate::protocol::{Attr, Block, Entry, Header, History, Kind, Phase, PublicKey, State, rules};
 use crate::store::drafts::HeldOpening;
 use crate::store::replicator::delivery::{self, Delivery};
 use crate::store::repo::verify;
@@ -35,8 +35,8 @@ impl Written {
     /// The id of the question that the block asks or answers.
     pub fn question_id(&self) -> Option<&str> {
         match self.block.kind {
-            Kind::Question => self.block.attr("id"),
-            Kind::Answer => self.block.attr("to"),
+            Kind::Question => self.block.attr(Attr::Id),
+            Kind::Answer => self.block.attr(Attr::To),
             _ => None,
         }
     }

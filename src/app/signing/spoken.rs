@@ -4,7 +4,7 @@ use crate::app::names::slug_of;
 use crate::error::{Code, Error, Hint, Result};
 use crate::moves::{ReadMove, Secrets};
 use crate::protocol::wording::BARE_ACCEPTANCE;
-use crate::protocol::{Block, Format, Header, Kind, State, names};
+use crate::protocol::{Attr, Block, Format, Header, Kind, State, names};
 use crate::store::drafts::Drafts;
 use crate::system;
 
@@ -21,7 +21,7 @@ pub struct Move {
     pub body: String,
     /// A typed move, and its JSON as it was sent. With none, the body is Markdown.
     pub typed: Option<(ReadMove, String)>,
-    pub attrs: Vec<(String, String)>,
+    pub attrs: Vec<(Attr, String)>,
     /// Gives up the seat's open points.
     pub concede: bool,
     /// Allows a post after a closing.
@@ -70,8 +70,8 @@ impl Move {
         Self { force: true, seen: read.spoken.seen, typed: Some((read, json.to_owned())), ..plain }
     }
 
-    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
-        self.attrs.push((name.to_owned(), value.to_string()));
+    pub fn with(mut self, name: Attr, value: impl ToString) -> Self {
+        self.attrs.push((name, value.to_string()));
         self
     }
 
@@ -79,30 +79,30 @@ impl Move {
     pub fn block(&self, header: &Header, state: &State) -> Block {
         let mut block = Block::new(self.kind, &self.name, &system::timestamp(), &self.body);
         match self.kind {
-            Kind::Question => block.set("id", format!("q{}", state.blocks + 1)),
-            Kind::Answer => block.set("to", state.question.as_ref().map_or("", |question| &question.id)),
-            Kind::Acceptance => block.set("summary", state.review().map_or(0, |review| review.summary)),
-            Kind::Review => block.set("on", state.conclusion.as_ref().map_or(0, |conclusion| conclusion.n)),
+            Kind::Question => block.set(Attr::Id, format!("q{}", state.blocks + 1)),
+            Kind::Answer => block.set(Attr::To, state.question.as_ref().map_or("", |question| &question.id)),
+            Kind::Acceptance => block.set(Attr::Summary, state.review().map_or(0, |review| review.summary)),
+            Kind::Review => block.set(Attr::On, state.conclusion.as_ref().map_or(0, |conclusion| conclusion.n)),
             _ => {}
         }
         let is_objection = self.kind == Kind::Post && state.review().is_some();
         let counts_points = matches!(self.kind, Kind::Post | Kind::Summary | Kind::Acceptance) && !is_objection;
         if header.mode.is_structured() && counts_points {
-            block.set("open", 0);
+            block.set(Attr::Open, 0);
         }
         if header.format == Format::V1 {
             // Format 1 documents leave an acceptance's text out, unless it is marked like this.
             let means_a_reservation = self.by_agent || self.typed.is_some();
             if self.kind == Kind::Acceptance && means_a_reservation && self.body != BARE_ACCEPTANCE {
-                block.set("reservation", true);
+                block.set(Attr::Reservation, true);
             }
         } else if self.kind.is_reply() || self.kind == Kind::Question {
-            block.set("seen", self.seen.unwrap_or(state.blocks));
+            block.set(Attr::Seen, self.seen.unwrap_or(state.blocks));
             block.acts = self.typed.as_ref().map(|(read, _)| read.acts.clone()).unwrap_or_default();
         }
-        self.attrs.iter().for_each(|(name, value)| block.set(name, value));
+        self.attrs.iter().for_each(|(name, value)| block.set(*name, value));
         if self.concede && header.mode.is_structured() && matches!(self.kind, Kind::Summary | Kind::Acceptance) {
-            block.set("concede", true);
+            block.set(Attr::Concede, true);
         }
         block
     }

@@ -29,7 +29,7 @@ use crate::cli::operands::Seated;
 use crate::cli::{environment, json, menus, typed, ui};
 use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
-use crate::protocol::{Kind, Mode, secrets};
+use crate::protocol::{Attr, Kind, Mode, secrets};
 use crate::render::session;
 use crate::system::{platform, process};
 
@@ -212,7 +212,7 @@ fn ask_for_feedback(app: &App, slug: &str, seat: &str) -> Result<()> {
         return Ok(());
     }
     let note = Move::new(Kind::Note, seat, format!("Asked whether the debate was useful, the user said: {answer}"))
-        .with("kind", "feedback");
+        .with(Attr::Kind, "feedback");
     sign(app, slug, &note)?.delivered().map(drop)
 }
 

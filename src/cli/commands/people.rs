@@ -17,6 +17,7 @@ use crate::cli::operands::Topic;
 use crate::cli::typed::Bytes;
 use crate::cli::{json, menus, ui};
 use crate::error::{Error, Result};
+use crate::protocol::Attr;
 use crate::protocol::action::Judgement;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
@@ -206,7 +207,7 @@ impl ReviewArgs {
                 written.slug
             ));
         }
-        if let Some(on) = written.block.attr("on")
+        if let Some(on) = written.block.attr(Attr::On)
             && context.ui.is_interactive()
         {
             ui::say(&format!("Signed as block {}, on revision #{on}.", written.n));

@@ -14,7 +14,7 @@ use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::Seated;
 use crate::cli::{environment, json, typed, ui};
 use crate::error::Result;
-use crate::protocol::{Block, Entry, Kind, Standing, markdown, text};
+use crate::protocol::{Attr, Block, Entry, Kind, Standing, markdown, text};
 use crate::render::state_in_words;
 
 pub fn turn(seat: &Seated, context: &Context) -> Exit {
@@ -189,7 +189,7 @@ fn silence(app: &App, debate: &Snapshot) -> Result<String> {
     let state = debate.state();
     let ends_in_a_move = state.last_move.as_ref().is_some_and(|last| last.n == state.blocks);
     let last = if ends_in_a_move { None } else { debate.history(&app.store)?.entries.pop() };
-    let note = last.filter(|entry| matches!(entry.block.attr("kind"), Some("failure" | "stopped")));
+    let note = last.filter(|entry| matches!(entry.block.attr(Attr::Kind), Some("failure" | "stopped")));
     let note = note
         .map(|note| format!("; {} noted {:?}", note.author(), text::cut(&markdown::one_line(&note.block.body), 200)));
     Ok(format!("the debate is {}{}", state_in_words(debate.state()), note.unwrap_or_default()))

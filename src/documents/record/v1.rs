@@ -13,7 +13,7 @@ use crate::protocol::markdown::{contained, inline, literal};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
 use crate::protocol::text::printable;
-use crate::protocol::{Conclusion, Entry, History, Kind, Outcome, wording};
+use crate::protocol::{Attr, Conclusion, Entry, History, Kind, Outcome, wording};
 
 /// What the record's `debate-record` field says.
 pub const FORMAT: &str = "1";
@@ -122,8 +122,8 @@ fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
     facts.extend(origin(history, conclusion));
     for seat in &history.header.participants {
         let mut blocks = history.entries.iter().take(conclusion.reached_at as usize);
-        if let Some(entry) = blocks.find(|entry| entry.author() == seat && entry.block.attr("stand-in").is_some()) {
-            let agent = attribute_value(entry.block.attr("agent").unwrap_or("unknown"));
+        if let Some(entry) = blocks.find(|entry| entry.author() == seat && entry.block.attr(Attr::StandIn).is_some()) {
+            let agent = attribute_value(entry.block.attr(Attr::Agent).unwrap_or("unknown"));
             facts.push(format!("The seat {seat} was taken by a stand-in ({agent})."));
         }
     }

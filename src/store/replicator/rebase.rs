@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{Code, Error, Result};
 use crate::moves::TypedMove;
-use crate::protocol::{Block, Entry, Header, History, Kind};
+use crate::protocol::{Attr, Block, Entry, Header, History, Kind};
 use crate::store::{DebateLock, Head, Store, write};
 
 /// Moves the branch from `ours` to `theirs`, with those of `our_commits` that still belong there on top.
@@ -69,13 +69,13 @@ fn sign_again(store: &Store, replay: &mut Replay, history: &History, entry: &Ent
     }
     let moved = |old: u32| replay.renumbered.get(&old).copied().flatten().unwrap_or(old);
     block.acts = block.acts.renumbered(moved);
-    if let Some(seen) = block.number("seen") {
+    if let Some(seen) = block.number(Attr::Seen) {
         // What was seen ends before the first block that did not get there.
         let last_kept = (1..=seen).rev().find(|old| replay.renumbered.get(old) != Some(&None));
-        block.set("seen", last_kept.map_or(0, moved).min(n - 1));
+        block.set(Attr::Seen, last_kept.map_or(0, moved).min(n - 1));
     }
     if block.kind == Kind::Question {
-        block.set("id", format!("q{n}"));
+        block.set(Attr::Id, format!("q{n}"));
     }
     let name = history.signer(entry);
     // Only what this machine signed may be signed again.

@@ -8,7 +8,7 @@ use crate::protocol::ledger::{Ledger, Point, Positions, Remark, RoundLine, Stanc
 use crate::protocol::markdown::one_line;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
-use crate::protocol::{Block, Entry, Header, History};
+use crate::protocol::{Attr, Block, Entry, Header, History};
 
 const QUOTED_CHARS: usize = 200;
 
@@ -17,7 +17,7 @@ pub fn title_in(block: &Block, id: PointId) -> String {
     match block.acts.with_ids(id.block).find(|(found, _)| *found == id) {
         Some((_, Act::Point(Wording { title: Some(title), .. }))) => title.clone(),
         _ => {
-            let claimed = block.number("open").unwrap_or(1);
+            let claimed = block.number(Attr::Open).unwrap_or(1);
             format!("holds {claimed} point(s) that block {} does not list; read that block", id.block)
         }
     }
@@ -127,7 +127,7 @@ fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) 
         return;
     }
     // A condition stays while its seat goes on agreeing, and goes with the wording that it was put on.
-    let seen = entry.block.number("seen").unwrap_or(entry.n - 1);
+    let seen = entry.block.number(Attr::Seen).unwrap_or(entry.n - 1);
     match (stance.verdict, reply.verdict) {
         (Verdict::Dispute, Verdict::Dispute) => stance.reason = note.clone(),
         (Verdict::Agree, Verdict::Dispute) => stance.reason.clear(),

@@ -21,7 +21,7 @@ use self::turn::{ActFault, Turn};
 use self::typed::{Place, Typed};
 use crate::protocol::role::Role;
 use crate::protocol::violation::{Rule, Violation};
-use crate::protocol::{Block, Header, Kind, Phase, State};
+use crate::protocol::{Attr, Block, Header, Kind, Phase, State};
 
 /// Applies the acts of the block that comes next. One with a fault has no effect, and the others have theirs.
 pub fn take(header: &Header, state: &mut State, block: &Block, role: Role) -> Vec<ActFault> {
@@ -44,8 +44,8 @@ pub fn rehearse(header: &Header, state: &State, block: &Block) -> Option<(Arc<Ty
 /// Whether the author of the next block had seen what it must have.
 pub fn check_seen(header: &Header, state: &State, block: &Block, role: Role) -> Result<(), Violation> {
     let Some(typed) = &state.typed else { return Ok(()) };
-    if block.attr("seen").is_some() {
-        let seen = block.required_number("seen")?;
+    if block.attr(Attr::Seen).is_some() {
+        let seen = block.required_number(Attr::Seen)?;
         Rule::Unseen
             .require(seen <= state.blocks, || format!("`seen` is {seen}, but the last block is {}", state.blocks))?;
     }
@@ -68,7 +68,7 @@ pub fn finish(header: &Header, state: &mut State, block: &Block, role: Role, sta
         typed.brief.get_or_insert(place);
         return;
     }
-    if block.kind == Kind::Answer && block.attr("drop").is_some() {
+    if block.kind == Kind::Answer && block.attr(Attr::Drop).is_some() {
         typed.tally.set_absent(absent, n);
     }
     typed.sight.note(&Turn::of(header, n, block, role), digest);

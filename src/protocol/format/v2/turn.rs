@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::protocol::point::PointId;
 use crate::protocol::role::{Opening, Role};
-use crate::protocol::{Block, Header, Kind};
+use crate::protocol::{Attr, Block, Header, Kind};
 
 pub struct Turn<'a> {
     pub header: &'a Header,
@@ -26,7 +26,7 @@ impl<'a> Turn<'a> {
     pub fn of(header: &'a Header, n: u32, block: &Block, role: Role) -> Self {
         let seen = match role.opening {
             Some(Opening::AsSealed) => 0,
-            _ => block.number("seen").unwrap_or(n.saturating_sub(1)),
+            _ => block.number(Attr::Seen).unwrap_or(n.saturating_sub(1)),
         };
         Self {
             header,
@@ -35,7 +35,7 @@ impl<'a> Turn<'a> {
             role,
             seat: block.author().and_then(|name| header.seat(name)),
             seen,
-            claimed: block.number("open").unwrap_or(0),
+            claimed: block.number(Attr::Open).unwrap_or(0),
             in_markdown: block.is_read_from_markdown(),
             asks_for_more: block.kind == Kind::Answer && !block.is_plain_answer(),
         }

@@ -14,7 +14,7 @@ use crate::protocol::ledger::{Ledger, Point, Positions, RoundLine, Stance};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
 use crate::protocol::role::Opening;
 use crate::protocol::ruling::{self, Ruling};
-use crate::protocol::{Entry, History, Kind, Mode};
+use crate::protocol::{Attr, Entry, History, Kind, Mode};
 
 #[derive(Debug, Clone, Default)]
 pub struct Derivation {
@@ -144,12 +144,12 @@ impl Derivation {
             self.reached.clear();
             (self.complete, self.rounds_before_opening) = (0, self.round);
         }
-        if entry.block.attr("stand-in").is_some() {
+        if entry.block.attr(Attr::StandIn).is_some() {
             self.stand_ins.insert(entry.author().to_owned());
         } else if entry.kind().is_reply() {
             self.stand_ins.remove(entry.author());
         }
-        let claimed = entry.block.number("open");
+        let claimed = entry.block.number(Attr::Open);
         match (entry.kind(), entry.role.round) {
             (Kind::Post, Some(round)) => {
                 self.round = self.round.max(self.rounds_before_opening + round);
@@ -172,7 +172,7 @@ impl Derivation {
         if self.mode == Mode::Deliberate {
             match Argument::read(body) {
                 Ok(turn) => self.take_turn(seat, entry.n, turn, sealed),
-                Err(_) if entry.block.number("open") == Some(0) => self.concede(seat),
+                Err(_) if entry.block.number(Attr::Open) == Some(0) => self.concede(seat),
                 Err(_) => {}
             }
         } else if let Ok(critique) = Critique::read(body) {
@@ -259,7 +259,7 @@ impl Derivation {
             // The user has seen the stall and asked for more.
             self.open.iter().for_each(|&index| self.points[index].rounds_held = 1);
         }
-        if let Some(seat) = entry.block.attr("drop") {
+        if let Some(seat) = entry.block.attr(Attr::Drop) {
             self.dropped.insert(seat.to_owned());
             self.open.clone().into_iter().for_each(|index| self.settle(index));
         }

@@ -10,7 +10,7 @@ use crate::protocol::ledger::Ledger;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::state::Seal;
 use crate::protocol::testing::Game;
-use crate::protocol::{Block, Header, Kind, Mode, Outcome, imported, rules, transcript};
+use crate::protocol::{Attr, Block, Header, Kind, Mode, Outcome, imported, rules, transcript};
 
 const DEBATES: u64 = 400;
 const TRIES: usize = 90;
@@ -98,7 +98,7 @@ impl Search {
         let (step, before) = (self.some_step(), self.game.clone());
         let (block, key) = self.game.typed_block(&step, "text");
         let is_legal = self.game.sign(&block, key.clone()).is_ok();
-        let is_sealed = block.kind == Kind::Seal || block.attr("salt").is_some();
+        let is_sealed = block.kind == Kind::Seal || block.attr(Attr::Salt).is_some();
         let loud = Block { body: if is_sealed { block.body.clone() } else { LOUD.to_owned() }, ..block.clone() };
         assert_eq!(self.twin.sign(&loud, key).is_ok(), is_legal, "validity reads no Markdown");
         assert_eq!((self.twin.tally(), self.twin.standing()), (self.game.tally(), self.game.standing()));
@@ -124,7 +124,7 @@ impl Search {
             met.extend((new.worded_at > old.worded_at && !old.agrees.is_empty()).then_some("an agreement lapsed"));
             if block.kind == Kind::Acceptance
                 && old.status == PointStatus::Agreed
-                && old.status_at <= block.number("summary").unwrap()
+                && old.status_at <= block.number(Attr::Summary).unwrap()
             {
                 assert_eq!(stands(old), stands(new), "an acceptance leaves alone what was signed");
             }
@@ -186,7 +186,7 @@ fn check_agreements(game: &Game) {
                     entry.block.acts.replies().any(|reply| {
                         reply.verdict == Verdict::Agree && is_it(reply.point) || reply.of.is_some_and(is_it)
                     });
-                agrees && entry.block.number("seen").unwrap_or(entry.n - 1) >= worded_at
+                agrees && entry.block.number(Attr::Seen).unwrap_or(entry.n - 1) >= worded_at
             });
             assert!(has_agreed, "{seat} is shown as agreeing to {}:\n{}", point.id, history.transcript);
         }

@@ -5,7 +5,7 @@ use crate::protocol::format::v2;
 use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::point::{PointId, Severity, Verdict};
 use crate::protocol::testing::{Game, SALT};
-use crate::protocol::{Block, Format, Header, Kind, Mode, PublicKey, Violation, block};
+use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, PublicKey, Violation, block};
 
 /// `+major` raises a point, `1.1^minor` amends one, `1.1=agree` replies, `1.1>2.1` merges, `1.1!a` sides with a,
 /// and `plan` or `plan:1.1,2.1` is a summary with an agreement on those points.
@@ -65,11 +65,11 @@ impl Game {
         block.acts = acts;
         let seat = block.author().and_then(|name| self.header.seat(name));
         if let Some(seat) = seat
-            && block.attr("open").is_some()
+            && block.attr(Attr::Open).is_some()
             && !start.contains("open=")
         {
             let (after, _) = v2::rehearse(&self.header, &self.state, &block).unwrap();
-            block.set("open", after.tally.held_by(self.header.mode, seat, self.state.blocks + 1).count());
+            block.set(Attr::Open, after.tally.held_by(self.header.mode, seat, self.state.blocks + 1).count());
         }
         (block, key)
     }

@@ -1,0 +1,43 @@
+//! The attributes of a marker that the tool reads or writes. A block may have others, which are kept and ignored.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Attr {
+    Agent,
+    By,
+    Concede,
+    Cost,
+    Denied,
+    Drop,
+    Effort,
+    From,
+    Guest,
+    Id,
+    Key,
+    Kind,
+    Label,
+    Line,
+    Model,
+    On,
+    Open,
+    Points,
+    Read,
+    Reservation,
+    Rounds,
+    Salt,
+    Seen,
+    StandIn,
+    Summary,
+    To,
+    TokensIn,
+    TokensOut,
+    Ts,
+    Verdict,
+    Via,
+}
+
+impl Attr {
+    pub fn word(self) -> &'static str {
+        self.into()
+    }
+}
