@@ -85,6 +85,7 @@ fn a_call_is_ended_with_its_children_and_a_noisy_agent_cannot_deadlock() {
         .exits(5)
         .says("no reply within 2 s");
     let before = fs::read(&beats).unwrap();
+    assert!(!before.is_empty(), "the agent's own child never ran");
     std::thread::sleep(std::time::Duration::from_millis(300));
     assert_eq!(fs::read(&beats).unwrap(), before, "the agent's own child is still running");
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{World, project_file, text};
+use crate::support::{World, project_file, text, turn};
 
 /// Whether `now` has all that `then` had. Later versions may add fields.
 fn keeps(now: &Value, then: &Value) -> bool {
@@ -35,5 +35,17 @@ fn format_1_opens_verifies_and_goes_on() {
         here.run(&["verify", "--record", text(&fixture("record.md"))]).exits(0).prints("matches");
         here.ok(&["fork", slug, "later", "codex"]);
         assert_eq!(here.each("later", "body"), here.each(slug, "body"));
+
+        // The fixtures hold no private key, so the history is cut back to before one seat had signed, and that seat writes.
+        let blocks = then["blocks"].as_array().unwrap();
+        let first_use = blocks.iter().position(|block| block["trust"] == "first-use").unwrap();
+        let (commit, seat) = (&blocks[first_use]["commit"], blocks[first_use]["from"].as_str().unwrap());
+        let parent = format!("{}~", commit.as_str().unwrap());
+        here.in_repository().git(&["update-ref", &format!("refs/heads/debate/{slug}"), &parent]);
+        here.ok(&["post", slug, seat, &turn("Cron.", "- [major] Runs overlap.")]);
+        let now = here.json(&["show", slug]);
+        assert!(now["format"] == 1 && now["blocks"][first_use]["from"] == seat, "{now:#}");
+        assert!(keeps(&now["blocks"].as_array().unwrap()[..first_use].into(), &blocks[..first_use].into()));
+        here.run(&["verify", slug]).exits(0).prints("valid");
     }
 }

@@ -118,11 +118,13 @@ fn a_read_only_store_can_be_read_and_names_the_ways_to_write() {
     let world = World::new();
     let (a, _, _) = world.pair();
     a.run(&["init", "unsent", "a", "b", "--offline"]).exits(3);
+    let lines = ["show t", "log t", "wait t a", "status t", "list", "verify t"];
+    let unhindered = lines.map(|line| a.ok(&line.split(' ').collect::<Vec<_>>()));
     let sandbox = Sandbox::around(&world, &a);
     let run = |args: &[&str]| sandbox.start(args).finish();
     run(&["post", "t", "a", "Blocked."]).exits(2).says("debate mcp").says("debate attend").says("your text is kept");
     run(&["init", "unsent", "a", "b"]).exits(3).prints("unsent.md");
-    for line in ["show t", "log t", "wait t a", "status t", "list", "verify t"] {
-        run(&line.split(' ').collect::<Vec<_>>()).exits(0).prints("t");
+    for (line, expected) in lines.into_iter().zip(unhindered) {
+        assert_eq!(run(&line.split(' ').collect::<Vec<_>>()).exits(0).stdout, expected, "{line}");
     }
 }

@@ -1,59 +1,9 @@
 //! The MCP server, spoken to as a client does.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-use crate::support::{Machine, World};
-
-struct Client(Child, BufReader<ChildStdout>);
-
-impl Client {
-    fn connect(machine: &Machine, options: &[&str]) -> Self {
-        let mut child = machine
-            .command(&machine.program, &[&["mcp"], options].concat())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let replies = BufReader::new(child.stdout.take().unwrap());
-        let mut client = Self(child, replies);
-        // Clients try this first, and must be able to go on whatever the answer.
-        client.request("server/discover", json!({}));
-        let hello = client.request("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
-        assert_eq!(hello["serverInfo"]["name"], "debate");
-        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        client
-    }
-
-    fn send(&mut self, message: Value) {
-        writeln!(self.0.stdin.as_ref().unwrap(), "{message}").unwrap();
-    }
-
-    fn request(&mut self, method: &str, params: Value) -> Value {
-        self.send(json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params}));
-        let mut line = String::new();
-        self.1.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
-    }
-
-    #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value, is_error: bool, part: &str) {
-        let result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
-        assert!(
-            result["isError"] == is_error && result["content"][0]["text"].as_str().unwrap().contains(part),
-            "{result}"
-        );
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        // Waiting closes its input, which ends it.
-        self.0.wait().unwrap();
-    }
-}
+use crate::support::mcp::Client;
+use crate::support::{World, eventually, procfs};
 
 #[test]
 fn two_clients_hold_a_debate() {
@@ -110,4 +60,33 @@ fn a_typed_move_is_signed_with_what_the_server_last_showed() {
     here.speak("c", post("Cost")).exits(0);
     here.speak("a", post("Logs")).exits(0);
     client.call("debate_speak", json!({"topic": "t", "move": "post", "text": "Words alone."}), true, "template");
+}
+
+#[test]
+fn cancelled_waits_end() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b"]);
+    let mut client = Client::connect(&here, &["--as", "b"]);
+    let idle = procfs::threads(client.id());
+    for id in 0..20 {
+        let wait = json!({"name": "debate_wait", "arguments": {"topic": "t", "timeout": 240}});
+        client.send(json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": wait}));
+    }
+    eventually("all were waiting", || procfs::threads(client.id()) >= idle + 40);
+    for id in 0..20 {
+        client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
+    }
+    eventually("they ended", || procfs::threads(client.id()) <= idle + 1);
+}
+
+#[test]
+fn a_call_that_fails_still_names_the_draft_of_a_block_that_lost_its_race() {
+    let world = World::new();
+    let (a, b, _) = world.pair();
+    a.run(&["post", "t", "a", "Third.", "--offline"]).exits(3);
+    b.ok(&["ask", "t", "b", "Which host?"]);
+    let refusal = Client::connect(&a, &[]).result("debate_read", json!({"topic": "t", "view": "doc"})).unwrap_err();
+    let (_, path) = refusal.split_once("its text is kept in ").unwrap();
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "Third.");
 }

@@ -3,13 +3,12 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
-use std::time::Duration;
 
 use crate::support::sandbox::Sandbox;
 use crate::support::{Machine, Ran, Running, World, eventually, text};
 
-/// Wrong code needs no longer to show itself. Right code passes however long this really takes.
-const TIME_TO_GO_WRONG: Duration = Duration::from_millis(700);
+/// Whoever waits for a push to end has this open.
+const PUSH_LOCK: &str = "locks/deliver.t";
 
 /// Starts b's acceptance, and returns once its push has arrived. The remote then runs `verdict` when `go` exists.
 fn held_acceptance(world: &World, verdict: &str) -> (Machine, Running) {
@@ -101,8 +100,7 @@ fn readers_wait_for_a_push_that_is_under_way_and_report_its_result() {
         let (b, writer) = held_acceptance(&world, verdict);
         let readers = [&["doc", "t"][..], &["turn", "t", "b"], &["status", "t", "--json"]].map(|args| b.start(args));
         let (doctor, archiver) = (b.start(&["doctor"]), b.start(&["archive", "--dry-run"]));
-        std::thread::sleep(TIME_TO_GO_WRONG);
-        assert!(readers.iter().all(Running::is_running));
+        readers.iter().chain([&doctor, &archiver]).for_each(|reader| reader.waits_on(PUSH_LOCK));
         b.run(&["doc", "t", "--offline"]).exits(3);
         world.write("go", "");
         writer.finish().exits(writer_code);
@@ -121,7 +119,7 @@ fn a_reader_that_cannot_write_to_the_store_waits_for_a_push_too() {
     let sandbox = Sandbox::around(&world, &b);
     let reader = sandbox.start(&["doc", "t"]);
     eventually("it gave up fetching", || reader.stderr().contains("answering from the local copy"));
-    std::thread::sleep(TIME_TO_GO_WRONG);
+    reader.waits_on(PUSH_LOCK);
     drop(sandbox);
     world.write("go", "");
     writer.finish().exits(0);
@@ -160,7 +158,7 @@ fn a_block_whose_push_is_under_way_cannot_be_withdrawn() {
     let world = World::new();
     let (b, writer) = held_acceptance(&world, "exit 0");
     let withdrawal = b.start(&["sync", "t", "--withdraw"]);
-    std::thread::sleep(TIME_TO_GO_WRONG);
+    withdrawal.waits_on(PUSH_LOCK);
     world.write("go", "");
     writer.finish().exits(0);
     withdrawal.finish().exits(0);
@@ -189,8 +187,9 @@ fn a_ref_that_another_push_holds_is_waited_for_and_is_no_policy() {
     let hasty = a.with("AGENT_DEBATE_NETWORK_TIMEOUT", "4");
     let error = hasty.run(&["post", "t", "a", "Third.", "--json"]).exits(3).json()["error"].take();
     assert!(error["code"] == "remote-busy" && error["message"].as_str().unwrap().contains("t.lock"), "{error}");
-    let waiter = a.start(&["wait", "t", "b"]);
-    std::thread::sleep(TIME_TO_GO_WRONG);
+    let trace = world.write("trace", "");
+    let waiter = a.with("GIT_TRACE", text(&trace)).start(&["wait", "t", "b"]);
+    eventually("it pushed again", || fs::read_to_string(&trace).unwrap().matches("built-in: git push").count() > 1);
     fs::remove_file(lock).unwrap();
     waiter.finish().exits(0);
     a.ok(&["sync"]);

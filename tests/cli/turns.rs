@@ -192,7 +192,10 @@ fn json_is_one_value_for_results_and_errors() {
         "repair t",
         "export t",
     ] {
-        assert!(here.json(&line.split(' ').collect::<Vec<_>>()).get("error").is_none(), "{line}");
+        let value = here.json(&line.split(' ').collect::<Vec<_>>());
+        let fields = value.as_object().or(value[0].as_object());
+        let is_filled = fields.is_some_and(|fields| !fields.is_empty() && !fields.contains_key("error"));
+        assert!(is_filled || ["trust list", "inbox"].contains(&line) && value.is_array(), "{line}: {value}");
     }
     for (args, code) in [
         (&["post", "t", "a", "y"][..], "out-of-turn"),
@@ -215,7 +218,7 @@ fn waiting_wakes_times_out_and_can_print_only_the_news() {
     here.run(&["wait", "t", "eve"]).exits(2);
     here.ok(&["post", "t", "a", "Old."]);
     let waiter = here.with("AGENT_DEBATE_TIMEOUT", "0.001").start(&["wait", "t", "a", "--new", "--timeout", "0"]);
-    std::thread::sleep(std::time::Duration::from_millis(200));
+    waiter.waits_on("inotify");
     here.ok(&["post", "t", "b", "News."]);
     let news = waiter.finish().exits(0).prints("News.").stdout;
     assert!(!news.contains("Old.") && !news.contains("The brief."));

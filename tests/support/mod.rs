@@ -5,7 +5,9 @@
 pub mod by_hand;
 pub mod gitea;
 pub mod http;
+pub mod mcp;
 pub mod ollama;
+pub mod procfs;
 pub mod sandbox;
 pub mod scripted;
 pub mod session;
@@ -296,6 +298,14 @@ impl Running {
 
     pub fn is_running(&self) -> bool {
         self.child.borrow_mut().try_wait().unwrap().is_none()
+    }
+
+    /// Returns once it has this open: a lock that it waits for, or `inotify` for a watch. It must not end first.
+    #[track_caller]
+    pub fn waits_on(&self, file: &str) {
+        let id = self.child.borrow().id();
+        eventually(&format!("it waited on {file}"), || procfs::has_open(id, file) || !self.is_running());
+        assert!(self.is_running(), "{} did not wait:\n{}\n{}", self.shown, self.stdout(), self.stderr());
     }
 
     pub fn signal(&self, signal: i32) {
