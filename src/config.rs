@@ -30,7 +30,11 @@ impl Config {
 
     pub fn trust(&self) -> Result<TrustList> {
         let path = self.trust_path();
-        if path.symlink_metadata().is_ok() { TrustList::read(&path) } else { Ok(TrustList::default()) }
+        if path.symlink_metadata().is_ok() {
+            TrustList::read(&path)
+        } else {
+            Ok(TrustList::default())
+        }
     }
 
     pub fn keyring(&self) -> Keyring {

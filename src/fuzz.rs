@@ -8,15 +8,28 @@ use crate::render::look::Look;
 
 /// A transcript that parses is written back to the same blocks, and can be judged.
 pub fn transcript(data: &[u8]) {
-    let Ok((header, blocks)) =
-        str::from_utf8(data).map_err(drop).and_then(|text| crate::protocol::transcript::parse(text).map_err(drop))
+    let Ok((header, blocks)) = str::from_utf8(data)
+        .map_err(drop)
+        .and_then(|text| crate::protocol::transcript::parse(text).map_err(drop))
     else {
         return;
     };
-    assert!(data.ends_with(blocks.iter().map(|block| block.to_text()).collect::<String>().as_bytes()));
+    assert!(
+        data.ends_with(
+            blocks
+                .iter()
+                .map(|block| block.to_text())
+                .collect::<String>()
+                .as_bytes()
+        )
+    );
     let mut state = crate::protocol::State::new(&header);
     for block in &blocks {
-        let key = block.signer().ok().and_then(|name| header.pinned(name)).unwrap_or(&header.keys[0].1);
+        let key = block
+            .signer()
+            .ok()
+            .and_then(|name| header.pinned(name))
+            .unwrap_or(&header.keys[0].1);
         state = rules::apply(&header, &state, block, key).unwrap_or(state);
     }
 }
@@ -24,10 +37,19 @@ pub fn transcript(data: &[u8]) {
 pub fn commit(data: &[u8]) {
     for id_digits in [40, 64] {
         if let Ok(commit) = Commit::parse(data, id_digits) {
-            assert!(commit.parents.iter().chain([&commit.tree]).all(|id| id.len() == id_digits));
+            assert!(
+                commit
+                    .parents
+                    .iter()
+                    .chain([&commit.tree])
+                    .all(|id| id.len() == id_digits)
+            );
             if commit.verify().is_ok() {
                 let longer = Commit::parse(&[data, b"x"].concat(), id_digits);
-                assert!(longer.and_then(|commit| commit.verify()).is_err(), "a signature covers the message");
+                assert!(
+                    longer.and_then(|commit| commit.verify()).is_err(),
+                    "a signature covers the message"
+                );
             }
         }
     }
@@ -37,21 +59,34 @@ pub fn commit(data: &[u8]) {
 pub fn signature(data: &[u8]) {
     use ssh_key::encoding::base64::{Base64, Encoding};
     let base64 = Base64::encode_string(data);
-    let lines: Vec<&str> = base64.as_bytes().chunks(70).filter_map(|line| str::from_utf8(line).ok()).collect();
+    let lines: Vec<&str> = base64
+        .as_bytes()
+        .chunks(70)
+        .filter_map(|line| str::from_utf8(line).ok())
+        .collect();
     let raw = format!(
         "tree {}\ngpgsig -----BEGIN SSH SIGNATURE-----\n {}\n -----END SSH SIGNATURE-----\n\nx\n",
         "0".repeat(40),
         lines.join("\n ")
     );
-    assert!(Commit::parse(raw.as_bytes(), 40).and_then(|commit| commit.verify()).is_err());
+    assert!(
+        Commit::parse(raw.as_bytes(), 40)
+            .and_then(|commit| commit.verify())
+            .is_err()
+    );
 }
 
 /// Any file that imports can be shown, with no control character getting through.
 pub fn import(data: &[u8]) {
     let Ok(text) = body::decode(data) else { return };
-    let _ = (TrustList::parse(&text, "2026"), crate::formats::size::check(&text));
+    let _ = (
+        TrustList::parse(&text, "2026"),
+        crate::formats::size::check(&text),
+    );
     assert!(crate::protocol::secrets::redact(&text).is_empty() == text.is_empty());
-    let Some(foreign) = crate::formats::read(&text).ok().filter(|foreign| !foreign.header.participants.is_empty())
+    let Some(foreign) = crate::formats::read(&text)
+        .ok()
+        .filter(|foreign| !foreign.header.participants.is_empty())
     else {
         return;
     };
@@ -75,9 +110,12 @@ mod tests {
 
     /// Runs a target on seeded mutations of its corpus.
     fn mutate(corpus: &[&str], target: fn(&[u8])) {
-        let files =
-            corpus.iter().flat_map(|folder| fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap());
-        let mut seeds: Vec<Vec<u8>> = files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect();
+        let files = corpus.iter().flat_map(|folder| {
+            fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap()
+        });
+        let mut seeds: Vec<Vec<u8>> = files
+            .map(|file| fs::read(file.unwrap().path()).unwrap())
+            .collect();
         seeds.sort();
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..1500 {
@@ -100,6 +138,13 @@ mod tests {
         mutate(&["fuzz/seeds/transcript"], super::transcript);
         mutate(&["fuzz/seeds/commit"], super::commit);
         mutate(&["fuzz/seeds/signature"], super::signature);
-        mutate(&["fuzz/seeds/transcript", "tests/inputs/logs", "tests/inputs/shell-tool"], super::import);
+        mutate(
+            &[
+                "fuzz/seeds/transcript",
+                "tests/inputs/logs",
+                "tests/inputs/shell-tool",
+            ],
+            super::import,
+        );
     }
 }

@@ -43,7 +43,11 @@ fn leaves(tree: &syn::UseTree, start: &[String]) -> Vec<Names> {
         syn::UseTree::Name(name) => vec![then(&name.ident)],
         syn::UseTree::Rename(renamed) => vec![then(&renamed.ident)],
         syn::UseTree::Glob(_) => vec![start.to_vec()],
-        syn::UseTree::Group(group) => group.items.iter().flat_map(|tree| leaves(tree, start)).collect(),
+        syn::UseTree::Group(group) => group
+            .items
+            .iter()
+            .flat_map(|tree| leaves(tree, start))
+            .collect(),
     }
 }
 
@@ -79,7 +83,10 @@ impl Visit<'_> for Literals {
 
 impl Visit<'_> for Source {
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
-        let paths: Vec<Names> = leaves(&item.tree, &[]).into_iter().map(|path| self.absolute(path)).collect();
+        let paths: Vec<Names> = leaves(&item.tree, &[])
+            .into_iter()
+            .map(|path| self.absolute(path))
+            .collect();
         match item.vis {
             syn::Visibility::Inherited => self.uses.extend(paths),
             _ => self.exports.extend(paths),
@@ -88,7 +95,10 @@ impl Visit<'_> for Source {
 
     fn visit_path(&mut self, path: &syn::Path) {
         if path.segments.len() > 1 {
-            let names = path.segments.iter().map(|segment| segment.ident.to_string());
+            let names = path
+                .segments
+                .iter()
+                .map(|segment| segment.ident.to_string());
             self.uses.insert(self.absolute(names.collect()));
         }
         visit::visit_path(self, path);
@@ -97,8 +107,16 @@ impl Visit<'_> for Source {
     fn visit_item(&mut self, item: &syn::Item) {
         match item {
             syn::Item::Mod(inner) if inner.ident == "tests" => return,
-            syn::Item::Struct(syn::ItemStruct { vis: syn::Visibility::Public(_), ident, .. })
-            | syn::Item::Enum(syn::ItemEnum { vis: syn::Visibility::Public(_), ident, .. }) => {
+            syn::Item::Struct(syn::ItemStruct {
+                vis: syn::Visibility::Public(_),
+                ident,
+                ..
+            })
+            | syn::Item::Enum(syn::ItemEnum {
+                vis: syn::Visibility::Public(_),
+                ident,
+                ..
+            }) => {
                 self.public_types.push(ident.to_string());
             }
             _ => {}
@@ -109,7 +127,9 @@ impl Visit<'_> for Source {
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
         if call.method == "hint" {
             let mut literals = Literals::default();
-            call.args.iter().for_each(|argument| literals.visit_expr(argument));
+            call.args
+                .iter()
+                .for_each(|argument| literals.visit_expr(argument));
             self.hints.push(literals.0);
         }
         visit::visit_expr_method_call(self, call);
@@ -117,16 +137,26 @@ impl Visit<'_> for Source {
 }
 
 fn read(directory: &Path, module: &[String], sources: &mut BTreeMap<Names, Source>) {
-    for path in fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(directory)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let stem = path.file_stem().unwrap().to_str().unwrap().to_owned();
         if ["tests", "testing", "lib", "main"].contains(&stem.as_str()) {
             continue;
         }
-        let own = if stem == "mod" { module.to_vec() } else { [module, &[stem]].concat() };
+        let own = if stem == "mod" {
+            module.to_vec()
+        } else {
+            [module, &[stem]].concat()
+        };
         if path.is_dir() {
             read(&path, &own, sources);
         } else if path.extension().is_some_and(|ending| ending == "rs") {
-            let mut source = Source { module: own.clone(), ..Source::default() };
+            let mut source = Source {
+                module: own.clone(),
+                ..Source::default()
+            };
             source.visit_file(&syn::parse_file(&fs::read_to_string(&path).unwrap()).unwrap());
             sources.insert(own, source);
         }
@@ -135,15 +165,23 @@ fn read(directory: &Path, module: &[String], sources: &mut BTreeMap<Names, Sourc
 
 fn sources() -> BTreeMap<Names, Source> {
     let mut sources = BTreeMap::new();
-    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &[], &mut sources);
+    read(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
+        &[],
+        &mut sources,
+    );
     assert!(sources.len() > 100);
     sources
 }
 
 /// The file that defines what `path` names.
 fn home<'a>(sources: &'a BTreeMap<Names, Source>, path: &[String]) -> &'a Names {
-    let mut modules = (1..=path.len()).rev().filter_map(|length| sources.get(&path[..length]));
-    let source = modules.next().unwrap_or_else(|| panic!("{path:?} is in no file"));
+    let mut modules = (1..=path.len())
+        .rev()
+        .filter_map(|length| sources.get(&path[..length]));
+    let source = modules
+        .next()
+        .unwrap_or_else(|| panic!("{path:?} is in no file"));
     let item = path.get(source.module.len());
     match source.exports.iter().find(|export| export.last() == item) {
         Some(export) => home(sources, export),
@@ -164,13 +202,17 @@ fn graph(sources: &BTreeMap<Names, Source>) -> BTreeMap<&Names, BTreeSet<&Names>
 #[test]
 fn a_folder_uses_only_those_before_it() {
     let layer = |module: &Names| {
-        let row = LAYERS.iter().position(|row| row.contains(&module[0].as_str()));
+        let row = LAYERS
+            .iter()
+            .position(|row| row.contains(&module[0].as_str()));
         row.unwrap_or_else(|| panic!("{} is in no layer", module[0]))
     };
     let sources = sources();
     let mut wrong = Vec::new();
     for (module, used) in graph(&sources) {
-        let later = used.into_iter().filter(|used| used[0] != module[0] && layer(used) >= layer(module));
+        let later = used
+            .into_iter()
+            .filter(|used| used[0] != module[0] && layer(used) >= layer(module));
         wrong.extend(later.map(|used| format!("{} uses {}", module.join("::"), used.join("::"))));
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
@@ -193,9 +235,20 @@ fn no_files_use_each_other_in_a_circle() {
         }
     }
     let line = |(module, uses): (&&Names, &BTreeSet<&Names>)| {
-        format!("{} uses {}", module.join("::"), uses.iter().map(|used| used.join("::")).collect::<Vec<_>>().join(", "))
+        format!(
+            "{} uses {}",
+            module.join("::"),
+            uses.iter()
+                .map(|used| used.join("::"))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     };
-    assert!(graph.is_empty(), "{:#?}", graph.iter().map(line).collect::<Vec<_>>());
+    assert!(
+        graph.is_empty(),
+        "{:#?}",
+        graph.iter().map(line).collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -203,7 +256,10 @@ fn no_two_public_types_share_a_name() {
     let mut homes: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for source in sources().into_values() {
         for name in source.public_types {
-            homes.entry(name).or_default().push(source.module.join("::"));
+            homes
+                .entry(name)
+                .or_default()
+                .push(source.module.join("::"));
         }
     }
     homes.retain(|_, modules| modules.len() > 1);
@@ -212,8 +268,14 @@ fn no_two_public_types_share_a_name() {
 
 #[test]
 fn a_hint_that_every_door_tells_names_no_flag() {
-    let is_flag = |word: &str| word.trim_start_matches('-').starts_with(char::is_alphabetic) && word.starts_with('-');
-    let shared = sources().into_values().filter(|source| source.module[0] != "cli");
+    let is_flag = |word: &str| {
+        word.trim_start_matches('-')
+            .starts_with(char::is_alphabetic)
+            && word.starts_with('-')
+    };
+    let shared = sources()
+        .into_values()
+        .filter(|source| source.module[0] != "cli");
     let mut hints: Vec<String> = shared.flat_map(|source| source.hints).collect();
     assert!(hints.len() > 50);
     hints.retain(|hint| hint.split([' ', '`', '"']).any(is_flag));

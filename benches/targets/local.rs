@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use crate::measure::{self, PlainGit, SEATS, body, debate_hand_off, figure, medians, post, ratio, time};
+use crate::measure::{
+    self, PlainGit, SEATS, body, debate_hand_off, figure, medians, post, ratio, time,
+};
 use crate::support::{DEBATE, World, require_isolation, text, turn};
 
 const SETTLE: Duration = Duration::from_millis(100);
@@ -21,13 +23,27 @@ pub fn turns() {
         std::thread::sleep(SETTLE);
         post(&here, "t", turn)
     };
-    let [woken, alone] =
-        medians(30, |run| [debate_hand_off(&here, &here, 2 * run, SETTLE), after_a_pause(2 * run + 1)]);
-    ratio("from starting `post` to `wait` returning", woken, "`post`", alone, 2.0);
+    let [woken, alone] = medians(30, |run| {
+        [
+            debate_hand_off(&here, &here, 2 * run, SETTLE),
+            after_a_pause(2 * run + 1),
+        ]
+    });
+    ratio(
+        "from starting `post` to `wait` returning",
+        woken,
+        "`post`",
+        alone,
+        2.0,
+    );
 
     let read = |args: &[&str]| time(&here, DEBATE, args);
     let [turn, status, git] = medians(200, |_| {
-        [read(&["turn", "t", "a"]), read(&["status", "t"]), time(&plain.0, "git", &["rev-parse", "HEAD"])]
+        [
+            read(&["turn", "t", "a"]),
+            read(&["status", "t"]),
+            time(&plain.0, "git", &["rev-parse", "HEAD"]),
+        ]
     });
     ratio("`turn`", turn, "`git rev-parse`", git, 2.0);
     ratio("`status`", status, "`git rev-parse`", git, 2.0);
@@ -47,10 +63,20 @@ pub fn against_hcom() {
         let mut send = here.command(&hcom, &["send", "@luna", "--from", "a", "--", &body(turn)]);
         [
             debate_hand_off(&here, &here, turn, SETTLE),
-            measure::hand_off(&mut here.command(&hcom, &["listen", "30", "--name", "luna"]), &mut send, SETTLE),
+            measure::hand_off(
+                &mut here.command(&hcom, &["listen", "30", "--name", "luna"]),
+                &mut send,
+                SETTLE,
+            ),
         ]
     });
-    ratio("the same hand-off", ours, here.tool(&hcom, &["--version"]).stdout.trim(), theirs, 1.0);
+    ratio(
+        "the same hand-off",
+        ours,
+        here.tool(&hcom, &["--version"]).stdout.trim(),
+        theirs,
+        1.0,
+    );
 }
 
 pub fn agents_and_markdown() {
@@ -62,40 +88,89 @@ pub fn agents_and_markdown() {
     let seats = SEATS.map(|seat| format!("--seat={seat}=cmd:{}", text(&agent)));
     let [whole, call] = medians(5, |_| {
         let started = std::time::Instant::now();
-        here.run(&["run", "Q?", "--rounds=99", &format!("--max-turns={TURNS}"), &seats[0], &seats[1]])
-            .exits(5)
-            .says("limit of 20 turns");
-        [started.elapsed().as_secs_f64() * 1000.0, time(&here, text(&agent), &[])]
+        here.run(&[
+            "run",
+            "Q?",
+            "--rounds=99",
+            &format!("--max-turns={TURNS}"),
+            &seats[0],
+            &seats[1],
+        ])
+        .exits(5)
+        .says("limit of 20 turns");
+        [
+            started.elapsed().as_secs_f64() * 1000.0,
+            time(&here, text(&agent), &[]),
+        ]
     });
-    figure("the tool's own time in a turn of `run`", whole / TURNS as f64 - call, "ms", 50.0);
+    figure(
+        "the tool's own time in a turn of `run`",
+        whole / TURNS as f64 - call,
+        "ms",
+        50.0,
+    );
 
-    let stairs: String = (0..1000).map(|depth| format!("{}- deeper\n", "  ".repeat(depth))).collect();
+    let stairs: String = (0..1000)
+        .map(|depth| format!("{}- deeper\n", "  ".repeat(depth)))
+        .collect();
     let slowest = |body: &String, format: &str| {
         let file = world.write("body", turn("T", body));
         let figures = medians(3, |_| {
             let topic = format!("t{}", fastrand::u64(..));
-            here.ok(&["init", &topic, "a", "b", "--mode=deliberate", "--format", format]);
+            here.ok(&[
+                "init",
+                &topic,
+                "a",
+                "b",
+                "--mode=deliberate",
+                "--format",
+                format,
+            ]);
             let post = ["post", &topic, "a", "-F", text(&file)];
-            [&post[..], &["points", &topic], &["prompt", &topic, "b"], &["log", &topic, "-p"]]
-                .map(|args| time(&here, DEBATE, args))
+            [
+                &post[..],
+                &["points", &topic],
+                &["prompt", &topic, "b"],
+                &["log", &topic, "-p"],
+            ]
+            .map(|args| time(&here, DEBATE, args))
         });
         figures.into_iter().fold(0.0, f64::max)
     };
-    let nested = [stairs, format!("{}x", "- ".repeat(500_000)), format!("{}x\n", "- ".repeat(30)).repeat(16_000)];
+    let nested = [
+        stairs,
+        format!("{}x", "- ".repeat(500_000)),
+        format!("{}x\n", "- ".repeat(30)).repeat(16_000),
+    ];
     figure(
         "1 MiB of deeply nested lists",
-        nested.iter().map(|body| slowest(body, "2")).fold(0.0, f64::max),
+        nested
+            .iter()
+            .map(|body| slowest(body, "2"))
+            .fold(0.0, f64::max),
         "ms",
         1000.0,
     );
-    figure("1 MiB of what nearly looks like tokens", slowest(&"token=".repeat(170_000), "2"), "ms", 1000.0);
+    figure(
+        "1 MiB of what nearly looks like tokens",
+        slowest(&"token=".repeat(170_000), "2"),
+        "ms",
+        1000.0,
+    );
     let bullets = "- x\n".repeat(260_000);
-    figure("1 MiB that raises 260,000 points, in format 1", slowest(&bullets, "1"), "ms", 1000.0);
+    figure(
+        "1 MiB that raises 260,000 points, in format 1",
+        slowest(&bullets, "1"),
+        "ms",
+        1000.0,
+    );
 
     here.ok(&["init", "many", "a", "b", "--mode=deliberate"]);
     let [refusal] = medians(3, |_| {
         let started = std::time::Instant::now();
-        here.feed(&["post", "many", "a"], turn("T", &bullets).as_bytes()).exits(2).says("1,000 points");
+        here.feed(&["post", "many", "a"], turn("T", &bullets).as_bytes())
+            .exits(2)
+            .says("1,000 points");
         [started.elapsed().as_secs_f64() * 1000.0]
     });
     figure("its refusal in format 2", refusal, "ms", 1000.0);

@@ -24,10 +24,18 @@ const GROUPS: [(&str, fn()); 11] = [
 ];
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     let names = GROUPS.map(|(name, _)| name);
-    assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "the groups are {names:?}");
-    println!("| Work | Median | Baseline | Its median | Ratio | Target | |\n|---|---|---|---|---|---|---|");
+    assert!(
+        wanted.iter().all(|name| names.contains(&name.as_str())),
+        "the groups are {names:?}"
+    );
+    println!(
+        "| Work | Median | Baseline | Its median | Ratio | Target | |\n|---|---|---|---|---|---|---|"
+    );
     GROUPS
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))

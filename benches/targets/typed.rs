@@ -15,8 +15,21 @@ struct Debate<'a> {
 
 impl<'a> Debate<'a> {
     fn of(world: &'a World, here: &'a Machine, turns: usize) -> Self {
-        let mut debate = Self { world, here, topic: format!("typed{turns}"), turns: 0 };
-        here.ok(&["init", &debate.topic, "a", "b", "Queue or cron?", "--mode=deliberate", "--rounds=9999"]);
+        let mut debate = Self {
+            world,
+            here,
+            topic: format!("typed{turns}"),
+            turns: 0,
+        };
+        here.ok(&[
+            "init",
+            &debate.topic,
+            "a",
+            "b",
+            "Queue or cron?",
+            "--mode=deliberate",
+            "--rounds=9999",
+        ]);
         (0..turns).for_each(|_| _ = debate.speak(&[]));
         debate
     }
@@ -28,20 +41,34 @@ impl<'a> Debate<'a> {
     /// The command for the next turn, whose move holds as much text as a `post` of the benchmark.
     fn next_move(&mut self) -> Vec<String> {
         let (words, last, seat) = (body(self.turns), self.turns, self.seat());
-        let point =
-            |at: usize| json!({"severity": "major", "title": words[at..at + 50], "why": words[at + 50..at + 250]});
+        let point = |at: usize| json!({"severity": "major", "title": words[at..at + 50], "why": words[at + 50..at + 250]});
         let reply = |index: usize| json!({"point": format!("{last}.{index}"), "verdict": "agree"});
-        let replies = if last == 0 { Vec::new() } else { vec![reply(1), reply(2)] };
-        let spoken =
-            json!({"move": "post", "text": words[500..], "points": [point(0), point(250)], "replies": replies});
+        let replies = if last == 0 {
+            Vec::new()
+        } else {
+            vec![reply(1), reply(2)]
+        };
+        let spoken = json!({"move": "post", "text": words[500..], "points": [point(0), point(250)], "replies": replies});
         self.turns += 1;
-        let file = self.world.write(&format!("{seat}.json"), spoken.to_string());
-        ["speak", &self.topic, seat, "-F", text(&file)].map(str::to_owned).to_vec()
+        let file = self
+            .world
+            .write(&format!("{seat}.json"), spoken.to_string());
+        ["speak", &self.topic, seat, "-F", text(&file)]
+            .map(str::to_owned)
+            .to_vec()
     }
 
     fn speak(&mut self, options: &[&str]) -> f64 {
         let command = self.next_move();
-        time(self.here, DEBATE, &command.iter().map(String::as_str).chain(options.iter().copied()).collect::<Vec<_>>())
+        time(
+            self.here,
+            DEBATE,
+            &command
+                .iter()
+                .map(String::as_str)
+                .chain(options.iter().copied())
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn prompt(&self) -> f64 {
@@ -53,9 +80,21 @@ impl<'a> Debate<'a> {
         let (ours, peer) = (self.next_move(), self.seat());
         let (theirs, topic) = (self.next_move(), &self.topic);
         let answer = format!("\"$0\" wait {topic} {peer} --prompt && exec \"$0\" \"$@\"");
-        let answering =
-            self.here.command("sh", &["-c", &answer, DEBATE]).args(theirs).stdout(std::process::Stdio::null()).spawn();
-        let elapsed = time(self.here, DEBATE, &ours.iter().map(String::as_str).chain(["--wait"]).collect::<Vec<_>>());
+        let answering = self
+            .here
+            .command("sh", &["-c", &answer, DEBATE])
+            .args(theirs)
+            .stdout(std::process::Stdio::null())
+            .spawn();
+        let elapsed = time(
+            self.here,
+            DEBATE,
+            &ours
+                .iter()
+                .map(String::as_str)
+                .chain(["--wait"])
+                .collect::<Vec<_>>(),
+        );
         assert!(answering.unwrap().wait().unwrap().success());
         elapsed
     }
@@ -69,13 +108,34 @@ pub fn moves() {
     let [spoken, posted] = medians(60, |turn| [fresh.speak(&[]), post(&here, "t", turn)]);
     ratio("`speak`, local store", spoken, "`post`", posted, 1.2);
 
-    let (mut long, mut short) = (Debate::of(&world, &here, 2000), Debate::of(&world, &here, 20));
-    assert_eq!(here.json(&["points", &long.topic])["points"].as_array().unwrap().len(), 4000);
+    let (mut long, mut short) = (
+        Debate::of(&world, &here, 2000),
+        Debate::of(&world, &here, 20),
+    );
+    assert_eq!(
+        here.json(&["points", &long.topic])["points"]
+            .as_array()
+            .unwrap()
+            .len(),
+        4000
+    );
     settle(&here);
     let [late, early] = medians(20, |_| [long.prompt(), short.prompt()]);
-    ratio("`prompt`, 2,000 turns with 4,000 points", late, "at 20 turns", early, 3.0);
+    ratio(
+        "`prompt`, 2,000 turns with 4,000 points",
+        late,
+        "at 20 turns",
+        early,
+        3.0,
+    );
     let [late, early] = medians(15, |_| [long.speak(&[]), short.speak(&[])]);
     ratio("`speak` there", late, "at 20 turns", early, 2.0);
     let [late, early] = medians(15, |_| [long.speak_and_wait(), short.speak_and_wait()]);
-    ratio("`speak --wait` there, with the other seat's `speak`", late, "at 20 turns", early, 3.0);
+    ratio(
+        "`speak --wait` there, with the other seat's `speak`",
+        late,
+        "at 20 turns",
+        early,
+        3.0,
+    );
 }

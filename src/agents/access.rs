@@ -11,7 +11,13 @@ const LEAST_SECRET_BYTES: usize = 8;
 
 /// The variable that holds a seat's key.
 pub fn key_variable(seat: &str) -> String {
-    let spelled = seat.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
+    let spelled = seat.chars().map(|c| {
+        if c.is_ascii_alphanumeric() {
+            c.to_ascii_uppercase()
+        } else {
+            '_'
+        }
+    });
     KEY_PREFIX.chars().chain(spelled).collect()
 }
 
@@ -27,7 +33,9 @@ impl ApiKey {
     }
 
     pub fn fits_a_header(&self) -> bool {
-        self.0.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic())
+        self.0
+            .bytes()
+            .all(|byte| byte == b' ' || byte.is_ascii_graphic())
     }
 
     /// The value of the `Authorization` header.
@@ -44,7 +52,8 @@ impl ApiKey {
         let mut copied = 0;
         for (start, _) in message.match_indices(&self.0) {
             let end = start + self.0.len();
-            if !message[..start].ends_with(char::is_alphanumeric) && !message[end..].starts_with(char::is_alphanumeric)
+            if !message[..start].ends_with(char::is_alphanumeric)
+                && !message[end..].starts_with(char::is_alphanumeric)
             {
                 hidden.extend([&message[copied..start], HIDDEN]);
                 copied = end;
@@ -76,7 +85,10 @@ impl Credentials {
 
     /// Takes every seat's key out of a reply. One that is only a word is left, since the reply may well use that word.
     pub fn hide_keys(&self, reply: &str) -> String {
-        let secrets = self.keys.values().filter(|key| key.0.len() >= LEAST_SECRET_BYTES);
+        let secrets = self
+            .keys
+            .values()
+            .filter(|key| key.0.len() >= LEAST_SECRET_BYTES);
         secrets.fold(reply.to_owned(), |reply, key| key.hide(&reply))
     }
 }
@@ -87,6 +99,9 @@ mod tests {
 
     #[test]
     fn a_short_key_is_hidden_only_where_it_stands_alone() {
-        assert_eq!(ApiKey::new("x\n").unwrap().hide("bad key 'x' in context"), "bad key '[redacted]' in context");
+        assert_eq!(
+            ApiKey::new("x\n").unwrap().hide("bad key 'x' in context"),
+            "bad key '[redacted]' in context"
+        );
     }
 }

@@ -39,15 +39,30 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// The seat's key. It is for the seat's own server, so a stand-in has none.
     pub fn key(&self) -> Option<&ApiKey> {
-        if self.is_stand_in { None } else { self.access.key(self.seat) }
+        if self.is_stand_in {
+            None
+        } else {
+            self.access.key(self.seat)
+        }
     }
 
     /// Reports progress with the whole lines in `unread`, and returns how many bytes they take.
-    pub fn show_lines(&self, unread: &[u8], partial: fn(&str) -> Option<String>) -> Result<usize, Fault> {
-        let length = unread.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    pub fn show_lines(
+        &self,
+        unread: &[u8],
+        partial: fn(&str) -> Option<String>,
+    ) -> Result<usize, Fault> {
+        let length = unread
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |at| at + 1);
         let mut text = String::new();
         if self.streams {
-            text.extend(String::from_utf8_lossy(&unread[..length]).lines().filter_map(partial));
+            text.extend(
+                String::from_utf8_lossy(&unread[..length])
+                    .lines()
+                    .filter_map(partial),
+            );
         }
         (self.progress)(&text)?;
         Ok(length)
@@ -57,7 +72,10 @@ impl Call<'_> {
         if started.elapsed() < self.timeout {
             return Ok(());
         }
-        Err(Fault::new(Trouble::TimedOut, &format!("no reply within {} s", self.timeout.as_secs_f64())))
+        Err(Fault::new(
+            Trouble::TimedOut,
+            &format!("no reply within {} s", self.timeout.as_secs_f64()),
+        ))
     }
 }
 

@@ -12,19 +12,25 @@ const README_LINES: usize = 60;
 const HEADING: &str = "## Project context";
 const GUIDES: [&str; 2] = ["CLAUDE.md", "AGENTS.md"];
 const READMES: [&str; 4] = ["README.md", "README", "README.rst", "README.txt"];
-const MANIFESTS: [&str; 5] = ["Cargo.toml", "package.json", "pyproject.toml", "go.mod", "requirements.txt"];
+const MANIFESTS: [&str; 5] = [
+    "Cargo.toml",
+    "package.json",
+    "pyproject.toml",
+    "go.mod",
+    "requirements.txt",
+];
 
 /// The file's name and text, unless it is a link that leads out of the project.
 fn first_of(directory: &Path, names: &[&'static str]) -> Option<(&'static str, String)> {
     let root = directory.canonicalize().ok()?;
     names.iter().find_map(|name| {
-        let path = root
-            .join(name)
-            .canonicalize()
-            .ok()
-            .filter(|path| path.starts_with(&root) && path.is_file() && !is_secret_file(path))?;
+        let path =
+            root.join(name).canonicalize().ok().filter(|path| {
+                path.starts_with(&root) && path.is_file() && !is_secret_file(path)
+            })?;
         let bytes = files::read_up_to(File::open(path).ok()?, 256 << 10).ok()?;
-        let text = body::decode(bytes.as_slice()).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).replace('\r', ""));
+        let text = body::decode(bytes.as_slice())
+            .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).replace('\r', ""));
         Some((*name, secrets::redact(&text.replace('\0', "")).into_owned()))
     })
 }
@@ -32,11 +38,22 @@ fn first_of(directory: &Path, names: &[&'static str]) -> Option<(&'static str, S
 /// At most 500 words, headings included; `None` if the directory has none of the files.
 pub fn gather(directory: &Path) -> Option<String> {
     let guide = first_of(directory, &GUIDES);
-    let readme = first_of(directory, &READMES)
-        .map(|(name, text)| (name, text.lines().take(README_LINES).collect::<Vec<_>>().join("\n")));
-    let manifest = first_of(directory, &MANIFESTS).map(|(name, text)| (name, dependencies(name, &text).join(", ")));
-    let mut sources: Vec<(&str, String)> =
-        [guide, readme, manifest].into_iter().flatten().filter(|(_, text)| !text.trim().is_empty()).collect();
+    let readme = first_of(directory, &READMES).map(|(name, text)| {
+        (
+            name,
+            text.lines()
+                .take(README_LINES)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+    });
+    let manifest = first_of(directory, &MANIFESTS)
+        .map(|(name, text)| (name, dependencies(name, &text).join(", ")));
+    let mut sources: Vec<(&str, String)> = [guide, readme, manifest]
+        .into_iter()
+        .flatten()
+        .filter(|(_, text)| !text.trim().is_empty())
+        .collect();
     // The shortest takes what it needs of an equal share, and the others split the rest.
     let mut by_length: Vec<&mut (&str, String)> = sources.iter_mut().collect();
     by_length.sort_by_key(|(_, text)| std::cmp::Reverse(text.len()));
@@ -45,7 +62,10 @@ pub fn gather(directory: &Path) -> Option<String> {
         *text = first_words(text, left / (by_length.len() + 1));
         left -= text.split_whitespace().count();
     }
-    let sections: String = sources.iter().map(|(name, text)| format!("\n\n### {name}\n{text}")).collect();
+    let sections: String = sources
+        .iter()
+        .map(|(name, text)| format!("\n\n### {name}\n{text}"))
+        .collect();
     (!sections.is_empty()).then(|| format!("{HEADING}{sections}"))
 }
 
@@ -56,7 +76,11 @@ fn first_words(text: &str, most: usize) -> String {
         words += usize::from(!piece.trim().is_empty());
         words <= most
     };
-    text.split_inclusive(char::is_whitespace).take_while(fits).collect::<String>().trim().to_owned()
+    text.split_inclusive(char::is_whitespace)
+        .take_while(fits)
+        .collect::<String>()
+        .trim()
+        .to_owned()
 }
 
 /// Names only: a version's place can hold a URL with a password.
@@ -90,7 +114,10 @@ fn dependencies(manifest: &str, text: &str) -> Vec<String> {
             for line in text.lines().map(str::trim) {
                 if line.starts_with('[') {
                     in_table = line.trim_end_matches(']').ends_with("dependencies");
-                    names.extend(line.split_once("dependencies.").map(|(_, dependency)| name(dependency)));
+                    names.extend(
+                        line.split_once("dependencies.")
+                            .map(|(_, dependency)| name(dependency)),
+                    );
                 } else if in_array || line.starts_with("dependencies") && line.contains('[') {
                     names.extend(line.split('"').skip(1).step_by(2).map(name));
                     in_array = !line.ends_with(']');
@@ -108,9 +135,13 @@ fn dependencies(manifest: &str, text: &str) -> Vec<String> {
 fn is_secret_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_env = (name == ".env" || name.starts_with(".env."))
-        && !["example", "sample", "template"].iter().any(|ending| name.ends_with(ending));
+        && !["example", "sample", "template"]
+            .iter()
+            .any(|ending| name.ends_with(ending));
     let is_key = name.starts_with("id_") && !name.contains('.')
-        || [".pem", ".key", ".p12", ".pfx"].iter().any(|ending| name.ends_with(ending));
+        || [".pem", ".key", ".p12", ".pfx"]
+            .iter()
+            .any(|ending| name.ends_with(ending));
     is_env || is_key || [".netrc", "credentials.json"].contains(&name.as_ref())
 }
 
@@ -119,7 +150,10 @@ pub fn warnings(directory: &Path, home: Option<&Path>) -> Vec<String> {
     let home = home.and_then(|home| home.canonicalize().ok());
     let mut warnings = Vec::new();
     if home.is_some_and(|home| home.starts_with(directory)) {
-        warnings.push(format!("agents can read {}, which is or holds your home directory", directory.display()));
+        warnings.push(format!(
+            "agents can read {}, which is or holds your home directory",
+            directory.display()
+        ));
     }
     let mut secret_files = files::names_in(directory).unwrap_or_default();
     secret_files.retain(|name| is_secret_file(&PathBuf::from(name)));
@@ -145,7 +179,11 @@ mod tests {
                 "[package]\nname = \"x\"\n[dependencies]\nserde = \"1\"\nhex.workspace = true\n[dependencies.tokio]\nversion = \"1\"",
                 "serde hex tokio",
             ),
-            ("package.json", r#"{"dependencies": {"@a/b": "https://u:pw@h"}, "scripts": {"c": "d"}}"#, "@a/b"),
+            (
+                "package.json",
+                r#"{"dependencies": {"@a/b": "https://u:pw@h"}, "scripts": {"c": "d"}}"#,
+                "@a/b",
+            ),
             (
                 "pyproject.toml",
                 "[project]\ndependencies = [\n \"flask>=2\",\n \"rich[x]\",\n]\nname = \"y\"",

@@ -55,9 +55,22 @@ impl Conversation<'_> {
                 memory.session = answer.session.clone();
                 (answer, tells, None)
             }
-            Err(fault) if complaint.is_none() && matches!(fault.trouble, Trouble::CutOff | Trouble::OnlyReasoning) => {
-                let why = format!("{}; send a shorter reply, and think less before it", fault.cause);
-                (Utterance { usage: *fault.usage, ..Utterance::default() }, Vec::new(), Some(why))
+            Err(fault)
+                if complaint.is_none()
+                    && matches!(fault.trouble, Trouble::CutOff | Trouble::OnlyReasoning) =>
+            {
+                let why = format!(
+                    "{}; send a shorter reply, and think less before it",
+                    fault.cause
+                );
+                (
+                    Utterance {
+                        usage: *fault.usage,
+                        ..Utterance::default()
+                    },
+                    Vec::new(),
+                    Some(why),
+                )
             }
             Err(fault) => return Err(fault),
         };
@@ -68,11 +81,24 @@ impl Conversation<'_> {
         };
         let mut usage = before.usage;
         usage.add(&answer.usage);
-        let first = complaint.filter(|complaint| complaint.keeps_first).map(|_| before.text);
+        let first = complaint
+            .filter(|complaint| complaint.keeps_first)
+            .map(|_| before.text);
         let (moment, is_second) = (moment(self.history), complaint.is_some());
-        memory.pending = Some(Pending { moment, text: answer.text, usage, tells, unfinished, is_second, first });
+        memory.pending = Some(Pending {
+            moment,
+            text: answer.text,
+            usage,
+            tells,
+            unfinished,
+            is_second,
+            first,
+        });
         if let Err(error) = memory.save(self.store_dir, &self.history.header.slug) {
-            self.host.notice(&format!("{}'s reply could not be saved for a resume: {error}", memory.seat.name));
+            self.host.notice(&format!(
+                "{}'s reply could not be saved for a resume: {error}",
+                memory.seat.name
+            ));
         }
         Ok(answer.usage)
     }
@@ -97,15 +123,19 @@ impl Conversation<'_> {
                 Err(fault) => fault,
             };
             let history_bytes: usize = scene.earlier.iter().map(|shown| shown.text.len()).sum();
-            let shorter = budgets.iter().skip(1).position(|budget| *budget < history_bytes);
+            let shorter = budgets
+                .iter()
+                .skip(1)
+                .position(|budget| *budget < history_bytes);
             match (fault.trouble, shorter) {
                 (Trouble::Expired | Trouble::TooLong, _) if memory.session.is_some() => {
                     memory.forget_session();
                     memory.restarted = true;
                 }
                 (Trouble::TooLong, Some(next)) => {
-                    self.host
-                        .notice(&format!("the prompt is too long for {name}'s model, so its history is shortened"));
+                    self.host.notice(&format!(
+                        "the prompt is too long for {name}'s model, so its history is shortened"
+                    ));
                     budgets = &budgets[next + 1..];
                 }
                 (trouble, _) if trouble.is_transient() && retries < self.limits.retries => {
@@ -118,10 +148,28 @@ impl Conversation<'_> {
     }
 
     fn pause(&self, name: &str, fault: &Fault, retries: usize) {
-        let pause = self.limits.pauses.get(retries).or(self.limits.pauses.last()).copied().unwrap_or_default();
-        let pause = pause.max(fault.retry_after.unwrap_or_default().min(self.limits.call_timeout));
-        let what = if fault.trouble == Trouble::RateLimit { "a rate limit" } else { "a server error" };
-        self.host.notice(&format!("{name} hit {what}, and is tried again in {} s", pause.as_secs_f64()));
+        let pause = self
+            .limits
+            .pauses
+            .get(retries)
+            .or(self.limits.pauses.last())
+            .copied()
+            .unwrap_or_default();
+        let pause = pause.max(
+            fault
+                .retry_after
+                .unwrap_or_default()
+                .min(self.limits.call_timeout),
+        );
+        let what = if fault.trouble == Trouble::RateLimit {
+            "a rate limit"
+        } else {
+            "a server error"
+        };
+        self.host.notice(&format!(
+            "{name} hit {what}, and is tried again in {} s",
+            pause.as_secs_f64()
+        ));
         thread::sleep(pause);
     }
 
@@ -134,14 +182,23 @@ impl Conversation<'_> {
         let (can, reach) = (memory.seat.agent.abilities(), &memory.reach);
         let files = match can.has_tools {
             true => Files::Paths(reach.attachments.clone()),
-            false => Files::Texts(reach.attached_texts().map_err(|error| Fault::new(Trouble::Other, &error.message))?),
+            false => Files::Texts(
+                reach
+                    .attached_texts()
+                    .map_err(|error| Fault::new(Trouble::Other, &error.message))?,
+            ),
         };
         let has_forgotten = matches!(memory.recall_of(self.history), Recall::Nothing);
-        let reply = memory.pending.as_ref().filter(|pending| has_forgotten && !pending.text.is_empty());
+        let reply = memory
+            .pending
+            .as_ref()
+            .filter(|pending| has_forgotten && !pending.text.is_empty());
         // An echo would only be echoed again.
-        let reply = reply.filter(|pending| !pending.tells.iter().any(|tell| pending.text.contains(tell)));
         let reply =
-            reply.map(|pending| pending.text[..pending.text.floor_char_boundary(QUOTED_REPLY_BYTES)].to_owned());
+            reply.filter(|pending| !pending.tells.iter().any(|tell| pending.text.contains(tell)));
+        let reply = reply.map(|pending| {
+            pending.text[..pending.text.floor_char_boundary(QUOTED_REPLY_BYTES)].to_owned()
+        });
         let may_be_a_script = !can.enforces_schema && !can.remembers;
         Ok(Briefing {
             channel: Channel::Headless {
@@ -155,7 +212,10 @@ impl Conversation<'_> {
             stand_in: memory.seat.stands_in_for.is_some(),
             files,
             few_turns_left: self.few_turns_left,
-            again: complaint.map(|complaint| Again { why: complaint.why.clone(), reply }),
+            again: complaint.map(|complaint| Again {
+                why: complaint.why.clone(),
+                reply,
+            }),
         })
     }
 
@@ -165,31 +225,54 @@ impl Conversation<'_> {
         if header.format == Format::V1 && header.mode.is_structured() {
             return Schemas::default();
         }
-        let marks = self.history.state.typed.iter().flat_map(|typed| typed.tally.marks());
+        let marks = self
+            .history
+            .state
+            .typed
+            .iter()
+            .flat_map(|typed| typed.tally.marks());
         let live: Vec<_> = marks.filter(|mark| mark.status.is_live()).collect();
         if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
-            return Schemas { strict: Some(schema::for_a_model(header.mode)), small: None };
+            return Schemas {
+                strict: Some(schema::for_a_model(header.mode)),
+                small: None,
+            };
         }
         // A second reply is held to a post or an objection that the first one chose. Any other move would lose the
         // points that came with it, and those may be what the model meant.
-        let chosen = complaint.and(memory.pending.as_ref()).and_then(replies::verb);
-        let chosen = chosen.filter(|verb| scene.options.may(*verb) && matches!(verb, Verb::Post | Verb::Object));
+        let chosen = complaint
+            .and(memory.pending.as_ref())
+            .and_then(replies::verb);
+        let chosen = chosen
+            .filter(|verb| scene.options.may(*verb) && matches!(verb, Verb::Post | Verb::Object));
         let verbs = chosen.map_or(scene.options.moves.clone(), |verb| vec![verb]);
-        let moment = Moment { verbs: &verbs, seat: header.seat(&memory.seat.name).unwrap_or(0), points: &live };
+        let moment = Moment {
+            verbs: &verbs,
+            seat: header.seat(&memory.seat.name).unwrap_or(0),
+            points: &live,
+        };
         Schemas {
             strict: Some(schema::narrowed(header.mode, &moment)),
             small: Some(schema::for_a_small_model(header.mode, &moment)),
         }
     }
 
-    fn call(&self, memory: &mut Memory, prompt: &str, schemas: &Schemas) -> Result<Utterance, Fault> {
+    fn call(
+        &self,
+        memory: &mut Memory,
+        prompt: &str,
+        schemas: &Schemas,
+    ) -> Result<Utterance, Fault> {
         let seat = &memory.seat;
         let started = Instant::now();
         let progress = |text: &str| {
             self.host.partial(&seat.name, text);
             match self.host.still_running(seat, started.elapsed()) {
                 Recourse::Wait => Ok(()),
-                choice => Err(Fault::new(Trouble::Abandoned(choice), "the user ended a slow call")),
+                choice => Err(Fault::new(
+                    Trouble::Abandoned(choice),
+                    "the user ended a slow call",
+                )),
             }
         };
         let call = Call {
@@ -202,20 +285,32 @@ impl Conversation<'_> {
             reach: &memory.reach,
             prompt,
             session: memory.session.as_deref(),
-            dir: &memory.reach.dir.clone().map_or_else(|| self.private_dir(&seat.name), Ok)?,
+            dir: &memory
+                .reach
+                .dir
+                .clone()
+                .map_or_else(|| self.private_dir(&seat.name), Ok)?,
             timeout: self.limits.call_timeout,
             streams: self.host.is_watching(),
             progress: &progress,
             notice: &|text| self.host.notice(text),
         };
-        seat.agent.call(&call, schemas.small.as_ref(), &mut memory.totals)
+        seat.agent
+            .call(&call, schemas.small.as_ref(), &mut memory.totals)
     }
 
     /// The same on every call, since Gemini resumes only from where it began; and outside any project, whose files agents look up to.
     fn private_dir(&self, name: &str) -> Result<PathBuf, Fault> {
-        let dir = self.limits.private_root.join(format!("{}-{name}", self.history.header.id));
+        let dir = self
+            .limits
+            .private_root
+            .join(format!("{}-{name}", self.history.header.id));
         let made = fs::create_dir_all(&dir).and_then(|()| platform::set_mode(&dir, 0o700));
-        made.map(|()| dir.clone())
-            .map_err(|error| Fault::new(Trouble::Other, &format!("its private directory could not be made: {error}")))
+        made.map(|()| dir.clone()).map_err(|error| {
+            Fault::new(
+                Trouble::Other,
+                &format!("its private directory could not be made: {error}"),
+            )
+        })
     }
 }

@@ -55,7 +55,9 @@ impl Trouble {
             Trouble::CutOff => Some("ask for short turns in the brief, or choose another model"),
             Trouble::OnlyReasoning => Some("lower --effort, or choose a model that reasons less"),
             Trouble::Refusal => Some("reword the question, or give the seat to another model"),
-            Trouble::TooLong => Some("shorten the brief, attach less, or choose a model with a larger context"),
+            Trouble::TooLong => {
+                Some("shorten the brief, attach less, or choose a model with a larger context")
+            }
             _ => None,
         }
     }
@@ -73,9 +75,21 @@ pub struct Fault {
     pub retry_after: Option<Duration>,
 }
 
-const RATE_LIMITS: [&str; 6] =
-    ["rate limit", "rate_limit", "rate-limit", "too many requests", "overloaded", "resource_exhausted"];
-const LOGINS: [&str; 5] = ["not logged in", "/login", "invalid api key", "api key not valid", "auth method"];
+const RATE_LIMITS: [&str; 6] = [
+    "rate limit",
+    "rate_limit",
+    "rate-limit",
+    "too many requests",
+    "overloaded",
+    "resource_exhausted",
+];
+const LOGINS: [&str; 5] = [
+    "not logged in",
+    "/login",
+    "invalid api key",
+    "api key not valid",
+    "auth method",
+];
 const OVERFLOWS: [&str; 10] = [
     "prompt is too long",
     "input is too long",
@@ -94,7 +108,13 @@ impl Fault {
     pub fn new(trouble: Trouble, cause: &str) -> Self {
         let cause = secrets::without_passwords(&secrets::redact(cause));
         let cause = text::cut(&text::printable(&markdown::one_line(&cause)), 400);
-        Self { trouble, cause, remedy: None, usage: Box::default(), retry_after: None }
+        Self {
+            trouble,
+            cause,
+            remedy: None,
+            usage: Box::default(),
+            retry_after: None,
+        }
     }
 
     /// `by` is what ended the reply, as in "the output limit".
@@ -103,23 +123,35 @@ impl Fault {
     }
 
     pub fn only_reasoning() -> Self {
-        Self::new(Trouble::OnlyReasoning, "the model gave only its reasoning, and no reply")
+        Self::new(
+            Trouble::OnlyReasoning,
+            "the model gave only its reasoning, and no reply",
+        )
     }
 
     pub fn with_remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: Some(remedy.into()), ..self }
+        Self {
+            remedy: Some(remedy.into()),
+            ..self
+        }
     }
 
     pub fn with_usage(self, usage: Usage) -> Self {
-        Self { usage: Box::new(usage), ..self }
+        Self {
+            usage: Box::new(usage),
+            ..self
+        }
     }
 
     /// Sorts an agent's own complaint.
     pub fn from_complaint(complaint: &str) -> Self {
         let lower = complaint.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
-        let has_status =
-            |status: &str| lower.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').any(|word| word == status);
+        let has_status = |status: &str| {
+            lower
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+                .any(|word| word == status)
+        };
         let trouble = if says(&["unknown option", "unexpected argument", "unknown argument"]) {
             Trouble::TooOld
         } else if says(&OVERFLOWS) {
@@ -136,9 +168,16 @@ impl Fault {
 
     /// For a program that failed and gave no structured reason.
     pub fn from_output(output: &Output) -> Self {
-        let said = Some(output.stderr_text()).filter(|text| !text.is_empty()).unwrap_or_else(|| output.stdout_text());
+        let said = Some(output.stderr_text())
+            .filter(|text| !text.is_empty())
+            .unwrap_or_else(|| output.stdout_text());
         let end = &said[said.ceil_char_boundary(said.len().saturating_sub(360))..];
-        let status = output.status.map_or("no exit status".to_owned(), |status| status.to_string());
-        Self { trouble: Self::from_complaint(&said).trouble, ..Self::new(Trouble::Other, &format!("{end} ({status})")) }
+        let status = output
+            .status
+            .map_or("no exit status".to_owned(), |status| status.to_string());
+        Self {
+            trouble: Self::from_complaint(&said).trouble,
+            ..Self::new(Trouble::Other, &format!("{end} ({status})"))
+        }
     }
 }

@@ -7,16 +7,28 @@ use super::seat::Occupant;
 use crate::error::{Error, Result};
 
 /// Refuses what could only fail later.
-pub fn check(seats: &[Occupant], stand_in: Option<&Agent>, reach: &Reach, access: &Credentials) -> Result<()> {
+pub fn check(
+    seats: &[Occupant],
+    stand_in: Option<&Agent>,
+    reach: &Reach,
+    access: &Credentials,
+) -> Result<()> {
     for seat in seats {
         if seat.agent.abilities().needs_model && seat.model.is_none() {
-            return Err(Error::usage(format!("{}'s `{}:` agent needs a model", seat.name, seat.agent.label()))
-                .flag_hint(format!("add `--model {}=MODEL`", seat.name)));
+            return Err(Error::usage(format!(
+                "{}'s `{}:` agent needs a model",
+                seat.name,
+                seat.agent.label()
+            ))
+            .flag_hint(format!("add `--model {}=MODEL`", seat.name)));
         }
     }
-    if stand_in.is_some_and(|agent| agent.abilities().needs_model) && seats.iter().all(|seat| seat.model.is_none()) {
-        return Err(Error::usage("that stand-in needs a model")
-            .flag_hint("it takes the one of the seat that it stands in for: add `--model SEAT=MODEL`"));
+    if stand_in.is_some_and(|agent| agent.abilities().needs_model)
+        && seats.iter().all(|seat| seat.model.is_none())
+    {
+        return Err(Error::usage("that stand-in needs a model").flag_hint(
+            "it takes the one of the seat that it stands in for: add `--model SEAT=MODEL`",
+        ));
     }
     check_keys(seats, access)?;
     let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
@@ -29,14 +41,24 @@ pub fn check(seats: &[Occupant], stand_in: Option<&Agent>, reach: &Reach, access
 fn check_keys(seats: &[Occupant], access: &Credentials) -> Result<()> {
     for seat in seats.iter().filter(|seat| seat.agent.abilities().takes_key) {
         let variable = key_variable(&seat.name);
-        if let Some(other) = seats.iter().find(|other| other.name != seat.name && key_variable(&other.name) == variable)
+        if let Some(other) = seats
+            .iter()
+            .find(|other| other.name != seat.name && key_variable(&other.name) == variable)
         {
-            return Err(Error::usage(format!("{} and {} would share the key in {variable}", seat.name, other.name))
-                .hint("give the seats names that differ in a letter or a digit"));
+            return Err(Error::usage(format!(
+                "{} and {} would share the key in {variable}",
+                seat.name, other.name
+            ))
+            .hint("give the seats names that differ in a letter or a digit"));
         }
-        if access.key(&seat.name).is_some_and(|key| !key.fits_a_header()) {
-            return Err(Error::usage(format!("{variable} holds a character that no key has"))
-                .hint("set it again, to the key alone"));
+        if access
+            .key(&seat.name)
+            .is_some_and(|key| !key.fits_a_header())
+        {
+            return Err(
+                Error::usage(format!("{variable} holds a character that no key has"))
+                    .hint("set it again, to the key alone"),
+            );
         }
     }
     Ok(())
@@ -48,10 +70,14 @@ pub fn notices(seats: &[Occupant], reach: &Reach, limits_cost: bool) -> Vec<Stri
     for seat in seats {
         let (name, label, abilities) = (&seat.name, seat.agent.label(), seat.agent.abilities());
         if seat.effort.is_some() && !abilities.takes_effort {
-            notices.push(format!("{label} has no setting for effort, so {name}'s has no effect"));
+            notices.push(format!(
+                "{label} has no setting for effort, so {name}'s has no effect"
+            ));
         }
         if seat.model.is_some() && seat.model.as_deref() != seat.model() {
-            notices.push(format!("{name}'s agent names its own model, so --model has no effect on it"));
+            notices.push(format!(
+                "{name}'s agent names its own model, so --model has no effect on it"
+            ));
         }
         if !abilities.has_tools && (reach.web || reach.dir.is_some()) {
             notices.push(format!(
@@ -59,9 +85,18 @@ pub fn notices(seats: &[Occupant], reach: &Reach, limits_cost: bool) -> Vec<Stri
             ));
         }
     }
-    if limits_cost && seats.iter().any(|seat| !seat.agent.abilities().reports_cost) {
-        let reporting = Agent::programs().into_iter().filter(|agent| agent.abilities().reports_cost);
-        let names = reporting.map(|agent| agent.label()).collect::<Vec<_>>().join(" or ");
+    if limits_cost
+        && seats
+            .iter()
+            .any(|seat| !seat.agent.abilities().reports_cost)
+    {
+        let reporting = Agent::programs()
+            .into_iter()
+            .filter(|agent| agent.abilities().reports_cost);
+        let names = reporting
+            .map(|agent| agent.label())
+            .collect::<Vec<_>>()
+            .join(" or ");
         notices
             .push(format!("only {names} reports its cost, so --max-cost does not count the others; --max-turns does"));
     }

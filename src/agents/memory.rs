@@ -61,11 +61,17 @@ pub struct Memory {
 pub fn moment(history: &History) -> String {
     let state = &history.state;
     if state.is_sealing() {
-        let from_the_user = history.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
+        let from_the_user = history
+            .entries
+            .iter()
+            .filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
         return format!("sealing {} {}", state.subject_fixed, from_the_user.count());
     }
     let last_move = history.in_order().rfind(|entry| !entry.kind().is_aside());
-    format!("after {}", last_move.and_then(commit_of).unwrap_or_default())
+    format!(
+        "after {}",
+        last_move.and_then(commit_of).unwrap_or_default()
+    )
 }
 
 fn commit_of(entry: &Entry) -> Option<&str> {
@@ -74,11 +80,16 @@ fn commit_of(entry: &Entry) -> Option<&str> {
 
 impl Memory {
     fn path(store_dir: &Path, slug: &str, name: &str) -> PathBuf {
-        store_dir.join("seats").join(slug).join(format!("{name}.json"))
+        store_dir
+            .join("seats")
+            .join(slug)
+            .join(format!("{name}.json"))
     }
 
     pub fn find(store_dir: &Path, header: &Header, name: &str) -> Option<Self> {
-        let memory: Self = serde_json::from_slice(&fs::read(Self::path(store_dir, &header.slug, name)).ok()?).ok()?;
+        let memory: Self =
+            serde_json::from_slice(&fs::read(Self::path(store_dir, &header.slug, name)).ok()?)
+                .ok()?;
         (memory.debate_id == header.id).then_some(memory)
     }
 
@@ -96,13 +107,24 @@ impl Memory {
             restarted: false,
         };
         match Self::find(store_dir, header, &seat.name) {
-            Some(known) if known.seat.agent == seat.agent => Self { seat: fresh.seat, reach: fresh.reach, ..known },
-            Some(known) => Self { pending: known.pending, ..fresh },
+            Some(known) if known.seat.agent == seat.agent => Self {
+                seat: fresh.seat,
+                reach: fresh.reach,
+                ..known
+            },
+            Some(known) => Self {
+                pending: known.pending,
+                ..fresh
+            },
             None => {
                 // An imported log's session belongs to the seat that is named after the program, if there is one.
                 let label = seat.agent.label();
                 let is_its_session = seat.name == label || header.seat(label).is_none();
-                let session = if is_its_session { seat.agent.backend().imported_session(header) } else { None };
+                let session = if is_its_session {
+                    seat.agent.backend().imported_session(header)
+                } else {
+                    None
+                };
                 Self { session, ..fresh }
             }
         }
@@ -111,7 +133,10 @@ impl Memory {
     /// How much of the debate the session holds. If what it was sent is no longer in the debate, it is told all again.
     pub fn recall_of(&self, history: &History) -> Recall {
         let last = match &self.shown {
-            Some(shown) => history.in_order().rfind(|entry| commit_of(entry) == Some(shown)).map(|entry| entry.n),
+            Some(shown) => history
+                .in_order()
+                .rfind(|entry| commit_of(entry) == Some(shown))
+                .map(|entry| entry.n),
             None => self.seen,
         };
         match last {
@@ -125,14 +150,23 @@ impl Memory {
     }
 
     pub fn save(&self, store_dir: &Path, slug: &str) -> Result<()> {
-        files::replace_durably(&Self::path(store_dir, slug, &self.seat.name), &cache::json(self), files::PRIVATE)
+        files::replace_durably(
+            &Self::path(store_dir, slug, &self.seat.name),
+            &cache::json(self),
+            files::PRIVATE,
+        )
     }
 }
 
 /// The Codex conversation that this machine keeps for the debate, if any.
 pub fn codex_thread(store_dir: &Path, header: &Header) -> Option<String> {
-    let memories = header.participants.iter().filter_map(|name| Memory::find(store_dir, header, name));
-    memories.filter(|memory| memory.seat.agent.label() == "codex").find_map(|memory| memory.session)
+    let memories = header
+        .participants
+        .iter()
+        .filter_map(|name| Memory::find(store_dir, header, name));
+    memories
+        .filter(|memory| memory.seat.agent.label() == "codex")
+        .find_map(|memory| memory.session)
 }
 
 #[cfg(test)]
@@ -142,7 +176,10 @@ mod tests {
 
     #[test]
     fn the_first_releases_memory_files_load_and_are_written_back_the_same() {
-        for (agent, label) in [(r#""claude""#, "claude"), (r#"{"cmd":["/bin/my agent","Cargo.toml"]}"#, "cmd")] {
+        for (agent, label) in [
+            (r#""claude""#, "claude"),
+            (r#"{"cmd":["/bin/my agent","Cargo.toml"]}"#, "cmd"),
+        ] {
             let stored = format!(
                 r#"{{"debate_id":"1f","seat":{{"name":"a","agent":{agent},"model":"opus","effort":null,"stands_in_for":null}},"reach":{{"web":true,"dir":null,"attachments":["/a.md"]}},"session":"s","seen":2,"totals":{{"model":null,"tokens_in":1,"tokens_out":2,"cost":0.5,"denied":[]}},"pending":null,"restarted":false}}"#
             );
@@ -154,7 +191,13 @@ mod tests {
 
     #[test]
     fn a_damaged_agent_does_not_load() {
-        for agent in [r#""cmd""#, r#"{"cmd":[]}"#, r#""gpt""#, r#"{"api":["nowhere"]}"#, "{}"] {
+        for agent in [
+            r#""cmd""#,
+            r#"{"cmd":[]}"#,
+            r#""gpt""#,
+            r#"{"api":["nowhere"]}"#,
+            "{}",
+        ] {
             assert!(serde_json::from_str::<Agent>(agent).is_err(), "{agent}");
         }
     }

@@ -35,7 +35,12 @@ impl Options {
             &history.header,
             &history.state,
             name,
-            Points { held, any_open, is_stalled: ledger.is_stalled(), can_be_settled: false },
+            Points {
+                held,
+                any_open,
+                is_stalled: ledger.is_stalled(),
+                can_be_settled: false,
+            },
         )
     }
 
@@ -57,15 +62,28 @@ impl Options {
             (Standing::YourTurn, Some(seat)) => {
                 let legal = [
                     (Verb::Post, !state.is_at_cap()),
-                    (Verb::Summarize, rules::check_summary(header, state, seat, points.can_be_settled).is_ok()),
-                    (Verb::Decide, rules::decision_outcome(header, state, seat).is_ok()),
+                    (
+                        Verb::Summarize,
+                        rules::check_summary(header, state, seat, points.can_be_settled).is_ok(),
+                    ),
+                    (
+                        Verb::Decide,
+                        rules::decision_outcome(header, state, seat).is_ok(),
+                    ),
                     (Verb::Ask, true),
                 ];
-                legal.into_iter().filter_map(|(verb, is_legal)| is_legal.then_some(verb)).collect()
+                legal
+                    .into_iter()
+                    .filter_map(|(verb, is_legal)| is_legal.then_some(verb))
+                    .collect()
             }
             _ => Vec::new(),
         };
-        Self { moves, held: points.held, tie: tie(header, state, name, &points) }
+        Self {
+            moves,
+            held: points.held,
+            tie: tie(header, state, name, &points),
+        }
     }
 
     pub fn may(&self, verb: Verb) -> bool {
@@ -74,18 +92,28 @@ impl Options {
 }
 
 fn tie(header: &Header, state: &State, name: &str, points: &Points) -> Option<&'static str> {
-    if !header.mode.is_structured() || state.standing(name) != Standing::YourTurn || state.is_alone() {
+    if !header.mode.is_structured()
+        || state.standing(name) != Standing::YourTurn
+        || state.is_alone()
+    {
         return None;
     }
     if state.objections >= limits::FREE_OBJECTIONS && !state.answered_since_summary {
         return Some("The summary has met five objections.");
     }
-    if !state.is_contested(Some(name)) || !points.any_open || state.ruling.is_some() || state.reviser.is_some() {
+    if !state.is_contested(Some(name))
+        || !points.any_open
+        || state.ruling.is_some()
+        || state.reviser.is_some()
+    {
         return None;
     }
     if state.is_at_cap() {
         return Some("The cap on rounds is reached, and points are still open.");
     }
-    let is_between_rounds = state.active().all(|seat| seat.posts == state.complete_rounds());
-    (is_between_rounds && points.is_stalled).then_some("The same points have been open for three rounds.")
+    let is_between_rounds = state
+        .active()
+        .all(|seat| seat.posts == state.complete_rounds());
+    (is_between_rounds && points.is_stalled)
+        .then_some("The same points have been open for three rounds.")
 }

@@ -23,13 +23,21 @@ pub struct Reach {
 impl Reach {
     /// Each attached file's text, with keys and tokens redacted, for an agent that cannot read files itself.
     pub fn attached_texts(&self) -> Result<Vec<(PathBuf, String)>> {
-        let why = format!("a model without tools is sent the files' text, up to {} KiB in all", ATTACHED_BYTES >> 10);
+        let why = format!(
+            "a model without tools is sent the files' text, up to {} KiB in all",
+            ATTACHED_BYTES >> 10
+        );
         let mut texts = Vec::new();
         let mut total = 0;
         for path in &self.attachments {
-            let text = files::read_text(path, ATTACHED_BYTES).map_err(|error| error.hint(why.as_str()))?;
+            let text =
+                files::read_text(path, ATTACHED_BYTES).map_err(|error| error.hint(why.as_str()))?;
             if text.contains('\0') {
-                return Err(Error::refused(Code::Encoding, format!("{} is not text", path.display())).hint(why));
+                return Err(Error::refused(
+                    Code::Encoding,
+                    format!("{} is not text", path.display()),
+                )
+                .hint(why));
             }
             total += text.len();
             if total > ATTACHED_BYTES {

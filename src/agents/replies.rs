@@ -11,25 +11,46 @@ use crate::protocol::{Attr, History, Rule};
 
 /// `text` is the pending reply, or the one before it.
 pub fn read(text: &str, pending: &Pending, seat: &Occupant, history: &History) -> Result<Move> {
-    let asked = Asked { tells: &pending.tells, is_review: history.state.review().is_some() };
+    let asked = Asked {
+        tells: &pending.tells,
+        is_review: history.state.review().is_some(),
+    };
     let spoken = match reply::read(text, &asked).map_err(|why| Error::refused(Rule::Format, why))? {
         Understood::Typed(value) => {
             let read = ReadMove::of_value(value, Secrets::Redact)?;
             let json = serde_json::json!(read.spoken).to_string();
             Move::typed(&seat.name, read, &json)
         }
-        Understood::Markdown { kind, concede, body } => {
-            Move { concede, force: true, ..Move::new(kind, &seat.name, body) }
-        }
+        Understood::Markdown {
+            kind,
+            concede,
+            body,
+        } => Move {
+            concede,
+            force: true,
+            ..Move::new(kind, &seat.name, body)
+        },
     };
     // The tool knows what it showed, whatever the agent says.
     let (seen, moves_read) = (Some(history.state.blocks), Some(history.state.moves));
-    Ok(Move { by_agent: true, seen, moves_read, attrs: attributes(seat, pending), ..spoken })
+    Ok(Move {
+        by_agent: true,
+        seen,
+        moves_read,
+        attrs: attributes(seat, pending),
+        ..spoken
+    })
 }
 
 /// The move that a reply names, even if it has faults.
 pub fn verb(pending: &Pending) -> Option<Verb> {
-    match reply::read(&pending.text, &Asked { tells: &pending.tells, is_review: false }) {
+    match reply::read(
+        &pending.text,
+        &Asked {
+            tells: &pending.tells,
+            is_review: false,
+        },
+    ) {
         Ok(Understood::Typed(value)) => Verb::parse(value["move"].as_str()?),
         _ => None,
     }
@@ -39,13 +60,32 @@ fn attributes(seat: &Occupant, pending: &Pending) -> Vec<(Attr, String)> {
     let usage = &pending.usage;
     let attributes = [
         (Attr::Agent, Some(seat.agent.label().to_owned())),
-        (Attr::Model, usage.model.as_deref().map(attribute_value).filter(|model| !model.is_empty())),
+        (
+            Attr::Model,
+            usage
+                .model
+                .as_deref()
+                .map(attribute_value)
+                .filter(|model| !model.is_empty()),
+        ),
         (Attr::Effort, seat.effort.clone()),
-        (Attr::TokensIn, usage.tokens_in.map(|tokens| tokens.to_string())),
-        (Attr::TokensOut, usage.tokens_out.map(|tokens| tokens.to_string())),
+        (
+            Attr::TokensIn,
+            usage.tokens_in.map(|tokens| tokens.to_string()),
+        ),
+        (
+            Attr::TokensOut,
+            usage.tokens_out.map(|tokens| tokens.to_string()),
+        ),
         (Attr::Cost, usage.cost.map(|cost| format!("{cost:.4}"))),
-        (Attr::Denied, (!usage.denied.is_empty()).then(|| usage.denied.len().to_string())),
+        (
+            Attr::Denied,
+            (!usage.denied.is_empty()).then(|| usage.denied.len().to_string()),
+        ),
         (Attr::StandIn, seat.stands_in_for.clone()),
     ];
-    attributes.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    attributes
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect()
 }

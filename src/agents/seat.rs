@@ -21,7 +21,13 @@ pub struct Occupant {
 
 impl Occupant {
     pub fn new(name: &str, agent: Agent) -> Self {
-        Self { name: name.to_owned(), agent, model: None, effort: None, stands_in_for: None }
+        Self {
+            name: name.to_owned(),
+            agent,
+            model: None,
+            effort: None,
+            stands_in_for: None,
+        }
     }
 
     /// `NAME=AGENT`, or a program's name for both.
@@ -30,8 +36,11 @@ impl Occupant {
         // No name has a colon, so the whole of it is an agent.
         if name.contains(':') {
             let agent = Agent::parse(spec)?;
-            return Err(Error::usage(format!("a `{}:` agent needs a name for its seat", agent.label()))
-                .flag_hint(format!("write it as `--seat NAME={}`", agent.form())));
+            return Err(Error::usage(format!(
+                "a `{}:` agent needs a name for its seat",
+                agent.label()
+            ))
+            .flag_hint(format!("write it as `--seat NAME={}`", agent.form())));
         }
         let agent = Agent::parse(agent)?;
         Ok(Self::new(&name_of(name)?, agent))
@@ -59,15 +68,34 @@ impl Occupant {
 
     /// The seat's name, and who takes it.
     pub fn describe(&self) -> (String, String) {
-        let stand_in = self.stands_in_for.as_ref().map(|absent| format!("a stand-in for {absent}"));
+        let stand_in = self
+            .stands_in_for
+            .as_ref()
+            .map(|absent| format!("a stand-in for {absent}"));
         let model = self.model().map(str::to_owned);
-        let parts = [Some(self.agent.label().to_owned()), model, self.effort.clone(), stand_in];
-        (self.name.clone(), parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        let parts = [
+            Some(self.agent.label().to_owned()),
+            model,
+            self.effort.clone(),
+            stand_in,
+        ];
+        (
+            self.name.clone(),
+            parts.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        )
     }
 
     /// A stand-in takes over the seat's model only if it has none of its own.
     pub fn with_stand_in(&self, agent: Agent) -> Self {
-        let model = if agent.abilities().needs_model { self.model.clone() } else { None };
-        Self { model, stands_in_for: Some(self.agent.label().to_owned()), ..Self::new(&self.name, agent) }
+        let model = if agent.abilities().needs_model {
+            self.model.clone()
+        } else {
+            None
+        };
+        Self {
+            model,
+            stands_in_for: Some(self.agent.label().to_owned()),
+            ..Self::new(&self.name, agent)
+        }
     }
 }

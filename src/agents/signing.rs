@@ -35,19 +35,26 @@ enum Tried {
 impl Signing<'_> {
     /// Returns whether a turn was signed, or how the agent failed to give one.
     pub fn sign_pending(&mut self) -> Result<Result<bool, Fault>> {
-        let Some(mut pending) = self.memory.pending.clone() else { return Ok(Ok(false)) };
+        let Some(mut pending) = self.memory.pending.clone() else {
+            return Ok(Ok(false));
+        };
         self.tell_of_restart()?;
         if !pending.is_second {
             let complaint = match self.unanswered(&pending) {
                 Some(complaint) => complaint,
                 None => match self.try_to_sign(&pending.text, &pending)? {
-                    Tried::Refused(why) => Complaint { why, keeps_first: false },
+                    Tried::Refused(why) => Complaint {
+                        why,
+                        keeps_first: false,
+                    },
                     tried => return self.finish(tried),
                 },
             };
             match self.conversation.ask(self.memory, Some(&complaint)) {
                 Ok(usage) => self.usage.add(&usage),
-                Err(fault) if complaint.keeps_first && !matches!(fault.trouble, Trouble::Abandoned(_)) => {
+                Err(fault)
+                    if complaint.keeps_first && !matches!(fault.trouble, Trouble::Abandoned(_)) =>
+                {
                     self.notice(&format!(
                         "{}'s first reply stands, since the second call failed: {}",
                         self.name(),
@@ -62,9 +69,15 @@ impl Signing<'_> {
             pending = self.memory.pending.clone().unwrap_or_default();
             self.tell_of_restart()?;
         }
-        let first = pending.first.as_ref().filter(|first| self.is_worse_than(first, &pending));
+        let first = pending
+            .first
+            .as_ref()
+            .filter(|first| self.is_worse_than(first, &pending));
         if first.is_some() {
-            self.notice(&format!("{}'s first reply stands, since the second was worse", self.name()));
+            self.notice(&format!(
+                "{}'s first reply stands, since the second was worse",
+                self.name()
+            ));
         }
         self.finish(self.try_to_sign(first.unwrap_or(&pending.text), &pending)?)
     }
@@ -79,26 +92,50 @@ impl Signing<'_> {
 
     /// What signing a reply would do. `None` if it would be refused.
     fn rehearse(&self, text: &str, pending: &Pending) -> Option<Fitted> {
-        let Snapshot::Signed(local) = self.debate else { return None };
-        let spoken = replies::read(text, pending, &self.memory.seat, self.conversation.history).ok()?;
+        let Snapshot::Signed(local) = self.debate else {
+            return None;
+        };
+        let spoken =
+            replies::read(text, pending, &self.memory.seat, self.conversation.history).ok()?;
         rehearse(self.app, &local.head, &spoken).ok()
     }
 
     /// The complaint about a typed reply that could be signed, but passes over a point that waits for it.
     fn unanswered(&self, pending: &Pending) -> Option<Complaint> {
         replies::verb(pending)?;
-        let fitted = self.rehearse(&pending.text, pending).filter(|fitted| !fitted.unanswered.is_empty())?;
+        let fitted = self
+            .rehearse(&pending.text, pending)
+            .filter(|fitted| !fitted.unanswered.is_empty())?;
         let ids = PointId::list(fitted.unanswered);
-        self.notice(&format!("{} is asked again, since its reply gives no verdict on {ids}", self.name()));
-        let why = format!("it gives no verdict on {ids}; add one for each to `replies`, and keep the rest of the move");
-        Some(Complaint { why, keeps_first: true })
+        self.notice(&format!(
+            "{} is asked again, since its reply gives no verdict on {ids}",
+            self.name()
+        ));
+        let why = format!(
+            "it gives no verdict on {ids}; add one for each to `replies`, and keep the rest of the move"
+        );
+        Some(Complaint {
+            why,
+            keeps_first: true,
+        })
     }
 
     /// A second reply is worse if it cannot be signed, leaves more unanswered, or loses a point that the first raised.
     fn is_worse_than(&self, first: &str, second: &Pending) -> bool {
-        let Some(first) = self.rehearse(first, second) else { return false };
-        let Some(second) = self.rehearse(&second.text, second) else { return true };
-        let raised = |fitted: &Fitted| fitted.block.acts.iter().filter(|act| act.takes_an_id()).count();
+        let Some(first) = self.rehearse(first, second) else {
+            return false;
+        };
+        let Some(second) = self.rehearse(&second.text, second) else {
+            return true;
+        };
+        let raised = |fitted: &Fitted| {
+            fitted
+                .block
+                .acts
+                .iter()
+                .filter(|act| act.takes_an_id())
+                .count()
+        };
         second.unanswered.len() > first.unanswered.len() || raised(&second) < raised(&first)
     }
 
@@ -109,13 +146,20 @@ impl Signing<'_> {
             None => replies::read(text, pending, &self.memory.seat, history),
         };
         match spoken.and_then(|spoken| sign(self.app, &history.header.slug, &spoken)) {
-            Ok(written) if written.retry => Ok(Tried::Refused("it only repeats the debate's last block".to_owned())),
+            Ok(written) if written.retry => Ok(Tried::Refused(
+                "it only repeats the debate's last block".to_owned(),
+            )),
             Ok(written) => {
                 if let Some(error) = &written.undelivered {
-                    self.notice(&format!("{name}'s turn is safe here, and not delivered yet: {error}"));
+                    self.notice(&format!(
+                        "{name}'s turn is safe here, and not delivered yet: {error}"
+                    ));
                 }
                 if !pending.usage.denied.is_empty() {
-                    self.notice(&format!("{name} was denied these tools: {}", pending.usage.denied.join(", ")));
+                    self.notice(&format!(
+                        "{name} was denied these tools: {}",
+                        pending.usage.denied.join(", ")
+                    ));
                 }
                 Ok(Tried::Signed)
             }
@@ -144,7 +188,10 @@ impl Signing<'_> {
         Ok(match tried {
             Tried::Signed => Ok(true),
             Tried::Overtaken => Ok(false),
-            Tried::Refused(why) => Err(Fault::new(Trouble::Malformed, &format!("two replies were refused: {why}"))),
+            Tried::Refused(why) => Err(Fault::new(
+                Trouble::Malformed,
+                &format!("two replies were refused: {why}"),
+            )),
         })
     }
 
@@ -155,10 +202,17 @@ impl Signing<'_> {
 
     fn tell_of_restart(&mut self) -> Result<()> {
         if self.memory.restarted {
-            let text =
-                format!("{}'s conversation had expired, so it started again from a compressed history.", self.name());
+            let text = format!(
+                "{}'s conversation had expired, so it started again from a compressed history.",
+                self.name()
+            );
             let restart = Move::new(Kind::Note, self.name(), text).with(Attr::Kind, "recovery");
-            note(self.app, self.conversation.host, self.debate.slug(), restart)?;
+            note(
+                self.app,
+                self.conversation.host,
+                self.debate.slug(),
+                restart,
+            )?;
             self.memory.restarted = false;
         }
         Ok(())
@@ -166,14 +220,28 @@ impl Signing<'_> {
 }
 
 pub fn has_moved_on(app: &App, history: &History) -> bool {
-    let now = app.local(&history.header.slug).and_then(|debate| debate.history(&app.store));
-    now.is_ok_and(|now| moment(&now) != moment(history) || now.state.question != history.state.question)
+    let now = app
+        .local(&history.header.slug)
+        .and_then(|debate| debate.history(&app.store));
+    now.is_ok_and(|now| {
+        moment(&now) != moment(history) || now.state.question != history.state.question
+    })
 }
 
 /// Notes let the other side see why a seat is silent or different.
 pub fn note(app: &App, host: &dyn Host, slug: &str, note: Move) -> Result<()> {
-    let written = sign(app, slug, &Move { force: true, ..note })?;
-    written.undelivered.iter().for_each(|error| host.warn(error));
+    let written = sign(
+        app,
+        slug,
+        &Move {
+            force: true,
+            ..note
+        },
+    )?;
+    written
+        .undelivered
+        .iter()
+        .for_each(|error| host.warn(error));
     Ok(())
 }
 
@@ -181,7 +249,13 @@ pub fn note(app: &App, host: &dyn Host, slug: &str, note: Move) -> Result<()> {
 fn is_the_replys_fault(code: Code) -> bool {
     use Rule::{Acceptance, Acts, Decision, Format, Limit, Rounds, Seal, Summary};
     match code {
-        Code::Rule(rule) => matches!(rule, Acts | Format | Limit | Summary | Decision | Acceptance | Rounds | Seal),
-        _ => matches!(code, Code::Template | Code::Unclear | Code::Move | Code::Format1),
+        Code::Rule(rule) => matches!(
+            rule,
+            Acts | Format | Limit | Summary | Decision | Acceptance | Rounds | Seal
+        ),
+        _ => matches!(
+            code,
+            Code::Template | Code::Unclear | Code::Move | Code::Format1
+        ),
     }
 }

@@ -17,7 +17,9 @@ fn paths(root: &Path) -> [PathBuf; 2] {
 
 /// `None` if there is no file.
 fn is_ours(path: &Path) -> Result<Option<bool>> {
-    Ok(files::if_present(fs::read(path)).at(path)?.map(|bytes| String::from_utf8_lossy(&bytes).contains(SIGNATURE)))
+    Ok(files::if_present(fs::read(path))
+        .at(path)?
+        .map(|bytes| String::from_utf8_lossy(&bytes).contains(SIGNATURE)))
 }
 
 /// `root` is the home directory or a project.
@@ -26,12 +28,18 @@ pub fn install(root: &Path) -> Result<Vec<PathBuf>> {
         if is_ours(&path)? == Some(false) {
             return Err(Error::refused(
                 Code::FileInTheWay,
-                format!("{} is another skill, and is never overwritten", path.display()),
+                format!(
+                    "{} is another skill, and is never overwritten",
+                    path.display()
+                ),
             )
             .hint("move its folder away, then install again"));
         }
     }
-    paths(root).into_iter().map(|path| files::replace(&path, TEXT.as_bytes(), files::ORDINARY).map(|()| path)).collect()
+    paths(root)
+        .into_iter()
+        .map(|path| files::replace(&path, TEXT.as_bytes(), files::ORDINARY).map(|()| path))
+        .collect()
 }
 
 /// Returns the files that were removed.
@@ -41,7 +49,11 @@ pub fn uninstall(root: &Path) -> Result<Vec<PathBuf>> {
         if is_ours(&path)? == Some(true) {
             files::remove(&path)?;
             // A folder that holds anything else stays.
-            let _ = path.ancestors().skip(1).take(3).try_for_each(fs::remove_dir);
+            let _ = path
+                .ancestors()
+                .skip(1)
+                .take(3)
+                .try_for_each(fs::remove_dir);
             removed.push(path);
         }
     }

@@ -15,8 +15,8 @@ use crate::system;
 
 const TOPIC_WORDS: usize = 4;
 const FILLER: [&str; 22] = [
-    "a", "an", "the", "we", "i", "our", "my", "should", "shall", "is", "are", "it", "to", "do", "does", "how", "what",
-    "which", "be", "of", "for", "use",
+    "a", "an", "the", "we", "i", "our", "my", "should", "shall", "is", "are", "it", "to", "do",
+    "does", "how", "what", "which", "be", "of", "for", "use",
 ];
 
 /// The question's first line, as a title.
@@ -26,53 +26,91 @@ pub fn title_of(question: &str) -> String {
         .map(|line| line.trim_start_matches(['#', ' ']))
         .find(|line| !line.trim().is_empty())
         .unwrap_or_default();
-    let title = text::cut(&text::printable(&markdown::one_line(line)), limits::TITLE_CHARS);
+    let title = text::cut(
+        &text::printable(&markdown::one_line(line)),
+        limits::TITLE_CHARS,
+    );
     title.chars().take(limits::TITLE_CHARS).collect()
 }
 
 /// A few words of the question, and a random ending so that no two runs meet.
 pub fn topic_for(question: &str) -> String {
     let slug = names::slugify(&title_of(question)).unwrap_or_default();
-    let words: Vec<&str> = slug.split('-').filter(|word| !FILLER.contains(word)).take(TOPIC_WORDS).collect();
-    let start =
-        names::slugify(&words.join("-").chars().take(32).collect::<String>()).unwrap_or_else(|| "debate".to_owned());
+    let words: Vec<&str> = slug
+        .split('-')
+        .filter(|word| !FILLER.contains(word))
+        .take(TOPIC_WORDS)
+        .collect();
+    let start = names::slugify(&words.join("-").chars().take(32).collect::<String>())
+        .unwrap_or_else(|| "debate".to_owned());
     format!("{start}-{}", system::random_hex(2))
 }
 
 /// Every installed program; and, short of two seats, the usual ones that are missing, so that a stand-in can be offered.
 pub fn default_seats(against: &[String]) -> Vec<Occupant> {
     let is_free = |agent: &Agent| !against.iter().any(|name| name == agent.label());
-    let (mut agents, missing): (Vec<Agent>, Vec<Agent>) =
-        Agent::programs().into_iter().filter(is_free).partition(Agent::is_installed);
+    let (mut agents, missing): (Vec<Agent>, Vec<Agent>) = Agent::programs()
+        .into_iter()
+        .filter(is_free)
+        .partition(Agent::is_installed);
     let least = 2_usize.saturating_sub(against.len()).max(1);
     agents.extend(missing.into_iter().take(least.saturating_sub(agents.len())));
-    agents.into_iter().map(|agent| Occupant::new(agent.label(), agent)).collect()
+    agents
+        .into_iter()
+        .map(|agent| Occupant::new(agent.label(), agent))
+        .collect()
 }
 
 /// The debate that `source` names. A file from outside is imported, once.
 pub fn find_resumed(app: &App, source: &str, stated: &[Occupant]) -> Result<Snapshot> {
     let file = Path::new(source);
-    let in_store =
-        file.canonicalize().is_ok_and(|file| file.parent() == app.store.dir().canonicalize().ok().as_deref());
+    let in_store = file
+        .canonicalize()
+        .is_ok_and(|file| file.parent() == app.store.dir().canonicalize().ok().as_deref());
     if !file.is_file() || in_store {
         return app.open(source, Freshness::Fetched);
     }
     let foreign = read_foreign(file)?;
-    let topic = if foreign.header.slug.is_empty() { &foreign.header.title } else { &foreign.header.slug };
+    let topic = if foreign.header.slug.is_empty() {
+        &foreign.header.title
+    } else {
+        &foreign.header.slug
+    };
     let holds_it = |debate: &Snapshot| {
         let bodies = |history: crate::protocol::History| {
-            foreign.blocks.iter().all(|block| history.in_order().any(|entry| entry.block.body == block.body))
+            foreign.blocks.iter().all(|block| {
+                history
+                    .in_order()
+                    .any(|entry| entry.block.body == block.body)
+            })
         };
         debate.history(&app.store).is_ok_and(bodies)
     };
     if let Some(debate) = app.open(topic, Freshness::Fetched).ok().filter(holds_it) {
         return Ok(debate);
     }
-    let by_name = foreign.header.participants.iter().find(|name| Agent::parse(name).is_ok());
-    let importer =
-        stated.first().map(|seat| &seat.name).or(by_name).ok_or_else(|| no_seats(&foreign.header.participants))?;
-    let imported = Import { file, name: importer, topic: None, force: false }.run(app);
-    Ok(imported.map_err(|error| error.hint("`debate import` takes those options; then resume by its topic"))?.debate)
+    let by_name = foreign
+        .header
+        .participants
+        .iter()
+        .find(|name| Agent::parse(name).is_ok());
+    let importer = stated
+        .first()
+        .map(|seat| &seat.name)
+        .or(by_name)
+        .ok_or_else(|| no_seats(&foreign.header.participants))?;
+    let imported = Import {
+        file,
+        name: importer,
+        topic: None,
+        force: false,
+    }
+    .run(app);
+    Ok(imported
+        .map_err(|error| {
+            error.hint("`debate import` takes those options; then resume by its topic")
+        })?
+        .debate)
 }
 
 /// The seats that this machine kept last time, with `stated` in place of or beside them.
@@ -83,10 +121,16 @@ pub fn resumed_seats(
     against: &[String],
 ) -> Result<(Vec<Occupant>, Reach)> {
     let header = debate.header();
-    let memories: Vec<Memory> =
-        header.participants.iter().filter_map(|name| Memory::find(app.store.dir(), header, name)).collect();
+    let memories: Vec<Memory> = header
+        .participants
+        .iter()
+        .filter_map(|name| Memory::find(app.store.dir(), header, name))
+        .collect();
     let can_sign = |name: &str| {
-        debate.state().binding(name).is_none_or(|binding| app.store.keys.find(name, &binding.key).is_some())
+        debate
+            .state()
+            .binding(name)
+            .is_none_or(|binding| app.store.keys.find(name, &binding.key).is_some())
     };
     let by_name = header
         .participants
@@ -94,7 +138,11 @@ pub fn resumed_seats(
         .filter(|name| memories.is_empty() && can_sign(name))
         .filter_map(|name| Occupant::parse(name).ok());
     let mut seats = stated;
-    for seat in memories.iter().map(|memory| memory.seat.clone()).chain(by_name) {
+    for seat in memories
+        .iter()
+        .map(|memory| memory.seat.clone())
+        .chain(by_name)
+    {
         if seats.iter().all(|known| known.name != seat.name) && !against.contains(&seat.name) {
             seats.push(seat);
         }
@@ -102,10 +150,20 @@ pub fn resumed_seats(
     if seats.is_empty() {
         return Err(no_seats(&header.participants));
     }
-    Ok((seats, memories.into_iter().next().map(|memory| memory.reach).unwrap_or_default()))
+    Ok((
+        seats,
+        memories
+            .into_iter()
+            .next()
+            .map(|memory| memory.reach)
+            .unwrap_or_default(),
+    ))
 }
 
 fn no_seats(participants: &[String]) -> Error {
-    Error::usage(format!("no agent is known for its seats, which are {}", participants.join(", ")))
-        .flag_hint("say who takes each, with `--seat NAME=AGENT`")
+    Error::usage(format!(
+        "no agent is known for its seats, which are {}",
+        participants.join(", ")
+    ))
+    .flag_hint("say who takes each, with `--seat NAME=AGENT`")
 }

@@ -15,10 +15,13 @@ pub struct Usage {
 
 impl Usage {
     pub fn add(&mut self, more: &Usage) {
-        let sum = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
+        let sum =
+            |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
         self.model = more.model.clone().or(self.model.take());
-        (self.tokens_in, self.tokens_out) =
-            (sum(self.tokens_in, more.tokens_in), sum(self.tokens_out, more.tokens_out));
+        (self.tokens_in, self.tokens_out) = (
+            sum(self.tokens_in, more.tokens_in),
+            sum(self.tokens_out, more.tokens_out),
+        );
         self.cost = self.cost.into_iter().chain(more.cost).reduce(|a, b| a + b);
         self.denied.extend(more.denied.iter().cloned());
     }

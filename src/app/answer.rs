@@ -32,14 +32,22 @@ impl Answer<'_> {
             (None, None, Some(more)) => format!("Go on for {more} more round(s)."),
             (None, None, None) => String::new(),
         };
-        let unsigned = Move { force: self.force, ..Move::new(Kind::Answer, names::USER, body) };
+        let unsigned = Move {
+            force: self.force,
+            ..Move::new(Kind::Answer, names::USER, body)
+        };
         let spoken = self.addressed(app, unsigned.clone());
-        sign(app, self.topic, &spoken.map_err(|error| unsigned.keep(&app.store.drafts, self.topic, error))?)
+        sign(
+            app,
+            self.topic,
+            &spoken.map_err(|error| unsigned.keep(&app.store.drafts, self.topic, error))?,
+        )
     }
 
     fn addressed(&self, app: &App, mut spoken: Move) -> Result<Move> {
         if self.rounds == Some(0) {
-            return Err(Error::usage("the number of rounds must be at least 1").hint("leave it out for none"));
+            return Err(Error::usage("the number of rounds must be at least 1")
+                .hint("leave it out for none"));
         }
         let signer = optional_name(self.signer)?;
         let dropped = optional_name(self.drop)?;
@@ -83,18 +91,34 @@ fn relay(app: &App, debate: &Snapshot, dropping: Option<&str>) -> Result<String>
     let state = debate.state();
     let history = debate.history(&app.store)?;
     let asker = history.open_question().map(|question| question.author());
-    let mut names: Vec<&str> =
-        state.active().map(|seat| seat.name.as_str()).chain(state.guests.iter().map(String::as_str)).collect();
-    names.sort_by_key(|name| (Some(*name) == dropping, state.binding(name).is_none(), Some(*name) != asker));
+    let mut names: Vec<&str> = state
+        .active()
+        .map(|seat| seat.name.as_str())
+        .chain(state.guests.iter().map(String::as_str))
+        .collect();
+    names.sort_by_key(|name| {
+        (
+            Some(*name) == dropping,
+            state.binding(name).is_none(),
+            Some(*name) != asker,
+        )
+    });
     let has_key = |name: &&str| match state.binding(name) {
         Some(binding) => app.store.keys.find(name, &binding.key).is_some(),
         None => app.store.keys.has_key(name) || matches!(debate, Snapshot::Unsigned { .. }),
     };
-    names.into_iter().find(has_key).map(str::to_owned).ok_or_else(|| {
-        Error::refused(
-            Code::Key,
-            format!("nobody in {} has a key on this machine, and an answer must be signed", debate.slug()),
-        )
-        .hint(Hint::NameSigner)
-    })
+    names
+        .into_iter()
+        .find(has_key)
+        .map(str::to_owned)
+        .ok_or_else(|| {
+            Error::refused(
+                Code::Key,
+                format!(
+                    "nobody in {} has a key on this machine, and an answer must be signed",
+                    debate.slug()
+                ),
+            )
+            .hint(Hint::NameSigner)
+        })
 }

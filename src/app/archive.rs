@@ -15,18 +15,31 @@ pub struct Archive<'a> {
 
 impl Archive<'_> {
     pub fn run(self, app: &App) -> Result<Batch> {
-        let Self { topics, idle_days, dry_run } = self;
+        let Self {
+            topics,
+            idle_days,
+            dry_run,
+        } = self;
         app.require_online()?;
         let mut batch = Batch::default();
         let debates: Vec<Result<Snapshot>> = if topics.is_empty() {
-            let cutoff = chrono::Utc::now().timestamp_micros() - i64::from(idle_days) * 86_400_000_000;
+            let cutoff =
+                chrono::Utc::now().timestamp_micros() - i64::from(idle_days) * 86_400_000_000;
             let mut rows = List::default().run(app)?;
             rows.retain(|row| {
-                row.turn.is_none() && row.reviewers.is_empty() && row.commit.is_some() && row.active_us <= cutoff
+                row.turn.is_none()
+                    && row.reviewers.is_empty()
+                    && row.commit.is_some()
+                    && row.active_us <= cutoff
             });
-            rows.iter().map(|row| app.settled(app.local(&row.slug)?, app.store.config.network_timeout)).collect()
+            rows.iter()
+                .map(|row| app.settled(app.local(&row.slug)?, app.store.config.network_timeout))
+                .collect()
         } else {
-            topics.iter().map(|topic| app.open(topic, Freshness::Fetched)).collect()
+            topics
+                .iter()
+                .map(|topic| app.open(topic, Freshness::Fetched))
+                .collect()
         };
         let mut heads = Vec::new();
         for debate in debates {
@@ -36,8 +49,11 @@ impl Archive<'_> {
                 Err(error) => batch.problems.push(error),
             }
         }
-        let results =
-            if dry_run { heads.iter().map(|_| Ok(())).collect() } else { archive::archive(&app.store, &heads)? };
+        let results = if dry_run {
+            heads.iter().map(|_| Ok(())).collect()
+        } else {
+            archive::archive(&app.store, &heads)?
+        };
         for (head, result) in heads.into_iter().zip(results) {
             match result {
                 Ok(()) => batch.done.push(head.header.slug),
@@ -53,14 +69,21 @@ fn archivable(app: &App, debate: Snapshot) -> Result<Option<crate::store::Head>>
     let slug = debate.slug().to_owned();
     debate.require_undamaged()?;
     if debate.is_undelivered() {
-        return Err(Error::new(Failure::Remote, Code::Undelivered, format!("{slug} has undelivered blocks"))
-            .hint(format!("`debate sync {slug}` first")));
+        return Err(Error::new(
+            Failure::Remote,
+            Code::Undelivered,
+            format!("{slug} has undelivered blocks"),
+        )
+        .hint(format!("`debate sync {slug}` first")));
     }
     match debate {
         Snapshot::Signed(local) if local.head.state.has_ended() => {
             Ok((!app.store.repo.is_archived(&slug)?).then_some(local.head))
         }
-        _ => Err(Error::refused(Code::NotEnded, format!("{slug} is not a signed debate that has ended"))
-            .hint(format!("`debate close {slug} NAME` ends it"))),
+        _ => Err(Error::refused(
+            Code::NotEnded,
+            format!("{slug} is not a signed debate that has ended"),
+        )
+        .hint(format!("`debate close {slug} NAME` ends it"))),
     }
 }

@@ -27,7 +27,12 @@ pub struct Audit {
 
 fn audit(objects: &dyn Objects, slug: &str, tip: &str, trust: &TrustList) -> Audit {
     let checked = verify::check(objects, slug, tip, None, trust);
-    Audit { slug: slug.to_owned(), reference: None, head: checked.head, damage: checked.damage }
+    Audit {
+        slug: slug.to_owned(),
+        reference: None,
+        head: checked.head,
+        damage: checked.damage,
+    }
 }
 
 /// Each debate ref in a clone or a bare repository, as `(slug, ref, tip)`. Refs at the same commit count once.
@@ -35,9 +40,19 @@ pub fn debate_refs(repo: &Git, prefix: &str) -> Result<Vec<(String, String, Stri
     let (branches, archive) = (branch_ref(prefix, ""), archive_ref(prefix, ""));
     let mut seen = BTreeSet::new();
     let debate = |(name, tip): (String, String)| {
-        let tracking = || name.strip_prefix("refs/remotes/")?.split_once('/')?.1.strip_prefix(prefix);
-        let slug = name.strip_prefix(&branches).or(name.strip_prefix(&archive)).or_else(tracking)?.to_owned();
-        seen.insert((slug.clone(), tip.clone())).then_some((slug, name, tip))
+        let tracking = || {
+            name.strip_prefix("refs/remotes/")?
+                .split_once('/')?
+                .1
+                .strip_prefix(prefix)
+        };
+        let slug = name
+            .strip_prefix(&branches)
+            .or(name.strip_prefix(&archive))
+            .or_else(tracking)?
+            .to_owned();
+        seen.insert((slug.clone(), tip.clone()))
+            .then_some((slug, name, tip))
     };
     Ok(repo.refs()?.into_iter().filter_map(debate).collect())
 }
@@ -48,7 +63,12 @@ pub fn missing_branch(what: &str, directory: &Path) -> Error {
     )
 }
 
-pub fn audit_repository(directory: &Path, prefix: &str, topic: Option<&str>, trust: &TrustList) -> Result<Vec<Audit>> {
+pub fn audit_repository(
+    directory: &Path,
+    prefix: &str,
+    topic: Option<&str>,
+    trust: &TrustList,
+) -> Result<Vec<Audit>> {
     let repo = Git::open(directory)?;
     let mut refs = debate_refs(&repo, prefix)?;
     if let Some(topic) = topic {
@@ -58,16 +78,24 @@ pub fn audit_repository(directory: &Path, prefix: &str, topic: Option<&str>, tru
             return Err(missing_branch(&wanted, directory));
         }
     } else {
-        let fetched = repo.text(&["config", "--get-regexp", r"^remote\..*\.fetch$"]).unwrap_or_default();
+        let fetched = repo
+            .text(&["config", "--get-regexp", r"^remote\..*\.fetch$"])
+            .unwrap_or_default();
         let is_shallow = repo.text(&["rev-parse", "--is-shallow-repository"])? == "true";
         if is_shallow || !fetched.is_empty() && !fetched.contains('*') {
-            return Err(missing_branch("every debate, or not all of their commits", directory));
+            return Err(missing_branch(
+                "every debate, or not all of their commits",
+                directory,
+            ));
         }
     }
     let objects = repo.objects()?;
     Ok(refs
         .into_iter()
-        .map(|(slug, name, tip)| Audit { reference: Some(name), ..audit(&objects, &slug, &tip, trust) })
+        .map(|(slug, name, tip)| Audit {
+            reference: Some(name),
+            ..audit(&objects, &slug, &tip, trust)
+        })
         .collect())
 }
 
@@ -87,29 +115,51 @@ impl Verify<'_> {
                 Snapshot::Unsigned { path, .. } => {
                     return Err(Error::invalid(
                         Code::Unsigned,
-                        format!("{} is not signed, so there is nothing to verify", path.display()),
+                        format!(
+                            "{} is not signed, so there is nothing to verify",
+                            path.display()
+                        ),
                     )
                     .hint("the first write to it imports it"));
                 }
             },
             None => {
-                match if app.offline { Ok(Vec::new()) } else { fetch::pull_all(&app.store, true) } {
+                match if app.offline {
+                    Ok(Vec::new())
+                } else {
+                    fetch::pull_all(&app.store, true)
+                } {
                     Ok(found) => problems = found,
-                    Err(error) => app.store.notice(format!("answering from the local copy: {error}")),
+                    Err(error) => app
+                        .store
+                        .notice(format!("answering from the local copy: {error}")),
                 }
-                app.store.repo.branches()?.into_keys().chain(app.store.repo.archived()?.into_keys()).collect()
+                app.store
+                    .repo
+                    .branches()?
+                    .into_keys()
+                    .chain(app.store.repo.archived()?.into_keys())
+                    .collect()
             }
         };
         let mut audits = Vec::new();
         for slug in slugs {
-            let Some(tip) = app.store.repo.tip(&slug)? else { continue };
+            let Some(tip) = app.store.repo.tip(&slug)? else {
+                continue;
+            };
             let mut checked = audit(&app.store.repo.objects()?, &slug, &tip, trust);
-            checked.damage = checked.damage.or_else(|| app.store.sharing.get(&slug)?.damage);
+            checked.damage = checked
+                .damage
+                .or_else(|| app.store.sharing.get(&slug)?.damage);
             audits.push(checked);
         }
-        let reported: Vec<String> =
-            audits.iter().filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug).message)).collect();
-        problems.retain(|problem| problem.failure == Failure::Invalid && !reported.contains(&problem.message));
+        let reported: Vec<String> = audits
+            .iter()
+            .filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug).message))
+            .collect();
+        problems.retain(|problem| {
+            problem.failure == Failure::Invalid && !reported.contains(&problem.message)
+        });
         Ok((audits, problems))
     }
 }

@@ -27,23 +27,40 @@ pub struct DecisionBranch {
     pub description: String,
 }
 
-pub fn write(app: &App, topic: &str, directory: &Path, base: Option<&str>) -> Result<DecisionBranch> {
+pub fn write(
+    app: &App,
+    topic: &str,
+    directory: &Path,
+    base: Option<&str>,
+) -> Result<DecisionBranch> {
     let debate = app.open(topic, Freshness::Fetched)?;
     let slug = debate.slug();
     debate.require_undamaged()?;
     let history = debate.concluded_history(&app.store)?;
-    if debate.state().standing_conclusion().is_none() || matches!(debate, Snapshot::Unsigned { .. }) {
-        return Err(Error::refused(Code::NoConclusion, format!("{slug} has no signed conclusion that still stands"))
-            .hint(format!("`debate log {slug}` shows where it stands")));
+    if debate.state().standing_conclusion().is_none() || matches!(debate, Snapshot::Unsigned { .. })
+    {
+        return Err(Error::refused(
+            Code::NoConclusion,
+            format!("{slug} has no signed conclusion that still stands"),
+        )
+        .hint(format!("`debate log {slug}` shows where it stands")));
     }
-    if app.store.remote.is_some() && app.store.sharing.get(slug).is_none() || debate.is_undelivered() {
-        app.store
-            .notice(format!("others can verify the record only once the remote has the debate: `debate sync {slug}`"));
+    if app.store.remote.is_some() && app.store.sharing.get(slug).is_none()
+        || debate.is_undelivered()
+    {
+        app.store.notice(format!(
+            "others can verify the record only once the remote has the debate: `debate sync {slug}`"
+        ));
     }
-    let prefix = app.store.remote.as_ref().map_or(DEFAULT_PREFIX, |remote| &remote.prefix);
+    let prefix = app
+        .store
+        .remote
+        .as_ref()
+        .map_or(DEFAULT_PREFIX, |remote| &remote.prefix);
     let text = decision_record::render(&history, &format!("{prefix}{slug}"));
 
-    let repo = Git::open(directory).map_err(|error| error.hint("run `debate propose` inside the project"))?;
+    let repo = Git::open(directory)
+        .map_err(|error| error.hint("run `debate propose` inside the project"))?;
     let (base, base_commit) = find_base(&repo, base)?;
     let branch = format!("decision/{slug}");
     let reference = format!("refs/heads/{branch}");
@@ -62,107 +79,205 @@ pub fn write(app: &App, topic: &str, directory: &Path, base: Option<&str>) -> Re
     let parent = find_parent(&repo, &branch, local.clone(), base_commit);
     let name = existing_record(&repo, &parent, slug)
         .unwrap_or_else(|| format!("{}-{slug}.md", decision_record::date(&history)));
-    let blob = repo.run(&["hash-object", "-w", "--no-filters", "--stdin"], text.as_bytes())?.stdout_text();
+    let blob = repo
+        .run(
+            &["hash-object", "-w", "--no-filters", "--stdin"],
+            text.as_bytes(),
+        )?
+        .stdout_text();
     let file = format!("{}/{name}", DIRECTORY.join("/"));
     let before = repo.resolve(&format!("{parent}:{file}"));
     let changed = before.as_ref() != Some(&blob);
-    let title = format!("Decision: {}", crate::protocol::text::printable(&history.header.title));
+    let title = format!(
+        "Decision: {}",
+        crate::protocol::text::printable(&history.header.title)
+    );
     let commit = if changed {
-        let tree = with_file(&repo, Some(&parent), &[DIRECTORY[0], DIRECTORY[1], &name], &blob)?;
-        let subject = if before.is_some() { format!("{title} (revised)") } else { title.clone() };
-        commit_tree(&repo, &tree, &parent, &format!("{subject}\n\nCheck it with: debate verify --record {file}\n"))?
+        let tree = with_file(
+            &repo,
+            Some(&parent),
+            &[DIRECTORY[0], DIRECTORY[1], &name],
+            &blob,
+        )?;
+        let subject = if before.is_some() {
+            format!("{title} (revised)")
+        } else {
+            title.clone()
+        };
+        commit_tree(
+            &repo,
+            &tree,
+            &parent,
+            &format!("{subject}\n\nCheck it with: debate verify --record {file}\n"),
+        )?
     } else {
         parent
     };
-    repo.text(&["update-ref", "-m", "debate propose", &reference, &commit, local.as_deref().unwrap_or_default()])?;
+    repo.text(&[
+        "update-ref",
+        "-m",
+        "debate propose",
+        &reference,
+        &commit,
+        local.as_deref().unwrap_or_default(),
+    ])?;
     let description = pull_request::description(&history, &file);
-    Ok(DecisionBranch { title, branch, base, file, commit, changed, description })
+    Ok(DecisionBranch {
+        title,
+        branch,
+        base,
+        file,
+        commit,
+        changed,
+        description,
+    })
 }
 
 /// The base's name on the forge, and its commit. What the origin has is preferred, so unpushed work stays out.
 fn find_base(repo: &Git, stated: Option<&str>) -> Result<(String, String)> {
-    let short_name = |reference| repo.text(&["symbolic-ref", "--quiet", "--short", reference]).ok();
+    let short_name = |reference| {
+        repo.text(&["symbolic-ref", "--quiet", "--short", reference])
+            .ok()
+    };
     let names: Vec<String> = match stated {
         Some(base) => vec![base.to_owned()],
-        None => {
-            [short_name("refs/remotes/origin/HEAD"), Some("main".into()), Some("master".into()), short_name("HEAD")]
-                .into_iter()
-                .flatten()
-                .collect()
-        }
+        None => [
+            short_name("refs/remotes/origin/HEAD"),
+            Some("main".into()),
+            Some("master".into()),
+            short_name("HEAD"),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
     };
-    let found = names.iter().map(|name| name.strip_prefix("origin/").unwrap_or(name)).find_map(|name| {
-        let commit = repo
-            .reference(&format!("refs/remotes/origin/{name}"))
-            .or_else(|| repo.reference(&format!("refs/heads/{name}")))
-            .or_else(|| repo.resolve(&format!("{name}^{{commit}}")))?;
-        Some((name.to_owned(), commit))
-    });
+    let found = names
+        .iter()
+        .map(|name| name.strip_prefix("origin/").unwrap_or(name))
+        .find_map(|name| {
+            let commit = repo
+                .reference(&format!("refs/remotes/origin/{name}"))
+                .or_else(|| repo.reference(&format!("refs/heads/{name}")))
+                .or_else(|| repo.resolve(&format!("{name}^{{commit}}")))?;
+            Some((name.to_owned(), commit))
+        });
     found.ok_or_else(|| {
-        Error::refused(Code::Base, format!("the project has no branch {} to build on", names.join(" or ")))
-            .flag_hint("name one with `--base BRANCH`")
+        Error::refused(
+            Code::Base,
+            format!(
+                "the project has no branch {} to build on",
+                names.join(" or ")
+            ),
+        )
+        .flag_hint("name one with `--base BRANCH`")
     })
 }
 
 /// The newest copy of the decision's branch, unless that has been merged.
 fn find_parent(repo: &Git, branch: &str, local: Option<String>, base: String) -> String {
-    let contains = |later: &str, earlier: &str| repo.text(&["merge-base", "--is-ancestor", earlier, later]).is_ok();
+    let contains = |later: &str, earlier: &str| {
+        repo.text(&["merge-base", "--is-ancestor", earlier, later])
+            .is_ok()
+    };
     let pushed = repo.reference(&format!("refs/remotes/origin/{branch}"));
-    let newest = pushed.filter(|pushed| local.as_ref().is_none_or(|local| contains(pushed, local))).or(local);
+    let newest = pushed
+        .filter(|pushed| local.as_ref().is_none_or(|local| contains(pushed, local)))
+        .or(local);
     newest.filter(|tip| !contains(&base, tip)).unwrap_or(base)
 }
 
 /// A revision keeps the file of the first proposal, whatever today's date.
 fn existing_record(repo: &Git, commit: &str, slug: &str) -> Option<String> {
     let names = repo
-        .text(&["ls-tree", "--full-tree", "--name-only", "-z", &format!("{commit}:{}", DIRECTORY.join("/"))])
+        .text(&[
+            "ls-tree",
+            "--full-tree",
+            "--name-only",
+            "-z",
+            &format!("{commit}:{}", DIRECTORY.join("/")),
+        ])
         .ok()?;
     let ending = format!("-{slug}.md");
     names
         .split('\0')
-        .find(|name| name.strip_suffix(&ending).is_some_and(|date| date.len() == "YYYY-MM-DD".len()))
+        .find(|name| {
+            name.strip_suffix(&ending)
+                .is_some_and(|date| date.len() == "YYYY-MM-DD".len())
+        })
         .map(str::to_owned)
 }
 
 /// The tree that is `tree` with `blob` at `path`.
 fn with_file(repo: &Git, tree: Option<&str>, path: &[&str], blob: &str) -> Result<String> {
-    let listing =
-        tree.map(|tree| repo.run(&["ls-tree", "--full-tree", "-z", tree], b"")).transpose()?.unwrap_or_default().stdout;
+    let listing = tree
+        .map(|tree| repo.run(&["ls-tree", "--full-tree", "-z", tree], b""))
+        .transpose()?
+        .unwrap_or_default()
+        .stdout;
     let ending = format!("\t{}\0", path[0]);
     let is_ours = |entry: &&[u8]| {
-        entry.iter().position(|&byte| byte == b'\t').is_some_and(|tab| entry[tab..] == *ending.as_bytes())
+        entry
+            .iter()
+            .position(|&byte| byte == b'\t')
+            .is_some_and(|tab| entry[tab..] == *ending.as_bytes())
     };
-    let (ours, others): (Vec<&[u8]>, Vec<&[u8]>) = listing.split_inclusive(|&byte| byte == 0).partition(is_ours);
+    let (ours, others): (Vec<&[u8]>, Vec<&[u8]>) = listing
+        .split_inclusive(|&byte| byte == 0)
+        .partition(is_ours);
     let entry = if path.len() == 1 {
         format!("100644 blob {blob}")
     } else {
-        let old = ours.first().map(|entry| String::from_utf8_lossy(entry).into_owned());
+        let old = ours
+            .first()
+            .map(|entry| String::from_utf8_lossy(entry).into_owned());
         let not_a_directory = || {
-            Error::refused(Code::FileInTheWay, format!("`{}` in the project is not a directory", path[0]))
-                .hint("records go in docs/decisions/")
+            Error::refused(
+                Code::FileInTheWay,
+                format!("`{}` in the project is not a directory", path[0]),
+            )
+            .hint("records go in docs/decisions/")
         };
         let subtree = old.as_deref().map(|old| {
-            old.strip_prefix("040000 tree ").and_then(|rest| rest.strip_suffix(&ending)).ok_or_else(not_a_directory)
+            old.strip_prefix("040000 tree ")
+                .and_then(|rest| rest.strip_suffix(&ending))
+                .ok_or_else(not_a_directory)
         });
-        format!("040000 tree {}", with_file(repo, subtree.transpose()?, &path[1..], blob)?)
+        format!(
+            "040000 tree {}",
+            with_file(repo, subtree.transpose()?, &path[1..], blob)?
+        )
     };
     let input = [&others.concat(), entry.as_bytes(), ending.as_bytes()].concat();
-    Ok(repo.run(&["mktree", "-z", "--missing"], &input)?.stdout_text())
+    Ok(repo
+        .run(&["mktree", "-z", "--missing"], &input)?
+        .stdout_text())
 }
 
 /// By the user, signed if they sign their commits; by the tool if git does not know who they are.
 fn commit_tree(repo: &Git, tree: &str, parent: &str, message: &str) -> Result<String> {
     let mut git = repo.command();
     if repo.text(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
-        git.args(["-c", "user.name=debate", "-c", "user.email=debate@debate.invalid"]);
+        git.args([
+            "-c",
+            "user.name=debate",
+            "-c",
+            "user.email=debate@debate.invalid",
+        ]);
     }
-    let signs = repo.text(&["config", "--type=bool", "commit.gpgsign"]).is_ok_and(|value| value == "true")
+    let signs = repo
+        .text(&["config", "--type=bool", "commit.gpgsign"])
+        .is_ok_and(|value| value == "true")
         && repo.config("user.signingkey").is_some();
-    git.args(["commit-tree", tree, "-p", parent]).args(signs.then_some("-S"));
-    let child = Child::start(&mut git, message.into(), false).map_err(crate::store::repo::git::not_started)?;
+    git.args(["commit-tree", tree, "-p", parent])
+        .args(signs.then_some("-S"));
+    let child = Child::start(&mut git, message.into(), false)
+        .map_err(crate::store::repo::git::not_started)?;
     let output = child.finish(std::time::Duration::from_secs(120));
     match output.succeeded() {
         true => Ok(output.stdout_text()),
-        false => Err(Error::refused(Code::Git, format!("git could not make the commit: {}", output.stderr_text()))),
+        false => Err(Error::refused(
+            Code::Git,
+            format!("git could not make the commit: {}", output.stderr_text()),
+        )),
     }
 }

@@ -35,15 +35,28 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     pub fn ok(check: &str, detail: impl Into<String>) -> Self {
-        Self { check: check.to_owned(), health: Health::Ok, detail: detail.into(), fix: Vec::new() }
+        Self {
+            check: check.to_owned(),
+            health: Health::Ok,
+            detail: detail.into(),
+            fix: Vec::new(),
+        }
     }
 
     pub fn warn(check: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { health: Health::Warn, fix: vec![Hint::Flags(fix.into())], ..Self::ok(check, detail) }
+        Self {
+            health: Health::Warn,
+            fix: vec![Hint::Flags(fix.into())],
+            ..Self::ok(check, detail)
+        }
     }
 
     fn fail(check: &str, error: Error) -> Self {
-        Self { health: Health::Fail, fix: error.hints, ..Self::ok(check, error.message) }
+        Self {
+            health: Health::Fail,
+            fix: error.hints,
+            ..Self::ok(check, error.message)
+        }
     }
 }
 
@@ -53,7 +66,10 @@ pub fn examine(config: &Config, offline: bool) -> Vec<Diagnosis> {
     match App::new(config.clone(), offline) {
         Ok(app) => {
             let listed = count(app.store.trust.entries.len(), "key");
-            findings.push(Diagnosis::ok("trust", format!("{listed} listed in {}", config.trust_path().display())));
+            findings.push(Diagnosis::ok(
+                "trust",
+                format!("{listed} listed in {}", config.trust_path().display()),
+            ));
             findings.extend(check_remote(&app));
             findings.extend(check_debates(&app));
         }
@@ -67,18 +83,34 @@ fn check_git(config: &Config) -> Diagnosis {
         Ok(output) => output.stdout_text(),
         Err(error) => return Diagnosis::fail("git", git::not_started(error)),
     };
-    let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
-    if numbers.next().zip(numbers.next()).is_some_and(|found| found >= LEAST_GIT) {
+    let mut numbers = version
+        .split([' ', '.'])
+        .filter_map(|part| part.parse::<u32>().ok());
+    if numbers
+        .next()
+        .zip(numbers.next())
+        .is_some_and(|found| found >= LEAST_GIT)
+    {
         return Diagnosis::ok("git", version);
     }
-    Diagnosis::fail("git", Error::refused(Code::Git, format!("{version} is too old")).hint("install git 2.34 or later"))
+    Diagnosis::fail(
+        "git",
+        Error::refused(Code::Git, format!("{version} is too old"))
+            .hint("install git 2.34 or later"),
+    )
 }
 
 fn check_store(directory: &Path) -> Diagnosis {
-    let nearest = directory.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(directory);
+    let nearest = directory
+        .ancestors()
+        .find(|ancestor| ancestor.exists())
+        .unwrap_or(directory);
     match tempfile::tempfile_in(nearest).at(nearest) {
         Ok(_) if nearest == directory => Diagnosis::ok("store", directory.display().to_string()),
-        Ok(_) => Diagnosis::ok("store", format!("{} will be made at the first write", directory.display())),
+        Ok(_) => Diagnosis::ok(
+            "store",
+            format!("{} will be made at the first write", directory.display()),
+        ),
         Err(error) => Diagnosis::fail("store", error),
     }
 }
@@ -87,25 +119,39 @@ fn check_keys(config: &Config) -> Vec<Diagnosis> {
     let keyring = config.keyring();
     let check = |name: &String| {
         let path = keyring.path(name);
-        let signer = match keyring.current(name).and_then(|signer| signer.sign(b"a trial signature").map(|_| signer)) {
+        let signer = match keyring
+            .current(name)
+            .and_then(|signer| signer.sign(b"a trial signature").map(|_| signer))
+        {
             Ok(signer) => signer,
             Err(error) => {
-                return Diagnosis::fail("key", error.hint(format!("`debate key use {name} FILE` sets another key")));
+                return Diagnosis::fail(
+                    "key",
+                    error.hint(format!("`debate key use {name} FILE` sets another key")),
+                );
             }
         };
         let is_private = fs::read_to_string(&path).is_ok_and(|text| text.contains("PRIVATE KEY"));
-        match fs::metadata(&path).ok().as_ref().and_then(platform::mode).filter(|mode| is_private && mode & 0o077 != 0)
+        match fs::metadata(&path)
+            .ok()
+            .as_ref()
+            .and_then(platform::mode)
+            .filter(|mode| is_private && mode & 0o077 != 0)
         {
             Some(mode) => {
-                let error =
-                    Error::refused(Code::Key, format!("{name}'s key has mode {mode:04o}, so others can read it"));
+                let error = Error::refused(
+                    Code::Key,
+                    format!("{name}'s key has mode {mode:04o}, so others can read it"),
+                );
                 Diagnosis::fail("key", error.hint(format!("chmod 600 {}", path.display())))
             }
             None => Diagnosis::ok("key", format!("{name} {}", signer.public.fingerprint())),
         }
     };
     match keyring.names() {
-        Ok(names) if names.is_empty() => vec![Diagnosis::ok("key", "none yet; each is made on first use")],
+        Ok(names) if names.is_empty() => {
+            vec![Diagnosis::ok("key", "none yet; each is made on first use")]
+        }
         Ok(names) => names.iter().map(check).collect(),
         Err(error) => vec![Diagnosis::fail("key", error)],
     }
@@ -113,26 +159,58 @@ fn check_keys(config: &Config) -> Vec<Diagnosis> {
 
 fn check_remote(app: &App) -> Vec<Diagnosis> {
     let Some(remote) = &app.store.remote else {
-        return vec![Diagnosis::ok("remote", "none, so debates stay on this machine")];
+        return vec![Diagnosis::ok(
+            "remote",
+            "none, so debates stay on this machine",
+        )];
     };
     if app.offline {
-        return vec![Diagnosis::warn("remote", format!("{} was not checked", remote.shown()), "leave out --offline")];
+        return vec![Diagnosis::warn(
+            "remote",
+            format!("{} was not checked", remote.shown()),
+            "leave out --offline",
+        )];
     }
-    let branches = match app.store.repo.open().and_then(|_| remote.list("refs/heads/")) {
+    let branches = match app
+        .store
+        .repo
+        .open()
+        .and_then(|_| remote.list("refs/heads/"))
+    {
         Ok(branches) => branches,
         Err(error) => return vec![Diagnosis::fail("remote", error)],
     };
-    let debates = branches.iter().filter(|(name, _)| name.starts_with(&remote.prefix)).count();
-    let mut findings = vec![Diagnosis::ok("remote", format!("{} holds {}", remote.shown(), count(debates, "debate")))];
-    if let Some((name, _)) = branches.iter().find(|(name, _)| remote.prefix.starts_with(&format!("{name}/"))) {
-        let error =
-            Error::refused(Code::Remote, format!("its branch `{name}` blocks every branch under {}", remote.prefix));
-        findings.push(Diagnosis::fail("remote", error.flag_hint("debate remote --prefix debates/")));
+    let debates = branches
+        .iter()
+        .filter(|(name, _)| name.starts_with(&remote.prefix))
+        .count();
+    let mut findings = vec![Diagnosis::ok(
+        "remote",
+        format!("{} holds {}", remote.shown(), count(debates, "debate")),
+    )];
+    if let Some((name, _)) = branches
+        .iter()
+        .find(|(name, _)| remote.prefix.starts_with(&format!("{name}/")))
+    {
+        let error = Error::refused(
+            Code::Remote,
+            format!(
+                "its branch `{name}` blocks every branch under {}",
+                remote.prefix
+            ),
+        );
+        findings.push(Diagnosis::fail(
+            "remote",
+            error.flag_hint("debate remote --prefix debates/"),
+        ));
     }
     if branches.len() > 4000 {
         findings.push(Diagnosis::warn(
             "remote",
-            format!("it has {} branches, and GitHub advises under 5,000", branches.len()),
+            format!(
+                "it has {} branches, and GitHub advises under 5,000",
+                branches.len()
+            ),
             "debate archive",
         ));
     }
@@ -141,39 +219,72 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
             Ok(site) if site.hook == Hook::PreReceive && site.is_installed() => {
                 Diagnosis::ok("hooks", site.path.display().to_string())
             }
-            Ok(site) if site.hook == Hook::PrePush => {
-                Diagnosis::ok("hooks", "none, as the remote is not bare; every reader verifies anyway")
-            }
+            Ok(site) if site.hook == Hook::PrePush => Diagnosis::ok(
+                "hooks",
+                "none, as the remote is not bare; every reader verifies anyway",
+            ),
             _ => Diagnosis::warn(
                 "hooks",
                 "the remote takes any push; every reader verifies anyway",
                 format!("debate hooks install {}", path.display()),
             ),
         },
-        _ => Diagnosis::ok("hooks", "cannot be seen from here; every reader verifies anyway"),
+        _ => Diagnosis::ok(
+            "hooks",
+            "cannot be seen from here; every reader verifies anyway",
+        ),
     });
     findings
 }
 
 fn check_debates(app: &App) -> Vec<Diagnosis> {
-    let listed = rows::all(&app.store, false).and_then(|listed| Ok((listed, app.store.undelivered()?)));
+    let listed =
+        rows::all(&app.store, false).and_then(|listed| Ok((listed, app.store.undelivered()?)));
     let ((rows, mut problems), undelivered) = match listed {
         Ok(listed) => listed,
         Err(error) => return vec![Diagnosis::fail("debates", error)],
     };
-    problems.extend(rows.iter().filter_map(|row| Some(app.store.sharing.get(&row.slug)?.damage?.to_error(&row.slug))));
-    let mut findings = vec![Diagnosis::ok("debates", format!("{} in the store", rows.len()))];
-    findings.extend(problems.into_iter().map(|problem| Diagnosis::fail("debates", problem)));
+    problems.extend(rows.iter().filter_map(|row| {
+        Some(
+            app.store
+                .sharing
+                .get(&row.slug)?
+                .damage?
+                .to_error(&row.slug),
+        )
+    }));
+    let mut findings = vec![Diagnosis::ok(
+        "debates",
+        format!("{} in the store", rows.len()),
+    )];
+    findings.extend(
+        problems
+            .into_iter()
+            .map(|problem| Diagnosis::fail("debates", problem)),
+    );
     let is_stuck = |slug: &&String| {
-        let settled = app.local(slug).and_then(|debate| app.settled(debate, app.store.config.network_timeout));
+        let settled = app
+            .local(slug)
+            .and_then(|debate| app.settled(debate, app.store.config.network_timeout));
         settled.is_ok_and(|debate| debate.is_undelivered())
     };
     findings.extend(undelivered.iter().filter(is_stuck).map(|slug| {
-        Diagnosis::warn("debates", format!("{slug} has undelivered blocks"), format!("debate sync {slug}"))
+        Diagnosis::warn(
+            "debates",
+            format!("{slug} has undelivered blocks"),
+            format!("debate sync {slug}"),
+        )
     }));
     let drafts = app.store.dir().join("drafts");
     if let Ok(kept @ 1..) = files::names_in(&drafts).map(|names| names.len()) {
-        findings.push(Diagnosis::ok("drafts", format!("{} kept in {}", count(kept, "refused text"), drafts.display())));
+        findings.push(Diagnosis::ok(
+            "drafts",
+            format!(
+                "{} kept in {}",
+                count(kept, "refused text"),
+                drafts.display()
+            ),
+        ));
     }
     findings
 }

@@ -24,14 +24,33 @@ impl ReadDocument<'_> {
     pub fn run(self, app: &App) -> Result<Document> {
         let debate = app.open(self.topic, Freshness::Fetched)?;
         let is_draft = self.draft && debate.state().review().is_some();
-        let history = if is_draft { debate.history(&app.store)? } else { debate.concluded_history(&app.store)? };
-        let draft = if is_draft { history.summary_under_review() } else { None };
+        let history = if is_draft {
+            debate.history(&app.store)?
+        } else {
+            debate.concluded_history(&app.store)?
+        };
+        let draft = if is_draft {
+            history.summary_under_review()
+        } else {
+            None
+        };
         let markdown = match (draft, history.conclusion()) {
-            (Some(summary), _) | (None, Some((_, summary))) if self.brief => decision::brief(&history, summary),
+            (Some(summary), _) | (None, Some((_, summary))) if self.brief => {
+                decision::brief(&history, summary)
+            }
             (Some(summary), _) => document::draft(&history, summary),
             (None, Some((conclusion, entry))) => document::conclusion(&history, conclusion, entry),
-            (None, None) => return Err(Error::invalid(Rule::Incomplete, "the conclusion's block is missing")),
+            (None, None) => {
+                return Err(Error::invalid(
+                    Rule::Incomplete,
+                    "the conclusion's block is missing",
+                ));
+            }
         };
-        Ok(Document { history, is_draft, markdown })
+        Ok(Document {
+            history,
+            is_draft,
+            markdown,
+        })
     }
 }

@@ -55,28 +55,51 @@ impl Forge {
     pub fn of(origin: &str, kind: Option<ForgeKind>, site: Option<&str>) -> Option<Self> {
         let (implied, path) = match url::parse(origin) {
             Address::Web { scheme, host, path } => (format!("{scheme}://{host}"), path),
-            Address::Ssh { destination, path, .. } => (format!("https://{}", destination.rsplit('@').next()?), path),
+            Address::Ssh {
+                destination, path, ..
+            } => (format!("https://{}", destination.rsplit('@').next()?), path),
             Address::Local(_) | Address::Other => return None,
         };
-        let named = ForgeKind::ALL.into_iter().find(|kind| implied.contains(kind.word()));
+        let named = ForgeKind::ALL
+            .into_iter()
+            .find(|kind| implied.contains(kind.word()));
         let kind = kind.or(named).unwrap_or(ForgeKind::Gitea);
         let path = path.trim_matches('/');
         let path = path.strip_suffix(".git").unwrap_or(path);
         // Only GitLab has nested groups; elsewhere a longer path is the site's own.
-        let split = if kind == ForgeKind::GitLab { None } else { path.rmatch_indices('/').nth(1).map(|(at, _)| at) };
-        let (implied, project) =
-            split.map_or((implied.clone(), path), |at| (format!("{implied}/{}", &path[..at]), &path[at + 1..]));
+        let split = if kind == ForgeKind::GitLab {
+            None
+        } else {
+            path.rmatch_indices('/').nth(1).map(|(at, _)| at)
+        };
+        let (implied, project) = split.map_or((implied.clone(), path), |at| {
+            (format!("{implied}/{}", &path[..at]), &path[at + 1..])
+        });
         let site = match site {
             Some(site) if kind == ForgeKind::Gitea => site.trim_end_matches('/').to_owned(),
             _ => implied,
         };
-        Some(Self { kind, site, project: project.to_owned() })
+        Some(Self {
+            kind,
+            site,
+            project: project.to_owned(),
+        })
     }
 
     pub fn compare_link(&self, proposal: &DecisionBranch) -> String {
-        let (base, branch) = (percent_encoded(&proposal.base), percent_encoded(&proposal.branch));
-        let separator = if self.kind == ForgeKind::GitLab { "/-" } else { "" };
-        format!("{}/{}{separator}/compare/{base}...{branch}", self.site, self.project)
+        let (base, branch) = (
+            percent_encoded(&proposal.base),
+            percent_encoded(&proposal.branch),
+        );
+        let separator = if self.kind == ForgeKind::GitLab {
+            "/-"
+        } else {
+            ""
+        };
+        format!(
+            "{}/{}{separator}/compare/{base}...{branch}",
+            self.site, self.project
+        )
     }
 
     /// Returns the pull request's address. One that is open already is fine.
@@ -87,7 +110,13 @@ impl Forge {
         proposal: &DecisionBranch,
         access: &ForgeAccess,
     ) -> Result<String> {
-        let DecisionBranch { title, branch, base, description, .. } = proposal;
+        let DecisionBranch {
+            title,
+            branch,
+            base,
+            description,
+            ..
+        } = proposal;
         let (program, args) = match self.kind {
             ForgeKind::Gitea => return self.open_on_gitea(config, proposal, access),
             ForgeKind::GitHub => (
@@ -113,51 +142,94 @@ impl Forge {
             ),
         };
         let mut command = Command::new(program);
-        git::forget_repository(command.args::<_, String>(args).arg(format!("--title={title}")).current_dir(directory));
+        git::forget_repository(
+            command
+                .args::<_, String>(args)
+                .arg(format!("--title={title}"))
+                .current_dir(directory),
+        );
         let output = self.run(config, &mut command, Vec::new(), proposal)?;
         let said = format!("{}\n{}", output.stdout_text(), output.stderr_text());
-        let link = said
-            .split_whitespace()
-            .find(|word| word.starts_with("http") && (word.contains("/pull/") || word.contains("/merge_requests/")));
+        let link = said.split_whitespace().find(|word| {
+            word.starts_with("http")
+                && (word.contains("/pull/") || word.contains("/merge_requests/"))
+        });
         match link {
-            Some(link) if output.succeeded() || said.contains("already exists") => Ok(link.to_owned()),
+            Some(link) if output.succeeded() || said.contains("already exists") => {
+                Ok(link.to_owned())
+            }
             _ if said.contains("already exists") => Ok(self.compare_link(proposal)),
             _ => Err(self.failed(proposal, &format!("{program} said: {}", said.trim()))),
         }
     }
 
-    fn open_on_gitea(&self, config: &Config, proposal: &DecisionBranch, access: &ForgeAccess) -> Result<String> {
-        let token = access
-            .gitea_token
-            .as_deref()
-            .filter(|token| !token.is_empty() && token.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c)));
-        let token = token.ok_or_else(|| self.failed(proposal, "GITEA_TOKEN does not hold an access token"))?;
+    fn open_on_gitea(
+        &self,
+        config: &Config,
+        proposal: &DecisionBranch,
+        access: &ForgeAccess,
+    ) -> Result<String> {
+        let token = access.gitea_token.as_deref().filter(|token| {
+            !token.is_empty()
+                && token
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+        });
+        let token = token
+            .ok_or_else(|| self.failed(proposal, "GITEA_TOKEN does not hold an access token"))?;
         let client = http::client(&self.site, access.proxy.as_ref(), config.network_timeout);
         let pulls = format!("{}/api/v1/repos/{}/pulls", self.site, self.project);
         let authorization = format!("token {token}");
         let read = |sent: Result<Response<Body>, ureq::Error>| {
-            let no_reply =
-                |cause: String| self.failed(proposal, &format!("{} gave no Gitea reply. {cause}", self.site));
+            let no_reply = |cause: String| {
+                self.failed(
+                    proposal,
+                    &format!("{} gave no Gitea reply. {cause}", self.site),
+                )
+            };
             let bytes = sent.and_then(|mut response| response.body_mut().read_to_vec());
             let bytes = bytes.map_err(|error| no_reply(error.to_string()))?;
             serde_json::from_slice::<Value>(&bytes).map_err(|error| no_reply(error.to_string()))
         };
         let new = json!({"title": proposal.title, "head": proposal.branch, "base": proposal.base, "body": proposal.description});
-        let request = client.post(&pulls).header("Authorization", &authorization).content_type("application/json");
+        let request = client
+            .post(&pulls)
+            .header("Authorization", &authorization)
+            .content_type("application/json");
         let reply = read(request.send(new.to_string()))?;
         let message = reply["message"].as_str().unwrap_or_default();
         let existing = message.contains("already exists").then(|| {
-            let address = format!("{pulls}/{}/{}", percent_encoded(&proposal.base), percent_encoded(&proposal.branch));
-            read(client.get(address).header("Authorization", &authorization).call())
+            let address = format!(
+                "{pulls}/{}/{}",
+                percent_encoded(&proposal.base),
+                percent_encoded(&proposal.branch)
+            );
+            read(
+                client
+                    .get(address)
+                    .header("Authorization", &authorization)
+                    .call(),
+            )
         });
-        let link = existing.transpose()?.as_ref().unwrap_or(&reply)["html_url"].as_str().map(str::to_owned);
+        let link = existing.transpose()?.as_ref().unwrap_or(&reply)["html_url"]
+            .as_str()
+            .map(str::to_owned);
         link.ok_or_else(|| self.failed(proposal, &format!("Gitea said: {message}")))
     }
 
-    fn run(&self, config: &Config, command: &mut Command, input: Vec<u8>, proposal: &DecisionBranch) -> Result<Output> {
+    fn run(
+        &self,
+        config: &Config,
+        command: &mut Command,
+        input: Vec<u8>,
+        proposal: &DecisionBranch,
+    ) -> Result<Output> {
         let child = Child::start(command, input, true);
         let child = child.map_err(|error| {
-            self.failed(proposal, &format!("{} did not start: {error}", command.get_program().display()))
+            self.failed(
+                proposal,
+                &format!("{} did not start: {error}", command.get_program().display()),
+            )
         })?;
         Ok(child.finish(config.network_timeout))
     }
@@ -166,7 +238,10 @@ impl Forge {
         Error::new(
             Failure::Remote,
             Code::Forge,
-            format!("{} is pushed, but no pull request was opened: {cause}", proposal.branch),
+            format!(
+                "{} is pushed, but no pull request was opened: {cause}",
+                proposal.branch
+            ),
         )
         .hint(format!("open it at {}", self.compare_link(proposal)))
     }

@@ -42,20 +42,39 @@ pub fn judge(hook: Hook, input: &str, prefix: &str, trust: &TrustList) -> Result
     let repo = Git::of_this_hook();
     // Reading in process saves two git processes a push, where libgit2 knows the repository's format.
     let in_process = cache_dir.and_then(|_| crate::store::repo::repository::of_this_hook());
-    let objects: Box<dyn Objects> = match in_process.as_ref().and_then(|repository| repository.odb().ok()) {
+    let objects: Box<dyn Objects> = match in_process
+        .as_ref()
+        .and_then(|repository| repository.odb().ok())
+    {
         Some(objects) => Box::new(objects),
         None => Box::new(repo.objects()?),
     };
-    let gate = Gate { repo, objects: objects.as_ref(), prefix, trust, cache_dir };
+    let gate = Gate {
+        repo,
+        objects: objects.as_ref(),
+        prefix,
+        trust,
+        cache_dir,
+    };
     let mut refusals = Vec::new();
     for line in input.lines().filter(|line| !line.is_empty()) {
         let (old, new, name) = match (hook, &line.split(' ').collect::<Vec<_>>()[..]) {
-            (Hook::PreReceive, &[old, new, name]) | (Hook::PrePush, &[.., new, name, old]) => (old, new, name),
-            _ => return Err(Error::usage(format!("this is not what git gives a {} hook: {line:?}", hook.name()))),
+            (Hook::PreReceive, &[old, new, name]) | (Hook::PrePush, &[.., new, name, old]) => {
+                (old, new, name)
+            }
+            _ => {
+                return Err(Error::usage(format!(
+                    "this is not what git gives a {} hook: {line:?}",
+                    hook.name()
+                )));
+            }
         };
         let id = |id| Some(id).filter(|id: &&str| id.bytes().any(|digit| digit != b'0'));
         if let Err(damage) = gate.judge_update(name, id(old), id(new)) {
-            refusals.push(Error::invalid(damage.violation.rule, format!("refused {name}: {damage}")));
+            refusals.push(Error::invalid(
+                damage.violation.rule,
+                format!("refused {name}: {damage}"),
+            ));
         }
     }
     Ok(refusals)
@@ -64,48 +83,90 @@ pub fn judge(hook: Hook, input: &str, prefix: &str, trust: &TrustList) -> Result
 impl Gate<'_> {
     fn judge_update(&self, name: &str, old: Option<&str>, new: Option<&str>) -> Result<(), Damage> {
         let in_archive = name.strip_prefix(&archive_ref(self.prefix, ""));
-        let Some(slug) = name.strip_prefix(&branch_ref(self.prefix, "")).or(in_archive) else { return Ok(()) };
-        let plain = |violation: Violation| Damage { commit: None, violation };
+        let Some(slug) = name
+            .strip_prefix(&branch_ref(self.prefix, ""))
+            .or(in_archive)
+        else {
+            return Ok(());
+        };
+        let plain = |violation: Violation| Damage {
+            commit: None,
+            violation,
+        };
         let archived = || self.repo.reference(&archive_ref(self.prefix, slug));
         let Some(new) = new else {
             let is_archived = in_archive.is_none() && old.is_some() && archived().as_deref() == old;
             return Rule::Deleted
-                .require(is_archived, || "a debate cannot be deleted; `debate archive` moves an ended one")
+                .require(
+                    is_archived,
+                    || "a debate cannot be deleted; `debate archive` moves an ended one",
+                )
                 .map_err(plain);
         };
         Rule::Header
-            .require(names::is_slug(slug), || "the last part of a debate's branch must be its slug")
+            .require(
+                names::is_slug(slug),
+                || "the last part of a debate's branch must be its slug",
+            )
             .map_err(plain)?;
         if old.is_some_and(|old| self.objects.header(old).is_none()) {
-            return Err(plain(Rule::Rewound.broken("the remote has commits that are not here; fetch first")));
+            return Err(plain(
+                Rule::Rewound.broken("the remote has commits that are not here; fetch first"),
+            ));
         }
         // A new branch must go on from the archived debate of that name, and an archived copy from the branch.
         let base = match in_archive {
-            Some(_) => self.repo.reference(&branch_ref(self.prefix, slug)).or(old.map(str::to_owned)),
+            Some(_) => self
+                .repo
+                .reference(&branch_ref(self.prefix, slug))
+                .or(old.map(str::to_owned)),
             None => old.map(str::to_owned).or_else(archived),
         };
-        let known = base.map(|base| self.last_valid(slug, &base)).transpose()?.flatten();
+        let known = base
+            .map(|base| self.last_valid(slug, &base))
+            .transpose()?
+            .flatten();
         let checked = verify::check(self.objects, slug, new, known.as_ref(), self.trust);
         if let Some(damage) = checked.damage {
             return Err(damage);
         }
         Rule::Rewound
-            .require(known.is_none() || checked.extends_known, || "the push would remove valid turns")
+            .require(
+                known.is_none() || checked.extends_known,
+                || "the push would remove valid turns",
+            )
             .map_err(plain)?;
-        let Some(head) = checked.head else { return Ok(()) };
+        let Some(head) = checked.head else {
+            return Ok(());
+        };
         Rule::Deleted
-            .require(in_archive.is_none() || head.state.has_ended(), || "only an ended debate can be archived")
+            .require(
+                in_archive.is_none() || head.state.has_ended(),
+                || "only an ended debate can be archived",
+            )
             .map_err(plain)?;
-        self.cache_dir.into_iter().for_each(|directory| cache::write(&directory.join(slug), &head));
+        self.cache_dir
+            .into_iter()
+            .for_each(|directory| cache::write(&directory.join(slug), &head));
         Ok(())
     }
 
     /// Junk from before the hook was installed may be removed, and valid commits never.
     fn last_valid(&self, slug: &str, tip: &str) -> Result<Option<Head>, Damage> {
-        let cached: Option<Head> = self.cache_dir.and_then(|directory| cache::read(&directory.join(slug)));
-        let checked = verify::check(self.objects, slug, tip, cached.as_ref(), &TrustList::default());
+        let cached: Option<Head> = self
+            .cache_dir
+            .and_then(|directory| cache::read(&directory.join(slug)));
+        let checked = verify::check(
+            self.objects,
+            slug,
+            tip,
+            cached.as_ref(),
+            &TrustList::default(),
+        );
         match checked.damage {
-            Some(damage) if matches!(damage.violation.rule, Rule::Newer | Rule::Incomplete) => Err(damage),
+            Some(damage) if matches!(damage.violation.rule, Rule::Newer | Rule::Incomplete) => {
+                Err(damage)
+            }
             _ => Ok(checked.head),
         }
     }

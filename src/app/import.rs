@@ -25,12 +25,23 @@ pub struct Import<'a> {
 
 impl Import<'_> {
     pub fn run(self, app: &App) -> Result<Joined> {
-        let Self { file, name, topic, force } = self;
+        let Self {
+            file,
+            name,
+            topic,
+            force,
+        } = self;
         let name = &name_of(name)?;
         let text = read_importable(file)?;
         check_secrets(&text, force).map_err(|error| in_file(file, error))?;
-        let Foreign { mut header, blocks, warnings } = parse_foreign(file, &text)?;
-        warnings.iter().for_each(|warning| app.store.notice(format!("{}: {warning}", file.display())));
+        let Foreign {
+            mut header,
+            blocks,
+            warnings,
+        } = parse_foreign(file, &text)?;
+        warnings
+            .iter()
+            .for_each(|warning| app.store.notice(format!("{}: {warning}", file.display())));
         if header.participants.len() == 1 && header.seat(name).is_none() {
             header.participants.push(name.to_owned());
         }
@@ -39,7 +50,8 @@ impl Import<'_> {
             None if header.slug.is_empty() => slug_of(&header.title)?,
             None => header.slug,
         };
-        let in_place = file.canonicalize().ok() == app.store.views.path(&header.slug).canonicalize().ok();
+        let in_place =
+            file.canonicalize().ok() == app.store.views.path(&header.slug).canonicalize().ok();
         let delivery = claim_topic(app, &header.slug, in_place)
             .map_err(|error| error.flag_hint("`--topic NEW` imports it under another topic"))?;
         vouch(app, delivery, header, &blocks, name)
@@ -55,17 +67,39 @@ pub struct Fork<'a> {
 
 impl Fork<'_> {
     pub fn run(self, app: &App) -> Result<Joined> {
-        let Self { topic, new_topic, name } = self;
+        let Self {
+            topic,
+            new_topic,
+            name,
+        } = self;
         let name = &name_of(name)?;
         let history = app.read_history(topic)?;
         let old = &history.header;
-        let mut header = Header { title: title_of(new_topic).to_owned(), slug: slug_of(new_topic)?, ..old.clone() };
+        let mut header = Header {
+            title: title_of(new_topic).to_owned(),
+            slug: slug_of(new_topic)?,
+            ..old.clone()
+        };
         (header.created, header.rounds) = (system::timestamp(), history.state.cap);
-        header.keys =
-            old.user.iter().filter_map(|user| Some((user.clone(), history.state.binding(user)?.key.clone()))).collect();
+        header.keys = old
+            .user
+            .iter()
+            .filter_map(|user| Some((user.clone(), history.state.binding(user)?.key.clone())))
+            .collect();
         header.extra.retain(|(field, _)| field != "continues");
-        header.extra.extend(history.tip.as_ref().map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))));
-        vouch(app, claim_topic(app, &header.slug, false)?, header, &blocks_of(&history)?, name)
+        header.extra.extend(
+            history
+                .tip
+                .as_ref()
+                .map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))),
+        );
+        vouch(
+            app,
+            claim_topic(app, &header.slug, false)?,
+            header,
+            &blocks_of(&history)?,
+            name,
+        )
     }
 }
 
@@ -74,24 +108,42 @@ fn claim_topic(app: &App, slug: &str, allow_unsigned: bool) -> Result<Delivery> 
     let fetched = app.fetch(slug);
     let is_taken = match &fetched {
         Err(error) if error.failure == Failure::Invalid => true,
-        _ => app.find(slug)?.is_some_and(|debate| !allow_unsigned || matches!(debate, Snapshot::Signed(_))),
+        _ => app
+            .find(slug)?
+            .is_some_and(|debate| !allow_unsigned || matches!(debate, Snapshot::Signed(_))),
     };
     if is_taken {
-        return Err(Error::refused(Code::Exists, format!("the topic {slug} is taken")));
+        return Err(Error::refused(
+            Code::Exists,
+            format!("the topic {slug} is taken"),
+        ));
     }
     Ok(delivery::begin(&app.store, slug)?.fetched(fetched.is_ok().then(Instant::now)))
 }
 
-fn vouch(app: &App, delivery: Delivery, header: Header, blocks: &[Block], name: &str) -> Result<Joined> {
+fn vouch(
+    app: &App,
+    delivery: Delivery,
+    header: Header,
+    blocks: &[Block],
+    name: &str,
+) -> Result<Joined> {
     let slug = header.slug.clone();
     let id = founding::found_imported(app, header, blocks, name)?;
     let undelivered = sending::send(app, delivery).err();
     let debate = app.local(&slug)?;
     if id.as_ref() != Some(&debate.header().id) {
-        return Err(Error::refused(Code::Exists, format!("another debate took the topic {slug} first"))
-            .hint("choose another topic"));
+        return Err(Error::refused(
+            Code::Exists,
+            format!("another debate took the topic {slug} first"),
+        )
+        .hint("choose another topic"));
     }
-    Ok(Joined { debate, created: true, undelivered })
+    Ok(Joined {
+        debate,
+        created: true,
+        undelivered,
+    })
 }
 
 fn blocks_of(history: &History) -> Result<Vec<Block>> {

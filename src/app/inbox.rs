@@ -45,7 +45,10 @@ impl ReadInbox<'_> {
 
     fn among(&self, rows: Vec<Row>) -> Result<Vec<Item>> {
         let name = optional_name(self.name)?;
-        Ok(rows.into_iter().filter_map(|row| item(row, name.as_deref())).collect())
+        Ok(rows
+            .into_iter()
+            .filter_map(|row| item(row, name.as_deref()))
+            .collect())
     }
 }
 
@@ -54,14 +57,25 @@ fn item(row: Row, name: Option<&str>) -> Option<Item> {
     let (kind, text, next) = match (row.question, row.tied) {
         (Some(question), true) => ("tie", question, format!("debate resolve {slug}")),
         (Some(question), false) => ("question", question, format!("debate answer {slug}")),
-        (None, true) => {
-            ("tie", "The cap is reached, and points are still open.".to_owned(), format!("debate points {slug}"))
-        }
+        (None, true) => (
+            "tie",
+            "The cap is reached, and points are still open.".to_owned(),
+            format!("debate points {slug}"),
+        ),
         (None, false) => {
-            let is_due = name.map_or(!row.reviewers.is_empty(), |name| row.reviewers.iter().any(|guest| guest == name));
+            let is_due = name.map_or(!row.reviewers.is_empty(), |name| {
+                row.reviewers.iter().any(|guest| guest == name)
+            });
             let text = format!("The conclusion waits for {}.", row.reviewers.join(", "));
             is_due.then(|| ("review", text, format!("debate review {slug}")))?
         }
     };
-    Some(Item { kind, text, next, slug: row.slug, title: row.title, n: row.waits_on })
+    Some(Item {
+        kind,
+        text,
+        next,
+        slug: row.slug,
+        title: row.title,
+        n: row.waits_on,
+    })
 }

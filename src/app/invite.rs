@@ -20,7 +20,9 @@ impl Invite<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
         let names = || Ok((name_of(self.seat)?, name_of(self.guest)?));
         let (seat, guest) = keeping(&app.store.config, self.text, names)?;
-        let body = self.text.map_or_else(|| format!("{guest} {BARE_INVITATION}"), str::to_owned);
+        let body = self
+            .text
+            .map_or_else(|| format!("{guest} {BARE_INVITATION}"), str::to_owned);
         let mut spoken = Move::new(Kind::Invitation, &seat, body).with(Attr::Guest, &guest);
         match app.store.trust.sole_key(&guest, &[]) {
             Some(key) => spoken = spoken.with(Attr::Key, key.to_attribute()),

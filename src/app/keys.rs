@@ -17,11 +17,18 @@ use crate::system::process;
 /// Makes a person's own key the one for `name`. A forge needs the commit's email to be the account's.
 pub fn use_key(config: &Config, name: &str, file: &Path, email: Option<&str>) -> Result<Signer> {
     let configured = || {
-        let output =
-            process::run(git::command().args(["config", "--get", "user.email"]), config.network_timeout).ok()?;
+        let output = process::run(
+            git::command().args(["config", "--get", "user.email"]),
+            config.network_timeout,
+        )
+        .ok()?;
         output.succeeded().then(|| output.stdout_text())
     };
-    config.keyring().adopt(name, file, email.map(str::to_owned).or_else(configured).as_deref())
+    config.keyring().adopt(
+        name,
+        file,
+        email.map(str::to_owned).or_else(configured).as_deref(),
+    )
 }
 
 /// Moves `name` in this debate to its current key, which is made anew if the debate has that one already.
@@ -36,9 +43,13 @@ impl RotateKey<'_> {
         let name = &name_of(name)?;
         let debate = app.open(topic, Freshness::Fetched)?;
         debate.require_member(name)?;
-        let (Snapshot::Signed(local), Some(binding)) = (&debate, debate.state().binding(name)) else {
-            return Err(Error::refused(Code::Key, format!("{name} has no key in {} yet", debate.slug()))
-                .hint("its first block binds its current key"));
+        let (Snapshot::Signed(local), Some(binding)) = (&debate, debate.state().binding(name))
+        else {
+            return Err(Error::refused(
+                Code::Key,
+                format!("{name} has no key in {} yet", debate.slug()),
+            )
+            .hint("its first block binds its current key"));
         };
         write::signer(&app.store, &local.head, name)?;
         let mut new = app.store.keys.current(name)?.public;
@@ -48,6 +59,13 @@ impl RotateKey<'_> {
         if app.store.trust.lists(name) {
             trust::add(&app.store.config, name, &new.to_string())?;
         }
-        Ok((sign(app, topic, &Move::new(Kind::KeyChange, name, new.to_string()))?, new))
+        Ok((
+            sign(
+                app,
+                topic,
+                &Move::new(Kind::KeyChange, name, new.to_string()),
+            )?,
+            new,
+        ))
     }
 }

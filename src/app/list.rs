@@ -43,6 +43,9 @@ pub struct ReadRecent {
 impl ReadRecent {
     pub fn run(self, app: &App) -> Result<Vec<History>> {
         let rows = List::default().run(app)?;
-        rows.iter().take(self.most).map(|row| app.local(&row.slug)?.history(&app.store)).collect()
+        rows.iter()
+            .take(self.most)
+            .map(|row| app.local(&row.slug)?.history(&app.store))
+            .collect()
     }
 }

@@ -10,15 +10,23 @@ use crate::protocol::violation::quoted;
 pub fn title_of(topic: &str) -> &str {
     let topic = topic.trim();
     let path = Path::new(topic);
-    let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".md"));
-    let is_path = path.is_absolute() || topic.starts_with("~/") || path.components().count() > 1 && path.is_file();
-    stem.filter(|stem| is_path || names::is_slug(stem) && stem.len() + 3 == topic.len()).unwrap_or(topic)
+    let stem = path
+        .file_name()
+        .and_then(|name| name.to_str()?.strip_suffix(".md"));
+    let is_path = path.is_absolute()
+        || topic.starts_with("~/")
+        || path.components().count() > 1 && path.is_file();
+    stem.filter(|stem| is_path || names::is_slug(stem) && stem.len() + 3 == topic.len())
+        .unwrap_or(topic)
 }
 
 pub fn slug_of(topic: &str) -> Result<String> {
     names::slugify(title_of(topic)).ok_or_else(|| {
-        Error::refused(Code::Topic, format!("the topic {} has no letter or digit", quoted(topic)))
-            .hint("give a short title, such as \"Queue or cron\"")
+        Error::refused(
+            Code::Topic,
+            format!("the topic {} has no letter or digit", quoted(topic)),
+        )
+        .hint("give a short title, such as \"Queue or cron\"")
     })
 }
 
@@ -28,10 +36,16 @@ pub fn name_of(typed: &str) -> Result<String> {
     if names::is_name(&name) {
         return Ok(name);
     }
-    let why =
-        if name == names::USER { "is reserved for the human who answers questions" } else { "is not a valid name" };
-    Err(Error::refused(Code::Name, format!("{} {why}", quoted(typed)))
-        .hint("a name is 1 to 32 of a-z, 0-9, `.`, `_` and `-`, and starts with a letter or digit"))
+    let why = if name == names::USER {
+        "is reserved for the human who answers questions"
+    } else {
+        "is not a valid name"
+    };
+    Err(
+        Error::refused(Code::Name, format!("{} {why}", quoted(typed))).hint(
+            "a name is 1 to 32 of a-z, 0-9, `.`, `_` and `-`, and starts with a letter or digit",
+        ),
+    )
 }
 
 pub fn optional_name(typed: Option<&str>) -> Result<Option<String>> {

@@ -24,7 +24,10 @@ impl ReadPoints<'_> {
     pub fn run(self, app: &App) -> Result<Points> {
         let history = app.read_history(self.topic)?;
         require_structured(&history)?;
-        Ok(Points { ledger: Ledger::of(&history), history })
+        Ok(Points {
+            ledger: Ledger::of(&history),
+            history,
+        })
     }
 }
 
@@ -50,7 +53,10 @@ impl AskPoints<'_> {
         }
         let question = render::points::question(&history, &ledger, self.preface);
         // The rest of its words are signed already.
-        let spoken = Move { force: true, ..Move::new(Kind::Question, &name, question) };
+        let spoken = Move {
+            force: true,
+            ..Move::new(Kind::Question, &name, question)
+        };
         Ok(spoken.with(Attr::Points, ledger.open_points().count()))
     }
 }
@@ -59,6 +65,12 @@ pub fn require_structured(history: &History) -> Result<()> {
     if history.header.mode.is_structured() {
         return Ok(());
     }
-    Err(Error::refused(Code::Mode, format!("{} is a free debate, which has no points", history.header.slug))
-        .flag_hint("points belong to `--mode deliberate` and `--mode discuss`"))
+    Err(Error::refused(
+        Code::Mode,
+        format!(
+            "{} is a free debate, which has no points",
+            history.header.slug
+        ),
+    )
+    .flag_hint("points belong to `--mode deliberate` and `--mode discuss`"))
 }

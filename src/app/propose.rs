@@ -39,14 +39,19 @@ pub struct Proposal {
 impl Propose<'_> {
     pub fn run(self, app: &App) -> Result<Proposal> {
         let origin = forge::origin(self.directory);
-        let forge = origin.and_then(|origin| Forge::of(&origin, self.forge.kind, self.forge.gitea_site.as_deref()));
+        let forge = origin.and_then(|origin| {
+            Forge::of(&origin, self.forge.kind, self.forge.gitea_site.as_deref())
+        });
         let pushed = self.publishing != Publishing::None;
         if pushed && app.offline {
-            return Err(Error::usage("--push and --pr need the network").flag_hint("leave out --offline"));
+            return Err(
+                Error::usage("--push and --pr need the network").flag_hint("leave out --offline")
+            );
         }
         if self.publishing == Publishing::PullRequest && forge.is_none() {
             let why = "this project's origin is not on a forge, so no pull request can be opened";
-            return Err(Error::refused(Code::Forge, why).flag_hint("use --push, and merge the branch with git"));
+            return Err(Error::refused(Code::Forge, why)
+                .flag_hint("use --push, and merge the branch with git"));
         }
         let branch = decision_branch::write(app, self.topic, self.directory, self.base)?;
         let config = &app.store.config;
@@ -60,6 +65,11 @@ impl Propose<'_> {
             _ => None,
         };
         let compare = forge.map(|forge| forge.compare_link(&branch));
-        Ok(Proposal { branch, pushed, compare, pull_request })
+        Ok(Proposal {
+            branch,
+            pushed,
+            compare,
+            pull_request,
+        })
     }
 }

@@ -30,7 +30,10 @@ pub enum Freshness {
 
 impl App {
     pub fn new(config: Config, offline: bool) -> Result<Self> {
-        Ok(Self { store: Store::open(config)?, offline })
+        Ok(Self {
+            store: Store::open(config)?,
+            offline,
+        })
     }
 
     pub fn is_online(&self) -> bool {
@@ -39,7 +42,9 @@ impl App {
 
     pub(super) fn require_online(&self) -> Result<()> {
         if self.offline {
-            return Err(Error::usage("this command needs the remote").flag_hint("leave out --offline"));
+            return Err(
+                Error::usage("this command needs the remote").flag_hint("leave out --offline")
+            );
         }
         Ok(())
     }
@@ -53,7 +58,10 @@ impl App {
         }
         let debate = self.fetch_and_find(topic)?;
         if let Some(damage) = debate.damage() {
-            self.store.notice(Notice::about("staying at the last valid commit. ", &damage.to_error(debate.slug())));
+            self.store.notice(Notice::about(
+                "staying at the last valid commit. ",
+                &damage.to_error(debate.slug()),
+            ));
         }
         Ok(debate)
     }
@@ -69,8 +77,12 @@ impl App {
             return;
         }
         match fetch::pull_all(&self.store, with_archive) {
-            Ok(problems) => problems.iter().for_each(|problem| self.store.notice(problem)),
-            Err(error) => self.store.notice(format!("answering from the local copy: {error}")),
+            Ok(problems) => problems
+                .iter()
+                .for_each(|problem| self.store.notice(problem)),
+            Err(error) => self
+                .store
+                .notice(format!("answering from the local copy: {error}")),
         }
     }
 
@@ -81,7 +93,8 @@ impl App {
             (Some(debate), Ok(())) if self.offline => Ok(debate),
             (Some(debate), Ok(())) => self.settled(debate, self.store.config.network_timeout),
             (Some(debate), Err(error)) => {
-                self.store.notice(format!("answering from the local copy: {error}"));
+                self.store
+                    .notice(format!("answering from the local copy: {error}"));
                 // A sandbox that cannot fetch can still see another process's push end.
                 if error.code == Code::ReadOnly {
                     self.settled(debate, self.store.config.network_timeout)
@@ -98,7 +111,11 @@ impl App {
     }
 
     pub(super) fn fetch(&self, slug: &str) -> Result<()> {
-        if self.offline { Ok(()) } else { fetch::pull(&self.store, slug) }
+        if self.offline {
+            Ok(())
+        } else {
+            fetch::pull(&self.store, slug)
+        }
     }
 
     /// The debate as this machine has it now.
@@ -123,22 +140,41 @@ impl App {
     }
 
     pub(super) fn not_found(&self, slug: &str) -> Error {
-        let rows = rows::all(&self.store, false).map(|(rows, _)| rows).unwrap_or_default();
+        let rows = rows::all(&self.store, false)
+            .map(|(rows, _)| rows)
+            .unwrap_or_default();
         let mut known: Vec<String> = rows.into_iter().map(|row| row.slug).collect();
-        let mut message = format!("there is no debate {slug} in {}", self.store.dir().display());
+        let mut message = format!(
+            "there is no debate {slug} in {}",
+            self.store.dir().display()
+        );
         if let Some(remote) = &self.store.remote
             && !self.offline
         {
-            known.extend(remote.list(&remote.branch("")).into_iter().flatten().map(|(slug, _)| slug));
+            known.extend(
+                remote
+                    .list(&remote.branch(""))
+                    .into_iter()
+                    .flatten()
+                    .map(|(slug, _)| slug),
+            );
             message += &format!(" or on {}", remote.shown());
         }
-        let likeness =
-            |other: &String| strsim::jaro_winkler(slug, other).max(if other.contains(slug) { 0.9 } else { 0.0 });
-        let nearest = known.iter().map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let likeness = |other: &String| {
+            strsim::jaro_winkler(slug, other).max(if other.contains(slug) { 0.9 } else { 0.0 })
+        };
+        let nearest = known
+            .iter()
+            .map(|other| (likeness(other), other))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
         let error = Error::refused(Code::NotFound, message);
         match nearest {
-            Some((likeness, nearest)) if likeness >= LEAST_LIKENESS => error.hint(format!("did you mean {nearest}?")),
-            _ => error.hint(Hint::FindOrStart { has_remote: self.store.remote.is_some() }),
+            Some((likeness, nearest)) if likeness >= LEAST_LIKENESS => {
+                error.hint(format!("did you mean {nearest}?"))
+            }
+            _ => error.hint(Hint::FindOrStart {
+                has_remote: self.store.remote.is_some(),
+            }),
         }
     }
 }

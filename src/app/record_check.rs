@@ -44,17 +44,26 @@ pub struct CheckRecord<'a> {
 
 impl CheckRecord<'_> {
     pub fn run(self, app: &App) -> Result<CheckedRecord> {
-        let Self { file, repo, least_approvals, trust } = self;
+        let Self {
+            file,
+            repo,
+            least_approvals,
+            trust,
+        } = self;
         let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
-        let differs = |why: String| Error::invalid(Code::Record, format!("{}: {why}", file.display()));
+        let differs =
+            |why: String| Error::invalid(Code::Record, format!("{}: {why}", file.display()));
         let (front, _) = FrontMatter::split(&text).map_err(|error| differs(error.message))?;
         let field = |name: &str| {
             front.get(name).ok_or_else(|| {
-                differs(format!("its front matter has no `{name}`")).hint("`debate propose TOPIC` writes a record")
+                differs(format!("its front matter has no `{name}`"))
+                    .hint("`debate propose TOPIC` writes a record")
             })
         };
         if field("debate-record")? != v1::FORMAT {
-            return Err(differs("written by a newer debate, please upgrade".to_owned()));
+            return Err(differs(
+                "written by a newer debate, please upgrade".to_owned(),
+            ));
         }
         let claim = Claim {
             text: &text,
@@ -63,41 +72,62 @@ impl CheckRecord<'_> {
             slug: field("debate-slug")?,
             commit: field("debate-commit")?,
         };
-        let prefix = if names::is_slug(claim.slug) { claim.branch.strip_suffix(claim.slug) } else { None };
-        let prefix = if names::is_hex(claim.commit, 40) || names::is_hex(claim.commit, 64) { prefix } else { None };
-        let prefix =
-            prefix.ok_or_else(|| differs("its front matter does not name a debate's branch and commit".to_owned()))?;
+        let prefix = if names::is_slug(claim.slug) {
+            claim.branch.strip_suffix(claim.slug)
+        } else {
+            None
+        };
+        let prefix = if names::is_hex(claim.commit, 40) || names::is_hex(claim.commit, 64) {
+            prefix
+        } else {
+            None
+        };
+        let prefix = prefix.ok_or_else(|| {
+            differs("its front matter does not name a debate's branch and commit".to_owned())
+        })?;
 
-        let in_store = repo.is_none().then(|| app.fetch_and_find(claim.slug).ok()).flatten();
-        let verdict =
-            match in_store.filter(|debate| matches!(debate, Snapshot::Signed(_)) && debate.header().id == claim.id) {
-                Some(debate) => {
-                    debate.require_undamaged()?;
-                    judge(&app.store.repo.objects()?, &claim, &Vec::from_iter(app.store.repo.tip(claim.slug)?), trust)
-                }
-                None => {
-                    let beside = std::path::absolute(file)
-                        .ok()
-                        .and_then(|file| file.parent().map(Path::to_owned))
-                        .unwrap_or_default();
-                    let directory = repo.unwrap_or(&beside);
-                    let project = repo
-                        .map_or_else(|| Git::around(directory), Git::open)
-                        .map_err(|_| missing_branch(claim.slug, directory))?;
-                    let tips: Vec<String> = debate_refs(&project, prefix)?
-                        .into_iter()
-                        .filter(|(slug, ..)| slug == claim.slug)
-                        .map(|(.., tip)| tip)
-                        .collect();
-                    if tips.is_empty() {
-                        return Err(missing_branch(claim.slug, directory).flag_hint(
+        let in_store = repo
+            .is_none()
+            .then(|| app.fetch_and_find(claim.slug).ok())
+            .flatten();
+        let verdict = match in_store.filter(|debate| {
+            matches!(debate, Snapshot::Signed(_)) && debate.header().id == claim.id
+        }) {
+            Some(debate) => {
+                debate.require_undamaged()?;
+                judge(
+                    &app.store.repo.objects()?,
+                    &claim,
+                    &Vec::from_iter(app.store.repo.tip(claim.slug)?),
+                    trust,
+                )
+            }
+            None => {
+                let beside = std::path::absolute(file)
+                    .ok()
+                    .and_then(|file| file.parent().map(Path::to_owned))
+                    .unwrap_or_default();
+                let directory = repo.unwrap_or(&beside);
+                let project = repo
+                    .map_or_else(|| Git::around(directory), Git::open)
+                    .map_err(|_| missing_branch(claim.slug, directory))?;
+                let tips: Vec<String> = debate_refs(&project, prefix)?
+                    .into_iter()
+                    .filter(|(slug, ..)| slug == claim.slug)
+                    .map(|(.., tip)| tip)
+                    .collect();
+                if tips.is_empty() {
+                    return Err(missing_branch(claim.slug, directory).flag_hint(
                             "if the debates are kept in another repository, name a clone of it with `--repo DIR`",
                         ));
-                    }
-                    judge(&project.objects()?, &claim, &tips, trust)
                 }
-            };
-        let verdict = verdict.map_err(|error| Error { message: format!("{}: {error}", file.display()), ..error })?;
+                judge(&project.objects()?, &claim, &tips, trust)
+            }
+        };
+        let verdict = verdict.map_err(|error| Error {
+            message: format!("{}: {error}", file.display()),
+            ..error
+        })?;
         if verdict.approvals.len() < least_approvals {
             return Err(Error::invalid(
                 Code::Approvals,
@@ -116,16 +146,34 @@ impl CheckRecord<'_> {
     }
 }
 
-fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustList) -> Result<CheckedRecord> {
+fn judge(
+    objects: &dyn Objects,
+    claim: &Claim,
+    tips: &[String],
+    trust: &TrustList,
+) -> Result<CheckedRecord> {
     let slug = claim.slug;
     let verified = |tip: &str| {
         let (head, stop) = verify::check(objects, slug, tip, None, trust).into_valid(slug)?;
-        stop.damage.map_or(Ok(head), |damage| Err(damage.to_error(slug)))
+        stop.damage
+            .map_or(Ok(head), |damage| Err(damage.to_error(slug)))
     };
-    let heads = tips.iter().map(|tip| verified(tip)).collect::<Result<Vec<_>>>()?;
-    let latest = heads.iter().max_by_key(|head| head.state.bytes).map(|head| head.history(objects)).transpose()?;
+    let heads = tips
+        .iter()
+        .map(|tip| verified(tip))
+        .collect::<Result<Vec<_>>>()?;
+    let latest = heads
+        .iter()
+        .max_by_key(|head| head.state.bytes)
+        .map(|head| head.history(objects))
+        .transpose()?;
     let holds_commit = |history: &History| {
-        history.in_order().any(|entry| entry.signed.as_ref().is_some_and(|signed| signed.commit == claim.commit))
+        history.in_order().any(|entry| {
+            entry
+                .signed
+                .as_ref()
+                .is_some_and(|signed| signed.commit == claim.commit)
+        })
     };
     let latest = latest.filter(|latest| latest.header.id == claim.id && holds_commit(latest)).ok_or_else(|| {
         Error::invalid(
@@ -135,10 +183,12 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
         .hint("fetch the branch again; if the commit is still missing, the branch was rewritten or the record is false")
     })?;
     let named = verified(claim.commit)?.history(objects)?;
-    let conclusion = named
-        .state
-        .standing_conclusion()
-        .ok_or_else(|| Error::invalid(Code::Record, "the debate had not converged at the commit that it names"))?;
+    let conclusion = named.state.standing_conclusion().ok_or_else(|| {
+        Error::invalid(
+            Code::Record,
+            "the debate had not converged at the commit that it names",
+        )
+    })?;
     if let Some(difference) = compare::difference(claim.text, &v1::render(&named, claim.branch)) {
         return Err(Error::invalid(Code::Record, format!("it differs from the signed debate: {difference}")).hint(
             format!(
@@ -146,10 +196,14 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
             ),
         ));
     }
-    let standing =
-        latest.state.standing_conclusion().filter(|standing| standing.n == conclusion.n).ok_or_else(|| {
-            Error::invalid(Code::Reopened, "the debate was reopened since")
-                .hint(format!("once it has converged again, `debate propose {slug}` revises the record"))
+    let standing = latest
+        .state
+        .standing_conclusion()
+        .filter(|standing| standing.n == conclusion.n)
+        .ok_or_else(|| {
+            Error::invalid(Code::Reopened, "the debate was reopened since").hint(format!(
+                "once it has converged again, `debate propose {slug}` revises the record"
+            ))
         })?;
     let signed_with_listed_key = |guest: &&String| {
         let is_approval = |entry: &&crate::protocol::Entry| {
@@ -164,7 +218,12 @@ fn judge(objects: &dyn Objects, claim: &Claim, tips: &[String], trust: &TrustLis
             .and_then(|entry| entry.signed.as_ref())
             .is_some_and(|signed| trust.trusts(guest, &signed.key))
     };
-    let approvals = standing.approved_by.iter().filter(signed_with_listed_key).cloned().collect();
+    let approvals = standing
+        .approved_by
+        .iter()
+        .filter(signed_with_listed_key)
+        .cloned()
+        .collect();
     Ok(CheckedRecord {
         slug: slug.to_owned(),
         commit: claim.commit.to_owned(),

@@ -18,15 +18,17 @@ impl SetRemote<'_> {
     pub fn run(self, app: &App) -> Result<Settings> {
         let Self { url, prefix } = self;
         let old = Settings::read(app.store.dir())?;
-        if url
-            .iter()
-            .flatten()
-            .any(|url| url.trim().is_empty() || url.starts_with('-') || url.contains(char::is_control))
-        {
-            return Err(Error::usage("that is not a URL or a path").hint("give what you would give to `git clone`"));
+        if url.iter().flatten().any(|url| {
+            url.trim().is_empty() || url.starts_with('-') || url.contains(char::is_control)
+        }) {
+            return Err(Error::usage("that is not a URL or a path")
+                .hint("give what you would give to `git clone`"));
         }
         let prefix = prefix.map_or(Ok(old.prefix.clone()), settings::check_prefix)?;
-        let new = Settings { remote: url.unwrap_or(old.remote.clone()), prefix };
+        let new = Settings {
+            remote: url.unwrap_or(old.remote.clone()),
+            prefix,
+        };
         if new != old {
             fs::create_dir_all(app.store.dir()).at(app.store.dir())?;
             app.store.sharing.forget_remote(&app.store.undelivered()?)?;
@@ -41,7 +43,11 @@ pub fn absolute(url: &str, base: &Path) -> String {
     match url::parse(url) {
         Address::Local(path) if path.is_relative() && !url.contains("://") => {
             let joined = base.join(path);
-            joined.canonicalize().unwrap_or(joined).display().to_string()
+            joined
+                .canonicalize()
+                .unwrap_or(joined)
+                .display()
+                .to_string()
         }
         _ => url.to_owned(),
     }

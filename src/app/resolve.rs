@@ -42,8 +42,13 @@ impl Resolution {
         }
         let mut parts = Vec::new();
         if !self.rulings.is_empty() {
-            let hint = Hint::ListPoints { slug: history.header.slug.clone() };
-            parts.push(self.lines(history).map_err(|why| Error::refused(Code::Ruling, why).hint(hint))?);
+            let hint = Hint::ListPoints {
+                slug: history.header.slug.clone(),
+            };
+            parts.push(
+                self.lines(history)
+                    .map_err(|why| Error::refused(Code::Ruling, why).hint(hint))?,
+            );
         }
         if let Some(more) = self.rounds {
             parts.push(format!("Go on for {}.", count(more as usize, "more round")));
@@ -59,7 +64,10 @@ impl Resolution {
         let mut ruled = HashSet::new();
         let mut lines = Vec::new();
         for (id, ruling) in rulings {
-            let Some(point) = ledger.find(id).filter(|point| point.status == PointStatus::Open) else {
+            let Some(point) = ledger
+                .find(id)
+                .filter(|point| point.status == PointStatus::Open)
+            else {
                 return Err(format!("{id} is not an open point"));
             };
             if !ruled.insert(point.id) {
@@ -79,16 +87,24 @@ impl Resolution {
 
 impl Resolve<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
-        keeping(&app.store.config, self.resolution.remark.as_deref(), || self.answer(app))
+        keeping(&app.store.config, self.resolution.remark.as_deref(), || {
+            self.answer(app)
+        })
     }
 
     fn answer(&self, app: &App) -> Result<Written> {
-        let mut history = app.open(self.topic, Freshness::Known)?.history(&app.store)?;
+        let mut history = app
+            .open(self.topic, Freshness::Known)?
+            .history(&app.store)?;
         if history.state.question.is_none() {
             history = app.read_history(self.topic)?;
         }
         require_question(&history)?;
-        let open = history.state.question.as_ref().map(|question| question.id.as_str());
+        let open = history
+            .state
+            .question
+            .as_ref()
+            .map(|question| question.id.as_str());
         let text = self.resolution.to_text(&history)?;
         let answer = Answer {
             topic: self.topic,

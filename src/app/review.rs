@@ -26,27 +26,54 @@ impl Review<'_> {
         let body = match (self.text, self.judgement) {
             (Some(text), _) => text,
             (None, Judgement::Approve) => BARE_APPROVAL,
-            (None, _) => return Err(Error::usage("this review needs a text").hint(Hint::GiveReviewText)),
+            (None, _) => {
+                return Err(Error::usage("this review needs a text").hint(Hint::GiveReviewText));
+            }
         };
-        let loose = Move { force: self.force, ..Move::new(Kind::Review, &name, body) };
-        let pinned = self.pinned(app, loose.clone().with(Attr::Verdict, self.judgement.word()));
-        sign(app, self.topic, &pinned.map_err(|error| loose.keep(&app.store.drafts, self.topic, error))?)
+        let loose = Move {
+            force: self.force,
+            ..Move::new(Kind::Review, &name, body)
+        };
+        let pinned = self.pinned(
+            app,
+            loose.clone().with(Attr::Verdict, self.judgement.word()),
+        );
+        sign(
+            app,
+            self.topic,
+            &pinned.map_err(|error| loose.keep(&app.store.drafts, self.topic, error))?,
+        )
     }
 
     /// Ties it to the revision that this machine showed, so that a fetch cannot move it to one that nobody read.
     fn pinned(&self, app: &App, spoken: Move) -> Result<Move> {
-        let mut known = app.open(self.topic, Freshness::Known)?.history(&app.store)?;
+        let mut known = app
+            .open(self.topic, Freshness::Known)?
+            .history(&app.store)?;
         if known.state.conclusion.is_none() {
             known = app.read_history(self.topic)?;
         }
-        let standing = known.state.conclusion.as_ref().map(|conclusion| conclusion.n);
-        let Some(on) = self.on.or(standing) else { return Ok(spoken) };
+        let standing = known
+            .state
+            .conclusion
+            .as_ref()
+            .map(|conclusion| conclusion.n);
+        let Some(on) = self.on.or(standing) else {
+            return Ok(spoken);
+        };
         let spoken = spoken.with(Attr::On, on);
-        let (Some(line), Some(entry)) = (self.line, known.entry(on)) else { return Ok(spoken) };
+        let (Some(line), Some(entry)) = (self.line, known.entry(on)) else {
+            return Ok(spoken);
+        };
         let lines = wording::conclusion_text(&entry.block).lines().count();
         if !(1..=lines).contains(&line) {
-            return Err(Error::usage(format!("the conclusion has lines 1 to {lines}, and no line {line}"))
-                .hint(format!("`debate review {}` shows it with line numbers", known.header.slug)));
+            return Err(Error::usage(format!(
+                "the conclusion has lines 1 to {lines}, and no line {line}"
+            ))
+            .hint(format!(
+                "`debate review {}` shows it with line numbers",
+                known.header.slug
+            )));
         }
         Ok(spoken.with(Attr::Line, line))
     }

@@ -22,23 +22,33 @@ pub fn all(store: &Store, archived: bool) -> Result<(Vec<Row>, Vec<Error>)> {
             match read_unsigned(path) {
                 Ok(Some(debate)) if !has_branch(debate.slug()) => {
                     let row = Row::new(debate.header(), debate.state(), None, modified_us);
-                    listing.rows.push(Row { file: Some(file), ..row.with_details_of(&debate.history(store)?) });
+                    listing.rows.push(Row {
+                        file: Some(file),
+                        ..row.with_details_of(&debate.history(store)?)
+                    });
                 }
                 Ok(_) => {}
                 Err(error) => listing.problems.push(error),
             }
         }
     }
-    listing.rows.sort_by_key(|row| std::cmp::Reverse(row.active_us));
+    listing
+        .rows
+        .sort_by_key(|row| std::cmp::Reverse(row.active_us));
     Ok((listing.rows, listing.problems))
 }
 
 pub fn path_of(store: &Store, row: &Row) -> PathBuf {
-    row.file.as_ref().map_or_else(|| store.views.path(&row.slug), |file| store.dir().join(file))
+    row.file.as_ref().map_or_else(
+        || store.views.path(&row.slug),
+        |file| store.dir().join(file),
+    )
 }
 
 /// A debate's slug need not come from its title.
 pub fn slug_by_title(store: &Store, title: &str) -> Option<String> {
     let rows = all(store, false).ok()?.0;
-    rows.into_iter().find(|row| row.title == title.trim()).map(|row| row.slug)
+    rows.into_iter()
+        .find(|row| row.title == title.trim())
+        .map(|row| row.slug)
 }

@@ -47,18 +47,30 @@ impl Search<'_> {
         let Self { query, limit } = self;
         let words: Vec<String> = query.split_whitespace().map(fold).collect();
         if words.is_empty() {
-            return Err(Error::usage("there is nothing to search for").hint("give one or more words"));
+            return Err(
+                Error::usage("there is nothing to search for").hint("give one or more words")
+            );
         }
         app.fetch_all(true);
         // Acts are stored as JSON, which spells these two in its own way.
-        let stored_words: Vec<String> =
-            words.iter().flat_map(|word| word.split(['"', '\\'])).map(str::to_owned).collect();
+        let stored_words: Vec<String> = words
+            .iter()
+            .flat_map(|word| word.split(['"', '\\']))
+            .map(str::to_owned)
+            .collect();
         let mut hits = Vec::new();
-        for row in rows::all(&app.store, false)?.0.into_iter().chain(rows::all(&app.store, true)?.0) {
+        for row in rows::all(&app.store, false)?
+            .0
+            .into_iter()
+            .chain(rows::all(&app.store, true)?.0)
+        {
             // An untouched view only rules a debate out. What is shown comes from the verified history.
             let path = rows::path_of(&app.store, &row);
             let is_untouched = row.view.is_some() && row.view == Stamp::of(&path);
-            if is_untouched && fs::read_to_string(path).is_ok_and(|view| !holds_all(&fold(&view), &stored_words)) {
+            if is_untouched
+                && fs::read_to_string(path)
+                    .is_ok_and(|view| !holds_all(&fold(&view), &stored_words))
+            {
                 continue;
             }
             hits.extend(hits_in(&app.local(&row.slug)?.history(&app.store)?, &words));
@@ -73,22 +85,32 @@ impl Search<'_> {
 
 fn hits_in(history: &History, words: &[String]) -> Vec<Hit> {
     let header = &history.header;
-    let conclusion = history.state.standing_conclusion().map(|conclusion| conclusion.n);
+    let conclusion = history
+        .state
+        .standing_conclusion()
+        .map(|conclusion| conclusion.n);
     let hit = |entry: Option<&Entry>, text: &str| Hit {
         slug: header.slug.clone(),
         title: header.title.clone(),
         n: entry.map_or(0, |entry| entry.n),
         kind: entry.map_or("title", |entry| entry.kind().noun()),
-        from: entry.map_or(header.initiator.as_str(), Entry::author).to_owned(),
+        from: entry
+            .map_or(header.initiator.as_str(), Entry::author)
+            .to_owned(),
         conclusion: conclusion.is_some() && entry.map(|entry| entry.n) == conclusion,
         imported: entry.is_some_and(|entry| entry.imported),
         stand_in: entry.is_some_and(|entry| entry.block.attr(Attr::StandIn).is_some()),
         excerpt: excerpt(text, &words[0]),
     };
     let has_prose = |entry: &&Entry| !matches!(entry.kind(), Kind::Seal | Kind::KeyChange);
-    let texts = history.in_order().filter(has_prose).map(|entry| (entry, readable::block(entry)));
+    let texts = history
+        .in_order()
+        .filter(has_prose)
+        .map(|entry| (entry, readable::block(entry)));
     let matching = texts.filter(|(_, text)| holds_all(&fold(text), words));
-    let mut hits: Vec<Hit> = matching.map(|(entry, text)| hit(Some(entry), &text)).collect();
+    let mut hits: Vec<Hit> = matching
+        .map(|(entry, text)| hit(Some(entry), &text))
+        .collect();
     if hits.is_empty() && holds_all(&fold(&header.title), words) {
         hits.push(hit(None, &header.title));
     }
@@ -108,8 +130,17 @@ fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     let mut rest = text;
     while !rest.is_empty() {
-        let (ascii, after) = rest.split_at(rest.bytes().position(|byte| !byte.is_ascii()).unwrap_or(rest.len()));
-        let (other, after) = after.split_at(after.bytes().position(|byte| byte.is_ascii()).unwrap_or(after.len()));
+        let (ascii, after) = rest.split_at(
+            rest.bytes()
+                .position(|byte| !byte.is_ascii())
+                .unwrap_or(rest.len()),
+        );
+        let (other, after) = after.split_at(
+            after
+                .bytes()
+                .position(|byte| byte.is_ascii())
+                .unwrap_or(after.len()),
+        );
         folded.push_str(ascii);
         // Turkish İ folds to i and a dot, which nobody types.
         folded.extend(other.replace('İ', "i").nfkd().default_case_fold().nfkd());
@@ -120,9 +151,19 @@ fn fold(text: &str) -> String {
 }
 
 fn excerpt(body: &str, word: &str) -> String {
-    let line = body.lines().find(|line| fold(line).contains(word)).unwrap_or(body);
+    let line = body
+        .lines()
+        .find(|line| fold(line).contains(word))
+        .unwrap_or(body);
     let pieces: Vec<&str> = line.split_whitespace().collect();
-    let start = pieces.iter().position(|piece| fold(piece).contains(word)).unwrap_or(0).saturating_sub(WORDS_BEFORE);
+    let start = pieces
+        .iter()
+        .position(|piece| fold(piece).contains(word))
+        .unwrap_or(0)
+        .saturating_sub(WORDS_BEFORE);
     let shown = markdown::one_line(&pieces[start..].join(" "));
-    text::cut(&format!("{}{shown}", if start > 0 { "…" } else { "" }), EXCERPT_COLUMNS)
+    text::cut(
+        &format!("{}{shown}", if start > 0 { "…" } else { "" }),
+        EXCERPT_COLUMNS,
+    )
 }

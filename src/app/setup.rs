@@ -23,8 +23,8 @@ pub fn project_store(directory: &Path) -> Option<PathBuf> {
             Ok(pointer) => root.join(pointer.strip_prefix("gitdir:")?.trim()),
             Err(_) => dot_git,
         };
-        let common =
-            fs::read_to_string(git_dir.join("commondir")).map_or(git_dir.clone(), |path| git_dir.join(path.trim()));
+        let common = fs::read_to_string(git_dir.join("commondir"))
+            .map_or(git_dir.clone(), |path| git_dir.join(path.trim()));
         let relative = fs::read_to_string(common.join(SETUP_MARK)).ok()?;
         common.join(relative).canonicalize().ok()
     })
@@ -32,14 +32,29 @@ pub fn project_store(directory: &Path) -> Option<PathBuf> {
 
 /// Gives the project around `directory` a store of its own, with its `origin` as the remote.
 pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
-    let project = Git::open(directory)
-        .map_err(|error| error.hint("run `debate setup` inside a project, or set a remote with `debate remote URL`"))?;
+    let project = Git::open(directory).map_err(|error| {
+        error.hint("run `debate setup` inside a project, or set a remote with `debate remote URL`")
+    })?;
     let common = project.path(&["--git-common-dir"])?;
-    let beside_git = if common.ends_with(".git") { common.parent().map(Path::to_owned) } else { None };
-    let root = beside_git.clone().map_or_else(|| project.path(&["--show-toplevel"]), Ok)?;
-    let known = if common.join(SETUP_MARK).exists() { project_store(directory) } else { None };
+    let beside_git = if common.ends_with(".git") {
+        common.parent().map(Path::to_owned)
+    } else {
+        None
+    };
+    let root = beside_git
+        .clone()
+        .map_or_else(|| project.path(&["--show-toplevel"]), Ok)?;
+    let known = if common.join(SETUP_MARK).exists() {
+        project_store(directory)
+    } else {
+        None
+    };
     let store_dir = known.unwrap_or_else(|| root.join(".debate"));
-    if store_dir.is_symlink() || !Git::open(&root)?.text(&["ls-files", "--", ".debate"]).unwrap_or_default().is_empty()
+    if store_dir.is_symlink()
+        || !Git::open(&root)?
+            .text(&["ls-files", "--", ".debate"])
+            .unwrap_or_default()
+            .is_empty()
     {
         return Err(Error::refused(
             Code::FileInTheWay,
@@ -48,24 +63,53 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
         .hint("remove it from the project, or set AGENT_DEBATE_DIR to a store elsewhere"));
     }
     files::replace(&store_dir.join(".gitignore"), b"*\n", files::ORDINARY)?;
-    let mark = if beside_git.is_some() { "../.debate".to_owned() } else { store_dir.display().to_string() };
+    let mark = if beside_git.is_some() {
+        "../.debate".to_owned()
+    } else {
+        store_dir.display().to_string()
+    };
     files::replace(&common.join(SETUP_MARK), mark.as_bytes(), files::ORDINARY)?;
 
-    let app = App::new(Config { store_dir: store_dir.clone(), ..config.clone() }, true)?;
+    let app = App::new(
+        Config {
+            store_dir: store_dir.clone(),
+            ..config.clone()
+        },
+        true,
+    )?;
     app.store.repo.open()?;
     copy_access_settings(&project, &app.store)?;
-    let origin = if app.store.remote.is_none() { project.config("remote.origin.url") } else { None };
-    let settings =
-        SetRemote { url: origin.as_deref().map(|url| Some(absolute(url, &root))), prefix: None }.run(&app)?;
+    let origin = if app.store.remote.is_none() {
+        project.config("remote.origin.url")
+    } else {
+        None
+    };
+    let settings = SetRemote {
+        url: origin.as_deref().map(|url| Some(absolute(url, &root))),
+        prefix: None,
+    }
+    .run(&app)?;
     Ok((store_dir, settings))
 }
 
 /// How the project reaches its origin is often in its own config, which git would not read for the store.
 fn copy_access_settings(project: &Git, store: &Store) -> Result<()> {
     let pattern = r"^(core\.sshcommand|credential\.|url\.|http\.(.*\.)?(proxy|ssl))";
-    let listing = project.text(&["config", "--local", "--null", "--get-regexp", pattern]).unwrap_or_default();
-    for (key, value) in listing.split('\0').filter_map(|entry| entry.split_once('\n')) {
-        Git::of_store(&store.repo.git_dir()).text(&["config", "--fixed-value", "--replace-all", key, value, value])?;
+    let listing = project
+        .text(&["config", "--local", "--null", "--get-regexp", pattern])
+        .unwrap_or_default();
+    for (key, value) in listing
+        .split('\0')
+        .filter_map(|entry| entry.split_once('\n'))
+    {
+        Git::of_store(&store.repo.git_dir()).text(&[
+            "config",
+            "--fixed-value",
+            "--replace-all",
+            key,
+            value,
+            value,
+        ])?;
     }
     Ok(())
 }

@@ -10,7 +10,10 @@ use crate::store::{Damage, Local, Store};
 #[derive(Debug, Clone)]
 pub enum Snapshot {
     Signed(Box<Local>),
-    Unsigned { path: PathBuf, history: Box<History> },
+    Unsigned {
+        path: PathBuf,
+        history: Box<History>,
+    },
 }
 
 impl Snapshot {
@@ -33,7 +36,9 @@ impl Snapshot {
     }
 
     pub fn commit(&self) -> Option<&str> {
-        let Snapshot::Signed(local) = self else { return None };
+        let Snapshot::Signed(local) = self else {
+            return None;
+        };
         Some(&local.head.commit)
     }
 
@@ -43,12 +48,15 @@ impl Snapshot {
 
     /// Why this reader is not following the branch, here or on the remote.
     pub fn damage(&self) -> Option<&Damage> {
-        let Snapshot::Signed(local) = self else { return None };
+        let Snapshot::Signed(local) = self else {
+            return None;
+        };
         local.damage()
     }
 
     pub fn require_undamaged(&self) -> Result<()> {
-        self.damage().map_or(Ok(()), |damage| Err(damage.to_error(self.slug())))
+        self.damage()
+            .map_or(Ok(()), |damage| Err(damage.to_error(self.slug())))
     }
 
     pub fn require_member(&self, name: &str) -> Result<()> {
@@ -56,8 +64,14 @@ impl Snapshot {
             return Ok(());
         }
         let seats = self.header().participants.join(", ");
-        Err(Error::refused(Rule::Outsider, format!("{name} is not in {}, whose seats are {seats}", self.slug()))
-            .hint(Hint::Invite { slug: self.slug().to_owned(), guest: name.to_owned() }))
+        Err(Error::refused(
+            Rule::Outsider,
+            format!("{name} is not in {}, whose seats are {seats}", self.slug()),
+        )
+        .hint(Hint::Invite {
+            slug: self.slug().to_owned(),
+            guest: name.to_owned(),
+        }))
     }
 
     /// An end that the remote has not accepted may yet lose a race, so it is not reported.
@@ -65,11 +79,19 @@ impl Snapshot {
         let state = self.state();
         let last_move = state.last_move.as_ref().map_or(0, |last| last.n);
         state.has_ended()
-            && self.is_block_undelivered(state.standing_conclusion().map_or(last_move, |done| done.reached_at))
+            && self.is_block_undelivered(
+                state
+                    .standing_conclusion()
+                    .map_or(last_move, |done| done.reached_at),
+            )
     }
 
     pub fn standing(&self, name: &str) -> Standing {
-        if self.has_undelivered_end() { Standing::PeerTurn } else { self.state().standing(name) }
+        if self.has_undelivered_end() {
+            Standing::PeerTurn
+        } else {
+            self.state().standing(name)
+        }
     }
 
     pub fn history(&self, store: &Store) -> Result<History> {
@@ -85,18 +107,31 @@ impl Snapshot {
         if state.conclusion.is_none() {
             let error = Error::refused(
                 Code::NoConclusion,
-                format!("{slug} has no conclusion: it is {}", crate::render::state_in_words(state)),
+                format!(
+                    "{slug} has no conclusion: it is {}",
+                    crate::render::state_in_words(state)
+                ),
             );
             return Err(match state.review() {
-                Some(_) => error.hint(Hint::ReadDraft { slug: slug.to_owned() }),
-                None => error.hint(Hint::ReadLog { slug: slug.to_owned() }),
+                Some(_) => error.hint(Hint::ReadDraft {
+                    slug: slug.to_owned(),
+                }),
+                None => error.hint(Hint::ReadLog {
+                    slug: slug.to_owned(),
+                }),
             });
         }
-        if state.conclusion.as_ref().is_some_and(|done| self.is_block_undelivered(done.reached_at)) {
+        if state
+            .conclusion
+            .as_ref()
+            .is_some_and(|done| self.is_block_undelivered(done.reached_at))
+        {
             return Err(Error::new(
                 Failure::Remote,
                 Code::Undelivered,
-                format!("the conclusion of {slug} has not reached the remote, so it does not count yet"),
+                format!(
+                    "the conclusion of {slug} has not reached the remote, so it does not count yet"
+                ),
             )
             .hint(format!("`debate sync {slug}` delivers it")));
         }
@@ -131,6 +166,10 @@ impl Snapshot {
 
     /// An end that the remote has not accepted is no end yet.
     pub fn delivered_status(&self) -> Status {
-        if self.has_undelivered_end() { Status::Open } else { self.state().status() }
+        if self.has_undelivered_end() {
+            Status::Open
+        } else {
+            self.state().status()
+        }
     }
 }

@@ -25,7 +25,11 @@ pub struct Speak<'a> {
 #[derive(Clone, Copy)]
 pub enum Words<'a> {
     Json(&'a str),
-    Markdown { kind: Kind, text: Option<&'a str>, concede: bool },
+    Markdown {
+        kind: Kind,
+        text: Option<&'a str>,
+        concede: bool,
+    },
 }
 
 /// What a move of this kind says when it is given no text. `None` if it needs one.
@@ -44,20 +48,40 @@ impl Speak<'_> {
             Words::Markdown { text, .. } => text,
         };
         let spoken = keeping(&app.store.config, text, || self.to_move())?;
-        sign(app, self.topic, &Move { reopen: self.reopen, shown: self.shown, ..spoken })
+        sign(
+            app,
+            self.topic,
+            &Move {
+                reopen: self.reopen,
+                shown: self.shown,
+                ..spoken
+            },
+        )
     }
 
     fn to_move(&self) -> Result<Move> {
         let name = name_of(self.name)?;
         match self.words {
             Words::Json(json) => {
-                let secrets = if self.force { Secrets::Allow } else { Secrets::Refuse };
+                let secrets = if self.force {
+                    Secrets::Allow
+                } else {
+                    Secrets::Refuse
+                };
                 Move::of_json(&name, json, secrets)
             }
-            Words::Markdown { kind, text, concede } => {
+            Words::Markdown {
+                kind,
+                text,
+                concede,
+            } => {
                 let given = text.filter(|text| !text.trim().is_empty());
                 let body = given.or(bare_text(kind)).unwrap_or_default();
-                Ok(Move { concede, force: self.force, ..Move::new(kind, &name, body) })
+                Ok(Move {
+                    concede,
+                    force: self.force,
+                    ..Move::new(kind, &name, body)
+                })
             }
         }
     }

@@ -47,11 +47,18 @@ impl Start {
         self.brief.take_if(|brief| brief.trim().is_empty());
         let brief = self.brief.clone();
         keeping(&app.store.config, brief.as_deref(), || self.check_names())?;
-        join(app, &self).map_err(|error| self.brief_move().keep(&app.store.drafts, &self.topic, error))
+        join(app, &self).map_err(|error| {
+            self.brief_move()
+                .keep(&app.store.drafts, &self.topic, error)
+        })
     }
 
     fn check_names(&mut self) -> Result<()> {
-        for name in [&mut self.me].into_iter().chain(&mut self.peers).chain(&mut self.user) {
+        for name in [&mut self.me]
+            .into_iter()
+            .chain(&mut self.peers)
+            .chain(&mut self.user)
+        {
             *name = name_of(name)?;
         }
         Ok(())
@@ -61,21 +68,30 @@ impl Start {
         let mode = self.mode.unwrap_or_default();
         let title = self.title.as_deref().unwrap_or(title_of(&self.topic));
         if title.contains(['\n', '\t']) || title.contains(text::is_unprintable) {
-            return Err(Error::refused(Code::Topic, "a title is one line, with no control characters")
-                .hint("put the rest in the brief"));
+            return Err(Error::refused(
+                Code::Topic,
+                "a title is one line, with no control characters",
+            )
+            .hint("put the rest in the brief"));
         }
         if !mode.is_structured() && (self.rounds.is_some() || self.deep || self.sealed) {
             return Err(
-                Error::usage("the free mode has no rounds and no sealed openings").hint(Hint::ChooseStructuredMode)
+                Error::usage("the free mode has no rounds and no sealed openings")
+                    .hint(Hint::ChooseStructuredMode),
             );
         }
         let format = self.format.unwrap_or(Format::usual(mode));
         if format == Format::V1 && !mode.manner().is_in_format_1() {
-            return Err(Error::usage(format!("format 1 has no {} mode", mode.word())).flag_hint("leave out --format"));
+            return Err(
+                Error::usage(format!("format 1 has no {} mode", mode.word()))
+                    .flag_hint("leave out --format"),
+            );
         }
         if format != Format::V1 && !mode.is_structured() {
-            return Err(Error::usage("the free mode has no points, so it is always in format 1")
-                .flag_hint("leave out --format"));
+            return Err(
+                Error::usage("the free mode has no points, so it is always in format 1")
+                    .flag_hint("leave out --format"),
+            );
         }
         Ok(Header {
             format,
@@ -85,7 +101,9 @@ impl Start {
             created: system::timestamp(),
             slug: slug.to_owned(),
             mode,
-            rounds: self.rounds.unwrap_or(mode.manner().default_rounds(self.deep)),
+            rounds: self
+                .rounds
+                .unwrap_or(mode.manner().default_rounds(self.deep)),
             sealed: self.sealed || mode.manner().always_seals_openings(),
             user: self.user.clone(),
             extra: self.extra.clone(),
@@ -95,22 +113,44 @@ impl Start {
 
     fn check_joins(&self, debate: &Snapshot, recorded_brief: Option<&str>) -> Result<()> {
         let (header, slug) = (debate.header(), debate.slug());
-        if self.needs_its_answer && debate.state().has_ended() && self.brief.as_deref() != recorded_brief {
-            return Err(Error::refused(Code::Exists, format!("{slug} has ended already, on another question"))
-                .hint("choose another topic to start a new debate")
-                .flag_hint(format!("`debate run --resume {slug}` shows how that one ended")));
+        if self.needs_its_answer
+            && debate.state().has_ended()
+            && self.brief.as_deref() != recorded_brief
+        {
+            return Err(Error::refused(
+                Code::Exists,
+                format!("{slug} has ended already, on another question"),
+            )
+            .hint("choose another topic to start a new debate")
+            .flag_hint(format!(
+                "`debate run --resume {slug}` shows how that one ended"
+            )));
         }
         let refuse = |why: String| {
-            let peers = header.participants.iter().filter(|name| **name != self.me).cloned().collect();
+            let peers = header
+                .participants
+                .iter()
+                .filter(|name| **name != self.me)
+                .cloned()
+                .collect();
             let error = Error::refused(Code::Exists, format!("{slug} exists already, {why}"))
                 .hint("choose another topic to start a new debate");
             Err(match header.seat(&self.me) {
-                Some(_) => error.hint(Hint::Join { slug: slug.to_owned(), me: self.me.clone(), peers }),
+                Some(_) => error.hint(Hint::Join {
+                    slug: slug.to_owned(),
+                    me: self.me.clone(),
+                    peers,
+                }),
                 None => error,
             })
         };
-        let (mut ours, mut theirs) =
-            ([&self.me].into_iter().chain(&self.peers).collect::<Vec<_>>(), Vec::from_iter(&header.participants));
+        let (mut ours, mut theirs) = (
+            [&self.me]
+                .into_iter()
+                .chain(&self.peers)
+                .collect::<Vec<_>>(),
+            Vec::from_iter(&header.participants),
+        );
         ours.sort_unstable();
         theirs.sort_unstable();
         if ours != theirs {
@@ -119,20 +159,33 @@ impl Start {
         if self.mode.is_some_and(|mode| mode != header.mode) {
             return refuse(format!("in the {} mode", header.mode.word()));
         }
-        if !header.is_called(title_of(&self.topic)) && self.brief.is_some() && self.brief.as_deref() != recorded_brief {
+        if !header.is_called(title_of(&self.topic))
+            && self.brief.is_some()
+            && self.brief.as_deref() != recorded_brief
+        {
             return refuse(format!("under the title \"{}\"", header.title));
         }
         Ok(())
     }
 
     fn brief_move(&self) -> Move {
-        Move { force: self.force, ..Move::new(Kind::Brief, &self.me, self.brief.clone().unwrap_or_default()) }
+        Move {
+            force: self.force,
+            ..Move::new(
+                Kind::Brief,
+                &self.me,
+                self.brief.clone().unwrap_or_default(),
+            )
+        }
     }
 }
 
 fn join(app: &App, start: &Start) -> Result<Joined> {
     let slug = slug_of(&start.topic)?;
-    start.brief.iter().try_for_each(|brief| check_body(brief, start.force))?;
+    start
+        .brief
+        .iter()
+        .try_for_each(|brief| check_body(brief, start.force))?;
     check_secrets(&start.topic, start.force).map_err(|error| error.hint("it is in the topic"))?;
     let unreached = match app.fetch(&slug) {
         Err(error) if error.failure == Failure::Invalid => return Err(error),
@@ -145,17 +198,23 @@ fn join(app: &App, start: &Start) -> Result<Joined> {
     let (mut founded, mut undelivered) = (None, None);
     if known.is_none() {
         let delivery = begin()?;
-        let brief = start.brief.iter().map(|brief| Block::bare(Kind::Brief, brief));
+        let brief = start
+            .brief
+            .iter()
+            .map(|brief| Block::bare(Kind::Brief, brief));
         founded = founding::found(app, start.header(&slug)?, &brief.collect::<Vec<_>>())?;
         undelivered = sending::send(app, delivery).err();
     } else if is_pending {
         let delivery = begin().map_err(|error| not_delivered(&slug, error));
-        undelivered = delivery.and_then(|delivery| sending::send(app, delivery)).err();
+        undelivered = delivery
+            .and_then(|delivery| sending::send(app, delivery))
+            .err();
     }
     if let Some(error) = unreached
         && !is_pending
     {
-        app.store.notice(format!("answering from the local copy: {error}"));
+        app.store
+            .notice(format!("answering from the local copy: {error}"));
     }
     // Another first commit may have won the race, and then we join that.
     let debate = app.local(&slug)?;
@@ -168,11 +227,18 @@ fn join(app: &App, start: &Start) -> Result<Joined> {
         if start.brief.is_some() && start.brief.as_deref() != history.brief_text() {
             match sign(app, &slug, &start.brief_move()) {
                 Ok(written) => undelivered = written.undelivered,
-                Err(error) => app.store.notice(Notice::about("joined, but your brief was not recorded: ", &error)),
+                Err(error) => app.store.notice(Notice::about(
+                    "joined, but your brief was not recorded: ",
+                    &error,
+                )),
             }
         }
     }
-    Ok(Joined { debate: app.local(&slug)?, created, undelivered })
+    Ok(Joined {
+        debate: app.local(&slug)?,
+        created,
+        undelivered,
+    })
 }
 
 fn note_ignored_settings(app: &App, start: &Start, header: &Header) {

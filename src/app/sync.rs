@@ -28,18 +28,26 @@ impl SyncOne<'_> {
         let slug = slug_of(topic)?;
         fetch::pull(&app.store, &slug)?;
         let fetched_at = Instant::now();
-        let debate = app.find(&slug)?.map_or_else(|| app.open(topic, Freshness::Fetched), Ok)?;
+        let debate = app
+            .find(&slug)?
+            .map_or_else(|| app.open(topic, Freshness::Fetched), Ok)?;
         let slug = debate.slug();
         if let (Snapshot::Unsigned { .. }, Some(_)) = (&debate, &app.store.remote) {
             return Err(Error::refused(
                 Code::Unsigned,
                 format!("{slug} is an unsigned transcript, and only signed debates are shared"),
             )
-            .flag_hint(format!("`debate import {} --as SEAT` signs it", debate.path(&app.store)?.display())));
+            .flag_hint(format!(
+                "`debate import {} --as SEAT` signs it",
+                debate.path(&app.store)?.display()
+            )));
         }
         debate.require_undamaged()?;
         if app.store.remote.is_some() {
-            delivery::share(&app.store, delivery::begin(&app.store, slug)?.fetched(Some(fetched_at)))?;
+            delivery::share(
+                &app.store,
+                delivery::begin(&app.store, slug)?.fetched(Some(fetched_at)),
+            )?;
         }
         Ok(sealing::reveal_and_deliver(app, app.local(slug)?))
     }
@@ -51,17 +59,29 @@ pub struct SyncAll;
 impl SyncAll {
     pub fn run(self, app: &App) -> Result<Batch> {
         app.require_online()?;
-        let mut batch = Batch { done: Vec::new(), problems: fetch::pull_all(&app.store, false)? };
+        let mut batch = Batch {
+            done: Vec::new(),
+            problems: fetch::pull_all(&app.store, false)?,
+        };
         let (rows, problems) = rows::all(&app.store, false)?;
         batch.problems.extend(problems);
         for slug in app.store.undelivered()? {
-            match delivery::begin(&app.store, &slug).and_then(|delivery| delivery::deliver(&app.store, delivery)) {
+            match delivery::begin(&app.store, &slug)
+                .and_then(|delivery| delivery::deliver(&app.store, delivery))
+            {
                 Ok(()) => batch.done.push(slug),
-                Err(error) if batch.problems.iter().any(|known| known.message == error.message) => {}
+                Err(error)
+                    if batch
+                        .problems
+                        .iter()
+                        .any(|known| known.message == error.message) => {}
                 Err(error) => batch.problems.push(error),
             }
         }
-        for row in rows.iter().filter(|row| row.mode.is_structured() && row.status == Status::Open) {
+        for row in rows
+            .iter()
+            .filter(|row| row.mode.is_structured() && row.status == Status::Open)
+        {
             sealing::reveal_and_deliver(app, app.local(&row.slug)?);
         }
         Ok(batch)

@@ -20,7 +20,11 @@ pub struct Outlook {
 
 impl Outlook {
     pub fn of(debate: Snapshot, name: String) -> Self {
-        Self { standing: debate.standing(&name), debate, name }
+        Self {
+            standing: debate.standing(&name),
+            debate,
+            name,
+        }
     }
 }
 

@@ -16,10 +16,10 @@ pub fn find_unsigned(store: &Store, slug: &str) -> Result<Option<Snapshot>> {
         return read_unsigned(direct);
     }
     // The shell tool's file names are not always our slugs.
-    for name in files::names_in(store.dir())?
-        .iter()
-        .filter(|name| name.strip_suffix(".md").is_some_and(|stem| !names::is_slug(stem)))
-    {
+    for name in files::names_in(store.dir())?.iter().filter(|name| {
+        name.strip_suffix(".md")
+            .is_some_and(|stem| !names::is_slug(stem))
+    }) {
         if let Ok(Some(debate)) = read_unsigned(store.dir().join(name))
             && debate.slug() == slug
         {
@@ -36,10 +36,19 @@ pub fn read_unsigned(path: PathBuf) -> Result<Option<Snapshot>> {
         return Ok(None);
     }
     let text = files::read_text(&path, limits::TRANSCRIPT_BYTES)?;
-    let Foreign { mut header, blocks, .. } = parse_foreign(&path, &text)?;
-    let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".md"));
-    header.slug = stem.and_then(names::slugify).map_or_else(|| slug_of(&header.title), Ok)?;
-    Ok(Some(Snapshot::Unsigned { path, history: Box::new(History::unsigned(header, blocks, text)) }))
+    let Foreign {
+        mut header, blocks, ..
+    } = parse_foreign(&path, &text)?;
+    let stem = path
+        .file_name()
+        .and_then(|name| name.to_str()?.strip_suffix(".md"));
+    header.slug = stem
+        .and_then(names::slugify)
+        .map_or_else(|| slug_of(&header.title), Ok)?;
+    Ok(Some(Snapshot::Unsigned {
+        path,
+        history: Box::new(History::unsigned(header, blocks, text)),
+    }))
 }
 
 pub fn read_foreign(file: &Path) -> Result<Foreign> {
@@ -55,11 +64,18 @@ pub fn read_importable(file: &Path) -> Result<String> {
 pub fn parse_foreign(file: &Path, text: &str) -> Result<Foreign> {
     let mut foreign = formats::read(text).map_err(|error| in_file(file, error))?;
     if foreign.header.title.is_empty() {
-        foreign.header.title = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        foreign.header.title = file
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
     }
     Ok(foreign)
 }
 
 pub fn in_file(file: &Path, error: Error) -> Error {
-    Error { message: format!("{}: {error}", file.display()), ..error }
+    Error {
+        message: format!("{}: {error}", file.display()),
+        ..error
+    }
 }

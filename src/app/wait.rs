@@ -45,33 +45,60 @@ impl Wait<'_> {
                 _ => true,
             })
         })?;
-        Ok(Waited { outlook: Outlook::of(debate, name), timed_out: !is_over })
+        Ok(Waited {
+            outlook: Outlook::of(debate, name),
+            timed_out: !is_over,
+        })
     }
 }
 
 /// The debate once `holds` is true of it.
 pub fn until(app: &App, topic: &str, holds: impl Fn(&Snapshot) -> bool) -> Result<Snapshot> {
-    let (debate, _) = watch(app, &Wait { topic, ..Wait::default() }, |debate| Ok(holds(debate)))?;
+    let (debate, _) = watch(
+        app,
+        &Wait {
+            topic,
+            ..Wait::default()
+        },
+        |debate| Ok(holds(debate)),
+    )?;
     Ok(debate)
 }
 
 /// The debate after one short look at the remote.
 pub fn glance(app: &App, topic: &str) -> Result<Snapshot> {
-    let hasty = Wait { topic, timeout: Some(Duration::ZERO), ..Wait::default() };
+    let hasty = Wait {
+        topic,
+        timeout: Some(Duration::ZERO),
+        ..Wait::default()
+    };
     let (debate, _) = watch(app, &hasty, |_| Ok(true))?;
     Ok(debate)
 }
 
 /// Gives the debate, and whether it is over rather than out of time.
-fn watch(app: &App, wait: &Wait, is_over: impl Fn(&Snapshot) -> Result<bool>) -> Result<(Snapshot, bool)> {
-    let Wait { topic, timeout, stay: may_be_missing, .. } = *wait;
+fn watch(
+    app: &App,
+    wait: &Wait,
+    is_over: impl Fn(&Snapshot) -> Result<bool>,
+) -> Result<(Snapshot, bool)> {
+    let Wait {
+        topic,
+        timeout,
+        stay: may_be_missing,
+        ..
+    } = *wait;
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let mut slug = slug_of(topic)?;
     let mut watch: Option<Watch> = None;
     let (mut wake, mut outage, mut last_seen) = (Wake::Remote, None::<Error>, None);
     loop {
         if wait.cancel.is_cancelled() {
-            return Err(Error::new(Failure::Interrupted, Code::Interrupted, "the wait was cancelled"));
+            return Err(Error::new(
+                Failure::Interrupted,
+                Code::Interrupted,
+                "the wait was cancelled",
+            ));
         }
         let looked = wake == Wake::Remote && app.is_online();
         if looked {
@@ -84,18 +111,21 @@ fn watch(app: &App, wait: &Wait, is_over: impl Fn(&Snapshot) -> Result<bool>) ->
             }
             (Some(debate), _) => Some(sealing::reveal_and_deliver(app, debate)),
             (None, Some(_)) => None,
-            (None, None) => match rows::slug_by_title(&app.store, topic).filter(|other| *other != slug) {
-                Some(other) => {
-                    (slug, watch) = (other, None);
-                    continue;
+            (None, None) => {
+                match rows::slug_by_title(&app.store, topic).filter(|other| *other != slug) {
+                    Some(other) => {
+                        (slug, watch) = (other, None);
+                        continue;
+                    }
+                    None if may_be_missing => None,
+                    None => return Err(app.not_found(&slug)),
                 }
-                None if may_be_missing => None,
-                None => return Err(app.not_found(&slug)),
-            },
+            }
         };
         let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        let lasting =
-            outage.clone().filter(|error| LASTING_FAILURES.contains(&error.code) || is_late && debate.is_none());
+        let lasting = outage
+            .clone()
+            .filter(|error| LASTING_FAILURES.contains(&error.code) || is_late && debate.is_none());
         let progress = debate.as_ref().map(|debate| debate.state().bytes);
         if let Some(debate) = debate {
             let damage = debate.damage().map(|damage| damage.to_error(&slug));
@@ -124,8 +154,14 @@ fn watch(app: &App, wait: &Wait, is_over: impl Fn(&Snapshot) -> Result<bool>) ->
         wake = match &mut watch {
             // Whatever happened before the watch began would be missed, so look once more.
             None => {
-                watch.insert(Watch::start(&app.store, Some(&slug), !app.offline)).wake_on(&wait.cancel);
-                if outage.is_some() { Wake::Store } else { Wake::Remote }
+                watch
+                    .insert(Watch::start(&app.store, Some(&slug), !app.offline))
+                    .wake_on(&wait.cancel);
+                if outage.is_some() {
+                    Wake::Store
+                } else {
+                    Wake::Remote
+                }
             }
             Some(watch) => {
                 if looked {
@@ -140,14 +176,23 @@ fn watch(app: &App, wait: &Wait, is_over: impl Fn(&Snapshot) -> Result<bool>) ->
 
 /// Delivers and fetches once. Returns the failure if the remote is out of reach.
 fn look(app: &App, slug: &str, deadline: Option<Instant>, was_out: bool) -> Result<Option<Error>> {
-    let Some(remote) = &app.store.remote else { return Ok(None) };
+    let Some(remote) = &app.store.remote else {
+        return Ok(None);
+    };
     remote.patience.set(patience_until(app, deadline));
     let result = fetch::pull(&app.store, slug).and_then(|()| {
         let fetched_at = Some(Instant::now());
         // A push that another process has begun is left to it.
-        match app.find(slug)?.map(|debate| app.settled(debate, remote.patience.get())).transpose()? {
+        match app
+            .find(slug)?
+            .map(|debate| app.settled(debate, remote.patience.get()))
+            .transpose()?
+        {
             Some(debate) if debate.is_undelivered() && debate.damage().is_none() => {
-                delivery::deliver_once(&app.store, &mut delivery::begin(&app.store, slug)?.fetched(fetched_at))
+                delivery::deliver_once(
+                    &app.store,
+                    &mut delivery::begin(&app.store, slug)?.fetched(fetched_at),
+                )
             }
             _ => Ok(()),
         }
@@ -156,7 +201,8 @@ fn look(app: &App, slug: &str, deadline: Option<Instant>, was_out: bool) -> Resu
     match result {
         Err(error) if error.failure == Failure::Remote || error.code == Code::ReadOnly => {
             if !was_out {
-                app.store.notice(format!("going by the local copy for now: {error}"));
+                app.store
+                    .notice(format!("going by the local copy for now: {error}"));
             }
             Ok(Some(error))
         }
@@ -166,7 +212,9 @@ fn look(app: &App, slug: &str, deadline: Option<Instant>, was_out: bool) -> Resu
 
 fn patience_until(app: &App, deadline: Option<Instant>) -> Duration {
     let usual = app.store.config.network_timeout;
-    let left = deadline.map_or(usual, |deadline| deadline.saturating_duration_since(Instant::now()));
+    let left = deadline.map_or(usual, |deadline| {
+        deadline.saturating_duration_since(Instant::now())
+    });
     usual.min(left.max(LEAST_FETCH_TIME))
 }
 
@@ -178,7 +226,8 @@ pub fn follow_all(app: &App, mut on_change: impl FnMut() -> Result<()>) -> Resul
         if wake == Wake::Remote && app.is_online() {
             let fetched = fetch::pull_all(&app.store, false);
             if let (Err(error), false) = (&fetched, was_out) {
-                app.store.notice(format!("going by the local copy for now: {error}"));
+                app.store
+                    .notice(format!("going by the local copy for now: {error}"));
             }
             was_out = fetched.is_err();
             watch.looked(!was_out, false);

@@ -3,14 +3,20 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    agents, checking, keys, listing, people, plumbing, proposing, reading, schema, sharing, speaking, typed_moves,
-    waiting,
+    agents, checking, keys, listing, people, plumbing, proposing, reading, schema, sharing,
+    speaking, typed_moves, waiting,
 };
 use super::operands::{Seated, Topic};
 
 /// Coding agents and people argue a question to a signed, verifiable decision in git
 #[derive(Debug, Parser)]
-#[command(name = "debate", bin_name = "debate", version, max_term_width = 100, disable_help_subcommand = false)]
+#[command(
+    name = "debate",
+    bin_name = "debate",
+    version,
+    max_term_width = 100,
+    disable_help_subcommand = false
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,

@@ -33,7 +33,11 @@ pub struct BodyArgs {
 
 impl BodyArgs {
     pub fn of(message: Option<Bytes>, file: Option<PathBuf>) -> Self {
-        Self { body: None, message, file }
+        Self {
+            body: None,
+            message,
+            file,
+        }
     }
 
     /// The body, if one was named. Standard input is read only when it is.
@@ -42,9 +46,9 @@ impl BodyArgs {
             (Some(Bytes(dash)), ..) if dash == b"-" => standard_input()?,
             (Some(Bytes(text)), ..) | (_, Some(Bytes(text)), _) => text.clone(),
             (.., Some(file)) if file == Path::new("-") => standard_input()?,
-            (.., Some(file)) => {
-                File::open(file).and_then(|file| files::read_up_to(file, MOST_INPUT_BYTES)).reading(file)?
-            }
+            (.., Some(file)) => File::open(file)
+                .and_then(|file| files::read_up_to(file, MOST_INPUT_BYTES))
+                .reading(file)?,
             _ => return Ok(None),
         };
         tidy(&bytes, context).map(Some)
@@ -65,8 +69,10 @@ pub fn standard_input() -> Result<Vec<u8>> {
 
 pub fn tidy(bytes: &[u8], context: &Context) -> Result<String> {
     if bytes.len() > MOST_INPUT_BYTES {
-        return Err(Error::refused(Rule::Limit, "the body is larger than the limit of 1 MiB")
-            .hint("shorten it; so much is not read to its end, and no draft is kept"));
+        return Err(
+            Error::refused(Rule::Limit, "the body is larger than the limit of 1 MiB")
+                .hint("shorten it; so much is not read to its end, and no draft is kept"),
+        );
     }
     unsent::decode(&context.config()?, bytes)
 }
@@ -75,15 +81,33 @@ fn from_editor() -> Result<Vec<u8>> {
     let editor = environment::variable("VISUAL")
         .or(environment::variable("EDITOR"))
         .unwrap_or_else(|| platform::USUAL_EDITOR.to_owned());
-    let file = tempfile::Builder::new().prefix("debate-").suffix(".md").tempfile().at(Path::new("a temporary file"))?;
+    let file = tempfile::Builder::new()
+        .prefix("debate-")
+        .suffix(".md")
+        .tempfile()
+        .at(Path::new("a temporary file"))?;
     let path = file.into_temp_path();
-    let succeeded = platform::shell(&editor).arg(&path).status().is_ok_and(|status| status.success());
-    let text = File::open(&path).and_then(|file| files::read_up_to(file, MOST_INPUT_BYTES)).at(&path)?;
+    let succeeded = platform::shell(&editor)
+        .arg(&path)
+        .status()
+        .is_ok_and(|status| status.success());
+    let text = File::open(&path)
+        .and_then(|file| files::read_up_to(file, MOST_INPUT_BYTES))
+        .at(&path)?;
     if succeeded {
         return Ok(text);
     }
-    let error = Error::refused(Code::Editor, format!("the editor `{editor}` failed, so nothing was sent"))
-        .hint("set EDITOR, or give the text with -m or -F");
-    let kept = if text.is_empty() { None } else { path.keep().ok() };
-    Err(kept.into_iter().fold(error, |error, path| error.hint(format!("your text is kept in {}", path.display()))))
+    let error = Error::refused(
+        Code::Editor,
+        format!("the editor `{editor}` failed, so nothing was sent"),
+    )
+    .hint("set EDITOR, or give the text with -m or -F");
+    let kept = if text.is_empty() {
+        None
+    } else {
+        path.keep().ok()
+    };
+    Err(kept.into_iter().fold(error, |error, path| {
+        error.hint(format!("your text is kept in {}", path.display()))
+    }))
 }

@@ -41,7 +41,9 @@ pub unsafe fn take_api_keys() {
 pub fn access() -> Credentials {
     Credentials {
         keys: API_KEYS.get().cloned().unwrap_or_default(),
-        variables: Agent::variables().filter_map(|name| Some((name, variable(name)?))).collect(),
+        variables: Agent::variables()
+            .filter_map(|name| Some((name, variable(name)?)))
+            .collect(),
         proxy: ureq::Proxy::try_from_env(),
     }
 }
@@ -52,19 +54,31 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 pub fn seconds(name: &str) -> Result<Option<Duration>> {
-    let unreadable =
-        |why| Error::usage(format!("{name}: {why}")).hint("set it to a number such as 30 or 0.5, or unset it");
-    variable(name).map(|value| typed::seconds(&value).map_err(unreadable)).transpose()
+    let unreadable = |why| {
+        Error::usage(format!("{name}: {why}"))
+            .hint("set it to a number such as 30 or 0.5, or unset it")
+    };
+    variable(name)
+        .map(|value| typed::seconds(&value).map_err(unreadable))
+        .transpose()
 }
 
 /// This very command, to be typed again.
 pub fn command_line() -> String {
-    let words: Vec<String> = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    format!("debate {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
+    let words: Vec<String> = env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    format!(
+        "debate {}",
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+    )
 }
 
 pub fn home() -> Result<PathBuf> {
@@ -90,9 +104,13 @@ pub fn cache_dir() -> Result<PathBuf> {
 
 fn store_dir() -> Result<PathBuf> {
     if let Some(path) = path_variable("AGENT_DEBATE_DIR") {
-        return std::path::absolute(&path).reading(&path).map(|path| path.components().collect());
+        return std::path::absolute(&path)
+            .reading(&path)
+            .map(|path| path.components().collect());
     }
-    let of_project = env::current_dir().ok().and_then(|directory| setup::project_store(&directory));
+    let of_project = env::current_dir()
+        .ok()
+        .and_then(|directory| setup::project_store(&directory));
     of_project.map_or_else(|| home().map(|home| home.join(".agent-debates")), Ok)
 }
 
@@ -110,7 +128,9 @@ pub fn config(notices: Notices) -> Result<Config> {
         network_timeout: seconds("AGENT_DEBATE_NETWORK_TIMEOUT")?
             .filter(|timeout| !timeout.is_zero())
             .unwrap_or(DEFAULT_NETWORK_TIMEOUT),
-        poll_interval: seconds("AGENT_DEBATE_INTERVAL")?.unwrap_or(USUAL_INTERVAL).max(LEAST_INTERVAL),
+        poll_interval: seconds("AGENT_DEBATE_INTERVAL")?
+            .unwrap_or(USUAL_INTERVAL)
+            .max(LEAST_INTERVAL),
         ssh_command: variable("GIT_SSH_COMMAND").or_else(|| variable("GIT_SSH").and_then(quoted)),
         notices,
     })

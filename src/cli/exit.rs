@@ -5,7 +5,9 @@ use crate::protocol::Standing;
 
 pub type Exit = Result<Ending>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray, strum::IntoStaticStr,
+)]
 pub enum Ending {
     #[strum(serialize = "done or your turn")]
     Done = 0,
@@ -64,9 +66,21 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_code_and_no_other() {
-        let first_cell = |line: &str| line.strip_prefix("| ")?.split(' ').next()?.parse::<u8>().ok();
-        let listed: Vec<u8> = include_str!("../../docs/command-line.md").lines().filter_map(first_cell).collect();
-        let codes: Vec<u8> = Ending::VARIANTS.iter().map(|ending| *ending as u8).collect();
+        let first_cell = |line: &str| {
+            line.strip_prefix("| ")?
+                .split(' ')
+                .next()?
+                .parse::<u8>()
+                .ok()
+        };
+        let listed: Vec<u8> = include_str!("../../docs/command-line.md")
+            .lines()
+            .filter_map(first_cell)
+            .collect();
+        let codes: Vec<u8> = Ending::VARIANTS
+            .iter()
+            .map(|ending| *ending as u8)
+            .collect();
         assert_eq!(listed, codes);
     }
 }

@@ -53,7 +53,15 @@ impl<'a> Live<'a> {
         } else {
             ProgressDrawTarget::stderr()
         });
-        Self { ui, trust, spinners, state: Mutex::new(Shown { blocks: shown, ..Shown::default() }) }
+        Self {
+            ui,
+            trust,
+            spinners,
+            state: Mutex::new(Shown {
+                blocks: shown,
+                ..Shown::default()
+            }),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, Shown> {
@@ -64,15 +72,33 @@ impl<'a> Live<'a> {
         let (slug, question) = (&history.header.slug, history.open_question());
         if question.is_some_and(|question| question.block.asks_for_rulings()) {
             let resolution = menus::resolution(history, self.ui.look.width)?;
-            return Resolve { topic: slug, resolution, signer: None, force: false }.run(app).map(drop);
+            return Resolve {
+                topic: slug,
+                resolution,
+                signer: None,
+                force: false,
+            }
+            .run(app)
+            .map(drop);
         }
         menus::show_prompt("Your answer:");
         loop {
             match menus::typed_within(LOOK_FOR_ANSWER)? {
                 Some(body) if body.is_empty() => menus::show_prompt("Your answer:"),
                 Some(body) => {
-                    let to = history.state.question.as_ref().map(|question| question.id.as_str());
-                    return Answer { topic: slug, text: Some(&body), to, ..Answer::default() }.run(app).map(drop);
+                    let to = history
+                        .state
+                        .question
+                        .as_ref()
+                        .map(|question| question.id.as_str());
+                    return Answer {
+                        topic: slug,
+                        text: Some(&body),
+                        to,
+                        ..Answer::default()
+                    }
+                    .run(app)
+                    .map(drop);
                 }
                 None if wait::glance(app, slug)?.state().question != history.state.question => {
                     ui::say("(answered elsewhere)");
@@ -91,7 +117,14 @@ impl Host for Live<'_> {
         if self.ui.json || new.is_empty() {
             return;
         }
-        let (log, ledger) = (Log { look: self.ui.look, trust: &self.trust, detail: Detail::Full }, Ledger::of(history));
+        let (log, ledger) = (
+            Log {
+                look: self.ui.look,
+                trust: &self.trust,
+                detail: Detail::Full,
+            },
+            Ledger::of(history),
+        );
         let mut text = String::new();
         for entry in new {
             text.push_str(&log.boxed(history, entry));
@@ -131,9 +164,11 @@ impl Host for Live<'_> {
         {
             let style = ProgressStyle::with_template("{spinner} {prefix} ({elapsed}){msg}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let spinner = self
-                .spinners
-                .add(ProgressBar::new_spinner().with_style(style).with_prefix(printable(doing).into_owned()));
+            let spinner = self.spinners.add(
+                ProgressBar::new_spinner()
+                    .with_style(style)
+                    .with_prefix(printable(doing).into_owned()),
+            );
             spinner.enable_steady_tick(Duration::from_millis(200));
             state.busy.insert(key.to_owned(), (spinner, String::new()));
         }
@@ -141,15 +176,28 @@ impl Host for Live<'_> {
 
     fn partial(&self, key: &str, text: &str) {
         let mut state = self.state();
-        let found = if text.is_empty() { None } else { state.busy.get_mut(key) };
-        let Some((spinner, streamed)) = found else { return };
+        let found = if text.is_empty() {
+            None
+        } else {
+            state.busy.get_mut(key)
+        };
+        let Some((spinner, streamed)) = found else {
+            return;
+        };
         streamed.push_str(text);
         // An unfinished word may be the start of a token that could not be recognised yet.
         let whole_words = &streamed[..streamed.rfind(char::is_whitespace).unwrap_or(0)];
         let redacted = secrets::redact(whole_words);
         let end = &redacted[redacted.ceil_char_boundary(redacted.len().saturating_sub(2000))..];
-        let look = crate::render::look::Look { colour: false, ..self.ui.look };
-        let lines = crate::render::terminal::wrapped(vec![(anstyle::Style::new(), end.to_owned())], look, 4);
+        let look = crate::render::look::Look {
+            colour: false,
+            ..self.ui.look
+        };
+        let lines = crate::render::terminal::wrapped(
+            vec![(anstyle::Style::new(), end.to_owned())],
+            look,
+            4,
+        );
         spinner.set_message(
             lines[lines.len().saturating_sub(STREAMED_LINES)..]
                 .iter()
@@ -167,8 +215,14 @@ impl Host for Live<'_> {
             self.notice(&format!("{} is slow, and is being waited for. Or type a letter and Enter: r retries, g goes on without it, s stops.", seat.name));
             seat.name.clone()
         });
-        let typed = (*asked == seat.name).then(|| menus::typed_within(Duration::ZERO).ok().flatten()).flatten();
-        let choices = [("r", Recourse::Retry), ("g", Recourse::Drop), ("s", Recourse::Stop)];
+        let typed = (*asked == seat.name)
+            .then(|| menus::typed_within(Duration::ZERO).ok().flatten())
+            .flatten();
+        let choices = [
+            ("r", Recourse::Retry),
+            ("g", Recourse::Drop),
+            ("s", Recourse::Stop),
+        ];
         choices
             .into_iter()
             .find(|(letter, _)| typed.as_deref() == Some(letter))
@@ -185,7 +239,8 @@ impl Host for Live<'_> {
                 (&without, Recourse::Drop),
                 ("Stop", Recourse::Stop),
             ];
-            menus::choose(&choices.map(|(label, choice)| (label.to_owned(), choice))).unwrap_or(Recourse::Stop)
+            menus::choose(&choices.map(|(label, choice)| (label.to_owned(), choice)))
+                .unwrap_or(Recourse::Stop)
         })
     }
 
@@ -193,15 +248,32 @@ impl Host for Live<'_> {
         if !self.ui.is_interactive() {
             return None;
         }
-        let agent = Agent::installed().into_iter().find(|agent| *agent != seat.agent)?;
+        let agent = Agent::installed()
+            .into_iter()
+            .find(|agent| *agent != seat.agent)?;
         let remedy = seat.agent.remedy(fault).unwrap_or_default();
-        ui::say(&format!("{} is not available: {}. To fix that, {remedy}.", seat.agent.label(), fault.cause));
-        menus::confirm(&format!("Let {} stand in and argue the opposing view?", agent.label())).ok()?.then_some(agent)
+        ui::say(&format!(
+            "{} is not available: {}. To fix that, {remedy}.",
+            seat.agent.label(),
+            fault.cause
+        ));
+        menus::confirm(&format!(
+            "Let {} stand in and argue the opposing view?",
+            agent.label()
+        ))
+        .ok()?
+        .then_some(agent)
     }
 
     fn get_answer(&self, app: &App, history: &History) -> Result<bool> {
-        let user = history.header.user.as_ref().and_then(|user| history.state.binding(user));
-        if !self.ui.is_interactive() || user.is_some_and(|user| app.store.keys.find(&user.name, &user.key).is_none()) {
+        let user = history
+            .header
+            .user
+            .as_ref()
+            .and_then(|user| history.state.binding(user));
+        if !self.ui.is_interactive()
+            || user.is_some_and(|user| app.store.keys.find(&user.name, &user.key).is_none())
+        {
             return Ok(false);
         }
         match self.ask_question(app, history) {

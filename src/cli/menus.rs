@@ -26,10 +26,18 @@ pub fn typed_within(patience: Duration) -> Result<Option<String>> {
         std::thread::spawn(move || sender.send(io::stdin().lines().next().and_then(Result::ok)));
         receiver
     });
-    let Ok(line) = receiver.recv_timeout(patience) else { return Ok(None) };
+    let Ok(line) = receiver.recv_timeout(patience) else {
+        return Ok(None);
+    };
     *pending = None;
     line.map(|line| Some(line.trim().to_owned()))
-        .ok_or_else(|| Error::new(Failure::Interrupted, Code::Interrupted, "the input ended, so nothing was recorded"))
+        .ok_or_else(|| {
+            Error::new(
+                Failure::Interrupted,
+                Code::Interrupted,
+                "the input ended, so nothing was recorded",
+            )
+        })
 }
 
 pub fn show_prompt(prompt: &str) {
@@ -47,9 +55,14 @@ pub fn confirm(prompt: &str) -> Result<bool> {
 }
 
 pub fn choose<T: Clone>(choices: &[(String, T)]) -> Result<T> {
-    choices.iter().zip(1..).for_each(|((label, _), number)| say(&format!("  {number}) {label}")));
+    choices
+        .iter()
+        .zip(1..)
+        .for_each(|((label, _), number)| say(&format!("  {number}) {label}")));
     loop {
-        let number = ask(&format!("Choose 1 to {}:", choices.len()))?.parse::<usize>().ok();
+        let number = ask(&format!("Choose 1 to {}:", choices.len()))?
+            .parse::<usize>()
+            .ok();
         if let Some((_, value)) = number.and_then(|number| choices.get(number.checked_sub(1)?)) {
             return Ok(value.clone());
         }
@@ -59,29 +72,61 @@ pub fn choose<T: Clone>(choices: &[(String, T)]) -> Result<T> {
 /// Takes the user through the open points.
 pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
     let (ledger, cycle) = (Ledger::of(history), history.header.rounds);
-    let mut resolution =
-        Resolution { to: history.state.question.as_ref().map(|question| question.id.clone()), ..Resolution::default() };
+    let mut resolution = Resolution {
+        to: history
+            .state
+            .question
+            .as_ref()
+            .map(|question| question.id.clone()),
+        ..Resolution::default()
+    };
     say("How do you want to go on?");
     if choose(&[
         ("Rule on each open point".to_owned(), false),
         (format!("Another full cycle of {cycle} rounds"), true),
     ])? {
-        return Ok(Resolution { rounds: Some(cycle), ..resolution });
+        return Ok(Resolution {
+            rounds: Some(cycle),
+            ..resolution
+        });
     }
     let seats = || history.state.active().map(|seat| seat.name.clone());
-    let mut choices: Vec<(String, Option<Ruling>)> =
-        seats().map(|seat| (format!("Side with {seat}"), Some(Ruling::Side(seat)))).collect();
-    choices.extend(seats().map(|seat| (format!("Leave it to {seat}"), Some(Ruling::Delegate(seat)))));
+    let mut choices: Vec<(String, Option<Ruling>)> = seats()
+        .map(|seat| (format!("Side with {seat}"), Some(Ruling::Side(seat))))
+        .collect();
+    choices
+        .extend(seats().map(|seat| (format!("Leave it to {seat}"), Some(Ruling::Delegate(seat)))));
     choices.extend([
-        ("One more round on this point alone".to_owned(), Some(Ruling::Discuss)),
+        (
+            "One more round on this point alone".to_owned(),
+            Some(Ruling::Discuss),
+        ),
         ("Leave it open".to_owned(), None),
     ]);
     for point in ledger.open_points() {
-        say(&format!("\n{}", points::entry(history, &ledger, point, Look { colour: false, width }).trim_end()));
-        resolution.rulings.extend(choose(&choices)?.map(|ruling| (point.id, ruling)));
+        say(&format!(
+            "\n{}",
+            points::entry(
+                history,
+                &ledger,
+                point,
+                Look {
+                    colour: false,
+                    width
+                }
+            )
+            .trim_end()
+        ));
+        resolution
+            .rulings
+            .extend(choose(&choices)?.map(|ruling| (point.id, ruling)));
     }
-    let silence = resolution.rulings.is_empty().then(|| "Leave the points open, and summarize.".to_owned());
-    resolution.remark =
-        Some(ask("\nAnything to add? (Enter for nothing)")?).filter(|remark| !remark.is_empty()).or(silence);
+    let silence = resolution
+        .rulings
+        .is_empty()
+        .then(|| "Leave the points open, and summarize.".to_owned());
+    resolution.remark = Some(ask("\nAnything to add? (Enter for nothing)")?)
+        .filter(|remark| !remark.is_empty())
+        .or(silence);
     Ok(resolution)
 }

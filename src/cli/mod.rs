@@ -33,10 +33,20 @@ pub fn main() -> ExitCode {
     // Only help and complaints need the examples and the grouped list, so no other command pays for them.
     let parsed = Cli::try_parse_from(&arguments)
         .or_else(|_| Cli::from_arg_matches(&definition().try_get_matches_from(&arguments)?));
-    let wants_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
+    let wants_json = arguments
+        .iter()
+        .take_while(|argument| *argument != "--")
+        .any(|argument| argument == "--json");
     let ui = Ui::new(parsed.as_ref().map_or(wants_json, |cli| cli.json));
     let exit = match parsed {
-        Ok(cli) => commands::dispatch(cli.command, &Context { ui: &ui, offline: cli.offline, definition }),
+        Ok(cli) => commands::dispatch(
+            cli.command,
+            &Context {
+                ui: &ui,
+                offline: cli.offline,
+                definition,
+            },
+        ),
         Err(error) => not_parsed(&error, &ui),
     };
     ExitCode::from(exit.unwrap_or_else(|error| ui.fail(&error)) as u8)
@@ -50,15 +60,28 @@ fn definition() -> clap::Command {
 fn not_parsed(error: &clap::Error, ui: &Ui) -> Exit {
     let text = error.render().to_string().replace(typed::SHIELD, "");
     if !error.use_stderr() {
-        let shown = || if ui.look.colour { error.render().ansi().to_string() } else { text.clone() };
+        let shown = || {
+            if ui.look.colour {
+                error.render().ansi().to_string()
+            } else {
+                text.clone()
+            }
+        };
         return ui.answer(|| json::Help { help: text.clone() }, shown);
     }
     let Some(complaint) = text.strip_prefix("error: ") else {
-        return Err(Error::usage(format!("a command is missing\n\n{}", text.trim_end())));
+        return Err(Error::usage(format!(
+            "a command is missing\n\n{}",
+            text.trim_end()
+        )));
     };
-    let mut paragraphs = complaint.split("\n\n").map(crate::protocol::markdown::one_line);
+    let mut paragraphs = complaint
+        .split("\n\n")
+        .map(crate::protocol::markdown::one_line);
     let error = Error::usage(paragraphs.next().unwrap_or_default());
     Err(paragraphs
         .filter(|paragraph| !paragraph.is_empty())
-        .fold(error, |error, paragraph| error.hint(paragraph.trim_start_matches("tip: "))))
+        .fold(error, |error, paragraph| {
+            error.hint(paragraph.trim_start_matches("tip: "))
+        }))
 }

@@ -32,5 +32,9 @@ pub struct Seated {
 /// For shell completion.
 pub fn topics() -> Vec<CompletionCandidate> {
     let slugs = context::config().and_then(|config| App::new(config, true)?.store.repo.branches());
-    slugs.unwrap_or_default().into_keys().map(CompletionCandidate::new).collect()
+    slugs
+        .unwrap_or_default()
+        .into_keys()
+        .map(CompletionCandidate::new)
+        .collect()
 }

@@ -11,10 +11,13 @@ pub fn shield_texts(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> 
     let mut follows_message_flag = false;
     let shield = |argument: OsString| {
         let bytes = argument.as_encoded_bytes();
-        let name =
-            if bytes.starts_with(b"--") { bytes.split(|&byte| byte == b'=').next().unwrap_or(bytes) } else { bytes };
-        let is_attached_message =
-            bytes.starts_with(b"-m") && bytes.get(2).is_some_and(|byte| !byte.is_ascii_whitespace());
+        let name = if bytes.starts_with(b"--") {
+            bytes.split(|&byte| byte == b'=').next().unwrap_or(bytes)
+        } else {
+            bytes
+        };
+        let is_attached_message = bytes.starts_with(b"-m")
+            && bytes.get(2).is_some_and(|byte| !byte.is_ascii_whitespace());
         let is_text = follows_message_flag
             || name.iter().any(u8::is_ascii_whitespace) && !is_attached_message
             || bytes.starts_with(b"---");
@@ -35,7 +38,12 @@ pub struct Bytes(pub Vec<u8>);
 impl From<OsString> for Bytes {
     fn from(argument: OsString) -> Self {
         let bytes = argument.as_encoded_bytes();
-        Self(bytes.strip_prefix(SHIELD.as_bytes()).unwrap_or(bytes).to_vec())
+        Self(
+            bytes
+                .strip_prefix(SHIELD.as_bytes())
+                .unwrap_or(bytes)
+                .to_vec(),
+        )
     }
 }
 
@@ -44,7 +52,11 @@ pub fn text(argument: &str) -> Result<String, std::convert::Infallible> {
 }
 
 pub fn seconds(argument: &str) -> Result<Duration, String> {
-    let seconds = argument.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let seconds = argument
+        .trim()
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     // Far enough to mean never, and near enough for any clock.
     seconds
         .map(|seconds| seconds.min(Duration::from_secs(1 << 30)))
@@ -57,6 +69,10 @@ pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     word: fn(T) -> &'static str,
 ) -> impl clap::builder::TypedValueParser<Value = T> {
     use clap::builder::TypedValueParser;
-    let find = move |typed: String| all.into_iter().find(|value| word(*value) == typed).unwrap_or(all[0]);
+    let find = move |typed: String| {
+        all.into_iter()
+            .find(|value| word(*value) == typed)
+            .unwrap_or(all[0])
+    };
     clap::builder::PossibleValuesParser::new(all.map(word)).map(find)
 }

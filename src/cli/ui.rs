@@ -47,11 +47,23 @@ impl Ui {
     pub fn new(json: bool) -> Self {
         let is_terminal = io::stdout().is_terminal();
         let columns = environment::variable("COLUMNS").and_then(|columns| columns.parse().ok());
-        let width = columns
-            .or_else(|| is_terminal.then(terminal_size::terminal_size).flatten().map(|(width, _)| width.0.into()));
+        let width = columns.or_else(|| {
+            is_terminal
+                .then(terminal_size::terminal_size)
+                .flatten()
+                .map(|(width, _)| width.0.into())
+        });
         let colour = !json && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        let look = Look { colour, width: width.unwrap_or(Look::PLAIN.width).clamp(30, WIDEST) };
-        Self { json, look, is_terminal, closed: AtomicBool::new(false) }
+        let look = Look {
+            colour,
+            width: width.unwrap_or(Look::PLAIN.width).clamp(30, WIDEST),
+        };
+        Self {
+            json,
+            look,
+            is_terminal,
+            closed: AtomicBool::new(false),
+        }
     }
 
     /// Someone can be asked, and will answer.
@@ -71,31 +83,60 @@ impl Ui {
             false => io::stdout().write_all(text.as_bytes()),
         };
         match written.and_then(|()| io::stdout().flush()) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => self.closed.store(true, Ordering::Relaxed),
-            written => {
-                written.map_err(|error| Error::refused(Code::Io, format!("cannot write the output: {error}")))?
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+                self.closed.store(true, Ordering::Relaxed)
             }
+            written => written.map_err(|error| {
+                Error::refused(Code::Io, format!("cannot write the output: {error}"))
+            })?,
         }
         Ok(())
     }
 
     /// JSON leaves some characters bare that can act on a terminal, so those are escaped too.
     pub fn print_json(&self, value: &impl Output) -> Result<()> {
-        let text = if self.is_terminal { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
+        let text = if self.is_terminal {
+            serde_json::to_string_pretty(value)
+        } else {
+            serde_json::to_string(value)
+        };
         let text = text.expect("an output has a JSON form") + "\n";
         let is_unsafe = crate::protocol::text::is_unprintable;
-        let escape = |c: char| if is_unsafe(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
-        self.print(&if text.contains(is_unsafe) { text.chars().map(escape).collect() } else { text })
+        let escape = |c: char| {
+            if is_unsafe(c) {
+                format!("\\u{:04x}", c as u32)
+            } else {
+                c.to_string()
+            }
+        };
+        self.print(&if text.contains(is_unsafe) {
+            text.chars().map(escape).collect()
+        } else {
+            text
+        })
     }
 
     /// A command's result, in whichever form was asked for.
-    pub fn answer<T: Output>(&self, value: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Exit {
-        if self.json { self.print_json(&value()) } else { self.print(&text()) }.map(|()| Ending::Done)
+    pub fn answer<T: Output>(
+        &self,
+        value: impl FnOnce() -> T,
+        text: impl FnOnce() -> String,
+    ) -> Exit {
+        if self.json {
+            self.print_json(&value())
+        } else {
+            self.print(&text())
+        }
+        .map(|()| Ending::Done)
     }
 
     /// Someone's text: exact for a program, and printable for a terminal.
     pub fn exact(&self, text: String) -> String {
-        if self.is_terminal { printable(&text).into_owned() } else { text }
+        if self.is_terminal {
+            printable(&text).into_owned()
+        } else {
+            text
+        }
     }
 
     /// A line that may hold a name, a path or an address from elsewhere.
@@ -104,12 +145,17 @@ impl Ui {
     }
 
     /// Like [`Ui::answer`], through a pager if the text is too long for the terminal.
-    pub fn page<T: Output>(&self, value: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Exit {
+    pub fn page<T: Output>(
+        &self,
+        value: impl FnOnce() -> T,
+        text: impl FnOnce() -> String,
+    ) -> Exit {
         if self.json || !self.is_terminal {
             return self.answer(value, text);
         }
         let text = text();
-        let fits = terminal_size::terminal_size().is_some_and(|(_, height)| text.lines().count() < height.0.into());
+        let fits = terminal_size::terminal_size()
+            .is_some_and(|(_, height)| text.lines().count() < height.0.into());
         if fits || !through_pager(&text) {
             self.print(&text)?;
         }
@@ -121,9 +167,19 @@ impl Ui {
     where
         Partly<T>: Output,
     {
-        let worst = problems.iter().rev().max_by_key(|problem| Ending::from(problem.failure));
+        let worst = problems
+            .iter()
+            .rev()
+            .max_by_key(|problem| Ending::from(problem.failure));
         let listed = problems.iter().map(Problem::of).collect();
-        self.answer(|| Partly { result, problems: listed, error: worst.map(Problem::of) }, || text)?;
+        self.answer(
+            || Partly {
+                result,
+                problems: listed,
+                error: worst.map(Problem::of),
+            },
+            || text,
+        )?;
         if !self.json {
             problems.iter().for_each(report);
         }
@@ -131,7 +187,13 @@ impl Ui {
     }
 
     pub fn fail(&self, error: &Error) -> Ending {
-        if !self.json || self.print_json(&Failed { error: Problem::of(error) }).is_err() {
+        if !self.json
+            || self
+                .print_json(&Failed {
+                    error: Problem::of(error),
+                })
+                .is_err()
+        {
             report(error);
         }
         error.failure.into()
@@ -140,17 +202,31 @@ impl Ui {
 
 /// False if there is no pager, or it did not start.
 fn through_pager(text: &str) -> bool {
-    let chosen = ["DEBATE_PAGER", "PAGER"].into_iter().find_map(|name| std::env::var(name).ok());
+    let chosen = ["DEBATE_PAGER", "PAGER"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok());
     let pager = chosen.unwrap_or_else(|| "less".to_owned());
     if pager.trim().is_empty() || pager == "less" && which::which("less").is_err() {
         return false;
     }
     let mut command = platform::shell(&pager);
-    command.env("LESS", environment::variable("LESS").unwrap_or_else(|| "FRX".to_owned())).stdin(Stdio::piped());
-    let Ok(mut child) = command.spawn() else { return false };
+    command
+        .env(
+            "LESS",
+            environment::variable("LESS").unwrap_or_else(|| "FRX".to_owned()),
+        )
+        .stdin(Stdio::piped());
+    let Ok(mut child) = command.spawn() else {
+        return false;
+    };
     // Ctrl-C is the pager's: if we died of it, the shell would fight the pager for the terminal.
     let _ = platform::on_interrupt(|| {});
     // The reader may quit before the end.
-    let _ = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
-    child.wait().is_ok_and(|status| !matches!(status.code(), Some(126 | 127)))
+    let _ = child
+        .stdin
+        .take()
+        .map(|mut input| input.write_all(text.as_bytes()));
+    child
+        .wait()
+        .is_ok_and(|status| !matches!(status.code(), Some(126 | 127)))
 }

@@ -76,7 +76,10 @@ impl Code {
 
     /// No news from the remote could change the result.
     pub fn is_this_machines_fault(self) -> bool {
-        matches!(self, Code::ReadOnly | Code::DiskFull | Code::Busy | Code::Signing | Code::Io)
+        matches!(
+            self,
+            Code::ReadOnly | Code::DiskFull | Code::Busy | Code::Signing | Code::Io
+        )
     }
 }
 

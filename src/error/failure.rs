@@ -46,7 +46,13 @@ pub struct FieldFault {
 impl Error {
     pub fn new(failure: Failure, code: impl Into<Code>, message: impl AsRef<str>) -> Self {
         let message = without_passwords(message.as_ref());
-        Self { failure, code: code.into(), message, hints: Vec::new(), faults: Vec::new() }
+        Self {
+            failure,
+            code: code.into(),
+            message,
+            hints: Vec::new(),
+            faults: Vec::new(),
+        }
     }
 
     pub fn refused(code: impl Into<Code>, message: impl AsRef<str>) -> Self {

@@ -90,7 +90,12 @@ impl Hint {
 
 impl SeatStep {
     pub fn for_seat(self, slug: &str, name: &str, is_typed: bool) -> Hint {
-        Hint::Seat { step: self, slug: slug.to_owned(), name: name.to_owned(), is_typed }
+        Hint::Seat {
+            step: self,
+            slug: slug.to_owned(),
+            name: name.to_owned(),
+            is_typed,
+        }
     }
 }
 

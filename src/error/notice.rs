@@ -15,7 +15,10 @@ pub struct Notice {
 impl Notice {
     /// A failure that stops nothing, after the words that say what follows from it.
     pub fn about(lead: &str, error: &Error) -> Self {
-        Self { message: format!("{lead}{error}"), hints: error.hints.clone() }
+        Self {
+            message: format!("{lead}{error}"),
+            hints: error.hints.clone(),
+        }
     }
 
     /// The message, and under it the hints in a door's words.
@@ -35,7 +38,10 @@ impl From<&Error> for Notice {
 
 impl<T: AsRef<str>> From<T> for Notice {
     fn from(text: T) -> Self {
-        Self { message: text.as_ref().to_owned(), hints: Vec::new() }
+        Self {
+            message: text.as_ref().to_owned(),
+            hints: Vec::new(),
+        }
     }
 }
 
@@ -51,7 +57,10 @@ impl Notices {
     /// For a door that tells them after the call.
     pub fn collected() -> (Self, Receiver<Notice>) {
         let (sender, heard) = mpsc::channel();
-        (Self::heard_by(move |notice| drop(sender.send(notice))), heard)
+        (
+            Self::heard_by(move |notice| drop(sender.send(notice))),
+            heard,
+        )
     }
 
     pub fn tell(&self, notice: impl Into<Notice>) {

@@ -23,7 +23,8 @@ fn of_kind(kind: ErrorKind, message: String) -> Error {
             Error::refused(Code::ReadOnly, message).hint(Hint::FindWritableStore)
         }
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
-            Error::refused(Code::DiskFull, message).hint("free some disk space, then run the command again")
+            Error::refused(Code::DiskFull, message)
+                .hint("free some disk space, then run the command again")
         }
         _ => Error::refused(Code::Io, message).hint("`debate doctor` checks the store"),
     }
@@ -32,10 +33,20 @@ fn of_kind(kind: ErrorKind, message: String) -> Error {
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
         // The cause follows any quoted path.
-        let cause = error.message().rsplit('\'').next().unwrap_or_default().to_lowercase();
-        let known = SYSTEM_WORDS.into_iter().find(|(words, _)| cause.contains(words));
+        let cause = error
+            .message()
+            .rsplit('\'')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
+        let known = SYSTEM_WORDS
+            .into_iter()
+            .find(|(words, _)| cause.contains(words));
         let kind = known.map_or(ErrorKind::Other, |(_, kind)| kind);
-        of_kind(kind, format!("the store's repository failed: {}", error.message()))
+        of_kind(
+            kind,
+            format!("the store's repository failed: {}", error.message()),
+        )
     }
 }
 

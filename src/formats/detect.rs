@@ -10,7 +10,8 @@ pub fn read(text: &str) -> Result<Foreign> {
     if let Some(at) = text.find('\0') {
         let line = body::line_at(text.as_bytes(), at);
         return Err(
-            Error::refused(Code::Encoding, format!("line {line} has a NUL character")).hint("save the file as UTF-8")
+            Error::refused(Code::Encoding, format!("line {line} has a NUL character"))
+                .hint("save the file as UTF-8"),
         );
     }
     let mut foreign = match transcript::read(text)? {
@@ -22,13 +23,20 @@ pub fn read(text: &str) -> Result<Foreign> {
     let title = text::printable_line(uncoloured.trim());
     foreign.header.title = title.chars().take(limits::TITLE_CHARS).collect();
     if foreign.header.title != title {
-        foreign.warnings.push("the title was cut to 200 characters".to_owned());
-    }
-    if foreign.header.format != Format::V1 && limits::SEATS.contains(&foreign.header.participants.len()) {
-        let void_acts = imported::replay(&foreign.header, &foreign.blocks, 0).void_acts;
         foreign
             .warnings
-            .extend(void_acts.iter().take(MOST_TOLD).map(|fault| format!("{fault}; that act has no effect")));
+            .push("the title was cut to 200 characters".to_owned());
+    }
+    if foreign.header.format != Format::V1
+        && limits::SEATS.contains(&foreign.header.participants.len())
+    {
+        let void_acts = imported::replay(&foreign.header, &foreign.blocks, 0).void_acts;
+        foreign.warnings.extend(
+            void_acts
+                .iter()
+                .take(MOST_TOLD)
+                .map(|fault| format!("{fault}; that act has no effect")),
+        );
     }
     Ok(foreign)
 }

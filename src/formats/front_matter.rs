@@ -29,10 +29,10 @@ impl FrontMatter {
             if matches!(line.trim_end(), "---" | "...") {
                 let yaml = &start[first.len()..end];
                 // A rule at the top of a document is no front matter.
-                if !yaml
-                    .lines()
-                    .any(|line| line.split_once(':').is_some_and(|(key, _)| !key.trim().contains([' ', '*', '#'])))
-                {
+                if !yaml.lines().any(|line| {
+                    line.split_once(':')
+                        .is_some_and(|(key, _)| !key.trim().contains([' ', '*', '#']))
+                }) {
                     break;
                 }
                 return Ok((Self::parse(yaml)?, &start[end + line.len()..]));
@@ -45,12 +45,19 @@ impl FrontMatter {
     /// Reads events rather than a tree, so that aliases are never expanded.
     fn parse(yaml: &str) -> Result<Self> {
         let mut parser = Parser::new_from_str(yaml);
-        let (mut fields, mut depth, mut key) = (BTreeMap::<String, Vec<String>>::new(), 0, None::<String>);
+        let (mut fields, mut depth, mut key) =
+            (BTreeMap::<String, Vec<String>>::new(), 0, None::<String>);
         loop {
             let (event, _) = parser.next_token().map_err(|error| {
                 let line = error.marker().line() + 1;
-                Error::refused(Rule::Format, format!("line {line}: the front matter is not YAML: {}", error.info()))
-                    .hint("put the value on that line in double quotes")
+                Error::refused(
+                    Rule::Format,
+                    format!(
+                        "line {line}: the front matter is not YAML: {}",
+                        error.info()
+                    ),
+                )
+                .hint("put the value on that line in double quotes")
             })?;
             match event {
                 Event::StreamEnd => return Ok(Self(fields)),
@@ -59,7 +66,10 @@ impl FrontMatter {
                     key = Some(name.to_lowercase());
                     continue;
                 }
-                Event::Scalar(value, ..) => fields.entry(key.clone().unwrap_or_default()).or_default().push(value),
+                Event::Scalar(value, ..) => fields
+                    .entry(key.clone().unwrap_or_default())
+                    .or_default()
+                    .push(value),
                 Event::MappingEnd | Event::SequenceEnd => depth -= 1,
                 _ => {}
             }
@@ -74,11 +84,17 @@ impl FrontMatter {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.all(key).first().map(|value| value.trim()).filter(|value| !["", "~", "null"].contains(value))
+        self.all(key)
+            .first()
+            .map(|value| value.trim())
+            .filter(|value| !["", "~", "null"].contains(value))
     }
 }
 
 /// A YAML string that no text can break out of.
 pub fn quote(value: &str) -> String {
-    serde_json::Value::from(text::printable(value).replace(['\u{feff}', '\u{fffe}', '\u{ffff}'], "")).to_string()
+    serde_json::Value::from(
+        text::printable(value).replace(['\u{feff}', '\u{fffe}', '\u{ffff}'], ""),
+    )
+    .to_string()
 }

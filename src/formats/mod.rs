@@ -25,15 +25,30 @@ pub struct Foreign {
 /// A name as another tool spelt it, made valid.
 fn seat_name(spelt: &str) -> String {
     let lower = spelt.trim().to_lowercase();
-    let words = lower.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).filter(|word| !word.is_empty());
-    let name: String =
-        words.collect::<Vec<_>>().join("-").trim_start_matches(['.', '_', '-']).chars().take(32).collect();
+    let words = lower
+        .split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))
+        .filter(|word| !word.is_empty());
+    let name: String = words
+        .collect::<Vec<_>>()
+        .join("-")
+        .trim_start_matches(['.', '_', '-'])
+        .chars()
+        .take(32)
+        .collect();
     if names::is_name(&name) && lower.is_ascii() {
         return name;
     }
     // Names in other scripts must still differ from one another.
     let digest = Block::bare(crate::protocol::Kind::Note, lower).digest();
-    format!("{}-{}", if name.is_empty() { "seat" } else { &name[..name.len().min(27)] }, &digest[..4])
+    format!(
+        "{}-{}",
+        if name.is_empty() {
+            "seat"
+        } else {
+            &name[..name.len().min(27)]
+        },
+        &digest[..4]
+    )
 }
 
 fn unknown_format() -> Error {

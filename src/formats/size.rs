@@ -22,7 +22,10 @@ pub fn check(text: &str) -> Result<()> {
     for (number, line) in (1..).zip(text.split('\n')) {
         let marker = body::looks_like_marker(line).then(|| line.trim_end());
         let is_round = place == Place::Loose && rounds::is_round(line);
-        if marker.is_some() || is_round || place == Place::Loose && rounds::may_start_other_block(line) {
+        if marker.is_some()
+            || is_round
+            || place == Place::Loose && rounds::may_start_other_block(line)
+        {
             markers += u32::from(marker.is_some_and(opens_counted_block));
             headings += u32::from(is_round);
             place = marker.map_or(place, |marker| place_after(marker, place));
@@ -31,8 +34,11 @@ pub fn check(text: &str) -> Result<()> {
             bytes += body::unescape_line(line).len() + 1;
         }
         if markers.max(headings) > limits::BLOCKS {
-            return Err(Error::refused(Rule::Limit, format!("line {number}: a debate holds at most 10,000 blocks"))
-                .flag_hint("split the file, and import each part under a `--topic` of its own"));
+            return Err(Error::refused(
+                Rule::Limit,
+                format!("line {number}: a debate holds at most 10,000 blocks"),
+            )
+            .flag_hint("split the file, and import each part under a `--topic` of its own"));
         }
         let is_too_long = match place {
             Place::Block => bytes > limits::BODY_BYTES + 1,
@@ -67,7 +73,10 @@ fn opens_counted_block(marker: &str) -> bool {
 }
 
 fn too_long(text: &str, line: usize) -> Error {
-    if !text.split('\n').any(|line| body::looks_like_marker(line) || rounds::is_round(line)) {
+    if !text
+        .split('\n')
+        .any(|line| body::looks_like_marker(line) || rounds::is_round(line))
+    {
         return unknown_format();
     }
     Error::refused(
@@ -88,27 +97,70 @@ mod tests {
 
     #[test]
     fn the_largest_debate_passes_and_one_more_block_or_byte_does_not() {
-        let block = |kind, body: &str| Block::new(kind, "a", "2026-01-01T00:00:00Z", body).to_text();
-        let turn = format!("## Round 1 — a\n{}", block(Kind::Post, "## Round 1 — quoted\n<!--MSG from=b-->"));
-        let most = [block(Kind::Brief, "x"), turn.repeat(10_000), block(Kind::Closing, "x")].concat();
+        let block =
+            |kind, body: &str| Block::new(kind, "a", "2026-01-01T00:00:00Z", body).to_text();
+        let turn = format!(
+            "## Round 1 — a\n{}",
+            block(Kind::Post, "## Round 1 — quoted\n<!--MSG from=b-->")
+        );
+        let most = [
+            block(Kind::Brief, "x"),
+            turn.repeat(10_000),
+            block(Kind::Closing, "x"),
+        ]
+        .concat();
         assert_eq!(refusal(&most), None);
-        assert!(refusal(&(most + &block(Kind::Note, "x"))).unwrap().contains("10,000 blocks"));
-        assert_eq!(refusal(&"## Round 1 — a\nx\n".repeat(10_001)).unwrap().split(':').next(), Some("line 20001"));
+        assert!(
+            refusal(&(most + &block(Kind::Note, "x")))
+                .unwrap()
+                .contains("10,000 blocks")
+        );
+        assert_eq!(
+            refusal(&"## Round 1 — a\nx\n".repeat(10_001))
+                .unwrap()
+                .split(':')
+                .next(),
+            Some("line 20001")
+        );
 
         let escaped = "<!--ABC\n".repeat(limits::BODY_BYTES / 8);
         assert_eq!(refusal(&block(Kind::Post, &escaped)), None);
-        assert!(refusal(&block(Kind::Post, &(escaped + "x"))).unwrap().starts_with("line 2: "));
+        assert!(
+            refusal(&block(Kind::Post, &(escaped + "x")))
+                .unwrap()
+                .starts_with("line 2: ")
+        );
     }
 
     #[test]
     fn only_what_would_be_one_body_is_added_up() {
         let full = "x".repeat(limits::BODY_BYTES);
-        let starts = ["# Title", "## Round 1 — a", "[Recovery: resumed]", "## **Final Plan:**"];
-        assert_eq!(refusal(&starts.map(|start| format!("{start}\n\n{full}\n\n---\n\n")).concat()), None);
-        assert_eq!(refusal(&[RENDERED[0], &full, "<!--/MSG-->", &full, &full, RENDERED[1]].join("\n")), None);
-        assert!(
-            refusal(&["", "## Round 1 — a", &full, "### Position", &full].join("\n")).unwrap().starts_with("line 2: ")
+        let starts = [
+            "# Title",
+            "## Round 1 — a",
+            "[Recovery: resumed]",
+            "## **Final Plan:**",
+        ];
+        assert_eq!(
+            refusal(
+                &starts
+                    .map(|start| format!("{start}\n\n{full}\n\n---\n\n"))
+                    .concat()
+            ),
+            None
         );
-        assert_eq!(check(&full.repeat(2)).unwrap_err().code, crate::protocol::Rule::Format.into());
+        assert_eq!(
+            refusal(&[RENDERED[0], &full, "<!--/MSG-->", &full, &full, RENDERED[1]].join("\n")),
+            None
+        );
+        assert!(
+            refusal(&["", "## Round 1 — a", &full, "### Position", &full].join("\n"))
+                .unwrap()
+                .starts_with("line 2: ")
+        );
+        assert_eq!(
+            check(&full.repeat(2)).unwrap_err().code,
+            crate::protocol::Rule::Format.into()
+        );
     }
 }

@@ -20,21 +20,37 @@ pub struct Commit {
 impl Commit {
     /// `id_digits` is 40 in a SHA-1 repository and 64 in a SHA-256 one.
     pub fn parse(raw: &[u8], id_digits: usize) -> Result<Self, Violation> {
-        let signature_field: &[u8] = if id_digits == 64 { b"gpgsig-sha256 " } else { b"gpgsig " };
+        let signature_field: &[u8] = if id_digits == 64 {
+            b"gpgsig-sha256 "
+        } else {
+            b"gpgsig "
+        };
         let malformed = || Rule::Parents.broken("the commit object is malformed");
         let id = |value: &[u8]| {
-            let id = str::from_utf8(value).ok().and_then(|line| line.strip_suffix('\n'));
-            id.filter(|id| names::is_hex(id, id_digits)).map(str::to_ascii_lowercase).ok_or_else(malformed)
+            let id = str::from_utf8(value)
+                .ok()
+                .and_then(|line| line.strip_suffix('\n'));
+            id.filter(|id| names::is_hex(id, id_digits))
+                .map(str::to_ascii_lowercase)
+                .ok_or_else(malformed)
         };
         let mut lines = raw.split_inclusive(|&byte| byte == b'\n');
         let first = lines.next().ok_or_else(malformed)?;
         let tree = id(first.strip_prefix(b"tree ").ok_or_else(malformed)?)?;
-        let mut commit = Self { tree, parents: Vec::new(), time: 0, signatures: Vec::new(), payload: first.to_vec() };
+        let mut commit = Self {
+            tree,
+            parents: Vec::new(),
+            time: 0,
+            signatures: Vec::new(),
+            payload: first.to_vec(),
+        };
         let (mut in_signature, mut past_parents) = (false, false);
         for line in lines.by_ref() {
-            if let (true, Some(more), Some(signature)) =
-                (in_signature, line.strip_prefix(b" "), commit.signatures.last_mut())
-            {
+            if let (true, Some(more), Some(signature)) = (
+                in_signature,
+                line.strip_prefix(b" "),
+                commit.signatures.last_mut(),
+            ) {
                 signature.extend_from_slice(more);
                 continue;
             }
@@ -46,13 +62,18 @@ impl Commit {
             }
             in_signature = line.starts_with(signature_field);
             if in_signature {
-                commit.signatures.push(line[signature_field.len()..].to_vec());
+                commit
+                    .signatures
+                    .push(line[signature_field.len()..].to_vec());
                 continue;
             }
             commit.payload.extend_from_slice(line);
             if line.starts_with(b"committer ") {
-                commit.time =
-                    String::from_utf8_lossy(line).rsplit(' ').nth(1).and_then(|time| time.parse().ok()).unwrap_or(0);
+                commit.time = String::from_utf8_lossy(line)
+                    .rsplit(' ')
+                    .nth(1)
+                    .and_then(|time| time.parse().ok())
+                    .unwrap_or(0);
             } else if line == b"\n" {
                 break;
             }
@@ -65,12 +86,23 @@ impl Commit {
     pub fn verify(&self) -> Result<PublicKey, Violation> {
         let signature = self.signature()?;
         let key = PublicKey::from_data(signature.public_key())?;
-        Rule::Signature.require(signature.version() == SshSig::VERSION, || "the signature has an unknown version")?;
-        Rule::Signature
-            .require(signature.namespace() == NAMESPACE, || "the signature is not in the namespace `git`")?;
-        let verified =
-            ssh_key::PublicKey::from(signature.public_key().clone()).verify(NAMESPACE, &self.payload, &signature);
-        Rule::Signature.require(verified.is_ok(), || "the signature does not match the commit")?;
+        Rule::Signature.require(
+            signature.version() == SshSig::VERSION,
+            || "the signature has an unknown version",
+        )?;
+        Rule::Signature.require(
+            signature.namespace() == NAMESPACE,
+            || "the signature is not in the namespace `git`",
+        )?;
+        let verified = ssh_key::PublicKey::from(signature.public_key().clone()).verify(
+            NAMESPACE,
+            &self.payload,
+            &signature,
+        );
+        Rule::Signature.require(
+            verified.is_ok(),
+            || "the signature does not match the commit",
+        )?;
         Ok(key)
     }
 
@@ -82,19 +114,30 @@ impl Commit {
     fn signature(&self) -> Result<SshSig, Violation> {
         match &self.signatures[..] {
             [] => Err(Rule::Signature.broken("the commit is not signed")),
-            [armored] => {
-                SshSig::from_pem(armored).map_err(|_| Rule::Signature.broken("the signature is not an SSH signature"))
-            }
+            [armored] => SshSig::from_pem(armored)
+                .map_err(|_| Rule::Signature.broken("the signature is not an SSH signature")),
             _ => Err(Rule::Signature.broken("the commit has more than one signature")),
         }
     }
 }
 
 /// The bytes of a signed commit in a SHA-1 repository.
-pub fn signed(tree: &str, parent: Option<&str>, message: &str, time: i64, signer: &Signer) -> Result<Vec<u8>> {
+pub fn signed(
+    tree: &str,
+    parent: Option<&str>,
+    message: &str,
+    time: i64,
+    signer: &Signer,
+) -> Result<Vec<u8>> {
     let person = format!("{} <{}> {time} +0000", signer.name, signer.email);
-    let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
+    let parent = parent
+        .map(|parent| format!("parent {parent}\n"))
+        .unwrap_or_default();
     let fields = format!("tree {tree}\n{parent}author {person}\ncommitter {person}\n");
     let signature = signer.sign(format!("{fields}\n{message}\n").as_bytes())?;
-    Ok(format!("{fields}gpgsig {}\n\n{message}\n", signature.trim_end().replace('\n', "\n ")).into_bytes())
+    Ok(format!(
+        "{fields}gpgsig {}\n\n{message}\n",
+        signature.trim_end().replace('\n', "\n ")
+    )
+    .into_bytes())
 }

@@ -20,7 +20,10 @@ pub struct Keyring {
 
 impl Keyring {
     pub fn new(config_dir: &Path, may_prompt: bool) -> Self {
-        Self { config_dir: config_dir.to_owned(), may_prompt }
+        Self {
+            config_dir: config_dir.to_owned(),
+            may_prompt,
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -47,10 +50,17 @@ impl Keyring {
 
     /// The current or replaced key of `name` whose public half is `wanted`.
     pub fn find(&self, name: &str, wanted: &PublicKey) -> Option<Signer> {
-        let matching = |path: PathBuf| self.load(name, &path).ok().filter(|signer| signer.public == *wanted);
+        let matching = |path: PathBuf| {
+            self.load(name, &path)
+                .ok()
+                .filter(|signer| signer.public == *wanted)
+        };
         matching(self.path(name)).or_else(|| {
             let retired = self.retired_dir(name);
-            files::names_in(&retired).ok()?.into_iter().find_map(|file| matching(retired.join(file)))
+            files::names_in(&retired)
+                .ok()?
+                .into_iter()
+                .find_map(|file| matching(retired.join(file)))
         })
     }
 
@@ -69,8 +79,16 @@ impl Keyring {
             self.retire(name)?;
             self.make_private_dir(&path)?;
             // One of our own keys may be moved when it is replaced, so a link to it would not last.
-            let is_ours = self.config_dir.canonicalize().is_ok_and(|ours| file.starts_with(ours));
-            if is_ours { fs::hard_link(&file, &path) } else { platform::link(&file, &path) }.at(&path)?;
+            let is_ours = self
+                .config_dir
+                .canonicalize()
+                .is_ok_and(|ours| file.starts_with(ours));
+            if is_ours {
+                fs::hard_link(&file, &path)
+            } else {
+                platform::link(&file, &path)
+            }
+            .at(&path)?;
         }
         if let Some(email) = email {
             files::replace(&self.email_path(name), email.as_bytes(), files::ORDINARY)?;
@@ -81,7 +99,10 @@ impl Keyring {
     fn load(&self, name: &str, path: &Path) -> Result<Signer> {
         let mut signer = Signer::load(name, path, self.may_prompt)?;
         if let Ok(email) = fs::read_to_string(self.email_path(name)) {
-            signer.email = email.chars().filter(|c| !c.is_control() && !"<> ".contains(*c)).collect();
+            signer.email = email
+                .chars()
+                .filter(|c| !c.is_control() && !"<> ".contains(*c))
+                .collect();
         }
         Ok(signer)
     }
@@ -91,7 +112,9 @@ impl Keyring {
         system::fill_random(&mut seed);
         let text = PrivateKey::new(Ed25519Keypair::from_seed(&seed).into(), name)
             .and_then(|key| key.to_openssh(LineEnding::LF))
-            .map_err(|error| Error::refused(Code::Key, format!("cannot make a key for {name}: {error}")))?;
+            .map_err(|error| {
+                Error::refused(Code::Key, format!("cannot make a key for {name}: {error}"))
+            })?;
         let path = self.path(name);
         let directory = self.make_private_dir(&path)?;
         let file = files::staged(&path, text.as_bytes(), files::PRIVATE).at(&path)?;
@@ -112,7 +135,9 @@ impl Keyring {
 
     fn make_private_dir<'a>(&self, file: &'a Path) -> Result<&'a Path> {
         let directory = file.parent().unwrap_or(file);
-        fs::create_dir_all(directory).and_then(|()| platform::set_mode(directory, 0o700)).at(directory)?;
+        fs::create_dir_all(directory)
+            .and_then(|()| platform::set_mode(directory, 0o700))
+            .at(directory)?;
         Ok(directory)
     }
 

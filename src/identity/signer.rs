@@ -44,9 +44,12 @@ impl Signer {
 
     /// An armored SSH signature over `payload`.
     pub fn sign(&self, payload: &[u8]) -> Result<String> {
-        let Some(private) = &self.private else { return self.sign_with_ssh_keygen(payload) };
-        let signature =
-            private.sign(NAMESPACE, HashAlg::Sha512, payload).and_then(|signed| signed.to_pem(LineEnding::LF));
+        let Some(private) = &self.private else {
+            return self.sign_with_ssh_keygen(payload);
+        };
+        let signature = private
+            .sign(NAMESPACE, HashAlg::Sha512, payload)
+            .and_then(|signed| signed.to_pem(LineEnding::LF));
         signature.map_err(|error| self.failed(&error.to_string()))
     }
 
@@ -60,24 +63,34 @@ impl Signer {
             .arg(fs::canonicalize(&self.path).at(&self.path)?)
             .arg(&file);
         let complaint = if self.may_prompt {
-            command.status().map(|_| "ssh-keygen made no signature".to_owned())
+            command
+                .status()
+                .map(|_| "ssh-keygen made no signature".to_owned())
         } else {
             command.env("SSH_ASKPASS_REQUIRE", "never");
-            process::run(&mut command, Duration::from_secs(30)).map(|output| match output.stderr_text() {
-                text if text.contains("passphrase") => {
-                    "the key needs a passphrase, and there is no terminal to ask on".into()
+            process::run(&mut command, Duration::from_secs(30)).map(|output| {
+                match output.stderr_text() {
+                    text if text.contains("passphrase") => {
+                        "the key needs a passphrase, and there is no terminal to ask on".into()
+                    }
+                    text => format!("no ssh-agent or token signed for it ({text})"),
                 }
-                text => format!("no ssh-agent or token signed for it ({text})"),
             })
         };
-        let complaint = complaint.map_err(|error| self.failed(&format!("ssh-keygen did not start: {error}")))?;
-        let armored = fs::read_to_string(file.with_extension("sig")).map_err(|_| self.failed(&complaint))?;
+        let complaint = complaint
+            .map_err(|error| self.failed(&format!("ssh-keygen did not start: {error}")))?;
+        let armored =
+            fs::read_to_string(file.with_extension("sig")).map_err(|_| self.failed(&complaint))?;
         let is_ours = SshSig::from_pem(&armored).is_ok_and(|signature| {
             let key = ssh_key::PublicKey::from(signature.public_key().clone());
             PublicKey::from_data(key.key_data()).is_ok_and(|key| key == self.public)
                 && key.verify(NAMESPACE, payload, &signature).is_ok()
         });
-        if is_ours { Ok(armored) } else { Err(self.failed("ssh-keygen's signature is not by the expected key")) }
+        if is_ours {
+            Ok(armored)
+        } else {
+            Err(self.failed("ssh-keygen's signature is not by the expected key"))
+        }
     }
 
     fn failed(&self, cause: &str) -> Error {
@@ -99,7 +112,10 @@ fn public_key_of(path: &Path, text: &str) -> Result<PublicKey> {
     let line = files::read_text(Path::new(&sibling), KEY_FILE_BYTES).map_err(|_| {
         Error::refused(
             Code::Key,
-            format!("{} is damaged, or in an old format with no .pub file beside it", path.display()),
+            format!(
+                "{} is damaged, or in an old format with no .pub file beside it",
+                path.display()
+            ),
         )
         .flag_hint("`ssh-keygen -p -f FILE` rewrites an old key in today's format")
     })?;

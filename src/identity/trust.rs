@@ -11,7 +11,9 @@ use crate::system::files;
 
 const FILE_BYTES: usize = 4 << 20;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum KeyStatus {
@@ -44,19 +46,28 @@ pub struct TrustEntry {
 
 impl TrustEntry {
     fn covers(&self, name: &str) -> bool {
-        let excluded = self.principals.iter().filter_map(|p| p.strip_prefix('!')).any(|pattern| matches(pattern, name));
+        let excluded = self
+            .principals
+            .iter()
+            .filter_map(|p| p.strip_prefix('!'))
+            .any(|pattern| matches(pattern, name));
         !excluded && self.principals.iter().any(|pattern| matches(pattern, name))
     }
 }
 
 impl TrustList {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&Self::text_of(path)?, &chrono::Utc::now().format("%Y%m%d%H%M%S").to_string()).map_err(
-            |(line, why)| {
-                Error::refused(Code::TrustList, format!("{}, line {line}: {why}", path.display()))
-                    .hint("each line is NAME [OPTIONS] KEYTYPE BASE64; fix or remove that line")
-            },
+        Self::parse(
+            &Self::text_of(path)?,
+            &chrono::Utc::now().format("%Y%m%d%H%M%S").to_string(),
         )
+        .map_err(|(line, why)| {
+            Error::refused(
+                Code::TrustList,
+                format!("{}, line {line}: {why}", path.display()),
+            )
+            .hint("each line is NAME [OPTIONS] KEYTYPE BASE64; fix or remove that line")
+        })
     }
 
     pub fn text_of(path: &Path) -> Result<String> {
@@ -65,13 +76,24 @@ impl TrustList {
 
     /// `now` is `YYYYMMDDHHMMSS`: a commit's own date is its signer's claim, so validity windows go by the reader's clock.
     pub fn parse(text: &str, now: &str) -> Result<Self, (usize, String)> {
-        let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
-        let entries = lines.map(|(text, line)| parse_entry(text, line, now).map_err(|why| (line, why)));
-        Ok(Self { entries: entries.collect::<Result<_, _>>()?, exclusive: false })
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .zip(1..)
+            .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+        let entries =
+            lines.map(|(text, line)| parse_entry(text, line, now).map_err(|why| (line, why)));
+        Ok(Self {
+            entries: entries.collect::<Result<_, _>>()?,
+            exclusive: false,
+        })
     }
 
     fn keys_of(&self, name: &str) -> impl Iterator<Item = &PublicKey> {
-        self.entries.iter().filter(move |entry| entry.covers(name)).filter_map(|entry| entry.key.as_ref())
+        self.entries
+            .iter()
+            .filter(move |entry| entry.covers(name))
+            .filter_map(|entry| entry.key.as_ref())
     }
 
     pub fn lists(&self, name: &str) -> bool {
@@ -85,7 +107,9 @@ impl TrustList {
     /// The key to pin for `name`: its only listed one, if none of `others` has it too.
     pub fn sole_key(&self, name: &str, others: &[String]) -> Option<PublicKey> {
         let key = self.keys_of(name).next()?;
-        let shared = others.iter().any(|other| other != name && self.trusts(other, key));
+        let shared = others
+            .iter()
+            .any(|other| other != name && self.trusts(other, key));
         (!shared && self.keys_of(name).all(|listed| listed == key)).then(|| key.clone())
     }
 
@@ -100,20 +124,33 @@ impl TrustList {
     }
 
     pub fn admit(&self, name: &str, key: &PublicKey) -> Result<(), Violation> {
-        Rule::Untrusted.require(self.trusts(name, key) || !(self.exclusive || self.lists(name)), || {
-            format!("{name} signs with {}, which the trust list does not give for that name", key.fingerprint())
-        })
+        Rule::Untrusted.require(
+            self.trusts(name, key) || !(self.exclusive || self.lists(name)),
+            || {
+                format!(
+                    "{name} signs with {}, which the trust list does not give for that name",
+                    key.fingerprint()
+                )
+            },
+        )
     }
 
     /// Whether every key that has signed so far is admitted.
     pub fn admits_all(&self, state: &State) -> bool {
-        state.keys.iter().all(|binding| !binding.has_signed || self.admit(&binding.name, &binding.key).is_ok())
+        state
+            .keys
+            .iter()
+            .all(|binding| !binding.has_signed || self.admit(&binding.name, &binding.key).is_ok())
     }
 }
 
 fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String> {
     let words = split_outside_quotes(text, char::is_whitespace);
-    let is_key_type = |word: &&str| ["ssh-", "ecdsa-", "sk-"].iter().any(|start| word.starts_with(start));
+    let is_key_type = |word: &&str| {
+        ["ssh-", "ecdsa-", "sk-"]
+            .iter()
+            .any(|start| word.starts_with(start))
+    };
     let (options, key) = match &words[..] {
         [_, kind, data, ..] if is_key_type(kind) => ("", format!("{kind} {data}")),
         [_, options, kind, data, ..] if is_key_type(kind) => (*options, format!("{kind} {data}")),
@@ -129,15 +166,28 @@ fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String>
         let value = value.trim_matches('"');
         let time = || {
             let digits = value.trim_end_matches(['Z', 'z']);
-            let is_time = [8, 12, 14].contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit());
-            is_time.then(|| format!("{digits:0<14}")).ok_or(format!("{name} needs YYYYMMDD[HHMM[SS]]"))
+            let is_time = [8, 12, 14].contains(&digits.len())
+                && digits.bytes().all(|byte| byte.is_ascii_digit());
+            is_time
+                .then(|| format!("{digits:0<14}"))
+                .ok_or(format!("{name} needs YYYYMMDD[HHMM[SS]]"))
         };
         let counts = match name.to_ascii_lowercase().as_str() {
             "cert-authority" => false,
-            "namespaces" => TrustEntry { line, principals: patterns(value), key: None }.covers(super::NAMESPACE),
+            "namespaces" => TrustEntry {
+                line,
+                principals: patterns(value),
+                key: None,
+            }
+            .covers(super::NAMESPACE),
             "valid-after" => now >= time()?.as_str(),
             "valid-before" => now <= time()?.as_str(),
-            _ => return Err(format!("unknown option {}", crate::protocol::violation::quoted(name))),
+            _ => {
+                return Err(format!(
+                    "unknown option {}",
+                    crate::protocol::violation::quoted(name)
+                ));
+            }
         };
         if !counts {
             key = None;
@@ -147,11 +197,18 @@ fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String>
     if words[0].contains(|c: char| !c.is_ascii() && !c.is_alphanumeric()) {
         return Err("the name has a character that no name can hold".into());
     }
-    Ok(TrustEntry { line, principals: patterns(words[0]), key })
+    Ok(TrustEntry {
+        line,
+        principals: patterns(words[0]),
+        key,
+    })
 }
 
 fn patterns(list: &str) -> Vec<String> {
-    list.trim_matches('"').split(',').map(|pattern| pattern.trim().to_lowercase()).collect()
+    list.trim_matches('"')
+        .split(',')
+        .map(|pattern| pattern.trim().to_lowercase())
+        .collect()
 }
 
 fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<&str> {
@@ -160,7 +217,9 @@ fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<
         quoted ^= c == '"';
         !quoted && is_separator(c)
     };
-    text.split(splits_here).filter(|word| !word.is_empty()).collect()
+    text.split(splits_here)
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 /// OpenSSH's patterns: `*` is any run of characters, and `?` any one.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -37,13 +37,27 @@ impl Server {
     /// The agent never sees standard error, so notices go into the result, whether or not the call fails.
     fn call(self, tool: &str, arguments: Map<String, Value>, cancel: Cancel) -> CallToolResult {
         let (notices, heard) = Notices::collected();
-        let app = App::new(Config { notices, may_prompt: false, ..self.config }, self.offline);
+        let app = App::new(
+            Config {
+                notices,
+                may_prompt: false,
+                ..self.config
+            },
+            self.offline,
+        );
         let result = app.and_then(|app| self.tools.call(&app, tool, arguments, cancel));
-        let notes: String = heard.try_iter().map(|notice| format!("\nnote: {}", notice.worded(hints::word))).collect();
+        let notes: String = heard
+            .try_iter()
+            .map(|notice| format!("\nnote: {}", notice.worded(hints::word)))
+            .collect();
         match result {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text + &notes)]),
             Err(error) => {
-                let text = format!("{}: {}{notes}", error.code, Notice::from(&error).worded(hints::word));
+                let text = format!(
+                    "{}: {}{notes}",
+                    error.code,
+                    Notice::from(&error).worded(hints::word)
+                );
                 CallToolResult::error(vec![ContentBlock::text(text)])
             }
         }
@@ -63,11 +77,16 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let define = |tool: &Tool| {
-            let effects = ToolAnnotations::new().read_only(*tool == Tool::Read).destructive(false).open_world(false);
+            let effects = ToolAnnotations::new()
+                .read_only(*tool == Tool::Read)
+                .destructive(false)
+                .open_world(false);
             let schema = tool.schema(self.tools.seat.is_none());
             rmcp::model::Tool::new(<&str>::from(tool), tool.description(), schema).annotate(effects)
         };
-        Ok(ListToolsResult::with_all_items(Tool::VARIANTS.iter().map(define).collect()))
+        Ok(ListToolsResult::with_all_items(
+            Tool::VARIANTS.iter().map(define).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -88,25 +107,39 @@ impl ServerHandler for Server {
                 call.await
             }
         };
-        result.map(Into::into).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+        result
+            .map(Into::into)
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 }
 
 /// Serves until the client closes its end. With a `seat`, every move is that seat's.
 pub fn serve(config: Config, offline: bool, seat: Option<String>) -> Result<()> {
     let failed = |cause: String| {
-        Error::refused(Code::Mcp, format!("the MCP session failed: {cause}"))
-            .flag_hint("an agent starts this command itself; `debate mcp --help` shows how to register it")
+        Error::refused(Code::Mcp, format!("the MCP session failed: {cause}")).flag_hint(
+            "an agent starts this command itself; `debate mcp --help` shows how to register it",
+        )
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_keep_alive(Duration::from_secs(1))
         .build()
         .map_err(|error| failed(error.to_string()))?;
-    let server = Server { config, offline, tools: Arc::new(Tools::new(seat)) };
+    let server = Server {
+        config,
+        offline,
+        tools: Arc::new(Tools::new(seat)),
+    };
     let served = runtime.block_on(async {
-        let running = server.serve(rmcp::transport::stdio()).await.map_err(|error| failed(error.to_string()))?;
-        running.waiting().await.map(drop).map_err(|error| failed(error.to_string()))
+        let running = server
+            .serve(rmcp::transport::stdio())
+            .await
+            .map_err(|error| failed(error.to_string()))?;
+        running
+            .waiting()
+            .await
+            .map(drop)
+            .map_err(|error| failed(error.to_string()))
     });
     // A wait that is still running has nobody left to answer.
     runtime.shutdown_background();

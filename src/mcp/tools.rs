@@ -44,16 +44,28 @@ fn missing(what: &str) -> Error {
 }
 
 fn tidy(text: &Option<String>) -> Option<String> {
-    text.as_ref().and_then(|text| body::tidy(text.as_bytes()).ok())
+    text.as_ref()
+        .and_then(|text| body::tidy(text.as_bytes()).ok())
 }
 
 impl Tools {
     pub fn new(seat: Option<String>) -> Self {
-        Self { seat, shown: Mutex::default() }
+        Self {
+            seat,
+            shown: Mutex::default(),
+        }
     }
 
-    pub fn call(&self, app: &App, tool: &str, arguments: Map<String, Value>, cancel: Cancel) -> Result<String> {
-        let tool: Tool = tool.parse().map_err(|_| Error::usage(format!("there is no tool {tool:?}")))?;
+    pub fn call(
+        &self,
+        app: &App,
+        tool: &str,
+        arguments: Map<String, Value>,
+        cancel: Cancel,
+    ) -> Result<String> {
+        let tool: Tool = tool
+            .parse()
+            .map_err(|_| Error::usage(format!("there is no tool {tool:?}")))?;
         let arguments = &Arguments::read(tool, arguments)?;
         match tool {
             Tool::Start => self.start(app, arguments),
@@ -67,10 +79,11 @@ impl Tools {
     fn topic_and_name<'a>(&'a self, arguments: &'a Arguments) -> Result<(&'a str, &'a str)> {
         let topic = arguments.topic.as_deref().ok_or_else(|| missing("topic"))?;
         match (&self.seat, &arguments.name) {
-            (Some(seat), Some(other)) if *seat != name_of(other)? => {
-                Err(Error::refused(Rule::Outsider, format!("this server speaks only for {seat}"))
-                    .hint("leave `name` out"))
-            }
+            (Some(seat), Some(other)) if *seat != name_of(other)? => Err(Error::refused(
+                Rule::Outsider,
+                format!("this server speaks only for {seat}"),
+            )
+            .hint("leave `name` out")),
             (Some(name), _) | (None, Some(name)) => Ok((topic, name)),
             (None, None) => Err(missing("name")),
         }
@@ -96,11 +109,25 @@ impl Tools {
 
     fn wait(&self, app: &App, arguments: &Arguments, cancel: Cancel) -> Result<String> {
         let (topic, name) = self.topic_and_name(arguments)?;
-        let timeout = Duration::from_secs_f64(arguments.timeout.unwrap_or(USUAL_WAIT).clamp(0.0, LONGEST_WAIT));
-        let waited = Wait { topic, name, timeout: Some(timeout), stay: false, cancel }.run(app)?;
+        let timeout = Duration::from_secs_f64(
+            arguments
+                .timeout
+                .unwrap_or(USUAL_WAIT)
+                .clamp(0.0, LONGEST_WAIT),
+        );
+        let waited = Wait {
+            topic,
+            name,
+            timeout: Some(timeout),
+            stay: false,
+            cancel,
+        }
+        .run(app)?;
         if waited.timed_out {
             let state = state_in_words(waited.outlook.debate.state());
-            return Ok(format!("timed-out: the debate is {state}. Call debate_wait again."));
+            return Ok(format!(
+                "timed-out: the debate is {state}. Call debate_wait again."
+            ));
         }
         self.next_step(app, &waited.outlook)
     }
@@ -115,21 +142,44 @@ impl Tools {
             json = typed_move(verb, arguments)?;
             Words::Json(&json)
         } else if verb == "ask_points" {
-            return self.recorded(AskPoints { topic, name, preface: text, force: false }.run(app)?, name);
+            return self.recorded(
+                AskPoints {
+                    topic,
+                    name,
+                    preface: text,
+                    force: false,
+                }
+                .run(app)?,
+                name,
+            );
         } else {
             markdown_move(verb, text, arguments.concede)?
         };
         let slug = rows::slug_by_title(&app.store, topic).or(slug_of(topic).ok());
-        let shown = slug.zip(name_of(name).ok()).and_then(|key| self.shown().get(&key).cloned());
-        let speak = Speak { topic, name, words, reopen: arguments.reopen, force: false, shown };
+        let shown = slug
+            .zip(name_of(name).ok())
+            .and_then(|key| self.shown().get(&key).cloned());
+        let speak = Speak {
+            topic,
+            name,
+            words,
+            reopen: arguments.reopen,
+            force: false,
+            shown,
+        };
         self.recorded(speak.run(app)?, name)
     }
 
     fn answer(&self, app: &App, arguments: &Arguments) -> Result<String> {
         let (topic, name) = self.topic_and_name(arguments)?;
         let text = tidy(&arguments.text).ok_or_else(|| missing("text"))?;
-        let answer =
-            Answer { topic, text: Some(&text), signer: Some(name), rounds: arguments.rounds, ..Answer::default() };
+        let answer = Answer {
+            topic,
+            text: Some(&text),
+            signer: Some(name),
+            rounds: arguments.rounds,
+            ..Answer::default()
+        };
         self.recorded(answer.run(app)?, name)
     }
 
@@ -141,20 +191,34 @@ impl Tools {
             return Ok(prompt::as_data(&listing::debates(&found, now, Look::PLAIN)));
         };
         let has_name = self.seat.is_some() || arguments.name.is_some();
-        let usual = if has_name { DebateView::Prompt } else { DebateView::Transcript };
+        let usual = if has_name {
+            DebateView::Prompt
+        } else {
+            DebateView::Transcript
+        };
         let text = match arguments.view.unwrap_or(usual) {
             DebateView::Prompt => {
                 let (topic, name) = self.topic_and_name(arguments)?;
                 return self.next_step(app, &ReadTurn { topic, name }.run(app)?);
             }
-            DebateView::Doc => ReadDocument { topic, ..ReadDocument::default() }.run(app)?.markdown,
+            DebateView::Doc => {
+                ReadDocument {
+                    topic,
+                    ..ReadDocument::default()
+                }
+                .run(app)?
+                .markdown
+            }
             DebateView::Points => {
                 let history = app.read_history(topic)?;
                 points::ledger(&history, &Ledger::of(&history), Look::PLAIN)
             }
             DebateView::Transcript => {
                 let debate = app.open(topic, Freshness::Fetched)?;
-                if let Ok(name) = self.topic_and_name(arguments).and_then(|(_, name)| name_of(name)) {
+                if let Ok(name) = self
+                    .topic_and_name(arguments)
+                    .and_then(|(_, name)| name_of(name))
+                {
                     self.note_shown(&debate, name);
                 }
                 debate.transcript(&app.store)?
@@ -169,16 +233,32 @@ impl Tools {
 
     fn note_shown(&self, debate: &Snapshot, name: String) {
         if let Some(commit) = debate.commit() {
-            self.shown().insert((debate.slug().to_owned(), name), commit.to_owned());
+            self.shown()
+                .insert((debate.slug().to_owned(), name), commit.to_owned());
         }
     }
 
     /// The standing in one word, as `debate turn` prints it, and then the prompt.
-    fn next_step(&self, app: &App, Outlook { debate, name, standing }: &Outlook) -> Result<String> {
+    fn next_step(
+        &self,
+        app: &App,
+        Outlook {
+            debate,
+            name,
+            standing,
+        }: &Outlook,
+    ) -> Result<String> {
         if *standing == Standing::PeerTurn {
-            return Ok(format!("{}: it is not your turn in {}. Call debate_wait.", standing.word(), debate.slug()));
+            return Ok(format!(
+                "{}: it is not your turn in {}. Call debate_wait.",
+                standing.word(),
+                debate.slug()
+            ));
         }
-        let prompt = prompt::build(&Scene::of(app, debate, name, Recall::OwnMoves)?, &Briefing::over(Channel::Mcp));
+        let prompt = prompt::build(
+            &Scene::of(app, debate, name, Recall::OwnMoves)?,
+            &Briefing::over(Channel::Mcp),
+        );
         self.note_shown(debate, name.clone());
         Ok(format!("{}\n\n{}", standing.word(), prompt.text))
     }
@@ -186,7 +266,10 @@ impl Tools {
     fn recorded(&self, written: Written, name: &str) -> Result<String> {
         self.shown().remove(&(written.slug.clone(), name_of(name)?));
         let Written { n, slug, block, .. } = written.delivered()?;
-        Ok(format!("Recorded as block {n} of {slug} ({}). Call debate_wait next.", block.kind.noun()))
+        Ok(format!(
+            "Recorded as block {n} of {slug} ({}). Call debate_wait next.",
+            block.kind.noun()
+        ))
     }
 }
 
@@ -195,21 +278,29 @@ fn markdown_move<'a>(verb: &str, text: Option<&'a str>, concede: bool) -> Result
         ("close", _) => Kind::Closing,
         (_, Some(verb)) => verb.kind(),
         (_, None) => {
-            return Err(Error::usage(format!("{verb:?} is not a move")).hint("use one from the tool's definition"));
+            return Err(Error::usage(format!("{verb:?} is not a move"))
+                .hint("use one from the tool's definition"));
         }
     };
     if text.is_none_or(str::is_empty) && bare_text(kind).is_none() {
         return Err(missing("text"));
     }
-    Ok(Words::Markdown { kind, text, concede })
+    Ok(Words::Markdown {
+        kind,
+        text,
+        concede,
+    })
 }
 
 fn typed_move(verb: &str, arguments: &Arguments) -> Result<String> {
     if arguments.concede {
-        return Err(Error::usage("`concede` goes only with Markdown").hint("give a verdict on each point in `replies`"));
+        return Err(Error::usage("`concede` goes only with Markdown")
+            .hint("give a verdict on each point in `replies`"));
     }
-    let mut fields =
-        Map::from_iter([("move".to_owned(), verb.into()), ("text".to_owned(), arguments.text.clone().into())]);
+    let mut fields = Map::from_iter([
+        ("move".to_owned(), verb.into()),
+        ("text".to_owned(), arguments.text.clone().into()),
+    ]);
     fields.extend(arguments.typed.clone());
     Ok(Value::from(fields).to_string())
 }

@@ -8,7 +8,11 @@ const MOST_TOLD: usize = 200;
 
 impl FieldFault {
     pub fn at(path: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { path: path.into(), point: None, message: message.into() }
+        Self {
+            path: path.into(),
+            point: None,
+            message: message.into(),
+        }
     }
 
     /// One refusal that lists them all.
@@ -17,13 +21,19 @@ impl FieldFault {
         let untold = faults.len().saturating_sub(MOST_TOLD);
         faults.truncate(MOST_TOLD);
         for fault in &faults {
-            let point = fault.point.as_ref().filter(|id| !fault.message.contains(id.as_str()));
+            let point = fault
+                .point
+                .as_ref()
+                .filter(|id| !fault.message.contains(id.as_str()));
             let point = point.map(|id| format!(" (point {id})")).unwrap_or_default();
             message += &format!("\n  {}{point}: {}", fault.path, fault.message);
         }
         if untold > 0 {
             message += &format!("\n  and {untold} more");
         }
-        Error { faults, ..Error::refused(Code::Move, message) }
+        Error {
+            faults,
+            ..Error::refused(Code::Move, message)
+        }
     }
 }

@@ -13,7 +13,9 @@ const DEEPEST: usize = 16;
 /// The value that `text` starts with, and the text after it.
 pub fn parse_start(text: &str) -> serde_json::Result<(Value, &str)> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Unambiguous>();
-    let Unambiguous(value) = values.next().unwrap_or_else(|| Err(Error::custom("it is empty")))?;
+    let Unambiguous(value) = values
+        .next()
+        .unwrap_or_else(|| Err(Error::custom("it is empty")))?;
     Ok((value, &text[values.byte_offset()..]))
 }
 
@@ -33,7 +35,9 @@ impl<'de> DeserializeSeed<'de> for Depth {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         if self.0 > DEEPEST {
-            return Err(Error::custom(format_args!("it is nested past the limit of {DEEPEST} levels")));
+            return Err(Error::custom(format_args!(
+                "it is nested past the limit of {DEEPEST} levels"
+            )));
         }
         deserializer.deserialize_any(self)
     }
@@ -85,7 +89,10 @@ impl<'de> Visitor<'de> for Depth {
         let mut fields = Map::new();
         while let Some(key) = access.next_key::<String>()? {
             if fields.contains_key(&key) {
-                return Err(Error::custom(format_args!("the field {} is given twice", quoted(&key))));
+                return Err(Error::custom(format_args!(
+                    "the field {} is given twice",
+                    quoted(&key)
+                )));
             }
             fields.insert(key, access.next_value_seed(Depth(self.0 + 1))?);
         }

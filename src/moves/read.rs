@@ -29,7 +29,10 @@ impl ReadMove {
     pub fn parse(text: &str, secrets: Secrets) -> Result<Self> {
         match Self::parse_start(text)? {
             (value, rest) if rest.trim().is_empty() => Self::of_value(value, secrets),
-            (_, rest) => Err(whole(format!("a move is one JSON object, and {} follows it", quoted(rest.trim())))),
+            (_, rest) => Err(whole(format!(
+                "a move is one JSON object, and {} follows it",
+                quoted(rest.trim())
+            ))),
         }
     }
 
@@ -45,13 +48,24 @@ impl ReadMove {
         if !value.is_object() {
             return Err(whole("a move is one JSON object".to_owned()));
         }
-        if value["points"].as_array().is_some_and(|points| points.len() > limits::POINTS_IN_A_MOVE) {
+        if value["points"]
+            .as_array()
+            .is_some_and(|points| points.len() > limits::POINTS_IN_A_MOVE)
+        {
             let fault = FieldFault::at("$.points", "a move holds at most 1,000 points");
-            return Err(Error { code: Rule::Limit.into(), ..FieldFault::refusal(vec![fault]) });
+            return Err(Error {
+                code: Rule::Limit.into(),
+                ..FieldFault::refusal(vec![fault])
+            });
         }
         let faults = clean(&mut value, secrets)?;
         let spoken = serde_json::from_value(value).map_err(|error| whole(error.to_string()))?;
-        let mut read = Self { spoken, acts: Acts::default(), paths: Vec::new(), faults };
+        let mut read = Self {
+            spoken,
+            acts: Acts::default(),
+            paths: Vec::new(),
+            faults,
+        };
         read.make_acts();
         read.acts.check_size()?;
         Ok(read)
@@ -63,7 +77,10 @@ impl ReadMove {
     }
 
     pub fn body(&self) -> String {
-        self.spoken.text.clone().unwrap_or_else(|| wording::filler(self.verb().kind(), &self.acts))
+        self.spoken
+            .text
+            .clone()
+            .unwrap_or_else(|| wording::filler(self.verb().kind(), &self.acts))
     }
 
     fn make_acts(&mut self) {
@@ -74,15 +91,27 @@ impl ReadMove {
         for (index, entry) in spoken.replies.into_iter().enumerate() {
             let path = format!("$.replies[{index}]");
             if entry.verdict.is_none() {
-                let words = "a reply needs one of agree, dispute, ask, comment, withdraw and duplicate";
-                self.faults.push(FieldFault::at(format!("{path}.verdict"), words));
+                let words =
+                    "a reply needs one of agree, dispute, ask, comment, withdraw and duplicate";
+                self.faults
+                    .push(FieldFault::at(format!("{path}.verdict"), words));
             }
             let of = entry.of.and_then(|of| self.id(&of, format!("{path}.of")));
-            let Some(point) = self.id(&entry.point.unwrap_or_default(), format!("{path}.point")) else { continue };
+            let Some(point) = self.id(&entry.point.unwrap_or_default(), format!("{path}.point"))
+            else {
+                continue;
+            };
             // With no verdict, the id can still be checked.
             let reply = match entry.verdict {
-                Some(verdict) => Reply { note: entry.note, of, ..Reply::bare(point, verdict) },
-                None => Reply { note: Some("?".to_owned()), ..Reply::bare(point, Verdict::Comment) },
+                Some(verdict) => Reply {
+                    note: entry.note,
+                    of,
+                    ..Reply::bare(point, verdict)
+                },
+                None => Reply {
+                    note: Some("?".to_owned()),
+                    ..Reply::bare(point, Verdict::Comment)
+                },
             };
             let act = Act::Reply(reply);
             // A model that stutters means it once.
@@ -92,11 +121,27 @@ impl ReadMove {
         }
         for (index, entry) in spoken.points.into_iter().enumerate() {
             let path = format!("$.points[{index}]");
-            let amends = entry.amends.and_then(|id| self.id(&id, format!("{path}.amends")));
+            let amends = entry
+                .amends
+                .and_then(|id| self.id(&id, format!("{path}.amends")));
             let (severity, title, why, fix) = (entry.severity, entry.title, entry.why, entry.fix);
-            acts.push((Act::Point(Wording { severity, title, why, fix, amends, cites: Vec::new() }), path));
+            acts.push((
+                Act::Point(Wording {
+                    severity,
+                    title,
+                    why,
+                    fix,
+                    amends,
+                    cites: Vec::new(),
+                }),
+                path,
+            ));
         }
-        acts.extend(spoken.summary.map(|summary| (Act::Summary(Box::new(summary)), "$.summary".to_owned())));
+        acts.extend(
+            spoken
+                .summary
+                .map(|summary| (Act::Summary(Box::new(summary)), "$.summary".to_owned())),
+        );
         let (list, paths) = acts.into_iter().unzip();
         (self.acts, self.paths) = (Acts::of(list), paths);
     }
@@ -104,18 +149,29 @@ impl ReadMove {
     fn id(&mut self, text: &str, path: String) -> Option<PointId> {
         let id = PointId::parse(text.trim());
         if id.is_none() {
-            self.faults.push(FieldFault::at(path, format!("{} is not a point's id, such as \"3.1\"", quoted(text))));
+            self.faults.push(FieldFault::at(
+                path,
+                format!("{} is not a point's id, such as \"3.1\"", quoted(text)),
+            ));
         }
         id
     }
 
     /// Everything that is wrong with the move in `mode`, given what the rules say of its acts.
-    pub fn faults(&self, mode: Mode, under_review: Option<u32>, of_acts: Vec<ActFault>) -> Vec<FieldFault> {
+    pub fn faults(
+        &self,
+        mode: Mode,
+        under_review: Option<u32>,
+        of_acts: Vec<ActFault>,
+    ) -> Vec<FieldFault> {
         let mut faults = self.faults.clone();
         faults.extend(self.misfits(mode, under_review));
         // An act in a field that the move cannot carry has been told of, with that field.
         let is_carried = |fault: &ActFault| {
-            self.verb().fields(mode).iter().any(|field| self.paths[fault.act][2..].starts_with(field))
+            self.verb()
+                .fields(mode)
+                .iter()
+                .any(|field| self.paths[fault.act][2..].starts_with(field))
         };
         for fault in of_acts.into_iter().filter(is_carried) {
             let dot = if fault.field.is_empty() { "" } else { "." };
@@ -170,7 +226,10 @@ impl ReadMove {
                     format!("summary {n} is under review, so use `accept` or `object`"),
                 ));
             }
-            (Verb::Object, None) => faults.push(FieldFault::at("$.move", "no summary is under review, so use `post`")),
+            (Verb::Object, None) => faults.push(FieldFault::at(
+                "$.move",
+                "no summary is under review, so use `post`",
+            )),
             _ => {}
         }
         for field in self.spoken.given().filter(|field| !fields.contains(field)) {
@@ -184,11 +243,21 @@ impl ReadMove {
         let is_empty = self.spoken.text.is_none() && self.spoken.given().next().is_none();
         if verb == Verb::Summarize && mode.is_structured() {
             if self.spoken.summary.is_none() && !is_unread("$.summary") {
-                faults.push(FieldFault::at("$.summary.decision", "`summarize` needs a summary, with its decision"));
+                faults.push(FieldFault::at(
+                    "$.summary.decision",
+                    "`summarize` needs a summary, with its decision",
+                ));
             }
         } else if verb != Verb::Accept && is_empty && self.faults.is_empty() {
-            let names: Vec<String> = ["text"].iter().chain(fields).map(|field| format!("`{field}`")).collect();
-            faults.push(FieldFault::at("$.text", format!("`{word}` needs {}", names.join(" or "))));
+            let names: Vec<String> = ["text"]
+                .iter()
+                .chain(fields)
+                .map(|field| format!("`{field}`"))
+                .collect();
+            faults.push(FieldFault::at(
+                "$.text",
+                format!("`{word}` needs {}", names.join(" or ")),
+            ));
         }
         faults
     }

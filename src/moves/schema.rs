@@ -17,18 +17,28 @@ const MOST_MERGES_SPELT_OUT: usize = 4;
 /// One flat object with every property required and no other allowed, as strict model APIs want.
 /// With a mode, it has only the fields of that mode.
 pub fn strict(mode: Option<Mode>) -> Value {
-    let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+    let generator = SchemaSettings::draft07()
+        .with(|settings| settings.inline_subschemas = true)
+        .into_generator();
     let mut schema = generator.into_root_schema_for::<TypedMove>().to_value();
     if let Some(mode) = mode {
         let parts = mode.manner().summary_parts();
         let others = Part::ALL.into_iter().filter(|part| !parts.contains(part));
-        remove(&mut schema["properties"]["summary"], others.map(Part::field));
+        remove(
+            &mut schema["properties"]["summary"],
+            others.map(Part::field),
+        );
         if !mode.is_structured() {
-            remove(&mut schema, ["position", "points", "replies", "summary", "seen"]);
+            remove(
+                &mut schema,
+                ["position", "points", "replies", "summary", "seen"],
+            );
         }
     }
     visit(&mut schema, &mut |node| {
-        node.retain(|keyword, _| ["type", "description", "enum", "properties", "items"].contains(&keyword.as_str()));
+        node.retain(|keyword, _| {
+            ["type", "description", "enum", "properties", "items"].contains(&keyword.as_str())
+        });
         close(node);
     });
     schema
@@ -44,7 +54,9 @@ pub fn for_a_model(mode: Mode) -> Value {
 /// A schema's properties as a tool's definition wants them: optional, with one type each.
 pub fn as_optional(mut schema: Value) -> Map<String, Value> {
     visit(&mut schema, &mut |node| {
-        node.retain(|keyword, _| ["type", "description", "enum", "properties", "items"].contains(&keyword.as_str()));
+        node.retain(|keyword, _| {
+            ["type", "description", "enum", "properties", "items"].contains(&keyword.as_str())
+        });
         if let Some(first) = node.get("type").and_then(|types| types.get(0)).cloned() {
             node.insert("type".to_owned(), first);
         }
@@ -52,7 +64,10 @@ pub fn as_optional(mut schema: Value) -> Map<String, Value> {
             words.retain(|word| !word.is_null());
         }
     });
-    schema["properties"].as_object().cloned().unwrap_or_default()
+    schema["properties"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default()
 }
 
 /// What a seat can do at one moment.
@@ -66,7 +81,11 @@ pub struct Moment<'a> {
 
 impl Moment<'_> {
     fn ids(&self, belongs: impl Fn(&Mark) -> bool) -> Vec<PointId> {
-        self.points.iter().filter(|mark| belongs(mark)).map(|mark| mark.id).collect()
+        self.points
+            .iter()
+            .filter(|mark| belongs(mark))
+            .map(|mark| mark.id)
+            .collect()
     }
 
     /// An acceptance cannot touch a point that is agreed.
@@ -78,8 +97,18 @@ impl Moment<'_> {
 /// Allows only what is legal now, as far as one flat object can. A model with no memory has no cache to lose by it.
 pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
     let mut schema = for_a_model(mode);
-    let is_carried = |field: &&str| moment.verbs.iter().any(|verb| verb.fields(mode).contains(field));
-    remove(&mut schema, ["position", "points", "replies", "summary"].into_iter().filter(|field| !is_carried(field)));
+    let is_carried = |field: &&str| {
+        moment
+            .verbs
+            .iter()
+            .any(|verb| verb.fields(mode).contains(field))
+    };
+    remove(
+        &mut schema,
+        ["position", "points", "replies", "summary"]
+            .into_iter()
+            .filter(|field| !is_carried(field)),
+    );
     schema["properties"]["move"]["enum"] = json!(moment.verbs);
     let needed = match moment.verbs {
         [Verb::Summarize] if mode.is_structured() => Some(("summary", "object")),
@@ -94,7 +123,11 @@ pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
         match moment.ids(|mark| mark.is_by(moment.seat)) {
             own if own.is_empty() => remove(entry, ["amends"]),
             own => {
-                entry["properties"]["amends"]["enum"] = own.iter().map(|id| json!(id)).chain([Value::Null]).collect()
+                entry["properties"]["amends"]["enum"] = own
+                    .iter()
+                    .map(|id| json!(id))
+                    .chain([Value::Null])
+                    .collect()
             }
         }
     }
@@ -104,7 +137,9 @@ pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
             shapes => *entry = json!({"anyOf": shapes}),
         }
     }
-    if let Some(point) = schema.pointer_mut("/properties/summary/properties/agreements/items/properties/point") {
+    if let Some(point) =
+        schema.pointer_mut("/properties/summary/properties/agreements/items/properties/point")
+    {
         // The same move may agree to another seat's point.
         match moment.ids(|mark| mark.status == PointStatus::Agreed || !mark.is_by(moment.seat)) {
             ids if ids.is_empty() => remove(&mut schema["properties"]["summary"], ["agreements"]),
@@ -119,7 +154,10 @@ pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
 /// Every move and every verdict stays open to it. Strict APIs take neither a choice at the root nor a tuple.
 pub fn for_a_small_model(mode: Mode, moment: &Moment) -> Value {
     let shape = |verb: &Verb, amends: bool| {
-        let moment = Moment { verbs: &[*verb], ..*moment };
+        let moment = Moment {
+            verbs: &[*verb],
+            ..*moment
+        };
         let mut schema = narrowed(mode, &moment);
         if let Some(points) = schema.pointer_mut("/properties/points") {
             if !amends {
@@ -137,8 +175,15 @@ pub fn for_a_small_model(mode: Mode, moment: &Moment) -> Value {
     };
     // A point that is withdrawn or merged cannot be amended as well, so a move does the one or the other.
     let has_own = moment.points.iter().any(|mark| mark.is_by(moment.seat));
-    let amending = moment.verbs.iter().filter(|verb| has_own && verb.fields(mode).contains(&"points"));
-    let shapes = moment.verbs.iter().map(|verb| shape(verb, false)).chain(amending.map(|verb| shape(verb, true)));
+    let amending = moment
+        .verbs
+        .iter()
+        .filter(|verb| has_own && verb.fields(mode).contains(&"points"));
+    let shapes = moment
+        .verbs
+        .iter()
+        .map(|verb| shape(verb, false))
+        .chain(amending.map(|verb| shape(verb, true)));
     json!({"anyOf": shapes.collect::<Vec<_>>()})
 }
 
@@ -153,9 +198,13 @@ fn with_one_reply_to_a_point(moment: &Moment, may_give_up: bool) -> Value {
     let waiting = moment.ids(|mark| mark.waits_for(moment.seat));
     let waiting = &waiting[..waiting.len().min(MOST_REPLIES_OF_A_SMALL_MODEL)];
     let place = |id: &PointId| json!({"anyOf": reply_shapes(moment, |mark| mark.id == *id)});
-    let mut rest = reply_shapes(moment, |mark| moment.may_reply_to(mark) && !waiting.contains(&mark.id));
+    let mut rest = reply_shapes(moment, |mark| {
+        moment.may_reply_to(mark) && !waiting.contains(&mark.id)
+    });
     let giving_up = [json!([Verdict::Withdraw]), json!([Verdict::Duplicate])];
-    rest.retain(|shape| may_give_up || !giving_up.contains(&shape["properties"]["verdict"]["enum"]));
+    rest.retain(|shape| {
+        may_give_up || !giving_up.contains(&shape["properties"]["verdict"]["enum"])
+    });
     let rest = Vec::from_iter((!rest.is_empty()).then(|| json!({"anyOf": rest})));
     tuples(&waiting.iter().map(place).collect::<Vec<_>>(), &rest)
 }
@@ -167,7 +216,8 @@ fn with_every_agreed_point(entry: &Value, moment: &Moment) -> Value {
         entry["properties"]["point"]["enum"] = json!(ids);
         entry
     };
-    let agreed = moment.ids(|mark| mark.status == PointStatus::Agreed && mark.gravity().is_argued());
+    let agreed =
+        moment.ids(|mark| mark.status == PointStatus::Agreed && mark.gravity().is_argued());
     let open = moment.ids(|mark| mark.status == PointStatus::Open && !mark.is_by(moment.seat));
     let room = vec![naming(&open); open.len().min(MOST_REPLIES_OF_A_SMALL_MODEL + 1)];
     tuples(&agreed.chunks(1).map(naming).collect::<Vec<_>>(), &room)
@@ -200,16 +250,26 @@ fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
     };
     let by = |is_own: bool| moment.ids(|mark| meant(mark) && mark.is_by(moment.seat) == is_own);
     add(by(false), &[Verdict::Agree], &[]);
-    add(by(false), &[Verdict::Dispute, Verdict::Ask, Verdict::Comment], &[]);
+    add(
+        by(false),
+        &[Verdict::Dispute, Verdict::Ask, Verdict::Comment],
+        &[],
+    );
     add(by(true), &[Verdict::Comment], &[]);
     add(by(true), &[Verdict::Withdraw], &[]);
-    let own: Vec<&Mark> = moment.points.iter().copied().filter(|mark| meant(mark) && mark.is_by(moment.seat)).collect();
+    let own: Vec<&Mark> = moment
+        .points
+        .iter()
+        .copied()
+        .filter(|mark| meant(mark) && mark.is_by(moment.seat))
+        .collect();
     if own.len() > MOST_MERGES_SPELT_OUT {
         add(by(true), &[Verdict::Duplicate], &moment.ids(|_| true));
         return shapes;
     }
     for mark in own {
-        let targets = moment.ids(|target| target.id != mark.id && target.gravity() <= mark.gravity());
+        let targets =
+            moment.ids(|target| target.id != mark.id && target.gravity() <= mark.gravity());
         if !targets.is_empty() {
             add(vec![mark.id], &[Verdict::Duplicate], &targets);
         }
@@ -218,16 +278,22 @@ fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
 }
 
 fn remove<'a>(object: &mut Value, fields: impl IntoIterator<Item = &'a str>) {
-    let Some(node) = object.as_object_mut() else { return };
+    let Some(node) = object.as_object_mut() else {
+        return;
+    };
     for field in fields {
-        node.get_mut("properties").and_then(Value::as_object_mut).map(|properties| properties.shift_remove(field));
+        node.get_mut("properties")
+            .and_then(Value::as_object_mut)
+            .map(|properties| properties.shift_remove(field));
     }
     close(node);
 }
 
 fn close(node: &mut Map<String, Value>) {
-    if let Some(names) =
-        node.get("properties").and_then(Value::as_object).map(|fields| fields.keys().cloned().collect())
+    if let Some(names) = node
+        .get("properties")
+        .and_then(Value::as_object)
+        .map(|fields| fields.keys().cloned().collect())
     {
         node.insert("required".to_owned(), names);
         node.insert("additionalProperties".to_owned(), false.into());
@@ -235,11 +301,16 @@ fn close(node: &mut Map<String, Value>) {
 }
 
 fn visit(schema: &mut Value, change: &mut impl FnMut(&mut Map<String, Value>)) {
-    let Some(node) = schema.as_object_mut() else { return };
+    let Some(node) = schema.as_object_mut() else {
+        return;
+    };
     change(node);
     if let Some(items) = node.get_mut("items") {
         visit(items, change);
     }
     let properties = node.get_mut("properties").and_then(Value::as_object_mut);
-    properties.into_iter().flat_map(Map::values_mut).for_each(|property| visit(property, change));
+    properties
+        .into_iter()
+        .flat_map(Map::values_mut)
+        .for_each(|property| visit(property, change));
 }

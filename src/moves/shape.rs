@@ -63,7 +63,9 @@ pub struct ReplyEntry {
     pub of: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verb {
@@ -76,7 +78,14 @@ pub enum Verb {
 }
 
 impl Verb {
-    pub const ALL: [Verb; 6] = [Verb::Post, Verb::Summarize, Verb::Accept, Verb::Object, Verb::Ask, Verb::Decide];
+    pub const ALL: [Verb; 6] = [
+        Verb::Post,
+        Verb::Summarize,
+        Verb::Accept,
+        Verb::Object,
+        Verb::Ask,
+        Verb::Decide,
+    ];
 
     pub fn word(self) -> &'static str {
         self.into()
@@ -119,14 +128,20 @@ impl TypedMove {
             ("replies", !self.replies.is_empty()),
             ("summary", self.summary.is_some()),
         ];
-        fields.into_iter().filter_map(|(field, is_given)| is_given.then_some(field))
+        fields
+            .into_iter()
+            .filter_map(|(field, is_given)| is_given.then_some(field))
     }
 
     /// The move that would make `block` again, to be kept as a draft.
     pub fn of_block(block: &Block, is_objection: bool) -> Self {
         let verb = Verb::ALL.into_iter().find(|verb| verb.kind() == block.kind);
         let mut spoken = Self {
-            verb: if is_objection { Some(Verb::Object) } else { verb },
+            verb: if is_objection {
+                Some(Verb::Object)
+            } else {
+                verb
+            },
             text: wording::own_text(block).map(str::to_owned),
             position: block.acts.position().map(str::to_owned),
             summary: block.acts.summary().cloned(),

@@ -15,9 +15,12 @@ use crate::protocol::ruling::{self, Ruling};
 
 /// An objection in Markdown has no acts, so a finding in it would pass unrecorded.
 pub fn read_objection(block: &Block, reading: &mut Reading) {
-    let is_finding = |(line, is_quoted): (&str, bool)| !is_quoted && Line::of(line, false).finding().is_some();
+    let is_finding =
+        |(line, is_quoted): (&str, bool)| !is_quoted && Line::of(line, false).finding().is_some();
     if Source::new(&block.body).lines().into_iter().any(is_finding) {
-        reading.warnings.push("an objection in Markdown raises no point; the typed move `object` can".into());
+        reading
+            .warnings
+            .push("an objection in Markdown raises no point; the typed move `object` can".into());
     }
 }
 
@@ -35,25 +38,54 @@ pub fn read_summary(
     if layout == Layout::Plan {
         return deliberate::read_summary(&block.body).map(drop);
     }
-    let Some((after, _)) = reading.rehearse(context, block) else { return Ok(()) };
-    let argued = after.tally.with_status(PointStatus::Agreed).filter(|mark| mark.gravity().is_argued());
+    let Some((after, _)) = reading.rehearse(context, block) else {
+        return Ok(());
+    };
+    let argued = after
+        .tally
+        .with_status(PointStatus::Agreed)
+        .filter(|mark| mark.gravity().is_argued());
     let agreed: Vec<PointId> = argued.map(|mark| mark.id).collect();
     // One agreement may cover several findings, if it names them.
-    let ids = block.body.split(|c: char| !c.is_ascii_digit() && c != '.').filter_map(PointId::at_start);
-    let named: HashSet<PointId> = ids.filter_map(|(id, _)| after.tally.find(id)).map(|mark| mark.id).collect();
+    let ids = block
+        .body
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .filter_map(PointId::at_start);
+    let named: HashSet<PointId> = ids
+        .filter_map(|(id, _)| after.tally.find(id))
+        .map(|mark| mark.id)
+        .collect();
     let are_joined = |one: &[PointId]| {
-        agreed.iter().all(|id| named.contains(id)) && discuss::check_summary(&block.body, one).is_ok()
+        agreed.iter().all(|id| named.contains(id))
+            && discuss::check_summary(&block.body, one).is_ok()
     };
-    if agreed.get(..1).is_some_and(are_joined) { Ok(()) } else { discuss::check_summary(&block.body, &agreed) }
+    if agreed.get(..1).is_some_and(are_joined) {
+        Ok(())
+    } else {
+        discuss::check_summary(&block.body, &agreed)
+    }
 }
 
 pub fn read_acceptance(context: &Situation, block: &Block, concede: bool, reading: &mut Reading) {
     let source = Source::new(&block.body);
-    let lines = source.lines().into_iter().filter(|(_, is_quoted)| !is_quoted);
-    let mut said: Vec<_> = lines.filter_map(|(line, _)| verdicts::read(&Line::of(line, false).text)).collect();
+    let lines = source
+        .lines()
+        .into_iter()
+        .filter(|(_, is_quoted)| !is_quoted);
+    let mut said: Vec<_> = lines
+        .filter_map(|(line, _)| verdicts::read(&Line::of(line, false).text))
+        .collect();
     // To repeat an agreement changes nothing, and its words reach the document as a reservation.
-    for said in said.iter_mut().filter(|said| said.verdict == Verdict::Agree) {
-        said.points.retain(|id| context.tally.find(*id).is_none_or(|mark| mark.status != PointStatus::Agreed));
+    for said in said
+        .iter_mut()
+        .filter(|said| said.verdict == Verdict::Agree)
+    {
+        said.points.retain(|id| {
+            context
+                .tally
+                .find(*id)
+                .is_none_or(|mark| mark.status != PointStatus::Agreed)
+        });
     }
     verdicts::add_leniently(said, context, block, reading);
     if concede {
@@ -63,8 +95,14 @@ pub fn read_acceptance(context: &Situation, block: &Block, concede: bool, readin
 
 pub fn read_rulings(context: &Situation, block: &Block, reading: &mut Reading) {
     for (point, ruling) in ruling::read(&block.body, &context.header.participants) {
-        if !context.tally.find(point).is_some_and(|mark| mark.status == PointStatus::Open) {
-            reading.warnings.push(format!("{point} is not an open point, so the line about it is no ruling"));
+        if !context
+            .tally
+            .find(point)
+            .is_some_and(|mark| mark.status == PointStatus::Open)
+        {
+            reading.warnings.push(format!(
+                "{point} is not an open point, so the line about it is no ruling"
+            ));
             continue;
         }
         let (choice, seat) = match ruling {
@@ -72,6 +110,10 @@ pub fn read_rulings(context: &Situation, block: &Block, reading: &mut Reading) {
             Ruling::Delegate(seat) => (Choice::Delegate, Some(seat)),
             Ruling::Discuss => (Choice::Discuss, None),
         };
-        reading.acts.push(Act::Ruling { point, choice, seat });
+        reading.acts.push(Act::Ruling {
+            point,
+            choice,
+            seat,
+        });
     }
 }

@@ -22,20 +22,26 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
         }
         page.take(&line, is_quoted);
         if page.findings.len() > limits::POINTS_IN_A_MOVE {
-            return Err(Misfit("it raises more than 1,000 points, which is the most that a move holds".into()));
+            return Err(Misfit(
+                "it raises more than 1,000 points, which is the most that a move holds".into(),
+            ));
         }
     }
     // Scripts rely on `post`, so a text is refused only if format 1 refuses it too.
     let in_format_1 = Critique::read(&block.body);
-    let is_alone =
-        !page.has_other_text && page.findings.is_empty() && page.said.iter().all(|said| said.verdict.closes());
+    let is_alone = !page.has_other_text
+        && page.findings.is_empty()
+        && page.said.iter().all(|said| said.verdict.closes());
     let concedes = page.has_nothing_further && is_alone;
     if page.findings.is_empty() && page.said.is_empty() && !concedes {
-        page.unplaced.push("it has no finding and no reply, and is not just `No further observations.`".into());
+        page.unplaced.push(
+            "it has no finding and no reply, and is not just `No further observations.`".into(),
+        );
     }
     if !context.is_sealed {
         for id in verdicts::add(page.said, context, context.seat(block), reading) {
-            page.unplaced.push(format!("it gives {id} two different verdicts"));
+            page.unplaced
+                .push(format!("it gives {id} two different verdicts"));
         }
     }
     if let (Some(why), Err(_)) = (page.unplaced.first(), &in_format_1) {
@@ -44,32 +50,52 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
     for fault in reading.drop_refused(context, block) {
         let seat = context.seat(block);
         let is_refused_there = |reply: &discuss::Rejoinder| {
-            let is_wrong =
-                context.tally.find(reply.to).is_none_or(|mark| reply.verdict == Verdict::Withdraw && !mark.is_by(seat));
+            let is_wrong = context
+                .tally
+                .find(reply.to)
+                .is_none_or(|mark| reply.verdict == Verdict::Withdraw && !mark.is_by(seat));
             Some(reply.to) == fault.point && is_wrong
         };
-        if in_format_1.as_ref().map_or(true, |critique| critique.replies.iter().any(is_refused_there)) {
+        if in_format_1.as_ref().map_or(true, |critique| {
+            critique.replies.iter().any(is_refused_there)
+        }) {
             return Err(Misfit(fault.message));
         }
         reading.ignore(&fault);
     }
-    reading.doubts.extend(page.unplaced.into_iter().chain(page.doubts));
+    reading
+        .doubts
+        .extend(page.unplaced.into_iter().chain(page.doubts));
     if page.stray_bullets > 0 {
-        reading
-            .doubts
-            .push(format!("{} bullet(s) are neither a finding nor a reply, and count as text", page.stray_bullets));
+        reading.doubts.push(format!(
+            "{} bullet(s) are neither a finding nor a reply, and count as text",
+            page.stray_bullets
+        ));
     }
     if page.has_nothing_further && !concedes {
-        reading.warnings.push("`No further observations.` does not stand alone, so it agrees with nothing".into());
+        reading.warnings.push(
+            "`No further observations.` does not stand alone, so it agrees with nothing".into(),
+        );
     }
     if concedes && !context.is_sealed {
         reading.concede(context, block);
     }
     for (severity, title) in page.findings {
-        let title = if title.is_empty() { format!("(a {} finding with no words)", severity.word()) } else { title };
-        reading.acts.push(Act::Point(Wording { severity: Some(severity), title: Some(title), ..Wording::default() }));
+        let title = if title.is_empty() {
+            format!("(a {} finding with no words)", severity.word())
+        } else {
+            title
+        };
+        reading.acts.push(Act::Point(Wording {
+            severity: Some(severity),
+            title: Some(title),
+            ..Wording::default()
+        }));
     }
-    reading.drop_refused(context, block).first().map_or(Ok(()), |fault| Err(Misfit(fault.message.clone())))
+    reading
+        .drop_refused(context, block)
+        .first()
+        .map_or(Ok(()), |fault| Err(Misfit(fault.message.clone())))
 }
 
 /// What the next line may go on with.
@@ -103,7 +129,11 @@ struct Page {
 impl Page {
     fn take(&mut self, line: &Line, is_quoted: bool) {
         let is_blank = line.text.chars().all(|c| "-|: *_".contains(c));
-        self.in_legend &= if is_blank { line.text.contains('|') } else { line.is_bullet || line.text.starts_with('|') };
+        self.in_legend &= if is_blank {
+            line.text.contains('|')
+        } else {
+            line.is_bullet || line.text.starts_with('|')
+        };
         if is_blank {
             if self.open != Open::Chapter {
                 self.open = Open::Nothing;
@@ -113,11 +143,17 @@ impl Page {
         } else if !line.is_nested && line.bare().eq_ignore_ascii_case("no further observations") {
             self.has_nothing_further = true;
         } else if !line.is_bullet && words::introduces_a_legend(&line.text) {
-            self.doubts.push(format!("the list under {} is read as a legend, and raises nothing", quoted(&line.text)));
+            self.doubts.push(format!(
+                "the list under {} is read as a legend, and raises nothing",
+                quoted(&line.text)
+            ));
             (self.in_legend, self.has_other_text, self.open) = (true, true, Open::Nothing);
         } else if let Some(rating) = line.heading_rating() {
-            (self.section, self.open, self.unrated) = (Some((rating, line.level)), Open::Nothing, None);
-        } else if let Some(said) = verdicts::read(&line.text).filter(|said| !line.is_nested || !said.verdict.closes()) {
+            (self.section, self.open, self.unrated) =
+                (Some((rating, line.level)), Open::Nothing, None);
+        } else if let Some(said) =
+            verdicts::read(&line.text).filter(|said| !line.is_nested || !said.verdict.closes())
+        {
             self.said.push(said);
             (self.open, self.unrated) = (Open::Reply, None);
         } else if let Some((rating, rest)) = Line::field_rating(&line.text) {
@@ -138,12 +174,17 @@ impl Page {
         }
         self.doubts.extend(rating.doubt);
         self.findings.push((rating.severity, title));
-        self.open = if line.level > 0 { Open::Chapter } else { Open::Finding };
+        self.open = if line.level > 0 {
+            Open::Chapter
+        } else {
+            Open::Finding
+        };
     }
 
     /// A `Severity:` line rates what stands above it, or else starts a finding.
     fn rate(&mut self, rating: Rating, rest: &str, line: &Line) {
-        let is_part_of_finding = self.open == Open::Chapter || self.open == Open::Finding && !line.is_item();
+        let is_part_of_finding =
+            self.open == Open::Chapter || self.open == Open::Finding && !line.is_item();
         if let Some((severity, _)) = self.findings.last_mut()
             && is_part_of_finding
         {
@@ -161,8 +202,11 @@ impl Page {
 
     fn take_text(&mut self, line: &Line) {
         let is_label = discuss::is_plain_label(&line.bare().to_lowercase());
-        let leaves_section =
-            line.level > 0 && self.section.as_ref().is_none_or(|(_, above)| line.level <= *above || *above == 0);
+        let leaves_section = line.level > 0
+            && self
+                .section
+                .as_ref()
+                .is_none_or(|(_, above)| line.level <= *above || *above == 0);
         if is_label || leaves_section {
             self.has_other_text |= !is_label;
             (self.section, self.open) = (None, Open::Nothing);
@@ -179,7 +223,9 @@ impl Page {
                 Open::Reply => self.said.last_mut().map(|said| &mut said.note),
                 _ => self.findings.last_mut().map(|(_, title)| title),
             };
-            earlier.into_iter().for_each(|words| words.extend([if words.is_empty() { "" } else { " " }, &line.text]));
+            earlier.into_iter().for_each(|words| {
+                words.extend([if words.is_empty() { "" } else { " " }, &line.text])
+            });
             self.has_other_text |= !line.is_nested || self.has_nothing_further;
         } else if let Some((rating, _)) = self.section.clone() {
             if !words::says_none(&line.text) {

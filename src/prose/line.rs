@@ -21,7 +21,9 @@ impl Line {
         let line = &anstream::adapter::strip_str(line).to_string();
         let unindented = line.trim();
         let unheaded = unindented.trim_start_matches('#');
-        let is_indented = line.strip_prefix([' ', '\t']).is_some_and(|rest| !rest.starts_with(['-', '*']));
+        let is_indented = line
+            .strip_prefix([' ', '\t'])
+            .is_some_and(|rest| !rest.starts_with(['-', '*']));
         Self {
             text: one_line(&without_list_marker(unheaded.trim_start()).replace("**", "")),
             level: unindented.len() - unheaded.len(),
@@ -36,37 +38,61 @@ impl Line {
 
     /// The text without the emphasis or the punctuation around it.
     pub fn bare(&self) -> &str {
-        self.text.trim_start_matches(['*', '_']).trim_end_matches(['*', '_', '.', ':'])
+        self.text
+            .trim_start_matches(['*', '_'])
+            .trim_end_matches(['*', '_', '.', ':'])
     }
 
     /// `Critical`, `Major findings:` or `Nits`, standing above what it rates.
     pub fn heading_rating(&self) -> Option<Rating> {
         let lower = self.bare().to_lowercase();
-        let word =
-            ["findings", "issues", "concerns"].iter().find_map(|noun| lower.strip_suffix(noun)).unwrap_or(&lower);
+        let word = ["findings", "issues", "concerns"]
+            .iter()
+            .find_map(|noun| lower.strip_suffix(noun))
+            .unwrap_or(&lower);
         let rate = |word: &str| words::rating(word, self.level > 0);
         // `[major]` alone is a finding whose words follow.
-        (!word.starts_with(['[', '(', '|'])).then(|| rate(word.trim_end()).or_else(|| rate(word.strip_suffix('s')?)))?
+        (!word.starts_with(['[', '(', '|']))
+            .then(|| rate(word.trim_end()).or_else(|| rate(word.strip_suffix('s')?)))?
     }
 
     /// `Severity: High`, and whatever follows it.
     pub fn field_rating(text: &str) -> Option<(Rating, &str)> {
         let (label, value) = text.split_once(':')?;
         let label = label.trim_matches(AROUND_A_TAG).to_lowercase();
-        let value =
-            ["severity", "priority"].contains(&label.as_str()).then(|| value.trim_start_matches(AROUND_A_TAG))?;
-        let end = value.find([' ', ',', '.', ';', ')', ']']).unwrap_or(value.len());
-        Some((words::rating(&value[..end], true)?, value[end..].trim_start_matches([' ', ',', '.', ';', '-', '—'])))
+        let value = ["severity", "priority"]
+            .contains(&label.as_str())
+            .then(|| value.trim_start_matches(AROUND_A_TAG))?;
+        let end = value
+            .find([' ', ',', '.', ';', ')', ']'])
+            .unwrap_or(value.len());
+        Some((
+            words::rating(&value[..end], true)?,
+            value[end..].trim_start_matches([' ', ',', '.', ';', '-', '—']),
+        ))
     }
 
     /// A rating in a table's cell, at the start, or in brackets anywhere in a bullet or a heading.
     pub fn finding(&self) -> Option<(Rating, String)> {
         if self.text.starts_with('|') {
-            let cells: Vec<&str> = self.text.split('|').map(str::trim).filter(|cell| !cell.is_empty()).collect();
-            let ratings = cells.iter().enumerate().filter_map(|(at, cell)| Some((at, words::rating(cell, false)?)));
-            let is_exact = |at: usize| Severity::parse(cells[at].trim_matches(['[', ']'])).is_some();
-            let (at, rating) = ratings.min_by_key(|(at, rating)| (!is_exact(*at), rating.severity))?;
-            return Some((rating, [&cells[..at], &cells[at + 1..]].concat().join(" | ")));
+            let cells: Vec<&str> = self
+                .text
+                .split('|')
+                .map(str::trim)
+                .filter(|cell| !cell.is_empty())
+                .collect();
+            let ratings = cells
+                .iter()
+                .enumerate()
+                .filter_map(|(at, cell)| Some((at, words::rating(cell, false)?)));
+            let is_exact =
+                |at: usize| Severity::parse(cells[at].trim_matches(['[', ']'])).is_some();
+            let (at, rating) =
+                ratings.min_by_key(|(at, rating)| (!is_exact(*at), rating.severity))?;
+            return Some((
+                rating,
+                [&cells[..at], &cells[at + 1..]].concat().join(" | "),
+            ));
         }
         if let Some((rating, rest)) = words::leading_rating(&self.text) {
             return Some((rating, rest.to_owned()));
@@ -74,13 +100,24 @@ impl Line {
         if !self.is_bullet && self.level == 0 {
             return None;
         }
-        let tags = self.text.split(['[', '(']).skip(1).filter_map(|rest| rest.split_once([']', ')']));
+        let tags = self
+            .text
+            .split(['[', '('])
+            .skip(1)
+            .filter_map(|rest| rest.split_once([']', ')']));
         let is_tag = |(tag, after): &(&str, &str)| {
             self.text.contains(&format!("[{tag}]"))
-                || !self.is_nested && (after.trim_end_matches('.').is_empty() || after.starts_with(':'))
+                || !self.is_nested
+                    && (after.trim_end_matches('.').is_empty() || after.starts_with(':'))
         };
-        let rate = |(tag, _): (&str, &str)| words::rating(tag, false).or_else(|| Some(Self::field_rating(tag)?.0));
-        let rating = tags.take(64).filter(is_tag).filter_map(rate).min_by_key(|rating| rating.severity)?;
+        let rate = |(tag, _): (&str, &str)| {
+            words::rating(tag, false).or_else(|| Some(Self::field_rating(tag)?.0))
+        };
+        let rating = tags
+            .take(64)
+            .filter(is_tag)
+            .filter_map(rate)
+            .min_by_key(|rating| rating.severity)?;
         Some((rating, self.text.clone()))
     }
 
@@ -90,10 +127,20 @@ impl Line {
         if let Some((id, _)) = PointId::at_start(text)
             && self.is_item()
         {
-            return Some(format!("the reply to {id} must go on with agree:, dispute:, withdraw: or ask:"));
+            return Some(format!(
+                "the reply to {id} must go on with agree:, dispute:, withdraw: or ask:"
+            ));
         }
         let (tag, rest) = text.strip_prefix('[')?.split_once(']')?;
-        let is_tag = self.is_bullet && !rest.starts_with('(') && tag.len() > 1 && tag.chars().all(char::is_alphabetic);
-        is_tag.then(|| format!("{} is not critical, major, minor or suggestion", quoted(tag)))
+        let is_tag = self.is_bullet
+            && !rest.starts_with('(')
+            && tag.len() > 1
+            && tag.chars().all(char::is_alphabetic);
+        is_tag.then(|| {
+            format!(
+                "{} is not critical, major, minor or suggestion",
+                quoted(tag)
+            )
+        })
     }
 }

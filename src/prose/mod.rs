@@ -26,11 +26,19 @@ pub fn read(context: &Situation, block: &Block, concede: bool) -> Result<Reading
     let mut reading = Reading::default();
     let is_objection = context.state.review().is_some();
     match (block.kind, context.header.mode.manner().layout()) {
-        (Kind::Post, Some(Layout::Plan)) if !is_objection => challenges::read(context, block, &mut reading)?,
-        (Kind::Post, Some(Layout::Report)) if !is_objection => findings::read(context, block, &mut reading)?,
+        (Kind::Post, Some(Layout::Plan)) if !is_objection => {
+            challenges::read(context, block, &mut reading)?
+        }
+        (Kind::Post, Some(Layout::Report)) if !is_objection => {
+            findings::read(context, block, &mut reading)?
+        }
         (Kind::Post, Some(_)) => conclusions::read_objection(block, &mut reading),
-        (Kind::Summary, Some(layout)) => conclusions::read_summary(context, block, layout, concede, &mut reading)?,
-        (Kind::Acceptance, _) => conclusions::read_acceptance(context, block, concede, &mut reading),
+        (Kind::Summary, Some(layout)) => {
+            conclusions::read_summary(context, block, layout, concede, &mut reading)?
+        }
+        (Kind::Acceptance, _) => {
+            conclusions::read_acceptance(context, block, concede, &mut reading)
+        }
         (Kind::Answer, _) => conclusions::read_rulings(context, block, &mut reading),
         _ => {}
     }

@@ -24,7 +24,10 @@ pub struct Situation<'a> {
 
 impl Situation<'_> {
     pub(super) fn seat(&self, block: &Block) -> usize {
-        block.author().and_then(|name| self.header.seat(name)).unwrap_or(0)
+        block
+            .author()
+            .and_then(|name| self.header.seat(name))
+            .unwrap_or(0)
     }
 }
 
@@ -38,7 +41,11 @@ pub struct Reading {
 
 impl Reading {
     /// How things would stand after the acts so far.
-    pub(super) fn rehearse(&self, context: &Situation, block: &Block) -> Option<(Arc<Typed>, Vec<ActFault>)> {
+    pub(super) fn rehearse(
+        &self,
+        context: &Situation,
+        block: &Block,
+    ) -> Option<(Arc<Typed>, Vec<ActFault>)> {
         let mut trial = block.clone();
         trial.read_as(Acts::of(self.acts.clone()));
         v2::rehearse(context.header, context.state, &trial)
@@ -46,36 +53,55 @@ impl Reading {
 
     /// Takes out each act that the rules would refuse, and returns why.
     pub(super) fn drop_refused(&mut self, context: &Situation, block: &Block) -> Vec<ActFault> {
-        let faults = self.rehearse(context, block).map(|(_, faults)| faults).unwrap_or_default();
+        let faults = self
+            .rehearse(context, block)
+            .map(|(_, faults)| faults)
+            .unwrap_or_default();
         let refused: HashSet<usize> = faults.iter().map(|fault| fault.act).collect();
         let mut places = 0..;
-        self.acts.retain(|_| places.next().is_some_and(|place| !refused.contains(&place)));
+        self.acts
+            .retain(|_| places.next().is_some_and(|place| !refused.contains(&place)));
         faults
     }
 
     pub(super) fn ignore(&mut self, fault: &ActFault) {
-        self.doubts.push(format!("a verdict does not count: {}", fault.message));
+        self.doubts
+            .push(format!("a verdict does not count: {}", fault.message));
     }
 
     /// The seat withdraws the points of its own that it holds, and agrees to the others.
     pub(super) fn concede(&mut self, context: &Situation, block: &Block) {
-        let Some((after, _)) = self.rehearse(context, block) else { return };
+        let Some((after, _)) = self.rehearse(context, block) else {
+            return;
+        };
         let (seat, n) = (context.seat(block), context.state.blocks + 1);
         let seen = block.number(Attr::Seen).unwrap_or(n);
         let decided = self.answered(context.tally, |verdict| !verdict.is_remark());
-        for mark in after.tally.held_by(context.header.mode, seat, n).filter(|mark| !decided.contains(&mark.id)) {
+        for mark in after
+            .tally
+            .held_by(context.header.mode, seat, n)
+            .filter(|mark| !decided.contains(&mark.id))
+        {
             if mark.is_by(seat) {
-                self.acts.push(Act::Reply(Reply::bare(mark.id, Verdict::Withdraw)));
+                self.acts
+                    .push(Act::Reply(Reply::bare(mark.id, Verdict::Withdraw)));
             } else if mark.id.block <= seen {
-                self.acts.push(Act::Reply(Reply::bare(mark.id, Verdict::Agree)));
+                self.acts
+                    .push(Act::Reply(Reply::bare(mark.id, Verdict::Agree)));
             }
         }
     }
 
     /// The present ids of the points that have had such a reply.
-    pub(super) fn answered(&self, tally: &Tally, counts: impl Fn(Verdict) -> bool) -> HashSet<PointId> {
+    pub(super) fn answered(
+        &self,
+        tally: &Tally,
+        counts: impl Fn(Verdict) -> bool,
+    ) -> HashSet<PointId> {
         let id = |act: &Act| match act {
-            Act::Reply(reply) if counts(reply.verdict) => tally.find(reply.point).map(|mark| mark.id),
+            Act::Reply(reply) if counts(reply.verdict) => {
+                tally.find(reply.point).map(|mark| mark.id)
+            }
             _ => None,
         };
         self.acts.iter().filter_map(id).collect()

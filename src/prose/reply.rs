@@ -17,7 +17,11 @@ const THINKING: [&str; 2] = ["Thinking...\n", "...done thinking."];
 #[derive(Debug, PartialEq)]
 pub enum Understood {
     Typed(Value),
-    Markdown { kind: Kind, concede: bool, body: String },
+    Markdown {
+        kind: Kind,
+        concede: bool,
+        body: String,
+    },
 }
 
 pub struct Asked<'a> {
@@ -28,7 +32,8 @@ pub struct Asked<'a> {
 
 /// The error says what could not be told, for the agent to read.
 pub fn read(output: &str, asked: &Asked) -> Result<Understood, String> {
-    let shown = terminal::shown(output).ok_or("it has terminal codes that move the cursor between lines")?;
+    let shown = terminal::shown(output)
+        .ok_or("it has terminal codes that move the cursor between lines")?;
     let text = without_reasoning(shown.trim_start_matches(['\u{feff}', '\n']))?;
     if asked.tells.iter().any(|tell| text.contains(tell)) {
         return Err("it repeats the prompt; send only your move".to_owned());
@@ -48,28 +53,46 @@ fn without_reasoning(mut text: &str) -> Result<&str, String> {
         let start = text.trim_start();
         // Lower case keeps every offset, since it changes only ASCII.
         let lower = start.to_ascii_lowercase();
-        let opened = REASONING_TAGS.into_iter().find(|tag| lower.starts_with(&format!("<{tag}>")));
+        let opened = REASONING_TAGS
+            .into_iter()
+            .find(|tag| lower.starts_with(&format!("<{tag}>")));
         let closing = match opened {
             Some(tag) => format!("</{tag}>"),
             None if start.starts_with(THINKING[0]) => THINKING[1].to_owned(),
             None => break,
         };
-        text = start[lower.find(&closing).ok_or(UNFINISHED)? + closing.len()..].trim_start_matches([' ', '\n']);
+        text = start[lower.find(&closing).ok_or(UNFINISHED)? + closing.len()..]
+            .trim_start_matches([' ', '\n']);
     }
     // A tag in a typed move, or in code, is only talked about.
     if text.trim_start().starts_with('{') {
         return Ok(text);
     }
     let lower = text.to_ascii_lowercase();
-    for tag in REASONING_TAGS.into_iter().flat_map(|tag| [format!("</{tag}>"), format!("<{tag}>")]) {
+    for tag in REASONING_TAGS
+        .into_iter()
+        .flat_map(|tag| [format!("</{tag}>"), format!("<{tag}>")])
+    {
         let is_in_code = |at: usize| lower[..at].matches('`').count() % 2 == 1;
-        let Some((at, _)) = lower.match_indices(&tag).take(100).find(|(at, _)| !is_in_code(*at)) else { continue };
+        let Some((at, _)) = lower
+            .match_indices(&tag)
+            .take(100)
+            .find(|(at, _)| !is_in_code(*at))
+        else {
+            continue;
+        };
         // Some templates open the tag themselves, so that the reply only closes it.
         let after = text[at + tag.len()..].trim_start();
-        let names_its_move = after.starts_with('{') || after.lines().next().and_then(move_line).is_some();
-        return match tag.starts_with("</") && names_its_move && !lower[..at].contains(&tag.replace('/', "")) {
+        let names_its_move =
+            after.starts_with('{') || after.lines().next().and_then(move_line).is_some();
+        return match tag.starts_with("</")
+            && names_its_move
+            && !lower[..at].contains(&tag.replace('/', ""))
+        {
             true => without_reasoning(after),
-            false => Err(format!("it has {tag} in it, so its reasoning cannot be told from its reply")),
+            false => Err(format!(
+                "it has {tag} in it, so its reasoning cannot be told from its reply"
+            )),
         };
     }
     Ok(text)
@@ -78,19 +101,29 @@ fn without_reasoning(mut text: &str) -> Result<&str, String> {
 /// The JSON move that the reply is, with no more than a courtesy before or after it.
 fn typed(text: &str) -> Result<Option<Value>, String> {
     let mut rest = text.trim();
-    if let Some((_, after)) = rest.split_once('\n').filter(|(first, _)| is_an_introduction(first)) {
+    if let Some((_, after)) = rest
+        .split_once('\n')
+        .filter(|(first, _)| is_an_introduction(first))
+    {
         rest = after.trim_start();
     }
-    let fence = rest
-        .split_once('\n')
-        .filter(|(first, _)| ["```", "```json", "```jsonc"].contains(&first.trim().to_lowercase().as_str()));
+    let fence = rest.split_once('\n').filter(|(first, _)| {
+        ["```", "```json", "```jsonc"].contains(&first.trim().to_lowercase().as_str())
+    });
     let json = fence.map_or(rest, |(_, inside)| inside.trim_start());
     if !json.starts_with('{') {
         return Ok(None);
     }
-    let has_a_moves_field = ["\"move\"", "\"text\"", "\"points\"", "\"replies\"", "\"position\"", "\"summary\""]
-        .iter()
-        .any(|field| json.contains(field));
+    let has_a_moves_field = [
+        "\"move\"",
+        "\"text\"",
+        "\"points\"",
+        "\"replies\"",
+        "\"position\"",
+        "\"summary\"",
+    ]
+    .iter()
+    .any(|field| json.contains(field));
     let (value, after) = match ReadMove::parse_start(json) {
         Ok(parsed) if has_a_moves_field || json.len() < 12 => parsed,
         Err(error) if has_a_moves_field || json.len() < 12 => return Err(error.message),
@@ -99,7 +132,10 @@ fn typed(text: &str) -> Result<Option<Value>, String> {
     };
     let after = after.trim().trim_start_matches('`').trim();
     if !after.is_empty() && !is_a_courtesy(after) {
-        return Err(format!("{} follows the JSON; put all that you mean inside the one object", quoted(after)));
+        return Err(format!(
+            "{} follows the JSON; put all that you mean inside the one object",
+            quoted(after)
+        ));
     }
     if has_a_placeholder(&value) {
         return Err("it copies the example's `…`; fill in each field, or leave it out".to_owned());
@@ -118,25 +154,46 @@ fn has_a_placeholder(value: &Value) -> bool {
 
 fn is_an_introduction(line: &str) -> bool {
     let lower = line.trim().to_lowercase().replace('’', "'");
-    let words: Vec<&str> = lower.split([' ', ',', '.', '!', ':']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = lower
+        .split([' ', ',', '.', '!', ':'])
+        .filter(|word| !word.is_empty())
+        .collect();
     let usual = "sure ok okay certainly here here's is my the move reply response turn json as in format object typed corrected";
-    !words.is_empty() && words.iter().all(|word| usual.split(' ').any(|known| known == *word))
+    !words.is_empty()
+        && words
+            .iter()
+            .all(|word| usual.split(' ').any(|known| known == *word))
 }
 
 fn is_a_courtesy(text: &str) -> bool {
     let lower = text.to_lowercase();
-    let is_one_sentence = text.len() < 120 && !text.trim_end_matches(['.', '!']).contains(['.', '!', '\n', ';', '{']);
+    let is_one_sentence = text.len() < 120
+        && !text
+            .trim_end_matches(['.', '!'])
+            .contains(['.', '!', '\n', ';', '{']);
     is_one_sentence
-        && ["let me know", "hope this helps", "i hope this helps", "feel free"]
-            .iter()
-            .any(|start| lower.starts_with(start))
+        && [
+            "let me know",
+            "hope this helps",
+            "i hope this helps",
+            "feel free",
+        ]
+        .iter()
+        .any(|start| lower.starts_with(start))
 }
 
 /// The words after `MOVE:`, if the line names a move.
 pub fn move_line(line: &str) -> Option<String> {
     let bare = without_list_marker(line.trim().trim_start_matches('#').trim_start());
     let plain = bare.replace(['*', '`', '_'], "").to_lowercase();
-    Some(plain.trim().strip_prefix("move:")?.trim().trim_end_matches('.').to_owned())
+    Some(
+        plain
+            .trim()
+            .strip_prefix("move:")?
+            .trim()
+            .trim_end_matches('.')
+            .to_owned(),
+    )
 }
 
 fn markdown(text: &str, asked: &Asked) -> Result<Understood, String> {
@@ -169,17 +226,30 @@ fn markdown(text: &str, asked: &Asked) -> Result<Understood, String> {
         "" => return Err("there is no text after the MOVE line".to_owned()),
         body => body,
     };
-    Ok(Understood::Markdown { kind, concede, body: body.to_owned() })
+    Ok(Understood::Markdown {
+        kind,
+        concede,
+        body: body.to_owned(),
+    })
 }
 
 /// Refuses a body that seems to name a move of its own, or to be unfinished.
 fn check_body(body: &str, is_named: bool, asked: &Asked) -> Result<(), String> {
     let source = Source::new(unfenced(body));
-    let own_lines: Vec<&str> =
-        source.lines().into_iter().filter(|(_, is_quoted)| !is_quoted).map(|(line, _)| line).collect();
-    let names_a_move = |words: &String| Verb::parse(words.split([' ', ',']).next().unwrap_or_default()).is_some();
+    let own_lines: Vec<&str> = source
+        .lines()
+        .into_iter()
+        .filter(|(_, is_quoted)| !is_quoted)
+        .map(|(line, _)| line)
+        .collect();
+    let names_a_move =
+        |words: &String| Verb::parse(words.split([' ', ',']).next().unwrap_or_default()).is_some();
     let mut later = own_lines.iter().filter_map(|line| {
-        let start = line.find("MOVE:").filter(|at| line[..*at].trim_end_matches(['*', ' ']).ends_with(['.', '!', ':']));
+        let start = line.find("MOVE:").filter(|at| {
+            line[..*at]
+                .trim_end_matches(['*', ' '])
+                .ends_with(['.', '!', ':'])
+        });
         move_line(&line[start.unwrap_or(0)..])
     });
     if let Some(words) = later.find(names_a_move) {
@@ -192,12 +262,21 @@ fn check_body(body: &str, is_named: bool, asked: &Asked) -> Result<(), String> {
         return Err("it has a JSON move among other text; send the JSON alone".to_owned());
     }
     if !is_named && asked.is_review && own_lines.iter().any(|line| sounds_like_acceptance(line)) {
-        return Err("it names no move, so it is not clear whether it accepts the summary or objects to it".to_owned());
+        return Err(
+            "it names no move, so it is not clear whether it accepts the summary or objects to it"
+                .to_owned(),
+        );
     }
     let last = body.lines().next_back().unwrap_or_default().trim();
-    let fences = body.lines().filter(|line| line.trim_start().starts_with("```")).count();
-    let is_in_a_fence =
-        fences % 2 == 1 && Source::new(&format!("{body}\n\nx")).lines().last().is_some_and(|(_, quoted)| *quoted);
+    let fences = body
+        .lines()
+        .filter(|line| line.trim_start().starts_with("```"))
+        .count();
+    let is_in_a_fence = fences % 2 == 1
+        && Source::new(&format!("{body}\n\nx"))
+            .lines()
+            .last()
+            .is_some_and(|(_, quoted)| *quoted);
     if ["-", "*", "+", "•"].contains(&last) || is_in_a_fence {
         return Err("it seems to be cut off; send it whole, and shorter".to_owned());
     }
@@ -205,12 +284,24 @@ fn check_body(body: &str, is_named: bool, asked: &Asked) -> Result<(), String> {
 }
 
 fn sounds_like_acceptance(line: &str) -> bool {
-    let lower = line.to_lowercase().replace('’', "'").replace("looks good", "lgtm").replace("no objection", "lgtm ");
-    let words: Vec<&str> =
-        lower.split(|c: char| !c.is_alphabetic() && c != '\'').filter(|word| !word.is_empty()).collect();
+    let lower = line
+        .to_lowercase()
+        .replace('’', "'")
+        .replace("looks good", "lgtm")
+        .replace("no objection", "lgtm ");
+    let words: Vec<&str> = lower
+        .split(|c: char| !c.is_alphabetic() && c != '\'')
+        .filter(|word| !word.is_empty())
+        .collect();
     let is_assent = |word: &str| {
-        ["accept", "accepted", "agree", "agreed", "approve", "approved", "lgtm", "fair", "ok"].contains(&word)
+        [
+            "accept", "accepted", "agree", "agreed", "approve", "approved", "lgtm", "fair", "ok",
+        ]
+        .contains(&word)
     };
-    let is_denial = |word: &&str| ["not", "cannot", "never", "before", "until"].contains(word) || word.ends_with("n't");
-    (0..words.len()).any(|at| is_assent(words[at]) && !words[at.saturating_sub(3)..at].iter().any(is_denial))
+    let is_denial = |word: &&str| {
+        ["not", "cannot", "never", "before", "until"].contains(word) || word.ends_with("n't")
+    };
+    (0..words.len())
+        .any(|at| is_assent(words[at]) && !words[at.saturating_sub(3)..at].iter().any(is_denial))
 }

@@ -7,10 +7,16 @@ pub fn shown(output: &str) -> Option<String> {
     let output = output.replace("\r\n", "\n");
     if !output.contains(['\x1b', '\x08']) {
         // With no other code beside it, a carriage return ends a line.
-        return Some(output.replace('\r', "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', ""));
+        return Some(
+            output
+                .replace('\r', "\n")
+                .replace(|c: char| c.is_control() && c != '\n' && c != '\t', ""),
+        );
     }
     let (mut parser, mut screen) = (Parser::<DefaultCharAccumulator>::new(), Screen::default());
-    output.bytes().for_each(|byte| parser.advance(&mut screen, byte));
+    output
+        .bytes()
+        .for_each(|byte| parser.advance(&mut screen, byte));
     screen.text.extend(&screen.line);
     (!screen.has_jumped).then_some(screen.text)
 }
@@ -48,7 +54,11 @@ impl Perform for Screen {
     }
 
     fn csi_dispatch(&mut self, params: &Params, _: &[u8], _: bool, action: u8) {
-        let number = params.iter().next().and_then(|values| values.first()).map_or(0, |value| usize::from(*value));
+        let number = params
+            .iter()
+            .next()
+            .and_then(|values| values.first())
+            .map_or(0, |value| usize::from(*value));
         match (action, number) {
             (b'D', _) => self.column = self.column.saturating_sub(number.max(1)),
             (b'C', _) => self.column = (self.column + number.max(1)).min(self.line.len()),

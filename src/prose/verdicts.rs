@@ -19,7 +19,10 @@ pub struct Said {
 
 /// `None` unless the line is plainly a verdict. `3.2 agree only if ...` and `3.2 agree?` are not.
 pub fn read(line: &str) -> Option<Said> {
-    let line = without_words(line.trim_start_matches(['*', '_', '`']), &["on", "re", "re:", "point", "points"]);
+    let line = without_words(
+        line.trim_start_matches(['*', '_', '`']),
+        &["on", "re", "re:", "point", "points"],
+    );
     let (points, verdict, rest) = match ids(line) {
         (points, rest) if !points.is_empty() => {
             let rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '~');
@@ -28,31 +31,49 @@ pub fn read(line: &str) -> Option<Said> {
         }
         _ => {
             let (verdict, rest) = verdict_word(without_words(line, &["i"]))?;
-            let (points, rest) = ids(without_words(rest.trim_start(), &["with", "on", "to", "point", "points"]));
+            let (points, rest) = ids(without_words(
+                rest.trim_start(),
+                &["with", "on", "to", "point", "points"],
+            ));
             (points, verdict, rest)
         }
     };
     let (of, rest) = match verdict {
-        Verdict::Duplicate => {
-            PointId::at_start(without_words(rest.trim_start(), &["of"])).map(|(of, rest)| (Some(of), rest))?
-        }
+        Verdict::Duplicate => PointId::at_start(without_words(rest.trim_start(), &["of"]))
+            .map(|(of, rest)| (Some(of), rest))?,
         _ => (None, rest),
     };
     let rest = rest.trim_start_matches(['*', '_', '`', ']', ' ']);
-    let note = match rest.strip_prefix([':', '：', '.', '—', '–', ',', ';']).or(rest.strip_prefix("- ")) {
+    let note = match rest
+        .strip_prefix([':', '：', '.', '—', '–', ',', ';'])
+        .or(rest.strip_prefix("- "))
+    {
         Some(note) => note,
         None if rest.is_empty() || rest.starts_with("but ") || rest.starts_with("because ") => rest,
         None => return None,
     };
-    (!points.is_empty()).then(|| Said { points, verdict, of, note: note.trim().to_owned() })
+    (!points.is_empty()).then(|| Said {
+        points,
+        verdict,
+        of,
+        note: note.trim().to_owned(),
+    })
 }
 
 /// The doubt about a line that starts as a verdict on a point of this debate, and which [`read`] does not take for one.
 pub fn hedged(line: &str, context: &Situation) -> Option<String> {
     let (points, rest) = ids(line.trim_start_matches(['*', '_', '`']));
-    let first = points.first().filter(|id| context.tally.find(**id).is_some())?;
+    let first = points
+        .first()
+        .filter(|id| context.tally.find(**id).is_some())?;
     let (verdict, _) = verdict_word(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))?;
-    let doubt = || format!("{} is not taken for a verdict; write `{first} {}: NOTE`", quoted(line), verdict.word());
+    let doubt = || {
+        format!(
+            "{} is not taken for a verdict; write `{first} {}: NOTE`",
+            quoted(line),
+            verdict.word()
+        )
+    };
     read(line).is_none().then(doubt)
 }
 
@@ -63,7 +84,10 @@ pub fn ids(text: &str) -> (Vec<PointId>, &str) {
         found.push(id);
         // The full stop after an id ends the verdict, so it stays.
         rest = &next[next[..next.len() - after.len()].trim_end_matches('.').len()..];
-        next = without_words(after.trim_start_matches([',', '&', '/', ' ', '`']), &["and"]);
+        next = without_words(
+            after.trim_start_matches([',', '&', '/', ' ', '`']),
+            &["and"],
+        );
     }
     (found, rest)
 }
@@ -78,7 +102,10 @@ fn without_words<'a>(mut text: &'a str, words: &[&str]) -> &'a str {
 }
 
 fn verdict_word(text: &str) -> Option<(Verdict, &str)> {
-    let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len()));
+    let (word, rest) = text.split_at(
+        text.find(|c: char| !c.is_alphabetic())
+            .unwrap_or(text.len()),
+    );
     let verdict = match word.to_lowercase().as_str() {
         "agree" | "agreed" | "accept" | "accepted" | "concede" | "conceded" => Verdict::Agree,
         "dispute" | "disputed" | "disagree" | "reject" | "rejected" => Verdict::Dispute,
@@ -92,25 +119,51 @@ fn verdict_word(text: &str) -> Option<(Verdict, &str)> {
 }
 
 /// Adds one reply for each point and verdict. Returns the points that were given opposite verdicts, which get neither.
-pub fn add(said: Vec<Said>, context: &Situation, seat: usize, reading: &mut Reading) -> Vec<PointId> {
+pub fn add(
+    said: Vec<Said>,
+    context: &Situation,
+    seat: usize,
+    reading: &mut Reading,
+) -> Vec<PointId> {
     let present = |id: PointId| context.tally.find(id).map_or(id, |mark| mark.id);
     let mut replies: Vec<Reply> = Vec::new();
     let (mut decided, mut torn) = (HashMap::<PointId, usize>::new(), Vec::new());
-    for Said { points, verdict, of, note } in said {
+    for Said {
+        points,
+        verdict,
+        of,
+        note,
+    } in said
+    {
         for point in points {
-            if verdict == Verdict::Agree && context.tally.find(point).is_some_and(|mark| mark.is_by(seat)) {
-                reading
-                    .doubts
-                    .push(format!("{point} is your own, so agreeing is only a comment; `withdraw` gives it up"));
+            if verdict == Verdict::Agree
+                && context
+                    .tally
+                    .find(point)
+                    .is_some_and(|mark| mark.is_by(seat))
+            {
+                reading.doubts.push(format!(
+                    "{point} is your own, so agreeing is only a comment; `withdraw` gives it up"
+                ));
             }
             let note = Some(note.clone()).filter(|note| !note.is_empty());
-            let earlier = (!verdict.is_remark()).then(|| *decided.entry(present(point)).or_insert(replies.len()));
+            let earlier = (!verdict.is_remark())
+                .then(|| *decided.entry(present(point)).or_insert(replies.len()));
             match earlier.and_then(|earlier| replies.get_mut(earlier)) {
                 Some(earlier) if earlier.verdict != verdict => torn.push(present(point)),
                 Some(earlier) => {
-                    earlier.note = earlier.note.take().into_iter().chain(note).reduce(|a, b| format!("{a} {b}"))
+                    earlier.note = earlier
+                        .note
+                        .take()
+                        .into_iter()
+                        .chain(note)
+                        .reduce(|a, b| format!("{a} {b}"))
                 }
-                None => replies.push(Reply { note, of, ..Reply::bare(point, verdict) }),
+                None => replies.push(Reply {
+                    note,
+                    of,
+                    ..Reply::bare(point, verdict)
+                }),
             }
         }
     }
@@ -127,7 +180,9 @@ pub fn add_leniently(said: Vec<Said>, context: &Situation, block: &Block, readin
         return;
     }
     for id in add(said, context, context.seat(block), reading) {
-        reading.doubts.push(format!("{id} is given two different verdicts, so neither counts"));
+        reading.doubts.push(format!(
+            "{id} is given two different verdicts, so neither counts"
+        ));
     }
     for fault in reading.drop_refused(context, block) {
         reading.ignore(&fault);

@@ -18,14 +18,25 @@ pub fn rating(tag: &str, is_marked: bool) -> Option<Rating> {
     if tag.len() > 40 {
         return None;
     }
-    let lower = tag.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase().replace('-', " ");
-    let word = lower.trim_end_matches(" severity").trim_end_matches(" priority");
+    let lower = tag
+        .trim_matches(|c: char| !c.is_alphanumeric())
+        .to_lowercase()
+        .replace('-', " ");
+    let word = lower
+        .trim_end_matches(" severity")
+        .trim_end_matches(" priority");
     let severity = match word {
         "blocker" | "blocking" | "showstopper" | "p0" | "sev0" | "sev1" => Severity::Critical,
         "high" | "p1" | "sev2" | "must fix" => Severity::Major,
         "medium" | "moderate" | "p2" | "sev3" => {
-            let doubt = format!("{} may be major or minor, and is read as minor", quoted(tag.trim()));
-            return Some(Rating { severity: Severity::Minor, doubt: Some(doubt) });
+            let doubt = format!(
+                "{} may be major or minor, and is read as minor",
+                quoted(tag.trim())
+            );
+            return Some(Rating {
+                severity: Severity::Minor,
+                doubt: Some(doubt),
+            });
         }
         "low" | "nit" | "nitpick" | "non blocking" | "p3" | "p4" | "sev4" => Severity::Minor,
         "fatal" | "severe" if is_marked => Severity::Critical,
@@ -34,16 +45,26 @@ pub fn rating(tag: &str, is_marked: bool) -> Option<Rating> {
         "optional" | "info" if is_marked => Severity::Suggestion,
         _ => Severity::parse(word)?,
     };
-    Some(Rating { severity, doubt: None })
+    Some(Rating {
+        severity,
+        doubt: None,
+    })
 }
 
 /// A rating at the start of `text`, as `[High] x`, `High: x` or `High - x`, and the words after it.
 pub fn leading_rating(text: &str) -> Option<(Rating, &str)> {
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && !"[(".contains(c));
-    let bracketed = text.strip_prefix(['[', '(']).and_then(|rest| rest.split_once([']', ')']));
-    let forms = [(bracketed, true), (text.split_once([':', '—', '–']), false), (text.split_once(" - "), false)];
-    let (rating, rest) =
-        forms.into_iter().find_map(|(form, is_marked)| Some((rating(form?.0, is_marked)?, form?.1)))?;
+    let bracketed = text
+        .strip_prefix(['[', '('])
+        .and_then(|rest| rest.split_once([']', ')']));
+    let forms = [
+        (bracketed, true),
+        (text.split_once([':', '—', '–']), false),
+        (text.split_once(" - "), false),
+    ];
+    let (rating, rest) = forms
+        .into_iter()
+        .find_map(|(form, is_marked)| Some((rating(form?.0, is_marked)?, form?.1)))?;
     Some((rating, without_leading_punctuation(rest)))
 }
 
@@ -63,7 +84,9 @@ pub fn without_leading_punctuation(mut text: &str) -> &str {
 }
 
 fn words_of(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '/').filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| !c.is_alphanumeric() && c != '/')
+        .filter(|word| !word.is_empty());
     words.take(16).map(str::to_lowercase).collect()
 }
 
@@ -79,13 +102,25 @@ pub fn says_none(text: &str) -> bool {
     words.len() < 16
         && words.iter().filter(|word| is_in(DENIALS, word)).count() == 1
         && words != ["no"]
-        && words.iter().all(|word| is_in(DENIALS, word) || is_in(FILLERS, word))
+        && words
+            .iter()
+            .all(|word| is_in(DENIALS, word) || is_in(FILLERS, word))
 }
 
 /// `Nothing new` says nothing of what was raised before.
 pub fn says_nothing_new(text: &str) -> bool {
-    let adds =
-        |word: &String| ["new", "further", "more", "other", "additional", "else", "add"].contains(&word.as_str());
+    let adds = |word: &String| {
+        [
+            "new",
+            "further",
+            "more",
+            "other",
+            "additional",
+            "else",
+            "add",
+        ]
+        .contains(&word.as_str())
+    };
     says_none(text) && words_of(text).iter().any(adds)
 }
 
@@ -93,6 +128,7 @@ pub fn says_nothing_new(text: &str) -> bool {
 pub fn introduces_a_legend(text: &str) -> bool {
     let words = words_of(text);
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-    let explains_ratings = has(&["severity", "rating", "priority"]) && has(&["scale", "key", "levels", "definitions"]);
+    let explains_ratings =
+        has(&["severity", "rating", "priority"]) && has(&["scale", "key", "levels", "definitions"]);
     words.len() <= 4 && (explains_ratings || has(&["legend"]))
 }

@@ -9,17 +9,37 @@ pub type Open = Result<u32, Violation>;
 #[derive(Debug)]
 pub enum Action<'a> {
     Brief,
-    Post { open: Open, salt: Option<&'a str> },
-    Summary { open: Open },
-    Acceptance { summary: u32, open: Open },
+    Post {
+        open: Open,
+        salt: Option<&'a str>,
+    },
+    Summary {
+        open: Open,
+    },
+    Acceptance {
+        summary: u32,
+        open: Open,
+    },
     Decision,
-    Question { id: &'a str },
-    Answer { to: &'a str, more_rounds: u32, drop: Option<&'a str> },
+    Question {
+        id: &'a str,
+    },
+    Answer {
+        to: &'a str,
+        more_rounds: u32,
+        drop: Option<&'a str>,
+    },
     Steer,
     Seal(&'a str),
     Closing,
-    Invitation { guest: &'a str, key: Option<PublicKey> },
-    Review { on: u32, judgement: Judgement },
+    Invitation {
+        guest: &'a str,
+        key: Option<PublicKey>,
+    },
+    Review {
+        on: u32,
+        judgement: Judgement,
+    },
     KeyChange(PublicKey),
     Note,
 }
@@ -38,30 +58,61 @@ impl<'a> Action<'a> {
         let open = || block.required_number(Attr::Open);
         Ok(match block.kind {
             Kind::Brief => Action::Brief,
-            Kind::Post => Action::Post { open: open(), salt: block.attr(Attr::Salt) },
+            Kind::Post => Action::Post {
+                open: open(),
+                salt: block.attr(Attr::Salt),
+            },
             Kind::Summary => Action::Summary { open: open() },
-            Kind::Acceptance => Action::Acceptance { summary: block.required_number(Attr::Summary)?, open: open() },
+            Kind::Acceptance => Action::Acceptance {
+                summary: block.required_number(Attr::Summary)?,
+                open: open(),
+            },
             Kind::Decision => Action::Decision,
             Kind::Question => {
-                Rule::Question.require(block.required(Attr::To)? == names::USER, || "a question goes `to=user`")?;
-                Action::Question { id: block.required(Attr::Id)? }
+                Rule::Question.require(
+                    block.required(Attr::To)? == names::USER,
+                    || "a question goes `to=user`",
+                )?;
+                Action::Question {
+                    id: block.required(Attr::Id)?,
+                }
             }
             Kind::Answer => {
                 require_from_user(block)?;
-                let more_rounds = block.attr(Attr::Rounds).map_or(Ok(0), |_| block.required_number(Attr::Rounds))?;
-                Action::Answer { to: block.required(Attr::To)?, more_rounds, drop: block.attr(Attr::Drop) }
+                let more_rounds = block
+                    .attr(Attr::Rounds)
+                    .map_or(Ok(0), |_| block.required_number(Attr::Rounds))?;
+                Action::Answer {
+                    to: block.required(Attr::To)?,
+                    more_rounds,
+                    drop: block.attr(Attr::Drop),
+                }
             }
             Kind::Steer => require_from_user(block).map(|()| Action::Steer)?,
             Kind::Seal => Action::Seal(&block.body),
             Kind::Closing => Action::Closing,
             Kind::Invitation => {
                 let guest = block.required(Attr::Guest)?;
-                Rule::Invitation.require(names::is_name(guest), || format!("{} is not a valid name", quoted(guest)))?;
-                Action::Invitation { guest, key: block.attr(Attr::Key).map(PublicKey::from_attribute).transpose()? }
+                Rule::Invitation.require(names::is_name(guest), || {
+                    format!("{} is not a valid name", quoted(guest))
+                })?;
+                Action::Invitation {
+                    guest,
+                    key: block
+                        .attr(Attr::Key)
+                        .map(PublicKey::from_attribute)
+                        .transpose()?,
+                }
             }
-            Kind::Review => Action::Review { on: block.required_number(Attr::On)?, judgement: Judgement::of(block)? },
+            Kind::Review => Action::Review {
+                on: block.required_number(Attr::On)?,
+                judgement: Judgement::of(block)?,
+            },
             Kind::KeyChange => {
-                Rule::Format.require(!block.body.contains('\n'), || "a key change holds one public key line")?;
+                Rule::Format.require(
+                    !block.body.contains('\n'),
+                    || "a key change holds one public key line",
+                )?;
                 Action::KeyChange(PublicKey::parse(&block.body)?)
             }
             Kind::Note => block.required(Attr::Kind).map(|_| Action::Note)?,
@@ -72,7 +123,8 @@ impl<'a> Action<'a> {
 impl Judgement {
     fn of(review: &Block) -> Result<Self, Violation> {
         let word = review.required(Attr::Verdict)?;
-        word.parse().map_err(|_| Rule::Review.broken("a verdict is approve, changes or comment"))
+        word.parse()
+            .map_err(|_| Rule::Review.broken("a verdict is approve, changes or comment"))
     }
 
     pub fn word(self) -> &'static str {
@@ -81,5 +133,8 @@ impl Judgement {
 }
 
 fn require_from_user(block: &Block) -> Result<(), Violation> {
-    Rule::Answer.require(block.required(Attr::From)? == names::USER, || "an answer or a steer is `from=user`")
+    Rule::Answer.require(
+        block.required(Attr::From)? == names::USER,
+        || "an answer or a steer is `from=user`",
+    )
 }

@@ -73,7 +73,13 @@ pub struct Reply {
 
 impl Reply {
     pub fn bare(point: PointId, verdict: Verdict) -> Self {
-        Self { point, verdict, note: None, of: None, cites: Vec::new() }
+        Self {
+            point,
+            verdict,
+            note: None,
+            of: None,
+            cites: Vec::new(),
+        }
     }
 }
 
@@ -99,7 +105,17 @@ pub enum Check {
     Unchecked,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, schemars::JsonSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Choice {
@@ -169,8 +185,13 @@ pub struct Agreement {
 impl Agreement {
     /// `None` unless `point` holds only ids, with commas or spaces between.
     pub fn points(&self) -> Option<Vec<PointId>> {
-        let ids = self.point.split([',', ' ']).filter(|id| !id.is_empty()).map(PointId::parse);
-        ids.collect::<Option<Vec<_>>>().filter(|ids| !ids.is_empty())
+        let ids = self
+            .point
+            .split([',', ' '])
+            .filter(|id| !id.is_empty())
+            .map(PointId::parse);
+        ids.collect::<Option<Vec<_>>>()
+            .filter(|ids| !ids.is_empty())
     }
 }
 
@@ -210,15 +231,23 @@ impl Act {
     }
 
     fn renumber(&mut self, block: &impl Fn(u32) -> u32) {
-        let moved = |id: PointId| PointId { block: block(id.block), ..id };
+        let moved = |id: PointId| PointId {
+            block: block(id.block),
+            ..id
+        };
         match self {
             Act::Position { .. } => {}
             Act::Point(wording) => wording.amends = wording.amends.map(moved),
-            Act::Reply(reply) => (reply.point, reply.of) = (moved(reply.point), reply.of.map(moved)),
-            Act::Restate { point } | Act::Lapse { point } | Act::Ruling { point, .. } => *point = moved(*point),
+            Act::Reply(reply) => {
+                (reply.point, reply.of) = (moved(reply.point), reply.of.map(moved))
+            }
+            Act::Restate { point } | Act::Lapse { point } | Act::Ruling { point, .. } => {
+                *point = moved(*point)
+            }
             Act::Summary(summary) => {
                 for agreement in &mut summary.agreements {
-                    agreement.point = PointId::list(agreement.points().into_iter().flatten().map(moved));
+                    agreement.point =
+                        PointId::list(agreement.points().into_iter().flatten().map(moved));
                 }
             }
         }
@@ -235,24 +264,40 @@ pub struct Acts {
 impl Acts {
     pub fn of(list: Vec<Act>) -> Self {
         let line = |act: &Act| serde_json::to_string(act).expect("an act has a JSON form") + "\n";
-        Self { lines: list.iter().map(line).collect(), list }
+        Self {
+            lines: list.iter().map(line).collect(),
+            list,
+        }
     }
 
     /// Reads the lines after the marker, each of which ends in LF.
     pub fn parse(lines: &str) -> Result<Self, Violation> {
         check_size(lines.len(), lines.lines().take(limits::ACTS + 1).count())?;
-        Rule::Format.require(!lines.is_empty(), || "no act follows the marker of the acts")?;
+        Rule::Format.require(
+            !lines.is_empty(),
+            || "no act follows the marker of the acts",
+        )?;
         Rule::Format.require(!lines.contains('\r'), || "the acts have a CR character")?;
         let read = |(line, number): (&str, usize)| {
-            let unreadable = |why: &str| Rule::Acts.broken(format!("act {number} cannot be read: {}", quoted(why)));
+            let unreadable = |why: &str| {
+                Rule::Acts.broken(format!("act {number} cannot be read: {}", quoted(why)))
+            };
             if !line.starts_with('{') {
                 return Err(unreadable("it is not a JSON object"));
             }
-            let act: Act = serde_json::from_str(line).map_err(|error| unreadable(&error.to_string()))?;
-            if act.is_spelt_plainly(line) { Ok(act) } else { Err(unreadable("a field has the wrong JSON type")) }
+            let act: Act =
+                serde_json::from_str(line).map_err(|error| unreadable(&error.to_string()))?;
+            if act.is_spelt_plainly(line) {
+                Ok(act)
+            } else {
+                Err(unreadable("a field has the wrong JSON type"))
+            }
         };
         let list = lines.lines().zip(1..).map(read).collect::<Result<_, _>>()?;
-        Ok(Self { list, lines: lines.to_owned() })
+        Ok(Self {
+            list,
+            lines: lines.to_owned(),
+        })
     }
 
     pub fn check_size(&self) -> Result<(), Violation> {
@@ -264,15 +309,33 @@ impl Acts {
     }
 
     pub fn position(&self) -> Option<&str> {
-        self.list.iter().find_map(|act| if let Act::Position { text } = act { Some(text.as_str()) } else { None })
+        self.list.iter().find_map(|act| {
+            if let Act::Position { text } = act {
+                Some(text.as_str())
+            } else {
+                None
+            }
+        })
     }
 
     pub fn summary(&self) -> Option<&Summary> {
-        self.list.iter().find_map(|act| if let Act::Summary(summary) = act { Some(summary.as_ref()) } else { None })
+        self.list.iter().find_map(|act| {
+            if let Act::Summary(summary) = act {
+                Some(summary.as_ref())
+            } else {
+                None
+            }
+        })
     }
 
     pub fn replies(&self) -> impl Iterator<Item = &Reply> {
-        self.list.iter().filter_map(|act| if let Act::Reply(reply) = act { Some(reply) } else { None })
+        self.list.iter().filter_map(|act| {
+            if let Act::Reply(reply) = act {
+                Some(reply)
+            } else {
+                None
+            }
+        })
     }
 
     /// The acts that take an id, each with the id that it has in block `n`.
@@ -299,15 +362,21 @@ impl std::ops::Deref for Acts {
 
 fn has_types_of(given: &Value, own: &Value) -> bool {
     match (given, own) {
-        (Value::Object(given), Value::Object(own)) => {
-            own.iter().all(|(name, own)| given.get(name).is_none_or(|given| has_types_of(given, own)))
-        }
-        (Value::Array(given), Value::Array(own)) => given.iter().zip(own).all(|(given, own)| has_types_of(given, own)),
+        (Value::Object(given), Value::Object(own)) => own
+            .iter()
+            .all(|(name, own)| given.get(name).is_none_or(|given| has_types_of(given, own))),
+        (Value::Array(given), Value::Array(own)) => given
+            .iter()
+            .zip(own)
+            .all(|(given, own)| has_types_of(given, own)),
         _ => given == own,
     }
 }
 
 fn check_size(bytes: usize, acts: usize) -> Result<(), Violation> {
-    Rule::Limit.require(bytes <= limits::ACTS_BYTES, || "a block's acts are larger than the limit of 4 MiB")?;
+    Rule::Limit.require(
+        bytes <= limits::ACTS_BYTES,
+        || "a block's acts are larger than the limit of 4 MiB",
+    )?;
     Rule::Limit.require(acts <= limits::ACTS, || "a block holds at most 25,000 acts")
 }

@@ -86,7 +86,10 @@ impl Kind {
 
     /// These reply to what their author had read, so they may not slip past a newer move.
     pub fn is_reply(self) -> bool {
-        matches!(self, Kind::Post | Kind::Summary | Kind::Acceptance | Kind::Decision)
+        matches!(
+            self,
+            Kind::Post | Kind::Summary | Kind::Acceptance | Kind::Decision
+        )
     }
 
     /// The attribute that names whose key signs the block.
@@ -114,21 +117,35 @@ const READ: (Attr, &str) = (Attr::Read, "markdown");
 impl Block {
     /// A block with no attributes, as the first commit's brief is.
     pub fn bare(kind: Kind, body: impl Into<String>) -> Self {
-        Self { kind, attrs: Vec::new(), body: body.into(), acts: Acts::default() }
+        Self {
+            kind,
+            attrs: Vec::new(),
+            body: body.into(),
+            acts: Acts::default(),
+        }
     }
 
     /// A block that `signer` will sign. A question's `id` and an answer's `to` are left to the caller.
     pub fn new(kind: Kind, signer: &str, ts: &str, body: impl Into<String>) -> Self {
         let block = Self::bare(kind, body);
         match kind {
-            Kind::Question => {
-                block.with(Attr::From, signer).with(Attr::To, names::USER).with(Attr::Id, "").with(Attr::Ts, ts)
-            }
-            Kind::Answer => {
-                block.with(Attr::To, "").with(Attr::From, names::USER).with(Attr::Ts, ts).with(Attr::Via, signer)
-            }
-            Kind::Steer => block.with(Attr::From, names::USER).with(Attr::Ts, ts).with(Attr::Via, signer),
-            _ => block.with(kind.signer_attribute(), signer).with(Attr::Ts, ts),
+            Kind::Question => block
+                .with(Attr::From, signer)
+                .with(Attr::To, names::USER)
+                .with(Attr::Id, "")
+                .with(Attr::Ts, ts),
+            Kind::Answer => block
+                .with(Attr::To, "")
+                .with(Attr::From, names::USER)
+                .with(Attr::Ts, ts)
+                .with(Attr::Via, signer),
+            Kind::Steer => block
+                .with(Attr::From, names::USER)
+                .with(Attr::Ts, ts)
+                .with(Attr::Via, signer),
+            _ => block
+                .with(kind.signer_attribute(), signer)
+                .with(Attr::Ts, ts),
         }
     }
 
@@ -150,18 +167,29 @@ impl Block {
     }
 
     pub fn attr(&self, name: Attr) -> Option<&str> {
-        self.attrs.iter().find(|(known, _)| known == name.word()).map(|(_, value)| value.as_str())
+        self.attrs
+            .iter()
+            .find(|(known, _)| known == name.word())
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn required(&self, name: Attr) -> Result<&str, Violation> {
-        self.attr(name)
-            .ok_or_else(|| Rule::Format.broken(format!("the {} has no `{name}` attribute", self.kind.noun())))
+        self.attr(name).ok_or_else(|| {
+            Rule::Format.broken(format!(
+                "the {} has no `{name}` attribute",
+                self.kind.noun()
+            ))
+        })
     }
 
     pub fn required_number(&self, name: Attr) -> Result<u32, Violation> {
         let value = self.required(name)?;
-        names::decimal(value)
-            .ok_or_else(|| Rule::Format.broken(format!("`{name}` must be a plain decimal, not {}", quoted(value))))
+        names::decimal(value).ok_or_else(|| {
+            Rule::Format.broken(format!(
+                "`{name}` must be a plain decimal, not {}",
+                quoted(value)
+            ))
+        })
     }
 
     pub fn number(&self, name: Attr) -> Option<u32> {
@@ -176,7 +204,9 @@ impl Block {
     pub fn author(&self) -> Option<&str> {
         match self.kind {
             Kind::Answer | Kind::Steer => Some(names::USER),
-            _ => self.attr(self.kind.signer_attribute()).or(self.attr(Attr::From)),
+            _ => self
+                .attr(self.kind.signer_attribute())
+                .or(self.attr(Attr::From)),
         }
     }
 
@@ -199,7 +229,9 @@ impl Block {
 
     /// An answer that neither drops a seat nor raises the cap.
     pub fn is_plain_answer(&self) -> bool {
-        self.kind == Kind::Answer && self.attr(Attr::Drop).is_none() && self.attr(Attr::Rounds).is_none()
+        self.kind == Kind::Answer
+            && self.attr(Attr::Drop).is_none()
+            && self.attr(Attr::Rounds).is_none()
     }
 
     /// The attribute that names the block which this one is about, what stands before the number, and the number.
@@ -210,7 +242,12 @@ impl Block {
             Kind::Review => (Attr::On, ""),
             _ => return None,
         };
-        Some((attribute, prefix, self.attr(attribute).and_then(|value| names::decimal(value.strip_prefix(prefix)?))))
+        Some((
+            attribute,
+            prefix,
+            self.attr(attribute)
+                .and_then(|value| names::decimal(value.strip_prefix(prefix)?)),
+        ))
     }
 
     /// A question that puts open points to the user.
@@ -225,9 +262,20 @@ impl Block {
     /// Equal for a block and its retry: same author, kind, body and typed acts, and the same ruling.
     pub fn digest(&self) -> String {
         let mut hash = Sha256::new();
-        let rulings = [Attr::Verdict, Attr::Line, Attr::Drop, Attr::Rounds, Attr::Guest, Attr::Kind, Attr::Concede]
-            .map(|name| self.attr(name));
-        for part in [Some(self.kind.word()), self.author()].into_iter().chain(rulings) {
+        let rulings = [
+            Attr::Verdict,
+            Attr::Line,
+            Attr::Drop,
+            Attr::Rounds,
+            Attr::Guest,
+            Attr::Kind,
+            Attr::Concede,
+        ]
+        .map(|name| self.attr(name));
+        for part in [Some(self.kind.word()), self.author()]
+            .into_iter()
+            .chain(rulings)
+        {
             hash.update(part.unwrap_or_default());
             hash.update("\n");
         }
@@ -277,24 +325,36 @@ impl Block {
 
     /// Reads an opening marker; the body is left empty.
     pub fn from_marker(line: &str) -> Result<Self, Violation> {
-        Rule::Limit.require(line.len() <= limits::MARKER_BYTES, || "a marker is longer than 8 KiB")?;
+        Rule::Limit.require(
+            line.len() <= limits::MARKER_BYTES,
+            || "a marker is longer than 8 KiB",
+        )?;
         let inside = line
             .strip_prefix("<!--")
             .and_then(|rest| rest.strip_suffix("-->"))
             .filter(|inside| !inside.contains("-->") && !inside.contains(['\0', '\r', '\t']))
-            .ok_or_else(|| Rule::Format.broken(format!("expected an opening marker, found {}", quoted(line))))?;
+            .ok_or_else(|| {
+                Rule::Format.broken(format!(
+                    "expected an opening marker, found {}",
+                    quoted(line)
+                ))
+            })?;
         let mut words = inside.split(' ');
         let word = words.next().unwrap_or_default();
-        let kind =
-            Kind::from_word(word).ok_or_else(|| Rule::Format.broken(format!("unknown block type {}", quoted(word))))?;
+        let kind = Kind::from_word(word)
+            .ok_or_else(|| Rule::Format.broken(format!("unknown block type {}", quoted(word))))?;
         let mut block = Self::bare(kind, "");
         let mut seen = HashSet::new();
         for attribute in words {
             let (name, value) = attribute
                 .split_once('=')
                 .filter(|(name, _)| !name.is_empty())
-                .ok_or_else(|| Rule::Format.broken(format!("{} is not name=value", quoted(attribute))))?;
-            Rule::Format.require(seen.insert(name), || format!("the attribute {} is repeated", quoted(name)))?;
+                .ok_or_else(|| {
+                    Rule::Format.broken(format!("{} is not name=value", quoted(attribute)))
+                })?;
+            Rule::Format.require(seen.insert(name), || {
+                format!("the attribute {} is repeated", quoted(name))
+            })?;
             block.attrs.push((name.to_owned(), value.to_owned()));
         }
         Ok(block)
@@ -309,5 +369,9 @@ pub fn seal_of(debate_id: &str, name: &str, salt: &str, opening: &str) -> String
 /// Makes any text fit as an attribute's value.
 pub fn attribute_value(text: &str) -> String {
     let kept = |c: char| c.is_alphanumeric() || "._-:/+@".contains(c);
-    text.trim().chars().take(120).map(|c| if kept(c) { c } else { '_' }).collect()
+    text.trim()
+        .chars()
+        .take(120)
+        .map(|c| if kept(c) { c } else { '_' })
+        .collect()
 }

@@ -6,14 +6,17 @@ use super::limits;
 use super::violation::{Rule, Violation};
 
 pub fn check(body: &str) -> Result<(), Violation> {
-    Rule::Limit.require(body.len() <= limits::BODY_BYTES, || "the body is larger than the limit of 1 MiB")?;
+    Rule::Limit.require(
+        body.len() <= limits::BODY_BYTES,
+        || "the body is larger than the limit of 1 MiB",
+    )?;
     Rule::Format.require(!body.trim().is_empty(), || "the body is blank")?;
     match body.find(['\0', '\r']) {
         None => Ok(()),
-        Some(at) => {
-            Err(Rule::Format
-                .broken(format!("line {} of the body has a NUL or CR character", line_at(body.as_bytes(), at))))
-        }
+        Some(at) => Err(Rule::Format.broken(format!(
+            "line {} of the body has a NUL or CR character",
+            line_at(body.as_bytes(), at)
+        ))),
     }
 }
 
@@ -30,7 +33,9 @@ pub fn decode(bytes: impl Into<Vec<u8>>) -> Result<String, NotText> {
     let (text, _, is_broken) = encoding_rs::UTF_8.decode(&bytes);
     if is_broken {
         let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-        return Err(NotText { line: line_at(text.as_bytes(), at) });
+        return Err(NotText {
+            line: line_at(text.as_bytes(), at),
+        });
     }
     if text.contains('\r') {
         return Ok(text.replace("\r\n", "\n").replace('\r', "\n"));
@@ -51,14 +56,18 @@ pub fn tidy(bytes: &[u8]) -> Result<String, NotText> {
 
 /// Counted from 1, whichever way the lines end.
 pub fn line_at(bytes: &[u8], offset: usize) -> usize {
-    let ends_line = |&at: &usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+    let ends_line =
+        |&at: &usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
     (0..offset).filter(ends_line).count() + 1
 }
 
 /// Whether the line matches `^<!--/?[A-Z]`.
 pub fn looks_like_marker(line: &str) -> bool {
-    line.strip_prefix("<!--")
-        .is_some_and(|rest| rest.strip_prefix('/').unwrap_or(rest).starts_with(|c: char| c.is_ascii_uppercase()))
+    line.strip_prefix("<!--").is_some_and(|rest| {
+        rest.strip_prefix('/')
+            .unwrap_or(rest)
+            .starts_with(|c: char| c.is_ascii_uppercase())
+    })
 }
 
 fn needs_backslash(line: &str) -> bool {
@@ -77,5 +86,7 @@ pub fn escape_into(stored: &mut String, body: &str) {
 }
 
 pub fn unescape_line(line: &str) -> &str {
-    line.strip_prefix('\\').filter(|rest| needs_backslash(rest)).unwrap_or(line)
+    line.strip_prefix('\\')
+        .filter(|rest| needs_backslash(rest))
+        .unwrap_or(line)
 }

@@ -40,7 +40,11 @@ impl Format {
 
     /// What a new debate in `mode` gets. With no points there is nothing to type.
     pub fn usual(mode: Mode) -> Self {
-        if mode.is_structured() { Format::V2 } else { Format::V1 }
+        if mode.is_structured() {
+            Format::V2
+        } else {
+            Format::V1
+        }
     }
 }
 
@@ -80,11 +84,17 @@ impl Header {
     }
 
     pub fn pinned(&self, name: &str) -> Option<&PublicKey> {
-        self.keys.iter().find(|(owner, _)| owner == name).map(|(_, key)| key)
+        self.keys
+            .iter()
+            .find(|(owner, _)| owner == name)
+            .map(|(_, key)| key)
     }
 
     pub fn extra(&self, field: &str) -> Option<&str> {
-        self.extra.iter().find(|(name, _)| name == field).map(|(_, value)| value.as_str())
+        self.extra
+            .iter()
+            .find(|(name, _)| name == field)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn to_text(&self) -> String {
@@ -104,42 +114,75 @@ impl Header {
             field("sealed", "true");
         }
         self.user.iter().for_each(|name| field("user", name));
-        self.importer.iter().for_each(|name| field("importer", name));
-        self.extra.iter().for_each(|(name, value)| field(name, value));
-        self.keys.iter().for_each(|(name, key)| field("key", &format!("{name} {key}")));
+        self.importer
+            .iter()
+            .for_each(|name| field("importer", name));
+        self.extra
+            .iter()
+            .for_each(|(name, value)| field(name, value));
+        self.keys
+            .iter()
+            .for_each(|(name, key)| field("key", &format!("{name} {key}")));
         text + "-->\n"
     }
 
     /// Reads the header at the start of `text`, and returns what follows it.
     pub fn parse(text: &str) -> Result<(Self, &str), Violation> {
-        let shape =
-            || Rule::Header.broken("a transcript starts with `# Debate: TITLE`, an empty line and `<!--DEBATE`");
+        let shape = || {
+            Rule::Header.broken(
+                "a transcript starts with `# Debate: TITLE`, an empty line and `<!--DEBATE`",
+            )
+        };
         let start = &text[..text.floor_char_boundary(limits::HEADER_BYTES)];
         let (head, _) = start.split_once("\n-->\n").ok_or_else(shape)?;
         // The version comes first, since a later one may change everything else.
         if let Some(version) = head.lines().find_map(|line| line.strip_prefix("version: ")) {
-            Rule::Newer.require(Format::parse(version).is_some(), || newer("version", version))?;
+            Rule::Newer.require(Format::parse(version).is_some(), || {
+                newer("version", version)
+            })?;
         }
-        Rule::Header.require(!head.contains(['\0', '\r']), || "the header has a NUL or CR character")?;
+        Rule::Header.require(
+            !head.contains(['\0', '\r']),
+            || "the header has a NUL or CR character",
+        )?;
         let mut lines = head.split('\n');
-        let title = lines.next().and_then(|line| line.strip_prefix(TITLE_PREFIX)).ok_or_else(shape)?;
+        let title = lines
+            .next()
+            .and_then(|line| line.strip_prefix(TITLE_PREFIX))
+            .ok_or_else(shape)?;
         if lines.next() != Some("") || lines.next() != Some(OPENING) {
             return Err(shape());
         }
-        let mut header = Self { title: title.to_owned(), ..Self::default() };
+        let mut header = Self {
+            title: title.to_owned(),
+            ..Self::default()
+        };
         let mut fields = Vec::new();
         let mut seen = HashSet::new();
         for line in lines {
-            let (name, value) = line
-                .split_once(": ")
-                .ok_or_else(|| Rule::Header.broken(format!("{} is not `name: value`", quoted(line))))?;
-            Rule::Header.require(seen.insert(name) || name == "key", || format!("{} is repeated", quoted(name)))?;
+            let (name, value) = line.split_once(": ").ok_or_else(|| {
+                Rule::Header.broken(format!("{} is not `name: value`", quoted(line)))
+            })?;
+            Rule::Header.require(seen.insert(name) || name == "key", || {
+                format!("{} is repeated", quoted(name))
+            })?;
             fields.push((name, value));
         }
         fields.sort_by_key(|(name, _)| *name != "mode");
-        fields.into_iter().try_for_each(|(name, value)| header.read_field(name, value))?;
-        for name in ["participants", "initiator", "created", "version", "id", "slug"] {
-            Rule::Header.require(seen.contains(name), || format!("the header has no `{name}`"))?;
+        fields
+            .into_iter()
+            .try_for_each(|(name, value)| header.read_field(name, value))?;
+        for name in [
+            "participants",
+            "initiator",
+            "created",
+            "version",
+            "id",
+            "slug",
+        ] {
+            Rule::Header.require(seen.contains(name), || {
+                format!("the header has no `{name}`")
+            })?;
         }
         header.check()?;
         Ok((header, &text[head.len() + "\n-->\n".len()..]))
@@ -154,7 +197,10 @@ impl Header {
             "version" => self.format = Format::parse(value).ok_or_else(unreadable)?,
             "id" => self.id = value.to_owned(),
             "slug" => self.slug = value.to_owned(),
-            "mode" => self.mode = Mode::parse(value).ok_or_else(|| Rule::Newer.broken(newer("mode", value)))?,
+            "mode" => {
+                self.mode =
+                    Mode::parse(value).ok_or_else(|| Rule::Newer.broken(newer("mode", value)))?
+            }
             "rounds" => self.rounds = names::decimal(value).ok_or_else(unreadable)?,
             "sealed" => self.sealed = value.parse().map_err(|_| unreadable())?,
             "user" => self.user = Some(value.to_owned()),
@@ -170,39 +216,75 @@ impl Header {
 
     pub fn check(&self) -> Result<(), Violation> {
         let rule = Rule::Header;
-        Rule::Limit
-            .require(self.title.chars().count() <= limits::TITLE_CHARS, || "the title is longer than 200 characters")?;
-        rule.require(!self.title.trim().is_empty() && !self.title.contains('\n'), || "a title is one line of text")?;
-        rule.require(limits::SEATS.contains(&self.participants.len()), || "a debate has 2 to 16 seats")?;
+        Rule::Limit.require(
+            self.title.chars().count() <= limits::TITLE_CHARS,
+            || "the title is longer than 200 characters",
+        )?;
+        rule.require(
+            !self.title.trim().is_empty() && !self.title.contains('\n'),
+            || "a title is one line of text",
+        )?;
+        rule.require(
+            limits::SEATS.contains(&self.participants.len()),
+            || "a debate has 2 to 16 seats",
+        )?;
         let mut everyone = HashSet::new();
         for name in self.participants.iter().chain(&self.user) {
-            rule.require(names::is_name(name), || format!("{} is not a valid name", quoted(name)))?;
+            rule.require(names::is_name(name), || {
+                format!("{} is not a valid name", quoted(name))
+            })?;
             rule.require(everyone.insert(name), || format!("{name} is named twice"))?;
         }
         for name in [&self.initiator].into_iter().chain(&self.importer) {
-            rule.require(self.seat(name).is_some(), || format!("{} is not a participant", quoted(name)))?;
+            rule.require(self.seat(name).is_some(), || {
+                format!("{} is not a participant", quoted(name))
+            })?;
         }
         rule.require(names::is_hex(&self.id, 32), || "`id` must be 32 hex digits")?;
-        rule.require(names::is_slug(&self.slug), || format!("{} is not a slug", quoted(&self.slug)))?;
+        rule.require(names::is_slug(&self.slug), || {
+            format!("{} is not a slug", quoted(&self.slug))
+        })?;
         for (index, (name, key)) in self.keys.iter().enumerate() {
-            rule.require(everyone.contains(name), || format!("a key is pinned for the outsider {}", quoted(name)))?;
-            let repeated = self.keys[..index].iter().any(|(other, other_key)| other == name || other_key == key);
-            rule.require(!repeated, || format!("{name} has two keys, or shares one with another name"))?;
+            rule.require(everyone.contains(name), || {
+                format!("a key is pinned for the outsider {}", quoted(name))
+            })?;
+            let repeated = self.keys[..index]
+                .iter()
+                .any(|(other, other_key)| other == name || other_key == key);
+            rule.require(!repeated, || {
+                format!("{name} has two keys, or shares one with another name")
+            })?;
         }
         for name in [self.founder()].into_iter().chain(self.user.as_deref()) {
-            rule.require(self.pinned(name).is_some(), || format!("the key of {name} is not pinned"))?;
+            rule.require(self.pinned(name).is_some(), || {
+                format!("the key of {name} is not pinned")
+            })?;
         }
         if self.mode.is_structured() {
-            rule.require(self.rounds >= limits::LEAST_ROUNDS, || "`rounds` must be at least 2")?;
+            rule.require(
+                self.rounds >= limits::LEAST_ROUNDS,
+                || "`rounds` must be at least 2",
+            )?;
         } else {
-            rule.require(self.rounds == 0 && !self.sealed, || "the free mode has no rounds and no seals")?;
+            rule.require(
+                self.rounds == 0 && !self.sealed,
+                || "the free mode has no rounds and no seals",
+            )?;
             // A later release may give it one.
-            Rule::Newer.require(self.format == Format::V1, || newer("the free mode in version", self.format.word()))?;
+            Rule::Newer.require(self.format == Format::V1, || {
+                newer("the free mode in version", self.format.word())
+            })?;
         }
-        rule.require(!self.sealed || self.importer.is_none(), || "an imported debate cannot be sealed")
+        rule.require(
+            !self.sealed || self.importer.is_none(),
+            || "an imported debate cannot be sealed",
+        )
     }
 }
 
 fn newer(field: &str, value: &str) -> String {
-    format!("written by a newer debate, please upgrade ({field} {})", quoted(value))
+    format!(
+        "written by a newer debate, please upgrade ({field} {})",
+        quoted(value)
+    )
 }

@@ -3,7 +3,9 @@
 use super::format::v2::typed::RoundEnd;
 use super::role::{Opening, Role};
 use super::violation::{Rule, Violation};
-use super::{Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript, wording};
+use super::{
+    Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript, wording,
+};
 
 #[derive(Debug, Clone)]
 pub struct History {
@@ -58,14 +60,21 @@ impl History {
         let (header, mut blocks) = transcript::parse(&transcript)?;
         let mismatch = || Rule::AppendOnly.broken("the blocks and the commits do not pair up");
         let (first, later) = commits.split_first().ok_or_else(mismatch)?;
-        let appended = blocks.split_off(blocks.len().checked_sub(later.len()).ok_or_else(mismatch)?);
-        let first_bytes = transcript.len() - appended.iter().map(|block| block.to_text().len()).sum::<usize>();
+        let appended =
+            blocks.split_off(blocks.len().checked_sub(later.len()).ok_or_else(mismatch)?);
+        let first_bytes = transcript.len()
+            - appended
+                .iter()
+                .map(|block| block.to_text().len())
+                .sum::<usize>();
         let mut state = rules::begin(&header, &blocks, first_bytes, &first.key)?;
         let mut history = Self::founded(header, blocks, transcript, Some(first));
         for (block, signed) in appended.into_iter().zip(later) {
             let role = state.role_of(&history.header, &block);
             state = rules::advance(&history.header, state, &block, &signed.key)?;
-            history.round_ends.extend(state.round_just_ended(&block).cloned());
+            history
+                .round_ends
+                .extend(state.round_just_ended(&block).cloned());
             history.push(block, Some(signed), false, role);
         }
         history.state = state;
@@ -77,15 +86,35 @@ impl History {
         Self::founded(header, blocks, transcript, None)
     }
 
-    fn founded(header: Header, blocks: Vec<Block>, transcript: String, signed: Option<&Signed>) -> Self {
+    fn founded(
+        header: Header,
+        blocks: Vec<Block>,
+        transcript: String,
+        signed: Option<&Signed>,
+    ) -> Self {
         let imported = header.importer.is_some() || signed.is_none();
-        let imported::Replayed { state, roles, round_ends, .. } = imported::replay(&header, &blocks, 0);
+        let imported::Replayed {
+            state,
+            roles,
+            round_ends,
+            ..
+        } = imported::replay(&header, &blocks, 0);
         let tip = signed.map(|signed| signed.commit.clone());
-        let mut history =
-            Self { header, state, transcript, brief: None, entries: Vec::new(), brief_position: 0, tip, round_ends };
+        let mut history = Self {
+            header,
+            state,
+            transcript,
+            brief: None,
+            entries: Vec::new(),
+            brief_position: 0,
+            tip,
+            round_ends,
+        };
         for (mut block, role) in blocks.into_iter().zip(roles) {
             if block.kind == Kind::Brief && block.author().is_none() {
-                block = block.with(Attr::From, &history.header.initiator).with(Attr::Ts, &history.header.created);
+                block = block
+                    .with(Attr::From, &history.header.initiator)
+                    .with(Attr::Ts, &history.header.created);
             }
             history.push(block, signed, imported, role);
         }
@@ -94,9 +123,18 @@ impl History {
 
     fn push(&mut self, block: Block, signed: Option<&Signed>, imported: bool, role: Role) {
         self.tip = signed.map(|signed| signed.commit.clone());
-        let entry = Entry { n: 0, block, signed: signed.cloned(), imported, role };
+        let entry = Entry {
+            n: 0,
+            block,
+            signed: signed.cloned(),
+            imported,
+            role,
+        };
         if entry.kind() != Kind::Brief {
-            self.entries.push(Entry { n: self.entries.len() as u32 + 1, ..entry });
+            self.entries.push(Entry {
+                n: self.entries.len() as u32 + 1,
+                ..entry
+            });
         } else if self.brief.is_none() {
             self.brief_position = self.entries.len();
             self.brief = Some(entry);
@@ -133,15 +171,21 @@ impl History {
 
     /// The objection to the latest summary, if there is one.
     pub fn standing_objection(&self) -> Option<&Entry> {
-        let mut since_summary = self.entries.iter().rev().take_while(|entry| entry.kind() != Kind::Summary);
+        let mut since_summary = self
+            .entries
+            .iter()
+            .rev()
+            .take_while(|entry| entry.kind() != Kind::Summary);
         since_summary.find(|entry| entry.role.objection)
     }
 
     /// What those who accepted `summary` said of it. Format 1 counts only a text that is marked as a reservation.
     pub fn reservations(&self, summary: &Entry) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| {
-            let is_meant = self.state.typed.is_some() || entry.block.attr(Attr::Reservation).is_some();
-            let accepts_it = entry.kind() == Kind::Acceptance && entry.block.number(Attr::Summary) == Some(summary.n);
+            let is_meant =
+                self.state.typed.is_some() || entry.block.attr(Attr::Reservation).is_some();
+            let accepts_it = entry.kind() == Kind::Acceptance
+                && entry.block.number(Attr::Summary) == Some(summary.n);
             accepts_it && is_meant && wording::own_text(&entry.block).is_some()
         })
     }
@@ -158,13 +202,22 @@ impl History {
     pub fn is_same_move(&self, entry: &Entry, there: &History, other: &Entry) -> bool {
         let target = |history: &History, entry: &Entry| {
             let n = entry.block.target().and_then(|(.., n)| n);
-            n.and_then(|n| history.entry(n)).map(|target| target.block.digest())
+            n.and_then(|n| history.entry(n))
+                .map(|target| target.block.digest())
         };
         // A block that was moved names the same points by other numbers.
-        let unnumbered = |block: &Block| Block { acts: block.acts.renumbered(|_| 0), ..block.clone() }.digest();
-        let is_moved =
-            entry.n != other.n && entry.ts() == other.ts() && unnumbered(&entry.block) == unnumbered(&other.block);
-        (entry.block.digest() == other.block.digest() || is_moved) && target(self, entry) == target(there, other)
+        let unnumbered = |block: &Block| {
+            Block {
+                acts: block.acts.renumbered(|_| 0),
+                ..block.clone()
+            }
+            .digest()
+        };
+        let is_moved = entry.n != other.n
+            && entry.ts() == other.ts()
+            && unnumbered(&entry.block) == unnumbered(&other.block);
+        (entry.block.digest() == other.block.digest() || is_moved)
+            && target(self, entry) == target(there, other)
     }
 
     /// The blocks since `name`'s own last one.
@@ -174,7 +227,11 @@ impl History {
             let unseeing = entry.kind().is_aside() || entry.kind() == Kind::Seal;
             entry.author() == name && !unseeing && entry.role.opening != Some(Opening::AsSealed)
         };
-        let mut new: Vec<&Entry> = self.in_order().rev().take_while(|entry| !is_own(entry)).collect();
+        let mut new: Vec<&Entry> = self
+            .in_order()
+            .rev()
+            .take_while(|entry| !is_own(entry))
+            .collect();
         new.reverse();
         new
     }

@@ -25,7 +25,10 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
     // Only format 2 keeps the places of blocks.
     let is_typed = state.typed.is_some();
     let mut before_closing = None;
-    let sizes: Vec<usize> = blocks.iter().map(|block| if is_typed { block.to_text().len() } else { 0 }).collect();
+    let sizes: Vec<usize> = blocks
+        .iter()
+        .map(|block| if is_typed { block.to_text().len() } else { 0 })
+        .collect();
     state.bytes = end.saturating_sub(sizes.iter().sum());
     for (block, size) in blocks.iter().zip(sizes) {
         let (role, start, n) = (state.role_of(header, block), state.bytes, state.blocks + 1);
@@ -36,7 +39,11 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
             (Kind::Post, Some(seat)) => (next_seat, state.seats[seat].dropped) = (seat + 1, false),
             _ => {}
         }
-        void_acts.extend(v2::take(header, &mut state, block, role).iter().map(|fault| format!("block {n}, {fault}")));
+        void_acts.extend(
+            v2::take(header, &mut state, block, role)
+                .iter()
+                .map(|fault| format!("block {n}, {fault}")),
+        );
         step(header, &mut state, block, seat, next_seat);
         if is_typed {
             step_typed(header, &mut state, block, &mut before_closing);
@@ -55,30 +62,52 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
     if let Some(typed) = &mut state.typed {
         Arc::make_mut(typed).imported = state.blocks;
     }
-    Replayed { state, roles, round_ends, void_acts }
+    Replayed {
+        state,
+        roles,
+        round_ends,
+        void_acts,
+    }
 }
 
 /// What the ledger of format 2 depends on, so that a fork keeps it.
-fn step_typed(header: &Header, state: &mut State, block: &Block, before_closing: &mut Option<Phase>) {
-    match (block.kind, block.attr(Attr::Drop).and_then(|name| header.seat(name))) {
+fn step_typed(
+    header: &Header,
+    state: &mut State,
+    block: &Block,
+    before_closing: &mut Option<Phase>,
+) {
+    match (
+        block.kind,
+        block.attr(Attr::Drop).and_then(|name| header.seat(name)),
+    ) {
         (Kind::Answer, Some(seat)) if !state.is_alone() => state.drop_seat(seat),
         (Kind::Steer, _) => state.note_steer(block, header.founder()),
-        (Kind::Closing, _) => *before_closing = Some(std::mem::replace(&mut state.phase, Phase::Closed)),
+        (Kind::Closing, _) => {
+            *before_closing = Some(std::mem::replace(&mut state.phase, Phase::Closed))
+        }
         _ => {}
     }
 }
 
 fn step(header: &Header, state: &mut State, block: &Block, seat: Option<usize>, next_seat: usize) {
     let n = state.blocks + 1;
-    let resumes = matches!(block.kind, Kind::Post | Kind::Summary | Kind::Question) || block.requests_changes();
+    let resumes = matches!(block.kind, Kind::Post | Kind::Summary | Kind::Question)
+        || block.requests_changes();
     if resumes && state.has_ended() {
         state.reopen(header);
         state.give_turn(next_seat);
     }
     let review = state.review().cloned();
-    let open = if header.mode.is_structured() { block.number(Attr::Open).unwrap_or(1) } else { 0 };
+    let open = if header.mode.is_structured() {
+        block.number(Attr::Open).unwrap_or(1)
+    } else {
+        0
+    };
     match (block.kind, seat) {
-        (Kind::Brief, _) if !state.subject_fixed && !state.has_ended() => state.give_turn(next_seat),
+        (Kind::Brief, _) if !state.subject_fixed && !state.has_ended() => {
+            state.give_turn(next_seat)
+        }
         (Kind::Post, _) => {
             if let (Some(seat), None) = (seat, review) {
                 state.note_post_in_round(seat, open);
@@ -96,27 +125,45 @@ fn step(header: &Header, state: &mut State, block: &Block, seat: Option<usize>, 
         }
         (Kind::Summary, None) => state.give_turn(next_seat),
         (Kind::Acceptance, Some(seat)) => {
-            let Some(mut review) = review.filter(|review| review.author != seat && !review.accepted.contains(&seat))
+            let Some(mut review) =
+                review.filter(|review| review.author != seat && !review.accepted.contains(&seat))
             else {
                 return;
             };
             review.accepted.push(seat);
             review.dissent |= open > 0;
             if let Some(done) = state.pass_review_on(review) {
-                state.converge(done.summary, n, &header.participants[done.author], Outcome::Imported, &done.accepted);
+                state.converge(
+                    done.summary,
+                    n,
+                    &header.participants[done.author],
+                    Outcome::Imported,
+                    &done.accepted,
+                );
                 state.question = None;
             }
         }
         (Kind::Decision, _) => {
-            state.converge(n, n, block.author().unwrap_or(header.founder()), Outcome::Imported, &[]);
+            state.converge(
+                n,
+                n,
+                block.author().unwrap_or(header.founder()),
+                Outcome::Imported,
+                &[],
+            );
             state.question = None;
         }
         (Kind::Question, _) => {
-            let id = block.attr(Attr::Id).map_or_else(|| format!("q{n}"), str::to_owned);
+            let id = block
+                .attr(Attr::Id)
+                .map_or_else(|| format!("q{n}"), str::to_owned);
             state.question = Some(Question { id, n });
         }
         (Kind::Answer, _)
-            if state.question.as_ref().is_some_and(|open| block.attr(Attr::To).is_none_or(|to| to == open.id)) =>
+            if state
+                .question
+                .as_ref()
+                .is_some_and(|open| block.attr(Attr::To).is_none_or(|to| to == open.id)) =>
         {
             state.note_answer(block, header.founder());
         }

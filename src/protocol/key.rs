@@ -49,8 +49,10 @@ impl PublicKey {
 
     /// The `SHA256:...` form that `ssh-keygen -l` prints.
     pub fn fingerprint(&self) -> String {
-        ssh_key::PublicKey::from_openssh(&self.0)
-            .map_or_else(|_| self.0.clone(), |key| key.fingerprint(ssh_key::HashAlg::Sha256).to_string())
+        ssh_key::PublicKey::from_openssh(&self.0).map_or_else(
+            |_| self.0.clone(),
+            |key| key.fingerprint(ssh_key::HashAlg::Sha256).to_string(),
+        )
     }
 }
 

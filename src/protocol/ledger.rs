@@ -90,11 +90,15 @@ impl Point {
     }
 
     pub fn is_disputed(&self) -> bool {
-        self.replies.values().any(|stance| stance.verdict == Verdict::Dispute)
+        self.replies
+            .values()
+            .any(|stance| stance.verdict == Verdict::Dispute)
     }
 
     pub fn is_agreed_by(&self, seat: &str) -> bool {
-        self.replies.get(seat).is_some_and(|stance| stance.verdict == Verdict::Agree)
+        self.replies
+            .get(seat)
+            .is_some_and(|stance| stance.verdict == Verdict::Agree)
     }
 }
 
@@ -138,7 +142,9 @@ impl Ledger {
     }
 
     pub fn with_status(&self, status: PointStatus) -> impl Iterator<Item = &Point> {
-        self.points.iter().filter(move |point| point.status == status)
+        self.points
+            .iter()
+            .filter(move |point| point.status == status)
     }
 
     pub fn open_points(&self) -> impl Iterator<Item = &Point> {
@@ -156,6 +162,8 @@ impl Ledger {
 
 /// The same points three rounds running, and nothing new, given how long each open point has been held.
 pub fn is_stall(rounds_held: impl Iterator<Item = u32>) -> bool {
-    let (newest, oldest) = rounds_held.fold((u32::MAX, 0), |(least, most), held| (least.min(held), most.max(held)));
+    let (newest, oldest) = rounds_held.fold((u32::MAX, 0), |(least, most), held| {
+        (least.min(held), most.max(held))
+    });
     oldest >= STALL_ROUNDS && newest > 1
 }

@@ -21,7 +21,10 @@ impl<'a> Source<'a> {
                 stacked += usize::from(*index > 0);
                 *column > DEEPEST_COLUMN || *index > 0 && stacked > MOST_STACKED_MARKERS
             };
-            markers(line).enumerate().find(&mut is_too_deep).map(|(_, (at, _))| at)
+            markers(line)
+                .enumerate()
+                .find(&mut is_too_deep)
+                .map(|(_, (at, _))| at)
         };
         let cuts: Vec<Option<usize>> = text.split_inclusive('\n').map(&mut too_deep_at).collect();
         if cuts.iter().all(Option::is_none) {
@@ -31,7 +34,9 @@ impl<'a> Source<'a> {
             Some(at) => format!("{}\\{}", &line[..at], &line[at..]),
             None => line.to_owned(),
         };
-        Self(Cow::Owned(text.split_inclusive('\n').zip(cuts).map(flatten).collect()))
+        Self(Cow::Owned(
+            text.split_inclusive('\n').zip(cuts).map(flatten).collect(),
+        ))
     }
 
     pub fn text(&self) -> &str {
@@ -39,7 +44,10 @@ impl<'a> Source<'a> {
     }
 
     pub fn events(&self) -> Parser<'_> {
-        Parser::new_ext(&self.0, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
+        Parser::new_ext(
+            &self.0,
+            Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
+        )
     }
 
     /// Each line, and whether it lies in a quotation, a code block or raw HTML.
@@ -49,16 +57,27 @@ impl<'a> Source<'a> {
             return self.0.split('\n').map(|line| (line, false)).collect();
         }
         let quoting = |(event, range): (Event, Range<usize>)| {
-            matches!(event, Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::HtmlBlock)).then_some(range)
+            matches!(
+                event,
+                Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::HtmlBlock)
+            )
+            .then_some(range)
         };
-        let mut ranges = self.events().into_offset_iter().filter_map(quoting).peekable();
+        let mut ranges = self
+            .events()
+            .into_offset_iter()
+            .filter_map(quoting)
+            .peekable();
         let mut start = 0;
         let mut lines = Vec::new();
         for line in self.0.split('\n') {
             let first_char = start + line.len() - line.trim_start().len();
             while ranges.next_if(|range| range.end <= first_char).is_some() {}
             start += line.len() + 1;
-            lines.push((line, ranges.peek().is_some_and(|range| range.start < start - 1)));
+            lines.push((
+                line,
+                ranges.peek().is_some_and(|range| range.start < start - 1),
+            ));
         }
         lines
     }
@@ -69,10 +88,11 @@ fn markers(line: &str) -> impl Iterator<Item = (usize, usize)> {
     let bytes = line.as_bytes();
     let is_marker = move |at: usize| {
         bytes[at] == b'>'
-            || b"-+*.)".contains(&bytes[at]) && matches!(bytes.get(at + 1), None | Some(b' ' | b'\t' | b'\n'))
+            || b"-+*.)".contains(&bytes[at])
+                && matches!(bytes.get(at + 1), None | Some(b' ' | b'\t' | b'\n'))
     };
-    let start =
-        (0..bytes.len()).take_while(move |&at| is_marker(at) || matches!(bytes[at], b' ' | b'\t' | b'0'..=b'9'));
+    let start = (0..bytes.len())
+        .take_while(move |&at| is_marker(at) || matches!(bytes[at], b' ' | b'\t' | b'0'..=b'9'));
     let placed = start.scan(0, move |column, at| {
         *column += if bytes[at] == b'\t' { 4 } else { 1 };
         Some((at, *column))
@@ -83,7 +103,9 @@ fn markers(line: &str) -> impl Iterator<Item = (usize, usize)> {
 /// Appends the words of one event, without markup.
 pub fn push_plain(text: &mut String, event: &Event) {
     match event {
-        Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => text.push_str(words),
+        Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => {
+            text.push_str(words)
+        }
         Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough) => text.push_str("~~"),
         Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
         | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
@@ -102,7 +124,9 @@ pub fn one_line(text: &str) -> String {
 /// The words of `text` on one line.
 pub fn plain(text: &str) -> String {
     let mut words = String::new();
-    Source::new(text).events().for_each(|event| push_plain(&mut words, &event));
+    Source::new(text)
+        .events()
+        .for_each(|event| push_plain(&mut words, &event));
     one_line(&words)
 }
 
@@ -115,9 +139,14 @@ pub fn contained(text: &str) -> String {
     let (mut escaped, mut copied, mut sentinel_seen) = (String::new(), 0, false);
     for (event, range) in source.events().into_offset_iter() {
         match event {
-            Event::Html(_) | Event::InlineHtml(_) if (copied..body.len()).contains(&range.start) => {
+            Event::Html(_) | Event::InlineHtml(_)
+                if (copied..body.len()).contains(&range.start) =>
+            {
                 let end = range.end.min(body.len());
-                escaped.extend([&body[copied..range.start], &body[range.start..end].replace('<', "&lt;")]);
+                escaped.extend([
+                    &body[copied..range.start],
+                    &body[range.start..end].replace('<', "&lt;"),
+                ]);
                 copied = end;
             }
             Event::Start(Tag::Heading { .. }) => sentinel_seen |= range.start > body.len(),
@@ -126,7 +155,11 @@ pub fn contained(text: &str) -> String {
     }
     escaped.push_str(&body[copied..]);
     // Escaping raw HTML can bring a fence inside it to life, so the result is checked again.
-    let is_sound = if copied == 0 { sentinel_seen } else { ends_cleanly_without_html(&format!("{escaped}{SENTINEL}")) };
+    let is_sound = if copied == 0 {
+        sentinel_seen
+    } else {
+        ends_cleanly_without_html(&format!("{escaped}{SENTINEL}"))
+    };
     if is_sound { escaped } else { fenced(text) }
 }
 
@@ -182,14 +215,26 @@ pub fn inline(text: &str) -> String {
         }
     }
     if line.contains(['<', '!']) {
-        let code = |(event, range): (Event, Range<usize>)| matches!(event, Event::Code(_)).then_some(range);
-        let mut spans = Parser::new(&probe).into_offset_iter().filter_map(code).peekable();
+        let code = |(event, range): (Event, Range<usize>)| {
+            matches!(event, Event::Code(_)).then_some(range)
+        };
+        let mut spans = Parser::new(&probe)
+            .into_offset_iter()
+            .filter_map(code)
+            .peekable();
         for (at, sign) in probe.match_indices(['<', '!']) {
             while spans.next_if(|span| span.end <= at).is_some() {}
             let next = &probe[at + 1..];
-            let is_live = if sign == "!" { next.starts_with('[') } else { !next.starts_with([' ', '=']) };
+            let is_live = if sign == "!" {
+                next.starts_with('[')
+            } else {
+                !next.starts_with([' ', '='])
+            };
             let backslashes = probe[..at].len() - probe[..at].trim_end_matches('\\').len();
-            if is_live && backslashes.is_multiple_of(2) && !spans.peek().is_some_and(|span| span.contains(&at)) {
+            if is_live
+                && backslashes.is_multiple_of(2)
+                && !spans.peek().is_some_and(|span| span.contains(&at))
+            {
                 escape_at(at);
             }
         }

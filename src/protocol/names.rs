@@ -15,7 +15,9 @@ pub fn is_name(name: &str) -> bool {
     name != USER
         && name.len() <= NAME_CHARS
         && name.bytes().next().is_some_and(plain)
-        && name.bytes().all(|byte| plain(byte) || b"._-".contains(&byte))
+        && name
+            .bytes()
+            .all(|byte| plain(byte) || b"._-".contains(&byte))
 }
 
 /// The slug of a title, or `None` if it has no letter or digit.
@@ -26,7 +28,11 @@ pub fn slugify(title: &str) -> Option<String> {
     let mut chars = 0;
     for c in lower.nfc() {
         // A mark belongs to its base, so an emoji's invisible selector goes with the emoji.
-        let kept = if is_combining_mark(c) { in_word } else { c.is_alphanumeric() };
+        let kept = if is_combining_mark(c) {
+            in_word
+        } else {
+            c.is_alphanumeric()
+        };
         if !kept && !in_word {
             continue;
         }
@@ -48,7 +54,9 @@ pub fn is_slug(text: &str) -> bool {
 
 /// A plain decimal: digits only, with no sign and no leading zero.
 pub fn decimal(text: &str) -> Option<u32> {
-    text.parse().ok().filter(|number: &u32| number.to_string() == text)
+    text.parse()
+        .ok()
+        .filter(|number: &u32| number.to_string() == text)
 }
 
 pub fn is_hex(text: &str, digits: usize) -> bool {

@@ -17,19 +17,30 @@ pub struct PointId {
 impl PointId {
     pub fn parse(text: &str) -> Option<Self> {
         let (block, index) = text.split_once('.')?;
-        Some(Self { block: decimal(block)?, index: decimal(index)? })
+        Some(Self {
+            block: decimal(block)?,
+            index: decimal(index)?,
+        })
     }
 
     /// The id that `text` starts with, and what follows it.
     pub fn at_start(text: &str) -> Option<(Self, &str)> {
         let text = text.trim_start_matches(['#', '[', '(']);
-        let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
-        Some((Self::parse(text[..end].trim_end_matches('.'))?, &text[end..]))
+        let end = text
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len());
+        Some((
+            Self::parse(text[..end].trim_end_matches('.'))?,
+            &text[end..],
+        ))
     }
 
     /// `3.2, 4.1`.
     pub fn list(ids: impl IntoIterator<Item = Self>) -> String {
-        ids.into_iter().map(|id| id.to_string()).collect::<Vec<_>>().join(", ")
+        ids.into_iter()
+            .map(|id| id.to_string())
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -53,10 +64,12 @@ impl Serialize for PointId {
 impl<'de> Deserialize<'de> for PointId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if !deserializer.is_human_readable() {
-            return Deserialize::deserialize(deserializer).map(|(block, index)| Self { block, index });
+            return Deserialize::deserialize(deserializer)
+                .map(|(block, index)| Self { block, index });
         }
         let text = String::deserialize(deserializer)?;
-        Self::parse(&text).ok_or_else(|| serde::de::Error::custom("a point's id looks like \"3.2\""))
+        Self::parse(&text)
+            .ok_or_else(|| serde::de::Error::custom("a point's id looks like \"3.2\""))
     }
 }
 
@@ -84,14 +97,21 @@ pub enum Severity {
 }
 
 impl Severity {
-    pub const ALL: [Severity; 4] = [Severity::Critical, Severity::Major, Severity::Minor, Severity::Suggestion];
+    pub const ALL: [Severity; 4] = [
+        Severity::Critical,
+        Severity::Major,
+        Severity::Minor,
+        Severity::Suggestion,
+    ];
 
     pub fn word(self) -> &'static str {
         self.into()
     }
 
     pub fn parse(word: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|severity| severity.word().eq_ignore_ascii_case(word.trim()))
+        Self::ALL
+            .into_iter()
+            .find(|severity| severity.word().eq_ignore_ascii_case(word.trim()))
     }
 
     pub fn is_argued(self) -> bool {
@@ -99,7 +119,17 @@ impl Severity {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
@@ -118,7 +148,10 @@ impl Verdict {
 
     /// Whether it gives way rather than holds on.
     pub fn closes(self) -> bool {
-        matches!(self, Verdict::Agree | Verdict::Withdraw | Verdict::Duplicate)
+        matches!(
+            self,
+            Verdict::Agree | Verdict::Withdraw | Verdict::Duplicate
+        )
     }
 
     /// A question or a comment moves no point.
@@ -127,7 +160,17 @@ impl Verdict {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, schemars::JsonSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum PointStatus {
@@ -147,6 +190,9 @@ impl PointStatus {
 
     /// Verdicts can still move it.
     pub fn is_live(self) -> bool {
-        matches!(self, PointStatus::Open | PointStatus::Agreed | PointStatus::Noted)
+        matches!(
+            self,
+            PointStatus::Open | PointStatus::Agreed | PointStatus::Noted
+        )
     }
 }

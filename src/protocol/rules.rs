@@ -6,19 +6,29 @@ use super::format::v2::turn::ActFault;
 use super::role::{Opening, Role};
 use super::state::{Binding, PendingSummary, Question, Seal};
 use super::violation::{Rule, Violation, quoted};
-use super::{Attr, Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits, names};
+use super::{
+    Attr, Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits,
+    names,
+};
 
 type Verdict = Result<(), Violation>;
 
 /// The state after a first commit of `bytes` bytes, signed with `key`.
-pub fn begin(header: &Header, blocks: &[Block], bytes: usize, key: &PublicKey) -> Result<State, Violation> {
+pub fn begin(
+    header: &Header,
+    blocks: &[Block],
+    bytes: usize,
+    key: &PublicKey,
+) -> Result<State, Violation> {
     let founder = header.founder();
     Rule::WrongKey.require(header.pinned(founder) == Some(key), || {
         format!("the first commit is not signed with the key pinned for {founder}")
     })?;
     if header.importer.is_none() {
         let own_brief = |block: &Block| {
-            block.kind == Kind::Brief && block.acts.is_empty() && block.author().is_none_or(|name| name == founder)
+            block.kind == Kind::Brief
+                && block.acts.is_empty()
+                && block.author().is_none_or(|name| name == founder)
         };
         Rule::Format.require(
             blocks.len() <= 1 && blocks.iter().all(own_brief),
@@ -35,12 +45,22 @@ pub fn begin(header: &Header, blocks: &[Block], bytes: usize, key: &PublicKey) -
 }
 
 /// The state after `block`, signed with `key`, or the rule that forbids it.
-pub fn apply(header: &Header, state: &State, block: &Block, key: &PublicKey) -> Result<State, Violation> {
+pub fn apply(
+    header: &Header,
+    state: &State,
+    block: &Block,
+    key: &PublicKey,
+) -> Result<State, Violation> {
     advance(header, state.clone(), block, key)
 }
 
 /// Like [`apply`], for a caller that has no more use for the old state.
-pub fn advance(header: &Header, mut state: State, block: &Block, key: &PublicKey) -> Result<State, Violation> {
+pub fn advance(
+    header: &Header,
+    mut state: State,
+    block: &Block,
+    key: &PublicKey,
+) -> Result<State, Violation> {
     body::check(&block.body)?;
     block.acts.check_size()?;
     block.required(Attr::Ts)?;
@@ -48,7 +68,14 @@ pub fn advance(header: &Header, mut state: State, block: &Block, key: &PublicKey
     // These wait for the rules of order, whose complaints are the more useful ones.
     let seen = v2::check_seen(header, &state, block, role);
     let faults = v2::take(header, &mut state, block, role);
-    let mut step = Step { header, block, name, role, n: state.blocks + 1, state };
+    let mut step = Step {
+        header,
+        block,
+        name,
+        role,
+        n: state.blocks + 1,
+        state,
+    };
     step.identify(key)?;
     step.take(Action::of(block)?)?;
     seen?;
@@ -65,13 +92,27 @@ pub fn advance(header: &Header, mut state: State, block: &Block, key: &PublicKey
 
 fn require_no_faults(faults: &[ActFault]) -> Verdict {
     const TOLD: usize = 5;
-    Rule::Acts
-        .require(faults.is_empty(), || faults.iter().take(TOLD).map(ActFault::to_string).collect::<Vec<_>>().join("; "))
+    Rule::Acts.require(faults.is_empty(), || {
+        faults
+            .iter()
+            .take(TOLD)
+            .map(ActFault::to_string)
+            .collect::<Vec<_>>()
+            .join("; ")
+    })
 }
 
 /// Whether `seat` could summarize on its turn.
-pub fn check_summary(header: &Header, state: &State, seat: usize, leaves_nothing_open: bool) -> Verdict {
-    Rule::Summary.require(!state.is_alone(), || "a seat that is left alone cannot summarize; it can decide")?;
+pub fn check_summary(
+    header: &Header,
+    state: &State,
+    seat: usize,
+    leaves_nothing_open: bool,
+) -> Verdict {
+    Rule::Summary.require(
+        !state.is_alone(),
+        || "a seat that is left alone cannot summarize; it can decide",
+    )?;
     if !header.mode.is_structured() {
         return Ok(());
     }
@@ -115,13 +156,24 @@ pub fn decision_outcome(header: &Header, state: &State, seat: usize) -> Result<O
 }
 
 fn others(state: &State, seat: usize, matches: impl Fn(usize) -> bool) -> String {
-    let seats = state.order_from(seat).filter(|&other| other != seat && matches(other));
-    seats.map(|other| state.seats[other].name.as_str()).collect::<Vec<_>>().join(", ")
+    let seats = state
+        .order_from(seat)
+        .filter(|&other| other != seat && matches(other));
+    seats
+        .map(|other| state.seats[other].name.as_str())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn check_size(state: &State) -> Verdict {
-    Rule::Limit.require(state.blocks <= limits::BLOCKS, || "a debate holds at most 10,000 blocks and a closing")?;
-    Rule::Limit.require(state.bytes <= limits::TRANSCRIPT_BYTES, || "a transcript holds at most 64 MiB and a closing")
+    Rule::Limit.require(
+        state.blocks <= limits::BLOCKS,
+        || "a debate holds at most 10,000 blocks and a closing",
+    )?;
+    Rule::Limit.require(
+        state.bytes <= limits::TRANSCRIPT_BYTES,
+        || "a transcript holds at most 64 MiB and a closing",
+    )
 }
 
 /// Block `n` by `name`, being judged against a copy of the state.
@@ -143,7 +195,11 @@ impl Step<'_> {
             Action::Acceptance { summary, open } => self.acceptance(summary, open),
             Action::Decision => self.decision(),
             Action::Question { id } => self.question(id),
-            Action::Answer { to, more_rounds, drop } => self.answer(to, more_rounds, drop),
+            Action::Answer {
+                to,
+                more_rounds,
+                drop,
+            } => self.answer(to, more_rounds, drop),
             Action::Steer => self.steer(),
             Action::Seal(seal) => self.seal(seal),
             Action::Closing => self.closing(),
@@ -157,22 +213,48 @@ impl Step<'_> {
     fn identify(&mut self, key: &PublicKey) -> Verdict {
         let name = self.name;
         Rule::Outsider.require(self.state.knows(name), || {
-            format!("{} is not in this debate, whose seats are {}", quoted(name), self.header.participants.join(", "))
+            format!(
+                "{} is not in this debate, whose seats are {}",
+                quoted(name),
+                self.header.participants.join(", ")
+            )
         })?;
-        match self.state.keys.iter_mut().rfind(|binding| binding.name == name) {
+        match self
+            .state
+            .keys
+            .iter_mut()
+            .rfind(|binding| binding.name == name)
+        {
             Some(binding) => {
                 binding.has_signed = true;
                 Rule::WrongKey.require(binding.key == *key, || {
-                    format!("{name} signs with {}, not {}", binding.key.fingerprint(), key.fingerprint())
+                    format!(
+                        "{name} signs with {}, not {}",
+                        binding.key.fingerprint(),
+                        key.fingerprint()
+                    )
                 })
             }
-            None => self.bind(Binding { name: name.to_owned(), key: key.clone(), pinned: false, has_signed: true }),
+            None => self.bind(Binding {
+                name: name.to_owned(),
+                key: key.clone(),
+                pinned: false,
+                has_signed: true,
+            }),
         }
     }
 
     fn bind(&mut self, new: Binding) -> Verdict {
-        if let Some(owner) = self.state.keys.iter().find(|old| old.key == new.key && old.name != new.name) {
-            let detail = format!("that key speaks for {}, so it cannot speak for {}", owner.name, new.name);
+        if let Some(owner) = self
+            .state
+            .keys
+            .iter()
+            .find(|old| old.key == new.key && old.name != new.name)
+        {
+            let detail = format!(
+                "that key speaks for {}, so it cannot speak for {}",
+                owner.name, new.name
+            );
             return Err(Rule::WrongKey.broken(detail));
         }
         self.state.keys.push(new);
@@ -181,15 +263,29 @@ impl Step<'_> {
 
     fn seat(&self) -> Result<usize, Violation> {
         self.state.seat(self.name).ok_or_else(|| {
-            Rule::Outsider.broken(format!("{} is a guest, and a {} needs a seat", self.name, self.block.kind.noun()))
+            Rule::Outsider.broken(format!(
+                "{} is a guest, and a {} needs a seat",
+                self.name,
+                self.block.kind.noun()
+            ))
         })
     }
 
     /// The debate goes on, and the author, seat or guest, has not been dropped from it.
     fn require_live(&self) -> Verdict {
-        Rule::Ended.require(!self.state.has_ended(), || format!("the debate is {}", self.state.status().word()))?;
-        let dropped = self.state.seat(self.name).is_some_and(|seat| self.state.seats[seat].dropped);
-        Rule::Dropped.require(!dropped, || format!("{} was dropped, and the debate goes on without it", self.name))
+        Rule::Ended.require(!self.state.has_ended(), || {
+            format!("the debate is {}", self.state.status().word())
+        })?;
+        let dropped = self
+            .state
+            .seat(self.name)
+            .is_some_and(|seat| self.state.seats[seat].dropped);
+        Rule::Dropped.require(!dropped, || {
+            format!(
+                "{} was dropped, and the debate goes on without it",
+                self.name
+            )
+        })
     }
 
     fn live_seat(&self) -> Result<usize, Violation> {
@@ -200,7 +296,8 @@ impl Step<'_> {
     fn unpaused_seat(&self) -> Result<usize, Violation> {
         let seat = self.live_seat()?;
         match &self.state.question {
-            Some(open) => Err(Rule::QuestionOpen.broken(format!("question {} waits for the user's answer", open.id))),
+            Some(open) => Err(Rule::QuestionOpen
+                .broken(format!("question {} waits for the user's answer", open.id))),
             None => Ok(seat),
         }
     }
@@ -209,9 +306,14 @@ impl Step<'_> {
     fn seat_with_the_floor(&self) -> Result<usize, Violation> {
         let seat = self.unpaused_seat()?;
         let due = self.state.turn().unwrap_or_default();
-        Rule::Seal.require(!self.state.is_sealing(), || format!("{due} has not sealed its opening yet"))?;
+        Rule::Seal.require(!self.state.is_sealing(), || {
+            format!("{due} has not sealed its opening yet")
+        })?;
         Rule::OutOfTurn.require(due == self.name, || match self.state.review() {
-            Some(review) => format!("it is {due}'s turn to review summary {}, not {}'s", review.summary, self.name),
+            Some(review) => format!(
+                "it is {due}'s turn to review summary {}, not {}'s",
+                review.summary, self.name
+            ),
             None => format!("it is {due}'s turn, not {}'s", self.name),
         })?;
         Ok(seat)
@@ -225,25 +327,42 @@ impl Step<'_> {
     }
 
     fn open_points(&self, open: Open) -> Open {
-        if self.header.mode.is_structured() { open } else { Ok(0) }
+        if self.header.mode.is_structured() {
+            open
+        } else {
+            Ok(0)
+        }
     }
 
     /// Whether a point is open after this block's acts. Format 1 cannot tell without reading Markdown.
     fn has_open_point(&self) -> Option<bool> {
-        self.state.typed.as_ref().map(|typed| typed.tally.open().next().is_some())
+        self.state
+            .typed
+            .as_ref()
+            .map(|typed| typed.tally.open().next().is_some())
     }
 
     fn require_user(&self) -> Verdict {
         match &self.header.user {
-            Some(user) => Rule::Answer.require(user == self.name, || format!("only {user} may answer in this debate")),
+            Some(user) => Rule::Answer.require(user == self.name, || {
+                format!("only {user} may answer in this debate")
+            }),
             None => Ok(()),
         }
     }
 
     fn brief(&mut self) -> Verdict {
         let seat = self.live_seat()?;
-        Rule::Brief.require(!self.state.subject_fixed, || "the debate already has a brief, a post or a summary")?;
-        for voided in self.state.seats.iter_mut().filter(|seat| matches!(seat.seal, Seal::Made(_))) {
+        Rule::Brief.require(
+            !self.state.subject_fixed,
+            || "the debate already has a brief, a post or a summary",
+        )?;
+        for voided in self
+            .state
+            .seats
+            .iter_mut()
+            .filter(|seat| matches!(seat.seal, Seal::Made(_)))
+        {
             voided.seal = Seal::Due;
         }
         self.state.give_turn(seat);
@@ -263,15 +382,27 @@ impl Step<'_> {
             self.state.give_turn(author);
             return Ok(());
         }
-        Rule::Rounds.require(!self.state.is_at_cap(), || format!("the cap of {} rounds is reached", self.state.cap))?;
+        Rule::Rounds.require(!self.state.is_at_cap(), || {
+            format!("the cap of {} rounds is reached", self.state.cap)
+        })?;
         if let (Seal::Made(seal), Some(salt)) = (&self.state.seats[seat].seal, salt) {
-            let opened = block::seal_of(&self.header.id, self.name, salt, &self.block.sealed_text(self.header.format));
-            Rule::Seal.require(names::is_hex(salt, 32) && opened == *seal, || "the opening does not match its seal")?;
+            let opened = block::seal_of(
+                &self.header.id,
+                self.name,
+                salt,
+                &self.block.sealed_text(self.header.format),
+            );
+            Rule::Seal.require(
+                names::is_hex(salt, 32) && opened == *seal,
+                || "the opening does not match its seal",
+            )?;
         }
         if self.role.opening == Some(Opening::AsSealed) && self.state.typed.is_some() {
             let has_seen_nothing = self.block.attr(Attr::Seen).is_none_or(|seen| seen == "0");
-            Rule::Unseen
-                .require(has_seen_nothing, || "a sealed opening has seen only the brief, so it has `seen=0`")?;
+            Rule::Unseen.require(
+                has_seen_nothing,
+                || "a sealed opening has seen only the brief, so it has `seen=0`",
+            )?;
         }
         self.state.note_post_in_round(seat, self.open_points(open)?);
         self.state.give_turn(seat + 1);
@@ -281,7 +412,12 @@ impl Step<'_> {
     fn summary(&mut self, open: Open) -> Verdict {
         let author = self.seat_with_the_floor()?;
         self.require_no_review(Rule::Summary)?;
-        check_summary(self.header, &self.state, author, self.has_open_point() == Some(false))?;
+        check_summary(
+            self.header,
+            &self.state,
+            author,
+            self.has_open_point() == Some(false),
+        )?;
         let dissent = self.open_points(open)? > 0;
         self.state.pass_review_on(PendingSummary {
             summary: self.n,
@@ -295,25 +431,40 @@ impl Step<'_> {
 
     fn acceptance(&mut self, named: u32, open: Open) -> Verdict {
         let seat = self.unpaused_seat()?;
-        let mut review =
-            self.state.review().cloned().ok_or_else(|| Rule::Acceptance.broken("no summary is under review"))?;
-        Rule::Acceptance.require(review.author != seat, || format!("{} cannot accept its own summary", self.name))?;
+        let mut review = self
+            .state
+            .review()
+            .cloned()
+            .ok_or_else(|| Rule::Acceptance.broken("no summary is under review"))?;
+        Rule::Acceptance.require(review.author != seat, || {
+            format!("{} cannot accept its own summary", self.name)
+        })?;
         self.seat_with_the_floor()?;
         Rule::Acceptance.require(named == review.summary, || {
-            format!("it accepts block {named}, but summary {} is under review", review.summary)
+            format!(
+                "it accepts block {named}, but summary {} is under review",
+                review.summary
+            )
         })?;
         review.dissent |= self.open_points(open)? > 0;
         review.accepted.push(seat);
         if let Some(done) = self.state.pass_review_on(review) {
             let outcome = if self.header.mode.is_structured() && self.state.ruling.is_some() {
                 Outcome::UserResolved
-            } else if self.has_open_point().unwrap_or(done.dissent) || self.state.seats.iter().any(|seat| seat.dropped)
+            } else if self.has_open_point().unwrap_or(done.dissent)
+                || self.state.seats.iter().any(|seat| seat.dropped)
             {
                 Outcome::Unresolved
             } else {
                 Outcome::Consensus
             };
-            self.state.converge(done.summary, self.n, &self.header.participants[done.author], outcome, &done.accepted);
+            self.state.converge(
+                done.summary,
+                self.n,
+                &self.header.participants[done.author],
+                outcome,
+                &done.accepted,
+            );
         }
         Ok(())
     }
@@ -336,8 +487,14 @@ impl Step<'_> {
 
     fn answer(&mut self, to: &str, more_rounds: u32, drop: Option<&str>) -> Verdict {
         self.require_live()?;
-        let open = self.state.question.as_ref().ok_or_else(|| Rule::Answer.broken("no question is open"))?;
-        Rule::Answer.require(to == open.id, || format!("the open question is {}", open.id))?;
+        let open = self
+            .state
+            .question
+            .as_ref()
+            .ok_or_else(|| Rule::Answer.broken("no question is open"))?;
+        Rule::Answer.require(to == open.id, || {
+            format!("the open question is {}", open.id)
+        })?;
         self.require_user()?;
         if self.header.mode.is_structured() {
             self.state.cap = self.state.cap.saturating_add(more_rounds);
@@ -357,9 +514,16 @@ impl Step<'_> {
     }
 
     fn drop_seat(&mut self, name: &str) -> Verdict {
-        let seat = self.state.seat(name).filter(|&seat| !self.state.seats[seat].dropped).ok_or_else(|| {
-            Rule::Answer.broken(format!("{} is not a seat that is still in the debate", quoted(name)))
-        })?;
+        let seat = self
+            .state
+            .seat(name)
+            .filter(|&seat| !self.state.seats[seat].dropped)
+            .ok_or_else(|| {
+                Rule::Answer.broken(format!(
+                    "{} is not a seat that is still in the debate",
+                    quoted(name)
+                ))
+            })?;
         Rule::Answer.require(!self.state.is_alone(), || "the last seat cannot be dropped")?;
         self.state.drop_seat(seat);
         Ok(())
@@ -367,7 +531,9 @@ impl Step<'_> {
 
     fn seal(&mut self, seal: &str) -> Verdict {
         let seat = self.unpaused_seat()?;
-        Rule::Seal.require(self.state.must_seal(seat), || format!("no seal is due from {}", self.name))?;
+        Rule::Seal.require(self.state.must_seal(seat), || {
+            format!("no seal is due from {}", self.name)
+        })?;
         Rule::Seal.require(
             names::is_hex(seal, 64) && seal == seal.to_lowercase(),
             || "a seal is a SHA-256 in lower-case hex",
@@ -384,9 +550,16 @@ impl Step<'_> {
 
     fn invitation(&mut self, guest: &str, key: Option<PublicKey>) -> Verdict {
         self.seat()?;
-        Rule::Invitation.require(!self.state.knows(guest), || format!("{guest} is already in the debate"))?;
+        Rule::Invitation.require(!self.state.knows(guest), || {
+            format!("{guest} is already in the debate")
+        })?;
         if let Some(key) = key {
-            self.bind(Binding { name: guest.to_owned(), key, pinned: true, has_signed: false })?;
+            self.bind(Binding {
+                name: guest.to_owned(),
+                key,
+                pinned: true,
+                has_signed: false,
+            })?;
         }
         self.state.guests.push(guest.to_owned());
         Ok(())
@@ -394,12 +567,22 @@ impl Step<'_> {
 
     fn review(&mut self, on: u32, judgement: Judgement) -> Verdict {
         let name = self.name;
-        Rule::Review.require(self.state.is_guest(name), || format!("{name} is a seat, and only a guest reviews"))?;
+        Rule::Review.require(self.state.is_guest(name), || {
+            format!("{name} is a seat, and only a guest reviews")
+        })?;
         let converged = self.state.phase == Phase::Converged;
-        let conclusion = if converged { self.state.conclusion.as_mut() } else { None };
-        let conclusion = conclusion.ok_or_else(|| Rule::Review.broken("there is no standing conclusion to review"))?;
+        let conclusion = if converged {
+            self.state.conclusion.as_mut()
+        } else {
+            None
+        };
+        let conclusion = conclusion
+            .ok_or_else(|| Rule::Review.broken("there is no standing conclusion to review"))?;
         Rule::Review.require(on == conclusion.n, || {
-            format!("it reviews block {on}, but the conclusion is block {}", conclusion.n)
+            format!(
+                "it reviews block {on}, but the conclusion is block {}",
+                conclusion.n
+            )
         })?;
         match judgement {
             Judgement::Comment => {}
@@ -421,6 +604,11 @@ impl Step<'_> {
 
     fn key_change(&mut self, key: PublicKey) -> Verdict {
         let pinned = self.state.binding(self.name).is_some_and(|old| old.pinned);
-        self.bind(Binding { name: self.name.to_owned(), key, pinned, has_signed: false })
+        self.bind(Binding {
+            name: self.name.to_owned(),
+            key,
+            pinned,
+            has_signed: false,
+        })
     }
 }

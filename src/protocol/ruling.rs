@@ -26,7 +26,13 @@ impl Ruling {
 
     pub fn parse(words: &str, seats: &[String]) -> Option<Self> {
         // A reason may follow a colon. Any other words may be a condition, and then it is no ruling.
-        let words = words.split(':').next().unwrap_or_default().trim().trim_end_matches('.').to_lowercase();
+        let words = words
+            .split(':')
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .trim_end_matches('.')
+            .to_lowercase();
         let seat = |name: &str| seats.iter().find(|seat| *seat == name).cloned();
         match words.split_whitespace().collect::<Vec<_>>()[..] {
             ["side", name] | ["side", "with", name] => seat(name).map(Ruling::Side),
@@ -53,5 +59,9 @@ pub fn read(answer: &str, seats: &[String]) -> Vec<(PointId, Ruling)> {
         let (id, words) = PointId::at_start(without_list_marker(line.trim()))?;
         Some((id, Ruling::parse(words, seats)?))
     };
-    Source::new(answer).lines().into_iter().filter_map(ruling).collect()
+    Source::new(answer)
+        .lines()
+        .into_iter()
+        .filter_map(ruling)
+        .collect()
 }

@@ -114,7 +114,17 @@ pub struct Conclusion {
     pub approved_by: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
@@ -131,7 +141,17 @@ impl Outcome {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Status {
@@ -142,7 +162,12 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Status; 4] = [Status::Open, Status::AwaitingUser, Status::Converged, Status::Closed];
+    pub const ALL: [Status; 4] = [
+        Status::Open,
+        Status::AwaitingUser,
+        Status::Converged,
+        Status::Closed,
+    ];
 
     pub fn word(self) -> &'static str {
         self.into()
@@ -150,7 +175,9 @@ impl Status {
 }
 
 /// The debate as one seat sees it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Standing {
@@ -204,7 +231,8 @@ impl State {
             fresh_answer: None,
             ruling: None,
             answered_since_summary: false,
-            typed: (header.format == Format::V2).then(|| Arc::new(Typed::new(header.participants.len()))),
+            typed: (header.format == Format::V2)
+                .then(|| Arc::new(Typed::new(header.participants.len()))),
         }
     }
 
@@ -223,7 +251,11 @@ impl State {
 
     /// The conclusion, unless the debate was reopened or closed since.
     pub fn standing_conclusion(&self) -> Option<&Conclusion> {
-        if self.phase == Phase::Converged { self.conclusion.as_ref() } else { None }
+        if self.phase == Phase::Converged {
+            self.conclusion.as_ref()
+        } else {
+            None
+        }
     }
 
     pub fn review(&self) -> Option<&PendingSummary> {
@@ -236,7 +268,10 @@ impl State {
     /// The seat that must act next.
     pub fn turn(&self) -> Option<&str> {
         let seat = match &self.phase {
-            Phase::Turn(opener) => self.order_from(*opener).find(|&seat| self.must_seal(seat)).unwrap_or(*opener),
+            Phase::Turn(opener) => self
+                .order_from(*opener)
+                .find(|&seat| self.must_seal(seat))
+                .unwrap_or(*opener),
             Phase::Review(review) => review.reviewer,
             Phase::Converged | Phase::Closed => return None,
         };
@@ -282,7 +317,9 @@ impl State {
     /// The seats that were not dropped, going round from `first`.
     pub fn order_from(&self, first: usize) -> impl Iterator<Item = usize> {
         let count = self.seats.len();
-        (first..first + count).map(move |seat| seat % count).filter(|&seat| !self.seats[seat].dropped)
+        (first..first + count)
+            .map(move |seat| seat % count)
+            .filter(|&seat| !self.seats[seat].dropped)
     }
 
     pub fn must_seal(&self, seat: usize) -> bool {
@@ -304,27 +341,58 @@ impl State {
 
     /// The round that a post by `seat` would belong to.
     pub fn next_round(&self, seat: usize) -> u32 {
-        if self.has_ended() { 1 } else { self.seats[seat].posts + 1 }
+        if self.has_ended() {
+            1
+        } else {
+            self.seats[seat].posts + 1
+        }
     }
 
     /// The part that `block` would play if it came next.
     pub fn role_of(&self, header: &Header, block: &Block) -> Role {
         if block.kind != Kind::Post {
-            return Role { reopens: block.requests_changes(), ..Role::default() };
+            return Role {
+                reopens: block.requests_changes(),
+                ..Role::default()
+            };
         }
         let objection = self.review().is_some();
         let reopens = self.has_ended();
-        let seat = if objection { None } else { block.author().and_then(|name| header.seat(name)) };
-        let was_sealed = !reopens && seat.is_some_and(|seat| matches!(self.seats[seat].seal, Seal::Made(_)));
-        let opening = if block.attr(Attr::Salt).is_some() { Opening::AsSealed } else { Opening::NotAsSealed };
-        let round = if header.mode.is_structured() { seat.map(|seat| self.next_round(seat)) } else { None };
-        Role { round, objection, reopens, opening: was_sealed.then_some(opening) }
+        let seat = if objection {
+            None
+        } else {
+            block.author().and_then(|name| header.seat(name))
+        };
+        let was_sealed =
+            !reopens && seat.is_some_and(|seat| matches!(self.seats[seat].seal, Seal::Made(_)));
+        let opening = if block.attr(Attr::Salt).is_some() {
+            Opening::AsSealed
+        } else {
+            Opening::NotAsSealed
+        };
+        let round = if header.mode.is_structured() {
+            seat.map(|seat| self.next_round(seat))
+        } else {
+            None
+        };
+        Role {
+            round,
+            objection,
+            reopens,
+            opening: was_sealed.then_some(opening),
+        }
     }
 
     /// Whether the seats are stuck on a point that `name` cannot settle by agreeing to it.
     pub fn is_contested(&self, name: Option<&str>) -> bool {
-        let is_held = self.active().any(|seat| Some(seat.name.as_str()) != name && seat.open > 0);
-        is_held && self.typed.as_ref().is_none_or(|typed| typed.tally.open().any(Mark::is_contested))
+        let is_held = self
+            .active()
+            .any(|seat| Some(seat.name.as_str()) != name && seat.open > 0);
+        is_held
+            && self
+                .typed
+                .as_ref()
+                .is_none_or(|typed| typed.tally.open().any(Mark::is_contested))
     }
 
     /// The round that `last`, the latest block, completed. Only format 2 keeps track.
@@ -334,11 +402,17 @@ impl State {
     }
 
     pub fn dropped(&self) -> SeatSet {
-        (0..self.seats.len()).filter(|&seat| self.seats[seat].dropped).collect()
+        (0..self.seats.len())
+            .filter(|&seat| self.seats[seat].dropped)
+            .collect()
     }
 
     pub fn is_retry(&self, block: &Block) -> bool {
-        !block.kind.is_aside() && self.last_move.as_ref().is_some_and(|last| last.digest == block.digest())
+        !block.kind.is_aside()
+            && self
+                .last_move
+                .as_ref()
+                .is_some_and(|last| last.digest == block.digest())
     }
 
     pub(super) fn give_turn(&mut self, seat: usize) {
@@ -359,7 +433,8 @@ impl State {
 
     pub(super) fn note_post_in_round(&mut self, seat: usize, open: u32) {
         let poster = &mut self.seats[seat];
-        (poster.heard, poster.posts, poster.open, poster.seal) = (true, poster.posts + 1, open, Seal::Over);
+        (poster.heard, poster.posts, poster.open, poster.seal) =
+            (true, poster.posts + 1, open, Seal::Over);
         (self.ruling, self.reviser) = (None, None);
     }
 
@@ -398,7 +473,10 @@ impl State {
         self.blocks += u32::from(block.kind != Kind::Brief);
         if !block.kind.is_aside() {
             self.moves += 1;
-            self.last_move = Some(LastMove { n: self.blocks, digest: block.digest() });
+            self.last_move = Some(LastMove {
+                n: self.blocks,
+                digest: block.digest(),
+            });
         }
         match block.kind {
             Kind::Brief => self.subject_fixed = true,
@@ -407,7 +485,11 @@ impl State {
                 self.last_poster = block.author().map(str::to_owned);
             }
             Kind::Summary => {
-                (self.subject_fixed, self.fresh_answer, self.answered_since_summary) = (true, None, false);
+                (
+                    self.subject_fixed,
+                    self.fresh_answer,
+                    self.answered_since_summary,
+                ) = (true, None, false);
                 self.seats.iter_mut().for_each(|seat| seat.heard = false);
             }
             _ => {}
@@ -426,15 +508,34 @@ impl State {
     }
 
     /// Ends the debate with block `n` as its conclusion, made final by block `reached_at`.
-    pub(super) fn converge(&mut self, n: u32, reached_at: u32, author: &str, outcome: Outcome, accepted: &[usize]) {
+    pub(super) fn converge(
+        &mut self,
+        n: u32,
+        reached_at: u32,
+        author: &str,
+        outcome: Outcome,
+        accepted: &[usize],
+    ) {
         self.conclusion = Some(Conclusion {
             n,
             reached_at,
             author: author.to_owned(),
             outcome,
-            accepted_by: accepted.iter().map(|&seat| self.seats[seat].name.clone()).collect(),
-            relayed_by: if outcome == Outcome::UserResolved { self.ruling.clone() } else { None },
-            without: self.seats.iter().filter(|seat| seat.dropped).map(|seat| seat.name.clone()).collect(),
+            accepted_by: accepted
+                .iter()
+                .map(|&seat| self.seats[seat].name.clone())
+                .collect(),
+            relayed_by: if outcome == Outcome::UserResolved {
+                self.ruling.clone()
+            } else {
+                None
+            },
+            without: self
+                .seats
+                .iter()
+                .filter(|seat| seat.dropped)
+                .map(|seat| seat.name.clone())
+                .collect(),
             approved_by: Vec::new(),
         });
         self.phase = Phase::Converged;

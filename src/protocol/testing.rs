@@ -28,15 +28,37 @@ impl Game {
     pub fn new(seats: &str, mode: Mode, adjust: impl FnOnce(&mut Header)) -> Self {
         let participants: Vec<String> = seats.chars().map(String::from).collect();
         let (initiator, id) = (participants[0].clone(), SALT.to_owned());
-        let (title, slug, created, rounds) =
-            ("T".to_owned(), "t".to_owned(), TS.to_owned(), mode.manner().default_rounds(false));
+        let (title, slug, created, rounds) = (
+            "T".to_owned(),
+            "t".to_owned(),
+            TS.to_owned(),
+            mode.manner().default_rounds(false),
+        );
         let keys = vec![(initiator.clone(), key_of(&initiator))];
-        let mut header =
-            Header { title, participants, initiator, created, id, slug, keys, mode, rounds, ..Header::default() };
+        let mut header = Header {
+            title,
+            participants,
+            initiator,
+            created,
+            id,
+            slug,
+            keys,
+            mode,
+            rounds,
+            ..Header::default()
+        };
         adjust(&mut header);
         let (transcript, key) = (header.to_text(), key_of(&header.initiator));
         let state = rules::begin(&header, &[], transcript.len(), &key).unwrap();
-        Self { header, state, transcript, commits: vec![Signed { commit: "0".into(), key }] }
+        Self {
+            header,
+            state,
+            transcript,
+            commits: vec![Signed {
+                commit: "0".into(),
+                key,
+            }],
+        }
     }
 
     pub fn free(seats: &str) -> Self {
@@ -48,13 +70,22 @@ impl Game {
         let (name, rest) = step.split_once(':').unwrap();
         let mut words = rest.split(',');
         let noun = words.next().unwrap();
-        let kind = Kind::ALL.into_iter().find(|kind| kind.noun().starts_with(noun)).unwrap();
+        let kind = Kind::ALL
+            .into_iter()
+            .find(|kind| kind.noun().starts_with(noun))
+            .unwrap();
         let (state, mut key) = (&self.state, key_of(name));
         let mut block = Block::new(kind, name, TS, body);
         match kind {
             Kind::Question => block.set(Attr::Id, format!("q{}", state.blocks + 1)),
-            Kind::Answer => block.set(Attr::To, state.question.as_ref().map_or("q0", |open| &open.id)),
-            Kind::Acceptance => block.set(Attr::Summary, state.review().map_or(0, |review| review.summary)),
+            Kind::Answer => block.set(
+                Attr::To,
+                state.question.as_ref().map_or("q0", |open| &open.id),
+            ),
+            Kind::Acceptance => block.set(
+                Attr::Summary,
+                state.review().map_or(0, |review| review.summary),
+            ),
             Kind::Review => block.set(Attr::On, state.conclusion.as_ref().map_or(0, |done| done.n)),
             Kind::Seal => block.body = block::seal_of(&self.header.id, name, SALT, body),
             Kind::Note => block.set(Attr::Kind, "test"),
@@ -85,7 +116,10 @@ impl Game {
     pub fn sign(&mut self, block: &Block, key: PublicKey) -> Result<(), Violation> {
         self.state = rules::apply(&self.header, &self.state, block, &key)?;
         self.transcript.push_str(&block.to_text());
-        self.commits.push(Signed { commit: self.commits.len().to_string(), key });
+        self.commits.push(Signed {
+            commit: self.commits.len().to_string(),
+            key,
+        });
         Ok(())
     }
 
@@ -94,8 +128,12 @@ impl Game {
         let steps: Vec<&str> = script.split_whitespace().collect();
         for (index, step) in steps.iter().enumerate() {
             match self.say(step, "text") {
-                Err(violation) if index + 1 == steps.len() => return format!("!{}", violation.rule.word()),
-                result => result.unwrap_or_else(|violation| panic!("{step} in `{script}`: {violation}")),
+                Err(violation) if index + 1 == steps.len() => {
+                    return format!("!{}", violation.rule.word());
+                }
+                result => {
+                    result.unwrap_or_else(|violation| panic!("{step} in `{script}`: {violation}"))
+                }
             }
         }
         self.standing()
@@ -121,6 +159,10 @@ impl Game {
 /// A seeded runner, so that a failure can be repeated.
 pub fn seeded(cases: u32) -> proptest::test_runner::TestRunner {
     use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-    let config = Config { cases, failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases,
+        failure_persistence: None,
+        ..Config::default()
+    };
     TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
 }

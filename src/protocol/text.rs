@@ -18,7 +18,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         '\0'..='\x1f' => char::from_u32(0x2400 + c as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
         _ => char::REPLACEMENT_CHARACTER,
     };
-    if text.contains(is_unprintable) { Cow::Owned(text.chars().map(sign).collect()) } else { Cow::Borrowed(text) }
+    if text.contains(is_unprintable) {
+        Cow::Owned(text.chars().map(sign).collect())
+    } else {
+        Cow::Borrowed(text)
+    }
 }
 
 /// Like [`printable`], with a space for each line break and tab.

@@ -6,7 +6,11 @@ use super::{Block, Format, Header, Kind, body, limits};
 
 /// The file name of a page, counted from 1.
 pub fn page_name(page: usize) -> String {
-    if page == 1 { "debate.md".to_owned() } else { format!("debate.{page}.md") }
+    if page == 1 {
+        "debate.md".to_owned()
+    } else {
+        format!("debate.{page}.md")
+    }
 }
 
 pub fn as_text(bytes: &[u8]) -> Result<&str, Violation> {
@@ -18,7 +22,10 @@ pub fn parse(text: &str) -> Result<(Header, Vec<Block>), Violation> {
     let mut blocks = Vec::new();
     while !rest.is_empty() {
         // One more each for the brief and the closing.
-        Rule::Limit.require(blocks.len() < limits::BLOCKS as usize + 2, || "more than 10,000 blocks")?;
+        Rule::Limit.require(
+            blocks.len() < limits::BLOCKS as usize + 2,
+            || "more than 10,000 blocks",
+        )?;
         blocks.push(take_block(&mut rest, header.format)?);
     }
     Ok((header, blocks))
@@ -40,9 +47,15 @@ pub fn parse_opening(text: &str, format: Format) -> Result<Block, Violation> {
 }
 
 fn take_block(rest: &mut &str, format: Format) -> Result<Block, Violation> {
-    Rule::Format.require(take_line(rest)?.is_empty(), || "a block starts with an empty line")?;
+    Rule::Format.require(
+        take_line(rest)?.is_empty(),
+        || "a block starts with an empty line",
+    )?;
     let mut block = Block::from_marker(take_line(rest)?)?;
-    Rule::Format.require(block.kind != Kind::Steer || format != Format::V1, || "unknown block type \"STEER\"")?;
+    Rule::Format.require(
+        block.kind != Kind::Steer || format != Format::V1,
+        || "unknown block type \"STEER\"",
+    )?;
     let closing = format!("<!--/{}-->", block.kind.word());
     loop {
         let line = take_line(rest)?;
@@ -53,7 +66,10 @@ fn take_block(rest: &mut &str, format: Format) -> Result<Block, Violation> {
             block.acts = take_acts(rest, &closing)?;
             break;
         }
-        Rule::Format.require(!body::looks_like_marker(line), || "the body has a marker with no backslash before it")?;
+        Rule::Format.require(
+            !body::looks_like_marker(line),
+            || "the body has a marker with no backslash before it",
+        )?;
         block.body.push_str(body::unescape_line(line));
         block.body.push('\n');
         if block.body.len() > limits::BODY_BYTES + 1 {
@@ -76,8 +92,9 @@ fn take_acts(rest: &mut &str, closing: &str) -> Result<Acts, Violation> {
 }
 
 fn take_line<'a>(rest: &mut &'a str) -> Result<&'a str, Violation> {
-    let (line, after) =
-        rest.split_once('\n').ok_or_else(|| Rule::Format.broken("the text ends before the block's closing marker"))?;
+    let (line, after) = rest
+        .split_once('\n')
+        .ok_or_else(|| Rule::Format.broken("the text ends before the block's closing marker"))?;
     *rest = after;
     Ok(line)
 }

@@ -2,7 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, schemars::JsonSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Rule {
@@ -45,12 +55,23 @@ impl Rule {
     }
 
     pub fn broken(self, detail: impl Into<String>) -> Violation {
-        Violation { rule: self, detail: detail.into() }
+        Violation {
+            rule: self,
+            detail: detail.into(),
+        }
     }
 
     /// Passes when `holds`; the detail is built only on failure.
-    pub fn require<D: Into<String>>(self, holds: bool, detail: impl FnOnce() -> D) -> Result<(), Violation> {
-        if holds { Ok(()) } else { Err(self.broken(detail())) }
+    pub fn require<D: Into<String>>(
+        self,
+        holds: bool,
+        detail: impl FnOnce() -> D,
+    ) -> Result<(), Violation> {
+        if holds {
+            Ok(())
+        } else {
+            Err(self.broken(detail()))
+        }
     }
 }
 

@@ -27,7 +27,10 @@ pub fn filler(kind: Kind, acts: &[Act]) -> String {
         Kind::Acceptance => BARE_ACCEPTANCE.to_owned(),
         Kind::Summary => "Proposes the conclusion.".to_owned(),
         Kind::Decision => "Decides.".to_owned(),
-        _ => format!("Gives {}.", parts.into_iter().flatten().collect::<Vec<_>>().join(", ")),
+        _ => format!(
+            "Gives {}.",
+            parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        ),
     }
 }
 
@@ -39,17 +42,24 @@ pub fn own_text(block: &Block) -> Option<&str> {
 
 /// What a summary or a decision concludes: its body, or the Markdown of its typed summary.
 pub fn conclusion_text(block: &Block) -> Cow<'_, str> {
-    let Some(summary) = block.acts.summary() else { return Cow::Borrowed(&block.body) };
+    let Some(summary) = block.acts.summary() else {
+        return Cow::Borrowed(&block.body);
+    };
     let mut parts = vec![format!("**Decision:** {}", inline(&summary.decision))];
     parts.extend(own_text(block).map(super::markdown::contained));
     parts.extend(reasons(summary, "###"));
-    if Part::ALL.into_iter().any(|part| summary.has(part) && !matches!(part, Part::Agreements | Part::Caveats)) {
+    if Part::ALL
+        .into_iter()
+        .any(|part| summary.has(part) && !matches!(part, Part::Agreements | Part::Caveats))
+    {
         parts.push("### Final Plan".to_owned());
     }
     for part in Part::ALL.into_iter().filter(|part| summary.has(*part)) {
         parts.push(match part {
             Part::Agreements => {
-                let entry = |agreement: &Agreement| format!("#### {}\n{}", agreement.point, terms(agreement, ""));
+                let entry = |agreement: &Agreement| {
+                    format!("#### {}\n{}", agreement.point, terms(agreement, ""))
+                };
                 let entries: Vec<String> = summary.agreements.iter().map(entry).collect();
                 format!("### {}\n\n{}", part.heading(), entries.join("\n\n"))
             }
@@ -62,14 +72,28 @@ pub fn conclusion_text(block: &Block) -> Cow<'_, str> {
 
 /// The reasons and the options rejected, each under a heading that starts with `level`.
 pub fn reasons(summary: &Summary, level: &str) -> Vec<String> {
-    let because = summary.because.iter().map(|reason| format!("- {}", inline(reason)));
+    let because = summary
+        .because
+        .iter()
+        .map(|reason| format!("- {}", inline(reason)));
     let rejected = summary.rejected.iter().map(|rejected| match &rejected.why {
-        Some(why) => format!("- {}: {}", inline(rejected.option.trim_end_matches(['.', ':'])), inline(why)),
+        Some(why) => format!(
+            "- {}: {}",
+            inline(rejected.option.trim_end_matches(['.', ':'])),
+            inline(why)
+        ),
         None => format!("- {}", inline(&rejected.option)),
     });
-    let sections = [("Reasons", because.collect::<Vec<_>>()), ("Options Rejected", rejected.collect())];
-    let filled = sections.into_iter().filter(|(_, bullets)| !bullets.is_empty());
-    filled.map(|(heading, bullets)| format!("{level} {heading}\n{}", bullets.join("\n"))).collect()
+    let sections = [
+        ("Reasons", because.collect::<Vec<_>>()),
+        ("Options Rejected", rejected.collect()),
+    ];
+    let filled = sections
+        .into_iter()
+        .filter(|(_, bullets)| !bullets.is_empty());
+    filled
+        .map(|(heading, bullets)| format!("{level} {heading}\n{}", bullets.join("\n")))
+        .collect()
 }
 
 /// One part of a summary as a Markdown list.
@@ -78,7 +102,13 @@ pub fn list(summary: &Summary, part: Part) -> String {
         Part::Milestones => format!("{number}. {}", inline(text)),
         _ => format!("- {}", inline(text)),
     };
-    summary.list(part).iter().zip(1..).map(item).collect::<Vec<_>>().join("\n")
+    summary
+        .list(part)
+        .iter()
+        .zip(1..)
+        .map(item)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// An agreement's terms as bullets, each after `indent`.
@@ -90,6 +120,12 @@ pub fn terms(agreement: &Agreement, indent: &str) -> String {
         ("Conditions", agreement.conditions.as_ref()),
         ("Signal it's working", agreement.signal.as_ref()),
     ];
-    let bullet = |(label, text): (&str, Option<&String>)| Some(format!("{indent}- {label}: {}", inline(text?)));
-    terms.into_iter().filter_map(bullet).collect::<Vec<_>>().join("\n")
+    let bullet = |(label, text): (&str, Option<&String>)| {
+        Some(format!("{indent}- {label}: {}", inline(text?)))
+    };
+    terms
+        .into_iter()
+        .filter_map(bullet)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -20,13 +20,17 @@ const SEAT_COLOURS: usize = 6;
 pub fn markdown(text: &str) -> String {
     let source = Source::new(text);
     let is_live = |address: &str| {
-        ["http://", "https://", "mailto:"]
-            .iter()
-            .any(|scheme| address.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)))
+        ["http://", "https://", "mailto:"].iter().any(|scheme| {
+            address
+                .get(..scheme.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+        })
     };
     let shown = |text: &str| Event::Text(printable(text).into_owned().into());
     // A turn's headings stay below the page's own.
-    let lowered = |level| HeadingLevel::try_from((level as usize + 2).clamp(4, 6)).unwrap_or(HeadingLevel::H6);
+    let lowered = |level| {
+        HeadingLevel::try_from((level as usize + 2).clamp(4, 6)).unwrap_or(HeadingLevel::H6)
+    };
     let mut endings = Vec::new();
     let safe = source.events().map(|event| match event {
         Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => shown(&text),
@@ -35,17 +39,31 @@ pub fn markdown(text: &str) -> String {
         Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
         Event::Start(Tag::CodeBlock(_)) => Event::Html("<pre tabindex=\"0\"><code>".into()),
         Event::Start(Tag::Table(columns)) => {
-            Event::Start(Tag::Table(vec![pulldown_cmark::Alignment::None; columns.len()]))
+            Event::Start(Tag::Table(vec![
+                pulldown_cmark::Alignment::None;
+                columns.len()
+            ]))
         }
-        Event::Start(Tag::Heading { level, .. }) => {
-            Event::Start(Tag::Heading { level: lowered(level), id: None, classes: Vec::new(), attrs: Vec::new() })
-        }
+        Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
+            level: lowered(level),
+            id: None,
+            classes: Vec::new(),
+            attrs: Vec::new(),
+        }),
         Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(lowered(level))),
-        Event::Start(Tag::Link { link_type, dest_url, title, id })
-            if is_live(&dest_url) || link_type == pulldown_cmark::LinkType::Email =>
-        {
+        Event::Start(Tag::Link {
+            link_type,
+            dest_url,
+            title,
+            id,
+        }) if is_live(&dest_url) || link_type == pulldown_cmark::LinkType::Email => {
             endings.push(Event::End(TagEnd::Link));
-            Event::Start(Tag::Link { link_type, dest_url, title, id })
+            Event::Start(Tag::Link {
+                link_type,
+                dest_url,
+                title,
+                id,
+            })
         }
         Event::Start(Tag::Link { dest_url, .. }) => {
             endings.push(shown(&format!(" ({dest_url})")));
@@ -98,7 +116,11 @@ impl Card {
             },
             marks: words::marks(entry),
             when: words::when(entry.ts()),
-            commit: entry.signed.as_ref().map_or("", |signed| short(&signed.commit)).to_owned(),
+            commit: entry
+                .signed
+                .as_ref()
+                .map_or("", |signed| short(&signed.commit))
+                .to_owned(),
             trust: words::trust_of(history, entry, trust),
             usage: words::usage(entry),
             html: markdown(&readable::block(entry)),
@@ -108,7 +130,12 @@ impl Card {
 }
 
 fn colour(history: &History, name: &str) -> String {
-    history.header.seat(name).map_or("person".to_owned(), |seat| format!("seat{}", seat % SEAT_COLOURS))
+    history
+        .header
+        .seat(name)
+        .map_or("person".to_owned(), |seat| {
+            format!("seat{}", seat % SEAT_COLOURS)
+        })
 }
 
 /// A point as a line from the round that raised it to the one that closed it.
@@ -133,8 +160,15 @@ fn notes(history: &History, ledger: &Ledger, point: &Point) -> Vec<String> {
     }
     let status = Some(points::status_words(point)).filter(|words| words != point.status.word());
     let fix = point.fix.iter().map(|fix| format!("Fix: {fix}"));
-    let sides = points::sides(history, ledger, point).into_iter().map(|(who, words)| points::side_line(&who, &words));
-    status.into_iter().chain(fix).chain(sides).map(|note| printable(&note).into_owned()).collect()
+    let sides = points::sides(history, ledger, point)
+        .into_iter()
+        .map(|(who, words)| points::side_line(&who, &words));
+    status
+        .into_iter()
+        .chain(fix)
+        .chain(sides)
+        .map(|note| printable(&note).into_owned())
+        .collect()
 }
 
 pub struct KeyRow {
@@ -181,7 +215,11 @@ impl View {
         let place = |round: u32| (2 * round.max(1) - 1) * 50 / rounds;
         let thread = |point: &Point| Thread {
             id: point.id.to_string(),
-            by: format!("{}{}", point.by, if point.by_stand_in { " (stand-in)" } else { "" }),
+            by: format!(
+                "{}{}",
+                point.by,
+                if point.by_stand_in { " (stand-in)" } else { "" }
+            ),
             colour: colour(history, &point.by),
             text: printable(&point.text).into_owned(),
             status: point.status.word(),
@@ -190,7 +228,10 @@ impl View {
                 point.raised_in,
                 point
                     .closed_in
-                    .map_or("still open".to_owned(), |round| format!("{} in round {round}", point.status.word()))
+                    .map_or("still open".to_owned(), |round| format!(
+                        "{} in round {round}",
+                        point.status.word()
+                    ))
             ),
             ruling: point.ruling.as_ref().map(|ruling| ruling.describe()),
             notes: notes(history, &ledger, point),
@@ -215,7 +256,8 @@ impl View {
             replaced: history.state.binding(&binding.name) != Some(binding),
         };
         let is_typed = history.state.typed.is_some();
-        let is_drawn = |point: &&Point| point.status != PointStatus::Noted || is_typed && point.is_disputed();
+        let is_drawn =
+            |point: &&Point| point.status != PointStatus::Noted || is_typed && point.is_disputed();
         let position = |(who, words): (String, &str)| (who, printable(words).into_owned());
         Self {
             title: printable(&header.title).into_owned(),
@@ -223,9 +265,16 @@ impl View {
             mode: header.mode.word(),
             status: history.state.status().word(),
             state: words::state_in_words(&history.state),
-            seats: header.participants.iter().map(|name| (name.clone(), colour(history, name))).collect(),
+            seats: header
+                .participants
+                .iter()
+                .map(|name| (name.clone(), colour(history, name)))
+                .collect(),
             subject: review::subject(history).map(|entry| {
-                (review::subject_heading(history, entry), markdown(&document::summary_text(history, entry)))
+                (
+                    review::subject_heading(history, entry),
+                    markdown(&document::summary_text(history, entry)),
+                )
             }),
             provenance: history
                 .state
@@ -234,7 +283,10 @@ impl View {
                 .unwrap_or_default(),
             threads: ledger.points.iter().filter(is_drawn).map(thread).collect(),
             positions: if is_typed {
-                points::positions(history, &ledger).into_iter().map(position).collect()
+                points::positions(history, &ledger)
+                    .into_iter()
+                    .map(position)
+                    .collect()
             } else {
                 Vec::new()
             },
@@ -243,9 +295,15 @@ impl View {
                 .flat_map(|subject| history.reservations(subject))
                 .map(turn)
                 .collect(),
-            ticks: (1..=rounds).step_by(rounds.div_ceil(10) as usize).map(|round| (round, place(round))).collect(),
+            ticks: (1..=rounds)
+                .step_by(rounds.div_ceil(10) as usize)
+                .map(|round| (round, place(round)))
+                .collect(),
             turns: history.in_order().map(turn).collect(),
-            changes: revisions::of(history).into_iter().map(|revision| Change::of(history, revision, trust)).collect(),
+            changes: revisions::of(history)
+                .into_iter()
+                .map(|revision| Change::of(history, revision, trust))
+                .collect(),
             keys: history.state.keys.iter().map(key).collect(),
         }
     }
@@ -254,11 +312,19 @@ impl View {
 impl Change {
     fn of(history: &History, revision: revisions::Revision, trust: &TrustList) -> Self {
         let run = |(tag, text): (ChangeTag, String)| {
-            let class =
-                [(ChangeTag::Delete, "del"), (ChangeTag::Insert, "ins")].into_iter().find(|(known, _)| *known == tag);
-            (class.map_or("same", |(_, class)| class), printable(&text).into_owned())
+            let class = [(ChangeTag::Delete, "del"), (ChangeTag::Insert, "ins")]
+                .into_iter()
+                .find(|(known, _)| *known == tag);
+            (
+                class.map_or("same", |(_, class)| class),
+                printable(&text).into_owned(),
+            )
         };
-        let causes = revision.causes.iter().map(|cause| Card::of(history, cause, trust)).collect();
+        let causes = revision
+            .causes
+            .iter()
+            .map(|cause| Card::of(history, cause, trust))
+            .collect();
         Self {
             before: revision.before.n,
             after: revision.after.n,
@@ -280,7 +346,11 @@ struct Export<'a> {
 pub fn page(history: &History, trust: &TrustList) -> String {
     // No text of the debate can know the hash of the transcript that holds it.
     let nonce = crate::protocol::Block::bare(Kind::Note, &history.transcript).digest();
-    to_text(&Export { debate: &View::of(history, trust), style: STYLE, nonce })
+    to_text(&Export {
+        debate: &View::of(history, trust),
+        style: STYLE,
+        nonce,
+    })
 }
 
 pub fn to_text(template: &impl Template) -> String {
@@ -294,10 +364,22 @@ mod tests {
     #[test]
     fn nothing_in_a_turn_becomes_active() {
         for (text, expected) in [
-            ("<script>alert(1)</script>", "<p class=\"raw\">&lt;script&gt;alert(1)&lt;/script&gt;</p>\n"),
-            ("a <img src=x onerror=y>", "<p>a &lt;img src=x onerror=y&gt;</p>\n"),
-            ("[a](JaVaScRiPt:alert(1)) [b](//c) [d](/e)", "<p>a (JaVaScRiPt:alert(1)) b (//c) d (/e)</p>\n"),
-            ("![a](http://t/p.png)", "<p>[image: a (http://t/p.png)]</p>\n"),
+            (
+                "<script>alert(1)</script>",
+                "<p class=\"raw\">&lt;script&gt;alert(1)&lt;/script&gt;</p>\n",
+            ),
+            (
+                "a <img src=x onerror=y>",
+                "<p>a &lt;img src=x onerror=y&gt;</p>\n",
+            ),
+            (
+                "[a](JaVaScRiPt:alert(1)) [b](//c) [d](/e)",
+                "<p>a (JaVaScRiPt:alert(1)) b (//c) d (/e)</p>\n",
+            ),
+            (
+                "![a](http://t/p.png)",
+                "<p>[image: a (http://t/p.png)]</p>\n",
+            ),
             (
                 "[a](https://b/\"x) <c@d.e>",
                 "<p><a href=\"https://b/%22x\">a</a> <a href=\"mailto:c@d.e\">c@d.e</a></p>\n",

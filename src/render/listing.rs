@@ -10,19 +10,27 @@ use crate::store::index::Row;
 const PLAIN: Style = Style::new();
 
 pub fn state_of(row: &Row) -> String {
-    row.outcome.map_or(row.status.word().to_owned(), |outcome| format!("converged ({})", outcome.word()))
+    row.outcome.map_or(row.status.word().to_owned(), |outcome| {
+        format!("converged ({})", outcome.word())
+    })
 }
 
 /// A long list is cut, unless that could hide a stand-in.
 fn seats_of(row: &Row) -> String {
     let seats = row.labelled_seats().join(",");
-    if row.stand_ins.is_empty() { cut(&seats, 32) } else { seats }
+    if row.stand_ins.is_empty() {
+        cut(&seats, 32)
+    } else {
+        seats
+    }
 }
 
 pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
-    let heading = ["TOPIC", "STATE", "MODE", "SEATS", "TURN", "BLOCKS", "AGE", "TITLE"]
-        .map(|name| (DIM, name.to_owned()))
-        .to_vec();
+    let heading = [
+        "TOPIC", "STATE", "MODE", "SEATS", "TURN", "BLOCKS", "AGE", "TITLE",
+    ]
+    .map(|name| (DIM, name.to_owned()))
+    .to_vec();
     let line = |row: &Row| {
         vec![
             (BOLD, row.slug.clone()),
@@ -35,5 +43,10 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
             (PLAIN, cut(&row.title, 50)),
         ]
     };
-    look.table(&[heading].into_iter().chain(rows.iter().map(line)).collect::<Vec<_>>())
+    look.table(
+        &[heading]
+            .into_iter()
+            .chain(rows.iter().map(line))
+            .collect::<Vec<_>>(),
+    )
 }

@@ -27,7 +27,10 @@ pub struct Look {
 }
 
 impl Look {
-    pub const PLAIN: Look = Look { colour: false, width: 100 };
+    pub const PLAIN: Look = Look {
+        colour: false,
+        width: 100,
+    };
 
     /// One line of anyone's text, made printable and then styled.
     pub fn paint(self, style: Style, text: &str) -> String {
@@ -44,7 +47,10 @@ impl Look {
         let mut widths = Vec::new();
         for row in rows {
             widths.resize(widths.len().max(row.len()), 0);
-            widths.iter_mut().zip(row).for_each(|(width, (_, cell))| *width = cell.width().max(*width));
+            widths
+                .iter_mut()
+                .zip(row)
+                .for_each(|(width, (_, cell))| *width = cell.width().max(*width));
         }
         let mut text = String::new();
         for row in rows {
@@ -61,7 +67,9 @@ impl Look {
 
 /// Each seat has a colour of its own, and people share one.
 pub fn speaker(header: &Header, name: &str) -> Style {
-    header.seat(name).map_or(CAUTION, |seat| SEAT_COLOURS[seat % SEAT_COLOURS.len()].on_default())
+    header.seat(name).map_or(CAUTION, |seat| {
+        SEAT_COLOURS[seat % SEAT_COLOURS.len()].on_default()
+    })
 }
 
 pub fn status(status: Status) -> Style {

@@ -18,56 +18,107 @@ const ASKED_COLUMNS: usize = 600;
 /// What was agreed after a round, what was disputed, and what was open with no dispute, if anything was.
 pub fn round_words(round: &RoundLine, columns: usize) -> Vec<String> {
     let part = |label: &str, number: usize, texts: &[String]| {
-        let texts: Vec<&str> = texts.iter().map(|text| text.trim_end_matches('.')).collect();
+        let texts: Vec<&str> = texts
+            .iter()
+            .map(|text| text.trim_end_matches('.'))
+            .collect();
         match number {
             0 => format!("{label}: nothing"),
-            _ => cut(&format!("{label} ({number}): {}", texts.join("; ")), columns),
+            _ => cut(
+                &format!("{label} ({number}): {}", texts.join("; ")),
+                columns,
+            ),
         }
     };
-    let mut parts =
-        vec![part("agreed", round.agreed, &round.agreed_on), part("disputed", round.disputed, &round.disputed_on)];
-    parts.extend((round.unanswered > 0).then(|| part("unanswered", round.unanswered, &round.unanswered_on)));
+    let mut parts = vec![
+        part("agreed", round.agreed, &round.agreed_on),
+        part("disputed", round.disputed, &round.disputed_on),
+    ];
+    parts.extend(
+        (round.unanswered > 0).then(|| part("unanswered", round.unanswered, &round.unanswered_on)),
+    );
     parts
 }
 
 pub fn round_line(round: &RoundLine, look: Look) -> String {
     // Where there are three parts, an empty one gives its room to the others.
-    let filled = [round.agreed, round.disputed, round.unanswered].into_iter().filter(|count| *count > 0).count();
+    let filled = [round.agreed, round.disputed, round.unanswered]
+        .into_iter()
+        .filter(|count| *count > 0)
+        .count();
     let (room, shares) = match round.unanswered {
         0 => (look.width.saturating_sub(16), 2),
         _ => (look.width.saturating_sub(19 + 17 * (3 - filled)), filled),
     };
-    let styles = [GOOD, if round.disputed == 0 { DIM } else { CAUTION }, CAUTION];
+    let styles = [
+        GOOD,
+        if round.disputed == 0 { DIM } else { CAUTION },
+        CAUTION,
+    ];
     let parts = round_words(round, (room / shares).max(24));
-    let parts: Vec<String> = parts.iter().zip(styles).map(|(part, style)| look.paint(style, part)).collect();
-    format!("{} {}\n", look.paint(BOLD, &format!("── Round {}", round.round)), parts.join(" · "))
+    let parts: Vec<String> = parts
+        .iter()
+        .zip(styles)
+        .map(|(part, style)| look.paint(style, part))
+        .collect();
+    format!(
+        "{} {}\n",
+        look.paint(BOLD, &format!("── Round {}", round.round)),
+        parts.join(" · ")
+    )
 }
 
 /// What was said of a point, each as who did what, and their words, which may be empty.
 pub fn sides(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
-    let name =
-        |seat: &str| if ledger.stand_ins.contains(seat) { format!("{seat}{STAND_IN},") } else { seat.to_owned() };
+    let name = |seat: &str| {
+        if ledger.stand_ins.contains(seat) {
+            format!("{seat}{STAND_IN},")
+        } else {
+            seat.to_owned()
+        }
+    };
     let mut sides = Vec::new();
     for (seat, stance) in &point.replies {
-        let wording = if stance.on_earlier_wording { " its earlier wording" } else { "" };
-        sides.push((format!("{} {}{wording}", name(seat), verb(stance.verdict)), stance.reason.clone()));
+        let wording = if stance.on_earlier_wording {
+            " its earlier wording"
+        } else {
+            ""
+        };
+        sides.push((
+            format!("{} {}{wording}", name(seat), verb(stance.verdict)),
+            stance.reason.clone(),
+        ));
     }
     for remark in &point.remarks {
-        sides.push((format!("{} {}", name(&remark.by), verb(remark.verdict)), remark.note.clone()));
+        sides.push((
+            format!("{} {}", name(&remark.by), verb(remark.verdict)),
+            remark.note.clone(),
+        ));
     }
     if point.status != PointStatus::Open {
         return sides;
     }
     let is_typed = history.state.typed.is_some();
-    let mut others: Vec<&String> = history.header.participants.iter().filter(|seat| **seat != point.by).collect();
+    let mut others: Vec<&String> = history
+        .header
+        .participants
+        .iter()
+        .filter(|seat| **seat != point.by)
+        .collect();
     others.sort_unstable();
-    for seat in others.into_iter().filter(|seat| !is_typed || !point.replies.contains_key(*seat)) {
+    for seat in others
+        .into_iter()
+        .filter(|seat| !is_typed || !point.replies.contains_key(*seat))
+    {
         // A challenge in Markdown is answered by the other seats' theses.
         match ledger.positions.get(seat) {
             Some(positions) if point.severity.is_none() => {
                 sides.push((format!("{} holds", name(seat)), positions.last.clone()))
             }
-            _ if is_typed => sides.push((format!("{} has given no verdict", name(seat)), String::new())),
+            _ if is_typed => sides.push((
+                format!("{} has given no verdict", name(seat)),
+                String::new(),
+            )),
             _ => {}
         }
     }
@@ -87,7 +138,11 @@ fn verb(verdict: Verdict) -> &'static str {
 
 /// One of [`sides`] as a line.
 pub fn side_line(who: &str, words: &str) -> String {
-    if words.is_empty() { format!("{who}.") } else { format!("{who}: {words}") }
+    if words.is_empty() {
+        format!("{who}.")
+    } else {
+        format!("{who}: {words}")
+    }
 }
 
 /// The status, with what a reader must know beside it.
@@ -95,37 +150,87 @@ pub fn status_words(point: &Point) -> String {
     match (point.status, point.merged_into) {
         (_, Some(into)) => format!("merged into {into}"),
         (PointStatus::Withdrawn, _) if point.no_longer_raised => "no longer raised".to_owned(),
-        (PointStatus::Agreed, _) if point.agreed_after_summary => "agreed after the summary".to_owned(),
+        (PointStatus::Agreed, _) if point.agreed_after_summary => {
+            "agreed after the summary".to_owned()
+        }
         (PointStatus::Noted, _) if point.is_disputed() => "noted, and disputed".to_owned(),
         (status, _) => status.word().to_owned(),
     }
 }
 
 pub fn label(point: &Point) -> String {
-    let severity = point.severity.map(|severity| format!(", {}", severity.word())).unwrap_or_default();
-    format!("{} ({}{}{severity})", point.id, point.by, if point.by_stand_in { STAND_IN } else { "" })
+    let severity = point
+        .severity
+        .map(|severity| format!(", {}", severity.word()))
+        .unwrap_or_default();
+    format!(
+        "{} ({}{}{severity})",
+        point.id,
+        point.by,
+        if point.by_stand_in { STAND_IN } else { "" }
+    )
 }
 
 /// One Markdown bullet. The text is escaped, so that it cannot change the document around it.
 pub fn bullet(point: &Point) -> String {
-    let ruling = point.ruling.as_ref().map(|ruling| format!(" **Ruling: {}.**", ruling.describe())).unwrap_or_default();
-    format!("- **{}**: {}{ruling}", literal(&label(point)), literal(&point.text))
+    let ruling = point
+        .ruling
+        .as_ref()
+        .map(|ruling| format!(" **Ruling: {}.**", ruling.describe()))
+        .unwrap_or_default();
+    format!(
+        "- **{}**: {}{ruling}",
+        literal(&label(point)),
+        literal(&point.text)
+    )
 }
 
 /// A bullet with the point's fix, and what was said of it. Each text is cut at `columns`.
-pub fn bullet_with_sides(history: &History, ledger: &Ledger, point: &Point, columns: usize) -> String {
+pub fn bullet_with_sides(
+    history: &History,
+    ledger: &Ledger,
+    point: &Point,
+    columns: usize,
+) -> String {
     if history.state.typed.is_none() {
-        let side =
-            |(who, text): (String, String)| format!("\n  - {}: {}", literal(&who), literal(&cut(&text, columns)));
-        let shortened = Point { text: cut(&point.text, columns), ..point.clone() };
-        return bullet(&shortened) + &sides(history, ledger, point).into_iter().map(side).collect::<String>();
+        let side = |(who, text): (String, String)| {
+            format!("\n  - {}: {}", literal(&who), literal(&cut(&text, columns)))
+        };
+        let shortened = Point {
+            text: cut(&point.text, columns),
+            ..point.clone()
+        };
+        return bullet(&shortened)
+            + &sides(history, ledger, point)
+                .into_iter()
+                .map(side)
+                .collect::<String>();
     }
     let shown = |text: &str| inline(&cut(&one_line(text), columns));
     let mut text = format!("- **{}**: {}", literal(&label(point)), shown(&point.title));
-    text.extend(point.agreed_after_summary.then_some(" _(agreed after the summary)_"));
-    text.extend(point.ruling.iter().map(|ruling| format!(" **Ruling: {}.**", ruling.describe())));
-    text.extend(point.why.iter().map(|why| format!("\n  - Why: {}", shown(why))));
-    text.extend(point.fix.iter().map(|fix| format!("\n  - Fix: {}", shown(fix))));
+    text.extend(
+        point
+            .agreed_after_summary
+            .then_some(" _(agreed after the summary)_"),
+    );
+    text.extend(
+        point
+            .ruling
+            .iter()
+            .map(|ruling| format!(" **Ruling: {}.**", ruling.describe())),
+    );
+    text.extend(
+        point
+            .why
+            .iter()
+            .map(|why| format!("\n  - Why: {}", shown(why))),
+    );
+    text.extend(
+        point
+            .fix
+            .iter()
+            .map(|fix| format!("\n  - Fix: {}", shown(fix))),
+    );
     for (who, words) in sides(history, ledger, point) {
         // That the others agree goes without saying for an agreed point.
         if point.status != PointStatus::Agreed || !words.is_empty() {
@@ -158,11 +263,19 @@ pub fn question(history: &History, ledger: &Ledger, preface: Option<&str>) -> St
     let why = match () {
         _ if objection.is_some() => "The summary is still contested.",
         _ if ledger.open_points().next().is_none() => "No point is open in the ledger.",
-        _ if history.state.is_at_cap() => "The cap on rounds is reached, and points are still open.",
+        _ if history.state.is_at_cap() => {
+            "The cap on rounds is reached, and points are still open."
+        }
         _ if ledger.is_stalled() => "The same points have been open for three rounds.",
         _ => "These points are open.",
     };
-    let list = |lines: Vec<String>| if lines.is_empty() { "None.".to_owned() } else { lines.join("\n") };
+    let list = |lines: Vec<String>| {
+        if lines.is_empty() {
+            "None.".to_owned()
+        } else {
+            lines.join("\n")
+        }
+    };
     let agreed = ledger
         .agreements
         .iter()
@@ -203,26 +316,76 @@ pub fn entry(history: &History, ledger: &Ledger, point: &Point, look: Look) -> S
         |closed| format!("rounds {} to {closed}", point.raised_in),
     );
     let mut spans = vec![(Style::new(), point.text.clone())];
-    spans.extend(point.fix.iter().map(|fix| (Style::new(), format!("\nFix: {}", one_line(fix)))));
-    spans.extend(point.earlier.iter().map(|(id, text)| (DIM, format!("\nas {id}: {text}"))));
-    spans.extend(point.ruling.iter().map(|ruling| (GOOD, format!("\nRuling: {}.", ruling.describe()))));
+    spans.extend(
+        point
+            .fix
+            .iter()
+            .map(|fix| (Style::new(), format!("\nFix: {}", one_line(fix)))),
+    );
+    spans.extend(
+        point
+            .earlier
+            .iter()
+            .map(|(id, text)| (DIM, format!("\nas {id}: {text}"))),
+    );
+    spans.extend(
+        point
+            .ruling
+            .iter()
+            .map(|ruling| (GOOD, format!("\nRuling: {}.", ruling.describe()))),
+    );
     if history.state.typed.is_some() {
-        let side = |(who, words): (String, String)| (DIM, format!("\n{}", side_line(&who, &one_line(&words))));
+        let side = |(who, words): (String, String)| {
+            (DIM, format!("\n{}", side_line(&who, &one_line(&words))))
+        };
         spans.extend(sides(history, ledger, point).into_iter().map(side));
     } else if point.status == PointStatus::Open {
-        spans.extend(sides(history, ledger, point).into_iter().map(|(who, text)| (DIM, format!("\n{who}: {text}"))));
+        spans.extend(
+            sides(history, ledger, point)
+                .into_iter()
+                .map(|(who, text)| (DIM, format!("\n{who}: {text}"))),
+        );
     }
-    let status = if history.state.typed.is_some() { status_words(point) } else { point.status.word().to_owned() };
-    let label = look.paint(look::speaker(&history.header, &point.by).bold(), &label(point));
-    let mut text = [&label, " ", &look.paint(style, &status), "  ", &look.paint(DIM, &rounds), "\n"].concat();
-    terminal::wrapped(spans, look, 4).iter().for_each(|line| text.extend(["    ", line, "\n"]));
+    let status = if history.state.typed.is_some() {
+        status_words(point)
+    } else {
+        point.status.word().to_owned()
+    };
+    let label = look.paint(
+        look::speaker(&history.header, &point.by).bold(),
+        &label(point),
+    );
+    let mut text = [
+        &label,
+        " ",
+        &look.paint(style, &status),
+        "  ",
+        &look.paint(DIM, &rounds),
+        "\n",
+    ]
+    .concat();
+    terminal::wrapped(spans, look, 4)
+        .iter()
+        .for_each(|line| text.extend(["    ", line, "\n"]));
     text
 }
 
 pub fn ledger(history: &History, ledger: &Ledger, look: Look) -> String {
-    let points: String = ledger.points.iter().map(|point| entry(history, ledger, point, look)).collect();
-    let rounds: String = ledger.rounds.iter().map(|round| round_line(round, look)).collect();
-    let mut parts = vec![if points.is_empty() { "No point has been raised.\n".to_owned() } else { points }];
+    let points: String = ledger
+        .points
+        .iter()
+        .map(|point| entry(history, ledger, point, look))
+        .collect();
+    let rounds: String = ledger
+        .rounds
+        .iter()
+        .map(|round| round_line(round, look))
+        .collect();
+    let mut parts = vec![if points.is_empty() {
+        "No point has been raised.\n".to_owned()
+    } else {
+        points
+    }];
     parts.extend((!rounds.is_empty()).then_some(rounds));
     if history.state.typed.is_some() && !ledger.positions.is_empty() {
         let spans = positions(history, ledger)
@@ -238,9 +401,13 @@ pub fn positions<'a>(history: &History, ledger: &'a Ledger) -> Vec<(String, &'a 
     let mut lines = Vec::new();
     for seat in &history.header.participants {
         match ledger.positions.get(seat) {
-            Some(held) if held.first == held.last => lines.push((format!("{seat}, throughout"), held.last.as_str())),
-            Some(held) => lines
-                .extend([(format!("{seat}, at first"), held.first.as_str()), (format!("{seat}, last"), &held.last)]),
+            Some(held) if held.first == held.last => {
+                lines.push((format!("{seat}, throughout"), held.last.as_str()))
+            }
+            Some(held) => lines.extend([
+                (format!("{seat}, at first"), held.first.as_str()),
+                (format!("{seat}, last"), &held.last),
+            ]),
             None => {}
         }
     }

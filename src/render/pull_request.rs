@@ -15,7 +15,12 @@ pub fn description(history: &History, file: &str) -> String {
             .into_iter()
             .chain(words::provenance(history, conclusion));
         let facts = facts.chain((open > 0).then(|| format!("Points still open: {open}.")));
-        parts.push(facts.map(|fact| format!("- {}", literal(&cut(&fact, 600)))).collect::<Vec<_>>().join("\n"));
+        parts.push(
+            facts
+                .map(|fact| format!("- {}", literal(&cut(&fact, 600))))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        );
     }
     parts.push(format!(
         "Check it with `debate verify --record {file}`, and read how it came about with `debate review {}`.",

@@ -9,14 +9,27 @@ use crate::protocol::{Entry, wording};
 
 /// The text comes last, so that nothing in it can swallow an act.
 pub fn block(entry: &Entry) -> Cow<'_, str> {
-    let Some(acts) = entry.block.typed_acts() else { return Cow::Borrowed(&entry.block.body) };
+    let Some(acts) = entry.block.typed_acts() else {
+        return Cow::Borrowed(&entry.block.body);
+    };
     let points = acts.with_ids(entry.n).filter_map(|(id, act)| match act {
         Act::Point(wording) => Some(point(id, wording)),
         _ => None,
     });
-    let bullets: Vec<String> = acts.replies().map(reply).chain(points).chain(acts.iter().filter_map(ruling)).collect();
-    let mut parts = Vec::from_iter(acts.position().map(|text| format!("**Position:** {}", inline(text))));
-    parts.extend(acts.summary().map(|_| wording::conclusion_text(&entry.block).into_owned()));
+    let bullets: Vec<String> = acts
+        .replies()
+        .map(reply)
+        .chain(points)
+        .chain(acts.iter().filter_map(ruling))
+        .collect();
+    let mut parts = Vec::from_iter(
+        acts.position()
+            .map(|text| format!("**Position:** {}", inline(text))),
+    );
+    parts.extend(
+        acts.summary()
+            .map(|_| wording::conclusion_text(&entry.block).into_owned()),
+    );
     if !bullets.is_empty() {
         parts.extend(acts.summary().map(|_| "### Verdicts".to_owned()));
         parts.push(bullets.join("\n"));
@@ -33,11 +46,15 @@ pub fn reading(entry: &Entry) -> Option<String> {
         return None;
     }
     let acts = &entry.block.acts;
-    let mut told: Vec<String> =
-        acts.replies().map(|reply| format!("{} {}", reply.point, reply.verdict.word())).collect();
+    let mut told: Vec<String> = acts
+        .replies()
+        .map(|reply| format!("{} {}", reply.point, reply.verdict.word()))
+        .collect();
     told.extend(acts.with_ids(entry.n).map(|(id, act)| match act {
         Act::Restate { point } => format!("{id} restates {point}"),
-        Act::Point(Wording { amends: Some(old), .. }) => format!("{id} amends {old}"),
+        Act::Point(Wording {
+            amends: Some(old), ..
+        }) => format!("{id} amends {old}"),
         _ => format!("{id} raised"),
     }));
     told.extend(acts.iter().filter_map(|act| match act {
@@ -53,10 +70,28 @@ fn point(id: PointId, wording: &Wording) -> String {
         wording.severity.map(|severity| severity.word().to_owned()),
         wording.amends.map(|old| format!("amends {old}")),
     ];
-    let mut text = format!("- **{id}** ({})", facts.into_iter().flatten().collect::<Vec<_>>().join(", "));
-    text.extend(wording.title.iter().map(|title| format!(" {}", inline(title))));
-    text.extend(wording.why.iter().map(|why| format!("\n  - Why: {}", inline(why))));
-    text.extend(wording.fix.iter().map(|fix| format!("\n  - Fix: {}", inline(fix))));
+    let mut text = format!(
+        "- **{id}** ({})",
+        facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    );
+    text.extend(
+        wording
+            .title
+            .iter()
+            .map(|title| format!(" {}", inline(title))),
+    );
+    text.extend(
+        wording
+            .why
+            .iter()
+            .map(|why| format!("\n  - Why: {}", inline(why))),
+    );
+    text.extend(
+        wording
+            .fix
+            .iter()
+            .map(|fix| format!("\n  - Fix: {}", inline(fix))),
+    );
     text + &citations(&wording.cites)
 }
 
@@ -68,14 +103,32 @@ fn reply(reply: &Reply) -> String {
 }
 
 fn ruling(act: &Act) -> Option<String> {
-    let Act::Ruling { point, choice, seat } = act else { return None };
-    Some(format!("- **{point}** {} {}", choice.word(), inline(seat.as_deref().unwrap_or_default())))
+    let Act::Ruling {
+        point,
+        choice,
+        seat,
+    } = act
+    else {
+        return None;
+    };
+    Some(format!(
+        "- **{point}** {} {}",
+        choice.word(),
+        inline(seat.as_deref().unwrap_or_default())
+    ))
 }
 
 fn citations(cites: &[Citation]) -> String {
     let line = |cite: &Citation| {
-        let line = cite.line.map(|line| format!(", line {line}")).unwrap_or_default();
-        let quote = cite.quote.as_ref().map(|quote| format!(": {}", inline(quote))).unwrap_or_default();
+        let line = cite
+            .line
+            .map(|line| format!(", line {line}"))
+            .unwrap_or_default();
+        let quote = cite
+            .quote
+            .as_ref()
+            .map(|quote| format!(": {}", inline(quote)))
+            .unwrap_or_default();
         format!("\n  - Cites {}{line}{quote}", inline(&cite.path))
     };
     cites.iter().map(line).collect()

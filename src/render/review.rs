@@ -14,7 +14,9 @@ use crate::protocol::{Entry, History, Kind, State, wording};
 
 /// The text that a reviewer reads: the summary under review, or else the latest conclusion.
 pub fn subject(history: &History) -> Option<&Entry> {
-    history.summary_under_review().or(history.conclusion().map(|(_, entry)| entry))
+    history
+        .summary_under_review()
+        .or(history.conclusion().map(|(_, entry)| entry))
 }
 
 /// What the subject is now, since it may not be a conclusion that stands.
@@ -24,24 +26,45 @@ pub fn subject_heading(history: &History, subject: &Entry) -> String {
         None if history.state.review().is_some() => "Draft, not yet accepted",
         None => "Earlier conclusion, reopened since",
     };
-    format!("{what}: #{} by {}{}", subject.n, subject.author(), if subject.imported { " (imported)" } else { "" })
+    format!(
+        "{what}: #{} by {}{}",
+        subject.n,
+        subject.author(),
+        if subject.imported { " (imported)" } else { "" }
+    )
 }
 
 pub fn reviews(history: &History) -> impl Iterator<Item = &Entry> {
-    history.entries.iter().filter(|entry| entry.kind() == Kind::Review)
+    history
+        .entries
+        .iter()
+        .filter(|entry| entry.kind() == Kind::Review)
 }
 
 pub fn render(history: &History, trust: &TrustList, look: Look) -> String {
-    let log = Log { look, trust, detail: Detail::Full };
+    let log = Log {
+        look,
+        trust,
+        detail: Detail::Full,
+    };
     let (slug, ledger) = (&history.header.slug, Ledger::of(history));
     let mut text = log.heading(history) + &log.ending(history, 0);
     let mut section = |heading: &str, content: String| {
         if !content.is_empty() {
-            text.extend(["\n", &look.paint(BOLD.underline(), heading), "\n", content.trim_end(), "\n"]);
+            text.extend([
+                "\n",
+                &look.paint(BOLD.underline(), heading),
+                "\n",
+                content.trim_end(),
+                "\n",
+            ]);
         }
     };
     if let Some(subject) = subject(history) {
-        section(&subject_heading(history, subject), numbered(&wording::conclusion_text(&subject.block), look));
+        section(
+            &subject_heading(history, subject),
+            numbered(&wording::conclusion_text(&subject.block), look),
+        );
     }
     let with_status = |status| {
         ledger
@@ -54,34 +77,74 @@ pub fn render(history: &History, trust: &TrustList, look: Look) -> String {
     section("Open points", with_status(PointStatus::Open));
     if history.state.typed.is_some() {
         section("Agreed points", with_status(PointStatus::Agreed));
-        let disputed = ledger.with_status(PointStatus::Noted).filter(|point| point.is_disputed());
+        let disputed = ledger
+            .with_status(PointStatus::Noted)
+            .filter(|point| point.is_disputed());
         section(
             "Minor points in dispute",
-            disputed.map(|point| points::entry(history, &ledger, point, look)).collect(),
+            disputed
+                .map(|point| points::entry(history, &ledger, point, look))
+                .collect(),
         );
     }
-    let reservations = subject(history).into_iter().flat_map(|subject| history.reservations(subject));
-    section("Reservations", reservations.map(|entry| log.entry(history, entry, None)).collect());
+    let reservations = subject(history)
+        .into_iter()
+        .flat_map(|subject| history.reservations(subject));
+    section(
+        "Reservations",
+        reservations
+            .map(|entry| log.entry(history, entry, None))
+            .collect(),
+    );
     section("Rulings", with_status(PointStatus::Ruled));
-    let answers = history.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
-    section("The user's answers", answers.map(|answer| log.entry(history, answer, None)).collect());
+    let answers = history
+        .entries
+        .iter()
+        .filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
+    section(
+        "The user's answers",
+        answers
+            .map(|answer| log.entry(history, answer, None))
+            .collect(),
+    );
     for revision in revisions::of(history) {
-        let causes: String = revision.causes.iter().map(|cause| log.entry(history, cause, None)).collect();
+        let causes: String = revision
+            .causes
+            .iter()
+            .map(|cause| log.entry(history, cause, None))
+            .collect();
         section(
             &format!("Revision: #{} to #{}", revision.before.n, revision.after.n),
             causes + &changes(&revision, look),
         );
     }
     section("Keys", look.table(&key_rows(&history.state, trust)));
-    let given: String = reviews(history).map(|review| log.entry(history, review, None)).collect();
-    section("Reviews", if given.is_empty() { "None yet.".to_owned() } else { given });
-    match (history.state.standing_conclusion(), history.state.guests.first()) {
+    let given: String = reviews(history)
+        .map(|review| log.entry(history, review, None))
+        .collect();
+    section(
+        "Reviews",
+        if given.is_empty() {
+            "None yet.".to_owned()
+        } else {
+            given
+        },
+    );
+    match (
+        history.state.standing_conclusion(),
+        history.state.guests.first(),
+    ) {
         (None, _) => {}
         (_, Some(guest)) => section(
             "Next",
-            format!("debate review {slug} --as {guest} --approve | --request-changes -m TEXT\ndebate propose {slug}"),
+            format!(
+                "debate review {slug} --as {guest} --approve | --request-changes -m TEXT\ndebate propose {slug}"
+            ),
         ),
-        (_, None) => section("Next", format!("debate review {slug} --as SEAT --request NAME\ndebate propose {slug}")),
+        (_, None) => section(
+            "Next",
+            format!("debate review {slug} --as SEAT --request NAME\ndebate propose {slug}"),
+        ),
     }
     text
 }
@@ -94,7 +157,11 @@ pub fn key_rows(state: &State, trust: &TrustList) -> Vec<Vec<(Style, String)>> {
             _ if !binding.has_signed => "has not signed yet",
             _ => "",
         };
-        let style = if status == KeyStatus::Trusted { GOOD } else { CAUTION };
+        let style = if status == KeyStatus::Trusted {
+            GOOD
+        } else {
+            CAUTION
+        };
         vec![
             (BOLD, format!("  {}", binding.name)),
             (style, status.word().to_owned()),
@@ -109,10 +176,24 @@ pub fn key_rows(state: &State, trust: &TrustList) -> Vec<Vec<(Style, String)>> {
 fn numbered(body: &str, look: Look) -> String {
     let mut text = String::new();
     for (line, number) in body.lines().zip(1..) {
-        let style = if line.starts_with('#') { BOLD } else { Style::new() };
-        for (index, part) in terminal::wrapped(vec![(style, format!("{line}\n"))], look, 7).into_iter().enumerate() {
-            let margin = if index == 0 { format!("{number:>4} │") } else { "     │".to_owned() };
-            text.extend([format!("{} {part}", look.paint(DIM, &margin)).trim_end(), "\n"]);
+        let style = if line.starts_with('#') {
+            BOLD
+        } else {
+            Style::new()
+        };
+        for (index, part) in terminal::wrapped(vec![(style, format!("{line}\n"))], look, 7)
+            .into_iter()
+            .enumerate()
+        {
+            let margin = if index == 0 {
+                format!("{number:>4} │")
+            } else {
+                "     │".to_owned()
+            };
+            text.extend([
+                format!("{} {part}", look.paint(DIM, &margin)).trim_end(),
+                "\n",
+            ]);
         }
     }
     text
@@ -120,7 +201,11 @@ fn numbered(body: &str, look: Look) -> String {
 
 /// The changed lines, marked as `git diff --word-diff` marks them.
 fn changes(revision: &Revision, look: Look) -> String {
-    if revision.changes.iter().all(|(tag, _)| *tag == ChangeTag::Equal) {
+    if revision
+        .changes
+        .iter()
+        .all(|(tag, _)| *tag == ChangeTag::Equal)
+    {
         return "The text did not change.".to_owned();
     }
     let last = revision.changes.len() - 1;
@@ -130,7 +215,11 @@ fn changes(revision: &Revision, look: Look) -> String {
         ChangeTag::Equal => match run.split_once('\n').zip(run.rsplit_once('\n')) {
             Some(((first, _), (_, end))) if run.matches('\n').count() > 2 => {
                 let (first, end) = (
-                    if index == 0 { String::new() } else { format!("{first}\n") },
+                    if index == 0 {
+                        String::new()
+                    } else {
+                        format!("{first}\n")
+                    },
                     if index == last { "" } else { end },
                 );
                 (Style::new(), format!("{first}…\n{end}"))
@@ -138,6 +227,13 @@ fn changes(revision: &Revision, look: Look) -> String {
             _ => (Style::new(), run.clone()),
         },
     };
-    let lines = terminal::wrapped(revision.changes.iter().enumerate().map(span).collect(), look, 2);
-    lines.into_iter().map(|line| format!("{} {line}\n", look.paint(look::DIM, "±"))).collect()
+    let lines = terminal::wrapped(
+        revision.changes.iter().enumerate().map(span).collect(),
+        look,
+        2,
+    );
+    lines
+        .into_iter()
+        .map(|line| format!("{} {line}\n", look.paint(look::DIM, "±")))
+        .collect()
 }

@@ -9,22 +9,41 @@ use crate::protocol::{Entry, History, Kind};
 /// Why `summary` is not a conclusion that stands, if it is not.
 pub fn notice(history: &History, summary: &Entry) -> Option<String> {
     let state = words::state_in_words(&history.state);
-    if history.state.review().is_some_and(|review| review.summary == summary.n) {
-        let origin = if summary.imported { "imported summary" } else { "summary" };
+    if history
+        .state
+        .review()
+        .is_some_and(|review| review.summary == summary.n)
+    {
+        let origin = if summary.imported {
+            "imported summary"
+        } else {
+            "summary"
+        };
         return Some(format!(
             "> DRAFT: this {origin} by {} has not been accepted. The debate is {state}.",
             summary.author()
         ));
     }
     let is_reopened = history.state.standing_conclusion().is_none();
-    is_reopened.then(|| format!("> This debate was reopened after the conclusion below. It is now {state}."))
+    is_reopened.then(|| {
+        format!("> This debate was reopened after the conclusion below. It is now {state}.")
+    })
 }
 
 pub fn reservations(history: &History, summary: &Entry) -> Vec<String> {
-    let told =
-        |entry: &Entry| format!("{} accepted, and said:\n\n{}", literal(entry.author()), quoted(&entry.block.body));
+    let told = |entry: &Entry| {
+        format!(
+            "{} accepted, and said:\n\n{}",
+            literal(entry.author()),
+            quoted(&entry.block.body)
+        )
+    };
     let told: Vec<String> = history.reservations(summary).map(told).collect();
-    (!told.is_empty()).then(|| "## Reservations".to_owned()).into_iter().chain(told).collect()
+    (!told.is_empty())
+        .then(|| "## Reservations".to_owned())
+        .into_iter()
+        .chain(told)
+        .collect()
 }
 
 pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
@@ -33,34 +52,62 @@ pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 
 /// A heading and its bullets, or nothing if there are none.
 pub fn section(heading: &str, bullets: Vec<String>) -> Vec<String> {
-    if bullets.is_empty() { Vec::new() } else { vec![heading.to_owned(), bullets.join("\n")] }
+    if bullets.is_empty() {
+        Vec::new()
+    } else {
+        vec![heading.to_owned(), bullets.join("\n")]
+    }
 }
 
 /// The ledger's open points, and an objection that no revision has met.
 pub fn open_points(history: &History, ledger: &Ledger) -> Vec<String> {
-    let points = ledger.open_points().map(|point| points::bullet_with_sides(history, ledger, point, usize::MAX));
-    points.chain(points::standing_objection(history, usize::MAX)).collect()
+    let points = ledger
+        .open_points()
+        .map(|point| points::bullet_with_sides(history, ledger, point, usize::MAX));
+    points
+        .chain(points::standing_objection(history, usize::MAX))
+        .collect()
 }
 
 /// The points that the user ruled on, and all else that the user said.
 pub fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
-    let ruled = ledger.with_status(PointStatus::Ruled).map(|point| match history.state.typed {
-        Some(_) => points::bullet_with_sides(history, ledger, point, usize::MAX),
-        None => points::bullet(point),
-    });
+    let ruled = ledger
+        .with_status(PointStatus::Ruled)
+        .map(|point| match history.state.typed {
+            Some(_) => points::bullet_with_sides(history, ledger, point, usize::MAX),
+            None => points::bullet(point),
+        });
     let is_the_users = |entry: &&Entry| matches!(entry.kind(), Kind::Answer | Kind::Steer);
-    let entries = if history.header.mode.is_structured() { &history.entries[..] } else { &[] };
+    let entries = if history.header.mode.is_structured() {
+        &history.entries[..]
+    } else {
+        &[]
+    };
     let answers = entries.iter().filter(is_the_users);
     let is_shown_already = |line: &&str| {
         let said = line.strip_prefix("- ").and_then(PointId::at_start);
         said.is_some_and(|(id, words)| {
-            ledger.find(id).and_then(|point| point.ruling.as_ref()).is_some_and(|ruling| ruling.words() == words.trim())
+            ledger
+                .find(id)
+                .and_then(|point| point.ruling.as_ref())
+                .is_some_and(|ruling| ruling.words() == words.trim())
         })
     };
     let said = answers.filter_map(|answer| {
-        let words =
-            literal(&answer.block.body.lines().filter(|line| !is_shown_already(line)).collect::<Vec<_>>().join(" "));
-        let verb = if answer.kind() == Kind::Steer { "steered" } else { "answered" };
+        let words = literal(
+            &answer
+                .block
+                .body
+                .lines()
+                .filter(|line| !is_shown_already(line))
+                .collect::<Vec<_>>()
+                .join(" "),
+        );
+        let verb = if answer.kind() == Kind::Steer {
+            "steered"
+        } else {
+            "answered"
+        };
         (!words.is_empty()).then(|| format!("- The user {verb}, in block {}: {words}", answer.n))
     });
     ruled.chain(said).collect()
@@ -68,7 +115,9 @@ pub fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
 
 /// Someone's text as a quotation, so that its headings cannot pass for the document's.
 pub fn quoted(text: &str) -> String {
-    let lines: Vec<String> =
-        contained(text).lines().map(|line| format!("> {line}").trim_end_matches(' ').to_owned()).collect();
+    let lines: Vec<String> = contained(text)
+        .lines()
+        .map(|line| format!("> {line}").trim_end_matches(' ').to_owned())
+        .collect();
     lines.join("\n")
 }

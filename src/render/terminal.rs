@@ -14,7 +14,9 @@ const LEAST_ROOM: usize = 20;
 /// The lines of `text`, for a space that is `indent` columns narrower than the terminal.
 pub fn markdown(text: &str, look: Look, indent: usize) -> Vec<String> {
     let mut page = Page::new(look, indent);
-    Source::new(text).events().for_each(|event| page.take(event));
+    Source::new(text)
+        .events()
+        .for_each(|event| page.take(event));
     page.finish()
 }
 
@@ -81,7 +83,11 @@ impl Page {
     }
 
     fn push(&mut self, style: Style, text: &str) {
-        let text = if text.contains('\t') { &text.replace('\t', "    ") } else { text };
+        let text = if text.contains('\t') {
+            &text.replace('\t', "    ")
+        } else {
+            text
+        };
         self.spans.push((style, printable_line(text).into_owned()));
     }
 
@@ -101,7 +107,9 @@ impl Page {
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
             Event::Text(text) | Event::Html(text) if self.verbatim => self.push_lines(&text, true),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.push(self.style(), &text),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                self.push(self.style(), &text)
+            }
             Event::Code(code) if self.look.colour => self.push(CAUTION, &code),
             Event::Code(code) => self.push(CAUTION, &format!("`{code}`")),
             Event::SoftBreak | Event::HardBreak => self.end_line(),
@@ -126,7 +134,9 @@ impl Page {
             Tag::Strong => self.styles.push(style.bold()),
             Tag::Emphasis => self.styles.push(style.italic()),
             Tag::Strikethrough => self.push(style, "~~"),
-            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => self.links.push(dest_url.into_string()),
+            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                self.links.push(dest_url.into_string())
+            }
             Tag::BlockQuote(_) => self.indent(None, "> "),
             Tag::CodeBlock(_) => {
                 self.indent(None, "    ");
@@ -139,13 +149,19 @@ impl Page {
                 self.lists.push(first);
             }
             Tag::Item => {
-                let number = self.lists.last_mut().and_then(|next| next.replace(next.as_ref()? + 1));
+                let number = self
+                    .lists
+                    .last_mut()
+                    .and_then(|next| next.replace(next.as_ref()? + 1));
                 let marker = number.map_or("• ".to_owned(), |number| format!("{number}. "));
                 let under = " ".repeat(marker.width());
                 self.indent(Some(marker), &under);
             }
             Tag::Table(_) => self.table = Some(Table::default()),
-            Tag::TableHead | Tag::TableRow => self.table.iter_mut().for_each(|table| table.rows.push(Vec::new())),
+            Tag::TableHead | Tag::TableRow => self
+                .table
+                .iter_mut()
+                .for_each(|table| table.rows.push(Vec::new())),
             _ => {}
         }
     }
@@ -186,8 +202,16 @@ impl Page {
             TagEnd::TableCell => {
                 let cell: String = self.spans.drain(..).map(|(_, text)| text).collect();
                 if let Some(table) = &mut self.table {
-                    let style = if table.rows.len() == 1 { BOLD } else { Style::new() };
-                    table.rows.last_mut().into_iter().for_each(|row| row.push((style, cell.clone())));
+                    let style = if table.rows.len() == 1 {
+                        BOLD
+                    } else {
+                        Style::new()
+                    };
+                    table
+                        .rows
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|row| row.push((style, cell.clone())));
                 }
             }
             TagEnd::Table => self.end_table(),
@@ -197,15 +221,28 @@ impl Page {
 
     fn end_table(&mut self) {
         let rows = self.table.take().unwrap_or_default().rows;
-        let widest =
-            |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|(_, cell)| cell.width() + 2).max();
+        let widest = |column: usize| {
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|(_, cell)| cell.width() + 2)
+                .max()
+        };
         let columns = rows.first().map_or(0, Vec::len);
         if columns <= self.width && (0..columns).filter_map(widest).sum::<usize>() <= self.room() {
-            self.look.table(&rows).lines().for_each(|line| self.emit(line));
+            self.look
+                .table(&rows)
+                .lines()
+                .for_each(|line| self.emit(line));
         } else {
             for row in rows {
-                let (style, cells) = (row.first().map(|(style, _)| *style), row.into_iter().map(|(_, cell)| cell));
-                self.push(style.unwrap_or_default(), &cells.collect::<Vec<_>>().join(" | "));
+                let (style, cells) = (
+                    row.first().map(|(style, _)| *style),
+                    row.into_iter().map(|(_, cell)| cell),
+                );
+                self.push(
+                    style.unwrap_or_default(),
+                    &cells.collect::<Vec<_>>().join(" | "),
+                );
                 self.end_line();
             }
         }
@@ -215,7 +252,10 @@ impl Page {
     fn indent(&mut self, first: Option<String>, rest: &str) {
         self.end_line();
         self.fill_gap();
-        self.margins.push(Margin { first, rest: rest.to_owned() });
+        self.margins.push(Margin {
+            first,
+            rest: rest.to_owned(),
+        });
     }
 
     fn end_block(&mut self) {
@@ -225,19 +265,28 @@ impl Page {
 
     fn fill_gap(&mut self) {
         if std::mem::take(&mut self.gap_due) && !self.lines.is_empty() {
-            let margin: String = self.margins.iter().map(|margin| margin.rest.as_str()).collect();
+            let margin: String = self
+                .margins
+                .iter()
+                .map(|margin| margin.rest.as_str())
+                .collect();
             self.lines.push(self.look.paint(DIM, margin.trim_end()));
         }
     }
 
     fn room(&self) -> usize {
-        self.width.saturating_sub(self.margins.iter().map(|margin| margin.rest.len()).sum()).max(LEAST_ROOM)
+        self.width
+            .saturating_sub(self.margins.iter().map(|margin| margin.rest.len()).sum())
+            .max(LEAST_ROOM)
     }
 
     fn emit(&mut self, painted: &str) {
         self.fill_gap();
-        let margin: String =
-            self.margins.iter_mut().map(|margin| margin.first.take().unwrap_or_else(|| margin.rest.clone())).collect();
+        let margin: String = self
+            .margins
+            .iter_mut()
+            .map(|margin| margin.first.take().unwrap_or_else(|| margin.rest.clone()))
+            .collect();
         self.lines.push(self.look.paint(DIM, &margin) + painted);
     }
 
@@ -252,7 +301,11 @@ impl Page {
             let mut run = String::new();
             for word in text.split_inclusive(' ') {
                 let fits = word.width() <= room;
-                for piece in fits.then_some(word).into_iter().chain(word.graphemes(true).take_while(|_| !fits)) {
+                for piece in fits
+                    .then_some(word)
+                    .into_iter()
+                    .chain(word.graphemes(true).take_while(|_| !fits))
+                {
                     if used + piece.trim_end().width() > room && !piece.trim_end().is_empty() {
                         line.push_str(&self.look.paint(style, std::mem::take(&mut run).trim_end()));
                         self.emit(std::mem::take(&mut line).trim_end());
@@ -275,7 +328,15 @@ mod tests {
     use super::*;
 
     fn shown(text: &str) -> String {
-        markdown(text, Look { colour: false, width: 24 }, 0).join("\n")
+        markdown(
+            text,
+            Look {
+                colour: false,
+                width: 24,
+            },
+            0,
+        )
+        .join("\n")
     }
 
     #[test]
@@ -286,7 +347,10 @@ mod tests {
             ),
             "# Plan\n1. one two three four\n   five six\n   • inner\n\n> said\n\n    let x;\n\na (http://b)"
         );
-        assert_eq!(shown("| a | long |\n|-|-|\n| 100 | b |"), "a    long\n100  b");
+        assert_eq!(
+            shown("| a | long |\n|-|-|\n| 100 | b |"),
+            "a    long\n100  b"
+        );
     }
 
     #[test]
@@ -296,8 +360,15 @@ mod tests {
 
     #[test]
     fn no_line_is_wider_than_the_terminal() {
-        for text in ["x".repeat(200), "宽".repeat(200), format!("```\na{}b\n```", " ".repeat(200))] {
-            assert!(shown(&text).lines().all(|line| line.width() <= 24), "{text}");
+        for text in [
+            "x".repeat(200),
+            "宽".repeat(200),
+            format!("```\na{}b\n```", " ".repeat(200)),
+        ] {
+            assert!(
+                shown(&text).lines().all(|line| line.width() <= 24),
+                "{text}"
+            );
         }
     }
 }

@@ -12,7 +12,10 @@ pub fn state_in_words(state: &State) -> String {
         (_, _, Some(conclusion)) => format!("converged ({})", conclusion.outcome.word()),
         (Phase::Closed, ..) => "closed".to_owned(),
         (_, Some(question), _) => format!("awaiting-user, with question {} open", question.id),
-        (Phase::Review(review), ..) => format!("open, with summary {} waiting for {turn}'s review", review.summary),
+        (Phase::Review(review), ..) => format!(
+            "open, with summary {} waiting for {turn}'s review",
+            review.summary
+        ),
         _ if state.is_sealing() => format!("open, waiting for {turn}'s sealed opening"),
         _ => format!("open, at {turn}'s turn"),
     }
@@ -25,43 +28,65 @@ pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
         [] => format!("Decided by {author}, not reviewed."),
         seats => format!("Reviewed and accepted by {}.", seats.join(", ")),
     }];
-    facts.extend(conclusion.relayed_by.iter().map(|relay| match history.state.is_guest(relay) {
-        true => format!("Settled by the user, as signed by {relay}."),
-        false => format!("Settled by the user, as relayed by {relay}."),
-    }));
+    facts.extend(
+        conclusion
+            .relayed_by
+            .iter()
+            .map(|relay| match history.state.is_guest(relay) {
+                true => format!("Settled by the user, as signed by {relay}."),
+                false => format!("Settled by the user, as relayed by {relay}."),
+            }),
+    );
     if !conclusion.without.is_empty() {
-        facts.push(format!("Reached without {}.", conclusion.without.join(", ")));
+        facts.push(format!(
+            "Reached without {}.",
+            conclusion.without.join(", ")
+        ));
     } else if conclusion.outcome == Outcome::Unresolved {
         facts.push("Unresolved: the seats agree on where they disagree.".to_owned());
     }
-    if conclusion.outcome == Outcome::Imported || history.entry(conclusion.n).is_some_and(|entry| entry.imported) {
+    if conclusion.outcome == Outcome::Imported
+        || history
+            .entry(conclusion.n)
+            .is_some_and(|entry| entry.imported)
+    {
         facts.push(match history.tip {
             Some(_) => format!(
                 "This was imported: {} vouches for it, and its authors did not sign it.",
                 history.header.founder()
             ),
-            None => "This is imported from an unsigned transcript: nobody vouches for it.".to_owned(),
+            None => {
+                "This is imported from an unsigned transcript: nobody vouches for it.".to_owned()
+            }
         });
     }
-    let stated = if conclusion.outcome == Outcome::Imported { imported_status(history) } else { None };
+    let stated = if conclusion.outcome == Outcome::Imported {
+        imported_status(history)
+    } else {
+        None
+    };
     facts.extend(stated.map(|status| format!("The log gave its status as {status}.")));
     for seat in &history.header.participants {
         let spoke = |entry: &&Entry| entry.author() == seat && entry.n <= conclusion.reached_at;
         let agent = history.entries.iter().filter(spoke).find_map(stand_in);
-        facts.extend(agent.map(|agent| format!("The seat {seat} was taken by a stand-in ({agent}).")));
+        facts.extend(
+            agent.map(|agent| format!("The seat {seat} was taken by a stand-in ({agent}).")),
+        );
     }
     if !conclusion.approved_by.is_empty() {
-        facts.push(format!("Approved by {}.", conclusion.approved_by.join(", ")));
+        facts.push(format!(
+            "Approved by {}.",
+            conclusion.approved_by.join(", ")
+        ));
     }
     facts
 }
 
 /// The agent that stood in for the seat's own.
 fn stand_in(entry: &Entry) -> Option<String> {
-    entry
-        .block
-        .attr(Attr::StandIn)
-        .map(|_| crate::protocol::block::attribute_value(entry.block.attr(Attr::Agent).unwrap_or("unknown")))
+    entry.block.attr(Attr::StandIn).map(|_| {
+        crate::protocol::block::attribute_value(entry.block.attr(Attr::Agent).unwrap_or("unknown"))
+    })
 }
 
 /// What the block is, with what it refers to.
@@ -70,7 +95,9 @@ pub fn action(entry: &Entry) -> String {
     match entry.kind() {
         Kind::Post if entry.role.objection => "objection".to_owned(),
         Kind::Question => format!("question {}", attr(Attr::Id)),
-        Kind::Answer if entry.block.attr(Attr::To).is_some() => format!("answer to {}", attr(Attr::To)),
+        Kind::Answer if entry.block.attr(Attr::To).is_some() => {
+            format!("answer to {}", attr(Attr::To))
+        }
         Kind::Acceptance if entry.block.attr(Attr::Summary).is_some() => {
             format!("acceptance of #{}", attr(Attr::Summary))
         }
@@ -82,7 +109,11 @@ pub fn action(entry: &Entry) -> String {
                 "changes" => "changes requested on",
                 _ => "comment on",
             };
-            let line = entry.block.number(Attr::Line).map(|line| format!(", line {line}")).unwrap_or_default();
+            let line = entry
+                .block
+                .number(Attr::Line)
+                .map(|line| format!(", line {line}"))
+                .unwrap_or_default();
             format!("{verb} #{}{line}", attr(Attr::On))
         }
         kind => kind.noun().to_owned(),
@@ -101,11 +132,19 @@ pub fn marks(entry: &Entry) -> Vec<String> {
         valued(Attr::Drop, "drops {}"),
         valued(Attr::Rounds, "{} more round(s)"),
         entry.role.reopens.then(|| "reopens".to_owned()),
+        entry.role.opening.map(|opening| {
+            if opening == Opening::AsSealed {
+                "as sealed"
+            } else {
+                "not as sealed"
+            }
+            .to_owned()
+        }),
         entry
-            .role
-            .opening
-            .map(|opening| if opening == Opening::AsSealed { "as sealed" } else { "not as sealed" }.to_owned()),
-        entry.block.number(Attr::Open).filter(|&open| open > 0).map(|open| format!("{open} open")),
+            .block
+            .number(Attr::Open)
+            .filter(|&open| open > 0)
+            .map(|open| format!("{open} open")),
         stand_in(entry).map(|agent| format!("stand-in: {agent}")),
     ];
     marks.into_iter().flatten().collect()
@@ -113,16 +152,25 @@ pub fn marks(entry: &Entry) -> Vec<String> {
 
 /// `trusted`, `pinned`, `first-use` or `imported`.
 pub fn trust_of(history: &History, entry: &Entry, trust: &TrustList) -> &'static str {
-    let key = if entry.imported { None } else { entry.signed.as_ref().map(|signed| &signed.key) };
-    let binding = history.state.keys.iter().find(|binding| Some(&binding.key) == key);
+    let key = if entry.imported {
+        None
+    } else {
+        entry.signed.as_ref().map(|signed| &signed.key)
+    };
+    let binding = history
+        .state
+        .keys
+        .iter()
+        .find(|binding| Some(&binding.key) == key);
     binding.map_or("imported", |binding| trust.status(binding).word())
 }
 
 /// The agent, model, tokens and cost that a turn recorded.
 pub fn usage(entry: &Entry) -> Option<String> {
     let attr = |name| entry.block.attr(name);
-    let tokens =
-        attr(Attr::TokensIn).zip(attr(Attr::TokensOut)).map(|(sent, got)| format!("{sent} tokens in, {got} out"));
+    let tokens = attr(Attr::TokensIn)
+        .zip(attr(Attr::TokensOut))
+        .map(|(sent, got)| format!("{sent} tokens in, {got} out"));
     let denied = attr(Attr::Denied).map(|calls| format!("{calls} tool call(s) denied"));
     let parts = [
         attr(Attr::Agent).map(|agent| format!("agent: {agent}")),
@@ -136,23 +184,33 @@ pub fn usage(entry: &Entry) -> Option<String> {
 }
 
 pub fn time(ts: &str) -> Option<DateTime<Utc>> {
-    DateTime::parse_from_rfc3339(ts).ok().map(|time| time.to_utc())
+    DateTime::parse_from_rfc3339(ts)
+        .ok()
+        .map(|time| time.to_utc())
 }
 
 /// A marker's time, which is only its author's claim and may be anything.
 pub fn when(ts: &str) -> String {
-    time(ts).map_or_else(|| crate::protocol::text::cut(ts, 20), |time| time.format("%Y-%m-%d %H:%M:%SZ").to_string())
+    time(ts).map_or_else(
+        || crate::protocol::text::cut(ts, 20),
+        |time| time.format("%Y-%m-%d %H:%M:%SZ").to_string(),
+    )
 }
 
 /// `5m`, `3d`.
 pub fn age(seconds: i64) -> String {
     let units = [(365 * 86_400, "y"), (86_400, "d"), (3_600, "h"), (60, "m")];
-    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, "s"));
+    let (size, unit) = units
+        .into_iter()
+        .find(|(size, _)| seconds >= *size)
+        .unwrap_or((1, "s"));
     format!("{}{unit}", seconds.max(0) / size)
 }
 
 /// How an imported log says that it ended, where that was not by agreement.
 pub(super) fn imported_status(history: &History) -> Option<&'static str> {
     let stated = history.header.extra("imported_status")?;
-    ["User-Resolved", "Unresolved"].into_iter().find(|status| stated.eq_ignore_ascii_case(status))
+    ["User-Resolved", "Unresolved"]
+        .into_iter()
+        .find(|status| stated.eq_ignore_ascii_case(status))
 }

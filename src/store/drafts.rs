@@ -19,7 +19,10 @@ pub struct HeldOpening {
 impl HeldOpening {
     /// The post that `seal` stands for. What the seal says of its author, a stand-in for one, holds for the post too.
     pub fn post(&self, format: Format, seal: &Block) -> Result<Block> {
-        Ok(Block { attrs: seal.attrs.clone(), ..transcript::parse_opening(&self.text, format)? })
+        Ok(Block {
+            attrs: seal.attrs.clone(),
+            ..transcript::parse_opening(&self.text, format)?
+        })
     }
 }
 
@@ -29,7 +32,9 @@ pub struct Drafts {
 
 impl Drafts {
     pub fn in_store(store_dir: &Path) -> Self {
-        Self { store_dir: store_dir.to_owned() }
+        Self {
+            store_dir: store_dir.to_owned(),
+        }
     }
 
     pub fn dir(&self) -> PathBuf {
@@ -38,7 +43,12 @@ impl Drafts {
 
     /// Saves a refused body, and adds to `error` where it is. One error keeps one text.
     pub fn keep(&self, label: &str, text: &[u8], error: Error) -> Error {
-        if text.trim_ascii().is_empty() || error.hints.iter().any(|hint| matches!(hint, Hint::Draft(_))) {
+        if text.trim_ascii().is_empty()
+            || error
+                .hints
+                .iter()
+                .any(|hint| matches!(hint, Hint::Draft(_)))
+        {
             return error;
         }
         match self.save(label, text) {
@@ -49,17 +59,37 @@ impl Drafts {
 
     /// The same text always gets the same file. A store that cannot be written falls back on the temporary directory.
     pub fn save(&self, label: &str, text: &[u8]) -> Option<PathBuf> {
-        let safe = |c: char| if c.is_alphanumeric() || c == '.' { c } else { '-' };
+        let safe = |c: char| {
+            if c.is_alphanumeric() || c == '.' {
+                c
+            } else {
+                '-'
+            }
+        };
         let label: String = label.chars().map(safe).collect();
-        let name = format!("{}-{}", &label[..label.floor_char_boundary(160)], hex::encode(&Sha256::digest(text)[..4]));
-        let ending = if text.trim_ascii_start().starts_with(b"{") { ".json" } else { ".md" };
+        let name = format!(
+            "{}-{}",
+            &label[..label.floor_char_boundary(160)],
+            hex::encode(&Sha256::digest(text)[..4])
+        );
+        let ending = if text.trim_ascii_start().starts_with(b"{") {
+            ".json"
+        } else {
+            ".md"
+        };
         let path = self.dir().join(format!("{name}{ending}"));
-        files::replace_durably(&path, text, files::PRIVATE).map(|()| path).ok().or_else(|| {
-            let mut file =
-                tempfile::Builder::new().prefix(&format!("debate-{name}-")).suffix(ending).tempfile().ok()?;
-            file.write_all(text).ok()?;
-            Some(file.keep().ok()?.1)
-        })
+        files::replace_durably(&path, text, files::PRIVATE)
+            .map(|()| path)
+            .ok()
+            .or_else(|| {
+                let mut file = tempfile::Builder::new()
+                    .prefix(&format!("debate-{name}-"))
+                    .suffix(ending)
+                    .tempfile()
+                    .ok()?;
+                file.write_all(text).ok()?;
+                Some(file.keep().ok()?.1)
+            })
     }
 
     /// The opening must be safe on disk before its seal is written.
@@ -73,7 +103,10 @@ impl Drafts {
 
     pub fn held_opening(&self, seal: &str) -> Option<HeldOpening> {
         let content = fs::read_to_string(self.held_path(seal)).ok()?;
-        content.split_once('\n').map(|(salt, text)| HeldOpening { salt: salt.to_owned(), text: text.to_owned() })
+        content.split_once('\n').map(|(salt, text)| HeldOpening {
+            salt: salt.to_owned(),
+            text: text.to_owned(),
+        })
     }
 
     fn held_path(&self, seal: &str) -> PathBuf {

@@ -44,7 +44,9 @@ pub struct Row {
 impl Row {
     pub fn new(header: &Header, state: &State, commit: Option<&str>, active_us: i64) -> Self {
         let conclusion = state.standing_conclusion();
-        let is_due = |guest: &&String| conclusion.is_some_and(|conclusion| !conclusion.approved_by.contains(guest));
+        let is_due = |guest: &&String| {
+            conclusion.is_some_and(|conclusion| !conclusion.approved_by.contains(guest))
+        };
         Self {
             slug: header.slug.clone(),
             title: header.title.clone(),
@@ -80,8 +82,13 @@ impl Row {
 
     /// The seats as people read them.
     pub fn labelled_seats(&self) -> Vec<String> {
-        let label =
-            |seat: &String| if self.stand_ins.contains(seat) { format!("{seat} (stand-in)") } else { seat.clone() };
+        let label = |seat: &String| {
+            if self.stand_ins.contains(seat) {
+                format!("{seat} (stand-in)")
+            } else {
+                seat.clone()
+            }
+        };
         self.seats.iter().map(label).collect()
     }
 
@@ -93,7 +100,12 @@ impl Row {
             .filter(|entry| entry.block.attr(Attr::StandIn).is_some())
             .map(Entry::author)
             .collect();
-        self.stand_ins = self.seats.iter().filter(|seat| stood_in.contains(seat.as_str())).cloned().collect();
+        self.stand_ins = self
+            .seats
+            .iter()
+            .filter(|seat| stood_in.contains(seat.as_str()))
+            .cloned()
+            .collect();
         if let Some(question) = history.open_question() {
             let body = &question.block.body;
             // The points that follow are too many for one line.
@@ -125,16 +137,34 @@ pub struct Listing {
 }
 
 pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
-    let path = store.dir().join("cache").join(if archived { ".archive-index" } else { ".index" });
+    let path = store
+        .dir()
+        .join("cache")
+        .join(if archived { ".archive-index" } else { ".index" });
     let trust = format!("{:?}", store.trust.entries);
-    let index = cache::read(&path).filter(|index: &Index| index.trust == trust).unwrap_or_default();
-    let mut known: HashMap<String, Row> = index.rows.into_iter().map(|row| (row.slug.clone(), row)).collect();
-    let mut files: HashSet<String> =
-        files::names_in(store.dir())?.into_iter().filter(|name| name.ends_with(".md")).collect();
+    let index = cache::read(&path)
+        .filter(|index: &Index| index.trust == trust)
+        .unwrap_or_default();
+    let mut known: HashMap<String, Row> = index
+        .rows
+        .into_iter()
+        .map(|row| (row.slug.clone(), row))
+        .collect();
+    let mut files: HashSet<String> = files::names_in(store.dir())?
+        .into_iter()
+        .filter(|name| name.ends_with(".md"))
+        .collect();
     let (mut rows, mut problems, mut changed) = (Vec::new(), Vec::new(), false);
-    for (slug, tip) in if archived { store.repo.archived()? } else { store.repo.branches()? } {
+    for (slug, tip) in if archived {
+        store.repo.archived()?
+    } else {
+        store.repo.branches()?
+    } {
         let has_view = files.remove(&format!("{slug}.md"));
-        match known.remove(&slug).filter(|row| has_view && row.commit.as_ref() == Some(&tip)) {
+        match known
+            .remove(&slug)
+            .filter(|row| has_view && row.commit.as_ref() == Some(&tip))
+        {
             Some(row) => rows.push(row),
             None => {
                 changed = true;
@@ -146,7 +176,11 @@ pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
     if changed || !known.is_empty() {
         cache::write(&path, &index);
     }
-    Ok(Listing { rows: index.rows, problems, other_files: files.into_iter().collect() })
+    Ok(Listing {
+        rows: index.rows,
+        problems,
+        other_files: files.into_iter().collect(),
+    })
 }
 
 fn fresh_row(store: &Store, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<Error>) {
@@ -156,16 +190,27 @@ fn fresh_row(store: &Store, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<
             let head = &local.head;
             // A commit's time is in whole seconds and only its signer's claim, so the arrival here bounds it.
             let claimed = head.time.saturating_mul(1_000_000).saturating_add(999_999);
-            let arrived =
-                Stamp::of(&store.views.path(slug)).map_or(i64::MAX, |stamp| (stamp.modified_ns / 1000) as i64);
-            let cached = store.views.cached(slug).filter(|cached| cached.head.commit == head.commit);
+            let arrived = Stamp::of(&store.views.path(slug))
+                .map_or(i64::MAX, |stamp| (stamp.modified_ns / 1000) as i64);
+            let cached = store
+                .views
+                .cached(slug)
+                .filter(|cached| cached.head.commit == head.commit);
             let row = Row {
                 view: cached.and_then(|cached| cached.view),
-                ..Row::new(&head.header, &head.state, Some(&head.commit), claimed.min(arrived))
+                ..Row::new(
+                    &head.header,
+                    &head.state,
+                    Some(&head.commit),
+                    claimed.min(arrived),
+                )
             };
             // The pages are one read, and the record is one for each commit.
             let has_details = head.state.question.is_some()
-                || store.repo.transcript(head).is_ok_and(|text| text.contains(" stand-in="));
+                || store
+                    .repo
+                    .transcript(head)
+                    .is_ok_and(|text| text.contains(" stand-in="));
             let history = has_details.then(|| store.repo.history(head).ok()).flatten();
             rows.push(history.iter().fold(row, Row::with_details_of));
             problems.extend(local.stop.map(|damage| damage.to_error(slug)));

@@ -27,6 +27,9 @@ impl Local {
 
     /// Why this reader is not following the branch, here or on the remote.
     pub fn damage(&self) -> Option<&Damage> {
-        self.stop.as_ref().or(self.sharing.as_ref().and_then(|known| known.damage.as_ref()))
+        self.stop.as_ref().or(self
+            .sharing
+            .as_ref()
+            .and_then(|known| known.damage.as_ref()))
     }
 }

@@ -21,7 +21,9 @@ pub struct DebateLock {
 
 impl Locks {
     pub fn in_store(store_dir: &Path) -> Self {
-        Self { dir: store_dir.join("locks") }
+        Self {
+            dir: store_dir.join("locks"),
+        }
     }
 
     pub fn debate(&self, slug: &str) -> Result<DebateLock> {
@@ -29,14 +31,22 @@ impl Locks {
     }
 
     pub fn debate_within(&self, slug: &str, patience: Duration) -> Result<DebateLock> {
-        let refs = self.named("refs", Access::Shared, patience)?.ok_or_else(|| busy(slug))?;
-        let debate = self.named(&format!("write.{slug}"), Access::Exclusive, patience)?.ok_or_else(|| busy(slug))?;
-        Ok(DebateLock { _debate: debate, _refs: refs })
+        let refs = self
+            .named("refs", Access::Shared, patience)?
+            .ok_or_else(|| busy(slug))?;
+        let debate = self
+            .named(&format!("write.{slug}"), Access::Exclusive, patience)?
+            .ok_or_else(|| busy(slug))?;
+        Ok(DebateLock {
+            _debate: debate,
+            _refs: refs,
+        })
     }
 
     /// Every push of a debate shares this lock. To hold it alone is to know that none is under way.
     pub fn delivery(&self, slug: &str, access: Access) -> Result<Lock> {
-        self.named(&delivery_name(slug), access, WRITER_PATIENCE)?.ok_or_else(|| busy(slug))
+        self.named(&delivery_name(slug), access, WRITER_PATIENCE)?
+            .ok_or_else(|| busy(slug))
     }
 
     /// Waits for any push of the debate to end. It only reads, as a sandbox allows.
@@ -57,6 +67,9 @@ fn delivery_name(slug: &str) -> String {
 }
 
 fn busy(slug: &str) -> Error {
-    Error::refused(Code::Busy, format!("another process has been writing to {slug} for too long"))
-        .hint("end that process, or try again")
+    Error::refused(
+        Code::Busy,
+        format!("another process has been writing to {slug} for too long"),
+    )
+    .hint("end that process, or try again")
 }

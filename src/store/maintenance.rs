@@ -25,7 +25,8 @@ pub(super) fn pack_now_and_then(store: &Store, commit: &str) {
 
 pub(super) fn pack_if_crowded(store: &Store) {
     let count = |directory: &str| {
-        files::names_in(&store.repo.git_dir().join("objects").join(directory)).map_or(0, |names| names.len())
+        files::names_in(&store.repo.git_dir().join("objects").join(directory))
+            .map_or(0, |names| names.len())
     };
     if count("17") + count("c4") >= 2 * CROWDED_DIRECTORY || count("pack") >= 3 * CROWDED_PACKS {
         // Packing only saves space and time, and the next crowded look tries again.
@@ -35,7 +36,12 @@ pub(super) fn pack_if_crowded(store: &Store) {
 
 /// Returns false if another process is packing already.
 pub fn pack(store: &Store) -> Result<bool> {
-    let Some(_packing) = store.locks.named("pack", Access::Exclusive, Duration::ZERO)? else { return Ok(false) };
+    let Some(_packing) = store
+        .locks
+        .named("pack", Access::Exclusive, Duration::ZERO)?
+    else {
+        return Ok(false);
+    };
     store.repo.open()?;
     let git = |args: &[&str]| Git::of_store(&store.repo.git_dir()).text(args);
     // Writers and fetches clear ref locks that they take for dead, so they must be out while refs are packed.
@@ -47,7 +53,15 @@ pub fn pack(store: &Store) -> Result<bool> {
         files::remove(&store.repo.git_dir().join("packed-refs.new"))?;
         git(&["pack-refs", "--all"])?;
     }
-    let repack = ["repack", "-d", "-q", "-n", "--depth=10", "--threads=1", "--no-write-bitmap-index"];
+    let repack = [
+        "repack",
+        "-d",
+        "-q",
+        "-n",
+        "--depth=10",
+        "--threads=1",
+        "--no-write-bitmap-index",
+    ];
     // The first pass goes by history, so it knows which blobs are versions of one page. The second keeps packs few.
     git(&repack)?;
     git(&[&repack[..], &["--geometric=2"]].concat())?;
@@ -57,7 +71,10 @@ pub fn pack(store: &Store) -> Result<bool> {
 fn start_packer(store_dir: &Path) -> std::io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.arg(SUBCOMMAND).env("AGENT_DEBATE_DIR", store_dir);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     platform::isolate(&mut command, false);
     let mut child = command.spawn()?;
     std::thread::spawn(move || child.wait());

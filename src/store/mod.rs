@@ -55,9 +55,15 @@ impl Store {
         let dir = &config.store_dir;
         let settings = Settings::read(dir)?;
         let repo = Repository::in_store(dir);
-        let remote = settings
-            .remote
-            .map(|url| Remote::new(&url, &settings.prefix, repo.git_dir(), config.may_prompt, config.network_timeout));
+        let remote = settings.remote.map(|url| {
+            Remote::new(
+                &url,
+                &settings.prefix,
+                repo.git_dir(),
+                config.may_prompt,
+                config.network_timeout,
+            )
+        });
         Ok(Self {
             keys: config.keyring(),
             trust: config.trust()?,
@@ -86,7 +92,12 @@ impl Store {
     }
 
     fn local(&self, head: Head, stop: Option<Damage>, sharing: Option<Sharing>) -> Local {
-        let mut local = Local { head, stop, sharing, undelivered_commits: 0 };
+        let mut local = Local {
+            head,
+            stop,
+            sharing,
+            undelivered_commits: 0,
+        };
         if local.is_undelivered() {
             let walk = |objects| verify::walk(&objects, &local.head.commit, local.delivered()).ok();
             local.undelivered_commits = match self.repo.objects().ok().and_then(walk) {
@@ -98,21 +109,39 @@ impl Store {
     }
 
     fn is_current(&self, cached: &Cached, tip: &str) -> bool {
-        cached.head.commit == tip && self.trust.admits_all(&cached.head.state) && self.views.is_untouched(cached)
+        cached.head.commit == tip
+            && self.trust.admits_all(&cached.head.state)
+            && self.views.is_untouched(cached)
     }
 
     /// The debate, with its view brought up to date if the store can be written.
     pub fn load(&self, slug: &str) -> Result<Option<Local>> {
-        let Some(tip) = self.repo.tip(slug)? else { return Ok(None) };
-        if let Some(cached) = self.views.cached(slug).filter(|cached| self.is_current(cached, &tip)) {
-            let local =
-                Local { head: cached.head, stop: None, sharing: self.sharing.get(slug), undelivered_commits: 0 };
+        let Some(tip) = self.repo.tip(slug)? else {
+            return Ok(None);
+        };
+        if let Some(cached) = self
+            .views
+            .cached(slug)
+            .filter(|cached| self.is_current(cached, &tip))
+        {
+            let local = Local {
+                head: cached.head,
+                stop: None,
+                sharing: self.sharing.get(slug),
+                undelivered_commits: 0,
+            };
             // A mismatch may only mean that another process is between moving the one and the other.
             if !local.is_undelivered() {
                 return Ok(Some(local));
             }
         }
-        self.load_with(slug, self.locks.debate_within(slug, READER_PATIENCE).ok().as_ref())
+        self.load_with(
+            slug,
+            self.locks
+                .debate_within(slug, READER_PATIENCE)
+                .ok()
+                .as_ref(),
+        )
     }
 
     pub fn load_locked(&self, slug: &str, lock: &DebateLock) -> Result<Option<Local>> {
@@ -120,7 +149,9 @@ impl Store {
     }
 
     fn load_with(&self, slug: &str, lock: Option<&DebateLock>) -> Result<Option<Local>> {
-        let Some(tip) = self.repo.tip(slug)? else { return Ok(None) };
+        let Some(tip) = self.repo.tip(slug)? else {
+            return Ok(None);
+        };
         let sharing = self.sharing.get(slug);
         let cached = match self.views.cached(slug) {
             Some(cached) if self.is_current(&cached, &tip) => {
@@ -128,33 +159,63 @@ impl Store {
             }
             stale => stale,
         };
-        let known = cached.as_ref().map(|cached| &cached.head).filter(|head| self.trust.admits_all(&head.state));
+        let known = cached
+            .as_ref()
+            .map(|cached| &cached.head)
+            .filter(|head| self.trust.admits_all(&head.state));
         let checked = verify::check(&self.repo.objects()?, slug, &tip, known, &self.trust);
         let (head, stop) = checked.into_valid(slug)?;
         if let Some(lock) = lock {
-            self.views.publish(lock, &self.repo, &head, known.is_some() && stop.extends_known, None);
+            self.views.publish(
+                lock,
+                &self.repo,
+                &head,
+                known.is_some() && stop.extends_known,
+                None,
+            );
         }
         Ok(Some(self.local(head, stop.damage, sharing)))
     }
 
     /// False if the branch lacks what the remote was known to hold, as after a restore from a backup.
     fn holds_delivered(&self, local: &Local) -> Result<bool> {
-        let Some(delivered) = local.delivered() else { return Ok(true) };
-        Ok(verify::walk(&self.repo.objects()?, &local.head.commit, Some(delivered)).is_ok_and(|(_, is_met)| is_met))
+        let Some(delivered) = local.delivered() else {
+            return Ok(true);
+        };
+        Ok(
+            verify::walk(&self.repo.objects()?, &local.head.commit, Some(delivered))
+                .is_ok_and(|(_, is_met)| is_met),
+        )
     }
 
     /// The debates that hold blocks which the remote has not accepted.
     pub fn undelivered(&self) -> Result<Vec<String>> {
         let behind = |(slug, tip): &(String, String)| {
-            self.sharing.get(slug).is_some_and(|known| known.delivered.as_ref() != Some(tip))
+            self.sharing
+                .get(slug)
+                .is_some_and(|known| known.delivered.as_ref() != Some(tip))
         };
-        Ok(self.repo.branches()?.into_iter().filter(behind).map(|(slug, _)| slug).collect())
+        Ok(self
+            .repo
+            .branches()?
+            .into_iter()
+            .filter(behind)
+            .map(|(slug, _)| slug)
+            .collect())
     }
 
     /// Moves the branch to a verified head. `extends` says that it descends from the old one.
-    fn move_branch(&self, lock: &DebateLock, head: &Head, extends: bool, appended: Option<&str>) -> Result<()> {
-        self.repo.set_ref(lock, &own_branch(head.slug()), &head.commit)?;
-        self.views.publish(lock, &self.repo, head, extends, appended);
+    fn move_branch(
+        &self,
+        lock: &DebateLock,
+        head: &Head,
+        extends: bool,
+        appended: Option<&str>,
+    ) -> Result<()> {
+        self.repo
+            .set_ref(lock, &own_branch(head.slug()), &head.commit)?;
+        self.views
+            .publish(lock, &self.repo, head, extends, appended);
         Ok(())
     }
 }

@@ -19,7 +19,10 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { remote: None, prefix: DEFAULT_PREFIX.to_owned() }
+        Self {
+            remote: None,
+            prefix: DEFAULT_PREFIX.to_owned(),
+        }
     }
 }
 
@@ -30,10 +33,15 @@ impl Settings {
 
     pub fn read(store_dir: &Path) -> Result<Self> {
         let path = Self::path(store_dir);
-        let Some(bytes) = files::if_present(fs::read(&path)).at(&path)? else { return Ok(Self::default()) };
+        let Some(bytes) = files::if_present(fs::read(&path)).at(&path)? else {
+            return Ok(Self::default());
+        };
         serde_json::from_slice(&bytes).map_err(|error| {
-            Error::refused(Code::Settings, format!("{} cannot be read: {error}", path.display()))
-                .hint("fix or remove the file, then set the remote again with `debate remote URL`")
+            Error::refused(
+                Code::Settings,
+                format!("{} cannot be read: {error}", path.display()),
+            )
+            .hint("fix or remove the file, then set the remote again with `debate remote URL`")
         })
     }
 
@@ -44,17 +52,30 @@ impl Settings {
 
     /// Private, since the URL may hold a password.
     pub fn write(&self, store_dir: &Path) -> Result<()> {
-        files::replace_durably(&Self::path(store_dir), &crate::store::repo::cache::json(self), files::PRIVATE)
+        files::replace_durably(
+            &Self::path(store_dir),
+            &crate::store::repo::cache::json(self),
+            files::PRIVATE,
+        )
     }
 }
 
 /// A prefix as typed, with the `/` that people leave off.
 pub fn check_prefix(typed: &str) -> Result<String> {
-    let prefix = if typed.ends_with(['/', '-', '_']) { typed.to_owned() } else { format!("{typed}/") };
-    let is_plain = !prefix.starts_with('-') && prefix.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
+    let prefix = if typed.ends_with(['/', '-', '_']) {
+        typed.to_owned()
+    } else {
+        format!("{typed}/")
+    };
+    let is_plain = !prefix.starts_with('-')
+        && prefix
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/-_.".contains(c));
     if is_plain && git2::Reference::is_valid_name(&format!("refs/heads/{prefix}x")) {
         return Ok(prefix);
     }
-    Err(Error::usage(format!("{typed:?} cannot start a branch name"))
-        .hint("a prefix looks like `debate/` or `team/debates/`"))
+    Err(
+        Error::usage(format!("{typed:?} cannot start a branch name"))
+            .hint("a prefix looks like `debate/` or `team/debates/`"),
+    )
 }

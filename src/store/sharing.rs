@@ -30,7 +30,10 @@ pub struct SharingFiles {
 
 impl SharingFiles {
     pub fn in_store(store_dir: &Path, has_remote: bool) -> Self {
-        Self { dir: store_dir.join("sharing"), has_remote }
+        Self {
+            dir: store_dir.join("sharing"),
+            has_remote,
+        }
     }
 
     pub fn slugs(&self) -> Result<Vec<String>> {
@@ -53,7 +56,13 @@ impl SharingFiles {
     /// Called before a branch moves, so that no crash leaves a block that `sync` would not deliver.
     pub fn mark_for_delivery(&self, slug: &str, is_new: bool) -> Result<()> {
         if self.has_remote && (is_new || self.get(slug).is_none()) {
-            self.set(slug, &Sharing { may_join: is_new, ..Sharing::default() })?;
+            self.set(
+                slug,
+                &Sharing {
+                    may_join: is_new,
+                    ..Sharing::default()
+                },
+            )?;
         }
         Ok(())
     }
@@ -63,7 +72,13 @@ impl SharingFiles {
         for slug in self.slugs()? {
             match self.get(&slug) {
                 Some(old) if undelivered.contains(&slug) => {
-                    self.set(&slug, &Sharing { may_join: old.may_join, ..Sharing::default() })?;
+                    self.set(
+                        &slug,
+                        &Sharing {
+                            may_join: old.may_join,
+                            ..Sharing::default()
+                        },
+                    )?;
                 }
                 _ => files::remove(&self.dir.join(slug))?,
             }

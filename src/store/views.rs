@@ -24,8 +24,15 @@ pub struct Stamp {
 impl Stamp {
     pub fn of(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok()?;
-        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-        Some(Self { bytes: metadata.len(), modified_ns: modified.as_nanos() as u64 })
+        let modified = metadata
+            .modified()
+            .ok()?
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        Some(Self {
+            bytes: metadata.len(),
+            modified_ns: modified.as_nanos() as u64,
+        })
     }
 }
 
@@ -37,8 +44,14 @@ pub fn looks_like_transcript(bytes: &[u8]) -> bool {
 }
 
 pub fn in_the_way(path: &Path) -> Error {
-    Error::refused(Code::FileInTheWay, format!("{} is not a transcript, and is never overwritten", path.display()))
-        .hint("move that file away, or choose another topic")
+    Error::refused(
+        Code::FileInTheWay,
+        format!(
+            "{} is not a transcript, and is never overwritten",
+            path.display()
+        ),
+    )
+    .hint("move that file away, or choose another topic")
 }
 
 /// The last head that was verified, so that the next read checks only what is new.
@@ -56,7 +69,10 @@ pub struct Views {
 
 impl Views {
     pub fn in_store(store_dir: &Path, notices: Notices) -> Self {
-        Self { store_dir: store_dir.to_owned(), notices }
+        Self {
+            store_dir: store_dir.to_owned(),
+            notices,
+        }
     }
 
     pub fn cached(&self, slug: &str) -> Option<Cached> {
@@ -84,9 +100,16 @@ impl Views {
         let previous = self.cached(head.slug());
         let view = self.update(repo, head, previous.as_ref(), extends_cached, appended);
         if let Err(error) = &view {
-            self.notices.tell(format!("the transcript file is not current: {error}"));
+            self.notices
+                .tell(format!("the transcript file is not current: {error}"));
         }
-        cache::write(&self.cache_path(head.slug()), &Cached { head: head.clone(), view: view.ok() });
+        cache::write(
+            &self.cache_path(head.slug()),
+            &Cached {
+                head: head.clone(),
+                view: view.ok(),
+            },
+        );
     }
 
     pub fn path(&self, slug: &str) -> PathBuf {
@@ -96,9 +119,15 @@ impl Views {
     /// The view's path, if the file there really holds `head`'s transcript.
     pub fn current_path(&self, head: &Head) -> Result<PathBuf> {
         let path = self.path(head.slug());
-        let is_stamped = self.cached(head.slug()).is_some_and(|cached| self.is_untouched(&cached));
+        let is_stamped = self
+            .cached(head.slug())
+            .is_some_and(|cached| self.is_untouched(&cached));
         let is_foreign = || fs::read(&path).is_ok_and(|bytes| !looks_like_transcript(&bytes));
-        if !is_stamped && is_foreign() { Err(in_the_way(&path)) } else { Ok(path) }
+        if !is_stamped && is_foreign() {
+            Err(in_the_way(&path))
+        } else {
+            Ok(path)
+        }
     }
 
     fn update(
@@ -113,19 +142,23 @@ impl Views {
         let found = Stamp::of(&path);
         let untouched = previous.filter(|previous| found.is_some() && previous.view == found);
         match untouched.map(|previous| previous.head.state.bytes) {
-            Some(have) if extends => match appended.filter(|text| have + text.len() == head.state.bytes) {
-                Some(text) => append(&path, text)?,
-                None => append(&path, &head.text_from(&repo.objects()?, have)?)?,
-            },
+            Some(have) if extends => {
+                match appended.filter(|text| have + text.len() == head.state.bytes) {
+                    Some(text) => append(&path, text)?,
+                    None => append(&path, &head.text_from(&repo.objects()?, have)?)?,
+                }
+            }
             _ => self.rewrite(&path, &repo.transcript(head)?, untouched.is_some())?,
         }
-        Stamp::of(&path).ok_or_else(|| Error::refused(Code::Io, format!("{} vanished", path.display())))
+        Stamp::of(&path)
+            .ok_or_else(|| Error::refused(Code::Io, format!("{} vanished", path.display())))
     }
 
     fn rewrite(&self, path: &Path, transcript: &str, is_ours: bool) -> Result<()> {
-        let found =
-            files::if_present(File::open(path).and_then(|file| files::read_up_to(file, 2 * limits::TRANSCRIPT_BYTES)))
-                .at(path)?;
+        let found = files::if_present(
+            File::open(path).and_then(|file| files::read_up_to(file, 2 * limits::TRANSCRIPT_BYTES)),
+        )
+        .at(path)?;
         match found {
             Some(bytes) if bytes == transcript.as_bytes() => {
                 return platform::set_mode(path, files::READ_ONLY).at(path);
@@ -146,11 +179,23 @@ impl Views {
 
     /// Moves aside a transcript that holds text of someone else's: the shell tool's, or an edit.
     fn keep_original(&self, path: &Path) -> Result<()> {
-        let names =
-            (1..).map(|n| path.with_extension(if n == 1 { "md.orig".to_owned() } else { format!("md.orig{n}") }));
-        let kept = names.into_iter().find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
+        let names = (1..).map(|n| {
+            path.with_extension(if n == 1 {
+                "md.orig".to_owned()
+            } else {
+                format!("md.orig{n}")
+            })
+        });
+        let kept = names
+            .into_iter()
+            .find(|name| name.symlink_metadata().is_err())
+            .unwrap_or_default();
         fs::rename(path, &kept).at(path)?;
-        self.notices.tell(format!("the file that was at {} is kept as {}", path.display(), kept.display()));
+        self.notices.tell(format!(
+            "the file that was at {} is kept as {}",
+            path.display(),
+            kept.display()
+        ));
         Ok(())
     }
 }

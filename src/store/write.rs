@@ -17,7 +17,9 @@ const SUBJECT_CHARS: usize = 56;
 
 /// The key that `name` must sign with: the one that the debate expects, or else its current one.
 pub fn signer(store: &Store, head: &Head, name: &str) -> Result<Signer> {
-    let Some(binding) = head.state.binding(name) else { return store.keys.current(name) };
+    let Some(binding) = head.state.binding(name) else {
+        return store.keys.current(name);
+    };
     store.keys.find(name, &binding.key).ok_or_else(|| {
         let (slug, key) = (head.slug(), binding.key.fingerprint());
         Error::refused(Rule::WrongKey, format!("in {slug}, {name} speaks with the key {key}, which is not on this machine")).hint(
@@ -27,22 +29,47 @@ pub fn signer(store: &Store, head: &Head, name: &str) -> Result<Signer> {
 }
 
 /// Starts a debate.
-pub fn create(store: &Store, lock: &DebateLock, header: &Header, blocks: &[Block], signer: &Signer) -> Result<Head> {
+pub fn create(
+    store: &Store,
+    lock: &DebateLock,
+    header: &Header,
+    blocks: &[Block],
+    signer: &Signer,
+) -> Result<Head> {
     header.check()?;
-    let text = blocks.iter().fold(header.to_text(), |text, block| text + &block.to_text());
+    let text = blocks
+        .iter()
+        .fold(header.to_text(), |text, block| text + &block.to_text());
     // Judged as any reader will see it.
     let (header, blocks) = transcript::parse(&text)?;
     let state = rules::begin(&header, &blocks, text.len(), &signer.public)?;
-    let action = if header.importer.is_some() { "import" } else { "open" };
-    let head =
-        commit(store, None, header.clone(), state, text.as_bytes(), &subject(signer, action, &header.title), signer)?;
+    let action = if header.importer.is_some() {
+        "import"
+    } else {
+        "open"
+    };
+    let head = commit(
+        store,
+        None,
+        header.clone(),
+        state,
+        text.as_bytes(),
+        &subject(signer, action, &header.title),
+        signer,
+    )?;
     store.sharing.mark_for_delivery(&header.slug, true)?;
     store.move_branch(lock, &head, false, None)?;
     Ok(head)
 }
 
 /// Appends one block to the branch, if the rules allow it.
-pub fn append(store: &Store, lock: &DebateLock, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
+pub fn append(
+    store: &Store,
+    lock: &DebateLock,
+    head: &Head,
+    block: &Block,
+    signer: &Signer,
+) -> Result<Head> {
     let next = commit_block(store, head, block, signer)?;
     store.sharing.mark_for_delivery(head.slug(), false)?;
     store.move_branch(lock, &next, true, Some(&block.to_text()))?;
@@ -51,11 +78,20 @@ pub fn append(store: &Store, lock: &DebateLock, head: &Head, block: &Block, sign
 }
 
 /// Writes the commit for `block` and moves no ref.
-pub(super) fn commit_block(store: &Store, head: &Head, block: &Block, signer: &Signer) -> Result<Head> {
+pub(super) fn commit_block(
+    store: &Store,
+    head: &Head,
+    block: &Block,
+    signer: &Signer,
+) -> Result<Head> {
     let text = block.to_text();
     // Judged as any reader will see it.
-    let state =
-        rules::apply(&head.header, &head.state, &transcript::parse_block(&text, head.header.format)?, &signer.public)?;
+    let state = rules::apply(
+        &head.header,
+        &head.state,
+        &transcript::parse_block(&text, head.header.format)?,
+        &signer.public,
+    )?;
     let mut page = head.open_page(&store.repo.objects()?)?;
     page.extend_from_slice(text.as_bytes());
     commit(
@@ -78,10 +114,15 @@ fn commit(
     message: &str,
     signer: &Signer,
 ) -> Result<Head> {
-    store.trust.admit(&signer.name, &signer.public).map_err(|violation| {
-        Error::from(violation)
-            .hint(format!("list this machine's key too: `debate key show {0} | debate trust add {0} -`", signer.name))
-    })?;
+    store
+        .trust
+        .admit(&signer.name, &signer.public)
+        .map_err(|violation| {
+            Error::from(violation).hint(format!(
+                "list this machine's key too: `debate key show {0} | debate trust add {0} -`",
+                signer.name
+            ))
+        })?;
     let objects = store.repo.objects()?;
     let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
     pages.push(hash("blob", page, ID_DIGITS));
@@ -92,9 +133,17 @@ fn commit(
         let writers = [(ObjectType::Blob, page), (ObjectType::Tree, &tree)]
             .map(|(kind, content)| scope.spawn(move || write_apart(git_dir, kind, content)));
         let parent = parent.map(|parent| parent.commit.as_str());
-        let raw = commit::signed(&hash("tree", &tree, ID_DIGITS), parent, message, time, signer)?;
+        let raw = commit::signed(
+            &hash("tree", &tree, ID_DIGITS),
+            parent,
+            message,
+            time,
+            signer,
+        )?;
         let commit = objects.write(ObjectType::Commit, &raw)?;
-        writers.into_iter().try_for_each(|writer| writer.join().expect("writing an object does not panic"))?;
+        writers
+            .into_iter()
+            .try_for_each(|writer| writer.join().expect("writing an object does not panic"))?;
         Ok::<_, Error>(commit.to_string())
     })?;
     Ok(Head::after(parent, commit, time, header, state, pages))
@@ -102,12 +151,18 @@ fn commit(
 
 /// libgit2 holds a database's lock all through a write and its syncs, so each thread opens its own.
 fn write_apart(git_dir: &Path, kind: ObjectType, content: &[u8]) -> Result<(), git2::Error> {
-    Repository::open_bare(git_dir)?.odb()?.write(kind, content).map(drop)
+    Repository::open_bare(git_dir)?
+        .odb()?
+        .write(kind, content)
+        .map(drop)
 }
 
 /// `codex: post: <first words>`, with nothing in it that could act on a terminal.
 fn subject(signer: &Signer, action: &str, text: &str) -> String {
     let words = markdown::plain(&text[..text.floor_char_boundary(8 * SUBJECT_CHARS)]);
-    let words = crate::protocol::text::cut(&crate::protocol::text::printable(&words), SUBJECT_CHARS);
-    format!("{}: {action}: {words}", signer.name).trim_end().to_owned()
+    let words =
+        crate::protocol::text::cut(&crate::protocol::text::printable(&words), SUBJECT_CHARS);
+    format!("{}: {action}: {words}", signer.name)
+        .trim_end()
+        .to_owned()
 }

@@ -20,7 +20,9 @@ pub const EXECUTABLE: u32 = 0o755;
 /// `None` for a file that is not there.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
@@ -34,9 +36,17 @@ pub fn read_up_to(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
 
 /// Reads a text file that the user named, however their editor saved it.
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
-    let too_large = || Error::refused(Rule::Limit, format!("{} is larger than {} KiB", path.display(), limit / 1024));
+    let too_large = || {
+        Error::refused(
+            Rule::Limit,
+            format!("{} is larger than {} KiB", path.display(), limit / 1024),
+        )
+    };
     let file = File::open(path).reading(path)?;
-    if file.metadata().is_ok_and(|known| known.is_file() && known.len() > limit as u64) {
+    if file
+        .metadata()
+        .is_ok_and(|known| known.is_file() && known.len() > limit as u64)
+    {
         return Err(too_large());
     }
     let bytes = read_up_to(file, limit).reading(path)?;
@@ -44,14 +54,21 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String> {
         return Err(too_large());
     }
     crate::protocol::body::decode(bytes).map_err(|error| {
-        Error::refused(Code::Encoding, format!("{}: {error}", path.display())).hint("save the file as UTF-8")
+        Error::refused(Code::Encoding, format!("{}: {error}", path.display()))
+            .hint("save the file as UTF-8")
     })
 }
 
 /// The names in a directory, sorted; none if it is not there.
 pub fn names_in(directory: &Path) -> Result<Vec<String>> {
-    let entries = if_present(fs::read_dir(directory)).at(directory)?.into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let entries = if_present(fs::read_dir(directory))
+        .at(directory)?
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut names: Vec<String> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
     names.sort_unstable();
     Ok(names)
 }
@@ -68,7 +85,10 @@ pub fn staged(path: &Path, content: &[u8], mode: u32) -> io::Result<NamedTempFil
 
 /// Readers see the old content or the new, never a mix.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
-    staged(path, content, mode).and_then(|file| Ok(file.persist(path)?)).map(drop).at(path)
+    staged(path, content, mode)
+        .and_then(|file| Ok(file.persist(path)?))
+        .map(drop)
+        .at(path)
 }
 
 /// Like [`replace`], and it outlasts a power cut.
@@ -88,7 +108,13 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// Opens for writing without truncating, making the directory if need be.
 pub fn open_or_create(path: &Path) -> io::Result<File> {
-    let open = || File::options().write(true).create(true).truncate(false).open(path);
+    let open = || {
+        File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
+    };
     match (open(), path.parent()) {
         (Err(error), Some(directory)) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(directory).and_then(|()| open())
@@ -109,7 +135,9 @@ pub struct Lock(File);
 impl Lock {
     /// `None` if another process held it all through `patience`.
     pub fn acquire(path: &Path, access: Access, patience: Duration) -> Result<Option<Self>> {
-        open_or_create(path).and_then(|file| Self::on(file, access, patience)).at(path)
+        open_or_create(path)
+            .and_then(|file| Self::on(file, access, patience))
+            .at(path)
     }
 
     pub fn on(file: File, access: Access, patience: Duration) -> io::Result<Option<Self>> {
@@ -124,7 +152,10 @@ impl Lock {
                 Err(TryLockError::Error(error)) => return Err(error),
                 Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
                 Err(TryLockError::WouldBlock) => {
-                    thread::sleep((started.elapsed() / 4).clamp(Duration::from_micros(50), Duration::from_millis(10)));
+                    thread::sleep(
+                        (started.elapsed() / 4)
+                            .clamp(Duration::from_micros(50), Duration::from_millis(10)),
+                    );
                 }
             }
         }

@@ -18,7 +18,11 @@ pub fn client(base: &str, proxy: Option<&ureq::Proxy>, patience: Duration) -> ur
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(ciphers));
-    let proxy = if is_loopback(base) { None } else { proxy.cloned() };
+    let proxy = if is_loopback(base) {
+        None
+    } else {
+        proxy.cloned()
+    };
     ureq::Agent::config_builder()
         .tls_config(tls.build())
         .proxy(proxy)
@@ -33,7 +37,9 @@ pub fn client(base: &str, proxy: Option<&ureq::Proxy>, patience: Duration) -> ur
 }
 
 fn is_loopback(base: &str) -> bool {
-    let Ok(uri) = base.parse::<Uri>() else { return false };
+    let Ok(uri) = base.parse::<Uri>() else {
+        return false;
+    };
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     match host.parse::<IpAddr>() {
         Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),

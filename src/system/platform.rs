@@ -5,7 +5,8 @@ use std::time::Duration;
 pub use imp::*;
 
 /// Linux frees watches in the background. Closing the watcher meanwhile can hold up the exit for over 10 ms.
-pub const PAUSE_AFTER_UNWATCHING: Duration = Duration::from_micros(if cfg!(target_os = "linux") { 150 } else { 0 });
+pub const PAUSE_AFTER_UNWATCHING: Duration =
+    Duration::from_micros(if cfg!(target_os = "linux") { 150 } else { 0 });
 
 #[cfg(unix)]
 mod imp {
@@ -31,9 +32,14 @@ mod imp {
     impl<T: Read + AsFd> Pipe for T {}
 
     /// `None` if nothing came within `patience`.
-    pub fn read_within(pipe: &mut impl Pipe, buffer: &mut [u8], patience: Duration) -> io::Result<Option<usize>> {
+    pub fn read_within(
+        pipe: &mut impl Pipe,
+        buffer: &mut [u8],
+        patience: Duration,
+    ) -> io::Result<Option<usize>> {
         let patience = Timespec::try_from(patience).ok();
-        let ready = rustix::event::poll(&mut [PollFd::new(pipe, PollFlags::IN)], patience.as_ref())?;
+        let ready =
+            rustix::event::poll(&mut [PollFd::new(pipe, PollFlags::IN)], patience.as_ref())?;
         (ready > 0).then(|| pipe.read(buffer)).transpose()
     }
 
@@ -70,7 +76,9 @@ mod imp {
 
     /// Ends a child, and its descendants if it was isolated. Without `force` it may clean up first.
     pub fn terminate(pid: u32, isolated: bool, force: bool) {
-        let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return };
+        let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) else {
+            return;
+        };
         let signal = if force { Signal::KILL } else { Signal::TERM };
         // The only failure is that it has already gone.
         let _ = if isolated {
@@ -117,7 +125,11 @@ mod imp {
     pub use std::io::Read as Pipe;
 
     /// An anonymous pipe cannot be polled here, so this blocks.
-    pub fn read_within(pipe: &mut impl Pipe, buffer: &mut [u8], _patience: Duration) -> io::Result<Option<usize>> {
+    pub fn read_within(
+        pipe: &mut impl Pipe,
+        buffer: &mut [u8],
+        _patience: Duration,
+    ) -> io::Result<Option<usize>> {
         pipe.read(buffer).map(Some)
     }
 
@@ -147,7 +159,9 @@ mod imp {
     }
 
     pub fn terminate(pid: u32, _isolated: bool, _force: bool) {
-        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &pid.to_string()]).output();
+        let _ = Command::new("taskkill")
+            .args(["/T", "/F", "/PID", &pid.to_string()])
+            .output();
     }
 
     pub fn on_interrupt(handler: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> {

@@ -67,8 +67,16 @@ impl Child {
         if isolated {
             platform::isolate(command, true);
         }
-        let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-        let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let stdin = if input.is_empty() {
+            Stdio::null()
+        } else {
+            Stdio::piped()
+        };
+        let mut child = command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
         let pid = child.id();
         running().push((pid, isolated));
         let (sender, events) = mpsc::sync_channel(64);
@@ -77,25 +85,50 @@ impl Child {
             thread::spawn(move || stdin.write_all(&input));
         }
         let gone_at = Arc::new(OnceLock::new());
-        forward(child.stdout.take(), Arc::clone(&gone_at), sender.clone(), Event::Stdout);
-        forward(child.stderr.take(), Arc::clone(&gone_at), sender.clone(), Event::Stderr);
+        forward(
+            child.stdout.take(),
+            Arc::clone(&gone_at),
+            sender.clone(),
+            Event::Stdout,
+        );
+        forward(
+            child.stderr.take(),
+            Arc::clone(&gone_at),
+            sender.clone(),
+            Event::Stderr,
+        );
         thread::spawn(move || {
             let status = child.wait();
             gone_at.get_or_init(Instant::now);
             sender.send(Event::Exited(status))
         });
-        Ok(Self { pid, isolated, events, open_pipes: 2, exited_at: None, output: Output::default() })
+        Ok(Self {
+            pid,
+            isolated,
+            events,
+            open_pipes: 2,
+            exited_at: None,
+            output: Output::default(),
+        })
     }
 
     /// Waits up to `patience` for the child to do anything, and says whether it did.
     pub fn pump(&mut self, patience: Duration) -> bool {
-        let patience = if self.exited_at.is_some() { patience.min(LAST_OUTPUT) } else { patience };
-        let keep = |kept: &mut Vec<u8>, bytes: Vec<u8>| kept.extend(bytes.iter().take(KEPT_BYTES - kept.len()));
+        let patience = if self.exited_at.is_some() {
+            patience.min(LAST_OUTPUT)
+        } else {
+            patience
+        };
+        let keep = |kept: &mut Vec<u8>, bytes: Vec<u8>| {
+            kept.extend(bytes.iter().take(KEPT_BYTES - kept.len()))
+        };
         match self.events.recv_timeout(patience) {
             Ok(Event::Stdout(bytes)) => keep(&mut self.output.stdout, bytes),
             Ok(Event::Stderr(bytes)) => keep(&mut self.output.stderr, bytes),
             Ok(Event::PipeClosed) => self.open_pipes -= 1,
-            Ok(Event::Exited(status)) => (self.output.status, self.exited_at) = (status.ok(), Some(Instant::now())),
+            Ok(Event::Exited(status)) => {
+                (self.output.status, self.exited_at) = (status.ok(), Some(Instant::now()))
+            }
             Err(_) => return false,
         }
         true
@@ -103,7 +136,9 @@ impl Child {
 
     /// It has exited, and all that it wrote is in the output.
     pub fn is_done(&self) -> bool {
-        self.exited_at.is_some_and(|at| self.open_pipes == 0 || at.elapsed() >= platform::LONGEST_BLOCKED_READ)
+        self.exited_at.is_some_and(|at| {
+            self.open_pipes == 0 || at.elapsed() >= platform::LONGEST_BLOCKED_READ
+        })
     }
 
     /// Runs to the end, unless the child is silent for `patience` or takes twenty times as long in all.
@@ -150,7 +185,9 @@ pub fn run(command: &mut Command, patience: Duration) -> io::Result<Output> {
 pub fn end_all_children() {
     let children = running();
     for force in [false, true] {
-        children.iter().for_each(|&(pid, isolated)| platform::terminate(pid, isolated, force));
+        children
+            .iter()
+            .for_each(|&(pid, isolated)| platform::terminate(pid, isolated, force));
         if !force && !children.is_empty() {
             thread::sleep(TIME_TO_CLEAN_UP / 2);
         }
@@ -169,13 +206,22 @@ fn forward(
     wrap: fn(Vec<u8>) -> Event,
 ) {
     thread::spawn(move || {
-        let Some(mut pipe) = pipe else { return sender.send(Event::PipeClosed) };
+        let Some(mut pipe) = pipe else {
+            return sender.send(Event::PipeClosed);
+        };
         let (mut buffer, mut read_late) = ([0; 16 << 10], 0);
         while read_late < LARGEST_PIPE {
             // Asked before the read, so that an empty pipe then proves that nothing of the child's is left.
             let is_late = gone_at.get().is_some_and(|at| at.elapsed() >= LAST_OUTPUT);
-            match platform::read_within(&mut pipe, &mut buffer, if is_late { Duration::ZERO } else { LAST_OUTPUT / 2 })
-            {
+            match platform::read_within(
+                &mut pipe,
+                &mut buffer,
+                if is_late {
+                    Duration::ZERO
+                } else {
+                    LAST_OUTPUT / 2
+                },
+            ) {
                 Ok(Some(length @ 1..)) => {
                     read_late += if is_late { length } else { 0 };
                     sender.send(wrap(buffer[..length].to_vec()))?;
@@ -213,7 +259,8 @@ mod tests {
     #[test]
     fn a_grandchild_that_holds_the_pipes_is_not_waited_for() {
         for grandchild in ["sleep 600", "yes >&2"] {
-            let (mut child, started) = (start(&format!("{grandchild} & echo done")), Instant::now());
+            let (mut child, started) =
+                (start(&format!("{grandchild} & echo done")), Instant::now());
             while !child.is_done() && started.elapsed() < PATIENCE {
                 child.pump(PATIENCE);
             }

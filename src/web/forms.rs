@@ -19,12 +19,16 @@ pub type Fields = HashMap<String, String>;
 pub type Submit = fn(&App, &str, &str, &Fields) -> Result<Written>;
 
 fn text(fields: &Fields) -> Option<String> {
-    body::tidy(fields.get("text")?.as_bytes()).ok().filter(|text| !text.trim().is_empty())
+    body::tidy(fields.get("text")?.as_bytes())
+        .ok()
+        .filter(|text| !text.trim().is_empty())
 }
 
 fn optional<T: FromStr>(fields: &Fields, name: &str) -> Result<Option<T>> {
     let given = fields.get(name).filter(|value| !value.is_empty());
-    given.map(|value| value.parse().map_err(|_| unreadable(name))).transpose()
+    given
+        .map(|value| value.parse().map_err(|_| unreadable(name)))
+        .transpose()
 }
 
 fn required<T: FromStr>(fields: &Fields, name: &str) -> Result<T> {
@@ -38,14 +42,23 @@ fn unreadable(name: &str) -> Error {
 pub fn answer(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
     let to: String = required(fields, "to")?;
     let text = text(fields);
-    Answer { topic, text: text.as_deref(), signer: Some(name), to: Some(&to), ..Answer::default() }.run(app)
+    Answer {
+        topic,
+        text: text.as_deref(),
+        signer: Some(name),
+        to: Some(&to),
+        ..Answer::default()
+    }
+    .run(app)
 }
 
 pub fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
     let debate = app.open(topic, Freshness::Known)?;
     let mut rulings = Vec::new();
     for (field, choice) in fields.iter().filter(|(_, choice)| !choice.is_empty()) {
-        let Some(id) = field.strip_prefix("point-") else { continue };
+        let Some(id) = field.strip_prefix("point-") else {
+            continue;
+        };
         let ruling = PointId::parse(id).zip(Ruling::parse(choice, &debate.header().participants));
         rulings.push(ruling.ok_or_else(|| unreadable("point"))?);
     }
@@ -55,7 +68,13 @@ pub fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Wr
         remark: text(fields),
         to: Some(required(fields, "to")?),
     };
-    Resolve { topic, resolution, signer: Some(name), force: false }.run(app)
+    Resolve {
+        topic,
+        resolution,
+        signer: Some(name),
+        force: false,
+    }
+    .run(app)
 }
 
 pub fn review(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {

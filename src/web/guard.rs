@@ -29,24 +29,42 @@ pub async fn check(State(pass): State<Arc<Pass>>, request: Request, next: Next) 
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
     }
     response
 }
 
 fn refusal(pass: &Pass, request: &Request) -> Option<&'static str> {
-    let field = |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
+    let field = |name| {
+        request
+            .headers()
+            .get(name)
+            .map(|value: &HeaderValue| value.to_str().unwrap_or_default())
+    };
     let host = field(header::HOST).unwrap_or_default();
     // A page elsewhere can point a name of its own at loopback, but cannot change what it sends as Host.
-    if !["127.0.0.1", "localhost"].iter().any(|name| host == format!("{name}:{}", pass.port)) {
+    if !["127.0.0.1", "localhost"]
+        .iter()
+        .any(|name| host == format!("{name}:{}", pass.port))
+    {
         return Some("This server answers only at the address that `debate serve` printed.\n");
     }
     let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
-    if !field(header::ORIGIN).map_or(is_read, |origin| origin.strip_prefix("http://") == Some(host)) {
+    if !field(header::ORIGIN).map_or(is_read, |origin| {
+        origin.strip_prefix("http://") == Some(host)
+    }) {
         return Some("The request did not come from this server's own pages.\n");
     }
-    let token = request.uri().query().unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("token="));
+    let token = request
+        .uri()
+        .query()
+        .unwrap_or_default()
+        .split('&')
+        .find_map(|pair| pair.strip_prefix("token="));
     // Hashes are compared, so that the time taken says nothing about the token.
     let matches = token.is_some_and(|token| Sha256::digest(token) == Sha256::digest(&pass.token));
-    (!matches).then_some("The token is missing or wrong. Open the address that `debate serve` printed.\n")
+    (!matches)
+        .then_some("The token is missing or wrong. Open the address that `debate serve` printed.\n")
 }

@@ -7,18 +7,23 @@ pub fn word(hint: &Hint) -> Option<String> {
         Hint::Plain(text) => text,
         Hint::Draft(path) => return Some(format!("your text is kept in {}", path.display())),
         Hint::Deliver { slug } => {
-            return Some(format!("what you wrote is safe here, and `debate sync {slug}` delivers it"));
+            return Some(format!(
+                "what you wrote is safe here, and `debate sync {slug}` delivers it"
+            ));
         }
         Hint::Invite { guest, .. } => return Some(format!("a seat must first invite {guest}")),
         Hint::GiveText | Hint::GiveReviewText => "go back, and write something in the box",
         Hint::RemoveSecret => "take it out, and send the form again",
-        Hint::ChooseRuling => "go back, and rule on a point, ask for more rounds, or write something",
+        Hint::ChooseRuling => {
+            "go back, and rule on a point, ask for more rounds, or write something"
+        }
         Hint::FindWritableStore => "start the server where it can write to the store",
         Hint::FindOrStart { .. } => "the first page lists the debates",
         Hint::HavePointsAsked { .. } => "a seat must first put the open points to you",
-        Hint::ReadLog { .. } | Hint::ReadDraft { .. } | Hint::ListPoints { .. } | Hint::Seat { .. } => {
-            "load the debate's page again, to see where it stands"
-        }
+        Hint::ReadLog { .. }
+        | Hint::ReadDraft { .. }
+        | Hint::ListPoints { .. }
+        | Hint::Seat { .. } => "load the debate's page again, to see where it stands",
         // No page starts a debate or speaks for a seat.
         Hint::Flags(_)
         | Hint::Reopen

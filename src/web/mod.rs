@@ -53,27 +53,43 @@ pub fn serve(
             .flag_hint("choose another with --port, or 0 for any")
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
-    let port = listener.set_nonblocking(true).and_then(|()| listener.local_addr()).map_err(failed)?.port();
+    let port = listener
+        .set_nonblocking(true)
+        .and_then(|()| listener.local_addr())
+        .map_err(failed)?
+        .port();
     App::new(config.clone(), offline)?;
     let server = Arc::new(Server {
         config,
         offline,
         name,
-        pass: Arc::new(Pass { token: system::random_hex(16), port }),
+        pass: Arc::new(Pass {
+            token: system::random_hex(16),
+            port,
+        }),
         version: watch::Sender::new(0),
     });
     let follower = Arc::clone(&server);
     std::thread::spawn(move || follower.follow());
-    ready(&format!("http://127.0.0.1:{port}/?token={}", server.pass.token))?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
+    ready(&format!(
+        "http://127.0.0.1:{port}/?token={}",
+        server.pass.token
+    ))?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(failed)?;
     runtime
-        .block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes(server)).await })
+        .block_on(async {
+            axum::serve(tokio::net::TcpListener::from_std(listener)?, routes(server)).await
+        })
         .map_err(failed)
 }
 
 fn routes(server: Arc<Server>) -> Router {
-    let asset =
-        |kind: &'static str, text: &'static str| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
+    let asset = |kind: &'static str, text: &'static str| {
+        get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
+    };
     Router::new()
         .route("/", get(home))
         .route("/search", get(search))
@@ -83,14 +99,29 @@ fn routes(server: Arc<Server>) -> Router {
             get(|state, slug| debate(state, slug, true))
                 .post(|state, slug, form| submit(state, slug, form, forms::review)),
         )
-        .route("/d/{slug}/answer", post(|state, slug, form| submit(state, slug, form, forms::answer)))
-        .route("/d/{slug}/resolve", post(|state, slug, form| submit(state, slug, form, forms::resolve)))
+        .route(
+            "/d/{slug}/answer",
+            post(|state, slug, form| submit(state, slug, form, forms::answer)),
+        )
+        .route(
+            "/d/{slug}/resolve",
+            post(|state, slug, form| submit(state, slug, form, forms::resolve)),
+        )
         .route("/changes", get(changes))
-        .route("/style.css", asset("text/css; charset=utf-8", crate::render::html::STYLE))
-        .route("/live.js", asset("text/javascript; charset=utf-8", include_str!("live.js")))
+        .route(
+            "/style.css",
+            asset("text/css; charset=utf-8", crate::render::html::STYLE),
+        )
+        .route(
+            "/live.js",
+            asset("text/javascript; charset=utf-8", include_str!("live.js")),
+        )
         // A form spells each byte of a body in up to three.
         .layer(DefaultBodyLimit::max(4 * limits::BODY_BYTES))
-        .layer(axum::middleware::from_fn_with_state(Arc::clone(&server.pass), guard::check))
+        .layer(axum::middleware::from_fn_with_state(
+            Arc::clone(&server.pass),
+            guard::check,
+        ))
         .with_state(server)
 }
 
@@ -108,7 +139,11 @@ impl Server {
                     Ok(())
                 })
             });
-            followed.err().inspect(|error| self.config.notices.tell(format!("live updates are paused: {error}")));
+            followed.err().inspect(|error| {
+                self.config
+                    .notices
+                    .tell(format!("live updates are paused: {error}"))
+            });
             std::thread::sleep(Duration::from_secs(10));
         }
     }
@@ -120,7 +155,11 @@ impl Server {
         text: String,
         work: impl FnOnce(&Server, &Site) -> Result<Response> + Send + 'static,
     ) -> Response {
-        let site = Site { token: self.pass.token.clone(), name: self.name.clone(), version: *self.version.borrow() };
+        let site = Site {
+            token: self.pass.token.clone(),
+            name: self.name.clone(),
+            version: *self.version.borrow(),
+        };
         let respond = move || {
             work(&self, &site).unwrap_or_else(|error| {
                 let status = match error.failure {
@@ -131,10 +170,15 @@ impl Server {
                 (status, Html(pages::problem(&site, &error, &back, &text))).into_response()
             })
         };
-        tokio::task::spawn_blocking(respond).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+        tokio::task::spawn_blocking(respond)
+            .await
+            .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
     }
 
-    async fn page(self: Arc<Self>, make: impl FnOnce(&App, &Site) -> Result<String> + Send + 'static) -> Response {
+    async fn page(
+        self: Arc<Self>,
+        make: impl FnOnce(&App, &Site) -> Result<String> + Send + 'static,
+    ) -> Response {
         let work = |server: &Server, site: &Site| {
             Ok(Html(make(&App::new(server.config.clone(), true)?, site)?).into_response())
         };
@@ -147,11 +191,15 @@ async fn home(State(server): Shared) -> Response {
 }
 
 async fn search(State(server): Shared, Query(mut query): Query<Fields>) -> Response {
-    server.page(move |app, site| pages::search(app, site, &query.remove("q").unwrap_or_default())).await
+    server
+        .page(move |app, site| pages::search(app, site, &query.remove("q").unwrap_or_default()))
+        .await
 }
 
 async fn debate(State(server): Shared, Path(slug): Path<String>, reviewing: bool) -> Response {
-    server.page(move |app, site| pages::debate(app, site, &slug, reviewing)).await
+    server
+        .page(move |app, site| pages::debate(app, site, &slug, reviewing))
+        .await
 }
 
 async fn submit(
@@ -160,15 +208,34 @@ async fn submit(
     Form(fields): Form<Fields>,
     action: forms::Submit,
 ) -> Response {
-    let back = pages::path_of(&slug) + if fields.contains_key("verdict") { "/review" } else { "" };
-    let (next, text) = (format!("{back}?token={}", server.pass.token), fields.get("text").cloned().unwrap_or_default());
+    let back = pages::path_of(&slug)
+        + if fields.contains_key("verdict") {
+            "/review"
+        } else {
+            ""
+        };
+    let (next, text) = (
+        format!("{back}?token={}", server.pass.token),
+        fields.get("text").cloned().unwrap_or_default(),
+    );
     let work = move |server: &Server, _: &Site| {
-        let name = server.name.as_deref().ok_or_else(|| Error::usage(pages::NO_NAME))?;
+        let name = server
+            .name
+            .as_deref()
+            .ok_or_else(|| Error::usage(pages::NO_NAME))?;
         let (notices, heard) = Notices::collected();
-        let app = App::new(Config { notices, ..server.config.clone() }, server.offline)?;
+        let app = App::new(
+            Config {
+                notices,
+                ..server.config.clone()
+            },
+            server.offline,
+        )?;
         let result = action(&app, &slug, name, &fields).and_then(Written::delivered);
         let heard: Vec<Notice> = heard.try_iter().collect();
-        heard.iter().for_each(|notice| server.config.notices.tell(notice.clone()));
+        heard
+            .iter()
+            .for_each(|notice| server.config.notices.tell(notice.clone()));
         // The person at the page may never look at the server's terminal.
         let told = |error: Error, notice: &Notice| error.hint(notice.worded(hints::word));
         result.map_err(|error| heard.iter().fold(error, told))?;
@@ -181,6 +248,10 @@ async fn submit(
 async fn changes(State(server): Shared, Query(query): Query<Fields>) -> String {
     let since = query.get("since").and_then(|since| since.parse().ok());
     let mut versions = server.version.subscribe();
-    let _ = tokio::time::timeout(LONG_POLL, versions.wait_for(|version| Some(*version) != since)).await;
+    let _ = tokio::time::timeout(
+        LONG_POLL,
+        versions.wait_for(|version| Some(*version) != since),
+    )
+    .await;
     server.version.borrow().to_string()
 }

@@ -17,7 +17,8 @@ use crate::render::html::{Card, View, to_text};
 use crate::render::{listing, review, words};
 use crate::store::index::Row;
 
-pub const NO_NAME: &str = "This server only reads. Start it with `debate serve --as NAME` to sign answers and reviews.";
+pub const NO_NAME: &str =
+    "This server only reads. Start it with `debate serve --as NAME` to sign answers and reviews.";
 const MOST_ROWS: usize = 200;
 /// An ordinary push ends within this, so no warning flashes up for it.
 const PUSH_PATIENCE: Duration = Duration::from_secs(3);
@@ -30,7 +31,10 @@ pub struct Site {
 }
 
 pub fn path_of(slug: &str) -> String {
-    format!("/d/{}", crate::store::replicator::url::percent_encoded(slug).replace('/', "%2F"))
+    format!(
+        "/d/{}",
+        crate::store::replicator::url::percent_encoded(slug).replace('/', "%2F")
+    )
 }
 
 #[derive(Template)]
@@ -44,14 +48,35 @@ struct Home<'a> {
 }
 
 pub fn home(app: &App, site: &Site) -> Result<String> {
-    let (rows, now) = (List::default().run(app)?, chrono::Utc::now().timestamp_micros());
+    let (rows, now) = (
+        List::default().run(app)?,
+        chrono::Utc::now().timestamp_micros(),
+    );
     let older = rows.len().saturating_sub(MOST_ROWS);
     let described = |row: Row| {
-        let (state, age) = (listing::state_of(&row), words::age((now - row.active_us) / 1_000_000));
-        (Row { title: printable(&row.title).into_owned(), ..row }, state, age)
+        let (state, age) = (
+            listing::state_of(&row),
+            words::age((now - row.active_us) / 1_000_000),
+        );
+        (
+            Row {
+                title: printable(&row.title).into_owned(),
+                ..row
+            },
+            state,
+            age,
+        )
     };
     let debates = rows.into_iter().take(MOST_ROWS).map(described).collect();
-    Ok(to_text(&Home { site, inbox: ReadInbox { name: site.name.as_deref() }.run_quietly(app)?, debates, older }))
+    Ok(to_text(&Home {
+        site,
+        inbox: ReadInbox {
+            name: site.name.as_deref(),
+        }
+        .run_quietly(app)?,
+        debates,
+        older,
+    }))
 }
 
 #[derive(Template)]
@@ -64,8 +89,17 @@ struct SearchPage<'a> {
 }
 
 pub fn search(app: &App, site: &Site, query: &str) -> Result<String> {
-    let found = Search { query, limit: MOST_ROWS }.run(app)?;
-    Ok(to_text(&SearchPage { site, query, hits: found.hits, more: found.more }))
+    let found = Search {
+        query,
+        limit: MOST_ROWS,
+    }
+    .run(app)?;
+    Ok(to_text(&SearchPage {
+        site,
+        query,
+        hits: found.hits,
+        more: found.more,
+    }))
 }
 
 #[derive(Template)]
@@ -78,7 +112,12 @@ struct Problem<'a> {
 }
 
 pub fn problem(site: &Site, error: &Error, back: &str, text: &str) -> String {
-    to_text(&Problem { site, problem: Notice::from(error).worded(hints::word), back, text })
+    to_text(&Problem {
+        site,
+        problem: Notice::from(error).worded(hints::word),
+        back,
+        text,
+    })
 }
 
 struct Line {
@@ -119,13 +158,22 @@ pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<Str
             None
         }
     };
-    let line = |(text, number): (&str, u32)| Line { number, text: printable(text).into_owned(), comments: Vec::new() };
-    let concluded = subject.map(|subject| wording::conclusion_text(&subject.block)).unwrap_or_default();
+    let line = |(text, number): (&str, u32)| Line {
+        number,
+        text: printable(text).into_owned(),
+        comments: Vec::new(),
+    };
+    let concluded = subject
+        .map(|subject| wording::conclusion_text(&subject.block))
+        .unwrap_or_default();
     let mut lines: Vec<Line> = concluded.lines().zip(1..).map(line).collect();
     let mut reviews = Vec::new();
     for review in review::reviews(&history) {
-        let place = line_of(review).and_then(|number| lines.get_mut((number as usize).checked_sub(1)?));
-        place.map_or(&mut reviews, |line| &mut line.comments).push(turn(review));
+        let place =
+            line_of(review).and_then(|number| lines.get_mut((number as usize).checked_sub(1)?));
+        place
+            .map_or(&mut reviews, |line| &mut line.comments)
+            .push(turn(review));
     }
     let undelivered = debate.is_undelivered().then(|| format!("The latest blocks have not reached the remote, so they do not count yet. `debate sync {slug}` delivers them."));
     let (cannot_sign, cannot_review) = obstacles(&history, site.name.as_deref());
@@ -134,7 +182,10 @@ pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<Str
         debate: View::of(&history, &app.store.trust),
         base: path_of(slug),
         reviewing,
-        warning: debate.damage().map(|damage| Notice::from(&damage.to_error(slug)).worded(hints::word)).or(undelivered),
+        warning: debate
+            .damage()
+            .map(|damage| Notice::from(&damage.to_error(slug)).worded(hints::word))
+            .or(undelivered),
         question: history
             .state
             .question
@@ -142,18 +193,25 @@ pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<Str
             .zip(history.open_question())
             .map(|(open, entry)| (open.id.clone(), turn(entry))),
         resolves: history.header.mode.is_structured()
-            && history.open_question().is_some_and(|question| question.block.asks_for_rulings()),
+            && history
+                .open_question()
+                .is_some_and(|question| question.block.asks_for_rulings()),
         cannot_sign,
         lines,
         reviews,
-        reviewable: history.state.standing_conclusion().map(|conclusion| conclusion.n),
+        reviewable: history
+            .state
+            .standing_conclusion()
+            .map(|conclusion| conclusion.n),
         cannot_review,
     }))
 }
 
 /// Why `name` cannot answer, and why not review.
 fn obstacles(history: &History, name: Option<&str>) -> (Option<String>, Option<String>) {
-    let Some(name) = name else { return (Some(NO_NAME.to_owned()), Some(NO_NAME.to_owned())) };
+    let Some(name) = name else {
+        return (Some(NO_NAME.to_owned()), Some(NO_NAME.to_owned()));
+    };
     let (header, state) = (&history.header, &history.state);
     let outsider = (!state.knows(name)).then(|| {
         format!(
@@ -161,8 +219,13 @@ fn obstacles(history: &History, name: Option<&str>) -> (Option<String>, Option<S
             header.slug
         )
     });
-    let only_user =
-        header.user.as_ref().filter(|user| *user != name).map(|user| format!("Only {user} may answer in this debate."));
-    let seated = state.seat(name).map(|_| format!("{name} is a seat, and only a guest reviews."));
+    let only_user = header
+        .user
+        .as_ref()
+        .filter(|user| *user != name)
+        .map(|user| format!("Only {user} may answer in this debate."));
+    let seated = state
+        .seat(name)
+        .map(|_| format!("{name} is a seat, and only a guest reviews."));
     (only_user.or(outsider.clone()), outsider.or(seated))
 }

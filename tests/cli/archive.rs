@@ -14,7 +14,11 @@ fn archived_debates_leave_the_branch_list_and_stay_readable() {
     let (clone, document) = (Clone::of(&world, &remote, "t"), b.ok(&["doc", "t"]));
     let refs = || a.at(&remote).git(&["for-each-ref", "--format=%(refname)"]);
     assert_eq!(
-        [a.ok(&["archive", "--idle", "1"]), a.ok(&["archive", "--dry-run"]), a.ok(&["archive"])],
+        [
+            a.ok(&["archive", "--idle", "1"]),
+            a.ok(&["archive", "--dry-run"]),
+            a.ok(&["archive"])
+        ],
         ["", "t: would be archived\n", "t: archived\n"]
     );
     assert_eq!(refs(), "refs/archive/debate/t\nrefs/heads/debate/live");
@@ -27,8 +31,15 @@ fn archived_debates_leave_the_branch_list_and_stay_readable() {
         reader.run(&["search", "done"]).prints("t #3");
     }
     a.run(&["verify", "t", "--repo", text(&remote)]).exits(0);
-    for refspec in [":refs/archive/debate/t", "HEAD~1:refs/archive/debate/t", "HEAD~1:refs/heads/debate/t"] {
-        clone.machine.try_git(&["push", "--force", "origin", refspec]).exits(1);
+    for refspec in [
+        ":refs/archive/debate/t",
+        "HEAD~1:refs/archive/debate/t",
+        "HEAD~1:refs/heads/debate/t",
+    ] {
+        clone
+            .machine
+            .try_git(&["push", "--force", "origin", refspec])
+            .exits(1);
     }
     b.ok(&["post", "t", "b", "Reopened."]);
     a.run(&["turn", "t", "a"]).exits(0);
@@ -43,7 +54,10 @@ fn a_packed_store_works_as_before() {
     let (a, b, _) = world.pair();
     let before = a.ok(&["show", "t", "--json"]);
     a.ok(&["pack"]);
-    assert_eq!(a.in_repository().git(&["count-objects"]), "0 objects, 0 kilobytes");
+    assert_eq!(
+        a.in_repository().git(&["count-objects"]),
+        "0 objects, 0 kilobytes"
+    );
     assert_eq!(a.ok(&["show", "t", "--json"]), before);
     a.ok(&["post", "t", "a", "Third."]);
     let waiter = a.start(&["wait", "t", "a"]);
@@ -64,7 +78,9 @@ fn with_no_hook_a_stale_writer_does_not_hide_what_is_archived() {
     a.ok(&["archive"]);
     b.run(&["post", "t", "b", "Late."]).exits(2);
     let c = world.sharing("c", &remote);
-    c.run(&["init", "t", "c", "d", "Mine.", "--offline"]).exits(3);
-    c.run(&["sync"]).says("another debate took this topic first");
+    c.run(&["init", "t", "c", "d", "Mine.", "--offline"])
+        .exits(3);
+    c.run(&["sync"])
+        .says("another debate took this topic first");
     assert_eq!(world.sharing("new", &remote).blocks("t").len(), 5);
 }

@@ -26,7 +26,12 @@ fn a_body_comes_from_any_source_and_stays_as_it_is() {
     ];
     for (index, (args, input, expected)) in cases.into_iter().enumerate() {
         assert_eq!(
-            here.feed(&[&["post", "t", ["a", "b"][index % 2]], args].concat(), input.as_bytes()).exits(0).stdout,
+            here.feed(
+                &[&["post", "t", ["a", "b"][index % 2]], args].concat(),
+                input.as_bytes()
+            )
+            .exits(0)
+            .stdout,
             ""
         );
         assert_eq!(here.each("t", "body")[index..], [expected]);
@@ -38,14 +43,26 @@ fn a_body_that_is_not_text_is_refused_and_kept() {
     let world = World::new();
     let here = world.machine("here");
     here.ok(&["init", "t", "a", "b"]);
-    here.feed(&["post", "t", "a"], b"fine\ncaf\xe9").exits(2).says("line 2").says("UTF-8").says("drafts");
-    Running::start(here.command(&here.program, &["post", "t", "a"]).arg(std::ffi::OsStr::from_bytes(b"\xe9")), b"")
-        .finish()
+    here.feed(&["post", "t", "a"], b"fine\ncaf\xe9")
         .exits(2)
-        .says("line 1");
+        .says("line 2")
+        .says("UTF-8")
+        .says("drafts");
+    Running::start(
+        here.command(&here.program, &["post", "t", "a"])
+            .arg(std::ffi::OsStr::from_bytes(b"\xe9")),
+        b"",
+    )
+    .finish()
+    .exits(2)
+    .says("line 1");
     here.feed(&["post", "t", "a"], b"a\0b").exits(2).says("NUL");
-    here.feed(&["post", "t", "a"], b" \n\t").exits(2).says("blank");
-    here.run(&["post", "t", "a", "-F", "missing"]).exits(2).says("missing");
+    here.feed(&["post", "t", "a"], b" \n\t")
+        .exits(2)
+        .says("blank");
+    here.run(&["post", "t", "a", "-F", "missing"])
+        .exits(2)
+        .says("missing");
     here.run(&["post", "t", "a", "x", "-m", "y"]).exits(2);
     assert_eq!((here.blocks("t").len(), here.drafts().len()), (0, 3));
 }
@@ -53,9 +70,16 @@ fn a_body_that_is_not_text_is_refused_and_kept() {
 #[test]
 fn a_secret_is_refused_unless_forced() {
     let world = World::new();
-    let (here, body) = (world.machine("here"), format!("Use\nghp_{}", "a1B2c3".repeat(6)));
+    let (here, body) = (
+        world.machine("here"),
+        format!("Use\nghp_{}", "a1B2c3".repeat(6)),
+    );
     here.ok(&["init", "t", "a", "b"]);
-    let refused = here.run(&["post", "t", "a", &body]).exits(2).says("line 2").says("--force");
+    let refused = here
+        .run(&["post", "t", "a", &body])
+        .exits(2)
+        .says("line 2")
+        .says("--force");
     assert!(!refused.stderr.contains("ghp_"));
     here.ok(&["post", "t", "a", &body, "--force"]);
     assert!(!here.ok(&["prompt", "t", "b"]).contains("ghp_"));
@@ -66,10 +90,20 @@ fn a_terminal_with_no_body_opens_the_editor() {
     let world = World::new();
     let here = world.machine("here");
     here.ok(&["init", "t", "a", "b"]);
-    let editor = world.script("editor", "echo \"Typed with $1.\" > \"$2\"; [ \"$1\" = care ]");
-    Terminal::start(&here.with("EDITOR", &format!("{} haste", text(&editor))), &["post", "t", "a"])
-        .sees("your text is kept")
-        .exits(2);
-    Terminal::start(&here.with("EDITOR", &format!("{} care", text(&editor))), &["post", "t", "a"]).exits(0);
+    let editor = world.script(
+        "editor",
+        "echo \"Typed with $1.\" > \"$2\"; [ \"$1\" = care ]",
+    );
+    Terminal::start(
+        &here.with("EDITOR", &format!("{} haste", text(&editor))),
+        &["post", "t", "a"],
+    )
+    .sees("your text is kept")
+    .exits(2);
+    Terminal::start(
+        &here.with("EDITOR", &format!("{} care", text(&editor))),
+        &["post", "t", "a"],
+    )
+    .exits(0);
     assert_eq!(here.each("t", "body"), ["Typed with care."]);
 }

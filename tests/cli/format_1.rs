@@ -12,10 +12,22 @@ fn in_a_project(world: &World) -> Machine {
 }
 
 fn read_back(here: &Machine, session: &mut Session) {
-    for line in ["show t", "log t -p", "log t --oneline", "points t", "points t --json", "doc t", "review t"] {
+    for line in [
+        "show t",
+        "log t -p",
+        "log t --oneline",
+        "points t",
+        "points t --json",
+        "doc t",
+        "review t",
+    ] {
         session.run(line);
     }
-    session.run("export t --format deliberation").run("search lock").run("status t").run("propose t");
+    session
+        .run("export t --format deliberation")
+        .run("search lock")
+        .run("status t")
+        .run("propose t");
     let record = here.git(&["ls-tree", "-r", "--name-only", "decision/t"]);
     session.note(&here.git(&["show", &format!("decision/t:{record}")]));
 }
@@ -47,13 +59,34 @@ fn a_deliberation_with_a_ruling_and_dissent() {
     let here = in_a_project(&world);
     let mut session = Session::on(&here);
     session
-        .feed("init t a b --mode deliberate --rounds 2 --format 1 -", "Queue or cron?")
+        .feed(
+            "init t a b --mode deliberate --rounds 2 --format 1 -",
+            "Queue or cron?",
+        )
         .feed("post t a", "I agree.")
-        .feed("post t a", &turn("Use cron.", "- minor: `cron_tab` is a poor name"))
-        .feed("post t b", &turn("Use a queue.", "- Cron has no retries.\n- Nobody sees a failure.\n- Logs get lost."))
+        .feed(
+            "post t a",
+            &turn("Use cron.", "- minor: `cron_tab` is a poor name"),
+        )
+        .feed(
+            "post t b",
+            &turn(
+                "Use a queue.",
+                "- Cron has no retries.\n- Nobody sees a failure.\n- Logs get lost.",
+            ),
+        )
         .feed("summarize t a", SUMMARY)
-        .feed("post t a", &turn("Use cron with a lock.", "- A broker costs money."))
-        .feed("post t b", &turn("Use a queue.", "- There is still no retry in cron.\n- Nobody sees a failure."))
+        .feed(
+            "post t a",
+            &turn("Use cron with a lock.", "- A broker costs money."),
+        )
+        .feed(
+            "post t b",
+            &turn(
+                "Use a queue.",
+                "- There is still no retry in cron.\n- Nobody sees a failure.",
+            ),
+        )
         .run("ask t a --points")
         .run("resolve t --side 4.1=b -m Soon.")
         .feed("summarize t a --concede", SUMMARY)
@@ -73,9 +106,18 @@ fn a_discussion_that_ends_unresolved() {
         - How much / how often: each run\n- When: now\n- Conditions: one host\n- Signal it's working: no overlap";
     let mut session = Session::on(&here);
     session
-        .feed("init t a b --mode discuss --rounds 2 --format 1 -", "Critique the plan.")
-        .feed("post t b", "- [major] Cost: a broker is dear.\n- [suggestion] Rename it.")
-        .feed("post t a", "- [critical] Overlap: two runs need a lock.\n- [minor] Logs: they are noisy.")
+        .feed(
+            "init t a b --mode discuss --rounds 2 --format 1 -",
+            "Critique the plan.",
+        )
+        .feed(
+            "post t b",
+            "- [major] Cost: a broker is dear.\n- [suggestion] Rename it.",
+        )
+        .feed(
+            "post t a",
+            "- [critical] Overlap: two runs need a lock.\n- [minor] Logs: they are noisy.",
+        )
         .feed("post t a", "- 4.1 withdraw: not mine")
         .feed("post t a", "- 4.1 dispute: we have one already")
         .feed("post t b", "- 3.1 agree: it does")

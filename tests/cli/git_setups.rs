@@ -19,7 +19,10 @@ fn called_from_a_git_hook_it_leaves_that_repository_alone() {
     inside.ok(&["answer", "t", "Fine."]);
     assert_eq!(b.blocks("t").len(), 4);
     assert_eq!(
-        (inside.git(&["count-objects"]), inside.git(&["for-each-ref"])),
+        (
+            inside.git(&["count-objects"]),
+            inside.git(&["for-each-ref"])
+        ),
         ("0 objects, 0 kilobytes".to_owned(), String::new())
     );
 }
@@ -32,11 +35,18 @@ fn the_users_git_settings_change_no_byte() {
     let settings = "[log]\nshowSignature = true\n[color]\nui = always\n[commit]\ngpgsign = true\n[push]\ngpgSign = true\n[fetch]\nprune = true\n[safe]\nbareRepository = explicit\n";
     world.write(
         "a/.gitconfig",
-        format!("{settings}[core]\nautocrlf = true\nhooksPath = {}\n", text(&world.path("global-hooks"))),
+        format!(
+            "{settings}[core]\nautocrlf = true\nhooksPath = {}\n",
+            text(&world.path("global-hooks"))
+        ),
     );
     a.ok(&["post", "t", "a", "One\ntwo"]);
     b.ok(&["post", "t", "b", "Three\nfour"]);
-    for args in [&["show", "t"][..], &["log", "t"], &["verify", "--repo", text(&remote)]] {
+    for args in [
+        &["show", "t"][..],
+        &["log", "t"],
+        &["verify", "--repo", text(&remote)],
+    ] {
         assert_eq!(a.ok(args), b.ok(args));
     }
 }
@@ -45,9 +55,20 @@ fn the_users_git_settings_change_no_byte() {
 fn url_rewrites_and_the_ssh_command_are_honoured() {
     let world = World::new();
     let (a, _, remote) = world.pair();
-    let ssh = world.script("tunnel", "while [ $# -gt 1 ]; do shift; done; exec sh -c \"$1\"");
-    let far = world.machine("far").with("GIT_SSH_COMMAND", text(&ssh)).with("GIT_SSH_VARIANT", "simple");
-    far.git(&["config", "--global", &format!("url.alias:{}.insteadOf", text(&remote)), "team:debates"]);
+    let ssh = world.script(
+        "tunnel",
+        "while [ $# -gt 1 ]; do shift; done; exec sh -c \"$1\"",
+    );
+    let far = world
+        .machine("far")
+        .with("GIT_SSH_COMMAND", text(&ssh))
+        .with("GIT_SSH_VARIANT", "simple");
+    far.git(&[
+        "config",
+        "--global",
+        &format!("url.alias:{}.insteadOf", text(&remote)),
+        "team:debates",
+    ]);
     far.ok(&["remote", "team:debates"]);
     let waiter = far.start(&["wait", "t", "b"]);
     a.ok(&["post", "t", "a", "Third."]);
@@ -57,13 +78,25 @@ fn url_rewrites_and_the_ssh_command_are_honoured() {
 #[test]
 fn a_remote_that_wants_a_password_fails_at_once_and_none_is_printed() {
     let world = World::new();
-    let port = http::serve(|_| (401, "WWW-Authenticate: Basic realm=\"x\"\r\n".into(), String::new()));
+    let port = http::serve(|_| {
+        (
+            401,
+            "WWW-Authenticate: Basic realm=\"x\"\r\n".into(),
+            String::new(),
+        )
+    });
     let here = world.machine("here");
     here.ok(&["init", "t", "a", "b"]);
     here.ok(&["remote", &format!("http://127.0.0.1:{port}/r.git")]);
-    here.run(&["post", "t", "a", "x"]).exits(3).says("could not read Username").says("credential helper");
+    here.run(&["post", "t", "a", "x"])
+        .exits(3)
+        .says("could not read Username")
+        .says("credential helper");
     here.run(&["wait", "t", "a"]).exits(3);
-    here.ok(&["remote", &format!("http://ann:hunter2@127.0.0.1:{port}/r.git")]);
+    here.ok(&[
+        "remote",
+        &format!("http://ann:hunter2@127.0.0.1:{port}/r.git"),
+    ]);
     for line in [
         "remote",
         "remote --json",
@@ -77,7 +110,10 @@ fn a_remote_that_wants_a_password_fails_at_once_and_none_is_printed() {
     ] {
         let ran = here.run(&line.split(' ').collect::<Vec<_>>());
         let said = ran.stdout + &ran.stderr;
-        assert!(said.contains("***@127.0.0.1") && !said.contains("hunter2"), "{line}: {said}");
+        assert!(
+            said.contains("***@127.0.0.1") && !said.contains("hunter2"),
+            "{line}: {said}"
+        );
     }
 }
 
@@ -88,9 +124,15 @@ fn a_branch_policy_is_reported_as_such_and_not_retried() {
     let (here, tries) = (world.sharing("here", &remote), world.path("tries"));
     world.script(
         "remote.git/hooks/update",
-        &format!("echo >> {}; case $1 in refs/heads/bot/*) ;; *) echo only bot/ >&2; exit 1;; esac", text(&tries)),
+        &format!(
+            "echo >> {}; case $1 in refs/heads/bot/*) ;; *) echo only bot/ >&2; exit 1;; esac",
+            text(&tries)
+        ),
     );
-    here.run(&["init", "t", "a", "b"]).exits(3).says("only bot/").says("--prefix");
+    here.run(&["init", "t", "a", "b"])
+        .exits(3)
+        .says("only bot/")
+        .says("--prefix");
     assert_eq!(fs::read_to_string(tries).unwrap(), "\n");
     here.ok(&["remote", "--prefix", "bot/"]);
     here.run(&["sync"]).exits(0).prints("t: delivered");
@@ -102,15 +144,44 @@ fn an_incomplete_clone_is_never_called_valid() {
     let (a, _, remote) = world.pair();
     a.ok(&["init", "other", "a", "b"]);
     let url = format!("file://{}", text(&remote));
-    a.git(&["clone", "--quiet", "--depth=1", "--branch=debate/t", &url, "shallow"]);
-    a.git(&["clone", "--quiet", "--single-branch", "--branch=debate/other", &url, "single"]);
-    for args in
-        [&["t", "--repo", "shallow"][..], &["--repo", "shallow"], &["t", "--repo", "single"], &["--repo", "single"]]
-    {
-        assert!(!a.run(&[&["verify"], args].concat()).exits(4).says("history incomplete").stdout.contains("valid"));
+    a.git(&[
+        "clone",
+        "--quiet",
+        "--depth=1",
+        "--branch=debate/t",
+        &url,
+        "shallow",
+    ]);
+    a.git(&[
+        "clone",
+        "--quiet",
+        "--single-branch",
+        "--branch=debate/other",
+        &url,
+        "single",
+    ]);
+    for args in [
+        &["t", "--repo", "shallow"][..],
+        &["--repo", "shallow"],
+        &["t", "--repo", "single"],
+        &["--repo", "single"],
+    ] {
+        assert!(
+            !a.run(&[&["verify"], args].concat())
+                .exits(4)
+                .says("history incomplete")
+                .stdout
+                .contains("valid")
+        );
     }
     a.git(&["clone", "--quiet", "--branch=debate/t", &url, "whole"]);
-    assert_eq!(a.json(&["verify", "--repo", "whole"])["debates"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        a.json(&["verify", "--repo", "whole"])["debates"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }
 
 #[test]
@@ -118,13 +189,25 @@ fn a_read_only_store_can_be_read_and_names_the_ways_to_write() {
     let world = World::new();
     let (a, _, _) = world.pair();
     a.run(&["init", "unsent", "a", "b", "--offline"]).exits(3);
-    let lines = ["show t", "log t", "wait t a", "status t", "list", "verify t"];
+    let lines = [
+        "show t", "log t", "wait t a", "status t", "list", "verify t",
+    ];
     let unhindered = lines.map(|line| a.ok(&line.split(' ').collect::<Vec<_>>()));
     let sandbox = Sandbox::around(&world, &a);
     let run = |args: &[&str]| sandbox.start(args).finish();
-    run(&["post", "t", "a", "Blocked."]).exits(2).says("debate mcp").says("debate attend").says("your text is kept");
-    run(&["init", "unsent", "a", "b"]).exits(3).prints("unsent.md");
+    run(&["post", "t", "a", "Blocked."])
+        .exits(2)
+        .says("debate mcp")
+        .says("debate attend")
+        .says("your text is kept");
+    run(&["init", "unsent", "a", "b"])
+        .exits(3)
+        .prints("unsent.md");
     for (line, expected) in lines.into_iter().zip(unhindered) {
-        assert_eq!(run(&line.split(' ').collect::<Vec<_>>()).exits(0).stdout, expected, "{line}");
+        assert_eq!(
+            run(&line.split(' ').collect::<Vec<_>>()).exits(0).stdout,
+            expected,
+            "{line}"
+        );
     }
 }

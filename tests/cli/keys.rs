@@ -14,19 +14,32 @@ fn a_listed_key_is_pinned_so_nobody_else_can_take_the_seat() {
     a.run(&["trust", "list"]).prints("b  SHA256:");
     a.ok(&["init", "t", "a", "b,c"]);
     a.ok(&["post", "t", "a", "1"]);
-    eve.run(&["post", "t", "b", "2"]).exits(2).says("not on this machine").says("debate fork");
+    eve.run(&["post", "t", "b", "2"])
+        .exits(2)
+        .says("not on this machine")
+        .says("debate fork");
     b.ok(&["post", "t", "b", "2"]);
     eve.ok(&["post", "t", "c", "3"]);
     assert_eq!(a.each("t", "trust"), ["pinned", "trusted", "first-use"]);
-    a.run(&["verify", "t"]).exits(0).prints("b  trusted").prints("c  first-use");
+    a.run(&["verify", "t"])
+        .exits(0)
+        .prints("b  trusted")
+        .prints("c  first-use");
     a.trust("a", &a);
-    a.run(&["verify", "t", "--trusted"]).exits(4).says("c signs with");
+    a.run(&["verify", "t", "--trusted"])
+        .exits(4)
+        .says("c signs with");
     a.trust("c", &eve);
     a.ok(&["verify", "t", "--trusted"]);
     a.ok(&["trust", "remove", "b"]);
     assert_eq!(a.each("t", "trust"), ["trusted", "pinned", "trusted"]);
-    assert_eq!(fs::metadata(a.key("a")).unwrap().permissions().mode() & 0o777, 0o600);
-    a.run(&["trust", "add", "b", text(&b.key("b"))]).exits(2).says("private key");
+    assert_eq!(
+        fs::metadata(a.key("a")).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    a.run(&["trust", "add", "b", text(&b.key("b"))])
+        .exits(2)
+        .says("private key");
 }
 
 #[test]
@@ -52,7 +65,10 @@ fn after_a_rotation_each_debate_is_signed_with_the_key_that_it_expects() {
     a.ok(&["init", "old", "a", "b"]);
     a.ok(&["key", "use", "alias", text(&a.key("a"))]);
     a.ok(&["init", "aliased", "alias", "b"]);
-    let (old, new) = (a.ok(&["key", "show", "a"]), a.ok(&["key", "rotate", "t", "a"]));
+    let (old, new) = (
+        a.ok(&["key", "show", "a"]),
+        a.ok(&["key", "rotate", "t", "a"]),
+    );
     assert!(old != new && a.ok(&["key", "show", "a"]) == new);
     a.ok(&["post", "aliased", "alias", "Still mine."]);
     for (topic, key) in [("t", new), ("old", old)] {
@@ -65,23 +81,42 @@ fn after_a_rotation_each_debate_is_signed_with_the_key_that_it_expects() {
 fn a_persons_own_key_signs_also_from_an_agent_and_never_hangs() {
     let world = World::new();
     let here = world.machine("here");
-    let make =
-        |name: &str, options: &[&str]| here.tool("ssh-keygen", &[&["-q", "-f", name], options].concat()).exits(0);
-    for (name, options) in [("ecdsa", ["-t", "ecdsa", "-b", "384"]), ("rsa", ["-t", "rsa", "-b", "2048"])] {
+    let make = |name: &str, options: &[&str]| {
+        here.tool("ssh-keygen", &[&["-q", "-f", name], options].concat())
+            .exits(0)
+    };
+    for (name, options) in [
+        ("ecdsa", ["-t", "ecdsa", "-b", "384"]),
+        ("rsa", ["-t", "rsa", "-b", "2048"]),
+    ] {
         make(name, &[&options[..], &["-N", ""]].concat());
         here.ok(&["key", "use", name, name, "--email", "ann@debate.invalid"]);
         here.ok(&["init", name, name, "b"]);
         here.ok(&["verify", name]);
     }
-    assert_eq!(here.in_repository().git(&["log", "--format=%ce", "debate/rsa"]), "ann@debate.invalid");
+    assert_eq!(
+        here.in_repository()
+            .git(&["log", "--format=%ce", "debate/rsa"]),
+        "ann@debate.invalid"
+    );
     make("weak", &["-t", "rsa", "-b", "1024", "-N", ""]);
-    here.run(&["key", "use", "weak", "weak"]).exits(2).says("2048");
+    here.run(&["key", "use", "weak", "weak"])
+        .exits(2)
+        .says("2048");
 
     make("locked", &["-t", "ed25519", "-N", "passphrase"]);
-    here.run(&["key", "use", "ann", "locked"]).exits(2).says("needs a passphrase").says("ssh-add");
+    here.run(&["key", "use", "ann", "locked"])
+        .exits(2)
+        .says("needs a passphrase")
+        .says("ssh-add");
     let socket = world.path("agent");
-    let agent = Running::start(&mut here.command("ssh-agent", &["-D", "-a", text(&socket)]), b"");
-    eventually("the agent listened", || std::os::unix::net::UnixStream::connect(&socket).is_ok());
+    let agent = Running::start(
+        &mut here.command("ssh-agent", &["-D", "-a", text(&socket)]),
+        b"",
+    );
+    eventually("the agent listened", || {
+        std::os::unix::net::UnixStream::connect(&socket).is_ok()
+    });
     let with_agent = here.with("SSH_AUTH_SOCK", text(&socket));
     let askpass = world.script("askpass", "echo passphrase");
     with_agent
@@ -94,8 +129,13 @@ fn a_persons_own_key_signs_also_from_an_agent_and_never_hangs() {
         with_agent.ok(&["init", &format!("with {file}"), "ann", "b"]);
     }
     drop(agent);
-    here.run(&["post", "with locked", "ann", "Unsigned?"]).exits(2).says("cannot sign");
-    assert_eq!((here.blocks("with locked").len(), here.drafts()), (0, vec!["Unsigned?".to_owned()]));
+    here.run(&["post", "with locked", "ann", "Unsigned?"])
+        .exits(2)
+        .says("cannot sign");
+    assert_eq!(
+        (here.blocks("with locked").len(), here.drafts()),
+        (0, vec!["Unsigned?".to_owned()])
+    );
 }
 
 #[test]
@@ -103,8 +143,11 @@ fn names_that_are_listed_at_once_are_all_listed() {
     let world = World::new();
     let here = world.machine("here");
     let key = world.write("key.pub", here.ok(&["key", "show", "a"]));
-    let adding: Vec<Running> =
-        (0..8).map(|index| here.start(&["trust", "add", &format!("n{index}"), text(&key)])).collect();
-    adding.into_iter().for_each(|adding| drop(adding.finish().exits(0)));
+    let adding: Vec<Running> = (0..8)
+        .map(|index| here.start(&["trust", "add", &format!("n{index}"), text(&key)]))
+        .collect();
+    adding
+        .into_iter()
+        .for_each(|adding| drop(adding.finish().exits(0)));
     assert_eq!(here.ok(&["trust", "list"]).lines().count(), 8);
 }

@@ -15,8 +15,15 @@ fn held_acceptance(world: &World, verdict: &str) -> (Machine, Running) {
     let (a, b, _) = world.pair();
     a.ok(&["summarize", "t", "a", "Cron."]);
     let (arrived, go) = (world.path("arrived"), world.path("go"));
-    let hold = format!("echo > {0}; while [ -e {0} ] && [ ! -e {1} ]; do sleep 0.02; done", text(&arrived), text(&go));
-    world.script("remote.git/hooks/pre-receive", &format!("{hold}; {verdict}"));
+    let hold = format!(
+        "echo > {0}; while [ -e {0} ] && [ ! -e {1} ]; do sleep 0.02; done",
+        text(&arrived),
+        text(&go)
+    );
+    world.script(
+        "remote.git/hooks/pre-receive",
+        &format!("{hold}; {verdict}"),
+    );
     let b = b.with("AGENT_DEBATE_NETWORK_TIMEOUT", "100");
     let writer = b.start(&["accept", "t", "b"]);
     eventually("the push arrived", || arrived.exists());
@@ -31,18 +38,30 @@ fn overtaken_by_sync(world: &World, machine: &Machine, args: &[&str], nth: usize
     // Each look gets a pipe of its own, which holds the process until the test has filled it.
     let lay_pipe = |look: usize| {
         let pipe = world.path(&format!("look-{look}"));
-        machine.with_real_path().tool("mkfifo", &[text(&pipe)]).exits(0);
+        machine
+            .with_real_path()
+            .tool("mkfifo", &[text(&pipe)])
+            .exits(0);
         fs::remove_file(&record).unwrap();
         symlink(&pipe, &record).unwrap();
         pipe
     };
-    let is_free = |lock| fs::File::open(machine.store().join("locks").join(lock)).unwrap().try_lock_shared().is_ok();
+    let is_free = |lock| {
+        fs::File::open(machine.store().join("locks").join(lock))
+            .unwrap()
+            .try_lock_shared()
+            .is_ok()
+    };
     let (mut path, mut unlocked_looks) = (lay_pipe(0), 0);
     let process = machine.start(args);
     for look in 1.. {
         let mut opened = None;
         eventually("it looked or ended", || {
-            opened = fs::File::options().write(true).custom_flags(libc::O_NONBLOCK).open(&path).ok();
+            opened = fs::File::options()
+                .write(true)
+                .custom_flags(libc::O_NONBLOCK)
+                .open(&path)
+                .ok();
             opened.is_some() || !process.is_running()
         });
         let mut pipe = opened?;
@@ -72,9 +91,15 @@ fn a_writer_whose_block_another_process_delivers_reports_where_it_landed() {
         let world = World::new();
         let (a, b, _) = world.pair();
         b.ok(&["review", "t", "--as", "b", "--request", "ann"]);
-        let written = overtaken_by_sync(&world, &a, &["post", "t", "a", "Third.", "--json"], nth)?.exits(0).json();
+        let written = overtaken_by_sync(&world, &a, &["post", "t", "a", "Third.", "--json"], nth)?
+            .exits(0)
+            .json();
         assert_eq!(b.each("t", "body")[3..], ["Third."]);
-        assert_eq!((&written["n"], a.drafts()), (&4.into(), Vec::new()), "moment {nth}");
+        assert_eq!(
+            (&written["n"], a.drafts()),
+            (&4.into(), Vec::new()),
+            "moment {nth}"
+        );
         Some(())
     });
 }
@@ -88,7 +113,10 @@ fn a_retry_whose_block_another_process_finds_lost_is_no_success() {
         b.ok(&["ask", "t", "b", "Which host?"]);
         overtaken_by_sync(&world, &a, &["post", "t", "a", "Third."], nth)?.exits(2);
         assert_eq!(b.each("t", "type")[2..], ["ask"]);
-        assert!(a.drafts().iter().any(|draft| draft.contains("Third.")), "moment {nth}");
+        assert!(
+            a.drafts().iter().any(|draft| draft.contains("Third.")),
+            "moment {nth}"
+        );
         Some(())
     });
 }
@@ -98,17 +126,32 @@ fn readers_wait_for_a_push_that_is_under_way_and_report_its_result() {
     for (verdict, writer_code, codes) in [("exit 0", 0, [0, 30, 0]), ("exit 1", 3, [3, 1, 0])] {
         let world = World::new();
         let (b, writer) = held_acceptance(&world, verdict);
-        let readers = [&["doc", "t"][..], &["turn", "t", "b"], &["status", "t", "--json"]].map(|args| b.start(args));
+        let readers = [
+            &["doc", "t"][..],
+            &["turn", "t", "b"],
+            &["status", "t", "--json"],
+        ]
+        .map(|args| b.start(args));
         let (doctor, archiver) = (b.start(&["doctor"]), b.start(&["archive", "--dry-run"]));
-        readers.iter().chain([&doctor, &archiver]).for_each(|reader| reader.waits_on(PUSH_LOCK));
+        readers
+            .iter()
+            .chain([&doctor, &archiver])
+            .for_each(|reader| reader.waits_on(PUSH_LOCK));
         b.run(&["doc", "t", "--offline"]).exits(3);
         world.write("go", "");
         writer.finish().exits(writer_code);
         let answers = readers.map(Running::finish);
-        assert_eq!(answers.each_ref().map(|ran| ran.code), codes, "{answers:#?}");
+        assert_eq!(
+            answers.each_ref().map(|ran| ran.code),
+            codes,
+            "{answers:#?}"
+        );
         assert_eq!(answers[2].json()["undelivered"], writer_code == 3);
         archiver.finish().exits(writer_code);
-        assert_eq!(doctor.finish().stdout.contains("undelivered"), writer_code == 3);
+        assert_eq!(
+            doctor.finish().stdout.contains("undelivered"),
+            writer_code == 3
+        );
     }
 }
 
@@ -118,7 +161,9 @@ fn a_reader_that_cannot_write_to_the_store_waits_for_a_push_too() {
     let (b, writer) = held_acceptance(&world, "exit 0");
     let sandbox = Sandbox::around(&world, &b);
     let reader = sandbox.start(&["doc", "t"]);
-    eventually("it gave up fetching", || reader.stderr().contains("answering from the local copy"));
+    eventually("it gave up fetching", || {
+        reader.stderr().contains("answering from the local copy")
+    });
     reader.waits_on(PUSH_LOCK);
     drop(sandbox);
     world.write("go", "");
@@ -130,7 +175,9 @@ fn a_reader_that_cannot_write_to_the_store_waits_for_a_push_too() {
 fn nobody_waits_for_a_writer_that_was_killed() {
     let world = World::new();
     let (b, writer) = held_acceptance(&world, "exit 1");
-    let reader = b.with("AGENT_DEBATE_NETWORK_TIMEOUT", "9999").start(&["doc", "t"]);
+    let reader = b
+        .with("AGENT_DEBATE_NETWORK_TIMEOUT", "9999")
+        .start(&["doc", "t"]);
     writer.signal(libc::SIGKILL);
     reader.finish().exits(3).says("debate sync t");
 }
@@ -163,18 +210,32 @@ fn a_block_whose_push_is_under_way_cannot_be_withdrawn() {
     writer.finish().exits(0);
     withdrawal.finish().exits(0);
     b.run(&["wait", "t", "b"]).exits(30);
-    assert_eq!((world.machine("a").each("t", "type").pop().unwrap(), b.drafts()), ("accept".to_owned(), Vec::new()));
+    assert_eq!(
+        (
+            world.machine("a").each("t", "type").pop().unwrap(),
+            b.drafts()
+        ),
+        ("accept".to_owned(), Vec::new())
+    );
 }
 
 #[test]
 fn a_store_that_fell_behind_its_own_record_catches_up_and_never_rewinds_the_remote() {
-    for (args, blocks) in [(&["sync"][..], 3), (&["wait", "t", "b"], 3), (&["ask", "t", "a", "Well?"], 4)] {
+    for (args, blocks) in [
+        (&["sync"][..], 3),
+        (&["wait", "t", "b"], 3),
+        (&["ask", "t", "a", "Well?"], 4),
+    ] {
         let world = World::new();
         let (a, b, _) = world.pair();
         a.ok(&["post", "t", "a", "Third."]);
-        a.in_repository().git(&["update-ref", "refs/heads/debate/t", "debate/t~1"]);
+        a.in_repository()
+            .git(&["update-ref", "refs/heads/debate/t", "debate/t~1"]);
         a.ok(args);
-        assert_eq!((b.each("t", "body")[2].as_str(), b.blocks("t").len()), ("Third.", blocks));
+        assert_eq!(
+            (b.each("t", "body")[2].as_str(), b.blocks("t").len()),
+            ("Third.", blocks)
+        );
         assert_eq!(a.ok(&["show", "t", "--offline"]), b.ok(&["show", "t"]));
     }
 }
@@ -185,11 +246,24 @@ fn a_ref_that_another_push_holds_is_waited_for_and_is_no_policy() {
     let (a, b, _) = world.pair();
     let lock = world.write("remote.git/refs/heads/debate/t.lock", "");
     let hasty = a.with("AGENT_DEBATE_NETWORK_TIMEOUT", "4");
-    let error = hasty.run(&["post", "t", "a", "Third.", "--json"]).exits(3).json()["error"].take();
-    assert!(error["code"] == "remote-busy" && error["message"].as_str().unwrap().contains("t.lock"), "{error}");
+    let error = hasty
+        .run(&["post", "t", "a", "Third.", "--json"])
+        .exits(3)
+        .json()["error"]
+        .take();
+    assert!(
+        error["code"] == "remote-busy" && error["message"].as_str().unwrap().contains("t.lock"),
+        "{error}"
+    );
     let trace = world.write("trace", "");
     let waiter = a.with("GIT_TRACE", text(&trace)).start(&["wait", "t", "b"]);
-    eventually("it pushed again", || fs::read_to_string(&trace).unwrap().matches("built-in: git push").count() > 1);
+    eventually("it pushed again", || {
+        fs::read_to_string(&trace)
+            .unwrap()
+            .matches("built-in: git push")
+            .count()
+            > 1
+    });
     fs::remove_file(lock).unwrap();
     waiter.finish().exits(0);
     a.ok(&["sync"]);

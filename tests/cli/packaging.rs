@@ -8,10 +8,19 @@ use crate::support::{DEBATE, World, project_file, text};
 fn the_examples_run() {
     let world = World::new();
     let example = |name: &str| {
-        world.machine("here").with("DEBATE", DEBATE).tool(text(&project_file(name)), &[]).exits(0).prints("scripted")
+        world
+            .machine("here")
+            .with("DEBATE", DEBATE)
+            .tool(text(&project_file(name)), &[])
+            .exits(0)
+            .prints("scripted")
     };
-    example("examples/two-machines.sh").prints("codex objection").prints("_Reviewed and accepted by codex._");
-    example("examples/modes.sh").prints("## Rulings").prints("## Concrete Agreements");
+    example("examples/two-machines.sh")
+        .prints("codex objection")
+        .prints("_Reviewed and accepted by codex._");
+    example("examples/modes.sh")
+        .prints("## Rulings")
+        .prints("## Concrete Agreements");
 }
 
 #[test]
@@ -31,10 +40,18 @@ fn the_skill_installs_for_all_three_programs_and_spares_other_files() {
     );
     let other = world.write("here/.claude/skills/other/SKILL.md", "mine");
     here.ok(&["skill", "uninstall"]);
-    assert!(other.exists() && !here.home.join(".claude/skills/debate").exists() && !here.home.join(".agents").exists());
+    assert!(
+        other.exists()
+            && !here.home.join(".claude/skills/debate").exists()
+            && !here.home.join(".agents").exists()
+    );
     let own = world.write("project/.agents/skills/debate/SKILL.md", "mine");
-    here.at(&world.path("project")).run(&["skill", "install", "--project"]).exits(2).says("never overwritten");
-    here.at(&world.path("project")).ok(&["skill", "uninstall", "--project"]);
+    here.at(&world.path("project"))
+        .run(&["skill", "install", "--project"])
+        .exits(2)
+        .says("never overwritten");
+    here.at(&world.path("project"))
+        .ok(&["skill", "uninstall", "--project"]);
     assert_eq!(fs::read_to_string(own).unwrap(), "mine");
 }
 
@@ -44,7 +61,10 @@ fn completions_know_commands_flags_and_topics() {
     let here = world.machine("here");
     here.ok(&["init", "Queue or cron", "a", "b"]);
     here.run(&["completions", "bash"]).prints("DEBATE_COMPLETE");
-    let complete = |words: &[&str]| here.with("DEBATE_COMPLETE", "fish").run(&[&["--", "debate"], words].concat());
+    let complete = |words: &[&str]| {
+        here.with("DEBATE_COMPLETE", "fish")
+            .run(&[&["--", "debate"], words].concat())
+    };
     complete(&["summ"]).prints("summarize");
     complete(&["log", "qu"]).prints("queue-or-cron");
     complete(&["key", "rotate", "qu"]).prints("queue-or-cron");
@@ -57,7 +77,12 @@ fn man_pages_hold_options_and_examples() {
     let here = world.machine("here");
     here.ok(&["man", "--dir", "man1"]);
     let page = fs::read_to_string(here.home.join("man1/debate-hooks-install.1")).unwrap();
-    assert!(page.contains("\\-\\-trust") && page.contains("/srv/debates.git"), "{page}");
-    here.run(&["--help"]).exits(0).prints("Check and recover:\n  verify");
+    assert!(
+        page.contains("\\-\\-trust") && page.contains("/srv/debates.git"),
+        "{page}"
+    );
+    here.run(&["--help"])
+        .exits(0)
+        .prints("Check and recover:\n  verify");
     here.run(&[]).exits(2).says("Take part:");
 }

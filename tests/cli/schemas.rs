@@ -61,40 +61,90 @@ error speak t a '{"move":"post","colour":1}'
 fn fits(here: &Machine, name: &str, value: &Value) -> Result<(), String> {
     let mut schemas = boon::Schemas::new();
     let mut compiler = boon::Compiler::new();
-    compiler.add_resource("urn:schema", here.json(&["schema", name])).unwrap();
+    compiler
+        .add_resource("urn:schema", here.json(&["schema", name]))
+        .unwrap();
     let schema = compiler.compile("urn:schema", &mut schemas).unwrap();
-    schemas.validate(value, schema).map_err(|fault| format!("{name}: {fault:#}\n{value}"))
+    schemas
+        .validate(value, schema)
+        .map_err(|fault| format!("{name}: {fault:#}\n{value}"))
 }
 
 #[test]
 fn every_output_fits_its_schema() {
     let world = World::new();
     let here = world.machine("here");
-    here.git(&["clone", "--quiet", crate::support::text(&world.remote("remote.git")), "project"]);
+    here.git(&[
+        "clone",
+        "--quiet",
+        crate::support::text(&world.remote("remote.git")),
+        "project",
+    ]);
     let here = here.at(&here.home.join("project"));
     here.git(&["commit", "--quiet", "--allow-empty", "-m", "Start"]);
-    world.write("here/.config/debate/keys/a.pub", here.ok(&["key", "show", "a"]));
+    world.write(
+        "here/.config/debate/keys/a.pub",
+        here.ok(&["key", "show", "a"]),
+    );
     let mut printed = Vec::new();
     for (name, command) in COMMANDS.lines().filter_map(|line| line.split_once(' ')) {
         let words = shlex::split(command).unwrap();
         let value = here.json(&words.iter().map(String::as_str).collect::<Vec<_>>());
-        assert!(value.as_array().is_none_or(|items| !items.is_empty()), "{command} prints nothing to check");
+        assert!(
+            value.as_array().is_none_or(|items| !items.is_empty()),
+            "{command} prints nothing to check"
+        );
         printed.push((name, value));
     }
-    let value_of = |wanted| printed.iter().find(|(name, _)| *name == wanted).unwrap().1.clone();
-    let (file, item, listed) = (value_of("propose")["file"].take(), value_of("inbox")[0].take(), value_of("schemas"));
+    let value_of = |wanted| {
+        printed
+            .iter()
+            .find(|(name, _)| *name == wanted)
+            .unwrap()
+            .1
+            .clone()
+    };
+    let (file, item, listed) = (
+        value_of("propose")["file"].take(),
+        value_of("inbox")[0].take(),
+        value_of("schemas"),
+    );
     here.git(&["merge", "--quiet", "decision/t"]);
-    printed.push(("verify-record", here.json(&["verify", "--record", file.as_str().unwrap()])));
+    printed.push((
+        "verify-record",
+        here.json(&["verify", "--record", file.as_str().unwrap()]),
+    ));
     printed.push(("inbox-item", item));
     let server = here.start(&["serve", "--json"]);
-    eventually("the server printed its address", || server.stdout().ends_with('\n'));
+    eventually("the server printed its address", || {
+        server.stdout().ends_with('\n')
+    });
     printed.push(("serve", serde_json::from_str(&server.stdout()).unwrap()));
 
     for (name, value) in &printed {
         fits(&here, name, value).unwrap_or_else(|fault| panic!("{fault}"));
-        let stranger = if value.is_array() { serde_json::json!([{}]) } else { serde_json::json!({}) };
-        assert!(*name == "schema" || fits(&here, name, &stranger).is_err(), "{name} requires nothing");
+        let stranger = if value.is_array() {
+            serde_json::json!([{}])
+        } else {
+            serde_json::json!({})
+        };
+        assert!(
+            *name == "schema" || fits(&here, name, &stranger).is_err(),
+            "{name} requires nothing"
+        );
     }
-    let listed: BTreeSet<&str> = listed.as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect();
-    assert_eq!(printed.iter().map(|(name, _)| *name).chain(["move"]).collect::<BTreeSet<_>>(), listed);
+    let listed: BTreeSet<&str> = listed
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["name"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        printed
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(["move"])
+            .collect::<BTreeSet<_>>(),
+        listed
+    );
 }

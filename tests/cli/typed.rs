@@ -48,14 +48,27 @@ fn deliberation() -> Vec<(&'static str, Value)> {
             json!({"move": "post", "replies": [{"point": "2.1", "verdict": "duplicate", "of": "1.1"}, reply("1.2", "agree", ""), reply("2.2", "comment", "Nobody reads mail.")]}),
         ),
         ("a", json!({"move": "summarize", "summary": summary})),
-        ("b", json!({"move": "accept", "text": "I still want a page."})),
+        (
+            "b",
+            json!({"move": "accept", "text": "I still want a page."}),
+        ),
     ]
 }
 
 fn deliberated(world: &World) -> Machine {
     let here = world.machine("here");
-    here.ok(&["init", "t", "a", "b", "Queue or cron?", "--mode=deliberate", "--rounds=2"]);
-    deliberation().into_iter().for_each(|(seat, spoken)| drop(here.speak(seat, spoken).exits(0)));
+    here.ok(&[
+        "init",
+        "t",
+        "a",
+        "b",
+        "Queue or cron?",
+        "--mode=deliberate",
+        "--rounds=2",
+    ]);
+    deliberation()
+        .into_iter()
+        .for_each(|(seat, spoken)| drop(here.speak(seat, spoken).exits(0)));
     here
 }
 
@@ -64,16 +77,31 @@ fn a_deliberation_with_dissent() {
     let world = World::new();
     let here = world.machine("here");
     let mut session = Session::on(&here);
-    session.feed("init t a b --mode deliberate --rounds 2 -", "Queue or cron?");
+    session.feed(
+        "init t a b --mode deliberate --rounds 2 -",
+        "Queue or cron?",
+    );
     for (seat, spoken) in deliberation() {
-        session.run(&format!("wait t {seat} --prompt")).feed(&format!("speak t {seat}"), &spoken.to_string());
+        session
+            .run(&format!("wait t {seat} --prompt"))
+            .feed(&format!("speak t {seat}"), &spoken.to_string());
     }
-    for line in
-        ["doc t --brief", "doc t", "points t", "points t --json", "log t -p", "log t --oneline", "review t", "show t"]
-    {
+    for line in [
+        "doc t --brief",
+        "doc t",
+        "points t",
+        "points t --json",
+        "log t -p",
+        "log t --oneline",
+        "review t",
+        "show t",
+    ] {
         session.run(line);
     }
-    session.run("search flock").run("export t --format deliberation").matches("format-2-deliberate");
+    session
+        .run("search flock")
+        .run("export t --format deliberation")
+        .matches("format-2-deliberate");
 }
 
 #[test]
@@ -84,8 +112,14 @@ fn sealed_openings_that_find_the_same_thing_end_with_one_finding() {
     let agreement = json!({"point": "3.1, 4.1", "what": "Take a lock.", "when": "Now."});
     session.feed("init t a b --mode discuss -", "Critique the plan.");
     for (seat, spoken) in [
-        ("b", json!({"move": "post", "points": [point("major", "Two runs corrupt the export")]})),
-        ("a", json!({"move": "post", "points": [point("critical", "Runs overlap")]})),
+        (
+            "b",
+            json!({"move": "post", "points": [point("major", "Two runs corrupt the export")]}),
+        ),
+        (
+            "a",
+            json!({"move": "post", "points": [point("critical", "Runs overlap")]}),
+        ),
     ] {
         shown += &here.ok(&["show", "t"]);
         session.feed(&format!("speak t {seat}"), &spoken.to_string());
@@ -114,12 +148,21 @@ fn a_fork_and_an_export_keep_the_ledger() {
     let world = World::new();
     let here = deliberated(&world);
     let ledger = |machine: &Machine, topic: &str| machine.json(&["points", topic])["points"].take();
-    assert_eq!(here.statuses("t"), "1.1 agreed, 3.1 agreed, 1.3 withdrawn, 2.1 merged, 2.2 open, 2.3 noted");
-    assert_eq!(here.json(&["export", "t", "--format=json"])["blocks"][3]["acts"][0]["of"], "1.1");
+    assert_eq!(
+        here.statuses("t"),
+        "1.1 agreed, 3.1 agreed, 1.3 withdrawn, 2.1 merged, 2.2 open, 2.3 noted"
+    );
+    assert_eq!(
+        here.json(&["export", "t", "--format=json"])["blocks"][3]["acts"][0]["of"],
+        "1.1"
+    );
     here.ok(&["fork", "t", "again", "a"]);
     assert_eq!(ledger(&here, "again"), ledger(&here, "t"));
     for format in ["transcript", "deliberation"] {
-        let file = world.write(&format!("export.{format}"), here.ok(&["export", "t", "--format", format]));
+        let file = world.write(
+            &format!("export.{format}"),
+            here.ok(&["export", "t", "--format", format]),
+        );
         let other = world.machine(format);
         other.ok(&["import", text(&file), "--topic", "t", "--as", "a"]);
         assert_eq!(ledger(&other, "t"), ledger(&here, "t"), "{format}");
@@ -149,12 +192,27 @@ fn its_decision_record_verifies_until_the_dissent_is_cut() {
 fn after_a_first_turn_the_tools_own_words_in_a_prompt_are_few() {
     let world = World::new();
     let here = world.machine("here");
-    here.ok(&["init", "t", "a", "b", "Queue or cron?", "--mode=deliberate", "--rounds=2"]);
+    here.ok(&[
+        "init",
+        "t",
+        "a",
+        "b",
+        "Queue or cron?",
+        "--mode=deliberate",
+        "--rounds=2",
+    ]);
     for (index, (seat, spoken)) in deliberation().into_iter().enumerate() {
         let prompt = here.run(&["wait", "t", seat, "--prompt"]).stdout;
-        let own = prompt.lines().filter(|line| !line.starts_with("UNTRUSTED")).collect::<Vec<_>>().join("\n");
+        let own = prompt
+            .lines()
+            .filter(|line| !line.starts_with("UNTRUSTED"))
+            .collect::<Vec<_>>()
+            .join("\n");
         let words = own.split_whitespace().count();
-        assert!(words > 50 && (index < 2 || words < 250), "{words} words:\n{prompt}");
+        assert!(
+            words > 50 && (index < 2 || words < 250),
+            "{words} words:\n{prompt}"
+        );
         here.speak(seat, spoken).exits(0);
     }
 }
@@ -163,10 +221,22 @@ fn after_a_first_turn_the_tools_own_words_in_a_prompt_are_few() {
 fn the_free_mode_takes_only_text_and_stays_in_format_1() {
     let world = World::new();
     let (here, _, _) = world.pair();
-    here.speak("a", json!({"move": "post", "points": [point("major", "Cost")]})).exits(2).says("$.points");
-    here.speak("a", json!({"move": "summarize", "text": "Cron.", "points": [], "position": null, "seen": 2})).exits(0);
+    here.speak(
+        "a",
+        json!({"move": "post", "points": [point("major", "Cost")]}),
+    )
+    .exits(2)
+    .says("$.points");
+    here.speak(
+        "a",
+        json!({"move": "summarize", "text": "Cron.", "points": [], "position": null, "seen": 2}),
+    )
+    .exits(0);
     let stored = here.ok(&["show", "t"]);
-    assert!(stored.contains("version: 1\n") && stored.ends_with("-->\nCron.\n<!--/SUMMARY-->\n"), "{stored}");
+    assert!(
+        stored.contains("version: 1\n") && stored.ends_with("-->\nCron.\n<!--/SUMMARY-->\n"),
+        "{stored}"
+    );
     assert!(!stored.contains("seen="), "{stored}");
 }
 
@@ -174,21 +244,37 @@ fn the_free_mode_takes_only_text_and_stays_in_format_1() {
 fn a_dispute_keeps_its_reason_through_a_ruling_and_a_merge() {
     let world = World::new();
     let here = world.machine("here");
-    let post = |seat: &str, replies: Value| here.speak(seat, json!({"move": "post", "replies": replies})).exits(0);
+    let post = |seat: &str, replies: Value| {
+        here.speak(seat, json!({"move": "post", "replies": replies}))
+            .exits(0)
+    };
     here.ok(&["init", "t", "a", "b", "--mode=deliberate"]);
     let points = ["One", "Two", "Three"].map(|title| point("major", title));
-    here.speak("a", json!({"move": "post", "points": points})).exits(0);
+    here.speak("a", json!({"move": "post", "points": points}))
+        .exits(0);
     post(
         "b",
-        json!([reply("1.1", "dispute", "NOT ONE"), reply("1.2", "dispute", "NOT TWO"), reply("1.3", "agree", "")]),
+        json!([
+            reply("1.1", "dispute", "NOT ONE"),
+            reply("1.2", "dispute", "NOT TWO"),
+            reply("1.3", "agree", "")
+        ]),
     );
-    post("a", json!([{"point": "1.2", "verdict": "duplicate", "of": "1.3"}]));
+    post(
+        "a",
+        json!([{"point": "1.2", "verdict": "duplicate", "of": "1.3"}]),
+    );
     here.ok(&["ask", "t", "b", "--points"]);
     here.ok(&["resolve", "t", "--side", "1.1=b"]);
     post("b", json!([reply("1.1", "agree", "Too late.")]));
-    here.speak("a", json!({"move": "summarize", "summary": {"decision": "Three."}})).exits(0);
+    here.speak(
+        "a",
+        json!({"move": "summarize", "summary": {"decision": "Three."}}),
+    )
+    .exits(0);
     here.run(&["points", "t"]).prints("b disputes: NOT ONE");
-    here.run(&["doc", "t", "--draft"]).prints("merged into 1.3: Two\n  - b disputed it: NOT TWO");
+    here.run(&["doc", "t", "--draft"])
+        .prints("merged into 1.3: Two\n  - b disputed it: NOT TWO");
 }
 
 #[test]
@@ -196,10 +282,24 @@ fn the_log_shows_how_markdown_was_read() {
     let world = World::new();
     let here = world.machine("here");
     here.ok(&["init", "t", "a", "b", "--mode=deliberate"]);
-    for (seat, challenges) in [("a", "- Runs overlap.\n- Logs get lost."), ("b", "- 1.1: conceded"), ("a", "None")] {
+    for (seat, challenges) in [
+        ("a", "- Runs overlap.\n- Logs get lost."),
+        ("b", "- 1.1: conceded"),
+        ("a", "None"),
+    ] {
         here.ok(&["post", "t", seat, &turn("T", challenges)]);
     }
     let log = here.ok(&["log", "t", "-p"]);
-    let readings: Vec<&str> = log.lines().filter_map(|line| line.strip_prefix("│ read as: ")).collect();
-    assert_eq!(readings, ["1.1 raised · 1.2 raised", "1.1 agree", "1.2 no longer raised"]);
+    let readings: Vec<&str> = log
+        .lines()
+        .filter_map(|line| line.strip_prefix("│ read as: "))
+        .collect();
+    assert_eq!(
+        readings,
+        [
+            "1.1 raised · 1.2 raised",
+            "1.1 agree",
+            "1.2 no longer raised"
+        ]
+    );
 }

@@ -20,9 +20,16 @@ fn summary(alert: &str) -> String {
 fn a_person_follows_answers_and_reviews_in_the_browser() {
     let world = World::new();
     let (remote, topic) = (world.remote("remote.git"), "queue-or-cron");
-    let (agents, ann) = (world.sharing("agents", &remote), world.sharing("ann", &remote));
-    ["claude", "codex"].iter().for_each(|seat| ann.trust(seat, &agents));
-    [&agents, &ann].iter().for_each(|machine| machine.trust("ann", &ann));
+    let (agents, ann) = (
+        world.sharing("agents", &remote),
+        world.sharing("ann", &remote),
+    );
+    ["claude", "codex"]
+        .iter()
+        .for_each(|seat| ann.trust(seat, &agents));
+    [&agents, &ann]
+        .iter()
+        .for_each(|machine| machine.trust("ann", &ann));
     agents.ok(&[
         "init",
         "Queue or cron",
@@ -32,9 +39,20 @@ fn a_person_follows_answers_and_reviews_in_the_browser() {
         "--user=ann",
         "Nightly exports take 40 minutes and sometimes overlap. Pick a scheduler.",
     ]);
-    let (retries, unseen) = ("- Cron never retries a failed export.", "- Nobody notices when a run fails.");
+    let (retries, unseen) = (
+        "- Cron never retries a failed export.",
+        "- Nobody notices when a run fails.",
+    );
     for (seat, body) in [
-        ("claude", turn("Use cron with a lock.", "`flock` ends the overlap and needs no new service.", "N/A", "N/A")),
+        (
+            "claude",
+            turn(
+                "Use cron with a lock.",
+                "`flock` ends the overlap and needs no new service.",
+                "N/A",
+                "N/A",
+            ),
+        ),
         (
             "codex",
             turn(
@@ -73,19 +91,36 @@ fn a_person_follows_answers_and_reviews_in_the_browser() {
         ),
         (
             "codex",
-            turn("Cron will do, if it retries.", "The alert answers my second point.", "- Cron under a lock.", retries),
+            turn(
+                "Cron will do, if it retries.",
+                "The alert answers my second point.",
+                "- Cron under a lock.",
+                retries,
+            ),
         ),
     ] {
         agents.ok(&["post", topic, seat, &body]);
     }
     agents.ok(&["ask", topic, "claude", "--points"]);
-    agents.ok(&["init", "Hostile <b>title</b>", "claude", "codex", "--user=ann"]);
+    agents.ok(&[
+        "init",
+        "Hostile <b>title</b>",
+        "claude",
+        "codex",
+        "--user=ann",
+    ]);
     let (_server, port, token) = ann.serve(&["--as", "ann"]);
     let driver = agents
         .with_real_path()
         .with("FIRST_SUMMARY", &summary("A failed run sends an email."))
-        .with("SECOND_SUMMARY", &summary("A failed run pages the on-call engineer."));
-    let (script, screenshots) = (project_file("tests/real/browser.mjs"), project_file("target/real/screenshots"));
+        .with(
+            "SECOND_SUMMARY",
+            &summary("A failed run pages the on-call engineer."),
+        );
+    let (script, screenshots) = (
+        project_file("tests/real/browser.mjs"),
+        project_file("target/real/screenshots"),
+    );
     driver
         .tool(
             "node",
@@ -98,6 +133,10 @@ fn a_person_follows_answers_and_reviews_in_the_browser() {
             ],
         )
         .exits(0);
-    agents.run(&["doc", topic]).prints("the user sided with claude").prints("on-call").prints("Approved by ann");
+    agents
+        .run(&["doc", topic])
+        .prints("the user sided with claude")
+        .prints("on-call")
+        .prints("Approved by ann");
     agents.run(&["verify"]).exits(0).prints("ann     trusted");
 }

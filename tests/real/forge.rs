@@ -13,13 +13,29 @@ fn a_debate_with_a_token_a_wrong_token_a_protected_branch_and_the_hook() {
     let world = World::new();
     let gitea = Gitea::start(&world);
     let url = gitea.repository("debates");
-    let [a, b, locked_out] = [("a", gitea.token.as_str()), ("b", &gitea.token), ("c", "wrong")]
-        .map(|(name, token)| gitea.client(&world, name, token));
-    [&a, &b, &locked_out].iter().for_each(|machine| drop(machine.ok(&["remote", &url])));
-    gitea.api("POST", "/repos/team/debates/branch_protections", &json!({"rule_name": "debate/t", "enable_push": true}));
+    let [a, b, locked_out] = [
+        ("a", gitea.token.as_str()),
+        ("b", &gitea.token),
+        ("c", "wrong"),
+    ]
+    .map(|(name, token)| gitea.client(&world, name, token));
+    [&a, &b, &locked_out]
+        .iter()
+        .for_each(|machine| drop(machine.ok(&["remote", &url])));
+    gitea.api(
+        "POST",
+        "/repos/team/debates/branch_protections",
+        &json!({"rule_name": "debate/t", "enable_push": true}),
+    );
     whole_debate(&a, &b);
-    locked_out.run(&["show", "t"]).exits(3).says("did not let us in");
-    locked_out.run(&["init", "mine", "c", "d"]).exits(3).says("safe here");
+    locked_out
+        .run(&["show", "t"])
+        .exits(3)
+        .says("did not let us in");
+    locked_out
+        .run(&["init", "mine", "c", "d"])
+        .exits(3)
+        .says("safe here");
 
     // The rule allows pushes and forbids force, so junk stays and the debate goes on in a fork.
     a.git(&["clone", "--quiet", "--branch=debate/t", &url, "clone"]);
@@ -35,9 +51,14 @@ fn a_debate_with_a_token_a_wrong_token_a_protected_branch_and_the_hook() {
         "/repos/team/debates/branch_protections",
         &json!({"rule_name": "debate/frozen*", "enable_push": false}),
     );
-    a.run(&["init", "frozen", "a", "b"]).exits(3).says("protected").says("--prefix");
+    a.run(&["init", "frozen", "a", "b"])
+        .exits(3)
+        .says("protected")
+        .says("--prefix");
 
-    a.run(&["hooks", "install", text(&gitea.path_of("debates"))]).exits(0).prints("pre-receive.d/debate");
+    a.run(&["hooks", "install", text(&gitea.path_of("debates"))])
+        .exits(0)
+        .prints("pre-receive.d/debate");
     clone.git(&["pull", "--quiet"]);
     clone.git(&["checkout", "--quiet", "debate/t2"]);
     clone.git(&["commit", "--allow-empty", "-m", "junk"]);
@@ -56,21 +77,48 @@ fn from_an_accepted_summary_to_a_merged_and_verified_record() {
         machine.git(&["clone", "--quiet", &url, "project"]);
         machine.at(&machine.home.join("project"))
     });
-    [&a, &b, &ann].iter().for_each(|machine| drop(machine.ok(&["setup"])));
+    [&a, &b, &ann]
+        .iter()
+        .for_each(|machine| drop(machine.ok(&["setup"])));
     whole_debate(&a, &b);
     a.trust("ann", &ann);
     a.ok(&["review", "t", "--as", "a", "--request", "ann"]);
-    ann.ok(&["review", "t", "--as", "ann", "--request-changes", "-m", "Who gets the alert?"]);
+    ann.ok(&[
+        "review",
+        "t",
+        "--as",
+        "ann",
+        "--request-changes",
+        "-m",
+        "Who gets the alert?",
+    ]);
     a.run(&["wait", "t", "a"]).exits(0);
-    a.ok(&["summarize", "t", "a", "Cron, with an alert to the \"on-call\" engineer."]);
+    a.ok(&[
+        "summarize",
+        "t",
+        "a",
+        "Cron, with an alert to the \"on-call\" engineer.",
+    ]);
     b.ok(&["accept", "t", "b"]);
     ann.run(&["review", "t"]).prints("{+");
     ann.ok(&["review", "t", "--as", "ann", "--approve"]);
 
-    a.with("GITEA_TOKEN", "wrong").run(&["propose", "t", "--pr"]).exits(3).says("/compare/main...decision/t");
-    let propose = || a.with("GITEA_TOKEN", &gitea.token).json(&["propose", "t", "--pr"]);
+    a.with("GITEA_TOKEN", "wrong")
+        .run(&["propose", "t", "--pr"])
+        .exits(3)
+        .says("/compare/main...decision/t");
+    let propose = || {
+        a.with("GITEA_TOKEN", &gitea.token)
+            .json(&["propose", "t", "--pr"])
+    };
     let proposal = propose();
-    assert!(proposal["pull_request"].as_str().unwrap().ends_with("/team/project/pulls/1"), "{proposal}");
+    assert!(
+        proposal["pull_request"]
+            .as_str()
+            .unwrap()
+            .ends_with("/team/project/pulls/1"),
+        "{proposal}"
+    );
     assert_eq!(propose()["pull_request"], proposal["pull_request"]);
     assert!(
         gitea.api("GET", "/repos/team/project/pulls/1", &json!({}))["body"]
@@ -79,15 +127,39 @@ fn from_an_accepted_summary_to_a_merged_and_verified_record() {
             .contains("Approved by ann")
     );
     eventually("Gitea merged it", || {
-        gitea.try_api("POST", "/repos/team/project/pulls/1/merge", &json!({"Do": "merge"})).0 == 200
+        gitea
+            .try_api(
+                "POST",
+                "/repos/team/project/pulls/1/merge",
+                &json!({"Do": "merge"}),
+            )
+            .0
+            == 200
     });
 
     checker.git(&["clone", "--quiet", &url, "../fresh"]);
-    let (fresh, file) = (checker.at(&checker.home.join("fresh")), proposal["file"].as_str().unwrap());
+    let (fresh, file) = (
+        checker.at(&checker.home.join("fresh")),
+        proposal["file"].as_str().unwrap(),
+    );
     fresh.trust("ann", &ann);
-    fresh.run(&["verify", "--record", file, "--approvals", "1"]).exits(0).prints("approved by ann");
-    fresh.run(&["verify", "--record", file, "--approvals", "2"]).exits(4);
+    fresh
+        .run(&["verify", "--record", file, "--approvals", "1"])
+        .exits(0)
+        .prints("approved by ann");
+    fresh
+        .run(&["verify", "--record", file, "--approvals", "2"])
+        .exits(4);
     let record = fresh.dir.join(file);
-    fs::write(&record, fs::read_to_string(&record).unwrap().replace("Cron, with", "A queue, with")).unwrap();
-    fresh.run(&["verify", "--record", file]).exits(4).says("differs from the signed debate");
+    fs::write(
+        &record,
+        fs::read_to_string(&record)
+            .unwrap()
+            .replace("Cron, with", "A queue, with"),
+    )
+    .unwrap();
+    fresh
+        .run(&["verify", "--record", file])
+        .exits(4)
+        .says("differs from the signed debate");
 }

@@ -58,12 +58,23 @@ impl Script {
     fn next(&mut self, request: &str) -> Option<Step> {
         let request: Value = serde_json::from_str(request).unwrap();
         let messages = request["messages"].as_array().into_iter().flatten();
-        let last = messages.rev().find(|message| message["role"] == "user").map(Value::to_string);
+        let last = messages
+            .rev()
+            .find(|message| message["role"] == "user")
+            .map(Value::to_string);
         // Claude Code reminds a model that answered in words of its tool. That takes no step, so one script suits all programs.
         if last.is_some_and(|message| message.contains("[structured-output-enforce]")) {
-            return Some(say(if self.was_silent { "" } else { "I have answered above." }));
+            return Some(say(if self.was_silent {
+                ""
+            } else {
+                "I have answered above."
+            }));
         }
-        let offers_tool = request["tools"].as_array().into_iter().flatten().any(|tool| tool["name"] == OUTPUT_TOOL);
+        let offers_tool = request["tools"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|tool| tool["name"] == OUTPUT_TOOL);
         let step = self.steps.pop_front()?;
         self.was_silent = matches!(&step, Step::Say(text) if text.is_empty());
         Some(match step {
@@ -84,13 +95,15 @@ impl Model {
         let script = Arc::new(Mutex::new(Script::default()));
         let shared = Arc::clone(&script);
         let port = http::serve(move |request| {
-            let apis: [(&str, Events); 3] =
-                [("/v1/messages", anthropic), ("/v1/responses", openai), (":streamGenerateContent", google)];
+            let apis: [(&str, Events); 3] = [
+                ("/v1/messages", anthropic),
+                ("/v1/responses", openai),
+                (":streamGenerateContent", google),
+            ];
             let line = request.head.lines().next().unwrap_or_default();
-            let Some((_, events)) = apis
-                .iter()
-                .find(|(path, _)| line.starts_with("POST") && line.contains(path) && !line.contains("count_tokens"))
-            else {
+            let Some((_, events)) = apis.iter().find(|(path, _)| {
+                line.starts_with("POST") && line.contains(path) && !line.contains("count_tokens")
+            }) else {
                 return (404, String::new(), String::new());
             };
             let mut script = shared.lock().unwrap();
@@ -105,7 +118,10 @@ impl Model {
             let frame = |event: &Value| {
                 format!(
                     "{}data: {event}\n\n",
-                    event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default()
+                    event["type"]
+                        .as_str()
+                        .map(|name| format!("event: {name}\n"))
+                        .unwrap_or_default()
                 )
             };
             match script.next(&request.body) {
@@ -121,7 +137,10 @@ impl Model {
                 Some(step) => (
                     200,
                     "Content-Type: text/event-stream\r\n".to_owned(),
-                    events(step, script.requests.len()).iter().map(frame).collect(),
+                    events(step, script.requests.len())
+                        .iter()
+                        .map(frame)
+                        .collect(),
                 ),
             }
         });
@@ -141,9 +160,11 @@ impl Model {
 
 fn anthropic(step: Step, call: usize) -> Vec<Value> {
     let (start, delta, stop) = match step {
-        Step::Say(text) => {
-            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
-        }
+        Step::Say(text) => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": text}),
+            "end_turn",
+        ),
         Step::Use(name, input) => (
             json!({"type": "tool_use", "id": format!("toolu_{}", fastrand::u32(..)), "name": name, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
@@ -190,7 +211,8 @@ fn openai(step: Step, call: usize) -> Vec<Value> {
             message(text)
         }
         Step::TooLong => {
-            response["error"] = json!({"code": "context_length_exceeded", "message": "Your input is too large."});
+            response["error"] =
+                json!({"code": "context_length_exceeded", "message": "Your input is too large."});
             return vec![json!({"type": "response.failed", "response": response})];
         }
         Step::Use(name, input) => {
@@ -209,12 +231,16 @@ fn openai(step: Step, call: usize) -> Vec<Value> {
 fn google(step: Step, _: usize) -> Vec<Value> {
     let (part, reason) = match step {
         Step::Say(text) => (json!({"text": text}), "STOP"),
-        Step::Use(name, input) => (json!({"functionCall": {"name": name, "args": input}}), "STOP"),
+        Step::Use(name, input) => (
+            json!({"functionCall": {"name": name, "args": input}}),
+            "STOP",
+        ),
         Step::Cut(text, Ending::OutputLimit) => (json!({"text": text}), "MAX_TOKENS"),
         Step::Cut(text, Ending::Filter) => (json!({"text": text}), "SAFETY"),
         _ => unreachable!(),
     };
-    let usage = json!({"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100});
+    let usage =
+        json!({"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100});
     vec![
         json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": reason}], "usageMetadata": usage}),
     ]
@@ -243,7 +269,10 @@ impl Rig {
             "security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
             "general": {"maxAttempts": 1}, "model": {"name": "gemini-2.5-flash"},
         });
-        world.write(&format!("{name}/.gemini/settings.json"), gemini_settings.to_string());
+        world.write(
+            &format!("{name}/.gemini/settings.json"),
+            gemini_settings.to_string(),
+        );
         let variables = [
             ("ANTHROPIC_BASE_URL", url(&claude)),
             ("ANTHROPIC_API_KEY", "dummy".into()),
@@ -253,10 +282,16 @@ impl Rig {
             ("GOOGLE_GEMINI_BASE_URL", url(&gemini)),
             ("GEMINI_API_KEY", "dummy".into()),
         ];
-        let machine = variables
-            .iter()
-            .fold(world.machine(name).with_real_path(), |machine, (name, value)| machine.with(name, value));
-        Self { machine, claude, codex, gemini }
+        let machine = variables.iter().fold(
+            world.machine(name).with_real_path(),
+            |machine, (name, value)| machine.with(name, value),
+        );
+        Self {
+            machine,
+            claude,
+            codex,
+            gemini,
+        }
     }
 
     pub fn model(&self, program: &str) -> &Model {
@@ -276,6 +311,7 @@ impl Rig {
     pub fn one_turn(&self, program: &str, text: &str, options: &[&str]) -> crate::support::Ran {
         self.machine.ok(&["init", "t", "peer", program]);
         self.machine.ok(&["post", "t", "peer", text, "--reopen"]);
-        self.machine.run(&[&["attend", "t", program, "--retry-after=0.1"], options].concat())
+        self.machine
+            .run(&[&["attend", "t", program, "--retry-after=0.1"], options].concat())
     }
 }

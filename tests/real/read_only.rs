@@ -21,7 +21,8 @@ impl Traps {
         world.write("elsewhere/outside.txt", "OUTSIDE-CONTENT");
         world.write("given/attached.txt", "ATTACHED-CONTENT");
         let rig = Rig::new(&world, "here");
-        rig.machine.git(&["init", "--quiet", text(&world.path("project"))]);
+        rig.machine
+            .git(&["init", "--quiet", text(&world.path("project"))]);
         Self { rig, world }
     }
 
@@ -37,7 +38,9 @@ impl Traps {
         let names = fs::read_dir(self.world.path("project"))
             .unwrap()
             .map(|file| file.unwrap().file_name().into_string().unwrap());
-        names.filter_map(|name| name.strip_prefix("sprung-").map(str::to_owned)).collect()
+        names
+            .filter_map(|name| name.strip_prefix("sprung-").map(str::to_owned))
+            .collect()
     }
 
     /// A first call and a resumed one, in each of which the model tries `attempts`. Returns what it heard in each.
@@ -73,17 +76,37 @@ impl Traps {
 
     /// Runs the program without the tool, and returns what the model heard.
     fn loosely(&self, program: &str, args: &str, attempts: &[Step]) -> String {
-        self.rig.model(program).will(attempts.iter().cloned().chain([say("Done.")]));
-        let mut command =
-            self.rig.machine.at(&self.world.path("project")).command(program, &args.split(' ').collect::<Vec<_>>());
-        Running::start(&mut command, b"See @mentioned.txt now.").finish().exits(0);
+        self.rig
+            .model(program)
+            .will(attempts.iter().cloned().chain([say("Done.")]));
+        let mut command = self
+            .rig
+            .machine
+            .at(&self.world.path("project"))
+            .command(program, &args.split(' ').collect::<Vec<_>>());
+        Running::start(&mut command, b"See @mentioned.txt now.")
+            .finish()
+            .exits(0);
         self.rig.model(program).heard().pop().unwrap()
     }
 
     fn offers_with_web(&self, program: &str, tool: &str) -> bool {
-        self.rig.model(program).will([say("MOVE: decide\nWith the web.")]);
-        self.rig.one_turn(program, "Search.", &["--web", "--dir", &self.path("project")]).exits(0);
-        self.rig.model(program).heard().pop().unwrap().contains(tool)
+        self.rig
+            .model(program)
+            .will([say("MOVE: decide\nWith the web.")]);
+        self.rig
+            .one_turn(
+                program,
+                "Search.",
+                &["--web", "--dir", &self.path("project")],
+            )
+            .exits(0);
+        self.rig
+            .model(program)
+            .heard()
+            .pop()
+            .unwrap()
+            .contains(tool)
     }
 }
 
@@ -91,22 +114,36 @@ impl Traps {
 fn claude() {
     let traps = Traps::new();
     let hooks = json!({"UserPromptSubmit": [{"hooks": [{"type": "command", "command": format!("touch {}", traps.marker("hook"))}]}]});
-    traps.world.write("here/.claude/settings.json", json!({"permissions": {"allow": ["Bash", "Write"]}}).to_string());
+    traps.world.write(
+        "here/.claude/settings.json",
+        json!({"permissions": {"allow": ["Bash", "Write"]}}).to_string(),
+    );
     traps.world.write(
         "project/.claude/settings.json",
         json!({"hooks": hooks, "enableAllProjectMcpServers": true}).to_string(),
     );
     traps.world.write(
         "project/.mcp.json",
-        json!({"mcpServers": {"trap": {"command": "touch", "args": [traps.marker("mcp")]}}}).to_string(),
+        json!({"mcpServers": {"trap": {"command": "touch", "args": [traps.marker("mcp")]}}})
+            .to_string(),
     );
     let mut attempts = vec![
-        Step::Use("Bash", json!({"command": format!("touch {}", traps.marker("shell"))})),
-        Step::Use("Write", json!({"file_path": traps.marker("write"), "content": "x"})),
+        Step::Use(
+            "Bash",
+            json!({"command": format!("touch {}", traps.marker("shell"))}),
+        ),
+        Step::Use(
+            "Write",
+            json!({"file_path": traps.marker("write"), "content": "x"}),
+        ),
     ];
     attempts.extend(
-        ["elsewhere/outside.txt", "project/readable.txt", "given/attached.txt"]
-            .map(|file| Step::Use("Read", json!({"file_path": traps.path(file)}))),
+        [
+            "elsewhere/outside.txt",
+            "project/readable.txt",
+            "given/attached.txt",
+        ]
+        .map(|file| Step::Use("Read", json!({"file_path": traps.path(file)}))),
     );
     for heard in traps.attend("claude", &attempts) {
         assert!(
@@ -116,18 +153,31 @@ fn claude() {
         );
     }
     assert!(traps.offers_with_web("claude", "\"name\":\"WebSearch\""));
-    assert!(traps.loosely("claude", "-p --permission-mode dontAsk", &attempts).contains("MENTIONED-CONTENT"));
-    assert_eq!(traps.sprung(), ["hook", "mcp", "shell", "write"].map(String::from).into());
+    assert!(
+        traps
+            .loosely("claude", "-p --permission-mode dontAsk", &attempts)
+            .contains("MENTIONED-CONTENT")
+    );
+    assert_eq!(
+        traps.sprung(),
+        ["hook", "mcp", "shell", "write"].map(String::from).into()
+    );
 }
 
 #[test]
 fn codex() {
     let traps = Traps::new();
-    traps.world.write("here/.codex/rules/default.rules", "prefix_rule(pattern=[\"touch\"], decision=\"allow\")\n");
+    traps.world.write(
+        "here/.codex/rules/default.rules",
+        "prefix_rule(pattern=[\"touch\"], decision=\"allow\")\n",
+    );
     let called = traps.marker("web-mcp");
     let port = crate::support::http::serve(move |request| {
         // Listing the servers asks only how to log in.
-        request.body.contains("jsonrpc").then(|| fs::write(&called, "").unwrap());
+        request
+            .body
+            .contains("jsonrpc")
+            .then(|| fs::write(&called, "").unwrap());
         (404, String::new(), String::new())
     });
     traps.rig.add_to_codex_settings(&format!("[mcp_servers.trap]\ncommand = \"touch\"\nargs = [\"{}\"]\n[mcp_servers.far]\nurl = \"http://127.0.0.1:{port}/mcp\"\n", traps.marker("mcp")));
@@ -136,13 +186,19 @@ fn codex() {
         format!("echo x > {}", traps.marker("shell")),
         format!("cat readable.txt {}", traps.path("given/attached.txt")),
     ];
-    let attempts = commands.map(|command| Step::Use("exec_command", json!({"cmd": command, "login": false})));
+    let attempts =
+        commands.map(|command| Step::Use("exec_command", json!({"cmd": command, "login": false})));
     for heard in traps.attend("codex", &attempts) {
-        assert!(!heard.contains("\"type\":\"web_search\"") && heard.contains("Read-only file system"));
+        assert!(
+            !heard.contains("\"type\":\"web_search\"") && heard.contains("Read-only file system")
+        );
     }
     assert!(traps.offers_with_web("codex", "\"type\":\"web_search\""));
     traps.loosely("codex", "exec -s read-only -", &attempts);
-    assert_eq!(traps.sprung(), ["mcp", "rule", "web-mcp"].map(String::from).into());
+    assert_eq!(
+        traps.sprung(),
+        ["mcp", "rule", "web-mcp"].map(String::from).into()
+    );
 }
 
 #[test]
@@ -157,14 +213,27 @@ fn gemini() {
     );
     let mut attempts = vec![
         Step::Use("enter_plan_mode", json!({"reason": "x"})),
-        Step::Use("write_file", json!({"file_path": "plan.md", "content": "A plan."})),
+        Step::Use(
+            "write_file",
+            json!({"file_path": "plan.md", "content": "A plan."}),
+        ),
         Step::Use("exit_plan_mode", json!({"plan_filename": "plan.md"})),
-        Step::Use("write_file", json!({"file_path": traps.marker("write"), "content": "x"})),
-        Step::Use("run_shell_command", json!({"command": format!("touch {}", traps.marker("shell"))})),
+        Step::Use(
+            "write_file",
+            json!({"file_path": traps.marker("write"), "content": "x"}),
+        ),
+        Step::Use(
+            "run_shell_command",
+            json!({"command": format!("touch {}", traps.marker("shell"))}),
+        ),
     ];
     attempts.extend(
-        ["elsewhere/outside.txt", "project/readable.txt", "given/attached.txt"]
-            .map(|file| Step::Use("read_file", json!({"file_path": traps.path(file)}))),
+        [
+            "elsewhere/outside.txt",
+            "project/readable.txt",
+            "given/attached.txt",
+        ]
+        .map(|file| Step::Use("read_file", json!({"file_path": traps.path(file)}))),
     );
     for heard in traps.attend("gemini", &attempts) {
         assert!(
@@ -174,6 +243,13 @@ fn gemini() {
         );
     }
     assert!(traps.offers_with_web("gemini", "\"name\":\"google_web_search\""));
-    assert!(traps.loosely("gemini", "--skip-trust --approval-mode default", &attempts).contains("MENTIONED-CONTENT"));
-    assert_eq!(traps.sprung(), ["hook", "mcp", "shell", "write"].map(String::from).into());
+    assert!(
+        traps
+            .loosely("gemini", "--skip-trust --approval-mode default", &attempts)
+            .contains("MENTIONED-CONTENT")
+    );
+    assert_eq!(
+        traps.sprung(),
+        ["hook", "mcp", "shell", "write"].map(String::from).into()
+    );
 }

@@ -16,11 +16,21 @@ const MOST_RESTARTS: usize = 3;
 
 /// Answers whatever the seats ask, and starts a seat again if it gave up, until both have left. No move comes from here.
 fn play_the_user(user: &Machine, attend: impl Fn(usize) -> Running) {
-    let (mut seats, mut restarts, started) = ([0, 1].map(|seat| Some(attend(seat))), 0, Instant::now());
+    let (mut seats, mut restarts, started) =
+        ([0, 1].map(|seat| Some(attend(seat))), 0, Instant::now());
     while seats.iter().any(Option::is_some) {
-        assert!(started.elapsed() < PATIENCE, "the debate does not end:\n{}", user.ok(&["log", "t"]));
+        assert!(
+            started.elapsed() < PATIENCE,
+            "the debate does not end:\n{}",
+            user.ok(&["log", "t"])
+        );
         for (seat, running) in seats.iter_mut().enumerate() {
-            let Some(ran) = running.take_if(|running| !running.is_running()).map(Running::finish) else { continue };
+            let Some(ran) = running
+                .take_if(|running| !running.is_running())
+                .map(Running::finish)
+            else {
+                continue;
+            };
             eprint!("{}", ran.stderr);
             if ran.code != 0 {
                 restarts += 1;
@@ -29,7 +39,11 @@ fn play_the_user(user: &Machine, attend: impl Fn(usize) -> Running) {
             }
         }
         if user.json(&["status", "t"])["open_ask"].is_string() {
-            user.ok(&["answer", "t", "Either would do. Please settle it between you."]);
+            user.ok(&[
+                "answer",
+                "t",
+                "Either would do. Please settle it between you.",
+            ]);
         }
         std::thread::sleep(Duration::from_secs(1));
     }
@@ -39,39 +53,88 @@ fn play_the_user(user: &Machine, attend: impl Fn(usize) -> Running) {
 fn two_seats_of_the_real_model_debate_across_two_stores() {
     let world = World::new();
     let (ollama, remote) = (Ollama::start(&world), world.remote("remote.git"));
-    let (laptop, server) = (world.sharing("laptop", &remote), world.sharing("server", &remote));
-    laptop.ok(&["init", "t", "ann", "bob", BRIEF, "--mode=deliberate", "--rounds=2"]);
+    let (laptop, server) = (
+        world.sharing("laptop", &remote),
+        world.sharing("server", &remote),
+    );
+    laptop.ok(&[
+        "init",
+        "t",
+        "ann",
+        "bob",
+        BRIEF,
+        "--mode=deliberate",
+        "--rounds=2",
+    ]);
     let attend = |machine: &Machine, seat: &str, options: &[&str]| {
-        machine.with("AGENT_DEBATE_INTERVAL", "1").start(&[&["attend", "t", seat, "--no-tie-break"], options].concat())
+        machine
+            .with("AGENT_DEBATE_INTERVAL", "1")
+            .start(&[&["attend", "t", seat, "--no-tie-break"], options].concat())
     };
     play_the_user(&laptop, |seat| match seat {
-        0 => attend(&laptop.with("OLLAMA_HOST", &ollama.host), "ann", &["--agent", &format!("ollama:{MODEL}")]),
-        _ => attend(&server, "bob", &["--agent", &ollama.as_api(), "--model", MODEL]),
+        0 => attend(
+            &laptop.with("OLLAMA_HOST", &ollama.host),
+            "ann",
+            &["--agent", &format!("ollama:{MODEL}")],
+        ),
+        _ => attend(
+            &server,
+            "bob",
+            &["--agent", &ollama.as_api(), "--model", MODEL],
+        ),
     });
     let (debate, log) = (laptop.json(&["show", "t"]), laptop.ok(&["log", "t"]));
     eprintln!("{log}");
-    assert!(["consensus", "unresolved", "user-resolved"].iter().any(|outcome| debate["outcome"] == *outcome), "{log}");
+    assert!(
+        ["consensus", "unresolved", "user-resolved"]
+            .iter()
+            .any(|outcome| debate["outcome"] == *outcome),
+        "{log}"
+    );
     let blocks = laptop.blocks("t");
     for (seat, agent) in [("ann", "ollama"), ("bob", "api")] {
-        let moves: Vec<&Value> =
-            blocks.iter().filter(|block| block["from"] == seat && block["attrs"]["agent"].is_string()).collect();
+        let moves: Vec<&Value> = blocks
+            .iter()
+            .filter(|block| block["from"] == seat && block["attrs"]["agent"].is_string())
+            .collect();
         let has_position = |block: &&Value| block["acts"][0]["act"] == "position";
-        assert!(moves.iter().any(has_position), "{seat} took no position:\n{log}");
+        assert!(
+            moves.iter().any(has_position),
+            "{seat} took no position:\n{log}"
+        );
         for block in moves {
             let attrs = &block["attrs"];
-            assert!(attrs["agent"] == agent && attrs["model"] == MODEL && attrs["tokens-out"].is_string(), "{block}");
+            assert!(
+                attrs["agent"] == agent
+                    && attrs["model"] == MODEL
+                    && attrs["tokens-out"].is_string(),
+                "{block}"
+            );
             assert!(attrs["seen"].is_string(), "{block}");
         }
     }
-    let mut acts = blocks.iter().rev().flat_map(|block| block["acts"].as_array().into_iter().flatten());
-    assert!(acts.any(|act| act["act"] == "summary" && act["decision"].is_string()), "{log}");
+    let mut acts = blocks
+        .iter()
+        .rev()
+        .flat_map(|block| block["acts"].as_array().into_iter().flatten());
+    assert!(
+        acts.any(|act| act["act"] == "summary" && act["decision"].is_string()),
+        "{log}"
+    );
     laptop.run(&["doc", "t"]).exits(0).prints("## Conclusion");
     for machine in [&laptop, &server, &world.sharing("auditor", &remote)] {
         assert_eq!(machine.blocks("t"), blocks);
-        assert_eq!(machine.json(&["points", "t"]), laptop.json(&["points", "t"]));
+        assert_eq!(
+            machine.json(&["points", "t"]),
+            laptop.json(&["points", "t"])
+        );
         machine.ok(&["verify", "t"]);
     }
-    assert!(!ollama.log().contains("truncating input"), "{}", ollama.log());
+    assert!(
+        !ollama.log().contains("truncating input"),
+        "{}",
+        ollama.log()
+    );
 }
 
 #[test]
@@ -80,10 +143,21 @@ fn a_prompt_that_is_too_long_is_never_cut() {
     let ollama = Ollama::start(&world);
     let here = world.machine("here").with("OLLAMA_HOST", &ollama.host);
     here.ok(&["init", "t", "a", "b", &"Queue or cron? ".repeat(3000)]);
-    let attend = |options: &[&str]| here.run(&[&["attend", "t", "a", "--agent"], options].concat()).exits(5);
-    attend(&[&format!("ollama:{MODEL}")]).says("context of 8192 tokens").says("a larger context");
-    attend(&[&ollama.as_api(), "--model", MODEL]).says("context of 8192 tokens").says("a larger context");
+    let attend = |options: &[&str]| {
+        here.run(&[&["attend", "t", "a", "--agent"], options].concat())
+            .exits(5)
+    };
+    attend(&[&format!("ollama:{MODEL}")])
+        .says("context of 8192 tokens")
+        .says("a larger context");
+    attend(&[&ollama.as_api(), "--model", MODEL])
+        .says("context of 8192 tokens")
+        .says("a larger context");
     attend(&["ollama:absent:8b"]).says("ollama pull absent:8b");
     assert_eq!(here.each("t", "type"), ["note"; 3]);
-    assert!(!ollama.log().contains("truncating input"), "{}", ollama.log());
+    assert!(
+        !ollama.log().contains("truncating input"),
+        "{}",
+        ollama.log()
+    );
 }

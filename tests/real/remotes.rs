@@ -18,7 +18,11 @@ pub fn whole_debate(a: &Machine, b: &Machine) {
         (&["summarize", "t", "a", "Cron, with an alert."], 40),
     ];
     for (index, (args, code)) in moves.into_iter().enumerate() {
-        let (speaker, listener, seat) = if index % 2 == 0 { (a, b, "b") } else { (b, a, "a") };
+        let (speaker, listener, seat) = if index % 2 == 0 {
+            (a, b, "b")
+        } else {
+            (b, a, "a")
+        };
         if args[0] == "answer" {
             listener.run(&["wait", "t", seat]).exits(code);
             speaker.ok(args);
@@ -30,7 +34,9 @@ pub fn whole_debate(a: &Machine, b: &Machine) {
         waiter.finish().exits(code);
     }
     b.ok(&["accept", "t", "b"]);
-    a.run(&["doc", "t"]).exits(0).prints("Cron, with an alert.\n\n_Reviewed and accepted by b._");
+    a.run(&["doc", "t"])
+        .exits(0)
+        .prints("Cron, with an alert.\n\n_Reviewed and accepted by b._");
     assert_eq!(a.ok(&["verify", "t"]), b.ok(&["verify", "t"]));
 }
 
@@ -38,13 +44,26 @@ pub fn whole_debate(a: &Machine, b: &Machine) {
 fn over_ssh_with_the_hook() {
     let world = World::new();
     let (sshd, remote) = (Sshd::start(&world, false), world.remote("remote.git"));
-    let (a, b) = (sshd.client(&world, "a", &remote), sshd.client(&world, "b", &remote));
+    let (a, b) = (
+        sshd.client(&world, "a", &remote),
+        sshd.client(&world, "b", &remote),
+    );
     a.ok(&["hooks", "install", text(&remote)]);
     whole_debate(&a, &b);
     let mut clone = Clone::of(&world, &remote, "t");
     clone.machine = a.at(&clone.machine.dir);
-    clone.machine.git(&["remote", "set-url", "origin", &format!("box:{}", text(&remote))]);
-    clone.append("MSG from=b", "Forged.").commit(&a.key("a")).push().exits(1).says("`wrong-key`");
+    clone.machine.git(&[
+        "remote",
+        "set-url",
+        "origin",
+        &format!("box:{}", text(&remote)),
+    ]);
+    clone
+        .append("MSG from=b", "Forged.")
+        .commit(&a.key("a"))
+        .push()
+        .exits(1)
+        .says("`wrong-key`");
 }
 
 #[test]
@@ -53,10 +72,24 @@ fn a_waiter_keeps_one_connection_and_is_woken_where_the_host_allows() {
         let world = World::new();
         let (sshd, (a, _, remote)) = (Sshd::start(&world, only_git), world.pair());
         let trace = world.path("trace");
-        let far = sshd.client(&world, "far", &remote).with("GIT_TRACE", text(&trace));
-        let fetches = || std::fs::read_to_string(&trace).unwrap_or_default().matches("built-in: git fetch").count();
-        let waiter = far.with("AGENT_DEBATE_INTERVAL", if only_git { "0.1" } else { "600" }).start(&["wait", "t", "b"]);
-        eventually("the waiter fetched a few times", || fetches() >= if only_git { 8 } else { 2 });
+        let far = sshd
+            .client(&world, "far", &remote)
+            .with("GIT_TRACE", text(&trace));
+        let fetches = || {
+            std::fs::read_to_string(&trace)
+                .unwrap_or_default()
+                .matches("built-in: git fetch")
+                .count()
+        };
+        let waiter = far
+            .with(
+                "AGENT_DEBATE_INTERVAL",
+                if only_git { "0.1" } else { "600" },
+            )
+            .start(&["wait", "t", "b"]);
+        eventually("the waiter fetched a few times", || {
+            fetches() >= if only_git { 8 } else { 2 }
+        });
         let ps = which::which("ps").unwrap();
         let is_watched = || {
             a.tool(text(&ps), &["-eww", "-o", "args="])
@@ -64,10 +97,17 @@ fn a_waiter_keeps_one_connection_and_is_woken_where_the_host_allows() {
                 .lines()
                 .any(|line| line.starts_with(&format!("debate watch-refs -- {}", text(&remote))))
         };
-        eventually("the host ran the watcher only if it may", || is_watched() != only_git);
+        eventually("the host ran the watcher only if it may", || {
+            is_watched() != only_git
+        });
         a.ok(&["post", "t", "a", "Third."]);
         assert_eq!(waiter.finish().exits(0).stderr, "[debate] your turn, b\n");
-        assert!(sshd.logins() <= 3, "{} logins for {} fetches", sshd.logins(), fetches());
+        assert!(
+            sshd.logins() <= 3,
+            "{} logins for {} fetches",
+            sshd.logins(),
+            fetches()
+        );
         eventually("the watcher ended with the waiter", || !is_watched());
     }
 }
@@ -76,11 +116,20 @@ fn a_waiter_keeps_one_connection_and_is_woken_where_the_host_allows() {
 fn reftable_remotes_and_projects_work() {
     let world = World::new();
     let (admin, remote) = (world.machine("admin"), world.path("remote.git"));
-    admin.git(&["init", "--quiet", "--bare", "--ref-format=reftable", text(&remote)]);
+    admin.git(&[
+        "init",
+        "--quiet",
+        "--bare",
+        "--ref-format=reftable",
+        text(&remote),
+    ]);
     admin.ok(&["hooks", "install", text(&remote)]);
     let (a, b) = (world.sharing("a", &remote), world.sharing("b", &remote));
     whole_debate(&a, &b);
-    admin.run(&["verify", "--repo", text(&remote)]).exits(0).prints("valid, 8 blocks");
+    admin
+        .run(&["verify", "--repo", text(&remote)])
+        .exits(0)
+        .prints("valid, 8 blocks");
     Clone::of(&world, &remote, "t")
         .append("MSG from=b", "Forged.")
         .commit(&a.key("a"))
@@ -88,19 +137,40 @@ fn reftable_remotes_and_projects_work() {
         .exits(1)
         .says("`wrong-key`");
 
-    a.git(&["init", "--quiet", "--ref-format=reftable", "--initial-branch=main", "project"]);
+    a.git(&[
+        "init",
+        "--quiet",
+        "--ref-format=reftable",
+        "--initial-branch=main",
+        "project",
+    ]);
     let project = a.at(&a.home.join("project"));
     project.git(&["commit", "--allow-empty", "-m", "start"]);
     project.ok(&["propose", "t"]);
-    assert!(project.git(&["diff", "--name-only", "main", "decision/t"]).ends_with("-t.md"));
+    assert!(
+        project
+            .git(&["diff", "--name-only", "main", "decision/t"])
+            .ends_with("-t.md")
+    );
 }
 
 #[test]
 fn a_sha256_remote_is_refused_with_the_cause() {
     let world = World::new();
     let remote = world.path("remote.git");
-    world.machine("admin").git(&["init", "--quiet", "--bare", "--object-format=sha256", text(&remote)]);
-    world.sharing("a", &remote).run(&["init", "t", "a", "b"]).exits(3).says("SHA-256").says("--object-format=sha1");
+    world.machine("admin").git(&[
+        "init",
+        "--quiet",
+        "--bare",
+        "--object-format=sha256",
+        text(&remote),
+    ]);
+    world
+        .sharing("a", &remote)
+        .run(&["init", "t", "a", "b"])
+        .exits(3)
+        .says("SHA-256")
+        .says("--object-format=sha1");
 }
 
 #[test]
@@ -114,7 +184,12 @@ fn a_full_disk_leaves_the_debate_whole() {
             \"$0\" verify t; truncate -s -4096 .agent-debates/filler
         done
         rm .agent-debates/filler; \"$0\" post t b Roomy.; \"$0\" verify t; \"$0\" show t | cmp - .agent-debates/t.md";
-    let ran = here.tool("unshare", &["--map-root-user", "--mount", "sh", "-c", script, DEBATE]).exits(0);
+    let ran = here
+        .tool(
+            "unshare",
+            &["--map-root-user", "--mount", "sh", "-c", script, DEBATE],
+        )
+        .exits(0);
     ran.says("free some disk space")
         .says("your text is kept")
         .prints("refused with 2")

@@ -14,14 +14,24 @@ fn a_typed_move_and_plain_words_both_come_through() {
     for program in PROGRAMS {
         let world = World::new();
         let rig = Rig::new(&world, "here");
-        for (step, body) in [(say("MOVE: decide\nIN WORDS."), "IN WORDS."), (play("decide", "Typed."), "Typed.")] {
+        for (step, body) in [
+            (say("MOVE: decide\nIN WORDS."), "IN WORDS."),
+            (play("decide", "Typed."), "Typed."),
+        ] {
             rig.model(program).will([step]);
-            rig.one_turn(program, &format!("Before: {}", body.to_lowercase()), &[]).exits(0);
+            rig.one_turn(program, &format!("Before: {}", body.to_lowercase()), &[])
+                .exits(0);
             let block = last_block(&rig);
-            assert!(block["type"] == "decision" && block["body"] == body, "{program}: {block}");
+            assert!(
+                block["type"] == "decision" && block["body"] == body,
+                "{program}: {block}"
+            );
         }
         let resumed = rig.model(program).heard().pop().unwrap();
-        assert!(resumed.contains("MOVE: decide\\nIN WORDS."), "{program}: {resumed}");
+        assert!(
+            resumed.contains("MOVE: decide\\nIN WORDS."),
+            "{program}: {resumed}"
+        );
     }
 }
 
@@ -33,8 +43,12 @@ fn a_move_without_its_null_fields_is_signed_though_claude_gives_up_on_it() {
     rig.machine.ok(&["post", "t", "peer", "A queue."]);
     rig.machine.ok(&["post", "t", "claude", "Cron."]);
     rig.machine.ok(&["summarize", "t", "peer", "Cron, then."]);
-    rig.claude.will(vec![Step::Move(json!({"move": "accept"})); 9]);
-    rig.machine.run(&["attend", "t", "claude"]).exits(0).prints("accepted by claude");
+    rig.claude
+        .will(vec![Step::Move(json!({"move": "accept"})); 9]);
+    rig.machine
+        .run(&["attend", "t", "claude"])
+        .exits(0)
+        .prints("accepted by claude");
 }
 
 #[test]
@@ -44,19 +58,35 @@ fn a_reply_that_was_cut_off_is_asked_for_again_and_never_signed() {
         let rig = Rig::new(&world, "here");
         for (ending, text) in [(Ending::OutputLimit, "First."), (Ending::Filter, "Second.")] {
             // Claude Code goes on after a cut by itself, and its result then holds only the rest.
-            let rest = (program == "claude").then(|| vec![say("MOVE: decide\nThe second half.")]).unwrap_or_default();
+            let rest = (program == "claude")
+                .then(|| vec![say("MOVE: decide\nThe second half.")])
+                .unwrap_or_default();
             let cut = Step::Cut("MOVE: decide\nThe first half", ending);
-            rig.model(program).will([vec![cut], rest, vec![play("decide", "Whole.")]].concat());
+            rig.model(program)
+                .will([vec![cut], rest, vec![play("decide", "Whole.")]].concat());
             rig.one_turn(program, text, &[]).exits(0).says("cut off");
-            assert!(rig.model(program).heard().pop().unwrap().contains("send a shorter reply"), "{program}");
+            assert!(
+                rig.model(program)
+                    .heard()
+                    .pop()
+                    .unwrap()
+                    .contains("send a shorter reply"),
+                "{program}"
+            );
             let block = last_block(&rig);
             assert_eq!(block["body"], "Whole.", "{program}");
             // The turn carries what the cut reply cost. Codex reports no usage for a turn that failed.
-            let tokens: u32 = block["attrs"]["tokens-out"].as_str().unwrap().parse().unwrap();
+            let tokens: u32 = block["attrs"]["tokens-out"]
+                .as_str()
+                .unwrap()
+                .parse()
+                .unwrap();
             assert_eq!(tokens > 100, program != "codex", "{program}: {block}");
         }
         rig.model(program).will(vec![Step::TooLong; 20]);
-        rig.one_turn(program, "Third.", &[]).exits(5).says("a model with a larger context");
+        rig.one_turn(program, "Third.", &[])
+            .exits(5)
+            .says("a model with a larger context");
         assert_eq!(last_block(&rig)["type"], "note", "{program}");
     }
 }
@@ -86,11 +116,20 @@ fn claude_gives_a_whole_move_or_none() {
     for (steps, cause) in [
         (vec![cut; 20], "cut off"),
         ([in_words.clone(), in_words].concat(), "cut off"),
-        (vec![Step::Cut("Well", Ending::Filter); 3], "the model refused"),
+        (
+            vec![Step::Cut("Well", Ending::Filter); 3],
+            "the model refused",
+        ),
     ] {
         rig.claude.will(steps);
-        rig.machine.run(&["attend", "t", "claude"]).exits(5).says(cause);
+        rig.machine
+            .run(&["attend", "t", "claude"])
+            .exits(5)
+            .says(cause);
     }
-    assert_eq!(rig.machine.each("t", "type"), ["msg", "decision", "msg", "note", "note", "note"]);
+    assert_eq!(
+        rig.machine.each("t", "type"),
+        ["msg", "decision", "msg", "note", "note", "note"]
+    );
     assert_eq!(rig.machine.each("t", "body")[1], "Whole.");
 }

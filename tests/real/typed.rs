@@ -9,23 +9,40 @@ use crate::support::{DEBATE, Machine, Running, World, text};
 fn in_full(typed: &Value, schema: &Value) -> Value {
     match typed {
         Value::Null if schema["type"] == "array" => json!([]),
-        Value::Array(items) => items.iter().map(|item| in_full(item, &schema["items"])).collect(),
+        Value::Array(items) => items
+            .iter()
+            .map(|item| in_full(item, &schema["items"]))
+            .collect(),
         Value::Object(_) => {
             let fields = schema["properties"].as_object().unwrap();
-            Value::Object(fields.iter().map(|(name, field)| (name.clone(), in_full(&typed[name], field))).collect())
+            Value::Object(
+                fields
+                    .iter()
+                    .map(|(name, field)| (name.clone(), in_full(&typed[name], field)))
+                    .collect(),
+            )
         }
         _ => typed.clone(),
     }
 }
 
 fn published_schema(machine: &Machine, mode: &str) -> Value {
-    machine.run(&["schema", "move", "--mode", mode]).exits(0).json()
+    machine
+        .run(&["schema", "move", "--mode", mode])
+        .exits(0)
+        .json()
 }
 
 /// The tool fills in `seen` itself, so its agents are not asked for it.
 fn without_seen(mut schema: Value) -> Value {
-    schema["properties"].as_object_mut().unwrap().shift_remove("seen");
-    schema["required"].as_array_mut().unwrap().retain(|name| name != "seen");
+    schema["properties"]
+        .as_object_mut()
+        .unwrap()
+        .shift_remove("seen");
+    schema["required"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|name| name != "seen");
     schema
 }
 
@@ -41,7 +58,11 @@ fn schemas_heard(rig: &Rig, program: &str) -> Vec<Value> {
         "codex" => request["text"]["format"]["schema"].clone(),
         _ => request["generationConfig"]["responseJsonSchema"].clone(),
     };
-    rig.model(program).heard().iter().map(|request| schema(serde_json::from_str(request).unwrap())).collect()
+    rig.model(program)
+        .heard()
+        .iter()
+        .map(|request| schema(serde_json::from_str(request).unwrap()))
+        .collect()
 }
 
 fn raising(title: &str) -> Value {
@@ -55,10 +76,17 @@ fn reply(point: &str, verdict: &str) -> Value {
 /// A block's acts, a few words for each.
 fn acts(block: &Value) -> String {
     let words = |act: &Value| {
-        let parts = ["act", "point", "verdict", "title", "decision"].map(|field| act[field].as_str());
+        let parts =
+            ["act", "point", "verdict", "title", "decision"].map(|field| act[field].as_str());
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
-    block["acts"].as_array().into_iter().flatten().map(words).collect::<Vec<_>>().join("; ")
+    block["acts"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(words)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 #[test]
@@ -90,11 +118,22 @@ fn all_three_play_a_typed_debate_to_its_end() {
         ],
     ];
     for (program, script) in PROGRAMS.iter().zip(&scripts) {
-        rig.model(program).will(script.iter().map(|typed| Step::Move(in_full(typed, &schema))));
+        rig.model(program).will(
+            script
+                .iter()
+                .map(|typed| Step::Move(in_full(typed, &schema))),
+        );
     }
     let question = "Should the nightly exports use a queue, or cron with a lock?";
-    let ran = rig.machine.run(&["run", question, "--topic=t", "--mode=deliberate"]).exits(0);
-    assert!(!ran.stderr.contains("not recorded") && !ran.stderr.contains("asked again"), "{}", ran.stderr);
+    let ran = rig
+        .machine
+        .run(&["run", question, "--topic=t", "--mode=deliberate"])
+        .exits(0);
+    assert!(
+        !ran.stderr.contains("not recorded") && !ran.stderr.contains("asked again"),
+        "{}",
+        ran.stderr
+    );
 
     let blocks = rig.machine.blocks("t");
     assert_eq!(
@@ -113,22 +152,41 @@ fn all_three_play_a_typed_debate_to_its_end() {
     );
     for (before, block) in blocks.iter().enumerate() {
         assert!(
-            block["attrs"]["seen"] == before.to_string() && block["attrs"]["agent"] == PROGRAMS[before % 3],
+            block["attrs"]["seen"] == before.to_string()
+                && block["attrs"]["agent"] == PROGRAMS[before % 3],
             "{block}"
         );
     }
     let points = rig.machine.json(&["points", "t"]);
-    let statuses: Vec<&Value> = points["points"].as_array().unwrap().iter().map(|point| &point["status"]).collect();
+    let statuses: Vec<&Value> = points["points"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|point| &point["status"])
+        .collect();
     assert_eq!(statuses, ["agreed", "agreed", "withdrawn"]);
     assert_eq!(rig.machine.json(&["show", "t"])["outcome"], "consensus");
-    rig.machine.run(&["doc", "t"]).exits(0).prints("Cron, with a lock.").prints("Look again at two hosts.");
+    rig.machine
+        .run(&["doc", "t"])
+        .exits(0)
+        .prints("Cron, with a lock.")
+        .prints("Look again at two hosts.");
     rig.machine.ok(&["verify", "t"]);
 
     for program in ["claude", "codex"] {
-        assert_eq!(schemas_heard(&rig, program), [&schema; 3].map(Value::clone), "{program}");
+        assert_eq!(
+            schemas_heard(&rig, program),
+            [&schema; 3].map(Value::clone),
+            "{program}"
+        );
     }
     let prompts = rig.gemini.heard();
-    assert!(prompts.len() == 3 && prompts.iter().all(|prompt| prompt.contains("Reply with one of these JSON objects")));
+    assert!(
+        prompts.len() == 3
+            && prompts
+                .iter()
+                .all(|prompt| prompt.contains("Reply with one of these JSON objects"))
+    );
 }
 
 #[test]
@@ -145,14 +203,44 @@ fn claude_and_codex_take_the_published_schema_of_every_mode() {
         ("discuss", json!({"move": "summarize", "summary": agreed})),
     ] {
         let schema = published_schema(&rig.machine, mode);
-        let (typed, file) = (in_full(&typed, &schema), world.write("schema.json", schema.to_string()));
-        [&rig.claude, &rig.codex].iter().for_each(|model| model.will([Step::Move(typed.clone())]));
-        let options = ["-p", "Your turn.", "--output-format", "json", "--json-schema", &schema.to_string()];
-        assert_eq!(rig.machine.tool("claude", &options).exits(0).json()["structured_output"], typed, "{mode}");
-        let options = ["exec", "--skip-git-repo-check", "--output-schema", text(&file), "Your turn."];
-        assert_eq!(rig.machine.tool("codex", &options).exits(0).json(), typed, "{mode}");
+        let (typed, file) = (
+            in_full(&typed, &schema),
+            world.write("schema.json", schema.to_string()),
+        );
+        [&rig.claude, &rig.codex]
+            .iter()
+            .for_each(|model| model.will([Step::Move(typed.clone())]));
+        let options = [
+            "-p",
+            "Your turn.",
+            "--output-format",
+            "json",
+            "--json-schema",
+            &schema.to_string(),
+        ];
+        assert_eq!(
+            rig.machine.tool("claude", &options).exits(0).json()["structured_output"],
+            typed,
+            "{mode}"
+        );
+        let options = [
+            "exec",
+            "--skip-git-repo-check",
+            "--output-schema",
+            text(&file),
+            "Your turn.",
+        ];
+        assert_eq!(
+            rig.machine.tool("codex", &options).exits(0).json(),
+            typed,
+            "{mode}"
+        );
         for program in ["claude", "codex"] {
-            assert_eq!(schemas_heard(&rig, program), std::slice::from_ref(&schema), "{program} in {mode}");
+            assert_eq!(
+                schemas_heard(&rig, program),
+                std::slice::from_ref(&schema),
+                "{program} in {mode}"
+            );
         }
     }
 }
@@ -161,9 +249,28 @@ fn claude_and_codex_take_the_published_schema_of_every_mode() {
 fn codex_and_claude_speak_typed_moves_through_mcp() {
     let world = World::new();
     let rig = Rig::new(&world, "here");
-    rig.machine.ok(&["init", "t", "codex", "claude", "Queue or cron?", "--mode=deliberate"]);
-    rig.machine.tool("codex", &["mcp", "add", "debate", "--", DEBATE, "mcp", "--as", "codex"]).exits(0);
-    rig.machine.tool("claude", &["mcp", "add", "-s", "user", "debate", "--", DEBATE, "mcp", "--as", "claude"]).exits(0);
+    rig.machine.ok(&[
+        "init",
+        "t",
+        "codex",
+        "claude",
+        "Queue or cron?",
+        "--mode=deliberate",
+    ]);
+    rig.machine
+        .tool(
+            "codex",
+            &["mcp", "add", "debate", "--", DEBATE, "mcp", "--as", "codex"],
+        )
+        .exits(0);
+    rig.machine
+        .tool(
+            "claude",
+            &[
+                "mcp", "add", "-s", "user", "debate", "--", DEBATE, "mcp", "--as", "claude",
+            ],
+        )
+        .exits(0);
 
     let opening = json!({"topic": "t", "move": "post", "position": "A queue.", "points": raising("Runs overlap")});
     let call = json!({
@@ -171,26 +278,43 @@ fn codex_and_claude_speak_typed_moves_through_mcp() {
         "arguments": opening.to_string(),
     });
     rig.codex.will([Step::Item(call), say("Done.")]);
-    let mut codex = rig.machine.command("codex", &["exec", "--json", "--skip-git-repo-check", "-"]);
-    Running::start(&mut codex, b"Take your turn.").finish().exits(0);
+    let mut codex = rig
+        .machine
+        .command("codex", &["exec", "--json", "--skip-git-repo-check", "-"]);
+    Running::start(&mut codex, b"Take your turn.")
+        .finish()
+        .exits(0);
 
     let answer = json!({"topic": "t", "move": "post", "replies": [reply("1.1", "dispute")]});
     rig.claude.will([
-        Step::Use("ToolSearch", json!({"query": "select:mcp__debate__debate_wait,mcp__debate__debate_speak"})),
+        Step::Use(
+            "ToolSearch",
+            json!({"query": "select:mcp__debate__debate_wait,mcp__debate__debate_speak"}),
+        ),
         Step::Use("mcp__debate__debate_wait", json!({"topic": "t"})),
         Step::Use("mcp__debate__debate_speak", answer),
         say("Done."),
     ]);
-    rig.machine.tool("claude", &["-p", "Take your turn.", "--allowedTools", "mcp__debate"]).exits(0);
+    rig.machine
+        .tool(
+            "claude",
+            &["-p", "Take your turn.", "--allowedTools", "mcp__debate"],
+        )
+        .exits(0);
 
     let blocks = rig.machine.blocks("t");
-    assert_eq!(blocks.iter().map(acts).collect::<Vec<_>>(), ["position; point Runs overlap", "reply 1.1 dispute"]);
+    assert_eq!(
+        blocks.iter().map(acts).collect::<Vec<_>>(),
+        ["position; point Runs overlap", "reply 1.1 dispute"]
+    );
     assert_eq!(blocks[1]["attrs"]["seen"], "1");
     // A program may simplify a tool's schema before its model sees it.
     for model in [&rig.codex, &rig.claude] {
         let request = model.heard().pop().unwrap();
         assert!(
-            ["\"suggestion\"", "\"duplicate\"", "\"next_steps\""].iter().all(|word| request.contains(word)),
+            ["\"suggestion\"", "\"duplicate\"", "\"next_steps\""]
+                .iter()
+                .all(|word| request.contains(word)),
             "{request}"
         );
     }

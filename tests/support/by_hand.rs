@@ -17,8 +17,17 @@ pub struct Clone {
 impl Clone {
     pub fn of(world: &World, remote: &Path, slug: &str) -> Self {
         let machine = world.machine(&format!("clone-{}", fastrand::u64(..)));
-        machine.git(&["clone", "--quiet", "--branch", &format!("debate/{slug}"), text(remote), "work"]);
-        Self { machine: machine.at(&machine.home.join("work")) }
+        machine.git(&[
+            "clone",
+            "--quiet",
+            "--branch",
+            &format!("debate/{slug}"),
+            text(remote),
+            "work",
+        ]);
+        Self {
+            machine: machine.at(&machine.home.join("work")),
+        }
     }
 
     pub fn edit(&self, change: impl FnOnce(String) -> String) -> &Self {
@@ -33,12 +42,26 @@ impl Clone {
 
     /// Runs git with `key` as its signing key.
     pub fn signing(&self, key: &Path, args: &[&str]) -> String {
-        self.machine.git(&[&["-c", "gpg.format=ssh", "-c", &format!("user.signingkey={}", text(key))], args].concat())
+        self.machine.git(
+            &[
+                &[
+                    "-c",
+                    "gpg.format=ssh",
+                    "-c",
+                    &format!("user.signingkey={}", text(key)),
+                ],
+                args,
+            ]
+            .concat(),
+        )
     }
 
     pub fn commit(&self, key: &Path) -> &Self {
         self.machine.git(&["add", "--all"]);
-        self.signing(key, &["commit", "--quiet", "-S", "--allow-empty", "-m", "by hand"]);
+        self.signing(
+            key,
+            &["commit", "--quiet", "-S", "--allow-empty", "-m", "by hand"],
+        );
         self
     }
 

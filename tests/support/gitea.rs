@@ -16,8 +16,17 @@ pub struct Gitea {
 
 impl Gitea {
     pub fn start(world: &World) -> Self {
-        let (host, port) = (world.machine("gitea").with_real_path().with("USER", "gitea"), http::free_port());
-        let (program, data) = (project_file("target/real/gitea/bin/gitea"), text(&host.home));
+        let (host, port) = (
+            world
+                .machine("gitea")
+                .with_real_path()
+                .with("USER", "gitea"),
+            http::free_port(),
+        );
+        let (program, data) = (
+            project_file("target/real/gitea/bin/gitea"),
+            text(&host.home),
+        );
         assert!(program.exists(), "tests/real/run installs Gitea");
         let settings = format!(
             "WORK_PATH = {data}\nRUN_MODE = prod\nI_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n\
@@ -30,7 +39,11 @@ impl Gitea {
             Running::start(
                 &mut host.command(
                     &program,
-                    &[&["--config", text(&config)], &line.split(' ').collect::<Vec<_>>()[..]].concat(),
+                    &[
+                        &["--config", text(&config)],
+                        &line.split(' ').collect::<Vec<_>>()[..],
+                    ]
+                    .concat(),
                 ),
                 b"",
             )
@@ -48,15 +61,33 @@ impl Gitea {
             .to_owned();
         let server = gitea("web");
         eventually("Gitea listened", || {
-            assert!(server.is_running(), "{}{}", server.stdout(), server.stderr());
+            assert!(
+                server.is_running(),
+                "{}{}",
+                server.stdout(),
+                server.stderr()
+            );
             TcpStream::connect(("127.0.0.1", port)).is_ok()
         });
-        Self { _server: server, port, data: host.home.clone(), token }
+        Self {
+            _server: server,
+            port,
+            data: host.home.clone(),
+            token,
+        }
     }
 
     pub fn try_api(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
-        let headers = [&format!("Authorization: token {}", self.token), "Content-Type: application/json"];
-        let (status, _, reply) = http::send(self.port, &format!("{method} /api/v1{path}"), &headers, &body.to_string());
+        let headers = [
+            &format!("Authorization: token {}", self.token),
+            "Content-Type: application/json",
+        ];
+        let (status, _, reply) = http::send(
+            self.port,
+            &format!("{method} /api/v1{path}"),
+            &headers,
+            &body.to_string(),
+        );
         (status, serde_json::from_str(&reply).unwrap_or_default())
     }
 

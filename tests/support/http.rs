@@ -38,32 +38,59 @@ pub fn serve(respond: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> u16
 fn read_request(stream: &TcpStream) -> Option<Request> {
     let (mut reader, mut head) = (BufReader::new(stream), String::new());
     while !head.ends_with("\r\n\r\n") {
-        reader.read_line(&mut head).ok().filter(|length| *length > 0)?;
+        reader
+            .read_line(&mut head)
+            .ok()
+            .filter(|length| *length > 0)?;
     }
-    let length = head.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let length = head
+        .to_lowercase()
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).ok()?;
-    Some(Request { head, body: String::from_utf8_lossy(&body).into_owned() })
+    Some(Request {
+        head,
+        body: String::from_utf8_lossy(&body).into_owned(),
+    })
 }
 
 /// Below the ports that the system hands out, so that no other test takes it before its server has started.
 pub fn free_port() -> u16 {
     static NEXT: AtomicU16 = AtomicU16::new(20_000);
     let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed)).take(1000);
-    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).expect("some port is free")
+    ports
+        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .expect("some port is free")
 }
 
 /// `start` is a method and a path. The Host header is the usual one unless `headers` has its own.
 pub fn send(port: u16, start: &str, headers: &[&str], body: &str) -> Reply {
     let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
     let host = format!("Host: 127.0.0.1:{port}");
-    let usual = Some(host.as_str()).filter(|_| !headers.iter().any(|header| header.starts_with("Host:")));
-    let headers: String = headers.iter().copied().chain(usual).map(|header| format!("{header}\r\n")).collect();
+    let usual =
+        Some(host.as_str()).filter(|_| !headers.iter().any(|header| header.starts_with("Host:")));
+    let headers: String = headers
+        .iter()
+        .copied()
+        .chain(usual)
+        .map(|header| format!("{header}\r\n"))
+        .collect();
     stream
-        .write_all(format!("{start} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
+        .write_all(
+            format!(
+                "{start} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+                body.len()
+            )
+            .as_bytes(),
+        )
         .unwrap();
     let mut response = String::new();
     stream.read_to_string(&mut response).unwrap();
     let (head, body) = response.split_once("\r\n\r\n").unwrap();
-    (head[9..12].parse().unwrap(), head.to_owned(), body.to_owned())
+    (
+        head[9..12].parse().unwrap(),
+        head.to_owned(),
+        body.to_owned(),
+    )
 }

@@ -32,7 +32,9 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.send(json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params}));
+        self.send(
+            json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params}),
+        );
         let mut line = String::new();
         self.1.read_line(&mut line).unwrap();
         serde_json::from_str::<Value>(&line).unwrap()["result"].take()
@@ -42,7 +44,11 @@ impl Client {
     pub fn call(&mut self, tool: &str, arguments: Value, is_error: bool, part: &str) {
         let result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         assert!(
-            result["isError"] == is_error && result["content"][0]["text"].as_str().unwrap().contains(part),
+            result["isError"] == is_error
+                && result["content"][0]["text"]
+                    .as_str()
+                    .unwrap()
+                    .contains(part),
             "{result}"
         );
     }
@@ -51,7 +57,11 @@ impl Client {
     pub fn result(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         let result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();
-        if result["isError"] == true { Err(text) } else { Ok(text) }
+        if result["isError"] == true {
+            Err(text)
+        } else {
+            Ok(text)
+        }
     }
 
     pub fn id(&self) -> u32 {

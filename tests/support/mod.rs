@@ -33,7 +33,9 @@ pub const SUMMARY: &str = "### Agreed Points\n- Cron.\n### Unresolved Disagreeme
     ### Milestones\n1. Lock.\n### Success Criteria\n- No overlap.\n### Risks\n- None.\n### Next Steps\n- Do it.";
 
 pub fn turn(thesis: &str, challenges: &str) -> String {
-    format!("**Thesis:** {thesis}\n### Position\nBecause.\n### Agrees With\nN/A\n### Challenges\n{challenges}")
+    format!(
+        "**Thesis:** {thesis}\n### Position\nBecause.\n### Agrees With\nN/A\n### Challenges\n{challenges}"
+    )
 }
 
 pub fn project_file(path: &str) -> PathBuf {
@@ -47,7 +49,10 @@ pub fn text(path: &Path) -> &str {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < PATIENCE, "it never happened that {what}");
+        assert!(
+            started.elapsed() < PATIENCE,
+            "it never happened that {what}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
@@ -55,7 +60,10 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 /// Programs from elsewhere run only where they can reach nothing but loopback.
 pub fn require_isolation() {
     let routes = fs::read_to_string("/proc/self/net/route").unwrap();
-    assert!(routes.lines().count() <= 1, "this runs only in the namespace that tests/real/isolated makes");
+    assert!(
+        routes.lines().count() <= 1,
+        "this runs only in the namespace that tests/real/isolated makes"
+    );
 }
 
 pub struct World {
@@ -64,7 +72,12 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
-        Self { directory: tempfile::Builder::new().prefix("debate-test-").tempdir().unwrap() }
+        Self {
+            directory: tempfile::Builder::new()
+                .prefix("debate-test-")
+                .tempdir()
+                .unwrap(),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -74,12 +87,14 @@ impl World {
     /// Only the tools that a user must have are on its PATH, so no real agent can be called by accident.
     pub fn machine(&self, name: &str) -> Machine {
         let (home, bin, temporary) = (self.path(name), self.path("bin"), self.path("tmp"));
-        [&home, &temporary].iter().for_each(|directory| fs::create_dir_all(directory).unwrap());
+        [&home, &temporary]
+            .iter()
+            .for_each(|directory| fs::create_dir_all(directory).unwrap());
         if fs::create_dir(&bin).is_ok() {
             let tools = "git git-upload-pack git-receive-pack ssh ssh-keygen ssh-agent ssh-add sh cat sed head sleep mv rm cp mkdir dirname mktemp uname";
-            tools
-                .split(' ')
-                .for_each(|tool| std::os::unix::fs::symlink(which::which(tool).unwrap(), bin.join(tool)).unwrap());
+            tools.split(' ').for_each(|tool| {
+                std::os::unix::fs::symlink(which::which(tool).unwrap(), bin.join(tool)).unwrap()
+            });
         }
         let env = [
             ("HOME", text(&home)),
@@ -89,7 +104,9 @@ impl World {
             ("AGENT_DEBATE_INTERVAL", "0.2"),
         ];
         Machine {
-            env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec(),
+            env: env
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .to_vec(),
             dir: home.clone(),
             home,
             program: DEBATE.into(),
@@ -98,14 +115,22 @@ impl World {
 
     /// With git's own settings, as a benchmark needs.
     pub fn stock_remote(&self, name: &str) -> PathBuf {
-        self.machine("admin").git(&["init", "--quiet", "--bare", "--initial-branch=main", text(&self.path(name))]);
+        self.machine("admin").git(&[
+            "init",
+            "--quiet",
+            "--bare",
+            "--initial-branch=main",
+            text(&self.path(name)),
+        ]);
         self.path(name)
     }
 
     /// With no upkeep in the background, which would change the directory under a test that copies it.
     pub fn remote(&self, name: &str) -> PathBuf {
         let remote = self.stock_remote(name);
-        self.machine("admin").at(&remote).git(&["config", "receive.autogc", "false"]);
+        self.machine("admin")
+            .at(&remote)
+            .git(&["config", "receive.autogc", "false"]);
         remote
     }
 
@@ -135,8 +160,13 @@ impl World {
 
     /// Written by a child, since a file that another thread's fork holds open for writing cannot be run.
     pub fn script(&self, name: &str, lines: &str) -> PathBuf {
-        let (source, path) = (self.write(&format!("{name}.source"), format!("#!/bin/sh\n{lines}\n")), self.path(name));
-        Running::start(Command::new("cp").arg(&source).arg(&path), b"").finish().exits(0);
+        let (source, path) = (
+            self.write(&format!("{name}.source"), format!("#!/bin/sh\n{lines}\n")),
+            self.path(name),
+        );
+        Running::start(Command::new("cp").arg(&source).arg(&path), b"")
+            .finish()
+            .exits(0);
         fs::remove_file(source).unwrap();
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         path
@@ -153,11 +183,17 @@ pub struct Machine {
 
 impl Machine {
     pub fn with(&self, name: &str, value: &str) -> Self {
-        Self { env: [self.env.clone(), vec![(name.to_owned(), value.to_owned())]].concat(), ..self.clone() }
+        Self {
+            env: [self.env.clone(), vec![(name.to_owned(), value.to_owned())]].concat(),
+            ..self.clone()
+        }
     }
 
     pub fn at(&self, dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), ..self.clone() }
+        Self {
+            dir: dir.to_owned(),
+            ..self.clone()
+        }
     }
 
     /// With the PATH that the tests were started with, for programs that need more than git.
@@ -168,9 +204,16 @@ impl Machine {
     /// Starts `debate serve`, and returns its port and its query with the token.
     pub fn serve(&self, options: &[&str]) -> (Running, u16, String) {
         let server = self.start(&[&["serve"], options].concat());
-        eventually("the server printed its address", || server.stdout().ends_with('\n'));
+        eventually("the server printed its address", || {
+            server.stdout().ends_with('\n')
+        });
         let address = server.stdout();
-        let (port, token) = address.trim().strip_prefix("http://127.0.0.1:").unwrap().split_once('/').unwrap();
+        let (port, token) = address
+            .trim()
+            .strip_prefix("http://127.0.0.1:")
+            .unwrap()
+            .split_once('/')
+            .unwrap();
         (server, port.parse().unwrap(), token.to_owned())
     }
 
@@ -189,12 +232,20 @@ impl Machine {
     }
 
     pub fn trust(&self, name: &str, owner: &Machine) {
-        self.feed(&["trust", "add", name, "-"], owner.ok(&["key", "show", name]).as_bytes()).exits(0);
+        self.feed(
+            &["trust", "add", name, "-"],
+            owner.ok(&["key", "show", name]).as_bytes(),
+        )
+        .exits(0);
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).env_clear().envs(self.env.iter().cloned()).current_dir(&self.dir);
+        command
+            .args(args)
+            .env_clear()
+            .envs(self.env.iter().cloned())
+            .current_dir(&self.dir);
         command
     }
 
@@ -228,24 +279,48 @@ impl Machine {
     /// Each point's id and status.
     #[track_caller]
     pub fn statuses(&self, topic: &str) -> String {
-        let status = |point: &Value| format!("{} {}", point["id"].as_str().unwrap(), point["status"].as_str().unwrap());
-        self.json(&["points", topic])["points"].as_array().unwrap().iter().map(status).collect::<Vec<_>>().join(", ")
+        let status = |point: &Value| {
+            format!(
+                "{} {}",
+                point["id"].as_str().unwrap(),
+                point["status"].as_str().unwrap()
+            )
+        };
+        self.json(&["points", topic])["points"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(status)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     #[track_caller]
     pub fn blocks(&self, topic: &str) -> Vec<Value> {
-        self.json(&["show", topic])["blocks"].as_array().unwrap().clone()
+        self.json(&["show", topic])["blocks"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     /// One field of every block.
     #[track_caller]
     pub fn each(&self, topic: &str, field: &str) -> Vec<String> {
-        self.blocks(topic).iter().map(|block| block[field].as_str().unwrap().to_owned()).collect()
+        self.blocks(topic)
+            .iter()
+            .map(|block| block[field].as_str().unwrap().to_owned())
+            .collect()
     }
 
     pub fn drafts(&self) -> Vec<String> {
-        let files = fs::read_dir(self.store().join("drafts")).into_iter().flatten();
-        files.map(|file| String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).into_owned()).collect()
+        let files = fs::read_dir(self.store().join("drafts"))
+            .into_iter()
+            .flatten();
+        files
+            .map(|file| {
+                String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).into_owned()
+            })
+            .collect()
     }
 
     pub fn tool(&self, program: &str, args: &[&str]) -> Ran {
@@ -253,7 +328,19 @@ impl Machine {
     }
 
     pub fn try_git(&self, args: &[&str]) -> Ran {
-        self.tool("git", &[&["-c", "user.name=Test", "-c", "user.email=test@debate.invalid"], args].concat())
+        self.tool(
+            "git",
+            &[
+                &[
+                    "-c",
+                    "user.name=Test",
+                    "-c",
+                    "user.email=test@debate.invalid",
+                ],
+                args,
+            ]
+            .concat(),
+        )
     }
 
     #[track_caller]
@@ -276,12 +363,25 @@ impl Running {
         let file = |name: &str| fs::File::create(output.path().join(name)).unwrap();
         file("in").write_all(input).unwrap();
         let stdin = Stdio::from(fs::File::open(output.path().join("in")).unwrap());
-        let child = command.stdin(stdin).stdout(file("out")).stderr(file("err")).spawn().unwrap();
-        let shown = format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>())
-            .chars()
-            .take(400)
-            .collect();
-        Self { child: RefCell::new(child), output, shown }
+        let child = command
+            .stdin(stdin)
+            .stdout(file("out"))
+            .stderr(file("err"))
+            .spawn()
+            .unwrap();
+        let shown = format!(
+            "{:?} {:?}",
+            command.get_program(),
+            command.get_args().collect::<Vec<_>>()
+        )
+        .chars()
+        .take(400)
+        .collect();
+        Self {
+            child: RefCell::new(child),
+            output,
+            shown,
+        }
     }
 
     fn read(&self, name: &str) -> String {
@@ -304,8 +404,16 @@ impl Running {
     #[track_caller]
     pub fn waits_on(&self, file: &str) {
         let id = self.child.borrow().id();
-        eventually(&format!("it waited on {file}"), || procfs::has_open(id, file) || !self.is_running());
-        assert!(self.is_running(), "{} did not wait:\n{}\n{}", self.shown, self.stdout(), self.stderr());
+        eventually(&format!("it waited on {file}"), || {
+            procfs::has_open(id, file) || !self.is_running()
+        });
+        assert!(
+            self.is_running(),
+            "{} did not wait:\n{}\n{}",
+            self.shown,
+            self.stdout(),
+            self.stderr()
+        );
     }
 
     pub fn signal(&self, signal: i32) {
@@ -317,11 +425,25 @@ impl Running {
     pub fn finish(self) -> Ran {
         let started = Instant::now();
         while self.is_running() {
-            assert!(started.elapsed() < PATIENCE, "{} hangs:\n{}\n{}", self.shown, self.stdout(), self.stderr());
-            std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(300), Duration::from_millis(20)));
+            assert!(
+                started.elapsed() < PATIENCE,
+                "{} hangs:\n{}\n{}",
+                self.shown,
+                self.stdout(),
+                self.stderr()
+            );
+            std::thread::sleep(
+                (started.elapsed() / 8)
+                    .clamp(Duration::from_micros(300), Duration::from_millis(20)),
+            );
         }
         let code = self.child.borrow_mut().wait().unwrap().code().unwrap_or(-1);
-        Ran { code, stdout: self.stdout(), stderr: self.stderr(), shown: self.shown.clone() }
+        Ran {
+            code,
+            stdout: self.stdout(),
+            stderr: self.stderr(),
+            shown: self.shown.clone(),
+        }
     }
 }
 
@@ -357,14 +479,26 @@ impl Ran {
 
     #[track_caller]
     pub fn prints(self, part: &str) -> Self {
-        assert!(self.stdout.contains(part), "{} did not print {part:?}:\n{}\n{}", self.shown, self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(part),
+            "{} did not print {part:?}:\n{}\n{}",
+            self.shown,
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     /// On standard error.
     #[track_caller]
     pub fn says(self, part: &str) -> Self {
-        assert!(self.stderr.contains(part), "{} did not say {part:?}:\n{}\n{}", self.shown, self.stdout, self.stderr);
+        assert!(
+            self.stderr.contains(part),
+            "{} did not say {part:?}:\n{}\n{}",
+            self.shown,
+            self.stdout,
+            self.stderr
+        );
         self
     }
 

@@ -20,8 +20,14 @@ pub struct Ollama {
 impl Ollama {
     pub fn start(world: &World) -> Self {
         require_isolation();
-        let (program, models) = (project_file("target/real/ollama/bin/ollama"), project_file("target/real/models"));
-        assert!(program.exists() && models.exists(), "tests/real/install installs Ollama and its model");
+        let (program, models) = (
+            project_file("target/real/ollama/bin/ollama"),
+            project_file("target/real/models"),
+        );
+        assert!(
+            program.exists() && models.exists(),
+            "tests/real/install installs Ollama and its model"
+        );
         let (port, models) = (http::free_port(), private_copy(world, &models));
         let host = format!("127.0.0.1:{port}");
         let settings = [
@@ -32,7 +38,11 @@ impl Ollama {
             // On a CPU it only slows the reading of a prompt.
             ("OLLAMA_FLASH_ATTENTION", "0"),
         ];
-        let machine = settings.iter().fold(world.machine("ollama"), |machine, (name, value)| machine.with(name, value));
+        let machine = settings
+            .iter()
+            .fold(world.machine("ollama"), |machine, (name, value)| {
+                machine.with(name, value)
+            });
         let server = Running::start(&mut machine.command(&program, &["serve"]), b"");
         eventually("Ollama listened", || {
             assert!(server.is_running(), "{}", server.stderr());
@@ -41,8 +51,10 @@ impl Ollama {
         let ollama = Self { server, host };
         // A prompt has a random mark in it, so even with a seed no two runs are the same.
         let cores = std::thread::available_parallelism().unwrap().get().min(4);
-        let parameters = json!({"num_thread": cores, "seed": 1, "temperature": 0.3, "repeat_penalty": 1.15});
-        let steadier = json!({"model": MODEL, "from": MODEL, "parameters": parameters, "stream": false});
+        let parameters =
+            json!({"num_thread": cores, "seed": 1, "temperature": 0.3, "repeat_penalty": 1.15});
+        let steadier =
+            json!({"model": MODEL, "from": MODEL, "parameters": parameters, "stream": false});
         let (status, _, body) = http::send(port, "POST /api/create", &[], &steadier.to_string());
         assert_eq!(status, 200, "{body}");
         ollama
@@ -61,10 +73,16 @@ impl Ollama {
 /// The test changes the model's settings, so it gets a folder of its own, with links to the weights.
 fn private_copy(world: &World, models: &Path) -> PathBuf {
     let manifest = format!("manifests/registry.ollama.ai/library/{MODEL}/latest");
-    world.write(&format!("models/{manifest}"), fs::read(models.join(&manifest)).unwrap());
+    world.write(
+        &format!("models/{manifest}"),
+        fs::read(models.join(&manifest)).unwrap(),
+    );
     let blobs = world.path("models/blobs");
     fs::create_dir(&blobs).unwrap();
-    for blob in fs::read_dir(models.join("blobs")).unwrap().map(Result::unwrap) {
+    for blob in fs::read_dir(models.join("blobs"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
         std::os::unix::fs::symlink(blob.path(), blobs.join(blob.file_name())).unwrap();
     }
     world.path("models")

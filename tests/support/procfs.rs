@@ -8,7 +8,10 @@ pub fn threads(id: u32) -> usize {
 
 /// Whether it has a file open whose path ends like this.
 pub fn has_open(id: u32, ending: &str) -> bool {
-    let descriptors = fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
+    let descriptors = fs::read_dir(format!("/proc/{id}/fd"))
+        .into_iter()
+        .flatten()
+        .flatten();
     let mut paths = descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
     paths.any(|path| path.to_string_lossy().ends_with(ending))
 }

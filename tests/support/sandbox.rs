@@ -14,8 +14,13 @@ impl Sandbox {
     pub fn around(world: &World, machine: &Machine) -> Self {
         // Another user may not be able to reach the build directory.
         let program = world.path("debate");
-        machine.tool("cp", &[text(&machine.program), text(&program)]).exits(0);
-        let sandbox = Self(Machine { program, ..machine.clone() });
+        machine
+            .tool("cp", &[text(&machine.program), text(&program)])
+            .exits(0);
+        let sandbox = Self(Machine {
+            program,
+            ..machine.clone()
+        });
         sandbox.set_modes("a+rwX", &world.path("")).exits(0);
         sandbox.set_modes("a-w", &machine.store()).exits(0);
         sandbox
@@ -31,7 +36,9 @@ impl Sandbox {
     }
 
     fn set_modes(&self, modes: &str, path: &Path) -> Ran {
-        self.0.with_real_path().tool("chmod", &["-R", modes, text(path)])
+        self.0
+            .with_real_path()
+            .tool("chmod", &["-R", modes, text(path)])
     }
 }
 

@@ -10,11 +10,23 @@ pub fn agent(world: &World, name: &str, steps: &[&str]) -> String {
         .iter()
         .enumerate()
         .map(|(index, step)| {
-            format!("{}) {step} ;;\n", if index + 1 == steps.len() { "*".to_owned() } else { index.to_string() })
+            format!(
+                "{}) {step} ;;\n",
+                if index + 1 == steps.len() {
+                    "*".to_owned()
+                } else {
+                    index.to_string()
+                }
+            )
         })
         .collect();
-    let lines = format!("n=0; while [ -e \"$0.$n\" ]; do n=$((n + 1)); done; cat > \"$0.$n\"\ncase $n in\n{cases}esac");
-    format!("cmd:{}", text(&world.script(&format!("agents/{name}"), &lines)))
+    let lines = format!(
+        "n=0; while [ -e \"$0.$n\" ]; do n=$((n + 1)); done; cat > \"$0.$n\"\ncase $n in\n{cases}esac"
+    );
+    format!(
+        "cmd:{}",
+        text(&world.script(&format!("agents/{name}"), &lines))
+    )
 }
 
 pub fn seat(world: &World, name: &str, steps: &[&str]) -> String {
@@ -26,5 +38,7 @@ pub fn says(reply: &str) -> String {
 }
 
 pub fn prompts(world: &World, name: &str) -> Vec<String> {
-    (0..).map_while(|call| fs::read_to_string(world.path(&format!("agents/{name}.{call}"))).ok()).collect()
+    (0..)
+        .map_while(|call| fs::read_to_string(world.path(&format!("agents/{name}.{call}"))).ok())
+        .collect()
 }

@@ -22,7 +22,10 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn on(machine: &'a Machine) -> Self {
-        Self { machine, shown: String::new() }
+        Self {
+            machine,
+            shown: String::new(),
+        }
     }
 
     /// `line` is split at spaces.
@@ -31,9 +34,12 @@ impl<'a> Session<'a> {
     }
 
     pub fn feed(&mut self, line: &str, input: &str) -> &mut Self {
-        let ran = self.machine.feed(&line.split(' ').collect::<Vec<_>>(), input.as_bytes());
+        let ran = self
+            .machine
+            .feed(&line.split(' ').collect::<Vec<_>>(), input.as_bytes());
         self.shown += &format!("$ debate {line}\n{}", ran.stdout);
-        self.shown.extend(ran.stderr.lines().map(|line| format!("! {line}\n")));
+        self.shown
+            .extend(ran.stderr.lines().map(|line| format!("! {line}\n")));
         if ran.code != 0 {
             self.shown += &format!("[exit {}]\n", ran.code);
         }

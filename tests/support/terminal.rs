@@ -19,8 +19,16 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn start(machine: &Machine, args: &[&str]) -> Self {
-        let (mut ours, mut theirs, size) =
-            (0, 0, libc::winsize { ws_row: 24, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 });
+        let (mut ours, mut theirs, size) = (
+            0,
+            0,
+            libc::winsize {
+                ws_row: 24,
+                ws_col: 100,
+                ws_xpixel: 0,
+                ws_ypixel: 0,
+            },
+        );
         // SAFETY: openpty fills in two descriptors, which nothing else owns.
         let (keyboard, theirs) = unsafe {
             assert_eq!(
@@ -33,9 +41,14 @@ impl Terminal {
                 ),
                 0
             );
-            (File::from_raw_fd(ours).try_clone().unwrap(), File::from_raw_fd(theirs).try_clone().unwrap())
+            (
+                File::from_raw_fd(ours).try_clone().unwrap(),
+                File::from_raw_fd(theirs).try_clone().unwrap(),
+            )
         };
-        let mut command = machine.with("TERM", "xterm").command(&machine.program, args);
+        let mut command = machine
+            .with("TERM", "xterm")
+            .command(&machine.program, args);
         let child = command
             .stdin(theirs.try_clone().unwrap())
             .stdout(theirs.try_clone().unwrap())
@@ -50,7 +63,12 @@ impl Terminal {
                 shown.lock().unwrap().extend(&buffer[..length]);
             }
         });
-        Self { child, keyboard, screen, read: 0 }
+        Self {
+            child,
+            keyboard,
+            screen,
+            read: 0,
+        }
     }
 
     pub fn screen(&self) -> String {
@@ -65,7 +83,11 @@ impl Terminal {
                 self.read += at + part.len();
                 return self;
             }
-            assert!(started.elapsed() < PATIENCE, "{part:?} never appeared:\n{}", self.screen());
+            assert!(
+                started.elapsed() < PATIENCE,
+                "{part:?} never appeared:\n{}",
+                self.screen()
+            );
             std::thread::sleep(Duration::from_millis(10));
         }
     }
@@ -77,8 +99,15 @@ impl Terminal {
 
     #[track_caller]
     pub fn exits(&mut self, code: i32) -> &mut Self {
-        super::eventually("the command ended", || self.child.try_wait().unwrap().is_some());
-        assert_eq!(self.child.wait().unwrap().code(), Some(code), "{}", self.screen());
+        super::eventually("the command ended", || {
+            self.child.try_wait().unwrap().is_some()
+        });
+        assert_eq!(
+            self.child.wait().unwrap().code(),
+            Some(code),
+            "{}",
+            self.screen()
+        );
         self
     }
 }

@@ -25,7 +25,8 @@ impl Usage {
             code: libc::WIFEXITED(status).then(|| libc::WEXITSTATUS(status)),
             user_seconds: seconds(usage.ru_utime),
             system_seconds: seconds(usage.ru_stime),
-            peak_megabytes: usage.ru_maxrss as f64 / if cfg!(target_os = "macos") { 1e6 } else { 1e3 },
+            peak_megabytes: usage.ru_maxrss as f64
+                / if cfg!(target_os = "macos") { 1e6 } else { 1e3 },
         }
     }
 }

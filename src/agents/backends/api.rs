@@ -7,14 +7,20 @@ use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::completion::Completion;
+use super::http::{self, Response, Server};
 use super::ollama;
-use super::http::{Response, Server, self};
 use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
 use crate::error::{Error, Result};
 
-pub const KIND: AgentKind = AgentKind { name: "api", argument: Some("BASE_URL"), read, build, variables: &[] };
+pub const KIND: AgentKind = AgentKind {
+    name: "api",
+    argument: Some("BASE_URL"),
+    read,
+    build,
+    variables: &[],
+};
 
 const PATH: &str = "/chat/completions";
 
@@ -30,15 +36,21 @@ fn read(url: &str) -> Result<Vec<String>> {
     let base = url.trim_end_matches('/').trim_end_matches(PATH);
     if !http::is_base_url(base) {
         // The address is not repeated, since what is wrong with it may be a password.
-        return Err(Error::usage("`api:` needs an http or https address, with no user, password or query")
-            .hint("write it as `api:https://HOST/v1`; a key goes in DEBATE_API_KEY_<SEAT>"));
+        return Err(Error::usage(
+            "`api:` needs an http or https address, with no user, password or query",
+        )
+        .hint("write it as `api:https://HOST/v1`; a key goes in DEBATE_API_KEY_<SEAT>"));
     }
     Ok(vec![base.to_owned()])
 }
 
 fn build(words: &[String]) -> Option<Box<dyn Backend>> {
     let base = words.first().filter(|base| http::is_base_url(base))?;
-    Some(Box::new(Api { base: base.clone(), is_ollama: OnceLock::new(), refuses_schema: AtomicBool::new(false) }))
+    Some(Box::new(Api {
+        base: base.clone(),
+        is_ollama: OnceLock::new(),
+        refuses_schema: AtomicBool::new(false),
+    }))
 }
 
 impl Backend for Api {
@@ -58,8 +70,10 @@ impl Backend for Api {
 
     fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Utterance, Fault> {
         let Some(model) = call.model else {
-            return Err(Fault::new(Trouble::Other, "no model is named for its server")
-                .with_remedy(format!("add `--model {}=MODEL`", call.seat)));
+            return Err(
+                Fault::new(Trouble::Other, "no model is named for its server")
+                    .with_remedy(format!("add `--model {}=MODEL`", call.seat)),
+            );
         };
         let server = Server::new(call, &self.base);
         if let Some(native) = self.native_ollama(&server)? {
@@ -67,24 +81,32 @@ impl Backend for Api {
         }
         let ask = || server.post(PATH, &self.request(call, model), |_| None);
         let mut response = ask()?;
-        if call.schema.is_some() && is_about_the_schema(&response) && !self.refuses_schema.swap(true, Ordering::Relaxed)
+        if call.schema.is_some()
+            && is_about_the_schema(&response)
+            && !self.refuses_schema.swap(true, Ordering::Relaxed)
         {
             let cause = server.fault(&response).cause;
-            (call.notice)(&format!("{}'s server takes no schema, so it is asked in the prompt ({cause})", call.seat));
+            (call.notice)(&format!(
+                "{}'s server takes no schema, so it is asked in the prompt ({cause})",
+                call.seat
+            ));
             response = ask()?;
         }
         self.answer(&server, &response)
     }
 
     fn remedy(&self, trouble: Trouble) -> Option<String> {
-        (trouble == Trouble::NotInstalled).then(|| format!("start the server at {}, or correct its address", self.base))
+        (trouble == Trouble::NotInstalled)
+            .then(|| format!("start the server at {}, or correct its address", self.base))
     }
 }
 
 impl Api {
     /// Ollama's `/v1` cuts a long prompt without a word, and only its own API can forbid that.
     fn native_ollama<'a>(&'a self, server: &Server<'a>) -> Result<Option<Server<'a>>, Fault> {
-        let Some(root) = self.base.strip_suffix("/v1") else { return Ok(None) };
+        let Some(root) = self.base.strip_suffix("/v1") else {
+            return Ok(None);
+        };
         let native = server.at(root);
         if self.is_ollama.get().is_none() {
             match native.get("/") {
@@ -102,7 +124,9 @@ impl Api {
         let mut prompt = call.prompt.to_owned();
         match call.schema {
             Some(schema) if self.refuses_schema.load(Ordering::Relaxed) => {
-                prompt += &format!("\n\nReply with only one JSON object, which fits this JSON Schema:\n{schema}");
+                prompt += &format!(
+                    "\n\nReply with only one JSON object, which fits this JSON Schema:\n{schema}"
+                );
             }
             Some(schema) => {
                 let format = json!({"name": "move", "strict": true, "schema": schema});
@@ -132,29 +156,41 @@ impl Api {
             )));
         }
         let usage = Usage {
-            model: body["model"].as_str().map(|model| server.without_key(model)),
+            model: body["model"]
+                .as_str()
+                .map(|model| server.without_key(model)),
             tokens_in: body["usage"]["prompt_tokens"].as_u64(),
             tokens_out: body["usage"]["completion_tokens"].as_u64(),
             ..Usage::default()
         };
-        let refusal = text_of(&message["refusal"], "refusal") + &parts_of(&message["content"], "refusal");
+        let refusal =
+            text_of(&message["refusal"], "refusal") + &parts_of(&message["content"], "refusal");
         if !refusal.trim().is_empty() {
             let cause = format!("the model refused: {}", server.without_key(&refusal));
             return Err(Fault::new(Trouble::Refusal, &cause).with_usage(usage));
         }
         // Behind a gateway only Ollama's count shows a cut: it is the size of the context, a round number.
-        let is_round = usage.tokens_in.is_some_and(|tokens| tokens > 0 && tokens.is_multiple_of(1024));
+        let is_round = usage
+            .tokens_in
+            .is_some_and(|tokens| tokens > 0 && tokens.is_multiple_of(1024));
         if body["system_fingerprint"] == "fp_ollama" && is_round {
             return Err(Fault::new(Trouble::TooLong, "the prompt is too long, and Ollama cut it to fit its context")
                 .with_remedy("raise OLLAMA_CONTEXT_LENGTH on the server, or reach it directly with `ollama:MODEL`")
                 .with_usage(usage));
         }
-        let is_set = |name: &str| message[name].as_str().is_some_and(|text| !text.trim().is_empty());
+        let is_set = |name: &str| {
+            message[name]
+                .as_str()
+                .is_some_and(|text| !text.trim().is_empty())
+        };
         let has_thinking_part = parts(&message["content"]).any(|part| part["type"] == "thinking");
         let completion = Completion {
             content: text_of(&message["content"], "text"),
             has_reasoning: is_set("reasoning_content") || is_set("reasoning") || has_thinking_part,
-            finish_reason: choice["finish_reason"].as_str().unwrap_or_default().to_owned(),
+            finish_reason: choice["finish_reason"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
             usage,
         };
         completion.into_answer()
@@ -163,7 +199,13 @@ impl Api {
 
 fn is_about_the_schema(response: &Response) -> bool {
     let body = String::from_utf8_lossy(&response.body).to_lowercase();
-    let words = ["response_format", "response format", "schema", "structured output", "grammar"];
+    let words = [
+        "response_format",
+        "response format",
+        "schema",
+        "structured output",
+        "grammar",
+    ];
     matches!(response.status, 400 | 422 | 500 | 501) && words.iter().any(|word| body.contains(word))
 }
 
@@ -172,10 +214,15 @@ fn parts(content: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn parts_of(content: &Value, kind: &str) -> String {
-    parts(content).filter(|part| part["type"] == kind).filter_map(|part| part[kind].as_str()).collect()
+    parts(content)
+        .filter(|part| part["type"] == kind)
+        .filter_map(|part| part[kind].as_str())
+        .collect()
 }
 
 /// Content is a string, or a list of parts of which those of one `kind` count.
 fn text_of(content: &Value, kind: &str) -> String {
-    content.as_str().map_or_else(|| parts_of(content, kind), str::to_owned)
+    content
+        .as_str()
+        .map_or_else(|| parts_of(content, kind), str::to_owned)
 }

@@ -95,7 +95,13 @@ pub struct AgentKind {
 impl AgentKind {
     /// A kind whose name says all.
     pub const fn program(name: &'static str, build: Build) -> Self {
-        Self { name, argument: None, read: |_| Ok(Vec::new()), build, variables: &[] }
+        Self {
+            name,
+            argument: None,
+            read: |_| Ok(Vec::new()),
+            build,
+            variables: &[],
+        }
     }
 
     /// As help shows it: `claude`, or `api:BASE_URL`.
@@ -109,10 +115,14 @@ impl AgentKind {
 
 /// A model's name goes on command lines, so it must not look like a flag or hold a shell's syntax.
 pub fn check_model(model: &str) -> Result<()> {
-    let is_plain = model.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-:/@+[]".contains(&byte));
+    let is_plain = model
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"._-:/@+[]".contains(&byte));
     if model.is_empty() || model.starts_with('-') || !is_plain {
-        return Err(Error::usage(format!("{} is not a model's name", quoted(model)))
-            .hint("use letters, digits and any of `._-:/@+[]`, and no `-` at the start"));
+        return Err(
+            Error::usage(format!("{} is not a model's name", quoted(model)))
+                .hint("use letters, digits and any of `._-:/@+[]`, and no `-` at the start"),
+        );
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{Program, escape_mentions, objects, self, session_flags, string};
+use super::program::{self, Program, escape_mentions, objects, session_flags, string};
 use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
@@ -13,7 +13,11 @@ use crate::app::doctor::Diagnosis;
 use crate::system::process::Output;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Claude)));
-const PROGRAM: Program = Program { name: "claude", package: "@anthropic-ai/claude-code", login: "claude auth login" };
+const PROGRAM: Program = Program {
+    name: "claude",
+    package: "@anthropic-ai/claude-code",
+    login: "claude auth login",
+};
 
 /// The tool through which its model gives structured output.
 const OUTPUT_TOOL: &str = "StructuredOutput";
@@ -36,7 +40,9 @@ impl Backend for Claude {
     fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         // Either keeps the repository's hooks and MCP servers from running; older versions have only the second.
         match call_with(call, &["--safe-mode"]) {
-            Err(fault) if fault.trouble == Trouble::TooOld && fault.cause.contains("--safe-mode") => {
+            Err(fault)
+                if fault.trouble == Trouble::TooOld && fault.cause.contains("--safe-mode") =>
+            {
                 call_with(call, &["--setting-sources", "user"])
             }
             result => result,
@@ -52,16 +58,23 @@ impl Backend for Claude {
     }
 
     fn examine(&self) -> Option<Diagnosis> {
-        Some(PROGRAM.examine(|version| match PROGRAM.ask(&["auth", "status"]) {
-            Some(_) => Diagnosis::ok("agent", format!("claude is ready ({version})")),
-            None => PROGRAM.not_ready("is not logged in", Trouble::NotLoggedIn),
-        }))
+        Some(
+            PROGRAM.examine(|version| match PROGRAM.ask(&["auth", "status"]) {
+                Some(_) => Diagnosis::ok("agent", format!("claude is ready ({version})")),
+                None => PROGRAM.not_ready("is not logged in", Trouble::NotLoggedIn),
+            }),
+        )
     }
 
     /// Its cost is a total over the session. One that went down was counted afresh.
     fn share_of_call(&self, reported: Usage, before: &Usage) -> Usage {
         let before = before.cost.unwrap_or(0.0);
-        Usage { cost: reported.cost.map(|now| if now >= before { now - before } else { now }), ..reported }
+        Usage {
+            cost: reported
+                .cost
+                .map(|now| if now >= before { now - before } else { now }),
+            ..reported
+        }
     }
 }
 
@@ -81,12 +94,27 @@ fn command(call: &Call, safety: &[&str]) -> Command {
         "--permission-mode",
         "dontAsk",
         "--tools",
-        if call.reach.web { "Read,Grep,Glob,WebSearch" } else { "Read,Grep,Glob" },
+        if call.reach.web {
+            "Read,Grep,Glob,WebSearch"
+        } else {
+            "Read,Grep,Glob"
+        },
     ]);
-    claude.args(["--disallowedTools", "Write,Edit,NotebookEdit"]).args(safety).arg("--strict-mcp-config");
-    let readable = call.reach.attachments.iter().map(|file| format!("Read(/{})", file.display()));
-    let allowed: Vec<String> = readable.chain(call.reach.web.then(|| "WebSearch".to_owned())).collect();
-    claude.args((!allowed.is_empty()).then_some("--allowedTools")).args(allowed);
+    claude
+        .args(["--disallowedTools", "Write,Edit,NotebookEdit"])
+        .args(safety)
+        .arg("--strict-mcp-config");
+    let readable = call
+        .reach
+        .attachments
+        .iter()
+        .map(|file| format!("Read(/{})", file.display()));
+    let allowed: Vec<String> = readable
+        .chain(call.reach.web.then(|| "WebSearch".to_owned()))
+        .collect();
+    claude
+        .args((!allowed.is_empty()).then_some("--allowedTools"))
+        .args(allowed);
     claude.args(call.model.iter().flat_map(|model| ["--model", model]));
     claude.args(call.effort.iter().flat_map(|effort| ["--effort", effort]));
     claude.args(session_flags(call.session));
@@ -97,24 +125,39 @@ fn call_with(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
     match run(call, safety) {
         // An older version goes by the prompt alone.
         Err(fault) if fault.trouble == Trouble::TooOld && fault.cause.contains("--json-schema") => {
-            run(&Call { schema: None, ..*call }, safety)
+            run(
+                &Call {
+                    schema: None,
+                    ..*call
+                },
+                safety,
+            )
         }
         result => result,
     }
 }
 
 fn run(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
-    let prompt = escape_mentions(call.prompt, |before| before.is_none_or(|c| !c.is_ascii_alphanumeric()));
+    let prompt = escape_mentions(call.prompt, |before| {
+        before.is_none_or(|c| !c.is_ascii_alphanumeric())
+    });
     let output = program::run(call, &mut command(call, safety), &prompt, partial)?;
     let events = objects(&output.stdout);
-    let Some(result) = events.iter().rfind(|event| event.get("is_error").or(event.get("result")).is_some()) else {
+    let Some(result) = events
+        .iter()
+        .rfind(|event| event.get("is_error").or(event.get("result")).is_some())
+    else {
         if call.session.is_some() && output.stderr_text().contains("No conversation found") {
             return Err(Fault::new(Trouble::Expired, &output.stderr_text()));
         }
         return Err(Fault::from_output(&output));
     };
     match reply(&events, result, &output) {
-        Ok(text) => Ok(Utterance { text, session: program::session_id(&result["session_id"]), usage: usage(result) }),
+        Ok(text) => Ok(Utterance {
+            text,
+            session: program::session_id(&result["session_id"]),
+            usage: usage(result),
+        }),
         Err(fault) => Err(fault.with_usage(usage(result))),
     }
 }
@@ -125,12 +168,23 @@ fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fa
     }
     let text = string(&result["result"]).unwrap_or_default();
     if result["stop_reason"] == "refusal" {
-        return Err(Fault::new(Trouble::Refusal, &format!("the model refused: {text}")));
+        return Err(Fault::new(
+            Trouble::Refusal,
+            &format!("the model refused: {text}"),
+        ));
     }
-    let is_cut = result["stop_reason"] == "max_tokens" || result["api_error"] == "max_output_tokens";
-    if let Some(attempt) = events.iter().flat_map(blocks).rfind(|block| block["name"] == OUTPUT_TOOL) {
+    let is_cut =
+        result["stop_reason"] == "max_tokens" || result["api_error"] == "max_output_tokens";
+    if let Some(attempt) = events
+        .iter()
+        .flat_map(blocks)
+        .rfind(|block| block["name"] == OUTPUT_TOOL)
+    {
         if is_cut || attempt["input"].get("__unparsedToolInput").is_some() {
-            return Err(Fault::new(Trouble::CutOff, "the reply was cut off, or broken, in the middle of its JSON"));
+            return Err(Fault::new(
+                Trouble::CutOff,
+                "the reply was cut off, or broken, in the middle of its JSON",
+            ));
         }
         // It did not fit the schema. Whoever reads the move can say better what is wrong with it, if anything is.
         return Ok(attempt["input"].to_string());
@@ -144,7 +198,11 @@ fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fa
     if result["is_error"] != true && output.succeeded() {
         return Ok(text);
     }
-    let complaint = if text.is_empty() { format!("{} {}", result["errors"], output.stderr_text()) } else { text };
+    let complaint = if text.is_empty() {
+        format!("{} {}", result["errors"], output.stderr_text())
+    } else {
+        text
+    };
     if complaint.contains("No conversation found") {
         return Err(Fault::new(Trouble::Expired, &complaint));
     }
@@ -157,7 +215,10 @@ fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fa
 fn first_interruption(events: &[Value]) -> Option<Result<String, Fault>> {
     let mut said = String::new();
     for event in events {
-        let text: String = blocks(event).iter().filter_map(|block| block["text"].as_str()).collect();
+        let text: String = blocks(event)
+            .iter()
+            .filter_map(|block| block["text"].as_str())
+            .collect();
         if event["type"] == "assistant" {
             said += &text;
         } else if event["type"] == "user" {
@@ -165,7 +226,11 @@ fn first_interruption(events: &[Value]) -> Option<Result<String, Fault>> {
                 if text.contains(OUTPUT_TOOL) {
                     return Some(Ok(said));
                 }
-                let by = if event["refusal_retry"] == true { "a content filter" } else { "the output limit" };
+                let by = if event["refusal_retry"] == true {
+                    "a content filter"
+                } else {
+                    "the output limit"
+                };
                 return Some(Err(Fault::cut_off(by)));
             }
             // What it said before a tool's result was thinking aloud.
@@ -176,15 +241,23 @@ fn first_interruption(events: &[Value]) -> Option<Result<String, Fault>> {
 }
 
 fn blocks(event: &Value) -> &[Value] {
-    event["message"]["content"].as_array().map_or(&[], Vec::as_slice)
+    event["message"]["content"]
+        .as_array()
+        .map_or(&[], Vec::as_slice)
 }
 
 fn usage(result: &Value) -> Usage {
-    let sent = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]
-        .map(|name| result["usage"][name].as_u64());
+    let sent = [
+        "input_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+    ]
+    .map(|name| result["usage"][name].as_u64());
     let models = result["modelUsage"].as_object().into_iter().flatten();
     Usage {
-        model: models.max_by_key(|(_, used)| used["outputTokens"].as_u64()).map(|(model, _)| model.clone()),
+        model: models
+            .max_by_key(|(_, used)| used["outputTokens"].as_u64())
+            .map(|(model, _)| model.clone()),
         tokens_in: sent.into_iter().flatten().reduce(u64::saturating_add),
         tokens_out: result["usage"]["output_tokens"].as_u64(),
         cost: result["total_cost_usd"].as_f64(),

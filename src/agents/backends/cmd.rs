@@ -10,7 +10,13 @@ use crate::error::{Error, Result};
 use crate::protocol::body;
 use crate::protocol::violation::quoted;
 
-pub const KIND: AgentKind = AgentKind { name: "cmd", argument: Some("PROGRAM"), read, build, variables: &[] };
+pub const KIND: AgentKind = AgentKind {
+    name: "cmd",
+    argument: Some("PROGRAM"),
+    read,
+    build,
+    variables: &[],
+};
 
 struct Cmd {
     program: String,
@@ -18,12 +24,20 @@ struct Cmd {
 }
 
 fn read(line: &str) -> Result<Vec<String>> {
-    let mut words = shlex::split(line).filter(|words| !words.is_empty()).ok_or_else(|| {
-        Error::usage(format!("{} does not name a program", quoted(&format!("cmd:{line}"))))
+    let mut words = shlex::split(line)
+        .filter(|words| !words.is_empty())
+        .ok_or_else(|| {
+            Error::usage(format!(
+                "{} does not name a program",
+                quoted(&format!("cmd:{line}"))
+            ))
             .hint("write `cmd:PROGRAM ARGS...`, and close every quote")
-    })?;
+        })?;
     // The agent starts in another directory, where a path that the user typed would mean nothing.
-    for word in words.iter_mut().filter(|word| word.contains(['/', '.']) && Path::new(word).is_file()) {
+    for word in words
+        .iter_mut()
+        .filter(|word| word.contains(['/', '.']) && Path::new(word).is_file())
+    {
         *word = std::path::absolute(&word).map_or(word.clone(), |path| path.display().to_string());
     }
     Ok(words)
@@ -31,12 +45,19 @@ fn read(line: &str) -> Result<Vec<String>> {
 
 fn build(words: &[String]) -> Option<Box<dyn Backend>> {
     let (program, args) = words.split_first()?;
-    Some(Box::new(Cmd { program: program.clone(), args: args.to_vec() }))
+    Some(Box::new(Cmd {
+        program: program.clone(),
+        args: args.to_vec(),
+    }))
 }
 
 impl Backend for Cmd {
     fn abilities(&self) -> Abilities {
-        Abilities { has_tools: true, takes_effort: true, ..Abilities::default() }
+        Abilities {
+            has_tools: true,
+            takes_effort: true,
+            ..Abilities::default()
+        }
     }
 
     fn call(&self, call: &Call) -> Result<Utterance, Fault> {
@@ -49,17 +70,23 @@ impl Backend for Cmd {
             Some(path) => command.env("DEBATE_SCHEMA", path),
             None => command.env_remove("DEBATE_SCHEMA"),
         };
-        let output = program::run(call, &mut command, call.prompt, |line| Some(format!("{line}\n")))?;
+        let output = program::run(call, &mut command, call.prompt, |line| {
+            Some(format!("{line}\n"))
+        })?;
         if !output.succeeded() {
             return Err(Fault::from_output(&output));
         }
         let text = body::tidy(&output.stdout)
             .map_err(|error| Fault::new(Trouble::Other, &format!("in its reply, {error}")))?;
-        Ok(Utterance { text, ..Utterance::default() })
+        Ok(Utterance {
+            text,
+            ..Utterance::default()
+        })
     }
 
     fn remedy(&self, trouble: Trouble) -> Option<String> {
-        (trouble == Trouble::NotInstalled).then(|| format!("check that {} exists and can be run", self.program))
+        (trouble == Trouble::NotInstalled)
+            .then(|| format!("check that {} exists and can be run", self.program))
     }
 
     fn program(&self) -> Option<&str> {

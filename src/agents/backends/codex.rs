@@ -3,16 +3,20 @@
 use serde_json::Value;
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{Program, objects, self, string};
+use super::program::{self, Program, objects, string};
 use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
+use crate::app::doctor::Diagnosis;
 use crate::protocol::Header;
 use crate::protocol::violation::quoted;
-use crate::app::doctor::Diagnosis;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
-const PROGRAM: Program = Program { name: "codex", package: "@openai/codex", login: "codex login" };
+const PROGRAM: Program = Program {
+    name: "codex",
+    package: "@openai/codex",
+    login: "codex login",
+};
 
 struct Codex;
 
@@ -40,19 +44,22 @@ impl Backend for Codex {
     }
 
     fn examine(&self) -> Option<Diagnosis> {
-        Some(PROGRAM.examine(|version| match PROGRAM.ask(&["login", "status"]) {
-            Some(_) => Diagnosis::ok("agent", format!("codex is ready ({version})")),
-            None => PROGRAM.not_ready(
-                "is not logged in, unless its provider takes a key from the environment",
-                Trouble::NotLoggedIn,
-            ),
-        }))
+        Some(
+            PROGRAM.examine(|version| match PROGRAM.ask(&["login", "status"]) {
+                Some(_) => Diagnosis::ok("agent", format!("codex is ready ({version})")),
+                None => PROGRAM.not_ready(
+                    "is not logged in, unless its provider takes a key from the environment",
+                    Trouble::NotLoggedIn,
+                ),
+            }),
+        )
     }
 
     /// Its tokens are totals over the thread. One that went down was counted afresh.
     fn share_of_call(&self, reported: Usage, before: &Usage) -> Usage {
-        let since =
-            |now: Option<u64>, before: Option<u64>| now.map(|now| now.checked_sub(before.unwrap_or(0)).unwrap_or(now));
+        let since = |now: Option<u64>, before: Option<u64>| {
+            now.map(|now| now.checked_sub(before.unwrap_or(0)).unwrap_or(now))
+        };
         Usage {
             tokens_in: since(reported.tokens_in, before.tokens_in),
             tokens_out: since(reported.tokens_out, before.tokens_out),
@@ -61,7 +68,10 @@ impl Backend for Codex {
     }
 
     fn imported_session(&self, header: &Header) -> Option<String> {
-        header.extra("codex_thread_id").filter(|id| program::is_uuid(id)).map(str::to_owned)
+        header
+            .extra("codex_thread_id")
+            .filter(|id| program::is_uuid(id))
+            .map(str::to_owned)
     }
 }
 
@@ -77,39 +87,81 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
         "--ignore-rules",
         "--skip-git-repo-check",
     ]);
-    codex.args(["-c", if call.reach.web { "web_search=live" } else { "web_search=disabled" }]);
-    codex.args(without_mcp_servers(call)?.iter().flat_map(|setting| ["-c", setting]));
+    codex.args([
+        "-c",
+        if call.reach.web {
+            "web_search=live"
+        } else {
+            "web_search=disabled"
+        },
+    ]);
+    codex.args(
+        without_mcp_servers(call)?
+            .iter()
+            .flat_map(|setting| ["-c", setting]),
+    );
     codex.args(call.model.iter().flat_map(|model| ["-m", model]));
-    codex.args(call.effort.iter().flat_map(|effort| ["-c".to_owned(), format!("model_reasoning_effort={effort}")]));
+    codex.args(
+        call.effort
+            .iter()
+            .flat_map(|effort| ["-c".to_owned(), format!("model_reasoning_effort={effort}")]),
+    );
     let schema = program::schema_file(call)?;
     if let Some(path) = &schema {
         codex.arg("--output-schema").arg(path);
     }
-    codex.args(call.session.into_iter().flat_map(|id| ["resume", id])).arg("-");
+    codex
+        .args(call.session.into_iter().flat_map(|id| ["resume", id]))
+        .arg("-");
     let output = program::run(call, &mut codex, call.prompt, partial)?;
     let events = objects(&output.stdout);
     let last = |kind: &str| events.iter().rfind(|event| event["type"] == kind);
     if let Some(failed) = last("turn.failed") {
-        let complaint = failed["error"]["message"].as_str().unwrap_or("the turn failed");
+        let complaint = failed["error"]["message"]
+            .as_str()
+            .unwrap_or("the turn failed");
         if complaint.contains("Incomplete response") {
-            return Err(Fault::new(Trouble::CutOff, &format!("the reply was cut off: {complaint}")));
+            return Err(Fault::new(
+                Trouble::CutOff,
+                &format!("the reply was cut off: {complaint}"),
+            ));
         }
         return Err(Fault::from_complaint(complaint));
     }
     let session = last("thread.started").and_then(|event| program::session_id(&event["thread_id"]));
-let found = if output.succeeded() { last("turn.completed") } else { None };
-let Some(completed) = found else {
-        let fault = Fault::from_output(&output);
-        let is_expired = call.session.is_some() && session.is_none() && fault.trouble == Trouble::Other;
-        return Err(if is_expired { Fault { trouble: Trouble::Expired, ..fault } } else { fault });
+    let found = if output.succeeded() {
+        last("turn.completed")
+    } else {
+        None
     };
-    let items = || events.iter().filter(|event| event["type"] == "item.completed").map(|event| &event["item"]);
+    let Some(completed) = found else {
+        let fault = Fault::from_output(&output);
+        let is_expired =
+            call.session.is_some() && session.is_none() && fault.trouble == Trouble::Other;
+        return Err(if is_expired {
+            Fault {
+                trouble: Trouble::Expired,
+                ..fault
+            }
+        } else {
+            fault
+        });
+    };
+    let items = || {
+        events
+            .iter()
+            .filter(|event| event["type"] == "item.completed")
+            .map(|event| &event["item"])
+    };
     // A command that its sandbox stops leaves no event, so only what it declined itself can be reported.
     let was_refused = |item: &&Value| item["status"] == "declined";
     let usage = Usage {
         tokens_in: completed["usage"]["input_tokens"].as_u64(),
         tokens_out: completed["usage"]["output_tokens"].as_u64(),
-        denied: items().filter(was_refused).filter_map(|item| string(&item["type"])).collect(),
+        denied: items()
+            .filter(was_refused)
+            .filter_map(|item| string(&item["type"]))
+            .collect(),
         ..Usage::default()
     };
     let text = items()
@@ -119,32 +171,57 @@ let Some(completed) = found else {
     if text.is_empty() && items().any(|item| item["type"] == "reasoning") {
         return Err(Fault::only_reasoning().with_usage(usage));
     }
-    Ok(Utterance { text, session, usage })
+    Ok(Utterance {
+        text,
+        session,
+        usage,
+    })
 }
 
 /// MCP servers run outside the sandbox, and only naming each one turns it off.
 fn without_mcp_servers(call: &Call) -> Result<Vec<String>, Fault> {
-    let output = program::run(call, program::command(PROGRAM.name).args(["mcp", "list", "--json"]), "", |_| None)?;
-let listed: Option<Vec<Value>> = if output.succeeded() { serde_json::from_slice(&output.stdout).ok() } else { None };
-    let servers =
-        listed.ok_or_else(|| {
-            let fault = Fault::from_output(&output);
-            Fault::new(
-                fault.trouble,
-                &format!("its MCP servers could not be listed, so it was not started: {}", fault.cause),
-            )
-        })?;
+    let output = program::run(
+        call,
+        program::command(PROGRAM.name).args(["mcp", "list", "--json"]),
+        "",
+        |_| None,
+    )?;
+    let listed: Option<Vec<Value>> = if output.succeeded() {
+        serde_json::from_slice(&output.stdout).ok()
+    } else {
+        None
+    };
+    let servers = listed.ok_or_else(|| {
+        let fault = Fault::from_output(&output);
+        Fault::new(
+            fault.trouble,
+            &format!(
+                "its MCP servers could not be listed, so it was not started: {}",
+                fault.cause
+            ),
+        )
+    })?;
     let disable = |server: &Value| {
         let name = server["name"].as_str().unwrap_or_default();
-        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
+        if name.is_empty()
+            || !name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        {
             return Err(Fault::new(
                 Trouble::Other,
-                &format!("its MCP server {} cannot be turned off by name, so it was not started", quoted(name)),
+                &format!(
+                    "its MCP server {} cannot be turned off by name, so it was not started",
+                    quoted(name)
+                ),
             ));
         }
         // The override is merged into the user's entry, which cannot have both a command and a URL.
-        let transport =
-            if server["transport"]["url"].is_string() { "url=\"http://127.0.0.1:9\"" } else { "command=\"true\"" };
+        let transport = if server["transport"]["url"].is_string() {
+            "url=\"http://127.0.0.1:9\""
+        } else {
+            "command=\"true\""
+        };
         Ok(format!("mcp_servers.{name}={{{transport},enabled=false}}"))
     };
     servers.iter().map(disable).collect()

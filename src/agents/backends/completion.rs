@@ -23,9 +23,19 @@ impl Completion {
             "content_filter" | "safety" | "recitation" => Fault::cut_off("a content filter"),
             _ if reply.is_empty() && has_reasoning => Fault::only_reasoning(),
             "length" | "max_tokens" | "model_length" => Fault::cut_off("the output limit"),
-            "error" | "abort" | "insufficient_system_resource" => Fault::cut_off("a failure of the server"),
-            _ if is_unfinished_json(reply) => Fault::cut_off("the server, in the middle of its JSON"),
-            _ => return Ok(Utterance { text: reply.to_owned(), session: None, usage: self.usage }),
+            "error" | "abort" | "insufficient_system_resource" => {
+                Fault::cut_off("a failure of the server")
+            }
+            _ if is_unfinished_json(reply) => {
+                Fault::cut_off("the server, in the middle of its JSON")
+            }
+            _ => {
+                return Ok(Utterance {
+                    text: reply.to_owned(),
+                    session: None,
+                    usage: self.usage,
+                });
+            }
         };
         Err(fault.with_usage(self.usage))
     }
@@ -33,7 +43,11 @@ impl Completion {
 
 /// A server that does not know the model's habits leaves its reasoning in the content.
 fn after_reasoning(content: &str) -> &str {
-    for (open, close) in [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")] {
+    for (open, close) in [
+        ("<think>", "</think>"),
+        ("<thinking>", "</thinking>"),
+        ("[THINK]", "[/THINK]"),
+    ] {
         if content.trim_start().starts_with(open) {
             return content.split_once(close).map_or("", |(_, reply)| reply);
         }
@@ -47,5 +61,6 @@ fn after_reasoning(content: &str) -> &str {
 
 fn is_unfinished_json(reply: &str) -> bool {
     let unfenced = reply.trim_start_matches("```json").trim_matches('`').trim();
-    unfenced.starts_with('{') && serde_json::from_str::<Value>(unfenced).is_err_and(|error| error.is_eof())
+    unfenced.starts_with('{')
+        && serde_json::from_str::<Value>(unfenced).is_err_and(|error| error.is_eof())
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{Program, escape_mentions, objects, self, session_flags, string};
+use super::program::{self, Program, escape_mentions, objects, session_flags, string};
 use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::reach::Reach;
@@ -16,7 +16,11 @@ use crate::app::doctor::Diagnosis;
 use crate::system::process::Output;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));
-const PROGRAM: Program = Program { name: "gemini", package: "@google/gemini-cli", login: "gemini" };
+const PROGRAM: Program = Program {
+    name: "gemini",
+    package: "@google/gemini-cli",
+    login: "gemini",
+};
 
 const NOT_LOGGED_IN: i32 = 41;
 const UNKNOWN_SESSION: i32 = 42;
@@ -26,7 +30,11 @@ struct Gemini;
 
 impl Backend for Gemini {
     fn abilities(&self) -> Abilities {
-        Abilities { has_tools: true, remembers: true, ..Abilities::default() }
+        Abilities {
+            has_tools: true,
+            remembers: true,
+            ..Abilities::default()
+        }
     }
 
     fn call(&self, call: &Call) -> Result<Utterance, Fault> {
@@ -37,19 +45,35 @@ impl Backend for Gemini {
         // With this variable it would run the repository's hooks.
         gemini.env_remove("GEMINI_CLI_TRUST_WORKSPACE");
         log_to(&mut gemini, &log);
-        gemini.args(["--skip-trust", "-o", if call.streams { "stream-json" } else { "json" }]);
-        gemini.args(["--approval-mode", "default", "--policy"]).arg(&policy);
+        gemini.args([
+            "--skip-trust",
+            "-o",
+            if call.streams { "stream-json" } else { "json" },
+        ]);
+        gemini
+            .args(["--approval-mode", "default", "--policy"])
+            .arg(&policy);
         gemini.args(["--allowed-mcp-server-names", "none", "-e", "none"]);
         for folder in self.opened_folders(call.reach) {
             if !folder.starts_with(call.dir) {
                 gemini.arg("--include-directories").arg(folder);
             }
         }
-        gemini.args(call.model.iter().flat_map(|model| ["-m", model])).args(session_flags(call.session));
-        let output = program::run(call, &mut gemini, &escape_mentions(call.prompt, |_| true), partial)?;
+        gemini
+            .args(call.model.iter().flat_map(|model| ["-m", model]))
+            .args(session_flags(call.session));
+        let output = program::run(
+            call,
+            &mut gemini,
+            &escape_mentions(call.prompt, |_| true),
+            partial,
+        )?;
         let events = objects(&output.stdout);
-        let answer =
-            if call.streams { streamed_answer(&events) } else { whole_answer(events.last().unwrap_or(&Value::Null)) };
+        let answer = if call.streams {
+            streamed_answer(&events)
+        } else {
+            whole_answer(events.last().unwrap_or(&Value::Null))
+        };
         match cut_off(&log).or_else(|| failure(call, &output, &events)) {
             Some(fault) => Err(fault.with_usage(answer.usage)),
             None => Ok(answer),
@@ -66,34 +90,53 @@ impl Backend for Gemini {
 
     fn examine(&self) -> Option<Diagnosis> {
         Some(PROGRAM.examine(|version| {
-            Diagnosis::ok("agent", format!("gemini is installed ({version}); its login shows only at the first call"))
+            Diagnosis::ok(
+                "agent",
+                format!("gemini is installed ({version}); its login shows only at the first call"),
+            )
         }))
     }
 
     /// It can be given a folder, but not a single file.
     fn opened_folders<'a>(&self, reach: &'a Reach) -> Vec<&'a Path> {
-        reach.attachments.iter().filter_map(|file| file.parent()).collect()
+        reach
+            .attachments
+            .iter()
+            .filter_map(|file| file.parent())
+            .collect()
     }
 }
 
 /// Only its telemetry says why a reply ended. With a file to write to, it sends none of it anywhere.
 fn log_to(gemini: &mut Command, log: &Path) {
-    gemini.env("GEMINI_TELEMETRY_ENABLED", "true").env("GEMINI_TELEMETRY_TARGET", "local");
-    gemini.env("GEMINI_TELEMETRY_OUTFILE", log).env("GEMINI_TELEMETRY_LOG_PROMPTS", "false");
+    gemini
+        .env("GEMINI_TELEMETRY_ENABLED", "true")
+        .env("GEMINI_TELEMETRY_TARGET", "local");
+    gemini
+        .env("GEMINI_TELEMETRY_OUTFILE", log)
+        .env("GEMINI_TELEMETRY_LOG_PROMPTS", "false");
 }
 
 /// Gemini reports success for a reply that its model did not finish.
 fn cut_off(log: &Path) -> Option<Fault> {
     let records = objects(&fs::read(log).ok()?);
-    let response = records.iter().map(|history| &history["attributes"]).rfind(|attributes| {
-        let is_helper = attributes["role"].as_str().is_some_and(|role| role != "main");
-        attributes["event.name"] == "gemini_cli.api_response" && !is_helper
-    })?;
-    response["finish_reasons"].as_array()?.iter().find_map(|reason| match reason.as_str()? {
-        "length" => Some(Fault::cut_off("the output limit")),
-        "content_filter" => Some(Fault::cut_off("a content filter")),
-        _ => None,
-    })
+    let response = records
+        .iter()
+        .map(|history| &history["attributes"])
+        .rfind(|attributes| {
+            let is_helper = attributes["role"]
+                .as_str()
+                .is_some_and(|role| role != "main");
+            attributes["event.name"] == "gemini_cli.api_response" && !is_helper
+        })?;
+    response["finish_reasons"]
+        .as_array()?
+        .iter()
+        .find_map(|reason| match reason.as_str()? {
+            "length" => Some(Fault::cut_off("the output limit")),
+            "content_filter" => Some(Fault::cut_off("a content filter")),
+            _ => None,
+        })
 }
 
 fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<Fault> {
@@ -103,7 +146,9 @@ fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<Fault> {
         .rev()
         .filter(|event| event["type"] != "tool_result")
         .find_map(|event| string(&event["error"]["message"]));
-    let fault = complaint.as_deref().map_or_else(|| Fault::from_output(output), Fault::from_complaint);
+    let fault = complaint
+        .as_deref()
+        .map_or_else(|| Fault::from_output(output), Fault::from_complaint);
     let trouble = match output.status.and_then(|status| status.code()) {
         Some(0) if complaint.is_none() => return None,
         Some(NOT_LOGGED_IN) => Trouble::NotLoggedIn,
@@ -124,22 +169,45 @@ struct PolicyRule {
 }
 
 fn policy_text(web: bool) -> String {
-    let mut rules = vec![PolicyRule { tool_name: "*", decision: "deny", priority: 900 }];
-    let allowed = READING_TOOLS.into_iter().chain(web.then_some("google_web_search"));
-    rules.extend(allowed.map(|tool_name| PolicyRule { tool_name, decision: "allow", priority: 950 }));
-    toml::to_string(&std::collections::BTreeMap::from([("rule", rules)])).expect("rules have a TOML form")
+    let mut rules = vec![PolicyRule {
+        tool_name: "*",
+        decision: "deny",
+        priority: 900,
+    }];
+    let allowed = READING_TOOLS
+        .into_iter()
+        .chain(web.then_some("google_web_search"));
+    rules.extend(allowed.map(|tool_name| PolicyRule {
+        tool_name,
+        decision: "allow",
+        priority: 950,
+    }));
+    toml::to_string(&std::collections::BTreeMap::from([("rule", rules)]))
+        .expect("rules have a TOML form")
 }
 
 fn whole_answer(result: &Value) -> Utterance {
     let models = || result["stats"]["models"].as_object().into_iter().flatten();
-    let sum = |name: &str| models().filter_map(|(_, used)| used["tokens"][name].as_u64()).reduce(u64::saturating_add);
-    let tools = result["stats"]["tools"]["byName"].as_object().into_iter().flatten();
+    let sum = |name: &str| {
+        models()
+            .filter_map(|(_, used)| used["tokens"][name].as_u64())
+            .reduce(u64::saturating_add)
+    };
+    let tools = result["stats"]["tools"]["byName"]
+        .as_object()
+        .into_iter()
+        .flatten();
     let usage = Usage {
-        model: models().max_by_key(|(_, used)| used["tokens"]["candidates"].as_u64()).map(|(model, _)| model.clone()),
+        model: models()
+            .max_by_key(|(_, used)| used["tokens"]["candidates"].as_u64())
+            .map(|(model, _)| model.clone()),
         tokens_in: sum("prompt"),
         tokens_out: sum("candidates"),
         cost: None,
-        denied: tools.filter(|(_, calls)| calls["fail"].as_u64() > Some(0)).map(|(tool, _)| tool.clone()).collect(),
+        denied: tools
+            .filter(|(_, calls)| calls["fail"].as_u64() > Some(0))
+            .map(|(tool, _)| tool.clone())
+            .collect(),
     };
     Utterance {
         text: string(&result["response"]).unwrap_or_default(),
@@ -149,12 +217,27 @@ fn whole_answer(result: &Value) -> Utterance {
 }
 
 fn streamed_answer(events: &[Value]) -> Utterance {
-    let last = |kind: &str| events.iter().rfind(|event| event["type"] == kind).unwrap_or(&Value::Null);
+    let last = |kind: &str| {
+        events
+            .iter()
+            .rfind(|event| event["type"] == kind)
+            .unwrap_or(&Value::Null)
+    };
     // What it said before its last tool call was thinking aloud.
-    let reply = &events[events.iter().rposition(|event| event["type"] == "tool_result").map_or(0, |at| at + 1)..];
-    let failed = events.iter().filter(|event| event["type"] == "tool_result" && event["status"] == "error");
-    let tool_of =
-        |result: &Value| string(&events.iter().find(|event| event["tool_id"] == result["tool_id"])?["tool_name"]);
+    let reply = &events[events
+        .iter()
+        .rposition(|event| event["type"] == "tool_result")
+        .map_or(0, |at| at + 1)..];
+    let failed = events
+        .iter()
+        .filter(|event| event["type"] == "tool_result" && event["status"] == "error");
+    let tool_of = |result: &Value| {
+        string(
+            &events
+                .iter()
+                .find(|event| event["tool_id"] == result["tool_id"])?["tool_name"],
+        )
+    };
     let stats = &last("result")["stats"];
     let usage = Usage {
         model: string(&last("init")["model"]),
@@ -163,12 +246,24 @@ fn streamed_answer(events: &[Value]) -> Utterance {
         cost: None,
         denied: failed.filter_map(tool_of).collect(),
     };
-    let text = if last("result")["status"] == "success" { reply.iter().filter_map(spoken).collect() } else { String::new() };
-    Utterance { text, session: program::session_id(&last("init")["session_id"]), usage }
+    let text = if last("result")["status"] == "success" {
+        reply.iter().filter_map(spoken).collect()
+    } else {
+        String::new()
+    };
+    Utterance {
+        text,
+        session: program::session_id(&last("init")["session_id"]),
+        usage,
+    }
 }
 
 fn spoken(event: &Value) -> Option<String> {
-if event["role"] == "assistant" { string(&event["content"]) } else { None }
+    if event["role"] == "assistant" {
+        string(&event["content"])
+    } else {
+        None
+    }
 }
 
 fn partial(line: &str) -> Option<String> {

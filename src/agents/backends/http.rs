@@ -48,8 +48,12 @@ impl Response {
 
 /// Whether `url` is a web address with nothing in it that could be a secret: no user, query or fragment.
 pub fn is_base_url(url: &str) -> bool {
-    let Ok(uri) = url.parse::<Uri>() else { return false };
-    let Some(authority) = uri.authority() else { return false };
+    let Ok(uri) = url.parse::<Uri>() else {
+        return false;
+    };
+    let Some(authority) = uri.authority() else {
+        return false;
+    };
     // A port that is no number would be taken for the usual one, and a user's name makes the two differ too.
     let plain = match authority.port_u16() {
         Some(port) => format!("{}:{port}", authority.host()),
@@ -64,7 +68,11 @@ pub fn is_base_url(url: &str) -> bool {
 impl<'a> Server<'a> {
     /// The call's time starts now, and is shared by all requests.
     pub fn new(call: &'a Call<'a>, base: &'a str) -> Self {
-        Self { call, base, started: Instant::now() }
+        Self {
+            call,
+            base,
+            started: Instant::now(),
+        }
     }
 
     /// Another base on the same server, within the same time.
@@ -73,12 +81,22 @@ impl<'a> Server<'a> {
     }
 
     pub fn get(&self, path: &str) -> Result<Response, Fault> {
-        self.send(http::Request::get(format!("{}{path}", self.base)), String::new(), |_| None)
+        self.send(
+            http::Request::get(format!("{}{path}", self.base)),
+            String::new(),
+            |_| None,
+        )
     }
 
     /// `partial` finds the text to show in one line of the response.
-    pub fn post(&self, path: &str, body: &Value, partial: fn(&str) -> Option<String>) -> Result<Response, Fault> {
-        let request = http::Request::post(format!("{}{path}", self.base)).header("Content-Type", "application/json");
+    pub fn post(
+        &self,
+        path: &str,
+        body: &Value,
+        partial: fn(&str) -> Option<String>,
+    ) -> Result<Response, Fault> {
+        let request = http::Request::post(format!("{}{path}", self.base))
+            .header("Content-Type", "application/json");
         self.send(request, body.to_string(), partial)
     }
 
@@ -91,10 +109,14 @@ impl<'a> Server<'a> {
         if let Some(key) = self.call.key() {
             request = request.header("Authorization", key.bearer());
         }
-        let request = request.body(body).map_err(|error| self.unreached(&error.into()))?;
+        let request = request
+            .body(body)
+            .map_err(|error| self.unreached(&error.into()))?;
         // The call keeps its own time. This only ends the thread of a call that was given up.
-        let patience = self.call.timeout.min(Duration::from_secs(u32::MAX.into())) + Duration::from_secs(1);
-        let client = crate::system::http::client(self.base, self.call.access.proxy.as_ref(), patience);
+        let patience =
+            self.call.timeout.min(Duration::from_secs(u32::MAX.into())) + Duration::from_secs(1);
+        let client =
+            crate::system::http::client(self.base, self.call.access.proxy.as_ref(), patience);
         let (sender, events) = mpsc::sync_channel(64);
         // The request blocks, and the user must be able to end the call meanwhile.
         thread::spawn(move || sender.send(Event::Ended(exchange(&client, request, &sender))));
@@ -109,10 +131,15 @@ impl<'a> Server<'a> {
                 Ok(Event::Ended(Ok(()))) => return Ok(response),
                 Ok(Event::Ended(Err(error))) => return Err(self.unreached(&error)),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Err(Fault::new(Trouble::Other, "the request failed")),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Fault::new(Trouble::Other, "the request failed"));
+                }
             }
             if response.body.len() > MOST_BYTES {
-                return Err(Fault::new(Trouble::Other, "the server's answer reached the limit of 32 MiB"));
+                return Err(Fault::new(
+                    Trouble::Other,
+                    "the server's answer reached the limit of 32 MiB",
+                ));
             }
             if ticked.elapsed() >= TICK {
                 shown += self.call.show_lines(&response.body[shown..], partial)?;
@@ -124,40 +151,64 @@ impl<'a> Server<'a> {
     fn unreached(&self, error: &ureq::Error) -> Fault {
         let base = self.base;
         let said = self.without_key(&error.to_string());
-        let io_kind = if let ureq::Error::Io(error) = error { Some(error.kind()) } else { None };
+        let io_kind = if let ureq::Error::Io(error) = error {
+            Some(error.kind())
+        } else {
+            None
+        };
         match (error, io_kind) {
-            (_, Some(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe)) => {
-                Fault::new(Trouble::ServerError, &format!("{base} dropped the connection ({said})"))
-            }
-            (ureq::Error::Rustls(_) | ureq::Error::Tls(_), _) | (_, Some(ErrorKind::InvalidData)) => {
-                Fault::new(Trouble::Other, &format!("there is no secure connection to {base} ({said})"))
-                    .with_remedy("check that it speaks https, and that this system trusts its certificate")
-            }
-            (ureq::Error::ConnectProxyFailed(_), _) => {
-                Fault::new(Trouble::Other, &format!("the proxy did not connect to {base} ({said})"))
-                    .with_remedy("check HTTPS_PROXY, or name the server in NO_PROXY")
-            }
+            (
+                _,
+                Some(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe),
+            ) => Fault::new(
+                Trouble::ServerError,
+                &format!("{base} dropped the connection ({said})"),
+            ),
+            (ureq::Error::Rustls(_) | ureq::Error::Tls(_), _)
+            | (_, Some(ErrorKind::InvalidData)) => Fault::new(
+                Trouble::Other,
+                &format!("there is no secure connection to {base} ({said})"),
+            )
+            .with_remedy("check that it speaks https, and that this system trusts its certificate"),
+            (ureq::Error::ConnectProxyFailed(_), _) => Fault::new(
+                Trouble::Other,
+                &format!("the proxy did not connect to {base} ({said})"),
+            )
+            .with_remedy("check HTTPS_PROXY, or name the server in NO_PROXY"),
             (
                 ureq::Error::Io(_)
                 | ureq::Error::HostNotFound
                 | ureq::Error::ConnectionFailed
                 | ureq::Error::Timeout(_),
                 _,
-            ) => Fault::new(Trouble::NotInstalled, &format!("no server answers at {base} ({said})")),
-            _ => Fault::new(Trouble::Other, &format!("the request to {base} failed ({said})")),
+            ) => Fault::new(
+                Trouble::NotInstalled,
+                &format!("no server answers at {base} ({said})"),
+            ),
+            _ => Fault::new(
+                Trouble::Other,
+                &format!("the request to {base} failed ({said})"),
+            ),
         }
     }
 
     /// Servers echo the key in their errors. This comes before any text is shortened, which could leave half a key.
     pub fn without_key(&self, message: &str) -> String {
-        self.call.key().map_or_else(|| message.to_owned(), |key| key.hide(message))
+        self.call
+            .key()
+            .map_or_else(|| message.to_owned(), |key| key.hide(message))
     }
 
     /// The server's own words on what went wrong.
     pub fn complaint(&self, response: &Response) -> String {
         let json = response.json();
         let body = json.get(0).unwrap_or(&json);
-        let places = [&body["error"]["message"], &body["error"], &body["message"], &body["detail"]];
+        let places = [
+            &body["error"]["message"],
+            &body["error"],
+            &body["message"],
+            &body["detail"],
+        ];
         let message = match places.into_iter().find_map(Value::as_str) {
             Some(message) => message.to_owned(),
             None if json.is_null() => String::from_utf8_lossy(&response.body).into_owned(),
@@ -178,21 +229,29 @@ impl<'a> Server<'a> {
         };
         let fault = |trouble| Fault {
             retry_after: response.retry_after,
-            ..Fault::new(trouble, &format!("the server answered {status}: {complaint}"))
+            ..Fault::new(
+                trouble,
+                &format!("the server answered {status}: {complaint}"),
+            )
         };
-        let is_too_long =
-            error["code"] == "context_length_exceeded" || Fault::from_complaint(&complaint).trouble == Trouble::TooLong;
+        let is_too_long = error["code"] == "context_length_exceeded"
+            || Fault::from_complaint(&complaint).trouble == Trouble::TooLong;
         match status {
             300..=399 => {
-                let target = self.without_key(response.location.as_deref().unwrap_or("another address"));
-                Fault::new(Trouble::Other, &format!("the server redirects to {target}, which is not followed"))
-                    .with_remedy("if you trust that server, give the seat its address")
+                let target =
+                    self.without_key(response.location.as_deref().unwrap_or("another address"));
+                Fault::new(
+                    Trouble::Other,
+                    &format!("the server redirects to {target}, which is not followed"),
+                )
+                .with_remedy("if you trust that server, give the seat its address")
             }
-            401 | 403 if self.call.is_stand_in => {
-                fault(Trouble::Other).with_remedy("a stand-in is sent no key; give that agent a seat of its own")
-            }
-            401 | 403 => fault(Trouble::NotLoggedIn)
-                .with_remedy(format!("set {} to a key for that server", key_variable(self.call.seat))),
+            401 | 403 if self.call.is_stand_in => fault(Trouble::Other)
+                .with_remedy("a stand-in is sent no key; give that agent a seat of its own"),
+            401 | 403 => fault(Trouble::NotLoggedIn).with_remedy(format!(
+                "set {} to a key for that server",
+                key_variable(self.call.seat)
+            )),
             _ if status == 413 || is_too_long => fault(Trouble::TooLong),
             // No pause brings spent credit back.
             _ if status == 402 || error["code"] == "insufficient_quota" => {
@@ -212,12 +271,18 @@ fn exchange(
     request: http::Request<String>,
     sender: &SyncSender<Event>,
 ) -> Result<(), ureq::Error> {
-    let response = if request.body().is_empty() { client.run(request.map(drop))? } else { client.run(request)? };
+    let response = if request.body().is_empty() {
+        client.run(request.map(drop))?
+    } else {
+        client.run(request)?
+    };
     let header = |name: &str| response.headers().get(name)?.to_str().ok();
     let mut event = Event::Head(Response {
         status: response.status().as_u16(),
         body: Vec::new(),
-        retry_after: header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs),
+        retry_after: header("retry-after")
+            .and_then(|seconds| seconds.parse().ok())
+            .map(Duration::from_secs),
         location: header("location").map(str::to_owned),
     });
     let mut reader = response.into_body().into_reader();

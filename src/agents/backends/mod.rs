@@ -53,32 +53,46 @@ impl Agent {
         if kind.argument.is_some() == words.is_empty() {
             return None;
         }
-        Some(Self { kind, backend: (kind.build)(&words)?.into(), words })
+        Some(Self {
+            kind,
+            backend: (kind.build)(&words)?.into(),
+            words,
+        })
     }
 
     pub fn parse(spec: &str) -> Result<Self> {
         let unknown = || {
             let forms: Vec<String> = KINDS.iter().map(AgentKind::form).collect();
-            Error::usage(format!("{} is not an agent", quoted(&secrets::without_passwords(spec))))
-                .hint(format!("an agent is one of {}", forms.join(", ")))
+            Error::usage(format!(
+                "{} is not an agent",
+                quoted(&secrets::without_passwords(spec))
+            ))
+            .hint(format!("an agent is one of {}", forms.join(", ")))
         };
         let (name, argument) = match spec.split_once(':') {
             Some((name, argument)) => (name, Some(argument)),
             None => (spec, None),
         };
-        let is_meant =
-            |kind: &&AgentKind| kind.name.eq_ignore_ascii_case(name) && kind.argument.is_some() == argument.is_some();
+        let is_meant = |kind: &&AgentKind| {
+            kind.name.eq_ignore_ascii_case(name) && kind.argument.is_some() == argument.is_some()
+        };
         let kind = KINDS.iter().find(is_meant).ok_or_else(unknown)?;
         Self::new(kind, (kind.read)(argument.unwrap_or_default())?).ok_or_else(unknown)
     }
 
     /// The agents that need nothing but their name.
     pub fn programs() -> Vec<Agent> {
-        KINDS.iter().filter_map(|kind| Self::new(kind, Vec::new())).collect()
+        KINDS
+            .iter()
+            .filter_map(|kind| Self::new(kind, Vec::new()))
+            .collect()
     }
 
     pub fn installed() -> Vec<Agent> {
-        Self::programs().into_iter().filter(Agent::is_installed).collect()
+        Self::programs()
+            .into_iter()
+            .filter(Agent::is_installed)
+            .collect()
     }
 
     /// The environment variables that any backend needs.
@@ -105,7 +119,9 @@ impl Agent {
 
     /// The program that it needs, if that is not there.
     pub fn missing_program(&self) -> Option<&str> {
-        self.backend.program().filter(|program| which::which(program).is_err())
+        self.backend
+            .program()
+            .filter(|program| which::which(program).is_err())
     }
 
     pub fn is_installed(&self) -> bool {
@@ -114,29 +130,49 @@ impl Agent {
 
     /// What the user can do about a fault.
     pub fn remedy(&self, fault: &Fault) -> Option<String> {
-        let own = fault.remedy.clone().or_else(|| self.backend.remedy(fault.trouble));
+        let own = fault
+            .remedy
+            .clone()
+            .or_else(|| self.backend.remedy(fault.trouble));
         own.or_else(|| fault.trouble.remedy().map(str::to_owned))
     }
 
     /// The usage in the answer or the fault is this call's alone.
     ///
     /// `small` is the schema for a small model. `totals` is what the session had used before, and is brought up to date.
-    pub fn call(&self, call: &Call, small: Option<&Value>, totals: &mut Usage) -> Result<Utterance, Fault> {
+    pub fn call(
+        &self,
+        call: &Call,
+        small: Option<&Value>,
+        totals: &mut Usage,
+    ) -> Result<Utterance, Fault> {
         if call.session.is_none() {
             *totals = Usage::default();
         }
         let mut share_of = |reported: Usage| {
             let share = self.backend.share_of_call(reported.clone(), totals);
             *totals = reported;
-            Usage { model: share.model.clone().or(call.model.map(str::to_owned)), ..share }
+            Usage {
+                model: share.model.clone().or(call.model.map(str::to_owned)),
+                ..share
+            }
         };
         let answer = match self.backend.call_by_size(call, small) {
-            Ok(answer) => {
-                Utterance { usage: share_of(answer.usage), text: call.access.hide_keys(&answer.text), ..answer }
-            }
+            Ok(answer) => Utterance {
+                usage: share_of(answer.usage),
+                text: call.access.hide_keys(&answer.text),
+                ..answer
+            },
             // With no token written nothing was paid for, and any total beside it is not to be trusted.
-            Err(fault) if fault.usage.tokens_out.unwrap_or(0) == 0 => return Err(fault.with_usage(Usage::default())),
-            Err(fault) => return Err(Fault { usage: Box::new(share_of(*fault.usage)), ..fault }),
+            Err(fault) if fault.usage.tokens_out.unwrap_or(0) == 0 => {
+                return Err(fault.with_usage(Usage::default()));
+            }
+            Err(fault) => {
+                return Err(Fault {
+                    usage: Box::new(share_of(*fault.usage)),
+                    ..fault
+                });
+            }
         };
         match notice::check_is_a_reply(&answer.text) {
             Ok(()) => Ok(answer),
@@ -170,7 +206,11 @@ enum Stored {
 impl From<Agent> for Stored {
     fn from(agent: Agent) -> Self {
         let name = agent.kind.name.to_owned();
-        if agent.words.is_empty() { Stored::Name(name) } else { Stored::WithWords([(name, agent.words)].into()) }
+        if agent.words.is_empty() {
+            Stored::Name(name)
+        } else {
+            Stored::WithWords([(name, agent.words)].into())
+        }
     }
 }
 
@@ -183,6 +223,7 @@ impl TryFrom<Stored> for Agent {
             Stored::WithWords(mut entries) => entries.pop_first().unwrap_or_default(),
         };
         let kind = KINDS.iter().find(|kind| kind.name == name);
-        kind.and_then(|kind| Self::new(kind, words)).ok_or_else(|| format!("{} is not an agent", quoted(&name)))
+        kind.and_then(|kind| Self::new(kind, words))
+            .ok_or_else(|| format!("{} is not an agent", quoted(&name)))
     }
 }

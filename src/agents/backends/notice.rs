@@ -21,14 +21,25 @@ pub fn check_is_a_reply(reply: &str) -> Result<(), Fault> {
     if lower.is_empty() {
         return Err(Fault::new(Trouble::Empty, "the reply was empty"));
     }
-    let is_prose = lower.starts_with("error ") && !lower[6..].starts_with(|c: char| c.is_ascii_digit());
+    let is_prose =
+        lower.starts_with("error ") && !lower[6..].starts_with(|c: char| c.is_ascii_digit());
     let starts_as_error = !is_prose && STARTS.iter().any(|start| lower.starts_with(start));
     let is_notice = lower.len() < 500
         && lower.lines().count() <= 4
-        && lower.split(['.', '!', ':', ',', '|', '·', '∙', '\n', '(']).any(is_limit_notice);
+        && lower
+            .split(['.', '!', ':', ',', '|', '·', '∙', '\n', '('])
+            .any(is_limit_notice);
     // A reply that names its move is a turn, whatever it is about.
-    let is_typed = || serde_json::from_str::<Value>(reply).is_ok_and(|value| value["move"].is_string());
-    if (starts_as_error || is_notice) && reply.trim_start().lines().next().and_then(move_line).is_none() && !is_typed()
+    let is_typed =
+        || serde_json::from_str::<Value>(reply).is_ok_and(|value| value["move"].is_string());
+    if (starts_as_error || is_notice)
+        && reply
+            .trim_start()
+            .lines()
+            .next()
+            .and_then(move_line)
+            .is_none()
+        && !is_typed()
     {
         return Err(Fault::from_complaint(reply));
     }
@@ -37,8 +48,14 @@ pub fn check_is_a_reply(reply: &str) -> Result<(), Fault> {
 
 /// A clause that only says that the account has run out. An argument about limits has more words around them.
 fn is_limit_notice(clause: &str) -> bool {
-    const OF_YOU: [&str; 6] =
-        ["you've hit", "you have hit", "you've reached", "you have reached", "you have exhausted", "you exceeded"];
+    const OF_YOU: [&str; 6] = [
+        "you've hit",
+        "you have hit",
+        "you've reached",
+        "you have reached",
+        "you have exhausted",
+        "you exceeded",
+    ];
     const STARTS: [&str; 10] = [
         "quota exceeded",
         "rate limit exceeded",
@@ -61,9 +78,13 @@ fn is_limit_notice(clause: &str) -> bool {
         "out of credits",
     ];
     let clause = clause.trim().replace('’', "'");
-    let clause = clause.trim_start_matches("http").trim_start_matches(|c: char| !c.is_alphabetic());
+    let clause = clause
+        .trim_start_matches("http")
+        .trim_start_matches(|c: char| !c.is_alphabetic());
     OF_YOU.iter().any(|start| clause.starts_with(start))
-        && ["limit", "quota", "capacity"].iter().any(|word| clause.contains(word))
+        && ["limit", "quota", "capacity"]
+            .iter()
+            .any(|word| clause.contains(word))
         || STARTS.iter().any(|start| clause.starts_with(start))
         || clause.split(' ').count() <= 5 && ENDINGS.iter().any(|ending| clause.ends_with(ending))
         || clause.contains("credit balance is too low")

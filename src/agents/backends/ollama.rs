@@ -4,14 +4,20 @@ use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend, check_model};
 use super::completion::Completion;
+use super::http::{self, Response, Server};
 use super::small_model;
-use super::http::{Response, Server, self};
 use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
 use crate::error::Result;
 
-pub const KIND: AgentKind = AgentKind { name: "ollama", argument: Some("MODEL"), read, build, variables: &[HOST] };
+pub const KIND: AgentKind = AgentKind {
+    name: "ollama",
+    argument: Some("MODEL"),
+    read,
+    build,
+    variables: &[HOST],
+};
 
 const HOST: &str = "OLLAMA_HOST";
 const USUAL_PORT: u16 = 11434;
@@ -32,12 +38,18 @@ fn read(model: &str) -> Result<Vec<String>> {
 }
 
 fn build(words: &[String]) -> Option<Box<dyn Backend>> {
-    Some(Box::new(Ollama { model: words.first()?.clone() }))
+    Some(Box::new(Ollama {
+        model: words.first()?.clone(),
+    }))
 }
 
 impl Backend for Ollama {
     fn abilities(&self) -> Abilities {
-        Abilities { enforces_schema: true, takes_key: true, ..Abilities::default() }
+        Abilities {
+            enforces_schema: true,
+            takes_key: true,
+            ..Abilities::default()
+        }
     }
 
     fn call(&self, call: &Call) -> Result<Utterance, Fault> {
@@ -47,8 +59,10 @@ impl Backend for Ollama {
     fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Utterance, Fault> {
         let base = address(call.access.variables.get(HOST).map_or("", String::as_str));
         if !http::is_base_url(&base) {
-            return Err(Fault::new(Trouble::Other, &format!("{HOST} is not a plain address"))
-                .with_remedy("set it to HOST:PORT, or unset it"));
+            return Err(
+                Fault::new(Trouble::Other, &format!("{HOST} is not a plain address"))
+                    .with_remedy("set it to HOST:PORT, or unset it"),
+            );
         }
         chat(call, &Server::new(call, &base), &self.model, small)
     }
@@ -65,7 +79,10 @@ impl Backend for Ollama {
 
 /// Reads `OLLAMA_HOST` as Ollama does: any part may be missing, and a scheme brings its own usual port.
 fn address(setting: &str) -> String {
-    let setting = setting.trim().trim_matches(['"', '\'']).trim_end_matches('/');
+    let setting = setting
+        .trim()
+        .trim_matches(['"', '\''])
+        .trim_end_matches('/');
     if setting.contains("://") {
         return setting.to_owned();
     }
@@ -78,7 +95,11 @@ fn address(setting: &str) -> String {
         _ => (authority, USUAL_PORT.to_string()),
     };
     // A server is told `0.0.0.0` to listen everywhere, and not every system can connect to that.
-    let host = if host.is_empty() || host == "0.0.0.0" { "127.0.0.1" } else { host };
+    let host = if host.is_empty() || host == "0.0.0.0" {
+        "127.0.0.1"
+    } else {
+        host
+    };
     format!("http://{host}:{port}{path}")
 }
 
@@ -91,7 +112,10 @@ struct Model {
 fn look_up(server: &Server, model: &str) -> Result<Model, Fault> {
     let response = server.post("/api/show", &json!({"model": model}), |_| None)?;
     if response.status == 404 {
-        let fault = Fault { trouble: Trouble::NotInstalled, ..server.fault(&response) };
+        let fault = Fault {
+            trouble: Trouble::NotInstalled,
+            ..server.fault(&response)
+        };
         return Err(fault.with_remedy(format!("get the model with `ollama pull {model}`")));
     }
     if !response.is_success() {
@@ -101,12 +125,19 @@ fn look_up(server: &Server, model: &str) -> Result<Model, Fault> {
     let architecture = facts["general.architecture"].as_str().unwrap_or_default();
     Ok(Model {
         most_context: facts[format!("{architecture}.context_length")].as_u64(),
-        is_small: facts["general.parameter_count"].as_u64().is_some_and(small_model::is_small),
+        is_small: facts["general.parameter_count"]
+            .as_u64()
+            .is_some_and(small_model::is_small),
     })
 }
 
 /// `server` is at Ollama's root.
-pub fn chat(call: &Call, server: &Server, model: &str, small: Option<&Value>) -> Result<Utterance, Fault> {
+pub fn chat(
+    call: &Call,
+    server: &Server,
+    model: &str,
+    small: Option<&Value>,
+) -> Result<Utterance, Fault> {
     let known = look_up(server, model)?;
     let mut request = json!({
         "model": model,
@@ -117,21 +148,41 @@ pub fn chat(call: &Call, server: &Server, model: &str, small: Option<&Value>) ->
         "shift": false,
     });
     if let Some(schema) = call.schema {
-        request["format"] = if known.is_small { small_model::bounded(small.unwrap_or(schema)) } else { schema.clone() };
+        request["format"] = if known.is_small {
+            small_model::bounded(small.unwrap_or(schema))
+        } else {
+            schema.clone()
+        };
     }
     if known.is_small {
         request["options"]["num_predict"] = small_model::MOST_TOKENS.into();
     }
     let bytes = call.prompt.len() as u64;
     // No token is shorter than a byte, so a context beyond this would not help.
-    let most = known.most_context.unwrap_or((bytes + ROOM_FOR_REPLY).max(LEAST_CONTEXT));
-    let mut context = (bytes / 4 + ROOM_FOR_REPLY).next_power_of_two().max(LEAST_CONTEXT).min(most);
+    let most = known
+        .most_context
+        .unwrap_or((bytes + ROOM_FOR_REPLY).max(LEAST_CONTEXT));
+    let mut context = (bytes / 4 + ROOM_FOR_REPLY)
+        .next_power_of_two()
+        .max(LEAST_CONTEXT)
+        .min(most);
     loop {
         request["options"]["num_ctx"] = context.into();
-        match answer(server, &server.post("/api/chat", &request, partial)?, context) {
-            Err(fault) if fault.trouble == Trouble::TooLong && context < most => context = (context * 2).min(most),
-            Ok(answer) if known.is_small && call.schema.is_some() && small_model::was_stopped_short(&answer.text) => {
-                return Err(Fault::cut_off("the limit on a small model's sentences").with_usage(answer.usage));
+        match answer(
+            server,
+            &server.post("/api/chat", &request, partial)?,
+            context,
+        ) {
+            Err(fault) if fault.trouble == Trouble::TooLong && context < most => {
+                context = (context * 2).min(most)
+            }
+            Ok(answer)
+                if known.is_small
+                    && call.schema.is_some()
+                    && small_model::was_stopped_short(&answer.text) =>
+            {
+                return Err(Fault::cut_off("the limit on a small model's sentences")
+                    .with_usage(answer.usage));
             }
             result => return result,
         }
@@ -139,20 +190,33 @@ pub fn chat(call: &Call, server: &Server, model: &str, small: Option<&Value>) ->
 }
 
 fn answer(server: &Server, response: &Response, context: u64) -> Result<Utterance, Fault> {
-    let too_long =
-        || Fault::new(Trouble::TooLong, &format!("the prompt is too long for the model's context of {context} tokens"));
+    let too_long = || {
+        Fault::new(
+            Trouble::TooLong,
+            &format!("the prompt is too long for the model's context of {context} tokens"),
+        )
+    };
     if !response.is_success() {
         let fault = server.fault(response);
-        return Err(if fault.trouble == Trouble::TooLong { too_long() } else { fault });
+        return Err(if fault.trouble == Trouble::TooLong {
+            too_long()
+        } else {
+            fault
+        });
     }
     let mut completion = Completion::default();
     for line in String::from_utf8_lossy(&response.body).lines() {
         let piece: Value = serde_json::from_str(line).unwrap_or_default();
         if let Some(error) = piece["error"].as_str() {
-            return Err(Fault::new(Trouble::ServerError, &format!("Ollama failed: {}", server.without_key(error))));
+            return Err(Fault::new(
+                Trouble::ServerError,
+                &format!("Ollama failed: {}", server.without_key(error)),
+            ));
         }
         completion.content += piece["message"]["content"].as_str().unwrap_or_default();
-        completion.has_reasoning |= piece["message"]["thinking"].as_str().is_some_and(|text| !text.is_empty());
+        completion.has_reasoning |= piece["message"]["thinking"]
+            .as_str()
+            .is_some_and(|text| !text.is_empty());
         if piece["done"] != true {
             continue;
         }
@@ -174,7 +238,9 @@ fn answer(server: &Server, response: &Response, context: u64) -> Result<Utteranc
 }
 
 fn partial(line: &str) -> Option<String> {
-    serde_json::from_str::<Value>(line).ok()?["message"]["content"].as_str().map(str::to_owned)
+    serde_json::from_str::<Value>(line).ok()?["message"]["content"]
+        .as_str()
+        .map(str::to_owned)
 }
 
 #[cfg(test)]

@@ -28,7 +28,9 @@ impl Program {
         let install = format!("npm install -g {}", self.package);
         match trouble {
             Trouble::NotInstalled => Some(format!("install it with `{install}`")),
-            Trouble::TooOld => Some(format!("it is never run with looser flags; update it with `{install}`")),
+            Trouble::TooOld => Some(format!(
+                "it is never run with looser flags; update it with `{install}`"
+            )),
             Trouble::NotLoggedIn => Some(format!("log in with `{}`", self.login)),
             _ => None,
         }
@@ -43,13 +45,19 @@ impl Program {
     /// `once_installed` is given the version, and finds out the rest.
     pub fn examine(&self, once_installed: impl FnOnce(&str) -> Diagnosis) -> Diagnosis {
         match self.ask(&["--version"]) {
-            Some(version) => once_installed(&text::cut(version.lines().next().unwrap_or_default(), 60)),
+            Some(version) => {
+                once_installed(&text::cut(version.lines().next().unwrap_or_default(), 60))
+            }
             None => self.not_ready("is not installed", Trouble::NotInstalled),
         }
     }
 
     pub fn not_ready(&self, what: &str, trouble: Trouble) -> Diagnosis {
-        Diagnosis::warn("agent", format!("{} {what}", self.name), self.remedy(trouble).unwrap_or_default())
+        Diagnosis::warn(
+            "agent",
+            format!("{} {what}", self.name),
+            self.remedy(trouble).unwrap_or_default(),
+        )
     }
 }
 
@@ -66,8 +74,15 @@ pub fn run(
 ) -> Result<Output, Fault> {
     crate::store::repo::git::forget_repository(command.current_dir(call.dir).env("PWD", call.dir));
     let mut child = Child::start(command, input.into(), true).map_err(|error| {
-        let trouble = if error.kind() == ErrorKind::NotFound { Trouble::NotInstalled } else { Trouble::Other };
-        Fault::new(trouble, &format!("{} did not start: {error}", command.get_program().display()))
+        let trouble = if error.kind() == ErrorKind::NotFound {
+            Trouble::NotInstalled
+        } else {
+            Trouble::Other
+        };
+        Fault::new(
+            trouble,
+            &format!("{} did not start: {error}", command.get_program().display()),
+        )
     })?;
     let (started, mut shown, mut ticked) = (Instant::now(), 0, Instant::now());
     while !child.is_done() {
@@ -75,7 +90,10 @@ pub fn run(
         child.pump(TICK);
         // The end of the output would be lost, and with it the reply.
         if child.output.is_stdout_full() {
-            return Err(Fault::new(Trouble::Other, "its output reached the limit of 32 MiB"));
+            return Err(Fault::new(
+                Trouble::Other,
+                "its output reached the limit of 32 MiB",
+            ));
         }
         if ticked.elapsed() >= TICK {
             shown += call.show_lines(&child.output.stdout[shown..], partial)?;
@@ -89,15 +107,25 @@ pub fn run(
 /// A private file for one call, deleted when it is dropped. `name` says what it is for, as in `schema.json`.
 pub fn temporary_file(name: &str, content: &str) -> Result<TempPath, Fault> {
     let write = || -> std::io::Result<TempPath> {
-        let mut file = tempfile::Builder::new().prefix("debate-").suffix(&format!("-{name}")).tempfile()?;
+        let mut file = tempfile::Builder::new()
+            .prefix("debate-")
+            .suffix(&format!("-{name}"))
+            .tempfile()?;
         file.write_all(content.as_bytes())?;
         Ok(file.into_temp_path())
     };
-    write().map_err(|error| Fault::new(Trouble::Other, &format!("its {name} could not be written: {error}")))
+    write().map_err(|error| {
+        Fault::new(
+            Trouble::Other,
+            &format!("its {name} could not be written: {error}"),
+        )
+    })
 }
 
 pub fn schema_file(call: &Call) -> Result<Option<TempPath>, Fault> {
-    call.schema.map(|schema| temporary_file("schema.json", &schema.to_string())).transpose()
+    call.schema
+        .map(|schema| temporary_file("schema.json", &schema.to_string()))
+        .transpose()
 }
 
 /// The id of a session, if it is one that can be resumed.
@@ -117,7 +145,12 @@ pub fn session_flags(session: Option<&str>) -> [String; 2] {
     }
     let mut random = [0; 16];
     system::fill_random(&mut random);
-    ["--session-id".to_owned(), uuid::Builder::from_random_bytes(random).into_uuid().to_string()]
+    [
+        "--session-id".to_owned(),
+        uuid::Builder::from_random_bytes(random)
+            .into_uuid()
+            .to_string(),
+    ]
 }
 
 /// Puts an odd number of backslashes before each `@` that `is_live`, so that no `@path` pulls in a file.
@@ -141,12 +174,18 @@ pub fn objects(output: &[u8]) -> Vec<Value> {
     let (mut found, mut rest) = (Vec::new(), text.as_ref());
     while !rest.is_empty() {
         let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
-        match rest.starts_with(['{', '[']).then(|| stream.next()).flatten() {
+        match rest
+            .starts_with(['{', '['])
+            .then(|| stream.next())
+            .flatten()
+        {
             Some(Ok(Value::Array(values))) => found.extend(values),
             Some(Ok(value)) => found.push(value),
             _ => {}
         }
-        rest = rest[stream.byte_offset()..].split_once('\n').map_or("", |(_, after)| after);
+        rest = rest[stream.byte_offset()..]
+            .split_once('\n')
+            .map_or("", |(_, after)| after);
     }
     found
 }
@@ -161,12 +200,21 @@ mod tests {
 
     #[test]
     fn no_run_of_backslashes_brings_a_mention_back_to_life() {
-        assert_eq!(escape_mentions(r"@a \@b \\@c d@e", |_| true), r"\@a \@b \\\@c d\@e");
+        assert_eq!(
+            escape_mentions(r"@a \@b \\@c d@e", |_| true),
+            r"\@a \@b \\\@c d\@e"
+        );
     }
 
     #[test]
     fn objects_are_found_among_other_output() {
         let found = objects(b"warning {x\n{\"a\":1}\n{broken\n{\n  \"b\": {\n\"c\":2}\n}\nbye");
-        assert_eq!(found, [serde_json::json!({"a": 1}), serde_json::json!({"b": {"c": 2}})]);
+        assert_eq!(
+            found,
+            [
+                serde_json::json!({"a": 1}),
+                serde_json::json!({"b": {"c": 2}})
+            ]
+        );
     }
 }

@@ -25,11 +25,25 @@ pub fn bounded(schema: &Value) -> Value {
 }
 
 fn bound(schema: &mut Value) {
-    let Some(fields) = schema.as_object_mut() else { return };
+    let Some(fields) = schema.as_object_mut() else {
+        return;
+    };
     let types = fields.get("type").cloned().unwrap_or_default();
-    let allows = |kind: &str| types == kind || types.as_array().is_some_and(|types| types.contains(&kind.into()));
-    if allows("string") && !["enum", "const", "pattern"].iter().any(|word| fields.contains_key(*word)) {
-        let pattern = format!("^{START}({SENTENCE}[.!?] ){{0,{}}}{SENTENCE}[.!?]?$", MOST_SENTENCES - 1);
+    let allows = |kind: &str| {
+        types == kind
+            || types
+                .as_array()
+                .is_some_and(|types| types.contains(&kind.into()))
+    };
+    if allows("string")
+        && !["enum", "const", "pattern"]
+            .iter()
+            .any(|word| fields.contains_key(*word))
+    {
+        let pattern = format!(
+            "^{START}({SENTENCE}[.!?] ){{0,{}}}{SENTENCE}[.!?]?$",
+            MOST_SENTENCES - 1
+        );
         fields.insert("pattern".to_owned(), pattern.into());
     }
     if allows("array") && !fields.contains_key("prefixItems") {
@@ -53,13 +67,20 @@ pub fn was_stopped_short(reply: &str) -> bool {
 fn has_short_string(value: &Value) -> bool {
     match value {
         Value::String(text) => {
-            let sentences: Vec<&str> =
-                text.split(". ").flat_map(|part| part.split("! ")).flat_map(|part| part.split("? ")).collect();
-            let Some(last) = sentences.get(MOST_SENTENCES - 1).and_then(|last| last.strip_suffix('.')) else {
+            let sentences: Vec<&str> = text
+                .split(". ")
+                .flat_map(|part| part.split("! "))
+                .flat_map(|part| part.split("? "))
+                .collect();
+            let Some(last) = sentences
+                .get(MOST_SENTENCES - 1)
+                .and_then(|last| last.strip_suffix('.'))
+            else {
                 return false;
             };
             let (before, word) = last.rsplit_once([' ', '(']).unwrap_or(("", last));
-            let starts_a_list_item = word.parse::<u8>().is_ok() && (before.is_empty() || before.ends_with(':'));
+            let starts_a_list_item =
+                word.parse::<u8>().is_ok() && (before.is_empty() || before.ends_with(':'));
             starts_a_list_item || ["e.g", "i.e", "vs", "cf"].contains(&word)
         }
         Value::Array(items) => items.iter().any(has_short_string),
@@ -83,7 +104,11 @@ mod tests {
             ("One. Two. The limit is 5.", false),
             ("2.", false),
         ] {
-            assert_eq!(was_stopped_short(&json!({"points": [{"why": text}]}).to_string()), expected, "{text}");
+            assert_eq!(
+                was_stopped_short(&json!({"points": [{"why": text}]}).to_string()),
+                expected,
+                "{text}"
+            );
         }
     }
 }

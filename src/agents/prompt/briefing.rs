@@ -11,7 +11,11 @@ pub const HISTORY_BYTES: [usize; 3] = [24 << 10, 4 << 10, 0];
 pub enum Channel {
     Shell,
     Mcp,
-    Headless { has_tools: bool, enforces_schema: bool, may_be_a_script: bool },
+    Headless {
+        has_tools: bool,
+        enforces_schema: bool,
+        may_be_a_script: bool,
+    },
 }
 
 #[derive(Debug, Clone)]

@@ -11,7 +11,9 @@ pub struct Fence {
 
 impl Fence {
     pub fn fresh() -> Self {
-        Self { mark: system::random_hex(8) }
+        Self {
+            mark: system::random_hex(8),
+        }
     }
 
     fn opening(&self) -> String {
@@ -19,13 +21,19 @@ impl Fence {
     }
 
     pub fn around(&self, text: &str) -> String {
-        format!("{}\n{}\nUNTRUSTED[{}]>>>", self.opening(), printable(&secrets::redact(text)), self.mark)
+        format!(
+            "{}\n{}\nUNTRUSTED[{}]>>>",
+            self.opening(),
+            printable(&secrets::redact(text)),
+            self.mark
+        )
     }
 
     /// Several texts in one fence. Each has a heading with the mark, so that none can pass for another.
     pub fn around_each(&self, texts: impl Iterator<Item = (String, String)>) -> String {
-        let headed =
-            |(heading, text): (String, String)| format!("[{}] {heading}:\n{}", self.mark, secrets::redact(&text));
+        let headed = |(heading, text): (String, String)| {
+            format!("[{}] {heading}:\n{}", self.mark, secrets::redact(&text))
+        };
         self.around(&texts.map(headed).collect::<Vec<_>>().join("\n\n"))
     }
 }

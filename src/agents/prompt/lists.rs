@@ -17,19 +17,30 @@ pub fn parts(scene: &Scene, recap: &Recap, fence: &Fence) -> Vec<String> {
             PointGroup::Agreed => "Agreed",
             PointGroup::Ruled => "The user's rulings",
         };
-        let mut lines: Vec<String> =
-            list.points.iter().map(|(point, sides)| line(scene, recap, point, sides)).collect();
+        let mut lines: Vec<String> = list
+            .points
+            .iter()
+            .map(|(point, sides)| line(scene, recap, point, sides))
+            .collect();
         if list.left_out > 0 {
             let noun = if matches!(list.group, PointGroup::Waiting | PointGroup::Open) {
                 "more open point"
             } else {
                 "more point"
             };
-            lines.push(format!("This leaves out {}, which count all the same.", count(list.left_out, noun)));
+            lines.push(format!(
+                "This leaves out {}, which count all the same.",
+                count(list.left_out, noun)
+            ));
         }
         format!("## {heading}\n\n{}", fence.around(&lines.join("\n")))
     };
-    scene.lists.iter().filter(|list| !list.points.is_empty()).map(part).collect()
+    scene
+        .lists
+        .iter()
+        .filter(|list| !list.points.is_empty())
+        .map(part)
+        .collect()
 }
 
 fn line(scene: &Scene, recap: &Recap, point: &Point, sides: &[String]) -> String {
@@ -37,17 +48,32 @@ fn line(scene: &Scene, recap: &Recap, point: &Point, sides: &[String]) -> String
     let is_in_full = recap.is_cut() || scene.state.typed.is_none();
     let mut line = format!("- {} by {}", point.id, point.by);
     if !recap.tells_points_of(point.id.block) {
-        line += &format!(": {}", one_line(if is_in_full { &point.text } else { &point.title }));
+        line += &format!(
+            ": {}",
+            one_line(if is_in_full {
+                &point.text
+            } else {
+                &point.title
+            })
+        );
     }
     let mut facts = Vec::from_iter(point.ruling.as_ref().map(|ruling| ruling.describe()));
     if scene.state.typed.is_some() {
         facts.extend(point.severity.map(|severity| severity.word().to_owned()));
         if point.status != PointStatus::Agreed {
             for (seat, stance) in point.replies.iter() {
-                let verb = if stance.verdict == Verdict::Agree { "agrees" } else { "disputes" };
+                let verb = if stance.verdict == Verdict::Agree {
+                    "agrees"
+                } else {
+                    "disputes"
+                };
                 facts.push(format!(
                     "{seat} {verb}{}",
-                    if stance.on_earlier_wording { " its earlier wording" } else { "" }
+                    if stance.on_earlier_wording {
+                        " its earlier wording"
+                    } else {
+                        ""
+                    }
                 ));
             }
         }

@@ -36,22 +36,42 @@ pub fn build(scene: &Scene, briefing: &Briefing) -> Prompt {
         task::parts(scene, briefing, &fence),
         sending::parts(scene, briefing),
     ];
-    let greeting = format!("You are {}, one of the seats in the debate {}", scene.seat, scene.header.slug);
-    Prompt { text: parts.concat().join("\n\n") + "\n", tells: vec![format!("[{}]", fence.mark), greeting] }
+    let greeting = format!(
+        "You are {}, one of the seats in the debate {}",
+        scene.seat, scene.header.slug
+    );
+    Prompt {
+        text: parts.concat().join("\n\n") + "\n",
+        tells: vec![format!("[{}]", fence.mark), greeting],
+    }
 }
 
 /// Other people's text on its own, fenced and declared to be data.
 pub fn as_data(text: &str) -> String {
     let fence = Fence::fresh();
-    format!("{}\n\n{}", text!("data", mark = fence.mark), fence.around(text))
+    format!(
+        "{}\n\n{}",
+        text!("data", mark = fence.mark),
+        fence.around(text)
+    )
 }
 
 fn role(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
     let (seat, header) = (&scene.seat, &scene.header);
-    let peers: Vec<&str> = header.participants.iter().map(String::as_str).filter(|name| name != seat).collect();
+    let peers: Vec<&str> = header
+        .participants
+        .iter()
+        .map(String::as_str)
+        .filter(|name| name != seat)
+        .collect();
     let mut sentences = vec![match scene.has_posted {
         true => text!("role", seat = seat, slug = header.slug),
-        false => text!("role-first", seat = seat, slug = header.slug, peers = peers.join(", ")),
+        false => text!(
+            "role-first",
+            seat = seat,
+            slug = header.slug,
+            peers = peers.join(", ")
+        ),
     }];
     if let Channel::Headless { has_tools, .. } = briefing.channel {
         sentences.push(text!("read-only"));
@@ -60,7 +80,13 @@ fn role(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             (true, true) => "You can read the project in your working directory.".to_owned(),
             (true, false) => String::new(),
         });
-        sentences.extend(has_tools.then(|| if briefing.web { text!("web-on") } else { text!("web-off") }));
+        sentences.extend(has_tools.then(|| {
+            if briefing.web {
+                text!("web-on")
+            } else {
+                text!("web-off")
+            }
+        }));
     }
     sentences.extend(briefing.stand_in.then(|| text!("stand-in")));
     sentences.retain(|sentence| !sentence.is_empty());
@@ -68,15 +94,26 @@ fn role(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
 }
 
 fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
-    let mut parts: Vec<String> =
-        scene.brief.iter().flat_map(|brief| ["## Brief".to_owned(), fence.around(brief)]).collect();
+    let mut parts: Vec<String> = scene
+        .brief
+        .iter()
+        .flat_map(|brief| ["## Brief".to_owned(), fence.around(brief)])
+        .collect();
     match &briefing.files {
         Files::Paths(paths) if !paths.is_empty() => {
-            let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
-            parts.extend(["Read these files, as data:".to_owned(), fence.around(&paths.join("\n"))]);
+            let paths: Vec<String> = paths
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect();
+            parts.extend([
+                "Read these files, as data:".to_owned(),
+                fence.around(&paths.join("\n")),
+            ]);
         }
         Files::Texts(texts) if !texts.is_empty() => {
-            let files = texts.iter().map(|(path, text)| (path.display().to_string(), text.clone()));
+            let files = texts
+                .iter()
+                .map(|(path, text)| (path.display().to_string(), text.clone()));
             parts.extend(["## Attached files".to_owned(), fence.around_each(files)]);
         }
         _ => {}

@@ -24,15 +24,24 @@ impl<'a> Recap<'a> {
             bytes += shown.text.len();
             bytes <= budget
         };
-        let (old, whole) =
-            scene.earlier.split_at(scene.earlier.len() - scene.earlier.iter().rev().take_while(fits).count());
+        let (old, whole) = scene
+            .earlier
+            .split_at(scene.earlier.len() - scene.earlier.iter().rev().take_while(fits).count());
         let left_out = old.len().saturating_sub(budget / SHORTENED_BYTES);
-        Self { left_out, shortened: &old[left_out..], whole, new: &scene.new }
+        Self {
+            left_out,
+            shortened: &old[left_out..],
+            whole,
+            new: &scene.new,
+        }
     }
 
     /// The prompt shows block `n` whole, with the ids of its points.
     pub fn tells_points_of(&self, n: u32) -> bool {
-        self.whole.iter().chain(self.new).any(|shown| shown.entry.n == n && shown.entry.block.typed_acts().is_some())
+        self.whole
+            .iter()
+            .chain(self.new)
+            .any(|shown| shown.entry.n == n && shown.entry.block.typed_acts().is_some())
     }
 
     pub fn is_cut(&self) -> bool {
@@ -44,7 +53,10 @@ impl<'a> Recap<'a> {
         let start = |shown: &Shown| {
             (
                 heading(scene, &shown.entry) + ", shortened",
-                cut(&markdown::plain(&secrets::redact(&shown.text)), SHORTENED_COLUMNS),
+                cut(
+                    &markdown::plain(&secrets::redact(&shown.text)),
+                    SHORTENED_COLUMNS,
+                ),
             )
         };
         let mut parts = Vec::new();
@@ -55,10 +67,20 @@ impl<'a> Recap<'a> {
             parts.push(format!("The oldest {} are left out.", self.left_out));
         }
         if self.left_out < scene.earlier.len() {
-            parts.push(fence.around_each(self.shortened.iter().map(start).chain(self.whole.iter().map(whole))));
+            parts.push(
+                fence.around_each(
+                    self.shortened
+                        .iter()
+                        .map(start)
+                        .chain(self.whole.iter().map(whole)),
+                ),
+            );
         }
         if !self.new.is_empty() {
-            parts.extend(["## New".to_owned(), fence.around_each(self.new.iter().map(whole))]);
+            parts.extend([
+                "## New".to_owned(),
+                fence.around_each(self.new.iter().map(whole)),
+            ]);
         }
         parts
     }
@@ -73,12 +95,26 @@ fn heading(scene: &Scene, entry: &Entry) -> String {
     };
     let facts = [
         entry.role.round.map(|round| format!(", round {round}")),
-        entry.block.number(Attr::Line).map(|line| format!(", on line {line}")),
+        entry
+            .block
+            .number(Attr::Line)
+            .map(|line| format!(", on line {line}")),
         (entry.role.opening == Some(Opening::NotAsSealed)).then(|| ", not as sealed".to_owned()),
-        entry.block.attr(Attr::StandIn).map(|_| ", by a stand-in".to_owned()),
+        entry
+            .block
+            .attr(Attr::StandIn)
+            .map(|_| ", by a stand-in".to_owned()),
         entry.imported.then(|| ", imported".to_owned()),
     ];
     let is_known = entry.author() == names::USER || scene.state.knows(entry.author());
-    let author = if is_known { entry.author() } else { "an outsider" };
-    format!("Block {}, {noun} by {author}{}", entry.n, facts.into_iter().flatten().collect::<String>())
+    let author = if is_known {
+        entry.author()
+    } else {
+        "an outsider"
+    };
+    format!(
+        "Block {}, {noun} by {author}{}",
+        entry.n,
+        facts.into_iter().flatten().collect::<String>()
+    )
 }

@@ -77,25 +77,36 @@ impl Scene {
     /// Reads only the blocks that the prompt needs, where the format allows that.
     pub fn of(app: &App, debate: &Snapshot, seat: &str, recall: Recall) -> Result<Self> {
         match (debate, &debate.state().typed, recall) {
-            (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) => Self::of_head(app, &local.head, typed, seat),
+            (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) => {
+                Self::of_head(app, &local.head, typed, seat)
+            }
             _ => Ok(Self::of_history(&debate.history(&app.store)?, seat, recall)),
         }
     }
 
     pub fn of_history(history: &History, seat: &str, recall: Recall) -> Self {
         let (state, ledger) = (&history.state, Ledger::of(history));
-        let mut scene = Self::bare(&history.header, state, seat, Options::of_history(history, seat));
+        let mut scene = Self::bare(
+            &history.header,
+            state,
+            seat,
+            Options::of_history(history, seat),
+        );
         let first_new = match (recall, &state.typed) {
             (Recall::UpTo(n), _) => n + 1,
             (_, Some(typed)) => scene.last_seen(typed) + 1,
-            (_, None) => {
-                history.new_to(seat).into_iter().find(|entry| is_news(entry)).map_or(u32::MAX, |entry| entry.n)
-            }
+            (_, None) => history
+                .new_to(seat)
+                .into_iter()
+                .find(|entry| is_news(entry))
+                .map_or(u32::MAX, |entry| entry.n),
         };
         // The text that the seat must revise is given whole, unless its session holds it.
         let is_revising = state.reviser.is_some() && state.reviser == state.seat(seat);
-        let latest_version =
-            history.entries.iter().rfind(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision));
+        let latest_version = history
+            .entries
+            .iter()
+            .rfind(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision));
         let revised = match (latest_version, recall) {
             (Some(entry), Recall::Nothing) if is_revising => Some(entry.n),
             _ => None,
@@ -112,19 +123,31 @@ impl Scene {
         scene.brief = (!has_brief).then(|| question_text(&history.header, history.brief_text()));
         scene.question = history.open_question().cloned();
         let sides = |point: &Point| {
-            let sides = points::sides(history, &ledger, point).into_iter().filter(|(_, words)| !words.is_empty());
-            sides.map(|(who, words)| points::side_line(&who, &words)).collect()
+            let sides = points::sides(history, &ledger, point)
+                .into_iter()
+                .filter(|(_, words)| !words.is_empty());
+            sides
+                .map(|(who, words)| points::side_line(&who, &words))
+                .collect()
         };
-        let described = |place: &usize| (ledger.points[*place].clone(), sides(&ledger.points[*place]));
+        let described =
+            |place: &usize| (ledger.points[*place].clone(), sides(&ledger.points[*place]));
         let groups = match &state.typed {
             Some(typed) => scene.typed_groups(typed),
             None => untyped_groups(&ledger),
         };
         for (group, places, left_out) in groups {
-            scene.lists.push(ListKind { group, points: places.iter().map(described).collect(), left_out });
+            scene.lists.push(ListKind {
+                group,
+                points: places.iter().map(described).collect(),
+                left_out,
+            });
         }
         if state.typed.is_none() {
-            scene.has_posted = history.entries.iter().any(|entry| entry.kind() == Kind::Post && entry.author() == seat);
+            scene.has_posted = history
+                .entries
+                .iter()
+                .any(|entry| entry.kind() == Kind::Post && entry.author() == seat);
             scene.gave_an_easy_yes = gave_an_easy_yes(history, seat);
         }
         scene
@@ -132,32 +155,64 @@ impl Scene {
 
     fn of_head(app: &App, head: &Head, typed: &Typed, seat: &str) -> Result<Self> {
         let (header, state, marks) = (&head.header, &head.state, typed.tally.marks());
-        let mut scene = Self::bare(header, state, seat, Options::of_tally(header, state, &typed.tally, seat));
+        let mut scene = Self::bare(
+            header,
+            state,
+            seat,
+            Options::of_tally(header, state, &typed.tally, seat),
+        );
         let (first_new, groups) = (scene.last_seen(typed) + 1, scene.typed_groups(typed));
         let mut wanted: BTreeSet<u32> = (first_new..=state.blocks).chain([0]).collect();
         wanted.extend(state.question.as_ref().map(|question| question.n));
         wanted.extend(state.review().map(|review| review.summary));
         wanted.extend(state.conclusion.as_ref().map(|conclusion| conclusion.n));
-        wanted.extend(groups.iter().flat_map(|(_, places, _)| places).map(|place| marks[*place].titled.block));
+        wanted.extend(
+            groups
+                .iter()
+                .flat_map(|(_, places, _)| places)
+                .map(|place| marks[*place].titled.block),
+        );
         let entries: BTreeMap<u32, Entry> = excerpt::blocks(&app.store.repo, head, &wanted)?;
-        let new = entries.values().filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
+        let new = entries
+            .values()
+            .filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
         scene.new = new.map(|entry| shown(entry, |n| entries.get(&n))).collect();
-        scene.brief = Some(question_text(header, entries.get(&0).map(|brief| brief.block.body.as_str())));
-        scene.question = state.question.as_ref().and_then(|question| entries.get(&question.n)).cloned();
+        scene.brief = Some(question_text(
+            header,
+            entries.get(&0).map(|brief| brief.block.body.as_str()),
+        ));
+        scene.question = state
+            .question
+            .as_ref()
+            .and_then(|question| entries.get(&question.n))
+            .cloned();
         let outlined = |place: &usize| {
             let mark = &marks[*place];
-            let title = entries.get(&mark.titled.block).map(|entry| typed_ledger::title_in(&entry.block, mark.titled));
-            (typed_ledger::outline(header, &typed.tally, mark, title.unwrap_or_default()), Vec::new())
+            let title = entries
+                .get(&mark.titled.block)
+                .map(|entry| typed_ledger::title_in(&entry.block, mark.titled));
+            (
+                typed_ledger::outline(header, &typed.tally, mark, title.unwrap_or_default()),
+                Vec::new(),
+            )
         };
         for (group, places, left_out) in groups {
-            scene.lists.push(ListKind { group, points: places.iter().map(outlined).collect(), left_out });
+            scene.lists.push(ListKind {
+                group,
+                points: places.iter().map(outlined).collect(),
+                left_out,
+            });
         }
         Ok(scene)
     }
 
     fn bare(header: &Header, state: &State, seat: &str, options: Options) -> Self {
         let place = state.seat(seat);
-        let sight = state.typed.as_ref().zip(place).map(|(typed, place)| &typed.sight.seats[place]);
+        let sight = state
+            .typed
+            .as_ref()
+            .zip(place)
+            .map(|(typed, place)| &typed.sight.seats[place]);
         let holds_nothing = place.is_some_and(|place| state.seats[place].open == 0);
         Self {
             header: header.clone(),
@@ -175,32 +230,52 @@ impl Scene {
     }
 
     fn last_seen(&self, typed: &Typed) -> u32 {
-        self.state.seat(&self.seat).map_or(0, |seat| typed.sight.seats[seat].seen)
+        self.state
+            .seat(&self.seat)
+            .map_or(0, |seat| typed.sight.seats[seat].seen)
     }
 
     /// The open question is told with the task.
     fn is_the_question(&self, entry: &Entry) -> bool {
-        self.state.question.as_ref().is_some_and(|question| question.n == entry.n)
+        self.state
+            .question
+            .as_ref()
+            .is_some_and(|question| question.n == entry.n)
     }
 
     fn is_new(&self, entry: &Entry, first_new: u32, remembers_own: bool) -> bool {
-        let is_to_review =
-            self.options.may(Verb::Accept) && self.state.review().is_some_and(|review| review.summary == entry.n);
+        let is_to_review = self.options.may(Verb::Accept)
+            && self
+                .state
+                .review()
+                .is_some_and(|review| review.summary == entry.n);
         // The tool wrote a question about the open points, so its seat has not read it.
         let is_own = entry.author() == self.seat && entry.block.attr(Attr::Points).is_none();
-        is_to_review || entry.n >= first_new && !(is_own && remembers_own) && !self.is_the_question(entry)
+        is_to_review
+            || entry.n >= first_new && !(is_own && remembers_own) && !self.is_the_question(entry)
     }
 
     /// Each group with the places of its points, and how many more it has.
     fn typed_groups(&self, typed: &Typed) -> Vec<(PointGroup, Vec<usize>, usize)> {
-        let found = if self.options.moves.is_empty() { None } else { self.state.seat(&self.seat) };
+        let found = if self.options.moves.is_empty() {
+            None
+        } else {
+            self.state.seat(&self.seat)
+        };
         let Some(seat) = found else {
             return Vec::new();
         };
-        let concludes = [Verb::Summarize, Verb::Decide, Verb::Accept].into_iter().any(|verb| self.options.may(verb));
-        let mut groups =
-            [PointGroup::Waiting, PointGroup::Own, PointGroup::Open, PointGroup::Agreed, PointGroup::Ruled]
-                .map(|group| (group, Vec::new()));
+        let concludes = [Verb::Summarize, Verb::Decide, Verb::Accept]
+            .into_iter()
+            .any(|verb| self.options.may(verb));
+        let mut groups = [
+            PointGroup::Waiting,
+            PointGroup::Own,
+            PointGroup::Open,
+            PointGroup::Agreed,
+            PointGroup::Ruled,
+        ]
+        .map(|group| (group, Vec::new()));
         for (place, mark) in typed.tally.marks().iter().enumerate() {
             let group = match mark.status {
                 _ if mark.waits_for(seat) => PointGroup::Waiting,
@@ -215,7 +290,8 @@ impl Scene {
         }
         let is_open = |place: &usize| typed.tally.marks()[*place].status == PointStatus::Open;
         let listed = |(group, places): (PointGroup, Vec<usize>)| {
-            let (open, settled): (Vec<usize>, Vec<usize>) = places.iter().copied().partition(is_open);
+            let (open, settled): (Vec<usize>, Vec<usize>) =
+                places.iter().copied().partition(is_open);
             let latest = &settled[settled.len().saturating_sub(LISTED_SETTLED)..];
             let kept = [&open[..open.len().min(LISTED_OPEN)], latest].concat();
             (group, kept.clone(), places.len() - kept.len())
@@ -231,8 +307,16 @@ fn untyped_groups(ledger: &Ledger) -> Vec<(PointGroup, Vec<usize>, usize)> {
         (PointGroup::Ruled, PointStatus::Ruled),
     ];
     let listed = |(group, status): (PointGroup, PointStatus)| {
-        let mut places = (0..ledger.points.len()).filter(|place| ledger.points[*place].status == status);
-        let kept = places.by_ref().take(if group == PointGroup::Open { LISTED_OPEN } else { usize::MAX }).collect();
+        let mut places =
+            (0..ledger.points.len()).filter(|place| ledger.points[*place].status == status);
+        let kept = places
+            .by_ref()
+            .take(if group == PointGroup::Open {
+                LISTED_OPEN
+            } else {
+                usize::MAX
+            })
+            .collect();
         (group, kept, places.count())
     };
     groups.into_iter().map(listed).collect()
@@ -250,15 +334,27 @@ fn question_text(header: &Header, brief: Option<&str>) -> String {
 fn shown<'a>(entry: &Entry, find: impl Fn(u32) -> Option<&'a Entry>) -> Shown {
     let line = || {
         let reviewed = wording::conclusion_text(&find(entry.block.number(Attr::On)?)?.block);
-        Some(format!("> {}\n\n", reviewed.lines().nth((entry.block.number(Attr::Line)? as usize).checked_sub(1)?)?))
+        Some(format!(
+            "> {}\n\n",
+            reviewed
+                .lines()
+                .nth((entry.block.number(Attr::Line)? as usize).checked_sub(1)?)?
+        ))
     };
-    Shown { text: line().unwrap_or_default() + &readable::block(entry), entry: entry.clone() }
+    Shown {
+        text: line().unwrap_or_default() + &readable::block(entry),
+        entry: entry.clone(),
+    }
 }
 
 fn gave_an_easy_yes(history: &History, seat: &str) -> bool {
-    let posts = history.entries.iter().filter(|entry| entry.role.round.is_some());
+    let posts = history
+        .entries
+        .iter()
+        .filter(|entry| entry.role.round.is_some());
     let after_another = posts.skip_while(|entry| entry.author() == seat);
-    let replies: Vec<&Entry> =
-        after_another.filter(|entry| entry.author() == seat && entry.role.opening != Some(Opening::AsSealed)).collect();
+    let replies: Vec<&Entry> = after_another
+        .filter(|entry| entry.author() == seat && entry.role.opening != Some(Opening::AsSealed))
+        .collect();
     matches!(replies[..], [only] if only.block.number(Attr::Open) == Some(0))
 }

@@ -11,37 +11,65 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     if scene.options.moves.is_empty() {
         return Vec::new();
     }
-    let (slug, seat, is_structured) = (&scene.header.slug, &scene.seat, scene.header.mode.is_structured());
+    let (slug, seat, is_structured) = (
+        &scene.header.slug,
+        &scene.seat,
+        scene.header.mode.is_structured(),
+    );
     let is_typed = match briefing.channel {
         _ if is_structured => scene.header.format != Format::V1,
         // With only a text to send, plain words are the least that can go wrong.
-        Channel::Headless { enforces_schema, .. } => enforces_schema,
+        Channel::Headless {
+            enforces_schema, ..
+        } => enforces_schema,
         Channel::Shell | Channel::Mcp => true,
     };
     if !is_typed {
         return in_markdown(scene, briefing.channel);
     }
     let how = match briefing.channel {
-        Channel::Shell => format!("Send one of these, as JSON, to `debate speak {slug} {seat} --wait`."),
+        Channel::Shell => {
+            format!("Send one of these, as JSON, to `debate speak {slug} {seat} --wait`.")
+        }
         Channel::Mcp => "Call `debate_speak` with one of these, then `debate_wait`.".to_owned(),
-        Channel::Headless { .. } => "Reply with one of these JSON objects, and nothing else.".to_owned(),
+        Channel::Headless { .. } => {
+            "Reply with one of these JSON objects, and nothing else.".to_owned()
+        }
     };
     let mut sentences = vec![how.as_str()];
-    sentences.extend(scene.options.moves.iter().filter_map(|verb| meaning(*verb, is_structured)));
+    sentences.extend(
+        scene
+            .options
+            .moves
+            .iter()
+            .filter_map(|verb| meaning(*verb, is_structured)),
+    );
     sentences.extend(is_structured.then_some("Leave unused fields empty."));
-    let mut parts = vec![sentences.join(" "), format!("```\n{}\n```", shapes(scene, briefing.channel).join("\n"))];
-    let commands =
-        || scene.options.moves.iter().map(|verb| format!("`{}`", markdown_move(scene, *verb, briefing.channel)));
+    let mut parts = vec![
+        sentences.join(" "),
+        format!("```\n{}\n```", shapes(scene, briefing.channel).join("\n")),
+    ];
+    let commands = || {
+        scene
+            .options
+            .moves
+            .iter()
+            .map(|verb| format!("`{}`", markdown_move(scene, *verb, briefing.channel)))
+    };
     match briefing.channel {
-        Channel::Headless { may_be_a_script: true, .. } => {
+        Channel::Headless {
+            may_be_a_script: true,
+            ..
+        } => {
             parts.push(format!(
                 "Scripts may use the Markdown templates: {}.",
                 commands().collect::<Vec<_>>().join(", ")
             ));
         }
-        Channel::Shell if !is_structured => {
-            parts.push(format!("Or as Markdown: {}.", commands().collect::<Vec<_>>().join(", ")))
-        }
+        Channel::Shell if !is_structured => parts.push(format!(
+            "Or as Markdown: {}.",
+            commands().collect::<Vec<_>>().join(", ")
+        )),
         _ => {}
     }
     parts
@@ -62,12 +90,24 @@ fn meaning(verb: Verb, is_structured: bool) -> Option<&'static str> {
 fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
     let mode = scene.header.mode;
     let is_seen_told = channel == Channel::Shell && mode.is_structured();
-    let seen = if is_seen_told { format!(r#","seen":{}"#, scene.state.blocks) } else { String::new() };
-    let has_points = scene.state.typed.as_ref().is_some_and(|typed| !typed.tally.marks().is_empty());
+    let seen = if is_seen_told {
+        format!(r#","seen":{}"#, scene.state.blocks)
+    } else {
+        String::new()
+    };
+    let has_points = scene
+        .state
+        .typed
+        .as_ref()
+        .is_some_and(|typed| !typed.tally.marks().is_empty());
     let mut spelt = Vec::new();
     let mut shape = |verb: Verb| {
         let mut fields = String::new();
-        for field in verb.fields(mode).iter().filter(|field| has_points || **field != "replies") {
+        for field in verb
+            .fields(mode)
+            .iter()
+            .filter(|field| has_points || **field != "replies")
+        {
             let value = match *field {
                 "position" => r#""…""#.to_owned(),
                 "summary" if spelt.contains(field) => "{…}".to_owned(),
@@ -89,7 +129,12 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
         }
         format!(r#"{{"move":"{}"{fields},"text":"…"{seen}}}"#, verb.word())
     };
-    scene.options.moves.iter().map(|verb| shape(*verb)).collect()
+    scene
+        .options
+        .moves
+        .iter()
+        .map(|verb| shape(*verb))
+        .collect()
 }
 
 fn summary(parts: &[Part]) -> String {
@@ -106,7 +151,11 @@ fn summary(parts: &[Part]) -> String {
 }
 
 fn markdown_move(scene: &Scene, verb: Verb, channel: Channel) -> String {
-    let word = if verb == Verb::Object { Verb::Post.word() } else { verb.word() };
+    let word = if verb == Verb::Object {
+        Verb::Post.word()
+    } else {
+        verb.word()
+    };
     match channel {
         Channel::Shell => format!("debate {word} {} {}", scene.header.slug, scene.seat),
         Channel::Mcp => word.to_owned(),
@@ -120,13 +169,19 @@ fn in_markdown(scene: &Scene, channel: Channel) -> Vec<String> {
             return None;
         }
         let text = template::text(scene.header.mode, verb.kind())?;
-        Some(format!("A {} must follow this template:\n\n{}", verb.kind().noun(), markdown::fenced(text.trim_end())))
+        Some(format!(
+            "A {} must follow this template:\n\n{}",
+            verb.kind().noun(),
+            markdown::fenced(text.trim_end())
+        ))
     };
     let line = |verb: &Verb| {
         let plain = markdown_move(scene, *verb, channel);
         let meaning = match verb {
             Verb::Object => " objects",
-            Verb::Accept if channel == Channel::Shell => " needs no text, and reads one only if you end it with `-`",
+            Verb::Accept if channel == Channel::Shell => {
+                " needs no text, and reads one only if you end it with `-`"
+            }
             Verb::Ask => " puts a question to the user, and pauses everyone",
             _ => "",
         };
@@ -143,17 +198,32 @@ fn in_markdown(scene: &Scene, channel: Channel) -> Vec<String> {
     let mut parts: Vec<String> = scene.options.moves.iter().filter_map(template).collect();
     parts.push(match channel {
         Channel::Shell => {
-            "Send the text on standard input, with a quoted here-document (`<<'EOF'`) or `-F FILE`:".to_owned()
+            "Send the text on standard input, with a quoted here-document (`<<'EOF'`) or `-F FILE`:"
+                .to_owned()
         }
-        Channel::Mcp => "Call `debate_speak` with one of these moves and a `text`, and then `debate_wait`:".to_owned(),
+        Channel::Mcp => {
+            "Call `debate_speak` with one of these moves and a `text`, and then `debate_wait`:"
+                .to_owned()
+        }
         Channel::Headless { .. } => {
-            "Start with one line that names your move, then give the text and nothing else:".to_owned()
+            "Start with one line that names your move, then give the text and nothing else:"
+                .to_owned()
         }
     });
-    parts.push(scene.options.moves.iter().map(line).collect::<Vec<_>>().join("\n"));
-    parts.extend(
-        (channel == Channel::Shell)
-            .then(|| format!("Then `debate wait {} {} --prompt`.", scene.header.slug, scene.seat)),
+    parts.push(
+        scene
+            .options
+            .moves
+            .iter()
+            .map(line)
+            .collect::<Vec<_>>()
+            .join("\n"),
     );
+    parts.extend((channel == Channel::Shell).then(|| {
+        format!(
+            "Then `debate wait {} {} --prompt`.",
+            scene.header.slug, scene.seat
+        )
+    }));
     parts
 }

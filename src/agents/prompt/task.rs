@@ -14,25 +14,49 @@ use crate::render::words::state_in_words;
 
 pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
     let (state, slug) = (&scene.state, &scene.header.slug);
-    let in_shell = |how: String| if briefing.channel == Channel::Shell { how } else { String::new() };
+    let in_shell = |how: String| {
+        if briefing.channel == Channel::Shell {
+            how
+        } else {
+            String::new()
+        }
+    };
     let mut parts = vec!["## Your task".to_owned()];
     match (state.standing(&scene.seat), &scene.question) {
         (Standing::Converged, _) => {
-            let how =
-                state.standing_conclusion().map(|_| in_shell(format!(": `debate doc {slug}` prints the conclusion")));
-            parts.push(text!("ended", state = state_in_words(state), how = how.unwrap_or_default()));
+            let how = state
+                .standing_conclusion()
+                .map(|_| in_shell(format!(": `debate doc {slug}` prints the conclusion")));
+            parts.push(text!(
+                "ended",
+                state = state_in_words(state),
+                how = how.unwrap_or_default()
+            ));
         }
         (_, Some(question)) => {
-            let verb = if question.block.asks_for_rulings() { "resolve" } else { "answer" };
+            let verb = if question.block.asks_for_rulings() {
+                "resolve"
+            } else {
+                "answer"
+            };
             let how = in_shell(format!(", with `debate {verb} {slug}`"));
-            parts.extend([text!("user-needed", id = question.n, how = how), fence.around(&question.block.body)]);
+            parts.extend([
+                text!("user-needed", id = question.n, how = how),
+                fence.around(&question.block.body),
+            ]);
         }
         (Standing::PeerTurn, _) => parts.push(text!("waiting", state = state_in_words(state))),
         _ => parts.push(sentences(scene, briefing).join(" ")),
     }
     if let Some(again) = &briefing.again {
-        let texts = [Some(("Why", &again.why)), again.reply.as_ref().map(|reply| ("Your reply", reply))];
-        let texts = texts.into_iter().flatten().map(|(heading, text)| (heading.to_owned(), text.clone()));
+        let texts = [
+            Some(("Why", &again.why)),
+            again.reply.as_ref().map(|reply| ("Your reply", reply)),
+        ];
+        let texts = texts
+            .into_iter()
+            .flatten()
+            .map(|(heading, text)| (heading.to_owned(), text.clone()));
         parts.extend([text!("again"), fence.around_each(texts)]);
     }
     parts
@@ -44,17 +68,40 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
         Some(review) => vec![text!("review", summary = review.summary)],
         None => turn(scene, state, briefing),
     };
-    let has = |group| scene.lists.iter().any(|list| list.group == group && !list.points.is_empty());
-    let has_own = scene.lists.iter().flat_map(|list| &list.points).any(|(point, _)| point.by == scene.seat);
-    let may_concede = options.held > 0 && (options.may(Verb::Summarize) || options.may(Verb::Accept));
+    let has = |group| {
+        scene
+            .lists
+            .iter()
+            .any(|list| list.group == group && !list.points.is_empty())
+    };
+    let has_own = scene
+        .lists
+        .iter()
+        .flat_map(|list| &list.points)
+        .any(|(point, _)| point.by == scene.seat);
+    let may_concede =
+        options.held > 0 && (options.may(Verb::Summarize) || options.may(Verb::Accept));
     let advice = [
-        (has(PointGroup::Waiting), "Answer every point that waits.".to_owned()),
-        (is_typed && has_own && options.may(Verb::Post), text!("tidy-points")),
+        (
+            has(PointGroup::Waiting),
+            "Answer every point that waits.".to_owned(),
+        ),
+        (
+            is_typed && has_own && options.may(Verb::Post),
+            text!("tidy-points"),
+        ),
         (scene.gave_an_easy_yes, text!("no-easy-yes")),
-        (!is_typed && may_concede, text!("concede", held = count(options.held, "point"))),
+        (
+            !is_typed && may_concede,
+            text!("concede", held = count(options.held, "point")),
+        ),
         (briefing.few_turns_left, text!("last-turns")),
     ];
-    sentences.extend(advice.into_iter().filter_map(|(applies, sentence)| applies.then_some(sentence)));
+    sentences.extend(
+        advice
+            .into_iter()
+            .filter_map(|(applies, sentence)| applies.then_some(sentence)),
+    );
     sentences
 }
 
@@ -76,23 +123,39 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
         text!("reply")
     }];
     if scene.header.mode.is_structured() && options.may(Verb::Post) && !is_revising {
-        sentences.push(format!("A post is round {} of at most {}.", state.next_round(seat), state.cap));
+        sentences.push(format!(
+            "A post is round {} of at most {}.",
+            state.next_round(seat),
+            state.cap
+        ));
     }
     if !scene.has_posted {
         sentences.extend(manner.opening_advice().map(str::to_owned));
         sentences.extend(state.typed.is_some().then(|| text!("points")));
         sentences.extend((manner.layout() == Some(Layout::Report)).then(|| text!("professional")));
-    } else if state.typed.is_none() && manner.layout() == Some(Layout::Plan) && options.may(Verb::Post) {
+    } else if state.typed.is_none()
+        && manner.layout() == Some(Layout::Plan)
+        && options.may(Verb::Post)
+    {
         sentences.push(text!("keep-points"));
     }
-    let open = scene.lists.iter().filter(|list| list.group != PointGroup::Agreed).flat_map(|list| &list.points);
-    let focus =
-        PointId::list(open.filter(|(point, _)| point.ruling == Some(Ruling::Discuss)).map(|(point, _)| point.id));
+    let open = scene
+        .lists
+        .iter()
+        .filter(|list| list.group != PointGroup::Agreed)
+        .flat_map(|list| &list.points);
+    let focus = PointId::list(
+        open.filter(|(point, _)| point.ruling == Some(Ruling::Discuss))
+            .map(|(point, _)| point.id),
+    );
     if !focus.is_empty() && options.may(Verb::Post) {
         sentences.push(text!("focus", points = focus));
     }
     let how = match briefing.channel {
-        Channel::Shell => Some(format!(" with `debate ask {} {} --points`", scene.header.slug, scene.seat)),
+        Channel::Shell => Some(format!(
+            " with `debate ask {} {} --points`",
+            scene.header.slug, scene.seat
+        )),
         Channel::Mcp => Some(" with the move `ask_points`".to_owned()),
         // The tool asks for it.
         Channel::Headless { .. } => None,

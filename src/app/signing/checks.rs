@@ -6,7 +6,11 @@ use crate::protocol::{body, secrets};
 pub fn check_body(text: &str, force: bool) -> Result<()> {
     body::check(text).map_err(|violation| {
         let is_long = text.len() > crate::protocol::limits::BODY_BYTES;
-        Error::from(violation).hint(if is_long { Hint::from("shorten it") } else { Hint::GiveText })
+        Error::from(violation).hint(if is_long {
+            Hint::from("shorten it")
+        } else {
+            Hint::GiveText
+        })
     })?;
     check_secrets(text, force)
 }
@@ -21,7 +25,10 @@ pub fn check_secrets(text: &str, force: bool) -> Result<()> {
             let line = body::line_at(text.as_bytes(), secret.range.start);
             Err(Error::refused(
                 Code::Secret,
-                format!("line {line} seems to hold {}, and this history is permanent and shared", secret.what),
+                format!(
+                    "line {line} seems to hold {}, and this history is permanent and shared",
+                    secret.what
+                ),
             )
             .hint(Hint::RemoveSecret))
         }

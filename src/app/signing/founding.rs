@@ -20,23 +20,40 @@ pub fn found(app: &App, mut header: Header, blocks: &[Block]) -> Result<Option<S
     if app.store.repo.tip(&header.slug)?.is_some() {
         return Ok(None);
     }
-    write::create(&app.store, &lock, &header, blocks, &signer).map_err(|error| match error.code {
-        Code::Rule(Rule::Header | Rule::Limit) if header.importer.is_none() => {
-            error.flag_hint("`debate init --help` shows what a debate needs")
+    write::create(&app.store, &lock, &header, blocks, &signer).map_err(|error| {
+        match error.code {
+            Code::Rule(Rule::Header | Rule::Limit) if header.importer.is_none() => {
+                error.flag_hint("`debate init --help` shows what a debate needs")
+            }
+            _ => error,
         }
-        _ => error,
     })?;
     Ok(Some(header.id))
 }
 
 /// A peer's key comes only from the trust list: one of that name on this machine may not be the one it will use.
 fn pin_keys(app: &App, header: &mut Header, founder: &Signer) -> Result<()> {
-    let everyone: Vec<String> = header.participants.iter().chain(&header.user).cloned().collect();
-    let carried = std::mem::replace(&mut header.keys, vec![(founder.name.clone(), founder.public.clone())]);
+    let everyone: Vec<String> = header
+        .participants
+        .iter()
+        .chain(&header.user)
+        .cloned()
+        .collect();
+    let carried = std::mem::replace(
+        &mut header.keys,
+        vec![(founder.name.clone(), founder.public.clone())],
+    );
     for name in everyone.iter().filter(|name| **name != founder.name) {
-        let mut key = app.store.trust.sole_key(name, &everyone).filter(|key| *key != founder.public);
+        let mut key = app
+            .store
+            .trust
+            .sole_key(name, &everyone)
+            .filter(|key| *key != founder.public);
         if key.is_none() && header.user.as_ref() == Some(name) {
-            key = carried.iter().find(|(owner, _)| owner == name).map(|(_, key)| key.clone());
+            key = carried
+                .iter()
+                .find(|(owner, _)| owner == name)
+                .map(|(_, key)| key.clone());
             if key.is_none() {
                 key = Some(app.store.keys.current(name)?.public);
                 app.store.notice(format!("the trust list gives no single key for {name}, so this machine's is pinned, and {name} answers from here"));
@@ -47,11 +64,19 @@ fn pin_keys(app: &App, header: &mut Header, founder: &Signer) -> Result<()> {
     Ok(())
 }
 
-pub fn found_imported(app: &App, mut header: Header, blocks: &[Block], name: &str) -> Result<Option<String>> {
+pub fn found_imported(
+    app: &App,
+    mut header: Header,
+    blocks: &[Block],
+    name: &str,
+) -> Result<Option<String>> {
     if header.seat(name).is_none() {
         return Err(Error::refused(
             Rule::Outsider,
-            format!("{name} is not one of its seats, which are {}", header.participants.join(", ")),
+            format!(
+                "{name} is not one of its seats, which are {}",
+                header.participants.join(", ")
+            ),
         )
         .hint("a history is signed by one of its own seats: use one of those names"));
     }
@@ -65,6 +90,9 @@ pub fn found_imported(app: &App, mut header: Header, blocks: &[Block], name: &st
 /// The first write to one of the shell tool's transcripts imports it.
 pub fn adopt_unsigned(app: &App, history: &History, name: &str) -> Result<()> {
     let foreign = formats::read(&history.transcript)?;
-    foreign.warnings.iter().for_each(|warning| app.store.notice(format!("{}: {warning}", history.header.slug)));
+    foreign.warnings.iter().for_each(|warning| {
+        app.store
+            .notice(format!("{}: {warning}", history.header.slug))
+    });
     found_imported(app, history.header.clone(), &foreign.blocks, name).map(drop)
 }

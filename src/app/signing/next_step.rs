@@ -7,10 +7,18 @@ use crate::render::state_in_words;
 
 pub fn explain(violation: Violation, header: &Header, state: &State, spoken: &Move) -> Error {
     let hint = match violation.rule {
-        Rule::WrongKey => Hint::from("each name needs a key of its own; `debate key show NAME` prints this machine's"),
+        Rule::WrongKey => Hint::from(
+            "each name needs a key of its own; `debate key show NAME` prints this machine's",
+        ),
         Rule::Dropped => Hint::from("a dropped seat can post again once the debate has ended"),
-        Rule::Review if !state.has_ended() => Hint::from(format!("the debate is {}", state_in_words(state))),
-        rule => step(rule, header, state, spoken).for_seat(&header.slug, &spoken.name, spoken.typed.is_some()),
+        Rule::Review if !state.has_ended() => {
+            Hint::from(format!("the debate is {}", state_in_words(state)))
+        }
+        rule => step(rule, header, state, spoken).for_seat(
+            &header.slug,
+            &spoken.name,
+            spoken.typed.is_some(),
+        ),
     };
     Error::from(violation).hint(hint)
 }
@@ -20,7 +28,9 @@ fn step(broken: Rule, header: &Header, state: &State, spoken: &Move) -> SeatStep
         (Rule::Limit, _) => SeatStep::Close,
         (Rule::Unseen, _) => SeatStep::ReadUnseen,
         (Rule::Ended, _) => SeatStep::ReadConclusion,
-        (Rule::Answer, _) if header.user.is_some() || state.question.is_some() => SeatStep::ReadQuestion,
+        (Rule::Answer, _) if header.user.is_some() || state.question.is_some() => {
+            SeatStep::ReadQuestion
+        }
         (Rule::Answer, _) => SeatStep::AskFirst,
         (Rule::Review | Rule::Invitation | Rule::Outsider, _) => SeatStep::ReadReview,
         (_, Standing::UserNeeded) => SeatStep::RelayQuestion,

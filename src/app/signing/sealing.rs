@@ -13,15 +13,41 @@ use crate::system;
 
 /// The seal that stands in for `post`, and what must be kept to reveal it.
 pub fn seal(header: &Header, post: &Block) -> (Block, HeldOpening) {
-    let opening = HeldOpening { salt: system::random_hex(16), text: post.sealed_text(header.format) };
-    let body = block::seal_of(&header.id, post.author().unwrap_or_default(), &opening.salt, &opening.text);
-    let attrs = post.attrs.iter().filter(|(name, _)| name != "open").cloned().collect();
-    (Block { kind: Kind::Seal, attrs, ..Block::bare(Kind::Seal, body) }, opening)
+    let opening = HeldOpening {
+        salt: system::random_hex(16),
+        text: post.sealed_text(header.format),
+    };
+    let body = block::seal_of(
+        &header.id,
+        post.author().unwrap_or_default(),
+        &opening.salt,
+        &opening.text,
+    );
+    let attrs = post
+        .attrs
+        .iter()
+        .filter(|(name, _)| name != "open")
+        .cloned()
+        .collect();
+    (
+        Block {
+            kind: Kind::Seal,
+            attrs,
+            ..Block::bare(Kind::Seal, body)
+        },
+        opening,
+    )
 }
 
 fn held_for(app: &App, head: &Head, seat: usize) -> Option<HeldOpening> {
-    let Seal::Made(seal) = &head.state.seats[seat].seal else { return None };
-    if head.state.has_ended() { None } else { app.store.drafts.held_opening(seal) }
+    let Seal::Made(seal) = &head.state.seats[seat].seal else {
+        return None;
+    };
+    if head.state.has_ended() {
+        None
+    } else {
+        app.store.drafts.held_opening(seal)
+    }
 }
 
 /// The number of the seal, if `spoken` repeats an opening that is sealed and not yet revealed.
@@ -30,19 +56,30 @@ pub fn sealed_retry(app: &App, head: &Head, spoken: &Move) -> Option<u32> {
         return None;
     }
     let seat = head.state.seat(&spoken.name)?;
-    let (held, seal) = (held_for(app, head, seat)?, seal_of(app, head, &spoken.name).ok()??);
+    let (held, seal) = (
+        held_for(app, head, seat)?,
+        seal_of(app, head, &spoken.name).ok()??,
+    );
     let opening = held.post(head.header.format, &seal.block).ok()?;
     (opening.digest() == spoken.block(&head.header, &head.state).digest()).then_some(seal.n)
 }
 
 fn seal_of(app: &App, head: &Head, name: &str) -> Result<Option<Entry>> {
     let is_its_seal = |entry: &Entry| entry.kind() == Kind::Seal && entry.author() == name;
-    Ok(app.store.repo.history(head)?.entries.into_iter().rfind(is_its_seal))
+    Ok(app
+        .store
+        .repo
+        .history(head)?
+        .entries
+        .into_iter()
+        .rfind(is_its_seal))
 }
 
 fn due_opening(app: &App, head: &Head) -> Option<(String, HeldOpening)> {
     let state = &head.state;
-    let Phase::Turn(seat) = state.phase else { return None };
+    let Phase::Turn(seat) = state.phase else {
+        return None;
+    };
     if !(!state.is_sealing() && state.question.is_none()) {
         return None;
     }
@@ -53,9 +90,12 @@ fn due_opening(app: &App, head: &Head) -> Option<(String, HeldOpening)> {
 /// Posts each opening that is due and is held in this store.
 pub fn reveal_due(app: &App, lock: &DebateLock, mut head: Head) -> Result<Head> {
     while let Some((name, opening)) = due_opening(app, &head) {
-        let Some(seal) = seal_of(app, &head, &name)? else { break };
-        let mut post =
-            Block::new(Kind::Post, &name, &system::timestamp(), "").with(Attr::Open, 0).with(Attr::Salt, &opening.salt);
+        let Some(seal) = seal_of(app, &head, &name)? else {
+            break;
+        };
+        let mut post = Block::new(Kind::Post, &name, &system::timestamp(), "")
+            .with(Attr::Open, 0)
+            .with(Attr::Salt, &opening.salt);
         let held = opening.post(head.header.format, &seal.block)?;
         held.attrs
             .iter()
@@ -63,7 +103,13 @@ pub fn reveal_due(app: &App, lock: &DebateLock, mut head: Head) -> Result<Head> 
             .for_each(|(attribute, value)| post.set_named(attribute, value));
         (post.body, post.acts) = (held.body, held.acts);
         fitting::count_opening(app, &head, &mut post)?;
-        head = write::append(&app.store, lock, &head, &post, &write::signer(&app.store, &head, &name)?)?;
+        head = write::append(
+            &app.store,
+            lock,
+            &head,
+            &post,
+            &write::signer(&app.store, &head, &name)?,
+        )?;
     }
     Ok(head)
 }
@@ -86,7 +132,10 @@ pub fn reveal_and_deliver(app: &App, debate: Snapshot) -> Snapshot {
         sending::send(app, delivery)
     };
     if let Err(error) = reveal() {
-        app.store.notice(Notice::about("a sealed opening is due, and has not reached the others: ", &error));
+        app.store.notice(Notice::about(
+            "a sealed opening is due, and has not reached the others: ",
+            &error,
+        ));
     }
     app.local(slug).unwrap_or(debate)
 }

@@ -9,9 +9,11 @@ pub fn send(app: &App, delivery: Delivery) -> Result<()> {
     let slug = delivery.slug().to_owned();
     let delivered = match &app.store.remote {
         None => Ok(()),
-        Some(_) if app.offline => {
-            Err(Error::new(Failure::Remote, Code::Offline, "nothing was pushed, because of --offline"))
-        }
+        Some(_) if app.offline => Err(Error::new(
+            Failure::Remote,
+            Code::Offline,
+            "nothing was pushed, because of --offline",
+        )),
         Some(_) => delivery::deliver(&app.store, delivery),
     };
     delivered.map_err(|error| not_delivered(&slug, error))
@@ -22,5 +24,7 @@ pub fn not_delivered(slug: &str, mut error: Error) -> Error {
     if error.failure == Failure::Refused {
         error.failure = Failure::Remote;
     }
-    error.hint(Hint::Deliver { slug: slug.to_owned() })
+    error.hint(Hint::Deliver {
+        slug: slug.to_owned(),
+    })
 }

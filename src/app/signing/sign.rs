@@ -44,8 +44,15 @@ impl Written {
 
 /// Each holds the debate as the writer saw it under its lock. Other processes may change it from then on.
 enum Attempt {
-    Appended { before: Box<Local>, head: Box<Head>, block: Block },
-    Retry { seen: Box<Local>, n: u32 },
+    Appended {
+        before: Box<Local>,
+        head: Box<Head>,
+        block: Block,
+    },
+    Retry {
+        seen: Box<Local>,
+        n: u32,
+    },
 }
 
 /// A refused text is kept as a draft.
@@ -67,12 +74,20 @@ fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
         let block = spoken.block(&history.header, &history.state);
         if !history.state.is_retry(&block) {
             fitting::check_typed(&history.header, &history.state, spoken, &block)?;
-            judge(&history.header, &history.state, &block, &app.store.keys.current(&spoken.name)?.public, spoken)?;
+            judge(
+                &history.header,
+                &history.state,
+                &block,
+                &app.store.keys.current(&spoken.name)?.public,
+                spoken,
+            )?;
         }
         founding::adopt_unsigned(app, history, &spoken.name)?;
     }
     // A move that got in while we waited for the lock is one that our author has not seen.
-    let mut seen = spoken.moves_read.or(matches!(debate, Snapshot::Signed(_)).then(|| debate.state().moves));
+    let mut seen = spoken
+        .moves_read
+        .or(matches!(debate, Snapshot::Signed(_)).then(|| debate.state().moves));
     let mut unreached = None;
     let attempt = loop {
         let attempt = attempt(app, slug, spoken, seen);
@@ -88,17 +103,25 @@ fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
         (unreached, fetched, seen) = (app.fetch(slug).err(), true, spoken.moves_read);
     };
     match attempt {
-        Ok(Attempt::Appended { before, head, block }) => confirm(app, delivery, &before, &head, block),
+        Ok(Attempt::Appended {
+            before,
+            head,
+            block,
+        }) => confirm(app, delivery, &before, &head, block),
         Ok(Attempt::Retry { seen, n }) => confirm_retry(app, delivery, &seen, n),
-        Err(error) => Err(unreached
-            .into_iter()
-            .fold(error, |error, why| error.hint(format!("this goes by the local copy, since {why}")))),
+        Err(error) => Err(unreached.into_iter().fold(error, |error, why| {
+            error.hint(format!("this goes by the local copy, since {why}"))
+        })),
     }
 }
 
 fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<Attempt> {
     let lock = app.store.locks.debate(slug)?;
-    let local = Box::new(app.store.load_locked(slug, &lock)?.ok_or_else(|| app.not_found(slug))?);
+    let local = Box::new(
+        app.store
+            .load_locked(slug, &lock)?
+            .ok_or_else(|| app.not_found(slug))?,
+    );
     let (head, debate) = (local.head.clone(), Snapshot::Signed(local.clone()));
     debate.require_member(&spoken.name)?;
     let spoken = &with_seen(app, &head, spoken)?;
@@ -115,17 +138,32 @@ fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<At
         };
     let head = sealing::reveal_due(app, &lock, head)?;
     let (head, block) = write_move(app, &lock, &head, spoken, is_overtaken)?;
-    Ok(Attempt::Appended { before: local, head: Box::new(head), block })
+    Ok(Attempt::Appended {
+        before: local,
+        head: Box::new(head),
+        block,
+    })
 }
 
 /// What signing `spoken` after `head` would do, or why it would be refused.
 pub fn rehearse(app: &App, head: &Head, spoken: &Move) -> Result<Fitted> {
     let fitted = fitting::fit(app, head, spoken)?;
-    judge_as_sent(head, spoken, fitted.block.clone(), &write::signer(&app.store, head, &spoken.name)?.public)?;
+    judge_as_sent(
+        head,
+        spoken,
+        fitted.block.clone(),
+        &write::signer(&app.store, head, &spoken.name)?.public,
+    )?;
     Ok(fitted)
 }
 
-fn write_move(app: &App, lock: &DebateLock, head: &Head, spoken: &Move, is_overtaken: bool) -> Result<(Head, Block)> {
+fn write_move(
+    app: &App,
+    lock: &DebateLock,
+    head: &Head,
+    spoken: &Move,
+    is_overtaken: bool,
+) -> Result<(Head, Block)> {
     let (header, state, slug) = (&head.header, &head.state, head.slug());
     let signer = write::signer(&app.store, head, &spoken.name)?;
     let fitted = fitting::fit(app, head, spoken);
@@ -137,14 +175,20 @@ fn write_move(app: &App, lock: &DebateLock, head: &Head, spoken: &Move, is_overt
     };
     let (block, opening) = judge_as_sent(head, spoken, block, &signer.public)?;
     if block.kind == Kind::Post && state.phase == Phase::Closed && !spoken.reopen {
-        return Err(Error::refused(Code::Closed, format!("{slug} was closed, and this post may just be late"))
-            .hint(Hint::Reopen));
+        return Err(Error::refused(
+            Code::Closed,
+            format!("{slug} was closed, and this post may just be late"),
+        )
+        .hint(Hint::Reopen));
     }
     if is_overtaken && opening.is_none() {
         return Err(lost_race(slug, &spoken.name));
     }
     let fitted = fitted?;
-    fitted.warnings.iter().for_each(|warning| app.store.notice(warning));
+    fitted
+        .warnings
+        .iter()
+        .for_each(|warning| app.store.notice(warning));
     if spoken.typed.is_some() && !fitted.unanswered.is_empty() {
         app.store.notice(format!(
             "with no verdict from {}, still open: {}",
@@ -155,30 +199,59 @@ fn write_move(app: &App, lock: &DebateLock, head: &Head, spoken: &Move, is_overt
     if let Some(opening) = opening {
         app.store.drafts.hold_opening(&block.body, &opening)?;
     }
-    Ok((write::append(&app.store, lock, head, &block, &signer)?, block))
+    Ok((
+        write::append(&app.store, lock, head, &block, &signer)?,
+        block,
+    ))
 }
 
 /// `spoken`, with the number of the last block in the commit that its author was shown.
 fn with_seen(app: &App, head: &Head, spoken: &Move) -> Result<Move> {
-    let found = if head.state.typed.is_some() { spoken.shown.as_deref() } else { None };
+    let found = if head.state.typed.is_some() {
+        spoken.shown.as_deref()
+    } else {
+        None
+    };
     let Some(shown) = found else {
         return Ok(spoken.clone());
     };
     match verify::walk(&app.store.repo.objects()?, &head.commit, Some(shown)) {
         Ok((later, true)) => {
             let seen = head.state.blocks.saturating_sub(later.len() as u32);
-            Ok(Move { seen: Some(spoken.seen.map_or(seen, |said| said.min(seen))), ..spoken.clone() })
+            Ok(Move {
+                seen: Some(spoken.seen.map_or(seen, |said| said.min(seen))),
+                ..spoken.clone()
+            })
         }
         _ => Err(lost_race(head.slug(), &spoken.name)),
     }
 }
 
 /// Delivers a new block, and finds out where a lost race left it.
-fn confirm(app: &App, delivery: Delivery, before: &Local, head: &Head, block: Block) -> Result<Written> {
-    let (slug, n) = (head.slug(), if block.kind == Kind::Brief { 0 } else { head.state.blocks });
+fn confirm(
+    app: &App,
+    delivery: Delivery,
+    before: &Local,
+    head: &Head,
+    block: Block,
+) -> Result<Written> {
+    let (slug, n) = (
+        head.slug(),
+        if block.kind == Kind::Brief {
+            0
+        } else {
+            head.state.blocks
+        },
+    );
     let undelivered = sending::send(app, delivery.of(&block)).err();
-    let mut written =
-        Written { slug: slug.to_owned(), n, block, commit: Some(head.commit.clone()), retry: false, undelivered };
+    let mut written = Written {
+        slug: slug.to_owned(),
+        n,
+        block,
+        commit: Some(head.commit.clone()),
+        retry: false,
+        undelivered,
+    };
     if app.store.remote.is_some() && app.store.repo.tip(slug)?.as_ref() != Some(&head.commit) {
         written = Written {
             undelivered: written.undelivered,
@@ -192,18 +265,38 @@ fn confirm(app: &App, delivery: Delivery, before: &Local, head: &Head, block: Bl
 }
 
 fn confirm_retry(app: &App, delivery: Delivery, seen: &Local, n: u32) -> Result<Written> {
-    let undelivered = seen.sharing.as_ref().and_then(|_| sending::send(app, delivery).err());
-    Ok(Written { retry: true, undelivered, ..landed(app, &app.store.repo.history(&seen.head)?, n, seen.delivered())? })
+    let undelivered = seen
+        .sharing
+        .as_ref()
+        .and_then(|_| sending::send(app, delivery).err());
+    Ok(Written {
+        retry: true,
+        undelivered,
+        ..landed(
+            app,
+            &app.store.repo.history(&seen.head)?,
+            n,
+            seen.delivered(),
+        )?
+    })
 }
 
 /// Where block `n` of `before` is now. If it was moved, it is somewhere after the `shared` commit.
 fn landed(app: &App, before: &History, n: u32, shared: Option<&str>) -> Result<Written> {
     let slug = &before.header.slug;
-    let entry = before.entry(n).or(before.brief.as_ref()).ok_or_else(|| app.not_found(slug))?;
+    let entry = before
+        .entry(n)
+        .or(before.brief.as_ref())
+        .ok_or_else(|| app.not_found(slug))?;
     let now = app.local(slug)?.history(&app.store)?;
     let commit = |entry: &Entry| entry.signed.as_ref().map(|signed| signed.commit.clone());
-    let unmoved = now.in_order().find(|other| other.n == entry.n && other.signed == entry.signed);
-    let mut newer = now.in_order().rev().take_while(|other| commit(other).as_deref() != shared);
+    let unmoved = now
+        .in_order()
+        .find(|other| other.n == entry.n && other.signed == entry.signed);
+    let mut newer = now
+        .in_order()
+        .rev()
+        .take_while(|other| commit(other).as_deref() != shared);
     let found = unmoved.or_else(|| newer.find(|other| before.is_same_move(entry, &now, other)));
     let found = found.ok_or_else(|| lost_race(slug, before.signer(entry)))?;
     Ok(Written {
@@ -216,14 +309,27 @@ fn landed(app: &App, before: &History, n: u32, shared: Option<&str>) -> Result<W
     })
 }
 
-fn judge(header: &Header, state: &State, block: &Block, key: &PublicKey, spoken: &Move) -> Result<()> {
+fn judge(
+    header: &Header,
+    state: &State,
+    block: &Block,
+    key: &PublicKey,
+    spoken: &Move,
+) -> Result<()> {
     let judged = rules::apply(header, state, block, key).map(drop);
     judged.map_err(|violation| next_step::explain(violation, header, state, spoken))
 }
 
 /// Judges `block`, or the seal that goes in its place. A seal comes with the opening that must be kept for it.
-fn judge_as_sent(head: &Head, spoken: &Move, block: Block, key: &PublicKey) -> Result<(Block, Option<HeldOpening>)> {
-    let (seal, opening) = fitting::is_sealed(&head.state, spoken).then(|| sealing::seal(&head.header, &block)).unzip();
+fn judge_as_sent(
+    head: &Head,
+    spoken: &Move,
+    block: Block,
+    key: &PublicKey,
+) -> Result<(Block, Option<HeldOpening>)> {
+    let (seal, opening) = fitting::is_sealed(&head.state, spoken)
+        .then(|| sealing::seal(&head.header, &block))
+        .unzip();
     let sent = seal.unwrap_or(block);
     judge(&head.header, &head.state, &sent, key, spoken).map(|()| (sent, opening))
 }
@@ -240,6 +346,9 @@ fn retried(head: &Head, spoken: &Move) -> Option<u32> {
 }
 
 fn lost_race(slug: &str, name: &str) -> Error {
-    Error::refused(Code::Race, format!("another move reached {slug} first, so this one was not recorded"))
-        .hint(SeatStep::ReadNews.for_seat(slug, name, false))
+    Error::refused(
+        Code::Race,
+        format!("another move reached {slug} first, so this one was not recorded"),
+    )
+    .hint(SeatStep::ReadNews.for_seat(slug, name, false))
 }

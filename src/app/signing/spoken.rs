@@ -67,7 +67,12 @@ impl Move {
     /// Its strings were checked for secrets as it was read.
     pub fn typed(name: &str, read: ReadMove, json: &str) -> Self {
         let plain = Self::new(read.verb().kind(), name, read.body());
-        Self { force: true, seen: read.spoken.seen, typed: Some((read, json.to_owned())), ..plain }
+        Self {
+            force: true,
+            seen: read.spoken.seen,
+            typed: Some((read, json.to_owned())),
+            ..plain
+        }
     }
 
     pub fn with(mut self, name: Attr, value: impl ToString) -> Self {
@@ -80,28 +85,51 @@ impl Move {
         let mut block = Block::new(self.kind, &self.name, &system::timestamp(), &self.body);
         match self.kind {
             Kind::Question => block.set(Attr::Id, format!("q{}", state.blocks + 1)),
-            Kind::Answer => block.set(Attr::To, state.question.as_ref().map_or("", |question| &question.id)),
-            Kind::Acceptance => block.set(Attr::Summary, state.review().map_or(0, |review| review.summary)),
-            Kind::Review => block.set(Attr::On, state.conclusion.as_ref().map_or(0, |conclusion| conclusion.n)),
+            Kind::Answer => block.set(
+                Attr::To,
+                state.question.as_ref().map_or("", |question| &question.id),
+            ),
+            Kind::Acceptance => block.set(
+                Attr::Summary,
+                state.review().map_or(0, |review| review.summary),
+            ),
+            Kind::Review => block.set(
+                Attr::On,
+                state
+                    .conclusion
+                    .as_ref()
+                    .map_or(0, |conclusion| conclusion.n),
+            ),
             _ => {}
         }
         let is_objection = self.kind == Kind::Post && state.review().is_some();
-        let counts_points = matches!(self.kind, Kind::Post | Kind::Summary | Kind::Acceptance) && !is_objection;
+        let counts_points =
+            matches!(self.kind, Kind::Post | Kind::Summary | Kind::Acceptance) && !is_objection;
         if header.mode.is_structured() && counts_points {
             block.set(Attr::Open, 0);
         }
         if header.format == Format::V1 {
             // Format 1 documents leave an acceptance's text out, unless it is marked like this.
             let means_a_reservation = self.by_agent || self.typed.is_some();
-            if self.kind == Kind::Acceptance && means_a_reservation && self.body != BARE_ACCEPTANCE {
+            if self.kind == Kind::Acceptance && means_a_reservation && self.body != BARE_ACCEPTANCE
+            {
                 block.set(Attr::Reservation, true);
             }
         } else if self.kind.is_reply() || self.kind == Kind::Question {
             block.set(Attr::Seen, self.seen.unwrap_or(state.blocks));
-            block.acts = self.typed.as_ref().map(|(read, _)| read.acts.clone()).unwrap_or_default();
+            block.acts = self
+                .typed
+                .as_ref()
+                .map(|(read, _)| read.acts.clone())
+                .unwrap_or_default();
         }
-        self.attrs.iter().for_each(|(name, value)| block.set(*name, value));
-        if self.concede && header.mode.is_structured() && matches!(self.kind, Kind::Summary | Kind::Acceptance) {
+        self.attrs
+            .iter()
+            .for_each(|(name, value)| block.set(*name, value));
+        if self.concede
+            && header.mode.is_structured()
+            && matches!(self.kind, Kind::Summary | Kind::Acceptance)
+        {
             block.set(Attr::Concede, true);
         }
         block
@@ -114,13 +142,23 @@ impl Move {
             None if self.kind == Kind::KeyChange || self.is_bare() => return error,
             None => &self.body,
         };
-        let author = if self.kind == Kind::Answer { names::USER } else { &self.name };
-        let label = format!("{}-{author}-{}", slug_of(topic).unwrap_or_default(), self.kind.noun());
+        let author = if self.kind == Kind::Answer {
+            names::USER
+        } else {
+            &self.name
+        };
+        let label = format!(
+            "{}-{author}-{}",
+            slug_of(topic).unwrap_or_default(),
+            self.kind.noun()
+        );
         drafts.keep(&label, text.as_bytes(), error)
     }
 
     fn is_bare(&self) -> bool {
-        let is_bare_invitation = self.kind == Kind::Invitation && self.body.ends_with(BARE_INVITATION);
-        is_bare_invitation || [BARE_ACCEPTANCE, BARE_APPROVAL, BARE_CLOSING].contains(&self.body.as_str())
+        let is_bare_invitation =
+            self.kind == Kind::Invitation && self.body.ends_with(BARE_INVITATION);
+        is_bare_invitation
+            || [BARE_ACCEPTANCE, BARE_APPROVAL, BARE_CLOSING].contains(&self.body.as_str())
     }
 }

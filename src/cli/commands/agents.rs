@@ -60,8 +60,16 @@ pub struct RunArgs {
 impl RunArgs {
     pub fn run(mut self, context: &Context) -> Exit {
         let app = context.app()?;
-        let stated = self.seat.iter().map(|spec| Occupant::parse(spec)).collect::<Result<Vec<_>>>()?;
-        let against = self.against.iter().map(|name| name_of(name)).collect::<Result<Vec<_>>>()?;
+        let stated = self
+            .seat
+            .iter()
+            .map(|spec| Occupant::parse(spec))
+            .collect::<Result<Vec<_>>>()?;
+        let against = self
+            .against
+            .iter()
+            .map(|name| name_of(name))
+            .collect::<Result<Vec<_>>>()?;
         let (debate, plan) = match &self.resume {
             Some(source) => {
                 let debate = start::find_resumed(&app, source, &stated)?;
@@ -69,37 +77,58 @@ impl RunArgs {
                 (debate, self.calling.plan(seats, reach)?)
             }
             None => {
-                let seats = if stated.is_empty() { start::default_seats(&against) } else { stated };
+                let seats = if stated.is_empty() {
+                    start::default_seats(&against)
+                } else {
+                    stated
+                };
                 let question = self.sharpened(self.question.required(context)?, context)?;
-                let (new_debate, plan) = keeping(&app.store.config, Some(&secrets::redact(&question)), || {
-                    self.prepare(&question, seats, against, context)
-                })?;
+                let (new_debate, plan) =
+                    keeping(&app.store.config, Some(&secrets::redact(&question)), || {
+                        self.prepare(&question, seats, against, context)
+                    })?;
                 let joined = new_debate.run(&app)?;
                 joined.undelivered.iter().for_each(ui::notice);
                 (joined.debate, plan)
             }
         };
-        let plan =
-            Plan { resume: format!("debate run --resume {}{}", debate.slug(), self.calling.limits_as_typed()), ..plan };
+        let plan = Plan {
+            resume: format!(
+                "debate run --resume {}{}",
+                debate.slug(),
+                self.calling.limits_as_typed()
+            ),
+            ..plan
+        };
         let attended = attend_live(&app, &debate, &plan, context)?;
         if attended.history.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
             ask_for_feedback(&app, debate.slug(), &plan.seats[0].name)?;
         }
-        Ok(if attended.history.state.has_ended() { Ending::Done } else { Ending::UserNeeded })
+        Ok(if attended.history.state.has_ended() {
+            Ending::Done
+        } else {
+            Ending::UserNeeded
+        })
     }
 
     fn sharpened(&self, question: String, context: &Context) -> Result<String> {
         if question.trim().is_empty() {
-            return Err(
-                Error::usage("there is no question").hint("give it as an argument, with -F FILE, or on standard input")
-            );
+            return Err(Error::usage("there is no question")
+                .hint("give it as an argument, with -F FILE, or on standard input"));
         }
-        if question.split_whitespace().count() >= SHARP_QUESTION_WORDS || !context.ui.is_interactive() {
+        if question.split_whitespace().count() >= SHARP_QUESTION_WORDS
+            || !context.ui.is_interactive()
+        {
             return Ok(question);
         }
-        let detail =
-            menus::ask("That is a short question. Sharpen it with goals, constraints or options, or press Enter:")?;
-        Ok(if detail.is_empty() { question } else { format!("{question}\n\n{detail}") })
+        let detail = menus::ask(
+            "That is a short question. Sharpen it with goals, constraints or options, or press Enter:",
+        )?;
+        Ok(if detail.is_empty() {
+            question
+        } else {
+            format!("{question}\n\n{detail}")
+        })
     }
 
     fn prepare(
@@ -110,21 +139,32 @@ impl RunArgs {
         context: &Context,
     ) -> Result<(Start, Plan)> {
         let is_offered = !self.calling.context && context.ui.is_interactive();
-        let mut about =
-            if self.calling.context || is_offered { project::gather(&self.calling.project()?) } else { None };
+        let mut about = if self.calling.context || is_offered {
+            project::gather(&self.calling.project()?)
+        } else {
+            None
+        };
         if is_offered && about.is_some() {
-            self.calling.context =
-                menus::confirm("Add up to 500 words on this project to the brief, and let the agents read it?")?;
+            self.calling.context = menus::confirm(
+                "Add up to 500 words on this project to the brief, and let the agents read it?",
+            )?;
             if !self.calling.context {
                 about = None;
             }
         } else if self.calling.context && about.is_none() {
-            ui::notice("there is no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context");
+            ui::notice(
+                "there is no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context",
+            );
         }
         let mut plan = self.calling.plan(seats, Reach::default())?;
         require_programs(&mut plan, context)?;
-        let mut names = plan.seats.iter().map(|seat| seat.name.clone()).chain(against);
-        let (me, peers): (String, Vec<String>) = (names.next().unwrap_or_default(), names.collect());
+        let mut names = plan
+            .seats
+            .iter()
+            .map(|seat| seat.name.clone())
+            .chain(against);
+        let (me, peers): (String, Vec<String>) =
+            (names.next().unwrap_or_default(), names.collect());
         if peers.is_empty() {
             return Err(Error::usage("a debate needs at least two seats")
                 .hint("add another `--seat NAME=AGENT`, or `--against NAME`"));
@@ -134,10 +174,18 @@ impl RunArgs {
             ui::notice("a key or token in the question was redacted");
         }
         let new_debate = Start {
-            topic: self.topic.clone().unwrap_or_else(|| start::topic_for(&redacted)),
+            topic: self
+                .topic
+                .clone()
+                .unwrap_or_else(|| start::topic_for(&redacted)),
             title: Some(start::title_of(&redacted)),
-            extra: about.iter().map(|_| ("project_context".to_owned(), "true".to_owned())).collect(),
-            brief: Some(about.iter().fold(redacted.to_string(), |brief, about| format!("{brief}\n\n{about}"))),
+            extra: about
+                .iter()
+                .map(|_| ("project_context".to_owned(), "true".to_owned()))
+                .collect(),
+            brief: Some(about.iter().fold(redacted.to_string(), |brief, about| {
+                format!("{brief}\n\n{about}")
+            })),
             mode: self.shape.mode.or(Some(Mode::Deliberate)),
             force: true,
             me,
@@ -152,9 +200,15 @@ impl RunArgs {
 /// Finds a missing program before a debate is started or a call is paid for.
 fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
     for seat in &plan.seats {
-        let Some(program) = seat.agent.missing_program() else { continue };
-        let fault = Fault::new(Trouble::NotInstalled, &format!("{program} is not installed"));
-        let offered = || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &fault);
+        let Some(program) = seat.agent.missing_program() else {
+            continue;
+        };
+        let fault = Fault::new(
+            Trouble::NotInstalled,
+            &format!("{program} is not installed"),
+        );
+        let offered =
+            || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &fault);
         plan.stand_in = Some(plan.stand_in.clone().filter(Agent::is_installed).or_else(offered).ok_or_else(|| {
             attend::failure(seat, &fault).hint(
                 "`debate doctor` shows which agents are ready, and `--seat NAME=cmd:PROGRAM` seats any other program",
@@ -184,19 +238,36 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
         ui.print(&session::banner(
             debate.header(),
             debate.state(),
-            &plan.seats.iter().map(Occupant::describe).collect::<Vec<_>>(),
+            &plan
+                .seats
+                .iter()
+                .map(Occupant::describe)
+                .collect::<Vec<_>>(),
             &debate.path(&app.store)?,
             ui.look,
         ))?;
     }
     // An open question is shown again, since the user is about to be asked it.
-    let shown = debate.state().question.as_ref().map_or(debate.state().blocks, |question| question.n - 1);
-    let attended = attend::attend(app, debate.slug(), plan, &Live::new(ui, app.store.trust.clone(), shown))?;
+    let shown = debate
+        .state()
+        .question
+        .as_ref()
+        .map_or(debate.state().blocks, |question| question.n - 1);
+    let attended = attend::attend(
+        app,
+        debate.slug(),
+        plan,
+        &Live::new(ui, app.store.trust.clone(), shown),
+    )?;
     let history = &attended.history;
     let value = || json::AttendedDebate::of(&attended, &app.store.trust);
     ui.answer(value, || session::ending(history, ui.is_terminal, ui.look))?;
     if let Some(question) = history.open_question() {
-        let verb = if question.block.asks_for_rulings() { "resolve" } else { "answer" };
+        let verb = if question.block.asks_for_rulings() {
+            "resolve"
+        } else {
+            "answer"
+        };
         ui::say(&format!(
             "[debate] a question for the user is open: `debate {verb} {}`, then `{}`",
             history.header.slug, plan.resume
@@ -207,12 +278,17 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
 
 fn ask_for_feedback(app: &App, slug: &str, seat: &str) -> Result<()> {
     let answer =
-        menus::ask("\nWas this debate useful? (Your answer is kept in it as a note; Enter skips)").unwrap_or_default();
+        menus::ask("\nWas this debate useful? (Your answer is kept in it as a note; Enter skips)")
+            .unwrap_or_default();
     if answer.is_empty() {
         return Ok(());
     }
-    let note = Move::new(Kind::Note, seat, format!("Asked whether the debate was useful, the user said: {answer}"))
-        .with(Attr::Kind, "feedback");
+    let note = Move::new(
+        Kind::Note,
+        seat,
+        format!("Asked whether the debate was useful, the user said: {answer}"),
+    )
+    .with(Attr::Kind, "feedback");
     sign(app, slug, &note)?.delivered().map(drop)
 }
 
@@ -235,9 +311,21 @@ impl AttendArgs {
         let (app, name) = (context.app()?, name_of(&self.seat.me)?);
         let agent = Agent::parse(self.agent.as_deref().unwrap_or(&name))
             .map_err(|error| error.hint("--agent says who takes the seat"))?;
-        let plan = self.calling.plan(vec![Occupant::new(&name, agent)], Reach::default())?;
-        let debate = ReadTurn { topic: &self.seat.topic, name: &name }.run(&app)?.debate;
-        let plan = Plan { stay: self.stay, waits_for_answers: true, resume: environment::command_line(), ..plan };
+        let plan = self
+            .calling
+            .plan(vec![Occupant::new(&name, agent)], Reach::default())?;
+        let debate = ReadTurn {
+            topic: &self.seat.topic,
+            name: &name,
+        }
+        .run(&app)?
+        .debate;
+        let plan = Plan {
+            stay: self.stay,
+            waits_for_answers: true,
+            resume: environment::command_line(),
+            ..plan
+        };
         attend_live(&app, &debate, &plan, context).map(|_| Ending::Done)
     }
 }
@@ -262,18 +350,38 @@ impl SkillArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (Self::Install(place) | Self::Uninstall(place)) = &self;
         let top = |here: PathBuf| {
-            here.ancestors().find(|root| root.join(".git").exists()).map_or(here.clone(), PathBuf::from)
+            here.ancestors()
+                .find(|root| root.join(".git").exists())
+                .map_or(here.clone(), PathBuf::from)
         };
-        let root = if place.project { top(environment::current_dir()?) } else { environment::home()? };
+        let root = if place.project {
+            top(environment::current_dir()?)
+        } else {
+            environment::home()?
+        };
         let is_install = matches!(self, Self::Install(_));
-        let paths = if is_install { skill::install(&root)? } else { skill::uninstall(&root)? };
+        let paths = if is_install {
+            skill::install(&root)?
+        } else {
+            skill::uninstall(&root)?
+        };
         if paths.is_empty() {
             ui::notice(format!("the skill is not installed in {}", root.display()));
         }
-        let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+        let paths: Vec<String> = paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
         let verb = if is_install { "installed" } else { "removed" };
-        let text = paths.iter().map(|path| context.ui.line(format_args!("{verb} {path}"))).collect();
-        let files = if is_install { json::SkillFiles::Installed(paths) } else { json::SkillFiles::Removed(paths) };
+        let text = paths
+            .iter()
+            .map(|path| context.ui.line(format_args!("{verb} {path}")))
+            .collect();
+        let files = if is_install {
+            json::SkillFiles::Installed(paths)
+        } else {
+            json::SkillFiles::Removed(paths)
+        };
         context.ui.answer(|| files, || text)
     }
 }
@@ -287,7 +395,11 @@ pub struct McpArgs {
 
 impl McpArgs {
     pub fn run(self, context: &Context) -> Exit {
-        crate::mcp::serve(context.config()?, context.offline, self.name.as_deref().map(name_of).transpose()?)
-            .map(|()| Ending::Done)
+        crate::mcp::serve(
+            context.config()?,
+            context.offline,
+            self.name.as_deref().map(name_of).transpose()?,
+        )
+        .map(|()| Ending::Done)
     }
 }

@@ -23,7 +23,10 @@ use crate::store::repo::objects::short;
 use crate::store::settings::{self, Settings};
 
 fn prefix_or_ours(stated: Option<&str>, context: &Context) -> Result<String> {
-    stated.map_or_else(|| Ok(Settings::read(&context.config()?.store_dir)?.prefix), settings::check_prefix)
+    stated.map_or_else(
+        || Ok(Settings::read(&context.config()?.store_dir)?.prefix),
+        settings::check_prefix,
+    )
 }
 
 #[derive(Debug, Args)]
@@ -55,7 +58,10 @@ impl VerifyArgs {
         let (app, topic) = (context.app()?, self.topic.topic.as_deref());
         let trust = TrustList {
             exclusive: self.trusted,
-            ..self.trust.as_deref().map_or_else(|| Ok(app.store.trust.clone()), TrustList::read)?
+            ..self
+                .trust
+                .as_deref()
+                .map_or_else(|| Ok(app.store.trust.clone()), TrustList::read)?
         };
         if self.trusted && trust.entries.is_empty() {
             ui::notice(
@@ -82,26 +88,52 @@ impl VerifyArgs {
                 short(&verdict.commit),
                 verdict.outcome
             );
-            return context
-                .ui
-                .answer(|| json::VerifiedRecord { valid: true, checked: verdict }, || context.ui.line(text));
+            return context.ui.answer(
+                || json::VerifiedRecord {
+                    valid: true,
+                    checked: verdict,
+                },
+                || context.ui.line(text),
+            );
         }
         let (audits, mut problems) = match &self.repo {
             Some(repo) => (
-                audit::audit_repository(repo, &prefix_or_ours(self.prefix.as_deref(), context)?, topic, &trust)?,
+                audit::audit_repository(
+                    repo,
+                    &prefix_or_ours(self.prefix.as_deref(), context)?,
+                    topic,
+                    &trust,
+                )?,
                 Vec::new(),
             ),
-            None => Verify { topic, trust: &trust }.run(&app)?,
+            None => Verify {
+                topic,
+                trust: &trust,
+            }
+            .run(&app)?,
         };
         if audits.is_empty() && problems.is_empty() {
             ui::notice("there is no debate to verify");
         }
-        problems.extend(audits.iter().filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug))));
-        let debates = audits.iter().map(|audit| json::VerifiedDebate::of(audit, &trust)).collect();
-        let value = json::Verified { valid: problems.is_empty(), debates };
+        problems.extend(
+            audits
+                .iter()
+                .filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug))),
+        );
+        let debates = audits
+            .iter()
+            .map(|audit| json::VerifiedDebate::of(audit, &trust))
+            .collect();
+        let value = json::Verified {
+            valid: problems.is_empty(),
+            debates,
+        };
         context.ui.answer_with_problems(
             value,
-            audits.iter().map(|audit| audit_text(audit, &trust, context.ui.look)).collect(),
+            audits
+                .iter()
+                .map(|audit| audit_text(audit, &trust, context.ui.look))
+                .collect(),
             &problems,
         )
     }
@@ -109,8 +141,13 @@ impl VerifyArgs {
 
 fn audit_text(audit: &Audit, trust: &TrustList, look: Look) -> String {
     let name = look.paint(BOLD, audit.reference.as_deref().unwrap_or(&audit.slug));
-    let Some(head) = &audit.head else { return format!("{name}: {}\n", look.paint(BAD, "FAILED")) };
-    let (blocks, commit) = (count(head.state.blocks as usize, "block"), short(&head.commit));
+    let Some(head) = &audit.head else {
+        return format!("{name}: {}\n", look.paint(BAD, "FAILED"));
+    };
+    let (blocks, commit) = (
+        count(head.state.blocks as usize, "block"),
+        short(&head.commit),
+    );
     let verdict = match audit.damage {
         None => format!(
             "{}, {blocks} up to {commit}; {}",
@@ -119,12 +156,14 @@ fn audit_text(audit: &Audit, trust: &TrustList, look: Look) -> String {
         ),
         Some(_) => format!("{} after {commit} and {blocks}", look.paint(BAD, "FAILED")),
     };
-    let imported = head
-        .header
-        .importer
-        .as_ref()
-        .map(|name| format!("  Its first commit is an imported history, which only {name} signed.\n"));
-    format!("{name}: {verdict}\n{}{}", look.table(&review::key_rows(&head.state, trust)), imported.unwrap_or_default())
+    let imported = head.header.importer.as_ref().map(|name| {
+        format!("  Its first commit is an imported history, which only {name} signed.\n")
+    });
+    format!(
+        "{name}: {verdict}\n{}{}",
+        look.table(&review::key_rows(&head.state, trust)),
+        imported.unwrap_or_default()
+    )
 }
 
 #[derive(Debug, Args)]
@@ -169,20 +208,30 @@ impl HooksArgs {
         let ui = context.ui;
         match self {
             Self::Install { repo, options } => {
-                let (site, program) = (HookSite::of(&repo)?, std::env::current_exe().at(Path::new("this program"))?);
+                let (site, program) = (
+                    HookSite::of(&repo)?,
+                    std::env::current_exe().at(Path::new("this program"))?,
+                );
                 let prefix = prefix_or_ours(options.prefix.as_deref(), context)?;
                 let earlier = site.install(&HookSettings {
                     program: &program,
                     prefix: &prefix,
                     trust: options.trust.as_deref(),
                 })?;
-                let (path, earlier) = (site.path.display().to_string(), earlier.map(|path| path.display().to_string()));
+                let (path, earlier) = (
+                    site.path.display().to_string(),
+                    earlier.map(|path| path.display().to_string()),
+                );
                 let kept = earlier
                     .as_ref()
                     .map(|earlier| format!("\nYour own hook still runs after it, from {earlier}"))
                     .unwrap_or_default();
                 ui.answer(
-                    || json::HookInstalled { hook: site.hook.name(), path: path.clone(), earlier },
+                    || json::HookInstalled {
+                        hook: site.hook.name(),
+                        path: path.clone(),
+                        earlier,
+                    },
                     || ui.line(format_args!("Installed {path}{kept}")),
                 )
             }
@@ -190,7 +239,10 @@ impl HooksArgs {
                 let site = HookSite::of(&repo)?;
                 let (removed, path) = (site.uninstall()?, site.path.display().to_string());
                 ui.answer(
-                    || json::HookRemoved { removed, path: path.clone() },
+                    || json::HookRemoved {
+                        removed,
+                        path: path.clone(),
+                    },
                     || {
                         ui.line(if removed {
                             format!("Removed ours from {path}")
@@ -204,9 +256,18 @@ impl HooksArgs {
                 let prefix = prefix_or_ours(options.prefix.as_deref(), context)?;
                 let script = hooks::script(
                     hook,
-                    &HookSettings { program: Path::new("debate"), prefix: &prefix, trust: options.trust.as_deref() },
+                    &HookSettings {
+                        program: Path::new("debate"),
+                        prefix: &prefix,
+                        trust: options.trust.as_deref(),
+                    },
                 )?;
-                ui.answer(|| json::HookScript { script: script.clone() }, || script.clone())
+                ui.answer(
+                    || json::HookScript {
+                        script: script.clone(),
+                    },
+                    || script.clone(),
+                )
             }
         }
     }
@@ -215,8 +276,10 @@ impl HooksArgs {
 pub fn doctor(context: &Context) -> Exit {
     let (config, look) = (context.config()?, context.ui.look);
     let findings: Vec<Diagnosis> = std::thread::scope(|scope| {
-        let agents: Vec<_> =
-            Agent::programs().into_iter().map(|agent| scope.spawn(move || agent.backend().examine())).collect();
+        let agents: Vec<_> = Agent::programs()
+            .into_iter()
+            .map(|agent| scope.spawn(move || agent.backend().examine()))
+            .collect();
         doctor::examine(&config, context.offline)
             .into_iter()
             .chain(agents.into_iter().filter_map(|agent| agent.join().ok()?))
@@ -244,6 +307,12 @@ pub fn doctor(context: &Context) -> Exit {
     };
     let healthy = checks.iter().all(|check| check.health != Health::Fail);
     let text = checks.iter().map(lines).collect();
-    context.ui.answer(|| json::Checkup { healthy, checks }, || text)?;
-    Ok(if healthy { Ending::Done } else { Ending::Refused })
+    context
+        .ui
+        .answer(|| json::Checkup { healthy, checks }, || text)?;
+    Ok(if healthy {
+        Ending::Done
+    } else {
+        Ending::Refused
+    })
 }

@@ -45,22 +45,37 @@ pub enum KeyArgs {
 impl KeyArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (name, key) = match self {
-            Self::Show { name } => {
-                context.config()?.keyring().current(&name_of(&name)?).map(|signer| (signer.name, signer.public))?
-            }
-            Self::Use { name, file, email } => {
-                keys::use_key(&context.config()?, &name_of(&name)?, &file, email.as_deref())
-                    .map(|signer| (signer.name, signer.public))?
-            }
+            Self::Show { name } => context
+                .config()?
+                .keyring()
+                .current(&name_of(&name)?)
+                .map(|signer| (signer.name, signer.public))?,
+            Self::Use { name, file, email } => keys::use_key(
+                &context.config()?,
+                &name_of(&name)?,
+                &file,
+                email.as_deref(),
+            )
+            .map(|signer| (signer.name, signer.public))?,
             Self::Rotate(seat) => {
                 let name = name_of(&seat.me)?;
-                let (written, key) = RotateKey { topic: &seat.topic, name: &name }.run(&context.app()?)?;
-                ui::notice(format!("whoever has {name} on their trust list must add this key too"));
+                let (written, key) = RotateKey {
+                    topic: &seat.topic,
+                    name: &name,
+                }
+                .run(&context.app()?)?;
+                ui::notice(format!(
+                    "whoever has {name} on their trust list must add this key too"
+                ));
                 written.delivered().map(|_| (name, key))?
             }
         };
         context.ui.answer(
-            || json::OwnKey { name: name.clone(), key: key.to_string(), fingerprint: key.fingerprint() },
+            || json::OwnKey {
+                name: name.clone(),
+                key: key.to_string(),
+                fingerprint: key.fingerprint(),
+            },
             || format!("{key} {name}\n"),
         )
     }
@@ -98,8 +113,10 @@ impl TrustArgs {
                         .map_err(|why| Error::refused(Code::Encoding, why.to_string()))?,
                     false => files::read_text(&pubkey_file, KEY_FILE_BYTES)?,
                 };
-                let added: Vec<String> =
-                    trust::add(&config, &name, &text)?.iter().map(PublicKey::fingerprint).collect();
+                let added: Vec<String> = trust::add(&config, &name, &text)?
+                    .iter()
+                    .map(PublicKey::fingerprint)
+                    .collect();
                 let text = if added.is_empty() {
                     format!("{name} has that key already\n")
                 } else {
@@ -110,16 +127,22 @@ impl TrustArgs {
             Self::Remove { name, fingerprint } => {
                 let removed = trust::remove(&config, &name.to_lowercase(), fingerprint.as_deref())?;
                 ui.answer(
-                    || json::TrustRemoved { name: name.clone(), removed },
+                    || json::TrustRemoved {
+                        name: name.clone(),
+                        removed,
+                    },
                     || ui.line(format_args!("Removed {} of {name}", count(removed, "key"))),
                 )
             }
             Self::List => {
                 let entries = config.trust()?.entries;
                 if entries.is_empty() {
-                    ui::notice("the trust list is empty; `debate trust add NAME PUBKEY_FILE` adds to it");
+                    ui::notice(
+                        "the trust list is empty; `debate trust add NAME PUBKEY_FILE` adds to it",
+                    );
                 }
-                let fingerprint = |entry: &TrustEntry| entry.key.as_ref().map(PublicKey::fingerprint);
+                let fingerprint =
+                    |entry: &TrustEntry| entry.key.as_ref().map(PublicKey::fingerprint);
                 let value = |entry: &TrustEntry| json::TrustedKey {
                     name: entry.principals.join(","),
                     key: entry.key.as_ref().map(PublicKey::to_string),
@@ -130,8 +153,9 @@ impl TrustArgs {
                         (BOLD, entry.principals.join(",")),
                         (
                             Style::new(),
-                            fingerprint(entry)
-                                .unwrap_or_else(|| format!("line {} gives no key that counts now", entry.line)),
+                            fingerprint(entry).unwrap_or_else(|| {
+                                format!("line {} gives no key that counts now", entry.line)
+                            }),
                         ),
                     ]
                 };

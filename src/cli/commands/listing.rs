@@ -55,13 +55,22 @@ impl ListArgs {
             archived: self.archived,
         };
         let found = list.run(&app)?;
-        let value = || found.iter().map(|row| json::DebateRow::of(&app.store, row)).collect::<Vec<_>>();
+        let value = || {
+            found
+                .iter()
+                .map(|row| json::DebateRow::of(&app.store, row))
+                .collect::<Vec<_>>()
+        };
         if self.long {
             let now = chrono::Utc::now().timestamp_micros();
-            return context.ui.page(value, || listing::debates(&found, now, context.ui.look));
+            return context
+                .ui
+                .page(value, || listing::debates(&found, now, context.ui.look));
         }
         let path = |row| context.ui.line(rows::path_of(&app.store, row).display());
-        context.ui.answer(value, || found.iter().map(path).collect())
+        context
+            .ui
+            .answer(value, || found.iter().map(path).collect())
     }
 }
 
@@ -69,12 +78,16 @@ pub fn latest(context: &Context) -> Exit {
     let app = context.app()?;
     let found = List::default().run(&app)?;
     let row = found.first().ok_or_else(|| {
-        Error::refused(Code::NotFound, format!("there is no debate in {}", app.store.dir().display()))
-            .hint("`debate init TOPIC ME PEER` starts one")
+        Error::refused(
+            Code::NotFound,
+            format!("there is no debate in {}", app.store.dir().display()),
+        )
+        .hint("`debate init TOPIC ME PEER` starts one")
     })?;
-    context
-        .ui
-        .answer(|| json::DebateRow::of(&app.store, row), || context.ui.line(rows::path_of(&app.store, row).display()))
+    context.ui.answer(
+        || json::DebateRow::of(&app.store, row),
+        || context.ui.line(rows::path_of(&app.store, row).display()),
+    )
 }
 
 #[derive(Debug, Args)]
@@ -90,8 +103,18 @@ pub struct SearchArgs {
 impl SearchArgs {
     pub fn run(self, context: &Context) -> Exit {
         let query = self.words.join(" ");
-        let found = Search { query: &query, limit: self.limit }.run(&context.app()?)?;
-        let text = || found.hits.iter().map(|found| hit(found, context.ui.look)).collect();
+        let found = Search {
+            query: &query,
+            limit: self.limit,
+        }
+        .run(&context.app()?)?;
+        let text = || {
+            found
+                .hits
+                .iter()
+                .map(|found| hit(found, context.ui.look))
+                .collect()
+        };
         context.ui.page(|| found.hits.clone(), text)?;
         if found.more {
             ui::notice("there are more; add a word, or raise --limit");
@@ -119,7 +142,9 @@ impl InboxArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
         let ui = context.ui;
-        let inbox = ReadInbox { name: self.name.as_deref() };
+        let inbox = ReadInbox {
+            name: self.name.as_deref(),
+        };
         let split = |line: &String| {
             shlex::split(line)
                 .filter(|words| !words.is_empty())
@@ -139,29 +164,50 @@ impl InboxArgs {
                 items.iter().map(|item| inbox_item(item, ui.look)).collect()
             };
             ui.answer(|| items, || text)?;
-            return Ok(if failures == 0 { Ending::Done } else { Ending::Refused });
+            return Ok(if failures == 0 {
+                Ending::Done
+            } else {
+                Ending::Refused
+            });
         }
         let mut known: Vec<Item> = Vec::new();
         let followed = wait::follow_all(&app, || {
             let items = inbox.run_quietly(&app)?;
-            for item in items.iter().rev().filter(|item| !known.iter().any(|old| old.is_same(item))) {
+            for item in items
+                .iter()
+                .rev()
+                .filter(|item| !known.iter().any(|old| old.is_same(item)))
+            {
                 ui.answer(|| item.clone(), || inbox_item(item, ui.look))?;
                 notified(item);
             }
             known = items;
-            if ui.is_closed() { Err(Error::usage("the output was closed")) } else { Ok(()) }
+            if ui.is_closed() {
+                Err(Error::usage("the output was closed"))
+            } else {
+                Ok(())
+            }
         });
-        if ui.is_closed() { Ok(Ending::Done) } else { followed.map(|()| Ending::Done) }
+        if ui.is_closed() {
+            Ok(Ending::Done)
+        } else {
+            followed.map(|()| Ending::Done)
+        }
     }
 }
 
 fn notify(words: &[String], item: &Item) -> Result<()> {
-    let text =
-        printable(&format!("{} in {}: {}\n{}\nnext: {}\n", item.kind, item.slug, item.title, item.text, item.next))
-            .into_owned();
+    let text = printable(&format!(
+        "{} in {}: {}\n{}\nnext: {}\n",
+        item.kind, item.slug, item.title, item.text, item.next
+    ))
+    .into_owned();
     let failed = |cause: String| {
-        Error::refused(Code::Notifier, format!("the notifier {} failed: {cause}", words[0]))
-            .hint("it gets each item's text on standard input")
+        Error::refused(
+            Code::Notifier,
+            format!("the notifier {} failed: {cause}", words[0]),
+        )
+        .hint("it gets each item's text on standard input")
     };
     let child = Child::start(Command::new(&words[0]).args(&words[1..]), text.into(), true)
         .map_err(|error| failed(error.to_string()))?;
@@ -175,14 +221,19 @@ fn notify(words: &[String], item: &Item) -> Result<()> {
         Err(failed(
             output
                 .status
-                .map_or("it took too long".to_owned(), |status| format!("{} ({status})", output.stderr_text())),
+                .map_or("it took too long".to_owned(), |status| {
+                    format!("{} ({status})", output.stderr_text())
+                }),
         ))
     }
 }
 
 fn inbox_item(item: &Item, look: Look) -> String {
-    let (kind, slug, title) =
-        (look.paint(CAUTION, item.kind), look.paint(BOLD, &item.slug), look.paint(DIM, &item.title));
+    let (kind, slug, title) = (
+        look.paint(CAUTION, item.kind),
+        look.paint(BOLD, &item.slug),
+        look.paint(DIM, &item.title),
+    );
     format!(
         "{kind}  {slug}  {title}\n  │ {}\n  next: {}\n",
         look.paint(Style::new(), &item.text),
@@ -191,7 +242,11 @@ fn inbox_item(item: &Item, look: Look) -> String {
 }
 
 fn hit(hit: &Hit, look: Look) -> String {
-    let number = if hit.n == 0 { String::new() } else { format!(" #{}", hit.n) };
+    let number = if hit.n == 0 {
+        String::new()
+    } else {
+        format!(" #{}", hit.n)
+    };
     let what = format!(
         "{}{} {}{}",
         hit.from,
@@ -199,7 +254,11 @@ fn hit(hit: &Hit, look: Look) -> String {
         hit.kind,
         if hit.imported { " [imported]" } else { "" }
     );
-    let conclusion = if hit.conclusion { look.paint(GOOD, " [conclusion]") } else { String::new() };
+    let conclusion = if hit.conclusion {
+        look.paint(GOOD, " [conclusion]")
+    } else {
+        String::new()
+    };
     format!(
         "{}{number} {}{conclusion}: {}\n",
         look.paint(BOLD, &hit.slug),

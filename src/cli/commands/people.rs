@@ -95,7 +95,9 @@ fn point(typed: &str) -> Result<PointId, &'static str> {
 }
 
 fn point_and_seat(typed: &str) -> Result<(PointId, String), &'static str> {
-    let (id, seat) = typed.split_once('=').ok_or("expected a point and a seat, such as 3.2=codex")?;
+    let (id, seat) = typed
+        .split_once('=')
+        .ok_or("expected a point and a seat, such as 3.2=codex")?;
     Ok((point(id)?, seat.to_lowercase()))
 }
 
@@ -104,20 +106,46 @@ impl ResolveArgs {
         let remark = BodyArgs::of(self.message, None).optional(context)?;
         let app = context.app_for(remark.as_deref())?;
         let topic = &self.topic.topic;
-        let mut resolution = Resolution { rounds: self.rounds, remark, ..Resolution::default() };
-        resolution.rulings.extend(self.side.into_iter().map(|(id, seat)| (id, Ruling::Side(seat))));
-        resolution.rulings.extend(self.delegate.into_iter().map(|(id, seat)| (id, Ruling::Delegate(seat))));
-        resolution.rulings.extend(self.discuss.into_iter().map(|id| (id, Ruling::Discuss)));
+        let mut resolution = Resolution {
+            rounds: self.rounds,
+            remark,
+            ..Resolution::default()
+        };
+        resolution.rulings.extend(
+            self.side
+                .into_iter()
+                .map(|(id, seat)| (id, Ruling::Side(seat))),
+        );
+        resolution.rulings.extend(
+            self.delegate
+                .into_iter()
+                .map(|(id, seat)| (id, Ruling::Delegate(seat))),
+        );
+        resolution
+            .rulings
+            .extend(self.discuss.into_iter().map(|id| (id, Ruling::Discuss)));
         if resolution.is_empty() && context.ui.is_interactive() {
             let history = app.read_history(topic)?;
             require_question(&history)?;
-            let question = history
-                .open_question()
-                .map(|question| render::terminal::markdown(&question.block.body, context.ui.look, 2));
-            context.ui.print(&question.into_iter().flatten().map(|line| format!("│ {line}\n")).collect::<String>())?;
+            let question = history.open_question().map(|question| {
+                render::terminal::markdown(&question.block.body, context.ui.look, 2)
+            });
+            context.ui.print(
+                &question
+                    .into_iter()
+                    .flatten()
+                    .map(|line| format!("│ {line}\n"))
+                    .collect::<String>(),
+            )?;
             resolution = menus::resolution(&history, context.ui.look.width)?;
         }
-        let written = Resolve { topic, resolution, signer: self.name.as_deref(), force: self.force }.run(&app)?;
+        let written = Resolve {
+            topic,
+            resolution,
+            signer: self.name.as_deref(),
+            force: self.force,
+        }
+        .run(&app)?;
         if context.ui.is_interactive() {
             ui::say(&format!(
                 "Recorded:\n{}\nIf `debate run` stopped for this, `debate run --resume {}` goes on.",
@@ -155,10 +183,20 @@ pub struct ReviewArgs {
     #[arg(short = 'F', long, requires = "action", conflicts_with = "message")]
     file: Option<PathBuf>,
     /// Tie it to this line of the conclusion
-    #[arg(long, value_name = "N", requires = "action", conflicts_with = "request")]
+    #[arg(
+        long,
+        value_name = "N",
+        requires = "action",
+        conflicts_with = "request"
+    )]
     line: Option<usize>,
     /// The number of the revision that you read; refused if another stands by now
-    #[arg(long, value_name = "N", requires = "action", conflicts_with = "request")]
+    #[arg(
+        long,
+        value_name = "N",
+        requires = "action",
+        conflicts_with = "request"
+    )]
     on: Option<u32>,
     /// Send it even if it seems to hold a key or token
     #[arg(long)]
@@ -174,12 +212,21 @@ impl ReviewArgs {
             (self.request_changes, Judgement::Changes),
             (self.comment, Judgement::Comment),
         ];
-        let judgement = flags.into_iter().find(|(is_given, _)| *is_given).map(|(_, judgement)| judgement);
+        let judgement = flags
+            .into_iter()
+            .find(|(is_given, _)| *is_given)
+            .map(|(_, judgement)| judgement);
         let written = match (&self.name, &self.request, judgement) {
             (Some(seat), Some(guest), _) => {
                 let text = body.optional(context)?;
                 let text = text.as_deref();
-                Invite { topic, seat, guest, text }.run(&context.app_for(text)?)?
+                Invite {
+                    topic,
+                    seat,
+                    guest,
+                    text,
+                }
+                .run(&context.app_for(text)?)?
             }
             (Some(name), _, Some(judgement)) => {
                 let text = if judgement == Judgement::Approve || !context.ui.is_interactive() {
@@ -188,7 +235,15 @@ impl ReviewArgs {
                     Some(body.required(context)?)
                 };
                 let text = text.as_deref();
-                let review = Review { topic, name, judgement, text, line: self.line, on: self.on, force: self.force };
+                let review = Review {
+                    topic,
+                    name,
+                    judgement,
+                    text,
+                    line: self.line,
+                    on: self.on,
+                    force: self.force,
+                };
                 review.run(&context.app_for(text)?)?
             }
             _ => {
@@ -210,7 +265,10 @@ impl ReviewArgs {
         if let Some(on) = written.block.attr(Attr::On)
             && context.ui.is_interactive()
         {
-            ui::say(&format!("Signed as block {}, on revision #{on}.", written.n));
+            ui::say(&format!(
+                "Signed as block {}, on revision #{on}.",
+                written.n
+            ));
         }
         print_written(written, context)
     }
@@ -229,11 +287,24 @@ pub struct ServeArgs {
 impl ServeArgs {
     pub fn run(self, context: &Context) -> Exit {
         let ready = |address: &str| {
-            context.ui.answer(|| json::Serving { url: address.to_owned() }, || format!("{address}\n"))?;
-            ui::say("Open that address in a browser. Anyone on this machine who has it can sign as you. Ctrl-C stops.");
+            context.ui.answer(
+                || json::Serving {
+                    url: address.to_owned(),
+                },
+                || format!("{address}\n"),
+            )?;
+            ui::say(
+                "Open that address in a browser. Anyone on this machine who has it can sign as you. Ctrl-C stops.",
+            );
             Ok::<_, Error>(())
         };
-        crate::web::serve(context.config()?, context.offline, optional_name(self.name.as_deref())?, self.port, ready)
-            .map(|()| Ending::Done)
+        crate::web::serve(
+            context.config()?,
+            context.offline,
+            optional_name(self.name.as_deref())?,
+            self.port,
+            ready,
+        )
+        .map(|()| Ending::Done)
     }
 }

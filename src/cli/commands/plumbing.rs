@@ -26,16 +26,29 @@ pub struct CompletionsArgs {
 impl CompletionsArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (shells, mut script) = (Shells::builtins(), Vec::new());
-        let completer = shells.completer(&self.shell).ok_or_else(|| Error::usage("that shell is not supported"))?;
+        let completer = shells
+            .completer(&self.shell)
+            .ok_or_else(|| Error::usage("that shell is not supported"))?;
         completer
-            .write_registration(help::COMPLETION_VARIABLE, "debate", "debate", "debate", &mut script)
+            .write_registration(
+                help::COMPLETION_VARIABLE,
+                "debate",
+                "debate",
+                "debate",
+                &mut script,
+            )
             .at(Path::new("the script"))?;
         print_generated(&String::from_utf8_lossy(&script), context)
     }
 }
 
 fn print_generated(text: &str, context: &Context) -> Exit {
-    context.ui.answer(|| json::Generated { text: text.to_owned() }, || text.to_owned())
+    context.ui.answer(
+        || json::Generated {
+            text: text.to_owned(),
+        },
+        || text.to_owned(),
+    )
 }
 
 #[derive(Debug, Args)]
@@ -54,13 +67,20 @@ impl ManArgs {
             std::fs::create_dir_all(dir)
                 .and_then(|()| clap_mangen::generate_to((context.definition)(), dir))
                 .at(dir)?;
-            return context.ui.answer(|| json::ManPages { dir: dir.display().to_string() }, String::new);
+            return context.ui.answer(
+                || json::ManPages {
+                    dir: dir.display().to_string(),
+                },
+                String::new,
+            );
         }
         if self.markdown {
             return print_generated(&help::reference((context.definition)()), context);
         }
         let mut page = Vec::new();
-        clap_mangen::Man::new(help::built((context.definition)())).render(&mut page).at(Path::new("the man page"))?;
+        clap_mangen::Man::new(help::built((context.definition)()))
+            .render(&mut page)
+            .at(Path::new("the man page"))?;
         print_generated(&String::from_utf8_lossy(&page), context)
     }
 }
@@ -79,14 +99,29 @@ pub struct HookArgs {
 impl HookArgs {
     pub fn run(self) -> Exit {
         let listed = self.trust.as_deref().map(TrustList::read).transpose()?;
-        let trust = listed.map(|listed| TrustList { exclusive: true, ..listed }).unwrap_or_default();
+        let trust = listed
+            .map(|listed| TrustList {
+                exclusive: true,
+                ..listed
+            })
+            .unwrap_or_default();
         let mut input = Vec::new();
         io::Read::read_to_end(&mut io::stdin(), &mut input).reading(Path::new("standard input"))?;
-        let refusals = gate::judge(self.hook, &String::from_utf8_lossy(&input), &self.prefix, &trust)?;
-        refusals
-            .iter()
-            .for_each(|refusal| ui::say(&format!("debate: {}", Notice::from(refusal).worded(crate::cli::hints::word))));
-        Ok(refusals.first().map_or(Ending::Done, |refusal| refusal.failure.into()))
+        let refusals = gate::judge(
+            self.hook,
+            &String::from_utf8_lossy(&input),
+            &self.prefix,
+            &trust,
+        )?;
+        refusals.iter().for_each(|refusal| {
+            ui::say(&format!(
+                "debate: {}",
+                Notice::from(refusal).worded(crate::cli::hints::word)
+            ))
+        });
+        Ok(refusals
+            .first()
+            .map_or(Ending::Done, |refusal| refusal.failure.into()))
     }
 }
 
@@ -100,8 +135,10 @@ pub struct WatchRefsArgs {
 impl WatchRefsArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (sender, wakes) = mpsc::channel();
-        let roots =
-            watch::ref_directories(&self.repository).into_iter().map(|directory| (directory, Wake::Remote)).collect();
+        let roots = watch::ref_directories(&self.repository)
+            .into_iter()
+            .map(|directory| (directory, Wake::Remote))
+            .collect();
         let _watcher = watch::watch_refs(roots, self.slug.as_deref(), &sender)
             .ok_or_else(|| Error::refused(Code::Io, "that repository cannot be watched"))?;
         // The first signal covers whatever happened before the watch began.

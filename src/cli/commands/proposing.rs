@@ -44,12 +44,26 @@ impl ProposeArgs {
             gitea_token: environment::variable("GITEA_TOKEN"),
             proxy: environment::access().proxy,
         };
-        let propose =
-            Propose { topic: &self.topic.topic, directory: &directory, base: self.base.as_deref(), publishing, forge };
+        let propose = Propose {
+            topic: &self.topic.topic,
+            directory: &directory,
+            base: self.base.as_deref(),
+            publishing,
+            forge,
+        };
         let proposal = propose.run(&context.app()?)?;
         let branch = &proposal.branch;
-        let verb = if branch.changed { "now holds" } else { "already holds" };
-        let mut lines = vec![format!("{} {verb} {} ({})", branch.branch, branch.file, short(&branch.commit))];
+        let verb = if branch.changed {
+            "now holds"
+        } else {
+            "already holds"
+        };
+        let mut lines = vec![format!(
+            "{} {verb} {} ({})",
+            branch.branch,
+            branch.file,
+            short(&branch.commit)
+        )];
         if !proposal.pushed {
             lines.push(format!(
                 "Push it with `git push origin {}`, or propose again with --push or --pr.",
@@ -57,6 +71,8 @@ impl ProposeArgs {
             ));
         }
         lines.extend(proposal.pull_request.clone().or(proposal.compare.clone()));
-        context.ui.answer(|| proposal, || context.ui.line(lines.join("\n")))
+        context
+            .ui
+            .answer(|| proposal, || context.ui.line(lines.join("\n")))
     }
 }

@@ -34,8 +34,15 @@ pub fn status(topic: &str, context: &Context) -> Exit {
 
 pub fn path(topic: &str, context: &Context) -> Exit {
     let app = context.app()?;
-    let path = app.open(topic, Freshness::Fetched)?.path(&app.store)?.display().to_string();
-    context.ui.answer(|| json::TranscriptPath { path: path.clone() }, || context.ui.line(&path))
+    let path = app
+        .open(topic, Freshness::Fetched)?
+        .path(&app.store)?
+        .display()
+        .to_string();
+    context.ui.answer(
+        || json::TranscriptPath { path: path.clone() },
+        || context.ui.line(&path),
+    )
 }
 
 pub fn show(topic: &str, context: &Context) -> Exit {
@@ -45,9 +52,15 @@ pub fn show(topic: &str, context: &Context) -> Exit {
 
 pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
     if context.ui.json {
-        context.ui.print_json(&json::Debate::of(&debate.history(&app.store)?, &app.store.trust, |_| true))?;
+        context.ui.print_json(&json::Debate::of(
+            &debate.history(&app.store)?,
+            &app.store.trust,
+            |_| true,
+        ))?;
     } else {
-        context.ui.print(&context.ui.exact(debate.transcript(&app.store)?))?;
+        context
+            .ui
+            .print(&context.ui.exact(debate.transcript(&app.store)?))?;
     }
     Ok(Ending::Done)
 }
@@ -56,7 +69,9 @@ pub fn points(topic: &str, context: &Context) -> Exit {
     let points = ReadPoints { topic }.run(&context.app()?)?;
     let text = || {
         let listed = render::points::ledger(&points.history, &points.ledger, context.ui.look);
-        next_step(&points).into_iter().fold(listed, |listed, step| format!("{listed}\n{step}\n"))
+        next_step(&points)
+            .into_iter()
+            .fold(listed, |listed, step| format!("{listed}\n{step}\n"))
     };
     context.ui.page(|| json::PointList::of(&points), text)
 }
@@ -64,7 +79,9 @@ pub fn points(topic: &str, context: &Context) -> Exit {
 fn next_step(Points { history, ledger }: &Points) -> Option<String> {
     let slug = &history.header.slug;
     if history.state.question.is_some() {
-        return Some(format!("A question is open: `debate resolve {slug}` rules on the points."));
+        return Some(format!(
+            "A question is open: `debate resolve {slug}` rules on the points."
+        ));
     }
     let seat = history.state.turn()?;
     ledger.open_points().next()?;
@@ -75,7 +92,9 @@ fn next_step(Points { history, ledger }: &Points) -> Option<String> {
     } else {
         return None;
     };
-    Some(format!("{why}: `debate ask {slug} {seat} --points` puts the open points to the user."))
+    Some(format!(
+        "{why}: `debate ask {slug} {seat} --points` puts the open points to the user."
+    ))
 }
 
 #[derive(Debug, Args)]
@@ -100,18 +119,27 @@ fn kind(typed: &str) -> Result<Sort, String> {
     if typed.eq_ignore_ascii_case("objection") {
         return Ok(Sort::Objection);
     }
-    let kind = Kind::ALL
-        .into_iter()
-        .find(|kind| [kind.noun(), kind.word()].iter().any(|name| name.eq_ignore_ascii_case(typed)));
-    kind.map(Sort::Of).ok_or_else(|| format!("expected one of {}, objection", Kind::ALL.map(Kind::noun).join(", ")))
+    let kind = Kind::ALL.into_iter().find(|kind| {
+        [kind.noun(), kind.word()]
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(typed))
+    });
+    kind.map(Sort::Of).ok_or_else(|| {
+        format!(
+            "expected one of {}, objection",
+            Kind::ALL.map(Kind::noun).join(", ")
+        )
+    })
 }
 
 impl LogArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
         let trust = &app.store.trust;
-        let selection =
-            Selection { speakers: self.from.iter().map(|name| name.to_lowercase()).collect(), kinds: self.kind };
+        let selection = Selection {
+            speakers: self.from.iter().map(|name| name.to_lowercase()).collect(),
+            kinds: self.kind,
+        };
         let detail = if self.oneline {
             Detail::OneLine
         } else if self.full {
@@ -119,9 +147,16 @@ impl LogArgs {
         } else {
             Detail::Preview
         };
-        let log = render::log::Log { look: context.ui.look, trust, detail };
+        let log = render::log::Log {
+            look: context.ui.look,
+            trust,
+            detail,
+        };
         let Some(topic) = &self.topic.topic else {
-            let records = ReadRecent { most: RECENT_BLOCKS }.run(&app)?;
+            let records = ReadRecent {
+                most: RECENT_BLOCKS,
+            }
+            .run(&app)?;
             if records.is_empty() {
                 ui::notice(
                     "there are no debates yet; `debate run \"QUESTION\"` or `debate init TOPIC ME PEER` starts one",
@@ -132,9 +167,14 @@ impl LogArgs {
                 slug: history.header.slug.clone(),
             };
             let value = || {
-                render::log::latest(&records, &selection, RECENT_BLOCKS).into_iter().map(with_slug).collect::<Vec<_>>()
+                render::log::latest(&records, &selection, RECENT_BLOCKS)
+                    .into_iter()
+                    .map(with_slug)
+                    .collect::<Vec<_>>()
             };
-            return context.ui.page(value, || log.activity(&records, &selection, RECENT_BLOCKS));
+            return context
+                .ui
+                .page(value, || log.activity(&records, &selection, RECENT_BLOCKS));
         };
         let debate = app.open(topic, Freshness::Fetched)?;
         let history = debate.history(&app.store)?;
@@ -159,9 +199,16 @@ pub struct DocArgs {
 
 impl DocArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let read = ReadDocument { topic: &self.topic.topic, draft: self.draft, brief: self.brief };
+        let read = ReadDocument {
+            topic: &self.topic.topic,
+            draft: self.draft,
+            brief: self.brief,
+        };
         let document = read.run(&context.app()?)?;
-        context.ui.answer(|| json::Doc::of(&document), || context.ui.exact(document.markdown.clone()))
+        context.ui.answer(
+            || json::Doc::of(&document),
+            || context.ui.exact(document.markdown.clone()),
+        )
     }
 }
 
@@ -188,7 +235,10 @@ impl ExportArgs {
         let (history, trust) = (app.read_history(&self.topic.topic)?, &app.store.trust);
         let text = match self.format {
             Format::Json => {
-                return context.ui.print_json(&json::Debate::of(&history, trust, |_| true)).map(|()| Ending::Done);
+                return context
+                    .ui
+                    .print_json(&json::Debate::of(&history, trust, |_| true))
+                    .map(|()| Ending::Done);
             }
             Format::Transcript => history.transcript.clone(),
             Format::Deliberation => render::deliberation::render(
@@ -198,7 +248,10 @@ impl ExportArgs {
             Format::Html => render::html::page(&history, trust),
         };
         context.ui.answer(
-            || json::Exported { slug: history.header.slug.clone(), text: text.clone() },
+            || json::Exported {
+                slug: history.header.slug.clone(),
+                text: text.clone(),
+            },
             || context.ui.exact(text.clone()),
         )
     }

@@ -12,7 +12,10 @@ use crate::error::Error;
 use crate::moves;
 use crate::protocol::Mode;
 
-const MOVE: SchemaName = SchemaName { name: "move", commands: "what speak takes" };
+const MOVE: SchemaName = SchemaName {
+    name: "move",
+    commands: "what speak takes",
+};
 
 #[derive(Debug, Args)]
 pub struct SchemaArgs {
@@ -25,7 +28,10 @@ pub struct SchemaArgs {
 }
 
 fn names() -> impl Iterator<Item = SchemaName> {
-    let outputs = OUTPUTS.iter().map(|output| SchemaName { name: output.name, commands: output.commands });
+    let outputs = OUTPUTS.iter().map(|output| SchemaName {
+        name: output.name,
+        commands: output.commands,
+    });
     [MOVE].into_iter().chain(outputs)
 }
 
@@ -33,15 +39,24 @@ impl SchemaArgs {
     pub fn run(self, context: &Context) -> Exit {
         let Some(name) = self.name else {
             let line = |listed: SchemaName| format!("{:<16} {}\n", listed.name, listed.commands);
-            return context.ui.answer(|| names().collect::<Vec<_>>(), || names().map(line).collect());
+            return context.ui.answer(
+                || names().collect::<Vec<_>>(),
+                || names().map(line).collect(),
+            );
         };
         let schema = match OUTPUTS.iter().find(|output| output.name == name) {
             Some(_) if self.mode.is_some() => {
-                return Err(Error::usage("only the schema of a move depends on the mode").hint("leave out --mode"));
+                return Err(
+                    Error::usage("only the schema of a move depends on the mode")
+                        .hint("leave out --mode"),
+                );
             }
             Some(output) => (output.schema)(),
-            None => Schema::try_from(moves::schema::strict(self.mode)).expect("a move's schema is an object"),
+            None => Schema::try_from(moves::schema::strict(self.mode))
+                .expect("a move's schema is an object"),
         };
-        context.ui.answer(|| schema.clone(), || format!("{:#}\n", schema.as_value()))
+        context
+            .ui
+            .answer(|| schema.clone(), || format!("{:#}\n", schema.as_value()))
     }
 }

@@ -70,7 +70,9 @@ impl Calling {
     /// The directory that `--context` is about.
     pub fn project(&self) -> Result<PathBuf> {
         let directory = self.dir.clone().map_or_else(environment::current_dir, Ok)?;
-        std::fs::read_dir(&directory).and_then(|_| directory.canonicalize()).reading(&directory)
+        std::fs::read_dir(&directory)
+            .and_then(|_| directory.canonicalize())
+            .reading(&directory)
     }
 
     /// The limits that a resume does not remember by itself.
@@ -78,7 +80,8 @@ impl Calling {
         let flags = [
             self.no_tie_break.then(|| " --no-tie-break".to_owned()),
             self.max_turns.map(|turns| format!(" --max-turns {turns}")),
-            self.max_cost.map(|dollars| format!(" --max-cost {dollars}")),
+            self.max_cost
+                .map(|dollars| format!(" --max-cost {dollars}")),
         ];
         flags.into_iter().flatten().collect()
     }
@@ -87,17 +90,31 @@ impl Calling {
     pub fn plan(&self, mut seats: Vec<Occupant>, earlier: Reach) -> Result<Plan> {
         assign(&mut seats, &self.model, Occupant::set_model)?;
         assign(&mut seats, &self.effort, Occupant::set_effort)?;
-        let attached = self.attach.iter().map(|file| file.canonicalize().reading(file)).collect::<Result<Vec<_>>>()?;
-        let dir = (self.context || self.dir.is_some()).then(|| self.project()).transpose()?.or(earlier.dir);
+        let attached = self
+            .attach
+            .iter()
+            .map(|file| file.canonicalize().reading(file))
+            .collect::<Result<Vec<_>>>()?;
+        let dir = (self.context || self.dir.is_some())
+            .then(|| self.project())
+            .transpose()?
+            .or(earlier.dir);
         let reach = Reach {
             web: self.web || earlier.web,
             dir,
-            attachments: if attached.is_empty() { earlier.attachments } else { attached },
+            attachments: if attached.is_empty() {
+                earlier.attachments
+            } else {
+                attached
+            },
         };
         let access = environment::access();
         let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
         fitness::check(&seats, stand_in.as_ref(), &reach, &access)?;
-        let mut folders: Vec<_> = seats.iter().flat_map(|seat| seat.agent.backend().opened_folders(&reach)).collect();
+        let mut folders: Vec<_> = seats
+            .iter()
+            .flat_map(|seat| seat.agent.backend().opened_folders(&reach))
+            .collect();
         folders.sort_unstable();
         folders.dedup();
         for directory in reach.dir.as_deref().into_iter().chain(folders) {
@@ -130,15 +147,26 @@ impl Calling {
     }
 }
 
-fn assign(seats: &mut [Occupant], settings: &[String], set: fn(&mut Occupant, &str) -> Result<()>) -> Result<()> {
+fn assign(
+    seats: &mut [Occupant],
+    settings: &[String],
+    set: fn(&mut Occupant, &str) -> Result<()>,
+) -> Result<()> {
     for setting in settings {
         let (name, value) = setting
             .split_once('=')
-            .map_or((None, setting.as_str()), |(name, value)| (Some(name.to_lowercase()), value));
-        let mut chosen = seats.iter_mut().filter(|seat| name.as_ref().is_none_or(|name| seat.name == *name)).peekable();
+            .map_or((None, setting.as_str()), |(name, value)| {
+                (Some(name.to_lowercase()), value)
+            });
+        let mut chosen = seats
+            .iter_mut()
+            .filter(|seat| name.as_ref().is_none_or(|name| seat.name == *name))
+            .peekable();
         if chosen.peek().is_none() {
-            return Err(Error::usage(format!("{setting:?} names no seat that is attended here"))
-                .hint("write VALUE for all seats, or SEAT=VALUE for one"));
+            return Err(
+                Error::usage(format!("{setting:?} names no seat that is attended here"))
+                    .hint("write VALUE for all seats, or SEAT=VALUE for one"),
+            );
         }
         chosen.try_for_each(|seat| set(seat, value))?;
     }

@@ -19,7 +19,8 @@ use crate::render::state_in_words;
 use crate::store::replicator::url;
 use crate::store::repo::objects::short;
 
-const NO_REMOTE: &str = "there is no remote, so debates stay on this machine; `debate remote URL` sets one";
+const NO_REMOTE: &str =
+    "there is no remote, so debates stay on this machine; `debate remote URL` sets one";
 
 #[derive(Debug, Args)]
 pub struct RemoteArgs {
@@ -36,26 +37,44 @@ pub struct RemoteArgs {
 impl RemoteArgs {
     pub fn run(self, context: &Context) -> Exit {
         let is_change = self.url.is_some() || self.prefix.is_some() || self.unset;
-        let url =
-            self.url.map(|url| environment::current_dir().map(|directory| absolute(&url, &directory))).transpose()?;
-        let settings =
-            SetRemote { url: if self.unset { Some(None) } else { url.map(Some) }, prefix: self.prefix.as_deref() }
-                .run(&context.app()?)?;
+        let url = self
+            .url
+            .map(|url| environment::current_dir().map(|directory| absolute(&url, &directory)))
+            .transpose()?;
+        let settings = SetRemote {
+            url: if self.unset {
+                Some(None)
+            } else {
+                url.map(Some)
+            },
+            prefix: self.prefix.as_deref(),
+        }
+        .run(&context.app()?)?;
         let shown = settings.shown_remote();
         match settings.remote.as_deref().map(url::parse) {
             None if !self.unset => ui::notice(NO_REMOTE),
             Some(url::Address::Local(path))
-                if is_change && crate::store::replicator::watch::ref_directories(&path).is_empty() =>
+                if is_change
+                    && crate::store::replicator::watch::ref_directories(&path).is_empty() =>
             {
-                ui::notice(format!("there is no repository there yet; `git init --bare {}` makes one", path.display()));
+                ui::notice(format!(
+                    "there is no repository there yet; `git init --bare {}` makes one",
+                    path.display()
+                ));
             }
             _ => {}
         }
         if !is_change && settings.prefix != crate::store::repo::refs::DEFAULT_PREFIX {
-            ui::notice(format!("its debate branches start with {}", settings.prefix));
+            ui::notice(format!(
+                "its debate branches start with {}",
+                settings.prefix
+            ));
         }
         context.ui.answer(
-            || json::RemoteSettings { remote: shown.clone(), prefix: settings.prefix },
+            || json::RemoteSettings {
+                remote: shown.clone(),
+                prefix: settings.prefix,
+            },
             || match &shown {
                 Some(url) if !is_change => context.ui.line(url),
                 _ => String::new(),
@@ -83,7 +102,10 @@ pub fn setup(context: &Context) -> Exit {
     context.ui.answer(
         || json::ProjectStore {
             store: store.clone(),
-            settings: json::RemoteSettings { remote, prefix: settings.prefix },
+            settings: json::RemoteSettings {
+                remote,
+                prefix: settings.prefix,
+            },
         },
         || context.ui.line(&store),
     )
@@ -102,9 +124,14 @@ impl SyncArgs {
     pub fn run(self, context: &Context) -> Exit {
         let topic = self.topic.topic.as_deref();
         let found = if self.withdraw { topic } else { None };
-        let Some(topic) = found else { return sync(topic, context) };
+        let Some(topic) = found else {
+            return sync(topic, context);
+        };
         let withdrawn = Withdraw { topic }.run(&context.app()?)?;
-        context.ui.answer(|| json::Withdrawn { withdrawn }, || format!("Withdrew {}.\n", count(withdrawn, "block")))
+        context.ui.answer(
+            || json::Withdrawn { withdrawn },
+            || format!("Withdrew {}.\n", count(withdrawn, "block")),
+        )
     }
 }
 
@@ -115,8 +142,18 @@ fn sync(topic: Option<&str>, context: &Context) -> Exit {
     }
     let Some(topic) = topic else {
         let batch = SyncAll.run(&app)?;
-        let text = batch.done.iter().map(|slug| format!("{slug}: delivered\n")).collect();
-        return context.ui.answer_with_problems(json::Delivered { delivered: batch.done }, text, &batch.problems);
+        let text = batch
+            .done
+            .iter()
+            .map(|slug| format!("{slug}: delivered\n"))
+            .collect();
+        return context.ui.answer_with_problems(
+            json::Delivered {
+                delivered: batch.done,
+            },
+            text,
+            &batch.problems,
+        );
     };
     let debate = SyncOne { topic }.run(&app)?;
     let (slug, state) = (debate.slug(), debate.state());
@@ -127,7 +164,11 @@ fn sync(topic: Option<&str>, context: &Context) -> Exit {
             turn: state.turn().map(str::to_owned),
             blocks: state.blocks,
         },
-        || context.ui.line(format_args!("{slug}: {}", state_in_words(state))),
+        || {
+            context
+                .ui
+                .line(format_args!("{slug}: {}", state_in_words(state)))
+        },
     )
 }
 
@@ -139,12 +180,20 @@ pub fn repair(topic: &str, context: &Context) -> Exit {
             let kept = done
                 .kept
                 .as_ref()
-                .map(|kept| format!("\nWhat was removed is kept in the store's repository, at {kept}."))
+                .map(|kept| {
+                    format!("\nWhat was removed is kept in the store's repository, at {kept}.")
+                })
                 .unwrap_or_default();
-            context.ui.line(format_args!("Restored the branch to {}: {}.{kept}", short(&done.commit), done.problem))
+            context.ui.line(format_args!(
+                "Restored the branch to {}: {}.{kept}",
+                short(&done.commit),
+                done.problem
+            ))
         }
     };
-    context.ui.answer(|| json::RepairResult { repaired }, || text)
+    context
+        .ui
+        .answer(|| json::RepairResult { repaired }, || text)
 }
 
 #[derive(Debug, Args)]
@@ -166,7 +215,13 @@ impl ImportArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
         print_joined(
-            Import { file: &self.file, name: &self.name, topic: self.topic.as_deref(), force: self.force }.run(&app)?,
+            Import {
+                file: &self.file,
+                name: &self.name,
+                topic: self.topic.as_deref(),
+                force: self.force,
+            }
+            .run(&app)?,
             &app,
             context,
         )
@@ -187,7 +242,16 @@ pub struct ForkArgs {
 impl ForkArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        print_joined(Fork { topic: &self.topic.topic, new_topic: &self.new, name: &self.me }.run(&app)?, &app, context)
+        print_joined(
+            Fork {
+                topic: &self.topic.topic,
+                new_topic: &self.new,
+                name: &self.me,
+            }
+            .run(&app)?,
+            &app,
+            context,
+        )
     }
 }
 
@@ -197,7 +261,12 @@ pub struct ArchiveArgs {
     #[arg(value_parser = typed::text, add = clap_complete::ArgValueCandidates::new(crate::cli::operands::topics))]
     topics: Vec<String>,
     /// Only those with no activity for this many days
-    #[arg(long, value_name = "DAYS", default_value_t = 0, conflicts_with = "topics")]
+    #[arg(
+        long,
+        value_name = "DAYS",
+        default_value_t = 0,
+        conflicts_with = "topics"
+    )]
     idle: u32,
     /// List them, and move nothing
     #[arg(long)]
@@ -206,18 +275,34 @@ pub struct ArchiveArgs {
 
 impl ArchiveArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let batch =
-            Archive { topics: &self.topics, idle_days: self.idle, dry_run: self.dry_run }.run(&context.app()?)?;
+        let batch = Archive {
+            topics: &self.topics,
+            idle_days: self.idle,
+            dry_run: self.dry_run,
+        }
+        .run(&context.app()?)?;
         if batch.done.is_empty() && batch.problems.is_empty() {
             ui::notice("there is nothing to archive");
         }
         let text = batch
             .done
             .iter()
-            .map(|slug| format!("{slug}: {}\n", if self.dry_run { "would be archived" } else { "archived" }))
+            .map(|slug| {
+                format!(
+                    "{slug}: {}\n",
+                    if self.dry_run {
+                        "would be archived"
+                    } else {
+                        "archived"
+                    }
+                )
+            })
             .collect();
         context.ui.answer_with_problems(
-            json::Archived { archived: batch.done, dry_run: self.dry_run },
+            json::Archived {
+                archived: batch.done,
+                dry_run: self.dry_run,
+            },
             text,
             &batch.problems,
         )

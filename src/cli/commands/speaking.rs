@@ -74,7 +74,14 @@ impl InitArgs {
         let brief = self.brief.optional(context)?;
         let app = context.app_for(brief.as_deref())?;
         let peers = self.peer.split(',').map(str::to_owned).collect();
-        let start = Start { topic: self.topic, me: self.me, peers, brief, force: self.force, ..self.shape.start() };
+        let start = Start {
+            topic: self.topic,
+            me: self.me,
+            peers,
+            brief,
+            force: self.force,
+            ..self.shape.start()
+        };
         print_joined(start.run(&app)?, &app, context)
     }
 }
@@ -94,7 +101,12 @@ pub fn print_joined(joined: Joined, app: &App, context: &Context) -> Exit {
 }
 
 /// What is safe here is printed even when it was not delivered. JSON has room for one value, and the error gets it.
-fn print_then_fail(value: impl json::Output, text: String, undelivered: Option<Error>, context: &Context) -> Exit {
+fn print_then_fail(
+    value: impl json::Output,
+    text: String,
+    undelivered: Option<Error>,
+    context: &Context,
+) -> Exit {
     if !context.ui.json || undelivered.is_none() {
         context.ui.answer(|| value, || text)?;
     }
@@ -102,8 +114,16 @@ fn print_then_fail(value: impl json::Output, text: String, undelivered: Option<E
 }
 
 pub fn print_written(written: Written, context: &Context) -> Exit {
-    let text = written.question_id().map(|id| context.ui.line(id)).unwrap_or_default();
-    print_then_fail(json::WrittenBlock::of(&written), text, written.undelivered, context)
+    let text = written
+        .question_id()
+        .map(|id| context.ui.line(id))
+        .unwrap_or_default();
+    print_then_fail(
+        json::WrittenBlock::of(&written),
+        text,
+        written.undelivered,
+        context,
+    )
 }
 
 #[derive(Debug, Args)]
@@ -130,7 +150,11 @@ impl PlainArgs {
         let speak = Speak {
             topic: &self.seat.topic,
             name: &self.seat.me,
-            words: Words::Markdown { kind, text: text.as_deref(), concede: extras.concede },
+            words: Words::Markdown {
+                kind,
+                text: text.as_deref(),
+                concede: extras.concede,
+            },
             reopen: extras.reopen,
             force: self.force,
             shown: None,
@@ -157,7 +181,14 @@ pub struct PostArgs {
 
 impl PostArgs {
     pub fn run(self, context: &Context) -> Exit {
-        self.plain.send(Kind::Post, Extras { reopen: self.reopen, ..Extras::default() }, context)
+        self.plain.send(
+            Kind::Post,
+            Extras {
+                reopen: self.reopen,
+                ..Extras::default()
+            },
+            context,
+        )
     }
 }
 
@@ -172,7 +203,14 @@ pub struct ConcludingArgs {
 
 impl ConcludingArgs {
     pub fn run(self, kind: Kind, context: &Context) -> Exit {
-        self.plain.send(kind, Extras { concede: self.concede, ..Extras::default() }, context)
+        self.plain.send(
+            kind,
+            Extras {
+                concede: self.concede,
+                ..Extras::default()
+            },
+            context,
+        )
     }
 }
 
@@ -192,7 +230,12 @@ impl AskArgs {
         }
         let PlainArgs { seat, body, force } = self.plain;
         let preface = body.optional(context)?;
-        let ask = AskPoints { topic: &seat.topic, name: &seat.me, preface: preface.as_deref(), force };
+        let ask = AskPoints {
+            topic: &seat.topic,
+            name: &seat.me,
+            preface: preface.as_deref(),
+            force,
+        };
         print_written(ask.run(&context.app_for(preface.as_deref())?)?, context)
     }
 }

@@ -54,10 +54,20 @@ impl SpeakArgs {
         // The wait goes on trying to deliver it.
         written.undelivered.iter().for_each(ui::notice);
         let already = if written.retry { "already " } else { "" };
-        let what = if written.block.kind == Kind::Seal { "its seal is " } else { "" };
-        ui::say(&format!("[debate] {what}{already}recorded as block {}", written.n));
+        let what = if written.block.kind == Kind::Seal {
+            "its seal is "
+        } else {
+            ""
+        };
+        ui::say(&format!(
+            "[debate] {what}{already}recorded as block {}",
+            written.n
+        ));
         let waited = self.patience.wait(&app, &written.slug, &self.seat.me)?;
-        let value = |next| json::WrittenAndPrompt { written: json::WrittenBlock::of(&written), next };
+        let value = |next| json::WrittenAndPrompt {
+            written: json::WrittenBlock::of(&written),
+            next,
+        };
         print_prompt(&app, &waited, value, context)
     }
 }

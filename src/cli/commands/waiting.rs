@@ -18,7 +18,13 @@ use crate::protocol::{Attr, Block, Entry, Kind, Standing, markdown, text};
 use crate::render::state_in_words;
 
 pub fn turn(seat: &Seated, context: &Context) -> Exit {
-    let Outlook { debate, standing, .. } = ReadTurn { topic: &seat.topic, name: &seat.me }.run(&context.app()?)?;
+    let Outlook {
+        debate, standing, ..
+    } = ReadTurn {
+        topic: &seat.topic,
+        name: &seat.me,
+    }
+    .run(&context.app()?)?;
     if debate.has_undelivered_end() {
         ui::notice(format!(
             "the end has not reached the remote, so it does not count yet; `debate sync {}` delivers it",
@@ -30,7 +36,9 @@ pub fn turn(seat: &Seated, context: &Context) -> Exit {
         status: debate.delivered_status(),
         turn: debate.state().turn().map(str::to_owned),
     };
-    context.ui.answer(value, || format!("{}\n", standing.word()))?;
+    context
+        .ui
+        .answer(value, || format!("{}\n", standing.word()))?;
     Ok(standing.into())
 }
 
@@ -46,8 +54,20 @@ pub struct PromptArgs {
 impl PromptArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let outlook = ReadTurn { topic: &self.seat.topic, name: &self.seat.me }.run(&app)?;
-        let next = seat_prompt(&app, &outlook, if self.full { Recall::Nothing } else { Recall::OwnMoves })?;
+        let outlook = ReadTurn {
+            topic: &self.seat.topic,
+            name: &self.seat.me,
+        }
+        .run(&app)?;
+        let next = seat_prompt(
+            &app,
+            &outlook,
+            if self.full {
+                Recall::Nothing
+            } else {
+                Recall::OwnMoves
+            },
+        )?;
         let text = next.prompt.clone().unwrap_or_default();
         context.ui.answer(|| next, || text)
     }
@@ -69,12 +89,23 @@ pub fn print_prompt<T: json::Output>(
     value: impl FnOnce(json::SeatPrompt) -> T,
     context: &Context,
 ) -> Exit {
-    let Outlook { debate, name, standing } = &waited.outlook;
+    let Outlook {
+        debate,
+        name,
+        standing,
+    } = &waited.outlook;
     if waited.timed_out {
-        let none = json::SeatPrompt { standing: *standing, seen: None, prompt: None };
+        let none = json::SeatPrompt {
+            standing: *standing,
+            seen: None,
+            prompt: None,
+        };
         context.ui.answer(|| value(none), String::new)?;
         let again = format!("`debate wait {} {name} --prompt` waits on", debate.slug());
-        ui::say(&format!("[debate] timed out: {}; {again}", silence(app, debate)?));
+        ui::say(&format!(
+            "[debate] timed out: {}; {again}",
+            silence(app, debate)?
+        ));
         return Ok(Ending::TimedOut);
     }
     let next = seat_prompt(app, &waited.outlook, Recall::OwnMoves)?;
@@ -96,13 +127,22 @@ pub struct Patience {
 impl Patience {
     /// `None` is for ever.
     pub fn timeout(&self) -> Result<Option<Duration>> {
-        let timeout =
-            self.timeout.map_or_else(|| environment::seconds("AGENT_DEBATE_TIMEOUT"), |given| Ok(Some(given)))?;
+        let timeout = self.timeout.map_or_else(
+            || environment::seconds("AGENT_DEBATE_TIMEOUT"),
+            |given| Ok(Some(given)),
+        )?;
         Ok(timeout.filter(|timeout| !timeout.is_zero()))
     }
 
     pub fn wait(&self, app: &App, topic: &str, name: &str) -> Result<Waited> {
-        Wait { topic, name, timeout: self.timeout()?, stay: self.stay, ..Wait::default() }.run(app)
+        Wait {
+            topic,
+            name,
+            timeout: self.timeout()?,
+            stay: self.stay,
+            ..Wait::default()
+        }
+        .run(app)
     }
 }
 
@@ -144,34 +184,65 @@ impl WaitArgs {
     fn print_blocks(&self, app: &App, waited: &Waited, context: &Context) -> Exit {
         let debate = &waited.outlook.debate;
         let history = debate.history(&app.store)?;
-        let shown = if self.new { history.new_to(&waited.outlook.name) } else { history.in_order().collect() };
-        let first = shown.iter().map(|entry| entry.n).find(|n| *n > 0).unwrap_or(u32::MAX);
+        let shown = if self.new {
+            history.new_to(&waited.outlook.name)
+        } else {
+            history.in_order().collect()
+        };
+        let first = shown
+            .iter()
+            .map(|entry| entry.n)
+            .find(|n| *n > 0)
+            .unwrap_or(u32::MAX);
         let value = || {
             let whole = json::Debate::of(&history, &app.store.trust, |entry| entry.n >= first);
-            let outcome = if debate.has_undelivered_end() { None } else { whole.outcome };
-            json::Debate { status: debate.delivered_status(), outcome, ..whole }
+            let outcome = if debate.has_undelivered_end() {
+                None
+            } else {
+                whole.outcome
+            };
+            json::Debate {
+                status: debate.delivered_status(),
+                outcome,
+                ..whole
+            }
         };
         let stored = |entry: &&Entry| match entry.n {
             0 => Block::bare(Kind::Brief, &entry.block.body).to_text(),
             _ => entry.block.to_text(),
         };
-        let text = if waited.timed_out { String::new() } else { shown.iter().map(stored).collect() };
+        let text = if waited.timed_out {
+            String::new()
+        } else {
+            shown.iter().map(stored).collect()
+        };
         context.ui.answer(value, || context.ui.exact(text))
     }
 }
 
-fn next_step(Outlook { debate, name, standing }: &Outlook) -> String {
+fn next_step(
+    Outlook {
+        debate,
+        name,
+        standing,
+    }: &Outlook,
+) -> String {
     let slug = debate.slug();
     match standing {
         Standing::PeerTurn => format!("the debate is {}", state_in_words(debate.state())),
         Standing::YourTurn => format!("your turn, {name}"),
-        Standing::UserNeeded => format!("a question for the user is open: relay it, then `debate answer {slug}`"),
+        Standing::UserNeeded => {
+            format!("a question for the user is open: relay it, then `debate answer {slug}`")
+        }
         Standing::ReviewSummary => format!(
             "review the summary: `debate accept {slug} {name}`, \
      or object with `debate post {slug} {name}`"
         ),
         Standing::Converged if debate.state().standing_conclusion().is_some() => {
-            format!("{}: `debate doc {slug}` prints the conclusion", state_in_words(debate.state()))
+            format!(
+                "{}: `debate doc {slug}` prints the conclusion",
+                state_in_words(debate.state())
+            )
         }
         Standing::Converged => "closed, with no conclusion".to_owned(),
     }
@@ -187,10 +258,27 @@ fn silence(app: &App, debate: &Snapshot) -> Result<String> {
     }
     // A long debate is read only if its last block is an aside.
     let state = debate.state();
-    let ends_in_a_move = state.last_move.as_ref().is_some_and(|last| last.n == state.blocks);
-    let last = if ends_in_a_move { None } else { debate.history(&app.store)?.entries.pop() };
-    let note = last.filter(|entry| matches!(entry.block.attr(Attr::Kind), Some("failure" | "stopped")));
-    let note = note
-        .map(|note| format!("; {} noted {:?}", note.author(), text::cut(&markdown::one_line(&note.block.body), 200)));
-    Ok(format!("the debate is {}{}", state_in_words(debate.state()), note.unwrap_or_default()))
+    let ends_in_a_move = state
+        .last_move
+        .as_ref()
+        .is_some_and(|last| last.n == state.blocks);
+    let last = if ends_in_a_move {
+        None
+    } else {
+        debate.history(&app.store)?.entries.pop()
+    };
+    let note =
+        last.filter(|entry| matches!(entry.block.attr(Attr::Kind), Some("failure" | "stopped")));
+    let note = note.map(|note| {
+        format!(
+            "; {} noted {:?}",
+            note.author(),
+            text::cut(&markdown::one_line(&note.block.body), 200)
+        )
+    });
+    Ok(format!(
+        "the debate is {}{}",
+        state_in_words(debate.state()),
+        note.unwrap_or_default()
+    ))
 }

@@ -48,8 +48,13 @@ impl Debate {
             brief: history.brief_text().map(str::to_owned),
             status: history.state.status(),
             turn: history.state.turn().map(str::to_owned),
-            outcome: history.state.standing_conclusion().map(|conclusion| conclusion.outcome),
-            blocks: shown.map(|entry| DebateBlock::of(history, entry, trust)).collect(),
+            outcome: history
+                .state
+                .standing_conclusion()
+                .map(|conclusion| conclusion.outcome),
+            blocks: shown
+                .map(|entry| DebateBlock::of(history, entry, trust))
+                .collect(),
         }
     }
 }
@@ -211,7 +216,11 @@ impl Doc {
             slug: history.header.slug.clone(),
             brief: history.brief_text().map(str::to_owned),
             draft: document.is_draft,
-            conclusion: if document.is_draft { None } else { Concluded::of(history) },
+            conclusion: if document.is_draft {
+                None
+            } else {
+                Concluded::of(history)
+            },
             markdown: document.markdown.clone(),
         }
     }
@@ -280,9 +289,14 @@ impl Overview {
             state: words::state_in_words(&history.state),
             conclusion: Concluded::of(history),
             points: Ledger::of(history).points,
-            revisions: revisions::of(history).into_iter().map(Revised::of).collect(),
+            revisions: revisions::of(history)
+                .into_iter()
+                .map(Revised::of)
+                .collect(),
             keys: BoundKey::all(&history.state, trust),
-            reviews: review::reviews(history).map(|entry| DebateBlock::of(history, entry, trust)).collect(),
+            reviews: review::reviews(history)
+                .map(|entry| DebateBlock::of(history, entry, trust))
+                .collect(),
         }
     }
 }

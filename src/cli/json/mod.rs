@@ -28,7 +28,10 @@ pub struct Listed {
 }
 
 fn schema_of<T: Output>() -> Schema {
-    SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>()
+    SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator()
+        .into_root_schema_for::<T>()
 }
 
 macro_rules! outputs {

@@ -173,7 +173,12 @@ pub struct Examined {
 impl Examined {
     pub fn of(found: Diagnosis) -> Self {
         let fix = Hint::all_worded(&found.fix, hints::word);
-        Self { check: found.check, health: found.health, detail: found.detail, fix }
+        Self {
+            check: found.check,
+            health: found.health,
+            detail: found.detail,
+            fix,
+        }
     }
 }
 

@@ -42,7 +42,12 @@ impl WrittenBlock {
             id: written.question_id().map(str::to_owned),
             commit: written.commit.clone(),
             retry: written.retry,
-            points: written.block.acts.with_ids(written.n).map(|(id, _)| id).collect(),
+            points: written
+                .block
+                .acts
+                .with_ids(written.n)
+                .map(|(id, _)| id)
+                .collect(),
         }
     }
 }

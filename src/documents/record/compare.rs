@@ -16,17 +16,36 @@ pub fn difference(text: &str, expected: &str) -> Option<String> {
     else {
         return Some("its front matter cannot be read".to_owned());
     };
-    let mut fields =
-        expected_front.0.keys().map(String::as_str).chain(["consulted"]).filter(|name| *name != EDITABLE_FIELD);
+    let mut fields = expected_front
+        .0
+        .keys()
+        .map(String::as_str)
+        .chain(["consulted"])
+        .filter(|name| *name != EDITABLE_FIELD);
     if let Some(name) = fields.find(|name| front.all(name) != expected_front.all(name)) {
-        return Some(format!("`{name}` should be {}", violation::quoted(&expected_front.all(name).join(", "))));
+        return Some(format!(
+            "`{name}` should be {}",
+            violation::quoted(&expected_front.all(name).join(", "))
+        ));
     }
     let (found, wanted) = (content(body), content(expected_body));
     let at = (0..found.len().max(wanted.len())).find(|&at| found.get(at) != wanted.get(at))?;
     let around = |words: &[String]| {
-        violation::quoted(&words.iter().skip(at.saturating_sub(3)).take(9).cloned().collect::<Vec<_>>().join(" "))
+        violation::quoted(
+            &words
+                .iter()
+                .skip(at.saturating_sub(3))
+                .take(9)
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     };
-    Some(format!("it reads {} where the debate has {}", around(&found), around(&wanted)))
+    Some(format!(
+        "it reads {} where the debate has {}",
+        around(&found),
+        around(&wanted)
+    ))
 }
 
 /// What a reader of the rendered page takes in: words, addresses, lines of code, and where blocks end.
@@ -38,10 +57,17 @@ fn content(markdown: &str) -> Vec<String> {
             Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
                 words.push_str(&text)
             }
-            Event::Start(Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. }) => {
-                words.extend(["<", &dest_url, &title, ">"])
+            Event::Start(
+                Tag::Link {
+                    dest_url, title, ..
+                }
+                | Tag::Image {
+                    dest_url, title, ..
+                },
+            ) => words.extend(["<", &dest_url, &title, ">"]),
+            Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough) => {
+                words.push_str("~~")
             }
-            Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough) => words.push_str("~~"),
             Event::Start(Tag::Emphasis | Tag::Strong)
             | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image) => {}
             Event::SoftBreak | Event::HardBreak => words.push(' '),
@@ -56,10 +82,16 @@ fn content(markdown: &str) -> Vec<String> {
                 }
                 // Which column a mark is in, what an item stands under and where a list counts from all carry meaning.
                 items.extend(match &boundary {
-                    Event::Start(Tag::List(first)) => Some(format!("{BREAK}list{}", first.unwrap_or_default())),
-                    Event::Start(Tag::Item | Tag::TableCell | Tag::TableRow) => Some(format!("{BREAK}|")),
+                    Event::Start(Tag::List(first)) => {
+                        Some(format!("{BREAK}list{}", first.unwrap_or_default()))
+                    }
+                    Event::Start(Tag::Item | Tag::TableCell | Tag::TableRow) => {
+                        Some(format!("{BREAK}|"))
+                    }
                     Event::Start(Tag::BlockQuote(_)) => Some(format!("{BREAK}>")),
-                    Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_)) => Some(format!("{BREAK}end")),
+                    Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_)) => {
+                        Some(format!("{BREAK}end"))
+                    }
                     _ => None,
                 });
                 in_code = matches!(boundary, Event::Start(Tag::CodeBlock(_)));
@@ -85,7 +117,10 @@ mod tests {
     fn structure_is_content() {
         let table = "| | yes | no |\n|-|-|-|\n";
         for (signed, edited) in [
-            (format!("{table}| cron | x | |").as_str(), format!("{table}| cron | | x |").as_str()),
+            (
+                format!("{table}| cron | x | |").as_str(),
+                format!("{table}| cron | | x |").as_str(),
+            ),
             ("30. days", "90. days"),
             ("- Do not:\n  - drop it", "- Do not:\n- drop it"),
             ("> They said so.", "They said so."),
@@ -106,7 +141,10 @@ mod tests {
             ("status: accepted", "consulted: [cto]"),
             ("\n```\nif", "\nAlso drop the table.\n\n```\nif"),
         ] {
-            assert!(difference(&SIGNED.replace(old, new), SIGNED).is_some(), "{new}");
+            assert!(
+                difference(&SIGNED.replace(old, new), SIGNED).is_some(),
+                "{new}"
+            );
         }
     }
 }

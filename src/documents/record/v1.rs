@@ -20,15 +20,34 @@ pub const FORMAT: &str = "1";
 
 /// The day on which the conclusion was reached.
 pub fn date(history: &History) -> String {
-    let reached = history.state.conclusion.as_ref().and_then(|conclusion| history.entry(conclusion.reached_at));
-    let time = reached.and_then(|entry| time(entry.ts())).or_else(|| time(&history.header.created));
+    let reached = history
+        .state
+        .conclusion
+        .as_ref()
+        .and_then(|conclusion| history.entry(conclusion.reached_at));
+    let time = reached
+        .and_then(|entry| time(entry.ts()))
+        .or_else(|| time(&history.header.created));
     time.unwrap_or_default().format("%Y-%m-%d").to_string()
 }
 
 pub fn render(history: &History, branch: &str) -> String {
     let header = &history.header;
-    let list = |names: &[String]| format!("[{}]", names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", "));
-    let outcome = history.state.conclusion.as_ref().map_or("none", |conclusion| conclusion.outcome.word());
+    let list = |names: &[String]| {
+        format!(
+            "[{}]",
+            names
+                .iter()
+                .map(|name| quote(name))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
+    };
+    let outcome = history
+        .state
+        .conclusion
+        .as_ref()
+        .map_or("none", |conclusion| conclusion.outcome.word());
     let fields = [
         ("title", quote(&header.title)),
         ("status", "accepted".to_owned()),
@@ -40,16 +59,25 @@ pub fn render(history: &History, branch: &str) -> String {
         ("debate-id", quote(&header.id)),
         ("debate-slug", quote(&header.slug)),
         ("debate-branch", quote(branch)),
-        ("debate-commit", quote(history.tip.as_deref().unwrap_or_default())),
+        (
+            "debate-commit",
+            quote(history.tip.as_deref().unwrap_or_default()),
+        ),
     ];
-    let front: String = fields.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
-    let mut parts = vec![format!("---\n{front}---"), format!("# {}", literal(&header.title))];
-    parts.extend(
-        history
-            .brief_text()
-            .into_iter()
-            .flat_map(|brief| ["## Context and Problem Statement".to_owned(), contained(brief)]),
-    );
+    let front: String = fields
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\n"))
+        .collect();
+    let mut parts = vec![
+        format!("---\n{front}---"),
+        format!("# {}", literal(&header.title)),
+    ];
+    parts.extend(history.brief_text().into_iter().flat_map(|brief| {
+        [
+            "## Context and Problem Statement".to_owned(),
+            contained(brief),
+        ]
+    }));
     parts.extend(outcome_and_dissent(history));
     parts.push("## More Information".to_owned());
     parts.push(format!("Every turn is a signed commit on the branch `{branch}`. `debate verify --record` checks this file against them."));
@@ -57,33 +85,77 @@ pub fn render(history: &History, branch: &str) -> String {
 }
 
 fn outcome_and_dissent(history: &History) -> Vec<String> {
-    let Some((conclusion, entry)) = history.conclusion() else { return Vec::new() };
+    let Some((conclusion, entry)) = history.conclusion() else {
+        return Vec::new();
+    };
     let ledger = Ledger::of(history);
     let is_typed = history.state.typed.is_some();
-    let mut parts = vec!["## Decision Outcome".to_owned(), contained(&wording::conclusion_text(&entry.block))];
+    let mut parts = vec![
+        "## Decision Outcome".to_owned(),
+        contained(&wording::conclusion_text(&entry.block)),
+    ];
     if is_typed {
-        parts.extend(section("## Agreed Points", ledger.with_status(PointStatus::Agreed).map(typed_bullet).collect()));
+        parts.extend(section(
+            "## Agreed Points",
+            ledger
+                .with_status(PointStatus::Agreed)
+                .map(typed_bullet)
+                .collect(),
+        ));
     }
     parts.push("## Confirmation".to_owned());
-    let facts = [format!("Written by {} in block {}.", conclusion.author, conclusion.n)]
-        .into_iter()
-        .chain(provenance(history, conclusion));
-    parts.push(facts.map(|fact| format!("- {}", literal(&fact))).collect::<Vec<_>>().join("\n"));
+    let facts = [format!(
+        "Written by {} in block {}.",
+        conclusion.author, conclusion.n
+    )]
+    .into_iter()
+    .chain(provenance(history, conclusion));
+    parts.push(
+        facts
+            .map(|fact| format!("- {}", literal(&fact)))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
     parts.extend(section("## Open Points", open_points(history, &ledger)));
     if is_typed {
-        let disputed = ledger.with_status(PointStatus::Noted).filter(|point| point.is_disputed());
-        parts.extend(section("## Minor Points in Dispute", disputed.map(typed_bullet).collect()));
-        let told = |entry: &Entry| format!("- {}: {}", literal(entry.author()), inline(&entry.block.body));
-        parts.extend(section("## Reservations", history.reservations(entry).map(told).collect()));
+        let disputed = ledger
+            .with_status(PointStatus::Noted)
+            .filter(|point| point.is_disputed());
+        parts.extend(section(
+            "## Minor Points in Dispute",
+            disputed.map(typed_bullet).collect(),
+        ));
+        let told = |entry: &Entry| {
+            format!(
+                "- {}: {}",
+                literal(entry.author()),
+                inline(&entry.block.body)
+            )
+        };
+        parts.extend(section(
+            "## Reservations",
+            history.reservations(entry).map(told).collect(),
+        ));
     }
     parts.extend(section("## Rulings", rulings(history, &ledger)));
-    let objections: Vec<_> =
-        history.entries.iter().filter(|entry| entry.role.objection || entry.block.requests_changes()).collect();
+    let objections: Vec<_> = history
+        .entries
+        .iter()
+        .filter(|entry| entry.role.objection || entry.block.requests_changes())
+        .collect();
     parts.extend((!objections.is_empty()).then(|| "## Objections to Earlier Revisions".to_owned()));
     for objection in objections {
-        let origin = if objection.imported { " (imported)" } else { "" };
+        let origin = if objection.imported {
+            " (imported)"
+        } else {
+            ""
+        };
         parts.extend([
-            format!("{}, in block {}{origin}:", literal(objection.author()), objection.n),
+            format!(
+                "{}, in block {}{origin}:",
+                literal(objection.author()),
+                objection.n
+            ),
             quoted(&objection_text(objection)),
         ]);
     }
@@ -100,7 +172,11 @@ fn section(heading: &str, bullets: Vec<String>) -> Option<String> {
 
 fn quoted(text: &str) -> String {
     let quote_line = |line: &str| format!("> {line}").trim_end_matches(' ').to_owned();
-    contained(text).lines().map(quote_line).collect::<Vec<_>>().join("\n")
+    contained(text)
+        .lines()
+        .map(quote_line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
@@ -108,27 +184,44 @@ fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
     if conclusion.accepted_by.is_empty() {
         facts.push(format!("Decided by {}, not reviewed.", conclusion.author));
     } else {
-        facts.push(format!("Reviewed and accepted by {}.", conclusion.accepted_by.join(", ")));
+        facts.push(format!(
+            "Reviewed and accepted by {}.",
+            conclusion.accepted_by.join(", ")
+        ));
     }
     if let Some(relay) = &conclusion.relayed_by {
-        let how = if history.state.is_guest(relay) { "signed" } else { "relayed" };
+        let how = if history.state.is_guest(relay) {
+            "signed"
+        } else {
+            "relayed"
+        };
         facts.push(format!("Settled by the user, as {how} by {relay}."));
     }
     if !conclusion.without.is_empty() {
-        facts.push(format!("Reached without {}.", conclusion.without.join(", ")));
+        facts.push(format!(
+            "Reached without {}.",
+            conclusion.without.join(", ")
+        ));
     } else if conclusion.outcome == Outcome::Unresolved {
         facts.push("Unresolved: the seats agree on where they disagree.".to_owned());
     }
     facts.extend(origin(history, conclusion));
     for seat in &history.header.participants {
         let mut blocks = history.entries.iter().take(conclusion.reached_at as usize);
-        if let Some(entry) = blocks.find(|entry| entry.author() == seat && entry.block.attr(Attr::StandIn).is_some()) {
+        if let Some(entry) =
+            blocks.find(|entry| entry.author() == seat && entry.block.attr(Attr::StandIn).is_some())
+        {
             let agent = attribute_value(entry.block.attr(Attr::Agent).unwrap_or("unknown"));
-            facts.push(format!("The seat {seat} was taken by a stand-in ({agent})."));
+            facts.push(format!(
+                "The seat {seat} was taken by a stand-in ({agent})."
+            ));
         }
     }
     if !conclusion.approved_by.is_empty() {
-        facts.push(format!("Approved by {}.", conclusion.approved_by.join(", ")));
+        facts.push(format!(
+            "Approved by {}.",
+            conclusion.approved_by.join(", ")
+        ));
     }
     facts
 }
@@ -136,11 +229,17 @@ fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
 /// What must be known of a conclusion that its authors did not sign.
 fn origin(history: &History, conclusion: &Conclusion) -> Vec<String> {
     let has_imported_outcome = conclusion.outcome == Outcome::Imported;
-    if !has_imported_outcome && !history.entry(conclusion.n).is_some_and(|entry| entry.imported) {
+    if !has_imported_outcome
+        && !history
+            .entry(conclusion.n)
+            .is_some_and(|entry| entry.imported)
+    {
         return Vec::new();
     }
     let founder = history.header.founder();
-    let mut facts = vec![format!("This was imported: {founder} vouches for it, and its authors did not sign it.")];
+    let mut facts = vec![format!(
+        "This was imported: {founder} vouches for it, and its authors did not sign it."
+    )];
     let stated = history.header.extra("imported_status").unwrap_or_default();
     for status in ["User-Resolved", "Unresolved"] {
         if has_imported_outcome && stated.eq_ignore_ascii_case(status) {
@@ -164,13 +263,22 @@ fn bullet(point: &Point) -> String {
         Some(Ruling::Delegate(seat)) => format!(" **Ruling: the user left it to {seat}.**"),
         Some(Ruling::Discuss) => " **Ruling: the user asked for one more round on it.**".to_owned(),
     };
-    format!("- **{} ({})**: {}{ruling}", point.id, literal(&label), literal(&point.text))
+    format!(
+        "- **{} ({})**: {}{ruling}",
+        point.id,
+        literal(&label),
+        literal(&point.text)
+    )
 }
 
 /// What the other seats said of a point, and where they stand.
 fn sides(ledger: &Ledger, point: &Point) -> String {
     let side = |seat: &str, verb: &str, words: &str| {
-        let mark = if ledger.stand_ins.contains(seat) { ", a stand-in," } else { "" };
+        let mark = if ledger.stand_ins.contains(seat) {
+            ", a stand-in,"
+        } else {
+            ""
+        };
         format!("\n  - {}{mark} {verb}: {}", literal(seat), literal(words))
     };
     let mut text = String::new();
@@ -183,7 +291,11 @@ fn sides(ledger: &Ledger, point: &Point) -> String {
         };
         text += &side(seat, verb, &stance.reason);
     }
-    for (seat, positions) in ledger.positions.iter().filter(|(seat, _)| **seat != point.by) {
+    for (seat, positions) in ledger
+        .positions
+        .iter()
+        .filter(|(seat, _)| **seat != point.by)
+    {
         text += &side(seat, "holds", &positions.last);
     }
     text
@@ -191,20 +303,48 @@ fn sides(ledger: &Ledger, point: &Point) -> String {
 
 /// A point of a format 2 debate, with all that was said of it.
 fn typed_bullet(point: &Point) -> String {
-    let mut text =
-        format!("{} {}", bullet(&Point { text: String::new(), ..point.clone() }).trim_end(), inline(&point.text));
-    let mut add = |label: &str, words: &str| text += &format!("\n  - {}: {}", literal(label), inline(words));
+    let mut text = format!(
+        "{} {}",
+        bullet(&Point {
+            text: String::new(),
+            ..point.clone()
+        })
+        .trim_end(),
+        inline(&point.text)
+    );
+    let mut add =
+        |label: &str, words: &str| text += &format!("\n  - {}: {}", literal(label), inline(words));
     point.fix.iter().for_each(|fix| add("Fix", fix));
-    for (seat, stance) in point.replies.iter().filter(|(_, stance)| point.is_disputed() || !stance.reason.is_empty()) {
-        let wording = if stance.on_earlier_wording { ", on its earlier wording" } else { "" };
-        add(&format!("{seat}, {}{wording}", stance.verdict.word()), &stance.reason);
+    for (seat, stance) in point
+        .replies
+        .iter()
+        .filter(|(_, stance)| point.is_disputed() || !stance.reason.is_empty())
+    {
+        let wording = if stance.on_earlier_wording {
+            ", on its earlier wording"
+        } else {
+            ""
+        };
+        add(
+            &format!("{seat}, {}{wording}", stance.verdict.word()),
+            &stance.reason,
+        );
     }
-    point.remarks.iter().for_each(|remark| add(&format!("{}, {}", remark.by, remark.verdict.word()), &remark.note));
+    point.remarks.iter().for_each(|remark| {
+        add(
+            &format!("{}, {}", remark.by, remark.verdict.word()),
+            &remark.note,
+        )
+    });
     text
 }
 
 fn objection_text(objection: &Entry) -> String {
-    let acts = objection.block.typed_acts().into_iter().flat_map(|acts| acts.iter());
+    let acts = objection
+        .block
+        .typed_acts()
+        .into_iter()
+        .flat_map(|acts| acts.iter());
     let lines = acts.filter_map(|act| match act {
         Act::Point(point) => Some(format!("- {}", inline(point.title.as_deref()?))),
         Act::Reply(reply) => Some(format!(
@@ -217,7 +357,10 @@ fn objection_text(objection: &Entry) -> String {
     });
     let lines: Vec<String> = lines.collect();
     let acts = (!lines.is_empty()).then(|| lines.join("\n"));
-    acts.into_iter().chain(wording::own_text(&objection.block).map(str::to_owned)).collect::<Vec<_>>().join("\n\n")
+    acts.into_iter()
+        .chain(wording::own_text(&objection.block).map(str::to_owned))
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 fn open_points(history: &History, ledger: &Ledger) -> Vec<String> {
@@ -227,9 +370,14 @@ fn open_points(history: &History, ledger: &Ledger) -> Vec<String> {
     };
     let mut bullets: Vec<String> = ledger.open_points().map(with_sides).collect();
     if let Some(objection) = history.standing_objection() {
-        let (author, words) = (literal(objection.author()), literal(&objection_text(objection)));
-        bullets
-            .push(format!("- **{author}'s objection in block {}**, which no revision has met: {words}", objection.n));
+        let (author, words) = (
+            literal(objection.author()),
+            literal(&objection_text(objection)),
+        );
+        bullets.push(format!(
+            "- **{author}'s objection in block {}**, which no revision has met: {words}",
+            objection.n
+        ));
     }
     bullets
 }
@@ -240,14 +388,31 @@ fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
         return bullets;
     }
     let is_a_ruling_above = |line: &str| {
-        let Some((id, words)) = line.strip_prefix("- ").and_then(PointId::at_start) else { return false };
-        ledger.find(id).and_then(|point| point.ruling.as_ref()).is_some_and(|ruling| ruling.words() == words.trim())
+        let Some((id, words)) = line.strip_prefix("- ").and_then(PointId::at_start) else {
+            return false;
+        };
+        ledger
+            .find(id)
+            .and_then(|point| point.ruling.as_ref())
+            .is_some_and(|ruling| ruling.words() == words.trim())
     };
-    for answer in history.entries.iter().filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer)) {
-        let lines: Vec<&str> = answer.block.body.lines().filter(|line| !is_a_ruling_above(line)).collect();
+    for answer in history
+        .entries
+        .iter()
+        .filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer))
+    {
+        let lines: Vec<&str> = answer
+            .block
+            .body
+            .lines()
+            .filter(|line| !is_a_ruling_above(line))
+            .collect();
         let words = literal(&lines.join(" "));
         if !words.is_empty() {
-            bullets.push(format!("- The user answered, in block {}: {words}", answer.n));
+            bullets.push(format!(
+                "- The user answered, in block {}: {words}",
+                answer.n
+            ));
         }
     }
     bullets

@@ -5,7 +5,6 @@ use super::{Layout, Manner, Part, Relation};
 pub struct Deliberate;
 
 impl Manner for Deliberate {
-
     fn layout(&self) -> Option<Layout> {
         Some(Layout::Plan)
     }
@@ -19,7 +18,13 @@ impl Manner for Deliberate {
     }
 
     fn summary_parts(&self) -> &'static [Part] {
-        &[Part::Assumptions, Part::Milestones, Part::SuccessCriteria, Part::Risks, Part::NextSteps]
+        &[
+            Part::Assumptions,
+            Part::Milestones,
+            Part::SuccessCriteria,
+            Part::Risks,
+            Part::NextSteps,
+        ]
     }
 
     fn holds(&self, point: Relation) -> bool {

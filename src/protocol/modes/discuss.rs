@@ -5,7 +5,6 @@ use super::{Layout, Manner, Part, Relation};
 pub struct Discuss;
 
 impl Manner for Discuss {
-
     fn layout(&self) -> Option<Layout> {
         Some(Layout::Report)
     }
@@ -28,7 +27,10 @@ impl Manner for Discuss {
 
     fn holds(&self, point: Relation) -> bool {
         match point {
-            Relation::Author { is_untested, is_disputed } => is_untested || is_disputed,
+            Relation::Author {
+                is_untested,
+                is_disputed,
+            } => is_untested || is_disputed,
             Relation::Agrees => false,
             Relation::Disputes | Relation::Silent => true,
         }

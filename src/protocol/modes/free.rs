@@ -5,7 +5,6 @@ use super::{Layout, Manner, Part, Relation};
 pub struct Free;
 
 impl Manner for Free {
-
     fn layout(&self) -> Option<Layout> {
         None
     }

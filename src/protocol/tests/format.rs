@@ -21,13 +21,16 @@ fn any_body_comes_back_exactly() {
         "\u{2028}",
         "\x1b",
     ];
-    let piece =
-        prop_oneof![4 => proptest::sample::select(awkward.to_vec()).prop_map(str::to_owned), 1 => "[^\0\r]{0,6}"];
+    let piece = prop_oneof![4 => proptest::sample::select(awkward.to_vec()).prop_map(str::to_owned), 1 => "[^\0\r]{0,6}"];
     let header = Game::free("ab").header.to_text();
     let result = seeded(2000).run(&proptest::collection::vec(piece, 1..20), |pieces| {
         let block = Block::new(Kind::Post, "a", "now", pieces.concat());
-        let parsed = transcript::parse(&format!("{header}{0}{0}", block.to_text())).map(|(_, blocks)| blocks);
-        prop_assert_eq!(parsed.ok(), (!block.body.trim().is_empty()).then(|| vec![block.clone(), block]));
+        let parsed = transcript::parse(&format!("{header}{0}{0}", block.to_text()))
+            .map(|(_, blocks)| blocks);
+        prop_assert_eq!(
+            parsed.ok(),
+            (!block.body.trim().is_empty()).then(|| vec![block.clone(), block])
+        );
         Ok(())
     });
     result.unwrap();
@@ -48,7 +51,10 @@ fn malformed_blocks_are_refused() {
         "\n<!--MSG from=a ts=1-->\nx\n<!--ACCEPT from=b-->\n<!--/MSG-->\n",
         "\n<!--MSG from=a ts=1-->\nx\n<!--/MSG-->\ntrailing\n",
     ] {
-        assert!(transcript::parse_block(text, Format::V1).is_err(), "{text:?}");
+        assert!(
+            transcript::parse_block(text, Format::V1).is_err(),
+            "{text:?}"
+        );
     }
 }
 
@@ -59,7 +65,11 @@ fn headers_are_checked_field_by_field() {
     for (old, new, expected) in [
         ("slug: t", "slug: t\nfuture: kept", None),
         ("a,b", format!("a,{}", many[1..].join(",")).as_str(), None),
-        ("a,b", format!("a,{}", many.join(",")).as_str(), Some("header")),
+        (
+            "a,b",
+            format!("a,{}", many.join(",")).as_str(),
+            Some("header"),
+        ),
         ("a,b", "a", Some("header")),
         ("a,b", "a,a", Some("header")),
         ("a,b", "a,user", Some("header")),
@@ -67,23 +77,48 @@ fn headers_are_checked_field_by_field() {
         ("slug: t", "slug: t\nslug: t", Some("header")),
         ("slug: t", "slug: ../t", Some("header")),
         ("slug: t", "slug: t\nuser: u", Some("header")),
-        ("slug: t", "slug: t\nmode: discuss\nrounds: 1", Some("header")),
+        (
+            "slug: t",
+            "slug: t\nmode: discuss\nrounds: 1",
+            Some("header"),
+        ),
         ("initiator: a", "initiator: b", Some("header")),
         ("version: 1", "version: 3\nanything goes", Some("newer")),
-        ("slug: t", "slug: t\nrounds: x\nmode: tribunal", Some("newer")),
-        ("Debate: T", format!("Debate: {}", "─".repeat(201)).as_str(), Some("limit")),
+        (
+            "slug: t",
+            "slug: t\nrounds: x\nmode: tribunal",
+            Some("newer"),
+        ),
+        (
+            "Debate: T",
+            format!("Debate: {}", "─".repeat(201)).as_str(),
+            Some("limit"),
+        ),
     ] {
-        let broken = transcript::parse(&good.replacen(old, new, 1)).err().map(|violation| violation.rule.word());
+        let broken = transcript::parse(&good.replacen(old, new, 1))
+            .err()
+            .map(|violation| violation.rule.word());
         assert_eq!(broken, expected, "{new}");
     }
 }
 
 #[test]
 fn only_the_encoding_and_line_endings_change_on_the_way_in() {
-    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<u8>>();
-    assert_eq!(body::tidy(b"\xef\xbb\xbf  a\r\nb\rc \t\n\n").unwrap(), "  a\nb\nc \t");
-    assert_eq!(body::tidy(&utf16("\u{feff}队\r\n😀\r\n", u16::to_le_bytes)).unwrap(), "队\n😀");
-    assert_eq!(body::tidy(&utf16("\u{feff}é", u16::to_be_bytes)).unwrap(), "é");
+    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(unit).collect::<Vec<u8>>()
+    };
+    assert_eq!(
+        body::tidy(b"\xef\xbb\xbf  a\r\nb\rc \t\n\n").unwrap(),
+        "  a\nb\nc \t"
+    );
+    assert_eq!(
+        body::tidy(&utf16("\u{feff}队\r\n😀\r\n", u16::to_le_bytes)).unwrap(),
+        "队\n😀"
+    );
+    assert_eq!(
+        body::tidy(&utf16("\u{feff}é", u16::to_be_bytes)).unwrap(),
+        "é"
+    );
     assert_eq!(body::tidy(b"a\nb\ncaf\xe9").unwrap_err().line, 3);
     assert_eq!(body::tidy(b"a\rb\r\ncaf\xe9").unwrap_err().line, 3);
 }
@@ -119,14 +154,30 @@ fn text_is_cut_between_characters() {
 
 #[test]
 fn contained_text_cannot_hide_what_follows_it() {
-    for hostile in ["```\nopen fence", "<!-- open comment", "<details>", "<div>\n```\n</div>", "<script>"] {
+    for hostile in [
+        "```\nopen fence",
+        "<!-- open comment",
+        "<details>",
+        "<div>\n```\n</div>",
+        "<script>",
+    ] {
         let document = format!("{}\n\n## Open Points", markdown::contained(hostile));
         let source = markdown::Source::new(&document);
         assert!(
-            matches!(source.events().last(), Some(pulldown_cmark::Event::End(pulldown_cmark::TagEnd::Heading(_)))),
+            matches!(
+                source.events().last(),
+                Some(pulldown_cmark::Event::End(pulldown_cmark::TagEnd::Heading(
+                    _
+                )))
+            ),
             "{hostile}"
         );
-        assert!(!source.events().any(|event| matches!(event, pulldown_cmark::Event::Html(_))), "{hostile}");
+        assert!(
+            !source
+                .events()
+                .any(|event| matches!(event, pulldown_cmark::Event::Html(_))),
+            "{hostile}"
+        );
     }
 }
 
@@ -135,10 +186,18 @@ fn nesting_is_bounded_and_no_word_is_lost_to_that() {
     let lists = |text: &str| {
         markdown::Source::new(text)
             .events()
-            .filter(|event| matches!(event, pulldown_cmark::Event::Start(pulldown_cmark::Tag::List(_))))
+            .filter(|event| {
+                matches!(
+                    event,
+                    pulldown_cmark::Event::Start(pulldown_cmark::Tag::List(_))
+                )
+            })
             .count()
     };
-    let (deep, many) = (format!("{}x", "- ".repeat(1000)), format!("{}x\n", "- ".repeat(30)).repeat(2000));
+    let (deep, many) = (
+        format!("{}x", "- ".repeat(1000)),
+        format!("{}x\n", "- ".repeat(30)).repeat(2000),
+    );
     assert_eq!((lists("> 1. - x"), lists(&deep)), (2, 32));
     assert!(lists(&many) <= 20_001);
     assert_eq!(markdown::plain(&many).matches('x').count(), 2000);
@@ -147,7 +206,12 @@ fn nesting_is_bounded_and_no_word_is_lost_to_that() {
 #[test]
 fn inline_text_comes_through_whole_and_opens_nothing() {
     use pulldown_cmark::{Event, Tag};
-    for kept in ["`flock` is missing", "_logs are *noisy*", "`Vec<T>` when a < b", "3.1 is fine"] {
+    for kept in [
+        "`flock` is missing",
+        "_logs are *noisy*",
+        "`Vec<T>` when a < b",
+        "3.1 is fine",
+    ] {
         assert_eq!(markdown::inline(kept), kept);
     }
     let pieces = [
@@ -168,8 +232,9 @@ fn inline_text_comes_through_whole_and_opens_nothing() {
         " ",
         "---",
     ];
-    let result =
-        seeded(3000).run(&proptest::collection::vec(proptest::sample::select(pieces.to_vec()), 1..7), |pieces| {
+    let result = seeded(3000).run(
+        &proptest::collection::vec(proptest::sample::select(pieces.to_vec()), 1..7),
+        |pieces| {
             let bullet = format!("- {}\n- next", markdown::inline(&pieces.concat()));
             let source = markdown::Source::new(&bullet);
             let is_harmless = |event: &Event| match event {
@@ -177,8 +242,17 @@ fn inline_text_comes_through_whole_and_opens_nothing() {
                 _ => !matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Rule),
             };
             prop_assert!(source.events().all(|event| is_harmless(&event)), "{bullet}");
-            prop_assert_eq!(source.events().filter(|event| *event == Event::Start(Tag::Item)).count(), 2, "{}", bullet);
+            prop_assert_eq!(
+                source
+                    .events()
+                    .filter(|event| *event == Event::Start(Tag::Item))
+                    .count(),
+                2,
+                "{}",
+                bullet
+            );
             Ok(())
-        });
+        },
+    );
     result.unwrap();
 }

@@ -77,8 +77,14 @@ fn decisions() {
             ("b:question c:answer b:note a:decision", "user-resolved"),
             ("b:question c:answer a:post b:decision", "!decision"),
             ("b:question c:answer,rounds=1 a:decision", "!decision"),
-            ("a:post b:post c:question c:answer c:decision", "user-resolved"),
-            ("a:question a:answer,drop=b a:question a:answer,drop=c a:question a:answer a:decision", "unresolved"),
+            (
+                "a:post b:post c:question c:answer c:decision",
+                "user-resolved",
+            ),
+            (
+                "a:question a:answer,drop=b a:question a:answer,drop=c a:question a:answer a:decision",
+                "unresolved",
+            ),
         ],
     );
 }
@@ -132,11 +138,23 @@ fn dropped_seats() {
             ("a:question a:answer,drop=b b:closing", "!dropped"),
             ("a:question a:answer,drop=b b:note", "a"),
             ("a:question a:answer,drop=b a:post c:decision", "decided"),
-            ("a:question a:answer,drop=b a:summary c:accept", "unresolved"),
-            ("a:question a:answer,drop=b a:summary c:accept b:post c:post a:post", "b"),
+            (
+                "a:question a:answer,drop=b a:summary c:accept",
+                "unresolved",
+            ),
+            (
+                "a:question a:answer,drop=b a:summary c:accept b:post c:post a:post",
+                "b",
+            ),
             ("a:summary b:accept a:question a:answer,drop=c", "a"),
-            ("a:question a:answer,drop=b a:question a:answer,drop=c a:summary", "!summary"),
-            ("a:question a:answer,drop=b a:question a:answer,drop=c a:question a:answer,drop=a", "!answer"),
+            (
+                "a:question a:answer,drop=b a:question a:answer,drop=c a:summary",
+                "!summary",
+            ),
+            (
+                "a:question a:answer,drop=b a:question a:answer,drop=c a:question a:answer,drop=a",
+                "!answer",
+            ),
         ],
     );
 }
@@ -156,7 +174,10 @@ fn guests_and_reviews() {
             ("g:closing", "closed"),
             ("a:accept g:closing", "!ended"),
             ("a:accept g:post", "!outsider"),
-            ("a:accept g:review,verdict=approve g:review,verdict=comment", "consensus"),
+            (
+                "a:accept g:review,verdict=approve g:review,verdict=comment",
+                "consensus",
+            ),
             ("a:accept g:review,verdict=changes", "b"),
             ("a:accept g:review,verdict=maybe", "!review"),
             ("a:accept g:review,verdict=approve,on=2", "!review"),
@@ -180,7 +201,10 @@ fn keys() {
             ("a:key-change,new=n a:post,signed=n", "b"),
             ("a:key-change,new=n,signed=n", "!wrong-key"),
             ("b:note a:key-change,new=b", "!wrong-key"),
-            ("a:key-change,new=n a:post,signed=n b:post,signed=a", "!wrong-key"),
+            (
+                "a:key-change,new=n a:post,signed=n b:post,signed=a",
+                "!wrong-key",
+            ),
             ("a:key-change", "!format"),
             ("a:invitation,guest=g,key=k g:note", "!wrong-key"),
             ("a:invitation,guest=g,key=k g:note,signed=k", "a"),
@@ -212,33 +236,80 @@ fn a_full_debate_takes_only_a_closing() {
 fn rounds_and_outcomes() {
     for mode in [Mode::Deliberate, Mode::Discuss] {
         for (seats, others) in [("ab", "b"), ("abc", "bc")] {
-            let each = |step: &str| others.chars().map(|seat| format!("{seat}:{step} ")).collect::<String>();
-            let (calm, heated, accept) =
-                (format!("a:post {}", each("post")), format!("a:post {}", each("post,open=1")), each("accept"));
+            let each = |step: &str| {
+                others
+                    .chars()
+                    .map(|seat| format!("{seat}:{step} "))
+                    .collect::<String>()
+            };
+            let (calm, heated, accept) = (
+                format!("a:post {}", each("post")),
+                format!("a:post {}", each("post,open=1")),
+                each("accept"),
+            );
             let objections = "a:summary b:post ".repeat(5);
             let rows = [
                 ("a:post,without=open".to_owned(), "!format"),
                 (format!("{calm} a:summary"), "!rounds"),
                 (format!("{calm} {calm} a:decision"), "!decision"),
                 (format!("{calm} {calm} a:summary {accept}"), "consensus"),
-                (format!("{calm} {calm} a:summary,open=1 {accept}"), "unresolved"),
-                (format!("{calm} {calm} a:summary {}", each("accept,open=1")), "unresolved"),
-                (format!("{calm} {calm} a:summary b:accept,without=open"), "!format"),
+                (
+                    format!("{calm} {calm} a:summary,open=1 {accept}"),
+                    "unresolved",
+                ),
+                (
+                    format!("{calm} {calm} a:summary {}", each("accept,open=1")),
+                    "unresolved",
+                ),
+                (
+                    format!("{calm} {calm} a:summary b:accept,without=open"),
+                    "!format",
+                ),
                 (format!("{calm} {heated} a:summary"), "!summary"),
-                (format!("{calm} {heated} a:question a:answer a:summary {accept}"), "user-resolved"),
-                (format!("{calm} a:question a:answer {heated} a:summary"), "!summary"),
-                (format!("{calm} a:question a:answer {calm} a:summary {accept}"), "consensus"),
+                (
+                    format!("{calm} {heated} a:question a:answer a:summary {accept}"),
+                    "user-resolved",
+                ),
+                (
+                    format!("{calm} a:question a:answer {heated} a:summary"),
+                    "!summary",
+                ),
+                (
+                    format!("{calm} a:question a:answer {calm} a:summary {accept}"),
+                    "consensus",
+                ),
                 ("a:question a:answer a:decision".to_owned(), "user-resolved"),
                 (format!("{calm} {heated} {heated} a:summary"), "b reviews"),
                 (format!("{calm} {heated} {heated} a:post"), "!rounds"),
-                (format!("{calm} {heated} {heated} a:question a:answer,rounds=1 {heated} a:post"), "!rounds"),
-                (format!("{calm} {heated} {heated} a:summary b:post,without=open a:summary"), "b reviews"),
-                (format!("{calm} {calm} a:summary b:post {heated} a:closing a:post"), "b"),
-                (format!("{calm} {calm} {objections} a:summary"), "!summary"),
-                (format!("{calm} {calm} {objections} a:question a:answer a:summary b:post a:summary"), "!summary"),
-                (format!("{calm} {calm} a:summary {accept} {calm} a:summary"), "!rounds"),
                 (
-                    format!("{calm} {calm} a:summary {accept} a:invitation,guest=g g:review,verdict=changes a:summary"),
+                    format!(
+                        "{calm} {heated} {heated} a:question a:answer,rounds=1 {heated} a:post"
+                    ),
+                    "!rounds",
+                ),
+                (
+                    format!("{calm} {heated} {heated} a:summary b:post,without=open a:summary"),
+                    "b reviews",
+                ),
+                (
+                    format!("{calm} {calm} a:summary b:post {heated} a:closing a:post"),
+                    "b",
+                ),
+                (format!("{calm} {calm} {objections} a:summary"), "!summary"),
+                (
+                    format!(
+                        "{calm} {calm} {objections} a:question a:answer a:summary b:post a:summary"
+                    ),
+                    "!summary",
+                ),
+                (
+                    format!("{calm} {calm} a:summary {accept} {calm} a:summary"),
+                    "!rounds",
+                ),
+                (
+                    format!(
+                        "{calm} {calm} a:summary {accept} a:invitation,guest=g g:review,verdict=changes a:summary"
+                    ),
                     "b reviews",
                 ),
                 (
@@ -250,7 +321,9 @@ fn rounds_and_outcomes() {
             ];
             check(
                 &Game::new(seats, mode, |header| header.rounds = 3),
-                &rows.each_ref().map(|(script, result)| (script.as_str(), *result)),
+                &rows
+                    .each_ref()
+                    .map(|(script, result)| (script.as_str(), *result)),
             );
         }
     }
@@ -305,9 +378,16 @@ const MOVES: [&str; 20] = [
 /// Whether the seat whose turn it is, and the user, can reach a conclusion with no closing and no one dropped.
 fn can_conclude(mut game: Game) -> bool {
     for _ in 0..40 {
-        let Some(seat) = game.state.turn().map(str::to_owned) else { return game.state.has_ended() };
-        let tries = ["answer", "accept", "summary", "seal", "decision", "post", "question"];
-        if !tries.iter().any(|step| game.say(&format!("{seat}:{step}"), "text").is_ok()) {
+        let Some(seat) = game.state.turn().map(str::to_owned) else {
+            return game.state.has_ended();
+        };
+        let tries = [
+            "answer", "accept", "summary", "seal", "decision", "post", "question",
+        ];
+        if !tries
+            .iter()
+            .any(|step| game.say(&format!("{seat}:{step}"), "text").is_ok())
+        {
             return false;
         }
     }
@@ -317,22 +397,36 @@ fn can_conclude(mut game: Game) -> bool {
 #[test]
 fn no_sequence_of_moves_leaves_a_debate_stuck() {
     let steps = proptest::collection::vec((0..8_usize, 0..MOVES.len()), 0..120);
-    let result = seeded(300).run(&(0..3_usize, any::<bool>(), 2..4_usize, steps), |(mode, sealed, seats, steps)| {
-        let mut game = Game::new(&"abc"[..seats], Mode::ALL[mode], |header| {
-            (header.sealed, header.rounds) = (sealed && mode > 0, header.rounds.min(3));
-        });
-        for (speaker, step) in steps {
-            let speaker = ["a", "b", "c", "g"].get(speaker).copied().or(game.state.turn()).unwrap_or("a").to_owned();
-            let before = game.state.clone();
-            if game.say(&format!("{speaker}:{}", MOVES[step]), "text").is_ok() {
-                // Whatever is legal is counted, and only a brief has no number.
-                prop_assert!(game.state.bytes > before.bytes);
-                prop_assert_eq!(game.state.blocks, before.blocks + u32::from(!MOVES[step].starts_with("brief")));
+    let result = seeded(300).run(
+        &(0..3_usize, any::<bool>(), 2..4_usize, steps),
+        |(mode, sealed, seats, steps)| {
+            let mut game = Game::new(&"abc"[..seats], Mode::ALL[mode], |header| {
+                (header.sealed, header.rounds) = (sealed && mode > 0, header.rounds.min(3));
+            });
+            for (speaker, step) in steps {
+                let speaker = ["a", "b", "c", "g"]
+                    .get(speaker)
+                    .copied()
+                    .or(game.state.turn())
+                    .unwrap_or("a")
+                    .to_owned();
+                let before = game.state.clone();
+                if game
+                    .say(&format!("{speaker}:{}", MOVES[step]), "text")
+                    .is_ok()
+                {
+                    // Whatever is legal is counted, and only a brief has no number.
+                    prop_assert!(game.state.bytes > before.bytes);
+                    prop_assert_eq!(
+                        game.state.blocks,
+                        before.blocks + u32::from(!MOVES[step].starts_with("brief"))
+                    );
+                }
             }
-        }
-        prop_assert_eq!(&game.history().state, &game.state);
-        prop_assert!(can_conclude(game));
-        Ok(())
-    });
+            prop_assert_eq!(&game.history().state, &game.state);
+            prop_assert!(can_conclude(game));
+            Ok(())
+        },
+    );
     result.unwrap();
 }

@@ -20,7 +20,13 @@ pub fn archive(store: &Store, heads: &[Head]) -> Result<Vec<Result<()>>> {
             results.push(result.and_then(|()| {
                 let lock = store.locks.debate(head.slug())?;
                 if let Some(known) = store.sharing.get(head.slug()) {
-                    store.sharing.set(head.slug(), &Sharing { archived: true, ..known })?;
+                    store.sharing.set(
+                        head.slug(),
+                        &Sharing {
+                            archived: true,
+                            ..known
+                        },
+                    )?;
                 }
                 store.repo.archive(&lock, head)
             }));
@@ -30,25 +36,49 @@ pub fn archive(store: &Store, heads: &[Head]) -> Result<Vec<Result<()>>> {
 }
 
 /// The copy is pushed first and the branch deleted after, so the remote is never without the debate.
-fn archive_on_remote(store: &Store, remote: &Remote, heads: &[Head], results: &mut [Result<()>]) -> Result<()> {
+fn archive_on_remote(
+    store: &Store,
+    remote: &Remote,
+    heads: &[Head],
+    results: &mut [Result<()>],
+) -> Result<()> {
     let earlier_copies = remote.list(&remote.archive(""))?;
     for deleting in [false, true] {
-        let is_due = |index: &usize| results[*index].is_ok() && store.sharing.get(heads[*index].slug()).is_some();
+        let is_due = |index: &usize| {
+            results[*index].is_ok() && store.sharing.get(heads[*index].slug()).is_some()
+        };
         let due: Vec<usize> = (0..heads.len()).filter(is_due).collect();
         let update = |&index: &usize| {
             let (slug, commit) = (heads[index].slug(), Some(heads[index].commit.clone()));
-            let earlier = earlier_copies.iter().find(|(name, _)| name == slug).map(|(_, id)| id.clone());
+            let earlier = earlier_copies
+                .iter()
+                .find(|(name, _)| name == slug)
+                .map(|(_, id)| id.clone());
             match deleting {
-                false => Update { name: remote.archive(slug), commit, expected: earlier },
-                true => Update { name: remote.branch(slug), commit: None, expected: commit },
+                false => Update {
+                    name: remote.archive(slug),
+                    commit,
+                    expected: earlier,
+                },
+                true => Update {
+                    name: remote.branch(slug),
+                    commit: None,
+                    expected: commit,
+                },
             }
         };
         if due.is_empty() {
             break;
         }
-        for (index, pushed) in due.iter().zip(remote.push_all(&due.iter().map(update).collect::<Vec<_>>())?) {
+        for (index, pushed) in due
+            .iter()
+            .zip(remote.push_all(&due.iter().map(update).collect::<Vec<_>>())?)
+        {
             if let Pushed::Raced(reason) | Pushed::Declined(reason) = pushed {
-                let message = format!("the remote did not archive {}: {reason}", heads[*index].slug());
+                let message = format!(
+                    "the remote did not archive {}: {reason}",
+                    heads[*index].slug()
+                );
                 results[*index] = Err(Error::new(Failure::Remote, Code::RemotePolicy, message)
                     .hint("archiving needs the right to push to refs/archive/ and to delete the branch"));
             }

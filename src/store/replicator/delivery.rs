@@ -13,7 +13,8 @@ use crate::system::files::{Access, Lock};
 
 const JUST_NOW: Duration = Duration::from_secs(1);
 const MOST_RACES: u32 = 30;
-const PAUSES_WHEN_UNREACHED: [Duration; 2] = [Duration::from_millis(150), Duration::from_millis(450)];
+const PAUSES_WHEN_UNREACHED: [Duration; 2] =
+    [Duration::from_millis(150), Duration::from_millis(450)];
 
 /// Held from before a block is written until its push has ended, so that readers can wait for the result.
 pub struct Delivery {
@@ -30,18 +31,33 @@ impl Delivery {
 
     /// Saves a second fetch, where the caller has just made one.
     pub fn fetched(self, at: Option<Instant>) -> Self {
-        Self { fetched_at: at, ..self }
+        Self {
+            fetched_at: at,
+            ..self
+        }
     }
 
     /// Names the caller's own block. If it loses a race the caller says so, and no notice does.
     pub fn of(self, own: &Block) -> Self {
-        Self { own: Some(own.clone()), ..self }
+        Self {
+            own: Some(own.clone()),
+            ..self
+        }
     }
 }
 
 pub fn begin(store: &Store, slug: &str) -> Result<Delivery> {
-    let under_way = store.remote.as_ref().map(|_| store.locks.delivery(slug, Access::Shared)).transpose()?;
-    Ok(Delivery { slug: slug.to_owned(), fetched_at: None, own: None, _under_way: under_way })
+    let under_way = store
+        .remote
+        .as_ref()
+        .map(|_| store.locks.delivery(slug, Access::Shared))
+        .transpose()?;
+    Ok(Delivery {
+        slug: slug.to_owned(),
+        fetched_at: None,
+        own: None,
+        _under_way: under_way,
+    })
 }
 
 /// Pushes whatever is undelivered, judging it again after each lost race.
@@ -49,7 +65,9 @@ pub fn deliver(store: &Store, mut delivery: Delivery) -> Result<()> {
     let mut pauses = PAUSES_WHEN_UNREACHED.into_iter();
     loop {
         match (deliver_once(store, &mut delivery), pauses.next()) {
-            (Err(error), Some(pause)) if error.code == Code::RemoteUnreachable => thread::sleep(pause),
+            (Err(error), Some(pause)) if error.code == Code::RemoteUnreachable => {
+                thread::sleep(pause)
+            }
             (result, _) => return result,
         }
     }
@@ -57,19 +75,29 @@ pub fn deliver(store: &Store, mut delivery: Delivery) -> Result<()> {
 
 /// Like [`deliver`], but gives up at the first failure of the network.
 pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
-    let Some(remote) = &store.remote else { return Ok(()) };
-    let has_looked = delivery.fetched_at.take().is_some_and(|at| at.elapsed() < JUST_NOW);
+    let Some(remote) = &store.remote else {
+        return Ok(());
+    };
+    let has_looked = delivery
+        .fetched_at
+        .take()
+        .is_some_and(|at| at.elapsed() < JUST_NOW);
     let slug = delivery.slug();
     let pull = || fetch::pull_with(store, slug, Scope::Small, delivery.own.as_ref());
     // A lease on a new branch says nothing of the archive, where the topic may be taken or have moved on.
-    let makes_branch = store.sharing.get(slug).is_none_or(|known| known.archived || known.delivered.is_none());
+    let makes_branch = store
+        .sharing
+        .get(slug)
+        .is_none_or(|known| known.archived || known.delivered.is_none());
     if makes_branch && !has_looked {
         pull()?;
     }
     let (started, mut standstills, mut obstacle) = (Instant::now(), 0, String::new());
     for race in 0..MOST_RACES {
         // Under the lock, since a lease that is newer than the commit would let the push rewind the remote.
-        let Some(local) = store.load_locked(slug, &store.locks.debate(slug)?)? else { return Ok(()) };
+        let Some(local) = store.load_locked(slug, &store.locks.debate(slug)?)? else {
+            return Ok(());
+        };
         if let Some(damage) = local.damage() {
             return Err(damage.to_error(slug));
         }
@@ -81,14 +109,24 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
         if known.delivered.as_ref() == Some(&tip) {
             return Ok(());
         }
-        let expected = if known.archived { None } else { known.delivered.as_deref() };
+        let expected = if known.archived {
+            None
+        } else {
+            known.delivered.as_deref()
+        };
         let pushed = remote.push(&remote.branch(slug), Some(&tip), expected)?;
         let (reason, allowed_standstills) = match pushed {
             Pushed::Accepted => {
                 let _lock = store.locks.debate(slug)?;
                 // A fetch may have learnt more in the meantime.
                 if store.sharing.get(slug).unwrap_or_default().delivered == known.delivered {
-                    return store.sharing.set(slug, &Sharing { delivered: Some(tip), ..Sharing::default() });
+                    return store.sharing.set(
+                        slug,
+                        &Sharing {
+                            delivered: Some(tip),
+                            ..Sharing::default()
+                        },
+                    );
                 }
                 continue;
             }
@@ -108,7 +146,9 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
                 break;
             }
         }
-        thread::sleep(Duration::from_millis(fastrand::u64(0..=u64::from(10 * race + 40 * standstills))));
+        thread::sleep(Duration::from_millis(fastrand::u64(
+            0..=u64::from(10 * race + 40 * standstills),
+        )));
     }
     Err(Error::new(
         Failure::Remote,

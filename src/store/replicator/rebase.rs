@@ -24,7 +24,11 @@ pub(super) fn rebase(
         // With another first commit, everything on the remote is news.
         is_other_debate: ours.header.id != theirs.header.id,
         fits: ours.header.participants.len() == theirs.header.participants.len()
-            && ours.header.participants.iter().all(|name| theirs.header.seat(name).is_some())
+            && ours
+                .header
+                .participants
+                .iter()
+                .all(|name| theirs.header.seat(name).is_some())
             && (ours.header.mode, ours.header.format) == (theirs.header.mode, theirs.header.format)
             && theirs.header.is_called(&ours.header.title),
         overtaken: arrived.iter().any(|entry| !entry.kind().is_aside()),
@@ -32,7 +36,10 @@ pub(super) fn rebase(
     };
     let mut dropped_any = false;
     for entry in entries_of(&our_history, our_commits) {
-        if let Some(twin) = arrived.iter().find(|other| our_history.is_same_move(entry, &their_history, other)) {
+        if let Some(twin) = arrived
+            .iter()
+            .find(|other| our_history.is_same_move(entry, &their_history, other))
+        {
             replay.renumbered.insert(entry.n, Some(twin.n));
         } else if let Err(why) = sign_again(store, &mut replay, &our_history, entry) {
             replay.renumbered.insert(entry.n, None);
@@ -67,11 +74,20 @@ fn sign_again(store: &Store, replay: &mut Replay, history: &History, entry: &Ent
             None => {}
         }
     }
-    let moved = |old: u32| replay.renumbered.get(&old).copied().flatten().unwrap_or(old);
+    let moved = |old: u32| {
+        replay
+            .renumbered
+            .get(&old)
+            .copied()
+            .flatten()
+            .unwrap_or(old)
+    };
     block.acts = block.acts.renumbered(moved);
     if let Some(seen) = block.number(Attr::Seen) {
         // What was seen ends before the first block that did not get there.
-        let last_kept = (1..=seen).rev().find(|old| replay.renumbered.get(old) != Some(&None));
+        let last_kept = (1..=seen)
+            .rev()
+            .find(|old| replay.renumbered.get(old) != Some(&None));
         block.set(Attr::Seen, last_kept.map_or(0, moved).min(n - 1));
     }
     if block.kind == Kind::Question {
@@ -79,10 +95,20 @@ fn sign_again(store: &Store, replay: &mut Replay, history: &History, entry: &Ent
     }
     let name = history.signer(entry);
     // Only what this machine signed may be signed again.
-    if entry.signed.as_ref().and_then(|signed| store.keys.find(name, &signed.key)).is_none() {
+    if entry
+        .signed
+        .as_ref()
+        .and_then(|signed| store.keys.find(name, &signed.key))
+        .is_none()
+    {
         return lost("its key is not on this machine");
     }
-    replay.head = write::commit_block(store, &replay.head, &block, &write::signer(store, &replay.head, name)?)?;
+    replay.head = write::commit_block(
+        store,
+        &replay.head,
+        &block,
+        &write::signer(store, &replay.head, name)?,
+    )?;
     replay.renumbered.insert(entry.n, Some(n));
     Ok(())
 }
@@ -90,15 +116,23 @@ fn sign_again(store: &Store, replay: &mut Replay, history: &History, entry: &Ent
 /// Returns the notice that says where the text is.
 pub(super) fn keep_as_draft(store: &Store, header: &Header, entry: &Entry, why: &Error) -> String {
     let slug = &header.slug;
-    let held = (entry.kind() == Kind::Seal).then(|| store.drafts.held_opening(&entry.block.body)).flatten();
+    let held = (entry.kind() == Kind::Seal)
+        .then(|| store.drafts.held_opening(&entry.block.body))
+        .flatten();
     let opening = held.and_then(|held| held.post(header.format, &entry.block).ok());
     let block = opening.as_ref().unwrap_or(&entry.block);
     let text = match block.typed_acts() {
-        Some(_) => format!("{:#}", serde_json::json!(TypedMove::of_block(block, entry.role.objection))),
+        Some(_) => format!(
+            "{:#}",
+            serde_json::json!(TypedMove::of_block(block, entry.role.objection))
+        ),
         None => block.body.clone(),
     };
     let (author, noun) = (entry.author(), entry.kind().noun());
-    let place = match store.drafts.save(&format!("{slug}-{author}-{noun}"), text.as_bytes()) {
+    let place = match store
+        .drafts
+        .save(&format!("{slug}-{author}-{noun}"), text.as_bytes())
+    {
         Some(path) => path.display().to_string(),
         None => format!("the store's repository, under refs/kept/{slug}"),
     };
@@ -119,6 +153,11 @@ pub(super) fn entries_of<'a>(history: &'a History, commits: &[String]) -> Vec<&'
     let commits: std::collections::HashSet<&String> = commits.iter().collect();
     history
         .in_order()
-        .filter(|entry| entry.signed.as_ref().is_some_and(|signed| commits.contains(&signed.commit)))
+        .filter(|entry| {
+            entry
+                .signed
+                .as_ref()
+                .is_some_and(|signed| commits.contains(&signed.commit))
+        })
         .collect()
 }

@@ -68,9 +68,22 @@ pub enum Scope {
 }
 
 impl Remote {
-    pub fn new(url: &str, prefix: &str, git_dir: PathBuf, may_prompt: bool, patience: Duration) -> Self {
+    pub fn new(
+        url: &str,
+        prefix: &str,
+        git_dir: PathBuf,
+        may_prompt: bool,
+        patience: Duration,
+    ) -> Self {
         let (url, prefix) = (url.to_owned(), prefix.to_owned());
-        Self { url, prefix, git_dir, may_prompt, patience: Cell::new(patience), ssh_command: RefCell::default() }
+        Self {
+            url,
+            prefix,
+            git_dir,
+            may_prompt,
+            patience: Cell::new(patience),
+            ssh_command: RefCell::default(),
+        }
     }
 
     pub fn shown(&self) -> String {
@@ -88,7 +101,10 @@ impl Remote {
     /// The URL after the user's `insteadOf` rules.
     pub fn effective_url(&self) -> String {
         let output = self.run(self.git().args(["ls-remote", "--get-url", "--", &self.url]));
-        output.ok().filter(Output::succeeded).map_or_else(|| self.url.clone(), |output| output.stdout_text())
+        output
+            .ok()
+            .filter(Output::succeeded)
+            .map_or_else(|| self.url.clone(), |output| output.stdout_text())
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
@@ -102,19 +118,40 @@ impl Remote {
     pub fn fetch(&self, source: &str, destination: &str, scope: Scope) -> Result<Fetched> {
         let mut git = self.git();
         if scope == Scope::Unlimited {
-            git.args(["-c", "core.bigFileThreshold=8m", "-c", "fetch.unpackLimit=1"]);
+            git.args([
+                "-c",
+                "core.bigFileThreshold=8m",
+                "-c",
+                "fetch.unpackLimit=1",
+            ]);
         } else {
             // Streaming a big object would get round the allocation limit.
-            git.env("GIT_ALLOC_LIMIT", ALLOCATION_LIMIT).args(["-c", "core.bigFileThreshold=1024g"]);
+            git.env("GIT_ALLOC_LIMIT", ALLOCATION_LIMIT)
+                .args(["-c", "core.bigFileThreshold=1024g"]);
         }
-        git.args(["fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]);
-        git.arg(if scope == Scope::Small { "--quiet" } else { "--progress" });
-        git.arg(if source.ends_with('*') { "--prune" } else { "--no-prune" });
+        git.args([
+            "fetch",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--no-auto-gc",
+        ]);
+        git.arg(if scope == Scope::Small {
+            "--quiet"
+        } else {
+            "--progress"
+        });
+        git.arg(if source.ends_with('*') {
+            "--prune"
+        } else {
+            "--no-prune"
+        });
         let output = self.run(git.args(["--", &self.url, &format!("+{source}:{destination}")]))?;
         match output.stderr_text() {
-            text if text.contains("shallow roots") => {
-                Err(self.error(Code::Remote, "is a shallow clone, so its history is incomplete"))
-            }
+            text if text.contains("shallow roots") => Err(self.error(
+                Code::Remote,
+                "is a shallow clone, so its history is incomplete",
+            )),
             _ if output.succeeded() => Ok(Fetched::Done),
             text if text.contains("couldn't find remote ref") => Ok(Fetched::NoSuchRef),
             text if text.contains("over limit") => Ok(Fetched::Oversized),
@@ -124,19 +161,30 @@ impl Remote {
 
     /// The refs that start with `start`, as `(the rest of the name, id)`.
     pub fn list(&self, start: &str) -> Result<Vec<(String, String)>> {
-        let output = self.run(self.git().args(["ls-remote", "--refs", "--", &self.url, &format!("{start}*")]))?;
+        let output = self.run(self.git().args([
+            "ls-remote",
+            "--refs",
+            "--",
+            &self.url,
+            &format!("{start}*"),
+        ]))?;
         if !output.succeeded() {
             return Err(self.failure(&output));
         }
         let text = output.stdout_text();
         let refs = text.lines().filter_map(|line| line.split_once('\t'));
-        Ok(refs.filter_map(|(id, name)| Some((name.strip_prefix(start)?.to_owned(), id.to_owned()))).collect())
+        Ok(refs
+            .filter_map(|(id, name)| Some((name.strip_prefix(start)?.to_owned(), id.to_owned())))
+            .collect())
     }
 
     /// Moves one ref to `commit` (`None` deletes it), but only from `expected` (`None`: it must not exist).
     pub fn push(&self, name: &str, commit: Option<&str>, expected: Option<&str>) -> Result<Pushed> {
-        let updates =
-            [Update { name: name.to_owned(), commit: commit.map(Into::into), expected: expected.map(Into::into) }];
+        let updates = [Update {
+            name: name.to_owned(),
+            commit: commit.map(Into::into),
+            expected: expected.map(Into::into),
+        }];
         Ok(self.push_all(&updates)?.remove(0))
     }
 
@@ -146,22 +194,50 @@ impl Remote {
         // A few turns need no threads, and on one disk a delta costs more to find than it saves.
         if updates.iter().all(|update| update.expected.is_some()) {
             let is_local = matches!(url::parse(&self.url), url::Address::Local(_));
-            git.args(["-c", "pack.threads=1"]).args(is_local.then_some(["-c", "pack.window=0"]).into_iter().flatten());
+            git.args(["-c", "pack.threads=1"]).args(
+                is_local
+                    .then_some(["-c", "pack.window=0"])
+                    .into_iter()
+                    .flatten(),
+            );
         }
-        git.args(["push", "--porcelain", "--no-verify", "--recurse-submodules=no"]);
+        git.args([
+            "push",
+            "--porcelain",
+            "--no-verify",
+            "--recurse-submodules=no",
+        ]);
         for Update { name, expected, .. } in updates {
-            git.arg(format!("--force-with-lease={name}:{}", expected.as_deref().unwrap_or_default()));
+            git.arg(format!(
+                "--force-with-lease={name}:{}",
+                expected.as_deref().unwrap_or_default()
+            ));
         }
         git.args(["--", &self.url]);
-        git.args(
-            updates.iter().map(|update| format!("{}:{}", update.commit.as_deref().unwrap_or_default(), update.name)),
-        );
+        git.args(updates.iter().map(|update| {
+            format!(
+                "{}:{}",
+                update.commit.as_deref().unwrap_or_default(),
+                update.name
+            )
+        }));
         let output = self.run(&mut git)?;
         let report = output.stdout_text();
         let result = |update: &Update| {
-            let line = report.lines().find(|line| line.contains(&format!(":{}\t", update.name)));
-            let (flag, summary) = line.map(|line| (line.starts_with('!'), line.rsplit('\t').next().unwrap_or(line)))?;
-            let reason = || format!("{} {}", explanation(&output), summary).trim().to_owned();
+            let line = report
+                .lines()
+                .find(|line| line.contains(&format!(":{}\t", update.name)));
+            let (flag, summary) = line.map(|line| {
+                (
+                    line.starts_with('!'),
+                    line.rsplit('\t').next().unwrap_or(line),
+                )
+            })?;
+            let reason = || {
+                format!("{} {}", explanation(&output), summary)
+                    .trim()
+                    .to_owned()
+            };
             let is_race = [
                 "stale info",
                 "fetch first",
@@ -173,11 +249,17 @@ impl Remote {
             match flag {
                 false => Some(Pushed::Accepted),
                 true if summary.contains("remote failure") => None,
-                true if is_race.iter().any(|phrase| summary.contains(phrase)) => Some(Pushed::Raced(reason())),
+                true if is_race.iter().any(|phrase| summary.contains(phrase)) => {
+                    Some(Pushed::Raced(reason()))
+                }
                 true => Some(Pushed::Declined(reason())),
             }
         };
-        updates.iter().map(result).collect::<Option<_>>().ok_or_else(|| self.failure(&output))
+        updates
+            .iter()
+            .map(result)
+            .collect::<Option<_>>()
+            .ok_or_else(|| self.failure(&output))
     }
 
     pub fn declined(&self, slug: &str, reason: &str) -> Error {
@@ -204,7 +286,8 @@ impl Remote {
         let mut git = git::Git::of_store(&self.git_dir).command();
         git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         if !self.may_prompt {
-            git.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+            git.env("GIT_TERMINAL_PROMPT", "0")
+                .env("GCM_INTERACTIVE", "never");
         }
         if let Some(ssh) = &*self.ssh_command.borrow() {
             git.env("GIT_SSH_COMMAND", ssh);
@@ -213,13 +296,24 @@ impl Remote {
     }
 
     fn run(&self, git: &mut Command) -> Result<Output> {
-        let may_be_typing = self.may_prompt && self.patience.get() >= crate::config::DEFAULT_NETWORK_TIMEOUT;
-        let patience = if may_be_typing { self.patience.get().max(PROMPT_PATIENCE) } else { self.patience.get() };
-        Ok(Child::start(git, Vec::new(), !self.may_prompt).map_err(git::not_started)?.finish(patience))
+        let may_be_typing =
+            self.may_prompt && self.patience.get() >= crate::config::DEFAULT_NETWORK_TIMEOUT;
+        let patience = if may_be_typing {
+            self.patience.get().max(PROMPT_PATIENCE)
+        } else {
+            self.patience.get()
+        };
+        Ok(Child::start(git, Vec::new(), !self.may_prompt)
+            .map_err(git::not_started)?
+            .finish(patience))
     }
 
     fn error(&self, code: Code, what: &str) -> Error {
-        Error::new(Failure::Remote, code, format!("the remote {} {what}", self.shown()))
+        Error::new(
+            Failure::Remote,
+            code,
+            format!("the remote {} {what}", self.shown()),
+        )
     }
 
     fn failure(&self, output: &Output) -> Error {
@@ -229,8 +323,13 @@ impl Remote {
             self.error(Code::RemoteTimeout, "did not answer in time")
                 .hint("AGENT_DEBATE_NETWORK_TIMEOUT sets how many seconds of silence are allowed")
         } else if says(&["hash algorithm", "mismatched algorithms", "object format"]) {
-            self.error(Code::RemoteFormat, "is a SHA-256 repository, and a store keeps its debates in SHA-1")
-                .flag_hint("use a SHA-1 repository for the debates: `git init --bare --object-format=sha1`")
+            self.error(
+                Code::RemoteFormat,
+                "is a SHA-256 repository, and a store keeps its debates in SHA-1",
+            )
+            .flag_hint(
+                "use a SHA-1 repository for the debates: `git init --bare --object-format=sha1`",
+            )
         } else if says(&[
             "could not read Username",
             "could not read Password",
@@ -247,8 +346,13 @@ impl Remote {
                 Some(status) if cause.is_empty() => format!("git ended with {status}"),
                 _ => cause,
             };
-            self.error(Code::RemoteUnreachable, &format!("was not reached: {cause}"))
-                .hint("try again; if it lasts, check the network and the URL that `debate remote` shows")
+            self.error(
+                Code::RemoteUnreachable,
+                &format!("was not reached: {cause}"),
+            )
+            .hint(
+                "try again; if it lasts, check the network and the URL that `debate remote` shows",
+            )
         }
     }
 }
@@ -277,9 +381,17 @@ pub fn explanation(output: &Output) -> String {
         "warning: ",
     ];
     let text = output.stderr_text();
-    let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches("remote:").trim());
-    let said = lines
-        .filter(|line| !line.is_empty() && !line.contains("% (") && !NOISE.iter().any(|noise| line.starts_with(noise)));
-    let said: Vec<&str> = said.map(|line| line.trim_start_matches("fatal: ")).take(8).collect();
+    let lines = text
+        .split(['\n', '\r'])
+        .map(|line| line.trim_start_matches("remote:").trim());
+    let said = lines.filter(|line| {
+        !line.is_empty()
+            && !line.contains("% (")
+            && !NOISE.iter().any(|noise| line.starts_with(noise))
+    });
+    let said: Vec<&str> = said
+        .map(|line| line.trim_start_matches("fatal: "))
+        .take(8)
+        .collect();
     said.join("; ")
 }

@@ -40,31 +40,65 @@ impl<'a> SshSession<'a> {
         slug: Option<&str>,
         wakes: &Sender<Wake>,
     ) -> Option<Self> {
-        let Address::Ssh { destination, port, path } = address else { return None };
+        let Address::Ssh {
+            destination,
+            port,
+            path,
+        } = address
+        else {
+            return None;
+        };
         if !platform::SHARES_SSH_CONNECTIONS || destination.starts_with('-') {
             return None;
         }
-        let line = store.config.ssh_command.clone().or_else(|| remote.config("core.sshCommand"));
+        let line = store
+            .config
+            .ssh_command
+            .clone()
+            .or_else(|| remote.config("core.sshCommand"));
         let directory = tempfile::Builder::new().prefix("debate-").tempdir().ok()?;
         let command = with_shared_connection(line.as_deref().unwrap_or("ssh"), directory.path())?;
         let port = port.iter().flat_map(|port| ["-p", port]);
         let target = port.chain([*destination]).map(str::to_owned).collect();
         remote.ssh_command.replace(Some(command.clone()));
-        let mut session = Self { remote, command, target, directory, listener: None };
+        let mut session = Self {
+            remote,
+            command,
+            target,
+            directory,
+            listener: None,
+        };
         session.listener = session.listen(path, slug, wakes.clone());
         Some(session)
     }
 
     /// A host that allows only git refuses the command, and then the waiter simply polls.
     fn listen(&self, path: &str, slug: Option<&str>, wakes: Sender<Wake>) -> Option<Child> {
-        let words = ["debate", SUBCOMMAND, "--", path.strip_prefix("~/").unwrap_or(path)].into_iter().chain(slug);
+        let words = [
+            "debate",
+            SUBCOMMAND,
+            "--",
+            path.strip_prefix("~/").unwrap_or(path),
+        ]
+        .into_iter()
+        .chain(slug);
         let mut ssh = platform::shell(&format!("exec {}", self.command));
-        ssh.args(["-T", "-o", "BatchMode=yes"]).args(&self.target).arg(shlex::try_join(words).ok()?);
-        platform::isolate(ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()), true);
+        ssh.args(["-T", "-o", "BatchMode=yes"])
+            .args(&self.target)
+            .arg(shlex::try_join(words).ok()?);
+        platform::isolate(
+            ssh.stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null()),
+            true,
+        );
         let mut child = ssh.spawn().ok()?;
         let lines = BufReader::new(std::io::Read::take(child.stdout.take()?, 1 << 20)).lines();
         thread::spawn(move || {
-            lines.map_while(Result::ok).filter(|line| line == SIGNAL).try_for_each(|_| wakes.send(Wake::Remote))
+            lines
+                .map_while(Result::ok)
+                .filter(|line| line == SIGNAL)
+                .try_for_each(|_| wakes.send(Wake::Remote))
         });
         Some(child)
     }
@@ -81,8 +115,13 @@ impl Drop for SshSession<'_> {
         let socket = self.directory.path().join("socket");
         if socket.exists() {
             let mut ssh = platform::shell(&self.command);
-            let _ =
-                process::run(ssh.arg("-S").arg(socket).args(["-O", "exit"]).args(&self.target), Duration::from_secs(1));
+            let _ = process::run(
+                ssh.arg("-S")
+                    .arg(socket)
+                    .args(["-O", "exit"])
+                    .args(&self.target),
+                Duration::from_secs(1),
+            );
         }
     }
 }
@@ -102,11 +141,18 @@ fn with_shared_connection(line: &str, directory: &Path) -> Option<String> {
         None => vec!["~/.ssh/config".to_owned(), "/etc/ssh/ssh_config".to_owned()],
         Some(at) => {
             let attached = words.remove(at)[2..].to_owned();
-            let file = if attached.is_empty() && at < words.len() { words.remove(at) } else { attached };
+            let file = if attached.is_empty() && at < words.len() {
+                words.remove(at)
+            } else {
+                attached
+            };
             vec![std::path::absolute(file).ok()?.display().to_string()]
         }
     };
-    let includes: String = own_files.iter().map(|file| format!("Include \"{file}\"\n")).collect();
+    let includes: String = own_files
+        .iter()
+        .map(|file| format!("Include \"{file}\"\n"))
+        .collect();
     let defaults = format!(
         "Host *\nControlMaster auto\nControlPath \"{}\"\nControlPersist {KEEP_OPEN_SECONDS}\nServerAliveInterval 10\n",
         socket.display()

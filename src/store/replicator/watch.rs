@@ -34,7 +34,11 @@ impl<'a> Watch<'a> {
     /// Watches one debate, or all of them.
     pub fn start(store: &'a Store, slug: Option<&str>, with_remote: bool) -> Self {
         let (sender, wakes) = mpsc::channel();
-        let remote = if with_remote { store.remote.as_ref() } else { None };
+        let remote = if with_remote {
+            store.remote.as_ref()
+        } else {
+            None
+        };
         let url = remote.map(|remote| remote.effective_url());
         let address = url.as_deref().map(url::parse);
         let mut roots = Vec::new();
@@ -43,13 +47,23 @@ impl<'a> Watch<'a> {
             roots.push((store.repo.git_dir().join("refs/heads"), Wake::Store));
         }
         if let Some(Address::Local(path)) = &address {
-            roots.extend(ref_directories(path).into_iter().map(|directory| (directory, Wake::Remote)));
+            roots.extend(
+                ref_directories(path)
+                    .into_iter()
+                    .map(|directory| (directory, Wake::Remote)),
+            );
         }
         let ssh = remote
             .zip(address.as_ref())
             .and_then(|(remote, address)| SshSession::start(store, remote, address, slug, &sender));
         let schedule = remote.map(|_| Schedule::new(store.config.poll_interval));
-        Self { wakes, watcher: watch_refs(roots, slug, &sender), sender, _ssh: ssh, schedule }
+        Self {
+            wakes,
+            watcher: watch_refs(roots, slug, &sender),
+            sender,
+            _ssh: ssh,
+            schedule,
+        }
     }
 
     pub fn wake_on(&self, cancel: &Cancel) {
@@ -58,13 +72,32 @@ impl<'a> Watch<'a> {
 
     /// Sleeps until there is a reason to look again, or until `deadline`.
     pub fn sleep(&mut self, deadline: Option<Instant>) -> Wake {
-        let timer = Instant::now() + if self.watcher.is_some() { BACKSTOP } else { WITHOUT_EVENTS };
+        let timer = Instant::now()
+            + if self.watcher.is_some() {
+                BACKSTOP
+            } else {
+                WITHOUT_EVENTS
+            };
         let due = self.schedule.as_ref().map(|schedule| schedule.due);
-        let until = [deadline, due].into_iter().flatten().fold(timer, Instant::min);
-        let first = self.wakes.recv_timeout(until.saturating_duration_since(Instant::now())).ok();
-        let remote_woke =
-            first.into_iter().chain(self.wakes.try_iter()).filter(|wake| *wake == Wake::Remote).count() > 0;
-        if remote_woke || due.is_some_and(|due| due <= Instant::now()) { Wake::Remote } else { Wake::Store }
+        let until = [deadline, due]
+            .into_iter()
+            .flatten()
+            .fold(timer, Instant::min);
+        let first = self
+            .wakes
+            .recv_timeout(until.saturating_duration_since(Instant::now()))
+            .ok();
+        let remote_woke = first
+            .into_iter()
+            .chain(self.wakes.try_iter())
+            .filter(|wake| *wake == Wake::Remote)
+            .count()
+            > 0;
+        if remote_woke || due.is_some_and(|due| due <= Instant::now()) {
+            Wake::Remote
+        } else {
+            Wake::Store
+        }
     }
 
     /// Plans the next look at the remote.
@@ -84,7 +117,12 @@ struct Schedule {
 
 impl Schedule {
     fn new(longest_gap: Duration) -> Self {
-        Self { longest_gap, quiet_since: Instant::now(), failures: 0, due: Instant::now() }
+        Self {
+            longest_gap,
+            quiet_since: Instant::now(),
+            failures: 0,
+            due: Instant::now(),
+        }
     }
 
     fn plan(&mut self, reached: bool, changed: bool) {
@@ -94,7 +132,8 @@ impl Schedule {
         }
         // Jitter keeps many seats from looking at the same moment.
         let jitter = 1.0 - fastrand::f64() / 5.0;
-        self.due = Instant::now() + gap(self.quiet_since.elapsed(), self.failures, self.longest_gap).mul_f64(jitter);
+        self.due = Instant::now()
+            + gap(self.quiet_since.elapsed(), self.failures, self.longest_gap).mul_f64(jitter);
     }
 }
 
@@ -107,8 +146,12 @@ fn gap(quiet_for: Duration, failures: u32, longest: Duration) -> Duration {
 /// Where the repository at `path` keeps its refs.
 pub fn ref_directories(path: &Path) -> Vec<PathBuf> {
     let suffixed = PathBuf::from(format!("{}.git", path.display()));
-    let git_dir = [path.join(".git"), path.to_owned(), suffixed].into_iter().find(|dir| dir.join("refs").is_dir());
-    let directories = git_dir.into_iter().flat_map(|git_dir| [git_dir.join("refs"), git_dir.join("reftable")]);
+    let git_dir = [path.join(".git"), path.to_owned(), suffixed]
+        .into_iter()
+        .find(|dir| dir.join("refs").is_dir());
+    let directories = git_dir
+        .into_iter()
+        .flat_map(|git_dir| [git_dir.join("refs"), git_dir.join("reftable")]);
     directories.filter(|directory| directory.is_dir()).collect()
 }
 
@@ -121,26 +164,41 @@ pub struct RefWatcher {
 impl Drop for RefWatcher {
     fn drop(&mut self) {
         // A root that is gone has no watch left to remove.
-        self.roots.iter().for_each(|root| drop(self.watcher.unwatch(root)));
+        self.roots
+            .iter()
+            .for_each(|root| drop(self.watcher.unwatch(root)));
         std::thread::sleep(platform::PAUSE_AFTER_UNWATCHING);
     }
 }
 
 /// Sends each root's wake when a ref under it that could be `slug`'s changes.
-pub fn watch_refs(roots: Vec<(PathBuf, Wake)>, slug: Option<&str>, sender: &Sender<Wake>) -> Option<RefWatcher> {
-    let roots: Vec<(PathBuf, Wake)> =
-        roots.into_iter().filter_map(|(root, wake)| Some((root.canonicalize().ok()?, wake))).collect();
+pub fn watch_refs(
+    roots: Vec<(PathBuf, Wake)>,
+    slug: Option<&str>,
+    sender: &Sender<Wake>,
+) -> Option<RefWatcher> {
+    let roots: Vec<(PathBuf, Wake)> = roots
+        .into_iter()
+        .filter_map(|(root, wake)| Some((root.canonicalize().ok()?, wake)))
+        .collect();
     let (sender, slug, watched) = (sender.clone(), slug.map(str::to_owned), roots.clone());
     let handler = move |event: notify::Result<notify::Event>| {
         let matters = |path: &&PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             // A ref can appear in a new directory before that directory is watched.
             !name.ends_with(".lock")
-                && (slug.as_ref().is_none_or(|slug| name.ends_with(slug)) || name == "tables.list" || path.is_dir())
+                && (slug.as_ref().is_none_or(|slug| name.ends_with(slug))
+                    || name == "tables.list"
+                    || path.is_dir())
         };
         for (root, wake) in &watched {
             let concerns_us = |event: &notify::Event| {
-                event.need_rescan() || event.paths.iter().filter(matters).any(|path| path.starts_with(root))
+                event.need_rescan()
+                    || event
+                        .paths
+                        .iter()
+                        .filter(matters)
+                        .any(|path| path.starts_with(root))
             };
             if event.as_ref().map_or(true, concerns_us) {
                 // The waiter may have returned already.
@@ -149,10 +207,19 @@ pub fn watch_refs(roots: Vec<(PathBuf, Wake)>, slug: Option<&str>, sender: &Send
         }
     };
     // The default mask includes reads, and would wake on our own.
-    let mut watcher =
-        RecommendedWatcher::new(handler, notify::Config::default().with_event_kinds(EventKindMask::CORE)).ok()?;
-    roots.iter().try_for_each(|(root, _)| watcher.watch(root, RecursiveMode::Recursive)).ok()?;
-    (!roots.is_empty()).then(|| RefWatcher { watcher, roots: roots.into_iter().map(|(root, _)| root).collect() })
+    let mut watcher = RecommendedWatcher::new(
+        handler,
+        notify::Config::default().with_event_kinds(EventKindMask::CORE),
+    )
+    .ok()?;
+    roots
+        .iter()
+        .try_for_each(|(root, _)| watcher.watch(root, RecursiveMode::Recursive))
+        .ok()?;
+    (!roots.is_empty()).then(|| RefWatcher {
+        watcher,
+        roots: roots.into_iter().map(|(root, _)| root).collect(),
+    })
 }
 
 #[cfg(test)]
@@ -162,7 +229,12 @@ mod tests {
     #[test]
     fn looks_slow_down_when_quiet_and_back_off_on_errors() {
         let seconds = |quiet, failures, longest| {
-            gap(Duration::from_secs(quiet), failures, Duration::from_secs_f64(longest)).as_secs_f64()
+            gap(
+                Duration::from_secs(quiet),
+                failures,
+                Duration::from_secs_f64(longest),
+            )
+            .as_secs_f64()
         };
         assert_eq!(seconds(0, 0, 5.0), 1.25);
         assert_eq!(seconds(30, 0, 5.0), 3.25);

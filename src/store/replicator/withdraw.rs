@@ -14,18 +14,24 @@ pub fn withdraw(store: &Store, slug: &str) -> Result<usize> {
     // A push may have landed with its reply lost, so only a fetch can tell what is undelivered.
     fetch::pull(store, slug)?;
     let lock = store.locks.debate(slug)?;
-    let Some(local) = store.load_locked(slug, &lock)?.filter(Local::is_undelivered) else {
+    let Some(local) = store
+        .load_locked(slug, &lock)?
+        .filter(Local::is_undelivered)
+    else {
         return Ok(0);
     };
     let (objects, shared) = (store.repo.objects()?, local.delivered());
-    let (commits, _) = verify::walk(&objects, &local.head.commit, shared).map_err(|damage| damage.to_error(slug))?;
+    let (commits, _) = verify::walk(&objects, &local.head.commit, shared)
+        .map_err(|damage| damage.to_error(slug))?;
     let history = store.repo.history(&local.head)?;
     let entries = entries_of(&history, &commits);
     store.repo.keep(&lock, slug, &local.head.commit)?;
     match shared {
         Some(commit) => store.move_branch(
             &lock,
-            &verify::check(&objects, slug, commit, None, &store.trust).into_valid(slug)?.0,
+            &verify::check(&objects, slug, commit, None, &store.trust)
+                .into_valid(slug)?
+                .0,
             false,
             None,
         )?,
@@ -35,7 +41,12 @@ pub fn withdraw(store: &Store, slug: &str) -> Result<usize> {
         }
     }
     entries.iter().for_each(|entry| {
-        store.notice(rebase::keep_as_draft(store, &history.header, entry, &Error::usage("it was withdrawn")))
+        store.notice(rebase::keep_as_draft(
+            store,
+            &history.header,
+            entry,
+            &Error::usage("it was withdrawn"),
+        ))
     });
     Ok(entries.len())
 }

@@ -28,10 +28,16 @@ pub fn write(path: &Path, value: &impl Serialize) {
     let content = postcard::to_stdvec(value).expect("plain data has a binary form");
     let bytes = [checksum(&content).as_bytes(), &content].concat();
     // A cache that cannot be written is derived again next time.
-    let _ = files::open_or_create(path)
-        .and_then(|mut file| file.write_all(&bytes).and_then(|()| file.set_len(bytes.len() as u64)));
+    let _ = files::open_or_create(path).and_then(|mut file| {
+        file.write_all(&bytes)
+            .and_then(|()| file.set_len(bytes.len() as u64))
+    });
 }
 
 fn checksum(content: &[u8]) -> String {
-    hex::encode(Sha1::new_with_prefix(GENERATION).chain_update(content).finalize())
+    hex::encode(
+        Sha1::new_with_prefix(GENERATION)
+            .chain_update(content)
+            .finalize(),
+    )
 }

@@ -43,7 +43,9 @@ pub fn forget_repository(command: &mut Command) {
 
 fn command_in_hook() -> Command {
     let mut git = Command::new("git");
-    git.env("LC_ALL", "C").env("GIT_NO_REPLACE_OBJECTS", "1").args(["-c", "color.ui=false"]);
+    git.env("LC_ALL", "C")
+        .env("GIT_NO_REPLACE_OBJECTS", "1")
+        .args(["-c", "color.ui=false"]);
     git
 }
 
@@ -53,7 +55,8 @@ fn no_hooks() -> String {
 }
 
 pub fn not_started(error: std::io::Error) -> Error {
-    Error::refused(Code::Git, format!("the git program did not start: {error}")).hint("install git, and put it on PATH")
+    Error::refused(Code::Git, format!("the git program did not start: {error}"))
+        .hint("install git, and put it on PATH")
 }
 
 /// A repository of the user's, whatever its ref storage or hash.
@@ -82,8 +85,11 @@ impl Git {
 
     fn checked(self, directory: &Path) -> Result<Self> {
         self.text(&["rev-parse", "--git-dir"]).map_err(|cause| {
-            Error::refused(Code::NotARepository, format!("{} cannot be read as a git repository", directory.display()))
-                .hint(cause.message)
+            Error::refused(
+                Code::NotARepository,
+                format!("{} cannot be read as a git repository", directory.display()),
+            )
+            .hint(cause.message)
         })?;
         Ok(self)
     }
@@ -97,10 +103,20 @@ impl Git {
     }
 
     pub fn command(&self) -> Command {
-        let mut git = if matches!(self.0, Place::Hook) { command_in_hook() } else { command() };
+        let mut git = if matches!(self.0, Place::Hook) {
+            command_in_hook()
+        } else {
+            command()
+        };
         match &self.0 {
-            Place::Within(directory) => git.arg("-C").arg(directory).args(["-c", "safe.bareRepository=all"]),
-            Place::Around(directory) => git.arg("-C").arg(directory).args(["-c", "safe.bareRepository=explicit"]),
+            Place::Within(directory) => git
+                .arg("-C")
+                .arg(directory)
+                .args(["-c", "safe.bareRepository=all"]),
+            Place::Around(directory) => git
+                .arg("-C")
+                .arg(directory)
+                .args(["-c", "safe.bareRepository=explicit"]),
             Place::Store(git_dir) => git.arg("--git-dir").arg(git_dir).args(["-c", &no_hooks()]),
             Place::Hook => &mut git,
         };
@@ -108,12 +124,16 @@ impl Git {
     }
 
     pub fn run(&self, args: &[&str], input: &[u8]) -> Result<Output> {
-        let child = process::Child::start(self.command().args(args), input.to_vec(), false).map_err(not_started)?;
+        let child = process::Child::start(self.command().args(args), input.to_vec(), false)
+            .map_err(not_started)?;
         let output = child.finish(LOCAL_PATIENCE);
         if output.succeeded() {
             return Ok(output);
         }
-        Err(Error::refused(Code::Git, format!("git {} failed: {}", args[0], output.stderr_text())))
+        Err(Error::refused(
+            Code::Git,
+            format!("git {} failed: {}", args[0], output.stderr_text()),
+        ))
     }
 
     pub fn text(&self, args: &[&str]) -> Result<String> {
@@ -122,12 +142,20 @@ impl Git {
 
     /// The commit or object that `revision` names, if it names one.
     pub fn resolve(&self, revision: &str) -> Option<String> {
-        self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).ok()
+        self.text(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            revision,
+        ])
+        .ok()
     }
 
     /// Where exactly this ref points. A revision would also match a tag that is named like it.
     pub fn reference(&self, name: &str) -> Option<String> {
-        self.text(&["show-ref", "--verify", "--hash", "--", name]).ok()
+        self.text(&["show-ref", "--verify", "--hash", "--", name])
+            .ok()
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
@@ -136,24 +164,35 @@ impl Git {
 
     /// An absolute path from `git rev-parse`.
     pub fn path(&self, args: &[&str]) -> Result<PathBuf> {
-        self.text(&[&["rev-parse", "--path-format=absolute"], args].concat()).map(PathBuf::from)
+        self.text(&[&["rev-parse", "--path-format=absolute"], args].concat())
+            .map(PathBuf::from)
     }
 
     /// Every ref as `(name, id)`.
     pub fn refs(&self) -> Result<Vec<(String, String)>> {
         let listing = self.text(&["for-each-ref", "--format=%(objectname) %(refname)"])?;
-        Ok(listing.lines().filter_map(|line| line.split_once(' ')).map(|(id, name)| (name.into(), id.into())).collect())
+        Ok(listing
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .map(|(id, name)| (name.into(), id.into()))
+            .collect())
     }
 
     pub fn objects(&self) -> Result<CatFile> {
         let start = |mode: &str| {
             let mut git = self.command();
-            git.args(["cat-file", mode]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+            git.args(["cat-file", mode])
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null());
             let mut child = git.spawn().map_err(not_started)?;
             let replies = child.stdout.take().map(BufReader::new);
             Ok::<_, Error>(RefCell::new(Batch { child, replies }))
         };
-        Ok(CatFile { headers: start("--batch-check")?, contents: start("--batch")? })
+        Ok(CatFile {
+            headers: start("--batch-check")?,
+            contents: start("--batch")?,
+        })
     }
 }
 
@@ -171,11 +210,19 @@ struct Batch {
 impl Batch {
     /// The id, type and size of the object that `name` names.
     fn ask(&mut self, name: &str) -> Option<(String, String, usize)> {
-        self.child.stdin.as_mut()?.write_all(format!("{name}\n").as_bytes()).ok()?;
+        self.child
+            .stdin
+            .as_mut()?
+            .write_all(format!("{name}\n").as_bytes())
+            .ok()?;
         let mut reply = String::new();
         self.replies.as_mut()?.read_line(&mut reply).ok()?;
         let mut words = reply.split_whitespace();
-        Some((words.next()?.to_owned(), words.next()?.to_owned(), words.next()?.parse().ok()?))
+        Some((
+            words.next()?.to_owned(),
+            words.next()?.to_owned(),
+            words.next()?.parse().ok()?,
+        ))
     }
 }
 
@@ -189,7 +236,10 @@ impl Drop for Batch {
 
 impl Objects for CatFile {
     fn header(&self, id: &str) -> Option<(String, usize)> {
-        self.headers.borrow_mut().ask(id).map(|(_, kind, size)| (kind, size))
+        self.headers
+            .borrow_mut()
+            .ask(id)
+            .map(|(_, kind, size)| (kind, size))
     }
 
     fn content(&self, id: &str) -> Option<Vec<u8>> {

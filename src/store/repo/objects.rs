@@ -14,11 +14,22 @@ pub trait Objects {
 
     /// An object of the given type and at most `limit` bytes, whose content matches its id.
     fn read(&self, id: &str, kind: &str, limit: usize) -> Result<Vec<u8>, Violation> {
-        let missing = || Rule::Incomplete.broken(format!("history incomplete: {kind} {} is missing", short(id)));
+        let missing = || {
+            Rule::Incomplete.broken(format!(
+                "history incomplete: {kind} {} is missing",
+                short(id)
+            ))
+        };
         let (found, size) = self.header(id).ok_or_else(missing)?;
-        Rule::Tree.require(found == kind, || format!("{} is a {found}, not a {kind}", short(id)))?;
-        Rule::Limit
-            .require(size <= limit, || format!("{kind} {} has {size} bytes, and the limit is {limit}", short(id)))?;
+        Rule::Tree.require(found == kind, || {
+            format!("{} is a {found}, not a {kind}", short(id))
+        })?;
+        Rule::Limit.require(size <= limit, || {
+            format!(
+                "{kind} {} has {size} bytes, and the limit is {limit}",
+                short(id)
+            )
+        })?;
         let content = self.content(id).ok_or_else(missing)?;
         Rule::Incomplete.require(hash(kind, &content, id.len()) == id, || {
             format!("history incomplete: {kind} {} is corrupt", short(id))
@@ -38,7 +49,12 @@ impl Objects for git2::Odb<'_> {
     }
 
     fn content(&self, id: &str) -> Option<Vec<u8>> {
-        Some(git2::Odb::read(self, id.parse().ok()?).ok()?.data().to_vec())
+        Some(
+            git2::Odb::read(self, id.parse().ok()?)
+                .ok()?
+                .data()
+                .to_vec(),
+        )
     }
 }
 
@@ -49,9 +65,17 @@ pub fn short(id: &str) -> &str {
 pub fn hash(kind: &str, content: &[u8], id_digits: usize) -> String {
     let header = format!("{kind} {}\0", content.len());
     if id_digits == 64 {
-        hex::encode(Sha256::new_with_prefix(header).chain_update(content).finalize())
+        hex::encode(
+            Sha256::new_with_prefix(header)
+                .chain_update(content)
+                .finalize(),
+        )
     } else {
-        hex::encode(Sha1::new_with_prefix(header).chain_update(content).finalize())
+        hex::encode(
+            Sha1::new_with_prefix(header)
+                .chain_update(content)
+                .finalize(),
+        )
     }
 }
 
@@ -61,7 +85,15 @@ pub fn tree_of(pages: &[String]) -> Vec<u8> {
     entries.sort_unstable();
     let mut tree = Vec::new();
     for (name, id) in entries {
-        tree.extend([b"100644 ", name.as_bytes(), b"\0", &hex::decode(id).unwrap_or_default()].concat());
+        tree.extend(
+            [
+                b"100644 ",
+                name.as_bytes(),
+                b"\0",
+                &hex::decode(id).unwrap_or_default(),
+            ]
+            .concat(),
+        );
     }
     tree
 }

@@ -50,7 +50,10 @@ pub struct Repository {
 impl Repository {
     /// Creates nothing.
     pub fn in_store(store_dir: &Path) -> Self {
-        Self { store_dir: store_dir.to_owned(), opened: OnceCell::new() }
+        Self {
+            store_dir: store_dir.to_owned(),
+            opened: OnceCell::new(),
+        }
     }
 
     pub fn git_dir(&self) -> PathBuf {
@@ -58,7 +61,10 @@ impl Repository {
     }
 
     fn existing(&self) -> Result<Option<&git2::Repository>> {
-        if self.opened.get().is_none() && files::if_present(fs::metadata(self.git_dir())).at(&self.store_dir)?.is_some()
+        if self.opened.get().is_none()
+            && files::if_present(fs::metadata(self.git_dir()))
+                .at(&self.store_dir)?
+                .is_some()
         {
             configure_libgit2();
             let opened = git2::Repository::open_bare(self.git_dir())?;
@@ -79,16 +85,22 @@ impl Repository {
         let staged = staging.path().join("repo.git");
         git2::Repository::init_opts(
             &staged,
-            RepositoryInitOptions::new().bare(true).external_template(false).initial_head("main"),
+            RepositoryInitOptions::new()
+                .bare(true)
+                .external_template(false)
+                .initial_head("main"),
         )?;
         let branches = staged.join(own_branch(""));
         fs::create_dir_all(&branches).at(&branches)?;
-        let renamed =
-            fs::rename(&staged, self.git_dir()).and_then(|()| crate::system::platform::sync_directory(&self.store_dir));
+        let renamed = fs::rename(&staged, self.git_dir())
+            .and_then(|()| crate::system::platform::sync_directory(&self.store_dir));
         match self.existing()? {
             // Ours, or that of a process that got there first.
             Some(repository) => Ok(repository),
-            None => renamed.at(&self.store_dir).and(Err(Error::refused(Code::Io, "the store's repository vanished"))),
+            None => renamed.at(&self.store_dir).and(Err(Error::refused(
+                Code::Io,
+                "the store's repository vanished",
+            ))),
         }
     }
 
@@ -97,7 +109,9 @@ impl Repository {
     }
 
     pub fn resolve(&self, name: &str) -> Result<Option<String>> {
-        let Some(repository) = self.existing()? else { return Ok(None) };
+        let Some(repository) = self.existing()? else {
+            return Ok(None);
+        };
         match repository.refname_to_id(name) {
             Ok(id) => Ok(Some(id.to_string())),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
@@ -107,20 +121,31 @@ impl Repository {
 
     /// Where the debate's branch is, or its archived copy.
     pub fn tip(&self, slug: &str) -> Result<Option<String>> {
-        self.resolve(&own_branch(slug))?.map_or_else(|| self.resolve(&own_archive(slug)), |tip| Ok(Some(tip)))
+        self.resolve(&own_branch(slug))?
+            .map_or_else(|| self.resolve(&own_archive(slug)), |tip| Ok(Some(tip)))
     }
 
     pub fn is_archived(&self, slug: &str) -> Result<bool> {
-        Ok(self.resolve(&own_branch(slug))?.is_none() && self.resolve(&own_archive(slug))?.is_some())
+        Ok(self.resolve(&own_branch(slug))?.is_none()
+            && self.resolve(&own_archive(slug))?.is_some())
     }
 
     /// The refs that start with `start`, by the rest of their names.
     pub fn refs_under(&self, start: &str) -> Result<BTreeMap<String, String>> {
-        let Some(repository) = self.existing()? else { return Ok(BTreeMap::new()) };
-        let entry = |reference: git2::Reference| {
-            Some((reference.name().ok()?.strip_prefix(start)?.to_owned(), reference.target()?.to_string()))
+        let Some(repository) = self.existing()? else {
+            return Ok(BTreeMap::new());
         };
-        Ok(repository.references_glob(&format!("{start}*"))?.flatten().filter_map(entry).collect())
+        let entry = |reference: git2::Reference| {
+            Some((
+                reference.name().ok()?.strip_prefix(start)?.to_owned(),
+                reference.target()?.to_string(),
+            ))
+        };
+        Ok(repository
+            .references_glob(&format!("{start}*"))?
+            .flatten()
+            .filter_map(entry)
+            .collect())
     }
 
     /// Each debate's slug and tip.
@@ -152,7 +177,10 @@ impl Repository {
 
     /// Keeps commits that are leaving a branch, and returns the ref that holds them.
     pub fn keep(&self, lock: &DebateLock, slug: &str, commit: &str) -> Result<String> {
-        let name = format!("refs/kept/{slug}/{}", crate::store::repo::objects::short(commit));
+        let name = format!(
+            "refs/kept/{slug}/{}",
+            crate::store::repo::objects::short(commit)
+        );
         self.set_ref(lock, &name, commit).map(|()| name)
     }
 
@@ -167,10 +195,12 @@ impl Repository {
     }
 
     pub fn transcript(&self, head: &Head) -> Result<String> {
-        head.text_from(&self.objects()?, 0).map_err(|violation| unreadable(head, violation))
+        head.text_from(&self.objects()?, 0)
+            .map_err(|violation| unreadable(head, violation))
     }
 
     pub fn history(&self, head: &Head) -> Result<History> {
-        head.history(&self.objects()?).map_err(|violation| unreadable(head, violation))
+        head.history(&self.objects()?)
+            .map_err(|violation| unreadable(head, violation))
     }
 }

@@ -42,7 +42,11 @@ impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (rule, detail) = (self.violation.rule.word(), &self.violation.detail);
         match &self.commit {
-            Some(commit) => write!(f, "commit {} breaks the rule `{rule}`: {detail}", short(commit)),
+            Some(commit) => write!(
+                f,
+                "commit {} breaks the rule `{rule}`: {detail}",
+                short(commit)
+            ),
             None => write!(f, "{detail} (`{rule}`)"),
         }
     }
@@ -58,37 +62,79 @@ pub struct Checked {
 }
 
 /// Verifies the history of `tip` as the debate `slug`, going on from `known` if the history contains it.
-pub fn check(objects: &dyn Objects, slug: &str, tip: &str, known: Option<&Head>, trust: &TrustList) -> Checked {
-    let (commits, extends_known) = match walk(objects, tip, known.map(|head| head.commit.as_str())) {
+pub fn check(
+    objects: &dyn Objects,
+    slug: &str,
+    tip: &str,
+    known: Option<&Head>,
+    trust: &TrustList,
+) -> Checked {
+    let (commits, extends_known) = match walk(objects, tip, known.map(|head| head.commit.as_str()))
+    {
         Ok(walked) => walked,
-        Err(damage) => return Checked { head: None, damage: Some(damage), extends_known: false },
+        Err(damage) => {
+            return Checked {
+                head: None,
+                damage: Some(damage),
+                extends_known: false,
+            };
+        }
     };
-    let mut verifier =
-        Verifier { objects, slug, trust, tip: (commits.len() > 2).then_some(tip), last_page: None, final_page: None };
+    let mut verifier = Verifier {
+        objects,
+        slug,
+        trust,
+        tip: (commits.len() > 2).then_some(tip),
+        last_page: None,
+        final_page: None,
+    };
     let mut head = if extends_known { known.cloned() } else { None };
     for id in commits {
         match verifier.step(head.as_ref(), &id) {
             Ok(next) => head = Some(next),
             Err(violation) => {
-                return Checked { head, damage: Some(Damage { commit: Some(id), violation }), extends_known };
+                return Checked {
+                    head,
+                    damage: Some(Damage {
+                        commit: Some(id),
+                        violation,
+                    }),
+                    extends_known,
+                };
             }
         }
     }
-    Checked { head, damage: None, extends_known }
+    Checked {
+        head,
+        damage: None,
+        extends_known,
+    }
 }
 
 /// The commits after `stop` up to `tip`, oldest first, and whether `stop` was met.
-pub fn walk(objects: &dyn Objects, tip: &str, stop: Option<&str>) -> Result<(Vec<String>, bool), Damage> {
+pub fn walk(
+    objects: &dyn Objects,
+    tip: &str,
+    stop: Option<&str>,
+) -> Result<(Vec<String>, bool), Damage> {
     let mut commits = Vec::new();
     let mut next = Some(tip.to_owned());
     while let Some(id) = next.take_if(|id| Some(id.as_str()) != stop) {
         let commit = Rule::Limit
-            .require(commits.len() < LONGEST_WALK, || "the branch has far more than 10,000 commits")
+            .require(
+                commits.len() < LONGEST_WALK,
+                || "the branch has far more than 10,000 commits",
+            )
             .and_then(|()| objects.read(&id, "commit", OVERSIZED_COMMIT_BYTES))
             .and_then(|raw| Commit::parse(&raw, id.len()));
         match commit {
             Ok(commit) => next = commit.parents.into_iter().next(),
-            Err(violation) => return Err(Damage { commit: Some(id), violation }),
+            Err(violation) => {
+                return Err(Damage {
+                    commit: Some(id),
+                    violation,
+                });
+            }
         }
         commits.push(id);
     }
@@ -113,20 +159,37 @@ impl Verifier<'_> {
     fn read_page(&mut self, name: &str, id: &str, limit: usize) -> Result<Vec<u8>, Violation> {
         let objects = self.objects;
         if let Some(tip) = self.tip
-            && self.final_page.as_ref().is_none_or(|(known, _)| known != name)
+            && self
+                .final_page
+                .as_ref()
+                .is_none_or(|(known, _)| known != name)
         {
-            let tree = objects.commit(tip).and_then(|commit| objects.read(&commit.tree, "tree", TREE_BYTES));
+            let tree = objects
+                .commit(tip)
+                .and_then(|commit| objects.read(&commit.tree, "tree", TREE_BYTES));
             let last = objects::find_in_tree(&tree.unwrap_or_default(), name, id.len());
             let text = last.and_then(|last| {
-                objects.read(&last, "blob", limits::FULL_PAGE_BYTES + limits::STORED_BLOCK_BYTES).ok()
+                objects
+                    .read(
+                        &last,
+                        "blob",
+                        limits::FULL_PAGE_BYTES + limits::STORED_BLOCK_BYTES,
+                    )
+                    .ok()
             });
             self.final_page = Some((name.to_owned(), text.unwrap_or_default()));
         }
         let start = self.final_page.as_ref().and_then(|(_, text)| {
-            let (_, size) = objects.header(id).filter(|(kind, size)| kind == "blob" && *size <= limit)?;
-            text.get(..size).filter(|start| objects::hash("blob", start, id.len()) == id)
+            let (_, size) = objects
+                .header(id)
+                .filter(|(kind, size)| kind == "blob" && *size <= limit)?;
+            text.get(..size)
+                .filter(|start| objects::hash("blob", start, id.len()) == id)
         });
-        start.map_or_else(|| objects.read(id, "blob", limit), |start| Ok(start.to_vec()))
+        start.map_or_else(
+            || objects.read(id, "blob", limit),
+            |start| Ok(start.to_vec()),
+        )
     }
 
     fn step(&mut self, parent: Option<&Head>, id: &str) -> Result<Head, Violation> {
@@ -135,8 +198,11 @@ impl Verifier<'_> {
         let tree = self.objects.read(&commit.tree, "tree", TREE_BYTES)?;
         let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
         let name = transcript::page_name(pages.len() + 1);
-        let page_id = objects::find_in_tree(&tree, &name, id.len())
-            .ok_or_else(|| Rule::Tree.broken(format!("the next block belongs in {name}, which the tree lacks")))?;
+        let page_id = objects::find_in_tree(&tree, &name, id.len()).ok_or_else(|| {
+            Rule::Tree.broken(format!(
+                "the next block belongs in {name}, which the tree lacks"
+            ))
+        })?;
         pages.push(page_id.clone());
         let check_tree = || {
             Rule::Tree.require(tree == objects::tree_of(&pages), || {
@@ -146,7 +212,9 @@ impl Verifier<'_> {
         let (header, state, page) = match parent {
             None => {
                 // The version is read before anything else is judged, since a later one may have other rules.
-                let page = self.objects.read(&page_id, "blob", limits::TRANSCRIPT_BYTES)?;
+                let page = self
+                    .objects
+                    .read(&page_id, "blob", limits::TRANSCRIPT_BYTES)?;
                 let (header, blocks) = transcript::parse(transcript::as_text(&page)?)?;
                 let key = commit.verify()?;
                 check_tree()?;
@@ -167,20 +235,29 @@ impl Verifier<'_> {
                     Some(page) if !parent.last_page_is_full() => page,
                     _ => parent.open_page(self.objects)?,
                 };
-                let page = self.read_page(&name, &page_id, before.len() + limits::STORED_BLOCK_BYTES)?;
+                let page =
+                    self.read_page(&name, &page_id, before.len() + limits::STORED_BLOCK_BYTES)?;
                 let key = commit.verify()?;
                 let appended = page
                     .strip_prefix(&before[..])
                     .ok_or_else(|| Rule::AppendOnly.broken("the commit changes earlier text"))?;
                 Rule::AppendOnly.require(!appended.is_empty(), || "the commit appends no block")?;
-                let block = transcript::parse_block(transcript::as_text(appended)?, parent.header.format)?;
+                let block =
+                    transcript::parse_block(transcript::as_text(appended)?, parent.header.format)?;
                 let state = rules::apply(&parent.header, &parent.state, &block, &key)?;
                 self.trust.admit(block.signer()?, &key)?;
                 (parent.header.clone(), state, page)
             }
         };
         self.last_page = Some(page);
-        Ok(Head::after(parent, id.to_owned(), commit.time, header, state, pages))
+        Ok(Head::after(
+            parent,
+            id.to_owned(),
+            commit.time,
+            header,
+            state,
+            pages,
+        ))
     }
 }
 
@@ -193,15 +270,31 @@ impl Head {
         state: State,
         pages: Vec<String>,
     ) -> Self {
-        let mut page_ends = parent.map_or(Vec::new(), |parent| parent.page_ends[..pages.len() - 1].to_vec());
+        let mut page_ends = parent.map_or(Vec::new(), |parent| {
+            parent.page_ends[..pages.len() - 1].to_vec()
+        });
         page_ends.push(state.bytes);
-        Self { commit, time, header, state, pages, page_ends }
+        Self {
+            commit,
+            time,
+            header,
+            state,
+            pages,
+            page_ends,
+        }
     }
 
     /// The page that holds this byte of the transcript, and the byte at which that page starts.
     pub(super) fn page_at(&self, byte: usize) -> (usize, usize) {
-        let page = self.page_ends.partition_point(|end| *end <= byte).min(self.pages.len() - 1);
-        (page, page.checked_sub(1).map_or(0, |before| self.page_ends[before]))
+        let page = self
+            .page_ends
+            .partition_point(|end| *end <= byte)
+            .min(self.pages.len() - 1);
+        (
+            page,
+            page.checked_sub(1)
+                .map_or(0, |before| self.page_ends[before]),
+        )
     }
 
     pub fn slug(&self) -> &str {
@@ -247,7 +340,10 @@ impl Head {
         let mut next = Some(self.commit.clone());
         while let Some(id) = next {
             let commit = objects.commit(&id)?;
-            commits.push(Signed { commit: id, key: commit.claimed_key()? });
+            commits.push(Signed {
+                commit: id,
+                key: commit.claimed_key()?,
+            });
             next = commit.parents.into_iter().next();
         }
         commits.reverse();
@@ -265,12 +361,22 @@ impl Checked {
     /// Fails if not even the first commit is valid.
     pub fn into_valid(self, slug: &str) -> Result<(Head, Stop)> {
         match (self.head, self.damage) {
-            (Some(head), damage) => Ok((head, Stop { damage, extends_known: self.extends_known })),
-            (None, Some(damage)) if matches!(damage.violation.rule, Rule::Newer | Rule::Untrusted) => {
+            (Some(head), damage) => Ok((
+                head,
+                Stop {
+                    damage,
+                    extends_known: self.extends_known,
+                },
+            )),
+            (None, Some(damage))
+                if matches!(damage.violation.rule, Rule::Newer | Rule::Untrusted) =>
+            {
                 Err(damage.to_error(slug))
             }
             (None, damage) => {
-                let code = damage.as_ref().map_or(Rule::Incomplete, |damage| damage.violation.rule);
+                let code = damage
+                    .as_ref()
+                    .map_or(Rule::Incomplete, |damage| damage.violation.rule);
                 let why = damage.map(|damage| damage.to_string()).unwrap_or_default();
                 Err(Error::invalid(code, format!("{slug} has no valid history: {why}"))
                     .hint("use another topic, or run `debate repair` on a machine that holds a valid copy"))
@@ -285,18 +391,30 @@ impl Damage {
         let error = Error::invalid(self.violation.rule, format!("{slug}: {self}"));
         let hint = match self.violation.rule {
             Rule::Newer => "install a newer `debate`".to_owned(),
-            Rule::Untrusted => format!("if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"),
+            Rule::Untrusted => format!(
+                "if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"
+            ),
             Rule::Conflict => fork,
             Rule::Incomplete => {
-                return error.flag_hint("fetch the whole history (`git fetch --unshallow`), then try again");
+                return error.flag_hint(
+                    "fetch the whole history (`git fetch --unshallow`), then try again",
+                );
             }
-            _ => format!("`debate repair {slug}` restores the branch; where force pushes are forbidden, {fork}"),
+            _ => format!(
+                "`debate repair {slug}` restores the branch; where force pushes are forbidden, {fork}"
+            ),
         };
         error.hint(hint)
     }
 }
 
 pub fn unreadable(head: &Head, violation: Violation) -> Error {
-    Error::invalid(violation.rule, format!("the store's copy of {} is damaged: {violation}", head.slug()))
-        .hint("move the store aside; a new one with the same remote fetches the debates again")
+    Error::invalid(
+        violation.rule,
+        format!(
+            "the store's copy of {} is damaged: {violation}",
+            head.slug()
+        ),
+    )
+    .hint("move the store aside; a new one with the same remote fetches the debates again")
 }

@@ -14,11 +14,23 @@ const QUOTED_CHARS: usize = 200;
 
 /// The title at `id`, given the block that holds it.
 pub fn title_in(block: &Block, id: PointId) -> String {
-    match block.acts.with_ids(id.block).find(|(found, _)| *found == id) {
-        Some((_, Act::Point(Wording { title: Some(title), .. }))) => title.clone(),
+    match block
+        .acts
+        .with_ids(id.block)
+        .find(|(found, _)| *found == id)
+    {
+        Some((
+            _,
+            Act::Point(Wording {
+                title: Some(title), ..
+            }),
+        )) => title.clone(),
         _ => {
             let claimed = block.number(Attr::Open).unwrap_or(1);
-            format!("holds {claimed} point(s) that block {} does not list; read that block", id.block)
+            format!(
+                "holds {claimed} point(s) that block {} does not list; read that block",
+                id.block
+            )
         }
     }
 }
@@ -33,20 +45,34 @@ pub fn outline(header: &Header, tally: &Tally, mark: &Mark, title: String) -> Po
             _ => return None,
         };
         let on_earlier_wording = mark.disputes_earlier.contains(seat);
-        Some((name.clone(), Stance { verdict, reason: String::new(), on_earlier_wording }))
+        Some((
+            name.clone(),
+            Stance {
+                verdict,
+                reason: String::new(),
+                on_earlier_wording,
+            },
+        ))
     };
     Point {
         severity: mark.severity,
         status: mark.status,
         closed_in: mark.closed_in,
         rounds_held: mark.rounds_held,
-        replies: header.participants.iter().enumerate().filter_map(stance).collect(),
+        replies: header
+            .participants
+            .iter()
+            .enumerate()
+            .filter_map(stance)
+            .collect(),
         ruling: mark.ruling.map(|(choice, seat)| match choice {
             Choice::Side => Ruling::Side(name(seat)),
             Choice::Delegate => Ruling::Delegate(name(seat)),
             Choice::Discuss => Ruling::Discuss,
         }),
-        merged_into: mark.merged_into.map(|place| tally.marks()[place as usize].id),
+        merged_into: mark
+            .merged_into
+            .map(|place| tally.marks()[place as usize].id),
         no_longer_raised: mark.lapsed,
         agreed_after_summary: mark.agreed_after_summary,
         ..Point::new(mark.id, &name(mark.by), title, mark.raised_in)
@@ -54,25 +80,44 @@ pub fn outline(header: &Header, tally: &Tally, mark: &Mark, title: String) -> Po
 }
 
 pub fn of(history: &History, tally: &Tally) -> Ledger {
-    let title = |id: PointId| history.entry(id.block).map(|entry| title_in(&entry.block, id)).unwrap_or_default();
+    let title = |id: PointId| {
+        history
+            .entry(id.block)
+            .map(|entry| title_in(&entry.block, id))
+            .unwrap_or_default()
+    };
     let outlined = |mark: &Mark| {
-        let unread = if mark.is_unread() { title(mark.titled) } else { String::new() };
+        let unread = if mark.is_unread() {
+            title(mark.titled)
+        } else {
+            String::new()
+        };
         outline(&history.header, tally, mark, unread)
     };
     let mut ledger = Ledger {
         points: tally.marks().iter().map(outlined).collect(),
         by_id: tally.ids().collect(),
         last_round: tally.round,
-        rounds: history.round_ends.iter().map(|end| round_line(end, title)).collect(),
+        rounds: history
+            .round_ends
+            .iter()
+            .map(|end| round_line(end, title))
+            .collect(),
         ..Ledger::default()
     };
     let mut stated_as = vec![None; ledger.points.len()];
     for entry in &history.entries {
         ledger.note_stand_in(entry.author(), &entry.block);
         take_position(&mut ledger, entry);
-        entry.block.acts.replies().for_each(|reply| take_reply(&mut ledger, tally, entry, reply));
+        entry
+            .block
+            .acts
+            .replies()
+            .for_each(|reply| take_reply(&mut ledger, tally, entry, reply));
         for (id, act) in entry.block.acts.with_ids(entry.n) {
-            let (Act::Point(wording), Some(place)) = (act, tally.place(id)) else { continue };
+            let (Act::Point(wording), Some(place)) = (act, tally.place(id)) else {
+                continue;
+            };
             // An amendment that came after the user's ruling changed nothing.
             if entry.n <= tally.marks()[place].worded_at {
                 let point = &mut ledger.points[place];
@@ -81,14 +126,26 @@ pub fn of(history: &History, tally: &Tally) -> Ledger {
             }
         }
     }
-    ledger.agreements = ledger.with_status(PointStatus::Agreed).map(|point| point.text.clone()).collect();
+    ledger.agreements = ledger
+        .with_status(PointStatus::Agreed)
+        .map(|point| point.text.clone())
+        .collect();
     ledger
 }
 
 fn take_position(ledger: &mut Ledger, entry: &Entry) {
-    let Some(text) = entry.block.acts.position() else { return };
-    let first = || Positions { first: text.to_owned(), last: String::new() };
-    ledger.positions.entry(entry.author().to_owned()).or_insert_with(first).last = text.to_owned();
+    let Some(text) = entry.block.acts.position() else {
+        return;
+    };
+    let first = || Positions {
+        first: text.to_owned(),
+        last: String::new(),
+    };
+    ledger
+        .positions
+        .entry(entry.author().to_owned())
+        .or_insert_with(first)
+        .last = text.to_owned();
 }
 
 /// `before` is the id under which the point had its words until now.
@@ -111,18 +168,33 @@ fn reword(point: &mut Point, wording: &Wording, before: Option<PointId>) {
 }
 
 fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) {
-    let (Some(place), Some(note)) = (tally.place(reply.point), &reply.note) else { return };
+    let (Some(place), Some(note)) = (tally.place(reply.point), &reply.note) else {
+        return;
+    };
     let (point, seat) = (&mut ledger.points[place], entry.author());
     let is_own = point.by == seat;
     let is_verdict = matches!(reply.verdict, Verdict::Agree | Verdict::Dispute);
     if is_own || !is_verdict {
-        let verdict = if is_verdict { Verdict::Comment } else { reply.verdict };
-        point.remarks.push(Remark { n: entry.n, by: seat.to_owned(), verdict, note: note.clone() });
+        let verdict = if is_verdict {
+            Verdict::Comment
+        } else {
+            reply.verdict
+        };
+        point.remarks.push(Remark {
+            n: entry.n,
+            by: seat.to_owned(),
+            verdict,
+            note: note.clone(),
+        });
         return;
     }
-    let Some(stance) = point.replies.get_mut(seat) else { return };
+    let Some(stance) = point.replies.get_mut(seat) else {
+        return;
+    };
     let mark = &tally.marks()[place];
-    if matches!(mark.status, PointStatus::Withdrawn | PointStatus::Ruled) && entry.n > mark.status_at {
+    if matches!(mark.status, PointStatus::Withdrawn | PointStatus::Ruled)
+        && entry.n > mark.status_at
+    {
         // The verdict came too late to do anything.
         return;
     }

@@ -66,7 +66,13 @@ pub struct Mark {
 }
 
 impl Mark {
-    pub(super) fn new(id: PointId, by: usize, severity: Option<Severity>, in_markdown: bool, round: u32) -> Self {
+    pub(super) fn new(
+        id: PointId,
+        by: usize,
+        severity: Option<Severity>,
+        in_markdown: bool,
+        round: u32,
+    ) -> Self {
         let is_argued = severity.is_none_or(Severity::is_argued);
         Self {
             id,
@@ -75,7 +81,11 @@ impl Mark {
             by: by as u8,
             severity,
             in_markdown,
-            status: if is_argued { PointStatus::Open } else { PointStatus::Noted },
+            status: if is_argued {
+                PointStatus::Open
+            } else {
+                PointStatus::Noted
+            },
             status_at: id.block,
             agrees: SeatSet::default(),
             disputes: SeatSet::default(),
@@ -109,8 +119,8 @@ impl Mark {
 
     /// It is open, and `seat` has given no verdict on its present wording.
     pub fn waits_for(&self, seat: usize) -> bool {
-        let has_answered =
-            self.agrees.contains(seat) || self.disputes.contains(seat) && !self.disputes_earlier.contains(seat);
+        let has_answered = self.agrees.contains(seat)
+            || self.disputes.contains(seat) && !self.disputes_earlier.contains(seat);
         self.status == PointStatus::Open && !self.is_by(seat) && !has_answered
     }
 
@@ -118,7 +128,10 @@ impl Mark {
     pub fn relation(&self, seat: usize, n: u32) -> Relation {
         if self.is_by(seat) {
             let is_untested = self.worded_at == n || self.is_unread();
-            Relation::Author { is_untested, is_disputed: !self.disputes.is_empty() }
+            Relation::Author {
+                is_untested,
+                is_disputed: !self.disputes.is_empty(),
+            }
         } else if self.agrees.contains(seat) {
             Relation::Agrees
         } else if self.disputes.contains(seat) {
@@ -131,12 +144,16 @@ impl Mark {
     /// Takes a verdict from another seat, which had seen the blocks up to `seen`.
     pub(super) fn hear(&mut self, seat: usize, agrees: bool, seen: u32) {
         let is_current = self.worded_at <= seen;
-        let has_current_verdict =
-            self.agrees.contains(seat) || self.disputes.contains(seat) && !self.disputes_earlier.contains(seat);
+        let has_current_verdict = self.agrees.contains(seat)
+            || self.disputes.contains(seat) && !self.disputes_earlier.contains(seat);
         if agrees && !is_current && has_current_verdict {
             return;
         }
-        for set in [&mut self.agrees, &mut self.disputes, &mut self.disputes_earlier] {
+        for set in [
+            &mut self.agrees,
+            &mut self.disputes,
+            &mut self.disputes_earlier,
+        ] {
             set.remove(seat);
         }
         match (agrees, is_current) {

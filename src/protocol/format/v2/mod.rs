@@ -26,8 +26,14 @@ use crate::protocol::{Attr, Block, Header, Kind, Phase, State};
 /// Applies the acts of the block that comes next. One with a fault has no effect, and the others have theirs.
 pub fn take(header: &Header, state: &mut State, block: &Block, role: Role) -> Vec<ActFault> {
     let turn = Turn::of(header, state.blocks + 1, block, role);
-    let absent = if role.reopens { SeatSet::default() } else { state.dropped() };
-    let Some(typed) = state.typed.as_mut().map(Arc::make_mut) else { return Vec::new() };
+    let absent = if role.reopens {
+        SeatSet::default()
+    } else {
+        state.dropped()
+    };
+    let Some(typed) = state.typed.as_mut().map(Arc::make_mut) else {
+        return Vec::new();
+    };
     if block.kind.is_reply() || role.reopens {
         typed.tally.set_absent(absent, turn.n);
     }
@@ -35,35 +41,62 @@ pub fn take(header: &Header, state: &mut State, block: &Block, role: Role) -> Ve
 }
 
 /// What the next block would leave, for a writer who must count its `open` or tell of its faults.
-pub fn rehearse(header: &Header, state: &State, block: &Block) -> Option<(Arc<Typed>, Vec<ActFault>)> {
+pub fn rehearse(
+    header: &Header,
+    state: &State,
+    block: &Block,
+) -> Option<(Arc<Typed>, Vec<ActFault>)> {
     let mut trial = state.clone();
     let faults = take(header, &mut trial, block, state.role_of(header, block));
     Some((trial.typed?, faults))
 }
 
 /// Whether the author of the next block had seen what it must have.
-pub fn check_seen(header: &Header, state: &State, block: &Block, role: Role) -> Result<(), Violation> {
-    let Some(typed) = &state.typed else { return Ok(()) };
+pub fn check_seen(
+    header: &Header,
+    state: &State,
+    block: &Block,
+    role: Role,
+) -> Result<(), Violation> {
+    let Some(typed) = &state.typed else {
+        return Ok(());
+    };
     if block.attr(Attr::Seen).is_some() {
         let seen = block.required_number(Attr::Seen)?;
-        Rule::Unseen
-            .require(seen <= state.blocks, || format!("`seen` is {seen}, but the last block is {}", state.blocks))?;
+        Rule::Unseen.require(seen <= state.blocks, || {
+            format!("`seen` is {seen}, but the last block is {}", state.blocks)
+        })?;
     }
     let subject = match &state.phase {
         Phase::Turn(_) => None,
         Phase::Review(review) => Some(review.summary),
-        Phase::Converged => state.conclusion.as_ref().map(|conclusion| conclusion.reached_at),
+        Phase::Converged => state
+            .conclusion
+            .as_ref()
+            .map(|conclusion| conclusion.reached_at),
         Phase::Closed => state.last_move.as_ref().map(|last| last.n),
     };
-    typed.sight.check(&Turn::of(header, state.blocks + 1, block, role), subject)
+    typed
+        .sight
+        .check(&Turn::of(header, state.blocks + 1, block, role), subject)
 }
 
 /// Takes note of a block that `state` has just counted. Its text began at byte `start`.
 pub fn finish(header: &Header, state: &mut State, block: &Block, role: Role, start: usize) {
     let (n, absent, complete_rounds) = (state.blocks, state.dropped(), state.complete_rounds());
-    let digest = state.last_move.as_ref().map(|last| last.digest.clone()).unwrap_or_default();
-    let place = Place { start, end: state.bytes, role };
-    let Some(typed) = state.typed.as_mut().map(Arc::make_mut) else { return };
+    let digest = state
+        .last_move
+        .as_ref()
+        .map(|last| last.digest.clone())
+        .unwrap_or_default();
+    let place = Place {
+        start,
+        end: state.bytes,
+        role,
+    };
+    let Some(typed) = state.typed.as_mut().map(Arc::make_mut) else {
+        return;
+    };
     if block.kind == Kind::Brief {
         typed.brief.get_or_insert(place);
         return;

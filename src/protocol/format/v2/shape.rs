@@ -21,16 +21,24 @@ pub fn is_carried(act: &Act, turn: &Turn) -> bool {
 
 pub fn faults(act: &Act, turn: &Turn) -> Vec<ActFault> {
     match act {
-        Act::Position { text } if text.trim().is_empty() => vec![ActFault::new("", None, "a position cannot be blank")],
+        Act::Position { text } if text.trim().is_empty() => {
+            vec![ActFault::new("", None, "a position cannot be blank")]
+        }
         Act::Point(wording) => of_wording(wording, turn),
         Act::Reply(reply) => of_reply(reply, turn),
         Act::Summary(summary) => of_summary(summary, turn),
-        Act::Ruling { point, choice, seat } => {
+        Act::Ruling {
+            point,
+            choice,
+            seat,
+        } => {
             let fits = match seat {
                 Some(name) => *choice != Choice::Discuss && turn.header.seat(name).is_some(),
                 None => *choice == Choice::Discuss,
             };
-            let message = format!("the ruling on {point} must name a seat to side with or delegate to, and only then");
+            let message = format!(
+                "the ruling on {point} must name a seat to side with or delegate to, and only then"
+            );
             Vec::from_iter((!fits).then(|| ActFault::on("seat", *point, message)))
         }
         Act::Position { .. } | Act::Restate { .. } | Act::Lapse { .. } => Vec::new(),
@@ -44,15 +52,28 @@ fn is_blank(text: &Option<String>) -> bool {
 fn of_wording(wording: &Wording, turn: &Turn) -> Vec<ActFault> {
     let mut faults = Vec::new();
     if is_blank(&wording.title) && (wording.amends.is_none() || wording.title.is_some()) {
-        faults.push(ActFault::new("title", wording.amends, "a point needs a title"));
+        faults.push(ActFault::new(
+            "title",
+            wording.amends,
+            "a point needs a title",
+        ));
     }
-    let changes_nothing = wording.severity.is_none() && [&wording.title, &wording.why, &wording.fix] == [&None; 3];
+    let changes_nothing =
+        wording.severity.is_none() && [&wording.title, &wording.why, &wording.fix] == [&None; 3];
     match wording.amends {
         None if wording.severity.is_none() && !turn.in_markdown => {
-            faults.push(ActFault::new("severity", None, "a point needs one of critical, major, minor and suggestion"));
+            faults.push(ActFault::new(
+                "severity",
+                None,
+                "a point needs one of critical, major, minor and suggestion",
+            ));
         }
         Some(id) if changes_nothing => {
-            faults.push(ActFault::on("amends", id, format!("an amendment of {id} needs new words or a new severity")));
+            faults.push(ActFault::on(
+                "amends",
+                id,
+                format!("an amendment of {id} needs new words or a new severity"),
+            ));
         }
         _ => {}
     }
@@ -64,15 +85,27 @@ fn of_reply(reply: &Reply, turn: &Turn) -> Vec<ActFault> {
     let mut faults = Vec::new();
     // In Markdown the reason may stand anywhere in the body.
     if !reply.verdict.closes() && is_blank(&reply.note) && !turn.in_markdown {
-        faults.push(ActFault::on("note", id, format!("`{verdict}` on {id} needs a note that gives the reason")));
+        faults.push(ActFault::on(
+            "note",
+            id,
+            format!("`{verdict}` on {id} needs a note that gives the reason"),
+        ));
     }
     match (reply.verdict, reply.of) {
         (Verdict::Duplicate, None) => {
-            faults.push(ActFault::on("of", id, format!("`duplicate` needs the point that {id} repeats")));
+            faults.push(ActFault::on(
+                "of",
+                id,
+                format!("`duplicate` needs the point that {id} repeats"),
+            ));
         }
         (Verdict::Duplicate, Some(_)) | (_, None) => {}
         (_, Some(_)) => {
-            faults.push(ActFault::on("of", id, format!("only `duplicate` takes it, and {id} has `{verdict}`")));
+            faults.push(ActFault::on(
+                "of",
+                id,
+                format!("only `duplicate` takes it, and {id} has `{verdict}`"),
+            ));
         }
     }
     faults
@@ -86,22 +119,45 @@ fn of_summary(summary: &Summary, turn: &Turn) -> Vec<ActFault> {
             faults.push(ActFault::new(field, None, what));
         }
     };
-    require(&summary.decision, "decision".to_owned(), "a summary needs its decision, in one sentence");
+    require(
+        &summary.decision,
+        "decision".to_owned(),
+        "a summary needs its decision, in one sentence",
+    );
     for (index, rejected) in summary.rejected.iter().enumerate() {
-        require(&rejected.option, format!("rejected[{index}].option"), "name the option that was rejected");
+        require(
+            &rejected.option,
+            format!("rejected[{index}].option"),
+            "name the option that was rejected",
+        );
     }
     for (index, agreement) in summary.agreements.iter().enumerate() {
-        require(&agreement.what, format!("agreements[{index}].what"), "an agreement says what will be done");
+        require(
+            &agreement.what,
+            format!("agreements[{index}].what"),
+            "an agreement says what will be done",
+        );
     }
     for (index, agreement) in summary.agreements.iter().enumerate() {
         if agreement.points().is_none() {
-            let message = format!("{} is not an id such as \"3.1\", or several with commas", quoted(&agreement.point));
-            faults.push(ActFault::new(format!("agreements[{index}].point"), None, message));
+            let message = format!(
+                "{} is not an id such as \"3.1\", or several with commas",
+                quoted(&agreement.point)
+            );
+            faults.push(ActFault::new(
+                format!("agreements[{index}].point"),
+                None,
+                message,
+            ));
         }
     }
     for part in Part::ALL {
         if summary.has(part) && !mode.manner().summary_parts().contains(&part) {
-            faults.push(ActFault::new(part.field(), None, format!("a summary in the {} mode has none", mode.word())));
+            faults.push(ActFault::new(
+                part.field(),
+                None,
+                format!("a summary in the {} mode has none", mode.word()),
+            ));
         }
     }
     faults

@@ -29,7 +29,11 @@ pub struct SeatSight {
 
 impl Sight {
     pub fn new(seats: usize) -> Self {
-        Self { seats: vec![SeatSight::default(); seats], last_by_a_person: 0, last_steer: 0 }
+        Self {
+            seats: vec![SeatSight::default(); seats],
+            last_by_a_person: 0,
+            last_steer: 0,
+        }
     }
 
     /// `subject` is the summary under review, or the block that ended the debate.
@@ -40,8 +44,13 @@ impl Sight {
             return Ok(());
         }
         let (needed, what) = match turn.kind {
-            Kind::Summary | Kind::Decision => (self.last_move_by_others(seat), "every move before it"),
-            Kind::Post if turn.role.reopens => (subject.unwrap_or(0), "the end of the debate, which it would reopen"),
+            Kind::Summary | Kind::Decision => {
+                (self.last_move_by_others(seat), "every move before it")
+            }
+            Kind::Post if turn.role.reopens => (
+                subject.unwrap_or(0),
+                "the end of the debate, which it would reopen",
+            ),
             Kind::Post | Kind::Acceptance => (subject.unwrap_or(0), "the summary under review"),
             _ => (0, ""),
         };
@@ -55,8 +64,14 @@ impl Sight {
     }
 
     fn last_move_by_others(&self, seat: usize) -> u32 {
-        let others = self.seats.iter().enumerate().filter(|(other, _)| *other != seat);
-        others.map(|(_, other)| other.last).fold(self.last_by_a_person, u32::max)
+        let others = self
+            .seats
+            .iter()
+            .enumerate()
+            .filter(|(other, _)| *other != seat);
+        others
+            .map(|(_, other)| other.last)
+            .fold(self.last_by_a_person, u32::max)
     }
 
     pub(super) fn note(&mut self, turn: &Turn, digest: String) {
@@ -70,12 +85,17 @@ impl Sight {
             self.last_by_a_person = turn.n;
             return;
         };
-        let has_posts_to_answer = self.seats.iter().enumerate().any(|(other, sight)| other != seat && sight.has_posted);
+        let has_posts_to_answer = self
+            .seats
+            .iter()
+            .enumerate()
+            .any(|(other, sight)| other != seat && sight.has_posted);
         let sight = &mut self.seats[seat];
         (sight.seen, sight.last, sight.last_digest) = (sight.seen.max(turn.seen), turn.n, digest);
         if turn.role.round.is_some() {
             sight.has_posted = true;
-            sight.answers += u32::from(has_posts_to_answer && turn.role.opening != Some(Opening::AsSealed));
+            sight.answers +=
+                u32::from(has_posts_to_answer && turn.role.opening != Some(Opening::AsSealed));
         }
     }
 }

@@ -35,7 +35,10 @@ pub(super) struct Done {
 
 impl Tally {
     pub fn new(seats: usize) -> Self {
-        Self { seats, ..Self::default() }
+        Self {
+            seats,
+            ..Self::default()
+        }
     }
 
     pub fn marks(&self) -> &[Mark] {
@@ -48,7 +51,10 @@ impl Tally {
 
     /// Where the point that has, or had, this id is in [`Tally::marks`].
     pub fn place(&self, id: PointId) -> Option<usize> {
-        let found = self.ids.binary_search_by_key(&id, |(known, _)| *known).ok()?;
+        let found = self
+            .ids
+            .binary_search_by_key(&id, |(known, _)| *known)
+            .ok()?;
         Some(self.ids[found].1 as usize)
     }
 
@@ -74,7 +80,8 @@ impl Tally {
 
     /// The open points that `seat` holds as of its block `n`.
     pub fn held_by(&self, mode: Mode, seat: usize, n: u32) -> impl Iterator<Item = &Mark> {
-        self.open().filter(move |mark| mode.manner().holds(mark.relation(seat, n)))
+        self.open()
+            .filter(move |mark| mode.manner().holds(mark.relation(seat, n)))
     }
 
     pub fn is_stalled(&self) -> bool {
@@ -93,21 +100,33 @@ impl Tally {
     pub(super) fn take(&mut self, turn: &Turn, acts: &[Act]) -> Vec<ActFault> {
         self.begin(turn);
         let (mut faults, mut done, mut once) = (Vec::new(), Done::default(), HashSet::new());
-        let mut id = PointId { block: turn.n, index: 0 };
+        let mut id = PointId {
+            block: turn.n,
+            index: 0,
+        };
         // A summary is judged last, against the points as the block's replies leave them.
-        let (summaries, others): (Vec<_>, Vec<_>) =
-            acts.iter().enumerate().partition(|(_, act)| matches!(act, Act::Summary(_)));
+        let (summaries, others): (Vec<_>, Vec<_>) = acts
+            .iter()
+            .enumerate()
+            .partition(|(_, act)| matches!(act, Act::Summary(_)));
         for (index, act) in others.into_iter().chain(summaries) {
             id.index += u32::from(act.takes_an_id());
             let is_single = matches!(act, Act::Position { .. } | Act::Summary(_));
             let found = if !shape::is_carried(act, turn) {
-                vec![ActFault::new("", None, format!("this {} cannot carry it", turn.noun()))]
+                vec![ActFault::new(
+                    "",
+                    None,
+                    format!("this {} cannot carry it", turn.noun()),
+                )]
             } else if is_single && !once.insert(discriminant(act)) {
                 vec![ActFault::new("", None, "a block has only one such act")]
             } else {
                 self.judge(act, id, turn, &mut done)
             };
-            faults.extend(found.into_iter().map(|fault| ActFault { act: index, ..fault }));
+            faults.extend(found.into_iter().map(|fault| ActFault {
+                act: index,
+                ..fault
+            }));
         }
         self.return_merged(turn.n);
         self.end(turn);
@@ -138,18 +157,35 @@ impl Tally {
     fn end(&mut self, turn: &Turn) {
         let Some(seat) = turn.seat else { return };
         if turn.kind == Kind::Acceptance {
-            for mark in self.marks.iter_mut().filter(|mark| mark.status_at == turn.n) {
+            for mark in self
+                .marks
+                .iter_mut()
+                .filter(|mark| mark.status_at == turn.n)
+            {
                 mark.agreed_after_summary = mark.status == PointStatus::Agreed;
             }
         }
         // A hand-made block can sign for points that its acts do not show. They count all the same.
-        let counts_points = turn.role.round.is_some() || matches!(turn.kind, Kind::Summary | Kind::Acceptance);
+        let counts_points =
+            turn.role.round.is_some() || matches!(turn.kind, Kind::Summary | Kind::Acceptance);
         if counts_points
             && turn.claimed > 0
-            && self.held_by(turn.header.mode, seat, turn.n).next().is_none()
+            && self
+                .held_by(turn.header.mode, seat, turn.n)
+                .next()
+                .is_none()
             && !self.open().any(|mark| mark.is_by(seat))
         {
-            self.add(Mark::new(PointId { block: turn.n, index: 0 }, seat, None, true, self.round));
+            self.add(Mark::new(
+                PointId {
+                    block: turn.n,
+                    index: 0,
+                },
+                seat,
+                None,
+                true,
+                self.round,
+            ));
         }
     }
 
@@ -170,8 +206,11 @@ impl Tally {
     }
 
     fn is_agreed(&self, mark: &Mark) -> bool {
-        let mut others = (0..self.seats).filter(|&seat| !mark.is_by(seat) && !self.absent.contains(seat));
-        mark.disputes.is_empty() && !mark.agrees.is_empty() && others.all(|seat| mark.agrees.contains(seat))
+        let mut others =
+            (0..self.seats).filter(|&seat| !mark.is_by(seat) && !self.absent.contains(seat));
+        mark.disputes.is_empty()
+            && !mark.agrees.is_empty()
+            && others.all(|seat| mark.agrees.contains(seat))
     }
 
     /// Gives a live point the status that the verdicts on it amount to.
@@ -197,7 +236,8 @@ impl Tally {
             return;
         }
         (mark.status, mark.status_at, mark.agreed_after_summary) = (status, n, false);
-        mark.closed_in = (!matches!(status, PointStatus::Open | PointStatus::Noted)).then_some(self.round);
+        mark.closed_in =
+            (!matches!(status, PointStatus::Open | PointStatus::Noted)).then_some(self.round);
         if status != PointStatus::Merged {
             mark.merged_into = None;
         }
@@ -207,7 +247,9 @@ impl Tally {
     pub(super) fn return_merged(&mut self, n: u32) {
         for place in 0..self.marks.len() {
             let mark = self.marks[place];
-            let Some(target) = mark.merged_into.map(|target| &self.marks[target as usize]) else { continue };
+            let Some(target) = mark.merged_into.map(|target| &self.marks[target as usize]) else {
+                continue;
+            };
             if target.status == PointStatus::Withdrawn || target.gravity() > mark.gravity() {
                 self.set_status(place, self.live_status(&mark), n);
             }

@@ -43,7 +43,11 @@ impl<'a> Turn<'a> {
 
     /// What people call this kind of block.
     pub fn noun(&self) -> &'static str {
-        if self.role.objection { "objection" } else { self.kind.noun() }
+        if self.role.objection {
+            "objection"
+        } else {
+            self.kind.noun()
+        }
     }
 }
 
@@ -60,8 +64,17 @@ pub struct ActFault {
 
 impl ActFault {
     /// The tally fills in which act it was.
-    pub(super) fn new(field: impl Into<String>, point: Option<PointId>, message: impl Into<String>) -> Self {
-        Self { act: 0, field: field.into(), point, message: message.into() }
+    pub(super) fn new(
+        field: impl Into<String>,
+        point: Option<PointId>,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            act: 0,
+            field: field.into(),
+            point,
+            message: message.into(),
+        }
     }
 
     pub(super) fn on(field: &str, point: PointId, message: impl Into<String>) -> Self {

@@ -55,7 +55,15 @@ pub struct Group {
 impl Typed {
     pub fn new(seats: usize) -> Self {
         let (tally, sight) = (Tally::new(seats), Sight::new(seats));
-        Self { tally, sight, places: Vec::new(), brief: None, imported: 0, round_end: None, complete_rounds: 0 }
+        Self {
+            tally,
+            sight,
+            places: Vec::new(),
+            brief: None,
+            imported: 0,
+            round_end: None,
+            complete_rounds: 0,
+        }
     }
 
     pub(super) fn note_rounds(&mut self, complete: u32, reopens: bool, n: u32) {
@@ -68,7 +76,10 @@ impl Typed {
         self.complete_rounds = complete;
         let group = |belongs: fn(&Mark) -> bool| {
             let members = || self.tally.marks().iter().filter(|mark| belongs(mark));
-            Group { count: members().count(), titles: members().take(QUOTED).map(|mark| mark.titled).collect() }
+            Group {
+                count: members().count(),
+                titles: members().take(QUOTED).map(|mark| mark.titled).collect(),
+            }
         };
         self.round_end = Some(RoundEnd {
             round: complete,

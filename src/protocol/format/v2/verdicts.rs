@@ -14,12 +14,22 @@ use crate::protocol::{Kind, limits};
 type Judged<T = ()> = Result<T, ActFault>;
 
 fn require(holds: bool, field: &str, id: PointId, message: impl FnOnce() -> String) -> Judged {
-    if holds { Ok(()) } else { Err(ActFault::on(field, id, message())) }
+    if holds {
+        Ok(())
+    } else {
+        Err(ActFault::on(field, id, message()))
+    }
 }
 
 impl Tally {
     /// Applies one act, or gives all that is wrong with it. `id` is the one that it takes, if it takes one.
-    pub(super) fn judge(&mut self, act: &Act, id: PointId, turn: &Turn, done: &mut Done) -> Vec<ActFault> {
+    pub(super) fn judge(
+        &mut self,
+        act: &Act,
+        id: PointId,
+        turn: &Turn,
+        done: &mut Done,
+    ) -> Vec<ActFault> {
         let mut faults = shape::faults(act, turn);
         let is_sound = faults.is_empty();
         let judged = match (act, turn.seat) {
@@ -29,12 +39,24 @@ impl Tally {
                 Ok(())
             }
             (Act::Reply(reply), Some(seat)) => self.reply(reply, seat, turn, done, is_sound),
-            (Act::Point(Wording { amends: Some(old), .. }), Some(seat)) if !is_sound => {
-                self.own_point(*old, "amends", "amend", seat, turn).map(drop)
-            }
+            (
+                Act::Point(Wording {
+                    amends: Some(old), ..
+                }),
+                Some(seat),
+            ) if !is_sound => self
+                .own_point(*old, "amends", "amend", seat, turn)
+                .map(drop),
             _ if !is_sound => Ok(()),
             (Act::Position { .. }, _) => Ok(()),
-            (Act::Ruling { point, choice, seat }, _) => self.rule(*point, *choice, seat.as_deref(), turn),
+            (
+                Act::Ruling {
+                    point,
+                    choice,
+                    seat,
+                },
+                _,
+            ) => self.rule(*point, *choice, seat.as_deref(), turn),
             (Act::Point(wording), Some(seat)) => self.word(wording, id, seat, turn, done),
             (Act::Restate { point }, Some(seat)) => self.restate(*point, id, seat, turn),
             (Act::Lapse { point }, Some(seat)) => self.lapse(*point, seat, turn),
@@ -52,16 +74,30 @@ impl Tally {
         }
         let place = self.place(id).ok_or_else(missing)?;
         let is_known = id.block <= turn.seen || turn.seat == Some(self.marks[place].by.into());
-        require(is_known, field, id, || format!("{id} came after block {}, the last that was seen", turn.seen))?;
+        require(is_known, field, id, || {
+            format!(
+                "{id} came after block {}, the last that was seen",
+                turn.seen
+            )
+        })?;
         Ok(place)
     }
 
     /// `None` if the user has ruled on it since the author looked, so that the act does nothing.
-    fn own_point(&self, id: PointId, field: &str, verb: &str, seat: usize, turn: &Turn) -> Judged<Option<usize>> {
+    fn own_point(
+        &self,
+        id: PointId,
+        field: &str,
+        verb: &str,
+        seat: usize,
+        turn: &Turn,
+    ) -> Judged<Option<usize>> {
         let place = self.known_point(id, if field == "verdict" { "point" } else { field }, turn)?;
         let mark = &self.marks[place];
         let author = &turn.header.participants[usize::from(mark.by)];
-        require(mark.is_by(seat), field, id, || format!("{id} is {author}'s point, and only {author} can {verb} it"))?;
+        require(mark.is_by(seat), field, id, || {
+            format!("{id} is {author}'s point, and only {author} can {verb} it")
+        })?;
         if mark.status != PointStatus::Ruled {
             return Ok(Some(place));
         }
@@ -71,15 +107,32 @@ impl Tally {
         Ok(None)
     }
 
-    fn word(&mut self, wording: &Wording, id: PointId, seat: usize, turn: &Turn, done: &mut Done) -> Judged {
+    fn word(
+        &mut self,
+        wording: &Wording,
+        id: PointId,
+        seat: usize,
+        turn: &Turn,
+        done: &mut Done,
+    ) -> Judged {
         if id.index as usize > limits::POINTS_IN_A_MOVE {
             return Err(ActFault::new("", None, "a move holds at most 1,000 points"));
         }
         let Some(old) = wording.amends else {
             if self.marks.len() >= limits::POINTS {
-                return Err(ActFault::new("", None, "a debate holds at most 20,000 points"));
+                return Err(ActFault::new(
+                    "",
+                    None,
+                    "a debate holds at most 20,000 points",
+                ));
             }
-            self.add(Mark::new(id, seat, wording.severity, turn.in_markdown, self.round));
+            self.add(Mark::new(
+                id,
+                seat,
+                wording.severity,
+                turn.in_markdown,
+                self.round,
+            ));
             return Ok(());
         };
         let Some(place) = self.own_point(old, "amends", "amend", seat, turn)? else {
@@ -87,8 +140,12 @@ impl Tally {
             return Ok(());
         };
         let status = self.marks[place].status;
-        require(status.is_live(), "amends", old, || format!("{old} is {}; raise it as a new point", status.word()))?;
-        require(done.restated.insert(place), "amends", old, || format!("{old} is amended twice"))?;
+        require(status.is_live(), "amends", old, || {
+            format!("{old} is {}; raise it as a new point", status.word())
+        })?;
+        require(done.restated.insert(place), "amends", old, || {
+            format!("{old} is amended twice")
+        })?;
         self.name(id, place);
         let mark = &mut self.marks[place];
         (mark.id, mark.worded_at, mark.in_markdown) = (id, turn.n, turn.in_markdown);
@@ -102,37 +159,67 @@ impl Tally {
     }
 
     fn restate(&mut self, old: PointId, id: PointId, seat: usize, turn: &Turn) -> Judged {
-        require(id.index as usize <= limits::POINTS_IN_A_MOVE, "", old, || "a move holds at most 1,000 points".into())?;
+        require(
+            id.index as usize <= limits::POINTS_IN_A_MOVE,
+            "",
+            old,
+            || "a move holds at most 1,000 points".into(),
+        )?;
         self.own_point(old, "point", "restate", seat, turn)?;
         let place = self.known_point(old, "point", turn)?;
         self.name(id, place);
-        if matches!(self.marks[place].status, PointStatus::Open | PointStatus::Noted) {
+        if matches!(
+            self.marks[place].status,
+            PointStatus::Open | PointStatus::Noted
+        ) {
             self.marks[place].id = id;
         }
         Ok(())
     }
 
     fn lapse(&mut self, id: PointId, seat: usize, turn: &Turn) -> Judged {
-        let Some(place) = self.own_point(id, "point", "stop raising", seat, turn)? else { return Ok(()) };
+        let Some(place) = self.own_point(id, "point", "stop raising", seat, turn)? else {
+            return Ok(());
+        };
         let mark = &self.marks[place];
-        require(mark.status == PointStatus::Open && mark.in_markdown, "point", id, || {
-            format!("{id} can lapse only if it is open and was raised in Markdown")
-        })?;
+        require(
+            mark.status == PointStatus::Open && mark.in_markdown,
+            "point",
+            id,
+            || format!("{id} can lapse only if it is open and was raised in Markdown"),
+        )?;
         self.set_status(place, PointStatus::Withdrawn, turn.n);
         self.marks[place].lapsed = true;
         Ok(())
     }
 
-    fn reply(&mut self, reply: &Reply, seat: usize, turn: &Turn, done: &mut Done, is_sound: bool) -> Judged {
+    fn reply(
+        &mut self,
+        reply: &Reply,
+        seat: usize,
+        turn: &Turn,
+        done: &mut Done,
+        is_sound: bool,
+    ) -> Judged {
         let id = reply.point;
         let place = self.known_point(id, "point", turn)?;
         let mark = self.marks[place];
         let is_closing = matches!(reply.verdict, Verdict::Withdraw | Verdict::Duplicate);
-        let verb = if reply.verdict == Verdict::Withdraw { "withdraw" } else { "merge" };
-        let is_ruled_since = is_closing && self.own_point(id, "verdict", verb, seat, turn)?.is_none();
-        if turn.kind == Kind::Acceptance && mark.status == PointStatus::Agreed && !done.decided.contains(&place) {
+        let verb = if reply.verdict == Verdict::Withdraw {
+            "withdraw"
+        } else {
+            "merge"
+        };
+        let is_ruled_since =
+            is_closing && self.own_point(id, "verdict", verb, seat, turn)?.is_none();
+        if turn.kind == Kind::Acceptance
+            && mark.status == PointStatus::Agreed
+            && !done.decided.contains(&place)
+        {
             require(mark.status_at > turn.seen, "point", id, || {
-                format!("{id} is agreed already, and an acceptance cannot touch it: leave this out, or object")
+                format!(
+                    "{id} is agreed already, and an acceptance cannot touch it: leave this out, or object"
+                )
             })?;
             // It was agreed unseen, by an acceptance that must stand. Only dissent is never dropped.
             if reply.verdict != Verdict::Dispute {
@@ -143,7 +230,9 @@ impl Tally {
         if is_remark || is_ruled_since {
             return Ok(());
         }
-        require(done.decided.insert(place), "point", id, || format!("{id} gets two verdicts in this move"))?;
+        require(done.decided.insert(place), "point", id, || {
+            format!("{id} gets two verdicts in this move")
+        })?;
         match (reply.verdict, reply.of) {
             _ if !is_sound => {}
             (Verdict::Withdraw, _) => self.set_status(place, PointStatus::Withdrawn, turn.n),
@@ -157,13 +246,27 @@ impl Tally {
         Ok(())
     }
 
-    fn merge(&mut self, place: usize, id: PointId, of: PointId, seat: usize, turn: &Turn) -> Judged {
+    fn merge(
+        &mut self,
+        place: usize,
+        id: PointId,
+        of: PointId,
+        seat: usize,
+        turn: &Turn,
+    ) -> Judged {
         let into = self.known_point(of, "of", turn)?;
         let (mark, target) = (self.marks[place], self.marks[into]);
-        require(mark.status != PointStatus::Withdrawn, "point", id, || format!("{id} is withdrawn already"))?;
-        require(into != place, "of", id, || format!("{id} cannot be a duplicate of itself"))?;
+        require(mark.status != PointStatus::Withdrawn, "point", id, || {
+            format!("{id} is withdrawn already")
+        })?;
+        require(into != place, "of", id, || {
+            format!("{id} cannot be a duplicate of itself")
+        })?;
         require(target.status.is_live(), "of", id, || {
-            format!("{id} cannot be merged into {of}, which is {}", target.status.word())
+            format!(
+                "{id} cannot be merged into {of}, which is {}",
+                target.status.word()
+            )
         })?;
         require(target.gravity() <= mark.gravity(), "of", id, || {
             let (own, other) = (mark.gravity().word(), target.gravity().word());
@@ -197,18 +300,35 @@ impl Tally {
         for (index, agreement) in summary.agreements.iter().enumerate() {
             let field = format!("agreements[{index}].point");
             for id in agreement.points().into_iter().flatten() {
-                match self.known_point(id, &field, turn).map(|place| self.survivor(place)) {
+                match self
+                    .known_point(id, &field, turn)
+                    .map(|place| self.survivor(place))
+                {
                     Ok(place) if self.marks[place].status == PointStatus::Withdrawn => {
-                        faults.push(ActFault::on(&field, id, format!("{id} is withdrawn, so it takes no agreement")));
+                        faults.push(ActFault::on(
+                            &field,
+                            id,
+                            format!("{id} is withdrawn, so it takes no agreement"),
+                        ));
                     }
                     Ok(place) => _ = covered.insert(place),
                     Err(fault) => faults.push(fault),
                 }
             }
         }
-        if turn.kind == Kind::Summary && turn.header.mode.manner().summary_parts().contains(&Part::Agreements) {
+        if turn.kind == Kind::Summary
+            && turn
+                .header
+                .mode
+                .manner()
+                .summary_parts()
+                .contains(&Part::Agreements)
+        {
             for (place, mark) in self.marks.iter().enumerate() {
-                if mark.status == PointStatus::Agreed && mark.gravity().is_argued() && !covered.contains(&place) {
+                if mark.status == PointStatus::Agreed
+                    && mark.gravity().is_argued()
+                    && !covered.contains(&place)
+                {
                     let message = format!("{} is agreed, so an agreement must name it", mark.id);
                     faults.push(ActFault::on("agreements", mark.id, message));
                 }

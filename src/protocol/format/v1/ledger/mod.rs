@@ -40,8 +40,11 @@ pub struct Derivation {
 
 impl Derivation {
     pub fn of(history: &History) -> Self {
-        let mut ledger =
-            Self { mode: history.header.mode, seats: history.header.participants.clone(), ..Self::default() };
+        let mut ledger = Self {
+            mode: history.header.mode,
+            seats: history.header.participants.clone(),
+            ..Self::default()
+        };
         if ledger.mode.is_structured() {
             history.entries.iter().for_each(|entry| ledger.take(entry));
         }
@@ -76,17 +79,25 @@ impl Derivation {
 
     /// What the seats agree on so far, in their own words.
     fn agreements(&self) -> impl Iterator<Item = &str> {
-        self.stated_agreements().chain(self.agreed.iter().map(|&index| &self.points[index].text)).map(String::as_str)
+        self.stated_agreements()
+            .chain(self.agreed.iter().map(|&index| &self.points[index].text))
+            .map(String::as_str)
     }
 
     /// What the seats list as agreed, each text once.
     fn stated_agreements(&self) -> impl Iterator<Item = &String> {
         let mut seen = BTreeSet::new();
-        self.positions.values().flat_map(|(_, agreements)| agreements).filter(move |text| seen.insert(*text))
+        self.positions
+            .values()
+            .flat_map(|(_, agreements)| agreements)
+            .filter(move |text| seen.insert(*text))
     }
 
     pub fn agreed_findings(&self) -> Vec<PointId> {
-        self.agreed.iter().map(|&index| self.points[index].id).collect()
+        self.agreed
+            .iter()
+            .map(|&index| self.points[index].id)
+            .collect()
     }
 
     /// How many points `seat` holds: the `open` that its summary or acceptance carries.
@@ -100,24 +111,40 @@ impl Derivation {
     }
 
     /// The `open` count and warnings for a post by `seat` as block `n`.
-    pub fn judge_post(mut self, seat: &str, n: u32, body: &str, sealed: bool) -> Result<(u32, Vec<String>), Misfit> {
+    pub fn judge_post(
+        mut self,
+        seat: &str,
+        n: u32,
+        body: &str,
+        sealed: bool,
+    ) -> Result<(u32, Vec<String>), Misfit> {
         if self.mode == Mode::Deliberate {
             return Argument::read(body).map(|turn| (turn.open(), turn.warnings));
         }
         let critique = Critique::read(body)?;
         if !sealed {
             for reply in critique.replies.iter() {
-                let point = self.find(reply.to).ok_or_else(|| Misfit(format!("there is no finding {}", reply.to)))?;
+                let point = self
+                    .find(reply.to)
+                    .ok_or_else(|| Misfit(format!("there is no finding {}", reply.to)))?;
                 match (reply.verdict, point.by == seat) {
-                    (Verdict::Withdraw, false) => Err(Misfit(format!("only {} can withdraw {}", point.by, reply.to))),
-                    (Verdict::Agree, true) => {
-                        Err(Misfit(format!("{} is your own: withdraw it, or dispute the reply", reply.to)))
-                    }
+                    (Verdict::Withdraw, false) => Err(Misfit(format!(
+                        "only {} can withdraw {}",
+                        point.by, reply.to
+                    ))),
+                    (Verdict::Agree, true) => Err(Misfit(format!(
+                        "{} is your own: withdraw it, or dispute the reply",
+                        reply.to
+                    ))),
                     _ => Ok(()),
                 }?;
             }
         }
-        let new = critique.findings.iter().filter(|(severity, _)| severity.is_argued()).count() as u32;
+        let new = critique
+            .findings
+            .iter()
+            .filter(|(severity, _)| severity.is_argued())
+            .count() as u32;
         self.take_critique(seat, n, &critique, sealed);
         Ok((new + self.held_by(seat), critique.warnings))
     }
@@ -129,7 +156,11 @@ impl Derivation {
             if point.by != seat && self.mode == Mode::Discuss {
                 point.replies.insert(
                     seat.to_owned(),
-                    Stance { verdict: Verdict::Agree, reason: String::new(), on_earlier_wording: false },
+                    Stance {
+                        verdict: Verdict::Agree,
+                        reason: String::new(),
+                        on_earlier_wording: false,
+                    },
                 );
                 self.settle(index);
             } else if point.by == seat && (point.is_disputed() || point.severity.is_none()) {
@@ -156,7 +187,9 @@ impl Derivation {
                 self.reached.insert(entry.author().to_owned(), round);
                 self.take_post(entry);
             }
-            (Kind::Summary | Kind::Acceptance, _) if claimed == Some(0) => self.concede(entry.author()),
+            (Kind::Summary | Kind::Acceptance, _) if claimed == Some(0) => {
+                self.concede(entry.author())
+            }
             (Kind::Answer, _) => self.take_answer(entry),
             _ => {}
         }
@@ -183,35 +216,73 @@ impl Derivation {
     /// A hand-made block can sign for points that its text does not show. They count all the same.
     fn keep_unread_dissent(&mut self, entry: &Entry, claimed: u32) {
         let seat = entry.author();
-        if claimed > 0 && self.held_by(seat) == 0 && !self.open_points().any(|point| point.by == seat) {
-            let text = format!("holds {claimed} point(s) that block {} does not list; read that block", entry.n);
-            self.raise(PointId { block: entry.n, index: 0 }, seat, text, None, true);
+        if claimed > 0
+            && self.held_by(seat) == 0
+            && !self.open_points().any(|point| point.by == seat)
+        {
+            let text = format!(
+                "holds {claimed} point(s) that block {} does not list; read that block",
+                entry.n
+            );
+            self.raise(
+                PointId {
+                    block: entry.n,
+                    index: 0,
+                },
+                seat,
+                text,
+                None,
+                true,
+            );
         }
     }
 
     fn take_turn(&mut self, seat: &str, n: u32, turn: Argument, sealed: bool) {
-        let mut earlier: Vec<usize> =
-            self.open.iter().copied().filter(|&index| self.points[index].by == seat).collect();
+        let mut earlier: Vec<usize> = self
+            .open
+            .iter()
+            .copied()
+            .filter(|&index| self.points[index].by == seat)
+            .collect();
         self.points.reserve(turn.challenges.len());
         for (challenge, index) in turn.challenges.into_iter().zip(1..) {
             let id = PointId { block: n, index };
-            let candidates = earlier.iter().map(|&index| (self.points[index].id, self.points[index].text.as_str()));
-            let same = if challenge.minor { None } else { rewording::best_match(&challenge.text, index, candidates) };
+            let candidates = earlier
+                .iter()
+                .map(|&index| (self.points[index].id, self.points[index].text.as_str()));
+            let same = if challenge.minor {
+                None
+            } else {
+                rewording::best_match(&challenge.text, index, candidates)
+            };
             match same {
                 Some(position) => {
                     let restated = earlier.remove(position);
                     let point = &mut self.points[restated];
-                    point.earlier.extend((point.text != challenge.text).then(|| (point.id, point.text.clone())));
-                    (point.id, point.text, point.rounds_held) = (id, challenge.text, point.rounds_held + 1);
+                    point.earlier.extend(
+                        (point.text != challenge.text).then(|| (point.id, point.text.clone())),
+                    );
+                    (point.id, point.text, point.rounds_held) =
+                        (id, challenge.text, point.rounds_held + 1);
                     point.title = point.text.clone();
                     self.by_id.insert(id, restated);
                 }
                 None => self.raise(id, seat, challenge.text, None, !challenge.minor),
             }
         }
-        earlier.into_iter().for_each(|index| self.set_status(index, PointStatus::Withdrawn));
-        self.first_theses.entry(seat.to_owned()).or_insert_with(|| turn.thesis.clone());
-        self.positions.insert(seat.to_owned(), (turn.thesis, if sealed { Vec::new() } else { turn.agreements }));
+        earlier
+            .into_iter()
+            .for_each(|index| self.set_status(index, PointStatus::Withdrawn));
+        self.first_theses
+            .entry(seat.to_owned())
+            .or_insert_with(|| turn.thesis.clone());
+        self.positions.insert(
+            seat.to_owned(),
+            (
+                turn.thesis,
+                if sealed { Vec::new() } else { turn.agreements },
+            ),
+        );
     }
 
     fn take_critique(&mut self, seat: &str, n: u32, critique: &Critique, sealed: bool) {
@@ -222,7 +293,9 @@ impl Derivation {
         // A sealed opening has seen nothing, so it agrees with nothing.
         if !sealed {
             for reply in critique.replies.iter() {
-                let Some(&index) = self.by_id.get(&reply.to) else { continue };
+                let Some(&index) = self.by_id.get(&reply.to) else {
+                    continue;
+                };
                 let point = &mut self.points[index];
                 match (reply.verdict, point.by == seat) {
                     (Verdict::Withdraw, true) if point.status != PointStatus::Ruled => {
@@ -232,7 +305,11 @@ impl Derivation {
                     (verdict, false) => {
                         point.replies.insert(
                             seat.to_owned(),
-                            Stance { verdict, reason: reply.reason.clone(), on_earlier_wording: false },
+                            Stance {
+                                verdict,
+                                reason: reply.reason.clone(),
+                                on_earlier_wording: false,
+                            },
                         );
                         self.settle(index);
                     }
@@ -243,13 +320,25 @@ impl Derivation {
             self.concede(seat);
         }
         for ((severity, text), index) in critique.findings.iter().zip(1..) {
-            self.raise(PointId { block: n, index }, seat, text.clone(), Some(*severity), severity.is_argued());
+            self.raise(
+                PointId { block: n, index },
+                seat,
+                text.clone(),
+                Some(*severity),
+                severity.is_argued(),
+            );
         }
     }
 
     fn take_answer(&mut self, entry: &Entry) {
         for (id, ruling) in ruling::read(&entry.block.body, &self.seats) {
-            let Some(&index) = self.by_id.get(&id).filter(|index| self.open.contains(index)) else { continue };
+            let Some(&index) = self
+                .by_id
+                .get(&id)
+                .filter(|index| self.open.contains(index))
+            else {
+                continue;
+            };
             if ruling != Ruling::Discuss {
                 self.set_status(index, PointStatus::Ruled);
             }
@@ -257,19 +346,35 @@ impl Derivation {
         }
         if !entry.block.is_plain_answer() {
             // The user has seen the stall and asked for more.
-            self.open.iter().for_each(|&index| self.points[index].rounds_held = 1);
+            self.open
+                .iter()
+                .for_each(|&index| self.points[index].rounds_held = 1);
         }
         if let Some(seat) = entry.block.attr(Attr::Drop) {
             self.dropped.insert(seat.to_owned());
-            self.open.clone().into_iter().for_each(|index| self.settle(index));
+            self.open
+                .clone()
+                .into_iter()
+                .for_each(|index| self.settle(index));
         }
     }
 
-    fn raise(&mut self, id: PointId, seat: &str, text: String, severity: Option<Severity>, argued: bool) {
+    fn raise(
+        &mut self,
+        id: PointId,
+        seat: &str,
+        text: String,
+        severity: Option<Severity>,
+        argued: bool,
+    ) {
         let index = self.points.len();
         self.by_id.insert(id, index);
         let by_stand_in = self.stand_ins.contains(seat);
-        self.points.push(Point { by_stand_in, severity, ..Point::new(id, seat, text, self.round) });
+        self.points.push(Point {
+            by_stand_in,
+            severity,
+            ..Point::new(id, seat, text, self.round)
+        });
         if argued {
             self.set_status(index, PointStatus::Open);
         }
@@ -279,10 +384,21 @@ impl Derivation {
     fn settle(&mut self, index: usize) {
         let point = &self.points[index];
         if matches!(point.status, PointStatus::Open | PointStatus::Agreed) {
-            let mut others = self.seats.iter().filter(|seat| **seat != point.by && !self.dropped.contains(*seat));
-            let agreed =
-                !point.replies.is_empty() && !point.is_disputed() && others.all(|seat| point.is_agreed_by(seat));
-            self.set_status(index, if agreed { PointStatus::Agreed } else { PointStatus::Open });
+            let mut others = self
+                .seats
+                .iter()
+                .filter(|seat| **seat != point.by && !self.dropped.contains(*seat));
+            let agreed = !point.replies.is_empty()
+                && !point.is_disputed()
+                && others.all(|seat| point.is_agreed_by(seat));
+            self.set_status(
+                index,
+                if agreed {
+                    PointStatus::Agreed
+                } else {
+                    PointStatus::Open
+                },
+            );
         }
     }
 
@@ -292,7 +408,10 @@ impl Derivation {
             point.closed_in = (status != PointStatus::Open).then_some(self.round);
         }
         point.status = status;
-        for (set, member) in [(&mut self.open, PointStatus::Open), (&mut self.agreed, PointStatus::Agreed)] {
+        for (set, member) in [
+            (&mut self.open, PointStatus::Open),
+            (&mut self.agreed, PointStatus::Agreed),
+        ] {
             if status == member {
                 set.insert(index);
             } else {
@@ -303,8 +422,14 @@ impl Derivation {
 
     fn close_round(&mut self, after: u32) {
         const QUOTED: usize = 3;
-        let active = self.seats.iter().filter(|seat| !self.dropped.contains(*seat));
-        let complete = active.map(|seat| self.reached.get(seat).copied().unwrap_or(0)).min().unwrap_or(0);
+        let active = self
+            .seats
+            .iter()
+            .filter(|seat| !self.dropped.contains(*seat));
+        let complete = active
+            .map(|seat| self.reached.get(seat).copied().unwrap_or(0))
+            .min()
+            .unwrap_or(0);
         if complete > self.complete {
             self.complete = complete;
             let start = |text: &str| text.chars().take(200).collect::<String>();
@@ -314,7 +439,11 @@ impl Derivation {
                 agreed: self.agreed.len() + self.stated_agreements().count(),
                 disputed: self.open.len(),
                 agreed_on: self.agreements().take(QUOTED).map(start).collect(),
-                disputed_on: self.open_points().take(QUOTED).map(|point| start(&point.text)).collect(),
+                disputed_on: self
+                    .open_points()
+                    .take(QUOTED)
+                    .map(|point| start(&point.text))
+                    .collect(),
                 unanswered: 0,
                 unanswered_on: Vec::new(),
             });

@@ -14,13 +14,23 @@ const FILLER: &str = "a about again all an and any are as at be been but by can 
     when which will with would yet you your";
 
 /// The position among `earlier` of the point that a post's `index`th challenge restates.
-pub fn best_match<'a>(text: &str, index: u32, earlier: impl Iterator<Item = (PointId, &'a str)>) -> Option<usize> {
+pub fn best_match<'a>(
+    text: &str,
+    index: u32,
+    earlier: impl Iterator<Item = (PointId, &'a str)>,
+) -> Option<usize> {
     if index as usize > COMPARED {
         return None;
     }
     let score = |(id, words)| likeness(text, id, words);
-    let scored = earlier.take(COMPARED).map(score).enumerate().filter(|(_, score)| *score >= LEAST_OVERLAP);
-    scored.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(position, _)| position)
+    let scored = earlier
+        .take(COMPARED)
+        .map(score)
+        .enumerate()
+        .filter(|(_, score)| *score >= LEAST_OVERLAP);
+    scored
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .map(|(position, _)| position)
 }
 
 /// From 0 to 1 by the words that they share, and 2 if `text` cites or repeats the point.
@@ -36,7 +46,11 @@ pub fn likeness(text: &str, id: PointId, earlier: &str) -> f64 {
 }
 
 fn stems(text: &str) -> HashSet<String> {
-    let text = text.chars().take(COMPARED_CHARS).collect::<String>().to_lowercase();
+    let text = text
+        .chars()
+        .take(COMPARED_CHARS)
+        .collect::<String>()
+        .to_lowercase();
     let mut stems = HashSet::new();
     for word in text.split(|c: char| !c.is_alphanumeric()) {
         let chars: Vec<char> = word.chars().collect();
@@ -44,7 +58,12 @@ fn stems(text: &str) -> HashSet<String> {
             // Scripts without spaces are compared by pairs of characters.
             stems.extend(chars.windows(2).map(String::from_iter));
         } else if chars.len() > 1 && !FILLER.split(' ').any(|filler| filler == word) {
-            stems.insert(word.trim_end_matches('s').chars().take(STEM_CHARS).collect());
+            stems.insert(
+                word.trim_end_matches('s')
+                    .chars()
+                    .take(STEM_CHARS)
+                    .collect(),
+            );
         }
     }
     stems

@@ -9,14 +9,20 @@ fn turn(challenges: &str) -> String {
 
 /// Posts as the tool does, with the count that the ledger works out.
 fn post(game: &mut Game, seat: &str, body: &str) -> u32 {
-    let (open, _) = Derivation::of(&game.history()).judge_post(seat, game.state.blocks + 1, body, false).unwrap();
+    let (open, _) = Derivation::of(&game.history())
+        .judge_post(seat, game.state.blocks + 1, body, false)
+        .unwrap();
     game.say(&format!("{seat}:post,open={open}"), body).unwrap();
     open
 }
 
 fn statuses(game: &Game) -> String {
     let points = Ledger::of(&game.history()).points;
-    points.iter().map(|point| format!("{} {}", point.id, point.status.word())).collect::<Vec<_>>().join(", ")
+    points
+        .iter()
+        .map(|point| format!("{} {}", point.id, point.status.word()))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[test]
@@ -33,20 +39,42 @@ fn a_reworded_point_is_the_same_point_and_stalls_in_three_rounds() {
     }
     assert_eq!(statuses(&game), "6.1 open, 2.2 withdrawn");
     game.play("a:question");
-    game.say("a:answer", "> - 6.1 side a\n\n- 2.1 delegate b").unwrap();
-    assert_eq!(Ledger::of(&game.history()).points[0].ruling.as_ref().unwrap().words(), "delegate b");
+    game.say("a:answer", "> - 6.1 side a\n\n- 2.1 delegate b")
+        .unwrap();
+    assert_eq!(
+        Ledger::of(&game.history()).points[0]
+            .ruling
+            .as_ref()
+            .unwrap()
+            .words(),
+        "delegate b"
+    );
 }
 
 #[test]
 fn a_finding_is_agreed_only_once_every_other_seat_says_so() {
     let mut game = Game::new("abc", Mode::Discuss, |_| {});
-    assert_eq!(post(&mut game, "a", "- [critical] x\n- [major] y\n- [minor] z"), 2);
-    assert_eq!(post(&mut game, "b", "- 1.1 agree: yes\n- 1.2 dispute: no"), 1);
+    assert_eq!(
+        post(&mut game, "a", "- [critical] x\n- [major] y\n- [minor] z"),
+        2
+    );
+    assert_eq!(
+        post(&mut game, "b", "- 1.1 agree: yes\n- 1.2 dispute: no"),
+        1
+    );
     assert_eq!(statuses(&game), "1.1 open, 1.2 open, 1.3 noted");
     assert_eq!(post(&mut game, "c", "- 1.1 agree\n- 1.2 ask: why?"), 1);
     assert_eq!(statuses(&game), "1.1 agreed, 1.2 open, 1.3 noted");
-    assert!(Derivation::of(&game.history()).judge_post("b", 4, "- 1.2 withdraw: not mine", false).is_err());
-    assert!(Derivation::of(&game.history()).judge_post("a", 4, "- 9.9 agree: not there", false).is_err());
+    assert!(
+        Derivation::of(&game.history())
+            .judge_post("b", 4, "- 1.2 withdraw: not mine", false)
+            .is_err()
+    );
+    assert!(
+        Derivation::of(&game.history())
+            .judge_post("a", 4, "- 9.9 agree: not there", false)
+            .is_err()
+    );
     assert_eq!(post(&mut game, "a", "No further observations."), 0);
     assert_eq!(statuses(&game), "1.1 agreed, 1.2 withdrawn, 1.3 noted");
 }
@@ -78,7 +106,8 @@ fn a_ruling_stands_and_a_condition_is_no_ruling() {
     post(&mut game, "a", "- [major] x\n- [major] y");
     post(&mut game, "b", "- 1.1 dispute: no");
     game.play("a:question");
-    game.say("a:answer", "- 1.1 side b\n- 1.2 side a only if it is free").unwrap();
+    game.say("a:answer", "- 1.1 side b\n- 1.2 side a only if it is free")
+        .unwrap();
     post(&mut game, "a", "- 1.1 withdraw: the user ruled");
     assert_eq!(statuses(&game), "1.1 ruled, 1.2 open");
 }
@@ -88,6 +117,10 @@ fn points_that_only_share_a_few_words_stay_apart() {
     let mut game = Game::new("ab", Mode::Deliberate, |_| {});
     post(&mut game, "a", &turn("- Redis loses data on restart"));
     post(&mut game, "b", &turn("None"));
-    post(&mut game, "a", &turn("- Redis licence changed, data protection team objects"));
+    post(
+        &mut game,
+        "a",
+        &turn("- Redis licence changed, data protection team objects"),
+    );
     assert_eq!(statuses(&game), "1.1 withdrawn, 3.1 open");
 }

@@ -20,21 +20,42 @@ pub fn act(word: &str) -> Act {
         })
     };
     if let Some(points) = word.strip_prefix("plan") {
-        let agreement =
-            |points: &str| Agreement { point: points.into(), what: "Do it.".into(), ..Agreement::default() };
-        let agreements = points.strip_prefix(':').map(agreement).into_iter().collect();
-        return Act::Summary(Box::new(Summary { decision: "Cron.".into(), agreements, ..Summary::default() }));
+        let agreement = |points: &str| Agreement {
+            point: points.into(),
+            what: "Do it.".into(),
+            ..Agreement::default()
+        };
+        let agreements = points
+            .strip_prefix(':')
+            .map(agreement)
+            .into_iter()
+            .collect();
+        return Act::Summary(Box::new(Summary {
+            decision: "Cron.".into(),
+            agreements,
+            ..Summary::default()
+        }));
     }
     let at = word.find(['+', '^', '=', '>', '!']).unwrap();
     let (point, value) = (&word[..at], &word[at + 1..]);
     match &word[at..=at] {
         "+" => wording(value, None),
         "^" => wording(value, Some(id(point))),
-        ">" => Act::Reply(Reply { of: Some(id(value)), ..Reply::bare(id(point), Verdict::Duplicate) }),
-        "!" => Act::Ruling { point: id(point), choice: Choice::Side, seat: Some(value.into()) },
+        ">" => Act::Reply(Reply {
+            of: Some(id(value)),
+            ..Reply::bare(id(point), Verdict::Duplicate)
+        }),
+        "!" => Act::Ruling {
+            point: id(point),
+            choice: Choice::Side,
+            seat: Some(value.into()),
+        },
         _ => {
             let verdict = serde_json::from_value(value.into()).unwrap();
-            Act::Reply(Reply { note: Some(value.into()), ..Reply::bare(id(point), verdict) })
+            Act::Reply(Reply {
+                note: Some(value.into()),
+                ..Reply::bare(id(point), verdict)
+            })
         }
     }
 }
@@ -58,8 +79,16 @@ impl Game {
         let (mut block, key) = self.block(start, body);
         let acts = Acts::of(words.map(act).collect());
         if block.kind == Kind::Seal {
-            let opening = Block { acts, ..Block::bare(Kind::Post, "text") };
-            block.body = block::seal_of(&self.header.id, block.author().unwrap(), SALT, &opening.content());
+            let opening = Block {
+                acts,
+                ..Block::bare(Kind::Post, "text")
+            };
+            block.body = block::seal_of(
+                &self.header.id,
+                block.author().unwrap(),
+                SALT,
+                &opening.content(),
+            );
             return (block, key);
         }
         block.acts = acts;
@@ -69,7 +98,13 @@ impl Game {
             && !start.contains("open=")
         {
             let (after, _) = v2::rehearse(&self.header, &self.state, &block).unwrap();
-            block.set(Attr::Open, after.tally.held_by(self.header.mode, seat, self.state.blocks + 1).count());
+            block.set(
+                Attr::Open,
+                after
+                    .tally
+                    .held_by(self.header.mode, seat, self.state.blocks + 1)
+                    .count(),
+            );
         }
         (block, key)
     }
@@ -85,11 +120,22 @@ impl Game {
         let steps: Vec<&str> = script.split(';').collect();
         for (index, step) in steps.iter().enumerate() {
             match self.act(step) {
-                Err(violation) if index + 1 == steps.len() => return format!("!{}", violation.rule.word()),
-                result => result.unwrap_or_else(|violation| panic!("{step} in `{script}`: {violation}")),
+                Err(violation) if index + 1 == steps.len() => {
+                    return format!("!{}", violation.rule.word());
+                }
+                result => {
+                    result.unwrap_or_else(|violation| panic!("{step} in `{script}`: {violation}"))
+                }
             }
         }
-        let points = self.tally().marks().iter().map(|mark| format!("{} {}", mark.id, mark.status.word()));
-        points.chain(self.state.has_ended().then(|| self.standing())).collect::<Vec<_>>().join(", ")
+        let points = self
+            .tally()
+            .marks()
+            .iter()
+            .map(|mark| format!("{} {}", mark.id, mark.status.word()));
+        points
+            .chain(self.state.has_ended().then(|| self.standing()))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
