@@ -38,12 +38,10 @@ pub fn markdown(text: &str) -> String {
         Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"raw\">".into()),
         Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
         Event::Start(Tag::CodeBlock(_)) => Event::Html("<pre tabindex=\"0\"><code>".into()),
-        Event::Start(Tag::Table(columns)) => {
-            Event::Start(Tag::Table(vec![
+        Event::Start(Tag::Table(columns)) => Event::Start(Tag::Table(vec![
                 pulldown_cmark::Alignment::None;
                 columns.len()
-            ]))
-        }
+            ])),
         Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
             level: lowered(level),
             id: None,

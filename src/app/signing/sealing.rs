@@ -80,7 +80,7 @@ fn due_opening(app: &App, head: &Head) -> Option<(String, HeldOpening)> {
     let Phase::Turn(seat) = state.phase else {
         return None;
     };
-    if !(!state.is_sealing() && state.question.is_none()) {
+    if state.is_sealing() || state.question.is_some() {
         return None;
     }
     let opening = held_for(app, head, seat)?;

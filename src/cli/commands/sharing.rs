@@ -93,7 +93,7 @@ pub fn setup(context: &Context) -> Exit {
         ));
     }
     let (store, remote) = (store.display().to_string(), settings.shown_remote());
-    ui::notice(&remote.as_ref().map_or(NO_REMOTE.to_owned(), |remote| {
+    ui::notice(remote.as_ref().map_or(NO_REMOTE.to_owned(), |remote| {
         format!("debates go to {remote}, where anyone who can read the project can read them")
     }));
     if environment::variable("AGENT_DEBATE_DIR").is_some() {
