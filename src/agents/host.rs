@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::protocol::History;
 
 pub trait Host: Sync {
-    /// Shows whatever in the record has not been shown yet.
+    /// Shows whatever in the history has not been shown yet.
     fn show(&self, history: &History);
     fn notice(&self, text: &str);
     /// Tells of a failure that does not stop the debate.

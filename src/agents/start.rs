@@ -7,10 +7,11 @@ use super::memory::Memory;
 use super::reach::Reach;
 use super::seat::Occupant;
 use crate::app::import::Import;
+use crate::app::start::Start;
 use crate::app::unsigned::read_foreign;
 use crate::app::{App, Freshness, Snapshot};
-use crate::error::{Error, Result};
-use crate::protocol::{limits, markdown, names, text};
+use crate::error::{Error, Notices, Result};
+use crate::protocol::{Mode, limits, markdown, names, secrets, text};
 use crate::system;
 
 const TOPIC_WORDS: usize = 4;
@@ -19,8 +20,50 @@ const FILLER: [&str; 22] = [
     "does", "how", "what", "which", "be", "of", "for", "use",
 ];
 
+/// A question for `run`.
+pub struct Inquiry<'a> {
+    pub question: &'a str,
+    pub topic: Option<String>,
+    /// Words on the project, for the brief.
+    pub about: Option<String>,
+    /// Every seat, the one that opens first.
+    pub names: Vec<String>,
+}
+
+impl Inquiry<'_> {
+    /// The request that starts its debate. `shape` has the mode and the other settings.
+    pub fn start(self, shape: Start, notices: &Notices) -> Result<Start> {
+        let [me, _, ..] = &self.names[..] else {
+            return Err(Error::usage("a debate needs at least two seats")
+                .flag_hint("add another `--seat NAME=AGENT`, or `--against NAME`"));
+        };
+        let question = secrets::redact(self.question);
+        if question != self.question {
+            notices.tell("a key or token in the question was redacted");
+        }
+        let mut brief = question.to_string();
+        let mut extra = Vec::new();
+        if let Some(about) = &self.about {
+            brief += &format!("\n\n{about}");
+            extra.push(("project_context".to_owned(), "true".to_owned()));
+        }
+        Ok(Start {
+            topic: self.topic.unwrap_or_else(|| topic_for(&question)),
+            title: Some(title_of(&question)),
+            me: me.clone(),
+            peers: self.names[1..].to_vec(),
+            brief: Some(brief),
+            mode: shape.mode.or(Some(Mode::Deliberate)),
+            force: true,
+            needs_its_answer: true,
+            extra,
+            ..shape
+        })
+    }
+}
+
 /// The question's first line, as a title.
-pub fn title_of(question: &str) -> String {
+fn title_of(question: &str) -> String {
     let line = question
         .lines()
         .map(|line| line.trim_start_matches(['#', ' ']))
@@ -34,7 +77,7 @@ pub fn title_of(question: &str) -> String {
 }
 
 /// A few words of the question, and a random ending so that no two runs meet.
-pub fn topic_for(question: &str) -> String {
+fn topic_for(question: &str) -> String {
     let slug = names::slugify(&title_of(question)).unwrap_or_default();
     let words: Vec<&str> = slug
         .split('-')

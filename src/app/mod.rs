@@ -1,6 +1,7 @@
 //! What a user can do, a file for each. A request holds what was typed, and its `run` checks it and gives a response.
 //!
-//! Every rule about a request is here, so that the doors only translate. Nothing here prints or reads the environment.
+//! Work that needs no open store, such as editing the trust list, is a plain function.
+//! The doors only translate. Nothing here prints or reads the environment.
 
 pub mod answer;
 pub mod archive;
@@ -17,9 +18,9 @@ pub mod invite;
 pub mod keys;
 pub mod list;
 pub mod names;
+mod opening;
 pub mod points;
 pub mod propose;
-mod reader;
 pub mod record_check;
 pub mod remote;
 pub mod repair;
@@ -39,6 +40,6 @@ pub mod unsent;
 pub mod unsigned;
 pub mod wait;
 
-pub use crate::app::reader::App;
-pub use crate::app::reader::Freshness;
+pub use crate::app::opening::App;
+pub use crate::app::opening::Freshness;
 pub use crate::app::snapshot::Snapshot;

@@ -72,5 +72,5 @@ pub fn require_structured(history: &History) -> Result<()> {
             history.header.slug
         ),
     )
-    .flag_hint("points belong to `--mode deliberate` and `--mode discuss`"))
+    .hint("points belong to the modes that have rounds; the mode is set when a debate starts"))
 }

@@ -101,7 +101,7 @@ impl Snapshot {
         }
     }
 
-    /// The record of a debate whose latest conclusion the remote has accepted.
+    /// The history of a debate whose latest conclusion the remote has accepted.
     pub fn concluded_history(&self, store: &Store) -> Result<History> {
         let (slug, state) = (self.slug(), self.state());
         if state.conclusion.is_none() {

@@ -88,7 +88,7 @@ impl SyncAll {
     }
 }
 
-/// Gives how many undelivered blocks became drafts.
+/// Turns undelivered blocks into drafts. The response is how many.
 pub struct Withdraw<'a> {
     pub topic: &'a str,
 }

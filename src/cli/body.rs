@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::context::Context;
 use super::environment;
-use super::typed::Bytes;
+use super::parsers::Bytes;
 use crate::app::unsent;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::{Rule, limits};

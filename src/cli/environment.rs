@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::typed;
+use super::parsers;
 use crate::agents::access::{ApiKey, Credentials, KEY_PREFIX};
 use crate::agents::backends::Agent;
 use crate::app::setup;
@@ -65,7 +65,7 @@ pub fn seconds(name: &str) -> Result<Option<Duration>> {
             .hint("set it to a number such as 30 or 0.5, or unset it")
     };
     variable(name)
-        .map(|value| typed::seconds(&value).map_err(unreadable))
+        .map(|value| parsers::seconds(&value).map_err(unreadable))
         .transpose()
 }
 

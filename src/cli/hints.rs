@@ -1,6 +1,7 @@
 //! Hints as commands and flags.
 
 use crate::error::{Hint, SeatStep};
+use crate::protocol::Mode;
 
 pub fn word(hint: &Hint) -> Option<String> {
     Some(match hint {
@@ -17,7 +18,12 @@ pub fn word(hint: &Hint) -> Option<String> {
         Hint::Reopen => "add `--reopen` if you mean to reopen it".into(),
         Hint::NameSigner => "add `--as NAME` with your seat's or guest's name".into(),
         Hint::ChooseRuling => "use --side, --delegate, --discuss or --rounds".into(),
-        Hint::ChooseStructuredMode => "add `--mode deliberate` or `--mode discuss`".into(),
+        Hint::ChooseStructuredMode => {
+            let flags: Vec<String> = Mode::structured()
+                .map(|mode| format!("`--mode {}`", mode.word()))
+                .collect();
+            format!("add {}", flags.join(" or "))
+        }
         Hint::FindWritableStore => {
             "in an agent's sandbox, write through the MCP server (`debate mcp`), \
             let `debate attend` keep the seat, or allow `debate` to run outside the sandbox; \

@@ -176,12 +176,10 @@ impl Host for Live<'_> {
 
     fn partial(&self, key: &str, text: &str) {
         let mut state = self.state();
-        let found = if text.is_empty() {
-            None
-        } else {
-            state.busy.get_mut(key)
-        };
-        let Some((spinner, streamed)) = found else {
+        if text.is_empty() {
+            return;
+        }
+        let Some((spinner, streamed)) = state.busy.get_mut(key) else {
             return;
         };
         streamed.push_str(text);

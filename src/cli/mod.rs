@@ -12,7 +12,7 @@ mod json;
 mod live;
 mod menus;
 mod operands;
-mod typed;
+mod parsers;
 mod ui;
 
 use std::process::ExitCode;
@@ -29,7 +29,7 @@ pub fn main() -> ExitCode {
     // SAFETY: this is the first thing that the program does, so it has no other thread.
     unsafe { environment::take_api_keys() };
     help::complete_if_asked(definition);
-    let arguments = typed::shield_texts(std::env::args_os());
+    let arguments = parsers::shield_texts(std::env::args_os());
     // Only help and complaints need the examples and the grouped list, so no other command pays for them.
     let parsed = Cli::try_parse_from(&arguments)
         .or_else(|_| Cli::from_arg_matches(&definition().try_get_matches_from(&arguments)?));
@@ -58,7 +58,7 @@ fn definition() -> clap::Command {
 
 /// Help and the version arrive as errors too.
 fn not_parsed(error: &clap::Error, ui: &Ui) -> Exit {
-    let text = error.render().to_string().replace(typed::SHIELD, "");
+    let text = error.render().to_string().replace(parsers::SHIELD, "");
     if !error.use_stderr() {
         let shown = || {
             if ui.look.colour {

@@ -3,27 +3,27 @@
 use clap::Args;
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 
-use super::{context, typed};
+use super::{context, parsers};
 use crate::app::App;
 
 #[derive(Debug, Args)]
 pub struct Topic {
     /// A title, a slug, or a transcript's path
-    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(topics))]
+    #[arg(value_parser = parsers::text, add = ArgValueCandidates::new(topics))]
     pub topic: String,
 }
 
 #[derive(Debug, Args)]
 pub struct AnyTopic {
     /// A title, a slug, or a transcript's path; all debates if left out
-    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(topics))]
+    #[arg(value_parser = parsers::text, add = ArgValueCandidates::new(topics))]
     pub topic: Option<String>,
 }
 
 #[derive(Debug, Args)]
 pub struct Seated {
     /// A title, a slug, or a transcript's path
-    #[arg(value_parser = typed::text, add = ArgValueCandidates::new(topics))]
+    #[arg(value_parser = parsers::text, add = ArgValueCandidates::new(topics))]
     pub topic: String,
     /// Your name in the debate
     pub me: String,

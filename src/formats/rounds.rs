@@ -121,12 +121,12 @@ impl Log {
                 .iter()
                 .rposition(|(line, quoted)| !quoted && !line.trim().is_empty())
                 .map_or(0, |at| at + 1);
-            let found = if is_open {
+            let next = if is_open {
                 (opening.max(1)..lines.len()).find(|&at| is_round(lines[at]))
             } else {
                 None
             };
-            let Some(next_round) = found else {
+            let Some(next_round) = next else {
                 return self.read_lines(lines, &parsed[..lines.len()]);
             };
             self.foreign.warnings.push(format!(

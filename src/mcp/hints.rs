@@ -11,7 +11,7 @@ pub fn word(hint: &Hint) -> Option<String> {
         Hint::RemoveSecret => "take it out, and call the tool again",
         Hint::Reopen => "set `reopen` if the user has asked to reopen it",
         Hint::NameSigner => "give your seat's `name`",
-        Hint::ChooseStructuredMode => "set `mode` to deliberate or discuss",
+        Hint::ChooseStructuredMode => "set `mode` to one that has rounds",
         Hint::FindWritableStore => {
             "ask the user to start this server where it can write to the store"
         }

@@ -172,10 +172,13 @@ impl Tools {
 
     fn answer(&self, app: &App, arguments: &Arguments) -> Result<String> {
         let (topic, name) = self.topic_and_name(arguments)?;
-        let text = tidy(&arguments.text).ok_or_else(|| missing("text"))?;
+        let text = tidy(&arguments.text);
+        if text.is_none() && arguments.rounds.is_none() {
+            return Err(missing("text"));
+        }
         let answer = Answer {
             topic,
-            text: Some(&text),
+            text: text.as_deref(),
             signer: Some(name),
             rounds: arguments.rounds,
             ..Answer::default()

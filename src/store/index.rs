@@ -205,7 +205,7 @@ fn fresh_row(store: &Store, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<
                     claimed.min(arrived),
                 )
             };
-            // The pages are one read, and the record is one for each commit.
+            // The pages are one read, and the history is one for each commit.
             let has_details = head.state.question.is_some()
                 || store
                     .repo

@@ -10,7 +10,7 @@ use super::repo::verify::Damage;
 use crate::error::Result;
 use crate::system::files;
 
-/// What this store knows of a debate on the remote. A debate with no such record has never been shared.
+/// What this store knows of a debate on the remote. A debate with no such file has never been shared.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Sharing {

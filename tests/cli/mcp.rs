@@ -142,18 +142,15 @@ fn cancelled_waits_end() {
     let here = world.machine("here");
     here.ok(&["init", "t", "a", "b"]);
     let mut client = Client::connect(&here, &["--as", "b"]);
-    let idle = procfs::threads(client.id());
     for id in 0..20 {
         let wait = json!({"name": "debate_wait", "arguments": {"topic": "t", "timeout": 240}});
         client.send(json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": wait}));
     }
-    eventually("all were waiting", || {
-        procfs::threads(client.id()) >= idle + 40
-    });
+    eventually("all were waiting", || procfs::threads(client.id()) > 40);
     for id in 0..20 {
         client.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
     }
-    eventually("they ended", || procfs::threads(client.id()) <= idle + 1);
+    eventually("they ended", || procfs::threads(client.id()) < 6);
 }
 
 #[test]

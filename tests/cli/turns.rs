@@ -279,7 +279,7 @@ fn json_is_one_value_for_results_and_errors() {
         "trust list",
         "prompt t a",
         "inbox",
-        "search x",
+        "search t",
         "review t",
         "archive",
         "repair t",

@@ -129,12 +129,12 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
         return Err(Fault::from_complaint(complaint));
     }
     let session = last("thread.started").and_then(|event| program::session_id(&event["thread_id"]));
-    let found = if output.succeeded() {
+    let completed = if output.succeeded() {
         last("turn.completed")
     } else {
         None
     };
-    let Some(completed) = found else {
+    let Some(completed) = completed else {
         let fault = Fault::from_output(&output);
         let is_expired =
             call.session.is_some() && session.is_none() && fault.trouble == Trouble::Other;

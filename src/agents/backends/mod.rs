@@ -62,12 +62,11 @@ impl Agent {
 
     pub fn parse(spec: &str) -> Result<Self> {
         let unknown = || {
-            let forms: Vec<String> = KINDS.iter().map(AgentKind::form).collect();
             Error::usage(format!(
                 "{} is not an agent",
                 quoted(&secrets::without_passwords(spec))
             ))
-            .hint(format!("an agent is one of {}", forms.join(", ")))
+            .hint(format!("an agent is one of {}", Self::forms()))
         };
         let (name, argument) = match spec.split_once(':') {
             Some((name, argument)) => (name, Some(argument)),
@@ -78,6 +77,15 @@ impl Agent {
         };
         let kind = KINDS.iter().find(is_meant).ok_or_else(unknown)?;
         Self::new(kind, (kind.read)(argument.unwrap_or_default())?).ok_or_else(unknown)
+    }
+
+    /// How each kind is written, in one line.
+    pub fn forms() -> String {
+        KINDS
+            .iter()
+            .map(AgentKind::form)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// The agents that need nothing but their name.

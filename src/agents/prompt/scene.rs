@@ -257,12 +257,10 @@ impl Scene {
 
     /// Each group with the places of its points, and how many more it has.
     fn typed_groups(&self, typed: &Typed) -> Vec<(PointGroup, Vec<usize>, usize)> {
-        let found = if self.options.moves.is_empty() {
-            None
-        } else {
-            self.state.seat(&self.seat)
-        };
-        let Some(seat) = found else {
+        if self.options.moves.is_empty() {
+            return Vec::new();
+        }
+        let Some(seat) = self.state.seat(&self.seat) else {
             return Vec::new();
         };
         let concludes = [Verb::Summarize, Verb::Decide, Verb::Accept]

@@ -207,12 +207,10 @@ fn write_move(
 
 /// `spoken`, with the number of the last block in the commit that its author was shown.
 fn with_seen(app: &App, head: &Head, spoken: &Move) -> Result<Move> {
-    let found = if head.state.typed.is_some() {
-        spoken.shown.as_deref()
-    } else {
-        None
-    };
-    let Some(shown) = found else {
+    if head.state.typed.is_none() {
+        return Ok(spoken.clone());
+    }
+    let Some(shown) = spoken.shown.as_deref() else {
         return Ok(spoken.clone());
     };
     match verify::walk(&app.store.repo.objects()?, &head.commit, Some(shown)) {

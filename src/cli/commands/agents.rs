@@ -26,10 +26,10 @@ use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::live::Live;
 use crate::cli::operands::Seated;
-use crate::cli::{environment, json, menus, typed, ui};
+use crate::cli::{environment, json, menus, parsers, ui};
 use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
-use crate::protocol::{Attr, Kind, Mode, secrets};
+use crate::protocol::{Attr, Kind, secrets};
 use crate::render::session;
 use crate::system::{platform, process};
 
@@ -40,9 +40,9 @@ pub struct RunArgs {
     #[command(flatten)]
     question: BodyArgs,
     /// The topic; by default a short unique one
-    #[arg(long, value_parser = typed::text)]
+    #[arg(long, value_parser = parsers::text)]
     topic: Option<String>,
-    /// A seat and its agent (claude, codex, gemini, api:BASE_URL, ollama:MODEL or cmd:PROGRAM ARGS); may be repeated. By default the installed programs
+    #[arg(help = format!("A seat and its agent ({}); may be repeated. By default the installed programs", Agent::forms()))]
     #[arg(long, value_name = "[NAME=]AGENT")]
     seat: Vec<String>,
     /// A seat left to a live agent or another machine; may be repeated
@@ -158,41 +158,19 @@ impl RunArgs {
         }
         let mut plan = self.calling.plan(seats, Reach::default())?;
         require_programs(&mut plan, context)?;
-        let mut names = plan
+        let names = plan
             .seats
             .iter()
             .map(|seat| seat.name.clone())
-            .chain(against);
-        let (me, peers): (String, Vec<String>) =
-            (names.next().unwrap_or_default(), names.collect());
-        if peers.is_empty() {
-            return Err(Error::usage("a debate needs at least two seats")
-                .hint("add another `--seat NAME=AGENT`, or `--against NAME`"));
-        }
-        let redacted = secrets::redact(question);
-        if redacted != question {
-            ui::notice("a key or token in the question was redacted");
-        }
-        let new_debate = Start {
-            topic: self
-                .topic
-                .clone()
-                .unwrap_or_else(|| start::topic_for(&redacted)),
-            title: Some(start::title_of(&redacted)),
-            extra: about
-                .iter()
-                .map(|_| ("project_context".to_owned(), "true".to_owned()))
-                .collect(),
-            brief: Some(about.iter().fold(redacted.to_string(), |brief, about| {
-                format!("{brief}\n\n{about}")
-            })),
-            mode: self.shape.mode.or(Some(Mode::Deliberate)),
-            force: true,
-            me,
-            peers,
-            needs_its_answer: true,
-            ..self.shape.start()
+            .chain(against)
+            .collect();
+        let asked = start::Inquiry {
+            question,
+            topic: self.topic.clone(),
+            about,
+            names,
         };
+        let new_debate = asked.start(self.shape.start(), &context.config()?.notices)?;
         Ok((new_debate, plan))
     }
 }
@@ -296,8 +274,7 @@ fn ask_for_feedback(app: &App, slug: &str, seat: &str) -> Result<()> {
 pub struct AttendArgs {
     #[command(flatten)]
     seat: Seated,
-    /// claude, codex, gemini, api:BASE_URL, ollama:MODEL or cmd:PROGRAM ARGS; by default the seat's name
-    #[arg(long)]
+    #[arg(long, help = format!("One of {}; by default the seat's name", Agent::forms()))]
     agent: Option<String>,
     /// Keep the seat after the end, to revise when a reviewer requests changes
     #[arg(long)]

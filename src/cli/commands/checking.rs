@@ -13,7 +13,7 @@ use crate::app::record_check::CheckRecord;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::AnyTopic;
-use crate::cli::{json, typed, ui};
+use crate::cli::{json, parsers, ui};
 use crate::error::{AtPath, Result};
 use crate::identity::TrustList;
 use crate::protocol::text::count;
@@ -196,7 +196,7 @@ pub enum HooksArgs {
     /// Print a hook's script, for a server that keeps hooks its own way
     Show {
         /// Which one
-        #[arg(value_parser = typed::one_of(Hook::ALL, Hook::name))]
+        #[arg(value_parser = parsers::one_of(Hook::ALL, Hook::name))]
         hook: Hook,
         #[command(flatten)]
         options: HookOptions,

@@ -12,7 +12,7 @@ use crate::app::search::{Hit, Search};
 use crate::app::{rows, wait};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::{json, typed, ui};
+use crate::cli::{json, parsers, ui};
 use crate::error::{Code, Error, Result};
 use crate::protocol::text::printable;
 use crate::protocol::{Mode, Status};
@@ -28,10 +28,10 @@ pub struct ListArgs {
     #[arg(short, long)]
     long: bool,
     /// Only debates in this state
-    #[arg(long, alias = "state", value_parser = typed::one_of(Status::ALL, Status::word))]
+    #[arg(long, alias = "state", value_parser = parsers::one_of(Status::ALL, Status::word))]
     status: Option<Status>,
     /// Only debates in this mode
-    #[arg(long, value_parser = typed::one_of(Mode::ALL, Mode::word))]
+    #[arg(long, value_parser = parsers::one_of(Mode::ALL, Mode::word))]
     mode: Option<Mode>,
     /// Only debates with this seat
     #[arg(long, value_name = "NAME")]
@@ -93,7 +93,7 @@ pub fn latest(context: &Context) -> Exit {
 #[derive(Debug, Args)]
 pub struct SearchArgs {
     /// A block must hold all of these, in any letter case
-    #[arg(required = true, value_parser = typed::text)]
+    #[arg(required = true, value_parser = parsers::text)]
     words: Vec<String>,
     /// The most results to show
     #[arg(long, value_name = "N", default_value_t = 50)]

@@ -14,7 +14,7 @@ use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::Topic;
-use crate::cli::typed::Bytes;
+use crate::cli::parsers::Bytes;
 use crate::cli::{json, menus, ui};
 use crate::error::{Error, Result};
 use crate::protocol::Attr;

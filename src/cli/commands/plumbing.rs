@@ -10,7 +10,7 @@ use clap_complete::env::Shells;
 use crate::app::gate;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::{help, json, typed, ui};
+use crate::cli::{help, json, parsers, ui};
 use crate::error::{AtPath, Code, Error, Notice};
 use crate::identity::TrustList;
 use crate::store::replicator::cancel::Wake;
@@ -88,7 +88,7 @@ impl ManArgs {
 /// Installed scripts call this, so its arguments are as fixed as any other command's.
 #[derive(Debug, Args)]
 pub struct HookArgs {
-    #[arg(value_parser = typed::one_of(gate::Hook::ALL, gate::Hook::name))]
+    #[arg(value_parser = parsers::one_of(gate::Hook::ALL, gate::Hook::name))]
     hook: gate::Hook,
     #[arg(long, default_value = crate::store::repo::refs::DEFAULT_PREFIX)]
     prefix: String,

@@ -7,7 +7,7 @@ use crate::app::propose::{Propose, Publishing};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::Topic;
-use crate::cli::{environment, typed};
+use crate::cli::{environment, parsers};
 use crate::store::repo::objects::short;
 
 #[derive(Debug, Args)]
@@ -24,7 +24,7 @@ pub struct ProposeArgs {
     #[arg(long)]
     pr: bool,
     /// The kind of forge, where its host's name does not tell
-    #[arg(long, value_parser = typed::one_of(ForgeKind::ALL, ForgeKind::word))]
+    #[arg(long, value_parser = parsers::one_of(ForgeKind::ALL, ForgeKind::word))]
     forge: Option<ForgeKind>,
 }
 

@@ -7,7 +7,7 @@ use schemars::Schema;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::json::{OUTPUTS, SchemaName};
-use crate::cli::typed;
+use crate::cli::parsers;
 use crate::error::Error;
 use crate::moves;
 use crate::protocol::Mode;
@@ -23,7 +23,7 @@ pub struct SchemaArgs {
     #[arg(value_parser = PossibleValuesParser::new(names().map(|listed| listed.name)), hide_possible_values = true)]
     name: Option<String>,
     /// With `move`, only the fields of this mode
-    #[arg(long, requires = "name", value_parser = typed::one_of(Mode::ALL, Mode::word))]
+    #[arg(long, requires = "name", value_parser = parsers::one_of(Mode::ALL, Mode::word))]
     mode: Option<Mode>,
 }
 

@@ -10,7 +10,7 @@ use crate::agents::plan::{Limits, Plan};
 use crate::agents::reach::Reach;
 use crate::agents::seat::Occupant;
 use crate::agents::{context, fitness};
-use crate::cli::{environment, typed, ui};
+use crate::cli::{environment, parsers, ui};
 use crate::error::{AtPath, Error, Result};
 
 #[derive(Debug, Args)]
@@ -44,10 +44,10 @@ pub struct Calling {
     #[arg(long, value_name = "N", default_value_t = 3)]
     retries: usize,
     /// The seconds to pause before each of those tries
-    #[arg(long, value_name = "S", value_delimiter = ',', default_value = "5,15,30", value_parser = typed::seconds)]
+    #[arg(long, value_name = "S", value_delimiter = ',', default_value = "5,15,30", value_parser = parsers::seconds)]
     retry_after: Vec<Duration>,
     /// End a call, with its children, after this many seconds
-    #[arg(long, value_name = "S", default_value = "600", value_parser = typed::seconds)]
+    #[arg(long, value_name = "S", default_value = "600", value_parser = parsers::seconds)]
     call_timeout: Duration,
     /// Stop after this many turns; in the free mode, 10 a seat by default
     #[arg(long, value_name = "N")]

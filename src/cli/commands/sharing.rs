@@ -13,7 +13,7 @@ use crate::app::sync::{SyncAll, SyncOne, Withdraw};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::{AnyTopic, Topic};
-use crate::cli::{environment, json, typed, ui};
+use crate::cli::{environment, json, parsers, ui};
 use crate::protocol::text::count;
 use crate::render::state_in_words;
 use crate::store::replicator::url;
@@ -123,8 +123,10 @@ pub struct SyncArgs {
 impl SyncArgs {
     pub fn run(self, context: &Context) -> Exit {
         let topic = self.topic.topic.as_deref();
-        let found = if self.withdraw { topic } else { None };
-        let Some(topic) = found else {
+        if !self.withdraw {
+            return sync(topic, context);
+        }
+        let Some(topic) = topic else {
             return sync(topic, context);
         };
         let withdrawn = Withdraw { topic }.run(&context.app()?)?;
@@ -204,7 +206,7 @@ pub struct ImportArgs {
     #[arg(long = "as", value_name = "NAME")]
     name: String,
     /// The topic to import it under; by default its own
-    #[arg(long, value_parser = typed::text)]
+    #[arg(long, value_parser = parsers::text)]
     topic: Option<String>,
     /// Import it even if it seems to hold a key or token
     #[arg(long)]
@@ -233,7 +235,7 @@ pub struct ForkArgs {
     #[command(flatten)]
     topic: Topic,
     /// The new topic
-    #[arg(value_parser = typed::text)]
+    #[arg(value_parser = parsers::text)]
     new: String,
     /// The seat that signs for the history
     me: String,
@@ -258,7 +260,7 @@ impl ForkArgs {
 #[derive(Debug, Args)]
 pub struct ArchiveArgs {
     /// The debates to move; by default every ended one that waits for no review
-    #[arg(value_parser = typed::text, add = clap_complete::ArgValueCandidates::new(crate::cli::operands::topics))]
+    #[arg(value_parser = parsers::text, add = clap_complete::ArgValueCandidates::new(crate::cli::operands::topics))]
     topics: Vec<String>,
     /// Only those with no activity for this many days
     #[arg(

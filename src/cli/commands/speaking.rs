@@ -11,14 +11,14 @@ use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::Seated;
-use crate::cli::{json, typed};
+use crate::cli::{json, parsers};
 use crate::error::Error;
 use crate::protocol::{Format, Kind, Mode};
 
 #[derive(Debug, Args)]
 pub struct InitArgs {
     /// A short title; it names the debate
-    #[arg(value_parser = typed::text)]
+    #[arg(value_parser = parsers::text)]
     topic: String,
     /// Your name
     me: String,
@@ -36,7 +36,7 @@ pub struct InitArgs {
 #[derive(Debug, Args)]
 pub struct Shape {
     /// How the debate is structured
-    #[arg(long, value_parser = typed::one_of(Mode::ALL, Mode::word))]
+    #[arg(long, value_parser = parsers::one_of(Mode::ALL, Mode::word))]
     pub mode: Option<Mode>,
     /// The cap on rounds, at least 2
     #[arg(long, value_name = "N")]
@@ -51,7 +51,7 @@ pub struct Shape {
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
     /// 1 has no typed moves, and suits a team with an older release on some machine or in its hook
-    #[arg(long, value_name = "N", value_parser = typed::one_of(Format::ALL, Format::word))]
+    #[arg(long, value_name = "N", value_parser = parsers::one_of(Format::ALL, Format::word))]
     format: Option<Format>,
 }
 

@@ -12,7 +12,7 @@ use crate::app::{App, Snapshot};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::Seated;
-use crate::cli::{environment, json, typed, ui};
+use crate::cli::{environment, json, parsers, ui};
 use crate::error::Result;
 use crate::protocol::{Attr, Block, Entry, Kind, Standing, markdown, text};
 use crate::render::state_in_words;
@@ -117,7 +117,7 @@ pub fn print_prompt<T: json::Output>(
 #[derive(Debug, Args)]
 pub struct Patience {
     /// Give up after this many seconds, with exit 10; 0 is never. Overrides AGENT_DEBATE_TIMEOUT
-    #[arg(long, value_name = "S", value_parser = typed::seconds)]
+    #[arg(long, value_name = "S", value_parser = parsers::seconds)]
     timeout: Option<Duration>,
     /// Also wait through an open question, and for a debate that does not exist yet
     #[arg(long)]

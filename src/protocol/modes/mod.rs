@@ -50,6 +50,10 @@ impl Mode {
         Self::ALL.into_iter().find(|mode| mode.word() == word)
     }
 
+    pub fn structured() -> impl Iterator<Item = Mode> {
+        Self::ALL.into_iter().filter(|mode| mode.is_structured())
+    }
+
     /// It has rounds and points.
     pub fn is_structured(self) -> bool {
         self.manner().layout().is_some()

@@ -1,4 +1,4 @@
-//! The store as the use cases read it: by topic, and as fresh as each needs.
+//! `App`, which opens debates: by topic, and as fresh as each use case needs.
 
 use std::time::Duration;
 
