@@ -51,7 +51,7 @@ pub fn turns() {
 
 pub fn against_hcom() {
     let Ok(hcom) = std::env::var("HCOM") else {
-        return println!("| the hand-off against hcom | not run: set HCOM to its path | | | | | |");
+        return println!("| the hand-off against hcom | not run: set HCOM to its path | | | | |");
     };
     require_isolation();
     let world = World::new();

@@ -34,7 +34,7 @@ fn main() {
         "the groups are {names:?}"
     );
     println!(
-        "| Work | Median | Baseline | Its median | Ratio | Target | |\n|---|---|---|---|---|---|---|"
+        "| Work | Median | Baseline | Its median | Ratio | Target |\n|---|---|---|---|---|---|"
     );
     GROUPS
         .iter()

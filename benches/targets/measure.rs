@@ -99,22 +99,23 @@ pub fn medians<const N: usize>(runs: usize, mut run: impl FnMut(usize) -> [f64; 
     })
 }
 
-fn verdict(is_met: bool) -> &'static str {
-    if is_met { "met" } else { "**missed**" }
+/// What follows a target in its cell.
+pub fn verdict(is_met: bool) -> &'static str {
+    if is_met { "" } else { ": **missed**" }
 }
 
 pub fn ratio(work: &str, ours: f64, baseline: &str, theirs: f64, most: f64) {
     let ratio = ours / theirs;
     let digits = if ratio < 0.1 { 3 } else { 2 };
     println!(
-        "| {work} | {ours:.1} ms | {baseline} | {theirs:.1} ms | {ratio:.digits$} | under {most} | {} |",
+        "| {work} | {ours:.1} ms | {baseline} | {theirs:.1} ms | {ratio:.digits$} | under {most}{} |",
         verdict(ratio < most)
     );
 }
 
 pub fn figure(work: &str, value: f64, unit: &str, most: f64) {
     println!(
-        "| {work} | {value:.1} {unit} | | | | under {most} {unit} | {} |",
+        "| {work} | {value:.1} {unit} | | | | under {most} {unit}{} |",
         verdict(value < most)
     );
 }

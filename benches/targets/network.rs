@@ -177,7 +177,7 @@ pub fn through_gitea() {
         .sum();
     let lost = (DEBATES * TURNS) as u64 - arrived;
     println!(
-        "| 50 debates at once through Gitea | {rate:.1} turns a second, {lost} lost | | | | none lost | {} |",
-        if lost == 0 { "met" } else { "**missed**" }
+        "| 50 debates at once through Gitea | {rate:.1} turns a second, {lost} lost | | | | none lost{} |",
+        crate::measure::verdict(lost == 0)
     );
 }

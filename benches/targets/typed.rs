@@ -85,6 +85,7 @@ impl<'a> Debate<'a> {
             .command("sh", &["-c", &answer, DEBATE])
             .args(theirs)
             .stdout(std::process::Stdio::null())
+            .stderr(std::process::Stdio::null())
             .spawn();
         let elapsed = time(
             self.here,

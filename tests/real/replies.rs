@@ -58,9 +58,11 @@ fn a_reply_that_was_cut_off_is_asked_for_again_and_never_signed() {
         let rig = Rig::new(&world, "here");
         for (ending, text) in [(Ending::OutputLimit, "First."), (Ending::Filter, "Second.")] {
             // Claude Code goes on after a cut by itself, and its result then holds only the rest.
-            let rest = (program == "claude")
-                .then(|| vec![say("MOVE: decide\nThe second half.")])
-                .unwrap_or_default();
+            let rest = if program == "claude" {
+                vec![say("MOVE: decide\nThe second half.")]
+            } else {
+                Vec::new()
+            };
             let cut = Step::Cut("MOVE: decide\nThe first half", ending);
             rig.model(program)
                 .will([vec![cut], rest, vec![play("decide", "Whole.")]].concat());

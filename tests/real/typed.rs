@@ -152,7 +152,7 @@ fn all_three_play_a_typed_debate_to_its_end() {
     );
     for (before, block) in blocks.iter().enumerate() {
         assert!(
-            block["attrs"]["seen"] == before.to_string()
+            block["attrs"]["seen"] == before.to_string().as_str()
                 && block["attrs"]["agent"] == PROGRAMS[before % 3],
             "{block}"
         );
