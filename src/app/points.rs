@@ -8,7 +8,7 @@ use super::signing::spoken::Move;
 use super::unsent::keeping;
 use crate::error::{Code, Error, Result};
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{Attr, History, Kind};
+use crate::protocol::{Attr, History, Kind, Mode};
 use crate::render;
 
 pub struct ReadPoints<'a> {
@@ -65,6 +65,9 @@ pub fn require_structured(history: &History) -> Result<()> {
     if history.header.mode.is_structured() {
         return Ok(());
     }
+    let modes: Vec<String> = Mode::structured()
+        .map(|mode| format!("`--mode {}`", mode.word()))
+        .collect();
     Err(Error::refused(
         Code::Mode,
         format!(
@@ -72,5 +75,5 @@ pub fn require_structured(history: &History) -> Result<()> {
             history.header.slug
         ),
     )
-    .hint("points belong to the modes that have rounds; the mode is set when a debate starts"))
+    .flag_hint(format!("points belong to {}", modes.join(" and "))))
 }
