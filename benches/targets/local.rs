@@ -138,15 +138,16 @@ pub fn agents_and_markdown() {
         figures.into_iter().fold(0.0, f64::max)
     };
     let nested = [
-        stairs,
-        format!("{}x", "- ".repeat(500_000)),
-        format!("{}x\n", "- ".repeat(30)).repeat(16_000),
+        (stairs, "2"),
+        (format!("{}x", "- ".repeat(500_000)), "2"),
+        // More points than format 2 takes in one move.
+        (format!("{}x\n", "- ".repeat(30)).repeat(16_000), "1"),
     ];
     figure(
         "1 MiB of deeply nested lists",
         nested
             .iter()
-            .map(|body| slowest(body, "2"))
+            .map(|(body, format)| slowest(body, format))
             .fold(0.0, f64::max),
         "ms",
         1000.0,
