@@ -1,19 +1,18 @@
-//! Histories that one seat vouches for: imports and forks.
+//! Imports: histories from elsewhere, which one seat vouches for.
 
 use std::path::Path;
 use std::time::Instant;
 
-use super::names::{name_of, slug_of, title_of};
+use super::names::{name_of, slug_of};
 use super::signing::checks::check_secrets;
 use super::signing::{founding, sending};
 use super::start::Joined;
 use super::unsigned::{in_file, parse_foreign, read_importable};
 use super::{App, Snapshot};
 use crate::error::{Code, Error, Failure, Result};
-use crate::formats::{self, Foreign};
-use crate::protocol::{Block, Header, History, transcript};
+use crate::formats::Foreign;
+use crate::protocol::{Block, Header};
 use crate::store::replicator::delivery::{self, Delivery};
-use crate::system;
 
 /// Brings in a transcript or a log, signed by seat `name`. The file is only read.
 pub struct Import<'a> {
@@ -58,53 +57,8 @@ impl Import<'_> {
     }
 }
 
-/// Goes on under a new topic, from the last commit that this reader accepts.
-pub struct Fork<'a> {
-    pub topic: &'a str,
-    pub new_topic: &'a str,
-    pub name: &'a str,
-}
-
-impl Fork<'_> {
-    pub fn run(self, app: &App) -> Result<Joined> {
-        let Self {
-            topic,
-            new_topic,
-            name,
-        } = self;
-        let name = &name_of(name)?;
-        let history = app.read_history(topic)?;
-        let old = &history.header;
-        let mut header = Header {
-            title: title_of(new_topic).to_owned(),
-            slug: slug_of(new_topic)?,
-            ..old.clone()
-        };
-        (header.created, header.rounds) = (system::timestamp(), history.state.cap);
-        header.keys = old
-            .user
-            .iter()
-            .filter_map(|user| Some((user.clone(), history.state.binding(user)?.key.clone())))
-            .collect();
-        header.extra.retain(|(field, _)| field != "continues");
-        header.extra.extend(
-            history
-                .tip
-                .as_ref()
-                .map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))),
-        );
-        vouch(
-            app,
-            claim_topic(app, &header.slug, false)?,
-            header,
-            &blocks_of(&history)?,
-            name,
-        )
-    }
-}
-
 /// Begins the delivery of a new debate, unless its topic is taken.
-fn claim_topic(app: &App, slug: &str, allow_unsigned: bool) -> Result<Delivery> {
+pub(super) fn claim_topic(app: &App, slug: &str, allow_unsigned: bool) -> Result<Delivery> {
     let fetched = app.fetch(slug);
     let is_taken = match &fetched {
         Err(error) if error.failure == Failure::Invalid => true,
@@ -121,7 +75,7 @@ fn claim_topic(app: &App, slug: &str, allow_unsigned: bool) -> Result<Delivery> 
     Ok(delivery::begin(&app.store, slug)?.fetched(fetched.is_ok().then(Instant::now)))
 }
 
-fn vouch(
+pub(super) fn vouch(
     app: &App,
     delivery: Delivery,
     header: Header,
@@ -144,11 +98,4 @@ fn vouch(
         created: true,
         undelivered,
     })
-}
-
-fn blocks_of(history: &History) -> Result<Vec<Block>> {
-    match history.tip {
-        Some(_) => Ok(transcript::parse(&history.transcript)?.1),
-        None => Ok(formats::read(&history.transcript)?.blocks),
-    }
 }

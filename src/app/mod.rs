@@ -10,6 +10,7 @@ pub mod decision_branch;
 pub mod doctor;
 pub mod document;
 pub mod forge;
+pub mod fork;
 pub mod gate;
 pub mod hooks;
 pub mod import;

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    agents, checking, keys, listing, people, plumbing, proposing, reading, schema, sharing,
-    speaking, typed_moves, waiting,
+    agents, checking, importing, keys, listing, people, plumbing, proposing, reading, schema,
+    sharing, speaking, typed_moves, waiting,
 };
 use super::operands::{Seated, Topic};
 
@@ -105,7 +105,7 @@ pub enum Command {
     /// Fetch, verify and deliver
     Sync(sharing::SyncArgs),
     /// Bring in a transcript or log from another tool
-    Import(sharing::ImportArgs),
+    Import(importing::ImportArgs),
     /// Print a debate in another format
     Export(reading::ExportArgs),
     /// Move ended debates out of the branch list

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod checking;
+pub mod importing;
 pub mod keys;
 pub mod listing;
 pub mod people;

@@ -1,12 +1,10 @@
 //! The remote, and histories that come from elsewhere.
 
-use std::path::PathBuf;
-
 use clap::Args;
 
 use super::speaking::print_joined;
 use crate::app::archive::Archive;
-use crate::app::import::{Fork, Import};
+use crate::app::fork::Fork;
 use crate::app::remote::{SetRemote, absolute};
 use crate::app::repair::Repair;
 use crate::app::sync::{SyncAll, SyncOne, Withdraw};
@@ -196,38 +194,6 @@ pub fn repair(topic: &str, context: &Context) -> Exit {
     context
         .ui
         .answer(|| json::RepairResult { repaired }, || text)
-}
-
-#[derive(Debug, Args)]
-pub struct ImportArgs {
-    /// A transcript of debate.sh, or a log with `## Round N — Name` headings
-    file: PathBuf,
-    /// The seat that signs for the history
-    #[arg(long = "as", value_name = "NAME")]
-    name: String,
-    /// The topic to import it under; by default its own
-    #[arg(long, value_parser = parsers::text)]
-    topic: Option<String>,
-    /// Import it even if it seems to hold a key or token
-    #[arg(long)]
-    force: bool,
-}
-
-impl ImportArgs {
-    pub fn run(self, context: &Context) -> Exit {
-        let app = context.app()?;
-        print_joined(
-            Import {
-                file: &self.file,
-                name: &self.name,
-                topic: self.topic.as_deref(),
-                force: self.force,
-            }
-            .run(&app)?,
-            &app,
-            context,
-        )
-    }
 }
 
 #[derive(Debug, Args)]

@@ -1,0 +1,61 @@
+//! Forks: a debate's history, vouched for by one seat under a new topic.
+
+use super::App;
+use super::import::{claim_topic, vouch};
+use super::names::{name_of, slug_of, title_of};
+use super::start::Joined;
+use crate::error::Result;
+use crate::protocol::{Block, Header, History, transcript};
+use crate::{formats, system};
+
+/// Goes on under a new topic, from the last commit that this reader accepts.
+pub struct Fork<'a> {
+    pub topic: &'a str,
+    pub new_topic: &'a str,
+    pub name: &'a str,
+}
+
+impl Fork<'_> {
+    pub fn run(self, app: &App) -> Result<Joined> {
+        let Self {
+            topic,
+            new_topic,
+            name,
+        } = self;
+        let name = &name_of(name)?;
+        let history = app.read_history(topic)?;
+        let old = &history.header;
+        let mut header = Header {
+            title: title_of(new_topic).to_owned(),
+            slug: slug_of(new_topic)?,
+            ..old.clone()
+        };
+        (header.created, header.rounds) = (system::timestamp(), history.state.cap);
+        header.keys = old
+            .user
+            .iter()
+            .filter_map(|user| Some((user.clone(), history.state.binding(user)?.key.clone())))
+            .collect();
+        header.extra.retain(|(field, _)| field != "continues");
+        header.extra.extend(
+            history
+                .tip
+                .as_ref()
+                .map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))),
+        );
+        vouch(
+            app,
+            claim_topic(app, &header.slug, false)?,
+            header,
+            &blocks_of(&history)?,
+            name,
+        )
+    }
+}
+
+fn blocks_of(history: &History) -> Result<Vec<Block>> {
+    match history.tip {
+        Some(_) => Ok(transcript::parse(&history.transcript)?.1),
+        None => Ok(formats::read(&history.transcript)?.blocks),
+    }
+}
