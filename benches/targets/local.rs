@@ -171,7 +171,7 @@ pub fn agents_and_markdown() {
         let started = std::time::Instant::now();
         here.feed(&["post", "many", "a"], turn("T", &bullets).as_bytes())
             .exits(2)
-            .says("1,000 points");
+            .says("at most 1,000");
         [started.elapsed().as_secs_f64() * 1000.0]
     });
     figure("its refusal in format 2", refusal, "ms", 1000.0);
