@@ -55,7 +55,9 @@ END
 # Claude cannot accept its own summary, in its own name or in that of Codex.
 expect 2 laptop speak $topic claude '{"move": "accept"}'
 expect 2 laptop speak $topic codex '{"move": "accept"}'
-expect 30 server speak $topic codex --wait '{"move": "accept"}'
+# Nor can Codex accept a summary that it has not been shown.
+expect 2 server speak $topic codex '{"move": "accept"}'
+expect 30 server speak $topic codex --wait '{"move": "accept", "seen": 9}'
 expect 30 laptop wait $topic claude
 
 show laptop log $topic

@@ -97,7 +97,7 @@ pub fn import(data: &[u8]) {
         detail: crate::render::log::Detail::Full,
     };
     let shown = [
-        log.debate(&history, &Default::default(), 0),
+        log.debate(&history, &Default::default()),
         crate::render::points::ledger(&history, &Ledger::of(&history), Look::PLAIN),
     ];
     assert!(!shown.concat().contains(text::is_unprintable));

@@ -18,7 +18,7 @@ use crate::app::points::AskPoints;
 use crate::app::signing::sign::sign;
 use crate::app::signing::spoken::Move;
 use crate::app::turn::ReadTurn;
-use crate::app::{App, Snapshot, wait};
+use crate::app::{App, Snapshot, shown, wait};
 use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
 use crate::protocol::{Attr, History, Kind, Rule, Standing};
@@ -128,6 +128,7 @@ impl Session<'_> {
         loop {
             let history = debate.history(&self.app.store)?;
             self.host.show(&history);
+            shown::note(self.app, &debate);
             let standings: Vec<Standing> = self
                 .memories
                 .iter()
@@ -183,7 +184,7 @@ impl Session<'_> {
     /// Several seats are due only while openings are sealed, and then they are called at once.
     fn take_turns(&mut self, debate: &Snapshot, history: &History, due: &[usize]) -> Result<()> {
         let name = self.memories[due[0]].seat.name.clone();
-        let options = Options::of_history(history, &name);
+        let (options, _) = Options::with_ledger(history, &name);
         let is_forced = options.moves == [Verb::Ask];
         if let Some(why) = options.tie
             && (is_forced || !self.plan.no_tie_break)
@@ -350,7 +351,7 @@ impl Session<'_> {
             "{name}'s agent failed: {}\n\nShould the debate go on without it?",
             fault.cause
         );
-        sign(
+        let asked = sign(
             self.app,
             &self.slug,
             &Move {
@@ -361,6 +362,7 @@ impl Session<'_> {
         Answer {
             topic: &self.slug,
             drop: Some(name),
+            shown: asked.commit,
             ..Answer::default()
         }
         .run(self.app)

@@ -3,7 +3,8 @@
 use crate::moves::Verb;
 use crate::protocol::format::v1::ledger::Derivation;
 use crate::protocol::format::v2::tally::Tally;
-use crate::protocol::{Header, History, Standing, State, limits, rules};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::{Header, History, Kind, Standing, State, limits, rules};
 
 pub struct Options {
     /// Empty unless it is the seat's turn.
@@ -24,24 +25,24 @@ struct Points {
 }
 
 impl Options {
-    pub fn of_history(history: &History, name: &str) -> Self {
-        if let Some(typed) = &history.state.typed {
-            return Self::of_tally(&history.header, &history.state, &typed.tally, name);
+    /// With the ledger, which format 1 must derive for them, and which is too costly to derive twice.
+    pub fn with_ledger(history: &History, name: &str) -> (Self, Ledger) {
+        let (header, state) = (&history.header, &history.state);
+        if let Some(typed) = &state.typed {
+            return (
+                Self::of_tally(header, state, &typed.tally, name),
+                Ledger::of(history),
+            );
         }
         let reading = Derivation::of(history);
         let (held, ledger) = (reading.held_by(name) as usize, reading.into_ledger());
-        let any_open = ledger.open_points().next().is_some();
-        Self::new(
-            &history.header,
-            &history.state,
-            name,
-            Points {
-                held,
-                any_open,
-                is_stalled: ledger.is_stalled(),
-                can_be_settled: false,
-            },
-        )
+        let points = Points {
+            held,
+            any_open: ledger.open_points().next().is_some(),
+            is_stalled: ledger.is_stalled(),
+            can_be_settled: false,
+        };
+        (Self::new(header, state, name, points), ledger)
     }
 
     pub fn of_tally(header: &Header, state: &State, tally: &Tally, name: &str) -> Self {
@@ -68,7 +69,8 @@ impl Options {
                     ),
                     (
                         Verb::Decide,
-                        rules::decision_outcome(header, state, seat).is_ok(),
+                        rules::decision_outcome(header, state, seat).is_ok()
+                            && rules::check_as_writer(state, Kind::Decision).is_ok(),
                     ),
                     (Verb::Ask, true),
                 ];

@@ -37,6 +37,7 @@ pub fn read(text: &str, pending: &Pending, seat: &Occupant, history: &History) -
         by_agent: true,
         seen,
         moves_read,
+        shown: history.tip.clone(),
         attrs: attributes(seat, pending),
         ..spoken
     })

@@ -1,6 +1,7 @@
 //! The user's answer to the open question.
 
 use super::names::optional_name;
+use super::shown::{self, Pin};
 use super::signing::sign::{Written, sign};
 use super::signing::spoken::Move;
 use super::{App, Freshness, Snapshot};
@@ -21,11 +22,24 @@ pub struct Answer<'a> {
     pub rounds: Option<u32>,
     pub force: bool,
     /// The question that the person read, so that the answer cannot go to a later one.
-    pub to: Option<&'a str>,
+    pub on: Option<Pin>,
+    /// The commit that they were last shown, where the door remembers that.
+    pub shown: Option<String>,
 }
 
 impl Answer<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
+        let held = shown::held(app, self.topic);
+        self.run_after(app, held, None)
+    }
+
+    /// For a caller that may have fetched since the store `held` that commit, and wrote the text for question `to`.
+    pub(super) fn run_after(
+        self,
+        app: &App,
+        held: Option<String>,
+        to: Option<&str>,
+    ) -> Result<Written> {
         let body = match (self.text, self.drop, self.rounds) {
             (Some(text), ..) => text.to_owned(),
             (None, Some(seat), _) => format!("Go on without {seat}."),
@@ -34,6 +48,10 @@ impl Answer<'_> {
         };
         let unsigned = Move {
             force: self.force,
+            pin: self.on.clone(),
+            shown: self.shown.clone(),
+            held,
+            attrs: Vec::from_iter(to.map(|id| (Attr::To, id.to_owned()))),
             ..Move::new(Kind::Answer, names::USER, body)
         };
         let spoken = self.addressed(app, unsigned.clone());
@@ -63,9 +81,6 @@ impl Answer<'_> {
             spoken = spoken.with(Attr::Rounds, more);
         } else if asks_to_discuss(app, &debate, &spoken.body)? {
             spoken = spoken.with(Attr::Rounds, 1);
-        }
-        if let Some(question) = self.to {
-            spoken = spoken.with(Attr::To, question);
         }
         Ok(spoken)
     }

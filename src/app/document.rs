@@ -1,6 +1,6 @@
 //! The conclusion as a document.
 
-use super::{App, Freshness};
+use super::{App, shown};
 use crate::error::{Error, Result};
 use crate::protocol::{History, Rule};
 use crate::render::{decision, document};
@@ -22,7 +22,7 @@ pub struct Document {
 
 impl ReadDocument<'_> {
     pub fn run(self, app: &App) -> Result<Document> {
-        let debate = app.open(self.topic, Freshness::Fetched)?;
+        let debate = shown::look(app, self.topic)?;
         let is_draft = self.draft && debate.state().review().is_some();
         let history = if is_draft {
             debate.history(&app.store)?

@@ -6,7 +6,9 @@ use super::list::List;
 use super::names::optional_name;
 use super::{App, rows};
 use crate::error::Result;
+use crate::render::replaced::pin_option;
 use crate::store::index::Row;
+use crate::store::shown::Subject;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Item {
@@ -35,16 +37,21 @@ pub struct ReadInbox<'a> {
 
 impl ReadInbox<'_> {
     pub fn run(&self, app: &App) -> Result<Vec<Item>> {
-        self.among(List::default().run(app)?)
+        self.among(app, List::default().run(app)?)
     }
 
     /// With no fetch and no notices, for callers that ask again and again.
     pub fn run_quietly(&self, app: &App) -> Result<Vec<Item>> {
-        self.among(rows::all(&app.store, false)?.0)
+        self.among(app, rows::all(&app.store, false)?.0)
     }
 
-    fn among(&self, rows: Vec<Row>) -> Result<Vec<Item>> {
+    fn among(&self, app: &App, rows: Vec<Row>) -> Result<Vec<Item>> {
         let name = optional_name(self.name)?;
+        for row in rows.iter().filter(|row| row.question.is_some()) {
+            if let Some(commit) = &row.commit {
+                app.store.shown.set(&row.slug, Subject::Question, commit);
+            }
+        }
         Ok(rows
             .into_iter()
             .filter_map(|row| item(row, name.as_deref()))
@@ -53,10 +60,10 @@ impl ReadInbox<'_> {
 }
 
 fn item(row: Row, name: Option<&str>) -> Option<Item> {
-    let slug = &row.slug;
+    let (slug, pin) = (&row.slug, pin_option(row.commit.as_deref()));
     let (kind, text, next) = match (row.question, row.tied) {
-        (Some(question), true) => ("tie", question, format!("debate resolve {slug}")),
-        (Some(question), false) => ("question", question, format!("debate answer {slug}")),
+        (Some(question), true) => ("tie", question, format!("debate resolve {slug}{pin}")),
+        (Some(question), false) => ("question", question, format!("debate answer {slug}{pin}")),
         (None, true) => (
             "tie",
             "The cap is reached, and points are still open.".to_owned(),

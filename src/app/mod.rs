@@ -30,6 +30,7 @@ pub mod review;
 pub mod rows;
 pub mod search;
 pub mod setup;
+pub mod shown;
 pub mod signing;
 mod snapshot;
 pub mod speak;

@@ -1,11 +1,11 @@
 //! The ledger of points: reading it, and putting it to the user.
 
-use super::App;
 use super::names::name_of;
 use super::signing::checks::check_body;
 use super::signing::sign::{Written, sign};
 use super::signing::spoken::Move;
 use super::unsent::keeping;
+use super::{App, shown};
 use crate::error::{Code, Error, Result};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{Attr, History, Kind, Mode};
@@ -22,9 +22,14 @@ pub struct Points {
 
 impl ReadPoints<'_> {
     pub fn run(self, app: &App) -> Result<Points> {
-        let history = app.read_history(self.topic)?;
+        Points::of(shown::look(app, self.topic)?.history(&app.store)?)
+    }
+}
+
+impl Points {
+    fn of(history: History) -> Result<Self> {
         require_structured(&history)?;
-        Ok(Points {
+        Ok(Self {
             ledger: Ledger::of(&history),
             history,
         })
@@ -47,7 +52,7 @@ impl AskPoints<'_> {
 
     fn to_move(&self, app: &App) -> Result<Move> {
         let name = name_of(self.name)?;
-        let Points { history, ledger } = ReadPoints { topic: self.topic }.run(app)?;
+        let Points { history, ledger } = Points::of(app.read_history(self.topic)?)?;
         if let Some(preface) = self.preface {
             check_body(preface, self.force)?;
         }
@@ -55,6 +60,7 @@ impl AskPoints<'_> {
         // The rest of its words are signed already.
         let spoken = Move {
             force: true,
+            moves_read: Some(history.state.moves),
             ..Move::new(Kind::Question, &name, question)
         };
         Ok(spoken.with(Attr::Points, ledger.open_points().count()))

@@ -7,11 +7,11 @@ use serde::Serialize;
 use super::audit::{debate_refs, missing_branch};
 use super::{App, Snapshot};
 use crate::documents::record::{compare, v1};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Hint, Result};
 use crate::formats::front_matter::FrontMatter;
 use crate::identity::TrustList;
 use crate::protocol::violation::quoted;
-use crate::protocol::{Attr, History, Kind, limits, names};
+use crate::protocol::{History, limits, names};
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::{Objects, short};
 use crate::store::repo::verify;
@@ -95,10 +95,21 @@ impl CheckRecord<'_> {
         }) {
             Some(debate) => {
                 debate.require_undamaged()?;
+                if debate.has_undelivered_end() {
+                    return Err(differs(
+                        "its conclusion has not reached the remote, so it does not count yet"
+                            .to_owned(),
+                    )
+                    .hint(Hint::Deliver {
+                        slug: claim.slug.to_owned(),
+                    }));
+                }
+                let counted = debate.counted_head(&app.store)?.map(|head| head.commit);
+                let tip = counted.or(debate.commit().map(str::to_owned));
                 judge(
                     &app.store.repo.objects()?,
                     &claim,
-                    &Vec::from_iter(app.store.repo.tip(claim.slug)?),
+                    &Vec::from_iter(tip),
                     trust,
                 )
             }
@@ -206,15 +217,9 @@ fn judge(
             ))
         })?;
     let signed_with_listed_key = |guest: &&String| {
-        let is_approval = |entry: &&crate::protocol::Entry| {
-            entry.kind() == Kind::Review
-                && entry.author() == *guest
-                && entry.block.attr(Attr::Verdict) == Some("approve")
-        };
         latest
-            .entries
-            .iter()
-            .rfind(is_approval)
+            .approvals()
+            .rfind(|entry| entry.author() == *guest)
             .and_then(|entry| entry.signed.as_ref())
             .is_some_and(|signed| trust.trusts(guest, &signed.key))
     };

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::answer::Answer;
 use super::points::require_structured;
+use super::shown::{self, Pin};
 use super::signing::sign::Written;
 use super::unsent::keeping;
 use super::{App, Freshness};
@@ -20,8 +21,8 @@ pub struct Resolution {
     pub rulings: Vec<(PointId, Ruling)>,
     pub rounds: Option<u32>,
     pub remark: Option<String>,
-    /// The question that they read; by default the one that this machine has.
-    pub to: Option<String>,
+    /// The question that they read.
+    pub on: Option<Pin>,
 }
 
 pub struct Resolve<'a> {
@@ -93,6 +94,7 @@ impl Resolve<'_> {
     }
 
     fn answer(&self, app: &App) -> Result<Written> {
+        let held = shown::held(app, self.topic);
         let mut history = app
             .open(self.topic, Freshness::Known)?
             .history(&app.store)?;
@@ -113,9 +115,10 @@ impl Resolve<'_> {
             drop: None,
             rounds: self.resolution.rounds,
             force: self.force,
-            to: self.resolution.to.as_deref().or(open),
+            on: self.resolution.on.clone(),
+            shown: None,
         };
-        answer.run(app)
+        answer.run_after(app, held, open)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A guest's review of the conclusion.
 
 use super::names::name_of;
+use super::shown::{self, Pin};
 use super::signing::sign::{Written, sign};
 use super::signing::spoken::{BARE_APPROVAL, Move};
 use super::unsent::keeping;
@@ -16,7 +17,7 @@ pub struct Review<'a> {
     pub text: Option<&'a str>,
     pub line: Option<usize>,
     /// The revision that the person read; by default the one that this machine has.
-    pub on: Option<u32>,
+    pub on: Option<Pin>,
     pub force: bool,
 }
 
@@ -32,6 +33,8 @@ impl Review<'_> {
         };
         let loose = Move {
             force: self.force,
+            pin: self.on.clone(),
+            held: shown::held(app, self.topic),
             ..Move::new(Kind::Review, &name, body)
         };
         let pinned = self.pinned(
@@ -50,7 +53,9 @@ impl Review<'_> {
         let mut known = app
             .open(self.topic, Freshness::Known)?
             .history(&app.store)?;
-        if known.state.conclusion.is_none() {
+        let is_unknown = matches!(&self.on, Some(Pin::Commit(commit))
+            if shown::history_at(app, &known.header.slug, commit).is_none());
+        if known.state.conclusion.is_none() || is_unknown {
             known = app.read_history(self.topic)?;
         }
         let standing = known
@@ -58,7 +63,11 @@ impl Review<'_> {
             .conclusion
             .as_ref()
             .map(|conclusion| conclusion.n);
-        let Some(on) = self.on.or(standing) else {
+        let named = match &self.on {
+            Some(Pin::Block(number)) => number.parse().ok(),
+            _ => None,
+        };
+        let Some(on) = named.or(standing) else {
             return Ok(spoken);
         };
         let spoken = spoken.with(Attr::On, on);

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use crate::error::{Code, Error, Failure, Hint, Result};
+use crate::protocol::text::count;
 use crate::protocol::{Header, History, Rule, Standing, State, Status};
-use crate::store::{Damage, Local, Store};
+use crate::store::repo::verify;
+use crate::store::{Damage, Head, Local, Store};
 
 /// A debate as it was at one moment: in the store, or a transcript of the shell tool that is read where it lies.
 #[derive(Debug, Clone)]
@@ -96,7 +98,10 @@ impl Snapshot {
 
     pub fn history(&self, store: &Store) -> Result<History> {
         match self {
-            Snapshot::Signed(local) => store.repo.history(&local.head),
+            Snapshot::Signed(local) => Ok(store
+                .repo
+                .history(&local.head)?
+                .with_undelivered(self.undelivered_commits())),
             Snapshot::Unsigned { history, .. } => Ok(History::clone(history)),
         }
     }
@@ -135,7 +140,27 @@ impl Snapshot {
             )
             .hint(format!("`debate sync {slug}` delivers it")));
         }
-        self.history(store)
+        match self.counted_head(store)? {
+            Some(head) => store.repo.history(&head),
+            None => self.history(store),
+        }
+    }
+
+    /// The head that a standing conclusion is judged by, if that is not this one: undelivered blocks add nothing to it.
+    pub fn counted_head(&self, store: &Store) -> Result<Option<Head>> {
+        let (Snapshot::Signed(local), Some(_)) = (self, self.state().standing_conclusion()) else {
+            return Ok(None);
+        };
+        let Some(commit) = local.delivered().filter(|_| local.is_undelivered()) else {
+            return Ok(None);
+        };
+        let slug = self.slug();
+        store.notice(format!(
+            "{} of {slug} not yet delivered, and so not counted; `debate sync {slug}` delivers what is left",
+            count(local.undelivered_commits as usize, "block")
+        ));
+        let checked = verify::check(&store.repo.objects()?, slug, commit, None, &store.trust);
+        Ok(Some(checked.into_valid(slug)?.0))
     }
 
     pub fn transcript(&self, store: &Store) -> Result<String> {
@@ -153,7 +178,7 @@ impl Snapshot {
     }
 
     /// How many of its last commits the remote has not accepted.
-    pub fn undelivered_commits(&self) -> u32 {
+    fn undelivered_commits(&self) -> u32 {
         match self {
             Snapshot::Signed(local) => local.undelivered_commits,
             Snapshot::Unsigned { .. } => 0,

@@ -2,6 +2,7 @@
 
 use super::App;
 use super::names::name_of;
+use super::shown::{self, Pin};
 use super::signing::sign::{Written, sign};
 use super::signing::spoken::{BARE_CLOSING, Move};
 use super::unsent::keeping;
@@ -20,6 +21,8 @@ pub struct Speak<'a> {
     pub force: bool,
     /// The commit that the author was last shown, where the door remembers that.
     pub shown: Option<String>,
+    /// The summary that an acceptance or an objection is on.
+    pub on: Option<Pin>,
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +57,8 @@ impl Speak<'_> {
             &Move {
                 reopen: self.reopen,
                 shown: self.shown,
+                pin: self.on,
+                held: shown::held(app, self.topic),
                 ..spoken
             },
         )

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::names::{name_of, slug_of};
 use super::signing::sealing;
 use super::turn::Outlook;
-use super::{App, Snapshot, rows};
+use super::{App, Snapshot, rows, shown};
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Standing;
 use crate::store::replicator::cancel::{Cancel, Wake};
@@ -45,6 +45,9 @@ impl Wait<'_> {
                 _ => true,
             })
         })?;
+        if is_over {
+            shown::note(app, &debate);
+        }
         Ok(Waited {
             outlook: Outlook::of(debate, name),
             timed_out: !is_over,

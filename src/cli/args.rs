@@ -50,7 +50,7 @@ pub enum Command {
     /// Propose the conclusion, for the others to review
     Summarize(speaking::ConcludingArgs),
     /// Sign off the summary under review
-    Accept(speaking::ConcludingArgs),
+    Accept(speaking::AcceptArgs),
     /// Conclude with no review
     Decide(speaking::PlainArgs),
     /// Put a question to the user; everyone pauses

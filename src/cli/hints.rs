@@ -64,6 +64,10 @@ pub fn word(hint: &Hint) -> Option<String> {
         Hint::HavePointsAsked { slug } => {
             format!("a seat puts the open points to you with `debate ask {slug} SEAT --points`")
         }
+        Hint::Replaced { changes, pin } => format!(
+            "this is what stands now (+), and what it replaced (-):\n{changes}\n\
+             once you have read it, and if you still mean it, send it again with `--on {pin}`"
+        ),
         Hint::Seat {
             step,
             slug,

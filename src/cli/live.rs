@@ -15,9 +15,11 @@ use crate::agents::host::Host;
 use crate::agents::seat::Occupant;
 use crate::app::answer::Answer;
 use crate::app::resolve::Resolve;
+use crate::app::shown::Pin;
 use crate::app::{App, wait};
 use crate::error::{Error, Failure, Result};
 use crate::identity::TrustList;
+use crate::protocol::history::Signed;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::text::{cut, printable};
 use crate::protocol::{History, secrets};
@@ -39,10 +41,31 @@ pub struct Live<'a> {
 struct Shown {
     /// The last block that was shown.
     blocks: u32,
+    /// The commits of the blocks, since one that is taken back gives up its number.
+    commits: Vec<Option<Signed>>,
     /// Each spinner, with the text streamed so far.
     busy: HashMap<String, (ProgressBar, String)>,
     /// The seat whose slow call the user is being asked about.
     slow: Option<String>,
+}
+
+impl Shown {
+    /// Returns how many blocks of `history` were shown already.
+    fn advance_to(&mut self, history: &History) -> usize {
+        let commits: Vec<_> = history
+            .entries
+            .iter()
+            .map(|entry| entry.signed.clone())
+            .collect();
+        let replaced = self
+            .commits
+            .iter()
+            .zip(&commits)
+            .position(|(old, new)| old != new);
+        self.commits = commits;
+        let shown = std::mem::replace(&mut self.blocks, history.state.blocks);
+        replaced.unwrap_or(shown as usize)
+    }
 }
 
 impl<'a> Live<'a> {
@@ -86,15 +109,10 @@ impl<'a> Live<'a> {
             match menus::typed_within(LOOK_FOR_ANSWER)? {
                 Some(body) if body.is_empty() => menus::show_prompt("Your answer:"),
                 Some(body) => {
-                    let to = history
-                        .state
-                        .question
-                        .as_ref()
-                        .map(|question| question.id.as_str());
                     return Answer {
                         topic: slug,
                         text: Some(&body),
-                        to,
+                        on: history.tip.clone().map(Pin::Commit),
                         ..Answer::default()
                     }
                     .run(app)
@@ -112,8 +130,8 @@ impl<'a> Live<'a> {
 
 impl Host for Live<'_> {
     fn show(&self, history: &History) {
-        let shown = std::mem::replace(&mut self.state().blocks, history.state.blocks);
-        let new = history.entries.get(shown as usize..).unwrap_or_default();
+        let shown = self.state().advance_to(history);
+        let new = history.entries.get(shown..).unwrap_or_default();
         if self.ui.json || new.is_empty() {
             return;
         }

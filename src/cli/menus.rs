@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::ui::say;
 use crate::app::resolve::Resolution;
+use crate::app::shown::Pin;
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::History;
 use crate::protocol::ledger::Ledger;
@@ -73,11 +74,7 @@ pub fn choose<T: Clone>(choices: &[(String, T)]) -> Result<T> {
 pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
     let (ledger, cycle) = (Ledger::of(history), history.header.rounds);
     let mut resolution = Resolution {
-        to: history
-            .state
-            .question
-            .as_ref()
-            .map(|question| question.id.clone()),
+        on: history.tip.clone().map(Pin::Commit),
         ..Resolution::default()
     };
     say("How do you want to go on?");

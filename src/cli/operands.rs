@@ -5,6 +5,7 @@ use clap_complete::{ArgValueCandidates, CompletionCandidate};
 
 use super::{context, parsers};
 use crate::app::App;
+use crate::app::shown::Pin;
 
 #[derive(Debug, Args)]
 pub struct Topic {
@@ -27,6 +28,13 @@ pub struct Seated {
     pub topic: String,
     /// Your name in the debate
     pub me: String,
+}
+
+#[derive(Debug, Args)]
+pub struct Pinned {
+    /// The commit that you were shown, or the block's number; refused if another stands by now
+    #[arg(long, value_name = "COMMIT")]
+    pub on: Option<Pin>,
 }
 
 /// For shell completion.

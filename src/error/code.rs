@@ -51,6 +51,7 @@ pub enum Code {
     RemoteTimeout,
     RemoteUnreachable,
     Reopened,
+    Repeat,
     Ruling,
     Secret,
     Serve,

@@ -50,6 +50,11 @@ pub enum Hint {
     HavePointsAsked {
         slug: String,
     },
+    /// Something else stands in the place of what was shown, and `pin` names it.
+    Replaced {
+        changes: String,
+        pin: String,
+    },
     /// What someone in the debate can do in place of a refused move. `is_typed` is how that move was sent.
     Seat {
         step: SeatStep,

@@ -11,14 +11,14 @@ use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
 use crate::app::answer::Answer;
 use crate::app::document::ReadDocument;
 use crate::app::list::List;
-use crate::app::names::{name_of, slug_of};
+use crate::app::names::name_of;
 use crate::app::points::AskPoints;
 use crate::app::signing::sign::Written;
 use crate::app::speak::{Speak, Words, bare_text};
 use crate::app::start::Start;
 use crate::app::turn::{Outlook, ReadTurn};
 use crate::app::wait::Wait;
-use crate::app::{App, Freshness, Snapshot, rows};
+use crate::app::{App, Snapshot, shown};
 use crate::error::{Error, Result};
 use crate::moves::Verb;
 use crate::protocol::ledger::Ledger;
@@ -155,17 +155,14 @@ impl Tools {
         } else {
             markdown_move(verb, text, arguments.concede)?
         };
-        let slug = rows::slug_by_title(&app.store, topic).or(slug_of(topic).ok());
-        let shown = slug
-            .zip(name_of(name).ok())
-            .and_then(|key| self.shown().get(&key).cloned());
         let speak = Speak {
             topic,
             name,
             words,
             reopen: arguments.reopen,
             force: false,
-            shown,
+            shown: self.shown_to(app, topic, name),
+            on: None,
         };
         self.recorded(speak.run(app)?, name)
     }
@@ -181,6 +178,7 @@ impl Tools {
             text: text.as_deref(),
             signer: Some(name),
             rounds: arguments.rounds,
+            shown: self.shown_to(app, topic, name),
             ..Answer::default()
         };
         self.recorded(answer.run(app)?, name)
@@ -213,11 +211,11 @@ impl Tools {
                 .markdown
             }
             DebateView::Points => {
-                let history = app.read_history(topic)?;
+                let history = shown::look(app, topic)?.history(&app.store)?;
                 points::ledger(&history, &Ledger::of(&history), Look::PLAIN)
             }
             DebateView::Transcript => {
-                let debate = app.open(topic, Freshness::Fetched)?;
+                let debate = shown::look(app, topic)?;
                 if let Ok(name) = self
                     .topic_and_name(arguments)
                     .and_then(|(_, name)| name_of(name))
@@ -232,6 +230,11 @@ impl Tools {
 
     fn shown(&self) -> MutexGuard<'_, HashMap<(String, String), String>> {
         self.shown.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn shown_to(&self, app: &App, topic: &str, name: &str) -> Option<String> {
+        let key = (shown::slug_here(app, topic)?, name_of(name).ok()?);
+        self.shown().get(&key).cloned()
     }
 
     fn note_shown(&self, debate: &Snapshot, name: String) {

@@ -21,6 +21,8 @@ pub struct History {
     pub tip: Option<String>,
     /// Format 2 only.
     pub round_ends: Vec<RoundEnd>,
+    /// How many of its last commits the remote has not accepted, as far as the reader knows.
+    pub undelivered: u32,
 }
 
 #[derive(Debug, Clone)]
@@ -109,6 +111,7 @@ impl History {
             brief_position: 0,
             tip,
             round_ends,
+            undelivered: 0,
         };
         for (mut block, role) in blocks.into_iter().zip(roles) {
             if block.kind == Kind::Brief && block.author().is_none() {
@@ -139,6 +142,41 @@ impl History {
             self.brief_position = self.entries.len();
             self.brief = Some(entry);
         }
+    }
+
+    /// An approval counts only once it is delivered.
+    pub fn with_undelivered(mut self, commits: u32) -> Self {
+        self.undelivered = commits;
+        let delivered = |entry: &&Entry| self.is_delivered(entry.n);
+        let approvers: Vec<String> = self
+            .approvals()
+            .filter(delivered)
+            .map(|entry| entry.author().to_owned())
+            .collect();
+        if let Some(conclusion) = &mut self.state.conclusion {
+            conclusion
+                .approved_by
+                .retain(|guest| approvers.contains(guest));
+        }
+        self
+    }
+
+    pub fn is_delivered(&self, n: u32) -> bool {
+        n + self.undelivered <= self.state.blocks
+    }
+
+    /// Of the latest conclusion, delivered or not.
+    pub fn approvals(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        let on = self
+            .state
+            .conclusion
+            .as_ref()
+            .map(|conclusion| conclusion.n);
+        self.entries.iter().filter(move |entry| {
+            entry.kind() == Kind::Review
+                && entry.block.attr(Attr::Verdict) == Some("approve")
+                && entry.block.number(Attr::On) == on
+        })
     }
 
     pub fn entry(&self, n: u32) -> Option<&Entry> {

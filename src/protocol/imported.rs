@@ -5,8 +5,11 @@ use std::sync::Arc;
 use super::format::v2;
 use super::format::v2::typed::RoundEnd;
 use super::role::Role;
-use super::state::{PendingSummary, Phase, Question};
+use super::state::{PendingSummary, Phase, Question, Seal};
 use super::{Attr, Block, Header, Kind, Outcome, State};
+
+/// The header field which says that the history's source had sealed openings.
+pub const WAS_SEALED: (&str, &str) = ("openings", "sealed");
 
 pub struct Replayed {
     pub state: State,
@@ -48,6 +51,9 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
         if is_typed {
             step_typed(header, &mut state, block, &mut before_closing);
         }
+        if header.extra(WAS_SEALED.0) == Some(WAS_SEALED.1) {
+            step_sealed(&mut state, block, seat);
+        }
         state.count(block);
         state.bytes += size;
         v2::finish(header, &mut state, block, role, start);
@@ -58,7 +64,13 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
         state.phase = phase;
     }
     // Every seat has a place in what goes on from here.
-    state.seats.iter_mut().for_each(|seat| seat.dropped = false);
+    for seat in &mut state.seats {
+        seat.dropped = false;
+        // Nobody can reveal a seal that was made for another debate.
+        if header.importer.is_some() {
+            seat.seal = Seal::Over;
+        }
+    }
     if let Some(typed) = &mut state.typed {
         Arc::make_mut(typed).imported = state.blocks;
     }
@@ -67,6 +79,18 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
         roles,
         round_ends,
         void_acts,
+    }
+}
+
+/// An opening that was sealed had seen nothing, in the copy as in its source.
+fn step_sealed(state: &mut State, block: &Block, seat: Option<usize>) {
+    match (block.kind, seat) {
+        (Kind::Seal, Some(seat)) => state.seats[seat].seal = Seal::Made(block.body.clone()),
+        (Kind::Brief, _) => state
+            .seats
+            .iter_mut()
+            .for_each(|seat| seat.seal = Seal::Over),
+        _ => {}
     }
 }
 

@@ -140,7 +140,10 @@ pub fn decision_outcome(header: &Header, state: &State, seat: usize) -> Result<O
         return Ok(Outcome::Unresolved);
     }
     if state.fresh_answer.is_some() {
-        return Ok(Outcome::UserResolved);
+        return Ok(match state.is_answer_spent {
+            true => Outcome::Decided,
+            false => Outcome::UserResolved,
+        });
     }
     Rule::Decision.require(
         !header.mode.is_structured(),
@@ -153,6 +156,16 @@ pub fn decision_outcome(header: &Header, state: &State, seat: usize) -> Result<O
         )
     })?;
     Ok(Outcome::Decided)
+}
+
+/// What a valid history may hold, and the tool still does not write.
+pub fn check_as_writer(state: &State, kind: Kind) -> Verdict {
+    let leans_on_spent_answer =
+        state.fresh_answer.is_some() && state.is_answer_spent && !state.is_alone();
+    Rule::Decision.require(
+        kind != Kind::Decision || !leans_on_spent_answer,
+        || "the debate was reopened after the user's answer, so that answer allows no second decision",
+    )
 }
 
 fn others(state: &State, seat: usize, matches: impl Fn(usize) -> bool) -> String {

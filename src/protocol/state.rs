@@ -33,6 +33,8 @@ pub struct State {
     pub reviser: Option<usize>,
     /// Who relayed a plain answer that no post or summary has followed.
     pub fresh_answer: Option<String>,
+    /// That answer came before the debate was reopened. Format 1 still lets a decision follow it.
+    pub is_answer_spent: bool,
     /// Who relayed a plain answer that no post in a round has followed.
     pub ruling: Option<String>,
     pub answered_since_summary: bool,
@@ -109,6 +111,8 @@ pub struct Conclusion {
     pub outcome: Outcome,
     pub accepted_by: Vec<String>,
     pub relayed_by: Option<String>,
+    /// Who relayed the answer that let this decision through, though it came before a reopening.
+    pub spent_answer_by: Option<String>,
     pub without: Vec<String>,
     /// The guests who approved this very conclusion.
     pub approved_by: Vec<String>,
@@ -229,6 +233,7 @@ impl State {
             objections: 0,
             reviser: None,
             fresh_answer: None,
+            is_answer_spent: false,
             ruling: None,
             answered_since_summary: false,
             typed: (header.format == Format::V2)
@@ -426,6 +431,7 @@ impl State {
             (seat.dropped, seat.heard, seat.posts, seat.seal) = (false, false, 0, Seal::Over);
         }
         (self.cap, self.objections, self.reviser) = (header.rounds, 0, None);
+        self.is_answer_spent = true;
         if header.format != Format::V1 {
             (self.fresh_answer, self.ruling, self.answered_since_summary) = (None, None, false);
         }
@@ -442,7 +448,7 @@ impl State {
         self.question = None;
         self.answered_since_summary = true;
         if block.is_plain_answer() {
-            self.fresh_answer = Some(relayed_by.to_owned());
+            (self.fresh_answer, self.is_answer_spent) = (Some(relayed_by.to_owned()), false);
             self.ruling = Some(relayed_by.to_owned());
         }
     }
@@ -455,7 +461,7 @@ impl State {
         }
         if !block.acts.is_empty() {
             self.answered_since_summary = true;
-            self.fresh_answer = Some(relayed_by.to_owned());
+            (self.fresh_answer, self.is_answer_spent) = (Some(relayed_by.to_owned()), false);
             self.ruling = Some(relayed_by.to_owned());
         }
     }
@@ -516,7 +522,9 @@ impl State {
         outcome: Outcome,
         accepted: &[usize],
     ) {
+        let is_on_spent_answer = outcome == Outcome::Decided && self.fresh_answer.is_some();
         self.conclusion = Some(Conclusion {
+            spent_answer_by: self.fresh_answer.clone().filter(|_| is_on_spent_answer),
             n,
             reached_at,
             author: author.to_owned(),

@@ -62,8 +62,7 @@ pub struct Log<'a> {
 }
 
 impl Log<'_> {
-    /// `undelivered` is how many of the last commits the remote has not accepted.
-    pub fn debate(&self, history: &History, selection: &Selection, undelivered: u32) -> String {
+    pub fn debate(&self, history: &History, selection: &Selection) -> String {
         let mut text = if self.detail == Detail::OneLine {
             String::new()
         } else {
@@ -84,7 +83,7 @@ impl Log<'_> {
                     .map(|round| points::round_line(round, self.look) + "\n"),
             );
         }
-        text + &self.ending(history, undelivered)
+        text + &self.ending(history)
     }
 
     pub fn heading(&self, history: &History) -> String {
@@ -235,7 +234,8 @@ impl Log<'_> {
         lines
     }
 
-    pub fn ending(&self, history: &History, undelivered: u32) -> String {
+    pub fn ending(&self, history: &History) -> String {
+        let undelivered = history.undelivered;
         let state = &history.state;
         let mut text = format!("State: {}.", words::state_in_words(state));
         if let Some(conclusion) = state.standing_conclusion() {

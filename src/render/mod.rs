@@ -10,6 +10,7 @@ pub mod look;
 pub mod points;
 pub mod pull_request;
 pub mod readable;
+pub mod replaced;
 pub mod review;
 pub mod revisions;
 mod sections;

@@ -6,7 +6,7 @@ use similar::ChangeTag;
 use super::log::{Detail, Log};
 use super::look::{self, BAD, BOLD, CAUTION, DIM, GOOD, Look};
 use super::revisions::{self, Revision};
-use super::{points, terminal};
+use super::{points, replaced, terminal};
 use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
@@ -22,6 +22,7 @@ pub fn subject(history: &History) -> Option<&Entry> {
 /// What the subject is now, since it may not be a conclusion that stands.
 pub fn subject_heading(history: &History, subject: &Entry) -> String {
     let what = match history.state.standing_conclusion() {
+        Some(done) if !history.is_delivered(done.reached_at) => "Conclusion, not yet delivered",
         Some(_) => "Conclusion",
         None if history.state.review().is_some() => "Draft, not yet accepted",
         None => "Earlier conclusion, reopened since",
@@ -48,7 +49,7 @@ pub fn render(history: &History, trust: &TrustList, look: Look) -> String {
         detail: Detail::Full,
     };
     let (slug, ledger) = (&history.header.slug, Ledger::of(history));
-    let mut text = log.heading(history) + &log.ending(history, 0);
+    let mut text = log.heading(history) + &log.ending(history);
     let mut section = |heading: &str, content: String| {
         if !content.is_empty() {
             text.extend([
@@ -138,7 +139,8 @@ pub fn render(history: &History, trust: &TrustList, look: Look) -> String {
         (_, Some(guest)) => section(
             "Next",
             format!(
-                "debate review {slug} --as {guest} --approve | --request-changes -m TEXT\ndebate propose {slug}"
+                "debate review {slug} --as {guest}{} --approve | --request-changes -m TEXT\ndebate propose {slug}",
+                replaced::pin_option(history.tip.as_deref())
             ),
         ),
         (_, None) => section(

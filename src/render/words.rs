@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use crate::identity::TrustList;
+use crate::protocol::ledger::Ledger;
 use crate::protocol::role::Opening;
 use crate::protocol::{Attr, Conclusion, Entry, History, Kind, Outcome, Phase, State};
 
@@ -37,13 +38,16 @@ pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
                 false => format!("Settled by the user, as relayed by {relay}."),
             }),
     );
+    if conclusion.spent_answer_by.is_some() {
+        facts.push("The debate was reopened after the user's last answer.".to_owned());
+    }
     if !conclusion.without.is_empty() {
         facts.push(format!(
             "Reached without {}.",
             conclusion.without.join(", ")
         ));
     } else if conclusion.outcome == Outcome::Unresolved {
-        facts.push("Unresolved: the seats agree on where they disagree.".to_owned());
+        facts.push(why_unresolved(history, conclusion).to_owned());
     }
     if conclusion.outcome == Outcome::Imported
         || history
@@ -79,7 +83,37 @@ pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
             conclusion.approved_by.join(", ")
         ));
     }
+    let is_pending = |approval: &&Entry| {
+        !history.is_delivered(approval.n)
+            && !conclusion
+                .approved_by
+                .iter()
+                .any(|guest| guest == approval.author())
+    };
+    facts.extend(history.approvals().filter(is_pending).map(|approval| {
+        format!(
+            "{}'s approval is not delivered, and does not count yet.",
+            approval.author()
+        )
+    }));
+    if !history.is_delivered(conclusion.reached_at) {
+        facts.push("It is not delivered, and does not count yet.".to_owned());
+    }
     facts
+}
+
+/// Format 1 counts each seat's points when it signs, and a later seat may give the last one up.
+fn why_unresolved(history: &History, conclusion: &Conclusion) -> &'static str {
+    let stands = history.state.standing_conclusion() == Some(conclusion);
+    if stands
+        && history.state.typed.is_none()
+        && history.header.mode.is_structured()
+        && Ledger::of(history).open_points().next().is_none()
+    {
+        "No point is open. It counts as unresolved only because the last one was conceded during the review."
+    } else {
+        "Unresolved: the seats agree on where they disagree."
+    }
 }
 
 /// The agent that stood in for the seat's own.

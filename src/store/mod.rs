@@ -11,6 +11,7 @@ pub mod replicator;
 pub mod repo;
 pub mod settings;
 mod sharing;
+pub mod shown;
 pub mod views;
 pub mod write;
 
@@ -25,6 +26,7 @@ use self::repo::repository::Repository;
 use self::repo::verify;
 use self::settings::Settings;
 use self::sharing::{Sharing, SharingFiles};
+use self::shown::ShownFiles;
 use self::views::{Cached, Views};
 use crate::config::Config;
 use crate::error::{Notice, Result};
@@ -46,6 +48,7 @@ pub struct Store {
     pub views: Views,
     pub drafts: Drafts,
     pub sharing: SharingFiles,
+    pub shown: ShownFiles,
     pub remote: Option<Remote>,
 }
 
@@ -71,6 +74,7 @@ impl Store {
             views: Views::in_store(dir, config.notices.clone()),
             drafts: Drafts::in_store(dir),
             sharing: SharingFiles::in_store(dir, remote.is_some()),
+            shown: ShownFiles::in_store(dir),
             repo,
             remote,
             config,

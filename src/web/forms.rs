@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::app::answer::Answer;
 use crate::app::resolve::{Resolution, Resolve};
 use crate::app::review::Review;
+use crate::app::shown::Pin;
 use crate::app::signing::sign::Written;
 use crate::app::{App, Freshness};
 use crate::error::{Error, Result};
@@ -35,18 +36,22 @@ fn required<T: FromStr>(fields: &Fields, name: &str) -> Result<T> {
     optional(fields, name)?.ok_or_else(|| unreadable(name))
 }
 
+/// The commit that the page showed. A transcript that was never signed has only the `block` field.
+fn pin(fields: &Fields, block: &str) -> Result<Pin> {
+    optional(fields, "shown")?.map_or_else(|| required(fields, block).map(Pin::Block), Ok)
+}
+
 fn unreadable(name: &str) -> Error {
     Error::usage(format!("the form's `{name}` cannot be read")).hint("load the page again")
 }
 
 pub fn answer(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
-    let to: String = required(fields, "to")?;
     let text = text(fields);
     Answer {
         topic,
         text: text.as_deref(),
         signer: Some(name),
-        to: Some(&to),
+        on: Some(pin(fields, "to")?),
         ..Answer::default()
     }
     .run(app)
@@ -66,7 +71,7 @@ pub fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Wr
         rulings,
         rounds: optional(fields, "rounds")?,
         remark: text(fields),
-        to: Some(required(fields, "to")?),
+        on: Some(pin(fields, "to")?),
     };
     Resolve {
         topic,
@@ -85,7 +90,7 @@ pub fn review(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Wri
         judgement: required(fields, "verdict")?,
         text: text.as_deref(),
         line: optional(fields, "line")?,
-        on: Some(required(fields, "on")?),
+        on: Some(pin(fields, "on")?),
         force: false,
     };
     review.run(app)

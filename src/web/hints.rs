@@ -11,6 +11,11 @@ pub fn word(hint: &Hint) -> Option<String> {
                 "what you wrote is safe here, and `debate sync {slug}` delivers it"
             ));
         }
+        Hint::Replaced { changes, .. } => {
+            return Some(format!(
+                "this is what stands now (+), and what it replaced (-):\n{changes}"
+            ));
+        }
         Hint::Invite { guest, .. } => return Some(format!("a seat must first invite {guest}")),
         Hint::GiveText | Hint::GiveReviewText => "go back, and write something in the box",
         Hint::RemoveSecret => "take it out, and send the form again",

@@ -5,11 +5,11 @@ use std::time::Duration;
 use askama::Template;
 
 use super::hints;
-use crate::app::App;
 use crate::app::inbox::{Item, ReadInbox};
 use crate::app::list::List;
 use crate::app::names::slug_of;
 use crate::app::search::{Hit, Search};
+use crate::app::{App, shown};
 use crate::error::{Error, Notice, Result};
 use crate::protocol::text::printable;
 use crate::protocol::{Attr, Entry, History, wording};
@@ -132,6 +132,8 @@ struct DebatePage<'a> {
     site: &'a Site,
     debate: View,
     base: String,
+    /// The commit that the page shows.
+    shown: String,
     reviewing: bool,
     warning: Option<String>,
     /// The open question's id and text.
@@ -148,6 +150,7 @@ struct DebatePage<'a> {
 
 pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<String> {
     let debate = app.settled(app.local(&slug_of(slug)?)?, PUSH_PATIENCE)?;
+    shown::note(app, &debate);
     let (history, slug) = (debate.history(&app.store)?, debate.slug());
     let turn = |entry: &Entry| Card::of(&history, entry, &app.store.trust);
     let subject = review::subject(&history);
@@ -181,6 +184,7 @@ pub fn debate(app: &App, site: &Site, slug: &str, reviewing: bool) -> Result<Str
         site,
         debate: View::of(&history, &app.store.trust),
         base: path_of(slug),
+        shown: history.tip.clone().unwrap_or_default(),
         reviewing,
         warning: debate
             .damage()

@@ -134,7 +134,7 @@ fn the_task_follows_the_state() {
     here.ok(&["summarize", "f", "a", "Cron."]);
     here.run(&["prompt", "f", "b"])
         .prints("Review summary 1")
-        .prints("`debate accept f b`");
+        .prints("`debate accept f b --on ");
 }
 
 #[test]

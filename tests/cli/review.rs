@@ -58,6 +58,7 @@ fn a_guest_sends_a_conclusion_back_and_approves_the_revision() {
         .prints("verdict=changes line=2")
         .prints("Too rare.");
     a.ok(&["summarize", "t", "a", "Use cron.\nRun it hourly."]);
+    b.run(&["wait", "t", "b"]).exits(40);
     b.ok(&["accept", "t", "b"]);
     ann.run(&["review", "t", "--as", "ann", "--approve", "--on", "3"])
         .exits(2)

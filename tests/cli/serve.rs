@@ -1,18 +1,7 @@
 //! The server's guards and forms. `tests/real` drives the same pages in a browser.
 
-use crate::support::{World, http};
-
-fn submit(port: u16, path: &str, fields: &str) -> http::Reply {
-    http::send(
-        port,
-        &format!("POST {path}"),
-        &[
-            &format!("Origin: http://127.0.0.1:{port}"),
-            "Content-Type: application/x-www-form-urlencoded",
-        ],
-        fields,
-    )
-}
+use crate::support::World;
+use crate::support::http::{self, submit};
 
 #[test]
 fn every_request_needs_the_token_the_host_and_the_origin() {

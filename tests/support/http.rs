@@ -94,3 +94,16 @@ pub fn send(port: u16, start: &str, headers: &[&str], body: &str) -> Reply {
         body.to_owned(),
     )
 }
+
+/// A form, as its own page sends it.
+pub fn submit(port: u16, path: &str, fields: &str) -> Reply {
+    send(
+        port,
+        &format!("POST {path}"),
+        &[
+            &format!("Origin: http://127.0.0.1:{port}"),
+            "Content-Type: application/x-www-form-urlencoded",
+        ],
+        fields,
+    )
+}

@@ -12,6 +12,7 @@ pub mod sandbox;
 pub mod scripted;
 pub mod session;
 pub mod sshd;
+pub mod team;
 pub mod terminal;
 pub mod usage;
 

@@ -3,7 +3,8 @@
 use super::{Machine, text};
 
 /// What differs from run to run, and what stands in for it.
-const UNSTABLE: [(&str, &str); 9] = [
+const UNSTABLE: [(&str, &str); 10] = [
+    (r"--on [0-9a-f]{16}", "--on COMMIT"),
     (r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\dZ)?", "DATE"),
     (r"SHA256:[A-Za-z0-9+/]{43}", "FINGERPRINT"),
     (r"ssh-ed25519[ :][A-Za-z0-9+/]+", "KEY"),

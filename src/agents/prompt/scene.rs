@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::agents::options::Options;
-use crate::app::{App, Snapshot};
+use crate::app::{App, Snapshot, shown};
 use crate::error::Result;
 use crate::moves::Verb;
 use crate::protocol::format::v2::ledger as typed_ledger;
@@ -35,6 +35,8 @@ pub struct Scene {
     pub header: Header,
     pub state: State,
     pub seat: String,
+    /// The commit that is shown.
+    pub commit: Option<String>,
     /// `None` if there is none, or if the reader has it already.
     pub brief: Option<String>,
     pub earlier: Vec<Shown>,
@@ -76,22 +78,22 @@ fn is_news(entry: &Entry) -> bool {
 impl Scene {
     /// Reads only the blocks that the prompt needs, where the format allows that.
     pub fn of(app: &App, debate: &Snapshot, seat: &str, recall: Recall) -> Result<Self> {
-        match (debate, &debate.state().typed, recall) {
+        shown::note(app, debate);
+        let scene = match (debate, &debate.state().typed, recall) {
             (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) => {
-                Self::of_head(app, &local.head, typed, seat)
+                Self::of_head(app, &local.head, typed, seat)?
             }
-            _ => Ok(Self::of_history(&debate.history(&app.store)?, seat, recall)),
-        }
+            _ => Self::of_history(&debate.history(&app.store)?, seat, recall),
+        };
+        Ok(Self {
+            commit: debate.commit().map(str::to_owned),
+            ..scene
+        })
     }
 
     pub fn of_history(history: &History, seat: &str, recall: Recall) -> Self {
-        let (state, ledger) = (&history.state, Ledger::of(history));
-        let mut scene = Self::bare(
-            &history.header,
-            state,
-            seat,
-            Options::of_history(history, seat),
-        );
+        let (state, (options, ledger)) = (&history.state, Options::with_ledger(history, seat));
+        let mut scene = Self::bare(&history.header, state, seat, options);
         let first_new = match (recall, &state.typed) {
             (Recall::UpTo(n), _) => n + 1,
             (_, Some(typed)) => scene.last_seen(typed) + 1,
@@ -218,6 +220,7 @@ impl Scene {
             header: header.clone(),
             state: state.clone(),
             seat: seat.to_owned(),
+            commit: None,
             brief: None,
             earlier: Vec::new(),
             new: Vec::new(),

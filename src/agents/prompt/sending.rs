@@ -6,6 +6,7 @@ use crate::moves::Verb;
 use crate::protocol::format::v1::template;
 use crate::protocol::modes::Part;
 use crate::protocol::{Format, markdown};
+use crate::render::replaced::pin_option;
 
 pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     if scene.options.moves.is_empty() {
@@ -29,7 +30,8 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     }
     let how = match briefing.channel {
         Channel::Shell => {
-            format!("Send one of these, as JSON, to `debate speak {slug} {seat} --wait`.")
+            let pin = pin_for(scene, Verb::Accept);
+            format!("Send one of these, as JSON, to `debate speak {slug} {seat}{pin} --wait`.")
         }
         Channel::Mcp => "Call `debate_speak` with one of these, then `debate_wait`.".to_owned(),
         Channel::Headless { .. } => {
@@ -150,6 +152,12 @@ fn summary(parts: &[Part]) -> String {
     format!(r#"{{"decision":"…","because":["…"],"rejected":[{{"option":"…","why":"…"}}]{parts}}}"#)
 }
 
+/// An acceptance names what the prompt showed.
+fn pin_for(scene: &Scene, verb: Verb) -> String {
+    let is_due = verb == Verb::Accept && scene.options.may(verb);
+    pin_option(scene.commit.as_deref().filter(|_| is_due))
+}
+
 fn markdown_move(scene: &Scene, verb: Verb, channel: Channel) -> String {
     let word = if verb == Verb::Object {
         Verb::Post.word()
@@ -157,7 +165,10 @@ fn markdown_move(scene: &Scene, verb: Verb, channel: Channel) -> String {
         verb.word()
     };
     match channel {
-        Channel::Shell => format!("debate {word} {} {}", scene.header.slug, scene.seat),
+        Channel::Shell => {
+            let pin = pin_for(scene, verb);
+            format!("debate {word} {} {}{pin}", scene.header.slug, scene.seat)
+        }
         Channel::Mcp => word.to_owned(),
         Channel::Headless { .. } => format!("MOVE: {word}"),
     }

@@ -10,6 +10,7 @@ use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::state::State;
 use crate::protocol::text::count;
+use crate::render::replaced::pin_option;
 use crate::render::words::state_in_words;
 
 pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
@@ -39,7 +40,8 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             } else {
                 "answer"
             };
-            let how = in_shell(format!(", with `debate {verb} {slug}`"));
+            let pin = pin_option(scene.commit.as_deref());
+            let how = in_shell(format!(", with `debate {verb} {slug}{pin}`"));
             parts.extend([
                 text!("user-needed", id = question.n, how = how),
                 fence.around(&question.block.body),

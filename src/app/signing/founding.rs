@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::identity::Signer;
-use crate::protocol::{Block, Header, History, Rule};
+use crate::protocol::{Block, Header, History, Kind, Rule, imported};
 use crate::store::{views, write};
 use crate::{formats, system};
 
@@ -82,6 +82,11 @@ pub fn found_imported(
     }
     if header.created.is_empty() {
         header.created = system::timestamp();
+    }
+    if blocks.iter().any(|block| block.kind == Kind::Seal) {
+        let (field, value) = imported::WAS_SEALED;
+        header.extra.retain(|(other, _)| other != field);
+        header.extra.push((field.to_owned(), value.to_owned()));
     }
     (header.importer, header.sealed) = (Some(name.to_owned()), false);
     found(app, header, blocks)

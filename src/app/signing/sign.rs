@@ -2,16 +2,16 @@
 
 use super::checks::check_body;
 use super::fitting::{self, Fitted};
+use super::seen::{lost_race, with_seen};
 use super::spoken::Move;
-use super::{founding, next_step, sealing, sending};
+use super::{founding, next_step, repeats, sealing, sending, sign_off};
 use crate::app::names::slug_of;
-use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, Hint, Result, SeatStep};
+use crate::app::{App, Snapshot, shown};
+use crate::error::{Code, Error, Failure, Hint, Result};
 use crate::protocol::point::PointId;
 use crate::protocol::{Attr, Block, Entry, Header, History, Kind, Phase, PublicKey, State, rules};
 use crate::store::drafts::HeldOpening;
 use crate::store::replicator::delivery::{self, Delivery};
-use crate::store::repo::verify;
 use crate::store::{DebateLock, Head, Local, write};
 
 #[derive(Debug, Clone)]
@@ -57,7 +57,31 @@ enum Attempt {
 
 /// A refused text is kept as a draft.
 pub fn sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
-    try_to_sign(app, topic, spoken).map_err(|error| spoken.keep(&app.store.drafts, topic, error))
+    let written = try_to_sign(app, topic, spoken).map_err(|error| {
+        let error = with_replacement(app, topic, spoken, error);
+        spoken.keep(&app.store.drafts, topic, error)
+    })?;
+    if let (Some(subject), Some(commit), false) = (
+        sign_off::subject(spoken.kind),
+        &written.commit,
+        written.retry,
+    ) {
+        app.store.shown.set(&written.slug, subject, commit);
+    }
+    Ok(written)
+}
+
+/// Whatever refused a sign-off, its author is shown what has arrived in the place of its subject.
+fn with_replacement(app: &App, topic: &str, spoken: &Move, error: Error) -> Error {
+    let replacement = shown::slug_here(app, topic)
+        .and_then(|slug| app.store.load(&slug).ok()?)
+        .and_then(|local| sign_off::replacement(app, &local.head, spoken).ok()?);
+    match replacement {
+        Some(replacement) if error.failure == Failure::Refused => {
+            replacement.show(app, spoken, error)
+        }
+        _ => error,
+    }
 }
 
 fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
@@ -125,11 +149,13 @@ fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<At
     let (head, debate) = (local.head.clone(), Snapshot::Signed(local.clone()));
     debate.require_member(&spoken.name)?;
     let spoken = &with_seen(app, &head, spoken)?;
-    if let Some(n) = retried(&head, spoken).or_else(|| sealing::sealed_retry(app, &head, spoken)) {
+    if let Some(n) =
+        repeats::retried(&head, spoken).or_else(|| sealing::sealed_retry(app, &head, spoken))
+    {
         return Ok(Attempt::Retry { seen: local, n });
     }
     debate.require_undamaged()?;
-    let is_overtaken = spoken.kind.is_reply()
+    let is_overtaken = (spoken.kind.is_reply() || spoken.moves_read.is_some())
         && match (spoken.seen, &head.state.last_move) {
             // The move says what it has seen, and the rules judge that.
             (Some(_), _) if head.state.typed.is_some() && spoken.moves_read.is_none() => false,
@@ -184,7 +210,11 @@ fn write_move(
     if is_overtaken && opening.is_none() {
         return Err(lost_race(slug, &spoken.name));
     }
+    if let Some(replacement) = sign_off::replacement(app, head, spoken)? {
+        return Err(replacement.refusal());
+    }
     let fitted = fitted?;
+    repeats::require_same_meaning(app, head, spoken, &block)?;
     fitted
         .warnings
         .iter()
@@ -203,26 +233,6 @@ fn write_move(
         write::append(&app.store, lock, head, &block, &signer)?,
         block,
     ))
-}
-
-/// `spoken`, with the number of the last block in the commit that its author was shown.
-fn with_seen(app: &App, head: &Head, spoken: &Move) -> Result<Move> {
-    if head.state.typed.is_none() {
-        return Ok(spoken.clone());
-    }
-    let Some(shown) = spoken.shown.as_deref() else {
-        return Ok(spoken.clone());
-    };
-    match verify::walk(&app.store.repo.objects()?, &head.commit, Some(shown)) {
-        Ok((later, true)) => {
-            let seen = head.state.blocks.saturating_sub(later.len() as u32);
-            Ok(Move {
-                seen: Some(spoken.seen.map_or(seen, |said| said.min(seen))),
-                ..spoken.clone()
-            })
-        }
-        _ => Err(lost_race(head.slug(), &spoken.name)),
-    }
 }
 
 /// Delivers a new block, and finds out where a lost race left it.
@@ -314,7 +324,8 @@ fn judge(
     key: &PublicKey,
     spoken: &Move,
 ) -> Result<()> {
-    let judged = rules::apply(header, state, block, key).map(drop);
+    let judged = rules::apply(header, state, block, key)
+        .and_then(|_| rules::check_as_writer(state, block.kind));
     judged.map_err(|violation| next_step::explain(violation, header, state, spoken))
 }
 
@@ -330,23 +341,4 @@ fn judge_as_sent(
         .unzip();
     let sent = seal.unwrap_or(block);
     judge(&head.header, &head.state, &sent, key, spoken).map(|()| (sent, opening))
-}
-
-/// The number of the block that `spoken` repeats, if it does.
-fn retried(head: &Head, spoken: &Move) -> Option<u32> {
-    let (state, block) = (&head.state, spoken.block(&head.header, &head.state));
-    if state.is_retry(&block) {
-        return state.last_move.as_ref().map(|last| last.n);
-    }
-    // Others may have moved since. A move that had not seen its seat's last one, and says the same, is that one.
-    let own = &state.typed.as_ref()?.sight.seats[state.seat(&spoken.name)?];
-    (spoken.seen? < own.last && own.last_digest == block.digest()).then_some(own.last)
-}
-
-fn lost_race(slug: &str, name: &str) -> Error {
-    Error::refused(
-        Code::Race,
-        format!("another move reached {slug} first, so this one was not recorded"),
-    )
-    .hint(SeatStep::ReadNews.for_seat(slug, name, false))
 }

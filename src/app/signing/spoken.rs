@@ -1,6 +1,7 @@
 //! What someone asks to have signed, before it is judged.
 
 use crate::app::names::slug_of;
+use crate::app::shown::Pin;
 use crate::error::{Code, Error, Hint, Result};
 use crate::moves::{ReadMove, Secrets};
 use crate::protocol::wording::BARE_ACCEPTANCE;
@@ -36,6 +37,10 @@ pub struct Move {
     pub shown: Option<String>,
     /// The state's count of moves when the author last read the debate.
     pub moves_read: Option<u32>,
+    /// What the author says that they are signing off.
+    pub pin: Option<Pin>,
+    /// The commit that the store held before this command fetched anything.
+    pub held: Option<String>,
 }
 
 impl Move {
@@ -53,6 +58,8 @@ impl Move {
             seen: None,
             shown: None,
             moves_read: None,
+            pin: None,
+            held: None,
         }
     }
 

@@ -247,8 +247,10 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
             "answer"
         };
         ui::say(&format!(
-            "[debate] a question for the user is open: `debate {verb} {}`, then `{}`",
-            history.header.slug, plan.resume
+            "[debate] a question for the user is open: `debate {verb} {}{}`, then `{}`",
+            history.header.slug,
+            crate::render::replaced::pin_option(history.tip.as_deref()),
+            plan.resume
         ));
     }
     Ok(attended)

@@ -10,10 +10,11 @@ use crate::app::invite::Invite;
 use crate::app::names::optional_name;
 use crate::app::resolve::{Resolution, Resolve, require_question};
 use crate::app::review::Review;
+use crate::app::shown::{self, Pin};
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::operands::Topic;
+use crate::cli::operands::{Pinned, Topic};
 use crate::cli::parsers::Bytes;
 use crate::cli::{json, menus, ui};
 use crate::error::{Error, Result};
@@ -38,6 +39,8 @@ pub struct AnswerArgs {
     /// Raise the cap by this many rounds
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
+    #[command(flatten)]
+    pinned: Pinned,
     /// Send it even if it seems to hold a key or token
     #[arg(long)]
     force: bool,
@@ -57,7 +60,8 @@ impl AnswerArgs {
             drop: self.drop.as_deref(),
             rounds: self.rounds,
             force: self.force,
-            to: None,
+            on: self.pinned.on,
+            shown: None,
         };
         print_written(answer.run(&context.app_for(text.as_deref())?)?, context)
     }
@@ -79,6 +83,8 @@ pub struct ResolveArgs {
     /// Ask for this many more rounds
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
+    #[command(flatten)]
+    pinned: Pinned,
     /// Words to add to the answer
     #[arg(short, long, value_name = "TEXT")]
     message: Option<Bytes>,
@@ -109,6 +115,7 @@ impl ResolveArgs {
         let mut resolution = Resolution {
             rounds: self.rounds,
             remark,
+            on: self.pinned.on,
             ..Resolution::default()
         };
         resolution.rulings.extend(
@@ -125,7 +132,7 @@ impl ResolveArgs {
             .rulings
             .extend(self.discuss.into_iter().map(|id| (id, Ruling::Discuss)));
         if resolution.is_empty() && context.ui.is_interactive() {
-            let history = app.read_history(topic)?;
+            let history = shown::look(&app, topic)?.history(&app.store)?;
             require_question(&history)?;
             let question = history.open_question().map(|question| {
                 render::terminal::markdown(&question.block.body, context.ui.look, 2)
@@ -190,14 +197,14 @@ pub struct ReviewArgs {
         conflicts_with = "request"
     )]
     line: Option<usize>,
-    /// The number of the revision that you read; refused if another stands by now
+    /// The commit that you were shown, or the revision's number; refused if another stands by now
     #[arg(
         long,
-        value_name = "N",
+        value_name = "COMMIT",
         requires = "action",
         conflicts_with = "request"
     )]
-    on: Option<u32>,
+    on: Option<Pin>,
     /// Send it even if it seems to hold a key or token
     #[arg(long)]
     force: bool,
@@ -248,7 +255,7 @@ impl ReviewArgs {
             }
             _ => {
                 let app = context.app()?;
-                let history = app.read_history(topic)?;
+                let history = shown::look(&app, topic)?.history(&app.store)?;
                 let trust = &app.store.trust;
                 return context.ui.page(
                     || json::Overview::of(&history, trust),

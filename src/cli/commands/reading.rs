@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 use crate::app::document::ReadDocument;
 use crate::app::list::ReadRecent;
 use crate::app::points::{Points, ReadPoints};
-use crate::app::{App, Freshness, Snapshot};
+use crate::app::{App, Freshness, Snapshot, shown};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::{AnyTopic, Topic};
@@ -47,7 +47,7 @@ pub fn path(topic: &str, context: &Context) -> Exit {
 
 pub fn show(topic: &str, context: &Context) -> Exit {
     let app = context.app()?;
-    print_debate(&app, &app.open(topic, Freshness::Fetched)?, context)
+    print_debate(&app, &shown::look(&app, topic)?, context)
 }
 
 pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
@@ -80,7 +80,8 @@ fn next_step(Points { history, ledger }: &Points) -> Option<String> {
     let slug = &history.header.slug;
     if history.state.question.is_some() {
         return Some(format!(
-            "A question is open: `debate resolve {slug}` rules on the points."
+            "A question is open: `debate resolve {slug}{}` rules on the points.",
+            render::replaced::pin_option(history.tip.as_deref())
         ));
     }
     let seat = history.state.turn()?;
@@ -176,11 +177,11 @@ impl LogArgs {
                 .ui
                 .page(value, || log.activity(&records, &selection, RECENT_BLOCKS));
         };
-        let debate = app.open(topic, Freshness::Fetched)?;
+        let debate = shown::look(&app, topic)?;
         let history = debate.history(&app.store)?;
         context.ui.page(
             || json::Debate::of(&history, trust, |entry| selection.admits(entry)),
-            || log.debate(&history, &selection, debate.undelivered_commits()),
+            || log.debate(&history, &selection),
         )
     }
 }
@@ -232,7 +233,8 @@ pub struct ExportArgs {
 impl ExportArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let (history, trust) = (app.read_history(&self.topic.topic)?, &app.store.trust);
+        let history = shown::look(&app, &self.topic.topic)?.history(&app.store)?;
+        let trust = &app.store.trust;
         let text = match self.format {
             Format::Json => {
                 return context

@@ -4,13 +4,14 @@ use clap::Args;
 
 use crate::app::App;
 use crate::app::points::AskPoints;
+use crate::app::shown::Pin;
 use crate::app::signing::sign::Written;
 use crate::app::speak::{Speak, Words, bare_text};
 use crate::app::start::{Joined, Start};
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::operands::Seated;
+use crate::cli::operands::{Pinned, Seated};
 use crate::cli::{json, parsers};
 use crate::error::Error;
 use crate::protocol::{Format, Kind, Mode};
@@ -158,6 +159,7 @@ impl PlainArgs {
             reopen: extras.reopen,
             force: self.force,
             shown: None,
+            on: extras.on,
         };
         print_written(speak.run(&context.app_for(text.as_deref())?)?, context)
     }
@@ -168,13 +170,14 @@ impl PlainArgs {
 struct Extras {
     concede: bool,
     reopen: bool,
+    on: Option<Pin>,
 }
 
 #[derive(Debug, Args)]
 pub struct PostArgs {
     #[command(flatten)]
     plain: PlainArgs,
-    /// Reopen a debate that was closed
+    /// Reopen a debate that was closed, or with words that you have posted before
     #[arg(long)]
     reopen: bool,
 }
@@ -202,15 +205,32 @@ pub struct ConcludingArgs {
 }
 
 impl ConcludingArgs {
-    pub fn run(self, kind: Kind, context: &Context) -> Exit {
-        self.plain.send(
-            kind,
-            Extras {
-                concede: self.concede,
-                ..Extras::default()
-            },
-            context,
-        )
+    pub fn summarize(self, context: &Context) -> Exit {
+        self.send(Kind::Summary, None, context)
+    }
+
+    fn send(self, kind: Kind, on: Option<Pin>, context: &Context) -> Exit {
+        let extras = Extras {
+            concede: self.concede,
+            reopen: false,
+            on,
+        };
+        self.plain.send(kind, extras, context)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct AcceptArgs {
+    #[command(flatten)]
+    concluding: ConcludingArgs,
+    #[command(flatten)]
+    pinned: Pinned,
+}
+
+impl AcceptArgs {
+    pub fn run(self, context: &Context) -> Exit {
+        self.concluding
+            .send(Kind::Acceptance, self.pinned.on, context)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::app::unsent::keeping;
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
-use crate::cli::operands::Seated;
+use crate::cli::operands::{Pinned, Seated};
 use crate::cli::{json, ui};
 use crate::protocol::Kind;
 
@@ -25,6 +25,8 @@ pub struct SpeakArgs {
     wait: bool,
     #[command(flatten)]
     patience: Patience,
+    #[command(flatten)]
+    pinned: Pinned,
     /// Reopen a debate that was closed
     #[arg(long)]
     reopen: bool,
@@ -46,6 +48,7 @@ impl SpeakArgs {
             reopen: self.reopen,
             force: self.force,
             shown: None,
+            on: self.pinned.on,
         };
         let written = speak.run(&app)?;
         if !self.wait {

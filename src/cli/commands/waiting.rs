@@ -15,6 +15,7 @@ use crate::cli::operands::Seated;
 use crate::cli::{environment, json, parsers, ui};
 use crate::error::Result;
 use crate::protocol::{Attr, Block, Entry, Kind, Standing, markdown, text};
+use crate::render::replaced::pin_option;
 use crate::render::state_in_words;
 
 pub fn turn(seat: &Seated, context: &Context) -> Exit {
@@ -227,15 +228,15 @@ fn next_step(
         standing,
     }: &Outlook,
 ) -> String {
-    let slug = debate.slug();
+    let (slug, pin) = (debate.slug(), pin_option(debate.commit()));
     match standing {
         Standing::PeerTurn => format!("the debate is {}", state_in_words(debate.state())),
         Standing::YourTurn => format!("your turn, {name}"),
         Standing::UserNeeded => {
-            format!("a question for the user is open: relay it, then `debate answer {slug}`")
+            format!("a question for the user is open: relay it, then `debate answer {slug}{pin}`")
         }
         Standing::ReviewSummary => format!(
-            "review the summary: `debate accept {slug} {name}`, \
+            "review the summary: `debate accept {slug} {name}{pin}`, \
      or object with `debate post {slug} {name}`"
         ),
         Standing::Converged if debate.state().standing_conclusion().is_some() => {

@@ -47,7 +47,10 @@ pub fn render(history: &History, branch: &str) -> String {
         .state
         .conclusion
         .as_ref()
-        .map_or("none", |conclusion| conclusion.outcome.word());
+        .map_or("none", |conclusion| match conclusion.spent_answer_by {
+            Some(_) => Outcome::UserResolved.word(),
+            None => conclusion.outcome.word(),
+        });
     let fields = [
         ("title", quote(&header.title)),
         ("status", "accepted".to_owned()),
@@ -189,7 +192,11 @@ fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
             conclusion.accepted_by.join(", ")
         ));
     }
-    if let Some(relay) = &conclusion.relayed_by {
+    if let Some(relay) = conclusion
+        .relayed_by
+        .as_ref()
+        .or(conclusion.spent_answer_by.as_ref())
+    {
         let how = if history.state.is_guest(relay) {
             "signed"
         } else {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{Code, Error, Result};
 use crate::moves::TypedMove;
-use crate::protocol::{Attr, Block, Entry, Header, History, Kind};
+use crate::protocol::{Attr, Block, Entry, Header, History, Kind, ruling};
 use crate::store::{DebateLock, Head, Store, write};
 
 /// Moves the branch from `ours` to `theirs`, with those of `our_commits` that still belong there on top.
@@ -32,6 +32,8 @@ pub(super) fn rebase(
             && (ours.header.mode, ours.header.format) == (theirs.header.mode, theirs.header.format)
             && theirs.header.is_called(&ours.header.title),
         overtaken: arrived.iter().any(|entry| !entry.kind().is_aside()),
+        has_new_brief: their_history.brief_text().is_some()
+            && their_history.brief_text() != our_history.brief_text(),
         renumbered: HashMap::new(),
     };
     let mut dropped_any = false;
@@ -62,8 +64,11 @@ fn sign_again(store: &Store, replay: &mut Replay, history: &History, entry: &Ent
     if entry.imported || replay.is_other_debate && (!replay.fits || entry.kind() == Kind::Seal) {
         return lost("another debate took this topic first");
     }
-    if replay.overtaken && entry.kind().is_reply() {
+    if replay.overtaken && depends_on_every_move(&history.header, &entry.block) {
         return lost("another move reached the remote first");
+    }
+    if replay.has_new_brief && entry.kind() == Kind::Seal {
+        return lost("a brief that it had not seen reached the remote first");
     }
     let mut block = entry.block.clone();
     let n = replay.head.state.blocks + 1;
@@ -113,6 +118,13 @@ fn sign_again(store: &Store, replay: &mut Replay, history: &History, entry: &Ent
     Ok(())
 }
 
+/// A reply, and whatever quotes points or rules on them, since any move may have changed them.
+fn depends_on_every_move(header: &Header, block: &Block) -> bool {
+    let has_rulings = matches!(block.kind, Kind::Answer | Kind::Steer)
+        && !ruling::read(&block.body, &header.participants).is_empty();
+    block.kind.is_reply() || block.attr(Attr::Points).is_some() || has_rulings
+}
+
 /// Returns the notice that says where the text is.
 pub(super) fn keep_as_draft(store: &Store, header: &Header, entry: &Entry, why: &Error) -> String {
     let slug = &header.slug;
@@ -145,6 +157,7 @@ struct Replay {
     fits: bool,
     /// A move that our blocks' authors had not seen now comes before them.
     overtaken: bool,
+    has_new_brief: bool,
     /// Our blocks' new numbers; `None` for one that was dropped.
     renumbered: HashMap<u32, Option<u32>>,
 }

@@ -1,0 +1,94 @@
+//! What was shown: remembering it, naming it, and reading it again.
+
+use std::str::FromStr;
+
+use super::names::slug_of;
+use super::{App, Freshness, Snapshot, rows};
+use crate::error::Result;
+use crate::protocol::{Entry, History, names};
+use crate::store::repo::verify;
+use crate::store::shown::Subject;
+
+/// How an author names what they read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Pin {
+    /// The debate's last commit at the time, or the start of its id.
+    Commit(String),
+    /// A block's number, or a question's id.
+    Block(String),
+}
+
+impl FromStr for Pin {
+    type Err = &'static str;
+
+    fn from_str(typed: &str) -> Result<Self, Self::Err> {
+        let typed = typed.to_lowercase();
+        // No block has a number of seven digits.
+        if (7..=40).contains(&typed.len()) && names::is_hex(&typed, typed.len()) {
+            return Ok(Pin::Commit(typed));
+        }
+        let number = typed.strip_prefix('q').unwrap_or(&typed).parse::<u32>();
+        number
+            .map(|n| Pin::Block(typed.matches('q').collect::<String>() + &n.to_string()))
+            .map_err(|_| "expected a commit, as the tool printed it, or a block's number")
+    }
+}
+
+/// The debate after a fetch, for a door that is about to show it.
+pub fn look(app: &App, topic: &str) -> Result<Snapshot> {
+    let debate = app.open(topic, Freshness::Fetched)?;
+    note(app, &debate);
+    Ok(debate)
+}
+
+pub fn note(app: &App, debate: &Snapshot) {
+    if let Some(commit) = debate.commit() {
+        for subject in [Subject::Question, Subject::Summary] {
+            app.store.shown.set(debate.slug(), subject, commit);
+        }
+    }
+}
+
+/// The commit that the store holds. Taken before a fetch, it tells what only that fetch brought.
+pub fn held(app: &App, topic: &str) -> Option<String> {
+    app.store.repo.tip(&slug_here(app, topic)?).ok()?
+}
+
+/// The slug of the debate that this store has under a topic.
+pub fn slug_here(app: &App, topic: &str) -> Option<String> {
+    let is_here = |slug: &String| matches!(app.store.repo.tip(slug), Ok(Some(_)));
+    let by_slug = slug_of(topic).ok().filter(is_here);
+    by_slug.or_else(|| rows::slug_by_title(&app.store, topic))
+}
+
+/// The debate as it was at a commit, which may have left its branch since.
+pub fn history_at(app: &App, slug: &str, commit: &str) -> Option<History> {
+    let repo = &app.store.repo;
+    let commit = repo.open().ok()?.find_commit_by_prefix(commit).ok()?.id();
+    let objects = repo.objects().ok()?;
+    let checked = verify::check(&objects, slug, &commit.to_string(), None, &app.store.trust);
+    repo.history(&checked.head?).ok()
+}
+
+/// Where a block of an earlier history stands now. One that lost a race has another commit, and may have another number.
+pub fn place_now<'a>(then: &History, entry: &Entry, now: &'a History) -> Option<&'a Entry> {
+    let later = now.entries.get((entry.n as usize).saturating_sub(1)..)?;
+    let is_it = |other: &&Entry| match &other.signed {
+        signed if *signed == entry.signed => other.n == entry.n,
+        // It was moved, unless it is itself a later repetition.
+        _ => {
+            other.ts() == entry.ts()
+                && then.is_same_move(entry, now, other)
+                && !then.entries.iter().any(|old| old.signed == other.signed)
+        }
+    };
+    later.iter().find(is_it)
+}
+
+/// The number that the last move of `then` has now. `None` if it was taken back, or lost a race.
+pub fn last_move_now(then: &History, now: &History) -> Option<u32> {
+    match then.entries.iter().rfind(|entry| !entry.kind().is_aside()) {
+        Some(last) => place_now(then, last, now).map(|entry| entry.n),
+        None => Some(0),
+    }
+}

@@ -1,0 +1,188 @@
+//! An acceptance, a review, an answer or a ruling is signed only on what its author was shown.
+
+use super::spoken::Move;
+use crate::app::App;
+use crate::app::shown::{self, Pin};
+use crate::error::{Error, Hint, Result};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::point::PointId;
+use crate::protocol::{Entry, History, Kind, Rule, State, ruling};
+use crate::render::replaced;
+use crate::store::Head;
+use crate::store::repo::verify;
+use crate::store::shown::Subject;
+
+/// What a move of this kind signs off.
+pub fn subject(kind: Kind) -> Option<Subject> {
+    match kind {
+        Kind::Acceptance | Kind::Review => Some(Subject::Summary),
+        Kind::Answer => Some(Subject::Question),
+        _ => None,
+    }
+}
+
+/// The number of the block that `spoken` would be on.
+fn standing(state: &State, spoken: &Move) -> Option<u32> {
+    let under_review = state.review().map(|review| review.summary);
+    match spoken.kind {
+        Kind::Acceptance => under_review,
+        // An objection signs nothing off, but may name what it objects to.
+        Kind::Post if spoken.pin.is_some() => under_review,
+        Kind::Review => state.standing_conclusion().map(|conclusion| conclusion.n),
+        Kind::Answer => state.question.as_ref().map(|question| question.n),
+        _ => None,
+    }
+}
+
+/// Block `n` stands in the place of what the author was shown.
+pub struct Replacement {
+    n: u32,
+    now: History,
+    /// `None` if this store cannot read it.
+    then: Option<History>,
+}
+
+/// Why the author counts as having been shown a commit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evidence {
+    Named,
+    /// The door showed it to this very author.
+    Door,
+    /// The store showed it, or signed off there. It may have been read elsewhere since, or by a script, never.
+    Store,
+}
+
+pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Replacement>> {
+    let Some(n) = standing(&head.state, spoken) else {
+        return Ok(None);
+    };
+    let slug = head.slug();
+    let remembered = subject(spoken.kind).and_then(|subject| app.store.shown.get(slug, subject));
+    let shown = match (&spoken.pin, &spoken.shown) {
+        (Some(Pin::Commit(commit)), _) => Some((commit, Evidence::Named)),
+        (_, Some(commit)) => Some((commit, Evidence::Door)),
+        _ => remembered.as_ref().map(|commit| (commit, Evidence::Store)),
+    };
+    let names_another =
+        matches!(&spoken.pin, Some(Pin::Block(name)) if !is_named(&head.state, n, name));
+    let is_plainly_current = |(commit, evidence): (&String, Evidence)| {
+        head.commit.starts_with(commit)
+            || evidence == Evidence::Store
+                && spoken.held.as_ref() == Some(&head.commit)
+                && leads_to(app, commit, head)
+    };
+    if !names_another && shown.is_none_or(is_plainly_current) {
+        return Ok(None);
+    }
+    let found = Replacement {
+        n,
+        now: app.store.repo.history(head)?,
+        then: shown.and_then(|(commit, _)| shown::history_at(app, slug, commit)),
+    };
+    let is_replaced = match (shown, &found.then) {
+        (Some((_, evidence)), Some(then)) if !names_another => {
+            found.differs_from(then, spoken, evidence)
+                && !(evidence == Evidence::Store && found.may_have_been_read(app, then, spoken))
+        }
+        _ => true,
+    };
+    Ok(is_replaced.then_some(found))
+}
+
+fn is_named(state: &State, n: u32, name: &str) -> bool {
+    let is_its_id = state.question.as_ref().is_some_and(|open| open.id == name);
+    is_its_id || name == n.to_string()
+}
+
+fn leads_to(app: &App, commit: &str, head: &Head) -> bool {
+    app.store.repo.objects().is_ok_and(|objects| {
+        verify::walk(&objects, &head.commit, Some(commit)).is_ok_and(|(_, is_met)| is_met)
+    })
+}
+
+/// The latest block of the sort that `spoken` is on.
+fn latest<'a>(history: &'a History, spoken: &Move) -> Option<&'a Entry> {
+    history.entries.iter().rfind(|entry| match spoken.kind {
+        Kind::Answer => entry.kind() == Kind::Question,
+        _ => matches!(entry.kind(), Kind::Summary | Kind::Decision),
+    })
+}
+
+impl Replacement {
+    fn stands(&self, then: &History, entry: &Entry) -> bool {
+        shown::place_now(then, entry, &self.now).is_some_and(|entry| entry.n == self.n)
+    }
+
+    fn differs_from(&self, then: &History, spoken: &Move, evidence: Evidence) -> bool {
+        match latest(then, spoken) {
+            Some(entry) => !self.stands(then, entry),
+            None => evidence == Evidence::Named || !self.reworded(then, spoken).is_empty(),
+        }
+    }
+
+    /// Whether the author could have read what stands, though this store did not show it.
+    fn may_have_been_read(&self, app: &App, then: &History, spoken: &Move) -> bool {
+        if spoken.pin.is_some() || spoken.seen.is_some() {
+            // They give its number, so only a block that had the same number can have misled them.
+            return latest(then, spoken).is_none_or(|entry| entry.n != self.n);
+        }
+        let was_held = |held: History| {
+            let entry = standing(&held.state, spoken).and_then(|n| held.entry(n));
+            entry.is_some_and(|entry| self.stands(&held, entry))
+        };
+        let held = spoken.held.as_ref();
+        shown::last_move_now(then, &self.now).is_some()
+            && held
+                .and_then(|commit| shown::history_at(app, &self.now.header.slug, commit))
+                .is_some_and(was_held)
+    }
+
+    /// The points that `spoken` rules on and that said something else then, each with both wordings.
+    fn reworded(&self, then: &History, spoken: &Move) -> Vec<(PointId, String, String)> {
+        if spoken.kind != Kind::Answer {
+            return Vec::new();
+        }
+        let (before, after) = (Ledger::of(then), Ledger::of(&self.now));
+        let changed = |(id, _)| {
+            let (old, new) = (before.find(id)?, after.find(id)?);
+            (old.text != new.text).then(|| (id, old.text.clone(), new.text.clone()))
+        };
+        let rulings = ruling::read(&spoken.body, &self.now.header.participants);
+        rulings.into_iter().filter_map(changed).collect()
+    }
+
+    pub fn refusal(&self) -> Error {
+        let noun = self.entry().kind().noun();
+        Error::refused(
+            Rule::Unseen,
+            format!(
+                "{noun} {} of {} is not the one that was shown or last signed off, so nothing was signed",
+                self.n, self.now.header.slug
+            ),
+        )
+    }
+
+    fn entry(&self) -> &Entry {
+        &self.now.entries[self.n as usize - 1]
+    }
+
+    /// Adds what changed to a refusal, which thereby shows it.
+    pub fn show(&self, app: &App, spoken: &Move, error: Error) -> Error {
+        let commit = self.now.tip.clone().unwrap_or_default();
+        if let Some(subject) = subject(spoken.kind) {
+            app.store.shown.set(&self.now.header.slug, subject, &commit);
+        }
+        let then = self.then.as_ref();
+        let before = then.and_then(|then| Some((then, latest(then, spoken)?)));
+        let points = then.map(|then| self.reworded(then, spoken));
+        let changes = replaced::changes(
+            before,
+            (&self.now, self.entry()),
+            &points.unwrap_or_default(),
+        );
+        error.hint(Hint::Replaced {
+            changes,
+            pin: replaced::pin(&commit).to_owned(),
+        })
+    }
+}
