@@ -9,7 +9,6 @@ use crate::agents::fault::{Fault, Trouble};
 use crate::agents::usage::Usage;
 use crate::app::doctor::Diagnosis;
 use crate::protocol::Header;
-use crate::protocol::violation::quoted;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
 const PROGRAM: Program = Program {
@@ -17,6 +16,10 @@ const PROGRAM: Program = Program {
     package: "@openai/codex",
     login: "codex login",
 };
+
+/// Turns off what its sandbox does not hold: the account's connectors, and the user's hooks and `notify` program.
+const OUTSIDE_THE_SANDBOX: [&str; 6] =
+    ["--disable", "apps", "--disable", "hooks", "-c", "notify=[]"];
 
 struct Codex;
 
@@ -95,11 +98,8 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
             "web_search=disabled"
         },
     ]);
-    codex.args(
-        without_mcp_servers(call)?
-            .iter()
-            .flat_map(|setting| ["-c", setting]),
-    );
+    codex.args(OUTSIDE_THE_SANDBOX);
+    codex.arg("-c").arg(without_mcp_servers(call)?);
     codex.args(call.model.iter().flat_map(|model| ["-m", model]));
     codex.args(
         call.effort
@@ -179,7 +179,7 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
 }
 
 /// MCP servers run outside the sandbox, and only naming each one turns it off.
-fn without_mcp_servers(call: &Call) -> Result<Vec<String>, Fault> {
+fn without_mcp_servers(call: &Call) -> Result<String, Fault> {
     let output = program::run(
         call,
         program::command(PROGRAM.name).args(["mcp", "list", "--json"]),
@@ -201,30 +201,22 @@ fn without_mcp_servers(call: &Call) -> Result<Vec<String>, Fault> {
             ),
         )
     })?;
-    let disable = |server: &Value| {
-        let name = server["name"].as_str().unwrap_or_default();
-        if name.is_empty()
-            || !name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-        {
-            return Err(Fault::new(
-                Trouble::Other,
-                &format!(
-                    "its MCP server {} cannot be turned off by name, so it was not started",
-                    quoted(name)
-                ),
-            ));
-        }
+    let mut overrides = toml::Table::new();
+    for server in &servers {
         // The override is merged into the user's entry, which cannot have both a command and a URL.
-        let transport = if server["transport"]["url"].is_string() {
-            "url=\"http://127.0.0.1:9\""
+        let (transport, nowhere) = if server["transport"]["url"].is_string() {
+            ("url", "http://127.0.0.1:9")
         } else {
-            "command=\"true\""
+            ("command", "true")
         };
-        Ok(format!("mcp_servers.{name}={{{transport},enabled=false}}"))
-    };
-    servers.iter().map(disable).collect()
+        let entry = toml::Table::from_iter([
+            (transport.to_owned(), nowhere.into()),
+            ("enabled".to_owned(), false.into()),
+        ]);
+        overrides.insert(string(&server["name"]).unwrap_or_default(), entry.into());
+    }
+    // Codex splits a setting's key at every dot, quoted or not, so the names go in its value.
+    Ok(format!("mcp_servers={}", toml::Value::Table(overrides)))
 }
 
 fn partial(line: &str) -> Option<String> {
