@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::retry_after;
 use super::usage::Usage;
 use crate::protocol::{markdown, secrets, text};
 use crate::system::process::Output;
@@ -83,6 +84,21 @@ const RATE_LIMITS: [&str; 6] = [
     "overloaded",
     "resource_exhausted",
 ];
+const SERVER_ERRORS: [&str; 7] = [
+    "internal server error",
+    "bad gateway",
+    "service unavailable",
+    "gateway timeout",
+    "high demand",
+    "at capacity",
+    "stream disconnected",
+];
+const MISSING_FLAGS: [&str; 4] = [
+    "unknown option",
+    "unexpected argument",
+    "unknown argument",
+    "unknown feature flag",
+];
 const LOGINS: [&str; 5] = [
     "not logged in",
     "/login",
@@ -152,7 +168,7 @@ impl Fault {
                 .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
                 .any(|word| word == status)
         };
-        let trouble = if says(&["unknown option", "unexpected argument", "unknown argument"]) {
+        let trouble = if says(&MISSING_FLAGS) {
             Trouble::TooOld
         } else if says(&OVERFLOWS) {
             Trouble::TooLong
@@ -160,10 +176,15 @@ impl Fault {
             Trouble::RateLimit
         } else if has_status("401") || says(&LOGINS) {
             Trouble::NotLoggedIn
+        } else if says(&SERVER_ERRORS) || names_a_5xx(&lower) {
+            Trouble::ServerError
         } else {
             Trouble::Other
         };
-        Self::new(trouble, complaint)
+        Self {
+            retry_after: retry_after::in_words(complaint),
+            ..Self::new(trouble, complaint)
+        }
     }
 
     /// For a program that failed and gave no structured reason.
@@ -176,8 +197,41 @@ impl Fault {
             .status
             .map_or("no exit status".to_owned(), |status| status.to_string());
         Self {
-            trouble: Self::from_complaint(&said).trouble,
-            ..Self::new(Trouble::Other, &format!("{end} ({status})"))
+            cause: Self::new(Trouble::Other, &format!("{end} ({status})")).cause,
+            ..Self::from_complaint(&said)
+        }
+    }
+}
+
+/// The number alone could be a line in a stack trace, so the word before it must make it a status.
+fn names_a_5xx(lower: &str) -> bool {
+    let words: Vec<&str> = lower
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    words.windows(2).any(|pair| {
+        matches!(pair[0], "error" | "status" | "code" | "http")
+            && matches!(pair[1].parse::<u16>(), Ok(500..600))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_servers_error_is_told_from_a_number_that_looks_like_one() {
+        for (complaint, is_transient) in [
+            ("API Error: 500 Oops.", true),
+            ("curl: (22) The requested URL returned error: 502", true),
+            (r#"{"error": {"code": 503}}"#, true),
+            ("HTTP/1.1 504 Gateway Timeout", true),
+            (r#"File "agent.py", line 503, in main"#, false),
+            ("Error: the limit is 500 words", false),
+            ("API Error: 400 Bad request", false),
+        ] {
+            let trouble = Fault::from_complaint(complaint).trouble;
+            assert_eq!(trouble.is_transient(), is_transient, "{complaint}");
         }
     }
 }

@@ -15,6 +15,7 @@ pub mod plan;
 pub mod prompt;
 pub mod reach;
 mod replies;
+mod retry_after;
 pub mod seat;
 mod signing;
 pub mod skill;

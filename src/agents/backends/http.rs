@@ -11,6 +11,7 @@ use ureq::http::{self, Uri};
 use crate::agents::access::key_variable;
 use crate::agents::call::{Call, TICK};
 use crate::agents::fault::{Fault, Trouble};
+use crate::agents::retry_after;
 
 const MOST_BYTES: usize = 32 << 20;
 
@@ -228,7 +229,9 @@ impl<'a> Server<'a> {
             _ => response.status.into(),
         };
         let fault = |trouble| Fault {
-            retry_after: response.retry_after,
+            retry_after: response
+                .retry_after
+                .or_else(|| retry_after::in_words(&complaint)),
             ..Fault::new(
                 trouble,
                 &format!("the server answered {status}: {complaint}"),
@@ -281,8 +284,7 @@ fn exchange(
         status: response.status().as_u16(),
         body: Vec::new(),
         retry_after: header("retry-after")
-            .and_then(|seconds| seconds.parse().ok())
-            .map(Duration::from_secs),
+            .and_then(|value| retry_after::in_header(value, chrono::Utc::now())),
         location: header("location").map(str::to_owned),
     });
     let mut reader = response.into_body().into_reader();
