@@ -7,8 +7,6 @@ use crate::app::names::name_of;
 use crate::error::{Error, Result};
 use crate::protocol::violation::quoted;
 
-pub const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Occupant {
     pub name: String,
@@ -53,9 +51,14 @@ impl Occupant {
     }
 
     pub fn set_effort(&mut self, effort: &str) -> Result<()> {
-        if !EFFORTS.contains(&effort) {
-            return Err(Error::usage(format!("{} is not an effort", quoted(effort)))
-                .hint(format!("use one of {}", EFFORTS.join(", "))));
+        let efforts = self.agent.backend().efforts();
+        if !efforts.contains(&effort) {
+            let message = format!(
+                "{} is not an effort that {} takes",
+                quoted(effort),
+                self.name
+            );
+            return Err(Error::usage(message).hint(format!("use one of {}", efforts.join(", "))));
         }
         self.effort = Some(effort.to_owned());
         Ok(())

@@ -13,6 +13,9 @@ use crate::error::{Error, Result};
 use crate::protocol::Header;
 use crate::protocol::violation::quoted;
 
+/// From the least to the most.
+pub const EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Abilities {
     /// It can read files by their paths, and search the web.
@@ -38,6 +41,11 @@ pub trait Backend: Send + Sync {
     /// The same, for an agent that can tell a small model, and hold it to this schema in place of the call's.
     fn call_by_size(&self, call: &Call, _small: Option<&Value>) -> Result<Utterance, Fault> {
         self.call(call)
+    }
+
+    /// The efforts that it may be given.
+    fn efforts(&self) -> &'static [&'static str] {
+        &EFFORTS
     }
 
     /// What the user can do about a trouble of this agent's.
@@ -117,11 +125,11 @@ impl AgentKind {
 pub fn check_model(model: &str) -> Result<()> {
     let is_plain = model
         .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"._-:/@+[]".contains(&byte));
+        .all(|byte| byte.is_ascii_alphanumeric() || b"._-:/@+~[]".contains(&byte));
     if model.is_empty() || model.starts_with('-') || !is_plain {
         return Err(
             Error::usage(format!("{} is not a model's name", quoted(model)))
-                .hint("use letters, digits and any of `._-:/@+[]`, and no `-` at the start"),
+                .hint("use letters, digits and any of `._-:/@+~[]`, and no `-` at the start"),
         );
     }
     Ok(())

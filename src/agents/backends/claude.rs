@@ -1,8 +1,9 @@
 //! Claude Code.
 
+use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{self, Program, escape_mentions, objects, session_flags, string};
@@ -47,6 +48,10 @@ impl Backend for Claude {
             }
             result => result,
         }
+    }
+
+    fn efforts(&self) -> &'static [&'static str] {
+        &["low", "medium", "high", "xhigh", "max"]
     }
 
     fn remedy(&self, trouble: Trouble) -> Option<String> {
@@ -104,21 +109,36 @@ fn command(call: &Call, safety: &[&str]) -> Command {
         .args(["--disallowedTools", "Write,Edit,NotebookEdit"])
         .args(safety)
         .arg("--strict-mcp-config");
-    let readable = call
-        .reach
-        .attachments
-        .iter()
-        .map(|file| format!("Read(/{})", file.display()));
+    let readable = call.reach.attachments.iter().map(|file| read_rule(file));
     let allowed: Vec<String> = readable
         .chain(call.reach.web.then(|| "WebSearch".to_owned()))
         .collect();
-    claude
-        .args((!allowed.is_empty()).then_some("--allowedTools"))
-        .args(allowed);
+    if !allowed.is_empty() {
+        // --allowedTools would split a path at a space or a comma after a `)`.
+        let settings = json!({"permissions": {"allow": allowed}});
+        claude.arg("--settings").arg(settings.to_string());
+    }
     claude.args(call.model.iter().flat_map(|model| ["--model", model]));
     claude.args(call.effort.iter().flat_map(|effort| ["--effort", effort]));
     claude.args(session_flags(call.session));
     claude
+}
+
+/// The rule that opens one file and no other. It holds a gitignore pattern, and each has its own escapes.
+fn read_rule(file: &Path) -> String {
+    let pattern = escaped(&file.to_string_lossy(), r"\[]*?");
+    format!("Read(/{})", escaped(&pattern, r"\()"))
+}
+
+fn escaped(text: &str, special: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if special.contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
 
 fn call_with(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {

@@ -19,7 +19,7 @@ pub struct Calling {
     /// The model, for one seat or for all; by default the program's own setting. An api: agent needs one
     #[arg(long, value_name = "[SEAT=]MODEL", allow_hyphen_values = true)]
     model: Vec<String>,
-    /// low, medium, high, xhigh or max, for one seat or for all
+    /// low, medium, high, xhigh or max, for one seat or for all. All but claude also take none and minimal
     #[arg(long, value_name = "[SEAT=]EFFORT")]
     effort: Vec<String>,
     /// Let agents search the web, to check facts
