@@ -73,6 +73,8 @@ impl Arguments {
     pub fn read(tool: Tool, mut given: Map<String, Value>) -> Result<Self> {
         // Strict clients send every field, with null for those that they do not mean.
         given.retain(|_, value| !value.is_null());
+        // Gemini adds this to every tool's schema for its own scheduling, and passes it on.
+        given.shift_remove("wait_for_previous");
         let mut typed = Map::new();
         if tool == Tool::Speak {
             let fields = ["position", "points", "replies", "summary", "seen"];

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{self, Program, escape_mentions, objects, session_flags, string};
@@ -13,6 +14,7 @@ use crate::agents::fault::{Fault, Trouble};
 use crate::agents::reach::Reach;
 use crate::agents::usage::Usage;
 use crate::app::doctor::Diagnosis;
+use crate::system::platform;
 use crate::system::process::Output;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));
@@ -40,10 +42,19 @@ impl Backend for Gemini {
     fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         // Gemini ignores a missing policy file without a word, so each call writes its own.
         let policy = program::temporary_file("policy.toml", &policy_text(call.reach.web))?;
+        if is_split(&policy) {
+            return Err(Fault::new(
+                Trouble::Other,
+                "it cannot read its policy from a path with a comma, so it was not started",
+            )
+            .with_remedy("set TMPDIR to a folder with no comma in its path"));
+        }
         let log = program::temporary_file("telemetry.json", "")?;
         let mut gemini = program::command(PROGRAM.name);
         // With this variable it would run the repository's hooks.
         gemini.env_remove("GEMINI_CLI_TRUST_WORKSPACE");
+        // Logged out, it would ask in prose whether to open a browser, and read our prompt as the answer.
+        gemini.env("NO_BROWSER", "true");
         log_to(&mut gemini, &log);
         gemini.args([
             "--skip-trust",
@@ -54,11 +65,7 @@ impl Backend for Gemini {
             .args(["--approval-mode", "default", "--policy"])
             .arg(&policy);
         gemini.args(["--allowed-mcp-server-names", "none", "-e", "none"]);
-        for folder in self.opened_folders(call.reach) {
-            if !folder.starts_with(call.dir) {
-                gemini.arg("--include-directories").arg(folder);
-            }
-        }
+        let _links = include(&mut gemini, self.opened_folders(call.reach), call.dir)?;
         gemini
             .args(call.model.iter().flat_map(|model| ["-m", model]))
             .args(session_flags(call.session));
@@ -74,7 +81,10 @@ impl Backend for Gemini {
         } else {
             whole_answer(events.last().unwrap_or(&Value::Null))
         };
-        match cut_off(&log).or_else(|| failure(call, &output, &events)) {
+        let fault = cut_off(&log)
+            .or_else(|| stopped_loop(&events))
+            .or_else(|| failure(call, &output, &events));
+        match fault {
             Some(fault) => Err(fault.with_usage(answer.usage)),
             None => Ok(answer),
         }
@@ -105,6 +115,44 @@ impl Backend for Gemini {
             .filter_map(|file| file.parent())
             .collect()
     }
+}
+
+/// Gemini splits each path on its command line at commas, and trims the pieces.
+fn is_split(path: &Path) -> bool {
+    let path = path.to_string_lossy();
+    path.contains(',') || path.trim() != path
+}
+
+/// Lets it read `folders`. One whose path it would split goes by a link, which lasts as long as the result.
+fn include(
+    gemini: &mut Command,
+    folders: Vec<&Path>,
+    start: &Path,
+) -> Result<Vec<NamedTempFile<()>>, Fault> {
+    let mut links = Vec::new();
+    for folder in folders {
+        if folder.starts_with(start) {
+            continue;
+        }
+        gemini.arg("--include-directories");
+        if !is_split(folder) {
+            gemini.arg(folder);
+            continue;
+        }
+        let link = tempfile::Builder::new()
+            .prefix("debate-")
+            .make(|link| platform::link(folder, link))
+            .map_err(|error| {
+                let cause = format!(
+                    "it misreads the path {}, and no link to it could be made: {error}",
+                    folder.display()
+                );
+                Fault::new(Trouble::Other, &cause).with_remedy("attach a copy from another folder")
+            })?;
+        gemini.arg(link.path());
+        links.push(link);
+    }
+    Ok(links)
 }
 
 /// Only its telemetry says why a reply ended. With a file to write to, it sends none of it anywhere.
@@ -139,13 +187,39 @@ fn cut_off(log: &Path) -> Option<Fault> {
         })
 }
 
+/// It also reports success, with a warning, after it has stopped a model that repeats itself.
+fn stopped_loop(events: &[Value]) -> Option<Fault> {
+    let mut warnings = events.iter().flat_map(|event| {
+        let listed = event["warnings"].as_array().into_iter().flatten();
+        listed.chain([&event["message"]]).filter_map(Value::as_str)
+    });
+    warnings
+        .any(|warning| warning.contains("Loop detected"))
+        .then(|| Fault::cut_off("Gemini, as the model kept repeating itself"))
+}
+
+fn complaint_in(event: &Value) -> Option<String> {
+    if event["severity"] == "error" {
+        return string(&event["message"]);
+    }
+    string(&event["error"]["message"])
+}
+
 fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<Fault> {
-    let complaint = events
+    let mut complaint = events
         .iter()
         .chain(&objects(&output.stderr))
         .rev()
         .filter(|event| event["type"] != "tool_result")
-        .find_map(|event| string(&event["error"]["message"]));
+        .find_map(complaint_in);
+    // Nothing shows that prose is a finished reply, so it is passed on as the reason that there is none.
+    let prose = output.stdout_text();
+    if complaint.is_none() && events.is_empty() && !prose.is_empty() {
+        complaint = Some(format!(
+            "in place of JSON it printed: {prose} {}",
+            output.stderr_text()
+        ));
+    }
     let fault = complaint
         .as_deref()
         .map_or_else(|| Fault::from_output(output), Fault::from_complaint);
@@ -153,13 +227,20 @@ fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<Fault> {
         Some(0) if complaint.is_none() => return None,
         Some(NOT_LOGGED_IN) => Trouble::NotLoggedIn,
         Some(UNKNOWN_SESSION) if call.session.is_some() => Trouble::Expired,
-        Some(code) if code == 429 % 256 => Trouble::RateLimit,
+        Some(code) if is_status(code, &[429, 529]) => Trouble::RateLimit,
+        Some(code) if is_status(code, &[500, 502, 503, 504]) => Trouble::ServerError,
         _ => fault.trouble,
     };
     Some(Fault { trouble, ..fault })
 }
 
-/// Headless, Gemini would approve its own way out of plan mode, so everything but reading is denied.
+/// Its message leaves the server's status out, but it exits with it. Unix keeps only the low byte.
+fn is_status(exit_code: i32, statuses: &[i32]) -> bool {
+    statuses
+        .iter()
+        .any(|status| status % 256 == exit_code % 256)
+}
+
 #[derive(serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 struct PolicyRule {
@@ -168,6 +249,7 @@ struct PolicyRule {
     priority: u32,
 }
 
+/// Headless, Gemini would approve its own way out of plan mode, so everything but reading is denied.
 fn policy_text(web: bool) -> String {
     let mut rules = vec![PolicyRule {
         tool_name: "*",
