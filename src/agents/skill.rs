@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::system::files;
 
-pub const TEXT: &str = include_str!("../../skill/SKILL.md");
+pub const TEXT: &str = include_str!("../../skills/debate/SKILL.md");
 const SIGNATURE: &str = "Installed by `debate skill install`";
 /// Claude Code reads the first; Codex and Gemini read the second.
 const FOLDERS: [&str; 2] = [".claude/skills/debate", ".agents/skills/debate"];

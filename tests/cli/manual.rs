@@ -39,7 +39,7 @@ fn every_command_in_an_example_has_the_flags_that_it_is_given() {
         .map(|name| format!("docs/{}", name.display()))
         .filter(|page| page.ends_with(".md"));
     let mut checked = 0;
-    for page in pages.chain(["README.md", "skill/SKILL.md"].map(str::to_owned)) {
+    for page in pages.chain(["README.md", "skills/debate/SKILL.md"].map(str::to_owned)) {
         for line in examples(&page)
             .concat()
             .lines()

@@ -1,4 +1,4 @@
-//! What ships beside the commands: the examples, the skill, completions and man pages.
+//! What ships beside the commands: the examples, the skill, the plugins, completions and man pages.
 
 use std::fs;
 
@@ -53,6 +53,19 @@ fn the_skill_installs_for_all_three_programs_and_spares_other_files() {
     here.at(&world.path("project"))
         .ok(&["skill", "uninstall", "--project"]);
     assert_eq!(fs::read_to_string(own).unwrap(), "mine");
+}
+
+#[test]
+fn the_plugin_and_the_extension_have_this_version_and_one_server() {
+    let read = |name: &str| -> serde_json::Value {
+        serde_json::from_slice(&fs::read(project_file(name)).unwrap()).unwrap()
+    };
+    let plugin = &read(".claude-plugin/marketplace.json")["plugins"][0];
+    let extension = read("gemini-extension.json");
+    assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
+    for field in ["name", "version", "description", "mcpServers"] {
+        assert_eq!(plugin[field], extension[field], "{field}");
+    }
 }
 
 #[test]
