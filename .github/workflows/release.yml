@@ -35,10 +35,24 @@ jobs:
           target/release/debate man --dir "$name/man1"
           cp target/release/debate README.md LICENSE "$name"
           tar -czf "$name.tar.gz" "$name"
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Build the wheel
+        run: |
+          pip install maturin==1.16.0
+          maturin build --release --out .
+      - name: Hold a debate with what the wheel installs
+        run: |
+          pip install --no-index git_debate-*.whl
+          test "$(debate --version)" = "debate ${GITHUB_REF_NAME#v}"
+          DEBATE=debate examples/two-machines.sh
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}
-          path: debate-*.tar.gz
+          path: |
+            debate-*.tar.gz
+            git_debate-*.whl
 
   publish:
     needs: build
@@ -52,5 +66,5 @@ jobs:
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum debate-*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes debate-*.tar.gz SHA256SUMS
+          sha256sum debate-*.tar.gz git_debate-*.whl > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes debate-*.tar.gz git_debate-*.whl SHA256SUMS
