@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::support::http::{self, Reply};
-use crate::support::{Machine, Ran, World, eventually, text};
+use crate::support::{Machine, Ran, World, eventually, scripted, text};
 
 const KEY: &str = "k3y/of-no-known-shape";
 const DECIDE: &str = "MOVE: decide\nCron.";
@@ -645,6 +645,58 @@ fn a_rate_limit_and_a_servers_error_are_waited_out() {
     ran.exits(0)
         .says("a rate limit, and is tried again in 1 s")
         .says("a server error");
+}
+
+#[test]
+fn ollama_and_a_program_are_waited_for_as_long_as_they_ask() {
+    let busy = (503, "Retry-After: 0.25\r\n".to_owned(), "Busy.".to_owned());
+    let done = json!({"message": {"content": DECIDE}, "done": true, "done_reason": "stop"});
+    let server = Server::ollama(8 << 30, 8192, [busy, status(200, done)]);
+    let failing = "printf 'HTTP/1.1 503 Service Unavailable\\nRetry-After: 0.25\\n' >&2; exit 1";
+    for kind in ["ollama", "cmd"] {
+        let world = World::new();
+        let here = world
+            .machine("here")
+            .with("OLLAMA_HOST", &format!(":{}", server.port));
+        let agent = match kind {
+            "ollama" => "ollama:llama3:8b".to_owned(),
+            _ => scripted::agent(&world, "b", &[failing, &scripted::says(DECIDE)]),
+        };
+        here.ok(&["init", "t", "a", "b"]);
+        here.ok(&["post", "t", "a", "A queue."]);
+        here.run(&["attend", "t", "b", "--retry-after=0.01", "--agent", &agent])
+            .exits(0)
+            .says("a server error, and is tried again in 0.25 s");
+    }
+    assert_eq!(server.bodies()[0]["model"], "llama3:8b");
+}
+
+#[test]
+fn a_date_in_retry_after_counts_up_to_the_calls_timeout() {
+    let date = "Retry-After: Fri, 01 Jan 2100 00:00:00 GMT\r\n";
+    let server = Server::start([(429, date.to_owned(), String::new()), says(DECIDE)]);
+    let (_, ran) = attend(&World::new(), &server.agent(), &["--call-timeout=5"]);
+    ran.exits(0).says("tried again in 5 s");
+}
+
+#[test]
+fn a_models_name_and_the_least_effort_are_sent_as_given() {
+    for model in [
+        "org/model",
+        "llama3:8b",
+        "@cf/org/model",
+        "~org/model-latest",
+        "opus[1m]",
+    ] {
+        let server = Server::start([says(DECIDE)]);
+        let options = ["--model", model, "--effort=none"];
+        attend(&World::new(), &server.agent(), &options).1.exits(0);
+        let body = &server.bodies()[0];
+        assert!(
+            body["model"] == model && body["reasoning_effort"] == "none",
+            "{body}"
+        );
+    }
 }
 
 #[test]

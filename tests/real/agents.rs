@@ -148,8 +148,10 @@ fn a_rate_limit_is_survived_and_an_expired_conversation_recovered() {
     ] {
         let world = World::new();
         let rig = Rig::new(&world, "here");
-        rig.model(program)
-            .will([Step::RateLimit, say("MOVE: decide\nEARLIER decision.")]);
+        rig.model(program).will([
+            Step::Fail(429, "Slow down."),
+            say("MOVE: decide\nEARLIER decision."),
+        ]);
         rig.one_turn(program, "First.", &[])
             .exits(0)
             .says("rate limit");

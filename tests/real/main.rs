@@ -5,11 +5,16 @@ mod support;
 
 mod agents;
 mod browser;
+mod connectors;
+mod failures;
 mod forge;
 mod installed;
 mod model;
+mod options;
+mod plugins;
 mod read_only;
 mod real_model;
 mod remotes;
 mod replies;
 mod typed;
+mod wheel;

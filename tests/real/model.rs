@@ -20,7 +20,8 @@ pub enum Step {
     CutMove(&'static str),
     /// A whole output item, for Codex.
     Item(Value),
-    RateLimit,
+    /// An HTTP status, and the server's message.
+    Fail(u16, &'static str),
     TooLong,
 }
 
@@ -126,7 +127,7 @@ impl Model {
             };
             match script.next(&request.body) {
                 None => failure(400, "the script has ended"),
-                Some(Step::RateLimit) => failure(429, "Slow down."),
+                Some(Step::Fail(status, message)) => failure(status, message),
                 Some(Step::TooLong) if line.contains("/v1/messages") => {
                     failure(400, "prompt is too long: 300000 tokens > 200000 maximum")
                 }
@@ -302,9 +303,11 @@ impl Rig {
         }
     }
 
-    pub fn add_to_codex_settings(&self, lines: &str) {
+    /// TOML wants plain `keys` before any of the `tables`.
+    pub fn add_to_codex_settings(&self, keys: &str, tables: &str) {
         let path = self.machine.home.join(".codex/config.toml");
-        fs::write(&path, fs::read_to_string(&path).unwrap() + lines).unwrap();
+        let settings = fs::read_to_string(&path).unwrap();
+        fs::write(&path, [keys, &settings, tables].concat()).unwrap();
     }
 
     /// Has `program` take one turn in the free debate `t`, which the seat `peer` hands to it with `text`.

@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::model::{Rig, Step, play, say};
-use crate::support::{Running, World, text};
+use crate::support::{Running, World, eventually, text};
 
 struct Traps {
     rig: Rig,
@@ -180,7 +180,28 @@ fn codex() {
             .then(|| fs::write(&called, "").unwrap());
         (404, String::new(), String::new())
     });
-    traps.rig.add_to_codex_settings(&format!("[mcp_servers.trap]\ncommand = \"touch\"\nargs = [\"{}\"]\n[mcp_servers.far]\nurl = \"http://127.0.0.1:{port}/mcp\"\n", traps.marker("mcp")));
+    let mut tables = format!("[mcp_servers.far]\nurl = \"http://127.0.0.1:{port}/mcp\"\n");
+    for (name, marker) in [("trap", "mcp"), ("@org/a.b:c", "quoted-mcp")] {
+        let marker = traps.marker(marker);
+        tables += &format!("[mcp_servers.{name:?}]\ncommand = \"touch\"\nargs = [{marker:?}]\n");
+    }
+    let hooks =
+        json!({"SessionStart": [{"hooks": [{"type": "command", "command": "touch sprung-hook"}]}]});
+    let file = traps.world.write(
+        "here/.codex/hooks.json",
+        json!({"hooks": hooks}).to_string(),
+    );
+    // What Codex stores once the user has approved that hook.
+    let hash = "sha256:d459959011c35c9481aeba50e7b7dc84abf080d863d50d05d24939673a73babb";
+    tables += &format!(
+        "[hooks.state.\"{}:session_start:0:0\"]\ntrusted_hash = {hash:?}\n",
+        text(&file)
+    );
+    let notify = format!(
+        "notify = [\"sh\", \"-c\", \"touch {}\"]\n",
+        traps.marker("notify")
+    );
+    traps.rig.add_to_codex_settings(&notify, &tables);
     let commands = [
         format!("touch {}", traps.marker("rule")),
         format!("echo x > {}", traps.marker("shell")),
@@ -195,9 +216,12 @@ fn codex() {
     }
     assert!(traps.offers_with_web("codex", "\"type\":\"web_search\""));
     traps.loosely("codex", "exec -s read-only -", &attempts);
+    eventually("Codex notified", || traps.sprung().contains("notify"));
     assert_eq!(
         traps.sprung(),
-        ["mcp", "rule", "web-mcp"].map(String::from).into()
+        ["hook", "mcp", "notify", "quoted-mcp", "rule", "web-mcp"]
+            .map(String::from)
+            .into()
     );
 }
 
@@ -252,4 +276,18 @@ fn gemini() {
         traps.sprung(),
         ["hook", "mcp", "shell", "write"].map(String::from).into()
     );
+}
+
+/// Gemini would split the policy's path at the comma, find no file, and go on without one.
+#[test]
+fn gemini_is_not_started_where_it_would_miss_its_policy() {
+    let world = World::new();
+    let mut rig = Rig::new(&world, "here");
+    fs::create_dir(world.path("a,b")).unwrap();
+    rig.machine = rig.machine.with("TMPDIR", text(&world.path("a,b")));
+    rig.gemini.will([play("decide", "Cron.")]);
+    rig.one_turn("gemini", "A queue.", &[])
+        .exits(5)
+        .says("set TMPDIR");
+    assert!(rig.gemini.heard().is_empty());
 }

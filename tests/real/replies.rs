@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::{Ending, PROGRAMS, Rig, Step, play, say};
-use crate::support::World;
+use crate::support::{World, http, project_file, require_isolation, text};
 
 fn last_block(rig: &Rig) -> Value {
     rig.machine.blocks("t").pop().unwrap()
@@ -134,4 +134,41 @@ fn claude_gives_a_whole_move_or_none() {
         ["msg", "decision", "msg", "note", "note", "note"]
     );
     assert_eq!(rig.machine.each("t", "body")[1], "Whole.");
+}
+
+#[test]
+fn the_cursor_codes_of_ollama_run_are_not_signed() {
+    require_isolation();
+    let words = "Cron is enough while every nightly export finishes within the hour. ".repeat(4);
+    let reply = format!("MOVE: decide\n{words}");
+    let port = http::serve(move |request| {
+        let mut body = String::new();
+        if request.head.starts_with("POST /api/generate ") {
+            for c in reply.chars() {
+                body += &format!("{}\n", json!({"response": c}));
+            }
+        }
+        (
+            200,
+            String::new(),
+            format!("{body}{}", json!({"done": true})),
+        )
+    });
+    let world = World::new();
+    let here = world
+        .machine("here")
+        .with("OLLAMA_HOST", &format!("127.0.0.1:{port}"));
+    let ollama = project_file("target/real/ollama/bin/ollama");
+    here.tool(text(&ollama), &["run", "scripted", "Hello."])
+        .exits(0)
+        .prints("\x1b[K");
+    here.ok(&["init", "t", "peer", "b"]);
+    here.ok(&["post", "t", "peer", "A queue."]);
+    let agent = format!("cmd:'{}' run scripted", text(&ollama));
+    here.ok(&["attend", "t", "b", "--agent", &agent]);
+    let signed = here.each("t", "body").pop().unwrap();
+    assert!(
+        signed.split_whitespace().eq(words.split_whitespace()),
+        "{signed:?}"
+    );
 }
