@@ -37,9 +37,11 @@ fn the_pause_is_as_long_as_the_server_asks() {
 }
 
 #[test]
-fn gemini_asks_for_its_login_in_prose_and_the_user_is_told() {
+fn gemini_does_not_take_the_prompt_for_an_answer_about_its_login() {
     let world = World::new();
-    let rig = Rig::new(&world, "here");
+    let mut rig = Rig::new(&world, "here");
+    // It asks only where it expects a desktop.
+    rig.machine = rig.machine.with("DISPLAY", "none");
     let settings = json!({
         "security": {"auth": {"selectedType": "oauth-personal"}},
         "privacy": {"usageStatisticsEnabled": false},
@@ -70,8 +72,7 @@ fn other_prose_in_place_of_geminis_json_is_shown_and_never_signed() {
 fn a_reply_that_gemini_stops_as_a_loop_is_never_signed() {
     let world = World::new();
     let rig = Rig::new(&world, "here");
-    let looping = "Cron is what we should use, and the reason is this. ".repeat(200);
-    let looping = Step::Say(format!("MOVE: decide\n{looping}"));
+    let looping = Step::Loop("Cron is what we should use, and the reason is this. ");
     rig.gemini.will(vec![looping; 16]);
     rig.one_turn("gemini", "A queue.", &[])
         .exits(5)

@@ -18,6 +18,8 @@ pub enum Step {
     Cut(&'static str, Ending),
     /// The start of a call of Claude Code's output tool, ended by the output limit.
     CutMove(&'static str),
+    /// The same words in piece after piece, for Gemini.
+    Loop(&'static str),
     /// A whole output item, for Codex.
     Item(Value),
     /// An HTTP status, and the server's message.
@@ -229,7 +231,12 @@ fn openai(step: Step, call: usize) -> Vec<Value> {
     ]
 }
 
-fn google(step: Step, _: usize) -> Vec<Value> {
+fn google(step: Step, call: usize) -> Vec<Value> {
+    if let Step::Loop(words) = step {
+        let piece =
+            json!({"candidates": [{"content": {"role": "model", "parts": [{"text": words}]}}]});
+        return [vec![piece; 200], google(say(words), call)].concat();
+    }
     let (part, reason) = match step {
         Step::Say(text) => (json!({"text": text}), "STOP"),
         Step::Use(name, input) => (
