@@ -27,6 +27,7 @@ mod packaging;
 mod prompts;
 mod propose;
 mod random_stores;
+mod records;
 mod recovery;
 mod released;
 mod replies;

@@ -1,4 +1,8 @@
 //! The decision record, in the manner of MADR. Any reader can derive it again, so each format has a module that never changes.
 
 pub mod compare;
+mod fields;
+mod page;
+#[cfg(test)]
+mod tests;
 pub mod v1;
