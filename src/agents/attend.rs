@@ -75,6 +75,7 @@ fn signed_debate(app: &App, topic: &str, name: &str) -> Result<Snapshot> {
             file: &path,
             name,
             topic: Some(&history.header.slug),
+            seats: &[],
             force: true,
         }
         .run(app)?

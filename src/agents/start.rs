@@ -146,6 +146,7 @@ pub fn find_resumed(app: &App, source: &str, stated: &[Occupant]) -> Result<Snap
         file,
         name: importer,
         topic: None,
+        seats: &[],
         force: false,
     }
     .run(app);

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::names::{name_of, slug_of};
+use super::names::{name_of, optional_name, slug_of};
 use super::signing::checks::check_secrets;
 use super::signing::{founding, sending};
 use super::start::Joined;
@@ -11,7 +11,7 @@ use super::unsigned::{in_file, parse_foreign, read_importable};
 use super::{App, Snapshot};
 use crate::error::{Code, Error, Failure, Result};
 use crate::formats::Foreign;
-use crate::protocol::{Block, Header};
+use crate::protocol::{Attr, Block, Header, Kind, Rule, limits};
 use crate::store::replicator::delivery::{self, Delivery};
 
 /// Brings in a transcript or a log, signed by seat `name`. The file is only read.
@@ -19,6 +19,8 @@ pub struct Import<'a> {
     pub file: &'a Path,
     pub name: &'a str,
     pub topic: Option<&'a str>,
+    /// A log's speakers. If there are none, its headings tell.
+    pub seats: &'a [String],
     pub force: bool,
 }
 
@@ -28,33 +30,85 @@ impl Import<'_> {
             file,
             name,
             topic,
+            seats,
             force,
         } = self;
-        let name = &name_of(name)?;
-        let text = read_importable(file)?;
-        check_secrets(&text, force).map_err(|error| in_file(file, error))?;
+        let preview = Preview {
+            file,
+            name: Some(name),
+            topic,
+            seats,
+            force,
+        };
         let Foreign {
-            mut header,
+            header,
             blocks,
             warnings,
-        } = parse_foreign(file, &text)?;
-        warnings
-            .iter()
-            .for_each(|warning| app.store.notice(format!("{}: {warning}", file.display())));
-        if header.participants.len() == 1 && header.seat(name).is_none() {
-            header.participants.push(name.to_owned());
+            ..
+        } = preview.run()?;
+        for warning in warnings {
+            app.store.notice(format!("{}: {warning}", file.display()));
         }
-        header.slug = match topic {
-            Some(topic) => slug_of(topic)?,
-            None if header.slug.is_empty() => slug_of(&header.title)?,
-            None => header.slug,
-        };
         let in_place =
             file.canonicalize().ok() == app.store.views.path(&header.slug).canonicalize().ok();
         let delivery = claim_topic(app, &header.slug, in_place)
             .map_err(|error| error.flag_hint("`--topic NEW` imports it under another topic"))?;
-        vouch(app, delivery, header, &blocks, name)
+        vouch(app, delivery, header, &blocks, &name_of(name)?)
     }
+}
+
+/// What an [`Import`] would sign. It opens no store.
+pub struct Preview<'a> {
+    pub file: &'a Path,
+    pub name: Option<&'a str>,
+    pub topic: Option<&'a str>,
+    pub seats: &'a [String],
+    pub force: bool,
+}
+
+impl Preview<'_> {
+    pub fn run(self) -> Result<Foreign> {
+        let (file, name) = (self.file, optional_name(self.name)?);
+        let seats = self.seats.iter().map(|seat| name_of(seat));
+        let seats = seats.collect::<Result<Vec<_>>>()?;
+        let text = read_importable(file)?;
+        check_secrets(&text, self.force).map_err(|error| in_file(file, error))?;
+        let mut foreign = parse_foreign(file, &text, &seats)?;
+        let header = &mut foreign.header;
+        header.slug = match self.topic {
+            Some(topic) => slug_of(topic)?,
+            None if header.slug.is_empty() => slug_of(&header.title)?,
+            None => header.slug.clone(),
+        };
+        if let Some(name) = &name {
+            if header.participants.len() == 1 && header.seat(name).is_none() {
+                header.participants.push(name.clone());
+            }
+            check_seats(header, name).map_err(|error| in_file(file, error))?;
+            // A summary under review needs a seat to stand for it.
+            for block in &mut foreign.blocks {
+                if block.kind == Kind::Summary && block.author().is_none() {
+                    block.set(Attr::From, name);
+                }
+            }
+        }
+        Ok(foreign)
+    }
+}
+
+fn check_seats(header: &Header, name: &str) -> Result<()> {
+    let seats = header.participants.join(", ");
+    if !limits::SEATS.contains(&header.participants.len()) {
+        let why = format!("a debate has 2 to 16 seats, and its speakers are {seats}");
+        return Err(Error::refused(Rule::Header, why)
+            .flag_hint("`debate import --seat NAME`, once for each, names the seats"));
+    }
+    if header.seat(name).is_none() {
+        let why = format!("{name} is not one of its seats, which are {seats}");
+        return Err(Error::refused(Rule::Outsider, why)
+            .hint("a history is signed by one of its own seats: use one of those names"));
+    }
+    Ok(())
 }
 
 /// Begins the delivery of a new debate, unless its topic is taken.

@@ -38,7 +38,7 @@ pub fn read_unsigned(path: PathBuf) -> Result<Option<Snapshot>> {
     let text = files::read_text(&path, limits::TRANSCRIPT_BYTES)?;
     let Foreign {
         mut header, blocks, ..
-    } = parse_foreign(&path, &text)?;
+    } = parse_foreign(&path, &text, &[])?;
     let stem = path
         .file_name()
         .and_then(|name| name.to_str()?.strip_suffix(".md"));
@@ -52,7 +52,7 @@ pub fn read_unsigned(path: PathBuf) -> Result<Option<Snapshot>> {
 }
 
 pub fn read_foreign(file: &Path) -> Result<Foreign> {
-    parse_foreign(file, &read_importable(file)?)
+    parse_foreign(file, &read_importable(file)?, &[])
 }
 
 pub fn read_importable(file: &Path) -> Result<String> {
@@ -61,8 +61,9 @@ pub fn read_importable(file: &Path) -> Result<String> {
     Ok(text)
 }
 
-pub fn parse_foreign(file: &Path, text: &str) -> Result<Foreign> {
-    let mut foreign = formats::read(text).map_err(|error| in_file(file, error))?;
+pub fn parse_foreign(file: &Path, text: &str, seats: &[String]) -> Result<Foreign> {
+    let mut foreign =
+        formats::read_with_seats(text, seats).map_err(|error| in_file(file, error))?;
     if foreign.header.title.is_empty() {
         foreign.header.title = file
             .file_stem()

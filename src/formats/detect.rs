@@ -1,12 +1,17 @@
 //! Tells which kind of file a text is, and reads it.
 
-use super::{Foreign, rounds, transcript, unknown_format};
+use super::{Foreign, names_its_own_seats, rounds, transcript, unknown_format};
 use crate::error::{Code, Error, Result};
 use crate::protocol::{Format, body, imported, limits, text};
 
 const MOST_TOLD: usize = 10;
 
 pub fn read(text: &str) -> Result<Foreign> {
+    read_with_seats(text, &[])
+}
+
+/// `seats`, if there are any, are the only speakers of a log.
+pub fn read_with_seats(text: &str, seats: &[String]) -> Result<Foreign> {
     if let Some(at) = text.find('\0') {
         let line = body::line_at(text.as_bytes(), at);
         return Err(
@@ -15,8 +20,9 @@ pub fn read(text: &str) -> Result<Foreign> {
         );
     }
     let mut foreign = match transcript::read(text)? {
+        Some(_) if !seats.is_empty() => return Err(names_its_own_seats()),
         Some(foreign) => foreign,
-        None => rounds::read(text)?.ok_or_else(unknown_format)?,
+        None => rounds::read(text, seats)?.ok_or_else(unknown_format)?,
     };
     // A log that was captured from a terminal may have its title in colour.
     let uncoloured = anstream::adapter::strip_str(&foreign.header.title).to_string();

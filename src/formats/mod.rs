@@ -8,18 +8,30 @@ pub mod size;
 mod transcript;
 
 use crate::error::Error;
-pub use crate::formats::detect::read;
+pub use crate::formats::detect::{read, read_with_seats};
 use crate::protocol::{Block, Header, Rule, names};
 
 /// What `export --format deliberation` derived from the blocks lies between these, and is not imported.
 pub const RENDERED: [&str; 2] = ["<!--RENDERED-->", "<!--/RENDERED-->"];
+
+/// Stands for the author of text that a log gives to nobody.
+pub const NOBODY: &str = "unknown";
 
 /// A history from outside, with no id, slug or keys yet.
 #[derive(Debug, Clone, Default)]
 pub struct Foreign {
     pub header: Header,
     pub blocks: Vec<Block>,
+    /// The line of the file at which each block starts.
+    pub lines: Vec<usize>,
     pub warnings: Vec<String>,
+}
+
+impl Foreign {
+    fn push(&mut self, block: Block, line: usize) {
+        self.blocks.push(block);
+        self.lines.push(line);
+    }
 }
 
 /// A name as another tool spelt it, made valid.
@@ -49,6 +61,11 @@ fn seat_name(spelt: &str) -> String {
         },
         &digest[..4]
     )
+}
+
+fn names_its_own_seats() -> Error {
+    Error::usage("it names its own seats, as transcripts and exports do")
+        .flag_hint("leave out --seat")
 }
 
 fn unknown_format() -> Error {

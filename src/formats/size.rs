@@ -7,6 +7,9 @@ use crate::protocol::{Kind, Rule, acts, body, limits};
 /// A log's turn comes with text that is no part of its body, such as front matter and rules.
 const LOOSE_BYTES: usize = limits::BODY_BYTES + limits::HEADER_BYTES;
 
+/// Replies and conclusions. Some only look like one, so there is room to spare.
+const MOST_OTHER_STARTS: u32 = 5 * limits::BLOCKS;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Loose,
@@ -17,7 +20,7 @@ enum Place {
 
 /// What this lets through is still judged by the rules.
 pub fn check(text: &str) -> Result<()> {
-    let (mut markers, mut headings) = (0, 0);
+    let (mut markers, mut headings, mut others) = (0, 0, 0);
     let (mut place, mut first_line, mut bytes) = (Place::Loose, 1, 0);
     for (number, line) in (1..).zip(text.split('\n')) {
         let marker = body::looks_like_marker(line).then(|| line.trim_end());
@@ -28,12 +31,13 @@ pub fn check(text: &str) -> Result<()> {
         {
             markers += u32::from(marker.is_some_and(opens_counted_block));
             headings += u32::from(is_round);
+            others += u32::from(marker.is_none() && !is_round);
             place = marker.map_or(place, |marker| place_after(marker, place));
             (first_line, bytes) = (number, 0);
         } else {
             bytes += body::unescape_line(line).len() + 1;
         }
-        if markers.max(headings) > limits::BLOCKS {
+        if markers.max(headings) > limits::BLOCKS || others > MOST_OTHER_STARTS {
             return Err(Error::refused(
                 Rule::Limit,
                 format!("line {number}: a debate holds at most 10,000 blocks"),

@@ -65,11 +65,8 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     while let Some(line) = lines.get(index) {
         match pairs.remove(&index) {
             Some((block, Some(closing))) => {
-                foreign.blocks.push(markers::fill(
-                    block,
-                    &lines[index + 1..closing],
-                    written_in,
-                )?);
+                let block = markers::fill(block, &lines[index + 1..closing], written_in)?;
+                foreign.push(block, index + 1);
                 (index, warned) = (closing, false);
             }
             Some((block, None)) => {

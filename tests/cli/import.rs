@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::Value;
+
 use crate::support::{World, project_file, text, turn};
 
 fn input(name: &str) -> String {
@@ -226,7 +228,7 @@ fn untidy_logs_lose_no_round() {
     here.run(&["import", text(&world.write("log", log)), "--as", "a"])
         .exits(0)
         .says("never closed");
-    assert_eq!(here.each("t", "from"), ["a", "b", "user", "a"]);
+    assert_eq!(here.each("t", "from"), ["a", "b", "user", "unknown"]);
     here.run(&["doc", "t"])
         .prints("# t\n")
         .prints("status as Unresolved");
@@ -243,4 +245,131 @@ fn untidy_logs_lose_no_round() {
     here.run(&["init", &format!("rotate {token}"), "a", "b"])
         .exits(2)
         .says("in the topic");
+}
+
+/// Each `.json` beside a log says who wrote which words, and what the conclusion holds. They are model-labelled.
+#[test]
+fn each_review_log_is_credited_as_labelled() {
+    let world = World::new();
+    let here = world.machine("here");
+    let files = fs::read_dir(input("logs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let labels: Vec<_> = files.filter(|path| text(path).ends_with(".json")).collect();
+    assert_eq!(labels.len(), 9);
+    for label in labels {
+        let right: Value = serde_json::from_slice(&fs::read(&label).unwrap()).unwrap();
+        let log = label.with_extension("md");
+        let preview = here.json(&["import", text(&log), "--dry-run"]);
+        let topic = preview["slug"].as_str().unwrap();
+        here.ok(&["import", text(&log), "--as", "claude"]);
+        let shown = here.json(&["show", topic]);
+        for debate in [&preview, &shown] {
+            let mut seats = debate["participants"].as_array().unwrap().clone();
+            seats.sort_by_key(Value::to_string);
+            assert_eq!(Value::from(seats), right["participants"], "{topic}");
+            let blocks = debate["blocks"].as_array().unwrap().iter();
+            let posts: Vec<_> = blocks.filter(|block| block["type"] == "msg").collect();
+            let turns = right["turns"].as_array().unwrap();
+            assert_eq!(posts.len(), turns.len(), "{debate:#}");
+            for (post, turn) in posts.iter().zip(turns) {
+                let has_words = post["body"]
+                    .as_str()
+                    .unwrap()
+                    .contains(turn["has"].as_str().unwrap());
+                assert!(
+                    post["from"] == turn["from"] && has_words,
+                    "{post} is not {turn}"
+                );
+            }
+            let has_ended = right["conclusion_has"].is_string();
+            assert_eq!(debate["status"] == "converged", has_ended, "{topic}");
+        }
+        match right["conclusion_has"].as_str() {
+            Some(words) => {
+                here.run(&["doc", topic])
+                    .prints(words)
+                    .prints("claude vouches");
+                here.run(&["import", text(&log), "--dry-run"]).prints(words);
+            }
+            None => assert!(preview["conclusion"].is_null()),
+        }
+        here.ok(&["verify", topic]);
+        let copy = world.write(
+            "copy",
+            here.ok(&["export", topic, "--format", "deliberation"]),
+        );
+        let again = format!("again-{topic}");
+        here.ok(&["import", text(&copy), "--as", "claude", "--topic", &again]);
+        assert_eq!(here.each(&again, "from"), here.each(topic, "from"));
+    }
+}
+
+#[test]
+fn a_dry_run_shows_who_wrote_what_and_writes_nothing() {
+    let world = World::new();
+    let here = world.machine("here");
+    let log = "# Gutters\nFor May.\n## Round 1 — Codex\nIt \x1b[2Jleaks.\n### Claude's reply\nSealed.\n## Outcome\nUse \x1b[2Jzinc.";
+    let log = world.write("log.md", log);
+    let before = fs::read_dir(&here.home).unwrap().count();
+    assert_eq!(
+        here.ok(&["import", text(&log), "--dry-run", "--as", "claude"]),
+        "Topic: gutters\nSeats: codex, claude\n\n\
+         line 1     -       brief     For May.\n\
+         line 3     codex   post      It ␛[2Jleaks.\n\
+         line 5     claude  post      Sealed.\n\
+         line 7     -       decision  ## Outcome Use ␛[2Jzinc.\n\n\
+         The conclusion, from line 7:\n\n## Outcome\nUse ␛[2Jzinc.\n"
+    );
+    here.run(&["import", text(&log), "--dry-run", "--as", "eve"])
+        .exits(2)
+        .says("codex, claude");
+    here.run(&["import", text(&log)]).exits(2).says("--as");
+    assert_eq!(fs::read_dir(&here.home).unwrap().count(), before);
+    assert!(!here.store().exists());
+}
+
+#[test]
+fn nothing_is_signed_on_a_guess() {
+    let world = World::new();
+    let here = world.machine("here");
+    let log = world.write(
+        "t.md",
+        "## Round 1 — Codex\nIt leaks.\nVERDICT: REVISE\n### Response\nSealed.",
+    );
+    let import = ["import", text(&log), "--as", "claude"];
+    for command in [
+        &import[..],
+        &["import", text(&log), "--dry-run"],
+        &["run", "--resume", text(&log)],
+    ] {
+        here.run(command)
+            .exits(2)
+            .says("line 4: \"### Response\"")
+            .says("--seat NAME");
+    }
+    assert_eq!(here.json(&["list"]), serde_json::json!([]));
+    here.ok(&[&import[..], &["--seat", "Codex", "--seat", "claude"]].concat());
+    assert_eq!(here.each("t", "from"), ["codex", "claude"]);
+    here.run(&[
+        "import",
+        &input("shell-tool/torn.md"),
+        "--dry-run",
+        "--seat",
+        "a",
+    ])
+    .exits(2)
+    .says("leave out --seat");
+}
+
+#[test]
+fn rounds_after_a_conclusion_are_pointed_out() {
+    let world = World::new();
+    let log = "## Round 1 — a\nx\n## Resolution\nx\n## Build\n### Round 1 — b\nx";
+    world
+        .machine("here")
+        .run(&["import", text(&world.write("t.md", log)), "--dry-run"])
+        .exits(0)
+        .says("line 3: more rounds follow")
+        .prints("No conclusion stands");
 }

@@ -74,6 +74,11 @@ fn an_import_of_too_many_blocks_or_too_large_a_turn() {
         (header.to_owned(), block("MSG from=a", "x"), "10,000 blocks"),
         (String::new(), format!("{round}x\n"), "10,000 blocks"),
         (
+            round.to_owned(),
+            "[Recovery: x]\n".to_owned(),
+            "10,000 blocks",
+        ),
+        (
             format!("{header}<!--MSG from=a-->\n"),
             line.clone(),
             "line 6: ",
@@ -134,4 +139,32 @@ fn a_small_object_that_inflates_hugely() {
     assert_eq!(b.run(&["list"]).exits(0).stdout.lines().count(), 2);
     b.ok(&["repair", "t"]);
     a.ok(&["post", "t", "a", "Third."]);
+}
+
+#[test]
+fn a_padded_record() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b"]);
+    // The limit follows the debate, so a large record is no fault.
+    here.feed(
+        &["summarize", "t", "a"],
+        "Some words.\n".repeat(40_000).as_bytes(),
+    )
+    .exits(0);
+    here.ok(&["accept", "t", "b"]);
+    here.git(&["init", "--quiet", "project"]);
+    let project = here.at(&here.home.join("project"));
+    project.git(&["commit", "--quiet", "--allow-empty", "-m", "Start"]);
+    let file = project.json(&["propose", "t"])["file"].take();
+    let record = project.git(&["show", &format!("decision/t:{}", file.as_str().unwrap())]);
+    world.write("here/record.md", record.replace('\n', " \n"));
+    here.ok(&["verify", "--record", "record.md"]);
+    for padding in ["\n", "- x\n", "*a* "] {
+        world.write(
+            "here/record.md",
+            record.clone() + &padding.repeat((6 << 20) / padding.len()),
+        );
+        cheaply(&here, "\"$0\" verify --record record.md", 4, "256 KiB");
+    }
 }

@@ -35,6 +35,7 @@ list list
 latest latest
 search search queue
 propose propose t
+import-dry-run import ../log.md --dry-run
 sync sync
 sync-topic sync t
 sync-withdraw sync t --withdraw
@@ -86,6 +87,7 @@ fn every_output_fits_its_schema() {
         "here/.config/debate/keys/a.pub",
         here.ok(&["key", "show", "a"]),
     );
+    world.write("here/log.md", "## Round 1 — a\nCron.\n## Decision\nCron.");
     let mut printed = Vec::new();
     for (name, command) in COMMANDS.lines().filter_map(|line| line.split_once(' ')) {
         let words = shlex::split(command).unwrap();

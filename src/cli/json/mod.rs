@@ -2,6 +2,7 @@
 
 mod debate;
 mod failure;
+mod import;
 mod store;
 mod turn;
 
@@ -14,6 +15,7 @@ use crate::app::propose::Proposal;
 use crate::app::search::Hit;
 pub use crate::cli::json::debate::*;
 pub use crate::cli::json::failure::*;
+pub use crate::cli::json::import::*;
 pub use crate::cli::json::store::*;
 pub use crate::cli::json::turn::*;
 
@@ -46,6 +48,7 @@ outputs! {
     "debate": Debate, "show, log TOPIC, wait, export --format json";
     "attended": AttendedDebate, "run, attend";
     "started": Started, "init, import, fork";
+    "import-dry-run": ImportPreview, "import --dry-run";
     "written": WrittenBlock, "speak, post and the other moves, answer, resolve, a review";
     "written-prompt": WrittenAndPrompt, "speak --wait";
     "prompt": SeatPrompt, "prompt, wait --prompt";
