@@ -7,7 +7,7 @@ if [ -z "${DEBATE:-}" ]; then
 	DEBATE=${CARGO_TARGET_DIR:-$root/target}/release/debate
 fi
 work=$(mktemp -d "${TMPDIR:-/tmp}/debate-example.XXXXXX")
-git init --quiet --bare "$work/remote.git"
+git init --quiet --bare --object-format=sha1 "$work/remote.git"
 
 # on MACHINE ARGS...: runs `debate` with that machine's own store and keys.
 on() {

@@ -1,6 +1,7 @@
 name: Verify debates
 
 on:
+  # In a public repository, GitHub turns this off after 60 days without activity.
   schedule:
     - cron: "23 * * * *"
   workflow_dispatch:

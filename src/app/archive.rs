@@ -5,6 +5,8 @@ use super::sync::Batch;
 use super::{App, Freshness, Snapshot};
 use crate::error::{Code, Error, Failure, Result};
 use crate::store::replicator::archive;
+use crate::store::repo::objects::Objects;
+use crate::store::repo::verify::unreadable;
 
 /// Archives the named debates, or else every ended one that has been idle for `idle_days`.
 pub struct Archive<'a> {
@@ -57,11 +59,19 @@ impl Archive<'_> {
         for (head, result) in heads.into_iter().zip(results) {
             match result {
                 Ok(()) => batch.done.push(head.header.slug),
+                // It would fail every sweep, though nobody asked for that debate.
+                Err(error) if topics.is_empty() && is_default_branch(&error) => {
+                    app.store.notice(&error);
+                }
                 Err(error) => batch.problems.push(error),
             }
         }
         Ok(batch)
     }
+}
+
+fn is_default_branch(error: &Error) -> bool {
+    error.hints.contains(&archive::CHANGE_DEFAULT_BRANCH.into())
 }
 
 /// `None` if it is archived already.
@@ -78,6 +88,9 @@ fn archivable(app: &App, debate: Snapshot) -> Result<Option<crate::store::Head>>
     }
     match debate {
         Snapshot::Signed(local) if local.head.state.has_ended() => {
+            // Debates are pushed together, and git would fail them all for one lost commit.
+            let tip = app.store.repo.objects()?.commit(&local.head.commit);
+            tip.map_err(|violation| unreadable(&local.head, violation))?;
             Ok((!app.store.repo.is_archived(&slug)?).then_some(local.head))
         }
         _ => Err(Error::refused(

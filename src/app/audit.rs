@@ -11,8 +11,8 @@ use crate::protocol::Rule;
 use crate::store::replicator::fetch;
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::Objects;
-use crate::store::repo::refs::{archive_ref, branch_ref};
-use crate::store::repo::verify;
+use crate::store::repo::refs::{self, Purpose, archive_ref, branch_ref};
+use crate::store::repo::{loose, verify};
 use crate::store::{Damage, Head};
 
 #[derive(Debug)]
@@ -134,18 +134,29 @@ impl Verify<'_> {
                         .store
                         .notice(format!("answering from the local copy: {error}")),
                 }
-                app.store
-                    .repo
-                    .branches()?
-                    .into_keys()
-                    .chain(app.store.repo.archived()?.into_keys())
-                    .collect()
+                let names = loose::ref_names(&app.store.repo, "refs/")?;
+                let own = names.iter().filter_map(|name| match refs::parse(name)? {
+                    (Purpose::Own, slug) => Some(slug),
+                    _ => None,
+                });
+                let mut slugs: Vec<String> = BTreeSet::from_iter(own)
+                    .into_iter()
+                    .map(str::to_owned)
+                    .collect();
+                slugs.sort_by_cached_key(|slug| app.store.repo.is_archived(slug).unwrap_or(false));
+                slugs
             }
         };
         let mut audits = Vec::new();
         for slug in slugs {
-            let Some(tip) = app.store.repo.tip(&slug)? else {
-                continue;
+            let tip = match app.store.repo.tip(&slug) {
+                Ok(Some(tip)) => tip,
+                Err(error) if error.failure != Failure::Invalid => return Err(error),
+                Err(error) if problems.iter().all(|known| known.message != error.message) => {
+                    problems.push(error);
+                    continue;
+                }
+                Ok(None) | Err(_) => continue,
             };
             let mut checked = audit(&app.store.repo.objects()?, &slug, &tip, trust);
             checked.damage = checked

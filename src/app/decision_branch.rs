@@ -1,6 +1,7 @@
 //! Puts a decision record on a branch of the project, with no index, HEAD or work tree involved.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -8,11 +9,13 @@ use super::{App, Freshness, Snapshot};
 use crate::documents::record::v1 as decision_record;
 use crate::error::{Code, Error, Result};
 use crate::render::pull_request;
-use crate::store::repo::git::Git;
+use crate::store::repo::git::{self, Git};
 use crate::store::repo::refs::DEFAULT_PREFIX;
 use crate::system::process::Child;
 
 const DIRECTORY: [&str; 2] = ["docs", "decisions"];
+/// A passphrase may have to be typed.
+const SIGNING_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct DecisionBranch {
@@ -105,6 +108,7 @@ pub fn write(
             title.clone()
         };
         commit_tree(
+            app,
             &repo,
             &tree,
             &parent,
@@ -254,30 +258,41 @@ fn with_file(repo: &Git, tree: Option<&str>, path: &[&str], blob: &str) -> Resul
 }
 
 /// By the user, signed if they sign their commits; by the tool if git does not know who they are.
-fn commit_tree(repo: &Git, tree: &str, parent: &str, message: &str) -> Result<String> {
-    let mut git = repo.command();
-    if repo.text(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
-        git.args([
-            "-c",
-            "user.name=debate",
-            "-c",
-            "user.email=debate@debate.invalid",
-        ]);
+fn commit_tree(app: &App, repo: &Git, tree: &str, parent: &str, message: &str) -> Result<String> {
+    let is_known = repo.text(&["var", "GIT_COMMITTER_IDENT"]).is_ok();
+    let commit = |signing: &str| {
+        let mut git = repo.command();
+        if !is_known {
+            git.args([
+                "-c",
+                "user.name=debate",
+                "-c",
+                "user.email=debate@debate.invalid",
+            ]);
+        }
+        git.args(["commit-tree", signing, tree, "-p", parent]);
+        let child = Child::start(&mut git, message.into(), false).map_err(git::not_started)?;
+        let output = child.finish(SIGNING_PATIENCE);
+        if output.succeeded() {
+            return Ok(output.stdout_text());
+        }
+        let why = format!("git could not make the commit: {}", output.stderr_text());
+        Err(Error::refused(Code::Git, why)
+            .hint("make `git commit` work in the project, then propose again"))
+    };
+    // `commit-tree` does not read this setting itself.
+    let signs = repo.text(&["config", "--type=bool", "commit.gpgsign"]);
+    if !signs.is_ok_and(|value| value == "true") {
+        return commit("--no-gpg-sign");
     }
-    let signs = repo
-        .text(&["config", "--type=bool", "commit.gpgsign"])
-        .is_ok_and(|value| value == "true")
-        && repo.config("user.signingkey").is_some();
-    git.args(["commit-tree", tree, "-p", parent])
-        .args(signs.then_some("-S"));
-    let child = Child::start(&mut git, message.into(), false)
-        .map_err(crate::store::repo::git::not_started)?;
-    let output = child.finish(std::time::Duration::from_secs(120));
-    match output.succeeded() {
-        true => Ok(output.stdout_text()),
-        false => Err(Error::refused(
-            Code::Git,
-            format!("git could not make the commit: {}", output.stderr_text()),
-        )),
+    match commit("--gpg-sign") {
+        // With no key named, git looks for one, and there may be none on this machine.
+        Err(error) if repo.config("user.signingkey").is_none() => {
+            app.store.notice(format!(
+                "commit.gpgsign is set, but the record's commit is not signed, since user.signingkey names no key and {error}"
+            ));
+            commit("--no-gpg-sign")
+        }
+        signed => signed,
     }
 }

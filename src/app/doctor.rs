@@ -9,10 +9,12 @@ use super::gate::Hook;
 use super::hooks::HookSite;
 use super::{App, rows};
 use crate::config::Config;
-use crate::error::{AtPath, Code, Error, Hint};
+use crate::error::{AtPath, Code, Error, Hint, Result};
 use crate::protocol::text::count;
+use crate::store::flaws::{self, Flaw};
+use crate::store::replicator::archive;
 use crate::store::replicator::url::{self, Address};
-use crate::store::repo::git;
+use crate::store::repo::{git, loose};
 use crate::system::{files, platform, process};
 
 const LEAST_GIT: (u32, u32) = (2, 34);
@@ -71,7 +73,15 @@ pub fn examine(config: &Config, offline: bool) -> Vec<Diagnosis> {
                 format!("{listed} listed in {}", config.trust_path().display()),
             ));
             findings.extend(check_remote(&app));
-            findings.extend(check_debates(&app));
+            let files = check_files(&app);
+            let files = files.unwrap_or_else(|error| vec![Diagnosis::fail("store", error)]);
+            let debates = check_debates(&app);
+            // A debate that cannot be listed is named already, with each of its flaws.
+            let is_new = |finding: &Diagnosis| {
+                finding.fix.is_empty() || files.iter().all(|known| known.fix != finding.fix)
+            };
+            findings.extend(debates.into_iter().filter(is_new));
+            findings.extend(files);
         }
         Err(error) => findings.push(Diagnosis::fail("settings", error)),
     }
@@ -176,6 +186,7 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
         .repo
         .open()
         .and_then(|_| remote.list("refs/heads/"))
+        .and_then(|branches| remote.check_hash().map(|()| branches))
     {
         Ok(branches) => branches,
         Err(error) => return vec![Diagnosis::fail("remote", error)],
@@ -202,6 +213,15 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
         findings.push(Diagnosis::fail(
             "remote",
             error.flag_hint("debate remote --prefix debates/"),
+        ));
+    }
+    if let Some(default) = remote.default_branch()
+        && let Some(slug) = default.strip_prefix(&remote.branch(""))
+    {
+        findings.push(Diagnosis::warn(
+            "remote",
+            format!("its default branch is the debate {slug}, which therefore cannot be archived"),
+            archive::CHANGE_DEFAULT_BRANCH,
         ));
     }
     if branches.len() > 4000 {
@@ -235,6 +255,39 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
         ),
     });
     findings
+}
+
+fn check_files(app: &App) -> Result<Vec<Diagnosis>> {
+    let (mut findings, mut caches, mut lacks_objects) = (Vec::new(), Vec::new(), false);
+    for (slug, flaws) in flaws::all(&app.store)? {
+        for flaw in flaws {
+            lacks_objects |= matches!(flaw, Flaw::Object(..));
+            match flaw {
+                Flaw::Cache(_) => caches.push(flaw),
+                _ => findings.push(Diagnosis::fail("debates", flaw.to_error(&slug))),
+            }
+        }
+    }
+    // After an upgrade that is true of every cache, so they share a line.
+    if let Some((first, others)) = caches.split_first() {
+        let detail = match others.len() {
+            0 => first.to_string(),
+            more => format!("{first}, nor can {more} more"),
+        };
+        let fix = "none is needed: a cache is derived again when its debate is read";
+        findings.push(Diagnosis::warn("cache", detail, fix));
+    }
+    if !lacks_objects {
+        for id in loose::corrupt_objects(&app.store.repo)? {
+            let path = loose::object_path(&app.store.repo, &id);
+            findings.push(Diagnosis::warn(
+                "store",
+                format!("{} is corrupt, though no branch needs it", path.display()),
+                "`debate repair TOPIC`, with any topic, sets it aside",
+            ));
+        }
+    }
+    Ok(findings)
 }
 
 fn check_debates(app: &App) -> Vec<Diagnosis> {

@@ -10,10 +10,11 @@ use ureq::http::Response;
 use super::decision_branch::DecisionBranch;
 use crate::config::Config;
 use crate::error::{Code, Error, Failure, Result};
+use crate::store::replicator::complaints;
 use crate::store::replicator::url::{self, Address, percent_encoded};
 use crate::store::repo::git::{self, Git};
 use crate::system::http;
-use crate::system::process::{Child, Output};
+use crate::system::process::{self, Child, Output};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -124,22 +125,26 @@ impl Forge {
                 vec![
                     "pr".into(),
                     "create".into(),
+                    format!("--repo={}", self.address(config, directory)),
                     format!("--base={base}"),
                     format!("--head={branch}"),
                     format!("--body={description}"),
                 ],
             ),
-            ForgeKind::GitLab => (
-                "glab",
-                vec![
+            ForgeKind::GitLab => {
+                let address = self.address(config, directory);
+                let args = vec![
                     "mr".into(),
                     "create".into(),
                     "--yes".into(),
+                    format!("--repo={address}"),
+                    format!("--head={address}"),
                     format!("--target-branch={base}"),
                     format!("--source-branch={branch}"),
                     format!("--description={description}"),
-                ],
-            ),
+                ];
+                ("glab", args)
+            }
         };
         let mut command = Command::new(program);
         git::forget_repository(
@@ -150,17 +155,62 @@ impl Forge {
         );
         let output = self.run(config, &mut command, Vec::new(), proposal)?;
         let said = format!("{}\n{}", output.stdout_text(), output.stderr_text());
-        let link = said.split_whitespace().find(|word| {
+        self.link_in(&said, output.succeeded(), proposal)
+            .ok_or_else(|| self.failed(proposal, &format!("{program} said: {}", said.trim())))
+    }
+
+    /// The address of the pull request that `gh` or `glab` has opened, or has found open.
+    fn link_in(&self, said: &str, succeeded: bool, proposal: &DecisionBranch) -> Option<String> {
+        let words: Vec<&str> = said.split_whitespace().collect();
+        // `glab` wraps its errors at any word.
+        let exists = words.join(" ").to_lowercase().contains("already exists");
+        if !succeeded && !exists {
+            return None;
+        }
+        let is_link = |word: &&&str| {
             word.starts_with("http")
                 && (word.contains("/pull/") || word.contains("/merge_requests/"))
-        });
-        match link {
-            Some(link) if output.succeeded() || said.contains("already exists") => {
-                Ok(link.to_owned())
-            }
-            _ if said.contains("already exists") => Ok(self.compare_link(proposal)),
-            _ => Err(self.failed(proposal, &format!("{program} said: {}", said.trim()))),
+        };
+        if let Some(link) = words.iter().find(is_link) {
+            return Some((*link).to_owned());
         }
+        if !exists {
+            return None;
+        }
+        // GitLab names the open one only by its number, as `!7`.
+        let number = |word: &&str| {
+            let digits = word
+                .strip_prefix('!')?
+                .trim_end_matches(|c: char| !c.is_ascii_digit());
+            digits.parse::<u64>().ok()
+        };
+        Some(match words.iter().find_map(number) {
+            Some(n) => format!("{}/{}/-/merge_requests/{n}", self.site, self.project),
+            None => self.compare_link(proposal),
+        })
+    }
+
+    /// The project for `gh` and `glab`, which in a fork would choose its parent.
+    ///
+    /// They see through `insteadOf` rules and SSH aliases only in a remote that they find themselves.
+    fn address(&self, config: &Config, directory: &Path) -> String {
+        let origin =
+            Git::open(directory).and_then(|repo| repo.text(&["remote", "get-url", "origin"]));
+        let origin = origin.unwrap_or_default();
+        if let Address::Ssh {
+            destination, path, ..
+        } = url::parse(&origin)
+            && let Some(host) = web_host(config, destination)
+        {
+            let path = path.trim_matches('/');
+            return format!(
+                "https://{host}/{}",
+                path.strip_suffix(".git").unwrap_or(path)
+            );
+        }
+        let expanded = Self::of(&origin, Some(self.kind), None);
+        let Self { site, project, .. } = expanded.as_ref().unwrap_or(self);
+        format!("{site}/{project}")
     }
 
     fn open_on_gitea(
@@ -169,6 +219,16 @@ impl Forge {
         proposal: &DecisionBranch,
         access: &ForgeAccess,
     ) -> Result<String> {
+        // Any origin that is not recognised passes for a Gitea, and anyone can put `gitea` in a host's name.
+        if access.gitea_site.is_none() && access.kind != Some(ForgeKind::Gitea) {
+            let site = &self.site;
+            let why =
+                format!("GITEA_TOKEN goes only to a site that you name, and {site} is not named");
+            return Err(self.failed(proposal, &why).flag_hint(format!(
+                "or, if that is your Gitea, set GITEA_URL={site} or add `--forge gitea`; \
+                 for another forge, add `--forge github` or `--forge gitlab`"
+            )));
+        }
         let token = access.gitea_token.as_deref().filter(|token| {
             !token.is_empty()
                 && token
@@ -247,6 +307,23 @@ impl Forge {
     }
 }
 
+/// The site behind an SSH destination, which may be an alias. `ssh -G` only reads the user's settings.
+fn web_host(config: &Config, destination: &str) -> Option<String> {
+    let mut ssh = Command::new("ssh");
+    let settings = process::run(ssh.args(["-G", "--", destination]), config.network_timeout);
+    let settings = settings.ok()?.stdout_text();
+    let host = settings
+        .lines()
+        .find_map(|line| line.strip_prefix("hostname "))?;
+    // These serve SSH on port 443.
+    let site = match host {
+        "ssh.github.com" => "github.com",
+        "altssh.gitlab.com" => "gitlab.com",
+        other => other,
+    };
+    Some(site.to_owned())
+}
+
 pub fn origin(directory: &Path) -> Option<String> {
     Git::open(directory).ok()?.config("remote.origin.url")
 }
@@ -277,7 +354,7 @@ pub fn push(config: &Config, directory: &Path, proposal: &DecisionBranch) -> Res
         format!(
             "{} is made, but was not pushed: {}",
             proposal.branch,
-            crate::store::replicator::remote::explanation(&output)
+            complaints::explanation(&output)
         ),
     )
     .hint(format!("try `git push origin {}`", proposal.branch)))

@@ -119,7 +119,7 @@ impl HookSite {
 
     /// The hooks' directory, and the one beside it that mirrors it.
     fn directories(&self) -> std::io::Result<(PathBuf, PathBuf)> {
-        let hooks = self.path.parent().unwrap_or(&self.path).canonicalize()?;
+        let hooks = files::canonical(self.path.parent().unwrap_or(&self.path))?;
         Ok((hooks.clone(), hooks.with_added_extension("before-debate")))
     }
 

@@ -11,24 +11,30 @@ use crate::error::{Code, Error, Result};
 use crate::identity::Signer;
 use crate::protocol::{Kind, PublicKey};
 use crate::store::repo::git;
+use crate::store::settings::Settings;
 use crate::store::write;
 use crate::system::process;
 
 /// Makes a person's own key the one for `name`. A forge needs the commit's email to be the account's.
 pub fn use_key(config: &Config, name: &str, file: &Path, email: Option<&str>) -> Result<Signer> {
-    let configured = || {
-        let output = process::run(
-            git::command().args(["config", "--get", "user.email"]),
-            config.network_timeout,
-        )
-        .ok()?;
+    let remote = Settings::read(&config.store_dir).unwrap_or_default().remote;
+    let configured = |options: &[&str]| {
+        let mut git = git::command();
+        // A bare repository that came with a checkout must not name a program.
+        git.args(["-c", "safe.bareRepository=explicit"]);
+        if let Some(url) = &remote {
+            git::name_remote(&mut git, url);
+        }
+        let output = process::run(git.arg("config").args(options), config.network_timeout).ok()?;
         output.succeeded().then(|| output.stdout_text())
     };
-    config.keyring().adopt(
-        name,
-        file,
-        email.map(str::to_owned).or_else(configured).as_deref(),
-    )
+    let email = email
+        .map(str::to_owned)
+        .or_else(|| configured(&["--get", "user.email"]));
+    let program = configured(&["--type=path", "--get", "gpg.ssh.program"]);
+    config
+        .keyring()
+        .adopt(name, file, email.as_deref(), program)
 }
 
 /// Moves `name` in this debate to its current key, which is made anew if the debate has that one already.

@@ -2,7 +2,7 @@
 
 use super::names::optional_name;
 use super::{App, rows};
-use crate::error::Result;
+use crate::error::{Failure, Result};
 use crate::protocol::{History, Mode, Status};
 use crate::store::index::Row;
 
@@ -35,6 +35,22 @@ impl List<'_> {
     }
 }
 
+impl App {
+    /// For work on many debates, which goes on past a damaged one with a notice.
+    pub(super) fn history_unless_damaged(&self, slug: &str) -> Result<Option<History>> {
+        match self
+            .local(slug)
+            .and_then(|debate| debate.history(&self.store))
+        {
+            Err(error) if error.failure == Failure::Invalid => {
+                self.store.notice(&error);
+                Ok(None)
+            }
+            history => history.map(Some),
+        }
+    }
+}
+
 /// The debates that were active last.
 pub struct ReadRecent {
     pub most: usize,
@@ -45,7 +61,7 @@ impl ReadRecent {
         let rows = List::default().run(app)?;
         rows.iter()
             .take(self.most)
-            .map(|row| app.local(&row.slug)?.history(&app.store))
+            .filter_map(|row| app.history_unless_damaged(&row.slug).transpose())
             .collect()
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::error::{Code, Error, Result};
 use crate::protocol::names;
 use crate::protocol::violation::quoted;
+use crate::system::{platform, windows};
 
 /// The title in a topic that is a title, a slug, `slug.md`, or a transcript's path.
 pub fn title_of(topic: &str) -> &str {
@@ -21,13 +22,21 @@ pub fn title_of(topic: &str) -> &str {
 }
 
 pub fn slug_of(topic: &str) -> Result<String> {
-    names::slugify(title_of(topic)).ok_or_else(|| {
+    let slug = names::slugify(title_of(topic)).ok_or_else(|| {
         Error::refused(
             Code::Topic,
             format!("the topic {} has no letter or digit", quoted(topic)),
         )
         .hint("give a short title, such as \"Queue or cron\"")
-    })
+    })?;
+    if platform::RESERVES_NAMES && windows::reserves(&slug) {
+        let why =
+            format!("Windows keeps the name {slug} for a device, so no debate here can have it");
+        return Err(Error::refused(Code::Topic, why).hint(format!(
+            "choose a longer topic; on another system, `debate fork {slug} NEW-TOPIC NAME` gives it one"
+        )));
+    }
+    Ok(slug)
 }
 
 /// A name as typed, in lower case and checked.

@@ -5,8 +5,10 @@ use std::path::Path;
 
 use super::App;
 use crate::error::{AtPath, Error, Result};
+use crate::store::replicator::remote::Remote;
 use crate::store::replicator::url::{self, Address};
 use crate::store::settings::{self, Settings};
+use crate::system::files;
 
 /// `Some(None)` removes the remote. Nothing is published by this.
 pub struct SetRemote<'a> {
@@ -25,6 +27,9 @@ impl SetRemote<'_> {
                 .hint("give what you would give to `git clone`"));
         }
         let prefix = prefix.map_or(Ok(old.prefix.clone()), settings::check_prefix)?;
+        if let Some(Some(url)) = &url {
+            check_hash(app, url)?;
+        }
         let new = Settings {
             remote: url.unwrap_or(old.remote.clone()),
             prefix,
@@ -38,13 +43,21 @@ impl SetRemote<'_> {
     }
 }
 
+fn check_hash(app: &App, url: &str) -> Result<()> {
+    if app.offline {
+        return Ok(());
+    }
+    let store = &app.store;
+    store.repo.open()?;
+    Remote::on_trial(url, store.repo.git_dir(), store.config.network_timeout).check_hash()
+}
+
 /// A path must mean the same from every directory.
 pub fn absolute(url: &str, base: &Path) -> String {
     match url::parse(url) {
         Address::Local(path) if path.is_relative() && !url.contains("://") => {
             let joined = base.join(path);
-            joined
-                .canonicalize()
+            files::canonical(&joined)
                 .unwrap_or(joined)
                 .display()
                 .to_string()

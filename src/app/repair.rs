@@ -1,4 +1,4 @@
-//! Restoring a branch on the remote.
+//! Mending the store's copy of a debate, and restoring its branch on the remote.
 
 use super::App;
 use super::names::slug_of;

@@ -73,7 +73,9 @@ impl Search<'_> {
             {
                 continue;
             }
-            hits.extend(hits_in(&app.local(&row.slug)?.history(&app.store)?, &words));
+            if let Some(history) = app.history_unless_damaged(&row.slug)? {
+                hits.extend(hits_in(&history, &words));
+            }
             if hits.len() > limit {
                 hits.truncate(limit);
                 return Ok(Hits { hits, more: true });

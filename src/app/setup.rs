@@ -8,6 +8,7 @@ use super::remote::{SetRemote, absolute};
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
 use crate::store::Store;
+use crate::store::replicator::remote::Remote;
 use crate::store::repo::git::Git;
 use crate::store::settings::Settings;
 use crate::system::files;
@@ -26,12 +27,12 @@ pub fn project_store(directory: &Path) -> Option<PathBuf> {
         let common = fs::read_to_string(git_dir.join("commondir"))
             .map_or(git_dir.clone(), |path| git_dir.join(path.trim()));
         let relative = fs::read_to_string(common.join(SETUP_MARK)).ok()?;
-        common.join(relative).canonicalize().ok()
+        files::canonical(&common.join(relative)).ok()
     })
 }
 
 /// Gives the project around `directory` a store of its own, with its `origin` as the remote.
-pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
+pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBuf, Settings)> {
     let project = Git::open(directory).map_err(|error| {
         error.hint("run `debate setup` inside a project, or set a remote with `debate remote URL`")
     })?;
@@ -75,7 +76,7 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
             store_dir: store_dir.clone(),
             ..config.clone()
         },
-        true,
+        offline,
     )?;
     app.store.repo.open()?;
     copy_access_settings(&project, &app.store)?;
@@ -84,11 +85,29 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
     } else {
         None
     };
-    let settings = SetRemote {
-        url: origin.as_deref().map(|url| Some(absolute(url, &root))),
-        prefix: None,
+    let origin = origin.map(|url| absolute(&url, &root));
+    let has_no_remote = |error: Error| match error.code {
+        Code::RemoteFormat => Error {
+            message: format!(
+                "{} is made, but has no remote: {error}",
+                store_dir.display()
+            ),
+            ..error
+        },
+        _ => error,
+    };
+    // A project and its origin share a hash, so this needs no network.
+    if let Some(url) = &origin
+        && project.text(&["rev-parse", "--show-object-format"])? == "sha256"
+    {
+        let remote = Remote::on_trial(url, app.store.repo.git_dir(), config.network_timeout);
+        return Err(has_no_remote(remote.other_hash()));
     }
-    .run(&app)?;
+    let set = SetRemote {
+        url: origin.map(Some),
+        prefix: None,
+    };
+    let settings = set.run(&app).map_err(has_no_remote)?;
     Ok((store_dir, settings))
 }
 
@@ -96,7 +115,14 @@ pub fn setup(config: &Config, directory: &Path) -> Result<(PathBuf, Settings)> {
 fn copy_access_settings(project: &Git, store: &Store) -> Result<()> {
     let pattern = r"^(core\.sshcommand|credential\.|url\.|http\.(.*\.)?(proxy|ssl))";
     let listing = project
-        .text(&["config", "--local", "--null", "--get-regexp", pattern])
+        .text(&[
+            "config",
+            "--local",
+            "--includes",
+            "--null",
+            "--get-regexp",
+            pattern,
+        ])
         .unwrap_or_default();
     for (key, value) in listing
         .split('\0')

@@ -16,6 +16,19 @@ pub struct Batch {
     pub problems: Vec<Error>,
 }
 
+impl Batch {
+    /// Several steps may meet the same problem.
+    fn add(&mut self, problem: Error) {
+        if !self
+            .problems
+            .iter()
+            .any(|known| known.message == problem.message)
+        {
+            self.problems.push(problem);
+        }
+    }
+}
+
 /// Fetches, verifies and delivers one debate, sharing it if it was not shared before.
 pub struct SyncOne<'a> {
     pub topic: &'a str,
@@ -64,25 +77,23 @@ impl SyncAll {
             problems: fetch::pull_all(&app.store, false)?,
         };
         let (rows, problems) = rows::all(&app.store, false)?;
-        batch.problems.extend(problems);
+        problems.into_iter().for_each(|problem| batch.add(problem));
         for slug in app.store.undelivered()? {
             match delivery::begin(&app.store, &slug)
                 .and_then(|delivery| delivery::deliver(&app.store, delivery))
             {
                 Ok(()) => batch.done.push(slug),
-                Err(error)
-                    if batch
-                        .problems
-                        .iter()
-                        .any(|known| known.message == error.message) => {}
-                Err(error) => batch.problems.push(error),
+                Err(error) => batch.add(error),
             }
         }
         for row in rows
             .iter()
             .filter(|row| row.mode.is_structured() && row.status == Status::Open)
         {
-            sealing::reveal_and_deliver(app, app.local(&row.slug)?);
+            match app.local(&row.slug) {
+                Ok(debate) => drop(sealing::reveal_and_deliver(app, debate)),
+                Err(error) => batch.add(error),
+            }
         }
         Ok(batch)
     }

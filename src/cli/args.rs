@@ -122,7 +122,7 @@ pub enum Command {
     /// Make a repository refuse pushes that break the rules
     #[command(subcommand)]
     Hooks(checking::HooksArgs),
-    /// Restore a remote branch after a bad push
+    /// Mend a debate after a bad push, or damage to the store
     Repair(Topic),
     /// Go on under a new topic, with the history imported
     Fork(sharing::ForkArgs),

@@ -4,13 +4,16 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
 use ssh_key::private::Ed25519Keypair;
 use ssh_key::{LineEnding, PrivateKey};
 
 use super::Signer;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::PublicKey;
-use crate::system::{self, files, platform};
+use crate::system::{self, files, platform, windows};
+
+const TRIAL: &[u8] = b"a trial signature";
 
 #[derive(Debug, Clone)]
 pub struct Keyring {
@@ -42,6 +45,7 @@ impl Keyring {
 
     /// The name's current key, made now if it has none.
     pub fn current(&self, name: &str) -> Result<Signer> {
+        check_file_name(name)?;
         if !self.has_key(name) {
             self.generate(name)?;
         }
@@ -50,18 +54,18 @@ impl Keyring {
 
     /// The current or replaced key of `name` whose public half is `wanted`.
     pub fn find(&self, name: &str, wanted: &PublicKey) -> Option<Signer> {
-        let matching = |path: PathBuf| {
-            self.load(name, &path)
-                .ok()
-                .filter(|signer| signer.public == *wanted)
-        };
-        matching(self.path(name)).or_else(|| {
-            let retired = self.retired_dir(name);
-            files::names_in(&retired)
-                .ok()?
-                .into_iter()
-                .find_map(|file| matching(retired.join(file)))
-        })
+        self.all(name).find(|signer| signer.public == *wanted)
+    }
+
+    /// The current key of `name`, and then each that it replaced. None is made.
+    pub fn all(&self, name: &str) -> impl Iterator<Item = Signer> {
+        let retired = std::iter::once(self.retired_dir(name)).flat_map(|directory| {
+            let files = files::names_in(&directory).unwrap_or_default();
+            files.into_iter().map(move |file| directory.join(file))
+        });
+        std::iter::once(self.path(name))
+            .chain(retired)
+            .filter_map(move |path| self.load(name, &path).ok())
     }
 
     /// Makes a new key the current one, and keeps the old.
@@ -71,18 +75,23 @@ impl Keyring {
     }
 
     /// Makes the person's own key the current one. The key stays where it is, behind a link.
-    pub fn adopt(&self, name: &str, file: &Path, email: Option<&str>) -> Result<Signer> {
-        let file = fs::canonicalize(file).reading(file)?;
-        Signer::load(name, &file, self.may_prompt)?.sign(b"a trial signature")?;
+    pub fn adopt(
+        &self,
+        name: &str,
+        file: &Path,
+        email: Option<&str>,
+        program: Option<String>,
+    ) -> Result<Signer> {
+        check_file_name(name)?;
+        let file = files::canonical(file).reading(file)?;
+        self.choose_program(Signer::load(name, &file, self.may_prompt)?, program)?;
         let path = self.path(name);
-        if fs::canonicalize(&path).ok().as_ref() != Some(&file) {
+        if files::canonical(&path).ok().as_ref() != Some(&file) {
             self.retire(name)?;
             self.make_private_dir(&path)?;
             // One of our own keys may be moved when it is replaced, so a link to it would not last.
-            let is_ours = self
-                .config_dir
-                .canonicalize()
-                .is_ok_and(|ours| file.starts_with(ours));
+            let is_ours =
+                files::canonical(&self.config_dir).is_ok_and(|ours| file.starts_with(ours));
             if is_ours {
                 fs::hard_link(&file, &path)
             } else {
@@ -96,8 +105,37 @@ impl Keyring {
         self.current(name)
     }
 
+    /// Makes a trial signature, and remembers `program` if it was that which made it.
+    fn choose_program(&self, mut signer: Signer, program: Option<String>) -> Result<()> {
+        let record = self.program_path(&signer.public);
+        let mut first_failure = None;
+        if let Some(program) = program
+            && !signer.signs_in_process()
+        {
+            signer.program = Some(program.clone());
+            match signer.sign(TRIAL) {
+                Ok(_) => {
+                    return files::replace_durably(&record, program.as_bytes(), files::PRIVATE);
+                }
+                // The program may hold only the user's other keys.
+                Err(error) => (signer.program, first_failure) = (None, Some(error)),
+            }
+        }
+        match (signer.sign(TRIAL), first_failure) {
+            (Ok(_), _) => files::remove(&record),
+            (Err(error), None) => Err(error),
+            (Err(error), Some(mut first)) => {
+                first.hints.extend(error.hints);
+                Err(first)
+            }
+        }
+    }
+
     fn load(&self, name: &str, path: &Path) -> Result<Signer> {
         let mut signer = Signer::load(name, path, self.may_prompt)?;
+        if !signer.signs_in_process() {
+            signer.program = fs::read_to_string(self.program_path(&signer.public)).ok();
+        }
         if let Ok(email) = fs::read_to_string(self.email_path(name)) {
             signer.email = email
                 .chars()
@@ -148,4 +186,18 @@ impl Keyring {
     fn email_path(&self, name: &str) -> PathBuf {
         self.config_dir.join("emails").join(name)
     }
+
+    /// By key, so that a replaced one still signs as it did.
+    fn program_path(&self, key: &PublicKey) -> PathBuf {
+        let name = hex::encode(&Sha256::digest(key.to_string())[..16]);
+        self.config_dir.join("signing-programs").join(name)
+    }
+}
+
+fn check_file_name(name: &str) -> Result<()> {
+    if platform::RESERVES_NAMES && windows::reserves(name) {
+        let why = format!("Windows allows no file named {name}, so that name can have no key here");
+        return Err(Error::refused(Code::Name, why).hint("take part under another name"));
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! One key that can sign: in process, or through `ssh-keygen` when it is encrypted, in an agent or on a token.
+//! One key that can sign: in process, or through a program when it is encrypted, in an agent or on a token.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,6 +19,8 @@ pub struct Signer {
     pub email: String,
     pub public: PublicKey,
     pub path: PathBuf,
+    /// What signs in place of `ssh-keygen`, called as git calls `gpg.ssh.program`.
+    pub(super) program: Option<String>,
     private: Option<PrivateKey>,
     may_prompt: bool,
 }
@@ -37,15 +39,21 @@ impl Signer {
             email: format!("{name}@debate.invalid"),
             public,
             path: path.to_owned(),
+            program: None,
             private: private.filter(|private| private.key_data().is_ed25519()),
             may_prompt,
         })
     }
 
+    /// Then it asks nobody, and the same payload always gets the same signature.
+    pub fn signs_in_process(&self) -> bool {
+        self.private.is_some()
+    }
+
     /// An armored SSH signature over `payload`.
     pub fn sign(&self, payload: &[u8]) -> Result<String> {
         let Some(private) = &self.private else {
-            return self.sign_with_ssh_keygen(payload);
+            return self.sign_with_program(payload);
         };
         let signature = private
             .sign(NAMESPACE, HashAlg::Sha512, payload)
@@ -53,23 +61,30 @@ impl Signer {
         signature.map_err(|error| self.failed(&error.to_string()))
     }
 
-    fn sign_with_ssh_keygen(&self, payload: &[u8]) -> Result<String> {
+    fn sign_with_program(&self, payload: &[u8]) -> Result<String> {
         let scratch = tempfile::tempdir().at(Path::new("a temporary directory"))?;
         let file = scratch.path().join("commit");
         fs::write(&file, payload).at(&file)?;
-        let mut command = Command::new("ssh-keygen");
+        let program = self.program.as_deref().unwrap_or("ssh-keygen");
+        let mut command = Command::new(program);
+        if self.program.is_none() {
+            command.arg("-q");
+        }
         command
-            .args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"])
-            .arg(fs::canonicalize(&self.path).at(&self.path)?)
+            .args(["-Y", "sign", "-n", NAMESPACE, "-f"])
+            .arg(files::canonical(&self.path).at(&self.path)?)
             .arg(&file);
         let complaint = if self.may_prompt {
             command
                 .status()
-                .map(|_| "ssh-keygen made no signature".to_owned())
+                .map(|_| format!("{program} made no signature"))
         } else {
             command.env("SSH_ASKPASS_REQUIRE", "never");
             process::run(&mut command, Duration::from_secs(30)).map(|output| {
                 match output.stderr_text() {
+                    text if self.program.is_some() => {
+                        format!("{program} made no signature ({text})")
+                    }
                     text if text.contains("passphrase") => {
                         "the key needs a passphrase, and there is no terminal to ask on".into()
                     }
@@ -77,8 +92,8 @@ impl Signer {
                 }
             })
         };
-        let complaint = complaint
-            .map_err(|error| self.failed(&format!("ssh-keygen did not start: {error}")))?;
+        let complaint =
+            complaint.map_err(|error| self.failed(&format!("{program} did not start: {error}")))?;
         let armored =
             fs::read_to_string(file.with_extension("sig")).map_err(|_| self.failed(&complaint))?;
         let is_ours = SshSig::from_pem(&armored).is_ok_and(|signature| {
@@ -89,13 +104,24 @@ impl Signer {
         if is_ours {
             Ok(armored)
         } else {
-            Err(self.failed("ssh-keygen's signature is not by the expected key"))
+            Err(self.failed(&format!("{program}'s signature is not by the expected key")))
         }
     }
 
     fn failed(&self, cause: &str) -> Error {
-        Error::refused(Code::Signing, format!("cannot sign as {} with {}: {cause}", self.name, self.path.display()))
-            .hint("add the key to an ssh-agent (`ssh-add`) and pass SSH_AUTH_SOCK on, or run this on a terminal")
+        let (name, path) = (&self.name, self.path.display());
+        let error = Error::refused(
+            Code::Signing,
+            format!("cannot sign as {name} with {path}: {cause}"),
+        );
+        match self.program {
+            Some(_) => error.hint(format!(
+                "unlock that program; if git's gpg.ssh.program has changed, `debate key use {name} FILE` reads it again"
+            )),
+            None => error.hint(
+                "add the key to an ssh-agent (`ssh-add`) and pass SSH_AUTH_SOCK on, or run this on a terminal",
+            ),
+        }
     }
 }
 
@@ -107,7 +133,7 @@ fn public_key_of(path: &Path, text: &str) -> Result<PublicKey> {
                 .hint("give an SSH private key, or its .pub file")
         });
     }
-    let mut sibling = fs::canonicalize(path).at(path)?.into_os_string();
+    let mut sibling = files::canonical(path).at(path)?.into_os_string();
     sibling.push(".pub");
     let line = files::read_text(Path::new(&sibling), KEY_FILE_BYTES).map_err(|_| {
         Error::refused(

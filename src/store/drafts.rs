@@ -1,13 +1,17 @@
 //! Text that is not in a debate: refused bodies, and sealed openings that wait to be revealed.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Hint, Result};
-use crate::protocol::{Block, Format, transcript};
+use super::repo::verify::Head;
+use crate::error::{Code, Error, Hint, Result};
+use crate::protocol::state::Seal;
+use crate::protocol::{Block, Format, block, transcript};
 use crate::system::files;
 
 pub struct HeldOpening {
@@ -26,14 +30,25 @@ impl HeldOpening {
     }
 }
 
+/// What this store has of the opening behind a seat's seal.
+pub enum Held {
+    /// No seal waits, or another machine made it.
+    Nothing,
+    Opening(HeldOpening),
+    /// This file does not match the seal.
+    Damaged(PathBuf),
+}
+
 pub struct Drafts {
     store_dir: PathBuf,
+    reported: RefCell<HashSet<PathBuf>>,
 }
 
 impl Drafts {
     pub fn in_store(store_dir: &Path) -> Self {
         Self {
             store_dir: store_dir.to_owned(),
+            reported: RefCell::default(),
         }
     }
 
@@ -92,6 +107,17 @@ impl Drafts {
             })
     }
 
+    /// For a text whose only other copy is about to go.
+    pub fn save_or_fail(&self, label: &str, text: &[u8]) -> Result<PathBuf> {
+        self.save(label, text).ok_or_else(|| {
+            Error::refused(
+                Code::Io,
+                format!("no draft can be written in {}", self.dir().display()),
+            )
+            .hint("free some disk space, then run the command again")
+        })
+    }
+
     /// The opening must be safe on disk before its seal is written.
     pub fn hold_opening(&self, seal: &str, opening: &HeldOpening) -> Result<()> {
         files::replace_durably(
@@ -107,6 +133,29 @@ impl Drafts {
             salt: salt.to_owned(),
             text: text.to_owned(),
         })
+    }
+
+    pub fn held_for(&self, head: &Head, seat: usize) -> Held {
+        let seat = &head.state.seats[seat];
+        let Seal::Made(seal) = &seat.seal else {
+            return Held::Nothing;
+        };
+        let path = self.held_path(seal);
+        if head.state.has_ended() || fs::File::open(&path).is_err() {
+            return Held::Nothing;
+        }
+        let fits = |held: &HeldOpening| {
+            block::seal_of(&head.header.id, &seat.name, &held.salt, &held.text) == *seal
+        };
+        match self.held_opening(seal) {
+            Some(held) if fits(&held) => Held::Opening(held),
+            _ => Held::Damaged(path),
+        }
+    }
+
+    /// True once for each file, so that a waiter does not name it at every look.
+    pub fn is_news(&self, damaged: &Path) -> bool {
+        self.reported.borrow_mut().insert(damaged.to_owned())
     }
 
     fn held_path(&self, seal: &str) -> PathBuf {

@@ -8,7 +8,9 @@ use super::Store;
 use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
-use crate::protocol::{Attr, Entry, Header, History, Mode, Outcome, State, Status, markdown, text};
+use crate::protocol::{
+    Attr, Entry, Header, History, Mode, Outcome, State, Status, markdown, names, text,
+};
 use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -171,6 +173,18 @@ pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
                 fresh_row(store, &slug, &mut rows, &mut problems);
             }
         }
+    }
+    if !archived {
+        // A listing of refs leaves out one that cannot be read, and its view is no unsigned transcript.
+        files.retain(|file| {
+            let slug = file.trim_end_matches(".md");
+            let unreadable = names::is_slug(slug)
+                .then(|| store.repo.tip(slug).err())
+                .flatten();
+            let is_other = unreadable.is_none();
+            problems.extend(unreadable);
+            is_other
+        });
     }
     let index = Index { trust, rows };
     if changed || !known.is_empty() {

@@ -1,6 +1,5 @@
 //! Locks between the processes that share a store. Each dies with its process.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -49,11 +48,14 @@ impl Locks {
             .ok_or_else(|| busy(slug))
     }
 
-    /// Waits for any push of the debate to end. It only reads, as a sandbox allows.
+    /// Waits for any push of the debate to end. It writes nothing, so it works in a sandbox.
     pub fn after_deliveries(&self, slug: &str, patience: Duration) -> Option<Lock> {
         // With no such file, nobody has ever delivered.
-        let file = File::open(self.dir.join(delivery_name(slug))).ok()?;
-        Lock::on(file, Access::Exclusive, patience).ok()?
+        Lock::if_there(
+            &self.dir.join(delivery_name(slug)),
+            Access::Exclusive,
+            patience,
+        )
     }
 
     /// `None` if another process held it all through `patience`.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Store;
 use super::repo::git::Git;
+use super::repo::loose;
 use crate::error::Result;
 use crate::system::files::{self, Access};
 use crate::system::platform;
@@ -43,7 +44,8 @@ pub fn pack(store: &Store) -> Result<bool> {
         return Ok(false);
     };
     store.repo.open()?;
-    let git = |args: &[&str]| Git::of_store(&store.repo.git_dir()).text(args);
+    loose::set_aside_corrupt_objects(&store.repo)?;
+    let git = |args: &[&str]| Git::of_store(&store.repo.git_dir()).run_past_broken_refs(args);
     // Writers and fetches clear ref locks that they take for dead, so they must be out while refs are packed.
     let patience = Duration::from_secs(10);
     if let Some(_fetches) = store.locks.named("fetch", Access::Exclusive, patience)?

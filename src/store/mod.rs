@@ -3,10 +3,12 @@
 //! Each part owns its own files. Work that spans parts is a function in `write`, `index`, `maintenance` or `replicator`.
 
 pub mod drafts;
+pub mod flaws;
 pub mod index;
 mod local;
 mod locks;
 pub mod maintenance;
+mod rebuild;
 pub mod replicator;
 pub mod repo;
 pub mod settings;
@@ -168,7 +170,7 @@ impl Store {
             .map(|cached| &cached.head)
             .filter(|head| self.trust.admits_all(&head.state));
         let checked = verify::check(&self.repo.objects()?, slug, &tip, known, &self.trust);
-        let (head, stop) = checked.into_valid(slug)?;
+        let (head, stop) = checked.in_store(slug)?.into_valid(slug)?;
         if let Some(lock) = lock {
             self.views.publish(
                 lock,

@@ -49,6 +49,19 @@ impl SharingFiles {
         Some(serde_json::from_slice(&bytes).unwrap_or_default())
     }
 
+    /// The debate's file, if it is there and says nothing.
+    pub fn unreadable(&self, slug: &str) -> Option<PathBuf> {
+        let path = self.dir.join(slug);
+        let bytes = fs::read(&path).ok()?;
+        serde_json::from_slice::<Sharing>(&bytes)
+            .is_err()
+            .then_some(path)
+    }
+
+    pub fn forget(&self, slug: &str) -> Result<()> {
+        files::remove(&self.dir.join(slug))
+    }
+
     pub fn set(&self, slug: &str, sharing: &Sharing) -> Result<()> {
         files::replace(&self.dir.join(slug), &cache::json(sharing), files::ORDINARY)
     }
@@ -80,7 +93,7 @@ impl SharingFiles {
                         },
                     )?;
                 }
-                _ => files::remove(&self.dir.join(slug))?,
+                _ => self.forget(&slug)?,
             }
         }
         Ok(())

@@ -79,7 +79,7 @@ impl Views {
         cache::read(&self.cache_path(slug))
     }
 
-    fn cache_path(&self, slug: &str) -> PathBuf {
+    pub(super) fn cache_path(&self, slug: &str) -> PathBuf {
         self.store_dir.join("cache").join(slug)
     }
 

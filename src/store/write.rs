@@ -5,14 +5,17 @@ use std::thread;
 
 use git2::{ObjectType, Repository};
 
+use super::repo::loose;
 use super::repo::objects::{hash, tree_of};
+use super::repo::verify::unreadable;
 use super::{DebateLock, Head, Store, maintenance};
 use crate::error::{Error, Result};
 use crate::identity::{Signer, commit};
 use crate::protocol::{Block, Header, Rule, State, markdown, rules, transcript};
+use crate::system::windows;
 
 /// The store is a SHA-1 repository.
-const ID_DIGITS: usize = 40;
+pub(super) const ID_DIGITS: usize = 40;
 const SUBJECT_CHARS: usize = 56;
 
 /// The key that `name` must sign with: the one that the debate expects, or else its current one.
@@ -43,22 +46,23 @@ pub fn create(
     // Judged as any reader will see it.
     let (header, blocks) = transcript::parse(&text)?;
     let state = rules::begin(&header, &blocks, text.len(), &signer.public)?;
-    let action = if header.importer.is_some() {
-        "import"
-    } else {
-        "open"
-    };
     let head = commit(
         store,
         None,
         header.clone(),
         state,
         text.as_bytes(),
-        &subject(signer, action, &header.title),
+        &first_message(&header),
         signer,
     )?;
     store.sharing.mark_for_delivery(&header.slug, true)?;
     store.move_branch(lock, &head, false, None)?;
+    if windows::reserves(&header.slug) {
+        store.notice(format!(
+            "Windows keeps the name {} for a device, so nobody can read this debate there",
+            header.slug
+        ));
+    }
     Ok(head)
 }
 
@@ -92,7 +96,9 @@ pub(super) fn commit_block(
         &transcript::parse_block(&text, head.header.format)?,
         &signer.public,
     )?;
-    let mut page = head.open_page(&store.repo.objects()?)?;
+    let mut page = head
+        .open_page(&store.repo.objects()?)
+        .map_err(|violation| unreadable(head, violation))?;
     page.extend_from_slice(text.as_bytes());
     commit(
         store,
@@ -100,7 +106,7 @@ pub(super) fn commit_block(
         head.header.clone(),
         state,
         &page,
-        &subject(signer, block.kind.noun(), &block.body),
+        &message(&signer.name, block),
         signer,
     )
 }
@@ -127,19 +133,18 @@ fn commit(
     let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
     pages.push(hash("blob", page, ID_DIGITS));
     let (tree, time) = (tree_of(&pages), chrono::Utc::now().timestamp());
+    let tree_id = hash("tree", &tree, ID_DIGITS);
+    for id in pages.last().into_iter().chain([&tree_id]) {
+        loose::set_aside_if_corrupt(&store.repo, id)?;
+    }
     // Each object is synced to disk twice. Written side by side, they share the file system's flushes.
     let git_dir = &store.repo.git_dir();
     let commit = thread::scope(|scope| {
         let writers = [(ObjectType::Blob, page), (ObjectType::Tree, &tree)]
             .map(|(kind, content)| scope.spawn(move || write_apart(git_dir, kind, content)));
         let parent = parent.map(|parent| parent.commit.as_str());
-        let raw = commit::signed(
-            &hash("tree", &tree, ID_DIGITS),
-            parent,
-            message,
-            time,
-            signer,
-        )?;
+        let raw = commit::signed(&tree_id, parent, message, time, signer)?;
+        loose::set_aside_if_corrupt(&store.repo, &hash("commit", &raw, ID_DIGITS))?;
         let commit = objects.write(ObjectType::Commit, &raw)?;
         writers
             .into_iter()
@@ -157,12 +162,23 @@ fn write_apart(git_dir: &Path, kind: ObjectType, content: &[u8]) -> Result<(), g
         .map(drop)
 }
 
+pub(super) fn first_message(header: &Header) -> String {
+    let action = if header.importer.is_some() {
+        "import"
+    } else {
+        "open"
+    };
+    subject(header.founder(), action, &header.title)
+}
+
+pub(super) fn message(name: &str, block: &Block) -> String {
+    subject(name, block.kind.noun(), &block.body)
+}
+
 /// `codex: post: <first words>`, with nothing in it that could act on a terminal.
-fn subject(signer: &Signer, action: &str, text: &str) -> String {
+fn subject(name: &str, action: &str, text: &str) -> String {
     let words = markdown::plain(&text[..text.floor_char_boundary(8 * SUBJECT_CHARS)]);
     let words =
         crate::protocol::text::cut(&crate::protocol::text::printable(&words), SUBJECT_CHARS);
-    format!("{}: {action}: {words}", signer.name)
-        .trim_end()
-        .to_owned()
+    format!("{name}: {action}: {words}").trim_end().to_owned()
 }

@@ -2,13 +2,13 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
-use super::platform;
+use super::{platform, windows};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::Rule;
 
@@ -25,6 +25,13 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         }
         other => other.map(Some),
     }
+}
+
+/// The path with its links resolved, in a form that other programs take.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    let path = path.canonicalize()?;
+    let plain = path.to_str().map(windows::without_verbatim_prefix);
+    Ok(plain.map_or(path, PathBuf::from))
 }
 
 /// Reads at most `limit` bytes and one more, so that the caller can tell that there were too many.
@@ -86,9 +93,18 @@ pub fn staged(path: &Path, content: &[u8], mode: u32) -> io::Result<NamedTempFil
 /// Readers see the old content or the new, never a mix.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     staged(path, content, mode)
-        .and_then(|file| Ok(file.persist(path)?))
-        .map(drop)
+        .and_then(|file| put_in_place(file, path, mode))
         .at(path)
+}
+
+fn put_in_place(file: NamedTempFile, path: &Path, mode: u32) -> io::Result<()> {
+    platform::allow_replacing(path);
+    file.persist(path)?;
+    // On Windows, persisting clears the file's attributes.
+    if mode == READ_ONLY {
+        platform::set_mode(path, mode)?;
+    }
+    Ok(())
 }
 
 /// Like [`replace`], and it outlasts a power cut.
@@ -96,20 +112,24 @@ pub fn replace_durably(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     let write = || {
         let file = staged(path, content, mode)?;
         file.as_file().sync_all()?;
-        file.persist(path)?;
+        put_in_place(file, path, mode)?;
         path.parent().map_or(Ok(()), platform::sync_directory)
     };
     write().at(path)
 }
 
 pub fn remove(path: &Path) -> Result<()> {
+    platform::allow_replacing(path);
     if_present(fs::remove_file(path)).map(drop).at(path)
 }
 
-/// Opens for writing without truncating, making the directory if need be.
+/// Opens without truncating, making the directory if need be.
+///
+/// On NFS a shared lock needs a file that is open for reading, and an exclusive one a file that is open for writing.
 pub fn open_or_create(path: &Path) -> io::Result<File> {
     let open = || {
         File::options()
+            .read(true)
             .write(true)
             .create(true)
             .truncate(false)
@@ -140,7 +160,14 @@ impl Lock {
             .at(path)
     }
 
-    pub fn on(file: File, access: Access, patience: Duration) -> io::Result<Option<Self>> {
+    /// Locks a file only if it is there. That needs no right to write to it, except on NFS.
+    pub fn if_there(path: &Path, access: Access, patience: Duration) -> Option<Self> {
+        let writable = File::options().read(true).write(true).open(path);
+        let file = writable.or_else(|_| File::open(path)).ok()?;
+        Self::on(file, access, patience).ok()?
+    }
+
+    fn on(file: File, access: Access, patience: Duration) -> io::Result<Option<Self>> {
         let started = Instant::now();
         loop {
             let attempt = match access {
@@ -166,5 +193,36 @@ impl Drop for Lock {
     fn drop(&mut self) {
         // A child that another thread is starting briefly shares the descriptor, so closing alone could release late.
         let _ = self.0.unlock();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_lock_is_on_a_file_that_is_open_both_ways_as_nfs_needs() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("lock");
+        let check = |lock: Option<Lock>| {
+            let mut file = &lock.as_ref().unwrap().0;
+            file.read_to_end(&mut Vec::new()).unwrap();
+            file.write_all(b"x").unwrap();
+        };
+        assert!(Lock::if_there(&path, Access::Exclusive, Duration::ZERO).is_none());
+        for access in [Access::Shared, Access::Exclusive] {
+            check(Lock::acquire(&path, access, Duration::ZERO).unwrap());
+            check(Lock::if_there(&path, access, Duration::ZERO));
+        }
+    }
+
+    #[test]
+    fn a_read_only_file_is_replaced_and_stays_read_only() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("view");
+        replace(&path, b"old", READ_ONLY).unwrap();
+        replace(&path, b"new", READ_ONLY).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        assert!(fs::metadata(&path).unwrap().permissions().readonly());
     }
 }

@@ -4,6 +4,7 @@ pub mod files;
 pub mod http;
 pub mod platform;
 pub mod process;
+pub mod windows;
 
 use chrono::{SecondsFormat, Utc};
 

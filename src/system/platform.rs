@@ -8,6 +8,26 @@ pub use imp::*;
 pub const PAUSE_AFTER_UNWATCHING: Duration =
     Duration::from_micros(if cfg!(target_os = "linux") { 150 } else { 0 });
 
+/// Whether the names that [`super::windows::reserves`] cannot be those of files here.
+pub const RESERVES_NAMES: bool = cfg!(windows);
+
+/// Makes what libgit2 has synced reach the disk. On macOS its `fsync` stops at the drive's cache, and the
+/// `F_FULLFSYNC` of `sync_all` empties that cache for every file.
+pub fn flush_drive(directory: &std::path::Path) -> std::io::Result<()> {
+    if cfg!(target_vendor = "apple") {
+        sync_directory(directory)?;
+    }
+    Ok(())
+}
+
+/// Windows will not rename over a read-only file, nor always remove one.
+pub fn allow_replacing(path: &std::path::Path) {
+    if cfg!(windows) {
+        // There may be no file yet, and any other failure shows in the step that follows.
+        let _ = set_mode(path, 0o600);
+    }
+}
+
 #[cfg(unix)]
 mod imp {
     use std::fs::{self, File, Metadata, Permissions};

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::support::sandbox::Sandbox;
-use crate::support::{World, http, text};
+use crate::support::{DEBATE, World, http, project_file, text};
 
 #[test]
 fn called_from_a_git_hook_it_leaves_that_repository_alone() {
@@ -210,4 +210,127 @@ fn a_read_only_store_can_be_read_and_names_the_ways_to_write() {
             "{line}"
         );
     }
+}
+
+#[test]
+fn a_sha256_remote_is_refused_wherever_it_is_set_with_the_way_out() {
+    let world = World::new();
+    let here = world.machine("here").with("GIT_DEFAULT_HASH", "sha256");
+    here.run(&["remote", "new.git"])
+        .exits(0)
+        .says("--object-format=sha1");
+    here.git(&["init", "--quiet", "--bare", "new.git"]);
+    here.run(&["doctor"])
+        .exits(2)
+        .prints("SHA-256")
+        .prints("--object-format=sha1");
+    here.run(&["init", "t", "a", "b"]).exits(3).says("SHA-256");
+    here.ok(&["remote", "--unset"]);
+
+    here.git(&["clone", "--quiet", "new.git", "project"]);
+    let project = here.at(&here.home.join("project"));
+    for version in ["0", "2"] {
+        here.git(&["config", "--global", "protocol.version", version]);
+        project.git(&["commit", "--allow-empty", "-m", "start"]);
+        project.git(&["push", "--quiet", "origin", "HEAD"]);
+        here.run(&["remote", "new.git"])
+            .exits(3)
+            .says("SHA-256")
+            .says("--object-format=sha1");
+        assert_eq!(here.ok(&["remote"]), "");
+    }
+    project
+        .run(&["setup"])
+        .exits(3)
+        .says("has no remote")
+        .says("debate remote URL");
+    assert_eq!(project.ok(&["remote"]), "");
+}
+
+#[test]
+fn where_git_defaults_to_sha256_the_examples_and_a_whole_job_work() {
+    let world = World::new();
+    let here = world.machine("here").with("GIT_DEFAULT_HASH", "sha256");
+    for example in ["examples/two-machines.sh", "examples/modes.sh"] {
+        here.with("DEBATE", DEBATE)
+            .tool(text(&project_file(example)), &[])
+            .exits(0);
+    }
+    here.git(&["init", "--quiet", "--bare", "origin.git"]);
+    here.git(&[
+        "init",
+        "--quiet",
+        "--bare",
+        "--object-format=sha1",
+        "debates.git",
+    ]);
+    here.git(&["clone", "--quiet", "origin.git", "project"]);
+    let project = here.at(&here.home.join("project"));
+    project.git(&["commit", "--allow-empty", "-m", "start"]);
+    assert_eq!(project.git(&["rev-parse", "HEAD"]).len(), 64);
+    project.run(&["setup"]).exits(3);
+    for line in [
+        "remote ../debates.git",
+        "setup",
+        "hooks install ../debates.git",
+        "init t a b Why?",
+        "summarize t a Cron.",
+        "accept t b",
+        "doc t --brief",
+        "log t",
+        "verify t",
+        "review t",
+        "propose t --push",
+        "doctor",
+    ] {
+        project.ok(&line.split(' ').collect::<Vec<_>>());
+    }
+    project.git(&["switch", "--quiet", "decision/t"]);
+    project.ok(&["verify", "--record", &project.git(&["ls-files"])]);
+}
+
+#[test]
+fn settings_that_go_by_the_remotes_url_apply() {
+    let world = World::new();
+    let (_, _, remote) = world.pair();
+    let ssh = world.script(
+        "tunnel",
+        "while [ $# -gt 1 ]; do shift; done; exec sh -c \"$1\"",
+    );
+    let settings = format!(
+        "[core]\nsshCommand = {}\n[user]\nemail = ann@work.invalid\n",
+        text(&ssh)
+    );
+    let work = world.write("work.gitconfig", settings);
+    // Where the rule is missed, this runs in place of ssh.
+    let rule = format!(
+        "[core]\nsshCommand = false\n[ssh]\nvariant = simple\n\
+         [includeIf \"hasconfig:remote.*.url:work:/**\"]\npath = {}\n",
+        text(&work)
+    );
+    let ann = world.machine("ann");
+    world.write("ann/.gitconfig", rule);
+    ann.ok(&["remote", &format!("work:{}", text(&remote))]);
+    ann.ok(&["key", "use", "ann", text(&ann.key("ann"))]);
+    let started = ann.run(&["init", "mine", "ann", "b"]);
+    let email = ann
+        .in_repository()
+        .git(&["log", "--format=%ce", "debate/mine"]);
+    // Git has such rules from 2.36 on, and ignores them before.
+    let by_git = ann.git(&["-c", "remote.x.url=work:/r", "config", "core.sshCommand"]);
+    let expected = match by_git.as_str() {
+        "false" => (3, "ann@debate.invalid"),
+        _ => (0, "ann@work.invalid"),
+    };
+    assert_eq!((started.code, email.as_str()), expected);
+}
+
+#[test]
+fn a_topic_that_windows_cannot_hold_gets_a_warning() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.run(&["init", "Aux", "a", "b"])
+        .exits(0)
+        .says("Windows");
+    assert_eq!(here.run(&["init", "Aux cables", "a", "b"]).stderr, "");
 }

@@ -151,3 +151,33 @@ fn names_that_are_listed_at_once_are_all_listed() {
         .for_each(|adding| drop(adding.finish().exits(0)));
     assert_eq!(here.ok(&["trust", "list"]).lines().count(), 8);
 }
+
+#[test]
+fn the_signing_program_that_git_uses_signs_for_a_key_that_only_it_holds() {
+    let world = World::new();
+    let here = world.machine("here");
+    for (name, kind) in [("vault", "ed25519"), ("plain", "ecdsa")] {
+        here.tool("ssh-keygen", &["-q", "-t", kind, "-N", "", "-f", name])
+            .exits(0);
+    }
+    fs::rename(here.home.join("vault.pub"), here.home.join("ann.pub")).unwrap();
+    here.run(&["key", "use", "ann", "ann.pub"]).exits(2);
+    // It takes exactly the arguments that git gives.
+    world.script(
+        "here/signer",
+        "[ \"$1 $2 $3 $4 $5\" = '-Y sign -n git -f' ] || exit 2\n\
+         exec ssh-keygen -Y sign -n git -f \"$HOME/vault\" \"$7\"",
+    );
+    here.git(&["config", "--global", "gpg.ssh.program", "~/signer"]);
+    for (name, file) in [("ann", "ann.pub"), ("bob", "plain")] {
+        here.ok(&["key", "use", name, file]);
+        here.ok(&["init", name, name, "b"]);
+        here.ok(&["verify", name]);
+    }
+    here.ok(&["key", "use", "ann", "plain"]);
+    here.ok(&["post", "ann", "ann", "With the replaced key."]);
+    fs::remove_file(here.home.join("vault")).unwrap();
+    here.run(&["close", "ann", "ann"])
+        .exits(2)
+        .says("signer made no signature");
+}

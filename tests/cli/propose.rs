@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
-use crate::support::{Machine, World, text};
+use crate::support::{Machine, World, http, text};
 
 fn project(machine: &Machine, name: &str, options: &[&str]) -> Machine {
     machine.git(&[&["init", "--quiet", "--initial-branch=main", name], options].concat());
@@ -196,4 +197,124 @@ fn the_pull_request_goes_through_the_forges_own_program() {
                 .contains("\n--title=Decision: --help; $(x)\n")
         );
     }
+}
+
+/// A project with a concluded debate `t`. Its `origin` has this URL, and pushes go to a local repository.
+fn concluded(world: &World, origin: &str) -> Machine {
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b"]);
+    here.ok(&["summarize", "t", "a", "Cron."]);
+    here.ok(&["accept", "t", "b"]);
+    let project = project(&here, "project", &[]);
+    project.git(&["remote", "add", "origin", origin]);
+    project.git(&[
+        "config",
+        "remote.origin.pushurl",
+        text(&world.remote("origin.git")),
+    ]);
+    project
+}
+
+#[test]
+fn the_gitea_token_goes_only_to_a_site_that_was_named() {
+    let site = || {
+        let heard = Arc::new(Mutex::new(String::new()));
+        let log = Arc::clone(&heard);
+        let port = http::serve(move |request| {
+            log.lock().unwrap().push_str(&request.head);
+            (
+                201,
+                String::new(),
+                r#"{"html_url": "http://forge.invalid/pulls/1"}"#.into(),
+            )
+        });
+        (format!("http://127.0.0.1:{port}"), move || {
+            heard.lock().unwrap().contains("token s3cret")
+        })
+    };
+    let (world, (origin, origin_has_it), (named, named_has_it)) = (World::new(), site(), site());
+    let project =
+        concluded(&world, &format!("{origin}/gitea/o/r.git")).with("GITEA_TOKEN", "s3cret");
+    project
+        .run(&["propose", "t", "--pr"])
+        .exits(3)
+        .says(&format!("GITEA_URL={origin}/gitea"))
+        .says("--forge gitea")
+        .says("/compare/main...decision/t");
+    project
+        .with("GITEA_URL", &named)
+        .ok(&["propose", "t", "--pr"]);
+    assert!(named_has_it() && !origin_has_it());
+    project.ok(&["propose", "t", "--pr", "--forge", "gitea"]);
+    assert!(origin_has_it());
+}
+
+#[test]
+fn in_a_fork_the_pull_request_is_for_origin_and_an_open_one_is_found() {
+    let world = World::new();
+    let project = concluded(&world, "git@work:me/r.git");
+    project.git(&["remote", "add", "upstream", "git@work:parent/r.git"]);
+    let aliases = world.write("aliases", "Host work\nHostName forge.invalid\n");
+    let ssh = which::which("ssh").unwrap();
+    fs::remove_file(world.path("bin/ssh")).unwrap();
+    world.script(
+        "bin/ssh",
+        &format!("exec {} -F {} \"$@\"", text(&ssh), text(&aliases)),
+    );
+    for (forge, program, said, link) in [
+        (
+            "github",
+            "gh",
+            "a pull request for branch x already exists:\nhttps://forge.invalid/me/r/pull/7",
+            "/me/r/pull/7\n",
+        ),
+        (
+            "gitlab",
+            "glab",
+            "  Post https://forge.invalid/api/v4/projects/me%2Fr/merge_requests: 409 {message: \
+             [Another open merge request already\n  exists for this source branch: !7]}.",
+            "/me/r/-/merge_requests/7\n",
+        ),
+    ] {
+        let script = format!("echo \"$@\" > \"$HOME/args\"; echo '{said}' >&2; exit 1");
+        world.script(&format!("bin/{program}"), &script);
+        project
+            .run(&["propose", "t", "--pr", "--forge", forge])
+            .exits(0)
+            .prints(link);
+        let args = fs::read_to_string(project.home.join("args")).unwrap();
+        assert!(
+            args.contains("--repo=https://forge.invalid/me/r "),
+            "{args}"
+        );
+    }
+}
+
+#[test]
+fn the_commit_is_signed_where_git_would_sign_it() {
+    let world = World::new();
+    let project = concluded(&world, "../origin.git");
+    project.git(&["config", "commit.gpgsign", "true"]);
+    project.git(&["config", "gpg.format", "ssh"]);
+    let is_signed = || {
+        let commit = project.git(&["cat-file", "commit", "decision/t"]);
+        project.git(&["branch", "-D", "decision/t"]);
+        commit.contains("gpgsig")
+    };
+    project.run(&["propose", "t"]).exits(0).says("not signed");
+    assert!(!is_signed());
+
+    // With OpenPGP, git finds the key by the committer's address.
+    let gpg = "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo '-----BEGIN PGP SIGNATURE-----'";
+    project.git(&["config", "gpg.program", text(&world.script("gpg", gpg))]);
+    project.git(&["config", "gpg.format", "openpgp"]);
+    project.ok(&["propose", "t"]);
+    assert!(is_signed());
+
+    project.git(&["config", "gpg.format", "ssh"]);
+    project.git(&["config", "user.signingkey", text(&project.key("ann"))]);
+    project.ok(&["propose", "t"]);
+    assert!(is_signed());
+    project.git(&["config", "user.signingkey", "absent"]);
+    project.run(&["propose", "t"]).exits(2).says("git commit");
 }

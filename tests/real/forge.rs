@@ -104,12 +104,18 @@ fn from_an_accepted_summary_to_a_merged_and_verified_record() {
     ann.run(&["review", "t"]).prints("{+");
     ann.ok(&["review", "t", "--as", "ann", "--approve"]);
 
-    a.with("GITEA_TOKEN", "wrong")
+    a.with("GITEA_TOKEN", &gitea.token)
         .run(&["propose", "t", "--pr"])
         .exits(3)
+        .says("GITEA_URL");
+    a.with("GITEA_TOKEN", "wrong")
+        .run(&["propose", "t", "--pr", "--forge", "gitea"])
+        .exits(3)
+        .says("Gitea said")
         .says("/compare/main...decision/t");
     let propose = || {
         a.with("GITEA_TOKEN", &gitea.token)
+            .with("GITEA_URL", &gitea.site())
             .json(&["propose", "t", "--pr"])
     };
     let proposal = propose();
@@ -163,4 +169,44 @@ fn from_an_accepted_summary_to_a_merged_and_verified_record() {
         .run(&["verify", "--record", file])
         .exits(4)
         .says("differs from the signed debate");
+}
+
+#[test]
+fn an_empty_repository_makes_a_debate_its_default_and_a_sha256_one_is_refused() {
+    let world = World::new();
+    let gitea = Gitea::start(&world);
+    let a = gitea.client(&world, "a", &gitea.token);
+    let empty = |name: &str, hash: &str| {
+        gitea.api(
+            "POST",
+            "/user/repos",
+            &json!({"name": name, "object_format_name": hash}),
+        );
+        format!("{}/team/{name}.git", gitea.site())
+    };
+    a.run(&["remote", &empty("new", "sha256")])
+        .exits(3)
+        .says("SHA-256");
+    let url = empty("debates", "sha1");
+    a.ok(&["remote", &url]);
+    a.ok(&["init", "t", "a", "b"]);
+    a.ok(&["close", "t", "a"]);
+    eventually("Gitea chose its default branch", || {
+        a.ok(&["doctor"]).contains("default branch is the debate t")
+    });
+    a.run(&["archive"]).exits(0).says("make that the default");
+    a.run(&["archive", "t"])
+        .exits(3)
+        .says("make that the default");
+
+    a.git(&["init", "--quiet", "readme"]);
+    let readme = a.at(&a.home.join("readme"));
+    readme.git(&["commit", "--allow-empty", "-m", "start"]);
+    readme.git(&["push", "--quiet", &url, "HEAD:refs/heads/main"]);
+    gitea.api(
+        "PATCH",
+        "/repos/team/debates",
+        &json!({"default_branch": "main"}),
+    );
+    assert_eq!(a.ok(&["archive"]), "t: archived\n");
 }

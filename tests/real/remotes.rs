@@ -155,22 +155,26 @@ fn reftable_remotes_and_projects_work() {
 }
 
 #[test]
-fn a_sha256_remote_is_refused_with_the_cause() {
+fn over_ssh_a_sha256_remote_and_an_unknown_key_are_refused_at_once() {
     let world = World::new();
-    let remote = world.path("remote.git");
-    world.machine("admin").git(&[
+    let sshd = Sshd::start(&world, true);
+    let a = sshd.client(&world, "a", &world.remote("remote.git"));
+    a.git(&[
         "init",
         "--quiet",
         "--bare",
         "--object-format=sha256",
-        text(&remote),
+        "new.git",
     ]);
-    world
-        .sharing("a", &remote)
-        .run(&["init", "t", "a", "b"])
+    a.run(&["remote", &format!("box:{}", text(&a.home.join("new.git")))])
         .exits(3)
         .says("SHA-256")
         .says("--object-format=sha1");
+    a.ok(&["init", "t", "a", "b"]);
+    world.write("sshd/user.pub", "");
+    a.run(&["wait", "t", "b"])
+        .exits(3)
+        .says("Permission denied (publickey");
 }
 
 #[test]

@@ -105,7 +105,11 @@ impl Gitea {
             "/user/repos",
             &json!({"name": name, "private": true, "auto_init": true, "default_branch": "main"}),
         );
-        format!("http://127.0.0.1:{}/team/{name}.git", self.port)
+        format!("{}/team/{name}.git", self.site())
+    }
+
+    pub fn site(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
     }
 
     pub fn path_of(&self, name: &str) -> PathBuf {

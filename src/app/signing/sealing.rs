@@ -4,9 +4,9 @@ use super::spoken::Move;
 use super::{fitting, sending};
 use crate::app::{App, Snapshot};
 use crate::error::{Notice, Result};
-use crate::protocol::state::Seal;
 use crate::protocol::{Attr, Block, Entry, Header, Kind, Phase, block};
-use crate::store::drafts::HeldOpening;
+use crate::store::drafts::{Held, HeldOpening};
+use crate::store::flaws::Flaw;
 use crate::store::replicator::delivery;
 use crate::store::{DebateLock, Head, write};
 use crate::system;
@@ -39,14 +39,19 @@ pub fn seal(header: &Header, post: &Block) -> (Block, HeldOpening) {
     )
 }
 
+/// A damaged opening counts as one on a lost machine: the seat posts it again, and it is not as sealed.
 fn held_for(app: &App, head: &Head, seat: usize) -> Option<HeldOpening> {
-    let Seal::Made(seal) = &head.state.seats[seat].seal else {
-        return None;
-    };
-    if head.state.has_ended() {
-        None
-    } else {
-        app.store.drafts.held_opening(seal)
+    match app.store.drafts.held_for(head, seat) {
+        Held::Opening(opening) => Some(opening),
+        Held::Damaged(path) if app.store.drafts.is_news(&path) => {
+            let (slug, seat) = (head.slug(), head.state.seats[seat].name.clone());
+            app.store.notice(format!(
+                "{}, so a new post takes its place, and is not as sealed; `debate repair {slug}` keeps what is left as a draft",
+                Flaw::Opening { seat, path }
+            ));
+            None
+        }
+        Held::Damaged(_) | Held::Nothing => None,
     }
 }
 

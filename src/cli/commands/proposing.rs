@@ -23,7 +23,7 @@ pub struct ProposeArgs {
     /// Push it and open a pull request, through gh, glab, or Gitea's API with GITEA_TOKEN
     #[arg(long)]
     pr: bool,
-    /// The kind of forge, where its host's name does not tell
+    /// The kind of forge, where its host's name does not tell; `gitea` also lets GITEA_TOKEN go to origin's site
     #[arg(long, value_parser = parsers::one_of(ForgeKind::ALL, ForgeKind::word))]
     forge: Option<ForgeKind>,
 }

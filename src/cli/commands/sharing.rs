@@ -56,7 +56,7 @@ impl RemoteArgs {
                     && crate::store::replicator::watch::ref_directories(&path).is_empty() =>
             {
                 ui::notice(format!(
-                    "there is no repository there yet; `git init --bare {}` makes one",
+                    "there is no repository there yet; `git init --bare --object-format=sha1 {}` makes one",
                     path.display()
                 ));
             }
@@ -83,7 +83,8 @@ impl RemoteArgs {
 
 pub fn setup(context: &Context) -> Exit {
     let config = context.config()?;
-    let (store, settings) = crate::app::setup::setup(&config, &environment::current_dir()?)?;
+    let (store, settings) =
+        crate::app::setup::setup(&config, &environment::current_dir()?, context.offline)?;
     if config.store_dir != store && config.store_dir.exists() {
         ui::notice(format!(
             "earlier debates stay in {0}; AGENT_DEBATE_DIR={0} reaches them from this project",
@@ -176,6 +177,11 @@ pub fn repair(topic: &str, context: &Context) -> Exit {
     let repaired = Repair { topic }.run(&context.app()?)?;
     let text = match &repaired {
         None => "Nothing needed repair.\n".to_owned(),
+        Some(done) if done.is_local => context.ui.line(format_args!(
+            "Mended the store's copy, which is at {}: {}.",
+            short(&done.commit),
+            done.problem
+        )),
         Some(done) => {
             let kept = done
                 .kept

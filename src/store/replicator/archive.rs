@@ -1,5 +1,6 @@
 //! Moves ended debates from `refs/heads/` to `refs/archive/`, where they stay readable and verifiable.
 
+use super::containment;
 use super::remote::{Pushed, Remote, Update};
 use crate::error::{Code, Error, Failure, Result};
 use crate::store::sharing::Sharing;
@@ -7,6 +8,9 @@ use crate::store::{Head, Store};
 
 /// Keeps one push's command line short enough for any platform.
 const REFS_PER_PUSH: usize = 100;
+
+/// A forge makes the first branch of an empty repository its default.
+pub const CHANGE_DEFAULT_BRANCH: &str = "a default branch cannot be deleted: push another, such as `main`, and make that the default in the host's settings";
 
 /// Archives delivered debates that have ended, and gives one result for each.
 pub fn archive(store: &Store, heads: &[Head]) -> Result<Vec<Result<()>>> {
@@ -70,19 +74,32 @@ fn archive_on_remote(
         if due.is_empty() {
             break;
         }
-        for (index, pushed) in due
-            .iter()
-            .zip(remote.push_all(&due.iter().map(update).collect::<Vec<_>>())?)
-        {
+        let updates: Vec<Update> = due.iter().map(update).collect();
+        let pushed = containment::past_damage(store, || remote.push_all(&updates))?;
+        for (index, pushed) in due.into_iter().zip(pushed) {
             if let Pushed::Raced(reason) | Pushed::Declined(reason) = pushed {
-                let message = format!(
-                    "the remote did not archive {}: {reason}",
-                    heads[*index].slug()
-                );
-                results[*index] = Err(Error::new(Failure::Remote, Code::RemotePolicy, message)
-                    .hint("archiving needs the right to push to refs/archive/ and to delete the branch"));
+                results[index] = Err(refusal(remote, heads[index].slug(), &reason, deleting));
             }
         }
     }
     Ok(())
+}
+
+fn refusal(remote: &Remote, slug: &str, reason: &str, deleting: bool) -> Error {
+    let message = format!("the remote did not archive {slug}: {reason}");
+    if let Some(busy) = remote.busy(reason) {
+        return Error { message, ..busy };
+    }
+    let error = Error::new(Failure::Remote, Code::RemotePolicy, message);
+    if !deleting {
+        error.hint(
+            "the host takes no push to refs/archive/: have that allowed, or leave ended debates as branches, which works as well",
+        )
+    } else if remote.default_branch() == Some(remote.branch(slug)) {
+        error.hint(CHANGE_DEFAULT_BRANCH)
+    } else {
+        error.hint(
+            "archiving needs the right to delete the branch, so lift the rule that protects it",
+        )
+    }
 }

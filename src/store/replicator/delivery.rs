@@ -3,8 +3,8 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::fetch;
-use super::remote::{self, Pushed, Scope};
+use super::remote::{Pushed, Scope};
+use super::{complaints, containment, fetch};
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Block;
 use crate::store::Store;
@@ -114,7 +114,9 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
         } else {
             known.delivered.as_deref()
         };
-        let pushed = remote.push(&remote.branch(slug), Some(&tip), expected)?;
+        let pushed = containment::for_debate(store, slug, || {
+            remote.push(&remote.branch(slug), Some(&tip), expected)
+        })?;
         let (reason, allowed_standstills) = match pushed {
             Pushed::Accepted => {
                 let _lock = store.locks.debate(slug)?;
@@ -130,8 +132,9 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
                 }
                 continue;
             }
-            Pushed::Raced(reason) if remote::is_ref_locked(&reason) => (reason, MOST_RACES),
+            Pushed::Raced(reason) if complaints::is_ref_locked(&reason) => (reason, MOST_RACES),
             Pushed::Raced(reason) => (reason, 4),
+            Pushed::Declined(reason) if remote.busy(&reason).is_some() => (reason, 1),
             Pushed::Declined(reason) => (reason, 0),
         };
         pull()?;

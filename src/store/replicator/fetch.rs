@@ -3,19 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::rebase;
 use super::remote::{Fetched, Remote, Scope};
+use super::{containment, rebase};
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::{Block, Rule, names};
 use crate::store::repo::objects::short;
+use crate::store::repo::refs::{INCOMING, INCOMING_ARCHIVE};
 use crate::store::repo::verify;
 use crate::store::sharing::Sharing;
 use crate::store::{Damage, DebateLock, Local, Store, maintenance};
 use crate::system::files::{self, Access, Lock};
-
-/// Fetched commits land here, and count only once they are verified.
-const INCOMING: &str = "refs/incoming/";
-const INCOMING_ARCHIVE: &str = "refs/incoming-archive/";
 
 /// What a fetch found under a debate's name.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,7 +55,8 @@ pub(super) fn pull_with(
     let fetch = |source: String, incoming: &str, found: fn(String) -> Found| {
         let destination = format!("{incoming}{slug}");
         store.repo.clear_ref_lock(&destination)?;
-        Ok::<_, Error>(match remote.fetch(&source, &destination, scope)? {
+        let transfer = || remote.fetch(&source, &destination, scope);
+        Ok::<_, Error>(match containment::for_debate(store, slug, transfer)? {
             Fetched::Done => store
                 .repo
                 .resolve(&destination)?
@@ -100,9 +98,13 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
                      wrap: fn(String) -> Found,
                      found: &mut BTreeMap<String, Found>| {
         clear_dead_fetch_locks(store, incoming)?;
-        if remote.fetch(&format!("{source}*"), &format!("{incoming}*"), Scope::Large)?
-            == Fetched::Oversized
-        {
+        let transfer =
+            || remote.fetch(&format!("{source}*"), &format!("{incoming}*"), Scope::Large);
+        let is_stopped = match containment::past_damage(store, transfer) {
+            Err(error) if containment::is_of_damage(&error) => true,
+            fetched => fetched? == Fetched::Oversized,
+        };
+        if is_stopped {
             // One bad branch fails the whole fetch, so each that changed gets its own.
             for (slug, id) in remote
                 .list(&source)?
@@ -284,7 +286,7 @@ fn follow(
     }
     let objects = store.repo.objects()?;
     let ours = local.map(|local| &local.head);
-    let checked = verify::check(&objects, slug, tip, ours, &store.trust);
+    let checked = verify::check(&objects, slug, tip, ours, &store.trust).in_store(slug)?;
     if ours.is_some() && checked.head.is_none() {
         return Ok(checked.damage);
     }

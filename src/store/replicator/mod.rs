@@ -2,8 +2,11 @@
 
 pub mod archive;
 pub mod cancel;
+pub mod complaints;
+mod containment;
 pub mod delivery;
 pub mod fetch;
+mod mend;
 mod rebase;
 pub mod remote;
 pub mod repair;

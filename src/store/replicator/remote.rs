@@ -5,17 +5,22 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+use super::complaints::{self, Rejection, explanation};
 use super::url;
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::secrets;
 use crate::store::repo::git;
 use crate::store::repo::refs::{archive_ref, branch_ref};
 use crate::system::process::{Child, Output};
+use crate::system::{platform, windows};
 
 /// The largest valid object and some room. Git gives up on a larger one from its header, without inflating it.
 const ALLOCATION_LIMIT: &str = "72m";
 /// With a person at the terminal, silence may be a password being typed.
 const PROMPT_PATIENCE: Duration = Duration::from_secs(120);
+
+/// Setting a remote should not wait long for one that is down.
+const PROBE_PATIENCE: Duration = Duration::from_secs(5);
 
 /// The user's settings stay in force, except those that would change what is sent or kept.
 const FIXED_SETTINGS: [&str; 10] = [
@@ -86,6 +91,17 @@ impl Remote {
         }
     }
 
+    /// The same remote, as another repository of ours reaches it.
+    pub fn for_repository(&self, git_dir: PathBuf) -> Self {
+        Self::new(
+            &self.url,
+            &self.prefix,
+            git_dir,
+            self.may_prompt,
+            self.patience.get(),
+        )
+    }
+
     pub fn shown(&self) -> String {
         secrets::without_passwords(&self.url)
     }
@@ -117,6 +133,7 @@ impl Remote {
     /// Copies `source`, a ref or a pattern, to `destination`.
     pub fn fetch(&self, source: &str, destination: &str, scope: Scope) -> Result<Fetched> {
         let mut git = self.git();
+        git::pass_over_broken_refs(&mut git);
         if scope == Scope::Unlimited {
             git.args([
                 "-c",
@@ -146,7 +163,14 @@ impl Remote {
         } else {
             "--no-prune"
         });
-        let output = self.run(git.args(["--", &self.url, &format!("+{source}:{destination}")]))?;
+        git.args(["--", &self.url, &format!("+{source}:{destination}")]);
+        if let Some(start) = source.strip_suffix('*')
+            && platform::RESERVES_NAMES
+        {
+            // One ref that cannot be stored would fail the fetch of all.
+            git.args(windows::device_names().map(|name| format!("^{start}{name}")));
+        }
+        let output = self.run(&mut git)?;
         match output.stderr_text() {
             text if text.contains("shallow roots") => Err(self.error(
                 Code::Remote,
@@ -176,6 +200,47 @@ impl Remote {
         Ok(refs
             .filter_map(|(id, name)| Some((name.strip_prefix(start)?.to_owned(), id.to_owned())))
             .collect())
+    }
+
+    /// The full name of the branch that its HEAD names, if it tells.
+    pub fn default_branch(&self) -> Option<String> {
+        let output = self.run(
+            self.git()
+                .args(["ls-remote", "--symref", "--", &self.url, "HEAD"]),
+        );
+        let text = output.ok()?.stdout_text();
+        let target = |line: &str| {
+            Some(
+                line.strip_prefix("ref: ")?
+                    .strip_suffix("\tHEAD")?
+                    .to_owned(),
+            )
+        };
+        text.lines().find_map(target)
+    }
+
+    /// Fails if the remote is known to use SHA-256. One that is not reached passes.
+    pub fn check_hash(&self) -> Result<()> {
+        // An empty repository has no id to tell by, and git shows what a server announces only in its trace.
+        let mut git = self.git();
+        git.env("GIT_TRACE_PACKET", "1")
+            .args(["ls-remote", "--", &self.url, "HEAD"]);
+        let trace = self.run(&mut git).unwrap_or_default().stderr_text();
+        match trace.split_once("object-format=") {
+            Some((_, format)) if format.starts_with("sha256") => Err(self.other_hash()),
+            _ => Ok(()),
+        }
+    }
+
+    /// A remote that is only asked in passing: briefly, and with no prompt.
+    pub fn on_trial(url: &str, git_dir: PathBuf, patience: Duration) -> Self {
+        Self::new(url, "", git_dir, false, patience.min(PROBE_PATIENCE))
+    }
+
+    pub fn other_hash(&self) -> Error {
+        self.error(Code::RemoteFormat, "is a SHA-256 repository, and a store keeps its debates in SHA-1")
+            .flag_hint("make a SHA-1 repository for the debates, on your forge or with `git init --bare --object-format=sha1 PATH`")
+            .hint("`debate remote URL` then sets it; the project itself can stay as it is")
     }
 
     /// Moves one ref to `commit` (`None` deletes it), but only from `expected` (`None`: it must not exist).
@@ -238,20 +303,15 @@ impl Remote {
                     .trim()
                     .to_owned()
             };
-            let is_race = [
-                "stale info",
-                "fetch first",
-                "failed to update ref",
-                "failed to lock",
-                "incorrect old value",
-                "reference already exists",
-            ];
             match flag {
                 false => Some(Pushed::Accepted),
                 true if summary.contains("remote failure") => None,
-                true if is_race.iter().any(|phrase| summary.contains(phrase)) => {
-                    Some(Pushed::Raced(reason()))
+                true if summary.contains("unpacker error")
+                    && complaints::is_of_damage(&reason()) =>
+                {
+                    None
                 }
+                true if complaints::is_race(summary) => Some(Pushed::Raced(reason())),
                 true => Some(Pushed::Declined(reason())),
             }
         };
@@ -262,20 +322,44 @@ impl Remote {
             .ok_or_else(|| self.failure(&output))
     }
 
+    /// `None` unless the same push may be taken later.
+    pub fn busy(&self, reason: &str) -> Option<Error> {
+        (Rejection::of(reason) == Rejection::Passing).then(|| {
+            self.error(
+                Code::RemoteBusy,
+                &format!("cannot take a push just now: {reason}"),
+            )
+            .hint("try again in a while")
+        })
+    }
+
     pub fn declined(&self, slug: &str, reason: &str) -> Error {
+        if let Some(busy) = self.busy(reason) {
+            return busy;
+        }
         let error = self.error(Code::RemotePolicy, &format!("refused the push: {reason}"));
-        let error = if reason.contains("debate: refused") && reason.contains("`newer`") {
-            error
+        let error = match Rejection::of(reason) {
+            Rejection::OlderHook => error
                 .hint("the remote's hook runs an older release, so have it upgraded")
-                .flag_hint("or start the debate with `--format 1`")
-        } else if reason.contains("debate: refused") {
-            error.hint("that is the word of the remote's hook, so ask whoever keeps it")
-        } else {
-            error.flag_hint(format!(
+                .flag_hint("or start the debate with `--format 1`"),
+            Rejection::OurHook => {
+                error.hint("that is the word of the remote's hook, so ask whoever keeps it")
+            }
+            Rejection::Secret => error.hint(
+                "the host found a secret in a turn: withdraw it and send it again without, or allow it as the host says",
+            ),
+            Rejection::Email => error
+                .hint("the host has a rule for e-mail addresses, and a name's commits are by NAME@debate.invalid unless it is given another")
+                .flag_hint("`debate key use NAME ~/.config/debate/keys/NAME --email ADDRESS` gives it one; then withdraw the blocks, and send them again"),
+            Rejection::Signature => error.hint(format!(
+                "the host takes only keys that it knows: lift that rule for {}*, or sign with your account's key (`debate key use NAME FILE`)",
+                self.prefix
+            )),
+            Rejection::Passing | Rejection::Other => error.flag_hint(format!(
                 "if its policy allows only some branch names, or a branch named `{}` is in the way, \
                  choose another prefix: `debate remote --prefix PREFIX/`",
                 self.prefix.trim_end_matches('/')
-            ))
+            )),
         };
         error.flag_hint(format!(
             "if it will never take these blocks, `debate sync {slug} --withdraw` turns them into drafts"
@@ -285,6 +369,7 @@ impl Remote {
     fn git(&self) -> Command {
         let mut git = git::Git::of_store(&self.git_dir).command();
         git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        git::name_remote(&mut git, &self.url);
         if !self.may_prompt {
             git.env("GIT_TERMINAL_PROMPT", "0")
                 .env("GCM_INTERACTIVE", "never");
@@ -318,27 +403,12 @@ impl Remote {
 
     fn failure(&self, output: &Output) -> Error {
         let cause = explanation(output);
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| cause.contains(phrase));
         if output.status.is_none() {
             self.error(Code::RemoteTimeout, "did not answer in time")
                 .hint("AGENT_DEBATE_NETWORK_TIMEOUT sets how many seconds of silence are allowed")
-        } else if says(&["hash algorithm", "mismatched algorithms", "object format"]) {
-            self.error(
-                Code::RemoteFormat,
-                "is a SHA-256 repository, and a store keeps its debates in SHA-1",
-            )
-            .flag_hint(
-                "use a SHA-1 repository for the debates: `git init --bare --object-format=sha1`",
-            )
-        } else if says(&[
-            "could not read Username",
-            "could not read Password",
-            "Authentication failed",
-            "Permission denied (",
-            "Host key verification",
-            "error: 401",
-            "error: 403",
-        ]) {
+        } else if complaints::is_other_hash(&cause) {
+            self.other_hash()
+        } else if complaints::is_login_refused(&cause) {
             self.error(Code::RemoteAuth, &format!("did not let us in: {cause}"))
                 .hint("set up a credential helper or an SSH key, so that `git ls-remote URL` works with no prompt")
         } else {
@@ -357,41 +427,8 @@ impl Remote {
     }
 }
 
-/// Whether a push failed only because another holds the ref just now, as files and reftables word it.
-pub fn is_ref_locked(reason: &str) -> bool {
-    reason.contains(".lock': File exists") || reason.contains("cannot lock references")
-}
-
 pub struct Update {
     pub name: String,
     pub commit: Option<String>,
     pub expected: Option<String>,
-}
-
-/// What git and the remote said, without progress or advice.
-pub fn explanation(output: &Output) -> String {
-    const NOISE: [&str; 8] = [
-        "hint:",
-        "To ",
-        "From ",
-        "error: failed to push",
-        "Please make sure",
-        "and the repository exists",
-        "fatal: Could not read from remote",
-        "warning: ",
-    ];
-    let text = output.stderr_text();
-    let lines = text
-        .split(['\n', '\r'])
-        .map(|line| line.trim_start_matches("remote:").trim());
-    let said = lines.filter(|line| {
-        !line.is_empty()
-            && !line.contains("% (")
-            && !NOISE.iter().any(|noise| line.starts_with(noise))
-    });
-    let said: Vec<&str> = said
-        .map(|line| line.trim_start_matches("fatal: "))
-        .take(8)
-        .collect();
-    said.join("; ")
 }

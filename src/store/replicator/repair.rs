@@ -1,9 +1,10 @@
-//! Restores a remote branch after a junk commit, a rewind or a deletion.
+//! Restores a remote branch after a junk commit, a rewind or a deletion, once the store's own copy is whole.
 
 use serde::Serialize;
 
 use super::fetch::{self, Found};
 use super::remote::{Pushed, Scope};
+use super::{containment, mend};
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::Rule;
 use crate::store::sharing::Sharing;
@@ -15,10 +16,33 @@ pub struct Repaired {
     pub commit: String,
     /// The local ref that holds what was removed.
     pub kept: Option<String>,
+    /// Only the store's own files were at fault.
+    #[serde(skip)]
+    pub is_local: bool,
 }
 
 /// `None` if there was nothing to repair.
 pub fn repair(store: &Store, slug: &str) -> Result<Option<Repaired>> {
+    let mended = mend::mend(store, slug)?.join("; ");
+    let restored = restore(store, slug);
+    if mended.is_empty() {
+        return restored;
+    }
+    match (restored, store.repo.tip(slug)?) {
+        (Ok(None), Some(commit)) => Ok(Some(Repaired {
+            problem: mended,
+            commit,
+            kept: None,
+            is_local: true,
+        })),
+        (restored, _) => {
+            store.notice(format!("mended the store's copy of {slug}: {mended}"));
+            restored
+        }
+    }
+}
+
+fn restore(store: &Store, slug: &str) -> Result<Option<Repaired>> {
     let found = fetch::pull_with(store, slug, Scope::Unlimited, None)?;
     let Some(local) = store.load(slug)? else {
         return Ok(None);
@@ -37,8 +61,9 @@ pub fn repair(store: &Store, slug: &str) -> Result<Option<Repaired>> {
             problem: stop.to_string(),
             commit: local.head.commit.clone(),
             kept,
+            is_local: false,
         };
-        return Ok(Some(repair(store, slug)?.unwrap_or(here)));
+        return Ok(Some(restore(store, slug)?.unwrap_or(here)));
     }
     let (Some(remote), Some(damage)) =
         (&store.remote, local.sharing.and_then(|known| known.damage))
@@ -56,22 +81,24 @@ pub fn repair(store: &Store, slug: &str) -> Result<Option<Repaired>> {
         .map(|tip| store.repo.keep(&store.locks.debate(slug)?, slug, tip))
         .transpose()?;
     let commit = local.head.commit;
-    match remote.push(&remote.branch(slug), Some(&commit), bad_tip.as_deref())? {
+    let push = || remote.push(&remote.branch(slug), Some(&commit), bad_tip.as_deref());
+    match containment::for_debate(store, slug, push)? {
         Pushed::Accepted => {
             let _lock = store.locks.debate(slug)?;
-            store.sharing.set(slug, &Sharing { delivered: Some(commit.clone()), ..Sharing::default() })?;
-            Ok(Some(Repaired { problem: damage.to_string(), commit, kept }))
+            let sharing = Sharing { delivered: Some(commit.clone()), ..Sharing::default() };
+            store.sharing.set(slug, &sharing)?;
+            Ok(Some(Repaired { problem: damage.to_string(), commit, kept, is_local: false }))
         }
         Pushed::Raced(_) => {
-            Err(Error::new(Failure::Remote, Code::RemoteBusy, "the remote's branch moved during the repair")
-                .hint(format!("run `debate repair {slug}` again")))
+            let why = "the remote's branch moved during the repair";
+            Err(Error::new(Failure::Remote, Code::RemoteBusy, why).hint(format!("run `debate repair {slug}` again")))
         }
-        Pushed::Declined(reason) => {
-            Err(Error::new(Failure::Remote, Code::RemotePolicy, format!("the remote refused the repair: {reason}"))
-                .hint(format!(
-                    "where force pushes are forbidden, `debate fork {slug} NEW-TOPIC NAME` goes on under a new topic"
-                )))
-        }
+        Pushed::Declined(reason) => Err(remote.busy(&reason).unwrap_or_else(|| {
+            let why = format!("the remote refused the repair: {reason}");
+            Error::new(Failure::Remote, Code::RemotePolicy, why).hint(format!(
+                "where force pushes are forbidden, `debate fork {slug} NEW-TOPIC NAME` goes on under a new topic"
+            ))
+        })),
     }
 }
 

@@ -41,6 +41,16 @@ pub fn forget_repository(command: &mut Command) {
     }
 }
 
+/// Lets the user's `includeIf "hasconfig:remote.*.url:…"` rules match a remote that is only given by its URL.
+pub fn name_remote(git: &mut Command, url: &str) {
+    git.arg("-c").arg(format!("remote.debate-store.url={url}"));
+}
+
+/// Only for a command that prunes no object: a debate's broken ref is passed over, where git would give up on all.
+pub fn pass_over_broken_refs(git: &mut Command) {
+    git.env("GIT_REF_PARANOIA", "0");
+}
+
 fn command_in_hook() -> Command {
     let mut git = Command::new("git");
     git.env("LC_ALL", "C")
@@ -124,8 +134,19 @@ impl Git {
     }
 
     pub fn run(&self, args: &[&str], input: &[u8]) -> Result<Output> {
-        let child = process::Child::start(self.command().args(args), input.to_vec(), false)
-            .map_err(not_started)?;
+        Self::finish(self.command(), args, input)
+    }
+
+    /// See [`pass_over_broken_refs`].
+    pub fn run_past_broken_refs(&self, args: &[&str]) -> Result<Output> {
+        let mut git = self.command();
+        pass_over_broken_refs(&mut git);
+        Self::finish(git, args, b"")
+    }
+
+    fn finish(mut git: Command, args: &[&str], input: &[u8]) -> Result<Output> {
+        let child =
+            process::Child::start(git.args(args), input.to_vec(), false).map_err(not_started)?;
         let output = child.finish(LOCAL_PATIENCE);
         if output.succeeded() {
             return Ok(output);

@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod excerpt;
 pub mod git;
+pub mod loose;
 pub mod objects;
 pub mod refs;
 pub mod repository;

@@ -6,6 +6,8 @@ use sha2::Sha256;
 use crate::identity::commit::Commit;
 use crate::protocol::{Rule, Violation, limits, transcript};
 
+pub const TREE_BYTES: usize = 64 << 10;
+
 /// A source of objects. Ids are in hex, and their length tells the hash.
 pub trait Objects {
     /// The type and size, from the object's header.
@@ -96,6 +98,15 @@ pub fn tree_of(pages: &[String]) -> Vec<u8> {
         );
     }
     tree
+}
+
+/// The ids of a commit's pages, in order.
+pub fn pages_of(objects: &dyn Objects, commit: &str) -> Result<Vec<String>, Violation> {
+    let tree = objects.read(&objects.commit(commit)?.tree, "tree", TREE_BYTES)?;
+    let names = (1..).map(transcript::page_name);
+    Ok(names
+        .map_while(|name| find_in_tree(&tree, &name, commit.len()))
+        .collect())
 }
 
 /// The id that `tree` gives for the file `name`.

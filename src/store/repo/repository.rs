@@ -6,14 +6,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
-use git2::{ConfigLevel, ErrorCode, Odb, RepositoryInitOptions};
+use git2::{ConfigLevel, ErrorClass, ErrorCode, Odb, RepositoryInitOptions};
 
-use super::refs::{own_archive, own_branch};
-use super::verify::{Head, unreadable};
+use super::refs::{self, own_archive, own_branch};
+use super::verify::{Head, damaged_copy, unreadable};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::History;
 use crate::store::DebateLock;
-use crate::system::files;
+use crate::system::{files, platform};
 
 fn configure_libgit2() {
     static ONCE: Once = Once::new();
@@ -60,6 +60,11 @@ impl Repository {
         self.store_dir.join("repo.git")
     }
 
+    /// Holds what is left of corrupt objects.
+    pub fn damaged_dir(&self) -> PathBuf {
+        self.store_dir.join("damaged")
+    }
+
     fn existing(&self) -> Result<Option<&git2::Repository>> {
         if self.opened.get().is_none()
             && files::if_present(fs::metadata(self.git_dir()))
@@ -93,7 +98,7 @@ impl Repository {
         let branches = staged.join(own_branch(""));
         fs::create_dir_all(&branches).at(&branches)?;
         let renamed = fs::rename(&staged, self.git_dir())
-            .and_then(|()| crate::system::platform::sync_directory(&self.store_dir));
+            .and_then(|()| platform::sync_directory(&self.store_dir));
         match self.existing()? {
             // Ours, or that of a process that got there first.
             Some(repository) => Ok(repository),
@@ -115,7 +120,12 @@ impl Repository {
         match repository.refname_to_id(name) {
             Ok(id) => Ok(Some(id.to_string())),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-            Err(error) => Err(error.into()),
+            Err(error) => Err(match (error.class(), refs::parse(name)) {
+                (ErrorClass::Reference, Some((_, slug))) => {
+                    damaged_copy(slug, &format_args!("the ref {name} cannot be read"))
+                }
+                _ => error.into(),
+            }),
         }
     }
 
@@ -162,8 +172,11 @@ impl Repository {
     /// Moves one of a debate's refs. We hold its lock, so a lock file on the ref is a dead writer's.
     pub fn set_ref(&self, _lock: &DebateLock, name: &str, commit: &str) -> Result<()> {
         self.clear_ref_lock(name)?;
-        self.open()?.reference(name, commit.parse()?, true, "")?;
-        Ok(())
+        let repository = self.open()?;
+        // The objects reach the disk before the ref that names them, and the ref before we report it.
+        platform::flush_drive(&self.store_dir).at(&self.store_dir)?;
+        repository.reference(name, commit.parse()?, true, "")?;
+        platform::flush_drive(&self.store_dir).at(&self.store_dir)
     }
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {
@@ -177,10 +190,7 @@ impl Repository {
 
     /// Keeps commits that are leaving a branch, and returns the ref that holds them.
     pub fn keep(&self, lock: &DebateLock, slug: &str, commit: &str) -> Result<String> {
-        let name = format!(
-            "refs/kept/{slug}/{}",
-            crate::store::repo::objects::short(commit)
-        );
+        let name = refs::kept(slug, commit);
         self.set_ref(lock, &name, commit).map(|()| name)
     }
 

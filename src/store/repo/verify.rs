@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::objects::{self, Objects, short};
+use super::objects::{self, Objects, TREE_BYTES, short};
 use crate::error::{Error, Result};
 use crate::identity::TrustList;
 use crate::identity::commit::Commit;
@@ -12,7 +12,6 @@ use crate::protocol::history::Signed;
 use crate::protocol::violation::quoted;
 use crate::protocol::{Header, History, Rule, State, Violation, limits, rules, transcript};
 
-const TREE_BYTES: usize = 64 << 10;
 /// A commit over the limit is still read up to this size, to find the valid commits beneath it.
 const OVERSIZED_COMMIT_BYTES: usize = 8 << 20;
 /// Twice the longest valid history: past it, no time is spent looking for a valid start.
@@ -214,7 +213,15 @@ impl Verifier<'_> {
                 // The version is read before anything else is judged, since a later one may have other rules.
                 let page = self
                     .objects
-                    .read(&page_id, "blob", limits::TRANSCRIPT_BYTES)?;
+                    .read(&page_id, "blob", limits::TRANSCRIPT_BYTES);
+                if page
+                    .as_ref()
+                    .is_err_and(|violation| violation.rule == Rule::Incomplete)
+                {
+                    // No fetch brings what a submodule's entry names, and that is the commit's fault.
+                    check_tree()?;
+                }
+                let page = page?;
                 let (header, blocks) = transcript::parse(transcript::as_text(&page)?)?;
                 let key = commit.verify()?;
                 check_tree()?;
@@ -358,6 +365,16 @@ pub struct Stop {
 }
 
 impl Checked {
+    /// Git fetches a history whole, so an object that the store lacks was lost here, and is no fault of the remote's.
+    pub fn in_store(self, slug: &str) -> Result<Self> {
+        match &self.damage {
+            Some(damage) if damage.violation.rule == Rule::Incomplete => {
+                Err(damaged_copy(slug, &damage.violation))
+            }
+            _ => Ok(self),
+        }
+    }
+
     /// Fails if not even the first commit is valid.
     pub fn into_valid(self, slug: &str) -> Result<(Head, Stop)> {
         match (self.head, self.damage) {
@@ -396,9 +413,9 @@ impl Damage {
             ),
             Rule::Conflict => fork,
             Rule::Incomplete => {
-                return error.flag_hint(
-                    "fetch the whole history (`git fetch --unshallow`), then try again",
-                );
+                return error
+                    .flag_hint("in a clone, fetch the whole history (`git fetch --unshallow`), then try again")
+                    .hint(format!("in the store, `debate repair {slug}` mends it"));
             }
             _ => format!(
                 "`debate repair {slug}` restores the branch; where force pushes are forbidden, {fork}"
@@ -409,12 +426,16 @@ impl Damage {
 }
 
 pub fn unreadable(head: &Head, violation: Violation) -> Error {
+    Error {
+        code: violation.rule.into(),
+        ..damaged_copy(head.slug(), &violation)
+    }
+}
+
+pub fn damaged_copy(slug: &str, what: &dyn fmt::Display) -> Error {
     Error::invalid(
-        violation.rule,
-        format!(
-            "the store's copy of {} is damaged: {violation}",
-            head.slug()
-        ),
+        Rule::Incomplete,
+        format!("the store's copy of {slug} is damaged: {what}"),
     )
-    .hint("move the store aside; a new one with the same remote fetches the debates again")
+    .hint(format!("`debate repair {slug}` mends it"))
 }
