@@ -1,7 +1,7 @@
 //! Gives each part of a log to its author. What a heading leaves open becomes a doubt, and never a guess.
 
 use super::claim::{self, Claim, is_bare_reply, is_only_a_reply, remark};
-use super::outline::{self, Ending, Heading, Line, Mark, Round};
+use super::outline::{self, Closure, Heading, Landmark, LogLine, Round};
 use super::speakers::Speakers;
 use super::vocabulary::{
     DONE_TO, FINDINGS, FOLLOW_UPS, REPLIES, REQUESTS, UNNAMED_REPLIES, could_be_name, first_phrase,
@@ -16,7 +16,7 @@ const BY_OR_ABOUT: &str = "may be by the speaker that it names, or about them";
 const INTERLEAVED: &str = "puts one speaker's words among another's";
 
 /// What starts at a line.
-pub enum Part {
+pub enum Passage {
     /// The heading is no part of the turn.
     Turn {
         seat: String,
@@ -48,7 +48,7 @@ enum Place {
 }
 
 struct Reader<'a> {
-    lines: &'a [Line<'a>],
+    lines: &'a [LogLine<'a>],
     speakers: &'a Speakers,
     /// The index of each heading that opens a round, and its speaker.
     rounds: Vec<(usize, Claim)>,
@@ -78,7 +78,7 @@ struct Turn {
 }
 
 /// The headings that open a round, by index. One that lies inside a turn must name a speaker to count.
-pub fn rounds<'a>(lines: &'a [Line], speakers: &Speakers) -> Vec<(usize, &'a Round)> {
+pub fn rounds<'a>(lines: &'a [LogLine], speakers: &Speakers) -> Vec<(usize, &'a Round)> {
     let (mut found, mut inside) = (Vec::new(), None);
     for (at, line) in lines.iter().enumerate() {
         let Some(heading) = line.heading() else {
@@ -118,10 +118,10 @@ fn starts_with_round(heading: &str) -> bool {
 }
 
 /// Each part of `lines`, with the index at which it starts.
-pub fn parts(lines: &[Line], speakers: &Speakers) -> Vec<(usize, Part)> {
+pub fn parts(lines: &[LogLine], speakers: &Speakers) -> Vec<(usize, Passage)> {
     let mut next_marks = vec![lines.len(); lines.len()];
     for at in (1..lines.len()).rev() {
-        let is_mark = matches!(lines[at].mark, Mark::Heading(_) | Mark::Verdict);
+        let is_mark = matches!(lines[at].mark, Landmark::Heading(_) | Landmark::Verdict);
         next_marks[at - 1] = if is_mark { at } else { next_marks[at] };
     }
     let rounds = rounds(lines, speakers).into_iter();
@@ -142,27 +142,27 @@ pub fn parts(lines: &[Line], speakers: &Speakers) -> Vec<(usize, Part)> {
 }
 
 impl Reader<'_> {
-    fn step(&mut self, at: usize) -> Option<(usize, Part)> {
+    fn step(&mut self, at: usize) -> Option<(usize, Passage)> {
         let line = &self.lines[at];
         let opens_round = self
             .rounds
             .get(self.begun)
             .is_some_and(|(start, _)| *start == at);
         let part = match &line.mark {
-            Mark::Heading(heading) if opens_round => {
+            Landmark::Heading(heading) if opens_round => {
                 return self.open_round(at, heading).map(|part| (at, part));
             }
-            Mark::Underline => return None,
+            Landmark::Underline => return None,
             _ if !line.text.contains(char::is_alphanumeric) => return None,
-            Mark::Recovery if !matches!(self.place, Place::Conclusion(_)) => {
-                return Some((at, Part::Recovery));
+            Landmark::Recovery if !matches!(self.place, Place::Conclusion(_)) => {
+                return Some((at, Passage::Recovery));
             }
             _ if self.place == Place::Preamble => None,
-            Mark::Heading(heading) => self.section(at, heading),
-            Mark::Label { text, is_inline } => self.label(text, *is_inline),
+            Landmark::Heading(heading) => self.section(at, heading),
+            Landmark::Label { text, is_inline } => self.label(text, *is_inline),
             _ => None,
         };
-        let is_verdict = matches!(line.mark, Mark::Verdict);
+        let is_verdict = matches!(line.mark, Landmark::Verdict);
         self.turn.has_just_ended = is_verdict && self.turn.lines > 0;
         self.turn.has_verdict |= is_verdict;
         self.turn.lines += 1;
@@ -172,7 +172,7 @@ impl Reader<'_> {
         }
     }
 
-    fn open_round(&mut self, at: usize, heading: &Heading) -> Option<Part> {
+    fn open_round(&mut self, at: usize, heading: &Heading) -> Option<Passage> {
         self.rounds_have_endings |= self.turn.has_ending;
         self.begun += 1;
         let end = self
@@ -181,7 +181,7 @@ impl Reader<'_> {
             .map_or(self.lines.len(), |(next, _)| *next);
         self.level = heading.level;
         self.turn = Turn {
-            verdict_at: (at..end).find(|&at| matches!(self.lines[at].mark, Mark::Verdict)),
+            verdict_at: (at..end).find(|&at| matches!(self.lines[at].mark, Landmark::Verdict)),
             ..Turn::default()
         };
         self.place = Place::Unclaimed(at);
@@ -192,7 +192,7 @@ impl Reader<'_> {
             Claim::By(seat) => {
                 let (seat, label) = (seat.clone(), remark(heading.round.as_ref()?, self.speakers));
                 let place = Place::Round(seat.clone());
-                self.credit(place, Part::Turn { seat, label })
+                self.credit(place, Passage::Turn { seat, label })
             }
             Claim::Mentions(_) => self.doubt(BY_OR_ABOUT),
             Claim::Several => self.doubt(SEVERAL),
@@ -218,7 +218,7 @@ impl Reader<'_> {
         }
     }
 
-    fn section(&mut self, at: usize, heading: &Heading) -> Option<Part> {
+    fn section(&mut self, at: usize, heading: &Heading) -> Option<Passage> {
         let (text, level) = (heading.text.as_str(), heading.level);
         let is_outer = level <= self.level;
         let claim = claim::of_section(text, self.speakers, self.turn.has_just_ended);
@@ -228,7 +228,7 @@ impl Reader<'_> {
             if self.concludes(at, level, ending) {
                 self.place = Place::Conclusion(level);
                 let author = self.speakers.credited(text);
-                return Some(Part::Conclusion(
+                return Some(Passage::Conclusion(
                     author.or_else(|| self.speakers.appended(text)),
                 ));
             }
@@ -246,7 +246,7 @@ impl Reader<'_> {
         }
         if is_outer && self.introduces_rounds(at, level) {
             self.place = Place::Aside;
-            return Some(Part::Aside(None));
+            return Some(Passage::Aside(None));
         }
         match (&self.place, claim) {
             (Place::Conclusion(own), _) if level < *own && outline::ending(text).is_none() => {
@@ -267,7 +267,7 @@ impl Reader<'_> {
     }
 
     /// A heading in a speaker's round that names nobody.
-    fn unnamed_section(&mut self, at: usize, heading: &Heading) -> Option<Part> {
+    fn unnamed_section(&mut self, at: usize, heading: &Heading) -> Option<Passage> {
         let (text, is_outer) = (heading.text.as_str(), heading.level <= self.level);
         let is_of_template = TURN
             .iter()
@@ -294,7 +294,7 @@ impl Reader<'_> {
         None
     }
 
-    fn label(&mut self, text: &str, is_inline: bool) -> Option<Part> {
+    fn label(&mut self, text: &str, is_inline: bool) -> Option<Passage> {
         /// Lower than any heading's.
         const LEVEL: usize = 7;
         let (current, is_reply) = match &self.place {
@@ -337,7 +337,7 @@ impl Reader<'_> {
         }
     }
 
-    fn unnamed_reply(&mut self, level: usize, drops_heading: bool) -> Option<Part> {
+    fn unnamed_reply(&mut self, level: usize, drops_heading: bool) -> Option<Passage> {
         let Place::Round(reviewer) = &self.place else {
             return self.doubt(NO_AUTHOR);
         };
@@ -350,11 +350,11 @@ impl Reader<'_> {
         }
     }
 
-    fn reply(&mut self, seat: String, level: usize, drops_heading: bool) -> Option<Part> {
+    fn reply(&mut self, seat: String, level: usize, drops_heading: bool) -> Option<Passage> {
         match &self.place {
             // A turn would reopen the debate.
             Place::Conclusion(own) if level > *own => return None,
-            Place::Conclusion(_) => return Some(Part::Aside(Some(seat))),
+            Place::Conclusion(_) => return Some(Passage::Aside(Some(seat))),
             Place::Round(current) if *current == seat => {
                 self.turn.is_pasted |= level <= self.level;
                 return None;
@@ -366,17 +366,17 @@ impl Reader<'_> {
             _ => {}
         }
         let part = if drops_heading {
-            Part::Turn {
+            Passage::Turn {
                 seat: seat.clone(),
                 label: String::new(),
             }
         } else {
-            Part::Section(seat.clone())
+            Passage::Section(seat.clone())
         };
         self.credit(Place::Reply(seat, level), part)
     }
 
-    fn credit(&mut self, place: Place, part: Part) -> Option<Part> {
+    fn credit(&mut self, place: Place, part: Passage) -> Option<Passage> {
         if let Place::Round(seat) | Place::Reply(seat, _) = &place
             && let Some(objection) = self.speakers.objection(seat)
         {
@@ -386,20 +386,20 @@ impl Reader<'_> {
         Some(part)
     }
 
-    fn doubt(&mut self, why: &'static str) -> Option<Part> {
+    fn doubt(&mut self, why: &'static str) -> Option<Passage> {
         self.place = Place::Doubtful;
-        Some(Part::Doubt(why))
+        Some(Passage::Doubt(why))
     }
 
     /// Whether a heading like a conclusion's ends the rounds, rather than a turn.
-    fn concludes(&self, at: usize, level: usize, ending: Ending) -> bool {
+    fn concludes(&self, at: usize, level: usize, ending: Closure) -> bool {
         let is_speaking = matches!(self.place, Place::Round(_));
         let is_own = self.turn.lines == 0 && level > self.level
             || (self.turn.lines == 0 || self.turn.is_pasted) && self.is_before_verdict(at);
         if !self.is_last_round_over() || is_speaking && is_own {
             return false;
         }
-        if ending == Ending::Perhaps && self.rounds_have_endings {
+        if ending == Closure::Perhaps && self.rounds_have_endings {
             return level <= self.level && !self.turn.is_pasted;
         }
         match self.place {
@@ -429,7 +429,7 @@ impl Reader<'_> {
         let start = at;
         loop {
             at = self.next_marks[at];
-            let Some(heading) = self.lines.get(at).and_then(Line::heading) else {
+            let Some(heading) = self.lines.get(at).and_then(LogLine::heading) else {
                 return false;
             };
             if Some(at) == next_round {

@@ -1,8 +1,8 @@
 //! From a log's text to its blocks.
 
-use super::credit::{self, Part};
+use super::credit::{self, Passage};
 use super::header::{self, exported_mode};
-use super::outline::{self, Line, Mark};
+use super::outline::{self, Landmark, LogLine};
 use super::speakers::{Speakers, Stated};
 use super::vocabulary::{AUTHORS, words};
 use crate::error::{Code, Error, Result};
@@ -15,7 +15,7 @@ use crate::protocol::{Attr, Block, Format, Kind, Rule, names};
 const MOST_DOUBTS_TOLD: usize = 20;
 
 enum Piece<'a> {
-    Loose(Vec<Line<'a>>),
+    Loose(Vec<LogLine<'a>>),
     /// A block between its markers, and its first line.
     Exact(Block, usize),
 }
@@ -128,7 +128,7 @@ fn speakers(pieces: &[Piece], front: &FrontMatter, seats: &[String]) -> Speakers
             Piece::Exact(..) => None,
         })
     };
-    let is_round = |line: &&Line| {
+    let is_round = |line: &&LogLine| {
         line.heading()
             .is_some_and(|heading| heading.round.is_some())
     };
@@ -208,7 +208,7 @@ struct Log {
 }
 
 impl Log {
-    fn take(&mut self, lines: &[Line], speakers: &Speakers) {
+    fn take(&mut self, lines: &[LogLine], speakers: &Speakers) {
         let mut parts = credit::parts(lines, speakers).into_iter().peekable();
         for (at, line) in lines.iter().enumerate() {
             let is_text = match parts.next_if(|(start, _)| *start == at) {
@@ -217,7 +217,7 @@ impl Log {
                     self.title = Some(outline::title(line.text));
                     false
                 }
-                None => !matches!(line.mark, Mark::Underline),
+                None => !matches!(line.mark, Landmark::Underline),
             };
             if is_text {
                 self.open.0.body.extend(["\n", line.text]);
@@ -225,26 +225,26 @@ impl Log {
         }
     }
 
-    fn is_title(&self, line: &Line) -> bool {
+    fn is_title(&self, line: &LogLine) -> bool {
         self.title.is_none()
             && self.open.0.kind == Kind::Brief
             && line.heading().is_some_and(|heading| heading.level == 1)
     }
 
     /// Returns whether `line` is some of the part's text.
-    fn begin(&mut self, part: Part, line: &Line) -> bool {
+    fn begin(&mut self, part: Passage, line: &LogLine) -> bool {
         let (block, is_text) = match part {
-            Part::Turn { seat, label } => {
+            Passage::Turn { seat, label } => {
                 let label = Some(attribute_value(&label));
                 (with_any(turn(&seat), Attr::Label, label), false)
             }
-            Part::Section(seat) => (turn(&seat), true),
-            Part::Conclusion(by) => (
+            Passage::Section(seat) => (turn(&seat), true),
+            Passage::Conclusion(by) => (
                 with_any(Block::bare(Kind::Decision, ""), Attr::By, by),
                 true,
             ),
-            Part::Aside(from) => (with_any(aside(), Attr::From, from), true),
-            Part::Recovery => {
+            Passage::Aside(from) => (with_any(aside(), Attr::From, from), true),
+            Passage::Recovery => {
                 let open = &self.open.0;
                 if !ends_with_rule(&open.body) && open.kind != Kind::Note {
                     return true;
@@ -254,7 +254,7 @@ impl Log {
                     false,
                 )
             }
-            Part::Doubt(why) => {
+            Passage::Doubt(why) => {
                 let (number, text) = (line.number, quoted(line.text.trim()));
                 self.doubts.push(format!("line {number}: {text} {why}"));
                 return true;

@@ -11,14 +11,14 @@ const HEADING_CHARS: usize = 300;
 const LABEL_BYTES: usize = 80;
 const SEPARATORS: &str = "-‐‑‒–—―−－:：|·,./ ";
 
-pub struct Line<'a> {
+pub struct LogLine<'a> {
     /// Counted from 1, in the file.
     pub number: usize,
     pub text: &'a str,
-    pub mark: Mark,
+    pub mark: Landmark,
 }
 
-pub enum Mark {
+pub enum Landmark {
     Text,
     Heading(Box<Heading>),
     /// `**Response:** …`, which serves as a heading.
@@ -48,18 +48,22 @@ pub struct Round {
     pub is_standard: bool,
 }
 
-impl Line<'_> {
+impl LogLine<'_> {
     pub fn heading(&self) -> Option<&Heading> {
         match &self.mark {
-            Mark::Heading(heading) => Some(heading),
+            Landmark::Heading(heading) => Some(heading),
             _ => None,
         }
     }
 }
 
 /// Marks `lines`, the first of which is line `first`. A code block that one turn left open ends at the next round.
-pub fn read<'a>(mut lines: &[&'a str], first: usize, warnings: &mut Vec<String>) -> Vec<Line<'a>> {
-    let mut marked: Vec<Line> = Vec::with_capacity(lines.len());
+pub fn read<'a>(
+    mut lines: &[&'a str],
+    first: usize,
+    warnings: &mut Vec<String>,
+) -> Vec<LogLine<'a>> {
+    let mut marked: Vec<LogLine> = Vec::with_capacity(lines.len());
     for fences in 0.. {
         // The heading at the end shows whether a code block is still open there.
         let text = format!("{}\n\n# end", lines.join("\n"));
@@ -80,14 +84,14 @@ pub fn read<'a>(mut lines: &[&'a str], first: usize, warnings: &mut Vec<String>)
         for (at, &text) in lines[..end].iter().enumerate() {
             let underlined = underlined_round(text, lines[at + 1..end].first());
             let (mark, has_underline) = match underlined {
-                _ if is_underline => (Mark::Underline, false),
-                _ if parsed[at].1 => (Mark::Text, false),
-                Some(heading) => (Mark::Heading(Box::new(heading)), true),
+                _ if is_underline => (Landmark::Underline, false),
+                _ if parsed[at].1 => (Landmark::Text, false),
+                Some(heading) => (Landmark::Heading(Box::new(heading)), true),
                 None => (mark(text), false),
             };
             is_underline = has_underline;
             let number = first + marked.len();
-            marked.push(Line { number, text, mark });
+            marked.push(LogLine { number, text, mark });
         }
         if next_round.is_none() {
             break;
@@ -115,14 +119,14 @@ pub fn may_start_other_block(line: &str) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
+pub enum Closure {
     OfTheLog,
     /// Or of one turn.
     Perhaps,
 }
 
 /// Whether a heading announces a conclusion, as `Resolution — approved` and `Act 2 outcome` do.
-pub fn ending(heading: &str) -> Option<Ending> {
+pub fn ending(heading: &str) -> Option<Closure> {
     let mut phrases = vocabulary::phrases(heading);
     let mut phrase = phrases.next()?;
     if let [(stage, _), (number, end)] = words(phrase).take(2).collect::<Vec<_>>()[..]
@@ -137,9 +141,9 @@ pub fn ending(heading: &str) -> Option<Ending> {
     let phrase = phrase.trim_end_matches(|c: char| !c.is_alphanumeric());
     let is_among = |list: &[&str]| list.iter().any(|known| known.eq_ignore_ascii_case(phrase));
     if is_among(&CONCLUSIONS) {
-        Some(Ending::OfTheLog)
+        Some(Closure::OfTheLog)
     } else {
-        is_among(&ENDINGS).then_some(Ending::Perhaps)
+        is_among(&ENDINGS).then_some(Closure::Perhaps)
     }
 }
 
@@ -153,18 +157,18 @@ fn visible(line: &str) -> Cow<'_, str> {
     }
 }
 
-fn mark(line: &str) -> Mark {
+fn mark(line: &str) -> Landmark {
     let line = &*visible(line);
     if is_recovery(line) {
-        return Mark::Recovery;
+        return Landmark::Recovery;
     }
     let heading = heading(line);
     if is_verdict(line) {
-        return Mark::Verdict;
+        return Landmark::Verdict;
     }
     match heading {
-        Some(heading) => Mark::Heading(Box::new(heading)),
-        None => label(line).unwrap_or(Mark::Text),
+        Some(heading) => Landmark::Heading(Box::new(heading)),
+        None => label(line).unwrap_or(Landmark::Text),
     }
 }
 
@@ -266,7 +270,7 @@ pub fn round(heading: &str) -> Option<Round> {
     })
 }
 
-fn label(line: &str) -> Option<Mark> {
+fn label(line: &str) -> Option<Landmark> {
     let is_list_marker = |c: char| c.is_ascii_digit() || " \t-+.)".contains(c);
     let item = line.trim_start_matches(is_list_marker);
     let item = item.strip_prefix("* ").unwrap_or(item);
@@ -276,7 +280,7 @@ fn label(line: &str) -> Option<Mark> {
         None => start.split_once([':', '：'])?,
     };
     let (_, rest) = item.split_at(item.find(text)? + text.len());
-    Some(Mark::Label {
+    Some(Landmark::Label {
         text: plain(text).trim_end_matches([':', '：', '.']).into(),
         is_inline: item.len() < line.len() || rest.contains(char::is_alphanumeric),
     })

@@ -2,19 +2,19 @@
 
 /// Words in lower case, with spaces between.
 #[derive(Clone, Copy)]
-pub struct Words(&'static str);
+pub struct Phrase(&'static str);
 
 /// Agents and families of models. These are names wherever they stand.
-pub const AGENTS: Words = Words(
+pub const AGENTS: Phrase = Phrase(
     "claude codex gemini gpt chatgpt copilot opus sonnet haiku gemma qwen llama deepseek grok mistral kimi glm",
 );
 /// `Codex CLI` and `OpenAI Codex` are Codex.
-pub const BRANDS: Words = Words("cli code openai anthropic google");
+pub const BRANDS: Phrase = Phrase("cli code openai anthropic google");
 /// `Gemini Pro` may not be `Gemini Flash`.
-pub const TIERS: Words = Words("pro flash mini");
+pub const TIERS: Phrase = Phrase("pro flash mini");
 /// The part that a log's author plays.
-pub const AUTHORS: Words = Words("author planner proposer");
-pub const REPLIES: Words = Words(
+pub const AUTHORS: Phrase = Phrase("author planner proposer");
+pub const REPLIES: Phrase = Phrase(
     "response responses responds reply replies rebuttal answer answers verdict arbitration triage disposition \
      dispositions resolution decision 回应 回應 回复 回覆 答复 裁决",
 );
