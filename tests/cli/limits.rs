@@ -145,21 +145,25 @@ fn a_small_object_that_inflates_hugely() {
 fn a_padded_record() {
     let world = World::new();
     let here = world.machine("here");
-    here.ok(&["init", "t", "a", "b"]);
-    // The limit follows the debate, so a large record is no fault.
-    here.feed(
-        &["summarize", "t", "a"],
-        "Some words.\n".repeat(40_000).as_bytes(),
-    )
-    .exits(0);
-    here.ok(&["accept", "t", "b"]);
     here.git(&["init", "--quiet", "project"]);
     let project = here.at(&here.home.join("project"));
     project.git(&["commit", "--quiet", "--allow-empty", "-m", "Start"]);
-    let file = project.json(&["propose", "t"])["file"].take();
-    let record = project.git(&["show", &format!("decision/t:{}", file.as_str().unwrap())]);
-    world.write("here/record.md", record.replace('\n', " \n"));
+    let record_of = |topic: &str, summary: &str| {
+        here.ok(&["init", topic, "a", "b"]);
+        here.feed(&["summarize", topic, "a"], summary.as_bytes())
+            .exits(0);
+        here.ok(&["accept", topic, "b"]);
+        let file = project.json(&["propose", topic])["file"].take();
+        project.git(&[
+            "show",
+            &format!("decision/{topic}:{}", file.as_str().unwrap()),
+        ])
+    };
+    // The limit follows the debate, so a large record is no fault.
+    let large = record_of("large", &"Some words.\n".repeat(40_000));
+    world.write("here/record.md", large.replace('\n', " \n"));
     here.ok(&["verify", "--record", "record.md"]);
+    let record = record_of("small", "Some words.");
     for padding in ["\n", "- x\n", "*a* "] {
         world.write(
             "here/record.md",
