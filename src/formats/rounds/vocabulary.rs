@@ -2,40 +2,40 @@
 
 /// Words in lower case, with spaces between.
 #[derive(Clone, Copy)]
-pub struct Phrase(&'static str);
+pub struct Lexicon(&'static str);
 
 /// Agents and families of models. These are names wherever they stand.
-pub const AGENTS: Phrase = Phrase(
+pub const AGENTS: Lexicon = Lexicon(
     "claude codex gemini gpt chatgpt copilot opus sonnet haiku gemma qwen llama deepseek grok mistral kimi glm",
 );
 /// `Codex CLI` and `OpenAI Codex` are Codex.
-pub const BRANDS: Phrase = Phrase("cli code openai anthropic google");
+pub const BRANDS: Lexicon = Lexicon("cli code openai anthropic google");
 /// `Gemini Pro` may not be `Gemini Flash`.
-pub const TIERS: Phrase = Phrase("pro flash mini");
+pub const TIERS: Lexicon = Lexicon("pro flash mini");
 /// The part that a log's author plays.
-pub const AUTHORS: Phrase = Phrase("author planner proposer");
-pub const REPLIES: Phrase = Phrase(
+pub const AUTHORS: Lexicon = Lexicon("author planner proposer");
+pub const REPLIES: Lexicon = Lexicon(
     "response responses responds reply replies rebuttal answer answers verdict arbitration triage disposition \
      dispositions resolution decision 回应 回應 回复 回覆 答复 裁决",
 );
 /// The replies that a heading can announce with no name. A bare `Verdict` is the reviewer's own.
-pub const UNNAMED_REPLIES: Words =
-    Words("response responses reply replies rebuttal 回应 回應 回复 回覆 答复");
+pub const UNNAMED_REPLIES: Lexicon =
+    Lexicon("response responses reply replies rebuttal 回应 回應 回复 回覆 答复");
 /// What is done about a review, and so not by the reviewer.
-pub const FOLLOW_UPS: Words = Words(
+pub const FOLLOW_UPS: Lexicon = Lexicon(
     "addressed applied incorporated changes revision revisions edits fixes fixed correction corrections \
      clarification triage arbitration arbiter disposition dispositions resolution resolutions 修订 修改 处理",
 );
 /// A follow-up with one of these is what the reviewer asks for, or checks.
-pub const REQUESTS: Words = Words(
+pub const REQUESTS: Lexicon = Lexicon(
     "required suggested recommended proposed needed requested necessary prior previous remaining not minimal",
 );
 /// After a name, these say that someone else acted on that speaker's words.
-pub const DONE_TO: Words = Words("addressed applied incorporated");
-pub const FINDINGS: Words =
-    Words("finding findings issue issues critique concerns blockers problems risks");
+pub const DONE_TO: Lexicon = Lexicon("addressed applied incorporated");
+pub const FINDINGS: Lexicon =
+    Lexicon("finding findings issue issues critique concerns blockers problems risks");
 /// What happens in a round. No name has one.
-const DOINGS: Words = Words(
+const DOINGS: Lexicon = Lexicon(
     "review reviews re-review rereview recheck re-check check audit build implementation verification \
      validation feedback analysis assessment pass look plan proposal draft summary results result notes report \
      opening closing argument arguments position critique follow-up followup update cleanup fix final initial \
@@ -43,11 +43,11 @@ const DOINGS: Words = Words(
      status exec blocked done complete",
 );
 /// Nor one of these.
-const LINKS: Words = Words("the of to for on in after before with and vs by from");
+const LINKS: Lexicon = Lexicon("the of to for on in after before with and vs by from");
 /// `Reviewed by Codex`.
-pub const CREDITS: Words = Words("by from");
+pub const CREDITS: Lexicon = Lexicon("by from");
 /// `Claude and Codex`.
-pub const JOINTS: Words = Words("and with vs vs. + & / 与 和");
+pub const JOINTS: Lexicon = Lexicon("and with vs vs. + & / 与 和");
 
 /// Headings that can only close a whole log.
 pub const CONCLUSIONS: [&str; 13] = [
@@ -79,7 +79,7 @@ pub const ENDINGS: [&str; 10] = [
     "总结",
 ];
 
-impl Words {
+impl Lexicon {
     pub fn has(self, word: &str) -> bool {
         let word = match word.trim_matches(|c: char| !c.is_alphanumeric()) {
             "" => word,
