@@ -1,7 +1,6 @@
 //! The loop behind `attend` and `run`: wait, prompt, call, check, record, until the debate ends.
 
 use std::thread;
-use std::time::Duration;
 
 use super::conversation::Conversation;
 use super::fault::{Fault, Recourse, Trouble};
@@ -23,7 +22,7 @@ use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
 use crate::protocol::{Attr, History, Kind, Rule, Standing};
 use crate::store::write;
-use crate::system::files::{Access, Lock};
+use crate::system::files::Lock;
 
 /// A free debate has no cap on rounds, so its loop needs one.
 pub const FREE_TURNS_PER_SEAT: u32 = 10;
@@ -97,20 +96,13 @@ fn claim(app: &App, debate: &Snapshot, name: &str) -> Result<Lock> {
     if let Snapshot::Signed(local) = debate {
         write::signer(&app.store, &local.head, name)?;
     }
-    app.store
-        .locks
-        .named(
-            &format!("attend.{slug}.{name}"),
-            Access::Exclusive,
-            Duration::ZERO,
-        )?
-        .ok_or_else(|| {
-            Error::refused(
-                Code::Busy,
-                format!("{name} in {slug} is attended already, by another process on this store"),
-            )
-            .hint("let that one go on, or end it first")
-        })
+    app.store.locks.attendance(slug, name)?.ok_or_else(|| {
+        Error::refused(
+            Code::Busy,
+            format!("{name} in {slug} is attended already, by another process on this store"),
+        )
+        .hint("let that one go on, or end it first")
+    })
 }
 
 struct Session<'a> {

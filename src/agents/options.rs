@@ -4,7 +4,7 @@ use crate::moves::Verb;
 use crate::protocol::format::v1::ledger::Derivation;
 use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{Header, History, Kind, Standing, State, limits, rules};
+use crate::protocol::{Header, History, Standing, State, limits, rules};
 
 pub struct Options {
     /// Empty unless it is the seat's turn.
@@ -70,7 +70,7 @@ impl Options {
                     (
                         Verb::Decide,
                         rules::decision_outcome(header, state, seat).is_ok()
-                            && rules::check_as_writer(state, Kind::Decision).is_ok(),
+                            && rules::check_answer_is_unspent(state).is_ok(),
                     ),
                     (Verb::Ask, true),
                 ];

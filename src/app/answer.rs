@@ -4,11 +4,8 @@ use super::names::optional_name;
 use super::shown::{self, Pin};
 use super::signing::sign::{Written, sign};
 use super::signing::spoken::Move;
-use super::{App, Freshness, Snapshot};
-use crate::error::{Code, Error, Hint, Result};
-use crate::protocol::ledger::Ledger;
-use crate::protocol::point::PointStatus;
-use crate::protocol::ruling::{self, Ruling};
+use super::{App, Freshness, guests, rulings};
+use crate::error::Result;
 use crate::protocol::{Attr, Kind, names};
 
 #[derive(Debug, Clone, Default)]
@@ -63,77 +60,16 @@ impl Answer<'_> {
     }
 
     fn addressed(&self, app: &App, mut spoken: Move) -> Result<Move> {
-        if self.rounds == Some(0) {
-            return Err(Error::usage("the number of rounds must be at least 1")
-                .hint("leave it out for none"));
-        }
         let signer = optional_name(self.signer)?;
         let dropped = optional_name(self.drop)?;
         let debate = app.open(self.topic, Freshness::Known)?;
         spoken.name = match signer {
             Some(name) => name,
-            None => relay(app, &debate, dropped.as_deref())?,
+            None => guests::relay(app, &debate, dropped.as_deref())?,
         };
         if let Some(seat) = dropped {
             spoken = spoken.with(Attr::Drop, seat);
         }
-        if let Some(more) = self.rounds {
-            spoken = spoken.with(Attr::Rounds, more);
-        } else if asks_to_discuss(app, &debate, &spoken.body)? {
-            spoken = spoken.with(Attr::Rounds, 1);
-        }
-        Ok(spoken)
+        rulings::with_rounds(app, &debate, spoken, self.rounds)
     }
-}
-
-/// Whether a line of the answer rules `discuss` on an open point, which takes one more round.
-fn asks_to_discuss(app: &App, debate: &Snapshot, answer: &str) -> Result<bool> {
-    let mut rulings = ruling::read(answer, &debate.header().participants);
-    rulings.retain(|(_, ruling)| *ruling == Ruling::Discuss);
-    if rulings.is_empty() {
-        return Ok(false);
-    }
-    let ledger = Ledger::of(&debate.history(&app.store)?);
-    let mut points = rulings.iter().filter_map(|(id, _)| ledger.find(*id));
-    Ok(points.any(|point| point.status == PointStatus::Open))
-}
-
-/// Someone in the debate whose key is on this machine, the asker first.
-fn relay(app: &App, debate: &Snapshot, dropping: Option<&str>) -> Result<String> {
-    if let Some(user) = &debate.header().user {
-        return Ok(user.clone());
-    }
-    let state = debate.state();
-    let history = debate.history(&app.store)?;
-    let asker = history.open_question().map(|question| question.author());
-    let mut names: Vec<&str> = state
-        .active()
-        .map(|seat| seat.name.as_str())
-        .chain(state.guests.iter().map(String::as_str))
-        .collect();
-    names.sort_by_key(|name| {
-        (
-            Some(*name) == dropping,
-            state.binding(name).is_none(),
-            Some(*name) != asker,
-        )
-    });
-    let has_key = |name: &&str| match state.binding(name) {
-        Some(binding) => app.store.keys.find(name, &binding.key).is_some(),
-        None => app.store.keys.has_key(name) || matches!(debate, Snapshot::Unsigned { .. }),
-    };
-    names
-        .into_iter()
-        .find(has_key)
-        .map(str::to_owned)
-        .ok_or_else(|| {
-            Error::refused(
-                Code::Key,
-                format!(
-                    "nobody in {} has a key on this machine, and an answer must be signed",
-                    debate.slug()
-                ),
-            )
-            .hint(Hint::NameSigner)
-        })
 }

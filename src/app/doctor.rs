@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::gate::Hook;
 use super::hooks::HookSite;
+use super::settings::{self, Scope};
 use super::{App, rows};
 use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint, Result};
@@ -65,12 +66,20 @@ impl Diagnosis {
 pub fn examine(config: &Config, offline: bool) -> Vec<Diagnosis> {
     let mut findings = vec![check_git(config), check_store(&config.store_dir)];
     findings.extend(check_keys(config));
+    let unread = settings::list(config, &[Scope::User, Scope::Project]).err();
+    findings.extend(unread.map(|error| Diagnosis::fail("config", error)));
     match App::new(config.clone(), offline) {
         Ok(app) => {
             let listed = count(app.store.trust.entries.len(), "key");
+            let teams = config.team_trust_path().ok().flatten();
+            let teams = teams.map(|path| format!(" and {}", path.display()));
             findings.push(Diagnosis::ok(
                 "trust",
-                format!("{listed} listed in {}", config.trust_path().display()),
+                format!(
+                    "{listed} listed in {}{}",
+                    config.trust_path().display(),
+                    teams.unwrap_or_default()
+                ),
             ));
             findings.extend(check_remote(&app));
             let files = check_files(&app);

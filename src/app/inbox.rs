@@ -1,25 +1,32 @@
-//! What waits for a person, in all debates.
+//! What a person can act on, in all debates.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use serde::Serialize;
 
 use super::list::List;
 use super::names::optional_name;
-use super::{App, rows};
+use super::{App, Snapshot, guests, rows};
 use crate::error::Result;
+use crate::protocol::{Format, Kind, PublicKey};
 use crate::render::replaced::pin_option;
 use crate::store::index::Row;
 use crate::store::shown::Subject;
 
+/// An ordinary push ends within this, so it is not reported as a failed one.
+const PUSH_PATIENCE: Duration = Duration::from_secs(3);
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Item {
-    /// `question`, `tie` or `review`.
+    /// `question`, `tie`, `review`, `conclusion`, `unattended` or `undelivered`.
     pub kind: &'static str,
     pub slug: String,
     pub title: String,
     pub text: String,
     /// The command that deals with it.
     pub next: String,
-    /// The question or conclusion that it is about; for a tie with no question, the last move.
+    /// The question or conclusion that it is about, or else the last move.
     pub n: u32,
 }
 
@@ -28,10 +35,21 @@ impl Item {
     pub fn is_same(&self, other: &Item) -> bool {
         (self.kind, &self.slug, self.n) == (other.kind, &other.slug, other.n)
     }
+
+    fn of(row: &Row, kind: &'static str, text: String, next: String) -> Self {
+        Self {
+            kind,
+            text,
+            next,
+            slug: row.slug.clone(),
+            title: row.title.clone(),
+            n: row.waits_on,
+        }
+    }
 }
 
 pub struct ReadInbox<'a> {
-    /// Leaves out the reviews that wait for someone else.
+    /// By default the person on this machine. With no name at all, what waits for anyone.
     pub name: Option<&'a str>,
 }
 
@@ -46,43 +64,144 @@ impl ReadInbox<'_> {
     }
 
     fn among(&self, app: &App, rows: Vec<Row>) -> Result<Vec<Item>> {
-        let name = optional_name(self.name)?;
-        for row in rows.iter().filter(|row| row.question.is_some()) {
-            if let Some(commit) = &row.commit {
-                app.store.shown.set(&row.slug, Subject::Question, commit);
+        let owner = app.store.config.user()?;
+        let mut reader = Reader {
+            app,
+            name: optional_name(self.name)?.or(owner.clone()),
+            owner,
+            own_keys: HashMap::new(),
+        };
+        let undelivered: HashSet<String> = app.store.undelivered()?.into_iter().collect();
+        let mut items = Vec::new();
+        for row in &rows {
+            items.extend(reader.item(row));
+            if undelivered.contains(&row.slug) {
+                items.extend(reader.undelivered(row));
             }
         }
-        Ok(rows
-            .into_iter()
-            .filter_map(|row| item(row, name.as_deref()))
-            .collect())
+        Ok(items)
     }
 }
 
-fn item(row: Row, name: Option<&str>) -> Option<Item> {
-    let (slug, pin) = (&row.slug, pin_option(row.commit.as_deref()));
-    let (kind, text, next) = match (row.question, row.tied) {
-        (Some(question), true) => ("tie", question, format!("debate resolve {slug}{pin}")),
-        (Some(question), false) => ("question", question, format!("debate answer {slug}{pin}")),
-        (None, true) => (
-            "tie",
-            "The cap is reached, and points are still open.".to_owned(),
-            format!("debate points {slug}"),
-        ),
-        (None, false) => {
-            let is_due = name.map_or(!row.reviewers.is_empty(), |name| {
-                row.reviewers.iter().any(|guest| guest == name)
-            });
-            let text = format!("The conclusion waits for {}.", row.reviewers.join(", "));
-            is_due.then(|| ("review", text, format!("debate review {slug}")))?
+struct Reader<'a> {
+    app: &'a App,
+    name: Option<String>,
+    /// The person on this machine.
+    owner: Option<String>,
+    own_keys: HashMap<String, Vec<PublicKey>>,
+}
+
+impl Reader<'_> {
+    fn item(&mut self, row: &Row) -> Option<Item> {
+        if row.question.is_some() || row.tied {
+            self.question(row)
+        } else if row.reopened {
+            self.unattended(row)
+        } else {
+            self.review(row).or_else(|| self.conclusion(row))
         }
-    };
-    Some(Item {
-        kind,
-        text,
-        next,
-        slug: row.slug,
-        title: row.title,
-        n: row.waits_on,
-    })
+    }
+
+    /// The debate, if this reader could sign a block of that kind in it.
+    fn open_to(&self, row: &Row, kind: Kind) -> Option<Snapshot> {
+        let debate = self.app.local(&row.slug).ok()?;
+        let is_barred = |name: &String| {
+            guests::obstacle(self.app, debate.header(), debate.state(), name, kind).is_some()
+        };
+        (!self.name.iter().any(is_barred)).then_some(debate)
+    }
+
+    fn question(&self, row: &Row) -> Option<Item> {
+        let debate = self.open_to(row, Kind::Answer)?;
+        let (slug, pin) = (&row.slug, pin_option(row.commit.as_deref()));
+        let Some(question) = row.question.clone() else {
+            let next = match debate.header().format {
+                Format::V1 => format!("debate points {slug}"),
+                Format::V2 => format!("debate resolve {slug}"),
+            };
+            let text = "The cap is reached, and points are still open.".to_owned();
+            return Some(Item::of(row, "tie", text, next));
+        };
+        if let Some(commit) = &row.commit {
+            self.app.store.shown.set(slug, Subject::Question, commit);
+        }
+        Some(match row.tied {
+            true => Item::of(row, "tie", question, format!("debate resolve {slug}{pin}")),
+            false => Item::of(
+                row,
+                "question",
+                question,
+                format!("debate answer {slug}{pin}"),
+            ),
+        })
+    }
+
+    fn review(&self, row: &Row) -> Option<Item> {
+        let is_due = match &self.name {
+            Some(name) => row.reviewers.contains(name) && self.open_to(row, Kind::Review).is_some(),
+            None => !row.reviewers.is_empty(),
+        };
+        let text = format!("The conclusion waits for {}.", row.reviewers.join(", "));
+        is_due.then(|| Item::of(row, "review", text, format!("debate review {}", row.slug)))
+    }
+
+    /// A debate is theirs if it was started on their machine.
+    fn conclusion(&mut self, row: &Row) -> Option<Item> {
+        let name = self.name.as_ref()?;
+        let is_their_machine = match &self.owner {
+            Some(owner) => owner == name,
+            // Whoever was asked to review is likelier to own it than a name that is only typed.
+            None => row.reviewers.is_empty(),
+        };
+        if !row.unreviewed || !is_their_machine || row.user.is_some() || row.seats.contains(name) {
+            return None;
+        }
+        let (founder, key) = row.founder.as_ref()?;
+        let own = self.own_keys.entry(founder.clone()).or_insert_with(|| {
+            let signers = self.app.store.keys.all(founder);
+            signers.map(|signer| signer.public).collect()
+        });
+        let text = "Nobody has reviewed the conclusion.".to_owned();
+        own.contains(key).then(|| {
+            Item::of(
+                row,
+                "conclusion",
+                text,
+                format!("debate review {}", row.slug),
+            )
+        })
+    }
+
+    /// Whether a seat on another machine is attended cannot be told from here.
+    fn unattended(&self, row: &Row) -> Option<Item> {
+        let (slug, seat, store) = (&row.slug, row.turn.as_ref()?, &self.app.store);
+        let debate = self.app.local(slug).ok()?;
+        store.keys.find(seat, &debate.state().binding(seat)?.key)?;
+        let text = format!("It was reopened, and no agent attends {seat}, whose turn it is.");
+        (!store.locks.is_attended(slug, seat)).then(|| {
+            Item::of(
+                row,
+                "unattended",
+                text,
+                format!("debate run --resume {slug}"),
+            )
+        })
+    }
+
+    fn undelivered(&self, row: &Row) -> Option<Item> {
+        let local = self
+            .app
+            .store
+            .load_settled(&row.slug, PUSH_PATIENCE)
+            .ok()??;
+        let text = "What was written last has not reached the remote, so it does not count yet.";
+        local.is_undelivered().then(|| {
+            Item::of(
+                row,
+                "undelivered",
+                text.to_owned(),
+                format!("debate sync {}", row.slug),
+            )
+        })
+    }
 }

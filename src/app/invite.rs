@@ -1,24 +1,25 @@
 //! Letting a person in as a guest.
 
-use super::App;
 use super::names::name_of;
 use super::signing::sign::{Written, sign};
 use super::signing::spoken::{BARE_INVITATION, Move};
 use super::unsent::keeping;
-use crate::error::Result;
+use super::{App, Freshness, guests};
+use crate::error::{Code, Error, Result};
 use crate::protocol::{Attr, Kind};
 
 /// The guest's key is pinned if the trust list has it.
 pub struct Invite<'a> {
     pub topic: &'a str,
-    pub seat: &'a str,
+    /// By default one whose key is here.
+    pub seat: Option<&'a str>,
     pub guest: &'a str,
     pub text: Option<&'a str>,
 }
 
 impl Invite<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
-        let names = || Ok((name_of(self.seat)?, name_of(self.guest)?));
+        let names = || Ok((self.seat(app)?, name_of(self.guest)?));
         let (seat, guest) = keeping(&app.store.config, self.text, names)?;
         let body = self
             .text
@@ -31,5 +32,17 @@ impl Invite<'_> {
             )),
         }
         sign(app, self.topic, &spoken)
+    }
+
+    fn seat(&self, app: &App) -> Result<String> {
+        if let Some(seat) = self.seat {
+            return name_of(seat);
+        }
+        let debate = app.open(self.topic, Freshness::Known)?;
+        let seat = guests::host(app, debate.header(), debate.state());
+        seat.map(str::to_owned).ok_or_else(|| {
+            let why = format!("no seat of {} has its key on this machine", debate.slug());
+            Error::refused(Code::Key, why).hint("invite from a machine that has one")
+        })
     }
 }

@@ -8,7 +8,7 @@ use super::signing::spoken::Move;
 use super::{App, Freshness, Snapshot, trust};
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
-use crate::identity::Signer;
+use crate::identity::{Signer, TrustList};
 use crate::protocol::{Kind, PublicKey};
 use crate::store::repo::git;
 use crate::store::settings::Settings;
@@ -62,8 +62,9 @@ impl RotateKey<'_> {
         if new == binding.key {
             new = app.store.keys.renew(name)?.public;
         }
-        if app.store.trust.lists(name) {
-            trust::add(&app.store.config, name, &new.to_string())?;
+        let config = &app.store.config;
+        if TrustList::read_if_there(&config.trust_path())?.lists(name) {
+            trust::add(config, &config.trust_path(), name, &new.to_string())?;
         }
         Ok((
             sign(

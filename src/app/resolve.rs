@@ -1,4 +1,4 @@
-//! The user's rulings on the open points, as one answer.
+//! The user's rulings on points: one answer, or in format 2 with no question open, one steer.
 
 use std::collections::HashSet;
 
@@ -6,14 +6,15 @@ use super::answer::Answer;
 use super::points::require_structured;
 use super::shown::{self, Pin};
 use super::signing::sign::Written;
+use super::steer::{Steer, Terms};
 use super::unsent::keeping;
-use super::{App, Freshness};
+use super::{App, Freshness, rulings};
 use crate::error::{Code, Error, Hint, Result};
 use crate::protocol::ledger::Ledger;
-use crate::protocol::point::{PointId, PointStatus};
+use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::text::count;
-use crate::protocol::{History, Rule};
+use crate::protocol::{Format, History, Kind, Rule, rules};
 
 /// What the user chose.
 #[derive(Debug, Clone, Default)]
@@ -21,7 +22,7 @@ pub struct Resolution {
     pub rulings: Vec<(PointId, Ruling)>,
     pub rounds: Option<u32>,
     pub remark: Option<String>,
-    /// The question that they read.
+    /// The question or the points that they read.
     pub on: Option<Pin>,
 }
 
@@ -67,7 +68,7 @@ impl Resolution {
         for (id, ruling) in rulings {
             let Some(point) = ledger
                 .find(id)
-                .filter(|point| point.status == PointStatus::Open)
+                .filter(|point| rulings::can_be_ruled(&history.header, point))
             else {
                 return Err(format!("{id} is not an open point"));
             };
@@ -101,13 +102,27 @@ impl Resolve<'_> {
         if history.state.question.is_none() {
             history = app.read_history(self.topic)?;
         }
-        require_question(&history)?;
+        require_rulable(&history)?;
+        let text = self.resolution.to_text(&history)?;
+        if !self.is_an_answer(app, &history, &text) {
+            let steer = Steer {
+                topic: self.topic,
+                text: &text,
+                signer: self.signer,
+                force: self.force,
+            };
+            let terms = Terms {
+                rounds: self.resolution.rounds,
+                on: self.resolution.on.clone(),
+                held,
+            };
+            return steer.run_on(app, terms);
+        }
         let open = history
             .state
             .question
             .as_ref()
             .map(|question| question.id.as_str());
-        let text = self.resolution.to_text(&history)?;
         let answer = Answer {
             topic: self.topic,
             text: Some(&text),
@@ -120,13 +135,49 @@ impl Resolve<'_> {
         };
         answer.run_after(app, held, open)
     }
+
+    /// Words that were written for a question go to that question or nowhere, and so does their repetition.
+    fn is_an_answer(&self, app: &App, history: &History, text: &str) -> bool {
+        let last_move = history
+            .entries
+            .iter()
+            .rfind(|entry| !entry.kind().is_aside());
+        let is_repeated =
+            last_move.is_some_and(|last| last.kind() == Kind::Answer && last.block.body == text);
+        match &self.resolution.on {
+            _ if is_repeated || history.header.format == Format::V1 => true,
+            Some(Pin::Block(_)) => true,
+            Some(Pin::Commit(commit)) => shown::history_at(app, &history.header.slug, commit)
+                .is_none_or(|then| {
+                    then.state.question.is_some() || history.state.question.is_some()
+                }),
+            None => history.state.question.is_some(),
+        }
+    }
 }
 
-pub fn require_question(history: &History) -> Result<()> {
+/// Format 1 takes rulings only as the answer to a question.
+pub fn require_rulable(history: &History) -> Result<()> {
     require_structured(history)?;
-    let slug = &history.header.slug;
-    history.state.question.as_ref().map(drop).ok_or_else(|| {
-        Error::refused(Rule::Answer, format!("no question is open in {slug}"))
-            .hint(Hint::HavePointsAsked { slug: slug.clone() })
-    })
+    let slug = history.header.slug.clone();
+    if history.header.format == Format::V1 && history.state.question.is_none() {
+        return Err(
+            Error::refused(Rule::Answer, format!("no question is open in {slug}"))
+                .hint(Hint::HavePointsAsked { slug }),
+        );
+    }
+    rules::check_goes_on(&history.state)
+        .map_err(|violation| Error::from(violation).hint(Hint::RequestChanges { slug }))
+}
+
+/// The points that the user can rule on now.
+pub fn rulable(history: &History) -> Vec<PointId> {
+    if require_rulable(history).is_err() {
+        return Vec::new();
+    }
+    let points = Ledger::of(history).points.into_iter();
+    points
+        .filter(|point| rulings::can_be_ruled(&history.header, point))
+        .map(|point| point.id)
+        .collect()
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::App;
 use super::remote::{SetRemote, absolute};
-use crate::config::Config;
+use crate::config::{Config, project};
 use crate::error::{Code, Error, Result};
 use crate::store::Store;
 use crate::store::replicator::remote::Remote;
 use crate::store::repo::git::Git;
 use crate::store::settings::Settings;
-use crate::system::files;
+use crate::system::files::{self, Access, Lock};
 
 /// In the project's git directory, where no clone can put it: a `.debate/` that came with a checkout is not a store.
 const SETUP_MARK: &str = "debate-store";
@@ -31,12 +31,38 @@ pub fn project_store(directory: &Path) -> Option<PathBuf> {
     })
 }
 
+/// Sets up a project that has a `debate.toml` and no store yet. Returns whether it did.
+pub fn on_first_use(config: &Config, offline: bool) -> Result<bool> {
+    let is_due =
+        |root: &&PathBuf| root.join(project::FILE_NAME).is_file() && project_store(root).is_none();
+    let Some(root) = config.project_dir.as_ref().filter(is_due) else {
+        return Ok(false);
+    };
+    let start = format!("this project has a {}, so its debates", project::FILE_NAME);
+    match setup(config, root, offline) {
+        Ok((store, settings)) => {
+            let shared = settings.shown_remote();
+            let shared = shared.map(|url| format!(", and shared through {url}"));
+            config.notices.tell(format!(
+                "{start} are kept in {}{}",
+                store.display(),
+                shared.unwrap_or_default()
+            ));
+        }
+        Err(error) if error.code == Code::RemoteFormat => config.notices.tell(&error),
+        Err(error) => return Err(error.hint(format!("{start} need a store in it"))),
+    }
+    Ok(true)
+}
+
 /// Gives the project around `directory` a store of its own, with its `origin` as the remote.
 pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBuf, Settings)> {
     let project = Git::open(directory).map_err(|error| {
         error.hint("run `debate setup` inside a project, or set a remote with `debate remote URL`")
     })?;
     let common = project.path(&["--git-common-dir"])?;
+    let lock = common.join(SETUP_MARK).with_extension("lock");
+    let _alone = Lock::acquire(&lock, Access::Exclusive, config.network_timeout)?;
     let beside_git = if common.ends_with(".git") {
         common.parent().map(Path::to_owned)
     } else {
@@ -69,23 +95,41 @@ pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBu
     } else {
         store_dir.display().to_string()
     };
-    files::replace(&common.join(SETUP_MARK), mark.as_bytes(), files::ORDINARY)?;
+    let connected = connect(config, &project, &root, &store_dir, offline);
+    // The mark comes last, so that no other process takes the store for one without a remote.
+    if connected
+        .as_ref()
+        .err()
+        .is_none_or(|error| error.code == Code::RemoteFormat)
+    {
+        files::replace(&common.join(SETUP_MARK), mark.as_bytes(), files::ORDINARY)?;
+    }
+    Ok((store_dir, connected?))
+}
 
+/// Makes the store, with the project's origin as its remote unless it has one.
+fn connect(
+    config: &Config,
+    project: &Git,
+    root: &Path,
+    store_dir: &Path,
+    offline: bool,
+) -> Result<Settings> {
     let app = App::new(
         Config {
-            store_dir: store_dir.clone(),
+            store_dir: store_dir.to_owned(),
             ..config.clone()
         },
         offline,
     )?;
     app.store.repo.open()?;
-    copy_access_settings(&project, &app.store)?;
+    copy_access_settings(project, &app.store)?;
     let origin = if app.store.remote.is_none() {
         project.config("remote.origin.url")
     } else {
         None
     };
-    let origin = origin.map(|url| absolute(&url, &root));
+    let origin = origin.map(|url| absolute(&url, root));
     let has_no_remote = |error: Error| match error.code {
         Code::RemoteFormat => Error {
             message: format!(
@@ -107,8 +151,7 @@ pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBu
         url: origin.map(Some),
         prefix: None,
     };
-    let settings = set.run(&app).map_err(has_no_remote)?;
-    Ok((store_dir, settings))
+    set.run(&app).map_err(has_no_remote)
 }
 
 /// How the project reaches its origin is often in its own config, which git would not read for the store.

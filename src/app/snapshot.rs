@@ -65,15 +65,16 @@ impl Snapshot {
         if self.state().knows(name) {
             return Ok(());
         }
-        let seats = self.header().participants.join(", ");
-        Err(Error::refused(
-            Rule::Outsider,
-            format!("{name} is not in {}, whose seats are {seats}", self.slug()),
-        )
-        .hint(Hint::Invite {
-            slug: self.slug().to_owned(),
+        Err(Self::outsider(self.header(), name))
+    }
+
+    pub fn outsider(header: &Header, name: &str) -> Error {
+        let (slug, seats) = (&header.slug, header.participants.join(", "));
+        let why = format!("{name} is not in {slug}, whose seats are {seats}");
+        Error::refused(Rule::Outsider, why).hint(Hint::Invite {
+            slug: slug.clone(),
             guest: name.to_owned(),
-        }))
+        })
     }
 
     /// An end that the remote has not accepted may yet lose a race, so it is not reported.

@@ -1,12 +1,35 @@
 //! Editing the list of other people's keys.
 
+use std::path::{Path, PathBuf};
+
 use crate::config::Config;
-use crate::error::{AtPath, Code, Error, Result};
+use crate::error::{Code, Error, Result};
+use crate::identity::TrustList;
 use crate::protocol::PublicKey;
 use crate::system::files;
 
-/// Lists every key in `text` for `name`, and returns those that were new.
-pub fn add(config: &Config, name: &str, text: &str) -> Result<Vec<PublicKey>> {
+pub struct Added {
+    pub new: Vec<PublicKey>,
+    /// This machine's keys of that name, which were listed with them so that what they signed stays valid.
+    pub own: Vec<PublicKey>,
+}
+
+/// The user's own list, or the one that the project names.
+pub fn list_path(config: &Config, of_project: bool) -> Result<PathBuf> {
+    if !of_project {
+        return Ok(config.trust_path());
+    }
+    config.team_trust_path()?.ok_or_else(|| {
+        Error::refused(
+            Code::TrustList,
+            "no project names a trust list for this store",
+        )
+        .flag_hint("in the project, run `debate config --project trust .github/allowed_signers`")
+    })
+}
+
+/// Lists every key in `text` for `name`.
+pub fn add(config: &Config, list: &Path, name: &str, text: &str) -> Result<Added> {
     if text.contains("PRIVATE KEY") {
         return Err(Error::refused(
             Code::Key,
@@ -31,19 +54,33 @@ pub fn add(config: &Config, name: &str, text: &str) -> Result<Vec<PublicKey>> {
             .hint("give what `debate key show NAME` prints"));
     }
     let _editing = lock_trust(config)?;
-    let trust = config.trust()?;
+    let trust = TrustList::read_if_there(list)?;
     keys.dedup();
     keys.retain(|key| !trust.trusts(name, key));
-    let mut lines = trust_lines(config)?;
-    lines.extend(keys.iter().map(|key| format!("{name} {key}")));
-    write_trust(config, &lines).map(|()| keys)
+    let mut own = Vec::new();
+    // Only a name's first entry shuts other keys out. After that, one that is missing was left out on purpose.
+    if !trust.lists(name) {
+        for signer in config.keyring().all(name) {
+            if !keys.contains(&signer.public) && !own.contains(&signer.public) {
+                own.push(signer.public);
+            }
+        }
+    }
+    let mut lines = trust_lines(list)?;
+    lines.extend(keys.iter().chain(&own).map(|key| format!("{name} {key}")));
+    write_trust(list, &lines).map(|()| Added { new: keys, own })
 }
 
 /// Unlists `name`, or just its key with this fingerprint, and returns how many entries that was.
-pub fn remove(config: &Config, name: &str, fingerprint: Option<&str>) -> Result<usize> {
+pub fn remove(
+    config: &Config,
+    list: &Path,
+    name: &str,
+    fingerprint: Option<&str>,
+) -> Result<usize> {
     let _editing = lock_trust(config)?;
-    let mut lines: Vec<Option<String>> = trust_lines(config)?.into_iter().map(Some).collect();
-    let mut entries = config.trust()?.entries;
+    let mut lines: Vec<Option<String>> = trust_lines(list)?.into_iter().map(Some).collect();
+    let mut entries = TrustList::read_if_there(list)?.entries;
     entries.retain(|entry| entry.principals.iter().any(|principal| principal == name));
     entries.retain(|entry| {
         fingerprint.is_none()
@@ -78,7 +115,7 @@ pub fn remove(config: &Config, name: &str, fingerprint: Option<&str>) -> Result<
             line.as_deref().and_then(after_names)
         };
     }
-    write_trust(config, &lines.into_iter().flatten().collect::<Vec<_>>()).map(|()| entries.len())
+    write_trust(list, &lines.into_iter().flatten().collect::<Vec<_>>()).map(|()| entries.len())
 }
 
 fn lock_trust(config: &Config) -> Result<files::Lock> {
@@ -92,29 +129,16 @@ fn lock_trust(config: &Config) -> Result<files::Lock> {
     })
 }
 
-fn trust_lines(config: &Config) -> Result<Vec<String>> {
-    let path = config.trust_path();
+fn trust_lines(path: &Path) -> Result<Vec<String>> {
     let text = if path.exists() {
-        crate::identity::TrustList::text_of(&path)?
+        TrustList::text_of(path)?
     } else {
         String::new()
     };
     Ok(text.lines().map(str::to_owned).collect())
 }
 
-fn write_trust(config: &Config, lines: &[String]) -> Result<()> {
-    // The list may be a link into a team's repository.
-    let path = config.trust_path();
-    let path = files::if_present(path.canonicalize())
-        .at(&path)?
-        .unwrap_or(path);
-    files::replace_durably(
-        &path,
-        lines
-            .iter()
-            .map(|line| format!("{line}\n"))
-            .collect::<String>()
-            .as_bytes(),
-        files::ORDINARY,
-    )
+fn write_trust(path: &Path, lines: &[String]) -> Result<()> {
+    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    files::replace_through_links(path, text.as_bytes())
 }

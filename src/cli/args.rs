@@ -4,7 +4,7 @@ use clap::{Parser, Subcommand};
 
 use super::commands::{
     agents, checking, importing, keys, listing, people, plumbing, proposing, reading, schema,
-    sharing, speaking, typed_moves, waiting,
+    settings, sharing, speaking, typed_moves, waiting,
 };
 use super::operands::{Seated, Topic};
 
@@ -85,10 +85,12 @@ pub enum Command {
     /// Find earlier turns and decisions
     Search(listing::SearchArgs),
 
-    /// List what waits for a person
+    /// List what waits for you
     Inbox(listing::InboxArgs),
     /// Record the user's answer to the open question
     Answer(people::AnswerArgs),
+    /// Give the seats your own guidance, at any time before the end
+    Steer(people::SteerArgs),
     /// Rule on the open points
     Resolve(people::ResolveArgs),
     /// Read a conclusion, invite a reviewer, or sign a review
@@ -129,6 +131,8 @@ pub enum Command {
     /// Check the set-up, and give the fix for each fault
     Doctor,
 
+    /// List or change settings, such as your name
+    Config(settings::ConfigArgs),
     /// Print the script that sets up shell completion
     Completions(plumbing::CompletionsArgs),
     /// Print the man page, or write all of them

@@ -2,8 +2,8 @@
 
 use super::environment;
 use super::ui::{self, Ui};
-use crate::app::App;
 use crate::app::unsent::keeping;
+use crate::app::{App, setup};
 use crate::config::Config;
 use crate::error::{Notices, Result};
 
@@ -23,8 +23,17 @@ impl Context<'_> {
         config()
     }
 
+    /// For a command that uses the store, which a project with settings gets on first use.
+    pub fn store_config(&self) -> Result<Config> {
+        let before = config()?;
+        if !environment::names_a_store() && setup::on_first_use(&before, self.offline)? {
+            return config();
+        }
+        Ok(before)
+    }
+
     pub fn app(&self) -> Result<App> {
-        App::new(config()?, self.offline)
+        App::new(self.store_config()?, self.offline)
     }
 
     /// For a command that has read a text, which is kept if the store cannot be opened.

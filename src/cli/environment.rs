@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -11,8 +11,9 @@ use super::parsers;
 use crate::agents::access::{ApiKey, Credentials, KEY_PREFIX};
 use crate::agents::backends::Agent;
 use crate::app::setup;
-use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT};
+use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT, project};
 use crate::error::{AtPath, Error, Notices, Result};
+use crate::system::files;
 
 const USUAL_INTERVAL: Duration = Duration::from_secs(5);
 const LEAST_INTERVAL: Duration = Duration::from_millis(50);
@@ -102,6 +103,23 @@ pub fn cache_dir() -> Result<PathBuf> {
     base_dir("XDG_CACHE_HOME", ".cache")
 }
 
+/// The user has said which store to use, whatever the project says.
+pub fn names_a_store() -> bool {
+    path_variable("AGENT_DEBATE_DIR").is_some()
+}
+
+/// The work tree whose own store this is: the one that we are in, or the one that holds it.
+fn store_owner(store_dir: &Path, project_dir: Option<&Path>) -> Option<PathBuf> {
+    let store = files::canonical(store_dir).ok()?;
+    let owns = |root: &&Path| setup::project_store(root).as_ref() == Some(&store);
+    let holder = store.parent().filter(|root| root.join(".git").exists());
+    project_dir
+        .into_iter()
+        .chain(holder)
+        .find(owns)
+        .map(Path::to_owned)
+}
+
 fn store_dir() -> Result<PathBuf> {
     if let Some(path) = path_variable("AGENT_DEBATE_DIR") {
         return std::path::absolute(&path)
@@ -121,8 +139,12 @@ fn has_terminal() -> bool {
 
 pub fn config(notices: Notices) -> Result<Config> {
     let quoted = |program: String| shlex::try_quote(&program).ok().map(Into::into);
+    let (store_dir, here) = (store_dir()?, env::current_dir().ok());
+    let project_dir = here.as_deref().and_then(project::root_of);
     Ok(Config {
-        store_dir: store_dir()?,
+        store_owner: store_owner(&store_dir, project_dir),
+        project_dir: project_dir.map(Path::to_owned),
+        store_dir,
         config_dir: base_dir("XDG_CONFIG_HOME", ".config")?,
         may_prompt: has_terminal(),
         network_timeout: seconds("AGENT_DEBATE_NETWORK_TIMEOUT")?

@@ -16,7 +16,7 @@ const GROUPS: [(&str, &str); 7] = [
     ("Answer and review", "inbox"),
     ("Share", "remote"),
     ("Check and recover", "verify"),
-    ("Set up the shell", "completions"),
+    ("Set up", "config"),
 ];
 const FIRST_STEPS: &str = "\
 Start here:

@@ -16,7 +16,7 @@ pub fn word(hint: &Hint) -> Option<String> {
         Hint::GiveReviewText => "add `-m TEXT`".into(),
         Hint::RemoveSecret => "take it out, or add `--force` if it is no secret".into(),
         Hint::Reopen => "add `--reopen` if you mean to reopen it".into(),
-        Hint::NameSigner => "add `--as NAME` with your seat's or guest's name".into(),
+        Hint::NameSigner => "add `--as NAME` with your seat's or guest's name, or set yours once with `debate config user NAME`".into(),
         Hint::ChooseRuling => "use --side, --delegate, --discuss or --rounds".into(),
         Hint::ChooseStructuredMode => {
             let flags: Vec<String> = Mode::structured()
@@ -61,6 +61,9 @@ pub fn word(hint: &Hint) -> Option<String> {
             format!("`debate doc {slug} --draft` prints the summary under review")
         }
         Hint::ListPoints { slug } => format!("`debate points {slug}` lists the points"),
+        Hint::RequestChanges { slug } => {
+            format!("a conclusion is sent back with `debate review {slug} --request-changes -m TEXT`")
+        }
         Hint::HavePointsAsked { slug } => {
             format!("a seat puts the open points to you with `debate ask {slug} SEAT --points`")
         }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::menus;
+use super::typing::{Steering, Typing};
 use super::ui::{self, Ui};
 use crate::agents::attend;
 use crate::agents::backends::Agent;
@@ -16,7 +17,7 @@ use crate::agents::seat::Occupant;
 use crate::app::answer::Answer;
 use crate::app::resolve::Resolve;
 use crate::app::shown::Pin;
-use crate::app::{App, wait};
+use crate::app::{App, Snapshot, wait};
 use crate::error::{Error, Failure, Result};
 use crate::identity::TrustList;
 use crate::protocol::history::Signed;
@@ -35,6 +36,11 @@ pub struct Live<'a> {
     trust: TrustList,
     spinners: MultiProgress,
     state: Mutex<Shown>,
+    /// Who signs what the person at the terminal types.
+    user: Option<String>,
+    typing: Option<Mutex<Typing>>,
+    /// While it waits for the network, git may ask for a password, which must never be taken for a steer.
+    types_while_waiting: bool,
 }
 
 #[derive(Default)]
@@ -84,7 +90,31 @@ impl<'a> Live<'a> {
                 blocks: shown,
                 ..Shown::default()
             }),
+            user: None,
+            typing: None,
+            types_while_waiting: false,
         }
+    }
+
+    /// Lets the person at the terminal answer as themselves, and steer.
+    pub fn with_person(mut self, app: &App, debate: &Snapshot) -> Result<Self> {
+        if !self.ui.is_interactive() {
+            return Ok(self);
+        }
+        self.user = app.store.config.user()?;
+        self.types_while_waiting = !app.is_online();
+        self.typing = Some(Mutex::new(Typing::new(Steering {
+            config: app.store.config.clone(),
+            offline: app.offline,
+            slug: debate.slug().to_owned(),
+            signer: self.user.clone(),
+        })));
+        Ok(self)
+    }
+
+    fn typing(&self) -> Option<MutexGuard<'_, Typing>> {
+        let typing = self.typing.as_ref()?;
+        Some(typing.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn state(&self) -> MutexGuard<'_, Shown> {
@@ -98,7 +128,7 @@ impl<'a> Live<'a> {
             return Resolve {
                 topic: slug,
                 resolution,
-                signer: None,
+                signer: self.user.as_deref(),
                 force: false,
             }
             .run(app)
@@ -112,6 +142,7 @@ impl<'a> Live<'a> {
                     return Answer {
                         topic: slug,
                         text: Some(&body),
+                        signer: self.user.as_deref(),
                         on: history.tip.clone().map(Pin::Commit),
                         ..Answer::default()
                     }
@@ -182,13 +213,23 @@ impl Host for Live<'_> {
         {
             let style = ProgressStyle::with_template("{spinner} {prefix} ({elapsed}){msg}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let spinner = self.spinners.add(
+            let spinner = self.spinners.insert(
+                state.busy.len(),
                 ProgressBar::new_spinner()
                     .with_style(style)
                     .with_prefix(printable(doing).into_owned()),
             );
             spinner.enable_steady_tick(Duration::from_millis(200));
             state.busy.insert(key.to_owned(), (spinner, String::new()));
+        }
+        let may_type = state
+            .busy
+            .keys()
+            .any(|key| !key.is_empty() || self.types_while_waiting);
+        match self.typing() {
+            Some(mut typing) if may_type => typing.start(&self.spinners),
+            Some(mut typing) => typing.stop(),
+            None => {}
         }
     }
 
@@ -228,11 +269,12 @@ impl Host for Live<'_> {
         }
         let mut state = self.state();
         let asked = state.slow.get_or_insert_with(|| {
+            self.typing().and_then(|typing| typing.take_letter());
             self.notice(&format!("{} is slow, and is being waited for. Or type a letter and Enter: r retries, g goes on without it, s stops.", seat.name));
             seat.name.clone()
         });
         let typed = (*asked == seat.name)
-            .then(|| menus::typed_within(Duration::ZERO).ok().flatten())
+            .then(|| self.typing().and_then(|typing| typing.take_letter()))
             .flatten();
         let choices = [
             ("r", Recourse::Retry),
@@ -288,7 +330,10 @@ impl Host for Live<'_> {
             .as_ref()
             .and_then(|user| history.state.binding(user));
         if !self.ui.is_interactive()
-            || user.is_some_and(|user| app.store.keys.find(&user.name, &user.key).is_none())
+            || user.is_some_and(|user| {
+                app.store.keys.find(&user.name, &user.key).is_none()
+                    || self.user.as_ref().is_some_and(|name| *name != user.name)
+            })
         {
             return Ok(false);
         }

@@ -1,36 +1,27 @@
 //! Questions to the person at the terminal.
 
 use std::io::{self, Write};
-use std::sync::mpsc::{self, Receiver};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::ui::say;
-use crate::app::resolve::Resolution;
+use crate::app::resolve::{self, Resolution};
 use crate::app::shown::Pin;
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::History;
 use crate::protocol::ledger::Ledger;
+use crate::protocol::point::PointStatus;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::text::printable;
 use crate::render::look::Look;
 use crate::render::points;
-
-/// A read that was begun and not waited for. Its line goes to whoever asks next.
-static READ: Mutex<Option<Receiver<Option<String>>>> = Mutex::new(None);
+use crate::system::keyboard;
 
 /// The next line, if one is typed within `patience`. The end of input is an error.
 pub fn typed_within(patience: Duration) -> Result<Option<String>> {
-    let mut pending = READ.lock().unwrap_or_else(PoisonError::into_inner);
-    let receiver = pending.get_or_insert_with(|| {
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || sender.send(io::stdin().lines().next().and_then(Result::ok)));
-        receiver
-    });
-    let Ok(line) = receiver.recv_timeout(patience) else {
+    if !keyboard::has_input_within(patience) {
         return Ok(None);
-    };
-    *pending = None;
+    }
+    let line = io::stdin().lines().next().and_then(Result::ok);
     line.map(|line| Some(line.trim().to_owned()))
         .ok_or_else(|| {
             Error::new(
@@ -93,14 +84,12 @@ pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
         .collect();
     choices
         .extend(seats().map(|seat| (format!("Leave it to {seat}"), Some(Ruling::Delegate(seat)))));
-    choices.extend([
-        (
-            "One more round on this point alone".to_owned(),
-            Some(Ruling::Discuss),
-        ),
-        ("Leave it open".to_owned(), None),
-    ]);
-    for point in ledger.open_points() {
+    choices.push((
+        "One more round on this point alone".to_owned(),
+        Some(Ruling::Discuss),
+    ));
+    let rulable = resolve::rulable(history);
+    for point in rulable.into_iter().filter_map(|id| ledger.find(id)) {
         say(&format!(
             "\n{}",
             points::entry(
@@ -114,13 +103,22 @@ pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
             )
             .trim_end()
         ));
+        let stands = point.status == PointStatus::Ruled;
+        // A question is about the open points alone.
+        if stands && history.state.question.is_some() {
+            continue;
+        }
+        let leave = if stands {
+            "Leave the ruling as it is"
+        } else {
+            "Leave it open"
+        };
+        let choices = [&choices[..], &[(leave.to_owned(), None)]].concat();
         resolution
             .rulings
             .extend(choose(&choices)?.map(|ruling| (point.id, ruling)));
     }
-    let silence = resolution
-        .rulings
-        .is_empty()
+    let silence = (resolution.rulings.is_empty() && history.state.question.is_some())
         .then(|| "Leave the points open, and summarize.".to_owned());
     resolution.remark = Some(ask("\nAnything to add? (Enter for nothing)")?)
         .filter(|remark| !remark.is_empty())

@@ -13,6 +13,7 @@ mod live;
 mod menus;
 mod operands;
 mod parsers;
+mod typing;
 mod ui;
 
 use std::process::ExitCode;

@@ -47,6 +47,10 @@ pub enum Hint {
     ListPoints {
         slug: String,
     },
+    /// A person wants a say in a debate that has ended.
+    RequestChanges {
+        slug: String,
+    },
     HavePointsAsked {
         slug: String,
     },

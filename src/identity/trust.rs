@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::Keyring;
 use crate::error::{Code, Error, Result};
 use crate::protocol::state::Binding;
 use crate::protocol::{PublicKey, Rule, State, Violation};
@@ -33,6 +34,8 @@ pub struct TrustList {
     pub entries: Vec<TrustEntry>,
     /// Refuses names that are not listed too, as a hook's list and `verify --trusted` do.
     pub exclusive: bool,
+    /// Beside a team's list, which others edit, this machine's own keys are always admitted.
+    pub own_keys: Option<Keyring>,
 }
 
 #[derive(Debug, Clone)]
@@ -42,6 +45,8 @@ pub struct TrustEntry {
     pub principals: Vec<String>,
     /// `None` when the line lists a name but gives it no key that counts here, such as an expired one.
     pub key: Option<PublicKey>,
+    /// It is from the list that the project names.
+    pub is_teams: bool,
 }
 
 impl TrustEntry {
@@ -70,6 +75,30 @@ impl TrustList {
         })
     }
 
+    pub fn read_if_there(path: &Path) -> Result<Self> {
+        match path.symlink_metadata() {
+            Ok(_) => Self::read(path),
+            Err(_) => Ok(Self::default()),
+        }
+    }
+
+    pub fn with_team(mut self, team: Self, own_keys: Keyring) -> Self {
+        let marked = |entry| TrustEntry {
+            is_teams: true,
+            ..entry
+        };
+        self.entries.extend(team.entries.into_iter().map(marked));
+        self.own_keys = Some(own_keys);
+        self
+    }
+
+    /// Whether a teammate who has only the team's list would stop before a block that `name` signs with `key`.
+    pub fn stops_the_team(&self, name: &str, key: &PublicKey) -> bool {
+        let teams = |entry: &&TrustEntry| entry.is_teams && entry.covers(name);
+        let listed: Vec<&TrustEntry> = self.entries.iter().filter(teams).collect();
+        !listed.is_empty() && listed.iter().all(|entry| entry.key.as_ref() != Some(key))
+    }
+
     pub fn text_of(path: &Path) -> Result<String> {
         files::read_text(path, FILE_BYTES)
     }
@@ -85,7 +114,7 @@ impl TrustList {
             lines.map(|(text, line)| parse_entry(text, line, now).map_err(|why| (line, why)));
         Ok(Self {
             entries: entries.collect::<Result<_, _>>()?,
-            exclusive: false,
+            ..Self::default()
         })
     }
 
@@ -110,7 +139,11 @@ impl TrustList {
         let shared = others
             .iter()
             .any(|other| other != name && self.trusts(other, key));
-        (!shared && self.keys_of(name).all(|listed| listed == key)).then(|| key.clone())
+        let has_another_here =
+            |keys: &Keyring| keys.has_key(name) && keys.find(name, key).is_none();
+        let is_only = self.keys_of(name).all(|listed| listed == key)
+            && !self.own_keys.iter().any(has_another_here);
+        (!shared && is_only).then(|| key.clone())
     }
 
     pub fn status(&self, binding: &Binding) -> KeyStatus {
@@ -124,8 +157,9 @@ impl TrustList {
     }
 
     pub fn admit(&self, name: &str, key: &PublicKey) -> Result<(), Violation> {
+        let is_own = || (self.own_keys.iter()).any(|keys| keys.find(name, key).is_some());
         Rule::Untrusted.require(
-            self.trusts(name, key) || !(self.exclusive || self.lists(name)),
+            self.trusts(name, key) || !self.exclusive && (!self.lists(name) || is_own()),
             || {
                 format!(
                     "{name} signs with {}, which the trust list does not give for that name",
@@ -178,6 +212,7 @@ fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String>
                 line,
                 principals: patterns(value),
                 key: None,
+                is_teams: false,
             }
             .covers(super::NAMESPACE),
             "valid-after" => now >= time()?.as_str(),
@@ -201,6 +236,7 @@ fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String>
         line,
         principals: patterns(words[0]),
         key,
+        is_teams: false,
     })
 }
 

@@ -31,6 +31,7 @@ pub fn word(hint: &Hint) -> Option<String> {
             "debate_read with the view `transcript` shows where it stands"
         }
         Hint::ListPoints { .. } => "debate_read with the view `points` lists the points",
+        Hint::RequestChanges { .. } => "a post reopens it, if the user has asked for that",
         Hint::HavePointsAsked { .. } => "the move `ask_points` puts the open points to the user",
         Hint::Replaced { changes, .. } => {
             return Some(format!(

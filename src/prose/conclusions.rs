@@ -98,7 +98,7 @@ pub fn read_rulings(context: &Situation, block: &Block, reading: &mut Reading) {
         if !context
             .tally
             .find(point)
-            .is_some_and(|mark| mark.status == PointStatus::Open)
+            .is_some_and(|mark| mark.status.can_be_ruled())
         {
             reading.warnings.push(format!(
                 "{point} is not an open point, so the line about it is no ruling"

@@ -39,7 +39,7 @@ pub fn read(context: &Situation, block: &Block, concede: bool) -> Result<Reading
         (Kind::Acceptance, _) => {
             conclusions::read_acceptance(context, block, concede, &mut reading)
         }
-        (Kind::Answer, _) => conclusions::read_rulings(context, block, &mut reading),
+        (Kind::Answer | Kind::Steer, _) => conclusions::read_rulings(context, block, &mut reading),
         _ => {}
     }
     Ok(reading)

@@ -29,7 +29,9 @@ pub enum Action<'a> {
         more_rounds: u32,
         drop: Option<&'a str>,
     },
-    Steer,
+    Steer {
+        more_rounds: u32,
+    },
     Seal(&'a str),
     Closing,
     Invitation {
@@ -79,16 +81,18 @@ impl<'a> Action<'a> {
             }
             Kind::Answer => {
                 require_from_user(block)?;
-                let more_rounds = block
-                    .attr(Attr::Rounds)
-                    .map_or(Ok(0), |_| block.required_number(Attr::Rounds))?;
                 Action::Answer {
                     to: block.required(Attr::To)?,
-                    more_rounds,
+                    more_rounds: more_rounds(block)?,
                     drop: block.attr(Attr::Drop),
                 }
             }
-            Kind::Steer => require_from_user(block).map(|()| Action::Steer)?,
+            Kind::Steer => {
+                require_from_user(block)?;
+                Action::Steer {
+                    more_rounds: more_rounds(block)?,
+                }
+            }
             Kind::Seal => Action::Seal(&block.body),
             Kind::Closing => Action::Closing,
             Kind::Invitation => {
@@ -130,6 +134,11 @@ impl Judgement {
     pub fn word(self) -> &'static str {
         self.into()
     }
+}
+
+fn more_rounds(block: &Block) -> Result<u32, Violation> {
+    let given = block.attr(Attr::Rounds);
+    given.map_or(Ok(0), |_| block.required_number(Attr::Rounds))
 }
 
 fn require_from_user(block: &Block) -> Result<(), Violation> {

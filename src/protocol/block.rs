@@ -111,6 +111,9 @@ pub struct Block {
     pub acts: Acts,
 }
 
+/// The `kind` of the note that stands for a steer in format 1.
+pub const STEER_NOTE: &str = "steer";
+
 /// `read=markdown` says that the acts were read from the body, so that they add no words to it.
 const READ: (Attr, &str) = (Attr::Read, "markdown");
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::block::STEER_NOTE;
 use super::violation::{Rule, Violation, quoted};
-use super::{Mode, PublicKey, limits, names};
+use super::{Attr, Block, Kind, Mode, PublicKey, limits, names};
 
 pub const TITLE_PREFIX: &str = "# Debate: ";
 pub const OPENING: &str = "<!--DEBATE";
@@ -81,6 +82,15 @@ impl Header {
 
     pub fn seat(&self, name: &str) -> Option<usize> {
         self.participants.iter().position(|seat| seat == name)
+    }
+
+    /// Whether `block` is the user's guidance, in either format.
+    pub fn is_steer(&self, block: &Block) -> bool {
+        let is_by_the_user = || self.user.is_none() || self.user.as_deref() == block.author();
+        match block.kind {
+            Kind::Note => block.attr(Attr::Kind) == Some(STEER_NOTE) && is_by_the_user(),
+            kind => kind == Kind::Steer,
+        }
     }
 
     pub fn pinned(&self, name: &str) -> Option<&PublicKey> {

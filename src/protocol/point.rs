@@ -184,6 +184,11 @@ pub enum PointStatus {
 }
 
 impl PointStatus {
+    /// In format 2, where a later ruling replaces an earlier one.
+    pub fn can_be_ruled(self) -> bool {
+        matches!(self, PointStatus::Open | PointStatus::Ruled)
+    }
+
     pub fn word(self) -> &'static str {
         self.into()
     }

@@ -159,11 +159,38 @@ pub fn decision_outcome(header: &Header, state: &State, seat: usize) -> Result<O
 }
 
 /// What a valid history may hold, and the tool still does not write.
-pub fn check_as_writer(state: &State, kind: Kind) -> Verdict {
+pub fn check_as_writer(header: &Header, state: &State, block: &Block) -> Verdict {
+    if block.kind == Kind::Note && block.attr(Attr::Kind) == Some(block::STEER_NOTE) {
+        check_goes_on(state)?;
+        check_is_user(header, block.signer()?)?;
+    }
+    match block.kind {
+        Kind::Decision => check_answer_is_unspent(state),
+        _ => Ok(()),
+    }
+}
+
+pub fn check_goes_on(state: &State) -> Verdict {
+    Rule::Ended.require(!state.has_ended(), || {
+        format!("the debate is {}", state.status().word())
+    })
+}
+
+/// Whether `name` may speak for the user.
+pub fn check_is_user(header: &Header, name: &str) -> Verdict {
+    match &header.user {
+        Some(user) => Rule::Answer.require(user == name, || {
+            format!("only {user} may answer in this debate")
+        }),
+        None => Ok(()),
+    }
+}
+
+pub fn check_answer_is_unspent(state: &State) -> Verdict {
     let leans_on_spent_answer =
         state.fresh_answer.is_some() && state.is_answer_spent && !state.is_alone();
     Rule::Decision.require(
-        kind != Kind::Decision || !leans_on_spent_answer,
+        !leans_on_spent_answer,
         || "the debate was reopened after the user's answer, so that answer allows no second decision",
     )
 }
@@ -213,7 +240,7 @@ impl Step<'_> {
                 more_rounds,
                 drop,
             } => self.answer(to, more_rounds, drop),
-            Action::Steer => self.steer(),
+            Action::Steer { more_rounds } => self.steer(more_rounds),
             Action::Seal(seal) => self.seal(seal),
             Action::Closing => self.closing(),
             Action::Invitation { guest, key } => self.invitation(guest, key),
@@ -286,9 +313,7 @@ impl Step<'_> {
 
     /// The debate goes on, and the author, seat or guest, has not been dropped from it.
     fn require_live(&self) -> Verdict {
-        Rule::Ended.require(!self.state.has_ended(), || {
-            format!("the debate is {}", self.state.status().word())
-        })?;
+        check_goes_on(&self.state)?;
         let dropped = self
             .state
             .seat(self.name)
@@ -356,12 +381,7 @@ impl Step<'_> {
     }
 
     fn require_user(&self) -> Verdict {
-        match &self.header.user {
-            Some(user) => Rule::Answer.require(user == self.name, || {
-                format!("only {user} may answer in this debate")
-            }),
-            None => Ok(()),
-        }
+        check_is_user(self.header, self.name)
     }
 
     fn brief(&mut self) -> Verdict {
@@ -519,9 +539,10 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn steer(&mut self) -> Verdict {
+    fn steer(&mut self, more_rounds: u32) -> Verdict {
         self.require_live()?;
         self.require_user()?;
+        self.state.cap = self.state.cap.saturating_add(more_rounds);
         self.state.note_steer(self.block, self.name);
         Ok(())
     }

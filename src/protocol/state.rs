@@ -453,14 +453,15 @@ impl State {
         }
     }
 
-    /// A steer voids the summary under review. With rulings, it counts as a plain answer.
+    /// A steer voids the summary under review. With rulings and no more rounds, it counts as a plain answer.
     pub(super) fn note_steer(&mut self, block: &Block, relayed_by: &str) {
         if let Some(author) = self.review().map(|review| review.author) {
             self.reviser = Some(author);
             self.give_turn(author);
         }
-        if !block.acts.is_empty() {
-            self.answered_since_summary = true;
+        let asks_for_more = block.attr(Attr::Rounds).is_some();
+        self.answered_since_summary |= asks_for_more || !block.acts.is_empty();
+        if !block.acts.is_empty() && !asks_for_more {
             (self.fresh_answer, self.is_answer_spent) = (Some(relayed_by.to_owned()), false);
             self.ruling = Some(relayed_by.to_owned());
         }

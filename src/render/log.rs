@@ -250,11 +250,11 @@ impl Log<'_> {
                 count(undelivered as usize, "commit")
             );
         }
-        let lines = terminal::wrapped(
-            vec![(look::status(state.status()).bold(), text)],
-            self.look,
-            0,
-        );
+        let style = match state.standing_conclusion() {
+            Some(_) if !words::is_settled(history) => CAUTION,
+            _ => look::status(state.status()),
+        };
+        let lines = terminal::wrapped(vec![(style.bold(), text)], self.look, 0);
         lines.join("\n") + "\n"
     }
 

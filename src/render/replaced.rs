@@ -28,14 +28,14 @@ pub fn pin_option(commit: Option<&str>) -> String {
 /// All of the text that stands, with the lines that went and came marked. No line is empty or unmarked.
 pub fn changes(
     before: Option<(&History, &Entry)>,
-    after: (&History, &Entry),
+    after: Option<(&History, &Entry)>,
     reworded: &[(PointId, String, String)],
 ) -> String {
     let text = |(history, entry): (&History, &Entry)| match entry.kind() {
         Kind::Question => format!("{}\n", entry.block.body),
         _ => summary_text(history, entry) + "\n",
     };
-    let (old, new) = (before.map(text).unwrap_or_default(), text(after));
+    let [old, new] = [before, after].map(|block| block.map(text).unwrap_or_default());
     let diff = TextDiff::configure()
         .timeout(DIFF_TIME)
         .diff_lines(&old, &new);

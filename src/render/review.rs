@@ -42,7 +42,7 @@ pub fn reviews(history: &History) -> impl Iterator<Item = &Entry> {
         .filter(|entry| entry.kind() == Kind::Review)
 }
 
-pub fn render(history: &History, trust: &TrustList, look: Look) -> String {
+pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: Look) -> String {
     let log = Log {
         look,
         trust,
@@ -101,7 +101,7 @@ pub fn render(history: &History, trust: &TrustList, look: Look) -> String {
     let answers = history
         .entries
         .iter()
-        .filter(|entry| matches!(entry.kind(), Kind::Answer | Kind::Steer));
+        .filter(|entry| entry.kind() == Kind::Answer || history.header.is_steer(&entry.block));
     section(
         "The user's answers",
         answers
@@ -131,22 +131,16 @@ pub fn render(history: &History, trust: &TrustList, look: Look) -> String {
             given
         },
     );
-    match (
-        history.state.standing_conclusion(),
-        history.state.guests.first(),
-    ) {
-        (None, _) => {}
-        (_, Some(guest)) => section(
+    if history.state.standing_conclusion().is_some() {
+        let guest = reader.or(history.state.guests.first().map(String::as_str));
+        section(
             "Next",
             format!(
-                "debate review {slug} --as {guest}{} --approve | --request-changes -m TEXT\ndebate propose {slug}",
+                "debate review {slug} --as {}{} --approve | --request-changes -m TEXT\ndebate propose {slug}",
+                guest.unwrap_or("NAME"),
                 replaced::pin_option(history.tip.as_deref())
             ),
-        ),
-        (_, None) => section(
-            "Next",
-            format!("debate review {slug} --as SEAT --request NAME\ndebate propose {slug}"),
-        ),
+        );
     }
     text
 }

@@ -77,13 +77,11 @@ pub fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
             Some(_) => points::bullet_with_sides(history, ledger, point, usize::MAX),
             None => points::bullet(point),
         });
-    let is_the_users = |entry: &&Entry| matches!(entry.kind(), Kind::Answer | Kind::Steer);
-    let entries = if history.header.mode.is_structured() {
-        &history.entries[..]
-    } else {
-        &[]
+    let is_the_users = |entry: &&Entry| {
+        history.header.is_steer(&entry.block)
+            || entry.kind() == Kind::Answer && history.header.mode.is_structured()
     };
-    let answers = entries.iter().filter(is_the_users);
+    let answers = history.entries.iter().filter(is_the_users);
     let is_shown_already = |line: &&str| {
         let said = line.strip_prefix("- ").and_then(PointId::at_start);
         said.is_some_and(|(id, words)| {
@@ -103,10 +101,10 @@ pub fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
                 .collect::<Vec<_>>()
                 .join(" "),
         );
-        let verb = if answer.kind() == Kind::Steer {
-            "steered"
-        } else {
+        let verb = if answer.kind() == Kind::Answer {
             "answered"
+        } else {
+            "steered"
         };
         (!words.is_empty()).then(|| format!("- The user {verb}, in block {}: {words}", answer.n))
     });

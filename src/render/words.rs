@@ -4,7 +4,9 @@ use chrono::{DateTime, Utc};
 
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
+use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::role::Opening;
+use crate::protocol::text::count;
 use crate::protocol::{Attr, Conclusion, Entry, History, Kind, Outcome, Phase, State};
 
 pub fn state_in_words(state: &State) -> String {
@@ -33,10 +35,7 @@ pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
         conclusion
             .relayed_by
             .iter()
-            .map(|relay| match history.state.is_guest(relay) {
-                true => format!("Settled by the user, as signed by {relay}."),
-                false => format!("Settled by the user, as relayed by {relay}."),
-            }),
+            .map(|relay| users_part(history, relay)),
     );
     if conclusion.spent_answer_by.is_some() {
         facts.push("The debate was reopened after the user's last answer.".to_owned());
@@ -100,6 +99,33 @@ pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
         facts.push("It is not delivered, and does not count yet.".to_owned());
     }
     facts
+}
+
+/// An answer lets the seats conclude, but it settles only the points that it rules on.
+fn users_part(history: &History, relay: &str) -> String {
+    let how = if history.state.is_guest(relay) {
+        "signed"
+    } else {
+        "relayed"
+    };
+    let ledger = Ledger::of(history);
+    let ruled = PointId::list(ledger.with_status(PointStatus::Ruled).map(|point| point.id));
+    let open = ledger.open_points().count();
+    let left = format!("left {} open", count(open, "point"));
+    match (open, ruled.is_empty()) {
+        (0, _) => format!("Settled by the user, as {how} by {relay}."),
+        (_, true) => {
+            format!("The user answered, as {how} by {relay}, but ruled on no point, and {left}.")
+        }
+        (_, false) => format!("The user ruled on {ruled}, as {how} by {relay}, and {left}."),
+    }
+}
+
+/// Whether the conclusion that stands leaves no dissent: only then is it shown as good news.
+pub fn is_settled(history: &History) -> bool {
+    let conclusion = history.state.standing_conclusion();
+    conclusion.is_some_and(|conclusion| conclusion.outcome != Outcome::Unresolved)
+        && Ledger::of(history).open_points().next().is_none()
 }
 
 /// Format 1 counts each seat's points when it signs, and a later seat may give the last one up.

@@ -9,7 +9,7 @@ use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
 use crate::protocol::{
-    Attr, Entry, Header, History, Mode, Outcome, State, Status, markdown, names, text,
+    Attr, Entry, Header, History, Mode, Outcome, PublicKey, State, Status, markdown, names, text,
 };
 use crate::system::files;
 
@@ -31,6 +31,14 @@ pub struct Row {
     pub active_us: i64,
     /// The guests who have not approved the standing conclusion.
     pub reviewers: Vec<String>,
+    /// The name and key that signed its first commit.
+    pub founder: Option<(String, PublicKey)>,
+    /// The only person who may answer, or review uninvited.
+    pub user: Option<String>,
+    /// A conclusion stands, and nobody has said anything of it.
+    pub unreviewed: bool,
+    /// It goes on after a conclusion.
+    pub reopened: bool,
     /// The cap is reached with points open.
     pub tied: bool,
     /// The start of the open question.
@@ -62,6 +70,12 @@ impl Row {
             blocks: state.blocks,
             active_us,
             reviewers: state.guests.iter().filter(is_due).cloned().collect(),
+            founder: (header.pinned(header.founder()))
+                .map(|key| (header.founder().to_owned(), key.clone())),
+            user: header.user.clone(),
+            unreviewed: (conclusion.zip(state.last_move.as_ref()))
+                .is_some_and(|(done, last)| last.n <= done.reached_at),
+            reopened: state.conclusion.is_some() && !state.has_ended(),
             tied: state.status() == Status::Open
                 && state.review().is_none()
                 && state.is_at_cap()

@@ -7,6 +7,8 @@ use crate::error::{Code, Error, Result};
 use crate::system::files::{Access, Lock};
 
 const WRITER_PATIENCE: Duration = Duration::from_secs(60);
+/// Longer than anyone holds a lock just to see whether it is free.
+const GLANCE: Duration = Duration::from_millis(200);
 
 pub struct Locks {
     dir: PathBuf,
@@ -58,10 +60,24 @@ impl Locks {
         )
     }
 
+    /// The right to call a seat's agent. `None` if another process has it.
+    pub fn attendance(&self, slug: &str, seat: &str) -> Result<Option<Lock>> {
+        self.named(&attendance_name(slug, seat), Access::Exclusive, GLANCE)
+    }
+
+    pub fn is_attended(&self, slug: &str, seat: &str) -> bool {
+        let path = self.dir.join(attendance_name(slug, seat));
+        path.exists() && Lock::if_there(&path, Access::Shared, Duration::ZERO).is_none()
+    }
+
     /// `None` if another process held it all through `patience`.
     pub fn named(&self, name: &str, access: Access, patience: Duration) -> Result<Option<Lock>> {
         Lock::acquire(&self.dir.join(name), access, patience)
     }
+}
+
+fn attendance_name(slug: &str, seat: &str) -> String {
+    format!("attend.{slug}.{seat}")
 }
 
 fn delivery_name(slug: &str) -> String {

@@ -9,7 +9,7 @@ use super::repo::loose;
 use super::repo::objects::{hash, tree_of};
 use super::repo::verify::unreadable;
 use super::{DebateLock, Head, Store, maintenance};
-use crate::error::{Error, Result};
+use crate::error::{Error, Notice, Result};
 use crate::identity::{Signer, commit};
 use crate::protocol::{Block, Header, Rule, State, markdown, rules, transcript};
 use crate::system::windows;
@@ -129,6 +129,17 @@ fn commit(
                 signer.name
             ))
         })?;
+    let had_signed = |parent: &Head| {
+        (parent.state.keys.iter()).any(|bound| bound.key == signer.public && bound.has_signed)
+    };
+    if store.trust.stops_the_team(&signer.name, &signer.public) && !parent.is_some_and(had_signed) {
+        let name = &signer.name;
+        store.notice(Notice::about("", &Error::refused(
+            Rule::Untrusted,
+            format!("the project's trust list lacks this machine's key for {name}, so teammates will stop before this block"),
+        )
+        .flag_hint(format!("add it with `debate key show {name} | debate trust add {name} - --project`, and commit that"))));
+    }
     let objects = store.repo.objects()?;
     let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
     pages.push(hash("blob", page, ID_DIGITS));

@@ -118,6 +118,12 @@ pub fn replace_durably(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     write().at(path)
 }
 
+/// For a file that people keep, which may be a link into a repository of theirs.
+pub fn replace_through_links(path: &Path, content: &[u8]) -> Result<()> {
+    let real = if_present(canonical(path)).at(path)?;
+    replace_durably(real.as_deref().unwrap_or(path), content, ORDINARY)
+}
+
 pub fn remove(path: &Path) -> Result<()> {
     platform::allow_replacing(path);
     if_present(fs::remove_file(path)).map(drop).at(path)

@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod http;
+pub mod keyboard;
 pub mod platform;
 pub mod process;
 pub mod windows;

@@ -24,6 +24,7 @@ pub fn word(hint: &Hint) -> Option<String> {
         }
         Hint::FindWritableStore => "start the server where it can write to the store",
         Hint::FindOrStart { .. } => "the first page lists the debates",
+        Hint::RequestChanges { .. } => "to send a conclusion back, request changes in its review",
         Hint::HavePointsAsked { .. } => "a seat must first put the open points to you",
         Hint::ReadLog { .. }
         | Hint::ReadDraft { .. }

@@ -288,6 +288,8 @@ fn sealed_openings_are_called_at_once_and_a_tie_goes_to_the_user() {
     );
     let mut terminal = Terminal::start(&here, &["run", "--resume", "t"]);
     terminal
+        .sees("Your name")
+        .types("")
         .sees("How do you want to go on?")
         .types("1")
         .sees("ALPHA")
@@ -387,6 +389,8 @@ fn on_a_terminal_the_user_sharpens_answers_and_goes_on_without_a_seat() {
         .types("For exports.")
         .sees("500 words")
         .types("n")
+        .sees("Your name")
+        .types("")
         .sees("a is thinking")
         .sees("┆ Thinking aloud");
     world.write("here/seen", "");

@@ -87,7 +87,7 @@ fn a_debate_goes_from_the_first_move_to_its_review_by_the_examples() {
         .exits(0)
         .prints("## Conclusion");
     // A conclusion that was sent back must be revised before it can be approved.
-    run(&here, "docs/review.md", "--request alice")
+    run(&here, "docs/review.md", "--request bob")
         .exits(2)
         .says("the debate is reopened");
     assert_eq!(

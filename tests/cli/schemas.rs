@@ -10,16 +10,18 @@ use crate::support::{Machine, World, eventually};
 const COMMANDS: &str = r#"
 setup setup
 remote remote
+config-key config user ann
+config config
 started init t a b Why? --mode=deliberate --rounds=2
 written speak t a '{"move":"post","position":"A queue.","points":[{"severity":"major","title":"Overlap"}]}'
 written-prompt speak t b --wait --timeout=0.01 '{"move":"post","replies":[{"point":"1.1","verdict":"dispute","note":"No."}]}'
 prompt prompt t a
 turn turn t a
 written ask t a --points
+written steer t Hurry.
 inbox inbox
 written resolve t --side 1.1=a
 written speak t a '{"move":"decide","summary":{"decision":"A queue."}}'
-written review t --as a --request ann
 written review t --as ann --approve
 debate show t
 debate wait t a

@@ -106,6 +106,8 @@ fn run_seats_all_three_with_and_without_a_terminal() {
         ];
         if on_terminal {
             Terminal::start(&rig.machine, &args)
+                .sees("Your name")
+                .types("")
                 .sees("gemini is thinking")
                 .sees("Was this debate useful?")
                 .types("")
@@ -323,6 +325,8 @@ fn a_slow_call_can_be_given_up_on_a_terminal() {
         ],
     );
     terminal
+        .sees("Your name")
+        .types("")
         .sees("a is slow")
         .types("s")
         .sees("the user ended a slow call")

@@ -141,6 +141,12 @@ impl World {
         machine
     }
 
+    /// Two machines that share a remote, with no debate and no keys yet.
+    pub fn strangers(&self) -> [Machine; 2] {
+        let remote = self.remote("remote.git");
+        ["here", "there"].map(|name| self.sharing(name, &remote))
+    }
+
     /// Machines for the seats `a` and `b` of the debate `t`, in which both have posted once.
     pub fn pair(&self) -> (Machine, Machine, PathBuf) {
         let remote = self.remote("remote.git");

@@ -97,6 +97,25 @@ impl Terminal {
         self
     }
 
+    /// With no Enter.
+    pub fn presses(&mut self, keys: &str) -> &mut Self {
+        write!(self.keyboard, "{keys}").unwrap();
+        self
+    }
+
+    /// Whether typed keys are echoed and gathered into lines, as a shell expects.
+    pub fn is_as_usual(&self) -> bool {
+        let modes = rustix::termios::tcgetattr(&self.keyboard).unwrap();
+        let usual = rustix::termios::LocalModes::ECHO | rustix::termios::LocalModes::ICANON;
+        modes.local_modes.contains(usual)
+    }
+
+    pub fn interrupt(&mut self) -> &mut Self {
+        // SAFETY: it signals our own child, which has not been waited for.
+        unsafe { libc::kill(self.child.id() as i32, libc::SIGINT) };
+        self
+    }
+
     #[track_caller]
     pub fn exits(&mut self, code: i32) -> &mut Self {
         super::eventually("the command ended", || {

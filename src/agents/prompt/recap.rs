@@ -82,6 +82,18 @@ impl<'a> Recap<'a> {
                 fence.around_each(self.new.iter().map(whole)),
             ]);
         }
+        if !scene.guidance.is_empty() {
+            let steer = |shown: &Shown| {
+                (
+                    format!("Block {}, steer by the user", shown.entry.n),
+                    shown.text.clone(),
+                )
+            };
+            parts.extend([
+                text!("guidance"),
+                fence.around_each(scene.guidance.iter().map(steer)),
+            ]);
+        }
         parts
     }
 }

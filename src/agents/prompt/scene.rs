@@ -41,6 +41,8 @@ pub struct Scene {
     pub brief: Option<String>,
     pub earlier: Vec<Shown>,
     pub new: Vec<Shown>,
+    /// The user's steers, which are never shortened.
+    pub guidance: Vec<Shown>,
     pub question: Option<Entry>,
     pub lists: Vec<ListKind>,
     pub options: Options,
@@ -72,7 +74,7 @@ pub struct ListKind {
 }
 
 fn is_news(entry: &Entry) -> bool {
-    entry.n > 0 && !entry.kind().is_aside() && entry.kind() != Kind::Seal
+    entry.n > 0 && !entry.kind().is_aside() && !matches!(entry.kind(), Kind::Seal | Kind::Steer)
 }
 
 impl Scene {
@@ -121,6 +123,12 @@ impl Scene {
                 scene.earlier.push(shown(entry, |n| history.entry(n)));
             }
         }
+        // Format 1 cannot tell whether a move had seen a steer, so each is told again.
+        let known = match (recall, &state.typed) {
+            (Recall::UpTo(_), _) | (Recall::OwnMoves, Some(_)) => first_new - 1,
+            _ => 0,
+        };
+        scene.take_guidance(history.entries.iter().filter(|entry| entry.n > known));
         let has_brief = matches!(recall, Recall::UpTo(n) if n > history.brief_position as u32);
         scene.brief = (!has_brief).then(|| question_text(&history.header, history.brief_text()));
         scene.question = history.open_question().cloned();
@@ -179,6 +187,7 @@ impl Scene {
             .values()
             .filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
         scene.new = new.map(|entry| shown(entry, |n| entries.get(&n))).collect();
+        scene.take_guidance(entries.range(first_new..).map(|(_, entry)| entry));
         scene.brief = Some(question_text(
             header,
             entries.get(&0).map(|brief| brief.block.body.as_str()),
@@ -224,12 +233,18 @@ impl Scene {
             brief: None,
             earlier: Vec::new(),
             new: Vec::new(),
+            guidance: Vec::new(),
             question: None,
             lists: Vec::new(),
             options,
             has_posted: sight.is_some_and(|sight| sight.has_posted),
             gave_an_easy_yes: holds_nothing && sight.is_some_and(|sight| sight.answers == 1),
         }
+    }
+
+    fn take_guidance<'a>(&mut self, unread: impl Iterator<Item = &'a Entry>) {
+        let steers = unread.filter(|entry| self.header.is_steer(&entry.block));
+        self.guidance = steers.map(|entry| shown(entry, |_| None)).collect();
     }
 
     fn last_seen(&self, typed: &Typed) -> u32 {

@@ -11,6 +11,10 @@ pub fn explain(violation: Violation, header: &Header, state: &State, spoken: &Mo
             "each name needs a key of its own; `debate key show NAME` prints this machine's",
         ),
         Rule::Dropped => Hint::from("a dropped seat can post again once the debate has ended"),
+        Rule::Ended if spoken.is_a_steer() => Hint::RequestChanges {
+            slug: header.slug.clone(),
+        },
+        Rule::Answer if spoken.is_a_steer() => Hint::NameSigner,
         Rule::Review if !state.has_ended() => {
             Hint::from(format!("the debate is {}", state_in_words(state)))
         }

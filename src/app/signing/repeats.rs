@@ -17,6 +17,16 @@ pub fn retried(head: &Head, spoken: &Move) -> Option<u32> {
     (spoken.seen? < own.last && own.last_digest == block.digest()).then_some(own.last)
 }
 
+/// The same for a steer in format 1, which is an aside, and so is not the state's last move.
+pub fn retried_note(app: &App, head: &Head, spoken: &Move) -> Option<u32> {
+    if spoken.kind != Kind::Note || !spoken.is_a_steer() {
+        return None;
+    }
+    let last = app.store.repo.history(head).ok()?.entries.pop()?;
+    let digest = spoken.block(&head.header, &head.state).digest();
+    (last.block.digest() == digest).then_some(last.n)
+}
+
 /// Refuses an earlier post of the seat that would now do something else: reopen the debate, or object.
 pub fn require_same_meaning(app: &App, head: &Head, spoken: &Move, block: &Block) -> Result<()> {
     let role = head.state.role_of(&head.header, block);

@@ -6,7 +6,7 @@ use super::seen::{lost_race, with_seen};
 use super::spoken::Move;
 use super::{founding, next_step, repeats, sealing, sending, sign_off};
 use crate::app::names::slug_of;
-use crate::app::{App, Snapshot, shown};
+use crate::app::{App, Snapshot, guests, shown};
 use crate::error::{Code, Error, Failure, Hint, Result};
 use crate::protocol::point::PointId;
 use crate::protocol::{Attr, Block, Entry, Header, History, Kind, Phase, PublicKey, State, rules};
@@ -66,7 +66,10 @@ pub fn sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
         &written.commit,
         written.retry,
     ) {
-        app.store.shown.set(&written.slug, subject, commit);
+        // A steer is written without reading the question that may be open.
+        if spoken.kind != Kind::Steer {
+            app.store.shown.set(&written.slug, subject, commit);
+        }
     }
     Ok(written)
 }
@@ -93,20 +96,7 @@ fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
     let slug = debate.slug();
     let delivery = delivery::begin(&app.store, slug)?;
     if let Snapshot::Unsigned { history, .. } = &debate {
-        debate.require_member(&spoken.name)?;
-        // A refused write must leave the file alone, so it is judged before the import.
-        let block = spoken.block(&history.header, &history.state);
-        if !history.state.is_retry(&block) {
-            fitting::check_typed(&history.header, &history.state, spoken, &block)?;
-            judge(
-                &history.header,
-                &history.state,
-                &block,
-                &app.store.keys.current(&spoken.name)?.public,
-                spoken,
-            )?;
-        }
-        founding::adopt_unsigned(app, history, &spoken.name)?;
+        adopt(app, &debate, history, spoken)?;
     }
     // A move that got in while we waited for the lock is one that our author has not seen.
     let mut seen = spoken
@@ -139,6 +129,54 @@ fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
     }
 }
 
+/// Imports a transcript of the shell tool. A refused write must leave the file alone, so it is judged first.
+fn adopt(app: &App, debate: &Snapshot, history: &History, spoken: &Move) -> Result<()> {
+    let (header, mut state) = (&history.header, history.state.clone());
+    let key_of = |name: &str| app.store.keys.current(name).map(|signer| signer.public);
+    let invitation = guests::own_invitation(app, header, &state, spoken)?;
+    let importer = match &invitation {
+        Some(invitation) => {
+            let seat = invitation.signer()?;
+            state = rules::advance(header, state, invitation, &key_of(seat)?)?;
+            seat
+        }
+        None => debate
+            .require_member(&spoken.name)
+            .map(|()| spoken.name.as_str())?,
+    };
+    let block = spoken.block(header, &state);
+    if !state.is_retry(&block) {
+        fitting::check_typed(header, &state, spoken, &block)?;
+        judge(header, &state, &block, &key_of(&spoken.name)?, spoken)?;
+    }
+    founding::adopt_unsigned(app, history, importer)
+}
+
+/// Makes a person a guest, but only once it is certain that what they came to say can be signed.
+fn let_in(
+    app: &App,
+    lock: &DebateLock,
+    head: &Head,
+    invitation: &Block,
+    spoken: &Move,
+) -> Result<Head> {
+    let seat = write::signer(&app.store, head, invitation.signer()?)?;
+    let mut trial = head.clone();
+    trial.state = rules::advance(&head.header, trial.state, invitation, &seat.public)?;
+    rehearse(app, &trial, spoken)?;
+    if let Some(replacement) = sign_off::replacement(app, head, spoken)? {
+        return Err(replacement.refusal());
+    }
+    let invited = write::append(&app.store, lock, head, invitation, &seat)?;
+    app.store.notice(format!(
+        "{} is now a guest in {}, since this machine holds {}'s key",
+        spoken.name,
+        head.slug(),
+        seat.name
+    ));
+    Ok(invited)
+}
+
 fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<Attempt> {
     let lock = app.store.locks.debate(slug)?;
     let local = Box::new(
@@ -147,10 +185,14 @@ fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<At
             .ok_or_else(|| app.not_found(slug))?,
     );
     let (head, debate) = (local.head.clone(), Snapshot::Signed(local.clone()));
-    debate.require_member(&spoken.name)?;
+    let invitation = guests::own_invitation(app, &head.header, &head.state, spoken)?;
+    if invitation.is_none() {
+        debate.require_member(&spoken.name)?;
+    }
     let spoken = &with_seen(app, &head, spoken)?;
-    if let Some(n) =
-        repeats::retried(&head, spoken).or_else(|| sealing::sealed_retry(app, &head, spoken))
+    if let Some(n) = repeats::retried(&head, spoken)
+        .or_else(|| repeats::retried_note(app, &head, spoken))
+        .or_else(|| sealing::sealed_retry(app, &head, spoken))
     {
         return Ok(Attempt::Retry { seen: local, n });
     }
@@ -162,7 +204,10 @@ fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<At
             (Some(block), Some(last)) if head.state.typed.is_none() && block < last.n => true,
             _ => seen.is_some_and(|seen| seen != head.state.moves),
         };
-    let head = sealing::reveal_due(app, &lock, head)?;
+    let mut head = sealing::reveal_due(app, &lock, head)?;
+    if let Some(invitation) = &invitation {
+        head = let_in(app, &lock, &head, invitation, spoken)?;
+    }
     let (head, block) = write_move(app, &lock, &head, spoken, is_overtaken)?;
     Ok(Attempt::Appended {
         before: local,
@@ -325,7 +370,7 @@ fn judge(
     spoken: &Move,
 ) -> Result<()> {
     let judged = rules::apply(header, state, block, key)
-        .and_then(|_| rules::check_as_writer(state, block.kind));
+        .and_then(|_| rules::check_as_writer(header, state, block));
     judged.map_err(|violation| next_step::explain(violation, header, state, spoken))
 }
 

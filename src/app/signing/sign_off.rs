@@ -16,7 +16,7 @@ use crate::store::shown::Subject;
 pub fn subject(kind: Kind) -> Option<Subject> {
     match kind {
         Kind::Acceptance | Kind::Review => Some(Subject::Summary),
-        Kind::Answer => Some(Subject::Question),
+        Kind::Answer | Kind::Steer => Some(Subject::Question),
         _ => None,
     }
 }
@@ -30,6 +30,8 @@ fn standing(state: &State, spoken: &Move) -> Option<u32> {
         Kind::Post if spoken.pin.is_some() => under_review,
         Kind::Review => state.standing_conclusion().map(|conclusion| conclusion.n),
         Kind::Answer => state.question.as_ref().map(|question| question.n),
+        // Its rulings are on the points as the last block leaves them.
+        Kind::Steer => state.last_move.as_ref().map(|last| last.n),
         _ => None,
     }
 }
@@ -37,6 +39,8 @@ fn standing(state: &State, spoken: &Move) -> Option<u32> {
 /// Block `n` stands in the place of what the author was shown.
 pub struct Replacement {
     n: u32,
+    /// Only points were signed off, and no block.
+    is_of_points: bool,
     now: History,
     /// `None` if this store cannot read it.
     then: Option<History>,
@@ -56,6 +60,11 @@ pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Repla
     let Some(n) = standing(&head.state, spoken) else {
         return Ok(None);
     };
+    if spoken.kind == Kind::Steer
+        && ruling::read(&spoken.body, &head.header.participants).is_empty()
+    {
+        return Ok(None);
+    }
     let slug = head.slug();
     let remembered = subject(spoken.kind).and_then(|subject| app.store.shown.get(slug, subject));
     let shown = match (&spoken.pin, &spoken.shown) {
@@ -76,6 +85,7 @@ pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Repla
     }
     let found = Replacement {
         n,
+        is_of_points: spoken.kind == Kind::Steer,
         now: app.store.repo.history(head)?,
         then: shown.and_then(|(commit, _)| shown::history_at(app, slug, commit)),
     };
@@ -104,6 +114,7 @@ fn leads_to(app: &App, commit: &str, head: &Head) -> bool {
 fn latest<'a>(history: &'a History, spoken: &Move) -> Option<&'a Entry> {
     history.entries.iter().rfind(|entry| match spoken.kind {
         Kind::Answer => entry.kind() == Kind::Question,
+        Kind::Steer => false,
         _ => matches!(entry.kind(), Kind::Summary | Kind::Decision),
     })
 }
@@ -116,6 +127,7 @@ impl Replacement {
     fn differs_from(&self, then: &History, spoken: &Move, evidence: Evidence) -> bool {
         match latest(then, spoken) {
             Some(entry) => !self.stands(then, entry),
+            None if self.is_of_points => !self.reworded(then, spoken).is_empty(),
             None => evidence == Evidence::Named || !self.reworded(then, spoken).is_empty(),
         }
     }
@@ -139,7 +151,7 @@ impl Replacement {
 
     /// The points that `spoken` rules on and that said something else then, each with both wordings.
     fn reworded(&self, then: &History, spoken: &Move) -> Vec<(PointId, String, String)> {
-        if spoken.kind != Kind::Answer {
+        if !matches!(spoken.kind, Kind::Answer | Kind::Steer) {
             return Vec::new();
         }
         let (before, after) = (Ledger::of(then), Ledger::of(&self.now));
@@ -152,6 +164,12 @@ impl Replacement {
     }
 
     pub fn refusal(&self) -> Error {
+        if self.is_of_points {
+            let slug = &self.now.header.slug;
+            let why =
+                format!("a point of {slug} was reworded since it was shown, so nothing was signed");
+            return Error::refused(Rule::Unseen, why);
+        }
         let noun = self.entry().kind().noun();
         Error::refused(
             Rule::Unseen,
@@ -177,7 +195,7 @@ impl Replacement {
         let points = then.map(|then| self.reworded(then, spoken));
         let changes = replaced::changes(
             before,
-            (&self.now, self.entry()),
+            (!self.is_of_points).then(|| (&self.now, self.entry())),
             &points.unwrap_or_default(),
         );
         error.hint(Hint::Replaced {

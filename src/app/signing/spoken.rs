@@ -4,6 +4,7 @@ use crate::app::names::slug_of;
 use crate::app::shown::Pin;
 use crate::error::{Code, Error, Hint, Result};
 use crate::moves::{ReadMove, Secrets};
+use crate::protocol::block::STEER_NOTE;
 use crate::protocol::wording::BARE_ACCEPTANCE;
 use crate::protocol::{Attr, Block, Format, Header, Kind, State, names};
 use crate::store::drafts::Drafts;
@@ -87,6 +88,16 @@ impl Move {
         self
     }
 
+    pub fn is_a_steer(&self) -> bool {
+        let marks_it = |(name, value): &(Attr, String)| *name == Attr::Kind && value == STEER_NOTE;
+        self.kind == Kind::Steer || self.kind == Kind::Note && self.attrs.iter().any(marks_it)
+    }
+
+    /// It is what a person says, and no seat's move.
+    pub fn is_a_persons(&self) -> bool {
+        matches!(self.kind, Kind::Answer | Kind::Review) || self.is_a_steer()
+    }
+
     /// The block as it would stand after `state`, with the attributes that follow from the state filled in.
     pub fn block(&self, header: &Header, state: &State) -> Block {
         let mut block = Block::new(self.kind, &self.name, &system::timestamp(), &self.body);
@@ -149,7 +160,7 @@ impl Move {
             None if self.kind == Kind::KeyChange || self.is_bare() => return error,
             None => &self.body,
         };
-        let author = if self.kind == Kind::Answer {
+        let author = if self.kind == Kind::Answer || self.is_a_steer() {
             names::USER
         } else {
             &self.name

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::seats::Calling;
+use super::settings::user_or_offer;
 use super::speaking::Shape;
 use crate::agents::attend::{self, Attended};
 use crate::agents::backends::Agent;
@@ -27,11 +28,12 @@ use crate::cli::exit::{Ending, Exit};
 use crate::cli::live::Live;
 use crate::cli::operands::Seated;
 use crate::cli::{environment, json, menus, parsers, ui};
+use crate::config::project::root_of;
 use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
 use crate::protocol::{Attr, Kind, secrets};
 use crate::render::session;
-use crate::system::{platform, process};
+use crate::system::{keyboard, platform, process};
 
 const SHARP_QUESTION_WORDS: usize = 8;
 
@@ -92,6 +94,7 @@ impl RunArgs {
                 (joined.debate, plan)
             }
         };
+        user_or_offer(context)?;
         let plan = Plan {
             resume: format!(
                 "debate run --resume {}{}",
@@ -200,6 +203,7 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
     let (ui, resume, is_json) = (context.ui, plan.resume.clone(), context.ui.json);
     let on_interrupt = move || {
         process::end_all_children();
+        keyboard::restore();
         // The terminal has echoed ^C.
         ui::say("");
         let error = Error::new(
@@ -231,12 +235,9 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
         .question
         .as_ref()
         .map_or(debate.state().blocks, |question| question.n - 1);
-    let attended = attend::attend(
-        app,
-        debate.slug(),
-        plan,
-        &Live::new(ui, app.store.trust.clone(), shown),
-    )?;
+    let live = Live::new(ui, app.store.trust.clone(), shown).with_person(app, debate)?;
+    let attended = attend::attend(app, debate.slug(), plan, &live)?;
+    drop(live);
     let history = &attended.history;
     let value = || json::AttendedDebate::of(&attended, &app.store.trust);
     ui.answer(value, || session::ending(history, ui.is_terminal, ui.look))?;
@@ -328,11 +329,7 @@ pub enum SkillArgs {
 impl SkillArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (Self::Install(place) | Self::Uninstall(place)) = &self;
-        let top = |here: PathBuf| {
-            here.ancestors()
-                .find(|root| root.join(".git").exists())
-                .map_or(here.clone(), PathBuf::from)
-        };
+        let top = |here: PathBuf| root_of(&here).map_or(here.clone(), PathBuf::from);
         let root = if place.project {
             top(environment::current_dir()?)
         } else {
@@ -375,7 +372,7 @@ pub struct McpArgs {
 impl McpArgs {
     pub fn run(self, context: &Context) -> Exit {
         crate::mcp::serve(
-            context.config()?,
+            context.store_config()?,
             context.offline,
             self.name.as_deref().map(name_of).transpose()?,
         )

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 
 use crate::agents::backends::Agent;
+use crate::app::App;
 use crate::app::audit::{self, Audit, Verify};
 use crate::app::doctor::{self, Diagnosis, Health};
 use crate::app::gate::Hook;
@@ -55,7 +56,12 @@ pub struct VerifyArgs {
 
 impl VerifyArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (app, topic) = (context.app()?, self.topic.topic.as_deref());
+        // A check of another repository sets up no store.
+        let app = match self.repo {
+            Some(_) => App::new(context.config()?, context.offline)?,
+            None => context.app()?,
+        };
+        let topic = self.topic.topic.as_deref();
         let trust = TrustList {
             exclusive: self.trusted,
             ..self
@@ -274,7 +280,7 @@ impl HooksArgs {
 }
 
 pub fn doctor(context: &Context) -> Exit {
-    let (config, look) = (context.config()?, context.ui.look);
+    let (config, look) = (context.store_config()?, context.ui.look);
     let findings: Vec<Diagnosis> = std::thread::scope(|scope| {
         let agents: Vec<_> = Agent::programs()
             .into_iter()

@@ -17,7 +17,7 @@ use crate::identity::signer::KEY_FILE_BYTES;
 use crate::identity::trust::TrustEntry;
 use crate::protocol::PublicKey;
 use crate::protocol::text::count;
-use crate::render::look::BOLD;
+use crate::render::look::{BOLD, DIM};
 use crate::system::files;
 
 #[derive(Debug, Subcommand)]
@@ -90,6 +90,9 @@ pub enum TrustArgs {
         name: String,
         /// What `debate key show` printed; `-` is standard input
         pubkey_file: PathBuf,
+        /// In the list that the project's debate.toml names, and not in your own
+        #[arg(long)]
+        project: bool,
     },
     /// Unlist a name, or one of its keys
     Remove {
@@ -97,6 +100,9 @@ pub enum TrustArgs {
         name: String,
         /// Only the key with this fingerprint
         fingerprint: Option<String>,
+        /// In the list that the project's debate.toml names, and not in your own
+        #[arg(long)]
+        project: bool,
     },
     /// Show the trust list
     List,
@@ -104,28 +110,46 @@ pub enum TrustArgs {
 
 impl TrustArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let (config, ui) = (context.config()?, context.ui);
+        let (config, ui) = (context.store_config()?, context.ui);
         match self {
-            Self::Add { name, pubkey_file } => {
+            Self::Add {
+                name,
+                pubkey_file,
+                project,
+            } => {
                 let name = name_of(&name)?;
                 let text = match pubkey_file == Path::new("-") {
                     true => crate::protocol::body::decode(body::standard_input()?)
                         .map_err(|why| Error::refused(Code::Encoding, why.to_string()))?,
                     false => files::read_text(&pubkey_file, KEY_FILE_BYTES)?,
                 };
-                let added: Vec<String> = trust::add(&config, &name, &text)?
-                    .iter()
-                    .map(PublicKey::fingerprint)
-                    .collect();
+                let list = trust::list_path(&config, project)?;
+                let listed = trust::add(&config, &list, &name, &text)?;
+                let fingerprints = |keys: &[PublicKey]| {
+                    keys.iter().map(PublicKey::fingerprint).collect::<Vec<_>>()
+                };
+                let (added, own) = (fingerprints(&listed.new), fingerprints(&listed.own));
+                if !own.is_empty() {
+                    ui::notice(format!(
+                        "this machine has its own key for {name}, {}, which is listed too, so that what it signed stays valid",
+                        own.join(", ")
+                    ));
+                }
                 let text = if added.is_empty() {
                     format!("{name} has that key already\n")
                 } else {
                     format!("{name} is trusted with {}\n", added.join(", "))
                 };
-                ui.answer(|| json::TrustAdded { name, added }, || text)
+                ui.answer(|| json::TrustAdded { name, added, own }, || text)
             }
-            Self::Remove { name, fingerprint } => {
-                let removed = trust::remove(&config, &name.to_lowercase(), fingerprint.as_deref())?;
+            Self::Remove {
+                name,
+                fingerprint,
+                project,
+            } => {
+                let list = trust::list_path(&config, project)?;
+                let removed =
+                    trust::remove(&config, &list, &name.to_lowercase(), fingerprint.as_deref())?;
                 ui.answer(
                     || json::TrustRemoved {
                         name: name.clone(),
@@ -147,9 +171,10 @@ impl TrustArgs {
                     name: entry.principals.join(","),
                     key: entry.key.as_ref().map(PublicKey::to_string),
                     fingerprint: fingerprint(entry),
+                    project: entry.is_teams,
                 };
                 let row = |entry: &TrustEntry| {
-                    vec![
+                    let mut cells = vec![
                         (BOLD, entry.principals.join(",")),
                         (
                             Style::new(),
@@ -157,7 +182,9 @@ impl TrustArgs {
                                 format!("line {} gives no key that counts now", entry.line)
                             }),
                         ),
-                    ]
+                    ];
+                    cells.extend(entry.is_teams.then(|| (DIM, "project".to_owned())));
+                    cells
                 };
                 ui.answer(
                     || entries.iter().map(value).collect::<Vec<_>>(),

@@ -127,7 +127,7 @@ impl SearchArgs {
 
 #[derive(Debug, Args)]
 pub struct InboxArgs {
-    /// Leave out reviews that wait for someone else
+    /// Only what this person can act on; by default you
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
     /// Keep running, and print each item as it arrives

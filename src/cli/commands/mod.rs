@@ -11,6 +11,7 @@ pub mod proposing;
 pub mod reading;
 pub mod schema;
 pub mod seats;
+pub mod settings;
 pub mod sharing;
 pub mod speaking;
 pub mod typed_moves;
@@ -50,6 +51,8 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Latest => listing::latest(context),
         Command::Search(args) => args.run(context),
         Command::Inbox(args) => args.run(context),
+        Command::Config(args) => args.run(context),
+        Command::Steer(args) => args.run(context),
         Command::Answer(args) => args.run(context),
         Command::Resolve(args) => args.run(context),
         Command::Review(args) => args.run(context),

@@ -1,28 +1,52 @@
-//! What people do: answer, rule on points, and review, in the terminal or the browser.
+//! What people do: answer, steer, rule on points, and review, in the terminal or the browser.
 
 use std::path::PathBuf;
 
 use clap::Args;
 
+use super::settings::user_or_offer;
 use super::speaking::print_written;
 use crate::app::answer::Answer;
 use crate::app::invite::Invite;
 use crate::app::names::optional_name;
-use crate::app::resolve::{Resolution, Resolve, require_question};
+use crate::app::resolve::{Resolution, Resolve, require_rulable};
 use crate::app::review::Review;
 use crate::app::shown::{self, Pin};
+use crate::app::steer::Steer;
+use crate::app::unsent::keeping;
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::{Pinned, Topic};
 use crate::cli::parsers::Bytes;
 use crate::cli::{json, menus, ui};
-use crate::error::{Error, Result};
+use crate::error::{Error, Hint, Result};
 use crate::protocol::Attr;
 use crate::protocol::action::Judgement;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::render;
+
+/// Who signs: the one named, or else the person on this machine. A `text` is kept if that cannot be told.
+fn person(named: Option<String>, text: Option<&str>, context: &Context) -> Result<Option<String>> {
+    let config = context.config()?;
+    named.map_or_else(
+        || keeping(&config, text, || config.user()),
+        |name| Ok(Some(name)),
+    )
+}
+
+/// Away from a terminal it may be an agent that relays the user's words, and that signs as itself.
+fn person_at_terminal(
+    named: Option<String>,
+    text: Option<&str>,
+    context: &Context,
+) -> Result<Option<String>> {
+    match context.ui.is_interactive() {
+        true => person(named, text, context),
+        false => Ok(named),
+    }
+}
 
 #[derive(Debug, Args)]
 pub struct AnswerArgs {
@@ -30,7 +54,7 @@ pub struct AnswerArgs {
     topic: Topic,
     #[command(flatten)]
     body: BodyArgs,
-    /// Who signs it; by default someone in the debate whose key is on this machine
+    /// Who signs it; by default you on a terminal, and otherwise a seat whose key is on this machine
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
     /// Go on without this seat
@@ -53,10 +77,11 @@ impl AnswerArgs {
         } else {
             Some(self.body.required(context)?)
         };
+        let name = person_at_terminal(self.name, text.as_deref(), context)?;
         let answer = Answer {
             topic: &self.topic.topic,
             text: text.as_deref(),
-            signer: self.name.as_deref(),
+            signer: name.as_deref(),
             drop: self.drop.as_deref(),
             rounds: self.rounds,
             force: self.force,
@@ -64,6 +89,34 @@ impl AnswerArgs {
             shown: None,
         };
         print_written(answer.run(&context.app_for(text.as_deref())?)?, context)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct SteerArgs {
+    #[command(flatten)]
+    topic: Topic,
+    #[command(flatten)]
+    body: BodyArgs,
+    /// Who signs it; by default you. An agent that relays the user's words gives its seat
+    #[arg(long = "as", value_name = "NAME")]
+    name: Option<String>,
+    /// Send it even if it seems to hold a key or token
+    #[arg(long)]
+    force: bool,
+}
+
+impl SteerArgs {
+    pub fn run(self, context: &Context) -> Exit {
+        let text = self.body.required(context)?;
+        let name = person(self.name, Some(&text), context)?;
+        let steer = Steer {
+            topic: &self.topic.topic,
+            text: &text,
+            signer: name.as_deref(),
+            force: self.force,
+        };
+        print_written(steer.run(&context.app_for(Some(&text))?)?, context)
     }
 }
 
@@ -91,7 +144,7 @@ pub struct ResolveArgs {
     /// Send it even if it seems to hold a key or token
     #[arg(long)]
     force: bool,
-    /// Who signs it
+    /// Who signs it; by default you on a terminal, and otherwise a seat whose key is on this machine
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
 }
@@ -111,6 +164,7 @@ impl ResolveArgs {
     pub fn run(self, context: &Context) -> Exit {
         let remark = BodyArgs::of(self.message, None).optional(context)?;
         let app = context.app_for(remark.as_deref())?;
+        let name = person_at_terminal(self.name, remark.as_deref(), context)?;
         let topic = &self.topic.topic;
         let mut resolution = Resolution {
             rounds: self.rounds,
@@ -133,7 +187,7 @@ impl ResolveArgs {
             .extend(self.discuss.into_iter().map(|id| (id, Ruling::Discuss)));
         if resolution.is_empty() && context.ui.is_interactive() {
             let history = shown::look(&app, topic)?.history(&app.store)?;
-            require_question(&history)?;
+            require_rulable(&history)?;
             let question = history.open_question().map(|question| {
                 render::terminal::markdown(&question.block.body, context.ui.look, 2)
             });
@@ -149,7 +203,7 @@ impl ResolveArgs {
         let written = Resolve {
             topic,
             resolution,
-            signer: self.name.as_deref(),
+            signer: name.as_deref(),
             force: self.force,
         }
         .run(&app)?;
@@ -164,11 +218,11 @@ impl ResolveArgs {
 }
 
 #[derive(Debug, Args)]
-#[command(group = clap::ArgGroup::new("action").requires("name"))]
+#[command(group = clap::ArgGroup::new("action"))]
 pub struct ReviewArgs {
     #[command(flatten)]
     topic: Topic,
-    /// Who signs: a seat for --request, a guest for a verdict
+    /// Who signs: by default you, and for --request a seat whose key is on this machine
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
     /// Invite this person to review
@@ -223,28 +277,31 @@ impl ReviewArgs {
             .into_iter()
             .find(|(is_given, _)| *is_given)
             .map(|(_, judgement)| judgement);
-        let written = match (&self.name, &self.request, judgement) {
-            (Some(seat), Some(guest), _) => {
+        let written = match (&self.request, judgement) {
+            (Some(guest), _) => {
                 let text = body.optional(context)?;
                 let text = text.as_deref();
                 Invite {
                     topic,
-                    seat,
+                    seat: self.name.as_deref(),
                     guest,
                     text,
                 }
                 .run(&context.app_for(text)?)?
             }
-            (Some(name), _, Some(judgement)) => {
+            (_, Some(judgement)) => {
                 let text = if judgement == Judgement::Approve || !context.ui.is_interactive() {
                     body.optional(context)?
                 } else {
                     Some(body.required(context)?)
                 };
                 let text = text.as_deref();
+                let nobody =
+                    || Error::usage("a review must say whose it is").hint(Hint::NameSigner);
+                let name = person(self.name, text, context)?;
                 let review = Review {
                     topic,
-                    name,
+                    name: &keeping(&context.config()?, text, || name.ok_or_else(nobody))?,
                     judgement,
                     text,
                     line: self.line,
@@ -256,10 +313,10 @@ impl ReviewArgs {
             _ => {
                 let app = context.app()?;
                 let history = shown::look(&app, topic)?.history(&app.store)?;
-                let trust = &app.store.trust;
+                let (trust, name) = (&app.store.trust, person(self.name, None, context)?);
                 return context.ui.page(
                     || json::Overview::of(&history, trust),
-                    || render::review::render(&history, trust, context.ui.look),
+                    || render::review::render(&history, trust, name.as_deref(), context.ui.look),
                 );
             }
         };
@@ -283,7 +340,7 @@ impl ReviewArgs {
 
 #[derive(Debug, Args)]
 pub struct ServeArgs {
-    /// Who signs answers and reviews; without it the pages only read
+    /// Who signs what the forms send; by default you. With no name at all, the pages only read
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
     /// The port on 127.0.0.1; 0 picks a free one
@@ -305,10 +362,14 @@ impl ServeArgs {
             );
             Ok::<_, Error>(())
         };
+        let name = match optional_name(self.name.as_deref())? {
+            None => user_or_offer(context)?,
+            named => named,
+        };
         crate::web::serve(
-            context.config()?,
+            context.store_config()?,
             context.offline,
-            optional_name(self.name.as_deref())?,
+            name,
             self.port,
             ready,
         )

@@ -49,7 +49,7 @@ outputs! {
     "attended": AttendedDebate, "run, attend";
     "started": Started, "init, import, fork";
     "import-dry-run": ImportPreview, "import --dry-run";
-    "written": WrittenBlock, "speak, post and the other moves, answer, resolve, a review";
+    "written": WrittenBlock, "speak, post and the other moves, answer, steer, resolve, a review";
     "written-prompt": WrittenAndPrompt, "speak --wait";
     "prompt": SeatPrompt, "prompt, wait --prompt";
     "turn": SeatTurn, "turn";
@@ -68,6 +68,8 @@ outputs! {
     "propose": Proposal, "propose";
     "serve": Serving, "serve";
     "remote": RemoteSettings, "remote";
+    "config": Vec<Setting>, "config";
+    "config-key": Setting, "config KEY, config KEY VALUE";
     "setup": ProjectStore, "setup";
     "sync": Partly<Delivered>, "sync";
     "sync-topic": Synced, "sync TOPIC";

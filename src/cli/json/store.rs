@@ -194,6 +194,8 @@ pub struct TrustAdded {
     pub name: String,
     /// The fingerprints of the keys that were new.
     pub added: Vec<String>,
+    /// This machine's own keys of that name, which were listed too.
+    pub own: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -208,6 +210,8 @@ pub struct TrustedKey {
     /// Null if the line gives no key that counts now.
     pub key: Option<String>,
     pub fingerprint: Option<String>,
+    /// It is from the project's list.
+    pub project: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -261,4 +265,12 @@ pub struct SchemaName {
     pub name: &'static str,
     /// The commands that print it, or take it.
     pub commands: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Setting {
+    pub key: String,
+    /// Null once it is unset.
+    pub value: Option<String>,
+    pub file: String,
 }

@@ -202,7 +202,14 @@ fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
         } else {
             "relayed"
         };
-        facts.push(format!("Settled by the user, as {how} by {relay}."));
+        // The records of format 1 debates are frozen with the first wording.
+        let open = (history.state.typed.as_ref()).map_or(0, |typed| typed.tally.open().count());
+        facts.push(match open {
+            0 => format!("Settled by the user, as {how} by {relay}."),
+            _ => format!(
+                "The user had the last word, as {how} by {relay}, and left {open} point(s) open."
+            ),
+        });
     }
     if !conclusion.without.is_empty() {
         facts.push(format!(
@@ -416,10 +423,12 @@ fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
             .collect();
         let words = literal(&lines.join(" "));
         if !words.is_empty() {
-            bullets.push(format!(
-                "- The user answered, in block {}: {words}",
-                answer.n
-            ));
+            let verb = if answer.kind() == Kind::Steer {
+                "steered"
+            } else {
+                "answered"
+            };
+            bullets.push(format!("- The user {verb}, in block {}: {words}", answer.n));
         }
     }
     bullets

@@ -220,7 +220,7 @@ impl Tally {
         }
     }
 
-    fn live_status(&self, mark: &Mark) -> PointStatus {
+    pub(super) fn live_status(&self, mark: &Mark) -> PointStatus {
         if self.is_agreed(mark) {
             PointStatus::Agreed
         } else if mark.gravity().is_argued() {

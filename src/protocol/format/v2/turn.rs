@@ -18,7 +18,7 @@ pub struct Turn<'a> {
     /// The block's `open`.
     pub claimed: u32,
     pub in_markdown: bool,
-    /// An answer that drops a seat or raises the cap.
+    /// An answer or a steer that drops a seat or raises the cap.
     pub asks_for_more: bool,
 }
 
@@ -37,7 +37,11 @@ impl<'a> Turn<'a> {
             seen,
             claimed: block.number(Attr::Open).unwrap_or(0),
             in_markdown: block.is_read_from_markdown(),
-            asks_for_more: block.kind == Kind::Answer && !block.is_plain_answer(),
+            asks_for_more: match block.kind {
+                Kind::Answer => !block.is_plain_answer(),
+                Kind::Steer => block.attr(Attr::Rounds).is_some(),
+                _ => false,
+            },
         }
     }
 

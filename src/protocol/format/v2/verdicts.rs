@@ -284,12 +284,14 @@ impl Tally {
     fn rule(&mut self, id: PointId, choice: Choice, seat: Option<&str>, turn: &Turn) -> Judged {
         let place = self.known_point(id, "point", turn)?;
         // A ruling on a point that has closed since does no harm.
-        if self.marks[place].status != PointStatus::Open {
+        if !self.marks[place].status.can_be_ruled() {
             return Ok(());
         }
         let seat = seat.and_then(|name| turn.header.seat(name)).unwrap_or(0);
         self.marks[place].ruling = Some((choice, seat as u8));
-        if choice != Choice::Discuss {
+        if choice == Choice::Discuss {
+            self.set_status(place, self.live_status(&self.marks[place]), turn.n);
+        } else {
             self.set_status(place, PointStatus::Ruled, turn.n);
         }
         Ok(())

@@ -1,0 +1,67 @@
+//! A project's `debate.toml`. It comes with a clone, so it may reach nothing outside the project.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::file::SettingsFile;
+use crate::error::Result;
+use crate::system::files;
+
+pub const FILE_NAME: &str = "debate.toml";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProjectSettings {
+    /// The team's trust list, from the project's root.
+    trust: Option<Spanned<PathBuf>>,
+    user: Option<Spanned<toml::Value>>,
+}
+
+impl ProjectSettings {
+    pub fn of(file: &SettingsFile) -> Result<Self> {
+        let settings: Self = file.parse()?;
+        if let Some(user) = &settings.user {
+            let why = "a project cannot say who you are; `debate config user NAME` does";
+            return Err(file.fault(user.span().start, why));
+        }
+        if let Some(trust) = &settings.trust
+            && !stays_within(file.path.parent().unwrap_or(&file.path), trust.get_ref())
+        {
+            let why = "`trust` must be a file within the project, as a path from its root";
+            return Err(file.fault(trust.span().start, why));
+        }
+        Ok(settings)
+    }
+
+    pub fn trust(&self) -> Option<&Path> {
+        self.trust.as_ref().map(|path| path.get_ref().as_path())
+    }
+}
+
+/// Neither its words nor a link on the way leads out of the work tree. It need not be there yet.
+fn stays_within(root: &Path, path: &Path) -> bool {
+    let is_plain = |part: Component| match part {
+        Component::Normal(name) => !name.eq_ignore_ascii_case(".git"),
+        other => other == Component::CurDir,
+    };
+    let whole = root.join(path);
+    let mut present = whole
+        .ancestors()
+        .filter(|part| part.symlink_metadata().is_ok());
+    let real = present.next().and_then(|part| files::canonical(part).ok());
+    let real_root = files::canonical(root).ok();
+    let inside =
+        (real.as_ref().zip(real_root)).and_then(|(real, root)| real.strip_prefix(root).ok());
+    path.file_name().is_some()
+        && path.components().all(is_plain)
+        && inside.is_some_and(|inside| inside.components().all(is_plain))
+}
+
+/// The top of the work tree that holds `directory`.
+pub fn root_of(directory: &Path) -> Option<&Path> {
+    directory
+        .ancestors()
+        .find(|root| root.join(".git").exists())
+}

@@ -1,0 +1,75 @@
+//! The inbox lists what its reader can act on, and only that.
+
+use crate::support::scripted::agent;
+use crate::support::{Machine, World, eventually};
+
+fn items(machine: &Machine, options: &[&str]) -> Vec<String> {
+    let listed = machine.json(&[&["inbox"], options].concat());
+    let item =
+        |item: &serde_json::Value| format!("{} {}", item["kind"], item["slug"]).replace('"', "");
+    let mut items: Vec<String> = listed.as_array().unwrap().iter().map(item).collect();
+    items.sort();
+    items
+}
+
+#[test]
+fn a_question_is_listed_for_those_who_could_answer_it() {
+    let world = World::new();
+    let [here, there] = world.strangers();
+    here.ok(&["config", "user", "alice"]);
+    there.ok(&["config", "user", "bob"]);
+    here.ok(&["init", "t", "a", "b"]);
+    here.ok(&["init", "u", "a", "b", "--user", "carol"]);
+    for topic in ["t", "u"] {
+        here.ok(&["ask", topic, "a", "Budget?"]);
+    }
+    assert_eq!(items(&here, &[]), ["question t"]);
+    assert_eq!(
+        items(&here, &["--as", "carol"]),
+        ["question t", "question u"]
+    );
+    assert!(items(&there, &[]).is_empty());
+    here.ok(&["review", "t", "--request", "bob"]);
+    assert_eq!(items(&there, &[]), ["question t"]);
+}
+
+#[test]
+fn a_conclusion_is_followed_through_its_review_its_reopening_and_an_outage() {
+    let world = World::new();
+    let [here, there] = world.strangers();
+    here.ok(&["config", "user", "alice"]);
+    there.ok(&["config", "user", "bob"]);
+    here.ok(&["init", "t", "a", "b"]);
+    here.ok(&["summarize", "t", "a", "Cron."]);
+    there.ok(&["accept", "t", "b"]);
+    assert_eq!(items(&here, &[]), ["conclusion t"]);
+    assert!(items(&there, &[]).is_empty() && items(&here, &["--as", "bob"]).is_empty());
+
+    here.run(&[
+        "review",
+        "t",
+        "--request-changes",
+        "-m",
+        "Who is alerted?",
+        "--offline",
+    ]);
+    assert_eq!(
+        items(&here, &["--offline"]),
+        ["unattended t", "undelivered t"]
+    );
+    here.run(&["inbox", "--offline"])
+        .prints("next: debate run --resume t")
+        .prints("next: debate sync t");
+    here.ok(&["sync"]);
+    assert_eq!(items(&here, &[]), ["unattended t"]);
+    assert!(items(&there, &[]).is_empty());
+
+    let _attending = here.start(&[
+        "attend",
+        "t",
+        "a",
+        "--agent",
+        &agent(&world, "a", &["sleep 600"]),
+    ]);
+    eventually("the seat was attended", || items(&here, &[]).is_empty());
+}
