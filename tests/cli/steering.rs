@@ -49,7 +49,7 @@ fn a_steer_takes_no_turn_and_reaches_every_prompt_and_the_document() {
         team.b
             .run(&["doc", "t"])
             .prints("- The user steered, in block 6: We have two hosts.");
-        assert_eq!(team.b.json(&["status", "t"])["outcome"], "consensus");
+        assert_eq!(team.b.json(&["show", "t"])["outcome"], "consensus");
         team.alice
             .run(&["steer", "t", "Late.", "--as", "alice"])
             .exits(2)
