@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{Code, Error, Result};
 use crate::moves::TypedMove;
-use crate::protocol::{Attr, Block, Entry, Header, History, Kind, ruling};
+use crate::protocol::{Attr, Block, Entry, Header, History, Kind, rules, ruling};
 use crate::store::{DebateLock, Head, Store, write};
 
 /// Moves the branch from `ours` to `theirs`, with those of `our_commits` that still belong there on top.
@@ -98,6 +98,7 @@ fn sign_again(store: &Store, replay: &mut Replay, history: &History, entry: &Ent
     if block.kind == Kind::Question {
         block.set(Attr::Id, format!("q{n}"));
     }
+    rules::check_as_writer(&replay.head.header, &replay.head.state, &block)?;
     let name = history.signer(entry);
     // Only what this machine signed may be signed again.
     if entry

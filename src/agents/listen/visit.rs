@@ -1,0 +1,178 @@
+//! One debate as a listener serves it: nobody watches and nobody can be asked, so it reports, and keeps the account.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::agents::allowance::Allowance;
+use crate::agents::backends::Agent;
+use crate::agents::fault::{Fault, Recourse, Trouble};
+use crate::agents::host::Host;
+use crate::agents::seat::Occupant;
+use crate::agents::usage::Usage;
+use crate::app::App;
+use crate::error::{Code, Error, Hint, Result};
+use crate::protocol::{History, Rule};
+use crate::render::words;
+
+#[derive(Debug, Clone, Copy, Serialize, schemars::JsonSchema, strum::IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Happening {
+    Signed,
+    Skipped,
+    /// A limit is reached.
+    Stopped,
+    Failed,
+    Note,
+}
+
+pub struct Bulletin {
+    pub slug: String,
+    pub happening: Happening,
+    pub text: String,
+    pub hints: Vec<Hint>,
+}
+
+impl Bulletin {
+    pub fn new(slug: &str, happening: Happening, text: String) -> Self {
+        Self {
+            slug: slug.to_owned(),
+            happening,
+            text,
+            hints: Vec::new(),
+        }
+    }
+
+    pub fn of_error(slug: &str, error: &Error) -> Self {
+        let happening = match error.code {
+            Code::MaxTurns | Code::MaxCost => Happening::Stopped,
+            _ => Happening::Failed,
+        };
+        Self {
+            hints: error.hints.clone(),
+            ..Self::new(slug, happening, error.message.clone())
+        }
+    }
+}
+
+pub struct Visit<'a> {
+    tell: &'a (dyn Fn(Bulletin) + Sync),
+    allowance: &'a Allowance,
+    seat: &'a str,
+    slug: &'a str,
+    id: String,
+    /// The last block that needs no report.
+    reported: AtomicU32,
+    /// The next call is counted already.
+    has_reserved: AtomicBool,
+    /// A fetch has put another debate under this topic.
+    is_replaced: AtomicBool,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(
+        tell: &'a (dyn Fn(Bulletin) + Sync),
+        allowance: &'a Allowance,
+        app: &App,
+        seat: &'a str,
+        slug: &'a str,
+    ) -> Result<Self> {
+        let debate = app.local(slug)?;
+        let (header, trust) = (debate.header(), &app.store.trust);
+        // The list may have changed while the debate was in the queue.
+        if !(header.pinned(header.founder())).is_some_and(|key| trust.trusts(header.founder(), key)) {
+            return Err(Error::refused(Rule::Untrusted, "whoever started it is not on the trust list"));
+        }
+        Ok(Self {
+            tell,
+            allowance,
+            seat,
+            slug,
+            id: header.id.clone(),
+            reported: debate.state().blocks.into(),
+            has_reserved: false.into(),
+            is_replaced: false.into(),
+        })
+    }
+
+    fn charge(&self, calls: i32, cost: f64) {
+        if let Err(error) = self.allowance.charge((self.slug, &self.id), calls, cost) {
+            self.warn(&error);
+        }
+    }
+}
+
+impl Host for Visit<'_> {
+    fn show(&self, history: &History) {
+        self.is_replaced.store(history.header.id != self.id, Ordering::Relaxed);
+        let reported = self.reported.swap(history.state.blocks, Ordering::Relaxed);
+        let new = history.entries.iter().skip(reported as usize);
+        for entry in new.filter(|entry| entry.author() == self.seat) {
+            let text = format!("block {}, {}", entry.n, words::action(entry));
+            (self.tell)(Bulletin::new(self.slug, Happening::Signed, text));
+        }
+    }
+
+    fn notice(&self, text: &str) {
+        (self.tell)(Bulletin::new(self.slug, Happening::Note, text.to_owned()));
+    }
+
+    fn warn(&self, error: &Error) {
+        self.notice(&error.message);
+    }
+
+    fn exhausted(&self) -> Option<(Code, String)> {
+        if self.is_replaced.load(Ordering::Relaxed) {
+            return Some((Code::Race, "another debate has taken this topic".to_owned()));
+        }
+        let reserved = self.allowance.reserve((self.slug, &self.id));
+        let refusal = reserved.unwrap_or_else(|error| {
+            self.warn(&error);
+            Some((error.code, "what it spends cannot be counted".to_owned()))
+        });
+        self.has_reserved.store(refusal.is_none(), Ordering::Relaxed);
+        refusal
+    }
+
+    fn before_call(&self) {
+        if !self.has_reserved.swap(false, Ordering::Relaxed) {
+            self.charge(1, 0.0);
+        }
+    }
+
+    fn after_call(&self, result: Result<&Usage, &Fault>) {
+        let reached_no_model = |fault: &Fault| {
+            fault.trouble.is_transient() || matches!(fault.trouble, Trouble::NotInstalled | Trouble::NotLoggedIn)
+        };
+        match (result.is_err_and(reached_no_model), result.unwrap_or_else(|fault| &fault.usage).cost) {
+            (false, None) => {}
+            (is_free, cost) => self.charge(-i32::from(is_free), cost.unwrap_or(0.0)),
+        }
+    }
+
+    fn is_watching(&self) -> bool {
+        false
+    }
+
+    fn busy(&self, _key: &str, _doing: Option<&str>) {}
+
+    fn partial(&self, _key: &str, _text: &str) {}
+
+    fn still_running(&self, _seat: &Occupant, _elapsed: Duration) -> Recourse {
+        Recourse::Wait
+    }
+
+    fn after_failure(&self, _seat: &Occupant, _fault: &Fault) -> Option<Recourse> {
+        None
+    }
+
+    fn offer_stand_in(&self, _seat: &Occupant, _fault: &Fault) -> Option<Agent> {
+        None
+    }
+
+    fn get_answer(&self, _app: &App, _history: &History) -> Result<bool> {
+        Ok(false)
+    }
+}
