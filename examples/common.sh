@@ -13,7 +13,7 @@ git init --quiet --bare --object-format=sha1 "$work/remote.git"
 on() {
 	machine=$work/$1
 	shift
-	AGENT_DEBATE_DIR=$machine/store XDG_CONFIG_HOME=$machine/config DEBATE_PAGER='' "$DEBATE" "$@"
+	AGENT_DEBATE_DIR=$machine/store XDG_CONFIG_HOME=$machine/config XDG_CACHE_HOME=$machine/cache DEBATE_PAGER='' "$DEBATE" "$@"
 }
 
 # step MACHINE ARGS...: the same, after showing the start of the command.

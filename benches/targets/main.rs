@@ -6,14 +6,17 @@ mod support;
 mod local;
 mod measure;
 mod network;
+mod panels;
 mod scale;
 mod typed;
 
-const GROUPS: [(&str, fn()); 11] = [
+const GROUPS: [(&str, fn()); 13] = [
     ("local", local::turns),
     ("hcom", local::against_hcom),
     ("agents", local::agents_and_markdown),
     ("typed", typed::moves),
+    ("parallel", panels::at_once),
+    ("listen", panels::idle_listener),
     ("long", scale::long_debates),
     ("many", scale::many_debates),
     ("search", scale::inbox_and_search),

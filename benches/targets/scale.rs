@@ -5,7 +5,7 @@ use crate::measure::{
 };
 use crate::support::{DEBATE, World, text};
 
-fn in_two_threads(count: usize, work: impl Fn(usize) + Sync) {
+pub fn in_two_threads(count: usize, work: impl Fn(usize) + Sync) {
     std::thread::scope(|scope| {
         scope.spawn(|| (0..count).step_by(2).for_each(&work));
         (1..count).step_by(2).for_each(&work);

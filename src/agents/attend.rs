@@ -7,6 +7,7 @@ use super::fault::{Fault, Recourse, Trouble};
 use super::host::Host;
 use super::memory::Memory;
 use super::options::Options;
+use super::parallel::{self, RoundStart};
 use super::plan::Plan;
 use super::seat::Occupant;
 use super::signing::{self, Signing};
@@ -16,6 +17,7 @@ use crate::app::import::Import;
 use crate::app::points::AskPoints;
 use crate::app::signing::sign::sign;
 use crate::app::signing::spoken::Move;
+use crate::app::start::require_parallel_format;
 use crate::app::turn::ReadTurn;
 use crate::app::{App, Snapshot, shown, wait};
 use crate::error::{Code, Error, Failure, Result};
@@ -35,6 +37,9 @@ pub struct Attended {
 
 pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<Attended> {
     let debate = signed_debate(app, topic, &plan.seats[0].name)?;
+    if plan.parallel {
+        require_parallel_format(debate.header().format)?;
+    }
     let _locks = plan
         .seats
         .iter()
@@ -45,7 +50,7 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
     memories
         .iter()
         .try_for_each(|memory| memory.save(app.store.dir(), debate.slug()))?;
-    let default_turns = (!debate.header().mode.is_structured())
+    let default_turns = (!debate.header().mode.is_structured() && !plan.leaves_when_idle)
         .then_some(FREE_TURNS_PER_SEAT * plan.seats.len() as u32);
     let max_turns = plan.limits.max_turns.or(default_turns);
     let mut session = Session {
@@ -55,6 +60,7 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
         slug: debate.slug().to_owned(),
         memories,
         max_turns,
+        is_parallel: plan.parallel || debate.header().is_parallel(),
         turns: 0,
         usage: Usage::default(),
     };
@@ -112,12 +118,14 @@ struct Session<'a> {
     slug: String,
     memories: Vec<Memory>,
     max_turns: Option<u32>,
+    is_parallel: bool,
     turns: u32,
     usage: Usage,
 }
 
 impl Session<'_> {
     fn run(&mut self, mut debate: Snapshot) -> Result<History> {
+        let mut round_start = RoundStart::default();
         loop {
             let history = debate.history(&self.app.store)?;
             self.host.show(&history);
@@ -135,18 +143,30 @@ impl Session<'_> {
                     )
                 })
                 .collect();
+            let basis = match self.is_parallel {
+                true => round_start.of(&history)?,
+                false => &history,
+            };
+            self.set_aside_overtaken(basis);
+            let ahead = self.seats_ahead(&history);
             let acted = match standings[0] {
                 Standing::Converged if !self.plan.stay => return Ok(history),
                 Standing::UserNeeded if self.host.get_answer(self.app, &history)? => true,
                 Standing::UserNeeded if !self.plan.waits_for_answers => return Ok(history),
-                _ if due.is_empty() => false,
+                _ if due.is_empty() && ahead.is_empty() => false,
                 _ => {
                     debate.require_undamaged()?;
-                    self.take_turns(&debate, &history, &due).map(|()| true)?
+                    if !self.puts_tie_to_user(&history, &due)? {
+                        let faults = self.compose(basis, &due, &ahead)?;
+                        self.sign_due(&debate, &history, basis, &due, faults)?;
+                    }
+                    true
                 }
             };
             debate = if acted {
                 self.app.local(&self.slug)?
+            } else if self.plan.leaves_when_idle {
+                return Ok(history);
             } else {
                 self.wait_for_change(&debate, standings[0])?
             };
@@ -174,45 +194,95 @@ impl Session<'_> {
         waited
     }
 
-    /// Several seats are due only while openings are sealed, and then they are called at once.
-    fn take_turns(&mut self, debate: &Snapshot, history: &History, due: &[usize]) -> Result<()> {
-        let name = self.memories[due[0]].seat.name.clone();
-        let (options, _) = Options::with_ledger(history, &name);
-        let is_forced = options.moves == [Verb::Ask];
-        if let Some(why) = options.tie
-            && (is_forced || !self.plan.no_tie_break)
-        {
-            let asked = AskPoints {
-                topic: &self.slug,
-                name: &name,
-                preface: Some(why),
-                force: false,
+    fn set_aside_overtaken(&mut self, basis: &History) {
+        for memory in &mut self.memories {
+            if (memory.pending.as_ref()).is_some_and(|pending| !pending.still_fits(basis)) {
+                memory.set_aside();
+                self.host.notice(&signing::overtaken(&memory.seat.name));
             }
-            .run(self.app);
-            return asked.map(drop).or_else(|error| {
-                if signing::has_moved_on(self.app, history) {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            });
         }
-        self.memories.iter_mut().for_each(|memory| {
-            drop(
-                memory
-                    .pending
-                    .take_if(|pending| !pending.still_fits(history)),
-            )
+    }
+
+    /// The seats that have no reply yet, and can compose one before their turn.
+    fn seats_ahead(&self, history: &History) -> Vec<usize> {
+        let is_ahead = |seat: &usize| {
+            let memory = &self.memories[*seat];
+            memory.pending.is_none() && parallel::may_think_ahead(&history.state, &memory.seat.name)
+        };
+        let mut ahead: Vec<usize> = (0..self.memories.len()).filter(is_ahead).collect();
+        if !self.is_parallel
+            || !ahead.is_empty() && !self.plan.no_tie_break && parallel::is_stalled(history)
+        {
+            ahead.clear();
+        }
+        // Those whose turns come first, as far as the limit on turns allows.
+        let state = &history.state;
+        let due = state.turn().and_then(|name| state.seat(name)).unwrap_or(0);
+        let place = |seat: usize| state.seat(&self.memories[seat].seat.name);
+        ahead.sort_by_key(|&seat| {
+            state
+                .order_from(due)
+                .position(|other| Some(other) == place(seat))
         });
-        let unpaid: Vec<usize> = due
+        let paid = self
+            .memories
             .iter()
-            .copied()
+            .filter(|memory| memory.pending.is_some() || state.turn() == Some(&memory.seat.name));
+        let used = self.turns as usize + paid.count();
+        ahead.truncate(
+            self.max_turns
+                .map_or(usize::MAX, |most| (most as usize).saturating_sub(used)),
+        );
+        ahead
+    }
+
+    /// Returns whether the open points went to the user, in place of a call.
+    fn puts_tie_to_user(&self, history: &History, due: &[usize]) -> Result<bool> {
+        let Some(name) = due.first().map(|&seat| &self.memories[seat].seat.name) else {
+            return Ok(false);
+        };
+        let (options, _) = Options::with_ledger(history, name);
+        let is_forced = options.moves == [Verb::Ask];
+        let Some(why) = options.tie.filter(|_| is_forced || !self.plan.no_tie_break) else {
+            return Ok(false);
+        };
+        let asked = AskPoints {
+            topic: &self.slug,
+            name,
+            preface: Some(why),
+            force: false,
+        };
+        match asked.run(self.app) {
+            Err(error) if !signing::has_moved_on(self.app, history) => Err(error),
+            _ => Ok(true),
+        }
+    }
+
+    /// Calls each of these seats that has no reply yet, all at once. Returns the calls that failed.
+    fn compose(
+        &mut self,
+        basis: &History,
+        due: &[usize],
+        ahead: &[usize],
+    ) -> Result<Vec<(usize, Fault)>> {
+        let seats = due.iter().chain(ahead).copied();
+        let unpaid: Vec<usize> = seats
             .filter(|&seat| self.memories[seat].pending.is_none())
             .collect();
-        if !unpaid.is_empty() {
-            self.check_budget(&name)?;
+        if let Some(&first) = unpaid.first() {
+            self.check_budget(&self.memories[first].seat.name)?;
         }
-        let conversation = self.conversation(history);
+        let (conversation, host) = (self.conversation(basis), self.host);
+        let ask = |memory: &mut Memory| {
+            let (result, name) = (conversation.ask(memory, None), &memory.seat.name);
+            if unpaid.len() > 1 && result.is_ok() {
+                host.busy(
+                    name,
+                    Some(&format!("{name} has replied, and waits for the others")),
+                );
+            }
+            result
+        };
         let results: Vec<_> = thread::scope(|scope| {
             let asked = self
                 .memories
@@ -220,7 +290,7 @@ impl Session<'_> {
                 .enumerate()
                 .filter(|(seat, _)| unpaid.contains(seat));
             let calls: Vec<_> = asked
-                .map(|(seat, memory)| (seat, scope.spawn(|| conversation.ask(memory, None))))
+                .map(|(seat, memory)| (seat, scope.spawn(|| ask(memory))))
                 .collect();
             calls
                 .into_iter()
@@ -229,15 +299,30 @@ impl Session<'_> {
         });
         let mut faults = Vec::new();
         for (seat, result) in results {
+            host.busy(&self.memories[seat].seat.name, None);
             result.map_or_else(
                 |fault| faults.push((seat, fault)),
                 |usage| self.usage.add(&usage),
             );
         }
+        Ok(faults)
+    }
+
+    /// Several seats are due only while openings are sealed. Then deals with `faults`, and any that this adds.
+    fn sign_due(
+        &mut self,
+        debate: &Snapshot,
+        latest: &History,
+        basis: &History,
+        due: &[usize],
+        mut faults: Vec<(usize, Fault)>,
+    ) -> Result<()> {
+        let conversation = self.conversation(basis);
         for &seat in due {
             let mut signing = Signing {
                 app: self.app,
                 debate,
+                latest,
                 conversation: &conversation,
                 memory: &mut self.memories[seat],
                 usage: &mut self.usage,
@@ -268,6 +353,7 @@ impl Session<'_> {
             limits: &self.plan.limits,
             host: self.host,
             few_turns_left,
+            is_parallel: self.is_parallel,
         }
     }
 
@@ -282,7 +368,13 @@ impl Session<'_> {
                 Code::MaxCost,
                 format!("${spent:.2} is spent, and the limit is ${most:.2}"),
             ),
-            _ => return Ok(()),
+            _ => {
+                let Some((code, why)) = self.host.exhausted() else {
+                    return Ok(());
+                };
+                self.note(name, "stopped", &format!("{name} has stopped: {why}."))?;
+                return Err(Error::new(Failure::Agent, code, why));
+            }
         };
         self.note(name, "stopped", &format!("{name} has stopped: {why}."))?;
         Err(Error::new(Failure::Agent, code, why).flag_hint(format!(
@@ -334,7 +426,9 @@ impl Session<'_> {
                         seat.name, fault.cause
                     ),
                 )?;
-                Err(failure(&seat, fault).hint(format!("`{}` goes on from here", self.plan.resume)))
+                let resume = (!self.plan.leaves_when_idle)
+                    .then(|| format!("`{}` goes on from here", self.plan.resume));
+                Err(resume.into_iter().fold(failure(&seat, fault), Error::hint))
             }
         }
     }
@@ -363,6 +457,20 @@ impl Session<'_> {
     }
 
     fn note(&self, name: &str, kind: &str, text: &str) -> Result<()> {
+        if self.plan.leaves_when_idle {
+            // A caller that tries again and again must not say so each time.
+            let history = self.app.local(&self.slug)?.history(&self.app.store)?;
+            let mut asides = history
+                .entries
+                .iter()
+                .rev()
+                .take_while(|entry| entry.kind().is_aside());
+            if asides
+                .any(|entry| entry.author() == name && entry.block.attr(Attr::Kind) == Some(kind))
+            {
+                return Ok(());
+            }
+        }
         signing::note(
             self.app,
             self.host,

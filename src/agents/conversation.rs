@@ -13,11 +13,11 @@ use super::host::Host;
 use super::memory::{Memory, Pending, moment};
 use super::plan::Limits;
 use super::prompt::{self, Again, Briefing, Channel, Files, HISTORY_BYTES, Recall, Scene};
-use super::replies;
 use super::usage::Usage;
+use super::{parallel, replies};
 use crate::moves::Verb;
 use crate::moves::schema::{self, Moment};
-use crate::protocol::{Format, History};
+use crate::protocol::{Format, History, Standing};
 use crate::system::platform;
 
 /// With more live points than this, a schema does not list their ids.
@@ -30,6 +30,7 @@ pub struct Conversation<'a> {
     pub limits: &'a Limits,
     pub host: &'a dyn Host,
     pub few_turns_left: bool,
+    pub is_parallel: bool,
 }
 
 /// Why the agent is asked a second time.
@@ -52,7 +53,7 @@ impl Conversation<'_> {
         let (answer, tells, unfinished) = match self.call_with_patience(memory, complaint) {
             Ok((answer, tells)) => {
                 (memory.shown, memory.seen) = (self.history.tip.clone(), None);
-                memory.session = answer.session.clone();
+                (memory.session, memory.overtaken) = (answer.session.clone(), None);
                 (answer, tells, None)
             }
             Err(fault)
@@ -112,11 +113,14 @@ impl Conversation<'_> {
         let name = memory.seat.name.clone();
         let (mut retries, mut budgets) = (0, &HISTORY_BYTES[..]);
         loop {
-            let scene = Scene::of_history(self.history, &name, memory.recall_of(self.history));
+            let scene = self.scene(memory);
             let prompt = prompt::build(&scene, &self.briefing(memory, complaint, budgets[0])?);
             let schemas = self.schemas(memory, &scene, complaint);
             self.host.busy(&name, Some(&format!("{name} is thinking")));
+            self.host.before_call();
             let result = self.call(memory, &prompt.text, &schemas);
+            self.host
+                .after_call(result.as_ref().map(|answer| &answer.usage));
             self.host.busy(&name, None);
             let fault = match result {
                 Ok(answer) => return Ok((answer, prompt.tells)),
@@ -145,6 +149,17 @@ impl Conversation<'_> {
                 _ => return Err(fault),
             }
         }
+    }
+
+    fn scene(&self, memory: &Memory) -> Scene {
+        let (name, recall) = (&memory.seat.name, memory.recall_of(self.history));
+        if self.history.state.standing(name) != Standing::PeerTurn {
+            return Scene::of_history(self.history, name, recall);
+        }
+        let mut scene = Scene::of_history(&parallel::as_if_due(self.history, name), name, recall);
+        // A conclusion must have seen every move before it, and this one is written before some of them.
+        (scene.options.moves).retain(|verb| !matches!(verb, Verb::Summarize | Verb::Decide));
+        scene
     }
 
     fn pause(&self, name: &str, fault: &Fault, retries: usize) {
@@ -193,12 +208,11 @@ impl Conversation<'_> {
             .pending
             .as_ref()
             .filter(|pending| has_forgotten && !pending.text.is_empty());
-        // An echo would only be echoed again.
-        let reply =
-            reply.filter(|pending| !pending.tells.iter().any(|tell| pending.text.contains(tell)));
-        let reply = reply.map(|pending| {
-            pending.text[..pending.text.floor_char_boundary(QUOTED_REPLY_BYTES)].to_owned()
-        });
+        let quoted =
+            |text: &String| text[..text.floor_char_boundary(QUOTED_REPLY_BYTES)].to_owned();
+        let reply = reply
+            .filter(|pending| !pending.is_an_echo())
+            .map(|pending| quoted(&pending.text));
         let may_be_a_script = !can.enforces_schema && !can.remembers;
         Ok(Briefing {
             channel: Channel::Headless {
@@ -212,6 +226,8 @@ impl Conversation<'_> {
             stand_in: memory.seat.stands_in_for.is_some(),
             files,
             few_turns_left: self.few_turns_left,
+            is_parallel: self.is_parallel,
+            overtaken: memory.overtaken.as_ref().map(quoted),
             again: complaint.map(|complaint| Again {
                 why: complaint.why.clone(),
                 reply,

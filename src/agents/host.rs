@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::backends::Agent;
 use super::fault::{Fault, Recourse};
 use super::seat::Occupant;
+use super::usage::Usage;
 use crate::app::App;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::protocol::History;
 
 pub trait Host: Sync {
@@ -27,4 +28,10 @@ pub trait Host: Sync {
     fn offer_stand_in(&self, seat: &Occupant, fault: &Fault) -> Option<Agent>;
     /// Puts the open question to the user. False when there is nobody to ask.
     fn get_answer(&self, app: &App, history: &History) -> Result<bool>;
+    /// Why no more may be spent, for a host that keeps its own account.
+    fn exhausted(&self) -> Option<(Code, String)> {
+        None
+    }
+    fn before_call(&self) {}
+    fn after_call(&self, _result: Result<&Usage, &Fault>) {}
 }

@@ -33,6 +33,11 @@ pub struct Pending {
 }
 
 impl Pending {
+    /// It repeats its prompt, and would only be echoed again if it were quoted.
+    pub fn is_an_echo(&self) -> bool {
+        self.tells.iter().any(|tell| self.text.contains(tell))
+    }
+
     pub fn still_fits(&self, history: &History) -> bool {
         // The first release counted moves.
         self.moment == moment(history) || self.moment == format!("move {}", history.state.moves)
@@ -53,6 +58,9 @@ pub struct Memory {
     /// Some programs report totals over the session, so the last ones are kept.
     pub totals: Usage,
     pub pending: Option<Pending>,
+    /// The last reply that the debate moved past, until a prompt has quoted it.
+    #[serde(default)]
+    pub overtaken: Option<String>,
     /// The conversation had expired, and the debate has not been told yet.
     pub restarted: bool,
 }
@@ -104,6 +112,7 @@ impl Memory {
             seen: None,
             totals: Usage::default(),
             pending: None,
+            overtaken: None,
             restarted: false,
         };
         match Self::find(store_dir, header, &seat.name) {
@@ -114,6 +123,7 @@ impl Memory {
             },
             Some(known) => Self {
                 pending: known.pending,
+                overtaken: known.overtaken,
                 ..fresh
             },
             None => {
@@ -143,6 +153,15 @@ impl Memory {
             Some(n) if self.session.is_some() => Recall::UpTo(n),
             _ => Recall::Nothing,
         }
+    }
+
+    /// Keeps the pending reply for the next prompt, in place of signing it.
+    pub fn set_aside(&mut self) {
+        let reply = self
+            .pending
+            .take()
+            .filter(|pending| !pending.is_an_echo() && !pending.text.is_empty());
+        self.overtaken = reply.map(|pending| pending.text).or(self.overtaken.take());
     }
 
     pub fn forget_session(&mut self) {

@@ -28,6 +28,10 @@ pub struct Plan {
     pub stand_in: Option<Agent>,
     /// Keeps the seats after the end, in case the debate is reopened.
     pub stay: bool,
+    /// Returns as soon as no seat has anything to do, for a caller that does the waiting.
+    pub leaves_when_idle: bool,
+    /// Seats think at once, even if the debate does not ask for that.
+    pub parallel: bool,
     /// Whether a question with nobody here to answer it is waited out.
     pub waits_for_answers: bool,
     /// At a stall or the cap the seats go on to an unresolved end, and the user is not asked.

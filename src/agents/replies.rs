@@ -32,11 +32,9 @@ pub fn read(text: &str, pending: &Pending, seat: &Occupant, history: &History) -
         },
     };
     // The tool knows what it showed, whatever the agent says.
-    let (seen, moves_read) = (Some(history.state.blocks), Some(history.state.moves));
     Ok(Move {
         by_agent: true,
-        seen,
-        moves_read,
+        seen: Some(history.state.blocks),
         shown: history.tip.clone(),
         attrs: attributes(seat, pending),
         ..spoken

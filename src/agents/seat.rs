@@ -13,6 +13,9 @@ pub struct Occupant {
     pub agent: Agent,
     pub model: Option<String>,
     pub effort: Option<String>,
+    /// The variable that holds its key, if not the one that the seat's name implies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_env: Option<String>,
     /// The program that this agent stands in for.
     pub stands_in_for: Option<String>,
 }
@@ -24,6 +27,7 @@ impl Occupant {
             agent,
             model: None,
             effort: None,
+            key_env: None,
             stands_in_for: None,
         }
     }

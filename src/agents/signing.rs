@@ -19,6 +19,8 @@ const SHOWN_BYTES: usize = 4000;
 pub struct Signing<'a> {
     pub app: &'a App,
     pub debate: &'a Snapshot,
+    /// The debate now. In a parallel round, the conversation's history is an earlier one.
+    pub latest: &'a History,
     pub conversation: &'a Conversation<'a>,
     pub memory: &'a mut Memory,
     /// Of the whole session.
@@ -27,7 +29,7 @@ pub struct Signing<'a> {
 
 enum Tried {
     Signed,
-    /// The debate has moved on, so the reply is no longer wanted.
+    /// The debate has moved on, so the reply no longer fits.
     Overtaken,
     Refused(String),
 }
@@ -95,9 +97,14 @@ impl Signing<'_> {
         let Snapshot::Signed(local) = self.debate else {
             return None;
         };
-        let spoken =
-            replies::read(text, pending, &self.memory.seat, self.conversation.history).ok()?;
-        rehearse(self.app, &local.head, &spoken).ok()
+        rehearse(self.app, &local.head, &self.read(text, pending).ok()?).ok()
+    }
+
+    fn read(&self, text: &str, pending: &Pending) -> Result<Move> {
+        Ok(Move {
+            moves_read: Some(self.latest.state.moves),
+            ..replies::read(text, pending, &self.memory.seat, self.conversation.history)?
+        })
     }
 
     /// The complaint about a typed reply that could be signed, but passes over a point that waits for it.
@@ -140,10 +147,10 @@ impl Signing<'_> {
     }
 
     fn try_to_sign(&self, text: &str, pending: &Pending) -> Result<Tried> {
-        let (name, history) = (self.name(), self.conversation.history);
+        let (name, history) = (self.name(), self.latest);
         let spoken = match &pending.unfinished {
             Some(why) => Err(Error::refused(Rule::Format, why)),
-            None => replies::read(text, pending, &self.memory.seat, history),
+            None => self.read(text, pending),
         };
         match spoken.and_then(|spoken| sign(self.app, &history.header.slug, &spoken)) {
             Ok(written) if written.retry => Ok(Tried::Refused(
@@ -164,7 +171,7 @@ impl Signing<'_> {
                 Ok(Tried::Signed)
             }
             Err(error) if error.failure == Failure::Refused && has_moved_on(self.app, history) => {
-                self.conversation.host.warn(&error);
+                self.notice(&overtaken(name));
                 Ok(Tried::Overtaken)
             }
             Err(error) if is_the_replys_fault(error.code) => {
@@ -184,6 +191,9 @@ impl Signing<'_> {
     }
 
     fn finish(&mut self, tried: Tried) -> Result<Result<bool, Fault>> {
+        if matches!(tried, Tried::Overtaken) {
+            self.memory.set_aside();
+        }
         self.forget_pending()?;
         Ok(match tried {
             Tried::Signed => Ok(true),
@@ -217,6 +227,12 @@ impl Signing<'_> {
         }
         Ok(())
     }
+}
+
+pub fn overtaken(name: &str) -> String {
+    format!(
+        "the debate moved on before {name}'s reply was signed; it is kept, and its next prompt quotes it"
+    )
 }
 
 pub fn has_moved_on(app: &App, history: &History) -> bool {

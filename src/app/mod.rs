@@ -28,6 +28,7 @@ pub mod remote;
 pub mod repair;
 pub mod resolve;
 pub mod review;
+pub mod roles;
 pub mod rows;
 mod rulings;
 pub mod search;

@@ -35,7 +35,7 @@ impl Scope {
 
     fn check(self, file: &SettingsFile) -> Result<()> {
         match self {
-            Scope::User => file.parse::<UserSettings>().map(drop),
+            Scope::User => UserSettings::of(file).map(drop),
             Scope::Project => ProjectSettings::of(file).map(drop),
         }
     }

@@ -9,8 +9,9 @@ use super::signing::sending::{self, not_delivered};
 use super::signing::sign::sign;
 use super::signing::spoken::Move;
 use super::unsent::keeping;
-use super::{App, Snapshot};
+use super::{App, Snapshot, roles};
 use crate::error::{Code, Error, Failure, Hint, Notice, Result};
+use crate::protocol::header::PARALLEL;
 use crate::protocol::{Block, Format, Header, Kind, Mode, text};
 use crate::store::replicator::delivery;
 use crate::system;
@@ -28,6 +29,9 @@ pub struct Start {
     pub rounds: Option<u32>,
     pub deep: bool,
     pub sealed: bool,
+    pub parallel: bool,
+    /// Each a seat, and the name or the text of its role.
+    pub roles: Vec<(String, String)>,
     pub user: Option<String>,
     pub force: bool,
     /// The brief is a question to be answered now, so a debate that has ended on another is not joined.
@@ -93,10 +97,21 @@ impl Start {
                     .flag_hint("leave out --format"),
             );
         }
+        if self.parallel {
+            require_parallel_format(format)?;
+        }
+        let participants: Vec<String> =
+            [&self.me].into_iter().chain(&self.peers).cloned().collect();
+        let mut extra = self.extra.clone();
+        extra.extend(roles::header_fields(&self.roles, &participants)?);
+        extra.extend(
+            self.parallel
+                .then(|| (PARALLEL.0.to_owned(), PARALLEL.1.to_owned())),
+        );
         Ok(Header {
             format,
             title: title.to_owned(),
-            participants: [&self.me].into_iter().chain(&self.peers).cloned().collect(),
+            participants,
             initiator: self.me.clone(),
             created: system::timestamp(),
             slug: slug.to_owned(),
@@ -106,7 +121,7 @@ impl Start {
                 .unwrap_or(mode.manner().default_rounds(self.deep)),
             sealed: self.sealed || mode.manner().always_seals_openings(),
             user: self.user.clone(),
-            extra: self.extra.clone(),
+            extra,
             ..Header::default()
         })
     }
@@ -180,6 +195,17 @@ impl Start {
     }
 }
 
+/// Only format 2 records how much of the debate a move had seen.
+pub fn require_parallel_format(format: Format) -> Result<()> {
+    match format {
+        Format::V1 => Err(Error::usage(
+            "seats can think at once only in a structured mode, in format 2",
+        )
+        .flag_hint("leave out --parallel")),
+        Format::V2 => Ok(()),
+    }
+}
+
 fn join(app: &App, start: &Start) -> Result<Joined> {
     let slug = slug_of(&start.topic)?;
     start
@@ -249,5 +275,13 @@ fn note_ignored_settings(app: &App, start: &Start, header: &Header) {
         || start.user.is_some() && start.user != header.user;
     if differs {
         app.store.notice("joined, but the format, rounds, sealing and user stay as the debate's first commit set them");
+    }
+    let roles = roles::header_fields(&start.roles, &header.participants);
+    let has_them =
+        roles.is_ok_and(|fields| fields.iter().all(|field| header.extra.contains(field)));
+    if !has_them || start.parallel && !header.is_parallel() {
+        app.store.notice(
+            "joined, but only a debate's first commit can assign roles or make it parallel",
+        );
     }
 }

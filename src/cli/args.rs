@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    agents, checking, importing, keys, listing, people, plumbing, proposing, reading, schema,
-    settings, sharing, speaking, typed_moves, waiting,
+    agents, checking, importing, keys, listening, listing, people, plumbing, proposing, reading,
+    schema, settings, sharing, speaking, typed_moves, waiting,
 };
 use super::operands::{Seated, Topic};
 
@@ -35,6 +35,8 @@ pub enum Command {
     Run(agents::RunArgs),
     /// Keep one seat with an agent until the debate ends
     Attend(agents::AttendArgs),
+    /// Keep one seat in every debate that has it, as a service
+    Listen(listening::ListenArgs),
     /// Install or remove the skill that teaches live agents this tool
     #[command(subcommand)]
     Skill(agents::SkillArgs),

@@ -8,8 +8,9 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::parsers;
-use crate::agents::access::{ApiKey, Credentials, KEY_PREFIX};
+use crate::agents::access::{ApiKey, Credentials, KEY_PREFIX, key_variable};
 use crate::agents::backends::Agent;
+use crate::agents::seat::Occupant;
 use crate::app::setup;
 use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT, project};
 use crate::error::{AtPath, Error, Notices, Result};
@@ -39,14 +40,36 @@ pub unsafe fn take_api_keys() {
     API_KEYS.get_or_init(|| keys);
 }
 
-pub fn access() -> Credentials {
-    Credentials {
-        keys: API_KEYS.get().cloned().unwrap_or_default(),
+/// A seat that names its key's variable gets that key, and never the one of its own name.
+pub fn access(seats: &[Occupant]) -> Result<Credentials> {
+    let taken = API_KEYS.get().cloned().unwrap_or_default();
+    let mut keys = taken.clone();
+    for (seat, name) in seats
+        .iter()
+        .filter_map(|seat| Some((&seat.name, seat.key_env.as_ref()?)))
+    {
+        let key = taken
+            .get(name)
+            .cloned()
+            .or_else(|| ApiKey::new(&variable(name)?));
+        if key.is_none() && !name.starts_with(KEY_PREFIX) {
+            return Err(Error::usage(format!(
+                "{name} is not set, and {seat}'s agent takes its key from it"
+            ))
+            .hint("set it, or remove `key-env` from that agent"));
+        }
+        // The one that gives way is still hidden in replies.
+        let displaced = keys.remove(&key_variable(seat));
+        keys.extend(displaced.map(|key| (format!("displaced by {seat}"), key)));
+        keys.extend(key.map(|key| (key_variable(seat), key)));
+    }
+    Ok(Credentials {
+        keys,
         variables: Agent::variables()
             .filter_map(|name| Some((name, variable(name)?)))
             .collect(),
         proxy: ureq::Proxy::try_from_env(),
-    }
+    })
 }
 
 /// An empty variable counts as unset.

@@ -238,6 +238,7 @@ impl Host for Live<'_> {
         if text.is_empty() {
             return;
         }
+        let is_alone = state.busy.len() == 1;
         let Some((spinner, streamed)) = state.busy.get_mut(key) else {
             return;
         };
@@ -255,6 +256,11 @@ impl Host for Live<'_> {
             look,
             4,
         );
+        if !is_alone {
+            let room = look.width.saturating_sub(spinner.prefix().len() + 12);
+            let latest = lines.last().map(|line| format!(" ┆ {}", cut(line, room)));
+            return spinner.set_message(latest.unwrap_or_default());
+        }
         spinner.set_message(
             lines[lines.len().saturating_sub(STREAMED_LINES)..]
                 .iter()

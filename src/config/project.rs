@@ -6,22 +6,54 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::file::SettingsFile;
+use super::panels::{self, Defaults, Panels};
 use crate::error::Result;
+use crate::protocol::names;
 use crate::system::files;
 
 pub const FILE_NAME: &str = "debate.toml";
+const LIMITED: &str = "a project comes with a clone, so it cannot run a program, pick a server, read a key or widen what agents reach; \
+    its seats name claude, codex, gemini or an agent from your own config.toml";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProjectSettings {
     /// The team's trust list, from the project's root.
     trust: Option<Spanned<PathBuf>>,
+    pub defaults: Defaults,
+    pub panels: Panels,
     user: Option<Spanned<toml::Value>>,
+    agents: Option<Spanned<toml::Value>>,
 }
 
 impl ProjectSettings {
     pub fn of(file: &SettingsFile) -> Result<Self> {
-        let settings: Self = file.parse()?;
+        let settings: Self =
+            file.parse()
+                .map_err(|error| match error.message.contains("unknown setting") {
+                    true => error.hint(LIMITED),
+                    false => error,
+                })?;
+        panels::check(file, &settings.panels)?;
+        if let Some(agents) = &settings.agents {
+            return Err(file
+                .fault(agents.span().start, "a project cannot define agents")
+                .hint(LIMITED));
+        }
+        let seats = settings
+            .panels
+            .values()
+            .flat_map(|panel| panel.seats.get_ref());
+        for agent in seats.flat_map(|seat| &seat.agent) {
+            if !names::is_name(&agent.get_ref().to_lowercase()) {
+                return Err(file
+                    .fault(
+                        agent.span().start,
+                        "a project can give an agent only by its name",
+                    )
+                    .hint(LIMITED));
+            }
+        }
         if let Some(user) = &settings.user {
             let why = "a project cannot say who you are; `debate config user NAME` does";
             return Err(file.fault(user.span().start, why));

@@ -46,7 +46,7 @@ impl Config {
 
     /// The person on this machine, if they have said who they are.
     pub fn user(&self) -> Result<Option<String>> {
-        let settings: UserSettings = self.user_file()?.parse()?;
+        let settings = UserSettings::of(&self.user_file()?)?;
         Ok(settings.user.map(|name| name.0))
     }
 

@@ -1,8 +1,13 @@
 //! The user's `config.toml`.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
 
-use super::file::Name;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::file::{Name, SettingsFile};
+use super::panels::{self, Defaults, Panels};
+use crate::error::Result;
 
 pub const FILE_NAME: &str = "config.toml";
 
@@ -11,4 +16,37 @@ pub const FILE_NAME: &str = "config.toml";
 pub struct UserSettings {
     /// The person on this machine.
     pub user: Option<Name>,
+    pub agents: BTreeMap<Name, NamedAgent>,
+    pub defaults: Defaults,
+    pub panels: Panels,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct NamedAgent {
+    pub agent: Spanned<String>,
+    pub model: Option<Spanned<String>>,
+    pub effort: Option<Spanned<String>>,
+    /// The variable that holds its key.
+    pub key_env: Option<Spanned<String>>,
+}
+
+impl UserSettings {
+    pub fn of(file: &SettingsFile) -> Result<Self> {
+        let settings: Self = file.parse()?;
+        panels::check(file, &settings.panels)?;
+        for variable in settings.agents.values().flat_map(|agent| &agent.key_env) {
+            let name = variable.get_ref();
+            // The text is not repeated, since it may be the key itself.
+            if name.is_empty()
+                || !name
+                    .chars()
+                    .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+            {
+                let why = "`key-env` is the name of a variable, in capitals, and not the key";
+                return Err(file.fault(variable.span().start, why));
+            }
+        }
+        Ok(settings)
+    }
 }

@@ -38,7 +38,7 @@ pub struct TrustList {
     pub own_keys: Option<Keyring>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TrustEntry {
     /// Counted from 1.
     pub line: usize,

@@ -10,6 +10,10 @@ use super::{Attr, Block, Kind, Mode, PublicKey, limits, names};
 
 pub const TITLE_PREFIX: &str = "# Debate: ";
 pub const OPENING: &str = "<!--DEBATE";
+/// It starts the name of the field with a seat's role.
+pub const ROLE_PREFIX: &str = "role.";
+/// The field that asks whoever attends the seats to compose each round at once.
+pub const PARALLEL: (&str, &str) = ("parallel", "true");
 
 /// The header's `version`: which rules the debate goes by, for all its life.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -105,6 +109,30 @@ impl Header {
             .iter()
             .find(|(name, _)| name == field)
             .map(|(_, value)| value.as_str())
+    }
+
+    /// The part that a seat was assigned. No rule reads it.
+    pub fn role(&self, seat: &str) -> Option<&str> {
+        let is_its = |(name, _): &&(String, String)| name.strip_prefix(ROLE_PREFIX) == Some(seat);
+        self.extra
+            .iter()
+            .find(is_its)
+            .map(|(_, text)| text.as_str())
+    }
+
+    /// Each seat that has a role, with its text.
+    pub fn roles(&self) -> impl Iterator<Item = (&str, &str)> {
+        let seats = self.participants.iter();
+        seats.filter_map(|seat| Some((seat.as_str(), self.role(seat)?)))
+    }
+
+    /// Whether `block` is a move by a seat that has a role.
+    pub fn is_assigned(&self, block: &Block) -> bool {
+        block.kind.is_reply() && block.author().is_some_and(|seat| self.role(seat).is_some())
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        self.extra(PARALLEL.0) == Some(PARALLEL.1)
     }
 
     pub fn to_text(&self) -> String {

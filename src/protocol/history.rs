@@ -18,6 +18,7 @@ pub struct History {
     pub entries: Vec<Entry>,
     /// How many numbered blocks came before the brief.
     pub brief_position: usize,
+    first: Option<Signed>,
     pub tip: Option<String>,
     /// Format 2 only.
     pub round_ends: Vec<RoundEnd>,
@@ -34,6 +35,8 @@ pub struct Entry {
     pub signed: Option<Signed>,
     pub imported: bool,
     pub role: Role,
+    /// Its author argues a part that the header assigns.
+    pub is_assigned: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -109,6 +112,7 @@ impl History {
             brief: None,
             entries: Vec::new(),
             brief_position: 0,
+            first: signed.cloned(),
             tip,
             round_ends,
             undelivered: 0,
@@ -128,6 +132,7 @@ impl History {
         self.tip = signed.map(|signed| signed.commit.clone());
         let entry = Entry {
             n: 0,
+            is_assigned: self.header.is_assigned(&block),
             block,
             signed: signed.cloned(),
             imported,
@@ -142,6 +147,25 @@ impl History {
             self.brief_position = self.entries.len();
             self.brief = Some(entry);
         }
+    }
+
+    /// The debate as it was after block `n`, which must end a commit, and not come before the brief.
+    pub fn until(&self, n: usize) -> Result<Self, Violation> {
+        let later: usize = (self.entries[n..].iter())
+            .map(|entry| entry.block.to_text().len())
+            .sum();
+        let kept = self.in_order().take_while(|entry| entry.n as usize <= n);
+        let mut commits: Vec<Signed> = self
+            .first
+            .iter()
+            .chain(kept.filter_map(|entry| entry.signed.as_ref()))
+            .cloned()
+            .collect();
+        commits.dedup();
+        Self::replay(
+            self.transcript[..self.transcript.len() - later].to_owned(),
+            commits,
+        )
     }
 
     /// An approval counts only once it is delivered.

@@ -20,6 +20,8 @@ pub struct Point {
     /// How it was worded in earlier rounds.
     pub earlier: Vec<(PointId, String)>,
     pub by_stand_in: bool,
+    /// Its author has an assigned role.
+    pub by_role: bool,
     pub severity: Option<Severity>,
     pub status: PointStatus,
     /// Rounds are counted on across reopenings.
@@ -72,6 +74,7 @@ impl Point {
             text: title.clone(),
             earlier: Vec::new(),
             by_stand_in: false,
+            by_role: false,
             severity: None,
             status: PointStatus::Noted,
             raised_in,

@@ -1,6 +1,8 @@
 //! The final document. Open points and rulings come from the ledger, whatever the summary says.
 
-use super::sections::{notice, open_points, paragraphs, quoted, reservations, rulings, section};
+use super::sections::{
+    notice, open_points, paragraphs, quoted, reservations, roles, rulings, section,
+};
 use super::{points, typed_document, words};
 use crate::protocol::format::v1::template::sections::Sections;
 use crate::protocol::ledger::Ledger;
@@ -69,6 +71,7 @@ fn parts(history: &History, entry: &Entry, heading: &str) -> Vec<String> {
             .into_iter()
             .flat_map(|brief| ["## Brief".to_owned(), embedded(brief)]),
     );
+    parts.extend(roles(history));
     let ledger = Ledger::of(history);
     if mode == Mode::Discuss {
         parts.extend(report(history, &ledger, entry));

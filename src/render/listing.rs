@@ -15,10 +15,10 @@ pub fn state_of(row: &Row) -> String {
     })
 }
 
-/// A long list is cut, unless that could hide a stand-in.
+/// A long list is cut, unless that could hide a stand-in or a role.
 fn seats_of(row: &Row) -> String {
     let seats = row.labelled_seats().join(",");
-    if row.stand_ins.is_empty() {
+    if row.stand_ins.is_empty() && row.assigned.is_empty() {
         cut(&seats, 32)
     } else {
         seats

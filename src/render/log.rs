@@ -109,9 +109,10 @@ impl Log<'_> {
             &format!("· {} · {} mode{cap}{fork}", header.slug, header.mode.word()),
         );
         format!(
-            "{}\n{} {about}\n\n",
+            "{}\n{} {about}\n{}\n",
             look.paint(BOLD, &header.title),
-            seats.join(", ")
+            seats.join(", "),
+            look::roles(header, look)
         )
     }
 
@@ -250,11 +251,7 @@ impl Log<'_> {
                 count(undelivered as usize, "commit")
             );
         }
-        let style = match state.standing_conclusion() {
-            Some(_) if !words::is_settled(history) => CAUTION,
-            _ => look::status(state.status()),
-        };
-        let lines = terminal::wrapped(vec![(style.bold(), text)], self.look, 0);
+        let lines = terminal::wrapped(vec![(words::tone(history).bold(), text)], self.look, 0);
         lines.join("\n") + "\n"
     }
 

@@ -80,3 +80,10 @@ pub fn status(status: Status) -> Style {
         Status::Closed => DIM,
     }
 }
+
+/// A line for each seat that was assigned a part.
+pub fn roles(header: &Header, look: Look) -> String {
+    let line =
+        |(seat, role)| look.paint(CAUTION, &format!("{seat}'s assigned role: {role}")) + "\n";
+    header.roles().map(line).collect()
+}

@@ -13,6 +13,7 @@ use crate::protocol::{Entry, History};
 /// Keeps a question to the user far below the limit on a body.
 const ASKED_POINTS: usize = 100;
 const STAND_IN: &str = ", a stand-in";
+const IN_ROLE: &str = ", in its role";
 const ASKED_COLUMNS: usize = 600;
 
 /// What was agreed after a round, what was disputed, and what was open with no dispute, if anything was.
@@ -73,6 +74,8 @@ pub fn sides(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, 
     let name = |seat: &str| {
         if ledger.stand_ins.contains(seat) {
             format!("{seat}{STAND_IN},")
+        } else if history.header.role(seat).is_some() {
+            format!("{seat}{IN_ROLE},")
         } else {
             seat.to_owned()
         }
@@ -164,10 +167,11 @@ pub fn label(point: &Point) -> String {
         .map(|severity| format!(", {}", severity.word()))
         .unwrap_or_default();
     format!(
-        "{} ({}{}{severity})",
+        "{} ({}{}{}{severity})",
         point.id,
         point.by,
-        if point.by_stand_in { STAND_IN } else { "" }
+        if point.by_stand_in { STAND_IN } else { "" },
+        if point.by_role { IN_ROLE } else { "" }
     )
 }
 

@@ -46,6 +46,14 @@ pub fn reservations(history: &History, summary: &Entry) -> Vec<String> {
         .collect()
 }
 
+pub fn roles(history: &History) -> Vec<String> {
+    let bullet = |(seat, role)| format!("- **{}**: {}", literal(seat), literal(role));
+    section(
+        "## Assigned Roles",
+        history.header.roles().map(bullet).collect(),
+    )
+}
+
 pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().collect::<Vec<_>>().join("\n\n") + "\n"
 }

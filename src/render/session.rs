@@ -32,7 +32,7 @@ pub fn banner(
         String::new()
     };
     format!(
-        "{}\n  topic       {}\n  seats       {}\n  mode        {}{rounds}{}\n  transcript  {}\n\n",
+        "{}\n  topic       {}\n  seats       {}\n  mode        {}{rounds}{}{}\n  transcript  {}\n{}\n",
         look.paint(BOLD, &header.title),
         header.slug,
         header
@@ -47,7 +47,13 @@ pub fn banner(
         } else {
             ""
         },
+        if header.is_parallel() {
+            ", in parallel"
+        } else {
+            ""
+        },
         look.paint(DIM, &transcript.display().to_string()),
+        look::roles(header, look),
     )
 }
 
@@ -93,7 +99,7 @@ pub fn ending(history: &History, is_terminal: bool, look: Look) -> String {
         .unwrap_or_default();
     format!(
         "{shown}\n{} {}\n{next}",
-        look.paint(look::status(history.state.status()).bold(), &state),
+        look.paint(words::tone(history).bold(), &state),
         look.paint(DIM, &cost(history))
     )
     .trim_start()

@@ -29,6 +29,7 @@ pub fn parts(history: &History, summary: &Entry, heading: &str) -> Vec<String> {
     } else {
         document.plan()
     });
+    parts.extend(sections::roles(history));
     parts.extend(
         history
             .brief_text()

@@ -1,7 +1,9 @@
 //! The phrases that every view shares, so that they all tell the same story.
 
+use anstyle::Style;
 use chrono::{DateTime, Utc};
 
+use super::look;
 use crate::identity::TrustList;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::{PointId, PointStatus};
@@ -76,6 +78,8 @@ pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
             agent.map(|agent| format!("The seat {seat} was taken by a stand-in ({agent}).")),
         );
     }
+    let assigned = history.header.roles();
+    facts.extend(assigned.map(|(seat, _)| format!("The seat {seat} argued an assigned role.")));
     if !conclusion.approved_by.is_empty() {
         facts.push(format!(
             "Approved by {}.",
@@ -126,6 +130,13 @@ pub fn is_settled(history: &History) -> bool {
     let conclusion = history.state.standing_conclusion();
     conclusion.is_some_and(|conclusion| conclusion.outcome != Outcome::Unresolved)
         && Ledger::of(history).open_points().next().is_none()
+}
+
+pub fn tone(history: &History) -> Style {
+    match history.state.standing_conclusion() {
+        Some(_) if !is_settled(history) => look::CAUTION,
+        _ => look::status(history.state.status()),
+    }
 }
 
 /// Format 1 counts each seat's points when it signs, and a later seat may give the last one up.
@@ -206,6 +217,7 @@ pub fn marks(entry: &Entry) -> Vec<String> {
             .filter(|&open| open > 0)
             .map(|open| format!("{open} open")),
         stand_in(entry).map(|agent| format!("stand-in: {agent}")),
+        entry.is_assigned.then(|| "assigned role".to_owned()),
     ];
     marks.into_iter().flatten().collect()
 }

@@ -25,6 +25,8 @@ pub struct Row {
     pub seats: Vec<String>,
     /// The seats that a stand-in has spoken for.
     pub stand_ins: Vec<String>,
+    /// The seats that have an assigned role.
+    pub assigned: Vec<String>,
     pub turn: Option<String>,
     pub blocks: u32,
     /// The last activity, in microseconds since 1970.
@@ -66,6 +68,7 @@ impl Row {
             outcome: conclusion.map(|conclusion| conclusion.outcome),
             seats: header.participants.clone(),
             stand_ins: Vec::new(),
+            assigned: header.roles().map(|(seat, _)| seat.to_owned()).collect(),
             turn: state.turn().map(str::to_owned),
             blocks: state.blocks,
             active_us,
@@ -101,6 +104,8 @@ impl Row {
         let label = |seat: &String| {
             if self.stand_ins.contains(seat) {
                 format!("{seat} (stand-in)")
+            } else if self.assigned.contains(seat) {
+                format!("{seat} (role)")
             } else {
                 seat.clone()
             }

@@ -21,6 +21,10 @@ fn the_examples_run() {
     example("examples/modes.sh")
         .prints("## Rulings")
         .prints("## Concrete Agreements");
+    example("examples/panel.sh")
+        .prints("3.1 (ops, in its role, major)")
+        .prints("converged (consensus)")
+        .prints("scheduler: signed: block 3, post");
 }
 
 #[test]

@@ -124,6 +124,15 @@ fn every_output_fits_its_schema() {
         server.stdout().ends_with('\n')
     });
     printed.push(("serve", serde_json::from_str(&server.stdout()).unwrap()));
+    here.ok(&["init", "u", "a", "b"]);
+    let listener = here.start(&["listen", "a", "--agent", "cmd:cat", "--json"]);
+    eventually("the listener reported", || {
+        listener.stdout().ends_with('\n')
+    });
+    printed.push((
+        "listen-event",
+        serde_json::from_str(&listener.stdout()).unwrap(),
+    ));
 
     for (name, value) in &printed {
         fits(&here, name, value).unwrap_or_else(|fault| panic!("{fault}"));

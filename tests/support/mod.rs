@@ -92,7 +92,7 @@ impl World {
             .iter()
             .for_each(|directory| fs::create_dir_all(directory).unwrap());
         if fs::create_dir(&bin).is_ok() {
-            let tools = "git git-upload-pack git-receive-pack ssh ssh-keygen ssh-agent ssh-add sh cat sed head sleep mv rm cp mkdir dirname mktemp uname";
+            let tools = "git git-upload-pack git-receive-pack ssh ssh-keygen ssh-agent ssh-add sh cat sed head sleep mv rm cp mkdir chmod dirname mktemp uname";
             tools.split(' ').for_each(|tool| {
                 std::os::unix::fs::symlink(which::which(tool).unwrap(), bin.join(tool)).unwrap()
             });

@@ -15,3 +15,14 @@ pub fn has_open(id: u32, ending: &str) -> bool {
     let mut paths = descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
     paths.any(|path| path.to_string_lossy().ends_with(ending))
 }
+
+pub fn resident_megabytes(id: u32) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    line.unwrap()
+        .trim_end_matches("kB")
+        .trim()
+        .parse::<f64>()
+        .unwrap()
+        / 1000.0
+}

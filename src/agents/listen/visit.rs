@@ -82,8 +82,12 @@ impl<'a> Visit<'a> {
         let debate = app.local(slug)?;
         let (header, trust) = (debate.header(), &app.store.trust);
         // The list may have changed while the debate was in the queue.
-        if !(header.pinned(header.founder())).is_some_and(|key| trust.trusts(header.founder(), key)) {
-            return Err(Error::refused(Rule::Untrusted, "whoever started it is not on the trust list"));
+        if !(header.pinned(header.founder())).is_some_and(|key| trust.trusts(header.founder(), key))
+        {
+            return Err(Error::refused(
+                Rule::Untrusted,
+                "whoever started it is not on the trust list",
+            ));
         }
         Ok(Self {
             tell,
@@ -106,7 +110,8 @@ impl<'a> Visit<'a> {
 
 impl Host for Visit<'_> {
     fn show(&self, history: &History) {
-        self.is_replaced.store(history.header.id != self.id, Ordering::Relaxed);
+        self.is_replaced
+            .store(history.header.id != self.id, Ordering::Relaxed);
         let reported = self.reported.swap(history.state.blocks, Ordering::Relaxed);
         let new = history.entries.iter().skip(reported as usize);
         for entry in new.filter(|entry| entry.author() == self.seat) {
@@ -132,7 +137,8 @@ impl Host for Visit<'_> {
             self.warn(&error);
             Some((error.code, "what it spends cannot be counted".to_owned()))
         });
-        self.has_reserved.store(refusal.is_none(), Ordering::Relaxed);
+        self.has_reserved
+            .store(refusal.is_none(), Ordering::Relaxed);
         refusal
     }
 
@@ -144,9 +150,13 @@ impl Host for Visit<'_> {
 
     fn after_call(&self, result: Result<&Usage, &Fault>) {
         let reached_no_model = |fault: &Fault| {
-            fault.trouble.is_transient() || matches!(fault.trouble, Trouble::NotInstalled | Trouble::NotLoggedIn)
+            fault.trouble.is_transient()
+                || matches!(fault.trouble, Trouble::NotInstalled | Trouble::NotLoggedIn)
         };
-        match (result.is_err_and(reached_no_model), result.unwrap_or_else(|fault| &fault.usage).cost) {
+        match (
+            result.is_err_and(reached_no_model),
+            result.unwrap_or_else(|fault| &fault.usage).cost,
+        ) {
             (false, None) => {}
             (is_free, cost) => self.charge(-i32::from(is_free), cost.unwrap_or(0.0)),
         }

@@ -28,6 +28,9 @@ pub struct Briefing {
     pub stand_in: bool,
     pub files: Files,
     pub few_turns_left: bool,
+    pub is_parallel: bool,
+    /// A reply of the seat's that was paid for and could no longer be signed.
+    pub overtaken: Option<String>,
     pub again: Option<Again>,
 }
 
@@ -56,6 +59,8 @@ impl Briefing {
             stand_in: false,
             files: Files::Paths(Vec::new()),
             few_turns_left: false,
+            is_parallel: false,
+            overtaken: None,
             again: None,
         }
     }

@@ -31,6 +31,7 @@ pub fn build(scene: &Scene, briefing: &Briefing) -> Prompt {
     let parts = [
         role(scene, briefing, &fence),
         question(scene, briefing, &fence),
+        assigned_roles(scene, &fence),
         recap.parts(scene, &fence),
         lists::parts(scene, &recap, &fence),
         task::parts(scene, briefing, &fence),
@@ -91,6 +92,25 @@ fn role(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
     sentences.extend(briefing.stand_in.then(|| text!("stand-in")));
     sentences.retain(|sentence| !sentence.is_empty());
     vec![sentences.join(" "), text!("fences", mark = fence.mark)]
+}
+
+/// The seat's own is told every time, since a model drifts from it. The others' come with the brief.
+fn assigned_roles(scene: &Scene, fence: &Fence) -> Vec<String> {
+    let (own, others): (Vec<_>, Vec<_>) = scene
+        .header
+        .roles()
+        .partition(|(seat, _)| *seat == scene.seat);
+    let mut parts = Vec::new();
+    if let [(_, role)] = own[..] {
+        parts.extend([text!("own-role"), fence.around(role)]);
+    }
+    if scene.brief.is_some() && !others.is_empty() {
+        let roles = others
+            .into_iter()
+            .map(|(seat, role)| (seat.to_owned(), role.to_owned()));
+        parts.extend([text!("other-roles"), fence.around_each(roles)]);
+    }
+    parts
 }
 
 fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {

@@ -50,6 +50,9 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
         (Standing::PeerTurn, _) => parts.push(text!("waiting", state = state_in_words(state))),
         _ => parts.push(sentences(scene, briefing).join(" ")),
     }
+    if let Some(reply) = &briefing.overtaken {
+        parts.extend([text!("overtaken"), fence.around(reply)]);
+    }
     if let Some(again) = &briefing.again {
         let texts = [
             Some(("Why", &again.why)),
@@ -96,6 +99,12 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
         (
             !is_typed && may_concede,
             text!("concede", held = count(options.held, "point")),
+        ),
+        (
+            briefing.is_parallel
+                && state.reviser.is_none()
+                && (options.may(Verb::Post) || options.may(Verb::Accept)),
+            text!("at-once"),
         ),
         (briefing.few_turns_left, text!("last-turns")),
     ];

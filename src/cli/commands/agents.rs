@@ -11,6 +11,7 @@ use crate::agents::attend::{self, Attended};
 use crate::agents::backends::Agent;
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::host::Host;
+use crate::agents::panel::{Roster, Seating};
 use crate::agents::plan::Plan;
 use crate::agents::reach::Reach;
 use crate::agents::seat::Occupant;
@@ -44,14 +45,17 @@ pub struct RunArgs {
     /// The topic; by default a short unique one
     #[arg(long, value_parser = parsers::text)]
     topic: Option<String>,
-    #[arg(help = format!("A seat and its agent ({}); may be repeated. By default the installed programs", Agent::forms()))]
+    #[arg(help = format!("A seat and its agent ({}, or one from config.toml); may be repeated. By default your default panel, or else the installed programs", Agent::forms()))]
     #[arg(long, value_name = "[NAME=]AGENT")]
     seat: Vec<String>,
+    /// The seats and roles of this panel, from debate.toml or config.toml
+    #[arg(long, value_name = "NAME")]
+    panel: Option<String>,
     /// A seat left to a live agent or another machine; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     against: Vec<String>,
     /// Go on with a debate that was interrupted, or with a log from another tool
-    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format"])]
+    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "panel", "role"])]
     resume: Option<String>,
     #[command(flatten)]
     shape: Shape,
@@ -62,10 +66,11 @@ pub struct RunArgs {
 impl RunArgs {
     pub fn run(mut self, context: &Context) -> Exit {
         let app = context.app()?;
+        let roster = Roster::read(&app.store.config)?;
         let stated = self
             .seat
             .iter()
-            .map(|spec| Occupant::parse(spec))
+            .map(|spec| roster.occupant(spec))
             .collect::<Result<Vec<_>>>()?;
         let against = self
             .against
@@ -79,15 +84,11 @@ impl RunArgs {
                 (debate, self.calling.plan(seats, reach)?)
             }
             None => {
-                let seats = if stated.is_empty() {
-                    start::default_seats(&against)
-                } else {
-                    stated
-                };
+                let seating = self.seating(&roster, stated, &against)?;
                 let question = self.sharpened(self.question.required(context)?, context)?;
                 let (new_debate, plan) =
                     keeping(&app.store.config, Some(&secrets::redact(&question)), || {
-                        self.prepare(&question, seats, against, context)
+                        self.prepare(&question, seating, context)
                     })?;
                 let joined = new_debate.run(&app)?;
                 joined.undelivered.iter().for_each(ui::notice);
@@ -101,6 +102,7 @@ impl RunArgs {
                 debate.slug(),
                 self.calling.limits_as_typed()
             ),
+            parallel: self.resume.is_some() && self.shape.parallel == Some(true),
             ..plan
         };
         let attended = attend_live(&app, &debate, &plan, context)?;
@@ -112,6 +114,33 @@ impl RunArgs {
         } else {
             Ending::UserNeeded
         })
+    }
+
+    /// The seats that the flags and the settings give. It takes the settings' defaults and roles too.
+    fn seating(
+        &mut self,
+        roster: &Roster,
+        stated: Vec<Occupant>,
+        against: &[String],
+    ) -> Result<Seating> {
+        let defaults = roster.defaults();
+        let usual = defaults.panel.clone().filter(|_| stated.is_empty());
+        let mut seating = match self.panel.clone().or(usual.map(|name| name.0)) {
+            Some(panel) => roster.panel(&panel)?.with(stated, against),
+            None if stated.is_empty() => {
+                let programs = start::default_seats(against);
+                let own = |seat: &Occupant| roster.seated(&seat.name, &seat.name);
+                Seating::default().with(programs.iter().map(own).collect::<Result<_>>()?, against)
+            }
+            None => Seating::default().with(stated, against),
+        };
+        if seating.attended.is_empty() {
+            return Err(Error::usage("no seat is left to an agent on this machine")
+                .flag_hint("add `--seat NAME=AGENT`, or start the debate with `debate init`"));
+        }
+        self.shape
+            .fill_in(&defaults, std::mem::take(&mut seating.roles));
+        Ok(seating)
     }
 
     fn sharpened(&self, question: String, context: &Context) -> Result<String> {
@@ -137,8 +166,7 @@ impl RunArgs {
     fn prepare(
         &mut self,
         question: &str,
-        seats: Vec<Occupant>,
-        against: Vec<String>,
+        seating: Seating,
         context: &Context,
     ) -> Result<(Start, Plan)> {
         let is_offered = !self.calling.context && context.ui.is_interactive();
@@ -159,19 +187,13 @@ impl RunArgs {
                 "there is no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context",
             );
         }
-        let mut plan = self.calling.plan(seats, Reach::default())?;
+        let mut plan = self.calling.plan(seating.attended, Reach::default())?;
         require_programs(&mut plan, context)?;
-        let names = plan
-            .seats
-            .iter()
-            .map(|seat| seat.name.clone())
-            .chain(against)
-            .collect();
         let asked = start::Inquiry {
             question,
             topic: self.topic.clone(),
             about,
-            names,
+            names: seating.names,
         };
         let new_debate = asked.start(self.shape.start(), &context.config()?.notices)?;
         Ok((new_debate, plan))
@@ -179,7 +201,7 @@ impl RunArgs {
 }
 
 /// Finds a missing program before a debate is started or a call is paid for.
-fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
+pub fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
     for seat in &plan.seats {
         let Some(program) = seat.agent.missing_program() else {
             continue;
@@ -199,8 +221,8 @@ fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
     Ok(())
 }
 
-fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> Result<Attended> {
-    let (ui, resume, is_json) = (context.ui, plan.resume.clone(), context.ui.json);
+pub fn end_on_interrupt(resume: &str, is_json: bool) -> Result<()> {
+    let resume = resume.to_owned();
     let on_interrupt = move || {
         process::end_all_children();
         keyboard::restore();
@@ -215,7 +237,12 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
         std::process::exit(ui::Ui::new(is_json).fail(&error) as i32);
     };
     platform::on_interrupt(on_interrupt)
-        .map_err(|error| Error::refused(Code::Io, format!("Ctrl-C cannot be handled: {error}")))?;
+        .map_err(|error| Error::refused(Code::Io, format!("Ctrl-C cannot be handled: {error}")))
+}
+
+fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> Result<Attended> {
+    let ui = context.ui;
+    end_on_interrupt(&plan.resume, ui.json)?;
     if !ui.json {
         ui.print(&session::banner(
             debate.header(),
@@ -277,11 +304,14 @@ fn ask_for_feedback(app: &App, slug: &str, seat: &str) -> Result<()> {
 pub struct AttendArgs {
     #[command(flatten)]
     seat: Seated,
-    #[arg(long, help = format!("One of {}; by default the seat's name", Agent::forms()))]
+    #[arg(long, help = format!("One of {}, or one from config.toml; by default the seat's name", Agent::forms()))]
     agent: Option<String>,
     /// Keep the seat after the end, to revise when a reviewer requests changes
     #[arg(long)]
     stay: bool,
+    /// Compose each round and review without waiting for the turn, even if the debate was not started so
+    #[arg(long)]
+    parallel: bool,
     #[command(flatten)]
     calling: Calling,
 }
@@ -289,11 +319,10 @@ pub struct AttendArgs {
 impl AttendArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (app, name) = (context.app()?, name_of(&self.seat.me)?);
-        let agent = Agent::parse(self.agent.as_deref().unwrap_or(&name))
+        let seat = Roster::read(&app.store.config)?
+            .seated(&name, self.agent.as_deref().unwrap_or(&name))
             .map_err(|error| error.hint("--agent says who takes the seat"))?;
-        let plan = self
-            .calling
-            .plan(vec![Occupant::new(&name, agent)], Reach::default())?;
+        let plan = self.calling.plan(vec![seat], Reach::default())?;
         let debate = ReadTurn {
             topic: &self.seat.topic,
             name: &name,
@@ -302,6 +331,7 @@ impl AttendArgs {
         .debate;
         let plan = Plan {
             stay: self.stay,
+            parallel: self.parallel,
             waits_for_answers: true,
             resume: environment::command_line(),
             ..plan

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod checking;
 pub mod importing;
 pub mod keys;
+pub mod listening;
 pub mod listing;
 pub mod people;
 pub mod plumbing;
@@ -27,6 +28,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
     match command {
         Command::Run(args) => args.run(context),
         Command::Attend(args) => args.run(context),
+        Command::Listen(args) => args.run(context),
         Command::Skill(args) => args.run(context),
         Command::Mcp(args) => args.run(context),
         Command::Init(args) => args.run(context),

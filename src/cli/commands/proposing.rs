@@ -42,7 +42,7 @@ impl ProposeArgs {
             kind: self.forge,
             gitea_site: environment::variable("GITEA_URL"),
             gitea_token: environment::variable("GITEA_TOKEN"),
-            proxy: environment::access().proxy,
+            proxy: environment::access(&[])?.proxy,
         };
         let propose = Propose {
             topic: &self.topic.topic,

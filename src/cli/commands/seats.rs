@@ -1,4 +1,4 @@
-//! The options that `run` and `attend` share: how agents are called, and what they may read.
+//! The options that `run`, `attend` and `listen` share: how agents are called, and what they may read.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -57,7 +57,7 @@ pub struct Calling {
     max_cost: Option<f64>,
 }
 
-fn dollars(typed: &str) -> Result<f64, &'static str> {
+pub fn dollars(typed: &str) -> Result<f64, &'static str> {
     typed
         .trim_start_matches('$')
         .parse()
@@ -108,7 +108,7 @@ impl Calling {
                 attached
             },
         };
-        let access = environment::access();
+        let access = environment::access(&seats)?;
         let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
         fitness::check(&seats, stand_in.as_ref(), &reach, &access)?;
         let mut folders: Vec<_> = seats
@@ -140,6 +140,8 @@ impl Calling {
             limits,
             stand_in,
             stay: false,
+            leaves_when_idle: false,
+            parallel: false,
             waits_for_answers: false,
             no_tie_break: self.no_tie_break,
             resume: String::new(),

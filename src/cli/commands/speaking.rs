@@ -4,6 +4,7 @@ use clap::Args;
 
 use crate::app::App;
 use crate::app::points::AskPoints;
+use crate::app::roles::NAMED_ROLES;
 use crate::app::shown::Pin;
 use crate::app::signing::sign::Written;
 use crate::app::speak::{Speak, Words, bare_text};
@@ -13,6 +14,7 @@ use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::{Pinned, Seated};
 use crate::cli::{json, parsers};
+use crate::config::panels::Defaults;
 use crate::error::Error;
 use crate::protocol::{Format, Kind, Mode};
 
@@ -46,8 +48,14 @@ pub struct Shape {
     #[arg(long)]
     deep: bool,
     /// Let no seat see another's opening before it has written its own
-    #[arg(long)]
-    sealed: bool,
+    #[arg(long, value_name = "false", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    sealed: Option<bool>,
+    /// Have attended seats compose each round and each review at once, from the same history
+    #[arg(long, value_name = "false", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    pub parallel: Option<bool>,
+    #[arg(help = format!("Assign a seat a part: a sentence, or one of {}; may be repeated", NAMED_ROLES.map(|(name, _)| name).join(", ")))]
+    #[arg(long, value_name = "SEAT=TEXT", value_parser = seat_and_role)]
+    role: Vec<(String, String)>,
     /// The only person who may answer questions
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
@@ -56,14 +64,39 @@ pub struct Shape {
     format: Option<Format>,
 }
 
+fn seat_and_role(typed: &str) -> Result<(String, String), &'static str> {
+    let (seat, role) = typed
+        .split_once('=')
+        .ok_or("expected a seat and its role, such as codex=security")?;
+    Ok((seat.to_owned(), role.to_owned()))
+}
+
 impl Shape {
+    /// Fills in what no flag gave. A default that the mode or the format cannot have is passed over.
+    pub fn fill_in(&mut self, defaults: &Defaults, roles: Vec<(String, String)>) {
+        self.mode = self.mode.or(defaults.mode.map(|named| named.0));
+        self.role.splice(..0, roles);
+        if self.mode.is_none_or(Mode::is_structured) {
+            self.rounds = self.rounds.or(defaults
+                .rounds
+                .filter(|_| !self.deep)
+                .map(|rounds| rounds.0));
+            self.sealed = self.sealed.or(defaults.sealed);
+            self.parallel = self.parallel.or(defaults
+                .parallel
+                .filter(|_| self.format != Some(Format::V1)));
+        }
+    }
+
     pub fn start(&self) -> Start {
         Start {
             mode: self.mode,
             format: self.format,
             rounds: self.rounds,
             deep: self.deep,
-            sealed: self.sealed,
+            sealed: self.sealed == Some(true),
+            parallel: self.parallel == Some(true),
+            roles: self.role.clone(),
             user: self.user.clone(),
             ..Start::default()
         }

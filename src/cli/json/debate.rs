@@ -26,6 +26,9 @@ pub struct Debate {
     pub mode: Mode,
     pub format: u32,
     pub participants: Vec<String>,
+    /// The assigned roles, by seat.
+    pub roles: BTreeMap<String, String>,
+    pub parallel: bool,
     pub brief: Option<String>,
     pub status: Status,
     pub turn: Option<String>,
@@ -39,6 +42,10 @@ impl Debate {
         let header = history.header.clone();
         let shown = history.entries.iter().filter(|entry| is_shown(entry));
         Self {
+            roles: (header.roles())
+                .map(|(seat, role)| (seat.to_owned(), role.to_owned()))
+                .collect(),
+            parallel: header.is_parallel(),
             title: header.title,
             slug: header.slug,
             id: Some(header.id).filter(|id| !id.is_empty()),

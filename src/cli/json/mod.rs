@@ -47,6 +47,7 @@ outputs! {
     "error": Failed, "any command that fails";
     "debate": Debate, "show, log TOPIC, wait, export --format json";
     "attended": AttendedDebate, "run, attend";
+    "listen-event": ListenEvent, "listen";
     "started": Started, "init, import, fork";
     "import-dry-run": ImportPreview, "import --dry-run";
     "written": WrittenBlock, "speak, post and the other moves, answer, steer, resolve, a review";

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::debate::BoundKey;
+use crate::agents::listen::Happening;
 use crate::app::audit::Audit;
 use crate::app::doctor::{Diagnosis, Health};
 use crate::app::record_check::CheckedRecord;
@@ -273,4 +274,12 @@ pub struct Setting {
     /// Null once it is unset.
     pub value: Option<String>,
     pub file: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ListenEvent {
+    pub event: Happening,
+    pub slug: String,
+    pub text: String,
+    pub hint: Option<String>,
 }

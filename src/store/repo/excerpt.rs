@@ -49,6 +49,7 @@ fn read(
             n,
             Entry {
                 n,
+                is_assigned: head.header.is_assigned(&block),
                 block,
                 signed: None,
                 imported: n > 0 && n <= typed.imported,

@@ -85,11 +85,11 @@ impl Sight {
             self.last_by_a_person = turn.n;
             return;
         };
-        let has_posts_to_answer = self
-            .seats
-            .iter()
-            .enumerate()
-            .any(|(other, sight)| other != seat && sight.has_posted);
+        let has_posts_to_answer = self.seats.iter().enumerate().any(|(other, sight)| {
+            // Openings that were composed at once answer nothing.
+            let was_seen = sight.last <= turn.seen || self.seats[seat].has_posted;
+            other != seat && sight.has_posted && was_seen
+        });
         let sight = &mut self.seats[seat];
         (sight.seen, sight.last, sight.last_digest) = (sight.seen.max(turn.seen), turn.n, digest);
         if turn.role.round.is_some() {
