@@ -50,11 +50,12 @@ fn a_steer_takes_no_turn_and_reaches_every_prompt_and_the_document() {
             .run(&["doc", "t"])
             .prints("- The user steered, in block 6: We have two hosts.");
         assert_eq!(team.b.json(&["show", "t"])["outcome"], "consensus");
-        team.alice
-            .run(&["steer", "t", "Late.", "--as", "alice"])
-            .exits(2)
-            .says("--request-changes");
-        assert_eq!(team.alice.drafts(), ["Late."]);
+        // Her store learns of the end only when it tries to deliver.
+        let late = ["steer", "t", "Late.", "--as", "alice"];
+        team.alice.run(&late).exits(2);
+        team.alice.run(&late).exits(2).says("--request-changes");
+        team.ends_with("accept");
+        assert!(team.alice.drafts().contains(&"Late.".to_owned()));
     }
 }
 
