@@ -3,26 +3,23 @@
 use std::thread;
 
 use super::conversation::Conversation;
-use super::fault::{Fault, Recourse, Trouble};
+use super::fault::Fault;
 use super::host::Host;
 use super::memory::Memory;
 use super::options::Options;
 use super::parallel::{self, RoundStart};
 use super::plan::Plan;
-use super::seat::Occupant;
+use super::setbacks::Setbacks;
 use super::signing::{self, Signing};
 use super::usage::Usage;
-use crate::app::answer::Answer;
 use crate::app::import::Import;
 use crate::app::points::AskPoints;
-use crate::app::signing::sign::sign;
-use crate::app::signing::spoken::Move;
 use crate::app::start::require_parallel_format;
 use crate::app::turn::ReadTurn;
 use crate::app::{App, Snapshot, shown, wait};
 use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
-use crate::protocol::{Attr, History, Kind, Rule, Standing};
+use crate::protocol::{History, Rule, Standing};
 use crate::store::write;
 use crate::system::files::Lock;
 
@@ -53,11 +50,18 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
     let default_turns = (!debate.header().mode.is_structured() && !plan.leaves_when_idle)
         .then_some(FREE_TURNS_PER_SEAT * plan.seats.len() as u32);
     let max_turns = plan.limits.max_turns.or(default_turns);
+    let slug = debate.slug().to_owned();
     let mut session = Session {
         app,
         plan,
         host,
-        slug: debate.slug().to_owned(),
+        slug: &slug,
+        setbacks: Setbacks {
+            app,
+            plan,
+            host,
+            slug: &slug,
+        },
         memories,
         max_turns,
         is_parallel: plan.parallel || debate.header().is_parallel(),
@@ -115,7 +119,8 @@ struct Session<'a> {
     app: &'a App,
     plan: &'a Plan,
     host: &'a dyn Host,
-    slug: String,
+    slug: &'a str,
+    setbacks: Setbacks<'a>,
     memories: Vec<Memory>,
     max_turns: Option<u32>,
     is_parallel: bool,
@@ -164,7 +169,7 @@ impl Session<'_> {
                 }
             };
             debate = if acted {
-                self.app.local(&self.slug)?
+                self.app.local(self.slug)?
             } else if self.plan.leaves_when_idle {
                 return Ok(history);
             } else {
@@ -189,7 +194,7 @@ impl Session<'_> {
         let name = &self.memories[0].seat.name;
         let has_changed =
             |now: &Snapshot| now.state() != known.state() || now.standing(name) != standing;
-        let waited = wait::until(self.app, &self.slug, has_changed);
+        let waited = wait::until(self.app, self.slug, has_changed);
         self.host.busy("", None);
         waited
     }
@@ -247,7 +252,7 @@ impl Session<'_> {
             return Ok(false);
         };
         let asked = AskPoints {
-            topic: &self.slug,
+            topic: self.slug,
             name,
             preface: Some(why),
             force: false,
@@ -337,7 +342,7 @@ impl Session<'_> {
             .for_each(|(_, fault)| self.usage.add(&fault.usage));
         faults
             .into_iter()
-            .try_for_each(|(seat, fault)| self.handle(seat, &fault))
+            .try_for_each(|(seat, fault)| self.setbacks.handle(&mut self.memories[seat], &fault))
     }
 
     fn conversation<'a>(&self, history: &'a History) -> Conversation<'a>
@@ -372,130 +377,16 @@ impl Session<'_> {
                 let Some((code, why)) = self.host.exhausted() else {
                     return Ok(());
                 };
-                self.note(name, "stopped", &format!("{name} has stopped: {why}."))?;
+                self.setbacks
+                    .note(name, "stopped", &format!("{name} has stopped: {why}."))?;
                 return Err(Error::new(Failure::Agent, code, why));
             }
         };
-        self.note(name, "stopped", &format!("{name} has stopped: {why}."))?;
+        self.setbacks
+            .note(name, "stopped", &format!("{name} has stopped: {why}."))?;
         Err(Error::new(Failure::Agent, code, why).flag_hint(format!(
             "`{}` goes on with a fresh allowance; --{code} sets it",
             self.plan.resume
         )))
-    }
-
-    fn handle(&mut self, index: usize, fault: &Fault) -> Result<()> {
-        let seat = self.memories[index].seat.clone();
-        if matches!(fault.trouble, Trouble::NotInstalled | Trouble::NotLoggedIn) {
-            let planned = self
-                .plan
-                .stand_in
-                .clone()
-                .filter(|agent| *agent != seat.agent);
-            if let Some(agent) = planned.or_else(|| self.host.offer_stand_in(&seat, fault)) {
-                let text = format!(
-                    "{} is not available ({}). A stand-in, {}, argues the opposing view in its place.",
-                    seat.agent.label(),
-                    fault.cause,
-                    agent.label()
-                );
-                self.note(&seat.name, "stand-in", &text)?;
-                let memory = &mut self.memories[index];
-                memory.forget_session();
-                (memory.seat, memory.pending) = (seat.with_stand_in(agent), None);
-                return memory.save(self.app.store.dir(), &self.slug);
-            }
-        }
-        let choice = if let Trouble::Abandoned(choice) = fault.trouble {
-            Some(choice)
-        } else {
-            self.host.after_failure(&seat, fault)
-        };
-        match choice {
-            Some(Recourse::Retry) => Ok(()),
-            Some(Recourse::Wait) => {
-                thread::sleep(self.plan.limits.pauses.last().copied().unwrap_or_default() * 2);
-                Ok(())
-            }
-            Some(Recourse::Drop) => self.go_on_without(&seat.name, fault),
-            Some(Recourse::Stop) | None => {
-                self.note(
-                    &seat.name,
-                    "failure",
-                    &format!(
-                        "{} is silent because its agent failed: {}",
-                        seat.name, fault.cause
-                    ),
-                )?;
-                let resume = (!self.plan.leaves_when_idle)
-                    .then(|| format!("`{}` goes on from here", self.plan.resume));
-                Err(resume.into_iter().fold(failure(&seat, fault), Error::hint))
-            }
-        }
-    }
-
-    fn go_on_without(&self, name: &str, fault: &Fault) -> Result<()> {
-        let question = format!(
-            "{name}'s agent failed: {}\n\nShould the debate go on without it?",
-            fault.cause
-        );
-        let asked = sign(
-            self.app,
-            &self.slug,
-            &Move {
-                force: true,
-                ..Move::new(Kind::Question, name, question)
-            },
-        )?;
-        Answer {
-            topic: &self.slug,
-            drop: Some(name),
-            shown: asked.commit,
-            ..Answer::default()
-        }
-        .run(self.app)
-        .map(drop)
-    }
-
-    fn note(&self, name: &str, kind: &str, text: &str) -> Result<()> {
-        if self.plan.leaves_when_idle {
-            // A caller that tries again and again must not say so each time.
-            let history = self.app.local(&self.slug)?.history(&self.app.store)?;
-            let mut asides = history
-                .entries
-                .iter()
-                .rev()
-                .take_while(|entry| entry.kind().is_aside());
-            if asides
-                .any(|entry| entry.author() == name && entry.block.attr(Attr::Kind) == Some(kind))
-            {
-                return Ok(());
-            }
-        }
-        signing::note(
-            self.app,
-            self.host,
-            &self.slug,
-            Move::new(Kind::Note, name, text).with(Attr::Kind, kind),
-        )
-    }
-}
-
-pub fn failure(seat: &Occupant, fault: &Fault) -> Error {
-    let error = Error::new(
-        Failure::Agent,
-        Code::Agent,
-        format!("the agent in {}'s seat failed: {}", seat.name, fault.cause),
-    );
-    let error = seat
-        .agent
-        .remedy(fault)
-        .into_iter()
-        .fold(error, Error::flag_hint);
-    match fault.trouble {
-        Trouble::NotInstalled | Trouble::NotLoggedIn => error.flag_hint(
-            "or add `--stand-in AGENT`: another agent then argues the opposing view, labelled as a stand-in",
-        ),
-        Trouble::TimedOut => error.flag_hint("--call-timeout allows more time"),
-        _ => error,
     }
 }

@@ -21,6 +21,7 @@ pub mod reach;
 mod replies;
 mod retry_after;
 pub mod seat;
+pub mod setbacks;
 mod signing;
 pub mod skill;
 pub mod start;

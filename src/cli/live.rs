@@ -9,11 +9,11 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use super::menus;
 use super::typing::{Steering, Typing};
 use super::ui::{self, Ui};
-use crate::agents::attend;
 use crate::agents::backends::Agent;
 use crate::agents::fault::{Fault, Recourse};
 use crate::agents::host::Host;
 use crate::agents::seat::Occupant;
+use crate::agents::setbacks;
 use crate::app::answer::Answer;
 use crate::app::resolve::Resolve;
 use crate::app::shown::Pin;
@@ -295,7 +295,7 @@ impl Host for Live<'_> {
 
     fn after_failure(&self, seat: &Occupant, fault: &Fault) -> Option<Recourse> {
         self.ui.is_interactive().then(|| {
-            ui::report(&attend::failure(seat, fault));
+            ui::report(&setbacks::failure(seat, fault));
             let without = format!("Go on without {}", seat.name);
             let choices = [
                 ("Wait a while, then retry", Recourse::Wait),

@@ -15,6 +15,7 @@ use crate::agents::panel::{Roster, Seating};
 use crate::agents::plan::Plan;
 use crate::agents::reach::Reach;
 use crate::agents::seat::Occupant;
+use crate::agents::setbacks;
 use crate::agents::{context as project, skill, start};
 use crate::app::names::name_of;
 use crate::app::signing::sign::sign;
@@ -213,7 +214,7 @@ pub fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
         let offered =
             || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &fault);
         plan.stand_in = Some(plan.stand_in.clone().filter(Agent::is_installed).or_else(offered).ok_or_else(|| {
-            attend::failure(seat, &fault).hint(
+            setbacks::failure(seat, &fault).hint(
                 "`debate doctor` shows which agents are ready, and `--seat NAME=cmd:PROGRAM` seats any other program",
             )
         })?);
