@@ -1,7 +1,7 @@
 //! The final document. Open points and rulings come from the ledger, whatever the summary says.
 
 use super::sections::{
-    notice, open_points, paragraphs, quoted, reservations, roles, rulings, section,
+    notice, open_points, paragraphs, quoted, reservations, roles, rulings, rulings_section, section,
 };
 use super::{points, typed_document, words};
 use crate::protocol::format::v1::template::sections::Sections;
@@ -79,7 +79,7 @@ fn parts(history: &History, entry: &Entry, heading: &str) -> Vec<String> {
         parts.extend([format!("## {heading}"), embedded(&entry.block.body)]);
         parts.extend(section("## Open Points", open_points(history, &ledger)));
         parts.extend(reservations(history, entry));
-        parts.extend(section("## Rulings", rulings(history, &ledger)));
+        parts.extend(rulings_section(history, &ledger));
     }
     parts
 }

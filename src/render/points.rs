@@ -410,7 +410,7 @@ pub fn positions<'a>(history: &History, ledger: &'a Ledger) -> Vec<(String, &'a 
             }
             Some(held) => lines.extend([
                 (format!("{seat}, at first"), held.first.as_str()),
-                (format!("{seat}, last"), &held.last),
+                (format!("{seat}, in its last post"), &held.last),
             ]),
             None => {}
         }

@@ -77,6 +77,17 @@ pub fn open_points(history: &History, ledger: &Ledger) -> Vec<String> {
         .collect()
 }
 
+/// A steer rules on nothing, so it must not stand under that word alone.
+pub fn rulings_section(history: &History, ledger: &Ledger) -> Vec<String> {
+    let is_guidance =
+        |entry: &Entry| history.header.is_steer(&entry.block) && entry.block.acts.is_empty();
+    let heading = match history.entries.iter().any(is_guidance) {
+        true => "## Rulings and Guidance",
+        false => "## Rulings",
+    };
+    section(heading, rulings(history, ledger))
+}
+
 /// The points that the user ruled on, and all else that the user said.
 pub fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
     let ruled = ledger

@@ -200,7 +200,7 @@ impl Document<'_> {
             |(who, words): (String, &str)| format!("- **{}**: {}", literal(&who), inline(words));
         [
             sections::reservations(self.history, self.summary),
-            section("## Rulings", sections::rulings(self.history, &self.ledger)),
+            sections::rulings_section(self.history, &self.ledger),
             section(
                 "## Minor Points (listed, not agreed)",
                 self.bullets(PointStatus::Noted),

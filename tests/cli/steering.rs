@@ -88,7 +88,7 @@ fn a_move_that_has_not_seen_a_steer_is_refused_and_a_summary_under_review_is_voi
         .exits(2)
         .says("the user's steer");
     team.a.speak("a", revised(7)).exits(0);
-    assert!(!team.a.ok(&["prompt", "t", "a"]).contains(GUIDANCE));
+    team.a.run(&["prompt", "t", "a"]).prints(GUIDANCE);
 }
 
 #[test]

@@ -123,10 +123,10 @@ impl Scene {
                 scene.earlier.push(shown(entry, |n| history.entry(n)));
             }
         }
-        // Format 1 cannot tell whether a move had seen a steer, so each is told again.
-        let known = match (recall, &state.typed) {
-            (Recall::UpTo(_), _) | (Recall::OwnMoves, Some(_)) => first_new - 1,
-            _ => 0,
+        // Guidance is told whenever the brief is, and a session is told it once.
+        let known = match recall {
+            Recall::UpTo(n) => n,
+            Recall::OwnMoves | Recall::Nothing => 0,
         };
         scene.take_guidance(history.entries.iter().filter(|entry| entry.n > known));
         let has_brief = matches!(recall, Recall::UpTo(n) if n > history.brief_position as u32);
@@ -174,6 +174,7 @@ impl Scene {
         let (first_new, groups) = (scene.last_seen(typed) + 1, scene.typed_groups(typed));
         let mut wanted: BTreeSet<u32> = (first_new..=state.blocks).chain([0]).collect();
         wanted.extend(state.question.as_ref().map(|question| question.n));
+        wanted.extend(&typed.sight.steers);
         wanted.extend(state.review().map(|review| review.summary));
         wanted.extend(state.conclusion.as_ref().map(|conclusion| conclusion.n));
         wanted.extend(
@@ -187,7 +188,7 @@ impl Scene {
             .values()
             .filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
         scene.new = new.map(|entry| shown(entry, |n| entries.get(&n))).collect();
-        scene.take_guidance(entries.range(first_new..).map(|(_, entry)| entry));
+        scene.take_guidance(entries.values());
         scene.brief = Some(question_text(
             header,
             entries.get(&0).map(|brief| brief.block.body.as_str()),

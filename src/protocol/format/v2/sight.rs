@@ -11,7 +11,8 @@ use crate::protocol::violation::{Rule, Violation};
 pub struct Sight {
     pub seats: Vec<SeatSight>,
     last_by_a_person: u32,
-    last_steer: u32,
+    /// The numbers of the steers, in order.
+    pub steers: Vec<u32>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +33,7 @@ impl Sight {
         Self {
             seats: vec![SeatSight::default(); seats],
             last_by_a_person: 0,
-            last_steer: 0,
+            steers: Vec::new(),
         }
     }
 
@@ -54,7 +55,8 @@ impl Sight {
             Kind::Post | Kind::Acceptance => (subject.unwrap_or(0), "the summary under review"),
             _ => (0, ""),
         };
-        for (needed, what) in [(self.last_steer, "the user's steer"), (needed, what)] {
+        let last_steer = self.steers.last().copied().unwrap_or(0);
+        for (needed, what) in [(last_steer, "the user's steer"), (needed, what)] {
             Rule::Unseen.require(turn.seen >= needed, || {
                 let (noun, seen) = (turn.kind.noun(), turn.seen);
                 format!("this {noun} has seen the debate up to block {seen}, but must have seen {what}: block {needed}")
@@ -79,7 +81,7 @@ impl Sight {
             return;
         }
         if turn.kind == Kind::Steer {
-            self.last_steer = turn.n;
+            self.steers.push(turn.n);
         }
         let Some(seat) = turn.seat else {
             self.last_by_a_person = turn.n;
