@@ -1,140 +1,15 @@
-//! A debate as HTML. Templates escape everything; the only markup let through is made here, from Markdown.
+//! All that the pages show of one debate.
 
-use askama::Template;
-use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 use similar::ChangeTag;
 
-use super::{document, points, readable, review, revisions, words};
+use super::card::{Card, colour};
+use super::markdown::markdown;
 use crate::identity::TrustList;
 use crate::protocol::ledger::{Ledger, Point};
-use crate::protocol::markdown::Source;
 use crate::protocol::point::PointStatus;
 use crate::protocol::text::printable;
-use crate::protocol::{Entry, History, Kind};
-use crate::store::repo::objects::short;
-
-pub const STYLE: &str = include_str!("../../templates/style.css");
-const SEAT_COLOURS: usize = 6;
-
-/// Markdown as HTML: raw HTML shows as text, images are not fetched, and only http, https and mailto links are live.
-pub fn markdown(text: &str) -> String {
-    let source = Source::new(text);
-    let is_live = |address: &str| {
-        ["http://", "https://", "mailto:"].iter().any(|scheme| {
-            address
-                .get(..scheme.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
-        })
-    };
-    let shown = |text: &str| Event::Text(printable(text).into_owned().into());
-    // A turn's headings stay below the page's own.
-    let lowered = |level| {
-        HeadingLevel::try_from((level as usize + 2).clamp(4, 6)).unwrap_or(HeadingLevel::H6)
-    };
-    let mut endings = Vec::new();
-    let safe = source.events().map(|event| match event {
-        Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => shown(&text),
-        Event::Code(code) => Event::Code(printable(&code).into_owned().into()),
-        Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"raw\">".into()),
-        Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
-        Event::Start(Tag::CodeBlock(_)) => Event::Html("<pre tabindex=\"0\"><code>".into()),
-        Event::Start(Tag::Table(columns)) => Event::Start(Tag::Table(vec![
-                pulldown_cmark::Alignment::None;
-                columns.len()
-            ])),
-        Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
-            level: lowered(level),
-            id: None,
-            classes: Vec::new(),
-            attrs: Vec::new(),
-        }),
-        Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(lowered(level))),
-        Event::Start(Tag::Link {
-            link_type,
-            dest_url,
-            title,
-            id,
-        }) if is_live(&dest_url) || link_type == pulldown_cmark::LinkType::Email => {
-            endings.push(Event::End(TagEnd::Link));
-            Event::Start(Tag::Link {
-                link_type,
-                dest_url,
-                title,
-                id,
-            })
-        }
-        Event::Start(Tag::Link { dest_url, .. }) => {
-            endings.push(shown(&format!(" ({dest_url})")));
-            shown("")
-        }
-        Event::Start(Tag::Image { dest_url, .. }) => {
-            endings.push(shown(&format!(" ({dest_url})]")));
-            shown("[image: ")
-        }
-        Event::End(TagEnd::Link | TagEnd::Image) => endings.pop().unwrap_or(Event::SoftBreak),
-        Event::SoftBreak => Event::HardBreak,
-        other => other,
-    });
-    let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, safe);
-    html
-}
-
-pub struct Card {
-    pub n: u32,
-    pub author: String,
-    pub colour: String,
-    pub action: String,
-    /// Picks the card's look.
-    pub kind: &'static str,
-    pub marks: Vec<String>,
-    pub when: String,
-    pub commit: String,
-    pub trust: &'static str,
-    pub usage: Option<String>,
-    pub html: String,
-    /// The round that this block completed, with what was agreed and disputed.
-    pub round: Option<(u32, Vec<String>)>,
-}
-
-impl Card {
-    pub fn of(history: &History, entry: &Entry, trust: &TrustList) -> Self {
-        let is_slight = entry.kind().is_aside() || entry.kind() == Kind::Seal;
-        Self {
-            n: entry.n,
-            author: entry.author().to_owned(),
-            colour: colour(history, entry.author()),
-            action: printable(&words::action(entry)).into_owned(),
-            kind: if is_slight {
-                "slight"
-            } else if entry.role.objection || entry.block.requests_changes() {
-                "objection"
-            } else {
-                entry.kind().noun()
-            },
-            marks: words::marks(entry),
-            when: words::when(entry.ts()),
-            commit: entry
-                .signed
-                .as_ref()
-                .map_or("", |signed| short(&signed.commit))
-                .to_owned(),
-            trust: words::trust_of(history, entry, trust),
-            usage: words::usage(entry),
-            html: markdown(&readable::block(entry)),
-            round: None,
-        }
-    }
-}
-
-fn colour(history: &History, name: &str) -> String {
-    history
-        .header
-        .seat(name)
-        .map_or("person".to_owned(), |seat| {
-            format!("seat{}", seat % SEAT_COLOURS)
-        })
-}
+use crate::protocol::{Entry, History};
+use crate::render::{document, points, review, revisions, words};
 
 /// A point as a line from the round that raised it to the one that closed it.
 pub struct Thread {
@@ -184,7 +59,6 @@ pub struct Change {
     pub runs: Vec<(&'static str, String)>,
 }
 
-/// All that the pages show of one debate.
 pub struct View {
     pub title: String,
     pub slug: String,
@@ -328,63 +202,6 @@ impl Change {
             after: revision.after.n,
             causes,
             runs: revision.changes.into_iter().map(run).collect(),
-        }
-    }
-}
-
-#[derive(Template)]
-#[template(path = "export.html")]
-struct Export<'a> {
-    debate: &'a View,
-    style: &'a str,
-    nonce: String,
-}
-
-/// One page that needs nothing else.
-pub fn page(history: &History, trust: &TrustList) -> String {
-    // No text of the debate can know the hash of the transcript that holds it.
-    let nonce = crate::protocol::Block::bare(Kind::Note, &history.transcript).digest();
-    to_text(&Export {
-        debate: &View::of(history, trust),
-        style: STYLE,
-        nonce,
-    })
-}
-
-pub fn to_text(template: &impl Template) -> String {
-    template.render().expect("writing to a string cannot fail") + "\n"
-}
-
-#[cfg(test)]
-mod tests {
-    use super::markdown;
-
-    #[test]
-    fn nothing_in_a_turn_becomes_active() {
-        for (text, expected) in [
-            (
-                "<script>alert(1)</script>",
-                "<p class=\"raw\">&lt;script&gt;alert(1)&lt;/script&gt;</p>\n",
-            ),
-            (
-                "a <img src=x onerror=y>",
-                "<p>a &lt;img src=x onerror=y&gt;</p>\n",
-            ),
-            (
-                "[a](JaVaScRiPt:alert(1)) [b](//c) [d](/e)",
-                "<p>a (JaVaScRiPt:alert(1)) b (//c) d (/e)</p>\n",
-            ),
-            (
-                "![a](http://t/p.png)",
-                "<p>[image: a (http://t/p.png)]</p>\n",
-            ),
-            (
-                "[a](https://b/\"x) <c@d.e>",
-                "<p><a href=\"https://b/%22x\">a</a> <a href=\"mailto:c@d.e\">c@d.e</a></p>\n",
-            ),
-            ("# Approved", "<h4>Approved</h4>\n"),
-        ] {
-            assert_eq!(markdown(text), expected);
         }
     }
 }

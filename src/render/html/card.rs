@@ -1,0 +1,67 @@
+//! One block, as the pages show it.
+
+use super::markdown::markdown;
+use crate::identity::TrustList;
+use crate::protocol::text::printable;
+use crate::protocol::{Entry, History, Kind};
+use crate::render::{readable, words};
+use crate::store::repo::objects::short;
+
+const SEAT_COLOURS: usize = 6;
+
+pub struct Card {
+    pub n: u32,
+    pub author: String,
+    pub colour: String,
+    pub action: String,
+    /// Picks the card's look.
+    pub kind: &'static str,
+    pub marks: Vec<String>,
+    pub when: String,
+    pub commit: String,
+    pub trust: &'static str,
+    pub usage: Option<String>,
+    pub html: String,
+    /// The round that this block completed, with what was agreed and disputed.
+    pub round: Option<(u32, Vec<String>)>,
+}
+
+impl Card {
+    pub fn of(history: &History, entry: &Entry, trust: &TrustList) -> Self {
+        let is_slight = entry.kind().is_aside() || entry.kind() == Kind::Seal;
+        Self {
+            n: entry.n,
+            author: entry.author().to_owned(),
+            colour: colour(history, entry.author()),
+            action: printable(&words::action(entry)).into_owned(),
+            kind: if is_slight {
+                "slight"
+            } else if entry.role.objection || entry.block.requests_changes() {
+                "objection"
+            } else {
+                entry.kind().noun()
+            },
+            marks: words::marks(entry),
+            when: words::when(entry.ts()),
+            commit: entry
+                .signed
+                .as_ref()
+                .map_or("", |signed| short(&signed.commit))
+                .to_owned(),
+            trust: words::trust_of(history, entry, trust),
+            usage: words::usage(entry),
+            html: markdown(&readable::block(entry)),
+            round: None,
+        }
+    }
+}
+
+pub fn colour(history: &History, name: &str) -> String {
+    history
+        .header
+        .seat(name)
+        .map_or("person".to_owned(), |seat| {
+            format!("seat{}", seat % SEAT_COLOURS)
+        })
+}
+

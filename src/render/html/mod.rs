@@ -1,0 +1,37 @@
+//! A debate as HTML. Templates escape everything; the only markup let through is made here, from Markdown.
+
+mod card;
+mod markdown;
+mod view;
+
+use askama::Template;
+
+pub use self::card::Card;
+pub use self::view::View;
+use crate::identity::TrustList;
+use crate::protocol::{History, Kind};
+
+pub const STYLE: &str = include_str!("../../../templates/style.css");
+
+#[derive(Template)]
+#[template(path = "export.html")]
+struct Export<'a> {
+    debate: &'a View,
+    style: &'a str,
+    nonce: String,
+}
+
+/// One page that needs nothing else.
+pub fn page(history: &History, trust: &TrustList) -> String {
+    // No text of the debate can know the hash of the transcript that holds it.
+    let nonce = crate::protocol::Block::bare(Kind::Note, &history.transcript).digest();
+    to_text(&Export {
+        debate: &View::of(history, trust),
+        style: STYLE,
+        nonce,
+    })
+}
+
+pub fn to_text(template: &impl Template) -> String {
+    template.render().expect("writing to a string cannot fail") + "\n"
+}
