@@ -63,6 +63,16 @@ impl ReadInbox<'_> {
         self.among(app, rows::all(&app.store, false)?.0)
     }
 
+    /// The open questions, for a door that only says that they wait. They do not count as shown.
+    pub fn questions(&self, app: &App) -> Result<Vec<Item>> {
+        let name = optional_name(self.name)?;
+        let rows = rows::all(&app.store, false)?.0.into_iter();
+        let asking = rows.filter(|row| row.question.is_some());
+        Ok(asking
+            .filter_map(|row| item(row, name.as_deref()))
+            .collect())
+    }
+
     fn among(&self, app: &App, rows: Vec<Row>) -> Result<Vec<Item>> {
         let owner = app.store.config.user()?;
         let mut reader = Reader {

@@ -8,7 +8,9 @@ use super::unsent::keeping;
 use super::{App, Freshness};
 use crate::error::{Error, Hint, Result};
 use crate::protocol::action::Judgement;
-use crate::protocol::{Attr, Kind, wording};
+use crate::protocol::{Attr, Entry, History, Kind, markdown, text, wording};
+
+const REPEATED_COLUMNS: usize = 400;
 
 pub struct Review<'a> {
     pub topic: &'a str,
@@ -21,16 +23,46 @@ pub struct Review<'a> {
     pub force: bool,
 }
 
+/// A request for changes with no text of its own stands on the guest's comments on the conclusion.
+fn request_by_comments(history: &History, name: &str) -> Option<String> {
+    let on = history.state.conclusion.as_ref()?.n;
+    let is_comment = |entry: &&Entry| {
+        entry.kind() == Kind::Review
+            && entry.author() == name
+            && entry.block.number(Attr::On) == Some(on)
+            && entry.block.attr(Attr::Verdict) == Some(Judgement::Comment.word())
+    };
+    let bullet = |entry: &Entry| {
+        let place = match entry.block.number(Attr::Line) {
+            Some(line) => format!("Block {}, on line {line}", entry.n),
+            None => format!("Block {}", entry.n),
+        };
+        let said = text::cut(&markdown::one_line(&entry.block.body), REPEATED_COLUMNS);
+        format!("\n- {place}: {}", markdown::inline(&said))
+    };
+    let bullets: String = history
+        .entries
+        .iter()
+        .filter(is_comment)
+        .map(bullet)
+        .collect();
+    (!bullets.is_empty()).then(|| format!("See my comments.\n{bullets}"))
+}
+
 impl Review<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
         let name = keeping(&app.store.config, self.text, || name_of(self.name))?;
         let body = match (self.text, self.judgement) {
-            (Some(text), _) => text,
-            (None, Judgement::Approve) => BARE_APPROVAL,
-            (None, _) => {
-                return Err(Error::usage("this review needs a text").hint(Hint::GiveReviewText));
+            (Some(text), _) => Some(text.to_owned()),
+            (None, Judgement::Approve) => Some(BARE_APPROVAL.to_owned()),
+            (None, Judgement::Changes) => {
+                let known = app.open(self.topic, Freshness::Known)?;
+                request_by_comments(&known.history(&app.store)?, &name)
             }
+            (None, Judgement::Comment) => None,
         };
+        let body = body
+            .ok_or_else(|| Error::usage("this review needs a text").hint(Hint::GiveReviewText))?;
         let loose = Move {
             force: self.force,
             pin: self.on.clone(),

@@ -3,6 +3,7 @@
 use std::fs;
 
 use caseless::Caseless;
+use pulldown_cmark::{Event, Tag, TagEnd};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
@@ -27,7 +28,10 @@ pub struct Hit {
     pub conclusion: bool,
     pub imported: bool,
     pub stand_in: bool,
+    /// Plain text, with no Markdown.
     pub excerpt: String,
+    /// When it was written, as its author claims.
+    pub ts: String,
 }
 
 pub struct Hits {
@@ -36,7 +40,7 @@ pub struct Hits {
     pub more: bool,
 }
 
-/// Blocks that hold every word of `query`, from the newest debate to the oldest.
+/// Blocks that hold every word and every quoted phrase of `query`, from the newest debate to the oldest.
 pub struct Search<'a> {
     pub query: &'a str,
     pub limit: usize,
@@ -45,17 +49,17 @@ pub struct Search<'a> {
 impl Search<'_> {
     pub fn run(self, app: &App) -> Result<Hits> {
         let Self { query, limit } = self;
-        let words: Vec<String> = query.split_whitespace().map(fold).collect();
+        let words: Vec<String> = terms(query);
         if words.is_empty() {
             return Err(
                 Error::usage("there is nothing to search for").hint("give one or more words")
             );
         }
         app.fetch_all(true);
-        // Acts are stored as JSON, which spells these two in its own way.
+        // What is stored has markup, line ends and JSON's escapes between the words.
         let stored_words: Vec<String> = words
             .iter()
-            .flat_map(|word| word.split(['"', '\\']))
+            .flat_map(|word| word.split(|c: char| !c.is_alphanumeric()))
             .map(str::to_owned)
             .collect();
         let mut hits = Vec::new();
@@ -85,6 +89,36 @@ impl Search<'_> {
     }
 }
 
+/// The words and the quoted phrases of a query, folded. A quotation mark with no partner is a letter.
+pub fn terms(query: &str) -> Vec<String> {
+    let query = query.replace(['“', '”', '„'], "\"");
+    let mut terms = Vec::new();
+    let mut rest = query.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let quoted = match first {
+            '"' | '\'' => rest[1..].split_once(first),
+            _ => None,
+        };
+        let (term, after) = quoted
+            .or_else(|| rest.split_once(char::is_whitespace))
+            .unwrap_or((rest, ""));
+        terms.push(fold(&markdown::one_line(term)));
+        rest = after.trim_start();
+    }
+    terms.retain(|term| !term.is_empty());
+    terms
+}
+
+/// An excerpt in pieces, each with whether it holds a word that was searched for.
+pub fn marked(excerpt: &str, terms: &[String]) -> Vec<(bool, String)> {
+    let piece = |piece: &str| {
+        let folded = fold(piece);
+        let mut words = terms.iter().flat_map(|term| term.split(' '));
+        (words.any(|word| folded.contains(word)), piece.to_owned())
+    };
+    excerpt.split(' ').map(piece).collect()
+}
+
 fn hits_in(history: &History, words: &[String]) -> Vec<Hit> {
     let header = &history.header;
     let conclusion = history
@@ -103,13 +137,16 @@ fn hits_in(history: &History, words: &[String]) -> Vec<Hit> {
         imported: entry.is_some_and(|entry| entry.imported),
         stand_in: entry.is_some_and(|entry| entry.block.attr(Attr::StandIn).is_some()),
         excerpt: excerpt(text, &words[0]),
+        ts: entry.map_or(header.created.as_str(), Entry::ts).to_owned(),
     };
     let has_prose = |entry: &&Entry| !matches!(entry.kind(), Kind::Seal | Kind::KeyChange);
     let texts = history
         .in_order()
         .filter(has_prose)
         .map(|entry| (entry, readable::block(entry)));
-    let matching = texts.filter(|(_, text)| holds_all(&fold(text), words));
+    // A link's address is only in the source, and a phrase may run across markup.
+    let matching = texts
+        .filter(|(_, text)| holds_all(&fold(&format!("{text}\n{}", markdown::plain(text))), words));
     let mut hits: Vec<Hit> = matching
         .map(|(entry, text)| hit(Some(entry), &text))
         .collect();
@@ -152,17 +189,47 @@ fn fold(text: &str) -> String {
     folded
 }
 
-fn excerpt(body: &str, word: &str) -> String {
-    let line = body
-        .lines()
-        .find(|line| fold(line).contains(word))
-        .unwrap_or(body);
-    let pieces: Vec<&str> = line.split_whitespace().collect();
-    let start = pieces
+/// The words of each paragraph, item, heading and table row, with no markup.
+fn passages(body: &str) -> Vec<String> {
+    let (mut passages, mut passage) = (Vec::new(), String::new());
+    for event in markdown::Source::new(body).events() {
+        match event {
+            Event::Start(Tag::TableCell) if !passage.trim().is_empty() => passage.push_str(" · "),
+            Event::Start(Tag::Item)
+            | Event::End(
+                TagEnd::Paragraph
+                | TagEnd::Item
+                | TagEnd::Heading(_)
+                | TagEnd::CodeBlock
+                | TagEnd::HtmlBlock
+                | TagEnd::TableHead
+                | TagEnd::TableRow,
+            ) => passages.push(markdown::one_line(&std::mem::take(&mut passage))),
+            other => markdown::push_plain(&mut passage, &other),
+        }
+    }
+    passages
+}
+
+fn excerpt(body: &str, term: &str) -> String {
+    let passages = passages(body);
+    let line = passages
         .iter()
-        .position(|piece| fold(piece).contains(word))
-        .unwrap_or(0)
-        .saturating_sub(WORDS_BEFORE);
+        .map(String::as_str)
+        .chain(body.lines())
+        .find(|line| fold(line).contains(term))
+        .map_or_else(|| markdown::plain(body), str::to_owned);
+    let pieces: Vec<&str> = line.split_whitespace().collect();
+    let folded = pieces
+        .iter()
+        .map(|piece| fold(piece))
+        .collect::<Vec<_>>()
+        .join(" ");
+    let words_before = folded
+        .find(term)
+        .map_or(0, |at| folded[..at].matches(' ').count());
+    // Folding can make a space, so the count may run over.
+    let start = words_before.min(pieces.len()).saturating_sub(WORDS_BEFORE);
     let shown = markdown::one_line(&pieces[start..].join(" "));
     text::cut(
         &format!("{}{shown}", if start > 0 { "…" } else { "" }),

@@ -1,8 +1,8 @@
 //! From the pages' forms to requests. Each names the question or revision that was on the screen.
 
-use std::collections::HashMap;
 use std::str::FromStr;
 
+use super::typing::{self, Fields, FormKind};
 use crate::app::answer::Answer;
 use crate::app::resolve::{Resolution, Resolve};
 use crate::app::review::Review;
@@ -10,19 +10,37 @@ use crate::app::shown::Pin;
 use crate::app::signing::sign::Written;
 use crate::app::{App, Freshness};
 use crate::error::{Error, Result};
+use crate::protocol::action::Judgement;
 use crate::protocol::body;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 
-pub type Fields = HashMap<String, String>;
+/// Signs a form under `name`, and takes out of `fields` what was signed. Of several blocks, it gives the last.
+pub fn sign(
+    app: &App,
+    kind: FormKind,
+    topic: &str,
+    name: &str,
+    fields: &mut Fields,
+) -> Result<Written> {
+    let written = match kind {
+        FormKind::Answer => answer(app, topic, name, fields),
+        FormKind::Resolve => resolve(app, topic, name, fields),
+        FormKind::Steer => steer(app, topic, name, fields),
+        FormKind::Review => return review(app, topic, name, fields),
+    }?;
+    fields.clear();
+    Ok(written)
+}
 
-/// Signs a form's fields in the debate with this slug, under this name.
-pub type Submit = fn(&App, &str, &str, &Fields) -> Result<Written>;
-
-fn text(fields: &Fields) -> Option<String> {
-    body::tidy(fields.get("text")?.as_bytes())
+fn text_in(fields: &Fields, name: &str) -> Option<String> {
+    body::tidy(fields.get(name)?.as_bytes())
         .ok()
         .filter(|text| !text.trim().is_empty())
+}
+
+fn text(fields: &Fields) -> Option<String> {
+    text_in(fields, "text")
 }
 
 fn optional<T: FromStr>(fields: &Fields, name: &str) -> Result<Option<T>> {
@@ -32,7 +50,7 @@ fn optional<T: FromStr>(fields: &Fields, name: &str) -> Result<Option<T>> {
         .transpose()
 }
 
-fn required<T: FromStr>(fields: &Fields, name: &str) -> Result<T> {
+pub fn required<T: FromStr>(fields: &Fields, name: &str) -> Result<T> {
     optional(fields, name)?.ok_or_else(|| unreadable(name))
 }
 
@@ -45,7 +63,7 @@ fn unreadable(name: &str) -> Error {
     Error::usage(format!("the form's `{name}` cannot be read")).hint("load the page again")
 }
 
-pub fn answer(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
+fn answer(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
     let text = text(fields);
     Answer {
         topic,
@@ -57,7 +75,7 @@ pub fn answer(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Wri
     .run(app)
 }
 
-pub fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
+fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
     let debate = app.open(topic, Freshness::Known)?;
     let mut rulings = Vec::new();
     for (field, choice) in fields.iter().filter(|(_, choice)| !choice.is_empty()) {
@@ -82,16 +100,43 @@ pub fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Wr
     .run(app)
 }
 
-pub fn review(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
-    let text = text(fields);
-    let review = Review {
-        topic,
-        name,
-        judgement: required(fields, "verdict")?,
-        text: text.as_deref(),
-        line: optional(fields, "line")?,
-        on: Some(pin(fields, "on")?),
-        force: false,
+fn steer(_app: &App, _topic: &str, _name: &str, _fields: &Fields) -> Result<Written> {
+    Err(unreadable("form"))
+}
+
+/// The comments on lines, and then the verdict. A line's own button sends `only` its comment.
+fn review(app: &App, topic: &str, name: &str, fields: &mut Fields) -> Result<Written> {
+    let on = pin(fields, "on")?;
+    let send = |judgement, text: Option<String>, line| {
+        Review {
+            topic,
+            name,
+            judgement,
+            text: text.as_deref(),
+            line,
+            on: Some(on.clone()),
+            force: false,
+        }
+        .run(app)
     };
-    review.run(app)
+    let comment_on = |line: usize, fields: &mut Fields| {
+        let field = typing::line_field(line);
+        let written = send(Judgement::Comment, text_in(fields, &field), Some(line))?;
+        fields.remove(&field);
+        Ok::<_, Error>(written)
+    };
+    if let Some(line) = optional(fields, "only")? {
+        return comment_on(line, fields);
+    }
+    let (judgement, line) = (required(fields, "verdict")?, optional(fields, "line")?);
+    let mut last_comment = None;
+    for line in typing::commented_lines(fields) {
+        last_comment = Some(comment_on(line, fields)?);
+    }
+    let written = match (last_comment, judgement, text(fields)) {
+        (Some(written), Judgement::Comment, None) => written,
+        (_, _, text) => send(judgement, text, line)?,
+    };
+    fields.clear();
+    Ok(written)
 }

@@ -17,11 +17,9 @@ pub fn word(hint: &Hint) -> Option<String> {
             ));
         }
         Hint::Invite { guest, .. } => return Some(format!("a seat must first invite {guest}")),
-        Hint::GiveText | Hint::GiveReviewText => "go back, and write something in the box",
+        Hint::GiveText | Hint::GiveReviewText => "write something in the box",
         Hint::RemoveSecret => "take it out, and send the form again",
-        Hint::ChooseRuling => {
-            "go back, and rule on a point, ask for more rounds, or write something"
-        }
+        Hint::ChooseRuling => "rule on a point, ask for more rounds, or write something",
         Hint::FindWritableStore => "start the server where it can write to the store",
         Hint::FindOrStart { .. } => "the first page lists the debates",
         Hint::RequestChanges { .. } => "to send a conclusion back, request changes in its review",
@@ -41,4 +39,16 @@ pub fn word(hint: &Hint) -> Option<String> {
         }
     };
     Some(words.to_owned())
+}
+
+/// Beside a form that still holds the text, on a page that shows where the debate stands.
+pub fn word_beside_form(hint: &Hint) -> Option<String> {
+    match hint {
+        Hint::Draft(_)
+        | Hint::ReadLog { .. }
+        | Hint::ReadDraft { .. }
+        | Hint::ListPoints { .. }
+        | Hint::Seat { .. } => None,
+        _ => word(hint),
+    }
 }

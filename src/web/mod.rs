@@ -1,9 +1,14 @@
 //! `debate serve`: the inbox and the debates in a browser, on loopback, behind a token.
 
+mod background;
+mod debate;
 mod forms;
 mod guard;
 mod hints;
+mod offers;
 mod pages;
+mod site;
+mod typing;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
@@ -16,17 +21,24 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use tokio::sync::watch;
 
-use self::forms::Fields;
+use self::debate::{Asked, Tab};
 use self::guard::Pass;
+use self::offers::Refusal;
+use self::site::Site;
+use self::typing::{Fields, FormKind, Typing};
+use crate::app::App;
 use crate::app::signing::sign::Written;
-use crate::app::{App, wait};
 use crate::config::Config;
 use crate::error::{Code, Error, Failure, Notice, Notices, Result};
 use crate::protocol::limits;
 use crate::system;
-use pages::Site;
 
 const LONG_POLL: Duration = Duration::from_secs(20);
+const SCRIPTS: [(&str, &str); 3] = [
+    ("/live.js", include_str!("live.js")),
+    ("/morph.js", include_str!("morph.js")),
+    ("/typing.js", include_str!("typing.js")),
+];
 
 type Shared = State<Arc<Server>>;
 
@@ -70,7 +82,11 @@ pub fn serve(
         version: watch::Sender::new(0),
     });
     let follower = Arc::clone(&server);
-    std::thread::spawn(move || follower.follow());
+    std::thread::spawn(move || background::follow(&follower.config, offline, &follower.version));
+    if !offline {
+        let config = server.config.clone();
+        std::thread::spawn(move || background::deliver(&config));
+    }
     ready(&format!(
         "http://127.0.0.1:{port}/?token={}",
         server.pass.token
@@ -87,35 +103,38 @@ pub fn serve(
 }
 
 fn routes(server: Arc<Server>) -> Router {
-    let asset = |kind: &'static str, text: &'static str| {
+    let asset = |kind: &'static str, text: String| {
         get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
     };
-    Router::new()
+    let tab = |tab| get(move |state, slug, query| debate(state, slug, query, tab));
+    let form = |kind| post(move |state, slug, fields| submit(state, slug, fields, kind));
+    let mut router = Router::new()
         .route("/", get(home))
         .route("/search", get(search))
-        .route("/d/{slug}", get(|state, slug| debate(state, slug, false)))
+        .route("/d/{slug}", tab(Tab::Conversation))
         .route(
             "/d/{slug}/review",
-            get(|state, slug| debate(state, slug, true))
-                .post(|state, slug, form| submit(state, slug, form, forms::review)),
+            tab(Tab::Review).merge(form(FormKind::Review)),
         )
-        .route(
-            "/d/{slug}/answer",
-            post(|state, slug, form| submit(state, slug, form, forms::answer)),
-        )
-        .route(
-            "/d/{slug}/resolve",
-            post(|state, slug, form| submit(state, slug, form, forms::resolve)),
-        )
+        .route("/d/{slug}/answer", form(FormKind::Answer))
+        .route("/d/{slug}/resolve", form(FormKind::Resolve))
+        .route("/d/{slug}/steer", form(FormKind::Steer))
+        .route("/d/{slug}/typing", post(keep_typing))
         .route("/changes", get(changes))
+        .route("/waiting", get(waiting))
         .route(
             "/style.css",
-            asset("text/css; charset=utf-8", crate::render::html::STYLE),
-        )
-        .route(
-            "/live.js",
-            asset("text/javascript; charset=utf-8", include_str!("live.js")),
-        )
+            asset(
+                "text/css; charset=utf-8",
+                crate::render::html::STYLE.to_owned(),
+            ),
+        );
+    for (path, source) in SCRIPTS {
+        // An import is a request like any other, and needs the token.
+        let source = source.replace(".js\";", &format!(".js?token={}\";", server.pass.token));
+        router = router.route(path, asset("text/javascript; charset=utf-8", source));
+    }
+    router
         // A form spells each byte of a body in up to three.
         .layer(DefaultBodyLimit::max(4 * limits::BODY_BYTES))
         .layer(axum::middleware::from_fn_with_state(
@@ -125,49 +144,33 @@ fn routes(server: Arc<Server>) -> Router {
         .with_state(server)
 }
 
-impl Server {
-    /// Fetches in the background, so that no page waits for the network.
-    fn follow(&self) {
-        let mut known = None;
-        loop {
-            let followed = App::new(self.config.clone(), self.offline).and_then(|app| {
-                wait::follow_all(&app, || {
-                    let now = Some((app.store.repo.branches()?, app.store.undelivered()?));
-                    if std::mem::replace(&mut known, now) != known {
-                        self.version.send_modify(|version| *version += 1);
-                    }
-                    Ok(())
-                })
-            });
-            followed.err().inspect(|error| {
-                self.config
-                    .notices
-                    .tell(format!("live updates are paused: {error}"))
-            });
-            std::thread::sleep(Duration::from_secs(10));
-        }
+fn status_of(error: &Error) -> StatusCode {
+    match error.failure {
+        _ if error.code == Code::NotFound => StatusCode::NOT_FOUND,
+        Failure::Remote => StatusCode::BAD_GATEWAY,
+        _ => StatusCode::UNPROCESSABLE_ENTITY,
     }
+}
 
+impl Server {
     /// Runs `work` off the event loop. A failure becomes a page that leads `back` and keeps the user's `text`.
     async fn respond(
         self: Arc<Self>,
         back: String,
         text: String,
-        work: impl FnOnce(&Server, &Site) -> Result<Response> + Send + 'static,
+        work: impl FnOnce(&Server, &mut Site) -> Result<Response> + Send + 'static,
     ) -> Response {
-        let site = Site {
+        let mut site = Site {
             token: self.pass.token.clone(),
             name: self.name.clone(),
             version: *self.version.borrow(),
+            offline: self.offline,
+            questions: Vec::new(),
         };
         let respond = move || {
-            work(&self, &site).unwrap_or_else(|error| {
-                let status = match error.failure {
-                    _ if error.code == Code::NotFound => StatusCode::NOT_FOUND,
-                    Failure::Remote => StatusCode::BAD_GATEWAY,
-                    _ => StatusCode::UNPROCESSABLE_ENTITY,
-                };
-                (status, Html(pages::problem(&site, &error, &back, &text))).into_response()
+            work(&self, &mut site).unwrap_or_else(|error| {
+                let page = pages::problem(&site, &error, &back, &text);
+                (status_of(&error), Html(page)).into_response()
             })
         };
         tokio::task::spawn_blocking(respond)
@@ -175,14 +178,39 @@ impl Server {
             .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
     }
 
+    /// The local copy, from which every page is made.
+    fn read(&self, site: &mut Site) -> Result<App> {
+        let app = App::new(self.config.clone(), true)?;
+        site.find_questions(&app)?;
+        Ok(app)
+    }
+
     async fn page(
         self: Arc<Self>,
         make: impl FnOnce(&App, &Site) -> Result<String> + Send + 'static,
     ) -> Response {
-        let work = |server: &Server, site: &Site| {
-            Ok(Html(make(&App::new(server.config.clone(), true)?, site)?).into_response())
+        let work = |server: &Server, site: &mut Site| {
+            let app = server.read(site)?;
+            Ok(Html(make(&app, site)?).into_response())
         };
         self.respond("/".to_owned(), String::new(), work).await
+    }
+
+    /// Signs a form. What is left in `fields` was not signed.
+    fn sign(&self, kind: FormKind, slug: &str, name: &str, fields: &mut Fields) -> Result<Written> {
+        let (notices, heard) = Notices::collected();
+        let config = Config {
+            notices,
+            ..self.config.clone()
+        };
+        let result = forms::sign(&App::new(config, self.offline)?, kind, slug, name, fields);
+        let heard: Vec<Notice> = heard.try_iter().collect();
+        heard
+            .iter()
+            .for_each(|notice| self.config.notices.tell(notice.clone()));
+        // The person at the page may never look at the server's terminal.
+        let told = |error: Error, notice: &Notice| error.hint(notice.worded(hints::word));
+        result.map_err(|error| heard.iter().fold(error, told))
     }
 }
 
@@ -196,52 +224,98 @@ async fn search(State(server): Shared, Query(mut query): Query<Fields>) -> Respo
         .await
 }
 
-async fn debate(State(server): Shared, Path(slug): Path<String>, reviewing: bool) -> Response {
+async fn debate(
+    State(server): Shared,
+    Path(slug): Path<String>,
+    Query(mut query): Query<Fields>,
+    tab: Tab,
+) -> Response {
+    let asked = Asked {
+        tab,
+        signed: query.remove("signed"),
+        read: query.remove("read"),
+        refusal: None,
+    };
     server
-        .page(move |app, site| pages::debate(app, site, &slug, reviewing))
+        .page(move |app, site| debate::page(app, site, &slug, asked))
         .await
 }
 
+/// Leads to the block that was signed, or shows the page again with the form as it was sent.
 async fn submit(
     State(server): Shared,
     Path(slug): Path<String>,
-    Form(fields): Form<Fields>,
-    action: forms::Submit,
+    Form(mut fields): Form<Fields>,
+    kind: FormKind,
 ) -> Response {
-    let back = pages::path_of(&slug)
-        + if fields.contains_key("verdict") {
-            "/review"
-        } else {
-            ""
+    let tab = Tab::of(kind);
+    let (path, text) = (tab.path(&slug), fields.get("text").cloned());
+    let back = path.clone();
+    let work = move |server: &Server, site: &mut Site| {
+        let typing = Typing::of(&server.config, site.signer()?, &slug)?;
+        let is_from_a_page = fields.contains_key("form");
+        let result = server.sign(kind, &slug, site.signer()?, &mut fields);
+        if is_from_a_page && let Err(error) = typing.keep(kind, &fields) {
+            server.config.notices.tell(&error);
+        }
+        let error = match result {
+            // A program that posts the fields by itself learns of a failed push only from the status.
+            Ok(Written {
+                undelivered: Some(error),
+                ..
+            }) if !is_from_a_page => return Err(error),
+            Ok(written) => {
+                let commit = written.commit.unwrap_or_default();
+                let next = format!("{path}?token={}&signed={commit}#signed", site.token);
+                return Ok(Redirect::to(&next).into_response());
+            }
+            Err(error) => error,
         };
-    let (next, text) = (
-        format!("{back}?token={}", server.pass.token),
-        fields.get("text").cloned().unwrap_or_default(),
-    );
-    let work = move |server: &Server, _: &Site| {
-        let name = server
-            .name
-            .as_deref()
-            .ok_or_else(|| Error::usage(pages::NO_NAME))?;
-        let (notices, heard) = Notices::collected();
-        let app = App::new(
-            Config {
-                notices,
-                ..server.config.clone()
-            },
-            server.offline,
-        )?;
-        let result = action(&app, &slug, name, &fields).and_then(Written::delivered);
-        let heard: Vec<Notice> = heard.try_iter().collect();
-        heard
-            .iter()
-            .for_each(|notice| server.config.notices.tell(notice.clone()));
-        // The person at the page may never look at the server's terminal.
-        let told = |error: Error, notice: &Notice| error.hint(notice.worded(hints::word));
-        result.map_err(|error| heard.iter().fold(error, told))?;
+        let asked = Asked {
+            tab,
+            signed: None,
+            read: None,
+            refusal: Some(Refusal {
+                kind,
+                why: Notice::from(&error).worded(hints::word_beside_form),
+                fields,
+            }),
+        };
+        match server
+            .read(site)
+            .and_then(|app| debate::page(&app, site, &slug, asked))
+        {
+            Ok(page) => Ok((status_of(&error), Html(page)).into_response()),
+            Err(_) => Err(error),
+        }
+    };
+    server.respond(back, text.unwrap_or_default(), work).await
+}
+
+/// Keeps what a form holds so far, or discards it. Nothing is signed.
+async fn keep_typing(
+    State(server): Shared,
+    Path(slug): Path<String>,
+    Form(fields): Form<Fields>,
+) -> Response {
+    let back = Tab::Conversation.path(&slug);
+    let work = move |server: &Server, site: &mut Site| {
+        let kind = forms::required(&fields, "form")?;
+        let typing = Typing::of(&server.config, site.signer()?, &slug)?;
+        if !fields.contains_key("discard") {
+            typing.keep(kind, &fields)?;
+            return Ok(StatusCode::NO_CONTENT.into_response());
+        }
+        typing.keep(kind, &Fields::new())?;
+        let next = format!("{}?token={}", Tab::of(kind).path(&slug), site.token);
         Ok(Redirect::to(&next).into_response())
     };
-    server.respond(back, text, work).await
+    server.respond(back, String::new(), work).await
+}
+
+/// The start of the title, for a hidden tab. It shows nobody anything, so it must not load a page.
+async fn waiting(State(server): Shared) -> Response {
+    server.page(|_, site| Ok(site.title_prefix())).await
 }
 
 /// Answers with the version once it is no longer `since`, or after a while.

@@ -2,12 +2,13 @@
 
 use super::markdown::markdown;
 use crate::identity::TrustList;
-use crate::protocol::text::printable;
-use crate::protocol::{Entry, History, Kind};
+use crate::protocol::text::{cut, printable};
+use crate::protocol::{Attr, Entry, History, Kind, wording};
 use crate::render::{readable, words};
 use crate::store::repo::objects::short;
 
 const SEAT_COLOURS: usize = 6;
+const QUOTED_COLUMNS: usize = 600;
 
 pub struct Card {
     pub n: u32,
@@ -21,6 +22,8 @@ pub struct Card {
     pub commit: String,
     pub trust: &'static str,
     pub usage: Option<String>,
+    /// The line that a review is on, as it read then.
+    pub quote: Option<String>,
     pub html: String,
     /// The round that this block completed, with what was agreed and disputed.
     pub round: Option<(u32, Vec<String>)>,
@@ -50,10 +53,18 @@ impl Card {
                 .to_owned(),
             trust: words::trust_of(history, entry, trust),
             usage: words::usage(entry),
+            quote: quoted_line(history, entry),
             html: markdown(&readable::block(entry)),
             round: None,
         }
     }
+}
+
+fn quoted_line(history: &History, review: &Entry) -> Option<String> {
+    let index = (review.block.number(Attr::Line)? as usize).checked_sub(1)?;
+    let subject = history.entry(review.block.number(Attr::On)?)?;
+    let text = wording::conclusion_text(&subject.block);
+    Some(printable(&cut(text.lines().nth(index)?, QUOTED_COLUMNS)).into_owned())
 }
 
 pub fn colour(history: &History, name: &str) -> String {
@@ -64,4 +75,3 @@ pub fn colour(history: &History, name: &str) -> String {
             format!("seat{}", seat % SEAT_COLOURS)
         })
 }
-

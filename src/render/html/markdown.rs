@@ -1,9 +1,12 @@
 //! Other people's Markdown as HTML. It is the only markup that the templates let through.
 
-use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
+use pulldown_cmark::{Alignment, Event, Tag, TagEnd};
 
-use crate::protocol::markdown::Source;
+use crate::protocol::markdown::{Source, push_plain};
 use crate::protocol::text::printable;
+
+/// A table's cell with more characters than this wraps. Shorter ones keep to a line.
+const SHORT_CELL: usize = 24;
 
 /// Markdown as HTML: raw HTML shows as text, images are not fetched, and only http, https and mailto links are live.
 pub fn markdown(text: &str) -> String {
@@ -16,10 +19,8 @@ pub fn markdown(text: &str) -> String {
         })
     };
     let shown = |text: &str| Event::Text(printable(text).into_owned().into());
-    // A turn's headings stay below the page's own.
-    let lowered = |level| {
-        HeadingLevel::try_from((level as usize + 2).clamp(4, 6)).unwrap_or(HeadingLevel::H6)
-    };
+    // A turn's headings stay below the page's own, and a class tells their levels apart.
+    let lowered = |level| (level as usize + 2).clamp(4, 6);
     let mut endings = Vec::new();
     let safe = source.events().map(|event| match event {
         Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => shown(&text),
@@ -27,17 +28,12 @@ pub fn markdown(text: &str) -> String {
         Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"raw\">".into()),
         Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
         Event::Start(Tag::CodeBlock(_)) => Event::Html("<pre tabindex=\"0\"><code>".into()),
-        Event::Start(Tag::Table(columns)) => Event::Start(Tag::Table(vec![
-                pulldown_cmark::Alignment::None;
-                columns.len()
-            ])),
-        Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
-            level: lowered(level),
-            id: None,
-            classes: Vec::new(),
-            attrs: Vec::new(),
-        }),
-        Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(lowered(level))),
+        Event::Start(Tag::Heading { level, .. }) => {
+            Event::Html(format!("<h{} class=\"{level}\">", lowered(level)).into())
+        }
+        Event::End(TagEnd::Heading(level)) => {
+            Event::Html(format!("</h{}>\n", lowered(level)).into())
+        }
         Event::Start(Tag::Link {
             link_type,
             dest_url,
@@ -65,8 +61,69 @@ pub fn markdown(text: &str) -> String {
         other => other,
     });
     let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, safe);
+    pulldown_cmark::html::push_html(&mut html, with_tables(safe).into_iter());
     html
+}
+
+/// Tables scroll by themselves, and are aligned by class, since the pages allow no `style` attribute.
+fn with_tables<'a>(mut events: impl Iterator<Item = Event<'a>>) -> Vec<Event<'a>> {
+    let mut laid_out = Vec::new();
+    let (mut columns, mut column, mut tag) = (Vec::new(), 0, "td");
+    while let Some(event) = events.next() {
+        let markup = match event {
+            Event::Start(Tag::Table(alignments)) => {
+                columns = alignments;
+                "<div class=\"wide\" tabindex=\"0\"><table>".to_owned()
+            }
+            Event::End(TagEnd::Table) => "</table></div>\n".to_owned(),
+            Event::Start(row @ (Tag::TableHead | Tag::TableRow)) => {
+                (column, tag) = (0, if row == Tag::TableHead { "th" } else { "td" });
+                "<tr>".to_owned()
+            }
+            Event::End(TagEnd::TableHead | TagEnd::TableRow) => "</tr>\n".to_owned(),
+            Event::Start(Tag::TableCell) => {
+                let is_inside = |event: &Event| *event != Event::End(TagEnd::TableCell);
+                let content: Vec<Event> = events.by_ref().take_while(is_inside).collect();
+                let classes = cell_classes(&content, columns.get(column));
+                laid_out.push(Event::Html(format!("<{tag} class=\"{classes}\">").into()));
+                laid_out.extend(content);
+                column += 1;
+                format!("</{tag}>")
+            }
+            other => {
+                laid_out.push(other);
+                continue;
+            }
+        };
+        laid_out.push(Event::Html(markup.into()));
+    }
+    laid_out
+}
+
+fn cell_classes(content: &[Event], alignment: Option<&Alignment>) -> String {
+    let mut words = String::new();
+    content
+        .iter()
+        .for_each(|event| push_plain(&mut words, event));
+    let side = match alignment {
+        Some(Alignment::Right) => "right",
+        Some(Alignment::Center) => "centre",
+        _ => "left",
+    };
+    if words.chars().count() > SHORT_CELL {
+        format!("{side} long")
+    } else {
+        side.to_owned()
+    }
+}
+
+/// One line of someone's Markdown, with no paragraph around it.
+pub fn phrase(text: &str) -> String {
+    let html = markdown(&crate::protocol::markdown::inline(text));
+    let inner = html
+        .strip_prefix("<p>")
+        .and_then(|rest| rest.strip_suffix("</p>\n"));
+    inner.unwrap_or(&html).to_owned()
 }
 
 #[cfg(test)]
@@ -96,7 +153,12 @@ mod tests {
                 "[a](https://b/\"x) <c@d.e>",
                 "<p><a href=\"https://b/%22x\">a</a> <a href=\"mailto:c@d.e\">c@d.e</a></p>\n",
             ),
-            ("# Approved", "<h4>Approved</h4>\n"),
+            ("# Approved", "<h4 class=\"h1\">Approved</h4>\n"),
+            (
+                "|<b>|\n|-:|\n|*1*|",
+                "<div class=\"wide\" tabindex=\"0\"><table><tr><th class=\"right\">&lt;b&gt;</th></tr>\n\
+                 <tr><td class=\"right\"><em>1</em></td></tr>\n</table></div>\n",
+            ),
         ] {
             assert_eq!(markdown(text), expected);
         }

@@ -2,11 +2,15 @@
 
 mod card;
 mod markdown;
+mod standing;
+mod thread;
 mod view;
 
 use askama::Template;
 
 pub use self::card::Card;
+pub use self::markdown::markdown;
+pub use self::standing::Dispute;
 pub use self::view::View;
 use crate::identity::TrustList;
 use crate::protocol::{History, Kind};

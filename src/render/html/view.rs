@@ -4,45 +4,14 @@ use similar::ChangeTag;
 
 use super::card::{Card, colour};
 use super::markdown::markdown;
+use super::standing::Standing;
+use super::thread::Thread;
 use crate::identity::TrustList;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::text::printable;
-use crate::protocol::{Entry, History};
+use crate::protocol::{Attr, Entry, History, Kind};
 use crate::render::{document, points, review, revisions, words};
-
-/// A point as a line from the round that raised it to the one that closed it.
-pub struct Thread {
-    pub id: String,
-    pub by: String,
-    pub colour: String,
-    pub text: String,
-    pub status: &'static str,
-    pub span: String,
-    pub ruling: Option<String>,
-    /// The status in full, its fix, and what was said of it.
-    pub notes: Vec<String>,
-    /// In hundredths of the picture's width.
-    pub from: u32,
-    pub to: u32,
-}
-
-fn notes(history: &History, ledger: &Ledger, point: &Point) -> Vec<String> {
-    if history.state.typed.is_none() {
-        return Vec::new();
-    }
-    let status = Some(points::status_words(point)).filter(|words| words != point.status.word());
-    let fix = point.fix.iter().map(|fix| format!("Fix: {fix}"));
-    let sides = points::sides(history, ledger, point)
-        .into_iter()
-        .map(|(who, words)| points::side_line(&who, &words));
-    status
-        .into_iter()
-        .chain(fix)
-        .chain(sides)
-        .map(|note| printable(&note).into_owned())
-        .collect()
-}
 
 pub struct KeyRow {
     pub name: String,
@@ -54,8 +23,9 @@ pub struct KeyRow {
 pub struct Change {
     pub before: u32,
     pub after: u32,
+    /// The objections, and what reviewers said of the earlier text.
     pub causes: Vec<Card>,
-    /// `del`, `ins` or `same`, and the words.
+    /// `del`, `ins`, `replacement` (an `ins` straight after a `del`) or `same`, and the words.
     pub runs: Vec<(&'static str, String)>,
 }
 
@@ -68,6 +38,7 @@ pub struct View {
     pub seats: Vec<(String, String)>,
     /// The heading and the HTML of the text that a reviewer reads.
     pub subject: Option<(String, String)>,
+    pub standing: Standing,
     pub provenance: Vec<String>,
     pub threads: Vec<Thread>,
     /// Whose position, and its words.
@@ -85,31 +56,7 @@ impl View {
         let (header, ledger) = (&history.header, Ledger::of(history));
         let rounds = ledger.last_round.max(1);
         let place = |round: u32| (2 * round.max(1) - 1) * 50 / rounds;
-        let thread = |point: &Point| Thread {
-            id: point.id.to_string(),
-            by: format!(
-                "{}{}",
-                point.by,
-                if point.by_stand_in { " (stand-in)" } else { "" }
-            ),
-            colour: colour(history, &point.by),
-            text: printable(&point.text).into_owned(),
-            status: point.status.word(),
-            span: format!(
-                "raised in round {}, {}",
-                point.raised_in,
-                point
-                    .closed_in
-                    .map_or("still open".to_owned(), |round| format!(
-                        "{} in round {round}",
-                        point.status.word()
-                    ))
-            ),
-            ruling: point.ruling.as_ref().map(|ruling| ruling.describe()),
-            notes: notes(history, &ledger, point),
-            from: place(point.raised_in),
-            to: point.closed_in.map_or(97, place),
-        };
+        let thread = |point: &Point| Thread::of(history, &ledger, point, place);
         let turn = |entry: &Entry| {
             let round = ledger
                 .rounds
@@ -148,6 +95,7 @@ impl View {
                     markdown(&document::summary_text(history, entry)),
                 )
             }),
+            standing: Standing::of(history, &ledger),
             provenance: history
                 .state
                 .standing_conclusion()
@@ -183,25 +131,28 @@ impl View {
 
 impl Change {
     fn of(history: &History, revision: revisions::Revision, trust: &TrustList) -> Self {
-        let run = |(tag, text): (ChangeTag, String)| {
-            let class = [(ChangeTag::Delete, "del"), (ChangeTag::Insert, "ins")]
-                .into_iter()
-                .find(|(known, _)| *known == tag);
-            (
-                class.map_or("same", |(_, class)| class),
-                printable(&text).into_owned(),
-            )
+        let (before, after) = (revision.before.n, revision.after.n);
+        let mut runs: Vec<(&'static str, String)> = Vec::new();
+        for (tag, text) in revision.changes {
+            let class = match (tag, runs.last()) {
+                (ChangeTag::Delete, _) => "del",
+                (ChangeTag::Insert, Some(("del", _))) => "replacement",
+                (ChangeTag::Insert, _) => "ins",
+                (ChangeTag::Equal, _) => "same",
+            };
+            runs.push((class, printable(&text).into_owned()));
+        }
+        let is_cause = |entry: &&Entry| {
+            entry.kind() == Kind::Review && entry.block.number(Attr::On) == Some(before)
+                || revision.causes.iter().any(|cause| cause.n == entry.n)
         };
-        let causes = revision
-            .causes
-            .iter()
-            .map(|cause| Card::of(history, cause, trust))
-            .collect();
+        let between = &history.entries[before as usize..after as usize];
+        let card = |cause| Card::of(history, cause, trust);
         Self {
-            before: revision.before.n,
-            after: revision.after.n,
-            causes,
-            runs: revision.changes.into_iter().map(run).collect(),
+            before,
+            after,
+            causes: between.iter().filter(is_cause).map(card).collect(),
+            runs,
         }
     }
 }

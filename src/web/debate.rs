@@ -1,0 +1,296 @@
+//! A debate's two pages, made from the local copy.
+
+use std::time::Duration;
+
+use askama::Template;
+
+use super::hints;
+use super::offers::{Offers, Refusal};
+use super::site::Site;
+use super::typing::FormKind;
+use crate::app::names::slug_of;
+use crate::app::{App, Snapshot, shown};
+use crate::error::{Notice, Result};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::point::PointStatus;
+use crate::protocol::text::printable;
+use crate::protocol::{Attr, Entry, History, wording};
+use crate::render::html::{Card, Dispute, View, markdown, to_text};
+use crate::render::review;
+use crate::store::replicator::url::percent_encoded;
+
+/// An ordinary push ends within this, so no warning flashes up for it.
+const PUSH_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tab {
+    Conversation,
+    Review,
+}
+
+impl Tab {
+    pub fn of(kind: FormKind) -> Self {
+        match kind {
+            FormKind::Review => Tab::Review,
+            FormKind::Answer | FormKind::Resolve | FormKind::Steer => Tab::Conversation,
+        }
+    }
+
+    pub fn path(self, slug: &str) -> String {
+        let base = format!("/d/{}", percent_encoded(slug).replace('/', "%2F"));
+        match self {
+            Tab::Conversation => base,
+            Tab::Review => base + "/review",
+        }
+    }
+}
+
+pub struct Asked {
+    pub tab: Tab,
+    /// The commit that the person has just signed.
+    pub signed: Option<String>,
+    /// The conclusion that a page first showed, when that page asks to be brought up to date.
+    pub read: Option<String>,
+    pub refusal: Option<Refusal>,
+}
+
+/// What the templates of both tabs share.
+struct Frame<'a> {
+    site: &'a Site,
+    debate: View,
+    base: String,
+    /// Where the page finds its own next state.
+    address: String,
+    /// The commit that the page shows.
+    shown: String,
+    warning: Option<String>,
+    offers: Offers,
+    receipt: Option<Receipt>,
+}
+
+/// What became of the block that the person has just signed.
+struct Receipt {
+    /// `None` if it lost a race before it was delivered.
+    n: Option<u32>,
+    is_sound: bool,
+    words: String,
+}
+
+struct Question {
+    id: String,
+    card: Card,
+    /// Of a question about the open points, all but those points, which the form has.
+    lead: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "conversation.html")]
+struct ConversationPage<'a> {
+    site: &'a Site,
+    page: Frame<'a>,
+    question: Option<Question>,
+    /// The points that are not open, and can still be ruled on.
+    settled: Vec<Dispute>,
+}
+
+struct Line {
+    number: usize,
+    text: String,
+    comments: Vec<Card>,
+}
+
+#[derive(Template)]
+#[template(path = "review.html")]
+struct ReviewPage<'a> {
+    site: &'a Site,
+    page: Frame<'a>,
+    /// The block under review.
+    on: u32,
+    lines: Vec<Line>,
+    /// The person is at work on the lines.
+    shows_source: bool,
+    /// All but those that stand beside a revision.
+    reviews: Vec<Card>,
+}
+
+pub fn page(app: &App, site: &Site, slug: &str, asked: Asked) -> Result<String> {
+    let debate = app.settled(app.local(&slug_of(slug)?)?, PUSH_PATIENCE)?;
+    shown::note(app, &debate);
+    let (history, slug) = (debate.history(&app.store)?, debate.slug());
+    let mut offers = Offers::of(app, site, &history, asked.refusal.as_ref())?;
+    let mut address = format!("{}?token={}", asked.tab.path(slug), site.token);
+    if let Some(commit) = &asked.signed {
+        address += &format!("&signed={}", percent_encoded(commit));
+    }
+    // An approval needs no text, so even an empty form must tell that it is on another conclusion.
+    let read = asked.read.as_ref().unwrap_or(&offers.review.about);
+    if asked.tab == Tab::Review && !read.is_empty() {
+        address += &format!("&read={}", percent_encoded(read));
+        offers.review.is_carried |= *read != offers.review.about;
+    }
+    let page = Frame {
+        site,
+        debate: View::of(&history, &app.store.trust),
+        base: Tab::Conversation.path(slug),
+        address,
+        shown: history.tip.clone().unwrap_or_default(),
+        warning: warning(site, &debate),
+        offers,
+        receipt: asked
+            .signed
+            .and_then(|commit| receipt(app, site, &history, &commit)),
+    };
+    Ok(match asked.tab {
+        Tab::Conversation => to_text(&conversation(app, &history, page)),
+        Tab::Review => to_text(&review(app, &history, page)),
+    })
+}
+
+fn how_it_is_delivered(site: &Site, slug: &str) -> String {
+    if site.offline {
+        format!("This server is offline, so run `debate sync {slug}`.")
+    } else {
+        format!("This server keeps trying, and `debate sync {slug}` says what is in the way.")
+    }
+}
+
+fn warning(site: &Site, debate: &Snapshot) -> Option<String> {
+    let slug = debate.slug();
+    if let Some(damage) = debate.damage() {
+        return Some(Notice::from(&damage.to_error(slug)).worded(hints::word));
+    }
+    debate.is_undelivered().then(|| {
+        let how = how_it_is_delivered(site, slug);
+        format!("The latest blocks have not reached the remote, so they do not count yet. {how}")
+    })
+}
+
+fn receipt(app: &App, site: &Site, history: &History, commit: &str) -> Option<Receipt> {
+    let (name, slug) = (site.name.as_deref()?, &history.header.slug);
+    let is_it = |entry: &&Entry| {
+        entry
+            .signed
+            .as_ref()
+            .is_some_and(|signed| signed.commit == commit)
+    };
+    let entry = match history.entries.iter().rfind(is_it) {
+        Some(entry) => entry,
+        None => {
+            let then = shown::history_at(app, slug, commit)?;
+            let signed = then.entries.last()?;
+            let Some(moved) = shown::place_now(&then, signed, history) else {
+                let (noun, text) = (signed.kind().noun(), printable(&signed.block.body));
+                let words = format!(
+                    "Your {noun} was overtaken or taken back before it reached the remote, and does not count. It said:\n\n{text}"
+                );
+                return Some(Receipt {
+                    n: None,
+                    is_sound: false,
+                    words,
+                });
+            };
+            moved
+        }
+    };
+    if history.signer(entry) != name {
+        return None;
+    }
+    let is_sound = history.is_delivered(entry.n);
+    let words = match (is_sound, &app.store.remote) {
+        (true, Some(_)) => format!("Signed as {name}, and delivered."),
+        (true, None) => format!("Signed as {name}."),
+        (false, _) => format!(
+            "Signed as {name}, and not delivered yet. {}",
+            how_it_is_delivered(site, slug)
+        ),
+    };
+    Some(Receipt {
+        n: Some(entry.n),
+        is_sound,
+        words,
+    })
+}
+
+impl Frame<'_> {
+    fn receipt_for(&self, card: &Card) -> Option<&Receipt> {
+        self.receipt
+            .as_ref()
+            .filter(|receipt| receipt.n == Some(card.n))
+    }
+
+    fn may_rule_on(&self, point: &Dispute) -> bool {
+        let mut rulable = self.offers.rulable.iter();
+        self.offers.resolve.is_open() && rulable.any(|id| id.to_string() == point.id)
+    }
+}
+
+fn conversation<'a>(app: &App, history: &History, page: Frame<'a>) -> ConversationPage<'a> {
+    let open = history.state.question.as_ref().zip(history.open_question());
+    let question = open.map(|(open, entry)| Question {
+        id: open.id.clone(),
+        card: Card::of(history, entry, &app.store.trust),
+        lead: match entry.block.body.split_once("\n\n### Agreed\n") {
+            Some((lead, _)) if !page.offers.answer.is_due => Some(markdown(lead)),
+            _ => None,
+        },
+    });
+    let ledger = Ledger::of(history);
+    let settled = page.offers.rulable.iter().filter_map(|id| ledger.find(*id));
+    let settled = settled
+        .filter(|point| point.status != PointStatus::Open)
+        .map(|point| Dispute::of(history, &ledger, point))
+        .collect();
+    ConversationPage {
+        site: page.site,
+        page,
+        question,
+        settled,
+    }
+}
+
+fn review<'a>(app: &App, history: &History, page: Frame<'a>) -> ReviewPage<'a> {
+    let subject = review::subject(history);
+    let on = subject.map_or(0, |subject| subject.n);
+    let concluded = subject.map(|subject| wording::conclusion_text(&subject.block));
+    let line = |(text, number): (&str, usize)| Line {
+        number,
+        text: printable(text).into_owned(),
+        comments: Vec::new(),
+    };
+    let mut lines: Vec<Line> = concluded
+        .unwrap_or_default()
+        .lines()
+        .zip(1..)
+        .map(line)
+        .collect();
+    let mut shows_source = lines
+        .iter()
+        .any(|line| !page.offers.review.comment(line.number).trim().is_empty());
+    let mut reviews = Vec::new();
+    for entry in review::reviews(history) {
+        let card = || Card::of(history, entry, &app.store.trust);
+        let index = entry
+            .block
+            .number(Attr::Line)
+            .and_then(|line| (line as usize).checked_sub(1));
+        if entry.block.number(Attr::On) == Some(on)
+            && let Some(line) = index.and_then(|index| lines.get_mut(index))
+        {
+            let comment = card();
+            shows_source |= page.receipt_for(&comment).is_some();
+            line.comments.push(comment);
+        }
+        let mut causes = page.debate.changes.iter().flat_map(|change| &change.causes);
+        if !causes.any(|cause| cause.n == entry.n) {
+            reviews.push(card());
+        }
+    }
+    ReviewPage {
+        site: page.site,
+        page,
+        on,
+        lines,
+        shows_source,
+        reviews,
+    }
+}

@@ -1,0 +1,45 @@
+//! What every page knows.
+
+use crate::app::App;
+use crate::app::inbox::{Item, ReadInbox};
+use crate::error::{Error, Result};
+use crate::protocol::text::printable;
+
+const NO_NAME: &str = "This server only reads. To sign, name yourself with `debate config user NAME`, and start it again.";
+
+pub struct Site {
+    pub token: String,
+    pub name: Option<String>,
+    pub version: u64,
+    pub offline: bool,
+    /// The open questions that this person can answer, in all debates.
+    pub questions: Vec<Item>,
+}
+
+impl Site {
+    pub fn signer(&self) -> Result<&str> {
+        self.name.as_deref().ok_or_else(|| Error::usage(NO_NAME))
+    }
+
+    pub fn find_questions(&mut self, app: &App) -> Result<()> {
+        let name = self.name.as_deref();
+        let titled = |item: Item| Item {
+            title: printable(&item.title).into_owned(),
+            ..item
+        };
+        self.questions = ReadInbox { name }
+            .questions(app)?
+            .into_iter()
+            .map(titled)
+            .collect();
+        Ok(())
+    }
+
+    pub fn title_prefix(&self) -> String {
+        match self.questions.len() {
+            0 => String::new(),
+            1 => "(1) Question · ".to_owned(),
+            many => format!("({many}) Questions · "),
+        }
+    }
+}
