@@ -65,22 +65,23 @@ impl ReadInbox<'_> {
 
     /// The open questions, for a door that only says that they wait. They do not count as shown.
     pub fn questions(&self, app: &App) -> Result<Vec<Item>> {
-        let name = optional_name(self.name)?;
-        let rows = rows::all(&app.store, false)?.0.into_iter();
-        let asking = rows.filter(|row| row.question.is_some());
-        Ok(asking
-            .filter_map(|row| item(row, name.as_deref()))
-            .collect())
+        let (reader, rows) = (self.reader(app)?, rows::all(&app.store, false)?.0);
+        let asking = rows.iter().filter(|row| row.question.is_some());
+        Ok(asking.filter_map(|row| reader.question(row)).collect())
     }
 
-    fn among(&self, app: &App, rows: Vec<Row>) -> Result<Vec<Item>> {
+    fn reader<'a>(&self, app: &'a App) -> Result<Reader<'a>> {
         let owner = app.store.config.user()?;
-        let mut reader = Reader {
+        Ok(Reader {
             app,
             name: optional_name(self.name)?.or(owner.clone()),
             owner,
             own_keys: HashMap::new(),
-        };
+        })
+    }
+
+    fn among(&self, app: &App, rows: Vec<Row>) -> Result<Vec<Item>> {
+        let mut reader = self.reader(app)?;
         let undelivered: HashSet<String> = app.store.undelivered()?.into_iter().collect();
         let mut items = Vec::new();
         for row in &rows {
@@ -104,7 +105,14 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn item(&mut self, row: &Row) -> Option<Item> {
         if row.question.is_some() || row.tied {
-            self.question(row)
+            let item = self.question(row)?;
+            if let (Some(commit), Some(_)) = (&row.commit, &row.question) {
+                self.app
+                    .store
+                    .shown
+                    .set(&row.slug, Subject::Question, commit);
+            }
+            Some(item)
         } else if row.reopened {
             self.unattended(row)
         } else {
@@ -132,9 +140,6 @@ impl Reader<'_> {
             let text = "The cap is reached, and points are still open.".to_owned();
             return Some(Item::of(row, "tie", text, next));
         };
-        if let Some(commit) = &row.commit {
-            self.app.store.shown.set(slug, Subject::Question, commit);
-        }
         Some(match row.tied {
             true => Item::of(row, "tie", question, format!("debate resolve {slug}{pin}")),
             false => Item::of(

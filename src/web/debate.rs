@@ -18,6 +18,7 @@ use crate::protocol::{Attr, Entry, History, wording};
 use crate::render::html::{Card, Dispute, View, markdown, to_text};
 use crate::render::review;
 use crate::store::replicator::url::percent_encoded;
+use crate::store::shown::Subject;
 
 /// An ordinary push ends within this, so no warning flashes up for it.
 const PUSH_PATIENCE: Duration = Duration::from_secs(3);
@@ -115,7 +116,11 @@ struct ReviewPage<'a> {
 
 pub fn page(app: &App, site: &Site, slug: &str, asked: Asked) -> Result<String> {
     let debate = app.settled(app.local(&slug_of(slug)?)?, PUSH_PATIENCE)?;
-    shown::note(app, &debate);
+    match (asked.tab, debate.commit()) {
+        // The question is on the other tab.
+        (Tab::Review, Some(commit)) => app.store.shown.set(debate.slug(), Subject::Summary, commit),
+        _ => shown::note(app, &debate),
+    }
     let (history, slug) = (debate.history(&app.store)?, debate.slug());
     let mut offers = Offers::of(app, site, &history, asked.refusal.as_ref())?;
     let mut address = format!("{}?token={}", asked.tab.path(slug), site.token);

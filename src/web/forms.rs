@@ -8,6 +8,7 @@ use crate::app::resolve::{Resolution, Resolve};
 use crate::app::review::Review;
 use crate::app::shown::Pin;
 use crate::app::signing::sign::Written;
+use crate::app::steer::Steer;
 use crate::app::{App, Freshness};
 use crate::error::{Error, Result};
 use crate::protocol::action::Judgement;
@@ -100,8 +101,14 @@ fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Writte
     .run(app)
 }
 
-fn steer(_app: &App, _topic: &str, _name: &str, _fields: &Fields) -> Result<Written> {
-    Err(unreadable("form"))
+fn steer(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
+    Steer {
+        topic,
+        text: &text(fields).unwrap_or_default(),
+        signer: Some(name),
+        force: false,
+    }
+    .run(app)
 }
 
 /// The comments on lines, and then the verdict. A line's own button sends `only` its comment.

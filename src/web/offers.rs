@@ -1,11 +1,12 @@
 //! The forms that a debate offers a person now, each with what they have typed in it.
 
+use super::hints;
 use super::site::Site;
 use super::typing::{self, Fields, FormKind, Typing};
-use crate::app::{App, shown};
-use crate::error::Result;
+use crate::app::{App, guests, resolve, shown};
+use crate::error::{Notice, Result};
 use crate::protocol::point::PointId;
-use crate::protocol::{Entry, History, wording};
+use crate::protocol::{Entry, History, Kind, wording};
 
 /// A form that was sent, and not signed.
 pub struct Refusal {
@@ -71,11 +72,7 @@ impl Offers {
         let question = history.open_question();
         let asks_for_rulings = history.header.mode.is_structured()
             && question.is_some_and(|question| question.block.asks_for_rulings());
-        let rulable: Vec<PointId> = crate::protocol::ledger::Ledger::of(history)
-            .open_points()
-            .map(|point| point.id)
-            .filter(|_| question.is_some())
-            .collect();
+        let rulable = resolve::rulable(history);
         let conclusion = history.state.standing_conclusion();
         let conclusion = conclusion.and_then(|conclusion| history.entry(conclusion.n));
         Ok(Self {
@@ -109,8 +106,18 @@ fn identity(entry: &Entry) -> String {
     format!("{}-{}", entry.n, &entry.block.digest()[..12])
 }
 
-fn obstacle(_app: &App, site: &Site, _history: &History, _kind: FormKind) -> Option<String> {
-    site.signer().err().map(|error| error.message)
+fn obstacle(app: &App, site: &Site, history: &History, form: FormKind) -> Option<String> {
+    let kind = match form {
+        FormKind::Answer | FormKind::Resolve => Kind::Answer,
+        FormKind::Steer => Kind::Steer,
+        FormKind::Review => Kind::Review,
+    };
+    let error = match site.signer() {
+        Ok(name) => guests::obstacle(app, &history.header, &history.state, name, kind)?,
+        Err(error) => error,
+    };
+    let why = Notice::from(&error).worded(hints::word);
+    Some(format!("You cannot sign here: {why}"))
 }
 
 impl Offer {

@@ -5,8 +5,6 @@ use crate::app::inbox::{Item, ReadInbox};
 use crate::error::{Error, Result};
 use crate::protocol::text::printable;
 
-const NO_NAME: &str = "This server only reads. To sign, name yourself with `debate config user NAME`, and start it again.";
-
 pub struct Site {
     pub token: String,
     pub name: Option<String>,
@@ -18,7 +16,10 @@ pub struct Site {
 
 impl Site {
     pub fn signer(&self) -> Result<&str> {
-        self.name.as_deref().ok_or_else(|| Error::usage(NO_NAME))
+        self.name.as_deref().ok_or_else(|| {
+            Error::usage("this server only reads")
+                .hint("name yourself with `debate config user NAME`, and start it again")
+        })
     }
 
     pub fn find_questions(&mut self, app: &App) -> Result<()> {

@@ -17,6 +17,9 @@ fn every_request_needs_the_token_the_host_and_the_origin() {
         "/changes",
         "/style.css",
         "/live.js",
+        "/morph.js",
+        "/typing.js",
+        "/waiting",
     ] {
         let get = |query: &str, headers: &[&str]| {
             http::send(port, &format!("GET {path}{query}"), headers, "")
@@ -142,4 +145,108 @@ fn the_exported_page_needs_nothing_else_and_runs_nothing() {
             .all(|active| !page.contains(active)),
         "{page}"
     );
+}
+
+fn page(port: u16, address: &str) -> String {
+    http::send(port, &format!("GET {address}"), &[], "").2
+}
+
+/// Where a form that was signed leads.
+#[track_caller]
+fn landing((status, headers, page): http::Reply) -> String {
+    assert_eq!(status, 303, "{page}");
+    let location = headers
+        .lines()
+        .find_map(|line| line.strip_prefix("location: "));
+    location
+        .unwrap()
+        .strip_suffix("#signed")
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+fn an_undelivered_answer_that_is_overtaken_is_not_confirmed() {
+    let world = World::new();
+    let (a, b, _) = world.pair();
+    a.ok(&["ask", "t", "a", "Well?"]);
+    let (_server, port, token) = a.serve(&["--as", "a", "--offline"]);
+    let path = format!("/d/t/answer{token}");
+    let next = landing(submit(port, &path, "form=answer&to=q3&text=Mine."));
+    assert!(page(port, &next).contains("not delivered yet. This server is offline"));
+    // A program that posts the fields by itself still gets the status.
+    assert_eq!(submit(port, &path, "to=q3&text=Mine.").0, 502);
+    b.ok(&["sync"]);
+    b.ok(&["answer", "t", "Theirs.", "--as", "b"]);
+    a.run(&["sync", "t"]);
+    let shown = page(port, &next);
+    assert!(
+        shown.contains("does not count. It said:\n\nMine.") && !shown.contains("Signed as"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_review_that_is_refused_halfway_keeps_only_what_was_not_signed() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b"]);
+    here.ok(&["post", "t", "a", "Cron?"]);
+    here.ok(&["decide", "t", "b", "One.\nTwo."]);
+    let (_server, port, token) = here.serve(&["--as", "ann"]);
+    let path = format!("/d/t/review{token}");
+    let (status, _, shown) = submit(port, &path, "form=review&on=2&verdict=changes&text=");
+    assert!(
+        status == 422 && shown.contains("write something in the box"),
+        "{shown}"
+    );
+    let (_, rest) = shown.split_once(r#"name="about" value=""#).unwrap();
+    let about = rest.split('"').next().unwrap();
+    let secret = format!("ghp_{}", "a1B2c3D4e5F6".repeat(3));
+    let form =
+        format!("form=review&about={about}&on=2&verdict=approve&line-1=Sound.&line-2={secret}");
+    assert_eq!(submit(port, &path, &form).0, 422);
+    assert_eq!(here.each("t", "body").last().unwrap(), "Sound.");
+    let shown = page(port, &path);
+    assert!(
+        shown.contains(&format!("{secret}</textarea>")) && !shown.contains("Sound.</textarea>"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn someone_who_cannot_sign_is_told_why_and_gets_no_form() {
+    let world = World::new();
+    let (a, _, remote) = world.pair();
+    a.ok(&["ask", "t", "a", "Well?"]);
+    let stranger = world.sharing("stranger", &remote);
+    stranger.ok(&["sync"]);
+    let (_server, port, token) = stranger.serve(&["--as", "eve"]);
+    let shown = page(port, &format!("/d/t{token}"));
+    assert!(shown.contains("a seat must first invite eve"), "{shown}");
+    assert!(
+        !shown.contains("<textarea") && !shown.contains("A question waits"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn search_takes_phrases_and_gives_plain_excerpts() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b"]);
+    let body = "# Plan\n- Use **cron**, with\n  a [lock](https://example.com/flock).\n\n| Disk | 5\" |\n|-|-|";
+    here.ok(&["post", "t", "a", body]);
+    for (query, excerpt) in [
+        ("\"cron, with a LOCK\"", "Use cron, with a lock."),
+        ("'cron' plan", "Use cron, with a lock."),
+        ("5\"", "Disk · 5\""),
+        ("/flock", "a [lock](https://example.com/flock)."),
+    ] {
+        assert_eq!(
+            here.ok(&["search", query]),
+            format!("t #1 a post: {excerpt}\n")
+        );
+    }
+    assert_eq!(here.ok(&["search", "\"lock cron\""]), "");
 }

@@ -2,6 +2,7 @@
 
 use super::markdown::markdown;
 use crate::identity::TrustList;
+use crate::protocol::block::STEER_NOTE;
 use crate::protocol::text::{cut, printable};
 use crate::protocol::{Attr, Entry, History, Kind, wording};
 use crate::render::{readable, words};
@@ -31,7 +32,8 @@ pub struct Card {
 
 impl Card {
     pub fn of(history: &History, entry: &Entry, trust: &TrustList) -> Self {
-        let is_slight = entry.kind().is_aside() || entry.kind() == Kind::Seal;
+        let is_steer = entry.block.attr(Attr::Kind) == Some(STEER_NOTE);
+        let is_slight = entry.kind().is_aside() && !is_steer || entry.kind() == Kind::Seal;
         Self {
             n: entry.n,
             author: entry.author().to_owned(),

@@ -3,7 +3,7 @@
 use similar::ChangeTag;
 
 use super::card::{Card, colour};
-use super::markdown::markdown;
+use super::markdown::{markdown, phrase};
 use super::standing::Standing;
 use super::thread::Thread;
 use crate::identity::TrustList;
@@ -40,8 +40,10 @@ pub struct View {
     pub subject: Option<(String, String)>,
     pub standing: Standing,
     pub provenance: Vec<String>,
+    /// The conclusion leaves no dissent.
+    pub is_settled: bool,
     pub threads: Vec<Thread>,
-    /// Whose position, and its words.
+    /// Whose position, and its HTML. Empty while they only repeat where the debate stands.
     pub positions: Vec<(String, String)>,
     pub reservations: Vec<Card>,
     /// Each round's number and place in the picture.
@@ -77,7 +79,11 @@ impl View {
         let is_typed = history.state.typed.is_some();
         let is_drawn =
             |point: &&Point| point.status != PointStatus::Noted || is_typed && point.is_disputed();
-        let position = |(who, words): (String, &str)| (who, printable(words).into_owned());
+        let has_moved = ledger
+            .positions
+            .values()
+            .any(|held| held.first != held.last);
+        let position = |(who, words): (String, &str)| (who, phrase(words));
         Self {
             title: printable(&header.title).into_owned(),
             slug: header.slug.clone(),
@@ -96,13 +102,14 @@ impl View {
                 )
             }),
             standing: Standing::of(history, &ledger),
+            is_settled: words::is_settled(history),
             provenance: history
                 .state
                 .standing_conclusion()
                 .map(|conclusion| words::provenance(history, conclusion))
                 .unwrap_or_default(),
             threads: ledger.points.iter().filter(is_drawn).map(thread).collect(),
-            positions: if is_typed {
+            positions: if is_typed && (has_moved || review::subject(history).is_some()) {
                 points::positions(history, &ledger)
                     .into_iter()
                     .map(position)

@@ -1,103 +1,114 @@
 // @ts-check
-// Usage: node browser.mjs URL DEBATE CHROMIUM SCREENSHOTS, in the environment of the agents' machine.
+// From the README's commands, with no `--user` and no invitation. Only the agents' replies are scripted.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { scene } from "./harness.mjs";
 
-const [url, program, executablePath, screenshots] = process.argv.slice(2);
-const browser = await chromium.launch({ executablePath });
-const page = await browser.newPage({ viewport: { width: 1000, height: 860 } });
+/** @type {(alert: string) => object} */
+const summary = (alert) => ({
+  move: "summarize",
+  summary: {
+    decision: "Run the export from cron, under `flock`.",
+    because: ["The next night is retry enough.", alert],
+    rejected: [{ option: "A queue", why: "It is one more service to run." }],
+    next_steps: ["Wrap the job in `flock`."],
+  },
+});
 
-/** @type {(...args: string[]) => string} */
-const debate = (...args) => execFileSync(program, args, { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
-/** @type {(text: string) => Promise<void>} */
-const sees = (text) => page.getByText(text).first().waitFor();
-/** @type {(role: "link" | "button", name: string) => Promise<void>} */
-const press = (role, name) => page.getByRole(role, { name, exact: true }).first().press("Enter");
-/** @type {(name: string, fullPage?: boolean) => Promise<unknown>} */
-const shoot = (name, fullPage = true) => page.screenshot({ path: `${screenshots}/${name}.png`, fullPage });
+const REPLIES = {
+  claude: [
+    {
+      move: "post",
+      position: "A queue, with one worker.",
+      points: [
+        { severity: "major", title: "Cron never retries a failed export", why: "One failure costs a day of data." },
+        { severity: "major", title: "Runs overlap", why: "An export takes 40 minutes." },
+      ],
+    },
+    { move: "ask", text: "How late may an export be?" },
+    { move: "post", position: "Cron, with a lock and an alert." },
+    summary("A failed run sends an email."),
+    summary("A failed run pages the on-call engineer."),
+  ],
+  codex: [
+    {
+      move: "post",
+      position: "Cron, under `flock`.",
+      replies: [
+        { point: "1.1", verdict: "dispute", note: "The next night is retry enough." },
+        { point: "1.2", verdict: "agree", note: "A lock stops it." },
+      ],
+    },
+    { move: "post", text: "Nothing to add." },
+    { move: "accept" },
+    { move: "accept" },
+  ],
+};
 
-/** @type {string[]} */
-const surprises = [];
-page.on("request", (request) => /^(file|data):/.test(request.url()) || request.url().startsWith(new URL(url).origin + "/") || surprises.push(request.url()));
-page.on("dialog", (dialog) => surprises.push(dialog.message()));
-page.on("pageerror", (error) => surprises.push(error.message));
-page.on("console", (message) => message.type() === "error" && surprises.push(message.text()));
+/** @type {(directory: string, seat: string, replies: object[]) => string} The option for a seat that keeps each prompt. */
+function scripted(directory, seat, replies) {
+  const path = join(directory, seat);
+  replies.forEach((reply, call) => writeFileSync(`${path}.reply.${call}`, JSON.stringify(reply)));
+  writeFileSync(path, 'n=0; while [ -e "$0.prompt.$n" ]; do n=$((n + 1)); done; cat > "$0.prompt.$n"; cat "$0.reply.$n"');
+  return `--seat=${seat}=cmd:sh ${path}`;
+}
 
-async function aLiveTurnStaysTextAndAQuestionIsAnswered() {
-  const topic = "hostile-b-title-b";
-  await press("link", "Hostile <b>title</b>");
-  await sees("Nobody has spoken yet");
-  debate("post", topic, "claude", "<script>alert(1)</script>\n\n<img src=x onerror=alert(2)> ![p](http://127.0.0.1:1/p.png) [q](javascript:alert(3))");
-  await sees("<script>alert(1)</script>");
-  assert.equal(await page.locator("main script, main img, main b, .turn a").count(), 0);
-  debate("ask", topic, "codex", "How late may it be?");
+scene("the owner answers, steers, rules and reviews", async (stage) => {
+  const { page, here, directory } = stage;
+  const title = "Should the nightly exports use a queue or cron?";
+  const seats = Object.entries(REPLIES).map(([seat, replies]) => scripted(directory, seat, replies));
+  await once(here.start("run", title, "--topic", "scheduler", ...seats), "exit");
+  here.debate("config", "user", "alice");
+  await page.goto((await here.serve()).at("/"));
+  await stage.sees("How late may an export be?");
+  await stage.shoot("inbox", false);
+  await Promise.all([page.waitForEvent("load"), page.locator(".rows a").first().click()]);
+
   await page.getByLabel("Your answer").fill("Up to a day.");
-  debate("review", topic, "--as", "claude", "--request", "bob");
-  await sees("invitation of bob");
-  await press("button", "Sign and send");
-  await sees("answer to q2");
-  assert.match(debate("show", topic), /via=ann-->\nUp to a day\./);
-}
+  await stage.shoot("question", false);
+  await stage.go("button", "Sign and send");
+  await stage.sees("Signed as alice.");
 
-async function aTieIsResolvedAndAConclusionReviewed() {
-  const topic = "queue-or-cron";
-  await press("link", "debate");
-  await press("link", "Queue or cron");
-  await page.getByRole("combobox").selectOption("side claude");
-  await shoot("question", false);
-  await press("button", "Sign and send");
-  await sees("answer to q7");
-  await press("link", "Review");
-  debate("summarize", topic, "claude", process.env.FIRST_SUMMARY ?? "");
-  debate("accept", topic, "codex");
-  await sees("Your review of #9");
-  await press("link", "Comment on line 3");
-  await page.keyboard.type("Nobody reads that mailbox.");
-  await press("button", "Request changes");
-  await sees("changes requested on #9, line 3");
-  debate("summarize", topic, "claude", process.env.SECOND_SUMMARY ?? "");
-  debate("accept", topic, "codex");
-  await sees("Your review of #12");
-  assert.match(await page.locator("ins").first().innerText(), /pages/);
-  await shoot("review");
-  await press("button", "Approve");
-  await sees("Approved by ann");
-  await press("link", "Conversation");
-  await sees("Nightly exports");
-  await shoot("conversation", false);
-}
+  await page.getByLabel("Your guidance").fill("We will not run a broker.");
+  await stage.go("button", "Sign and steer");
+  assert.match(await page.locator("#signed + .turn").innerText(), /We will not run a broker\./);
 
-async function itFitsAPhoneInTheDark() {
-  await page.setViewportSize({ width: 360, height: 1400 });
-  await page.emulateMedia({ colorScheme: "dark" });
-  for (const view of ["Conversation", "Review", "debate"]) {
-    await Promise.all([page.waitForEvent("load"), press("link", view)]);
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), view);
-    await shoot(`phone-${view.toLowerCase()}`, false);
+  await page.getByLabel("Your ruling on 1.1").selectOption("side claude");
+  await stage.go("button", "Sign the rulings");
+  await page.getByText("Rule on a point that is not open").click();
+  await page.getByLabel("Your ruling on 1.1").selectOption("side codex");
+  await stage.shoot("ruling");
+  await stage.go("button", "Sign the rulings");
+
+  here.debate("run", "--resume", "scheduler");
+  for (const prompt of ["claude.prompt.2", "codex.prompt.1"]) {
+    assert.match(readFileSync(join(directory, prompt), "utf8"), /We will not run a broker\./);
   }
-  await page.getByRole("searchbox").fill("MAILBOX");
-  await page.keyboard.press("Enter");
-  await sees("Nobody reads that mailbox.");
-}
+  await stage.go("link", "Review");
+  await page.getByText("Source, to comment on a line").click();
+  await page.locator("summary", { hasText: "sends an email" }).click();
+  await page.keyboard.type("Nobody reads that mailbox.");
+  await stage.go("button", "Request changes");
+  await stage.go("link", "debate");
+  await stage.sees("debate run --resume scheduler");
 
-async function theExportStandsAlone() {
-  writeFileSync("export.html", debate("export", "queue-or-cron", "--format", "html"));
-  await page.goto(pathToFileURL("export.html").href);
-  assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(17, 20, 25)");
-}
+  here.debate("run", "--resume", "scheduler");
+  await stage.sees("The conclusion waits for alice.");
+  await Promise.all([page.waitForEvent("load"), page.locator(".rows a").first().click()]);
+  await stage.sees("pages the on-call engineer");
+  await stage.shoot("review");
+  await stage.go("button", "Approve");
+  await stage.go("link", "Conversation");
+  await stage.sees("Approved by alice.");
+  await stage.shoot("conversation", false);
 
-try {
-  await page.goto(url);
-  await sees("How should it be settled?");
-  await shoot("inbox", false);
-  await aLiveTurnStaysTextAndAQuestionIsAnswered();
-  await aTieIsResolvedAndAConclusionReviewed();
-  await itFitsAPhoneInTheDark();
-  await theExportStandsAlone();
-  assert.deepEqual(surprises, []);
-} finally {
-  await browser.close();
-}
+  const written = here.debate("doc", "scheduler");
+  for (const part of ["Up to a day.", "We will not run a broker.", "the user sided with codex", "on-call", "Approved by alice"]) {
+    assert.ok(written.includes(part), part);
+  }
+  assert.doesNotMatch(written, /relayed/);
+  assert.ok(!existsSync(join(directory, "claude.prompt.5")), "no reply was refused");
+  here.debate("verify", "scheduler");
+});
