@@ -85,7 +85,10 @@ document.addEventListener("input", ({ target }) => {
 // A save that came after the signing would bring the text back.
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
-  if (saving) {
+  if (!document.getElementById("offline")?.hidden) {
+    // The browser's own error page would take the text with it.
+    event.preventDefault();
+  } else if (saving) {
     event.preventDefault();
     saving.then(() => form.requestSubmit(event.submitter));
   } else {

@@ -1,11 +1,11 @@
 //! The pages in headless Chromium. The tests are in `browser/`, and leave screenshots in `target/real/screenshots`.
 
-use crate::support::{DEBATE, World, project_file, text};
+use crate::support::{DEBATE, Running, World, eventually, project_file, text};
 
 fn passes(script: &str) {
     let world = World::new();
     let script = project_file(&format!("tests/real/browser/{script}.mjs"));
-    world
+    let driver = world
         .machine("driver")
         .with_real_path()
         .with("DEBATE", DEBATE)
@@ -14,10 +14,17 @@ fn passes(script: &str) {
         .with(
             "SCREENSHOTS",
             text(&project_file("target/real/screenshots")),
-        )
-        .tool("node", &["--test-reporter=tap", text(&script)])
-        .exits(0)
-        .prints("\nok 1 ");
+        );
+    let arguments = ["--test-reporter=tap", text(&script)];
+    let node = Running::start(&mut driver.command("node", &arguments), b"");
+    // Each of the script's tests gets the whole of our patience.
+    while node.is_running() {
+        let told = node.stdout().len();
+        eventually("another test ended", || {
+            node.stdout().len() > told || !node.is_running()
+        });
+    }
+    node.finish().exits(0).prints("\nok 1 ");
 }
 
 #[test]

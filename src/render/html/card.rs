@@ -34,9 +34,12 @@ impl Card {
     pub fn of(history: &History, entry: &Entry, trust: &TrustList) -> Self {
         let is_steer = entry.block.attr(Attr::Kind) == Some(STEER_NOTE);
         let is_slight = entry.kind().is_aside() && !is_steer || entry.kind() == Kind::Seal;
+        let author = speaker(history, entry);
+        let mut marks = words::marks(entry);
+        marks.retain(|mark| mark.strip_prefix("via ") != Some(author));
         Self {
             n: entry.n,
-            author: entry.author().to_owned(),
+            author: author.to_owned(),
             colour: colour(history, entry.author()),
             action: printable(&words::action(entry)).into_owned(),
             kind: if is_slight {
@@ -46,7 +49,7 @@ impl Card {
             } else {
                 entry.kind().noun()
             },
-            marks: words::marks(entry),
+            marks,
             when: words::when(entry.ts()),
             commit: entry
                 .signed
@@ -59,6 +62,14 @@ impl Card {
             html: markdown(&readable::block(entry)),
             round: None,
         }
+    }
+}
+
+/// The user's words go by the name of the guest who signed them. A seat only relays them.
+pub fn speaker<'a>(history: &'a History, entry: &'a Entry) -> &'a str {
+    match entry.block.attr(Attr::Via) {
+        Some(via) if via == history.signer(entry) && history.state.is_guest(via) => via,
+        _ => entry.author(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where a debate stands, which its page leads with: the decision, and each open point with its sides.
 
-use super::card::colour;
+use super::card::{colour, speaker};
 use super::markdown::{markdown, phrase};
 use super::thread;
 use crate::protocol::ledger::{Ledger, Point};
@@ -82,7 +82,7 @@ impl Standing {
                 .map(|point| Dispute::of(history, ledger, point))
                 .collect(),
             positions,
-            newest: newest.map(|entry| (entry.n, entry.author().to_owned())),
+            newest: newest.map(|entry| (entry.n, speaker(history, entry).to_owned())),
         }
     }
 }

@@ -122,6 +122,8 @@ scene("what was typed and chosen outlives a switch of tab and a restart", async 
   await holdsTheRulings(stage, "Mind <the> cost.");
   await stop(server.child);
   await stage.sees("The server has stopped");
+  await page.getByRole("button", { name: "Sign the rulings" }).click();
+  await holdsTheRulings(stage, "Mind <the> cost.");
   await stage.open();
   await holdsTheRulings(stage, "Mind <the> cost.");
   assert.equal(await page.getByLabel("Your guidance").inputValue(), "Half a thought");

@@ -73,7 +73,7 @@ scene("the owner answers, steers, rules and reviews", async (stage) => {
 
   await page.getByLabel("Your guidance").fill("We will not run a broker.");
   await stage.go("button", "Sign and steer");
-  assert.match(await page.locator("#signed + .turn").innerText(), /We will not run a broker\./);
+  assert.match(await page.locator("#signed + .turn").innerText(), /^alice\s+steer[^]*We will not run a broker\./);
 
   await page.getByLabel("Your ruling on 1.1").selectOption("side claude");
   await stage.go("button", "Sign the rulings");

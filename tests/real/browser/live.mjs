@@ -44,10 +44,10 @@ scene("a question shows wherever the reader is, and in the title", async (stage)
   await stage.open();
   await page.locator("#b4").scrollIntoViewIfNeeded();
   here.debate("ask", "other", "claude", "Which region?");
-  await stage.sees("A question waits in other");
+  await stage.sees("A question waits: other");
   assert.ok(await stage.isOnScreen("#waiting"));
   assert.equal(await page.title(), "(1) Question · t · debate");
-  await stage.go("link", "A question waits in other");
+  await stage.go("link", "A question waits: other");
   assert.ok(await stage.isOnScreen("#question"));
   here.debate("answer", "other", "Europe.", "--as", "ann");
   await eventually("the title was plain again", async () => (await page.title()) === "other · debate");
@@ -81,6 +81,6 @@ scene("a turn that arrives stays text", async (stage) => {
   here.debate("post", topic, "claude", "<script>alert(1)</script>\n\n<img src=x onerror=alert(2)> ![p](http://127.0.0.1:1/p.png) [q](javascript:alert(3))");
   here.debate("ask", topic, "codex", "<b>Well?</b>");
   await stage.sees("<script>alert(1)</script>");
-  await stage.sees("A question waits in Hostile <b>title</b>");
+  await stage.sees("A question waits: Hostile <b>title</b>");
   assert.equal(await page.locator("body script, img, b, .turn a").count(), 0);
 });

@@ -1,7 +1,7 @@
 // @ts-check
 // The Review tab.
 import assert from "node:assert/strict";
-import { concluded, revised } from "./debates.mjs";
+import { concluded, disputed, revised } from "./debates.mjs";
 import { eventually, scene } from "./harness.mjs";
 
 /** @typedef {import("./harness.mjs").Scene} Scene */
@@ -33,6 +33,18 @@ scene("the conclusion is rendered, with its source a click away", async (stage) 
   assert.doesNotMatch(await page.locator("main").innerText(), /\*\*|##/);
   await page.getByText("Source, to comment on a line").click();
   await stage.sees("## Use **cron**");
+});
+
+scene("a conclusion that leaves points open is not green, and they come before the buttons", async (stage) => {
+  const { page, here } = stage;
+  disputed(here);
+  here.debate("ask", "t", "codex", "--points");
+  here.debate("answer", "t", "I cannot decide yet.", "--as", "ann");
+  here.speak("codex", { move: "decide", summary: { decision: "Cron, for now." } });
+  await stage.open("/d/t/review");
+  assert.match(await page.locator(".provenance.notice").innerText(), /left 2 points open/);
+  assert.match(await page.locator("#review").innerText(), /Open points[^]*We run Redis already[^]*Your review of/);
+  await stage.shoot("unsettled");
 });
 
 for (const javaScriptEnabled of [true, false]) {
