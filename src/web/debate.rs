@@ -46,7 +46,7 @@ impl Tab {
     }
 }
 
-pub struct Asked {
+pub struct PageRequest {
     pub tab: Tab,
     /// The commit that the person has just signed.
     pub signed: Option<String>,
@@ -114,22 +114,22 @@ struct ReviewPage<'a> {
     reviews: Vec<Card>,
 }
 
-pub fn page(app: &App, site: &Site, slug: &str, asked: Asked) -> Result<String> {
+pub fn page(app: &App, site: &Site, slug: &str, request: PageRequest) -> Result<String> {
     let debate = app.settled(app.local(&slug_of(slug)?)?, PUSH_PATIENCE)?;
-    match (asked.tab, debate.commit()) {
+    match (request.tab, debate.commit()) {
         // The question is on the other tab.
         (Tab::Review, Some(commit)) => app.store.shown.set(debate.slug(), Subject::Summary, commit),
         _ => shown::note(app, &debate),
     }
     let (history, slug) = (debate.history(&app.store)?, debate.slug());
-    let mut offers = Offers::of(app, site, &history, asked.refusal.as_ref())?;
-    let mut address = format!("{}?token={}", asked.tab.path(slug), site.token);
-    if let Some(commit) = &asked.signed {
+    let mut offers = Offers::of(app, site, &history, request.refusal.as_ref())?;
+    let mut address = format!("{}?token={}", request.tab.path(slug), site.token);
+    if let Some(commit) = &request.signed {
         address += &format!("&signed={}", percent_encoded(commit));
     }
     // An approval needs no text, so even an empty form must tell that it is on another conclusion.
-    let read = asked.read.as_ref().unwrap_or(&offers.review.about);
-    if asked.tab == Tab::Review && !read.is_empty() {
+    let read = request.read.as_ref().unwrap_or(&offers.review.about);
+    if request.tab == Tab::Review && !read.is_empty() {
         address += &format!("&read={}", percent_encoded(read));
         offers.review.is_carried |= *read != offers.review.about;
     }
@@ -141,11 +141,11 @@ pub fn page(app: &App, site: &Site, slug: &str, asked: Asked) -> Result<String> 
         shown: history.tip.clone().unwrap_or_default(),
         warning: warning(site, &debate),
         offers,
-        receipt: asked
+        receipt: request
             .signed
             .and_then(|commit| receipt(app, site, &history, &commit)),
     };
-    Ok(match asked.tab {
+    Ok(match request.tab {
         Tab::Conversation => to_text(&conversation(app, &history, page)),
         Tab::Review => to_text(&review(app, &history, page)),
     })

@@ -21,11 +21,11 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use tokio::sync::watch;
 
-use self::debate::{Asked, Tab};
+use self::debate::{PageRequest, Tab};
 use self::guard::Pass;
 use self::offers::Refusal;
 use self::site::Site;
-use self::typing::{Fields, FormKind, Typing};
+use self::typing::{Fields, FormKind, KeptForms};
 use crate::app::App;
 use crate::app::signing::sign::Written;
 use crate::config::Config;
@@ -230,14 +230,14 @@ async fn debate(
     Query(mut query): Query<Fields>,
     tab: Tab,
 ) -> Response {
-    let asked = Asked {
+    let request = PageRequest {
         tab,
         signed: query.remove("signed"),
         read: query.remove("read"),
         refusal: None,
     };
     server
-        .page(move |app, site| debate::page(app, site, &slug, asked))
+        .page(move |app, site| debate::page(app, site, &slug, request))
         .await
 }
 
@@ -252,7 +252,7 @@ async fn submit(
     let (path, text) = (tab.path(&slug), fields.get("text").cloned());
     let back = path.clone();
     let work = move |server: &Server, site: &mut Site| {
-        let typing = Typing::of(&server.config, site.signer()?, &slug)?;
+        let typing = KeptForms::of(&server.config, site.signer()?, &slug)?;
         let is_from_a_page = fields.contains_key("form");
         let result = server.sign(kind, &slug, site.signer()?, &mut fields);
         if is_from_a_page && let Err(error) = typing.keep(kind, &fields) {
@@ -271,7 +271,7 @@ async fn submit(
             }
             Err(error) => error,
         };
-        let asked = Asked {
+        let request = PageRequest {
             tab,
             signed: None,
             read: None,
@@ -283,7 +283,7 @@ async fn submit(
         };
         match server
             .read(site)
-            .and_then(|app| debate::page(&app, site, &slug, asked))
+            .and_then(|app| debate::page(&app, site, &slug, request))
         {
             Ok(page) => Ok((status_of(&error), Html(page)).into_response()),
             Err(_) => Err(error),
@@ -301,7 +301,7 @@ async fn keep_typing(
     let back = Tab::Conversation.path(&slug);
     let work = move |server: &Server, site: &mut Site| {
         let kind = forms::required(&fields, "form")?;
-        let typing = Typing::of(&server.config, site.signer()?, &slug)?;
+        let typing = KeptForms::of(&server.config, site.signer()?, &slug)?;
         if !fields.contains_key("discard") {
             typing.keep(kind, &fields)?;
             return Ok(StatusCode::NO_CONTENT.into_response());

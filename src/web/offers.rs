@@ -2,7 +2,7 @@
 
 use super::hints;
 use super::site::Site;
-use super::typing::{self, Fields, FormKind, Typing};
+use super::typing::{self, Fields, FormKind, KeptForms};
 use crate::app::{App, guests, resolve, shown};
 use crate::error::{Notice, Result};
 use crate::protocol::point::PointId;
@@ -48,7 +48,7 @@ impl Offers {
         let typing = site
             .name
             .as_deref()
-            .map(|name| Typing::of(&app.store.config, name, slug));
+            .map(|name| KeptForms::of(&app.store.config, name, slug));
         let typing = typing.transpose()?;
         let offer = |kind, is_due, subject: Option<&Entry>| {
             let refusal = refusal.filter(|refusal| refusal.kind == kind);

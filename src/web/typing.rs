@@ -23,12 +23,12 @@ pub enum FormKind {
 }
 
 /// One person's forms in one debate.
-pub struct Typing {
+pub struct KeptForms {
     dir: PathBuf,
     stem: String,
 }
 
-impl Typing {
+impl KeptForms {
     pub fn of(config: &Config, name: &str, topic: &str) -> Result<Self> {
         Ok(Self {
             dir: config.store_dir.join("typing"),

@@ -2,7 +2,7 @@
 
 mod card;
 mod markdown;
-mod standing;
+mod overview;
 mod thread;
 mod view;
 
@@ -10,7 +10,7 @@ use askama::Template;
 
 pub use self::card::Card;
 pub use self::markdown::markdown;
-pub use self::standing::Dispute;
+pub use self::overview::Dispute;
 pub use self::view::View;
 use crate::identity::TrustList;
 use crate::protocol::{History, Kind};

@@ -4,7 +4,7 @@ use similar::ChangeTag;
 
 use super::card::{Card, colour};
 use super::markdown::{markdown, phrase};
-use super::standing::Standing;
+use super::overview::StateOfPlay;
 use super::thread::Thread;
 use crate::identity::TrustList;
 use crate::protocol::ledger::{Ledger, Point};
@@ -38,7 +38,7 @@ pub struct View {
     pub seats: Vec<(String, String)>,
     /// The heading and the HTML of the text that a reviewer reads.
     pub subject: Option<(String, String)>,
-    pub standing: Standing,
+    pub overview: StateOfPlay,
     pub provenance: Vec<String>,
     /// The conclusion leaves no dissent.
     pub is_settled: bool,
@@ -101,7 +101,7 @@ impl View {
                     markdown(&document::summary_text(history, entry)),
                 )
             }),
-            standing: Standing::of(history, &ledger),
+            overview: StateOfPlay::of(history, &ledger),
             is_settled: words::is_settled(history),
             provenance: history
                 .state

@@ -10,7 +10,7 @@ use crate::render::{decision, points, review};
 const OBJECTION_COLUMNS: usize = 600;
 
 /// Every text here but `Side::who` and the labels is HTML.
-pub struct Standing {
+pub struct StateOfPlay {
     pub decision: Option<Decision>,
     /// The objection that no revision has met.
     pub objection: Option<String>,
@@ -46,7 +46,7 @@ pub struct Side {
     pub words: String,
 }
 
-impl Standing {
+impl StateOfPlay {
     pub fn of(history: &History, ledger: &Ledger) -> Self {
         let stands = history.state.standing_conclusion().is_some();
         let decision = review::subject(history).map(|summary| Decision {
