@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::gate::Hook;
 use super::hooks::HookSite;
-use super::settings::{self, Scope};
+use super::settings::{self, Owner};
 use super::{App, rows};
 use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint, Result};
@@ -66,7 +66,7 @@ impl Diagnosis {
 pub fn examine(config: &Config, offline: bool) -> Vec<Diagnosis> {
     let mut findings = vec![check_git(config), check_store(&config.store_dir)];
     findings.extend(check_keys(config));
-    let unread = settings::list(config, &[Scope::User, Scope::Project]).err();
+    let unread = settings::list(config, &[Owner::User, Owner::Project]).err();
     findings.extend(unread.map(|error| Diagnosis::fail("config", error)));
     match App::new(config.clone(), offline) {
         Ok(app) => {

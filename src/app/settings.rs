@@ -13,45 +13,45 @@ use crate::protocol::violation::quoted;
 use crate::system::files;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum Owner {
     User,
     Project,
 }
 
-pub struct Setting {
+pub struct Assignment {
     pub key: String,
     pub value: Option<String>,
     pub file: PathBuf,
 }
 
-impl Scope {
+impl Owner {
     /// `None` outside a project.
     fn file(self, config: &Config) -> Result<Option<SettingsFile>> {
         match self {
-            Scope::User => config.user_file().map(Some),
-            Scope::Project => config.project_file(),
+            Owner::User => config.user_file().map(Some),
+            Owner::Project => config.project_file(),
         }
     }
 
     fn check(self, file: &SettingsFile) -> Result<()> {
         match self {
-            Scope::User => UserSettings::of(file).map(drop),
-            Scope::Project => ProjectSettings::of(file).map(drop),
+            Owner::User => UserSettings::of(file).map(drop),
+            Owner::Project => ProjectSettings::of(file).map(drop),
         }
     }
 }
 
-/// In the order of `scopes`, so the last of two with one key is the one that counts.
-pub fn list(config: &Config, scopes: &[Scope]) -> Result<Vec<Setting>> {
+/// In the order of `owners`, so the last of two with one key is the one that counts.
+pub fn list(config: &Config, owners: &[Owner]) -> Result<Vec<Assignment>> {
     let mut settings = Vec::new();
-    for scope in scopes {
-        let Some(file) = scope.file(config)? else {
+    for owner in owners {
+        let Some(file) = owner.file(config)? else {
             continue;
         };
-        scope.check(&file)?;
+        owner.check(&file)?;
         let mut pairs = Vec::new();
         flatten(document(&file)?.as_table(), "", &mut pairs);
-        settings.extend(pairs.into_iter().map(|(key, value)| Setting {
+        settings.extend(pairs.into_iter().map(|(key, value)| Assignment {
             key,
             value: Some(value),
             file: file.path.clone(),
@@ -60,15 +60,15 @@ pub fn list(config: &Config, scopes: &[Scope]) -> Result<Vec<Setting>> {
     Ok(settings)
 }
 
-pub fn get(config: &Config, scopes: &[Scope], key: &str) -> Result<Setting> {
-    let mut settings = list(config, scopes)?.into_iter();
+pub fn get(config: &Config, owners: &[Owner], key: &str) -> Result<Assignment> {
+    let mut settings = list(config, owners)?.into_iter();
     let found = settings.rfind(|setting| setting.key.eq_ignore_ascii_case(key));
     found.ok_or_else(|| not_set(key))
 }
 
 /// Changes one setting, or with no `value` removes it. The rest of the file stays as it was written.
-pub fn set(config: &Config, scope: Scope, key: &str, value: Option<&str>) -> Result<Setting> {
-    let file = scope.file(config)?.ok_or_else(|| {
+pub fn set(config: &Config, owner: Owner, key: &str, value: Option<&str>) -> Result<Assignment> {
+    let file = owner.file(config)?.ok_or_else(|| {
         Error::refused(Code::NotARepository, "this directory is in no project")
             .hint("run it inside a git repository")
     })?;
@@ -86,18 +86,18 @@ pub fn set(config: &Config, scope: Scope, key: &str, value: Option<&str>) -> Res
         Some(typed) => {
             let checked = |value: Value| {
                 let edited = with(Some(value))?;
-                scope.check(&edited).map(|()| edited)
+                owner.check(&edited).map(|()| edited)
             };
             // A word is a string wherever the setting takes one, and otherwise a number, a truth or a list.
             let edited = checked(typed.into()).or_else(|error| match typed.parse() {
                 Ok(value) => checked(value),
                 Err(_) => Err(error),
             });
-            edited.or_else(|error| scope.check(&file).and(Err(refused(&key, &error))))?
+            edited.or_else(|error| owner.check(&file).and(Err(refused(&key, &error))))?
         }
     };
     files::replace_through_links(&file.path, edited.text.as_bytes())?;
-    Ok(Setting {
+    Ok(Assignment {
         key,
         value: value.map(str::to_owned),
         file: file.path,

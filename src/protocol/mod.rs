@@ -23,6 +23,7 @@ pub mod secrets;
 pub mod state;
 pub mod text;
 pub mod transcript;
+mod version;
 pub mod violation;
 pub mod wording;
 
@@ -33,9 +34,10 @@ mod tests;
 
 pub use attribute::Attr;
 pub use block::{Block, Kind};
-pub use header::{Format, Header};
+pub use header::Header;
 pub use history::{Entry, History};
 pub use key::PublicKey;
 pub use modes::Mode;
 pub use state::{Conclusion, Outcome, Phase, Standing, State, Status};
+pub use version::Format;
 pub use violation::{Rule, Violation};

@@ -1,6 +1,31 @@
 //! Keys as they are typed, unechoed, for a program that draws over its own last lines.
 
-pub use imp::{Keyboard, has_input_within, restore};
+use std::time::Duration;
+
+pub use imp::{has_input_within, restore};
+
+/// The terminal is as usual again once this is dropped.
+pub struct Keyboard(());
+
+impl Keyboard {
+    pub fn take() -> Option<Self> {
+        imp::stop_echoing().map(Self)
+    }
+
+    /// What is typed within `patience`. `None` once the terminal is gone, or no longer ours.
+    pub fn read(&self, patience: Duration) -> Option<Vec<u8>> {
+        match has_input_within(patience) {
+            true => imp::read(),
+            false => Some(Vec::new()),
+        }
+    }
+}
+
+impl Drop for Keyboard {
+    fn drop(&mut self) {
+        restore();
+    }
+}
 
 #[cfg(unix)]
 mod imp {
@@ -12,9 +37,6 @@ mod imp {
     use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
 
     static USUAL_MODES: Mutex<Option<Termios>> = Mutex::new(None);
-
-    /// The terminal is as usual again once this is dropped.
-    pub struct Keyboard(Stdin);
 
     /// A job in the background would be stopped for touching the terminal.
     fn is_ours(terminal: &Stdin) -> bool {
@@ -28,37 +50,20 @@ mod imp {
         rustix::io::retry_on_intr(|| rustix::event::poll(polled, patience.as_ref())) != Ok(0)
     }
 
-    impl Keyboard {
-        pub fn take() -> Option<Self> {
-            let terminal = Some(io::stdin()).filter(is_ours)?;
-            let mut modes = termios::tcgetattr(&terminal).ok()?;
-            *USUAL_MODES.lock().unwrap_or_else(PoisonError::into_inner) = Some(modes.clone());
-            modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
-            modes.special_codes[SpecialCodeIndex::VMIN] = 1;
-            modes.special_codes[SpecialCodeIndex::VTIME] = 0;
-            termios::tcsetattr(&terminal, OptionalActions::Now, &modes).ok()?;
-            Some(Self(terminal))
-        }
-
-        /// What is typed within `patience`. `None` once the terminal is gone, or no longer ours.
-        pub fn read(&self, patience: Duration) -> Option<Vec<u8>> {
-            if !has_input_within(patience) {
-                return Some(Vec::new());
-            }
-            let mut typed = [0; 4096];
-            let length = rustix::io::read(
-                Some(&self.0).filter(|terminal| is_ours(terminal))?,
-                &mut typed,
-            )
-            .ok()?;
-            (length > 0).then(|| typed[..length].to_vec())
-        }
+    pub fn stop_echoing() -> Option<()> {
+        let terminal = Some(io::stdin()).filter(is_ours)?;
+        let mut modes = termios::tcgetattr(&terminal).ok()?;
+        *USUAL_MODES.lock().unwrap_or_else(PoisonError::into_inner) = Some(modes.clone());
+        modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
+        modes.special_codes[SpecialCodeIndex::VMIN] = 1;
+        modes.special_codes[SpecialCodeIndex::VTIME] = 0;
+        termios::tcsetattr(&terminal, OptionalActions::Now, &modes).ok()
     }
 
-    impl Drop for Keyboard {
-        fn drop(&mut self) {
-            restore();
-        }
+    pub fn read() -> Option<Vec<u8>> {
+        let mut typed = [0; 4096];
+        let length = rustix::io::read(Some(io::stdin()).filter(is_ours)?, &mut typed).ok()?;
+        (length > 0).then(|| typed[..length].to_vec())
     }
 
     /// For an exit that drops nothing.
@@ -79,16 +84,12 @@ mod imp {
     use std::time::Duration;
 
     /// The console is not read key by key here.
-    pub enum Keyboard {}
+    pub fn stop_echoing() -> Option<()> {
+        None
+    }
 
-    impl Keyboard {
-        pub fn take() -> Option<Self> {
-            None
-        }
-
-        pub fn read(&self, _patience: Duration) -> Option<Vec<u8>> {
-            match *self {}
-        }
+    pub fn read() -> Option<Vec<u8>> {
+        None
     }
 
     /// A read then simply waits.

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::app::settings::{self, Scope, Setting};
+use crate::app::settings::{self, Assignment, Owner};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::{json, menus, ui};
@@ -22,7 +22,7 @@ pub struct ConfigArgs {
     project: bool,
 }
 
-fn as_json(setting: &Setting) -> json::Setting {
+fn as_json(setting: &Assignment) -> json::Setting {
     json::Setting {
         key: setting.key.clone(),
         value: setting.value.clone(),
@@ -33,14 +33,14 @@ fn as_json(setting: &Setting) -> json::Setting {
 impl ConfigArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (config, ui) = (context.config()?, context.ui);
-        let scopes = match self.project {
-            true => &[Scope::Project][..],
-            false => &[Scope::User, Scope::Project],
+        let owners = match self.project {
+            true => &[Owner::Project][..],
+            false => &[Owner::User, Owner::Project],
         };
-        let value = |setting: &Setting| setting.value.clone().unwrap_or_default();
+        let value = |setting: &Assignment| setting.value.clone().unwrap_or_default();
         match &self.key {
             None => {
-                let all = settings::list(&config, scopes)?;
+                let all = settings::list(&config, owners)?;
                 if all.is_empty() {
                     ui::notice("nothing is set; `debate config user NAME` says who you are");
                 }
@@ -51,11 +51,11 @@ impl ConfigArgs {
                 )
             }
             Some(key) if self.value.is_none() && !self.unset => {
-                let setting = settings::get(&config, scopes, key)?;
+                let setting = settings::get(&config, owners, key)?;
                 ui.answer(|| as_json(&setting), || ui.line(value(&setting)))
             }
             Some(key) => {
-                let setting = settings::set(&config, scopes[0], key, self.value.as_deref())?;
+                let setting = settings::set(&config, owners[0], key, self.value.as_deref())?;
                 ui.answer(|| as_json(&setting), String::new)
             }
         }
@@ -70,7 +70,7 @@ pub fn user_or_offer(context: &Context) -> Result<Option<String>> {
         if name.is_empty() {
             break;
         }
-        match settings::set(&config, Scope::User, "user", Some(&name)) {
+        match settings::set(&config, Owner::User, "user", Some(&name)) {
             Ok(setting) => ui::say(&format!("Kept in {}.", setting.file.display())),
             Err(error) if error.code == Code::Settings => ui::say(&error.message),
             Err(error) => return Err(error),
