@@ -34,7 +34,14 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
     let line = |row: &Row| {
         vec![
             (BOLD, row.slug.clone()),
-            (look::status(row.status), state_of(row)),
+            (
+                if row.is_unsettled {
+                    look::CAUTION
+                } else {
+                    look::status(row.status)
+                },
+                state_of(row),
+            ),
             (PLAIN, row.mode.word().to_owned()),
             (PLAIN, seats_of(row)),
             (PLAIN, row.turn.clone().unwrap_or_else(|| "-".to_owned())),

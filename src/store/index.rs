@@ -8,6 +8,7 @@ use super::Store;
 use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
+use crate::protocol::ledger::Ledger;
 use crate::protocol::{
     Attr, Entry, Header, History, Mode, Outcome, PublicKey, State, Status, markdown, names, text,
 };
@@ -22,6 +23,8 @@ pub struct Row {
     pub mode: Mode,
     pub status: Status,
     pub outcome: Option<Outcome>,
+    /// A conclusion stands, and leaves dissent.
+    pub is_unsettled: bool,
     pub seats: Vec<String>,
     /// The seats that a stand-in has spoken for.
     pub stand_ins: Vec<String>,
@@ -66,6 +69,7 @@ impl Row {
             mode: header.mode,
             status: state.status(),
             outcome: conclusion.map(|conclusion| conclusion.outcome),
+            is_unsettled: conclusion.is_some_and(|done| done.outcome == Outcome::Unresolved),
             seats: header.participants.clone(),
             stand_ins: Vec::new(),
             assigned: header.roles().map(|(seat, _)| seat.to_owned()).collect(),
@@ -127,6 +131,9 @@ impl Row {
             .filter(|seat| stood_in.contains(seat.as_str()))
             .cloned()
             .collect();
+        if self.outcome == Some(Outcome::UserResolved) {
+            self.is_unsettled = Ledger::of(history).open_points().next().is_some();
+        }
         if let Some(question) = history.open_question() {
             let body = &question.block.body;
             // The points that follow are too many for one line.
@@ -240,6 +247,7 @@ fn fresh_row(store: &Store, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<
             };
             // The pages are one read, and the history is one for each commit.
             let has_details = head.state.question.is_some()
+                || row.outcome == Some(Outcome::UserResolved) && row.mode.is_structured()
                 || store
                     .repo
                     .transcript(head)

@@ -49,7 +49,7 @@ fn every_command_in_an_example_has_the_flags_that_it_is_given() {
             let arguments = words[1..]
                 .iter()
                 .map(String::as_str)
-                .take_while(|word| !word.starts_with(['<', '>']));
+                .take_while(|word| !word.starts_with(['<', '>', '|']));
             // The help is printed only if all that comes before it is understood.
             here.ok(&arguments.chain(["--help"]).collect::<Vec<_>>());
             checked += 1;

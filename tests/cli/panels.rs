@@ -252,8 +252,7 @@ fn a_role_reaches_its_seat_on_another_machine_and_every_view() {
     here.run(&["points", "t"])
         .prints("2.1 (b, in its role, major)");
     here.run(&["list", "--long"]).prints("a,b (role)");
-    here.run(&["export", "t", "--format=html"])
-        .prints("assigned role");
+    here.run(&["export", "t", "--format=html"]).prints(SIMPLEST);
     here.ok(&["fork", "t", "u", "a"]);
     assert_eq!(here.json(&["show", "u"])["roles"]["b"], SIMPLEST);
 }

@@ -204,6 +204,8 @@ fn only_what_was_ruled_on_is_called_settled() {
         )
         .exits(0);
         here.run(&["doc", "t"]).prints(says);
+        let listed = here.with("CLICOLOR_FORCE", "1").ok(&["list", "--long"]);
+        assert!(listed.contains("\x1b[33mconverged"), "{listed:?}");
         let coloured = here.with("CLICOLOR_FORCE", "1").ok(&["log", "t"]);
         let state = coloured
             .lines()

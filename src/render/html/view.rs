@@ -36,6 +36,7 @@ pub struct View {
     pub status: &'static str,
     pub state: String,
     pub seats: Vec<(String, String)>,
+    pub roles: Vec<(String, String)>,
     /// The heading and the HTML of the text that a reviewer reads.
     pub subject: Option<(String, String)>,
     pub overview: StateOfPlay,
@@ -94,6 +95,9 @@ impl View {
                 .participants
                 .iter()
                 .map(|name| (name.clone(), colour(history, name)))
+                .collect(),
+            roles: (header.roles())
+                .map(|(seat, role)| (seat.to_owned(), printable(role).into_owned()))
                 .collect(),
             subject: review::subject(history).map(|entry| {
                 (
