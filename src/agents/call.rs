@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::access::{ApiKey, Credentials};
+use super::confinement::Cell;
 use super::fault::{Fault, Trouble};
 use super::reach::Reach;
 use super::usage::Usage;
@@ -21,6 +22,8 @@ pub struct Call<'a> {
     pub is_stand_in: bool,
     pub access: &'a Credentials,
     pub reach: &'a Reach,
+    /// What a confined program is held in.
+    pub cell: Option<&'a Cell>,
     pub prompt: &'a str,
     /// A strict JSON Schema for the reply. Not every agent shows it to its model, so the prompt must explain it too.
     pub schema: Option<&'a Value>,

@@ -195,7 +195,7 @@ impl Conversation<'_> {
         history_bytes: usize,
     ) -> Result<Briefing, Fault> {
         let (can, reach) = (memory.seat.agent.abilities(), &memory.reach);
-        let files = match can.has_tools {
+        let files = match memory.seat.agent.backend().opens_attachments() {
             true => Files::Paths(reach.attachments.clone()),
             false => Files::Texts(
                 reach
@@ -291,6 +291,16 @@ impl Conversation<'_> {
                 )),
             }
         };
+        let dir = memory
+            .reach
+            .dir
+            .clone()
+            .map_or_else(|| self.private_dir(&seat.name), Ok)?;
+        let cell = seat
+            .agent
+            .confined_program(&memory.reach)
+            .map(|program| self.limits.grounds.cell(program, &memory.reach, &dir))
+            .transpose()?;
         let call = Call {
             seat: &seat.name,
             model: seat.model(),
@@ -301,11 +311,8 @@ impl Conversation<'_> {
             reach: &memory.reach,
             prompt,
             session: memory.session.as_deref(),
-            dir: &memory
-                .reach
-                .dir
-                .clone()
-                .map_or_else(|| self.private_dir(&seat.name), Ok)?,
+            dir: &dir,
+            cell: cell.as_ref(),
             timeout: self.limits.call_timeout,
             streams: self.host.is_watching(),
             progress: &progress,

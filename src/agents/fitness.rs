@@ -2,9 +2,11 @@
 
 use super::access::{Credentials, key_variable};
 use super::backends::Agent;
+use super::confinement::Grounds;
 use super::reach::Reach;
 use super::seat::Occupant;
 use crate::error::{Error, Result};
+use crate::system::platform;
 
 /// Refuses what could only fail later.
 pub fn check(
@@ -32,8 +34,28 @@ pub fn check(
     }
     check_keys(seats, access)?;
     let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
-    if agents.any(|agent| !agent.abilities().has_tools) {
+    if agents.any(|agent| !agent.backend().opens_attachments()) {
         reach.attached_texts()?;
+    }
+    Ok(())
+}
+
+/// Refuses a confinement that would not hold.
+pub fn check_confinement(
+    seats: &[Occupant],
+    stand_in: Option<&Agent>,
+    reach: &Reach,
+    grounds: &Grounds,
+) -> Result<()> {
+    let agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
+    for program in agents.filter_map(|agent| agent.confined_program(reach)) {
+        if let Some(why) = platform::why_not_confining() {
+            return Err(
+                Error::usage(format!("{program} cannot be confined here: {why}"))
+                    .flag_hint("run it on such a machine, or start a debate without `--confine`"),
+            );
+        }
+        grounds.writable(program, reach)?;
     }
     Ok(())
 }
@@ -79,11 +101,22 @@ pub fn notices(seats: &[Occupant], reach: &Reach, limits_cost: bool) -> Vec<Stri
                 "{name}'s agent names its own model, so --model has no effect on it"
             ));
         }
+        if seat.agent.backend().is_confined_unasked()
+            && let Some(why) = platform::why_not_confining()
+        {
+            notices.push(format!(
+                "{name} is not confined, as {why}; whatever its program does without asking, it can do"
+            ));
+        }
         if !abilities.has_tools && (reach.web || reach.dir.is_some()) {
             notices.push(format!(
                 "{name} has no tools, so --dir and --web do not reach it; --attach gives it a file's text"
             ));
         }
+    }
+    let is_confined = |seat: &Occupant| seat.agent.confined_program(reach).is_some();
+    if !reach.state_dirs.is_empty() && !seats.iter().any(is_confined) {
+        notices.push("no seat is confined, so --state-dir has no effect; add --confine".to_owned());
     }
     if limits_cost
         && seats

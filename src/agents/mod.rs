@@ -5,6 +5,7 @@ pub mod allowance;
 pub mod attend;
 pub mod backends;
 pub mod call;
+pub mod confinement;
 pub mod context;
 mod conversation;
 pub mod fault;

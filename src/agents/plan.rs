@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::access::Credentials;
 use super::backends::Agent;
+use super::confinement::Grounds;
 use super::reach::Reach;
 use super::seat::Occupant;
 
@@ -18,6 +19,7 @@ pub struct Limits {
     /// Holds each seat's empty working directory.
     pub private_root: PathBuf,
     pub access: Credentials,
+    pub grounds: Grounds,
 }
 
 #[derive(Debug, Clone)]

@@ -1,4 +1,4 @@
-//! What the agents may read.
+//! What the agents may read and write.
 
 use std::path::PathBuf;
 
@@ -18,13 +18,25 @@ pub struct Reach {
     /// By default, an empty private directory.
     pub dir: Option<PathBuf>,
     pub attachments: Vec<PathBuf>,
+    /// Every program is held by the kernel, and not only those that always are.
+    pub confined: bool,
+    /// Where a confined program may write, besides the folders that are known to be its own.
+    pub state_dirs: Vec<PathBuf>,
 }
 
 impl Reach {
+    /// Confined if either is, so that seats which are resumed together are none of them let out.
+    pub fn held_as(mut self, other: Reach) -> Reach {
+        if other.confined && !self.confined {
+            (self.confined, self.state_dirs) = (true, other.state_dirs);
+        }
+        self
+    }
+
     /// Each attached file's text, with keys and tokens redacted, for an agent that cannot read files itself.
     pub fn attached_texts(&self) -> Result<Vec<(PathBuf, String)>> {
         let why = format!(
-            "a model without tools is sent the files' text, up to {} KiB in all",
+            "an `acp:` agent or a model without tools is sent the files' text, up to {} KiB in all",
             ATTACHED_BYTES >> 10
         );
         let mut texts = Vec::new();

@@ -194,14 +194,8 @@ pub fn resumed_seats(
     if seats.is_empty() {
         return Err(no_seats(&header.participants));
     }
-    Ok((
-        seats,
-        memories
-            .into_iter()
-            .next()
-            .map(|memory| memory.reach)
-            .unwrap_or_default(),
-    ))
+    let reaches = memories.into_iter().map(|memory| memory.reach);
+    Ok((seats, reaches.reduce(Reach::held_as).unwrap_or_default()))
 }
 
 fn no_seats(participants: &[String]) -> Error {

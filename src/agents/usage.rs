@@ -14,6 +14,16 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// For an agent whose cost is a total over the session. One that went down was counted afresh.
+    pub fn with_cost_since(self, before: &Usage) -> Usage {
+        let before = before.cost.unwrap_or(0.0);
+        let since = |now| if now >= before { now - before } else { now };
+        Usage {
+            cost: self.cost.map(since),
+            ..self
+        }
+    }
+
     pub fn add(&mut self, more: &Usage) {
         let sum =
             |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);

@@ -10,12 +10,14 @@ use std::time::Duration;
 use super::parsers;
 use crate::agents::access::{ApiKey, Credentials, KEY_PREFIX, key_variable};
 use crate::agents::backends::Agent;
+use crate::agents::confinement::{self, Grounds};
 use crate::agents::seat::Occupant;
 use crate::app::setup;
 use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT, project};
 use crate::error::{AtPath, Error, Notices, Result};
 use crate::system::files;
 
+const HOME_STORE: &str = ".agent-debates";
 const USUAL_INTERVAL: Duration = Duration::from_secs(5);
 const LEAST_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -122,6 +124,20 @@ fn base_dir(name: &str, usual: &str) -> Result<PathBuf> {
     Ok(base.join("debate"))
 }
 
+/// `project` is where the agents start, which may have a store of its own.
+pub fn grounds(project: Option<&Path>) -> Result<Grounds> {
+    let home = home()?;
+    let mut stores = vec![store_dir()?, home.join(HOME_STORE)];
+    stores.extend(project.and_then(setup::project_store));
+    Ok(Grounds {
+        config_dir: base_dir("XDG_CONFIG_HOME", ".config")?,
+        stores,
+        private_root: cache_dir()?.join("seats"),
+        states: confinement::states(&home, path_variable),
+        home,
+    })
+}
+
 pub fn cache_dir() -> Result<PathBuf> {
     base_dir("XDG_CACHE_HOME", ".cache")
 }
@@ -152,7 +168,7 @@ fn store_dir() -> Result<PathBuf> {
     let of_project = env::current_dir()
         .ok()
         .and_then(|directory| setup::project_store(&directory));
-    of_project.map_or_else(|| home().map(|home| home.join(".agent-debates")), Ok)
+    of_project.map_or_else(|| home().map(|home| home.join(HOME_STORE)), Ok)
 }
 
 /// A person is there: standard input may carry a body, so it does not count.

@@ -39,6 +39,18 @@ impl Keyring {
         Ok(names)
     }
 
+    /// Every current and replaced key's file. Some are links to keys of the person's own.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let inside = |folder: PathBuf| {
+            let names = files::names_in(&folder).unwrap_or_default();
+            names.into_iter().map(move |name| folder.join(name))
+        };
+        let replaced = inside(self.config_dir.join("replaced-keys")).flat_map(inside);
+        inside(self.config_dir.join("keys"))
+            .chain(replaced)
+            .collect()
+    }
+
     pub fn has_key(&self, name: &str) -> bool {
         self.path(name).symlink_metadata().is_ok()
     }

@@ -5,6 +5,7 @@ pub mod http;
 pub mod keyboard;
 pub mod platform;
 pub mod process;
+pub mod sandbox;
 pub mod windows;
 
 use chrono::{SecondsFormat, Utc};

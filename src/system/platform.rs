@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 pub use imp::*;
+pub use linux::*;
 
 /// Linux frees watches in the background. Closing the watcher meanwhile can hold up the exit for over 10 ms.
 pub const PAUSE_AFTER_UNWATCHING: Duration =
@@ -25,6 +26,134 @@ pub fn allow_replacing(path: &std::path::Path) {
     if cfg!(windows) {
         // There may be no file yet, and any other failure shows in the step that follows.
         let _ = set_mode(path, 0o600);
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::fs::{self, File};
+    use std::io;
+    use std::os::unix::process::CommandExt;
+    use std::path::PathBuf;
+    use std::process::Command;
+
+    use landlock::{
+        ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset,
+        RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
+    };
+    use rustix::fs::{Mode, OFlags};
+
+    /// Before this, a confined program could still empty any file.
+    const LEAST_ABI: ABI = ABI::V3;
+    /// What it adds is held where the kernel has it: signals, and Unix sockets.
+    const BEST_ABI: ABI = ABI::V9;
+
+    fn ruleset() -> Result<RulesetCreated, RulesetError> {
+        Ruleset::default()
+            .set_compatibility(CompatLevel::HardRequirement)
+            .handle_access(AccessFs::from_all(LEAST_ABI))?
+            .set_compatibility(CompatLevel::BestEffort)
+            .handle_access(AccessFs::from_all(BEST_ABI))?
+            .scope(Scope::from_all(BEST_ABI))?
+            .create()
+    }
+
+    pub fn why_not_confining() -> Option<&'static str> {
+        ruleset()
+            .err()
+            .map(|_| "it takes Linux 6.2 or later, with Landlock turned on")
+    }
+
+    /// Lets the child list any folder, and otherwise use only these paths. Links among them are left out.
+    pub fn confine(
+        command: &mut Command,
+        readable: &[PathBuf],
+        writable: &[PathBuf],
+    ) -> io::Result<()> {
+        let mut rules = ruleset().map_err(io::Error::other)?;
+        let mut allow = |path: &PathBuf, mut access: BitFlags<AccessFs>| {
+            let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+            // What has gone, or is closed to us too, needs no rule.
+            let Ok(file) = rustix::fs::open(path, flags, Mode::empty()).map(File::from) else {
+                return Ok(());
+            };
+            match file.metadata() {
+                Ok(found) if found.is_dir() => {}
+                Ok(found) if !found.is_symlink() => access &= AccessFs::from_file(BEST_ABI),
+                _ => return Ok(()),
+            }
+            let added = (&mut rules).add_rule(PathBeneath::new(file, access));
+            added.map(drop).map_err(io::Error::other)
+        };
+        allow(&"/".into(), AccessFs::ReadDir.into())?;
+        for path in readable {
+            allow(path, AccessFs::ReadFile | AccessFs::Execute)?;
+        }
+        let devices = AccessFs::MakeBlock | AccessFs::MakeChar;
+        for path in writable {
+            allow(path, AccessFs::from_all(BEST_ABI) & !devices)?;
+        }
+        let mut rules = Some(rules);
+        let restrict = move || match rules.take().map(RulesetCreated::restrict_self) {
+            Some(Ok(status)) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
+            _ => Err(io::ErrorKind::Unsupported.into()),
+        };
+        // SAFETY: the rules are made already, so the closure only makes system calls, and allocates nothing.
+        unsafe { command.pre_exec(restrict) };
+        Ok(())
+    }
+
+    /// While the child lives, whatever it starts stays among its [`descendants`], even a daemon.
+    pub fn keep_orphans(command: &mut Command) {
+        let adopt = || {
+            Ok(rustix::process::set_child_subreaper(Some(
+                rustix::process::getpid(),
+            ))?)
+        };
+        // SAFETY: the closure makes only system calls that are safe between fork and exec.
+        unsafe { command.pre_exec(adopt) };
+    }
+
+    /// Those too that have left its process group.
+    pub fn descendants(pid: u32) -> Vec<u32> {
+        let with_parent = |entry: fs::DirEntry| -> Option<(u32, u32)> {
+            let pid = entry.file_name().to_str()?.parse().ok()?;
+            let stat = fs::read(entry.path().join("stat")).ok()?;
+            // The name before it may hold anything.
+            let stat = String::from_utf8_lossy(&stat);
+            let parent = stat.rsplit_once(") ")?.1.split(' ').nth(1)?;
+            Some((pid, parent.parse().ok()?))
+        };
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let mut others: Vec<(u32, u32)> = entries.filter_map(with_parent).collect();
+        let (mut found, mut next) = (vec![pid], 0);
+        while let Some(&parent) = found.get(next) {
+            let children = others.extract_if(.., |(_, of)| *of == parent);
+            found.extend(children.map(|(child, _)| child));
+            next += 1;
+        }
+        found.split_off(1)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod linux {
+    use std::io;
+    use std::path::PathBuf;
+    use std::process::Command;
+
+    pub fn why_not_confining() -> Option<&'static str> {
+        Some("only Linux has Landlock")
+    }
+
+    pub fn confine(_: &mut Command, _: &[PathBuf], _: &[PathBuf]) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn keep_orphans(_: &mut Command) {}
+
+    pub fn descendants(_: u32) -> Vec<u32> {
+        Vec::new()
     }
 }
 

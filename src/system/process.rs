@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -64,10 +64,25 @@ pub struct Child {
 impl Child {
     /// Starts `command` and feeds it `input`. An `isolated` child has no terminal to prompt on.
     pub fn start(command: &mut Command, input: Vec<u8>, isolated: bool) -> io::Result<Self> {
+        let input = (!input.is_empty()).then_some([input]);
+        Self::spawn(command, input, isolated)
+    }
+
+    /// Starts an isolated child, whose input is whatever is sent, for as long as the sender lasts.
+    pub fn converse(command: &mut Command) -> io::Result<(Self, Sender<Vec<u8>>)> {
+        let (sender, input) = mpsc::channel();
+        Ok((Self::spawn(command, Some(input), true)?, sender))
+    }
+
+    fn spawn(
+        command: &mut Command,
+        input: Option<impl IntoIterator<Item = Vec<u8>> + Send + 'static>,
+        isolated: bool,
+    ) -> io::Result<Self> {
         if isolated {
             platform::isolate(command, true);
         }
-        let stdin = if input.is_empty() {
+        let stdin = if input.is_none() {
             Stdio::null()
         } else {
             Stdio::piped()
@@ -80,9 +95,13 @@ impl Child {
         let pid = child.id();
         running().push((pid, isolated));
         let (sender, events) = mpsc::sync_channel(64);
-        if let Some(mut stdin) = child.stdin.take() {
+        if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
             // A child that exits without reading is reported by its status.
-            thread::spawn(move || stdin.write_all(&input));
+            thread::spawn(move || {
+                input
+                    .into_iter()
+                    .try_for_each(|bytes| stdin.write_all(&bytes))
+            });
         }
         let gone_at = Arc::new(OnceLock::new());
         forward(
@@ -163,6 +182,7 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         if self.exited_at.is_none() {
+            let strays = strays(self.pid, self.isolated);
             platform::terminate(self.pid, self.isolated, false);
             let asked = Instant::now();
             while self.exited_at.is_none() && asked.elapsed() < TIME_TO_CLEAN_UP {
@@ -171,6 +191,7 @@ impl Drop for Child {
             if self.isolated || self.exited_at.is_none() {
                 platform::terminate(self.pid, self.isolated, true);
             }
+            end_strays(&strays);
         }
         running().retain(|(pid, _)| *pid != self.pid);
     }
@@ -184,6 +205,10 @@ pub fn run(command: &mut Command, patience: Duration) -> io::Result<Output> {
 /// For Ctrl-C, which isolated children do not see. No child can start afterwards.
 pub fn end_all_children() {
     let children = running();
+    let strays: Vec<u32> = children
+        .iter()
+        .flat_map(|&(pid, isolated)| strays(pid, isolated))
+        .collect();
     for force in [false, true] {
         children
             .iter()
@@ -192,7 +217,25 @@ pub fn end_all_children() {
             thread::sleep(TIME_TO_CLEAN_UP / 2);
         }
     }
+    end_strays(&strays);
     std::mem::forget(children);
+}
+
+/// Whatever may have left an isolated child's group. Only while the child lives can they be told from strangers.
+fn strays(pid: u32, isolated: bool) -> Vec<u32> {
+    if isolated {
+        platform::descendants(pid)
+    } else {
+        Vec::new()
+    }
+}
+
+fn end_strays(strays: &[u32]) {
+    for &pid in strays {
+        // If it leads a group, that has whatever it has started since.
+        platform::terminate(pid, true, true);
+        platform::terminate(pid, false, true);
+    }
 }
 
 fn running() -> std::sync::MutexGuard<'static, Vec<(u32, bool)>> {

@@ -3,11 +3,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod acp;
 mod api;
 mod archive;
 mod attend;
 mod bodies;
 mod claims;
+mod confine;
 mod crashes;
 mod damage;
 mod doors;

@@ -3,8 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod acp;
 mod agents;
 mod browser;
+mod confine;
 mod connectors;
 mod failures;
 mod forge;

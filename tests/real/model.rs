@@ -20,6 +20,8 @@ pub enum Step {
     CutMove(&'static str),
     /// The same words in piece after piece, for Gemini.
     Loop(&'static str),
+    /// No answer, ever.
+    Stall,
     /// A whole output item, for Codex.
     Item(Value),
     /// An HTTP status, and the server's message.
@@ -109,6 +111,10 @@ impl Model {
             }) else {
                 return (404, String::new(), String::new());
             };
+            // OpenCode has each session named, at the same time as its first turn.
+            if request.body.contains("You are a title generator") {
+                return (400, String::new(), String::new());
+            }
             let mut script = shared.lock().unwrap();
             script.requests.push(request.body.clone());
             let failure = |code: u16, message: &str| {
@@ -129,6 +135,12 @@ impl Model {
             };
             match script.next(&request.body) {
                 None => failure(400, "the script has ended"),
+                Some(Step::Stall) => {
+                    drop(script);
+                    loop {
+                        std::thread::park();
+                    }
+                }
                 Some(Step::Fail(status, message)) => failure(status, message),
                 Some(Step::TooLong) if line.contains("/v1/messages") => {
                     failure(400, "prompt is too long: 300000 tokens > 200000 maximum")
@@ -254,18 +266,19 @@ fn google(step: Step, call: usize) -> Vec<Value> {
     ]
 }
 
-/// A machine with the three real programs, each pointed at a model of its own.
+/// A machine with the real programs, each pointed at a model of its own.
 pub struct Rig {
     pub machine: Machine,
     pub claude: Model,
     pub codex: Model,
     pub gemini: Model,
+    pub opencode: Model,
 }
 
 impl Rig {
     pub fn new(world: &World, name: &str) -> Self {
         require_isolation();
-        let [claude, codex, gemini] = [(); 3].map(|()| Model::start());
+        let [claude, codex, gemini, opencode] = [(); 4].map(|()| Model::start());
         let url = |model: &Model| format!("http://127.0.0.1:{}", model.port);
         let codex_settings = format!(
             "model = \"scripted\"\nmodel_provider = \"local\"\nanalytics.enabled = false\nfeatures.plugins = false\n[model_providers.local]\nname = \"local\"\n\
@@ -281,7 +294,16 @@ impl Rig {
             &format!("{name}/.gemini/settings.json"),
             gemini_settings.to_string(),
         );
+        let server = json!({"baseURL": format!("{}/v1", url(&opencode)), "apiKey": "dummy"});
+        let opencode_settings = json!({
+            "model": "anthropic/claude-sonnet-4-5", "provider": {"anthropic": {"options": server}},
+        });
+        world.write(
+            &format!("{name}/.config/opencode/opencode.json"),
+            opencode_settings.to_string(),
+        );
         let variables = [
+            ("OPENCODE_DISABLE_MODELS_FETCH", "true".into()),
             ("ANTHROPIC_BASE_URL", url(&claude)),
             ("ANTHROPIC_API_KEY", "dummy".into()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
@@ -299,6 +321,7 @@ impl Rig {
             claude,
             codex,
             gemini,
+            opencode,
         }
     }
 
@@ -306,6 +329,7 @@ impl Rig {
         match program {
             "claude" => &self.claude,
             "codex" => &self.codex,
+            "opencode" => &self.opencode,
             _ => &self.gemini,
         }
     }

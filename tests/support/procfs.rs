@@ -26,3 +26,13 @@ pub fn resident_megabytes(id: u32) -> f64 {
         .unwrap()
         / 1000.0
 }
+
+/// The live processes that work in this folder or below it.
+pub fn working_in(folder: &std::path::Path) -> Vec<String> {
+    let processes = fs::read_dir("/proc").unwrap().flatten();
+    processes
+        .map(|process| process.path())
+        .filter(|process| fs::read_link(process.join("cwd")).is_ok_and(|at| at.starts_with(folder)))
+        .map(|process| fs::read_to_string(process.join("comm")).unwrap_or_default())
+        .collect()
+}

@@ -58,6 +58,16 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// It can be let read an attached file, wherever that is. Otherwise it is sent the text.
+    fn opens_attachments(&self) -> bool {
+        self.abilities().has_tools
+    }
+
+    /// No flags of ours keep it read-only, so it is confined wherever that can be done.
+    fn is_confined_unasked(&self) -> bool {
+        false
+    }
+
     /// The model, where the agent itself names one.
     fn model(&self) -> Option<&str> {
         None

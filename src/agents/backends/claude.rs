@@ -71,15 +71,8 @@ impl Backend for Claude {
         )
     }
 
-    /// Its cost is a total over the session. One that went down was counted afresh.
     fn share_of_call(&self, reported: Usage, before: &Usage) -> Usage {
-        let before = before.cost.unwrap_or(0.0);
-        Usage {
-            cost: reported
-                .cost
-                .map(|now| if now >= before { now - before } else { now }),
-            ..reported
-        }
+        reported.with_cost_since(before)
     }
 }
 

@@ -1,19 +1,15 @@
 //! Any program: the prompt on standard input, the reply on standard output.
 
-use std::path::Path;
-
 use super::backend::{Abilities, AgentKind, Backend};
 use super::program;
 use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
-use crate::error::{Error, Result};
 use crate::protocol::body;
-use crate::protocol::violation::quoted;
 
 pub const KIND: AgentKind = AgentKind {
     name: "cmd",
     argument: Some("PROGRAM"),
-    read,
+    read: |line| program::read_line("cmd", line),
     build,
     variables: &[],
 };
@@ -21,26 +17,6 @@ pub const KIND: AgentKind = AgentKind {
 struct Cmd {
     program: String,
     args: Vec<String>,
-}
-
-fn read(line: &str) -> Result<Vec<String>> {
-    let mut words = shlex::split(line)
-        .filter(|words| !words.is_empty())
-        .ok_or_else(|| {
-            Error::usage(format!(
-                "{} does not name a program",
-                quoted(&format!("cmd:{line}"))
-            ))
-            .hint("write `cmd:PROGRAM ARGS...`, and close every quote")
-        })?;
-    // The agent starts in another directory, where a path that the user typed would mean nothing.
-    for word in words
-        .iter_mut()
-        .filter(|word| word.contains(['/', '.']) && Path::new(word).is_file())
-    {
-        *word = std::path::absolute(&word).map_or(word.clone(), |path| path.display().to_string());
-    }
-    Ok(words)
 }
 
 fn build(words: &[String]) -> Option<Box<dyn Backend>> {

@@ -41,20 +41,23 @@ impl Backend for Gemini {
 
     fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         // Gemini ignores a missing policy file without a word, so each call writes its own.
-        let policy = program::temporary_file("policy.toml", &policy_text(call.reach.web))?;
+        let policy = program::temporary_file(call, "policy.toml", &policy_text(call.reach.web))?;
         if is_split(&policy) {
+            let variable = match call.cell {
+                Some(_) => "XDG_CACHE_HOME",
+                None => "TMPDIR",
+            };
             return Err(Fault::new(
                 Trouble::Other,
                 "it cannot read its policy from a path with a comma, so it was not started",
             )
-            .with_remedy("set TMPDIR to a folder with no comma in its path"));
+            .with_remedy(format!(
+                "set {variable} to a folder with no comma in its path"
+            )));
         }
-        let log = program::temporary_file("telemetry.json", "")?;
+        let log = program::temporary_file(call, "telemetry.json", "")?;
         let mut gemini = program::command(PROGRAM.name);
-        // With this variable it would run the repository's hooks.
-        gemini.env_remove("GEMINI_CLI_TRUST_WORKSPACE");
-        // Logged out, it would ask in prose whether to open a browser, and read our prompt as the answer.
-        gemini.env("NO_BROWSER", "true");
+        set_variables(&mut gemini);
         log_to(&mut gemini, &log);
         gemini.args([
             "--skip-trust",
@@ -115,6 +118,14 @@ impl Backend for Gemini {
             .filter_map(|file| file.parent())
             .collect()
     }
+}
+
+/// For Gemini however it is seated.
+pub fn set_variables(gemini: &mut Command) {
+    // With this variable it would run the repository's hooks.
+    gemini.env_remove("GEMINI_CLI_TRUST_WORKSPACE");
+    // Logged out, it would ask in prose whether to open a browser, and read our prompt as the answer.
+    gemini.env("NO_BROWSER", "true");
 }
 
 /// Gemini splits each path on its command line at commas, and trims the pieces.

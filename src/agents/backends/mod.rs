@@ -15,11 +15,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{Call, Utterance};
+use super::confinement;
 use super::fault::Fault;
+use super::reach::Reach;
 use super::usage::Usage;
 use crate::error::{Error, Result};
 use crate::protocol::secrets;
 use crate::protocol::violation::quoted;
+use crate::system::platform;
 use backend::AgentKind;
 pub use backend::{Abilities, Backend, check_model};
 
@@ -36,6 +39,7 @@ kinds! {
     gemini,
     api,
     ollama,
+    acp,
     cmd,
 }
 
@@ -136,6 +140,17 @@ impl Agent {
         self.missing_program().is_none()
     }
 
+    /// Its program, if that is to be held by the kernel. A model without one touches no file.
+    pub fn confined_program(&self, reach: &Reach) -> Option<&str> {
+        let is_confined = reach.confined
+            || self.backend.is_confined_unasked() && platform::why_not_confining().is_none();
+        if is_confined {
+            self.backend.program()
+        } else {
+            None
+        }
+    }
+
     /// What the user can do about a fault.
     pub fn remedy(&self, fault: &Fault) -> Option<String> {
         let own = fault
@@ -165,7 +180,12 @@ impl Agent {
                 ..share
             }
         };
-        let answer = match self.backend.call_by_size(call, small) {
+        let result = self.backend.call_by_size(call, small);
+        let result = result.map_err(|fault| match call.cell {
+            Some(_) => confinement::explained(fault),
+            None => fault,
+        });
+        let answer = match result {
             Ok(answer) => Utterance {
                 usage: share_of(answer.usage),
                 text: call.access.hide_keys(&answer.text),
@@ -173,7 +193,11 @@ impl Agent {
             },
             // With no token written nothing was paid for, and any total beside it is not to be trusted.
             Err(fault) if fault.usage.tokens_out.unwrap_or(0) == 0 => {
-                return Err(fault.with_usage(Usage::default()));
+                let denied = fault.usage.denied.clone();
+                return Err(fault.with_usage(Usage {
+                    denied,
+                    ..Usage::default()
+                }));
             }
             Err(fault) => {
                 return Err(Fault {

@@ -1,6 +1,7 @@
 //! What the agent programs share: how one is run and examined, and how its output is read.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -10,9 +11,11 @@ use tempfile::TempPath;
 use crate::agents::call::{Call, TICK};
 use crate::agents::fault::{Fault, Trouble};
 use crate::app::doctor::Diagnosis;
+use crate::error::{Error, Result};
 use crate::protocol::text;
-use crate::system;
+use crate::protocol::violation::quoted;
 use crate::system::process::{self, Child, Output};
+use crate::system::{self, platform};
 
 const CHECK_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -61,19 +64,45 @@ impl Program {
     }
 }
 
+/// The words of an agent such as `cmd:PROGRAM ARGS`, split as a shell would.
+pub fn read_line(kind: &str, line: &str) -> Result<Vec<String>> {
+    let mut words = shlex::split(line)
+        .filter(|words| !words.is_empty())
+        .ok_or_else(|| {
+            Error::usage(format!(
+                "{} does not name a program",
+                quoted(&format!("{kind}:{line}"))
+            ))
+            .hint(format!(
+                "write `{kind}:PROGRAM ARGS...`, and close every quote"
+            ))
+        })?;
+    // The agent starts in another directory, where a path that the user typed would mean nothing.
+    for word in words
+        .iter_mut()
+        .filter(|word| word.contains(['/', '.']) && Path::new(word).is_file())
+    {
+        *word = std::path::absolute(&word).map_or(word.clone(), |path| path.display().to_string());
+    }
+    Ok(words)
+}
+
 pub fn command(program: &str) -> Command {
     Command::new(which::which(program).unwrap_or_else(|_| program.into()))
 }
 
-/// Runs the program to its end. `partial` finds the text to show in one line of its output.
-pub fn run(
+/// Every call's program starts here: in the call's directory, and in its cell if it has one.
+pub fn start<T>(
     call: &Call,
     command: &mut Command,
-    input: &str,
-    partial: fn(&str) -> Option<String>,
-) -> Result<Output, Fault> {
+    spawn: impl FnOnce(&mut Command) -> io::Result<T>,
+) -> Result<T, Fault> {
     crate::store::repo::git::forget_repository(command.current_dir(call.dir).env("PWD", call.dir));
-    let mut child = Child::start(command, input.into(), true).map_err(|error| {
+    platform::keep_orphans(command);
+    if let Some(cell) = call.cell {
+        cell.hold(command)?;
+    }
+    spawn(command).map_err(|error| {
         let trouble = if error.kind() == ErrorKind::NotFound {
             Trouble::NotInstalled
         } else {
@@ -83,18 +112,36 @@ pub fn run(
             trouble,
             &format!("{} did not start: {error}", command.get_program().display()),
         )
+    })
+}
+
+/// Waits a tick for more output, within the call's limits.
+pub fn pump(call: &Call, child: &mut Child, started: Instant) -> Result<(), Fault> {
+    call.check_time(started)?;
+    child.pump(TICK);
+    // The end of the output would be lost, and with it the reply.
+    if child.output.is_stdout_full() {
+        return Err(Fault::new(
+            Trouble::Other,
+            "its output reached the limit of 32 MiB",
+        ));
+    }
+    Ok(())
+}
+
+/// Runs the program to its end. `partial` finds the text to show in one line of its output.
+pub fn run(
+    call: &Call,
+    command: &mut Command,
+    input: &str,
+    partial: fn(&str) -> Option<String>,
+) -> Result<Output, Fault> {
+    let mut child = start(call, command, |command| {
+        Child::start(command, input.into(), true)
     })?;
     let (started, mut shown, mut ticked) = (Instant::now(), 0, Instant::now());
     while !child.is_done() {
-        call.check_time(started)?;
-        child.pump(TICK);
-        // The end of the output would be lost, and with it the reply.
-        if child.output.is_stdout_full() {
-            return Err(Fault::new(
-                Trouble::Other,
-                "its output reached the limit of 32 MiB",
-            ));
-        }
+        pump(call, &mut child, started)?;
         if ticked.elapsed() >= TICK {
             shown += call.show_lines(&child.output.stdout[shown..], partial)?;
             ticked = Instant::now();
@@ -105,12 +152,14 @@ pub fn run(
 }
 
 /// A private file for one call, deleted when it is dropped. `name` says what it is for, as in `schema.json`.
-pub fn temporary_file(name: &str, content: &str) -> Result<TempPath, Fault> {
+pub fn temporary_file(call: &Call, name: &str, content: &str) -> Result<TempPath, Fault> {
     let write = || -> std::io::Result<TempPath> {
-        let mut file = tempfile::Builder::new()
-            .prefix("debate-")
-            .suffix(&format!("-{name}"))
-            .tempfile()?;
+        let (mut builder, suffix) = (tempfile::Builder::new(), format!("-{name}"));
+        builder.prefix("debate-").suffix(&suffix);
+        let mut file = match call.cell {
+            Some(cell) => builder.tempfile_in(cell.scratch())?,
+            None => builder.tempfile()?,
+        };
         file.write_all(content.as_bytes())?;
         Ok(file.into_temp_path())
     };
@@ -124,7 +173,7 @@ pub fn temporary_file(name: &str, content: &str) -> Result<TempPath, Fault> {
 
 pub fn schema_file(call: &Call) -> Result<Option<TempPath>, Fault> {
     call.schema
-        .map(|schema| temporary_file("schema.json", &schema.to_string()))
+        .map(|schema| temporary_file(call, "schema.json", &schema.to_string()))
         .transpose()
 }
 

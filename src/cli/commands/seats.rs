@@ -31,9 +31,15 @@ pub struct Calling {
     /// Start agents in this project; `run` also adds up to 500 words on it to the brief
     #[arg(long)]
     pub context: bool,
-    /// Give agents this file's path, or its text if they have no tools (256 KiB in all); may be repeated
+    /// Give agents this file's path, or its text if they are acp: or have no tools (256 KiB in all); may be repeated
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
+    /// Have the kernel keep every program from writing outside its own state, and from reading keys and sealed openings; needs Linux 6.2
+    #[arg(long)]
+    confine: bool,
+    /// Let confined programs keep their state in this folder too; may be repeated
+    #[arg(long, value_name = "DIR")]
+    state_dir: Vec<PathBuf>,
     /// Who argues the opposing view for a program that is not installed or not logged in
     #[arg(long, value_name = "AGENT")]
     stand_in: Option<String>,
@@ -95,6 +101,11 @@ impl Calling {
             .iter()
             .map(|file| file.canonicalize().reading(file))
             .collect::<Result<Vec<_>>>()?;
+        let state_dirs = self
+            .state_dir
+            .iter()
+            .map(|folder| folder.canonicalize().reading(folder))
+            .collect::<Result<Vec<_>>>()?;
         let dir = (self.context || self.dir.is_some())
             .then(|| self.project())
             .transpose()?
@@ -107,10 +118,18 @@ impl Calling {
             } else {
                 attached
             },
+            confined: self.confine || earlier.confined,
+            state_dirs: if state_dirs.is_empty() {
+                earlier.state_dirs
+            } else {
+                state_dirs
+            },
         };
         let access = environment::access(&seats)?;
         let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
         fitness::check(&seats, stand_in.as_ref(), &reach, &access)?;
+        let grounds = environment::grounds(reach.dir.as_deref())?;
+        fitness::check_confinement(&seats, stand_in.as_ref(), &reach, &grounds)?;
         let mut folders: Vec<_> = seats
             .iter()
             .flat_map(|seat| seat.agent.backend().opened_folders(&reach))
@@ -131,8 +150,9 @@ impl Calling {
             call_timeout: self.call_timeout,
             max_turns: self.max_turns,
             max_cost: self.max_cost,
-            private_root: environment::cache_dir()?.join("seats"),
+            private_root: grounds.private_root.clone(),
             access,
+            grounds,
         };
         Ok(Plan {
             seats,

@@ -1,0 +1,109 @@
+//! Any program that speaks the Agent Client Protocol. Each call starts it, and resumes the seat's session.
+
+mod connection;
+mod hearing;
+mod session;
+mod wholeness;
+
+use std::process::Command;
+
+use serde_json::json;
+
+use super::backend::{Abilities, AgentKind, Backend};
+use super::{gemini, program};
+use crate::agents::call::{Call, Utterance};
+use crate::agents::fault::{Fault, Trouble};
+use crate::agents::usage::Usage;
+use hearing::Hearing;
+
+pub const KIND: AgentKind = AgentKind {
+    name: "acp",
+    argument: Some("PROGRAM"),
+    read: |line| program::read_line("acp", line),
+    build,
+    variables: &[],
+};
+
+struct Acp {
+    program: String,
+    args: Vec<String>,
+}
+
+fn build(words: &[String]) -> Option<Box<dyn Backend>> {
+    let (program, args) = words.split_first()?;
+    Some(Box::new(Acp {
+        program: program.clone(),
+        args: args.to_vec(),
+    }))
+}
+
+impl Backend for Acp {
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            has_tools: true,
+            remembers: true,
+            takes_effort: true,
+            ..Abilities::default()
+        }
+    }
+
+    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
+        let mut command = program::command(&self.program);
+        command.args(&self.args).env("DEBATE_SEAT", call.seat);
+        // Whatever its name, since it may be a script that starts one of them.
+        gemini::set_variables(&mut command);
+        set_opencodes_variables(&mut command, call.reach.web);
+        let hearing = Hearing::default();
+        let session = connection::hold(call, &mut command, &hearing, async |agent| {
+            session::take_turn(call, &agent, &hearing).await
+        });
+        let (text, usage) = (hearing.reply(), hearing.usage());
+        let answer = session.and_then(|session| {
+            Ok(Utterance {
+                text: wholeness::whole_reply(call, &text)?,
+                session,
+                usage: usage.clone(),
+            })
+        });
+        answer.map_err(|fault| fault.with_usage(usage))
+    }
+
+    fn remedy(&self, trouble: Trouble) -> Option<String> {
+        let program = &self.program;
+        match trouble {
+            Trouble::NotInstalled => Some(format!("check that {program} exists and can be run")),
+            Trouble::NotLoggedIn => Some(format!("start {program} yourself, and log in there")),
+            _ => None,
+        }
+    }
+
+    fn program(&self) -> Option<&str> {
+        Some(&self.program)
+    }
+
+    /// Outside its directory, a program asks first or refuses.
+    fn opens_attachments(&self) -> bool {
+        false
+    }
+
+    fn is_confined_unasked(&self) -> bool {
+        true
+    }
+
+    fn share_of_call(&self, reported: Usage, before: &Usage) -> Usage {
+        reported.with_cost_since(before)
+    }
+}
+
+/// Left to itself, OpenCode writes and runs without asking, and starts the project's plugins and MCP servers.
+fn set_opencodes_variables(command: &mut Command, web: bool) {
+    let web = if web { "allow" } else { "ask" };
+    let rules = json!({
+        "*": "ask", "edit": "ask", "bash": "ask", "task": "deny",
+        "read": {"*": "allow", "*.env": "ask", "*.env.*": "ask"}, "glob": "allow", "grep": "allow",
+        "webfetch": web, "websearch": web,
+    });
+    command
+        .env("OPENCODE_PERMISSION", rules.to_string())
+        .env("OPENCODE_DISABLE_PROJECT_CONFIG", "true");
+}

@@ -1,0 +1,267 @@
+//! `acp:` agents that do what no real program does on demand. `tests/real/acp.rs` has the real ones.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::procfs::working_in;
+use crate::support::{Machine, Ran, World, eventually, text, turn};
+
+/// `prompted` is the test's own, and `$n` counts its calls. Every line that the agent reads is kept.
+const AGENT: &str = r#"
+send() { printf '{"jsonrpc":"2.0",%s}\n' "$1"; }
+answer() { send "\"id\":$id,\"result\":$1"; }
+fail() { send "\"id\":$id,\"error\":{\"code\":$1,\"message\":\"$2\"}"; }
+update() { send "\"method\":\"session/update\",\"params\":{\"sessionId\":\"s\",\"update\":$1}"; }
+end() { answer "{\"stopReason\":\"$1\"}"; }
+hear() { read -r line && printf '%s\n' "$line" >> ~/state/heard; }
+ask() { send "\"id\":7,\"method\":\"$1\",\"params\":$2"; hear; }
+echo Welcome.
+while hear; do
+    id=$(printf '%s' "$line" | sed -E 's/.*[{,]"id":("[^"]*"|[0-9]+).*/\1/')
+    case $line in
+    *'"method":"initialize"'*) answer '{"protocolVersion":1}' ;;
+    *'"method":"session/new"'*) answer '{"sessionId":"s"}' ;;
+    *'"method":"session/prompt"'*) n=$(sed -n '/"session\/prompt"/p' ~/state/heard | sed -n '$='); prompted ;;
+    *) fail -32601 'Method not found' ;;
+    esac
+done"#;
+
+fn update(update: Value) -> String {
+    format!(
+        "update {}; ",
+        shlex::try_quote(&update.to_string()).unwrap()
+    )
+}
+
+fn say(words: &str) -> String {
+    update(
+        json!({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": words}}),
+    )
+}
+
+fn decide(words: &str) -> String {
+    say(&json!({"move": "decide", "text": words}).to_string())
+}
+
+struct Seat {
+    world: World,
+    here: Machine,
+    agent: String,
+}
+
+impl Seat {
+    fn new(prompted: &str) -> Self {
+        let world = World::new();
+        let here = world.machine("here");
+        world.write("here/state/heard", "");
+        world.write("project/file", "");
+        let script = world.script("agent", &format!("prompted() {{ {prompted}\n}}{AGENT}"));
+        let agent = format!("--agent=acp:{}", text(&script));
+        Self { world, here, agent }
+    }
+
+    fn args<'a>(&'a self, topic: &'a str) -> Vec<&'a str> {
+        vec![
+            "attend",
+            topic,
+            "a",
+            &self.agent,
+            "--state-dir=state",
+            "--dir=../project",
+        ]
+    }
+
+    fn attend(&self, options: &[&str]) -> Ran {
+        self.here.ok(&["init", "t", "b", "a"]);
+        self.here.ok(&["post", "t", "b", "A queue.", "--reopen"]);
+        self.here.run(&[&self.args("t"), options].concat())
+    }
+
+    fn heard(&self) -> Vec<Value> {
+        let heard = fs::read_to_string(self.world.path("here/state/heard")).unwrap();
+        heard
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+}
+
+#[test]
+fn every_request_is_denied_and_counted_and_the_agent_is_confined_unasked() {
+    let permission = |id: &str, kinds: &[&str]| {
+        let option = |kind| json!({"optionId": kind, "name": "", "kind": kind});
+        let options: Vec<Value> = kinds.iter().map(option).collect();
+        let params = json!({"sessionId": "s", "toolCall": {"toolCallId": id, "kind": "edit"}, "options": options});
+        format!("ask session/request_permission '{params}'; ")
+    };
+    let steps = [
+        r#"ask fs/write_text_file '{"sessionId":"s","path":"/x","content":""}'; "#,
+        r#"ask fs/read_text_file '{"sessionId":"s","path":"/x"}'; "#,
+        r#"ask terminal/create '{"sessionId":"s","command":"true"}'; "#,
+        &permission("1", &["allow_once", "reject_always", "reject_once"]),
+        &permission("2", &["allow_once", "allow_always"]),
+        "mkdir written; ",
+        &say("Thinking aloud."),
+        &update(json!({"sessionUpdate": "tool_call", "toolCallId": "3", "title": "Read"})),
+        &update(json!({"sessionUpdate": "of_a_later_version"})),
+        &decide("Cron."),
+        "end end_turn",
+    ];
+    let seat = Seat::new(&steps.concat());
+    seat.attend(&[]).exits(0).says(
+        "denied these tools: fs/write_text_file, fs/read_text_file, terminal/create, edit, edit",
+    );
+    let block = seat.here.blocks("t").pop().unwrap();
+    assert_eq!(
+        (&block["body"], &block["attrs"]["denied"]),
+        (&json!("Cron."), &json!("5"))
+    );
+    let heard = seat.heard();
+    assert!(
+        !heard[0]["params"]["clientCapabilities"]
+            .to_string()
+            .contains("true")
+    );
+    assert!(
+        heard[3..6]
+            .iter()
+            .all(|answer| answer["error"]["code"] == -32601)
+    );
+    assert_eq!(heard[6]["result"]["outcome"]["optionId"], "reject_once");
+    assert_eq!(heard[7]["result"]["outcome"]["outcome"], "cancelled");
+    assert!(!seat.world.path("project/written").exists());
+}
+
+#[test]
+fn only_a_finished_reply_is_signed() {
+    let whole = decide("Cron.");
+    for (steps, cause) in [
+        (
+            format!("{whole} end max_tokens"),
+            "cut off by the output limit",
+        ),
+        (format!("{whole} end max_turn_requests"), "limit on steps"),
+        (format!("{whole} end cancelled"), "cut off by its program"),
+        (format!("{whole} end refusal"), "refused"),
+        (format!("{whole} end something_new"), "something_new"),
+        (format!("{whole} exit 0"), "ended before it had replied"),
+        (format!("{whole} fail -32000 Who"), "log in there"),
+        (
+            say("MOVE: decide\nThe first half") + "end end_turn",
+            "may have been cut off",
+        ),
+        (
+            say("{\"move\": \"decide\", \"text\": \"Th") + "end end_turn",
+            "may have been cut off",
+        ),
+        ("end end_turn".to_owned(), "empty"),
+        ("end max_tokens".to_owned(), "larger context"),
+        ("head -c 40000000 /dev/zero".to_owned(), "32 MiB"),
+    ] {
+        let seat = Seat::new(&steps);
+        seat.attend(&[]).exits(5).says(cause);
+        assert_eq!(seat.here.each("t", "type"), ["msg", "note"], "{steps}");
+    }
+}
+
+#[test]
+fn markdown_shows_that_it_is_whole_by_its_first_and_last_lines() {
+    let reply = format!("BEGIN REPLY\n{}", turn("Cron.", "None"));
+    let (cut, whole) = (
+        say(&reply.replace("Cron", "CUT")),
+        say(&format!("{reply}\nEND REPLY\n")),
+    );
+    let seat = Seat::new(&format!(
+        "if [ $n = 1 ]; then {cut} else {whole} fi; end end_turn"
+    ));
+    seat.here.ok(&[
+        "init",
+        "t",
+        "a",
+        "b",
+        "Q?",
+        "--mode=deliberate",
+        "--format=1",
+    ]);
+    let _attending = seat.here.start(&seat.args("t"));
+    seat.here.ok(&["wait", "t", "b"]);
+    assert_eq!(seat.here.each("t", "body"), [turn("Cron.", "None")]);
+    assert!(seat.heard()[2].to_string().contains("a line `END REPLY`"));
+}
+
+#[test]
+fn a_program_without_sessions_is_told_everything_each_time() {
+    let seat = Seat::new(&format!(
+        "case $n in 1) fail 429 Later;; 2) {} end end_turn;; *) {} end end_turn;; esac",
+        decide("EARLIER."),
+        decide("Later.")
+    ));
+    seat.attend(&["--retry-after=0"])
+        .exits(0)
+        .says("rate limit");
+    let attached = seat.world.write("plan.md", "ATTACHED");
+    seat.attend(&["--attach", text(&attached)]).exits(0);
+    let prompt = seat.heard().pop().unwrap().to_string();
+    assert!(prompt.contains("EARLIER") && prompt.contains("ATTACHED"));
+    assert_eq!(
+        seat.here.each("t", "type"),
+        ["msg", "decision", "msg", "decision"]
+    );
+    seat.attend(&["--model=large"])
+        .exits(5)
+        .says("no choice of model");
+}
+
+#[test]
+fn a_program_that_does_not_speak_the_protocol_gets_a_hint() {
+    let seat = Seat::new(":");
+    seat.here.ok(&["init", "t", "a", "b"]);
+    for (agent, timeout) in [
+        ("--agent=acp:uname", "--call-timeout=100"),
+        ("--agent=acp:sleep 600", "--call-timeout=0.2"),
+    ] {
+        seat.here
+            .run(&["attend", "t", "a", agent, timeout])
+            .exits(5)
+            .says("acp:gemini --acp");
+    }
+    seat.here
+        .run(&["attend", "t", "a", "--agent=acp:"])
+        .exits(2)
+        .says("acp:PROGRAM ARGS");
+}
+
+#[test]
+fn not_even_a_daemon_outlives_a_reply_a_timeout_or_an_interrupt() {
+    let setsid = which::which("setsid").unwrap();
+    let daemon = format!(
+        "{} -f sh -c 'trap \"\" TERM; : > ~/state/up; sleep 600'; until [ -e ~/state/up ]; do sleep 0.01; done; ",
+        text(&setsid)
+    );
+    let has_none_left = |seat: &Seat| {
+        eventually("all had ended", || {
+            working_in(&seat.world.path("project")).is_empty()
+        });
+    };
+    let seat = Seat::new(&format!("{daemon}{} end end_turn", decide("Cron.")));
+    seat.attend(&[]).exits(0);
+    has_none_left(&seat);
+
+    let seat = Seat::new(&daemon);
+    seat.attend(&["--call-timeout=2"])
+        .exits(5)
+        .says("no reply within 2 s");
+    has_none_left(&seat);
+
+    let seat = Seat::new(&daemon);
+    seat.here.ok(&["init", "t", "a", "b"]);
+    let attending = seat.here.start(&seat.args("t"));
+    eventually("the daemon ran", || {
+        seat.world.path("here/state/up").exists()
+    });
+    assert!(working_in(&seat.world.path("project")).len() >= 2);
+    attending.signal(libc::SIGINT);
+    attending.finish().exits(130);
+    has_none_left(&seat);
+}
