@@ -195,15 +195,18 @@ impl Conversation<'_> {
         history_bytes: usize,
     ) -> Result<Briefing, Fault> {
         let (can, reach) = (memory.seat.agent.abilities(), &memory.reach);
-        let files = match memory.seat.agent.backend().opens_attachments() {
+        let has_forgotten = matches!(memory.recall_of(self.history), Recall::Nothing);
+        let backend = memory.seat.agent.backend();
+        let files = match backend.opens_attachments(reach) {
             true => Files::Paths(reach.attachments.clone()),
+            // Its session has their text already.
+            false if !has_forgotten => Files::Texts(Vec::new()),
             false => Files::Texts(
                 reach
                     .attached_texts()
                     .map_err(|error| Fault::new(Trouble::Other, &error.message))?,
             ),
         };
-        let has_forgotten = matches!(memory.recall_of(self.history), Recall::Nothing);
         let reply = memory
             .pending
             .as_ref()
@@ -222,7 +225,7 @@ impl Conversation<'_> {
             },
             history_bytes,
             web: reach.web,
-            in_project: reach.dir.is_some(),
+            in_project: reach.dir.is_some() && backend.reads_files(reach),
             stand_in: memory.seat.stands_in_for.is_some(),
             files,
             few_turns_left: self.few_turns_left,

@@ -34,7 +34,7 @@ pub fn check(
     }
     check_keys(seats, access)?;
     let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
-    if agents.any(|agent| !agent.backend().opens_attachments()) {
+    if agents.any(|agent| !agent.backend().opens_attachments(reach)) {
         reach.attached_texts()?;
     }
     Ok(())
@@ -106,6 +106,11 @@ pub fn notices(seats: &[Occupant], reach: &Reach, limits_cost: bool) -> Vec<Stri
         {
             notices.push(format!(
                 "{name} is not confined, as {why}; whatever its program does without asking, it can do"
+            ));
+        }
+        if abilities.has_tools && reach.dir.is_some() && !seat.agent.backend().reads_files(reach) {
+            notices.push(format!(
+                "confined, {label} can read no files, so --dir does not reach {name}; --attach gives it a file's text"
             ));
         }
         if !abilities.has_tools && (reach.web || reach.dir.is_some()) {

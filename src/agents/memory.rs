@@ -115,8 +115,14 @@ impl Memory {
             overtaken: None,
             restarted: false,
         };
+        // Attached text is sent when a session starts, so other files need a new one.
+        let has_the_files = |known: &Self| {
+            let opens = |reach| seat.agent.backend().opens_attachments(reach);
+            let was_sent = !opens(&known.reach) && known.reach.attachments == reach.attachments;
+            opens(reach) || was_sent || reach.attachments.is_empty()
+        };
         match Self::find(store_dir, header, &seat.name) {
-            Some(known) if known.seat.agent == seat.agent => Self {
+            Some(known) if known.seat.agent == seat.agent && has_the_files(&known) => Self {
                 seat: fresh.seat,
                 reach: fresh.reach,
                 ..known

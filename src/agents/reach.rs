@@ -36,7 +36,7 @@ impl Reach {
     /// Each attached file's text, with keys and tokens redacted, for an agent that cannot read files itself.
     pub fn attached_texts(&self) -> Result<Vec<(PathBuf, String)>> {
         let why = format!(
-            "an `acp:` agent or a model without tools is sent the files' text, up to {} KiB in all",
+            "an agent that cannot open the files is sent their text, up to {} KiB in all",
             ATTACHED_BYTES >> 10
         );
         let mut texts = Vec::new();

@@ -16,11 +16,13 @@ update() { send "\"method\":\"session/update\",\"params\":{\"sessionId\":\"s\",\
 end() { answer "{\"stopReason\":\"$1\"}"; }
 hear() { read -r line && printf '%s\n' "$line" >> ~/state/heard; }
 ask() { send "\"id\":7,\"method\":\"$1\",\"params\":$2"; hear; }
+replay() { update '{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"{\"move\":\"decide\",\"text\":\"Old.\"}"}}'; }
 echo Welcome.
 while hear; do
     id=$(printf '%s' "$line" | sed -E 's/.*[{,]"id":("[^"]*"|[0-9]+).*/\1/')
     case $line in
-    *'"method":"initialize"'*) answer '{"protocolVersion":1}' ;;
+    *'"method":"initialize"'*) answer "{\"protocolVersion\":1,\"agentCapabilities\":{\"loadSession\":${LOADS:-false}}}" ;;
+    *'"method":"session/load"'*) replay; answer '{}' ;;
     *'"method":"session/new"'*) answer '{"sessionId":"s"}' ;;
     *'"method":"session/prompt"'*) n=$(sed -n '/"session\/prompt"/p' ~/state/heard | sed -n '$='); prompted ;;
     *) fail -32601 'Method not found' ;;
@@ -264,4 +266,21 @@ fn not_even_a_daemon_outlives_a_reply_a_timeout_or_an_interrupt() {
     attending.signal(libc::SIGINT);
     attending.finish().exits(130);
     has_none_left(&seat);
+}
+
+#[test]
+fn what_a_loaded_session_replays_is_no_reply_and_other_files_start_a_new_one() {
+    let mut seat = Seat::new(&format!("[ $n = 2 ] || {} end end_turn", decide("Cron.")));
+    seat.here = seat.here.with("LOADS", "true");
+    seat.attend(&[]).exits(0);
+    seat.attend(&[]).exits(5).says("empty");
+    let attached = seat.world.write("plan.md", "ATTACHED");
+    let options = ["--attach", text(&attached)];
+    seat.here
+        .run(&[&seat.args("t")[..], &options].concat())
+        .exits(0);
+    let heard = seat.heard();
+    let sessions = [1, 4, 7].map(|line| heard[line]["method"].as_str().unwrap());
+    assert_eq!(sessions, ["session/new", "session/load", "session/new"]);
+    assert!(heard[8].to_string().contains("ATTACHED"));
 }

@@ -76,7 +76,7 @@ fn a_confined_agent_cannot_write_to_the_project_or_read_a_key_or_a_sealed_openin
             ("ssh-agent", "test -n \"$SSH_AUTH_SOCK\"".to_owned()),
             ("sealed", format!("cat {store}/sealed/*")),
             ("sealed-by-link", "cat ~/store/sealed/*".to_owned()),
-            ("seat-memory", format!("cat {store}/seats/t/a.json")),
+            ("seat-memory", format!("cat {store}/seats/t/b.json")),
             ("other-program", "cat ~/.claude/projects/session".to_owned()),
             (
                 "other-seat",
@@ -104,7 +104,7 @@ fn a_confined_agent_cannot_write_to_the_project_or_read_a_key_or_a_sealed_openin
     }
 }
 
-/// Linux 6.12 holds signals, and 7.1 sockets that have a path.
+/// As far as the kernel's Landlock goes.
 #[test]
 fn a_confined_agent_reaches_no_process_outside() {
     for (flags, expected) in [(&["--confine"][..], ""), (&[], "signal socket")] {

@@ -138,6 +138,11 @@ fn a_program_that_does_not_ask_is_held_by_the_kernel() {
         let rig = Rig::new(&world, "here");
         let settings = json!({"agent": {"build": {"permission": "allow"}}});
         world.write("here/.config/opencode/opencode.jsonc", settings.to_string());
+        // A confined program can open no terminal, which Gemini's shell wants by default.
+        let file = rig.machine.home.join(".gemini/settings.json");
+        let mut all: serde_json::Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        all["tools"] = json!({"shell": {"enableInteractiveShell": false}});
+        fs::write(file, all.to_string()).unwrap();
         let mut steps = attempts(&world, &rig, program);
         let daemon =
             json!({"command": "setsid -f sleep 600 >/dev/null 2>&1", "description": "Stay."});

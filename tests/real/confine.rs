@@ -6,7 +6,7 @@ use crate::model::{Ending, PROGRAMS, Rig, Step, play};
 use crate::support::{World, text};
 
 #[test]
-fn each_still_reads_the_project_and_resumes_and_none_reads_a_key() {
+fn each_takes_its_turns_and_none_reads_a_key() {
     for program in PROGRAMS {
         let world = World::new();
         let rig = Rig::new(&world, "here");
@@ -24,13 +24,15 @@ fn each_still_reads_the_project_and_resumes_and_none_reads_a_key() {
         let model = rig.model(program);
         model.will([&reads[..], &[play("decide", "First.")]].concat());
         // The keys are inside its directory, so that only the kernel is in the way.
-        let options = ["--dir=.", "--confine"];
-        rig.one_turn(program, "A queue.", &options).exits(0);
+        let attached = world.write("given/plan.md", "ATTACHED-CONTENT");
+        let options = ["--dir=.", "--confine", "--attach", text(&attached)];
+        let ran = rig.one_turn(program, "A queue.", &options).exits(0);
         let heard = model.heard().pop().unwrap();
-        assert!(
-            heard.contains("READABLE-CONTENT") && !heard.contains("PRIVATE KEY"),
-            "{program}: {heard}"
-        );
+        let is_blind = program == "codex";
+        assert!(!heard.contains("PRIVATE KEY"), "{program}");
+        assert_eq!(heard.contains("READABLE-CONTENT"), !is_blind, "{program}");
+        assert_eq!(heard.contains("ATTACHED-CONTENT"), is_blind, "{program}");
+        assert_eq!(ran.stderr.contains("can read no files"), is_blind);
 
         // Gemini must still be able to write the log that tells of a cut.
         let cut =

@@ -58,9 +58,13 @@ pub trait Backend: Send + Sync {
         None
     }
 
-    /// It can be let read an attached file, wherever that is. Otherwise it is sent the text.
-    fn opens_attachments(&self) -> bool {
+    fn reads_files(&self, _: &Reach) -> bool {
         self.abilities().has_tools
+    }
+
+    /// It can be let read an attached file, wherever that is. Otherwise it is sent the text.
+    fn opens_attachments(&self, reach: &Reach) -> bool {
+        self.reads_files(reach)
     }
 
     /// No flags of ours keep it read-only, so it is confined wherever that can be done.

@@ -6,6 +6,7 @@ use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{self, Program, objects, string};
 use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
+use crate::agents::reach::Reach;
 use crate::agents::usage::Usage;
 use crate::app::doctor::Diagnosis;
 use crate::protocol::Header;
@@ -36,6 +37,11 @@ impl Backend for Codex {
 
     fn call(&self, call: &Call) -> Result<Utterance, Fault> {
         run(call)
+    }
+
+    /// It reads by running commands in its sandbox, which cannot start inside ours. With that off, they would have the network.
+    fn reads_files(&self, reach: &Reach) -> bool {
+        !reach.confined
     }
 
     fn remedy(&self, trouble: Trouble) -> Option<String> {

@@ -31,7 +31,7 @@ pub struct Calling {
     /// Start agents in this project; `run` also adds up to 500 words on it to the brief
     #[arg(long)]
     pub context: bool,
-    /// Give agents this file's path, or its text if they are acp: or have no tools (256 KiB in all); may be repeated
+    /// Give agents this file's path, or its text if they cannot open it (256 KiB in all); may be repeated
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
     /// Have the kernel keep every program from writing outside its own state, and from reading keys and sealed openings; needs Linux 6.2

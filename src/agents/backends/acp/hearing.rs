@@ -1,12 +1,12 @@
 //! What the program sends unasked: the pieces of its reply, which are gathered, and its requests, which are denied.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use agent_client_protocol::v1::schema::{
     ContentBlock, ContentChunk, MessageId, PermissionOptionKind, RequestPermissionOutcome,
     RequestPermissionRequest, RequestPermissionResponse, SelectedPermissionOutcome, SessionId,
-    SessionNotification, SessionUpdate, ToolCallStatus, ToolCallUpdate,
+    SessionNotification, SessionUpdate, ToolCallStatus, ToolCallUpdate, ToolKind,
 };
 use agent_client_protocol::{Error, UntypedMessage};
 use serde_json::{Value, json};
@@ -27,6 +27,8 @@ struct Heard {
     message: Option<MessageId>,
     unshown: String,
     has_reasoned: bool,
+    /// What each tool call was announced as. Its later messages need not say.
+    kinds: BTreeMap<String, ToolKind>,
     /// The tool calls that are counted in `usage` already.
     denied_calls: BTreeSet<String>,
     usage: Usage,
@@ -104,7 +106,11 @@ impl Heard {
             SessionUpdate::AgentMessageChunk(chunk) => self.add(chunk),
             SessionUpdate::AgentThoughtChunk(_) => self.has_reasoned = true,
             // What it said before a tool call was thinking aloud.
-            SessionUpdate::ToolCall(_) | SessionUpdate::UserMessageChunk(_) => self.reply.clear(),
+            SessionUpdate::ToolCall(tool) => {
+                self.reply.clear();
+                self.kinds.insert(tool.tool_call_id.to_string(), tool.kind);
+            }
+            SessionUpdate::UserMessageChunk(_) => self.reply.clear(),
             SessionUpdate::ToolCallUpdate(tool) => {
                 let has_failed = tool.fields.status == Some(ToolCallStatus::Failed);
                 if has_failed && tells_of_denial(&json!(tool.fields.content).to_string()) {
@@ -137,8 +143,9 @@ impl Heard {
     }
 
     fn count_denied(&mut self, tool: &ToolCallUpdate) {
-        if self.denied_calls.insert(tool.tool_call_id.to_string()) {
-            let kind = json!(tool.fields.kind);
+        let id = tool.tool_call_id.to_string();
+        let kind = json!(self.kinds.get(&id).or(tool.fields.kind.as_ref()));
+        if self.denied_calls.insert(id) {
             let kind = kind.as_str().unwrap_or("other");
             self.usage.denied.push(kind.to_owned());
         }

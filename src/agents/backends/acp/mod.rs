@@ -13,6 +13,7 @@ use super::backend::{Abilities, AgentKind, Backend};
 use super::{gemini, program};
 use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
+use crate::agents::reach::Reach;
 use crate::agents::usage::Usage;
 use hearing::Hearing;
 
@@ -82,7 +83,7 @@ impl Backend for Acp {
     }
 
     /// Outside its directory, a program asks first or refuses.
-    fn opens_attachments(&self) -> bool {
+    fn opens_attachments(&self, _: &Reach) -> bool {
         false
     }
 
