@@ -284,3 +284,16 @@ fn what_a_loaded_session_replays_is_no_reply_and_other_files_start_a_new_one() {
     assert_eq!(sessions, ["session/new", "session/load", "session/new"]);
     assert!(heard[8].to_string().contains("ATTACHED"));
 }
+
+#[test]
+fn a_program_that_hangs_at_a_denial_is_stopped_and_told_to_go_on() {
+    let ask = r#"ask session/request_permission '{"sessionId":"s","toolCall":{"toolCallId":"1"},"options":[]}'"#;
+    let seat = Seat::new(&format!(
+        "if [ $n = 1 ]; then {ask}; hear; end cancelled; else {} end end_turn; fi",
+        decide("Cron.")
+    ));
+    seat.attend(&[]).exits(0).says("denied these tools: other");
+    let heard = seat.heard();
+    assert_eq!(heard[4]["method"], "session/cancel");
+    assert!(heard[5].to_string().contains("Go on without it"));
+}

@@ -33,19 +33,26 @@ fn both_play_a_typed_debate_in_one_session_each() {
         json!({"move": "accept"}),
     ].map(Step::Move));
     let attached = world.write("given/plan.md", "ATTACHED-CONTENT");
-    rig.machine
-        .run(&[
-            "run",
-            "Queue or cron?",
-            "--topic=t",
-            "--attach",
-            text(&attached),
-            &format!("--seat=g={GEMINI}"),
-            "--model=g=gemini-2.5-pro",
-            &format!("--seat=o={OPENCODE}"),
-            "--model=o=anthropic/claude-haiku-4-5",
-            "--effort=o=max",
-        ])
+    let running = rig.machine.start(&[
+        "run",
+        "Queue or cron?",
+        "--topic=t",
+        "--attach",
+        text(&attached),
+        &format!("--seat=g={GEMINI}"),
+        "--model=g=gemini-2.5-pro",
+        &format!("--seat=o={OPENCODE}"),
+        "--model=o=anthropic/claude-haiku-4-5",
+        "--effort=o=max",
+    ]);
+    // Each call starts a program, so on a slow machine the whole takes longer than one wait allows.
+    for block in 1..6 {
+        eventually("the next turn was taken", || {
+            running.stdout().contains(&format!("#{block} "))
+        });
+    }
+    running
+        .finish()
         .exits(0)
         .prints("_Reviewed and accepted by o._");
     let blocks = rig.machine.blocks("t");

@@ -1,5 +1,6 @@
 //! Runs the protocol over a child's pipes, on the caller's thread and within the call's limits.
 
+use std::cell::OnceCell;
 use std::io;
 use std::pin::{Pin, pin};
 use std::process::Command;
@@ -10,6 +11,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use agent_client_protocol::v1::ConnectionTo;
+use agent_client_protocol::v1::schema::CancelNotification;
 use agent_client_protocol::{self as acp, Client, ErrorCode, Lines, UntypedMessage};
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::task::{self, ArcWake};
@@ -39,6 +41,7 @@ pub fn hold<T>(
     let (child, input) = program::start(call, command, Child::converse)?;
     let (lines, incoming) = unbounded();
     let (on_update, on_request) = (hearing.clone(), hearing.clone());
+    let connected = OnceCell::<Agent>::new();
     let connection = Client
         .v1()
         .on_receive_notification(
@@ -56,7 +59,7 @@ pub fn hold<T>(
         )
         .connect_with(
             Lines::new(outgoing(input.clone()), incoming),
-            async |agent| Ok(talk(agent).await),
+            async |agent| Ok(talk(connected.get_or_init(|| agent).clone()).await),
         );
     let mut connection = pin!(connection);
     // Dropped before `input`: at the end of its input the program would exit, and its children could not be found.
@@ -78,6 +81,10 @@ pub fn hold<T>(
         }
         program::pump(call, &mut wire.child, started).map_err(|fault| wire.explained(fault))?;
         wire.pass_lines();
+        if let Some((agent, session)) = connected.get().zip(hearing.take_stuck()) {
+            let sent = agent.send_notification(CancelNotification::new(session));
+            sent.map_err(|error| fault_of(&error))?;
+        }
         if ticked.elapsed() >= TICK {
             let text = hearing.take_unshown();
             (call.progress)(if call.streams { &text } else { "" })?;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use agent_client_protocol::v1::schema::{
     ContentBlock, ContentChunk, MessageId, PermissionOptionKind, RequestPermissionOutcome,
@@ -14,6 +15,9 @@ use serde_json::{Value, json};
 use crate::agents::confinement::tells_of_denial;
 use crate::agents::usage::Usage;
 use crate::protocol::{markdown, text};
+
+/// On a busy machine OpenCode can lose our denial on its way to its own server, and then waits for ever.
+const TIME_TO_TAKE_A_DENIAL: Duration = Duration::from_secs(10);
 
 /// Shared by the connection's handlers and the turn.
 #[derive(Clone, Default)]
@@ -31,6 +35,8 @@ struct Heard {
     kinds: BTreeMap<String, ToolKind>,
     /// The tool calls that are counted in `usage` already.
     denied_calls: BTreeSet<String>,
+    /// When it was denied a permission, until it shows that it has gone on.
+    denied_at: Option<Instant>,
     usage: Usage,
 }
 
@@ -43,7 +49,17 @@ impl Hearing {
     pub fn listen_to(&self, session: &SessionId) {
         let mut heard = self.heard();
         heard.session = Some(session.clone());
+        heard.denied_at = None;
         heard.reply.clear();
+    }
+
+    /// The session, once, if it has not gone on after a denial.
+    pub fn take_stuck(&self) -> Option<SessionId> {
+        let mut heard = self.heard();
+        heard
+            .denied_at
+            .take_if(|at| at.elapsed() >= TIME_TO_TAKE_A_DENIAL)?;
+        heard.session.clone()
     }
 
     pub fn reply(&self) -> String {
@@ -88,6 +104,7 @@ impl Hearing {
             return Err(Error::method_not_found().data("a seat in a debate is read-only"));
         };
         heard.count_denied(&asked.tool_call);
+        heard.denied_at = Some(Instant::now());
         // `RejectAlways` might be saved in the user's own settings.
         let mut options = asked.options.into_iter();
         let outcome = match options.find(|option| option.kind == PermissionOptionKind::RejectOnce) {
@@ -102,6 +119,16 @@ impl Hearing {
 
 impl Heard {
     fn update(&mut self, update: SessionUpdate) {
+        let has_gone_on = match &update {
+            SessionUpdate::ToolCallUpdate(tool) => {
+                tool.fields.status == Some(ToolCallStatus::Failed)
+            }
+            SessionUpdate::AgentMessageChunk(_) | SessionUpdate::AgentThoughtChunk(_) => true,
+            _ => false,
+        };
+        if has_gone_on {
+            self.denied_at = None;
+        }
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => self.add(chunk),
             SessionUpdate::AgentThoughtChunk(_) => self.has_reasoned = true,

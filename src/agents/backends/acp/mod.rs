@@ -15,6 +15,7 @@ use crate::agents::call::{Call, Utterance};
 use crate::agents::fault::{Fault, Trouble};
 use crate::agents::reach::Reach;
 use crate::agents::usage::Usage;
+use crate::system;
 use hearing::Hearing;
 
 pub const KIND: AgentKind = AgentKind {
@@ -106,5 +107,7 @@ fn set_opencodes_variables(command: &mut Command, web: bool) {
     });
     command
         .env("OPENCODE_PERMISSION", rules.to_string())
-        .env("OPENCODE_DISABLE_PROJECT_CONFIG", "true");
+        .env("OPENCODE_DISABLE_PROJECT_CONFIG", "true")
+        // It serves its sessions and its tools on loopback, by default to anyone.
+        .env("OPENCODE_SERVER_PASSWORD", system::random_hex(16));
 }

@@ -187,8 +187,8 @@ impl<'a> Session<'a> {
         let is_silent = hearing.reply().is_empty() && !hearing.has_reasoned();
         Err(match ended.stop_reason {
             StopReason::EndTurn => return Ok(()),
-            // The answer that some programs give to a denial.
-            StopReason::Cancelled if is_silent => return Ok(()),
+            // After a denial, at which it stopped or was stopped.
+            StopReason::Cancelled if hearing.reply().is_empty() => return Ok(()),
             StopReason::MaxTokens if is_silent && usage.tokens_out.unwrap_or(0) == 0 => Fault::new(
                 Trouble::TooLong,
                 "the prompt does not fit its model's context",
