@@ -55,6 +55,10 @@ impl Call<'_> {
         unread: &[u8],
         partial: fn(&str) -> Option<String>,
     ) -> Result<usize, Fault> {
+        // A flood with no line's end is searched again at each tick, so it gets the fast search.
+        if !unread.contains(&b'\n') {
+            return (self.progress)("").map(|()| 0);
+        }
         let length = unread
             .iter()
             .rposition(|&byte| byte == b'\n')

@@ -16,13 +16,13 @@ use crate::system::sandbox::{Sandbox, resolved};
 
 /// A folder with a program's sessions, and perhaps its login.
 #[derive(Debug, Clone)]
-pub struct State {
+pub struct StateFolder {
     program: &'static str,
     folder: PathBuf,
 }
 
 /// Where the known programs keep their state. `variable` reads the environment.
-pub fn states(home: &Path, variable: impl Fn(&str) -> Option<PathBuf>) -> Vec<State> {
+pub fn states(home: &Path, variable: impl Fn(&str) -> Option<PathBuf>) -> Vec<StateFolder> {
     let base = |name, usual| {
         let given = variable(name).filter(|path| path.is_absolute());
         given.unwrap_or_else(|| home.join(usual))
@@ -38,7 +38,7 @@ pub fn states(home: &Path, variable: impl Fn(&str) -> Option<PathBuf>) -> Vec<St
         opencode("XDG_CONFIG_HOME", ".config"),
     ];
     states
-        .map(|(program, folder)| State { program, folder })
+        .map(|(program, folder)| StateFolder { program, folder })
         .to_vec()
 }
 
@@ -52,7 +52,7 @@ pub struct Grounds {
     pub stores: Vec<PathBuf>,
     /// Has each seat's private folders.
     pub private_root: PathBuf,
-    pub states: Vec<State>,
+    pub states: Vec<StateFolder>,
 }
 
 impl Grounds {
@@ -77,7 +77,7 @@ impl Grounds {
     /// An adapter such as `codex-acp` has the state of the program in its name.
     fn own_folders(&self, program: &str) -> impl Iterator<Item = PathBuf> {
         let name = program.rsplit('/').next().unwrap_or(program);
-        let is_own = |state: &&State| {
+        let is_own = |state: &&StateFolder| {
             name.split(['-', '_', '.'])
                 .any(|word| word == state.program)
         };
