@@ -243,11 +243,11 @@ fn openai(step: Step, call: usize) -> Vec<Value> {
     ]
 }
 
-fn google(step: Step, call: usize) -> Vec<Value> {
+fn google(step: Step, _: usize) -> Vec<Value> {
     if let Step::Loop(words) = step {
         let piece =
             json!({"candidates": [{"content": {"role": "model", "parts": [{"text": words}]}}]});
-        return [vec![piece; 200], google(say(words), call)].concat();
+        return [vec![piece; 200], google(say(words), 0)].concat();
     }
     let (part, reason) = match step {
         Step::Say(text) => (json!({"text": text}), "STOP"),
