@@ -8,6 +8,7 @@ mod cli;
 mod config;
 mod documents;
 mod error;
+mod evidence;
 mod formats;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]

@@ -10,7 +10,7 @@ use syn::visit::{self, Visit};
 const LAYERS: [&[&str]; 12] = [
     &["protocol"],
     &["error"],
-    &["moves", "formats", "system"],
+    &["moves", "evidence", "formats", "system"],
     &["prose", "documents", "identity"],
     &["config"],
     &["store"],

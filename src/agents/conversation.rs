@@ -15,8 +15,10 @@ use super::plan::Limits;
 use super::prompt::{self, Again, Briefing, Channel, Files, HISTORY_BYTES, Recall, Scene};
 use super::usage::Usage;
 use super::{parallel, replies};
+use crate::evidence::diff;
 use crate::moves::Verb;
 use crate::moves::schema::{self, Moment};
+use crate::protocol::source::Base;
 use crate::protocol::{Format, History, Standing};
 use crate::system::platform;
 
@@ -265,7 +267,9 @@ impl Conversation<'_> {
         let chosen = chosen
             .filter(|verb| scene.options.may(*verb) && matches!(verb, Verb::Post | Verb::Object));
         let verbs = chosen.map_or(scene.options.moves.clone(), |verb| vec![verb]);
+        let files = Base::of(header).map(|_| self.changed_files());
         let moment = Moment {
+            files: files.as_deref(),
             verbs: &verbs,
             seat: header.seat(&memory.seat.name).unwrap_or(0),
             points: &live,
@@ -274,6 +278,12 @@ impl Conversation<'_> {
             strict: Some(schema::narrowed(header.mode, &moment)),
             small: Some(schema::for_a_small_model(header.mode, &moment)),
         }
+    }
+
+    fn changed_files(&self) -> Vec<String> {
+        let files = diff::parse(self.history.diff().unwrap_or_default());
+        let shown = files.into_iter().filter(|file| !file.hunks.is_empty());
+        shown.filter_map(|file| file.new).collect()
     }
 
     fn call(

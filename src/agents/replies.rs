@@ -34,6 +34,8 @@ pub fn read(text: &str, pending: &Pending, seat: &Occupant, history: &History) -
     // The tool knows what it showed, whatever the agent says.
     Ok(Move {
         by_agent: true,
+        // It is asked again first.
+        keeps_unfound: true,
         seen: Some(history.state.blocks),
         shown: history.tip.clone(),
         attrs: attributes(seat, pending),

@@ -10,8 +10,10 @@ use crate::app::signing::fitting::Fitted;
 use crate::app::signing::sign::{rehearse, sign};
 use crate::app::signing::spoken::Move;
 use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, Failure, FieldFault, Result};
+use crate::protocol::acts::{Act, Check};
 use crate::protocol::point::PointId;
+use crate::protocol::text::count;
 use crate::protocol::{Attr, History, Kind, Rule, secrets};
 
 const SHOWN_BYTES: usize = 4000;
@@ -42,7 +44,7 @@ impl Signing<'_> {
         };
         self.tell_of_restart()?;
         if !pending.is_second {
-            let complaint = match self.unanswered(&pending) {
+            let complaint = match self.shortfall(&pending) {
                 Some(complaint) => complaint,
                 None => match self.try_to_sign(&pending.text, &pending)? {
                     Tried::Refused(why) => Complaint {
@@ -103,26 +105,40 @@ impl Signing<'_> {
     fn read(&self, text: &str, pending: &Pending) -> Result<Move> {
         Ok(Move {
             moves_read: Some(self.latest.state.moves),
+            project: self.memory.reach.dir.clone(),
             ..replies::read(text, pending, &self.memory.seat, self.conversation.history)?
         })
     }
 
-    /// The complaint about a typed reply that could be signed, but passes over a point that waits for it.
-    fn unanswered(&self, pending: &Pending) -> Option<Complaint> {
+    /// The complaint about a typed reply that could be signed, but passes over a point, or cites what is not there.
+    fn shortfall(&self, pending: &Pending) -> Option<Complaint> {
         replies::verb(pending)?;
-        let fitted = self
-            .rehearse(&pending.text, pending)
-            .filter(|fitted| !fitted.unanswered.is_empty())?;
-        let ids = PointId::list(fitted.unanswered);
-        self.notice(&format!(
-            "{} is asked again, since its reply gives no verdict on {ids}",
-            self.name()
-        ));
-        let why = format!(
-            "it gives no verdict on {ids}; add one for each to `replies`, and keep the rest of the move"
-        );
+        let fitted = self.rehearse(&pending.text, pending)?;
+        let (mut causes, mut why) = (Vec::new(), Vec::new());
+        if !fitted.unanswered.is_empty() {
+            let ids = PointId::list(fitted.unanswered);
+            causes.push(format!("gives no verdict on {ids}"));
+            why.push(format!(
+                "it gives no verdict on {ids}; add one for each to `replies`, and keep the rest of the move"
+            ));
+        }
+        if !fitted.unfound.is_empty() {
+            causes.push(format!(
+                "has {} not found",
+                count(fitted.unfound.len(), "citation")
+            ));
+            why.push(format!(
+                "{}\nCorrect each citation. If the code is not as you thought, take out what rested on it",
+                FieldFault::refusal(fitted.unfound)
+            ));
+        }
+        if causes.is_empty() {
+            return None;
+        }
+        let (name, causes) = (self.name(), causes.join(" and "));
+        self.notice(&format!("{name} is asked again, since its reply {causes}"));
         Some(Complaint {
-            why,
+            why: why.join("\n"),
             keeps_first: true,
         })
     }
@@ -135,15 +151,17 @@ impl Signing<'_> {
         let Some(second) = self.rehearse(&second.text, second) else {
             return true;
         };
-        let raised = |fitted: &Fitted| {
-            fitted
-                .block
-                .acts
-                .iter()
-                .filter(|act| act.takes_an_id())
-                .count()
+        let raised = second.block.acts.iter().filter(|act| act.takes_an_id());
+        // A point that rested on code that is not there may well be dropped.
+        let is_founded = |act: &&Act| {
+            act.takes_an_id()
+                && act
+                    .cites()
+                    .iter()
+                    .all(|cite| cite.check != Some(Check::NotFound))
         };
-        second.unanswered.len() > first.unanswered.len() || raised(&second) < raised(&first)
+        second.unanswered.len() > first.unanswered.len()
+            || raised.count() < first.block.acts.iter().filter(is_founded).count()
     }
 
     fn try_to_sign(&self, text: &str, pending: &Pending) -> Result<Tried> {

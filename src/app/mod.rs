@@ -21,6 +21,7 @@ pub mod keys;
 pub mod list;
 pub mod names;
 mod opening;
+pub mod pinning;
 pub mod points;
 pub mod propose;
 pub mod record_check;

@@ -17,7 +17,7 @@ pub struct Speak<'a> {
     pub words: Words<'a>,
     /// Allows a post after a closing.
     pub reopen: bool,
-    /// Allows a text that looks as if it holds a secret.
+    /// Allows a text that looks as if it holds a secret, and a citation that is not found.
     pub force: bool,
     /// The commit that the author was last shown, where the door remembers that.
     pub shown: Option<String>,
@@ -28,6 +28,8 @@ pub struct Speak<'a> {
 #[derive(Clone, Copy)]
 pub enum Words<'a> {
     Json(&'a str),
+    /// After a refusal for its citations. Those that are still not found are recorded as such.
+    JsonAgain(&'a str),
     Markdown {
         kind: Kind,
         text: Option<&'a str>,
@@ -47,7 +49,7 @@ pub fn bare_text(kind: Kind) -> Option<&'static str> {
 impl Speak<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
         let text = match self.words {
-            Words::Json(json) => Some(json),
+            Words::Json(json) | Words::JsonAgain(json) => Some(json),
             Words::Markdown { text, .. } => text,
         };
         let spoken = keeping(&app.store.config, text, || self.to_move())?;
@@ -67,13 +69,16 @@ impl Speak<'_> {
     fn to_move(&self) -> Result<Move> {
         let name = name_of(self.name)?;
         match self.words {
-            Words::Json(json) => {
+            Words::Json(json) | Words::JsonAgain(json) => {
                 let secrets = if self.force {
                     Secrets::Allow
                 } else {
                     Secrets::Refuse
                 };
-                Move::of_json(&name, json, secrets)
+                Ok(Move {
+                    keeps_unfound: self.force || matches!(self.words, Words::JsonAgain(_)),
+                    ..Move::of_json(&name, json, secrets)?
+                })
             }
             Words::Markdown {
                 kind,

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::names::{name_of, slug_of, title_of};
+use super::pinning::PinnedCode;
 use super::signing::checks::{check_body, check_secrets};
 use super::signing::founding;
 use super::signing::sending::{self, not_delivered};
@@ -12,7 +13,9 @@ use super::unsent::keeping;
 use super::{App, Snapshot, roles};
 use crate::error::{Code, Error, Failure, Hint, Notice, Result};
 use crate::protocol::header::PARALLEL;
+use crate::protocol::source::Base;
 use crate::protocol::{Block, Format, Header, Kind, Mode, text};
+use crate::store::projects;
 use crate::store::replicator::delivery;
 use crate::system;
 
@@ -37,6 +40,7 @@ pub struct Start {
     /// The brief is a question to be answered now, so a debate that has ended on another is not joined.
     pub needs_its_answer: bool,
     pub extra: Vec<(String, String)>,
+    pub code: Option<PinnedCode>,
 }
 
 #[derive(Debug)]
@@ -108,6 +112,9 @@ impl Start {
             self.parallel
                 .then(|| (PARALLEL.0.to_owned(), PARALLEL.1.to_owned())),
         );
+        if let Some(code) = &self.code {
+            extra.extend(code.header_fields(mode, format)?);
+        }
         Ok(Header {
             format,
             title: title.to_owned(),
@@ -173,6 +180,13 @@ impl Start {
         }
         if self.mode.is_some_and(|mode| mode != header.mode) {
             return refuse(format!("in the {} mode", header.mode.word()));
+        }
+        if self
+            .code
+            .as_ref()
+            .is_some_and(|code| code.differs_from(header))
+        {
+            return refuse("about other code".to_owned());
         }
         if !header.is_called(title_of(&self.topic))
             && self.brief.is_some()
@@ -259,6 +273,11 @@ fn join(app: &App, start: &Start) -> Result<Joined> {
                 )),
             }
         }
+    }
+    if let (Some(code), Some(Base::Commit(commit))) = (&start.code, Base::of(debate.header()))
+        && code.base.word() == commit
+    {
+        projects::remember(app.store.dir(), &commit, &code.directory)?;
     }
     Ok(Joined {
         debate: app.local(&slug)?,

@@ -15,6 +15,9 @@ pub fn word(hint: &Hint) -> Option<String> {
         }
         Hint::GiveReviewText => "add `-m TEXT`".into(),
         Hint::RemoveSecret => "take it out, or add `--force` if it is no secret".into(),
+        Hint::MendCitations => {
+            "correct each or take it out, or add `--force` to have it recorded as not found".into()
+        }
         Hint::Reopen => "add `--reopen` if you mean to reopen it".into(),
         Hint::NameSigner => "add `--as NAME` with your seat's or guest's name, or set yours once with `debate config user NAME`".into(),
         Hint::ChooseRuling => "use --side, --delegate, --discuss or --rounds".into(),

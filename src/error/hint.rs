@@ -16,6 +16,7 @@ pub enum Hint {
     GiveText,
     GiveReviewText,
     RemoveSecret,
+    MendCitations,
     Reopen,
     NameSigner,
     ChooseRuling,

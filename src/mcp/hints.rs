@@ -9,6 +9,9 @@ pub fn word(hint: &Hint) -> Option<String> {
         Hint::Flags(_) | Hint::GiveReviewText | Hint::ChooseRuling => return None,
         Hint::GiveText => "give it in `text`",
         Hint::RemoveSecret => "take it out, and call the tool again",
+        Hint::MendCitations => {
+            "correct each or take it out, and call the tool again; what is still wrong is then recorded as not found"
+        }
         Hint::Reopen => "set `reopen` if the user has asked to reopen it",
         Hint::NameSigner => "give your seat's `name`",
         Hint::ChooseStructuredMode => "set `mode` to one that has rounds",

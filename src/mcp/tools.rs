@@ -1,6 +1,6 @@
 //! From a tool's arguments to a request, and from its response to words.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ use crate::app::start::Start;
 use crate::app::turn::{Outlook, ReadTurn};
 use crate::app::wait::Wait;
 use crate::app::{App, Snapshot, shown};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::moves::Verb;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{Kind, Rule, Standing, body};
@@ -37,6 +37,8 @@ pub struct Tools {
     pub seat: Option<String>,
     /// By debate and seat, the commit that was shown last. A move uses it up.
     shown: Mutex<HashMap<(String, String), String>>,
+    /// The debates and seats whose move was sent back for its citations, which happens once in a turn.
+    sent_back: Mutex<HashSet<(String, String)>>,
 }
 
 fn missing(what: &str) -> Error {
@@ -53,6 +55,7 @@ impl Tools {
         Self {
             seat,
             shown: Mutex::default(),
+            sent_back: Mutex::default(),
         }
     }
 
@@ -137,10 +140,20 @@ impl Tools {
         let verb = arguments.verb.as_deref().ok_or_else(|| missing("move"))?;
         let text = tidy(&arguments.text);
         let text = text.as_deref();
+        let seat = (topic.to_owned(), name.to_owned());
+        let sent_back = || {
+            self.sent_back
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
         let json;
         let words = if !arguments.typed.is_empty() || verb == Verb::Object.word() {
             json = typed_move(verb, arguments)?;
-            Words::Json(&json)
+            if sent_back().contains(&seat) {
+                Words::JsonAgain(&json)
+            } else {
+                Words::Json(&json)
+            }
         } else if verb == "ask_points" {
             return self.recorded(
                 AskPoints {
@@ -164,7 +177,12 @@ impl Tools {
             shown: self.shown_to(app, topic, name),
             on: None,
         };
-        self.recorded(speak.run(app)?, name)
+        let written = speak.run(app);
+        match &written {
+            Ok(_) => sent_back().remove(&seat),
+            Err(error) => error.code == Code::Citation && sent_back().insert(seat),
+        };
+        self.recorded(written?, name)
     }
 
     fn answer(&self, app: &App, arguments: &Arguments) -> Result<String> {

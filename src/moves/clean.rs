@@ -90,6 +90,7 @@ impl Cleaner {
                     "string" => "a string",
                     "array" => "a list",
                     "object" => "an object",
+                    _ if path.ends_with(".line") => "a line's number",
                     _ => "a block's number",
                 };
                 self.refuse(path, format!("it must be {wanted}"))

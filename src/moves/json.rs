@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::protocol::violation::quoted;
 
-/// A move needs five levels.
+/// A move needs six levels.
 const DEEPEST: usize = 16;
 
 /// The value that `text` starts with, and the text after it.

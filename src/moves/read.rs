@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::clean::{Secrets, clean};
 use super::json;
-use super::shape::{TypedMove, Verb};
+use super::shape::{CiteEntry, TypedMove, Verb};
 use crate::error::{Error, FieldFault, Result};
-use crate::protocol::acts::{Act, Acts, Reply, Wording};
+use crate::protocol::acts::{Act, Acts, Citation, Reply, Wording};
 use crate::protocol::format::v2::turn::ActFault;
 use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::violation::quoted;
@@ -22,6 +22,8 @@ pub struct ReadMove {
     /// The path of each act.
     paths: Vec<String>,
     faults: Vec<FieldFault>,
+    /// The citations that were looked up and not found. They alone need not stop a move.
+    pub unfound: Vec<FieldFault>,
 }
 
 impl ReadMove {
@@ -65,8 +67,15 @@ impl ReadMove {
             acts: Acts::default(),
             paths: Vec::new(),
             faults,
+            unfound: Vec::new(),
         };
         read.make_acts();
+        if read.acts.citations().count() > limits::CITATIONS_IN_A_MOVE {
+            return Err(Error {
+                code: Rule::Limit.into(),
+                ..whole("a move holds at most 1,000 citations".to_owned())
+            });
+        }
         read.acts.check_size()?;
         Ok(read)
     }
@@ -106,6 +115,7 @@ impl ReadMove {
                 Some(verdict) => Reply {
                     note: entry.note,
                     of,
+                    cites: self.citations(entry.cites, &path),
                     ..Reply::bare(point, verdict)
                 },
                 None => Reply {
@@ -132,7 +142,7 @@ impl ReadMove {
                     why,
                     fix,
                     amends,
-                    cites: Vec::new(),
+                    cites: self.citations(entry.cites, &path),
                 }),
                 path,
             ));
@@ -144,6 +154,67 @@ impl ReadMove {
         );
         let (list, paths) = acts.into_iter().unzip();
         (self.acts, self.paths) = (Acts::of(list), paths);
+    }
+
+    fn citations(&mut self, entries: Vec<CiteEntry>, owner: &str) -> Vec<Citation> {
+        let mut cites = Vec::new();
+        for (index, CiteEntry { path, line, quote }) in entries.into_iter().enumerate() {
+            let length = quote.as_ref().map_or(0, String::len);
+            let faults = [
+                (path.is_none(), "path", "a citation needs its file's path"),
+                (
+                    length == 0,
+                    "quote",
+                    "a citation needs the code that it rests on",
+                ),
+                (
+                    length > limits::QUOTE_BYTES,
+                    "quote",
+                    "a quote is at most 4 KiB; give only the lines that matter",
+                ),
+            ];
+            for (_, field, message) in faults.into_iter().filter(|(applies, ..)| *applies) {
+                let place = format!("{owner}.cites[{index}].{field}");
+                self.faults.push(FieldFault::at(place, message));
+            }
+            cites.push(Citation {
+                path: path.unwrap_or_default(),
+                line,
+                quote,
+                check: None,
+            });
+        }
+        cites
+    }
+
+    /// Takes, in order, each citation as it is to be signed, and why it was not found.
+    pub fn take_checks(&mut self, mut checks: impl Iterator<Item = (Citation, Option<String>)>) {
+        let mut acts = self.acts.to_vec();
+        for (act, owner) in acts.iter_mut().zip(&self.paths) {
+            let cites = act.cites_mut().iter_mut().enumerate();
+            for ((index, cite), (checked, why_not)) in cites.zip(&mut checks) {
+                *cite = checked;
+                let Some(why) = why_not else { continue };
+                let path = format!("{owner}.cites[{index}]");
+                if !self
+                    .faults
+                    .iter()
+                    .any(|fault| fault.path.starts_with(&path))
+                {
+                    let line = cite.line.map(|line| format!(" line {line}"));
+                    let message = format!(
+                        "{}{} is not found: {why}",
+                        quoted(&cite.path),
+                        line.unwrap_or_default()
+                    );
+                    self.unfound.push(FieldFault {
+                        point: self.point_at(&path),
+                        ..FieldFault::at(path, message)
+                    });
+                }
+            }
+        }
+        self.acts = Acts::of(acts);
     }
 
     fn id(&mut self, text: &str, path: String) -> Option<PointId> {

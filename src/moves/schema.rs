@@ -14,6 +14,9 @@ const MOST_REPLIES_OF_A_SMALL_MODEL: usize = 6;
 /// Each lists its own targets, and strict APIs limit how many words a schema may list.
 const MOST_MERGES_SPELT_OUT: usize = 4;
 
+/// It is matched against a string's JSON, so it rules out what JSON escapes. A part of a line is quote enough.
+const LINE_OF_CODE: &str = r#"^[^ "\\\x00-\x1f][^"\\\x00-\x1f]{0,99}$"#;
+
 /// One flat object with every property required and no other allowed, as strict model APIs want.
 /// With a mode, it has only the fields of that mode.
 pub fn strict(mode: Option<Mode>) -> Value {
@@ -77,6 +80,8 @@ pub struct Moment<'a> {
     pub seat: usize,
     /// The points that are live.
     pub points: &'a [&'a Mark],
+    /// The files that the debate's diff shows. `None` if it pins no code, so that nothing could be checked.
+    pub files: Option<&'a [String]>,
 }
 
 impl Moment<'_> {
@@ -120,6 +125,9 @@ pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
         schema["properties"][field]["type"] = kind.into();
     }
     if let Some(entry) = schema.pointer_mut("/properties/points/items") {
+        if moment.files.is_none() {
+            remove(entry, ["cites"]);
+        }
         match moment.ids(|mark| mark.is_by(moment.seat)) {
             own if own.is_empty() => remove(entry, ["amends"]),
             own => {
@@ -163,9 +171,17 @@ pub fn for_a_small_model(mode: Mode, moment: &Moment) -> Value {
             if !amends {
                 remove(&mut points["items"], ["amends"]);
             }
+            if let Some(cites) = points.pointer_mut("/items/properties/cites") {
+                *cites = with_one_line_of_code(cites["items"].take(), &moment);
+            }
             *points = with_one_amendment_at_most(&points["items"]);
         }
         if let Some(replies) = schema.pointer_mut("/properties/replies") {
+            // Its replies are long enough with no citations.
+            let moment = Moment {
+                files: None,
+                ..moment
+            };
             *replies = with_one_reply_to_a_point(&moment, !amends);
         }
         if let Some(agreements) = schema.pointer_mut("/properties/summary/properties/agreements") {
@@ -185,6 +201,17 @@ pub fn for_a_small_model(mode: Mode, moment: &Moment) -> Value {
         .map(|verb| shape(verb, false))
         .chain(amending.map(|verb| shape(verb, true)));
     json!({"anyOf": shapes.collect::<Vec<_>>()})
+}
+
+/// One citation, of a file that the model was shown. Code is not bounded in sentences.
+fn with_one_line_of_code(mut entry: Value, moment: &Moment) -> Value {
+    let fields = &mut entry["properties"];
+    if let Some(files @ [_, ..]) = moment.files {
+        fields["path"]["enum"] = json!(files);
+    }
+    fields["line"] = json!({"type": "integer", "minimum": 1, "maximum": 99_999});
+    fields["quote"]["pattern"] = LINE_OF_CODE.into();
+    tuples(&[entry], &[])
 }
 
 fn with_one_amendment_at_most(entry: &Value) -> Value {
@@ -231,7 +258,10 @@ fn tuples(needed: &[Value], optional: &[Value]) -> Value {
 
 /// Every legal shape of a reply to the points that are `meant`.
 fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
-    let entry = strict(None)["properties"]["replies"]["items"].take();
+    let mut entry = strict(None)["properties"]["replies"]["items"].take();
+    if moment.files.is_none() {
+        remove(&mut entry, ["cites"]);
+    }
     let mut shapes = Vec::new();
     let mut add = |points: Vec<PointId>, verdicts: &[Verdict], of: &[PointId]| {
         let mut shape = entry.clone();

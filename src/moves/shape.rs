@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::acts::{Act, Summary};
+use crate::protocol::acts::{Act, Citation, Summary};
 use crate::protocol::point::{Severity, Verdict};
 use crate::protocol::{Block, Kind, Mode, wording};
 
@@ -46,6 +46,8 @@ pub struct PointEntry {
     pub fix: Option<String>,
     /// The id of your own point that this rewords or re-rates
     pub amends: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<CiteEntry>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +63,30 @@ pub struct ReplyEntry {
     pub note: Option<String>,
     /// With duplicate: the id of the point that it repeats
     pub of: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<CiteEntry>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CiteEntry {
+    /// From the top of the project
+    #[schemars(required)]
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    /// The exact code on that line, which is looked up
+    #[schemars(required)]
+    pub quote: Option<String>,
+}
+
+impl CiteEntry {
+    fn of(cite: Citation) -> Self {
+        Self {
+            path: Some(cite.path),
+            line: cite.line,
+            quote: cite.quote,
+        }
+    }
 }
 
 #[derive(
@@ -155,12 +181,14 @@ impl TypedMove {
                     title: point.title,
                     why: point.why,
                     fix: point.fix,
+                    cites: point.cites.into_iter().map(CiteEntry::of).collect(),
                 }),
                 Act::Reply(reply) => spoken.replies.push(ReplyEntry {
                     point: Some(reply.point.to_string()),
                     verdict: Some(reply.verdict),
                     note: reply.note,
                     of: reply.of.map(|id| id.to_string()),
+                    cites: reply.cites.into_iter().map(CiteEntry::of).collect(),
                 }),
                 _ => {}
             }

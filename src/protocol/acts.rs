@@ -222,6 +222,20 @@ impl Act {
         matches!(self, Act::Point(_) | Act::Restate { .. })
     }
 
+    pub fn cites(&self) -> &[Citation] {
+        match self {
+            Act::Point(Wording { cites, .. }) | Act::Reply(Reply { cites, .. }) => cites,
+            _ => &[],
+        }
+    }
+
+    pub fn cites_mut(&mut self) -> &mut [Citation] {
+        match self {
+            Act::Point(Wording { cites, .. }) | Act::Reply(Reply { cites, .. }) => cites,
+            _ => &mut [],
+        }
+    }
+
     /// Serde also takes an array for an object, and an object for a word. Another verifier would not.
     fn is_spelt_plainly(&self, line: &str) -> bool {
         if serde_json::to_string(self).is_ok_and(|own| own == line) {
@@ -336,6 +350,10 @@ impl Acts {
                 None
             }
         })
+    }
+
+    pub fn citations(&self) -> impl Iterator<Item = &Citation> {
+        self.list.iter().flat_map(Act::cites)
     }
 
     /// The acts that take an id, each with the id that it has in block `n`.

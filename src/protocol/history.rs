@@ -4,7 +4,8 @@ use super::format::v2::typed::RoundEnd;
 use super::role::{Opening, Role};
 use super::violation::{Rule, Violation};
 use super::{
-    Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript, wording,
+    Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, source, transcript,
+    wording,
 };
 
 #[derive(Debug, Clone)]
@@ -215,6 +216,11 @@ impl History {
 
     pub fn brief_text(&self) -> Option<&str> {
         self.brief.as_ref().map(|brief| brief.block.body.as_str())
+    }
+
+    /// The change that the debate is about.
+    pub fn diff(&self) -> Option<&str> {
+        source::split_brief(&self.header, self.brief_text()?).1
     }
 
     /// The latest conclusion, standing or not, with the block that holds its text.

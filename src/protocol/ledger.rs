@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::acts::Citation;
 use super::point::{PointId, PointStatus, Severity, Verdict};
 use super::ruling::Ruling;
 use super::{Attr, Block};
@@ -34,6 +35,7 @@ pub struct Point {
     pub title: String,
     pub why: Option<String>,
     pub fix: Option<String>,
+    pub cites: Vec<Citation>,
     pub merged_into: Option<PointId>,
     /// Questions, comments, and what its author said on withdrawing or merging it.
     pub remarks: Vec<Remark>,
@@ -48,6 +50,7 @@ pub struct Remark {
     pub by: String,
     pub verdict: Verdict,
     pub note: String,
+    pub cites: Vec<Citation>,
 }
 
 /// Where a seat began, and where it stands.
@@ -63,6 +66,7 @@ pub struct Stance {
     /// With `agree`, a condition.
     pub reason: String,
     pub on_earlier_wording: bool,
+    pub cites: Vec<Citation>,
 }
 
 impl Point {
@@ -85,6 +89,7 @@ impl Point {
             title,
             why: None,
             fix: None,
+            cites: Vec::new(),
             merged_into: None,
             remarks: Vec::new(),
             no_longer_raised: false,

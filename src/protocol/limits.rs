@@ -29,3 +29,7 @@ pub const POINTS: usize = 20_000;
 /// Room for a verdict on every point, and a move's own points besides.
 pub const ACTS: usize = 25_000;
 pub const ACTS_BYTES: usize = 4 * MIB;
+
+/// What the tool writes. No rule reads a citation, so no reader holds a block to these.
+pub const CITATIONS_IN_A_MOVE: usize = 1_000;
+pub const QUOTE_BYTES: usize = 4 * KIB;

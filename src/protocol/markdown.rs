@@ -177,9 +177,27 @@ fn ends_cleanly_without_html(text: &str) -> bool {
 
 /// `text` in a code fence that nothing inside it can close.
 pub fn fenced(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}text\n{text}\n{fence}")
+    fenced_as("text", text)
+}
+
+pub fn fenced_as(language: &str, text: &str) -> String {
+    let fence = "`".repeat(most_backticks(text).max(2) + 1);
+    format!("{fence}{language}\n{text}\n{fence}")
+}
+
+/// `text` as code within a line.
+pub fn code_span(text: &str) -> String {
+    let (line, ticks) = (one_line(text), "`".repeat(most_backticks(text) + 1));
+    let gap = if ticks.len() > 1 || line.is_empty() {
+        " "
+    } else {
+        ""
+    };
+    format!("{ticks}{gap}{line}{gap}{ticks}")
+}
+
+fn most_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 /// One line of text that stays text inside a Markdown line.

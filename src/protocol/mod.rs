@@ -20,6 +20,7 @@ pub mod role;
 pub mod rules;
 pub mod ruling;
 pub mod secrets;
+pub mod source;
 pub mod state;
 pub mod text;
 pub mod transcript;

@@ -38,6 +38,7 @@ const SECRET_NAMES: [&str; 8] = [
     "token",
     "password",
 ];
+pub const REDACTED: &str = "[redacted]";
 const JUDGED_BYTES: usize = 100;
 const LEAST_VALUE_CHARS: usize = 16;
 
@@ -74,7 +75,7 @@ pub fn find(text: &str) -> Vec<Secret> {
 pub fn redact(text: &str) -> Cow<'_, str> {
     let (mut redacted, mut copied) = (String::new(), 0);
     for secret in find(text) {
-        redacted.extend([&text[copied..secret.range.start], "[redacted]"]);
+        redacted.extend([&text[copied..secret.range.start], REDACTED]);
         copied = secret.range.end;
     }
     if copied == 0 {

@@ -3,7 +3,8 @@
 use anstyle::Style;
 
 use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
-use super::{readable, terminal};
+use super::{citations, readable, terminal};
+use crate::protocol::acts::Citation;
 use crate::protocol::ledger::{Ledger, Point, RoundLine};
 use crate::protocol::markdown::{inline, literal, one_line, plain};
 use crate::protocol::point::{PointStatus, Verdict};
@@ -69,7 +70,7 @@ pub fn round_line(round: &RoundLine, look: Look) -> String {
     )
 }
 
-/// What was said of a point, each as who did what, and their words, which may be empty.
+/// What was said and cited of a point, each as who did what, and their words, which may be empty.
 pub fn sides(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
     let name = |seat: &str| {
         if ledger.stand_ins.contains(seat) {
@@ -80,7 +81,11 @@ pub fn sides(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, 
             seat.to_owned()
         }
     };
-    let mut sides = Vec::new();
+    let cited = |seat: &str, cites: &[Citation]| {
+        let side = |cite| (format!("{} cites", name(seat)), citations::in_a_line(cite));
+        cites.iter().map(side).collect::<Vec<_>>()
+    };
+    let mut sides = cited(&point.by, &point.cites);
     for (seat, stance) in &point.replies {
         let wording = if stance.on_earlier_wording {
             " its earlier wording"
@@ -91,12 +96,14 @@ pub fn sides(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, 
             format!("{} {}{wording}", name(seat), verb(stance.verdict)),
             stance.reason.clone(),
         ));
+        sides.extend(cited(seat, &stance.cites));
     }
     for remark in &point.remarks {
         sides.push((
             format!("{} {}", name(&remark.by), verb(remark.verdict)),
             remark.note.clone(),
         ));
+        sides.extend(cited(&remark.by, &remark.cites));
     }
     if point.status != PointStatus::Open {
         return sides;

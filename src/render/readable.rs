@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::protocol::acts::{Act, Citation, Reply, Wording};
+use super::citations;
+use crate::protocol::acts::{Act, Reply, Wording};
 use crate::protocol::markdown::inline;
 use crate::protocol::point::PointId;
 use crate::protocol::{Entry, wording};
@@ -92,14 +93,14 @@ fn point(id: PointId, wording: &Wording) -> String {
             .iter()
             .map(|fix| format!("\n  - Fix: {}", inline(fix))),
     );
-    text + &citations(&wording.cites)
+    text + &citations::bullets(&wording.cites)
 }
 
 fn reply(reply: &Reply) -> String {
     let mut text = format!("- **{}** {}", reply.point, reply.verdict.word());
     text.extend(reply.of.map(|of| format!(" of {of}")));
     text.extend(reply.note.iter().map(|note| format!(": {}", inline(note))));
-    text + &citations(&reply.cites)
+    text + &citations::bullets(&reply.cites)
 }
 
 fn ruling(act: &Act) -> Option<String> {
@@ -116,20 +117,4 @@ fn ruling(act: &Act) -> Option<String> {
         choice.word(),
         inline(seat.as_deref().unwrap_or_default())
     ))
-}
-
-fn citations(cites: &[Citation]) -> String {
-    let line = |cite: &Citation| {
-        let line = cite
-            .line
-            .map(|line| format!(", line {line}"))
-            .unwrap_or_default();
-        let quote = cite
-            .quote
-            .as_ref()
-            .map(|quote| format!(": {}", inline(quote)))
-            .unwrap_or_default();
-        format!("\n  - Cites {}{line}{quote}", inline(&cite.path))
-    };
-    cites.iter().map(line).collect()
 }

@@ -8,6 +8,7 @@ pub mod index;
 mod local;
 mod locks;
 pub mod maintenance;
+pub mod projects;
 mod rebuild;
 pub mod replicator;
 pub mod repo;

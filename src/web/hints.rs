@@ -30,6 +30,7 @@ pub fn word(hint: &Hint) -> Option<String> {
         | Hint::Seat { .. } => "load the debate's page again, to see where it stands",
         // No page starts a debate or speaks for a seat.
         Hint::Flags(_)
+        | Hint::MendCitations
         | Hint::Reopen
         | Hint::NameSigner
         | Hint::ChooseStructuredMode

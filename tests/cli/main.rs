@@ -8,6 +8,7 @@ mod api;
 mod archive;
 mod attend;
 mod bodies;
+mod citations;
 mod claims;
 mod confine;
 mod crashes;

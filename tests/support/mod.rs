@@ -8,6 +8,7 @@ pub mod http;
 pub mod mcp;
 pub mod ollama;
 pub mod procfs;
+pub mod project;
 pub mod sandbox;
 pub mod scripted;
 pub mod session;

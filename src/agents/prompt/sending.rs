@@ -5,6 +5,7 @@ use super::scene::Scene;
 use crate::moves::Verb;
 use crate::protocol::format::v1::template;
 use crate::protocol::modes::Part;
+use crate::protocol::source::Base;
 use crate::protocol::{Format, markdown};
 use crate::render::replaced::pin_option;
 
@@ -102,6 +103,10 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
         .typed
         .as_ref()
         .is_some_and(|typed| !typed.tally.marks().is_empty());
+    let cites = match Base::of(&scene.header) {
+        Some(_) => r#","cites":[{"path":"…","line":N,"quote":"…"}]"#,
+        None => "",
+    };
     let mut spelt = Vec::new();
     let mut shape = |verb: Verb| {
         let mut fields = String::new();
@@ -117,12 +122,13 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
                 "points" => {
                     let amends = if has_points { r#","amends":"ID""# } else { "" };
                     format!(
-                        r#"[{{"severity":"critical|major|minor|suggestion","title":"…","why":"…","fix":"…"{amends}}}]"#
+                        r#"[{{"severity":"critical|major|minor|suggestion","title":"…","why":"…","fix":"…"{cites}{amends}}}]"#
                     )
                 }
                 "replies" => {
-                    r#"[{"point":"ID","verdict":"agree|dispute|ask|comment|withdraw|duplicate","note":"…","of":"ID"}]"#
-                        .to_owned()
+                    format!(
+                        r#"[{{"point":"ID","verdict":"agree|dispute|ask|comment|withdraw|duplicate","note":"…"{cites},"of":"ID"}}]"#
+                    )
                 }
                 _ => summary(mode.manner().summary_parts()),
             };

@@ -4,12 +4,12 @@ use super::briefing::{Briefing, Channel};
 use super::fence::Fence;
 use super::scene::{PointGroup, Scene};
 use crate::moves::Verb;
-use crate::protocol::Standing;
 use crate::protocol::modes::Layout;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::state::State;
 use crate::protocol::text::count;
+use crate::protocol::{Standing, source};
 use crate::render::replaced::pin_option;
 use crate::render::words::state_in_words;
 
@@ -86,6 +86,7 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
         .any(|(point, _)| point.by == scene.seat);
     let may_concede =
         options.held > 0 && (options.may(Verb::Summarize) || options.may(Verb::Accept));
+    let code = source::describe(&scene.header);
     let advice = [
         (
             has(PointGroup::Waiting),
@@ -105,6 +106,10 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
                 && state.reviser.is_none()
                 && (options.may(Verb::Post) || options.may(Verb::Accept)),
             text!("at-once"),
+        ),
+        (
+            code.is_some(),
+            text!("cite", code = code.as_deref().unwrap_or_default()),
         ),
         (briefing.few_turns_left, text!("last-turns")),
     ];

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::spoken::Move;
 use crate::app::App;
-use crate::error::{Code, Error, FieldFault, Result, SeatStep};
+use crate::error::{Code, Error, FieldFault, Hint, Result, SeatStep};
 use crate::prose;
 use crate::protocol::acts::Acts;
 use crate::protocol::format::v1::ledger::Derivation;
@@ -24,6 +24,8 @@ pub struct Fitted {
     pub warnings: Vec<String>,
     /// The points that wait for the seat, and that the move says nothing of.
     pub unanswered: Vec<PointId>,
+    /// The citations that it would record as not found.
+    pub unfound: Vec<FieldFault>,
 }
 
 /// The post is an opening that must be sealed first.
@@ -60,10 +62,15 @@ pub fn check_typed(header: &Header, state: &State, spoken: &Move, block: &Block)
         state.review().map(|review| review.summary),
         of_acts,
     ) {
-        faults if faults.is_empty() => Ok(()),
-        faults => {
-            Err(FieldFault::refusal(faults).hint(SeatStep::SeeFields.for_seat(slug, name, true)))
+        faults if !faults.is_empty() => {
+            let refusal = FieldFault::refusal([faults, read.unfound.clone()].concat());
+            Err(refusal.hint(SeatStep::SeeFields.for_seat(slug, name, true)))
         }
+        _ if read.unfound.is_empty() || spoken.keeps_unfound => Ok(()),
+        _ => Err(Error {
+            code: Code::Citation,
+            ..FieldFault::refusal(read.unfound.clone()).hint(Hint::MendCitations)
+        }),
     }
 }
 
@@ -76,6 +83,11 @@ pub fn fit(app: &App, head: &Head, spoken: &Move) -> Result<Fitted> {
         block,
         warnings: Vec::new(),
         unanswered: Vec::new(),
+        unfound: spoken
+            .typed
+            .iter()
+            .flat_map(|(read, _)| read.unfound.clone())
+            .collect(),
     };
     let Some(typed) = &state.typed else {
         fitted.warnings = fit_format_1(

@@ -1,6 +1,7 @@
 //! From a move to a signed, delivered block. Every use case that writes goes through here.
 
 pub mod checks;
+mod citing;
 pub mod fitting;
 pub mod founding;
 mod next_step;

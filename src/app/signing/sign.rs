@@ -1,10 +1,12 @@
 //! Writing one block: judge it, sign it, deliver it, and keep its text if it is refused.
 
+use std::borrow::Cow;
+
 use super::checks::check_body;
 use super::fitting::{self, Fitted};
 use super::seen::{lost_race, with_seen};
 use super::spoken::Move;
-use super::{founding, next_step, repeats, sealing, sending, sign_off};
+use super::{citing, founding, next_step, repeats, sealing, sending, sign_off};
 use crate::app::names::slug_of;
 use crate::app::{App, Snapshot, guests, shown};
 use crate::error::{Code, Error, Failure, Hint, Result};
@@ -94,6 +96,10 @@ fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
         _ => (app.fetch_and_find(topic)?, true),
     };
     let slug = debate.slug();
+    let spoken = &match &debate {
+        Snapshot::Signed(local) => citing::checked(app, &local.head, spoken)?,
+        Snapshot::Unsigned { .. } => Cow::Borrowed(spoken),
+    };
     let delivery = delivery::begin(&app.store, slug)?;
     if let Snapshot::Unsigned { history, .. } = &debate {
         adopt(app, &debate, history, spoken)?;
@@ -218,6 +224,7 @@ fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<At
 
 /// What signing `spoken` after `head` would do, or why it would be refused.
 pub fn rehearse(app: &App, head: &Head, spoken: &Move) -> Result<Fitted> {
+    let spoken = &citing::checked(app, head, spoken)?;
     let fitted = fitting::fit(app, head, spoken)?;
     judge_as_sent(
         head,
@@ -263,6 +270,7 @@ fn write_move(
     fitted
         .warnings
         .iter()
+        .chain(&citing::warning(header, &fitted.block))
         .for_each(|warning| app.store.notice(warning));
     if spoken.typed.is_some() && !fitted.unanswered.is_empty() {
         app.store.notice(format!(

@@ -1,5 +1,7 @@
 //! What someone asks to have signed, before it is judged.
 
+use std::path::PathBuf;
+
 use crate::app::names::slug_of;
 use crate::app::shown::Pin;
 use crate::error::{Code, Error, Hint, Result};
@@ -30,6 +32,10 @@ pub struct Move {
     pub reopen: bool,
     /// Allows a body that looks as if it holds a secret.
     pub force: bool,
+    /// A citation that is not found is recorded as such, rather than refused.
+    pub keeps_unfound: bool,
+    /// The directory that its author reads, which may have the pinned commit.
+    pub project: Option<PathBuf>,
     /// An agent wrote it, so Markdown that leaves a doubt is refused rather than warned of.
     pub by_agent: bool,
     /// The last block that the author was shown. With none, it counts as having seen all.
@@ -55,6 +61,8 @@ impl Move {
             concede: false,
             reopen: false,
             force: false,
+            keeps_unfound: false,
+            project: None,
             by_agent: false,
             seen: None,
             shown: None,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
+use super::code::CodeArgs;
 use super::seats::Calling;
 use super::settings::user_or_offer;
 use super::speaking::Shape;
@@ -56,10 +57,12 @@ pub struct RunArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     against: Vec<String>,
     /// Go on with a debate that was interrupted, or with a log from another tool
-    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "panel", "role"])]
+    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "source", "panel", "role"])]
     resume: Option<String>,
     #[command(flatten)]
     shape: Shape,
+    #[command(flatten)]
+    code: CodeArgs,
     #[command(flatten)]
     calling: Calling,
 }
@@ -188,6 +191,9 @@ impl RunArgs {
                 "there is no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context",
             );
         }
+        let code = self
+            .code
+            .pin(|| self.calling.project(), self.calling.context)?;
         let mut plan = self.calling.plan(seating.attended, Reach::default())?;
         require_programs(&mut plan, context)?;
         let asked = start::Inquiry {
@@ -196,7 +202,13 @@ impl RunArgs {
             about,
             names: seating.names,
         };
-        let new_debate = asked.start(self.shape.start(), &context.config()?.notices)?;
+        let new_debate = asked.start(
+            Start {
+                code,
+                ..self.shape.start()
+            },
+            &context.config()?.notices,
+        )?;
         Ok((new_debate, plan))
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod checking;
+mod code;
 pub mod importing;
 pub mod keys;
 pub mod listening;

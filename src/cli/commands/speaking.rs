@@ -2,6 +2,8 @@
 
 use clap::Args;
 
+use super::code::CodeArgs;
+use crate::agents::context as project;
 use crate::app::App;
 use crate::app::points::AskPoints;
 use crate::app::roles::NAMED_ROLES;
@@ -9,11 +11,12 @@ use crate::app::shown::Pin;
 use crate::app::signing::sign::Written;
 use crate::app::speak::{Speak, Words, bare_text};
 use crate::app::start::{Joined, Start};
+use crate::app::unsent::keeping;
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::{Pinned, Seated};
-use crate::cli::{json, parsers};
+use crate::cli::{environment, json, parsers};
 use crate::config::panels::Defaults;
 use crate::error::Error;
 use crate::protocol::{Format, Kind, Mode};
@@ -34,6 +37,11 @@ pub struct InitArgs {
     /// Send it even if it seems to hold a key or token
     #[arg(long)]
     force: bool,
+    /// Add up to 500 words on this project to the brief, and check citations against its commit
+    #[arg(long)]
+    context: bool,
+    #[command(flatten)]
+    code: CodeArgs,
 }
 
 #[derive(Debug, Args)]
@@ -105,14 +113,23 @@ impl Shape {
 
 impl InitArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let brief = self.brief.optional(context)?;
+        let mut brief = self.brief.optional(context)?;
         let app = context.app_for(brief.as_deref())?;
+        let code = keeping(&app.store.config, brief.as_deref(), || {
+            self.code.pin(environment::current_dir, self.context)
+        })?;
+        if self.context
+            && let Some(about) = project::gather(&environment::current_dir()?)
+        {
+            brief = Some(brief.map_or(about.clone(), |brief| format!("{brief}\n\n{about}")));
+        }
         let peers = self.peer.split(',').map(str::to_owned).collect();
         let start = Start {
             topic: self.topic,
             me: self.me,
             peers,
             brief,
+            code,
             force: self.force,
             ..self.shape.start()
         };

@@ -30,7 +30,7 @@ pub struct SpeakArgs {
     /// Reopen a debate that was closed
     #[arg(long)]
     reopen: bool,
-    /// Send it even if it seems to hold a key or token
+    /// Send it even if it seems to hold a key or token, or cites code that is not there
     #[arg(long)]
     force: bool,
 }

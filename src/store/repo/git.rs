@@ -93,6 +93,11 @@ impl Git {
         Self(Place::Around(directory.to_owned())).checked(directory)
     }
 
+    /// Costs no process. Each command fails if the directory is in no repository.
+    pub fn perhaps_around(directory: &Path) -> Self {
+        Self(Place::Around(directory.to_owned()))
+    }
+
     fn checked(self, directory: &Path) -> Result<Self> {
         self.text(&["rev-parse", "--git-dir"]).map_err(|cause| {
             Error::refused(

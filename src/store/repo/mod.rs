@@ -7,4 +7,5 @@ pub mod loose;
 pub mod objects;
 pub mod refs;
 pub mod repository;
+pub mod tracked;
 pub mod verify;

@@ -51,6 +51,7 @@ pub fn outline(header: &Header, tally: &Tally, mark: &Mark, title: String) -> Po
                 verdict,
                 reason: String::new(),
                 on_earlier_wording,
+                cites: Vec::new(),
             },
         ))
     };
@@ -156,6 +157,9 @@ fn reword(point: &mut Point, wording: &Wording, before: Option<PointId>) {
     }
     point.why = wording.why.clone().or(point.why.take());
     point.fix = wording.fix.clone().or(point.fix.take());
+    if !wording.cites.is_empty() {
+        point.cites = wording.cites.clone();
+    }
     point.text = one_line(&match &point.why {
         Some(why) => format!("{}: {why}", point.title.trim_end_matches(['.', ':'])),
         None => point.title.clone(),
@@ -168,9 +172,12 @@ fn reword(point: &mut Point, wording: &Wording, before: Option<PointId>) {
 }
 
 fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) {
-    let (Some(place), Some(note)) = (tally.place(reply.point), &reply.note) else {
+    let Some(place) = tally.place(reply.point) else {
         return;
     };
+    if reply.note.is_none() && reply.cites.is_empty() {
+        return;
+    }
     let (point, seat) = (&mut ledger.points[place], entry.author());
     let is_own = point.by == seat;
     let is_verdict = matches!(reply.verdict, Verdict::Agree | Verdict::Dispute);
@@ -184,7 +191,8 @@ fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) 
             n: entry.n,
             by: seat.to_owned(),
             verdict,
-            note: note.clone(),
+            note: reply.note.clone().unwrap_or_default(),
+            cites: reply.cites.clone(),
         });
         return;
     }
@@ -201,10 +209,19 @@ fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) 
     // A condition stays while its seat goes on agreeing, and goes with the wording that it was put on.
     let seen = entry.block.number(Attr::Seen).unwrap_or(entry.n - 1);
     match (stance.verdict, reply.verdict) {
-        (Verdict::Dispute, Verdict::Dispute) => stance.reason = note.clone(),
-        (Verdict::Agree, Verdict::Dispute) => stance.reason.clear(),
-        (Verdict::Agree, Verdict::Agree) if seen >= mark.worded_at => stance.reason = note.clone(),
-        _ => {}
+        (Verdict::Dispute, Verdict::Dispute) => {}
+        (Verdict::Agree, Verdict::Agree) if seen >= mark.worded_at => {}
+        (Verdict::Agree, Verdict::Dispute) => {
+            stance.reason.clear();
+            return stance.cites.clear();
+        }
+        _ => return,
+    }
+    if let Some(note) = &reply.note {
+        stance.reason = note.clone();
+    }
+    if !reply.cites.is_empty() {
+        stance.cites = reply.cites.clone();
     }
 }
 

@@ -58,8 +58,9 @@ fn of_wording(wording: &Wording, turn: &Turn) -> Vec<ActFault> {
             "a point needs a title",
         ));
     }
-    let changes_nothing =
-        wording.severity.is_none() && [&wording.title, &wording.why, &wording.fix] == [&None; 3];
+    let changes_nothing = wording.severity.is_none()
+        && wording.cites.is_empty()
+        && [&wording.title, &wording.why, &wording.fix] == [&None; 3];
     match wording.amends {
         None if wording.severity.is_none() && !turn.in_markdown => {
             faults.push(ActFault::new(

@@ -160,6 +160,7 @@ impl Derivation {
                         verdict: Verdict::Agree,
                         reason: String::new(),
                         on_earlier_wording: false,
+                        cites: Vec::new(),
                     },
                 );
                 self.settle(index);
@@ -309,6 +310,7 @@ impl Derivation {
                                 verdict,
                                 reason: reply.reason.clone(),
                                 on_earlier_wording: false,
+                                cites: Vec::new(),
                             },
                         );
                         self.settle(index);

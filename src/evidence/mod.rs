@@ -1,0 +1,8 @@
+//! Diffs, and the looking up of citations in files that someone else has read. Pure.
+
+pub mod diff;
+pub mod lines;
+pub mod lookup;
+
+#[cfg(test)]
+mod tests;

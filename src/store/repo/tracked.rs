@@ -1,0 +1,118 @@
+//! The files that a commit of the user's project tracks, through one git process. The work tree is never read.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::Stdio;
+use std::thread;
+
+use super::git::{Git, not_started};
+use crate::error::Result;
+use crate::evidence::lookup::Tracked;
+
+const LARGEST_OBJECT: u64 = 16 << 20;
+
+/// Whether a partial clone may ask its remote for what it lacks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fetching {
+    Allowed,
+    Never,
+}
+
+/// Those of `paths` that are regular files at `commit`. `None` if the repository lacks it, or is no repository.
+pub fn read(
+    git: &Git,
+    commit: &str,
+    paths: &BTreeSet<&str>,
+    fetching: Fetching,
+) -> Result<Option<HashMap<String, Tracked>>> {
+    // Only a tree tells a file from a link, so each folder on the way is read too. A folder sorts before what it holds.
+    let folders: BTreeSet<&str> = paths
+        .iter()
+        .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]))
+        .chain([""])
+        .collect();
+    let names = folders.iter().chain(paths);
+    let requests: String = names.map(|path| format!("{commit}:{path}\n")).collect();
+    let mut command = git.command();
+    if fetching == Fetching::Never {
+        command.env("GIT_NO_LAZY_FETCH", "1");
+    }
+    command.args(["cat-file", "--batch", "--buffer"]);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.stderr(Stdio::null()).spawn().map_err(not_started)?;
+    let (mut input, output) = (child.stdin.take(), child.stdout.take());
+    let files = thread::scope(|scope| {
+        scope.spawn(move || {
+            input
+                .as_mut()
+                .map(|input| input.write_all(requests.as_bytes()))
+        });
+        let mut replies = BufReader::with_capacity(64 << 10, output?);
+        sort_out(&mut replies, &folders, paths, commit.len() / 2)
+    });
+    let _ = child.wait();
+    Ok(files)
+}
+
+fn sort_out(
+    replies: &mut impl BufRead,
+    folders: &BTreeSet<&str>,
+    paths: &BTreeSet<&str>,
+    id_bytes: usize,
+) -> Option<HashMap<String, Tracked>> {
+    // A folder that the commit has, with its tree if this clone has that.
+    let mut trees: HashMap<&str, Option<Vec<u8>>> = HashMap::new();
+    let is_listed = |trees: &HashMap<&str, Option<Vec<u8>>>, path: &str, mode: &[u8]| {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        trees.get(folder).is_some_and(|tree| {
+            tree.as_ref().is_none_or(|tree| {
+                mode_in(tree, name, id_bytes).is_some_and(|found| found.starts_with(mode))
+            })
+        })
+    };
+    trees.insert("", Some(next_object(replies, "tree")?));
+    for folder in folders.iter().skip(1) {
+        let tree = next_object(replies, "tree");
+        if is_listed(&trees, folder, b"40") {
+            trees.insert(folder, tree);
+        }
+    }
+    let mut files = HashMap::new();
+    for path in paths {
+        let blob = next_object(replies, "blob");
+        if is_listed(&trees, path, b"100") {
+            let file = blob.map_or(Tracked::Unread, |bytes| Tracked::of(&bytes));
+            files.insert((*path).to_owned(), file);
+        }
+    }
+    Some(files)
+}
+
+/// Reads one reply. `None` if the object is missing, too large, or of another kind.
+fn next_object(replies: &mut impl BufRead, wanted: &str) -> Option<Vec<u8>> {
+    let mut line = String::new();
+    replies.read_line(&mut line).ok()?;
+    let (start, size) = line.trim_end().rsplit_once(' ')?;
+    let size: u64 = size.parse().ok()?;
+    let mut content = replies.take(size + 1);
+    if size > LARGEST_OBJECT || !start.ends_with(wanted) {
+        io::copy(&mut content, &mut io::sink()).ok()?;
+        return None;
+    }
+    let mut bytes = vec![0; size as usize + 1];
+    content.read_exact(&mut bytes).ok()?;
+    bytes.pop();
+    Some(bytes)
+}
+
+/// A tree is a run of entries: a mode, a space, a name, a NUL and an id.
+fn mode_in<'a>(mut tree: &'a [u8], name: &str, id_bytes: usize) -> Option<&'a [u8]> {
+    loop {
+        let space = tree.iter().position(|byte| *byte == b' ')?;
+        let end = space + tree[space..].iter().position(|byte| *byte == 0)?;
+        if &tree[space + 1..end] == name.as_bytes() {
+            return Some(&tree[..space]);
+        }
+        tree = tree.get(end + 1 + id_bytes..)?;
+    }
+}
