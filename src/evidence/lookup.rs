@@ -249,7 +249,7 @@ impl CitedFile<'_> {
             )),
             ([_], Some(line)) => not_found(format!("the quote is at line {numbers}, not {line}")),
             _ => not_found(format!(
-                "the quote is at lines {numbers}, so give the one that is meant"
+                "the quote is at lines {numbers}, and none of them is clearly the one meant"
             )),
         }
     }

@@ -288,3 +288,87 @@ fn a_commit_is_pinned_only_where_citations_can_be_signed() {
         }
     }
 }
+
+#[test]
+fn anyone_with_a_clone_can_check_them_again() {
+    let world = World::new();
+    let remote = world.remote("remote.git");
+    let here = pinned(&world.sharing("here", &remote));
+    here.speak("a", citing(&[cite("src/a.rs", 9, "v12 ")]))
+        .exits(0);
+    let auditor = world.sharing("auditor", &remote);
+    let clone = project::clone(&auditor, &here, &["--bare"]);
+    let verify = ["verify", "t", "--source", text(&clone.dir)];
+    auditor
+        .run(&verify)
+        .exits(0)
+        .prints("1 of 1 signed as found");
+
+    let stranger = project::new(&world.sharing("stranger", &remote), &[]);
+    stranger
+        .run(&["verify", "t", "--source=."])
+        .exits(2)
+        .says("lacks commit");
+    stranger
+        .run(&["verify", "--source=."])
+        .exits(0)
+        .says("were not checked");
+    stranger
+        .run(&["verify", "t", "--source=.."])
+        .exits(2)
+        .says("git repository");
+
+    // A seat can sign anything by hand. A verifier corrects no line.
+    let liar = world.sharing("liar", &remote);
+    let mut cites = [
+        cite("src/a.rs", 11, "v12 ="),
+        cite("../x", 1, "x"),
+        cite("src/a.rs", 5, "v5 "),
+    ];
+    cites
+        .iter_mut()
+        .for_each(|cite| cite["check"] = "found".into());
+    let act = json!({"act": "point", "severity": "major", "title": "Invented", "cites": cites});
+    let block = format!(
+        "\n<!--MSG from=b ts=2026-06-07T10:01:00Z open=1-->\nSee.\n<!--ACTS-->\n{act}\n<!--/MSG-->\n"
+    );
+    liar.git(&[
+        "clone",
+        "--quiet",
+        "--branch=debate/t",
+        text(&remote),
+        "turn",
+    ]);
+    let turn = liar.at(&liar.home.join("turn"));
+    project::write(&turn, "debate.md", here.ok(&["show", "t"]) + &block);
+    let key = format!("user.signingkey={}", text(&liar.key("b")));
+    turn.git(&[
+        "-c",
+        "gpg.format=ssh",
+        "-c",
+        &key,
+        "commit",
+        "-S",
+        "-qam",
+        "b: post",
+    ]);
+    turn.git(&["push", "--quiet"]);
+
+    auditor.ok(&["verify", "t"]);
+    for place in [&[][..], &["--repo", text(&remote)]] {
+        auditor
+            .run(&[&verify, place].concat())
+            .exits(4)
+            .prints("t: FAILED")
+            .prints("2 of 4 signed as found")
+            .says("block 2 by b has \"src/a.rs:11\" as found, but the quote is at line 12, not 11")
+            .says("\"../x:1\" as found");
+    }
+    let verified = auditor.json(&verify);
+    let debate = &verified["debates"][0];
+    assert!(
+        verified["valid"] == false && debate["valid"] == false,
+        "{verified}"
+    );
+    assert_eq!(debate["citations"][1]["now"], "not-found");
+}

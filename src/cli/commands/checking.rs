@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 use crate::agents::backends::Agent;
 use crate::app::App;
 use crate::app::audit::{self, Audit, Verify};
+use crate::app::citation_check::{CheckCitations, Rechecked, Rechecks};
 use crate::app::doctor::{self, Diagnosis, Health};
 use crate::app::gate::Hook;
 use crate::app::hooks::{self, HookSettings, HookSite};
@@ -17,6 +18,7 @@ use crate::cli::operands::AnyTopic;
 use crate::cli::{json, parsers, ui};
 use crate::error::{AtPath, Result};
 use crate::identity::TrustList;
+use crate::protocol::acts::Check;
 use crate::protocol::text::count;
 use crate::render::look::{BAD, BOLD, CAUTION, DIM, GOOD, Look};
 use crate::render::{review, state_in_words};
@@ -46,6 +48,9 @@ pub struct VerifyArgs {
     /// Use this trust list instead of your own
     #[arg(long, value_name = "FILE")]
     trust: Option<PathBuf>,
+    /// Look the citations up again, in this clone of the project
+    #[arg(long, value_name = "DIR", conflicts_with = "record")]
+    source: Option<PathBuf>,
     /// Check this decision record against its debate
     #[arg(long, value_name = "FILE", conflicts_with = "topic")]
     record: Option<PathBuf>,
@@ -126,9 +131,20 @@ impl VerifyArgs {
                 .iter()
                 .filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug))),
         );
-        let debates = audits
-            .iter()
-            .map(|audit| json::VerifiedDebate::of(audit, &trust))
+        let mut citations = vec![None; audits.len()];
+        if let Some(source) = &self.source {
+            let check = CheckCitations {
+                source,
+                repo: self.repo.as_deref(),
+                is_named: topic.is_some(),
+            };
+            let (checked, faults) = check.run(&app, &audits)?;
+            citations = checked;
+            problems.extend(faults);
+        }
+        let audited = || audits.iter().zip(&citations);
+        let debates = audited()
+            .map(|(audit, citations)| json::VerifiedDebate::of(audit, citations, &trust))
             .collect();
         let value = json::Verified {
             valid: problems.is_empty(),
@@ -136,16 +152,46 @@ impl VerifyArgs {
         };
         context.ui.answer_with_problems(
             value,
-            audits
-                .iter()
-                .map(|audit| audit_text(audit, &trust, context.ui.look))
+            audited()
+                .map(|(audit, citations)| {
+                    audit_text(audit, citations, &trust, context.ui.look)
+                        + &citations_text(citations)
+                })
                 .collect(),
             &problems,
         )
     }
 }
 
-fn audit_text(audit: &Audit, trust: &TrustList, look: Look) -> String {
+fn citations_text(citations: &Rechecks) -> String {
+    let Some(citations) = citations else {
+        return String::new();
+    };
+    let signed_as = |(check, words): (Check, &str)| {
+        let signed = || {
+            citations
+                .iter()
+                .filter(|cite| cite.citation.check.unwrap_or(Check::Unchecked) == check)
+        };
+        let (all, there) = (
+            signed().count(),
+            signed().filter(|cite| cite.now == Check::Found).count(),
+        );
+        (all > 0).then(|| format!("{there} of {all} signed as {words}"))
+    };
+    let kinds = [
+        (Check::Found, "found"),
+        (Check::NotFound, "not found"),
+        (Check::Unchecked, "unchecked"),
+    ];
+    let counts: Vec<String> = kinds.into_iter().filter_map(signed_as).collect();
+    if counts.is_empty() {
+        return "  It has no citations.\n".to_owned();
+    }
+    format!("  Citations that are in the code: {}.\n", counts.join(", "))
+}
+
+fn audit_text(audit: &Audit, citations: &Rechecks, trust: &TrustList, look: Look) -> String {
     let name = look.paint(BOLD, audit.reference.as_deref().unwrap_or(&audit.slug));
     let Some(head) = &audit.head else {
         return format!("{name}: {}\n", look.paint(BAD, "FAILED"));
@@ -155,6 +201,10 @@ fn audit_text(audit: &Audit, trust: &TrustList, look: Look) -> String {
         short(&head.commit),
     );
     let verdict = match audit.damage {
+        None if citations.iter().flatten().any(Rechecked::is_false) => format!(
+            "{} in its citations, though its {blocks} up to {commit} keep the rules",
+            look.paint(BAD, "FAILED")
+        ),
         None => format!(
             "{}, {blocks} up to {commit}; {}",
             look.paint(GOOD, "valid"),

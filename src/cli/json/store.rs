@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::debate::BoundKey;
 use crate::agents::listen::Happening;
 use crate::app::audit::Audit;
+use crate::app::citation_check::{Rechecked, Rechecks};
 use crate::app::doctor::{Diagnosis, Health};
 use crate::app::record_check::CheckedRecord;
 use crate::app::rows;
@@ -121,6 +122,8 @@ pub struct VerifiedDebate {
     pub status: Option<Status>,
     pub keys: Option<Vec<BoundKey>>,
     pub problem: Option<BrokenRule>,
+    /// Null unless they were looked up again.
+    pub citations: Rechecks,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -131,12 +134,13 @@ pub struct BrokenRule {
 }
 
 impl VerifiedDebate {
-    pub fn of(audit: &Audit, trust: &TrustList) -> Self {
+    pub fn of(audit: &Audit, citations: &Rechecks, trust: &TrustList) -> Self {
         let head = audit.head.as_ref();
         Self {
+            citations: citations.clone(),
             slug: audit.slug.clone(),
             reference: audit.reference.clone(),
-            valid: audit.damage.is_none(),
+            valid: audit.damage.is_none() && !citations.iter().flatten().any(Rechecked::is_false),
             commit: head.map(|head| head.commit.clone()),
             blocks: head.map(|head| head.state.blocks),
             status: head.map(|head| head.state.status()),
