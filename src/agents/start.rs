@@ -37,23 +37,26 @@ impl Inquiry<'_> {
             return Err(Error::usage("a debate needs at least two seats")
                 .flag_hint("add another `--seat NAME=AGENT`, or `--against NAME`"));
         };
+        let change = shape.code.as_ref().and_then(|code| code.change.as_ref());
         let question = secrets::redact(self.question);
         if question != self.question {
             notices.tell("a key or token in the question was redacted");
         }
+        let subject = change.map_or(&*question, |change| &change.title);
         let mut brief = question.to_string();
         let mut extra = Vec::new();
         if let Some(about) = &self.about {
-            brief += &format!("\n\n{about}");
+            brief += if brief.is_empty() { "" } else { "\n\n" };
+            brief += about;
             extra.push(("project_context".to_owned(), "true".to_owned()));
         }
         Ok(Start {
-            topic: self.topic.unwrap_or_else(|| topic_for(&question)),
-            title: Some(title_of(&question)),
+            topic: self.topic.unwrap_or_else(|| topic_for(subject)),
+            title: Some(title_of(subject)),
             me: me.clone(),
             peers: self.names[1..].to_vec(),
             brief: Some(brief),
-            mode: shape.mode.or(Some(Mode::Deliberate)),
+            mode: shape.mode.or(change.is_none().then_some(Mode::Deliberate)),
             force: true,
             needs_its_answer: true,
             extra,

@@ -6,6 +6,7 @@
 pub mod answer;
 pub mod archive;
 pub mod audit;
+pub mod change;
 pub mod citation_check;
 pub mod decision_branch;
 pub mod doctor;

@@ -2,19 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Code, Error, Hint, Result};
-use crate::protocol::source::Base;
-use crate::protocol::violation::quoted;
+use super::change::{CodeChange, ReadChange};
+use crate::error::{Error, Hint, Notices, Result};
+use crate::protocol::source::{self, Base};
 use crate::protocol::{Format, Header, Mode};
 use crate::store::repo::git::Git;
+use crate::store::repo::range::commit_of;
 
 #[derive(Debug, Clone)]
 pub struct PinnedCode {
     /// A directory of the project.
     pub directory: PathBuf,
     pub base: Base,
+    pub change: Option<CodeChange>,
     /// Nobody asked for it, so a debate that can have no citations starts without it.
-    pub is_optional: bool,
+    is_optional: bool,
 }
 
 impl PinnedCode {
@@ -22,6 +24,7 @@ impl PinnedCode {
         Ok(Self {
             directory: directory.to_owned(),
             base: Base::Commit(commit_of(&Git::around(directory)?, revision)?),
+            change: None,
             is_optional: false,
         })
     }
@@ -34,13 +37,23 @@ impl PinnedCode {
         })
     }
 
+    pub fn of_change(request: &ReadChange, notices: &Notices) -> Result<Self> {
+        let (base, change) = request.run(notices)?;
+        Ok(Self {
+            directory: request.directory.to_owned(),
+            base,
+            change: Some(change),
+            is_optional: false,
+        })
+    }
+
     pub(super) fn header_fields(
         &self,
         mode: Mode,
         format: Format,
     ) -> Result<Vec<(String, String)>> {
         match format {
-            Format::V2 => Ok(self.base.header_fields(false)),
+            Format::V2 => Ok(self.base.header_fields(self.change.is_some())),
             Format::V1 if self.is_optional => Ok(Vec::new()),
             Format::V1 if mode.is_structured() => {
                 Err(Error::usage("format 1 has no citations").flag_hint("leave out --format"))
@@ -53,20 +66,10 @@ impl PinnedCode {
     }
 
     /// Whether whoever asked for this code would be misled by joining that debate.
-    pub(super) fn differs_from(&self, header: &Header) -> bool {
-        !self.is_optional && Base::of(header).as_ref() != Some(&self.base)
+    pub(super) fn differs_from(&self, header: &Header, brief: Option<&str>) -> bool {
+        let (_, diff) = source::split_brief(header, brief.unwrap_or_default());
+        let is_same = Base::of(header).as_ref() == Some(&self.base)
+            && diff == self.change.as_ref().map(|change| change.diff.as_str());
+        !self.is_optional && !is_same
     }
-}
-
-pub fn commit_of(git: &Git, revision: &str) -> Result<String> {
-    // In two steps, since some revisions, such as `:/words`, take no suffix.
-    let object = git.resolve(revision);
-    let commit = object.and_then(|id| git.resolve(&format!("{id}^{{commit}}")));
-    commit.filter(|id| !id.starts_with('^')).ok_or_else(|| {
-        Error::refused(
-            Code::Revision,
-            format!("{} is not a commit of this repository", quoted(revision)),
-        )
-        .hint("check its spelling, or fetch it first")
-    })
 }

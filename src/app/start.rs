@@ -55,10 +55,13 @@ impl Start {
         self.brief.take_if(|brief| brief.trim().is_empty());
         let brief = self.brief.clone();
         keeping(&app.store.config, brief.as_deref(), || self.check_names())?;
-        join(app, &self).map_err(|error| {
-            self.brief_move()
-                .keep(&app.store.drafts, &self.topic, error)
-        })
+        // A draft holds only what was typed.
+        let typed = self.brief_move();
+        if let Some(change) = self.code.as_ref().and_then(|code| code.change.as_ref()) {
+            self.brief = Some(change.brief(brief.as_deref()));
+            self.mode.get_or_insert(Mode::CodeReview);
+        }
+        join(app, &self).map_err(|error| typed.keep(&app.store.drafts, &self.topic, error))
     }
 
     fn check_names(&mut self) -> Result<()> {
@@ -184,7 +187,7 @@ impl Start {
         if self
             .code
             .as_ref()
-            .is_some_and(|code| code.differs_from(header))
+            .is_some_and(|code| code.differs_from(header, recorded_brief))
         {
             return refuse("about other code".to_owned());
         }

@@ -19,6 +19,7 @@ pub enum Code {
     Closed,
     DiskFull,
     Editor,
+    EmptyDiff,
     Encoding,
     Exists,
     FileInTheWay,

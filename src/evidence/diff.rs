@@ -1,5 +1,7 @@
 //! A diff in git's form: which files it touches, and what it makes of their lines.
 
+use super::lines;
+
 const FILE_START: &str = "diff --git ";
 /// Stands in the place of a file's hunks, before the reason.
 const LEFT_OUT: &str = "Left out: ";
@@ -63,6 +65,21 @@ impl<'a> Hunk<'a> {
             lines: Vec::new(),
         })
     }
+
+    /// A secret is looked for with the signs off, since they would hide it or be taken for a part of it.
+    fn to_redacted_text(&self) -> String {
+        let parts = || {
+            self.lines
+                .iter()
+                .map(|line| line.split_at(line.ceil_char_boundary(1)))
+        };
+        let code: Vec<&str> = parts().map(|(_, code)| code).collect();
+        let code = lines::redact(&code.join("\n"));
+        let signed = parts()
+            .zip(code.split('\n'))
+            .map(|((sign, _), code)| format!("\n{sign}{code}"));
+        lines::redact(self.heading) + &signed.collect::<String>()
+    }
 }
 
 impl<'a> FileDiff<'a> {
@@ -98,6 +115,23 @@ impl<'a> FileDiff<'a> {
             .as_ref()
             .or(self.old.as_ref())
             .map_or("", |path| path)
+    }
+
+    pub fn to_text(&self) -> String {
+        self.written(|hunk| format!("{}\n{}", hunk.heading, hunk.lines.join("\n")))
+    }
+
+    pub fn to_redacted_text(&self) -> String {
+        self.written(Hunk::to_redacted_text)
+    }
+
+    fn written(&self, hunk_text: impl Fn(&Hunk<'a>) -> String) -> String {
+        let mut parts = vec![self.head.join("\n")];
+        match self.left_out {
+            Some(why) if !self.hunks.is_empty() => parts.push(format!("{LEFT_OUT}{why}")),
+            _ => parts.extend(self.hunks.iter().map(hunk_text)),
+        }
+        parts.join("\n")
     }
 
     /// How many lines have this sign.

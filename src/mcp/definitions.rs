@@ -39,6 +39,8 @@ pub struct Arguments {
     pub brief: Option<String>,
     /// deliberate for a technical decision, discuss for a critique
     pub mode: Option<Mode>,
+    /// Starts a code review. A..B for commits, or a branch such as main for the work tree against it
+    pub diff: Option<String>,
     /// Allow 5 rounds instead of 3
     pub deep: bool,
     #[serde(rename = "move")]
@@ -116,7 +118,10 @@ impl Tool {
     /// Its own fields, and those that it requires.
     fn fields(self) -> (&'static [&'static str], &'static [&'static str]) {
         match self {
-            Tool::Start => (&["peers", "brief", "mode", "deep"], &["topic", "peers"]),
+            Tool::Start => (
+                &["peers", "brief", "mode", "diff", "deep"],
+                &["topic", "peers"],
+            ),
             Tool::Wait => (&["timeout"], &["topic"]),
             Tool::Speak => (&["concede", "reopen"], &["topic", "move"]),
             Tool::Answer => (&["text", "rounds"], &["topic", "text"]),

@@ -9,9 +9,11 @@ use serde_json::{Map, Value};
 use super::definitions::{Arguments, DebateView, Tool};
 use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
 use crate::app::answer::Answer;
+use crate::app::change::ReadChange;
 use crate::app::document::ReadDocument;
 use crate::app::list::List;
 use crate::app::names::name_of;
+use crate::app::pinning::PinnedCode;
 use crate::app::points::AskPoints;
 use crate::app::signing::sign::Written;
 use crate::app::speak::{Speak, Words, bare_text};
@@ -20,7 +22,7 @@ use crate::app::turn::{Outlook, ReadTurn};
 use crate::app::wait::Wait;
 use crate::app::{App, Snapshot, shown};
 use crate::error::{Code, Error, Result};
-use crate::moves::Verb;
+use crate::moves::{Secrets, Verb};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{Kind, Rule, Standing, body};
 use crate::render::look::Look;
@@ -94,7 +96,9 @@ impl Tools {
 
     fn start(&self, app: &App, arguments: &Arguments) -> Result<String> {
         let (topic, me) = self.topic_and_name(arguments)?;
+        let range = arguments.diff.as_deref().filter(|range| !range.is_empty());
         let start = Start {
+            code: range.map(|range| pin_change(app, range)).transpose()?,
             topic: topic.to_owned(),
             me: me.to_owned(),
             peers: arguments.peers.clone(),
@@ -295,6 +299,24 @@ impl Tools {
             block.kind.noun()
         ))
     }
+}
+
+/// In the directory where the server was started.
+fn pin_change(app: &App, range: &str) -> Result<PinnedCode> {
+    let config = &app.store.config;
+    let request = ReadChange {
+        directory: config.project_dir.as_deref().ok_or_else(|| {
+            Error::refused(
+                Code::NotARepository,
+                "this server was started outside any git repository",
+            )
+            .hint("ask the user to start it in the project")
+        })?,
+        range: Some(range),
+        paths: &[],
+        secrets: Secrets::Refuse,
+    };
+    PinnedCode::of_change(&request, &config.notices)
 }
 
 fn markdown_move<'a>(verb: &str, text: Option<&'a str>, concede: bool) -> Result<Words<'a>> {

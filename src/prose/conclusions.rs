@@ -35,8 +35,11 @@ pub fn read_summary(
     if concede {
         reading.concede(context, block);
     }
-    if layout == Layout::Plan {
-        return deliberate::read_summary(&block.body).map(drop);
+    match layout {
+        Layout::Plan => return deliberate::read_summary(&block.body).map(drop),
+        // The findings bring their own fixes.
+        Layout::Findings => return Ok(()),
+        Layout::Report => {}
     }
     let Some((after, _)) = reading.rehearse(context, block) else {
         return Ok(());

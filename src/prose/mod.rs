@@ -29,7 +29,7 @@ pub fn read(context: &Situation, block: &Block, concede: bool) -> Result<Reading
         (Kind::Post, Some(Layout::Plan)) if !is_objection => {
             challenges::read(context, block, &mut reading)?
         }
-        (Kind::Post, Some(Layout::Report)) if !is_objection => {
+        (Kind::Post, Some(Layout::Report | Layout::Findings)) if !is_objection => {
             findings::read(context, block, &mut reading)?
         }
         (Kind::Post, Some(_)) => conclusions::read_objection(block, &mut reading),

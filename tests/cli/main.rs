@@ -13,6 +13,7 @@ mod claims;
 mod confine;
 mod crashes;
 mod damage;
+mod diffs;
 mod doors;
 mod fixtures;
 mod forgeries;

@@ -15,6 +15,7 @@ mod scene;
 mod sending;
 mod task;
 
+use crate::protocol::source;
 pub use briefing::{Again, Briefing, Channel, Files, HISTORY_BYTES};
 use fence::Fence;
 pub use scene::{Recall, Scene};
@@ -119,6 +120,20 @@ fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
         .iter()
         .flat_map(|brief| ["## Brief".to_owned(), fence.around(brief)])
         .collect();
+    if let Some(diff) = &scene.diff {
+        parts.extend(["## The diff".to_owned(), text!("diff"), fence.around(diff)]);
+    } else if source::has_diff(&scene.header) {
+        let (slug, seat) = (&scene.header.slug, &scene.seat);
+        parts.extend(match briefing.channel {
+            Channel::Shell => Some(format!(
+                "`debate prompt {slug} {seat} --full` shows the diff again."
+            )),
+            Channel::Mcp => {
+                Some("The diff is in the view `transcript` of `debate_read`.".to_owned())
+            }
+            Channel::Headless { .. } => None,
+        });
+    }
     match &briefing.files {
         Files::Paths(paths) if !paths.is_empty() => {
             let paths: Vec<String> = paths

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::agents::options::Options;
 use crate::app::{App, Snapshot, shown};
 use crate::error::Result;
+use crate::evidence::diff;
 use crate::moves::Verb;
 use crate::protocol::format::v2::ledger as typed_ledger;
 use crate::protocol::format::v2::typed::Typed;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
-use crate::protocol::{Attr, Entry, Header, History, Kind, State, wording};
+use crate::protocol::{Attr, Entry, Header, History, Kind, State, source, wording};
 use crate::render::{points, readable};
 use crate::store::Head;
 use crate::store::repo::excerpt;
@@ -39,6 +40,8 @@ pub struct Scene {
     pub commit: Option<String>,
     /// `None` if there is none, or if the reader has it already.
     pub brief: Option<String>,
+    /// Likewise. It can be long, so a reader who remembers gets it only until its first post.
+    pub diff: Option<String>,
     pub earlier: Vec<Shown>,
     pub new: Vec<Shown>,
     /// The user's steers, which are never shortened.
@@ -130,7 +133,9 @@ impl Scene {
         };
         scene.take_guidance(history.entries.iter().filter(|entry| entry.n > known));
         let has_brief = matches!(recall, Recall::UpTo(n) if n > history.brief_position as u32);
-        scene.brief = (!has_brief).then(|| question_text(&history.header, history.brief_text()));
+        if !has_brief {
+            scene.take_brief(history.brief_text(), recall);
+        }
         scene.question = history.open_question().cloned();
         let sides = |point: &Point| {
             let sides = points::sides(history, &ledger, point)
@@ -189,10 +194,8 @@ impl Scene {
             .filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
         scene.new = new.map(|entry| shown(entry, |n| entries.get(&n))).collect();
         scene.take_guidance(entries.values());
-        scene.brief = Some(question_text(
-            header,
-            entries.get(&0).map(|brief| brief.block.body.as_str()),
-        ));
+        let brief = entries.get(&0).map(|brief| brief.block.body.as_str());
+        scene.take_brief(brief, Recall::OwnMoves);
         scene.question = state
             .question
             .as_ref()
@@ -232,6 +235,7 @@ impl Scene {
             seat: seat.to_owned(),
             commit: None,
             brief: None,
+            diff: None,
             earlier: Vec::new(),
             new: Vec::new(),
             guidance: Vec::new(),
@@ -246,6 +250,16 @@ impl Scene {
     fn take_guidance<'a>(&mut self, unread: impl Iterator<Item = &'a Entry>) {
         let steers = unread.filter(|entry| self.header.is_steer(&entry.block));
         self.guidance = steers.map(|entry| shown(entry, |_| None)).collect();
+    }
+
+    fn take_brief(&mut self, brief: Option<&str>, recall: Recall) {
+        let (words, diff) = brief
+            .map(|brief| source::split_brief(&self.header, brief))
+            .unzip();
+        self.brief = Some(question_text(&self.header, words));
+        if !self.has_posted || matches!(recall, Recall::Nothing) {
+            self.diff = diff.flatten().map(diff::numbered);
+        }
     }
 
     fn last_seen(&self, typed: &Typed) -> u32 {

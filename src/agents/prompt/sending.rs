@@ -4,9 +4,9 @@ use super::briefing::{Briefing, Channel};
 use super::scene::Scene;
 use crate::moves::Verb;
 use crate::protocol::format::v1::template;
-use crate::protocol::modes::Part;
+use crate::protocol::modes::{Layout, Part};
 use crate::protocol::source::Base;
-use crate::protocol::{Format, markdown};
+use crate::protocol::{Format, Mode, markdown};
 use crate::render::replaced::pin_option;
 
 pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
@@ -45,7 +45,7 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
             .options
             .moves
             .iter()
-            .filter_map(|verb| meaning(*verb, is_structured)),
+            .filter_map(|verb| meaning(*verb, scene.header.mode)),
     );
     sentences.extend(is_structured.then_some("Leave unused fields empty."));
     let mut parts = vec![
@@ -79,8 +79,15 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
 }
 
 /// Said apart from the shapes, since a small model copies any words that stand in them.
-fn meaning(verb: Verb, is_structured: bool) -> Option<&'static str> {
+fn meaning(verb: Verb, mode: Mode) -> Option<&'static str> {
+    let is_structured = mode.is_structured();
+    let judges_a_change = mode.manner().layout() == Some(Layout::Findings);
     match verb {
+        Verb::Post if judges_a_change => Some("`position` says whether the change can be merged."),
+        Verb::Summarize if judges_a_change => Some(
+            "`decision` is the verdict, in one sentence: whether to merge, and what to fix first. \
+             The report lists the findings by itself. `caveats` says what could not be checked.",
+        ),
         Verb::Post if is_structured => Some("`position` says which option you favour, and why."),
         Verb::Summarize if is_structured => Some("`decision` says what is to be done."),
         Verb::Accept => Some("Any `text` with `accept` is a reservation."),

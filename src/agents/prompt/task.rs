@@ -155,6 +155,9 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     {
         sentences.push(text!("keep-points"));
     }
+    if scene.has_posted && options.may(Verb::Post) && !is_revising {
+        sentences.extend(manner.reply_advice().map(str::to_owned));
+    }
     let open = scene
         .lists
         .iter()

@@ -34,6 +34,7 @@ use crate::cli::{environment, json, menus, parsers, ui};
 use crate::config::project::root_of;
 use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
+use crate::moves::Secrets;
 use crate::protocol::{Attr, Kind, secrets};
 use crate::render::session;
 use crate::system::{keyboard, platform, process};
@@ -57,7 +58,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     against: Vec<String>,
     /// Go on with a debate that was interrupted, or with a log from another tool
-    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "source", "panel", "role"])]
+    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "source", "diff", "panel", "role"])]
     resume: Option<String>,
     #[command(flatten)]
     shape: Shape,
@@ -89,7 +90,11 @@ impl RunArgs {
             }
             None => {
                 let seating = self.seating(&roster, stated, &against)?;
-                let question = self.sharpened(self.question.required(context)?, context)?;
+                let question = if self.code.has_diff() {
+                    self.question.optional(context)?.unwrap_or_default()
+                } else {
+                    self.sharpened(self.question.required(context)?, context)?
+                };
                 let (new_debate, plan) =
                     keeping(&app.store.config, Some(&secrets::redact(&question)), || {
                         self.prepare(&question, seating, context)
@@ -191,9 +196,12 @@ impl RunArgs {
                 "there is no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context",
             );
         }
-        let code = self
-            .code
-            .pin(|| self.calling.project(), self.calling.context)?;
+        let code = self.code.pin(
+            || self.calling.project(),
+            self.calling.context,
+            Secrets::Redact,
+            context,
+        )?;
         let mut plan = self.calling.plan(seating.attended, Reach::default())?;
         require_programs(&mut plan, context)?;
         let asked = start::Inquiry {

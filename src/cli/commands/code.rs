@@ -4,28 +4,57 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::app::change::ReadChange;
 use crate::app::pinning::PinnedCode;
-use crate::error::Result;
+use crate::cli::context::Context;
+use crate::error::{Code, Result};
+use crate::moves::Secrets;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The code under debate")]
 pub struct CodeArgs {
+    /// Review a change: A..B, one commit as C^!, or the work tree against a branch, by default the default one
+    #[arg(long, value_name = "RANGE", conflicts_with = "source")]
+    diff: Option<Option<String>>,
+    /// Take only this file or folder into the diff, or with :! before it all else; may be repeated
+    #[arg(long, value_name = "PATH", requires = "diff")]
+    diff_path: Vec<String>,
     /// Check citations against this commit of the project
     #[arg(long, value_name = "REV")]
     source: Option<String>,
 }
 
 impl CodeArgs {
+    pub fn has_diff(&self) -> bool {
+        self.diff.is_some()
+    }
+
     /// `has_context` says that the brief tells of the project in `directory`.
     pub fn pin(
         &self,
         directory: impl Fn() -> Result<PathBuf>,
         has_context: bool,
+        secrets: Secrets,
+        context: &Context,
     ) -> Result<Option<PinnedCode>> {
-        match &self.source {
-            Some(revision) => PinnedCode::at(&directory()?, revision).map(Some),
-            None if has_context => Ok(PinnedCode::if_any(&directory()?)),
-            None => Ok(None),
+        let range = match (&self.diff, &self.source) {
+            (Some(range), _) => range.as_deref(),
+            (_, Some(revision)) => return PinnedCode::at(&directory()?, revision).map(Some),
+            _ if has_context => return Ok(PinnedCode::if_any(&directory()?)),
+            _ => return Ok(None),
+        };
+        let request = ReadChange {
+            directory: &directory()?,
+            range,
+            paths: &self.diff_path,
+            secrets,
+        };
+        let is_prose = range.is_some_and(|range| range.contains(' '));
+        match PinnedCode::of_change(&request, &context.config()?.notices) {
+            Err(error) if is_prose && error.code == Code::Revision => {
+                Err(error.hint("if that is your brief, put it before --diff, or give it with -m"))
+            }
+            pinned => pinned.map(Some),
         }
     }
 }

@@ -19,6 +19,7 @@ use crate::cli::operands::{Pinned, Seated};
 use crate::cli::{environment, json, parsers};
 use crate::config::panels::Defaults;
 use crate::error::Error;
+use crate::moves::Secrets;
 use crate::protocol::{Format, Kind, Mode};
 
 #[derive(Debug, Args)]
@@ -52,7 +53,7 @@ pub struct Shape {
     /// The cap on rounds, at least 2
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
-    /// Allow 5 rounds of deliberation instead of 3
+    /// Allow 5 rounds of deliberation or code review instead of 3
     #[arg(long)]
     deep: bool,
     /// Let no seat see another's opening before it has written its own
@@ -116,7 +117,13 @@ impl InitArgs {
         let mut brief = self.brief.optional(context)?;
         let app = context.app_for(brief.as_deref())?;
         let code = keeping(&app.store.config, brief.as_deref(), || {
-            self.code.pin(environment::current_dir, self.context)
+            let secrets = if self.force {
+                Secrets::Allow
+            } else {
+                Secrets::Refuse
+            };
+            self.code
+                .pin(environment::current_dir, self.context, secrets, context)
         })?;
         if self.context
             && let Some(about) = project::gather(&environment::current_dir()?)

@@ -27,6 +27,11 @@ pub trait Manner {
     fn opening_advice(&self) -> Option<&'static str> {
         None
     }
+
+    /// What it is told before each later post.
+    fn reply_advice(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// How a mode's turns are written in Markdown, and how its document is laid out.
@@ -36,6 +41,8 @@ pub enum Layout {
     Plan,
     /// Findings by severity, and a report at the end.
     Report,
+    /// Findings by severity, and at the end a verdict on a change, for its author.
+    Findings,
 }
 
 /// How a seat stands to an open point.

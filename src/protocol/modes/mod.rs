@@ -39,6 +39,7 @@ modes! {
     free::Free,
     deliberate::Deliberate,
     discuss::Discuss,
+    code_review::CodeReview,
 }
 
 impl Mode {

@@ -149,7 +149,7 @@ impl Git {
         Self::finish(git, args, b"")
     }
 
-    fn finish(mut git: Command, args: &[&str], input: &[u8]) -> Result<Output> {
+    pub(super) fn finish(mut git: Command, args: &[&str], input: &[u8]) -> Result<Output> {
         let child =
             process::Child::start(git.args(args), input.to_vec(), false).map_err(not_started)?;
         let output = child.finish(LOCAL_PATIENCE);

@@ -21,7 +21,9 @@ pub fn text(mode: Mode, kind: Kind) -> Option<&'static str> {
     match (mode.manner().layout(), kind) {
         (Some(Layout::Plan), Kind::Post) => Some(include_str!("texts/deliberate-post.md")),
         (Some(Layout::Plan), Kind::Summary) => Some(include_str!("texts/deliberate-summary.md")),
-        (Some(Layout::Report), Kind::Post) => Some(include_str!("texts/discuss-post.md")),
+        (Some(Layout::Report | Layout::Findings), Kind::Post) => {
+            Some(include_str!("texts/discuss-post.md"))
+        }
         (Some(Layout::Report), Kind::Summary) => Some(include_str!("texts/discuss-summary.md")),
         _ => None,
     }

@@ -1,0 +1,173 @@
+//! From a range as someone typed it to its two ends, in the user's repository.
+
+use super::git::Git;
+use crate::error::{Code, Error, Result};
+use crate::protocol::markdown::code_span;
+use crate::protocol::source::Base;
+use crate::protocol::violation::quoted;
+
+pub struct CodeRange {
+    pub base: Base,
+    /// `None` for the work tree.
+    pub end: Option<String>,
+    /// What it is, in Markdown.
+    pub name: String,
+}
+
+impl CodeRange {
+    /// `A..B` and `A...B` are what B has added since it left A, and `C^!` is one commit.
+    /// One revision is the work tree since it left that, and none is the default branch.
+    pub fn resolve(git: &Git, typed: Option<&str>) -> Result<Self> {
+        let Some(typed) = typed else {
+            return match git.resolve("HEAD") {
+                Some(_) => Self::up_to_work_tree(git, &default_branch(git)?),
+                None => Ok(Self {
+                    base: Base::Empty,
+                    end: None,
+                    name: "the files of the first commit".to_owned(),
+                }),
+            };
+        };
+        if let Some(revision) = typed.strip_suffix("^!") {
+            let commit = commit_of(git, revision)?;
+            return Ok(Self {
+                base: parent_of(git, &commit)?,
+                name: format!("commit {}", &commit[..12]),
+                end: Some(commit),
+            });
+        }
+        let Some((from, to)) = typed.split_once("...").or(typed.split_once("..")) else {
+            return Self::up_to_work_tree(git, typed);
+        };
+        let [from, to] = [from, to].map(|side| if side.is_empty() { "HEAD" } else { side });
+        let end = commit_of(git, to)?;
+        Ok(Self {
+            base: fork_point(git, from, &end)?,
+            end: Some(end),
+            name: code_span(typed),
+        })
+    }
+
+    fn up_to_work_tree(git: &Git, from: &str) -> Result<Self> {
+        let branch = git.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]);
+        let branch = branch.map_or("the work tree".to_owned(), |name| code_span(&name));
+        let (head, other) = (commit_of(git, "HEAD")?, code_span(from));
+        let base = fork_point(git, from, &head)?;
+        Ok(Self {
+            name: if base.word() == head {
+                format!("the uncommitted changes on {branch}")
+            } else {
+                format!("{branch} against {other}")
+            },
+            base,
+            end: None,
+        })
+    }
+
+    /// The subjects of its latest commits, oldest first.
+    pub fn subjects(&self, git: &Git, most: usize) -> Vec<String> {
+        let (most, since) = (
+            format!("--max-count={most}"),
+            format!("^{}", self.base.word()),
+        );
+        let mut args = vec![
+            "rev-list",
+            "--no-commit-header",
+            "--format=%s",
+            "--encoding=UTF-8",
+            "--reverse",
+            "--no-merges",
+            &most,
+        ];
+        args.push(self.end.as_deref().unwrap_or("HEAD"));
+        args.extend((self.base != Base::Empty).then_some(since.as_str()));
+        args.push("--");
+        let listed = git.text(&args).unwrap_or_default();
+        listed.lines().map(str::to_owned).collect()
+    }
+}
+
+pub fn commit_of(git: &Git, revision: &str) -> Result<String> {
+    // In two steps, since some revisions, such as `:/words`, take no suffix.
+    let object = git.resolve(revision).filter(|id| !id.starts_with('^'));
+    let commit = object.and_then(|id| git.resolve(&format!("{id}^{{commit}}")));
+    commit.ok_or_else(|| {
+        Error::refused(
+            Code::Revision,
+            format!("{} is not a commit of this repository", quoted(revision)),
+        )
+        .hint("check its spelling, or fetch it first")
+    })
+}
+
+pub fn empty_tree(git: &Git) -> Result<String> {
+    git.text(&["hash-object", "-t", "tree", "--stdin"])
+}
+
+/// Read from the commit itself, so that the edge of a shallow clone does not pass for a first commit.
+fn parent_of(git: &Git, commit: &str) -> Result<Base> {
+    let text = git.text(&["cat-file", "commit", commit])?;
+    let second_line = text.lines().nth(1).unwrap_or_default();
+    match second_line.strip_prefix("parent ") {
+        Some(parent) => commit_of(git, parent)
+            .map(Base::Commit)
+            .map_err(|_| too_shallow("its parent")),
+        None => Ok(Base::Empty),
+    }
+}
+
+fn fork_point(git: &Git, from: &str, end: &str) -> Result<Base> {
+    let start = match commit_of(git, from) {
+        Ok(start) => start,
+        Err(_) if names_the_start_of_history(git, from) => return Ok(Base::Empty),
+        Err(error) => return Err(error),
+    };
+    git.text(&["merge-base", &start, end])
+        .map(Base::Commit)
+        .map_err(|_| {
+            too_shallow(&format!(
+                "a commit that the change shares with {}",
+                quoted(from)
+            ))
+        })
+}
+
+/// The parent of a first commit, or the empty tree.
+fn names_the_start_of_history(git: &Git, revision: &str) -> bool {
+    let child = ["^", "^1", "~", "~1"]
+        .iter()
+        .find_map(|ending| revision.strip_suffix(ending));
+    match child {
+        Some(child) => commit_of(git, child)
+            .and_then(|commit| parent_of(git, &commit))
+            .is_ok_and(|parent| parent == Base::Empty),
+        None => empty_tree(git).is_ok_and(|empty| empty == revision),
+    }
+}
+
+fn too_shallow(what: &str) -> Error {
+    Error::refused(
+        Code::Revision,
+        format!("this repository does not have {what}"),
+    )
+    .hint("if it is a shallow clone, fetch the rest of its history")
+}
+
+fn default_branch(git: &Git) -> Result<String> {
+    let named = git.text(&[
+        "symbolic-ref",
+        "--quiet",
+        "--short",
+        "refs/remotes/origin/HEAD",
+    ]);
+    let usual = ["main".to_owned(), "master".to_owned()]
+        .into_iter()
+        .chain(git.config("init.defaultBranch"));
+    let mut names = named
+        .into_iter()
+        .chain(usual.flat_map(|name| [format!("origin/{name}"), name]));
+    names.find(|name| git.resolve(name).is_some()).ok_or_else(|| {
+        Error::refused(Code::Base, "this repository has no origin/HEAD, main or master, so its default branch is not known")
+            .flag_hint("name the branch, as in `--diff develop`")
+    })
+}
