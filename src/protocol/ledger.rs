@@ -163,6 +163,14 @@ impl Ledger {
         self.by_id.get(&id).map(|&index| &self.points[index])
     }
 
+    /// The point that stands for this one, after any merges.
+    pub fn survivor<'a>(&'a self, mut point: &'a Point) -> &'a Point {
+        while let Some(next) = point.merged_into.and_then(|id| self.find(id)) {
+            point = next;
+        }
+        point
+    }
+
     pub fn is_stalled(&self) -> bool {
         is_stall(self.open_points().map(|point| point.rounds_held))
     }

@@ -5,6 +5,7 @@ pub mod acts;
 pub mod attribute;
 pub mod block;
 pub mod body;
+pub mod findings;
 pub mod format;
 pub mod header;
 pub mod history;

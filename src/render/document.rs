@@ -3,10 +3,11 @@
 use super::sections::{
     notice, open_points, paragraphs, quoted, reservations, roles, rulings, rulings_section, section,
 };
-use super::{points, typed_document, words};
+use super::{code_report, points, typed_document, words};
 use crate::protocol::format::v1::template::sections::Sections;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
+use crate::protocol::modes::Layout;
 use crate::protocol::point::{PointStatus, Severity};
 use crate::protocol::{Conclusion, Entry, History, Kind, Mode, wording};
 
@@ -44,6 +45,9 @@ pub fn summary_text(history: &History, summary: &Entry) -> String {
 }
 
 fn parts(history: &History, entry: &Entry, heading: &str) -> Vec<String> {
+    if history.header.mode.manner().layout() == Some(Layout::Findings) {
+        return code_report::parts(history, entry, heading);
+    }
     if history.state.typed.is_some() {
         return typed_document::parts(history, entry, heading);
     }

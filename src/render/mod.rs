@@ -1,6 +1,7 @@
 //! From typed values to text: the log, documents and HTML. Nothing here reads or writes anything.
 
 pub mod citations;
+mod code_report;
 pub mod decision;
 pub mod deliberation;
 pub mod document;

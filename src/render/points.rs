@@ -70,22 +70,42 @@ pub fn round_line(round: &RoundLine, look: Look) -> String {
     )
 }
 
-/// What was said and cited of a point, each as who did what, and their words, which may be empty.
+/// What was cited for a point and said of it, each as who did what, and their words, which may be empty.
 pub fn sides(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
-    let name = |seat: &str| {
-        if ledger.stand_ins.contains(seat) {
-            format!("{seat}{STAND_IN},")
-        } else if history.header.role(seat).is_some() {
-            format!("{seat}{IN_ROLE},")
-        } else {
-            seat.to_owned()
-        }
+    let mut sides = cited_by(history, ledger, &point.by, &point.cites);
+    sides.extend(said_of(history, ledger, point));
+    sides
+}
+
+fn speaker(history: &History, ledger: &Ledger, seat: &str) -> String {
+    if ledger.stand_ins.contains(seat) {
+        format!("{seat}{STAND_IN},")
+    } else if history.header.role(seat).is_some() {
+        format!("{seat}{IN_ROLE},")
+    } else {
+        seat.to_owned()
+    }
+}
+
+fn cited_by(
+    history: &History,
+    ledger: &Ledger,
+    seat: &str,
+    cites: &[Citation],
+) -> Vec<(String, String)> {
+    let side = |cite| {
+        (
+            format!("{} cites", speaker(history, ledger, seat)),
+            citations::in_a_line(cite),
+        )
     };
-    let cited = |seat: &str, cites: &[Citation]| {
-        let side = |cite| (format!("{} cites", name(seat)), citations::in_a_line(cite));
-        cites.iter().map(side).collect::<Vec<_>>()
-    };
-    let mut sides = cited(&point.by, &point.cites);
+    cites.iter().map(side).collect()
+}
+
+/// The [`sides`] that came after the point itself.
+pub fn said_of(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
+    let name = |seat: &str| speaker(history, ledger, seat);
+    let mut sides = Vec::new();
     for (seat, stance) in &point.replies {
         let wording = if stance.on_earlier_wording {
             " its earlier wording"
@@ -96,14 +116,14 @@ pub fn sides(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, 
             format!("{} {}{wording}", name(seat), verb(stance.verdict)),
             stance.reason.clone(),
         ));
-        sides.extend(cited(seat, &stance.cites));
+        sides.extend(cited_by(history, ledger, seat, &stance.cites));
     }
     for remark in &point.remarks {
         sides.push((
             format!("{} {}", name(&remark.by), verb(remark.verdict)),
             remark.note.clone(),
         ));
-        sides.extend(cited(&remark.by, &remark.cites));
+        sides.extend(cited_by(history, ledger, &remark.by, &remark.cites));
     }
     if point.status != PointStatus::Open {
         return sides;

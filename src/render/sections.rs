@@ -96,6 +96,11 @@ pub fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
             Some(_) => points::bullet_with_sides(history, ledger, point, usize::MAX),
             None => points::bullet(point),
         });
+    ruled.chain(users_words(history, ledger)).collect()
+}
+
+/// The user's answers and steers, less the rulings that the ledger has.
+pub fn users_words(history: &History, ledger: &Ledger) -> Vec<String> {
     let is_the_users = |entry: &&Entry| {
         history.header.is_steer(&entry.block)
             || entry.kind() == Kind::Answer && history.header.mode.is_structured()
@@ -127,7 +132,7 @@ pub fn rulings(history: &History, ledger: &Ledger) -> Vec<String> {
         };
         (!words.is_empty()).then(|| format!("- The user {verb}, in block {}: {words}", answer.n))
     });
-    ruled.chain(said).collect()
+    said.collect()
 }
 
 /// Someone's text as a quotation, so that its headings cannot pass for the document's.

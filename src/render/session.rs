@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::look::{self, BOLD, DIM, Look};
 use super::{document, terminal, words};
+use crate::protocol::modes::Layout;
 use crate::protocol::text::{count, printable};
 use crate::protocol::{Attr, Entry, Header, History, State};
 
@@ -89,7 +90,10 @@ pub fn ending(history: &History, is_terminal: bool, look: Look) -> String {
         None => terminal::markdown(&document, look, 0).join("\n") + "\n",
     };
     let state = format!("The debate is {}.", words::state_in_words(&history.state));
+    // A review of a change leads to no decision record.
+    let is_a_decision = history.header.mode.manner().layout() != Some(Layout::Findings);
     let next = concluded
+        .filter(|_| is_a_decision)
         .map(|_| {
             format!(
                 "Next: debate review {0}, or debate propose {0}\n",

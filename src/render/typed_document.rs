@@ -171,15 +171,13 @@ impl Document<'_> {
     /// It names the points as they are now, and says so if one is not agreed after all.
     fn agreement(&self, agreement: &Agreement) -> String {
         let mut names: Vec<String> = Vec::new();
-        for mut point in agreement
+        for point in agreement
             .points()
             .into_iter()
             .flatten()
             .filter_map(|id| self.ledger.find(id))
         {
-            while let Some(survivor) = point.merged_into.and_then(|id| self.ledger.find(id)) {
-                point = survivor;
-            }
+            let point = self.ledger.survivor(point);
             let name = match point.status {
                 PointStatus::Agreed => point.id.to_string(),
                 _ => format!("{} ({})", point.id, points::status_words(point)),
@@ -307,7 +305,7 @@ impl Document<'_> {
     }
 }
 
-fn gone_line(point: &Point) -> String {
+pub fn gone_line(point: &Point) -> String {
     let mut line = format!(
         "- **{}**, {}: {}",
         literal(&points::label(point)),

@@ -10,6 +10,7 @@ mod attend;
 mod bodies;
 mod citations;
 mod claims;
+mod code_review;
 mod confine;
 mod crashes;
 mod damage;

@@ -3,7 +3,7 @@
 use super::{Machine, text};
 
 /// What differs from run to run, and what stands in for it.
-const UNSTABLE: [(&str, &str); 10] = [
+const UNSTABLE: [(&str, &str); 11] = [
     (r"--on [0-9a-f]{16}", "--on COMMIT"),
     (r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\dZ)?", "DATE"),
     (r"SHA256:[A-Za-z0-9+/]{43}", "FINGERPRINT"),
@@ -12,6 +12,7 @@ const UNSTABLE: [(&str, &str); 10] = [
     (r"\b[0-9a-f]{40}\b", "COMMIT"),
     (r"\b[0-9a-f]{32}\b", "ID"),
     (r"\b[0-9a-f]{16}\b", "MARK"),
+    (r"commit [0-9a-f]{12}\b", "commit COMMIT"),
     (r"-[0-9a-f]{8}\.md", "-DRAFT.md"),
     (r"\b[0-9a-f]{7}\b", "SHORT"),
 ];
