@@ -44,6 +44,7 @@ pub mod speak;
 pub mod start;
 pub mod steer;
 pub mod sync;
+pub mod threshold;
 pub mod trust;
 pub mod turn;
 pub mod unsent;

@@ -8,7 +8,7 @@ use super::unsent::keeping;
 use super::{App, shown};
 use crate::error::{Code, Error, Result};
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{Attr, History, Kind, Mode};
+use crate::protocol::{Attr, Header, History, Kind, Mode};
 use crate::render;
 
 pub struct ReadPoints<'a> {
@@ -27,8 +27,8 @@ impl ReadPoints<'_> {
 }
 
 impl Points {
-    fn of(history: History) -> Result<Self> {
-        require_structured(&history)?;
+    pub fn of(history: History) -> Result<Self> {
+        require_structured(&history.header)?;
         Ok(Self {
             ledger: Ledger::of(&history),
             history,
@@ -67,8 +67,8 @@ impl AskPoints<'_> {
     }
 }
 
-pub fn require_structured(history: &History) -> Result<()> {
-    if history.header.mode.is_structured() {
+pub fn require_structured(header: &Header) -> Result<()> {
+    if header.mode.is_structured() {
         return Ok(());
     }
     let modes: Vec<String> = Mode::structured()
@@ -76,10 +76,7 @@ pub fn require_structured(history: &History) -> Result<()> {
         .collect();
     Err(Error::refused(
         Code::Mode,
-        format!(
-            "{} is a free debate, which has no points",
-            history.header.slug
-        ),
+        format!("{} is a free debate, which has no points", header.slug),
     )
     .flag_hint(format!("points belong to {}", modes.join(" and "))))
 }

@@ -158,7 +158,7 @@ impl Resolve<'_> {
 
 /// Format 1 takes rulings only as the answer to a question.
 pub fn require_rulable(history: &History) -> Result<()> {
-    require_structured(history)?;
+    require_structured(&history.header)?;
     let slug = history.header.slug.clone();
     if history.header.format == Format::V1 && history.state.question.is_none() {
         return Err(

@@ -21,6 +21,8 @@ pub enum Ending {
     Invalid = 4,
     #[strum(serialize = "an agent failed")]
     Agent = 5,
+    #[strum(serialize = "grave findings")]
+    Findings = 6,
     #[strum(serialize = "timed out")]
     TimedOut = 10,
     #[strum(serialize = "the user is needed")]

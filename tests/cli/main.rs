@@ -36,6 +36,7 @@ mod packaging;
 mod panels;
 mod parallel;
 mod persons;
+mod pipeline;
 mod prompts;
 mod propose;
 mod random_stores;

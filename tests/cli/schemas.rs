@@ -32,6 +32,7 @@ points points t
 doc doc t
 review review t
 export export t
+sarif export t --format=sarif
 activity log
 list list
 latest latest

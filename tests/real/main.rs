@@ -18,5 +18,6 @@ mod read_only;
 mod real_model;
 mod remotes;
 mod replies;
+mod sarif;
 mod typed;
 mod wheel;

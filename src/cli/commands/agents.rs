@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::code::CodeArgs;
+use super::fail_on::FailOn;
 use super::seats::Calling;
 use super::settings::user_or_offer;
 use super::speaking::Shape;
@@ -63,6 +64,8 @@ pub struct RunArgs {
     #[command(flatten)]
     shape: Shape,
     #[command(flatten)]
+    fail_on: FailOn,
+    #[command(flatten)]
     code: CodeArgs,
     #[command(flatten)]
     calling: Calling,
@@ -104,11 +107,13 @@ impl RunArgs {
                 (joined.debate, plan)
             }
         };
+        self.fail_on.require_points(debate.header())?;
         user_or_offer(context)?;
         let plan = Plan {
             resume: format!(
-                "debate run --resume {}{}",
+                "debate run --resume {}{}{}",
                 debate.slug(),
+                self.fail_on.as_typed(),
                 self.calling.limits_as_typed()
             ),
             parallel: self.resume.is_some() && self.shape.parallel == Some(true),
@@ -118,8 +123,12 @@ impl RunArgs {
         if attended.history.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
             ask_for_feedback(&app, debate.slug(), &plan.seats[0].name)?;
         }
+        if self.fail_on.is_given() && attended.history.state.has_ended() {
+            // A debate that was only closed has passed nothing.
+            app.local(debate.slug())?.concluded_history(&app.store)?;
+        }
         Ok(if attended.history.state.has_ended() {
-            Ending::Done
+            self.fail_on.ending(&attended.history)
         } else {
             Ending::UserNeeded
         })

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod checking;
 mod code;
+mod fail_on;
 pub mod importing;
 pub mod keys;
 pub mod listening;

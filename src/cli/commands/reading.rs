@@ -2,6 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
+use super::fail_on::FailOn;
 use crate::app::document::ReadDocument;
 use crate::app::list::ReadRecent;
 use crate::app::points::{Points, ReadPoints};
@@ -196,6 +197,8 @@ pub struct DocArgs {
     /// Print only the decision, the outcome and what is open
     #[arg(long)]
     brief: bool,
+    #[command(flatten)]
+    fail_on: FailOn,
 }
 
 impl DocArgs {
@@ -206,10 +209,12 @@ impl DocArgs {
             brief: self.brief,
         };
         let document = read.run(&context.app()?)?;
+        self.fail_on.require_points(&document.history.header)?;
         context.ui.answer(
             || json::Doc::of(&document),
             || context.ui.exact(document.markdown.clone()),
-        )
+        )?;
+        Ok(self.fail_on.ending(&document.history))
     }
 }
 
@@ -219,6 +224,7 @@ enum Format {
     Json,
     Deliberation,
     Html,
+    Sarif,
 }
 
 #[derive(Debug, Args)]
@@ -241,6 +247,10 @@ impl ExportArgs {
                     .ui
                     .print_json(&json::Debate::of(&history, trust, |_| true))
                     .map(|()| Ending::Done);
+            }
+            Format::Sarif => {
+                let log = json::Sarif::of(&Points::of(history)?);
+                return context.ui.print_json(&log).map(|()| Ending::Done);
             }
             Format::Transcript => history.transcript.clone(),
             Format::Deliberation => render::deliberation::render(

@@ -3,6 +3,7 @@
 mod debate;
 mod failure;
 mod import;
+mod sarif;
 mod store;
 mod turn;
 
@@ -16,6 +17,7 @@ use crate::app::search::Hit;
 pub use crate::cli::json::debate::*;
 pub use crate::cli::json::failure::*;
 pub use crate::cli::json::import::*;
+pub use crate::cli::json::sarif::Sarif;
 pub use crate::cli::json::store::*;
 pub use crate::cli::json::turn::*;
 
@@ -60,6 +62,7 @@ outputs! {
     "doc": Doc, "doc";
     "review": Overview, "review TOPIC";
     "export": Exported, "export";
+    "sarif": Sarif, "export --format sarif";
     "activity": Vec<RecentBlock>, "log";
     "list": Vec<DebateRow>, "list";
     "latest": DebateRow, "latest";

@@ -1,0 +1,48 @@
+//! The option that `run` and `doc` share: an exit code for grave findings.
+
+use clap::Args;
+
+use crate::app::points::require_structured;
+use crate::app::threshold;
+use crate::cli::exit::Ending;
+use crate::cli::{parsers, ui};
+use crate::error::Result;
+use crate::protocol::point::Severity;
+use crate::protocol::{Header, History};
+
+#[derive(Debug, Args)]
+pub struct FailOn {
+    /// Exit 6 if a finding at least this grave is agreed, upheld or still open
+    #[arg(long, value_name = "SEVERITY", value_parser = parsers::one_of(Severity::ALL, Severity::word))]
+    fail_on: Option<Severity>,
+}
+
+impl FailOn {
+    pub fn is_given(&self) -> bool {
+        self.fail_on.is_some()
+    }
+
+    /// A debate with no points would pass whatever was said in it.
+    pub fn require_points(&self, header: &Header) -> Result<()> {
+        self.fail_on.map_or(Ok(()), |_| require_structured(header))
+    }
+
+    pub fn as_typed(&self) -> String {
+        self.fail_on.map_or(String::new(), |least| {
+            format!(" --fail-on {}", least.word())
+        })
+    }
+
+    pub fn ending(&self, history: &History) -> Ending {
+        match self
+            .fail_on
+            .and_then(|least| threshold::reached(history, least))
+        {
+            Some(findings) => {
+                ui::notice(findings);
+                Ending::Findings
+            }
+            None => Ending::Done,
+        }
+    }
+}
