@@ -3,6 +3,7 @@
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod citations;
 mod local;
 mod measure;
 mod network;
@@ -10,13 +11,14 @@ mod panels;
 mod scale;
 mod typed;
 
-const GROUPS: [(&str, fn()); 13] = [
+const GROUPS: [(&str, fn()); 14] = [
     ("local", local::turns),
     ("hcom", local::against_hcom),
     ("agents", local::agents_and_markdown),
     ("typed", typed::moves),
     ("parallel", panels::at_once),
     ("listen", panels::idle_listener),
+    ("citations", citations::lookups),
     ("long", scale::long_debates),
     ("many", scale::many_debates),
     ("search", scale::inbox_and_search),

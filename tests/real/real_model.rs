@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::ollama::{MODEL, Ollama};
-use crate::support::{Machine, Running, World};
+use crate::support::scripted::says;
+use crate::support::{Machine, Running, World, project, text};
 
 const BRIEF: &str = "Should the nightly exports use a queue, or cron? We have one host. Be brief.";
 /// Several times what a debate takes on one core.
@@ -135,6 +136,72 @@ fn two_seats_of_the_real_model_debate_across_two_stores() {
         "{}",
         ollama.log()
     );
+}
+
+#[test]
+fn the_real_model_reviews_a_change() {
+    let world = World::new();
+    let ollama = Ollama::start(&world);
+    let here = project::new(&world.machine("here"), &[]).with("OLLAMA_HOST", &ollama.host);
+    project::write(
+        &here,
+        "mean.py",
+        "def mean(xs):\n    return sum(xs) / len(xs)\n",
+    );
+    project::commit(&here, "Start");
+    let changed = "def mean(xs):\n    return sum(xs) / (len(xs) - 1)\n";
+    project::write(&here, "mean.py", changed);
+    here.ok(&["init", "t", "a", "b", "Be brief.", "--diff", "--rounds=2"]);
+    // The model opens, replies and gives the verdict. A script takes the other seat, which halves the time.
+    let moves = [
+        project::citing(&[project::cite("mean.py", 2, "len(xs) - 1")]),
+        json!({"move": "accept"}),
+        json!({"move": "post", "text": "A list of one divides by zero."}),
+    ];
+    let [opening, acceptance, reply] = moves.map(|spoken| says(&spoken.to_string()));
+    let script = format!(
+        "case $(cat) in *'Write your opening'*) {opening} ;; *'Review summary'*) {acceptance} ;; *) {reply} ;; esac"
+    );
+    let agents = [
+        format!("ollama:{MODEL}"),
+        format!("cmd:{}", text(&world.script("peer", &script))),
+    ];
+    play_the_user(&here, |seat| {
+        here.start(&[
+            "attend",
+            "t",
+            ["a", "b"][seat],
+            "--no-tie-break",
+            "--agent",
+            &agents[seat],
+        ])
+    });
+    let report = here.ok(&["doc", "t"]);
+    eprintln!("{}\n{report}", here.ok(&["log", "t", "-p"]));
+    assert!(
+        report.contains("**Verdict:** ") && report.contains("1 file, +1 -1"),
+        "{report}"
+    );
+    // Whether it finds or cites anything is up to the model. What the tool signs of that must be true.
+    let blocks = here.blocks("t");
+    let acts = blocks
+        .iter()
+        .flat_map(|block| block["acts"].as_array().unwrap());
+    for cite in acts.flat_map(|act| act["cites"].as_array().into_iter().flatten()) {
+        let line = cite["line"]
+            .as_u64()
+            .and_then(|line| changed.lines().nth(line as usize - 1));
+        let is_there = cite["path"] == "mean.py" && line == cite["quote"].as_str();
+        assert_eq!(
+            cite["check"],
+            if is_there { "found" } else { "not-found" },
+            "{cite}"
+        );
+    }
+    let is_sealed =
+        |block: &&Value| block["attrs"]["salt"].is_string() && block["attrs"]["model"] == MODEL;
+    assert_eq!(blocks.iter().filter(is_sealed).count(), 1);
+    here.ok(&["verify", "t", "--source=."]);
 }
 
 #[test]

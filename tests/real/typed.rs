@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::{PROGRAMS, Rig, Step, say};
-use crate::support::{DEBATE, Machine, Running, World, text};
+use crate::support::{DEBATE, Machine, Running, World, project, text};
 
 /// Gives every field that `typed` leaves out the empty value that a strict API would make a model send.
 fn in_full(typed: &Value, schema: &Value) -> Value {
@@ -199,6 +199,10 @@ fn claude_and_codex_take_the_published_schema_of_every_mode() {
         (
             "deliberate",
             json!({"move": "post", "points": raising("Overlap"), "replies": [reply("1.1", "agree")], "seen": 1}),
+        ),
+        (
+            "code-review",
+            project::citing(&[project::cite("src/a.py", 12, "lock.acquire()")]),
         ),
         ("discuss", json!({"move": "summarize", "summary": agreed})),
     ] {
