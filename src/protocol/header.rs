@@ -265,6 +265,10 @@ impl Header {
                 self.rounds >= limits::LEAST_ROUNDS,
                 || "`rounds` must be at least 2",
             )?;
+            Rule::Newer.require(
+                self.format != Format::V1 || self.mode.manner().is_in_format_1(),
+                || newer("mode", self.mode.word()),
+            )?;
         } else {
             rule.require(
                 self.rounds == 0 && !self.sealed,

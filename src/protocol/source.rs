@@ -4,6 +4,7 @@ use super::{Header, markdown, names};
 
 const COMMIT_FIELD: &str = "source";
 const DIFF_FIELD: &str = "diff";
+pub const FIELDS: [&str; 2] = [COMMIT_FIELD, DIFF_FIELD];
 const EMPTY: &str = "empty";
 const LANGUAGE: &str = "diff";
 

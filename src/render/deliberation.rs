@@ -6,6 +6,7 @@ use crate::formats::front_matter::quote;
 use crate::protocol::format::v1::template::deliberate::{self, CONSENSUS, PLAN};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
+use crate::protocol::source;
 use crate::protocol::{Attr, Block, Format, History, Kind, Outcome, Status, body, wording};
 
 pub fn render(history: &History, codex_thread_id: Option<&str>) -> String {
@@ -84,6 +85,8 @@ fn front_matter(history: &History, codex_thread_id: Option<&str>) -> String {
             })
             .count()
     };
+    let pinned = |field| Some(format!("debate_{field}: {}\n", quote(header.extra(field)?)));
+    let code: String = source::FIELDS.into_iter().filter_map(pinned).collect();
     format!(
         "---\ntopic: {}\ndate: {}\nparticipants:\n{}status: {}\n{}rounds: {}\nproject_context: {}\nmode: {}\n{}---\n",
         quote(&header.title),
@@ -105,7 +108,7 @@ fn front_matter(history: &History, codex_thread_id: Option<&str>) -> String {
         if header.format == Format::V1 {
             String::new()
         } else {
-            format!("debate_format: {}\n", header.format.word())
+            format!("debate_format: {}\n{code}", header.format.word())
         },
     )
 }

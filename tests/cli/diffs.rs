@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::support::mcp::Client;
 use crate::support::project::{self, checks, cite, citing, numbered_lines};
 use crate::support::scripted::{prompts, seat};
-use crate::support::{Machine, World};
+use crate::support::{Machine, World, text};
 
 /// Starts a review, and returns its brief.
 #[track_caller]
@@ -317,4 +317,25 @@ fn mcp_starts_a_review() {
         .speak("b", json!({"move": "post", "text": "Nothing."}))
         .exits(0);
     assert_eq!(checks(&here), "1 found");
+}
+
+#[test]
+fn a_fork_or_an_export_keeps_the_code_that_was_cited() {
+    let world = World::new();
+    let here = project::new(&world.machine("here"), &[]);
+    project::write(&here, "a.rs", "old();\n");
+    project::commit(&here, "Start");
+    project::write(&here, "a.rs", "new();\nold();\n");
+    review(&here, "t", &[]);
+    assert_eq!(open_with(&here, &[cite("a.rs", 2, "old")]), "2 found");
+    here.ok(&["fork", "t", "forked", "a"]);
+    for format in ["transcript", "deliberation"] {
+        let file = world.write("export.md", here.ok(&["export", "t", "--format", format]));
+        here.ok(&["import", text(&file), "--as", "a", "--topic", format]);
+    }
+    for topic in ["forked", "transcript", "deliberation"] {
+        here.run(&["verify", topic, "--source=."])
+            .exits(0)
+            .prints("1 of 1 signed as found");
+    }
 }

@@ -4,12 +4,17 @@ use crate::formats::front_matter::FrontMatter;
 use crate::formats::{Foreign, NOBODY, seat_name};
 use crate::protocol::block::attribute_value;
 use crate::protocol::format::v1::template::deliberate::Argument;
-use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, imported, limits, markdown};
+use crate::protocol::{
+    Attr, Block, Format, Header, Kind, Mode, imported, limits, markdown, source,
+};
 
 /// Our own exports state their mode and their seats.
 pub fn exported_mode(front: &FrontMatter) -> Option<Mode> {
     if front.all("participants").len() >= 2 {
-        front.get("mode").and_then(Mode::parse)
+        // Another tool's log may happen to use the name of a mode that format 1 lacks.
+        let is_typed = front.get("debate_format").is_some();
+        let mode = front.get("mode").and_then(Mode::parse);
+        mode.filter(|mode| is_typed || mode.manner().is_in_format_1())
     } else {
         None
     }
@@ -77,6 +82,11 @@ pub fn fill(foreign: &mut Foreign, front: &FrontMatter, title: Option<String>, s
             .get(field)
             .into_iter()
             .for_each(|value| set_extra(header, field, value));
+    }
+    for field in source::FIELDS {
+        if let Some(value) = front.get(&format!("debate_{field}")) {
+            set_extra(header, field, value);
+        }
     }
     front
         .get("status")

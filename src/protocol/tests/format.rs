@@ -82,6 +82,11 @@ fn headers_are_checked_field_by_field() {
             "slug: t\nmode: discuss\nrounds: 1",
             Some("header"),
         ),
+        (
+            "slug: t",
+            "slug: t\nmode: code-review\nrounds: 2",
+            Some("newer"),
+        ),
         ("initiator: a", "initiator: b", Some("header")),
         ("version: 1", "version: 3\nanything goes", Some("newer")),
         (
