@@ -32,7 +32,7 @@ pub struct Cli {
 #[command(defer = true)]
 pub enum Command {
     /// Start a debate and attend its seats with agents
-    Run(agents::RunArgs),
+    Run(Box<agents::RunArgs>),
     /// Keep one seat with an agent until the debate ends
     Attend(agents::AttendArgs),
     /// Keep one seat in every debate that has it, as a service

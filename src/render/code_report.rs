@@ -72,6 +72,7 @@ pub fn parts(history: &History, summary: &Entry, heading: &str) -> Vec<String> {
         Vec::from_iter(caveats.map(|typed| wording::list(typed, Part::Caveats))),
     ));
     parts.extend(section("## What Was Reviewed", scope(history)));
+    parts.extend(sections::roles(history));
     parts.extend(log(history, &ledger));
     parts
 }

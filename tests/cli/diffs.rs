@@ -284,6 +284,10 @@ fn a_secret_in_a_diff_is_refused_by_init_and_redacted_by_run() {
 
     project::write(&here, "a.py", format!("login(\"ghp_{random}\")\nend()\n"));
     let failing = seat(&world, "a", &["exit 1"]);
+    world.write(
+        "here/.config/debate/config.toml",
+        "[defaults]\nmode = \"free\"\n",
+    );
     here.run(&["run", "--topic=t", &failing, "--against=b", "--diff"])
         .exits(5)
         .says("a.py was redacted");

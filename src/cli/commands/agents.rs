@@ -36,7 +36,7 @@ use crate::config::project::root_of;
 use crate::error::{Code, Error, Failure, Result};
 use crate::identity::TrustList;
 use crate::moves::Secrets;
-use crate::protocol::{Attr, Kind, secrets};
+use crate::protocol::{Attr, Kind, Mode, secrets};
 use crate::render::session;
 use crate::system::{keyboard, platform, process};
 
@@ -155,6 +155,10 @@ impl RunArgs {
         if seating.attended.is_empty() {
             return Err(Error::usage("no seat is left to an agent on this machine")
                 .flag_hint("add `--seat NAME=AGENT`, or start the debate with `debate init`"));
+        }
+        if self.code.has_diff() {
+            // The settings' mode is for questions.
+            self.shape.mode.get_or_insert(Mode::CodeReview);
         }
         self.shape
             .fill_in(&defaults, std::mem::take(&mut seating.roles));
