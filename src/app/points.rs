@@ -71,12 +71,13 @@ pub fn require_structured(header: &Header) -> Result<()> {
     if header.mode.is_structured() {
         return Ok(());
     }
-    let modes: Vec<String> = Mode::structured()
+    let mut modes: Vec<String> = Mode::structured()
         .map(|mode| format!("`--mode {}`", mode.word()))
         .collect();
+    let last = modes.pop().unwrap_or_default();
     Err(Error::refused(
         Code::Mode,
         format!("{} is a free debate, which has no points", header.slug),
     )
-    .flag_hint(format!("points belong to {}", modes.join(" and "))))
+    .flag_hint(format!("points belong to {} and {last}", modes.join(", "))))
 }
