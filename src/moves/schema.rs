@@ -15,7 +15,8 @@ const MOST_REPLIES_OF_A_SMALL_MODEL: usize = 6;
 const MOST_MERGES_SPELT_OUT: usize = 4;
 
 /// It is matched against a string's JSON, so it rules out what JSON escapes. A part of a line is quote enough.
-const LINE_OF_CODE: &str = r#"^[^ "\\\x00-\x1f][^"\\\x00-\x1f]{0,99}$"#;
+/// With no `…` and no `[`, it can copy neither the prompt's example nor a fence's mark.
+const LINE_OF_CODE: &str = r#"^[^ .…\["\\\x00-\x1f][^…\["\\\x00-\x1f]{0,99}$"#;
 
 /// One flat object with every property required and no other allowed, as strict model APIs want.
 /// With a mode, it has only the fields of that mode.
