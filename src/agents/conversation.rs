@@ -337,10 +337,7 @@ impl Conversation<'_> {
 
     /// The same on every call, since Gemini resumes only from where it began; and outside any project, whose files agents look up to.
     fn private_dir(&self, name: &str) -> Result<PathBuf, Fault> {
-        let dir = self
-            .limits
-            .private_root
-            .join(format!("{}-{name}", self.history.header.id));
+        let dir = super::memory::private_dir(&self.limits.private_root, &self.history.header, name);
         let made = fs::create_dir_all(&dir).and_then(|()| platform::set_mode(&dir, 0o700));
         made.map(|()| dir.clone()).map_err(|error| {
             Fault::new(

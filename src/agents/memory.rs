@@ -9,7 +9,7 @@ use super::prompt::Recall;
 use super::reach::Reach;
 use super::seat::Occupant;
 use super::usage::Usage;
-use crate::error::Result;
+use crate::error::{AtPath, Result};
 use crate::protocol::{Entry, Header, History, Kind};
 use crate::store::repo::cache;
 use crate::system::files;
@@ -80,6 +80,19 @@ pub fn moment(history: &History) -> String {
         "after {}",
         last_move.and_then(commit_of).unwrap_or_default()
     )
+}
+
+/// Removes the directories under `root` in which the debate's agents were started.
+pub fn remove_private_dirs(root: &Path, header: &Header) -> Result<()> {
+    for seat in &header.participants {
+        let dir = private_dir(root, header, seat);
+        files::if_present(fs::remove_dir_all(&dir)).at(&dir)?;
+    }
+    Ok(())
+}
+
+pub fn private_dir(root: &Path, header: &Header, seat: &str) -> PathBuf {
+    root.join(format!("{}-{seat}", header.id))
 }
 
 fn commit_of(entry: &Entry) -> Option<&str> {

@@ -49,6 +49,7 @@ impl Fork<'_> {
             header,
             &blocks_of(&history)?,
             name,
+            app.store.is_local(&old.slug),
         )
     }
 }

@@ -53,7 +53,7 @@ impl Import<'_> {
             file.canonicalize().ok() == app.store.views.path(&header.slug).canonicalize().ok();
         let delivery = claim_topic(app, &header.slug, in_place)
             .map_err(|error| error.flag_hint("`--topic NEW` imports it under another topic"))?;
-        vouch(app, delivery, header, &blocks, &name_of(name)?)
+        vouch(app, delivery, header, &blocks, &name_of(name)?, false)
     }
 }
 
@@ -135,9 +135,10 @@ pub(super) fn vouch(
     header: Header,
     blocks: &[Block],
     name: &str,
+    is_local: bool,
 ) -> Result<Joined> {
     let slug = header.slug.clone();
-    let id = founding::found_imported(app, header, blocks, name)?;
+    let id = founding::found_imported(app, header, blocks, name, is_local)?;
     let undelivered = sending::send(app, delivery).err();
     let debate = app.local(&slug)?;
     if id.as_ref() != Some(&debate.header().id) {

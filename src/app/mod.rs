@@ -12,6 +12,7 @@ pub mod decision_branch;
 pub mod doctor;
 pub mod document;
 pub mod forge;
+pub mod forget;
 pub mod fork;
 pub mod gate;
 pub mod guests;

@@ -10,6 +10,7 @@ use crate::error::{Code, Error, Hint, Notice, Result};
 use crate::protocol::History;
 use crate::store::Store;
 use crate::store::replicator::fetch;
+use crate::store::withheld::Withheld;
 
 const LEAST_LIKENESS: f64 = 0.75;
 
@@ -140,6 +141,15 @@ impl App {
     }
 
     pub(super) fn not_found(&self, slug: &str) -> Error {
+        if self.store.withheld.is(Withheld::Forgotten, slug) {
+            let error = Error::refused(Code::NotFound, format!("{slug} was forgotten here"));
+            return match self.store.remote {
+                Some(_) => error.hint(format!(
+                    "if the remote still has it, `debate sync {slug}` fetches it again"
+                )),
+                None => error,
+            };
+        }
         let rows = rows::all(&self.store, false)
             .map(|(rows, _)| rows)
             .unwrap_or_default();

@@ -37,6 +37,8 @@ pub struct Start {
     pub roles: Vec<(String, String)>,
     pub user: Option<String>,
     pub force: bool,
+    /// Keep it off the remote until it is published.
+    pub local: bool,
     /// The brief is a question to be answered now, so a debate that has ended on another is not joined.
     pub needs_its_answer: bool,
     pub extra: Vec<(String, String)>,
@@ -230,12 +232,24 @@ fn join(app: &App, start: &Start) -> Result<Joined> {
         .iter()
         .try_for_each(|brief| check_body(brief, start.force))?;
     check_secrets(&start.topic, start.force).map_err(|error| error.hint("it is in the topic"))?;
-    let unreached = match app.fetch(&slug) {
+    // Even the topic of a local debate is not told to the remote.
+    let fetched = if start.local {
+        Ok(())
+    } else {
+        app.fetch(&slug)
+    };
+    let unreached = match fetched {
         Err(error) if error.failure == Failure::Invalid => return Err(error),
         fetched => fetched.err(),
     };
     let fetched_at = unreached.is_none().then(Instant::now);
     let known = app.find(&slug)?;
+    if start.local && known.is_some() && !app.store.is_local(&slug) {
+        let why = format!("{slug} exists already, and is not local");
+        return Err(
+            Error::refused(Code::Exists, why).hint("choose another topic to start a new debate")
+        );
+    }
     let is_pending = known.as_ref().is_none_or(Snapshot::is_undelivered);
     let begin = || delivery::begin(&app.store, &slug).map(|delivery| delivery.fetched(fetched_at));
     let (mut founded, mut undelivered) = (None, None);
@@ -245,7 +259,12 @@ fn join(app: &App, start: &Start) -> Result<Joined> {
             .brief
             .iter()
             .map(|brief| Block::bare(Kind::Brief, brief));
-        founded = founding::found(app, start.header(&slug)?, &brief.collect::<Vec<_>>())?;
+        founded = founding::found(
+            app,
+            start.header(&slug)?,
+            &brief.collect::<Vec<_>>(),
+            start.local,
+        )?;
         undelivered = sending::send(app, delivery).err();
     } else if is_pending {
         let delivery = begin().map_err(|error| not_delivered(&slug, error));

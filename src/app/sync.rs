@@ -4,10 +4,11 @@ use std::time::Instant;
 
 use super::names::slug_of;
 use super::signing::sealing;
-use super::{App, Freshness, Snapshot, rows};
+use super::{App, Freshness, Snapshot, rows, shown};
 use crate::error::{Code, Error, Result};
 use crate::protocol::Status;
 use crate::store::replicator::{delivery, fetch, withdraw};
+use crate::store::withheld::Withheld;
 
 /// What was done to several debates, and what went wrong with the others.
 #[derive(Debug, Default)]
@@ -32,13 +33,24 @@ impl Batch {
 /// Fetches, verifies and delivers one debate, sharing it if it was not shared before.
 pub struct SyncOne<'a> {
     pub topic: &'a str,
+    /// Share it even if it is local.
+    pub publish: bool,
 }
 
 impl SyncOne<'_> {
     pub fn run(self, app: &App) -> Result<Snapshot> {
-        let Self { topic } = self;
+        let Self { topic, publish } = self;
         app.require_online()?;
-        let slug = slug_of(topic)?;
+        let slug = shown::slug_here(app, topic).map_or_else(|| slug_of(topic), Ok)?;
+        if publish {
+            release(app, &slug)?;
+        } else if app.store.is_local(&slug) {
+            let why = format!("{slug} is local, so nothing was sent");
+            let hint = format!("`debate sync {slug} --publish` shares it");
+            app.store.notice(&Error::usage(why).flag_hint(hint));
+            return Ok(sealing::reveal_and_deliver(app, app.local(&slug)?));
+        }
+        app.store.withheld.clear(Withheld::Forgotten, &slug)?;
         fetch::pull(&app.store, &slug)?;
         let fetched_at = Instant::now();
         let debate = app
@@ -64,6 +76,21 @@ impl SyncOne<'_> {
         }
         Ok(sealing::reveal_and_deliver(app, app.local(slug)?))
     }
+}
+
+/// Ends a debate's time as a local one.
+fn release(app: &App, slug: &str) -> Result<()> {
+    let Some(remote) = &app.store.remote else {
+        return Err(Error::usage("this store has no remote to publish on")
+            .hint("`debate remote URL` sets one"));
+    };
+    if app.store.is_local(slug) && !app.store.refs_on(remote, slug)?.is_empty() {
+        let why = format!("the remote has another debate under the topic {slug}");
+        return Err(Error::refused(Code::Exists, why).hint(format!(
+            "`debate fork {slug} NEW-TOPIC NAME` copies yours to a topic that can be published"
+        )));
+    }
+    app.store.withheld.clear(Withheld::Local, slug)
 }
 
 /// Fetches everything, and delivers what is undelivered. `done` names what was delivered.

@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    agents, checking, importing, keys, listening, listing, people, plumbing, proposing, reading,
+    agents, checking, forgetting, importing, keys, listening, listing, people, plumbing, proposing, reading,
     schema, settings, sharing, speaking, typed_moves, waiting,
 };
 use super::operands::{Seated, Topic};
@@ -114,6 +114,8 @@ pub enum Command {
     Export(reading::ExportArgs),
     /// Move ended debates out of the branch list
     Archive(sharing::ArchiveArgs),
+    /// Remove a debate from this store, with all its traces
+    Forget(forgetting::ForgetArgs),
 
     /// Check histories from their first commit, or a decision record
     Verify(checking::VerifyArgs),

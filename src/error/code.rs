@@ -17,6 +17,7 @@ pub enum Code {
     CheckedOut,
     Citation,
     Closed,
+    Declined,
     DiskFull,
     Editor,
     EmptyDiff,

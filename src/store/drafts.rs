@@ -72,8 +72,8 @@ impl Drafts {
         }
     }
 
-    /// The same text always gets the same file. A store that cannot be written falls back on the temporary directory.
-    pub fn save(&self, label: &str, text: &[u8]) -> Option<PathBuf> {
+    /// A label as it stands in a file's name.
+    pub(super) fn label(label: &str) -> String {
         let safe = |c: char| {
             if c.is_alphanumeric() || c == '.' {
                 c
@@ -81,10 +81,15 @@ impl Drafts {
                 '-'
             }
         };
-        let label: String = label.chars().map(safe).collect();
+        label.chars().map(safe).collect()
+    }
+
+    /// The same text always gets the same file. A store that cannot be written falls back on the temporary directory.
+    pub fn save(&self, label: &str, text: &[u8]) -> Option<PathBuf> {
+        let label = Self::label(label);
         let name = format!(
             "{}-{}",
-            &label[..label.floor_char_boundary(160)],
+            &label[..label.floor_char_boundary(224)],
             hex::encode(&Sha256::digest(text)[..4])
         );
         let ending = if text.trim_ascii_start().starts_with(b"{") {
@@ -158,7 +163,11 @@ impl Drafts {
         self.reported.borrow_mut().insert(damaged.to_owned())
     }
 
+    pub(super) fn held_dir(&self) -> PathBuf {
+        self.store_dir.join("sealed")
+    }
+
     fn held_path(&self, seal: &str) -> PathBuf {
-        self.store_dir.join("sealed").join(seal)
+        self.held_dir().join(seal)
     }
 }

@@ -84,7 +84,7 @@ fn delivery_name(slug: &str) -> String {
     format!("deliver.{slug}")
 }
 
-fn busy(slug: &str) -> Error {
+pub(super) fn busy(slug: &str) -> Error {
     Error::refused(
         Code::Busy,
         format!("another process has been writing to {slug} for too long"),

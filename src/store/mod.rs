@@ -3,6 +3,7 @@
 //! Each part owns its own files. Work that spans parts is a function in `write`, `index`, `maintenance` or `replicator`.
 
 pub mod drafts;
+pub mod erase;
 pub mod flaws;
 pub mod index;
 mod local;
@@ -16,6 +17,7 @@ pub mod settings;
 mod sharing;
 pub mod shown;
 pub mod views;
+pub mod withheld;
 pub mod write;
 
 use std::path::Path;
@@ -31,6 +33,7 @@ use self::settings::Settings;
 use self::sharing::{Sharing, SharingFiles};
 use self::shown::ShownFiles;
 use self::views::{Cached, Views};
+use self::withheld::{Withheld, WithheldFiles};
 use crate::config::Config;
 use crate::error::{Notice, Result};
 use crate::identity::{Keyring, TrustList};
@@ -52,6 +55,7 @@ pub struct Store {
     pub drafts: Drafts,
     pub sharing: SharingFiles,
     pub shown: ShownFiles,
+    pub withheld: WithheldFiles,
     pub remote: Option<Remote>,
 }
 
@@ -78,6 +82,7 @@ impl Store {
             drafts: Drafts::in_store(dir),
             sharing: SharingFiles::in_store(dir, remote.is_some()),
             shown: ShownFiles::in_store(dir),
+            withheld: WithheldFiles::in_store(dir),
             repo,
             remote,
             config,
@@ -90,6 +95,40 @@ impl Store {
 
     pub fn notice(&self, notice: impl Into<Notice>) {
         self.config.notices.tell(notice);
+    }
+
+    /// A mark with no debate, which a crash can leave, does not count.
+    pub fn is_local(&self, slug: &str) -> bool {
+        self.withheld.is(Withheld::Local, slug) && !matches!(self.repo.tip(slug), Ok(None))
+    }
+
+    /// The remote, unless this topic is kept apart from it.
+    pub fn remote_for(&self, slug: &str) -> Option<&Remote> {
+        let remote = self.remote.as_ref()?;
+        let is_withheld = self.is_local(slug) || self.withheld.is(Withheld::Forgotten, slug);
+        (!is_withheld).then_some(remote)
+    }
+
+    /// The topic's branch and archived copy on the remote, each with its commit. Nothing is fetched.
+    pub fn refs_on(&self, remote: &Remote, slug: &str) -> Result<Vec<(String, String)>> {
+        self.repo.open()?;
+        let mut refs = Vec::new();
+        for name in [remote.branch(slug), remote.archive(slug)] {
+            let exact = remote
+                .list(&name)?
+                .into_iter()
+                .find(|(rest, _)| rest.is_empty());
+            refs.extend(exact.map(|(_, commit)| (name, commit)));
+        }
+        Ok(refs)
+    }
+
+    /// Called before a branch moves, so that no crash leaves a block that `sync` would not deliver.
+    fn mark_for_delivery(&self, slug: &str, is_new: bool) -> Result<()> {
+        if self.remote.is_none() || self.withheld.is(Withheld::Local, slug) {
+            return Ok(());
+        }
+        self.sharing.mark_for_delivery(slug, is_new)
     }
 
     /// The debate once no process is delivering it, or as it is when `patience` has run out.

@@ -66,9 +66,8 @@ impl SharingFiles {
         files::replace(&self.dir.join(slug), &cache::json(sharing), files::ORDINARY)
     }
 
-    /// Called before a branch moves, so that no crash leaves a block that `sync` would not deliver.
-    pub fn mark_for_delivery(&self, slug: &str, is_new: bool) -> Result<()> {
-        if self.has_remote && (is_new || self.get(slug).is_none()) {
+    pub(super) fn mark_for_delivery(&self, slug: &str, is_new: bool) -> Result<()> {
+        if is_new || self.get(slug).is_none() {
             self.set(
                 slug,
                 &Sharing {

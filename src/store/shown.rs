@@ -39,7 +39,7 @@ impl ShownFiles {
             .and_then(|mut file| file.write_all(commit.as_bytes()));
     }
 
-    fn path(&self, slug: &str, subject: Subject) -> PathBuf {
+    pub(super) fn path(&self, slug: &str, subject: Subject) -> PathBuf {
         self.dir.join(format!("{slug}.{subject}"))
     }
 }

@@ -4,11 +4,20 @@ use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::identity::Signer;
 use crate::protocol::{Block, Header, History, Kind, Rule, imported};
+use crate::store::withheld::Withheld;
 use crate::store::{views, write};
 use crate::{formats, system};
 
 /// Writes a first commit and returns the debate's id, or `None` if another process got there first.
-pub fn found(app: &App, mut header: Header, blocks: &[Block]) -> Result<Option<String>> {
+pub fn found(
+    app: &App,
+    mut header: Header,
+    blocks: &[Block],
+    is_local: bool,
+) -> Result<Option<String>> {
+    if !is_local {
+        reclaim_if_forgotten(app, &header.slug)?;
+    }
     let path = app.store.views.path(&header.slug);
     if std::fs::read(&path).is_ok_and(|bytes| !views::looks_like_transcript(&bytes)) {
         return Err(views::in_the_way(&path));
@@ -20,6 +29,10 @@ pub fn found(app: &App, mut header: Header, blocks: &[Block]) -> Result<Option<S
     if app.store.repo.tip(&header.slug)?.is_some() {
         return Ok(None);
     }
+    match is_local {
+        true => app.store.withheld.mark(Withheld::Local, &header.slug)?,
+        false => app.store.withheld.clear(Withheld::Local, &header.slug)?,
+    }
     write::create(&app.store, &lock, &header, blocks, &signer).map_err(|error| {
         match error.code {
             Code::Rule(Rule::Header | Rule::Limit) if header.importer.is_none() => {
@@ -29,6 +42,23 @@ pub fn found(app: &App, mut header: Header, blocks: &[Block]) -> Result<Option<S
         }
     })?;
     Ok(Some(header.id))
+}
+
+/// A new debate under a forgotten topic would join the old one, and so fetch it, if the remote still has that.
+fn reclaim_if_forgotten(app: &App, slug: &str) -> Result<()> {
+    let store = &app.store;
+    if !store.withheld.is(Withheld::Forgotten, slug) {
+        return Ok(());
+    }
+    if let Some(remote) = &store.remote
+        && (app.offline || !store.refs_on(remote, slug)?.is_empty())
+    {
+        let why = format!("{slug} was forgotten here, and the remote may still hold it");
+        return Err(Error::refused(Code::Exists, why).hint(format!(
+            "choose another topic, or fetch it again with `debate sync {slug}`"
+        )));
+    }
+    store.withheld.clear(Withheld::Forgotten, slug)
 }
 
 /// A peer's key comes only from the trust list: one of that name on this machine may not be the one it will use.
@@ -69,6 +99,7 @@ pub fn found_imported(
     mut header: Header,
     blocks: &[Block],
     name: &str,
+    is_local: bool,
 ) -> Result<Option<String>> {
     if header.seat(name).is_none() {
         return Err(Error::refused(
@@ -89,7 +120,7 @@ pub fn found_imported(
         header.extra.push((field.to_owned(), value.to_owned()));
     }
     (header.importer, header.sealed) = (Some(name.to_owned()), false);
-    found(app, header, blocks)
+    found(app, header, blocks, is_local)
 }
 
 /// The first write to one of the shell tool's transcripts imports it.
@@ -99,5 +130,5 @@ pub fn adopt_unsigned(app: &App, history: &History, name: &str) -> Result<()> {
         app.store
             .notice(format!("{}: {warning}", history.header.slug))
     });
-    found_imported(app, history.header.clone(), &foreign.blocks, name).map(drop)
+    found_imported(app, history.header.clone(), &foreign.blocks, name, false).map(drop)
 }

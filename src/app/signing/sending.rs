@@ -7,7 +7,7 @@ use crate::store::replicator::delivery::{self, Delivery};
 /// Pushes, or says how the block will get there.
 pub fn send(app: &App, delivery: Delivery) -> Result<()> {
     let slug = delivery.slug().to_owned();
-    let delivered = match &app.store.remote {
+    let delivered = match app.store.remote_for(&slug) {
         None => Ok(()),
         Some(_) if app.offline => Err(Error::new(
             Failure::Remote,

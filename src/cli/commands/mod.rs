@@ -4,6 +4,7 @@ pub mod agents;
 pub mod checking;
 mod code;
 mod fail_on;
+pub mod forgetting;
 pub mod importing;
 pub mod keys;
 pub mod listening;
@@ -68,6 +69,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Import(args) => args.run(context),
         Command::Export(args) => args.run(context),
         Command::Archive(args) => args.run(context),
+        Command::Forget(args) => args.run(context),
         Command::Verify(args) => args.run(context),
         Command::Key(args) => args.run(context),
         Command::Trust(args) => args.run(context),

@@ -117,16 +117,16 @@ pub struct SyncArgs {
     /// Take back the debate's undelivered blocks, and keep their texts as drafts
     #[arg(long, requires = "topic")]
     withdraw: bool,
+    /// Share a debate that was started with --local
+    #[arg(long, requires = "topic", conflicts_with = "withdraw")]
+    publish: bool,
 }
 
 impl SyncArgs {
     pub fn run(self, context: &Context) -> Exit {
         let topic = self.topic.topic.as_deref();
-        if !self.withdraw {
-            return sync(topic, context);
-        }
-        let Some(topic) = topic else {
-            return sync(topic, context);
+        let (Some(topic), true) = (topic, self.withdraw) else {
+            return sync(topic, self.publish, context);
         };
         let withdrawn = Withdraw { topic }.run(&context.app()?)?;
         context.ui.answer(
@@ -136,9 +136,9 @@ impl SyncArgs {
     }
 }
 
-fn sync(topic: Option<&str>, context: &Context) -> Exit {
+fn sync(topic: Option<&str>, publish: bool, context: &Context) -> Exit {
     let app = context.app()?;
-    if app.store.remote.is_none() {
+    if app.store.remote.is_none() && !publish {
         ui::notice(NO_REMOTE);
     }
     let Some(topic) = topic else {
@@ -156,7 +156,7 @@ fn sync(topic: Option<&str>, context: &Context) -> Exit {
             &batch.problems,
         );
     };
-    let debate = SyncOne { topic }.run(&app)?;
+    let debate = SyncOne { topic, publish }.run(&app)?;
     let (slug, state) = (debate.slug(), debate.state());
     context.ui.answer(
         || json::Synced {

@@ -11,6 +11,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 
+use crate::app::forget::Forgotten;
 use crate::app::inbox::Item;
 use crate::app::propose::Proposal;
 use crate::app::search::Hit;
@@ -79,6 +80,7 @@ outputs! {
     "sync-topic": Synced, "sync TOPIC";
     "sync-withdraw": Withdrawn, "sync --withdraw";
     "archive": Partly<Archived>, "archive";
+    "forget": Forgotten, "forget";
     "verify": Partly<Verified>, "verify";
     "verify-record": VerifiedRecord, "verify --record";
     "repair": RepairResult, "repair";

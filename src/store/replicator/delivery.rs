@@ -75,7 +75,7 @@ pub fn deliver(store: &Store, mut delivery: Delivery) -> Result<()> {
 
 /// Like [`deliver`], but gives up at the first failure of the network.
 pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
-    let Some(remote) = &store.remote else {
+    let Some(remote) = store.remote_for(delivery.slug()) else {
         return Ok(());
     };
     let has_looked = delivery
@@ -164,7 +164,7 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
 /// Puts a debate on the remote even if it has not been written to since the remote was set.
 pub fn share(store: &Store, delivery: Delivery) -> Result<()> {
     let lock = store.locks.debate(delivery.slug())?;
-    store.sharing.mark_for_delivery(delivery.slug(), false)?;
+    store.mark_for_delivery(delivery.slug(), false)?;
     drop(lock);
     deliver(store, delivery)
 }

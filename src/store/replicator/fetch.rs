@@ -11,6 +11,7 @@ use crate::store::repo::objects::short;
 use crate::store::repo::refs::{INCOMING, INCOMING_ARCHIVE};
 use crate::store::repo::verify;
 use crate::store::sharing::Sharing;
+use crate::store::withheld::Withheld;
 use crate::store::{Damage, DebateLock, Local, Store, maintenance};
 use crate::system::files::{self, Access, Lock};
 
@@ -45,7 +46,7 @@ pub(super) fn pull_with(
     scope: Scope,
     own: Option<&Block>,
 ) -> Result<Found> {
-    let Some(remote) = &store.remote else {
+    let Some(remote) = store.remote_for(slug) else {
         return Ok(Found::Nothing);
     };
     store.repo.open()?;
@@ -93,13 +94,14 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
         .map(|slug| (slug.clone(), Found::Nothing))
         .collect();
     let mut one_by_one = Vec::new();
+    let forgotten = store.withheld.all(Withheld::Forgotten)?;
     let mut fetch = |source: String,
                      incoming: &str,
                      wrap: fn(String) -> Found,
                      found: &mut BTreeMap<String, Found>| {
         clear_dead_fetch_locks(store, incoming)?;
-        let transfer =
-            || remote.fetch(&format!("{source}*"), &format!("{incoming}*"), Scope::Large);
+        let (all, there) = (format!("{source}*"), format!("{incoming}*"));
+        let transfer = || remote.fetch_except(&all, &there, Scope::Large, &forgotten);
         let is_stopped = match containment::past_damage(store, transfer) {
             Err(error) if containment::is_of_damage(&error) => true,
             fetched => fetched? == Fetched::Oversized,
@@ -218,7 +220,13 @@ fn take_in(
         return Ok(false);
     }
     let lock = store.locks.debate(slug)?;
+    if store.remote_for(slug).is_none() {
+        return Ok(false);
+    }
     let local = store.load_locked(slug, &lock)?;
+    if local.is_none() {
+        store.withheld.clear(Withheld::Local, slug)?;
+    }
     let known = store.sharing.get(slug);
     let mut sharing = known.clone().unwrap_or_default();
     let problem = |rule: Rule, detail: &str| {

@@ -92,7 +92,7 @@ fn is_whole(store: &Store, tip: Option<&str>) -> Result<bool> {
 ///
 /// A fetch into the store would bring nothing, since git takes a commit that is there for all that is beneath it.
 fn fetch_afresh(store: &Store, slug: &str) -> Result<Vec<String>> {
-    let Some(remote) = &store.remote else {
+    let Some(remote) = store.remote_for(slug) else {
         return Ok(Vec::new());
     };
     let scratch = tempfile::tempdir_in(store.dir()).at(store.dir())?;

@@ -132,6 +132,17 @@ impl Remote {
 
     /// Copies `source`, a ref or a pattern, to `destination`.
     pub fn fetch(&self, source: &str, destination: &str, scope: Scope) -> Result<Fetched> {
+        self.fetch_except(source, destination, scope, &[])
+    }
+
+    /// Like [`Remote::fetch`], and a pattern does not match these slugs.
+    pub fn fetch_except(
+        &self,
+        source: &str,
+        destination: &str,
+        scope: Scope,
+        slugs: &[String],
+    ) -> Result<Fetched> {
         let mut git = self.git();
         git::pass_over_broken_refs(&mut git);
         if scope == Scope::Unlimited {
@@ -164,6 +175,9 @@ impl Remote {
             "--no-prune"
         });
         git.args(["--", &self.url, &format!("+{source}:{destination}")]);
+        if let Some(start) = source.strip_suffix('*') {
+            git.args(slugs.iter().map(|slug| format!("^{start}{slug}")));
+        }
         if let Some(start) = source.strip_suffix('*')
             && platform::RESERVES_NAMES
         {

@@ -34,10 +34,10 @@ impl<'a> Watch<'a> {
     /// Watches one debate, or all of them.
     pub fn start(store: &'a Store, slug: Option<&str>, with_remote: bool) -> Self {
         let (sender, wakes) = mpsc::channel();
-        let remote = if with_remote {
-            store.remote.as_ref()
-        } else {
-            None
+        let remote = match slug {
+            _ if !with_remote => None,
+            Some(slug) => store.remote_for(slug),
+            None => store.remote.as_ref(),
         };
         let url = remote.map(|remote| remote.effective_url());
         let address = url.as_deref().map(url::parse);

@@ -412,6 +412,18 @@ impl Damage {
                 "if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"
             ),
             Rule::Conflict => fork,
+            // Someone may have purged what must not be published, and no reader can tell that from an accident.
+            Rule::Deleted | Rule::Rewound => {
+                let rest = match self.violation.rule {
+                    Rule::Rewound => {
+                        format!(", and `debate sync {slug}` then fetches what is left")
+                    }
+                    _ => String::new(),
+                };
+                return error
+.hint(format!("if that was meant, `debate forget {slug}` removes this machine's copy too{rest}"))
+.hint(format!("if it was not, `debate repair {slug}` publishes this machine's copy again; where force pushes are forbidden, {fork}"));
+            }
             Rule::Incomplete => {
                 return error
                     .flag_hint("in a clone, fetch the whole history (`git fetch --unshallow`), then try again")

@@ -1,0 +1,51 @@
+//! The topics that this store keeps apart from its remote.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::protocol::names;
+use crate::system::files;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Withheld {
+    /// It is here, and is neither pushed nor fetched until it is published.
+    Local,
+    /// It was removed from here, and is not fetched until someone asks for it.
+    Forgotten,
+}
+
+/// An empty file for each topic, so that no damage can make one say anything else.
+pub struct WithheldFiles {
+    store_dir: PathBuf,
+}
+
+impl WithheldFiles {
+    pub fn in_store(store_dir: &Path) -> Self {
+        Self {
+            store_dir: store_dir.to_owned(),
+        }
+    }
+
+    fn dir(&self, how: Withheld) -> PathBuf {
+        self.store_dir.join(<&str>::from(how))
+    }
+
+    pub fn is(&self, how: Withheld, slug: &str) -> bool {
+        self.dir(how).join(slug).exists()
+    }
+
+    pub fn all(&self, how: Withheld) -> Result<Vec<String>> {
+        let mut slugs = files::names_in(&self.dir(how))?;
+        slugs.retain(|slug| names::is_slug(slug));
+        Ok(slugs)
+    }
+
+    pub fn mark(&self, how: Withheld, slug: &str) -> Result<()> {
+        files::replace_durably(&self.dir(how).join(slug), b"", files::ORDINARY)
+    }
+
+    pub fn clear(&self, how: Withheld, slug: &str) -> Result<()> {
+        files::remove(&self.dir(how).join(slug))
+    }
+}
