@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use super::boilerplate::without_boilerplate;
 use crate::protocol::{body, secrets};
 use crate::system::files;
 
@@ -37,11 +38,12 @@ fn first_of(directory: &Path, names: &[&'static str]) -> Option<(&'static str, S
 
 /// At most 500 words, headings included; `None` if the directory has none of the files.
 pub fn gather(directory: &Path) -> Option<String> {
-    let guide = first_of(directory, &GUIDES);
+    let guide = first_of(directory, &GUIDES).map(|(name, text)| (name, without_boilerplate(&text)));
     let readme = first_of(directory, &READMES).map(|(name, text)| {
         (
             name,
-            text.lines()
+            without_boilerplate(&text)
+                .lines()
                 .take(README_LINES)
                 .collect::<Vec<_>>()
                 .join("\n"),

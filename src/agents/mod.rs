@@ -4,6 +4,7 @@ pub mod access;
 pub mod allowance;
 pub mod attend;
 pub mod backends;
+mod boilerplate;
 pub mod call;
 pub mod confinement;
 pub mod context;

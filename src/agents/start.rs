@@ -24,8 +24,7 @@ const FILLER: [&str; 22] = [
 pub struct Inquiry<'a> {
     pub question: &'a str,
     pub topic: Option<String>,
-    /// Words on the project, for the brief.
-    pub about: Option<String>,
+
     /// Every seat, the one that opens first.
     pub names: Vec<String>,
 }
@@ -43,23 +42,15 @@ impl Inquiry<'_> {
             notices.tell("a key or token in the question was redacted");
         }
         let subject = change.map_or(&*question, |change| &change.title);
-        let mut brief = question.to_string();
-        let mut extra = Vec::new();
-        if let Some(about) = &self.about {
-            brief += if brief.is_empty() { "" } else { "\n\n" };
-            brief += about;
-            extra.push(("project_context".to_owned(), "true".to_owned()));
-        }
         Ok(Start {
             topic: self.topic.unwrap_or_else(|| topic_for(subject)),
             title: Some(title_of(subject)),
             me: me.clone(),
             peers: self.names[1..].to_vec(),
-            brief: Some(brief),
+            brief: Some(question.to_string()),
             mode: shape.mode.or(change.is_none().then_some(Mode::Deliberate)),
             force: true,
             needs_its_answer: true,
-            extra,
             ..shape
         })
     }

@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{App, Freshness, Snapshot};
-use crate::documents::record::v1 as decision_record;
+use super::record_files::{RecordFile, RecordFiles};
+use super::{App, Freshness, Snapshot, supersession};
+use crate::config::project::USUAL_RECORDS;
+use crate::documents::record::{editable, v1, v2};
 use crate::error::{Code, Error, Result};
+use crate::protocol::{Header, History, lineage};
 use crate::render::pull_request;
 use crate::store::repo::git::{self, Git};
 use crate::store::repo::refs::DEFAULT_PREFIX;
 use crate::system::process::Child;
 
-const DIRECTORY: [&str; 2] = ["docs", "decisions"];
 /// A passphrase may have to be typed.
 const SIGNING_PATIENCE: Duration = Duration::from_secs(120);
 
@@ -26,6 +28,12 @@ pub struct DecisionBranch {
     pub commit: String,
     /// False when the branch already held this very record.
     pub changed: bool,
+    /// The record's own, such as `proposed` or `accepted`.
+    pub status: String,
+    /// The people who have not approved it yet.
+    pub awaited: Vec<String>,
+    /// The earlier records that this commit marks as superseded.
+    pub superseded: Vec<String>,
     #[serde(skip)]
     pub description: String,
 }
@@ -35,6 +43,7 @@ pub fn write(
     topic: &str,
     directory: &Path,
     base: Option<&str>,
+    is_pushed: bool,
 ) -> Result<DecisionBranch> {
     let debate = app.open(topic, Freshness::Fetched)?;
     let slug = debate.slug();
@@ -48,7 +57,13 @@ pub fn write(
         )
         .hint(format!("`debate log {slug}` shows where it stands")));
     }
-    if app.store.remote.is_some() && app.store.sharing.get(slug).is_none()
+    if app.store.is_local(slug) {
+        let error = Error::usage(format!("{slug} is local, so nobody else can verify its record, and a push would publish its decision")).flag_hint(format!("`debate sync {slug} --publish` shares it"));
+        if is_pushed {
+            return Err(error);
+        }
+        app.store.notice(&error);
+    } else if app.store.remote.is_some() && app.store.sharing.get(slug).is_none()
         || debate.is_undelivered()
     {
         app.store.notice(format!(
@@ -60,7 +75,7 @@ pub fn write(
         .remote
         .as_ref()
         .map_or(DEFAULT_PREFIX, |remote| &remote.prefix);
-    let text = decision_record::render(&history, &format!("{prefix}{slug}"));
+    let signed = v2::render(&history, &format!("{prefix}{slug}"));
 
     let repo = Git::open(directory)
         .map_err(|error| error.hint("run `debate propose` inside the project"))?;
@@ -80,28 +95,32 @@ pub fn write(
     }
     let local = repo.reference(&reference);
     let parent = find_parent(&repo, &branch, local.clone(), base_commit);
-    let name = existing_record(&repo, &parent, slug)
-        .unwrap_or_else(|| format!("{}-{slug}.md", decision_record::date(&history)));
-    let blob = repo
-        .run(
-            &["hash-object", "-w", "--no-filters", "--stdin"],
-            text.as_bytes(),
-        )?
-        .stdout_text();
-    let file = format!("{}/{name}", DIRECTORY.join("/"));
-    let before = repo.resolve(&format!("{parent}:{file}"));
-    let changed = before.as_ref() != Some(&blob);
+    let folder = app.store.config.records_folder()?;
+    let records = RecordFiles {
+        repo: &repo,
+        commit: &parent,
+        folders: &[&folder, USUAL_RECORDS],
+    };
+    let (file, before) = place(&records, &history);
+    let earlier = before.as_ref().map(|earlier| earlier.text.as_str());
+    let mut text = editable::file(&signed, earlier);
+    supersession::fetched(app, slug)?;
+    if let Some(status) = superseded_status(app, slug, slug)? {
+        text = editable::with_status(&text, &status);
+    }
+    let mut files = retired_records(app, &records, &history.header)?;
+    let superseded = files.iter().map(|(path, _)| path.clone()).collect();
+    let status = editable::status(&text).unwrap_or_default();
+    if earlier != Some(&text) {
+        files.push((file.clone(), text.into_bytes()));
+    }
+    let changed = !files.is_empty();
     let title = format!(
         "Decision: {}",
-        crate::protocol::text::printable(&history.header.title)
+        crate::protocol::text::printable(&v2::title(&history))
     );
     let commit = if changed {
-        let tree = with_file(
-            &repo,
-            Some(&parent),
-            &[DIRECTORY[0], DIRECTORY[1], &name],
-            &blob,
-        )?;
+        let tree = records.with(&files)?;
         let subject = if before.is_some() {
             format!("{title} (revised)")
         } else {
@@ -133,6 +152,12 @@ pub fn write(
         file,
         commit,
         changed,
+        status,
+        awaited: v2::awaited(&history)
+            .into_iter()
+            .map(str::to_owned)
+            .collect(),
+        superseded,
         description,
     })
 }
@@ -191,70 +216,71 @@ fn find_parent(repo: &Git, branch: &str, local: Option<String>, base: String) ->
 }
 
 /// A revision keeps the file of the first proposal, whatever today's date.
-fn existing_record(repo: &Git, commit: &str, slug: &str) -> Option<String> {
-    let names = repo
-        .text(&[
-            "ls-tree",
-            "--full-tree",
-            "--name-only",
-            "-z",
-            &format!("{commit}:{}", DIRECTORY.join("/")),
-        ])
-        .ok()?;
-    let ending = format!("-{slug}.md");
-    names
-        .split('\0')
-        .find(|name| {
-            name.strip_suffix(&ending)
-                .is_some_and(|date| date.len() == "YYYY-MM-DD".len())
-        })
-        .map(str::to_owned)
+fn place(records: &RecordFiles, history: &History) -> (String, Option<RecordFile>) {
+    let header = &history.header;
+    if let Some(earlier) = records.of(&header.slug, &header.id) {
+        return (earlier.path.clone(), Some(earlier));
+    }
+    let start = format!("{}/{}", records.folders[0], v1::date(history));
+    let usual = format!("{start}-{}.md", header.slug);
+    match records.at(&usual) {
+        // Its topic was used again on the same day.
+        Some(other) if other.debate_id().is_some() => (
+            format!("{start}-{}-{}.md", &header.id[..8], header.slug),
+            None,
+        ),
+        damaged => (usual, damaged),
+    }
 }
 
-/// The tree that is `tree` with `blob` at `path`.
-fn with_file(repo: &Git, tree: Option<&str>, path: &[&str], blob: &str) -> Result<String> {
-    let listing = tree
-        .map(|tree| repo.run(&["ls-tree", "--full-tree", "-z", tree], b""))
-        .transpose()?
-        .unwrap_or_default()
-        .stdout;
-    let ending = format!("\t{}\0", path[0]);
-    let is_ours = |entry: &&[u8]| {
-        entry
-            .iter()
-            .position(|&byte| byte == b'\t')
-            .is_some_and(|tab| entry[tab..] == *ending.as_bytes())
-    };
-    let (ours, others): (Vec<&[u8]>, Vec<&[u8]>) = listing
-        .split_inclusive(|&byte| byte == 0)
-        .partition(is_ours);
-    let entry = if path.len() == 1 {
-        format!("100644 blob {blob}")
-    } else {
-        let old = ours
-            .first()
-            .map(|entry| String::from_utf8_lossy(entry).into_owned());
-        let not_a_directory = || {
-            Error::refused(
-                Code::FileInTheWay,
-                format!("`{}` in the project is not a directory", path[0]),
-            )
-            .hint("records go in docs/decisions/")
+/// The status of a record whose debate is superseded. It names no debate that is kept off the remote, but `own`.
+fn superseded_status(app: &App, slug: &str, own: &str) -> Result<Option<String>> {
+    let successors = supersession::known(app, slug)?
+        .into_iter()
+        .map(|new| new.slug);
+    let named: Vec<String> = successors
+        .filter(|new| new == own || !app.store.is_local(new))
+        .collect();
+    Ok((!named.is_empty()).then(|| format!("superseded by {}", named.join(", "))))
+}
+
+/// The records of the debates that this one supersedes, where their status must change.
+fn retired_records(
+    app: &App,
+    records: &RecordFiles,
+    header: &Header,
+) -> Result<Vec<(String, Vec<u8>)>> {
+    let mut files = Vec::new();
+    for old in lineage::superseded(header) {
+        let Some(file) = records.of(&old.slug, &old.id) else {
+            app.store.notice(format!(
+                "{} has no record to mark as superseded; if one is merged later, propose again",
+                old.slug
+            ));
+            continue;
         };
-        let subtree = old.as_deref().map(|old| {
-            old.strip_prefix("040000 tree ")
-                .and_then(|rest| rest.strip_suffix(&ending))
-                .ok_or_else(not_a_directory)
-        });
-        format!(
-            "040000 tree {}",
-            with_file(repo, subtree.transpose()?, &path[1..], blob)?
-        )
-    };
-    let input = [&others.concat(), entry.as_bytes(), ending.as_bytes()].concat();
-    Ok(repo
-        .run(&["mktree", "-z", "--missing"], &input)?
-        .stdout_text())
+        let is_here = app
+            .find(&old.slug)
+            .ok()
+            .flatten()
+            .is_some_and(|found| found.header().id == old.id);
+        let known = if is_here {
+            superseded_status(app, &old.slug, &header.slug)?
+        } else {
+            None
+        };
+        let status = known.unwrap_or_else(|| format!("superseded by {}", header.slug));
+        if editable::status(&file.text).as_ref() != Some(&status) {
+            let exact = std::str::from_utf8(&file.bytes)
+                .ok()
+                .filter(|text| !text.contains('\0'));
+            files.push((
+                file.path.clone(),
+                editable::with_status(exact.unwrap_or(&file.text), &status).into_bytes(),
+            ));
+        }
+    }
+    Ok(files)
 }
 
 /// By the user, signed if they sign their commits; by the tool if git does not know who they are.

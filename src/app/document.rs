@@ -1,9 +1,10 @@
 //! The conclusion as a document.
 
-use super::{App, shown};
+use super::{App, shown, supersession};
 use crate::error::{Error, Result};
 use crate::protocol::{History, Rule};
-use crate::render::{decision, document};
+use crate::render::{decision, decisions, document};
+use crate::store::index::Successor;
 
 #[derive(Default)]
 pub struct ReadDocument<'a> {
@@ -18,6 +19,7 @@ pub struct Document {
     pub history: History,
     pub is_draft: bool,
     pub markdown: String,
+    pub superseded_by: Vec<Successor>,
 }
 
 impl ReadDocument<'_> {
@@ -47,10 +49,15 @@ impl ReadDocument<'_> {
                 ));
             }
         };
+        let superseded_by = match debate.commit() {
+            Some(_) if !is_draft => supersession::fetched(app, debate.slug())?,
+            _ => Vec::new(),
+        };
         Ok(Document {
             history,
             is_draft,
-            markdown,
+            markdown: decisions::superseded_notice(&superseded_by) + &markdown,
+            superseded_by,
         })
     }
 }

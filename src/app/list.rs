@@ -1,7 +1,7 @@
 //! All debates, newest first.
 
 use super::names::optional_name;
-use super::{App, rows};
+use super::{App, rows, supersession};
 use crate::error::{Failure, Result};
 use crate::protocol::{History, Mode, Status};
 use crate::store::index::Row;
@@ -25,6 +25,8 @@ impl List<'_> {
         for problem in &problems {
             app.store.notice(problem);
         }
+        let others = rows::all(&app.store, !self.archived)?.0;
+        supersession::link(&app.store, &mut rows, &others);
         rows.retain(|row| {
             self.status.is_none_or(|status| status == row.status)
                 && self.mode.is_none_or(|mode| mode == row.mode)

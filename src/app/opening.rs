@@ -1,5 +1,6 @@
 //! `App`, which opens debates: by topic, and as fresh as each use case needs.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use super::names::slug_of;
@@ -19,6 +20,8 @@ pub struct App {
     pub store: Store,
     /// Never touches the network.
     pub offline: bool,
+    /// The last fetch of one debate failed.
+    is_cut_off: Cell<bool>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,11 +37,17 @@ impl App {
         Ok(Self {
             store: Store::open(config)?,
             offline,
+            is_cut_off: Cell::new(false),
         })
     }
 
     pub fn is_online(&self) -> bool {
         self.store.remote.is_some() && !self.offline
+    }
+
+    /// After one fetch, whether another is worth its wait.
+    pub(super) fn has_reached_remote(&self) -> bool {
+        self.is_online() && !self.is_cut_off.get()
     }
 
     pub(super) fn require_online(&self) -> Result<()> {
@@ -90,6 +99,7 @@ impl App {
     pub(super) fn fetch_and_find(&self, topic: &str) -> Result<Snapshot> {
         let slug = slug_of(topic)?;
         let fetched = self.fetch(&slug);
+        self.is_cut_off.set(fetched.is_err());
         match (self.find(&slug)?, fetched) {
             (Some(debate), Ok(())) if self.offline => Ok(debate),
             (Some(debate), Ok(())) => self.settled(debate, self.store.config.network_timeout),

@@ -53,7 +53,7 @@ impl Propose<'_> {
             return Err(Error::refused(Code::Forge, why)
                 .flag_hint("use --push, and merge the branch with git"));
         }
-        let branch = decision_branch::write(app, self.topic, self.directory, self.base)?;
+        let branch = decision_branch::write(app, self.topic, self.directory, self.base, pushed)?;
         let config = &app.store.config;
         if pushed {
             forge::push(config, self.directory, &branch)?;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::audit::{debate_refs, missing_branch};
 use super::{App, Snapshot};
-use crate::documents::record::{compare, v1};
+use crate::documents::record::{compare, editable, v1, v2};
 use crate::error::{Code, Error, Hint, Result};
 use crate::formats::front_matter::FrontMatter;
 use crate::identity::TrustList;
@@ -28,6 +28,7 @@ pub struct CheckedRecord {
 
 struct Claim<'a> {
     text: &'a str,
+    format: &'a str,
     id: &'a str,
     branch: &'a str,
     slug: &'a str,
@@ -60,13 +61,15 @@ impl CheckRecord<'_> {
                     .hint("`debate propose TOPIC` writes a record")
             })
         };
-        if field("debate-record")? != v1::FORMAT {
+        let format = field("debate-record")?;
+        if ![v1::FORMAT, v2::FORMAT].contains(&format) {
             return Err(differs(
                 "written by a newer debate, please upgrade".to_owned(),
             ));
         }
         let claim = Claim {
             text: &text,
+            format,
             id: field("debate-id")?,
             branch: field("debate-branch")?,
             slug: field("debate-slug")?,
@@ -200,10 +203,21 @@ fn judge(
             "the debate had not converged at the commit that it names",
         )
     })?;
-    if let Some(difference) = compare::difference(claim.text, &v1::render(&named, claim.branch)) {
+    let difference = if claim.format == v1::FORMAT {
+        compare::difference(claim.text, &v1::render(&named, claim.branch))
+    } else {
+        let (signed, title) = (v2::render(&named, claim.branch), v2::title(&named));
+        editable::difference(claim.text, &signed, &title, v2::awaited(&latest).is_empty())
+    };
+    if let Some(difference) = difference {
+        let own = if claim.format == v1::FORMAT {
+            ""
+        } else {
+            ", but for its `## Notes`"
+        };
         return Err(Error::invalid(Code::Record, format!("it differs from the signed debate: {difference}")).hint(
             format!(
-                "a record is not edited by hand: request changes in the debate, then `debate propose {slug}` again"
+                "a record is not edited by hand{own}: request changes in the debate, then `debate propose {slug}` again"
             ),
         ));
     }

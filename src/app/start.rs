@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::background::{Additions, Background, Newcomer};
 use super::names::{name_of, slug_of, title_of};
 use super::pinning::PinnedCode;
 use super::signing::checks::{check_body, check_secrets};
@@ -14,7 +15,7 @@ use super::{App, Snapshot, roles};
 use crate::error::{Code, Error, Failure, Hint, Notice, Result};
 use crate::protocol::header::PARALLEL;
 use crate::protocol::source::Base;
-use crate::protocol::{Block, Format, Header, Kind, Mode, text};
+use crate::protocol::{Block, Format, Header, Kind, Mode, lineage, text};
 use crate::store::projects;
 use crate::store::replicator::delivery;
 use crate::system;
@@ -43,6 +44,7 @@ pub struct Start {
     pub needs_its_answer: bool,
     pub extra: Vec<(String, String)>,
     pub code: Option<PinnedCode>,
+    pub background: Background,
 }
 
 #[derive(Debug)]
@@ -59,11 +61,40 @@ impl Start {
         keeping(&app.store.config, brief.as_deref(), || self.check_names())?;
         // A draft holds only what was typed.
         let typed = self.brief_move();
-        if let Some(change) = self.code.as_ref().and_then(|code| code.change.as_ref()) {
-            self.brief = Some(change.brief(brief.as_deref()));
+        self.complete_brief(app)
+            .and_then(|added| join(app, &self, brief.as_deref(), &added))
+            .map_err(|error| typed.keep(&app.store.drafts, &self.topic, error))
+    }
+
+    /// Puts the background and the diff after what was typed, and notes in the header where that ends.
+    fn complete_brief(&mut self, app: &App) -> Result<Additions> {
+        let (slug, typed) = (slug_of(&self.topic)?, self.brief.clone());
+        let title = self.title.as_deref().unwrap_or(&self.topic);
+        let change = self.code.as_ref().and_then(|code| code.change.as_ref());
+        let newcomer = Newcomer {
+            slug: &slug,
+            question: &format!("{title}\n{}", typed.as_deref().unwrap_or_default()),
+            diff: change.map(|change| change.diff.as_str()),
+            is_local: self.local || app.store.is_local(&slug),
+        };
+        let added = self.background.gather(app, &newcomer)?;
+        let parts: Vec<&str> = typed
+            .iter()
+            .chain(&added.sections)
+            .map(String::as_str)
+            .collect();
+        self.brief = (!parts.is_empty()).then(|| parts.join("\n\n"));
+        if let Some(change) = change {
+            self.brief = Some(change.brief(self.brief.as_deref()));
             self.mode.get_or_insert(Mode::CodeReview);
         }
-        join(app, &self).map_err(|error| typed.keep(&app.store.drafts, &self.topic, error))
+        self.extra.extend(added.fields.clone());
+        if self.brief != typed {
+            let lines = typed.map_or(0, |typed| typed.lines().count());
+            self.extra
+                .push((lineage::BRIEF_LINES.to_owned(), lines.to_string()));
+        }
+        Ok(added)
     }
 
     fn check_names(&mut self) -> Result<()> {
@@ -225,7 +256,7 @@ pub fn require_parallel_format(format: Format) -> Result<()> {
     }
 }
 
-fn join(app: &App, start: &Start) -> Result<Joined> {
+fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Result<Joined> {
     let slug = slug_of(&start.topic)?;
     start
         .brief
@@ -281,12 +312,28 @@ fn join(app: &App, start: &Start) -> Result<Joined> {
     // Another first commit may have won the race, and then we join that.
     let debate = app.local(&slug)?;
     let created = founded.as_ref() == Some(&debate.header().id);
-    if !created {
+    if created {
+        added.news.iter().for_each(|news| app.store.notice(news));
+    } else {
         let history = debate.history(&app.store)?;
-        start.check_joins(&debate, history.brief_text())?;
+        added.check_joins(debate.header())?;
+        // The project and its decisions may have moved on since, and the question is still the same.
+        let change = start.code.as_ref().and_then(|code| code.change.as_ref());
+        let asked = history
+            .brief_text()
+            .map(|brief| lineage::own_words(debate.header(), brief));
+        let is_same = start.brief.is_some()
+            && asked == Some(typed.unwrap_or_default().trim_end())
+            && history.diff() == change.map(|change| change.diff.as_str());
+        let recorded = if is_same {
+            start.brief.as_deref()
+        } else {
+            history.brief_text()
+        };
+        start.check_joins(&debate, recorded)?;
         note_ignored_settings(app, start, debate.header());
         app.store.keys.current(&start.me)?;
-        if start.brief.is_some() && start.brief.as_deref() != history.brief_text() {
+        if start.brief.is_some() && start.brief.as_deref() != recorded {
             match sign(app, &slug, &start.brief_move()) {
                 Ok(written) => undelivered = written.undelivered,
                 Err(error) => app.store.notice(Notice::about(

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    agents, checking, forgetting, importing, keys, listening, listing, people, plumbing, proposing, reading,
-    schema, settings, sharing, speaking, typed_moves, waiting,
+    agents, checking, decisions, forgetting, importing, keys, listening, listing, people, plumbing,
+    proposing, reading, schema, settings, sharing, speaking, typed_moves, waiting,
 };
 use super::operands::{Seated, Topic};
 
@@ -82,6 +82,8 @@ pub enum Command {
     Path(Topic),
     /// List the debates, newest first
     List(listing::ListArgs),
+    /// List the decisions that stand
+    Decisions(decisions::DecisionsArgs),
     /// Print the path of the newest debate
     Latest,
     /// Find earlier turns and decisions

@@ -14,6 +14,7 @@ use crate::system::files;
 pub const FILE_NAME: &str = "debate.toml";
 const LIMITED: &str = "a project comes with a clone, so it cannot run a program, pick a server, read a key or widen what agents reach; \
     its seats name claude, codex, gemini or an agent from your own config.toml";
+pub const USUAL_RECORDS: &str = "docs/decisions";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,6 +23,8 @@ pub struct ProjectSettings {
     trust: Option<Spanned<PathBuf>>,
     pub defaults: Defaults,
     pub panels: Panels,
+    /// The folder of the decision records, from the project's root.
+    records: Option<Spanned<PathBuf>>,
     user: Option<Spanned<toml::Value>>,
     agents: Option<Spanned<toml::Value>>,
 }
@@ -64,7 +67,32 @@ impl ProjectSettings {
             let why = "`trust` must be a file within the project, as a path from its root";
             return Err(file.fault(trust.span().start, why));
         }
+        if let Some(records) = &settings.records
+            && (records
+                .get_ref()
+                .to_string_lossy()
+                .contains(char::is_control)
+                || !stays_within(file.path.parent().unwrap_or(&file.path), records.get_ref()))
+        {
+            let why = "`records` must be a folder within the project, as a path from its root";
+            return Err(file.fault(records.span().start, why));
+        }
         Ok(settings)
+    }
+
+    /// As git names it: with `/` between its parts, and no other separator.
+    pub fn records(&self) -> String {
+        let Some(folder) = &self.records else {
+            return USUAL_RECORDS.to_owned();
+        };
+        let parts = folder
+            .get_ref()
+            .components()
+            .filter(|part| *part != Component::CurDir);
+        parts
+            .map(|part| part.as_os_str().to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("/")
     }
 
     pub fn trust(&self) -> Option<&Path> {

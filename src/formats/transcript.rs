@@ -6,7 +6,7 @@ use crate::protocol::violation::quoted;
 use crate::protocol::{Attr, Format, Header, Kind, Mode, Rule, header, limits, names};
 
 /// Fields that belong to the signed debate that a transcript came from, not to its import.
-const NOT_CARRIED: [&str; 8] = [
+const NOT_CARRIED: [&str; 9] = [
     "version",
     "id",
     "key",
@@ -14,6 +14,7 @@ const NOT_CARRIED: [&str; 8] = [
     "user",
     "importer",
     "continues",
+    "supersedes",
     "slug",
 ];
 

@@ -55,8 +55,12 @@ pub struct Arguments {
     pub rounds: Option<u32>,
     /// Seconds: 50 by default, at most 240
     pub timeout: Option<f64>,
-    /// prompt: what to do now; doc: the conclusion
+    /// prompt: what to do now; doc: the conclusion; decisions: all that stand, with no topic
     pub view: Option<DebateView>,
+    /// Only decisions on this file or folder
+    pub path: Option<String>,
+    /// The topic whose decision this replaces
+    pub supersedes: Option<String>,
     /// The fields of a typed move, besides `move` and `text`.
     #[serde(skip)]
     pub typed: Map<String, Value>,
@@ -69,6 +73,7 @@ pub enum DebateView {
     Transcript,
     Points,
     Doc,
+    Decisions,
 }
 
 impl Arguments {
@@ -119,13 +124,13 @@ impl Tool {
     fn fields(self) -> (&'static [&'static str], &'static [&'static str]) {
         match self {
             Tool::Start => (
-                &["peers", "brief", "mode", "diff", "deep"],
+                &["peers", "brief", "mode", "diff", "supersedes", "deep"],
                 &["topic", "peers"],
             ),
             Tool::Wait => (&["timeout"], &["topic"]),
             Tool::Speak => (&["concede", "reopen"], &["topic", "move"]),
             Tool::Answer => (&["text", "rounds"], &["topic", "text"]),
-            Tool::Read => (&["view"], &[]),
+            Tool::Read => (&["view", "path"], &[]),
         }
     }
 

@@ -1,6 +1,7 @@
 //! From a tool's arguments to a request, and from its response to words.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -9,7 +10,9 @@ use serde_json::{Map, Value};
 use super::definitions::{Arguments, DebateView, Tool};
 use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
 use crate::app::answer::Answer;
+use crate::app::background::Background;
 use crate::app::change::ReadChange;
+use crate::app::decisions::{ListDecisions, from_root};
 use crate::app::document::ReadDocument;
 use crate::app::list::List;
 use crate::app::names::name_of;
@@ -26,13 +29,14 @@ use crate::moves::{Secrets, Verb};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{Kind, Rule, Standing, body};
 use crate::render::look::Look;
-use crate::render::{listing, points, state_in_words};
+use crate::render::{decisions, listing, points, state_in_words};
 use crate::store::replicator::cancel::Cancel;
 
 /// Within a minute, which every client allows; and at most well within Codex's 300 s.
 const USUAL_WAIT: f64 = 50.0;
 const LONGEST_WAIT: f64 = 240.0;
 const LISTED: usize = 30;
+const LISTED_DECISIONS: usize = 100;
 
 pub struct Tools {
     /// The only seat that this server speaks for.
@@ -105,6 +109,12 @@ impl Tools {
             brief: tidy(&arguments.brief),
             mode: arguments.mode,
             deep: arguments.deep,
+            background: Background {
+                supersedes: Vec::from_iter(
+                    arguments.supersedes.clone().filter(|old| !old.is_empty()),
+                ),
+                ..Background::default()
+            },
             ..Start::default()
         };
         let joined = start.run(app)?;
@@ -207,6 +217,12 @@ impl Tools {
     }
 
     fn read(&self, app: &App, arguments: &Arguments) -> Result<String> {
+        let path = arguments.path.as_deref().filter(|path| !path.is_empty());
+        if arguments.view == Some(DebateView::Decisions)
+            || path.is_some() && arguments.view.is_none()
+        {
+            return standing_decisions(app, path);
+        }
         let Some(topic) = &arguments.topic else {
             let mut found = List::default().run(app)?;
             found.truncate(LISTED);
@@ -232,6 +248,7 @@ impl Tools {
                 .run(app)?
                 .markdown
             }
+            DebateView::Decisions => return standing_decisions(app, path),
             DebateView::Points => {
                 let history = shown::look(app, topic)?.history(&app.store)?;
                 points::ledger(&history, &Ledger::of(&history), Look::PLAIN)
@@ -299,6 +316,32 @@ impl Tools {
             block.kind.noun()
         ))
     }
+}
+
+fn standing_decisions(app: &App, path: Option<&str>) -> Result<String> {
+    let root = app
+        .store
+        .config
+        .project_dir
+        .as_deref()
+        .unwrap_or(Path::new("/"));
+    let paths = Vec::from_iter(
+        path.map(|path| from_root(Path::new(path), root, None))
+            .transpose()?,
+    );
+    let list = ListDecisions {
+        paths: &paths,
+        ..ListDecisions::default()
+    };
+    let listed = list.run(app)?.listed;
+    let (shown, older) = listed.split_at(listed.len().min(LISTED_DECISIONS));
+    let table = prompt::as_data(&decisions::table(shown, Look::PLAIN));
+    Ok(match (shown.len(), older.len()) {
+        (0, _) if path.is_some() => "No standing decision cites or changed that.".to_owned(),
+        (0, _) => "No decision stands.".to_owned(),
+        (_, 0) => table,
+        (_, more) => format!("{table}\n\n{more} older ones are left out; `path` narrows the list."),
+    })
 }
 
 /// In the directory where the server was started.

@@ -13,6 +13,7 @@ pub mod imported;
 pub mod key;
 pub mod ledger;
 pub mod limits;
+pub mod lineage;
 pub mod markdown;
 pub mod modes;
 pub mod names;

@@ -3,13 +3,16 @@
 use anstyle::Style;
 
 use super::look::{self, BOLD, DIM, Look};
-use super::words;
+use super::{decisions, words};
 use crate::protocol::text::cut;
 use crate::store::index::Row;
 
 const PLAIN: Style = Style::new();
 
 pub fn state_of(row: &Row) -> String {
+    if let Some(superseded) = decisions::superseded(&row.superseded_by) {
+        return superseded;
+    }
     row.outcome.map_or(row.status.word().to_owned(), |outcome| {
         format!("converged ({})", outcome.word())
     })
@@ -35,7 +38,7 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
         vec![
             (BOLD, row.slug.clone()),
             (
-                if row.is_unsettled {
+                if row.is_unsettled || !row.superseded_by.is_empty() {
                     look::CAUTION
                 } else {
                     look::status(row.status)

@@ -3,6 +3,7 @@
 pub mod citations;
 mod code_report;
 pub mod decision;
+pub mod decisions;
 pub mod deliberation;
 pub mod document;
 pub mod html;

@@ -9,6 +9,7 @@ use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
 use crate::protocol::ledger::Ledger;
+use crate::protocol::lineage::{self, Earlier};
 use crate::protocol::{
     Attr, Entry, Header, History, Mode, Outcome, PublicKey, State, Status, markdown, names, text,
 };
@@ -54,6 +55,21 @@ pub struct Row {
     pub file: Option<String>,
     /// The view as it was when it held exactly this commit's transcript.
     pub view: Option<Stamp>,
+    pub id: String,
+    /// What it replaces once it concludes.
+    pub supersedes: Vec<Earlier>,
+    /// It depends on other debates, so it is not cached, and is empty until rows are linked.
+    #[serde(skip)]
+    pub superseded_by: Vec<Successor>,
+}
+
+/// A concluded debate that replaces an earlier one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+pub struct Successor {
+    pub slug: String,
+    pub title: String,
+    /// Who started it, and so signed for what it replaces.
+    pub by: String,
 }
 
 impl Row {
@@ -100,6 +116,9 @@ impl Row {
             .unwrap_or(0),
             file: None,
             view: None,
+            id: header.id.clone(),
+            supersedes: lineage::superseded(header),
+            superseded_by: Vec::new(),
         }
     }
 
@@ -156,6 +175,7 @@ struct Index {
     rows: Vec<Row>,
 }
 
+#[derive(Default)]
 pub struct Listing {
     pub rows: Vec<Row>,
     /// Debates that could not be read; the others are listed all the same.
@@ -165,6 +185,14 @@ pub struct Listing {
 }
 
 pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
+    let tips = if archived {
+        store.repo.archived()?
+    } else {
+        store.repo.branches()?
+    };
+    if archived && tips.is_empty() {
+        return Ok(Listing::default());
+    }
     let path = store
         .dir()
         .join("cache")
@@ -183,11 +211,7 @@ pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
         .filter(|name| name.ends_with(".md"))
         .collect();
     let (mut rows, mut problems, mut changed) = (Vec::new(), Vec::new(), false);
-    for (slug, tip) in if archived {
-        store.repo.archived()?
-    } else {
-        store.repo.branches()?
-    } {
+    for (slug, tip) in tips {
         let has_view = files.remove(&format!("{slug}.md"));
         match known
             .remove(&slug)

@@ -2,6 +2,7 @@
 //!
 //! Each part owns its own files. Work that spans parts is a function in `write`, `index`, `maintenance` or `replicator`.
 
+pub mod derived;
 pub mod drafts;
 pub mod erase;
 pub mod flaws;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::code::CodeArgs;
+use super::decisions::MemoryArgs;
 use super::fail_on::FailOn;
 use super::seats::Calling;
 use super::settings::user_or_offer;
@@ -59,7 +60,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     against: Vec<String>,
     /// Go on with a debate that was interrupted, or with a log from another tool
-    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "source", "diff", "panel", "role"])]
+    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "source", "diff", "panel", "role", "supersedes", "recall", "local"])]
     resume: Option<String>,
     #[command(flatten)]
     shape: Shape,
@@ -67,6 +68,8 @@ pub struct RunArgs {
     fail_on: FailOn,
     #[command(flatten)]
     code: CodeArgs,
+    #[command(flatten)]
+    memory: MemoryArgs,
     #[command(flatten)]
     calling: Calling,
 }
@@ -220,12 +223,13 @@ impl RunArgs {
         let asked = start::Inquiry {
             question,
             topic: self.topic.clone(),
-            about,
             names: seating.names,
         };
         let new_debate = asked.start(
             Start {
                 code,
+                local: self.memory.local,
+                background: self.memory.background(self.calling.context, about),
                 ..self.shape.start()
             },
             &context.config()?.notices,

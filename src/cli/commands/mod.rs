@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod checking;
 mod code;
+pub mod decisions;
 mod fail_on;
 pub mod forgetting;
 pub mod importing;
@@ -53,6 +54,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Show(args) => reading::show(&args.topic, context),
         Command::Path(args) => reading::path(&args.topic, context),
         Command::List(args) => args.run(context),
+        Command::Decisions(args) => args.run(context),
         Command::Latest => listing::latest(context),
         Command::Search(args) => args.run(context),
         Command::Inbox(args) => args.run(context),

@@ -64,6 +64,18 @@ impl ProposeArgs {
             branch.file,
             short(&branch.commit)
         )];
+        lines.extend(
+            (branch.superseded.iter()).map(|file| format!("It marks {file} as superseded.")),
+        );
+        if branch.status == "proposed" {
+            lines.push(format!(
+                "Its status is `proposed`. Once {} approved, propose again.",
+                match &branch.awaited[..] {
+                    [one] => format!("{one} has"),
+                    many => format!("{} have", many.join(", ")),
+                }
+            ));
+        }
         if !proposal.pushed {
             lines.push(format!(
                 "Push it with `git push origin {}`, or propose again with --push or --pr.",

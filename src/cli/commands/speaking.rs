@@ -3,6 +3,7 @@
 use clap::Args;
 
 use super::code::CodeArgs;
+use super::decisions::MemoryArgs;
 use crate::agents::context as project;
 use crate::app::App;
 use crate::app::points::AskPoints;
@@ -43,6 +44,8 @@ pub struct InitArgs {
     context: bool,
     #[command(flatten)]
     code: CodeArgs,
+    #[command(flatten)]
+    memory: MemoryArgs,
 }
 
 #[derive(Debug, Args)]
@@ -114,7 +117,7 @@ impl Shape {
 
 impl InitArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let mut brief = self.brief.optional(context)?;
+        let brief = self.brief.optional(context)?;
         let app = context.app_for(brief.as_deref())?;
         let code = keeping(&app.store.config, brief.as_deref(), || {
             let secrets = if self.force {
@@ -125,11 +128,10 @@ impl InitArgs {
             self.code
                 .pin(environment::current_dir, self.context, secrets, context)
         })?;
-        if self.context
-            && let Some(about) = project::gather(&environment::current_dir()?)
-        {
-            brief = Some(brief.map_or(about.clone(), |brief| format!("{brief}\n\n{about}")));
-        }
+        let about = match self.context {
+            true => project::gather(&environment::current_dir()?),
+            false => None,
+        };
         let peers = self.peer.split(',').map(str::to_owned).collect();
         let start = Start {
             topic: self.topic,
@@ -138,6 +140,8 @@ impl InitArgs {
             brief,
             code,
             force: self.force,
+            local: self.memory.local,
+            background: self.memory.background(self.context, about),
             ..self.shape.start()
         };
         print_joined(start.run(&app)?, &app, context)

@@ -213,6 +213,8 @@ pub struct Doc {
     /// Null for a draft.
     pub conclusion: Option<Concluded>,
     pub markdown: String,
+    /// The slugs of the debates that replaced it.
+    pub superseded_by: Vec<String>,
 }
 
 impl Doc {
@@ -229,6 +231,9 @@ impl Doc {
                 Concluded::of(history)
             },
             markdown: document.markdown.clone(),
+            superseded_by: Vec::from_iter(
+                document.superseded_by.iter().map(|new| new.slug.clone()),
+            ),
         }
     }
 }

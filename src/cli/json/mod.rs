@@ -21,6 +21,7 @@ pub use crate::cli::json::import::*;
 pub use crate::cli::json::sarif::Sarif;
 pub use crate::cli::json::store::*;
 pub use crate::cli::json::turn::*;
+use crate::render::decisions::ListedDecision;
 
 /// Only what is listed below can be printed, so nothing lacks a schema.
 pub trait Output: Serialize + JsonSchema {}
@@ -66,6 +67,7 @@ outputs! {
     "sarif": Sarif, "export --format sarif";
     "activity": Vec<RecentBlock>, "log";
     "list": Vec<DebateRow>, "list";
+    "decisions": Vec<ListedDecision>, "decisions";
     "latest": DebateRow, "latest";
     "search": Vec<Hit>, "search";
     "inbox": Vec<Item>, "inbox";

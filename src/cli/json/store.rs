@@ -34,6 +34,10 @@ pub struct DebateRow {
     pub commit: Option<String>,
     /// The last activity, in RFC 3339.
     pub active: Option<String>,
+    /// The slugs of the debates that replaced its decision.
+    pub superseded_by: Vec<String>,
+    /// It is kept off the remote.
+    pub local: bool,
 }
 
 impl DebateRow {
@@ -42,6 +46,8 @@ impl DebateRow {
         let active = DateTime::from_timestamp_micros(row.active_us);
         let row = row.clone();
         Self {
+            superseded_by: row.superseded_by.into_iter().map(|new| new.slug).collect(),
+            local: store.is_local(&row.slug),
             slug: row.slug,
             title: row.title,
             path,

@@ -14,6 +14,19 @@ pub fn difference(text: &str, expected: &str) -> Option<String> {
     if text == expected {
         return None;
     }
+    if let Some(why) = unfit(text, expected) {
+        return Some(why);
+    }
+    match (Fields::split(text), Fields::split(expected)) {
+        (Ok((fields, body)), Ok((signed_fields, signed_body))) => fields
+            .difference(&signed_fields)
+            .or_else(|| body_difference(body, signed_body)),
+        (Err(why), _) | (_, Err(why)) => Some(why),
+    }
+}
+
+/// Why `text` is not even parsed.
+pub(super) fn unfit(text: &str, expected: &str) -> Option<String> {
     if text.len() > 2 * expected.len() + SLACK_BYTES {
         return Some(format!(
             "it has {} bytes, and the limit is twice the signed record's {} plus 256 KiB",
@@ -25,12 +38,7 @@ pub fn difference(text: &str, expected: &str) -> Option<String> {
         let line = body::line_at(text.as_bytes(), at);
         return Some(format!("line {line} has a control character"));
     }
-    match (Fields::split(text), Fields::split(expected)) {
-        (Ok((fields, body)), Ok((signed_fields, signed_body))) => fields
-            .difference(&signed_fields)
-            .or_else(|| body_difference(body, signed_body)),
-        (Err(why), _) | (_, Err(why)) => Some(why),
-    }
+    None
 }
 
 fn body_difference(text: &str, expected: &str) -> Option<String> {
