@@ -4,6 +4,7 @@
 mod support;
 
 mod citations;
+mod decisions;
 mod local;
 mod measure;
 mod network;
@@ -11,7 +12,7 @@ mod panels;
 mod scale;
 mod typed;
 
-const GROUPS: [(&str, fn()); 14] = [
+const GROUPS: [(&str, fn()); 15] = [
     ("local", local::turns),
     ("hcom", local::against_hcom),
     ("agents", local::agents_and_markdown),
@@ -22,6 +23,7 @@ const GROUPS: [(&str, fn()); 14] = [
     ("long", scale::long_debates),
     ("many", scale::many_debates),
     ("search", scale::inbox_and_search),
+    ("decisions", decisions::listing_and_recall),
     ("remote", network::pushes),
     ("ssh", network::over_ssh),
     ("idle", network::idle_waits),

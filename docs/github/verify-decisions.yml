@@ -2,6 +2,7 @@ name: Verify decision records
 
 on:
   pull_request:
+    # If debate.toml sets `records`, name that folder here and below.
     paths: ["docs/decisions/**"]
 
 permissions:

@@ -81,7 +81,10 @@ fn tidy(path: &str) -> String {
 /// Every debate whose conclusion stands and counts, superseded or not.
 pub(super) fn concluded_rows(app: &App) -> Result<Vec<Row>> {
     app.fetch_all(true);
-    let mut rows = supersession::linked_rows(app)?;
+    let (mut rows, problems) = supersession::linked_rows(&app.store)?;
+    problems
+        .iter()
+        .for_each(|problem| app.store.notice(problem));
     rows.retain(|row| supersession::is_concluded(&app.store, row));
     Ok(rows)
 }

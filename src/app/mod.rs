@@ -29,6 +29,7 @@ mod opening;
 pub mod pinning;
 pub mod points;
 pub mod propose;
+pub mod ranked_search;
 mod ranking;
 mod recall;
 pub mod record_check;

@@ -7,10 +7,11 @@ use pulldown_cmark::{Event, Tag, TagEnd};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{App, rows};
+use super::{App, rows, supersession};
 use crate::error::{Error, Result};
 use crate::protocol::{Attr, Entry, History, Kind, markdown, text};
-use crate::render::readable;
+use crate::render::{decisions, readable};
+use crate::store::index::Row;
 use crate::store::views::Stamp;
 
 const EXCERPT_COLUMNS: usize = 160;
@@ -32,6 +33,11 @@ pub struct Hit {
     pub excerpt: String,
     /// When it was written, as its author claims.
     pub ts: String,
+    /// The slugs of the debates that replaced its decision.
+    pub superseded_by: Vec<String>,
+    /// The same in words, with who did it.
+    #[serde(skip)]
+    pub superseded: Option<String>,
 }
 
 pub struct Hits {
@@ -55,7 +61,7 @@ impl Search<'_> {
                 Error::usage("there is nothing to search for").hint("give one or more words")
             );
         }
-        app.fetch_all(true);
+
         // What is stored has markup, line ends and JSON's escapes between the words.
         let stored_words: Vec<String> = words
             .iter()
@@ -63,22 +69,12 @@ impl Search<'_> {
             .map(str::to_owned)
             .collect();
         let mut hits = Vec::new();
-        for row in rows::all(&app.store, false)?
-            .0
-            .into_iter()
-            .chain(rows::all(&app.store, true)?.0)
-        {
-            // An untouched view only rules a debate out. What is shown comes from the verified history.
-            let path = rows::path_of(&app.store, &row);
-            let is_untouched = row.view.is_some() && row.view == Stamp::of(&path);
-            if is_untouched
-                && fs::read_to_string(path)
-                    .is_ok_and(|view| !holds_all(&fold(&view), &stored_words))
-            {
+        for row in searched_rows(app)? {
+            if untouched_view(app, &row).is_some_and(|view| !holds_all(&view, &stored_words)) {
                 continue;
             }
             if let Some(history) = app.history_unless_damaged(&row.slug)? {
-                hits.extend(hits_in(&history, &words));
+                hits.extend(hits_in(&row, &history, &words));
             }
             if hits.len() > limit {
                 hits.truncate(limit);
@@ -119,13 +115,36 @@ pub fn marked(excerpt: &str, terms: &[String]) -> Vec<(bool, String)> {
     excerpt.split(' ').map(piece).collect()
 }
 
-fn hits_in(history: &History, words: &[String]) -> Vec<Hit> {
+/// Every debate after a fetch, the archived last.
+pub(super) fn searched_rows(app: &App) -> Result<Vec<Row>> {
+    app.fetch_all(true);
+    Ok(supersession::linked_rows(&app.store)?.0)
+}
+
+/// Folded. It only rules a debate out: what is shown comes from the verified history.
+pub(super) fn untouched_view(app: &App, row: &Row) -> Option<String> {
+    let path = rows::path_of(&app.store, row);
+    if row.view.is_none() || row.view != Stamp::of(&path) {
+        return None;
+    }
+    fs::read_to_string(path).ok().map(|view| fold(&view))
+}
+
+pub(super) fn hit_of(
+    row: &Row,
+    history: &History,
+    entry: Option<&Entry>,
+    text: &str,
+    term: &str,
+) -> Hit {
     let header = &history.header;
     let conclusion = history
         .state
         .standing_conclusion()
         .map(|conclusion| conclusion.n);
-    let hit = |entry: Option<&Entry>, text: &str| Hit {
+    Hit {
+        superseded_by: Vec::from_iter(row.superseded_by.iter().map(|new| new.slug.clone())),
+        superseded: decisions::superseded(&row.superseded_by),
         slug: header.slug.clone(),
         title: header.title.clone(),
         n: entry.map_or(0, |entry| entry.n),
@@ -136,14 +155,22 @@ fn hits_in(history: &History, words: &[String]) -> Vec<Hit> {
         conclusion: conclusion.is_some() && entry.map(|entry| entry.n) == conclusion,
         imported: entry.is_some_and(|entry| entry.imported),
         stand_in: entry.is_some_and(|entry| entry.block.attr(Attr::StandIn).is_some()),
-        excerpt: excerpt(text, &words[0]),
+        excerpt: excerpt(text, term),
         ts: entry.map_or(header.created.as_str(), Entry::ts).to_owned(),
-    };
+    }
+}
+
+pub(super) fn texts_of(history: &History) -> impl Iterator<Item = (&Entry, String)> {
     let has_prose = |entry: &&Entry| !matches!(entry.kind(), Kind::Seal | Kind::KeyChange);
-    let texts = history
+    history
         .in_order()
         .filter(has_prose)
-        .map(|entry| (entry, readable::block(entry)));
+        .map(|entry| (entry, readable::block(entry).into_owned()))
+}
+
+fn hits_in(row: &Row, history: &History, words: &[String]) -> Vec<Hit> {
+    let (header, texts) = (&history.header, texts_of(history));
+    let hit = |entry, text: &str| hit_of(row, history, entry, text, &words[0]);
     // A link's address is only in the source, and a phrase may run across markup.
     let matching = texts
         .filter(|(_, text)| holds_all(&fold(&format!("{text}\n{}", markdown::plain(text))), words));
@@ -162,7 +189,7 @@ fn holds_all(folded: &str, words: &[String]) -> bool {
 }
 
 /// Case-folded and decomposed. Runs of ASCII, which most text is, take a fast path.
-fn fold(text: &str) -> String {
+pub(super) fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }

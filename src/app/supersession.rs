@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{App, Snapshot, rows};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::store::index::{Row, Successor};
 use crate::store::replicator::fetch;
@@ -49,22 +49,17 @@ pub fn link(store: &Store, rows: &mut [Row], others: &[Row]) {
     }
 }
 
-/// Every debate, archived or not, with its successors.
-pub fn linked_rows(app: &App) -> Result<Vec<Row>> {
-    let (mut all, problems) = rows::all(&app.store, false)?;
-    problems
-        .iter()
-        .for_each(|problem| app.store.notice(problem));
-    all.extend(rows::all(&app.store, true)?.0);
-    link(&app.store, &mut all, &[]);
-    Ok(all)
+/// Every debate with its successors, the archived last; and those that could not be read.
+pub fn linked_rows(store: &Store) -> Result<(Vec<Row>, Vec<Error>)> {
+    let (mut all, problems) = rows::all(store, false)?;
+    all.extend(rows::all(store, true)?.0);
+    link(store, &mut all, &[]);
+    Ok((all, problems))
 }
 
 /// What this store knows to have replaced a debate.
 pub fn known(app: &App, slug: &str) -> Result<Vec<Successor>> {
-    let mut all = rows::all(&app.store, false)?.0;
-    all.extend(rows::all(&app.store, true)?.0);
-    link(&app.store, &mut all, &[]);
+    let (all, _) = linked_rows(&app.store)?;
     let row = all.into_iter().find(|row| row.slug == slug);
     Ok(row.map(|row| row.superseded_by).unwrap_or_default())
 }
@@ -73,6 +68,7 @@ pub fn known(app: &App, slug: &str) -> Result<Vec<Successor>> {
 pub fn fetched(app: &App, slug: &str) -> Result<Vec<Successor>> {
     if app.has_reached_remote()
         && let Err(error) = fetch::pull_all(&app.store, true)
+        && !error.code.is_this_machines_fault()
     {
         let why = format!("a later debate may supersede {slug}, unknown to this store: {error}");
         app.store.notice(why);

@@ -12,7 +12,7 @@ use super::shown::Subject;
 use super::withheld::Withheld;
 use super::{Store, locks};
 use crate::error::{AtPath, Result};
-use crate::protocol::{Header, Kind, block, names};
+use crate::protocol::{Header, Kind, State, block, names};
 use crate::system::files::{self, Access, Lock};
 
 /// A repack or a first fetch of a large store takes this long.
@@ -33,8 +33,20 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
     // The refs go last, so that a command that was cut short can be run again.
     let mut paths = vec![store.views.path(slug), store.views.cache_path(slug)];
     paths.extend([Subject::Question, Subject::Summary].map(|on| store.shown.path(slug, on)));
-    paths.extend(originals(store, slug)?);
-    paths.extend(caches_of_all_debates(store)?);
+    // What was moved aside from the view's place, what was typed in the browser, and the caches of all debates.
+    for (dir, start) in [
+        ("", format!("{slug}.md.orig")),
+        ("typing", format!("{slug}.")),
+        ("cache", ".".to_owned()),
+    ] {
+        let dir = store.dir().join(dir);
+        let names = files::names_in(&dir)?.into_iter();
+        paths.extend(
+            names
+                .filter(|name| name.starts_with(&start))
+                .map(|name| dir.join(name)),
+        );
+    }
     paths.extend(drafts(store, slug, head.as_ref().map(|head| &head.state))?);
     if let Some(head) = &head {
         paths.extend(held_openings(&store.drafts, &head.header)?);
@@ -86,27 +98,8 @@ fn shut_out_writers(store: &Store, slug: &str) -> Result<Vec<Lock>> {
     ["pack", "fetch", "refs"].into_iter().map(hold).collect()
 }
 
-/// The files that were moved aside from the view's place.
-fn originals(store: &Store, slug: &str) -> Result<Vec<PathBuf>> {
-    let start = format!("{slug}.md.orig");
-    let names = files::names_in(store.dir())?.into_iter();
-    let ours = names.filter(|name| name.starts_with(&start));
-    Ok(ours.map(|name| store.dir().join(name)).collect())
-}
-
-fn caches_of_all_debates(store: &Store) -> Result<Vec<PathBuf>> {
-    let dir = store.dir().join("cache");
-    let names = files::names_in(&dir)?.into_iter();
-    let shared = names.filter(|name| name.starts_with('.'));
-    Ok(shared.map(|name| dir.join(name)).collect())
-}
-
 /// A draft is named `SLUG-AUTHOR-KIND-HASH`, and one slug may start another.
-fn drafts(
-    store: &Store,
-    slug: &str,
-    state: Option<&crate::protocol::State>,
-) -> Result<Vec<PathBuf>> {
+fn drafts(store: &Store, slug: &str, state: Option<&State>) -> Result<Vec<PathBuf>> {
     let mut others = store.repo.branches()?;
     others.append(&mut store.repo.archived()?);
     let start = Drafts::label(&format!("{slug}-"));

@@ -9,7 +9,7 @@ use super::offers::{Offers, Refusal};
 use super::site::Site;
 use super::typing::FormKind;
 use crate::app::names::slug_of;
-use crate::app::{App, Snapshot, shown};
+use crate::app::{App, Snapshot, shown, supersession};
 use crate::error::{Notice, Result};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
@@ -17,6 +17,7 @@ use crate::protocol::text::printable;
 use crate::protocol::{Attr, Entry, History, wording};
 use crate::render::html::{Card, Dispute, View, markdown, to_text};
 use crate::render::review;
+use crate::store::index::Successor;
 use crate::store::replicator::url::percent_encoded;
 use crate::store::shown::Subject;
 
@@ -65,6 +66,7 @@ struct Frame<'a> {
     /// The commit that the page shows.
     shown: String,
     warning: Option<String>,
+    successors: Vec<Successor>,
     offers: Offers,
     receipt: Option<Receipt>,
 }
@@ -140,6 +142,7 @@ pub fn page(app: &App, site: &Site, slug: &str, request: PageRequest) -> Result<
         address,
         shown: history.tip.clone().unwrap_or_default(),
         warning: warning(site, &debate),
+        successors: successors(app, &debate)?,
         offers,
         receipt: request
             .signed
@@ -149,6 +152,21 @@ pub fn page(app: &App, site: &Site, slug: &str, request: PageRequest) -> Result<
         Tab::Conversation => to_text(&conversation(app, &history, page)),
         Tab::Review => to_text(&review(app, &history, page)),
     })
+}
+
+/// A debate that has never concluded has none, so its page, which changes often, reads no list.
+fn successors(app: &App, debate: &Snapshot) -> Result<Vec<Successor>> {
+    if debate.state().conclusion.is_none() {
+        return Ok(Vec::new());
+    }
+    let titled = |new: Successor| Successor {
+        title: printable(&new.title).into_owned(),
+        ..new
+    };
+    Ok(supersession::known(app, debate.slug())?
+        .into_iter()
+        .map(titled)
+        .collect())
 }
 
 fn how_it_is_delivered(site: &Site, slug: &str) -> String {

@@ -27,9 +27,11 @@ use self::offers::Refusal;
 use self::site::Site;
 use self::typing::{Fields, FormKind, KeptForms};
 use crate::app::App;
+use crate::app::decisions::ListDecisions;
 use crate::app::signing::sign::Written;
 use crate::config::Config;
 use crate::error::{Code, Error, Failure, Notice, Notices, Result};
+use crate::protocol::Mode;
 use crate::protocol::limits;
 use crate::system;
 
@@ -111,6 +113,7 @@ fn routes(server: Arc<Server>) -> Router {
     let mut router = Router::new()
         .route("/", get(home))
         .route("/search", get(search))
+        .route("/decisions", get(decisions))
         .route("/d/{slug}", tab(Tab::Conversation))
         .route(
             "/d/{slug}/review",
@@ -216,6 +219,17 @@ impl Server {
 
 async fn home(State(server): Shared) -> Response {
     server.page(pages::home).await
+}
+
+async fn decisions(State(server): Shared, Query(query): Query<Fields>) -> Response {
+    let list = ListDecisions {
+        all: query.contains_key("all"),
+        mode: query.get("mode").and_then(|mode| Mode::parse(mode)),
+        paths: &[],
+    };
+    server
+        .page(move |app, site| pages::decisions(app, site, list))
+        .await
 }
 
 async fn search(State(server): Shared, Query(mut query): Query<Fields>) -> Response {

@@ -5,11 +5,13 @@ use askama::Template;
 use super::hints;
 use super::site::Site;
 use crate::app::App;
+use crate::app::decisions::ListDecisions;
 use crate::app::inbox::{Item, ReadInbox};
 use crate::app::list::List;
 use crate::app::search::{self, Hit, Search};
 use crate::error::{Error, Notice, Result};
 use crate::protocol::text::printable;
+use crate::render::decisions::{self, ListedDecision};
 use crate::render::html::to_text;
 use crate::render::{listing, words};
 use crate::store::index::Row;
@@ -55,6 +57,39 @@ pub fn home(app: &App, site: &Site) -> Result<String> {
         .run_quietly(app)?,
         debates,
         older,
+    }))
+}
+
+#[derive(Template)]
+#[template(path = "decisions.html")]
+struct DecisionsPage<'a> {
+    site: &'a Site,
+    all: bool,
+    /// Each with the words for what replaced it.
+    decisions: Vec<(ListedDecision, Option<String>)>,
+    older: usize,
+    code_reviews: usize,
+}
+
+pub fn decisions(app: &App, site: &Site, list: ListDecisions) -> Result<String> {
+    let all = list.all;
+    let found = list.run(app)?;
+    let shown = |listed: ListedDecision| {
+        let superseded = decisions::superseded(&listed.successors);
+        let decision = printable(&listed.decision).into_owned();
+        (ListedDecision { decision, ..listed }, superseded)
+    };
+    Ok(to_text(&DecisionsPage {
+        site,
+        all,
+        older: found.listed.len().saturating_sub(MOST_ROWS),
+        decisions: found
+            .listed
+            .into_iter()
+            .take(MOST_ROWS)
+            .map(shown)
+            .collect(),
+        code_reviews: found.code_reviews,
     }))
 }
 

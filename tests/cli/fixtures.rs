@@ -81,3 +81,85 @@ fn format_1_opens_verifies_and_goes_on() {
         here.run(&["verify", slug]).exits(0).prints("valid");
     }
 }
+
+#[test]
+fn format_2_opens_verifies_and_goes_on() {
+    let world = World::new();
+    let (here, folder) = (
+        world.machine("here"),
+        project_file("tests/fixtures/format-2"),
+    );
+    fs::create_dir(here.store()).unwrap();
+    let (archive, store) = (folder.join("store.tar.gz"), here.store());
+    here.with_real_path()
+        .tool("tar", &["-xzf", text(&archive), "-C", text(&store)])
+        .exits(0);
+    let read = |name: &str| -> Value {
+        serde_json::from_slice(&fs::read(folder.join(name)).unwrap()).unwrap()
+    };
+    here.run(&["verify"]).exits(0).prints("valid");
+    let (now, then) = (here.json(&["decisions", "--all"]), read("decisions.json"));
+    for then in then.as_array().unwrap() {
+        assert!(
+            now.as_array().unwrap().iter().any(|now| keeps(now, then)),
+            "{then:#}\n{now:#}"
+        );
+    }
+    let project = crate::support::project::new(&here, &[]);
+    project.git(&["commit", "--quiet", "--allow-empty", "-m", "Start"]);
+    for slug in [
+        "scheduler",
+        "two-hosts",
+        "four-day-week",
+        "lock-file",
+        "logs",
+    ] {
+        let (now, then) = (here.json(&["show", slug]), read(&format!("{slug}.json")));
+        assert!(keeps(&now, &then), "{now:#}");
+        let record = folder.join(format!("{slug}.md"));
+        here.run(&["verify", "--record", text(&record)])
+            .exits(0)
+            .prints("matches");
+        // The check leaves layout out, and the linter that `.ci/run` has for these files does not.
+        let written = fs::read_to_string(crate::support::deciding::land(&project, slug)).unwrap();
+        assert_eq!(written, fs::read_to_string(record).unwrap());
+    }
+
+    // The fixtures hold no private key. This debate waits for a seat that has not signed yet.
+    let agreeing = r#"{"move": "post", "replies": [{"point": "1.1", "verdict": "agree"}]}"#;
+    here.ok(&["speak", "unfinished", "newcomer", agreeing]);
+    assert_eq!(here.statuses("unfinished"), "1.1 agreed");
+    here.run(&["verify", "unfinished"]).exits(0).prints("valid");
+}
+
+#[test]
+fn a_branch_that_holds_a_format_1_record_is_revised_in_place() {
+    let world = World::new();
+    let here = crate::support::project::new(&world.machine("here"), &[]);
+    let folder = project_file("tests/fixtures/format-1/deliberate");
+    fs::create_dir(here.store()).unwrap();
+    let (archive, store) = (folder.join("store.tar.gz"), here.store());
+    here.with_real_path()
+        .tool("tar", &["-xzf", text(&archive), "-C", text(&store)])
+        .exits(0);
+    let slug = here.json(&["decisions"])[0]["slug"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    here.git(&["commit", "--quiet", "--allow-empty", "-m", "Start"]);
+    here.git(&["switch", "--quiet", "-c", &format!("decision/{slug}")]);
+    let name = format!("docs/decisions/2020-01-01-{slug}.md");
+    crate::support::project::write(&here, &name, fs::read(folder.join("record.md")).unwrap());
+    crate::support::project::commit(&here, "Decide");
+    here.git(&["switch", "--quiet", "main"]);
+    let file = crate::support::deciding::land(&here, &slug);
+    assert_eq!(file, here.dir.join(name));
+    assert!(
+        fs::read_to_string(&file)
+            .unwrap()
+            .contains("debate-record: 2")
+    );
+    here.run(&["verify", "--record", text(&file)])
+        .exits(0)
+        .prints("matches");
+}

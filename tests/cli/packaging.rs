@@ -18,6 +18,10 @@ fn the_examples_run() {
     example("examples/two-machines.sh")
         .prints("codex objection")
         .prints("_Reviewed and accepted by codex._");
+    example("examples/lasting-decision.sh")
+        .prints("approved by alice")
+        .prints("-scheduler.md:status: superseded by two-hosts")
+        .prints("-two-hosts.md:status: accepted");
     example("examples/modes.sh")
         .prints("## Rulings")
         .prints("## Concrete Agreements");

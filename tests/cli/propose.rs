@@ -98,12 +98,12 @@ fn a_record_verifies_only_while_it_is_true() {
         here.run(&[&["verify", "--record", text(&record)], extra].concat())
     });
     assert!(
-        genuine.starts_with("---\ntitle: \"t\\\" ---: #\\\\\"\n"),
+        genuine.starts_with("---\nstatus: proposed\n") && genuine.contains("\n# t\" ---: #\\\\\n"),
         "{genuine}"
     );
     for (old, new, code) in [
         ("\n", "\r\n", 0),
-        ("**cron**, with", "__cron__,\nwith", 0),
+        ("cron, with", "cron,\nwith", 0),
         ("- Nightly", "* Nightly", 0),
         ("cron", "a queue", 4),
         ("accepted by b", "accepted by ann", 4),

@@ -35,6 +35,7 @@ export export t
 sarif export t --format=sarif
 activity log
 list list
+decisions decisions
 latest latest
 search search queue
 propose propose t
@@ -45,6 +46,8 @@ sync-withdraw sync t --withdraw
 verify verify
 repair repair t
 archive archive t
+started init gone a b --local
+forget forget gone --yes
 doctor doctor
 key key show a
 trust-add trust add a ../.config/debate/keys/a.pub

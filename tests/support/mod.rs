@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 pub mod by_hand;
+pub mod deciding;
 pub mod gitea;
 pub mod http;
 pub mod mcp;

@@ -148,7 +148,11 @@ impl Listener<'_> {
         let visit = Visit::new(self.tell, &self.allowance, &app, self.seat(), slug)?;
         attend::attend(&app, slug, &self.plan, &visit)?;
         if app.is_online() && app.local(slug)?.is_undelivered() {
-            SyncOne { topic: slug }.run(&app)?;
+            SyncOne {
+                topic: slug,
+                publish: false,
+            }
+            .run(&app)?;
         }
         Ok(())
     }

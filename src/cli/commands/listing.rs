@@ -8,6 +8,7 @@ use clap::Args;
 
 use crate::app::inbox::{Item, ReadInbox};
 use crate::app::list::List;
+use crate::app::ranked_search::RankedSearch;
 use crate::app::search::{Hit, Search};
 use crate::app::{rows, wait};
 use crate::cli::context::Context;
@@ -98,16 +99,22 @@ pub struct SearchArgs {
     /// The most results to show
     #[arg(long, value_name = "N", default_value_t = 50)]
     limit: usize,
+    /// The most relevant first; a block then needs only one of the words, in any of its forms
+    #[arg(long)]
+    rank: bool,
 }
 
 impl SearchArgs {
     pub fn run(self, context: &Context) -> Exit {
         let query = self.words.join(" ");
-        let found = Search {
+        let search = Search {
             query: &query,
             limit: self.limit,
-        }
-        .run(&context.app()?)?;
+        };
+        let found = match self.rank {
+            true => RankedSearch(search).run(&context.app()?)?,
+            false => search.run(&context.app()?)?,
+        };
         let text = || {
             found
                 .hits
@@ -119,7 +126,11 @@ impl SearchArgs {
         if found.more {
             ui::notice("there are more; add a word, or raise --limit");
         } else if found.hits.is_empty() {
-            ui::notice("no block holds all those words");
+            ui::notice(if self.rank {
+                "no block holds any of those words"
+            } else {
+                "no block holds all those words"
+            });
         }
         Ok(Ending::Done)
     }
@@ -259,8 +270,13 @@ fn hit(hit: &Hit, look: Look) -> String {
     } else {
         String::new()
     };
+    let superseded = hit
+        .superseded
+        .as_ref()
+        .map(|words| look.paint(CAUTION, &format!(" [{words}]")))
+        .unwrap_or_default();
     format!(
-        "{}{number} {}{conclusion}: {}\n",
+        "{}{number} {}{conclusion}{superseded}: {}\n",
         look.paint(BOLD, &hit.slug),
         look.paint(DIM, &what),
         look.paint(Style::new(), &hit.excerpt)

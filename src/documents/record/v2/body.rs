@@ -52,9 +52,11 @@ pub fn context(history: &History, title: &str) -> Vec<Passage> {
     let topic = one_line(&header.title);
     let start = plain(topic.trim_end_matches('…'));
     let mut blocks = Vec::new();
-    if !topic.starts_with(title) || topic.len() > title.len() + 1 {
-        blocks
-            .extend((!plain(words).contains(&start)).then(|| Passage::Paragraph(literal(&topic))));
+    let is_told = topic == header.slug
+        || topic.trim_end_matches('.') == title
+        || plain(words).contains(&start);
+    if !is_told {
+        blocks.push(Passage::Paragraph(literal(&topic)));
     }
     blocks.extend(passages(words));
     section(2, "Context and Problem Statement", blocks)
@@ -97,7 +99,9 @@ pub fn options(ledger: &Ledger, summary: &Entry) -> Vec<Passage> {
 
 pub fn outcome(history: &History, summary: &Entry) -> Vec<Passage> {
     let typed = summary.block.acts.summary();
-    let mut blocks = Vec::from_iter(typed.map(|typed| Passage::Paragraph(phrase(&typed.decision))));
+    let mut blocks = Vec::from_iter(
+        typed.map(|typed| Passage::Paragraph(format!("Decision: {}", phrase(&typed.decision)))),
+    );
     let reasons = typed.iter().flat_map(|typed| &typed.because);
     let reasons = reasons.map(|reason| line(format!("Reason: {}", phrase(reason))));
     blocks.extend(bullets(reasons.collect()));

@@ -73,7 +73,7 @@ fn front_matter(history: &History, branch: &str) -> String {
     format!("---\n{}---\n", lines.concat())
 }
 
-/// The debate's own title if that is short and no question, and otherwise the start of the decision. Plain text.
+/// The debate's own title if that is short, and neither a question nor a bare slug, and otherwise the start of the decision. Plain text.
 pub fn title(history: &History) -> String {
     let own = one_line(&history.header.title);
     let is_short = |text: &str| text.chars().count() <= TITLE_CHARS;
@@ -81,7 +81,7 @@ pub fn title(history: &History) -> String {
         .conclusion()
         .map(|(_, summary)| body::statement(summary));
     let decision = plain(&decision.unwrap_or_default());
-    let is_apt = is_short(&own) && !own.contains(['?', '？']);
+    let is_apt = is_short(&own) && !own.contains(['?', '？']) && own != history.header.slug;
     let whole = match is_apt || !decision.contains(char::is_alphanumeric) {
         true => own,
         false => decision,
