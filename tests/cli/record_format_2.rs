@@ -53,7 +53,7 @@ fn the_notes_and_a_true_status_are_the_teams_own_and_nothing_else_is() {
         (genuine.replace("Which", "What"), "it reads"),
         (
             genuine.replace("## Notes", "Never mind.\n\n## Notes"),
-            "Never mind",
+            "a new paragraph",
         ),
         (genuine.replace("## Notes", "> ## Notes"), "quotation"),
         (with_notes("## Decision Outcome\n\nA queue."), "its notes"),
