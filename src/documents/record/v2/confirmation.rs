@@ -90,7 +90,9 @@ fn seats(history: &History, conclusion: &Conclusion) -> Vec<String> {
     let mut facts = Vec::new();
     for seat in &history.header.participants {
         let role = history.header.extra(&format!("role.{seat}"));
-        facts.extend(role.map(|role| format!("The seat {seat} was assigned a role: \"{role}\".")));
+        facts.extend(
+            role.map(|role| format!("The seat {seat} argued an assigned role (\"{role}\").")),
+        );
         let blocks = history.entries.iter().take(conclusion.reached_at as usize);
         let mut own = blocks.filter(|entry| entry.author() == seat);
         if let Some(entry) = own.find(|entry| entry.block.attr(Attr::StandIn).is_some()) {
