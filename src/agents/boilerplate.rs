@@ -55,7 +55,7 @@ struct Digest {
     skipping: Option<HeadingLevel>,
 }
 
-/// The words, a block to a line. Badges, images, addresses, HTML and routine sections are left out.
+/// The words alone. Badges, images, addresses, HTML and routine sections are left out.
 pub fn without_boilerplate(text: &str) -> String {
     let (source, mut digest) = (Source::new(text), Digest::default());
     source.events().for_each(|event| digest.take(event));
@@ -84,7 +84,8 @@ impl Digest {
             Event::Text(words) => self.push(&words),
             Event::Code(code) => self.push(&format!("`{code}`")),
             Event::Html(html) | Event::InlineHtml(html) => self.take_html(&html),
-            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::TableCell) => self.push(" "),
+            Event::SoftBreak | Event::HardBreak => self.push("\n"),
+            Event::End(TagEnd::TableCell) => self.push(" "),
             Event::End(TagEnd::Heading(level)) => self.end_heading(level),
             Event::Start(Tag::Item) => {
                 self.end_line();
@@ -151,7 +152,9 @@ impl Digest {
     }
 
     fn end_line(&mut self) {
-        let line = one_line(&std::mem::take(&mut self.line));
+        let block = std::mem::take(&mut self.line);
+        let lines = block.lines().map(one_line).filter(|line| !line.is_empty());
+        let line = lines.collect::<Vec<_>>().join("\n");
         let is_only_links = self.has_link && self.letters < LEAST_LETTERS;
         let says_something =
             line.contains(char::is_alphanumeric) && !line.starts_with(ROUTINE_START);

@@ -1,4 +1,5 @@
-//! What format 1 debates print. The snapshots were taken from the release that introduced the format.
+//! What format 1 debates print. But for the records, which are in record format 2, the snapshots were taken from the
+//! release that introduced the format.
 
 use crate::support::session::Session;
 use crate::support::{Machine, SUMMARY, World, turn};

@@ -1,15 +1,15 @@
 //! The question, the options, the decision and what follows from it.
 
 use super::dissent::{point_item, section};
-use super::text::{Passage, bullets, code, literal, passages, phrase};
+use super::text::{Element, bullets, code, literal, passages, phrase};
 use crate::protocol::acts::Agreement;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{one_line, plain};
 use crate::protocol::point::PointStatus;
 use crate::protocol::{Entry, History, lineage, wording};
 
-fn line(words: String) -> Vec<Passage> {
-    vec![Passage::Paragraph(words)]
+fn line(words: String) -> Vec<Element> {
+    vec![Element::Paragraph(words)]
 }
 
 /// Someone's words as a sentence, so that another can follow.
@@ -34,19 +34,19 @@ pub fn statement(summary: &Entry) -> String {
     first_statement(&passages(&unheaded.join("\n"))).unwrap_or_default()
 }
 
-fn first_statement(blocks: &[Passage]) -> Option<String> {
+fn first_statement(blocks: &[Element]) -> Option<String> {
     blocks.iter().find_map(|block| match block {
-        Passage::Paragraph(words) => {
+        Element::Paragraph(words) => {
             let words = words.strip_prefix("Decision: ").unwrap_or(words);
             let is_label = words.ends_with(':') || words.eq_ignore_ascii_case("summary");
             (!is_label).then(|| words.to_owned())
         }
-        Passage::List(_, items) => items.iter().find_map(|item| first_statement(item)),
+        Element::List(_, items) => items.iter().find_map(|item| first_statement(item)),
         _ => None,
     })
 }
 
-pub fn context(history: &History, title: &str) -> Vec<Passage> {
+pub fn context(history: &History, title: &str) -> Vec<Element> {
     let header = &history.header;
     let words = lineage::own_words(header, history.brief_text().unwrap_or_default());
     let topic = one_line(&header.title);
@@ -56,14 +56,14 @@ pub fn context(history: &History, title: &str) -> Vec<Passage> {
         || topic.trim_end_matches('.') == title
         || plain(words).contains(&start);
     if !is_told {
-        blocks.push(Passage::Paragraph(literal(&topic)));
+        blocks.push(Element::Paragraph(literal(&topic)));
     }
     blocks.extend(passages(words));
     section(2, "Context and Problem Statement", blocks)
 }
 
 /// A summary in Markdown, in format 1, lists these itself.
-pub fn drivers(history: &History, ledger: &Ledger) -> Vec<Passage> {
+pub fn drivers(history: &History, ledger: &Ledger) -> Vec<Element> {
     if history.state.typed.is_none() {
         return Vec::new();
     }
@@ -73,7 +73,7 @@ pub fn drivers(history: &History, ledger: &Ledger) -> Vec<Passage> {
 }
 
 /// Where the summary rejects nothing by name, the seats' openings are what was considered.
-pub fn options(ledger: &Ledger, summary: &Entry) -> Vec<Passage> {
+pub fn options(ledger: &Ledger, summary: &Entry) -> Vec<Element> {
     let typed = summary.block.acts.summary();
     let rejected = typed.iter().flat_map(|typed| &typed.rejected);
     let mut others: Vec<_> = rejected
@@ -97,10 +97,10 @@ pub fn options(ledger: &Ledger, summary: &Entry) -> Vec<Passage> {
     section(2, "Considered Options", Vec::from_iter(bullets(items)))
 }
 
-pub fn outcome(history: &History, summary: &Entry) -> Vec<Passage> {
+pub fn outcome(history: &History, summary: &Entry) -> Vec<Element> {
     let typed = summary.block.acts.summary();
     let mut blocks = Vec::from_iter(
-        typed.map(|typed| Passage::Paragraph(format!("Decision: {}", phrase(&typed.decision)))),
+        typed.map(|typed| Element::Paragraph(format!("Decision: {}", phrase(&typed.decision)))),
     );
     let reasons = typed.iter().flat_map(|typed| &typed.because);
     let reasons = reasons.map(|reason| line(format!("Reason: {}", phrase(reason))));
@@ -114,12 +114,12 @@ pub fn outcome(history: &History, summary: &Entry) -> Vec<Passage> {
     let replaced: Vec<String> = replaced.map(|old| code(&old.slug)).collect();
     if !replaced.is_empty() {
         let words = format!("This supersedes {}.", replaced.join(", "));
-        blocks.push(Passage::Paragraph(words));
+        blocks.push(Element::Paragraph(words));
     }
     section(2, "Decision Outcome", blocks)
 }
 
-pub fn consequences(ledger: &Ledger, summary: &Entry) -> Vec<Passage> {
+pub fn consequences(ledger: &Ledger, summary: &Entry) -> Vec<Element> {
     let Some(typed) = summary.block.acts.summary() else {
         return Vec::new();
     };
@@ -140,7 +140,7 @@ pub fn consequences(ledger: &Ledger, summary: &Entry) -> Vec<Passage> {
 }
 
 /// It says so if a point that it rests on is not agreed after all.
-fn agreement(ledger: &Ledger, agreement: &Agreement) -> Vec<Passage> {
+fn agreement(ledger: &Ledger, agreement: &Agreement) -> Vec<Element> {
     let mut words = format!("Agreement: {}", sentence(&agreement.what));
     for (label, term) in [
         ("How much", &agreement.how_much),

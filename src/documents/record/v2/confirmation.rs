@@ -1,7 +1,7 @@
 //! How the conclusion came about, and who stands behind it.
 
 use super::dissent::section;
-use super::text::{Passage, literal};
+use super::text::{Element, literal};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::{Attr, Conclusion, History, Outcome};
@@ -9,17 +9,17 @@ use crate::protocol::{Attr, Conclusion, History, Outcome};
 const CHECK: &str =
     "`debate verify --record` checks all of this file but the Notes, which are unsigned.";
 
-pub fn of(history: &History, ledger: &Ledger, conclusion: &Conclusion) -> Vec<Passage> {
+pub fn of(history: &History, ledger: &Ledger, conclusion: &Conclusion) -> Vec<Element> {
     let facts = [
         outcome(history, ledger, conclusion),
         seats(history, conclusion),
         reviews(history, conclusion),
     ];
-    let told = Passage::Paragraph(literal(&facts.concat().join(" ")));
+    let told = Element::Paragraph(literal(&facts.concat().join(" ")));
     section(
         3,
         "Confirmation",
-        vec![told, Passage::Paragraph(CHECK.to_owned())],
+        vec![told, Element::Paragraph(CHECK.to_owned())],
     )
 }
 

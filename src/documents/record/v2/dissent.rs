@@ -1,6 +1,6 @@
 //! What was not agreed, and what the user said.
 
-use super::text::{Passage, bullets, code, literal, phrase};
+use super::text::{Element, bullets, code, literal, phrase};
 use crate::protocol::acts::{Act, Check};
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
@@ -8,18 +8,18 @@ use crate::protocol::ruling::Ruling;
 use crate::protocol::{Entry, History, Kind, wording};
 
 /// A heading and its blocks, or nothing if there are none.
-pub fn section(level: usize, heading: &str, mut blocks: Vec<Passage>) -> Vec<Passage> {
+pub fn section(level: usize, heading: &str, mut blocks: Vec<Element>) -> Vec<Element> {
     if !blocks.is_empty() {
-        blocks.insert(0, Passage::Heading(level, heading.to_owned()));
+        blocks.insert(0, Element::Heading(level, heading.to_owned()));
     }
     blocks
 }
 
-fn item(words: String, details: Vec<String>) -> Vec<Passage> {
+fn item(words: String, details: Vec<String>) -> Vec<Element> {
     let details = details
         .into_iter()
-        .map(|words| vec![Passage::Paragraph(words)]);
-    let first = [Passage::Paragraph(words)].into_iter();
+        .map(|words| vec![Element::Paragraph(words)]);
+    let first = [Element::Paragraph(words)].into_iter();
     first.chain(bullets(details.collect())).collect()
 }
 
@@ -32,7 +32,7 @@ fn seat(name: &str, is_stand_in: bool) -> String {
 
 /// A point after `lead`, with its fix and what each other seat holds against it. Of one that is agreed, that is
 /// only a condition.
-pub fn point_item(ledger: &Ledger, lead: &str, point: &Point) -> Vec<Passage> {
+pub fn point_item(ledger: &Ledger, lead: &str, point: &Point) -> Vec<Element> {
     let mut facts = vec![point.id.to_string()];
     facts.extend(point.severity.map(|severity| severity.word().to_owned()));
     facts.push(format!("by {}", seat(&point.by, point.by_stand_in)));
@@ -84,7 +84,7 @@ pub fn point_item(ledger: &Ledger, lead: &str, point: &Point) -> Vec<Passage> {
     item(words, details)
 }
 
-pub fn dissent(history: &History, ledger: &Ledger, summary: &Entry) -> Vec<Passage> {
+pub fn dissent(history: &History, ledger: &Ledger, summary: &Entry) -> Vec<Element> {
     let open = ledger.open_points();
     let mut items: Vec<_> = open
         .map(|point| point_item(ledger, "Open: ", point))
@@ -110,7 +110,7 @@ pub fn dissent(history: &History, ledger: &Ledger, summary: &Entry) -> Vec<Passa
     section(3, "Dissent", Vec::from_iter(bullets(items)))
 }
 
-fn objection(entry: &Entry) -> Vec<Passage> {
+fn objection(entry: &Entry) -> Vec<Element> {
     let told = |act: &Act| match act {
         Act::Point(point) => Some(phrase(point.title.as_deref()?)),
         Act::Reply(reply) => Some(format!(
@@ -138,7 +138,7 @@ fn objection(entry: &Entry) -> Vec<Passage> {
     )
 }
 
-pub fn rulings(history: &History, ledger: &Ledger) -> Vec<Passage> {
+pub fn rulings(history: &History, ledger: &Ledger) -> Vec<Element> {
     let ruled = ledger.with_status(PointStatus::Ruled).map(|point| {
         let lead = match &point.ruling {
             Some(Ruling::Side(name)) => format!("The user sided with {} on: ", literal(name)),

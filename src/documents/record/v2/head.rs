@@ -1,6 +1,6 @@
 //! The front matter and the title, and the order of the sections.
 
-use super::text::{self, Passage};
+use super::text::{self, Element};
 use super::{body, confirmation, dissent};
 use crate::documents::record::v1::date;
 use crate::formats::front_matter::quote;
@@ -26,7 +26,7 @@ pub fn awaited(history: &History) -> Vec<&str> {
 
 /// The signed part of a record: all but the team's notes.
 pub fn render(history: &History, branch: &str) -> String {
-    let mut page = vec![Passage::Heading(1, heading(&title(history)))];
+    let mut page = vec![Element::Heading(1, heading(&title(history)))];
     if let Some((conclusion, summary)) = history.conclusion() {
         let ledger = Ledger::of(history);
         page.extend(body::context(history, &title(history)));

@@ -12,7 +12,7 @@ const DEEPEST: usize = 6;
 
 /// One block of a record.
 #[derive(Debug, Clone)]
-pub enum Passage {
+pub enum Element {
     /// The record's own. Someone else's becomes a paragraph.
     Heading(usize, String),
     /// Escaped already, and on one line.
@@ -21,17 +21,17 @@ pub enum Passage {
         language: String,
         lines: String,
     },
-    Quote(Vec<Passage>),
+    Quote(Vec<Element>),
     /// The first number, if it has numbers, and its items.
-    List(Option<u64>, Vec<Vec<Passage>>),
+    List(Option<u64>, Vec<Vec<Element>>),
 }
 
-pub fn bullets(items: Vec<Vec<Passage>>) -> Option<Passage> {
-    (!items.is_empty()).then_some(Passage::List(None, items))
+pub fn bullets(items: Vec<Vec<Element>>) -> Option<Element> {
+    (!items.is_empty()).then_some(Element::List(None, items))
 }
 
 /// The blocks of someone's text.
-pub fn passages(text: &str) -> Vec<Passage> {
+pub fn passages(text: &str) -> Vec<Element> {
     let source = Source::new(text);
     read_blocks(&mut TextMergeStream::new(source.events()), 0)
 }
@@ -40,17 +40,17 @@ pub fn passages(text: &str) -> Vec<Passage> {
 pub fn phrase(text: &str) -> String {
     // After a word, nothing in the line can open a block.
     match passages(&format!("x {}", one_line(text))).first() {
-        Some(Passage::Paragraph(words)) => words[1..].trim_start().to_owned(),
+        Some(Element::Paragraph(words)) => words[1..].trim_start().to_owned(),
         _ => String::new(),
     }
 }
 
 /// Reads up to the end of the item or quotation that was just opened.
-fn read_blocks<'a>(events: &mut dyn Iterator<Item = Event<'a>>, depth: usize) -> Vec<Passage> {
+fn read_blocks<'a>(events: &mut dyn Iterator<Item = Event<'a>>, depth: usize) -> Vec<Element> {
     let (mut blocks, mut line, mut targets) = (Vec::new(), String::new(), Vec::new());
-    let end_line = |blocks: &mut Vec<Passage>, line: &mut String| {
+    let end_line = |blocks: &mut Vec<Element>, line: &mut String| {
         let words = one_line(&std::mem::take(line));
-        blocks.extend((!words.is_empty()).then_some(Passage::Paragraph(words)));
+        blocks.extend((!words.is_empty()).then_some(Element::Paragraph(words)));
     };
     while let Some(event) = events.next() {
         match event {
@@ -92,7 +92,7 @@ fn read_container<'a>(
     tag: Tag,
     events: &mut dyn Iterator<Item = Event<'a>>,
     depth: usize,
-) -> Vec<Passage> {
+) -> Vec<Element> {
     match tag {
         Tag::CodeBlock(kind) => {
             let mut lines = String::new();
@@ -106,11 +106,11 @@ fn read_container<'a>(
             let is_plain =
                 !language.is_empty() && language.bytes().all(|byte| byte.is_ascii_alphanumeric());
             let language = if is_plain { language } else { "text" }.to_owned();
-            vec![Passage::Code { language, lines }]
+            vec![Element::Code { language, lines }]
         }
         Tag::BlockQuote(_) => match read_blocks(events, depth + 1) {
             inner if depth >= DEEPEST || inner.is_empty() => inner,
-            inner => vec![Passage::Quote(inner)],
+            inner => vec![Element::Quote(inner)],
         },
         Tag::List(first) => {
             let mut items = Vec::new();
@@ -121,7 +121,7 @@ fn read_container<'a>(
             if depth >= DEEPEST || items.is_empty() {
                 return items.concat();
             }
-            vec![Passage::List(first, items)]
+            vec![Element::List(first, items)]
         }
         _ => Vec::new(),
     }
@@ -183,32 +183,32 @@ fn escaped(word: &str) -> String {
 }
 
 /// The blocks as Markdown, with no line end after the last.
-pub fn write(blocks: &[Passage]) -> String {
+pub fn write(blocks: &[Element]) -> String {
     lines(blocks, COLUMNS, false).join("\n")
 }
 
-fn lines(blocks: &[Passage], width: usize, is_item: bool) -> Vec<String> {
+fn lines(blocks: &[Element], width: usize, is_item: bool) -> Vec<String> {
     let mut all = Vec::new();
     for (index, block) in blocks.iter().enumerate() {
-        let is_tight = is_item && index == 1 && matches!(block, Passage::List(None, _));
-        if index > 0 && !(is_tight && matches!(blocks[0], Passage::Paragraph(_))) {
+        let is_tight = is_item && index == 1 && matches!(block, Element::List(None, _));
+        if index > 0 && !(is_tight && matches!(blocks[0], Element::Paragraph(_))) {
             all.push(String::new());
         }
         match block {
-            Passage::Heading(level, words) => all.push(format!("{} {words}", "#".repeat(*level))),
-            Passage::Paragraph(words) => all.extend(wrapped(&opening_no_block(words), width)),
-            Passage::Code { language, lines } => {
+            Element::Heading(level, words) => all.push(format!("{} {words}", "#".repeat(*level))),
+            Element::Paragraph(words) => all.extend(wrapped(&opening_no_block(words), width)),
+            Element::Code { language, lines } => {
                 let fence = "`".repeat(most_backticks(lines).max(2) + 1);
                 all.push(format!("{fence}{language}"));
                 all.extend(lines.lines().map(|line| line.trim_end().to_owned()));
                 all.push(fence);
             }
-            Passage::Quote(inner) => all.extend(under(
+            Element::Quote(inner) => all.extend(under(
                 lines(inner, width.saturating_sub(2), false),
                 "> ",
                 "> ",
             )),
-            Passage::List(first, items) => {
+            Element::List(first, items) => {
                 for (item, place) in items.iter().zip(0..) {
                     let marker = first.map_or("- ".to_owned(), |n| format!("{}. ", n + place));
                     let room = width.saturating_sub(marker.len()).max(COLUMNS / 4);
@@ -223,8 +223,8 @@ fn lines(blocks: &[Passage], width: usize, is_item: bool) -> Vec<String> {
     all
 }
 
-fn ends_in_code(item: &[Passage]) -> bool {
-    matches!(item.last(), Some(Passage::Code { .. }))
+fn ends_in_code(item: &[Element]) -> bool {
+    matches!(item.last(), Some(Element::Code { .. }))
 }
 
 fn under(lines: Vec<String>, first: &str, others: &str) -> Vec<String> {
