@@ -101,9 +101,6 @@ fn the_users_rulings_reach_the_document() {
     let world = World::new();
     let here = world.machine("here");
     at_the_cap(&here, &here);
-    here.run(&["resolve", "t", "--side", "4.1=a"])
-        .exits(2)
-        .says("--points");
     here.ok(&["ask", "t", "a", "--points"]);
     assert!(here.each("t", "body")[4].contains("Cron has no retries.\n  - a holds: Use cron."));
     here.run(&["inbox"]).prints("debate resolve t");

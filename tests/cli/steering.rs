@@ -182,6 +182,13 @@ fn a_ruling_needs_no_question_and_a_later_one_replaces_it() {
 }
 
 #[test]
+fn in_format_1_a_ruling_needs_a_question() {
+    let team = Team::agreeing("1");
+    let ruling = ["resolve", "t", "--side", "2.1=a"];
+    team.a.run(&ruling).exits(2).says("--points");
+}
+
+#[test]
 fn only_what_was_ruled_on_is_called_settled() {
     for (flags, says) in [
         (
