@@ -175,6 +175,7 @@ pub fn is_of_damage(cause: &str) -> bool {
         "all necessary objects",
         "reference broken",
         "invalid object",
+        "could not parse commit",
     ];
     says(cause, &signs)
 }
