@@ -99,7 +99,7 @@ fn from_an_accepted_summary_to_a_merged_and_verified_record() {
         "a",
         "Cron, with an alert to the \"on-call\" engineer.",
     ]);
-    b.run(&["wait", "t", "b"]).exits(0).prints("on-call");
+    b.run(&["wait", "t", "b"]).exits(40).prints("on-call");
     b.ok(&["accept", "t", "b"]);
     ann.run(&["review", "t"]).prints("{+");
     ann.ok(&["review", "t", "--as", "ann", "--approve"]);

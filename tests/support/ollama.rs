@@ -49,8 +49,9 @@ impl Ollama {
             TcpStream::connect(&host).is_ok()
         });
         let ollama = Self { server, host };
+        // Two tests run a model at once, and threads that must share a core spend their time waiting for each other.
+        let cores = (std::thread::available_parallelism().unwrap().get() / 2).clamp(1, 4);
         // A prompt has a random mark in it, so even with a seed no two runs are the same.
-        let cores = std::thread::available_parallelism().unwrap().get().min(4);
         let parameters =
             json!({"num_thread": cores, "seed": 1, "temperature": 0.3, "repeat_penalty": 1.15});
         let steadier =
