@@ -81,6 +81,8 @@ fn a_waiter_keeps_one_connection_and_is_woken_where_the_host_allows() {
                 .matches("built-in: git fetch")
                 .count()
         };
+        // Setting the remote has asked it for its hash.
+        let before = sshd.logins();
         let waiter = far
             .with(
                 "AGENT_DEBATE_INTERVAL",
@@ -103,9 +105,9 @@ fn a_waiter_keeps_one_connection_and_is_woken_where_the_host_allows() {
         a.ok(&["post", "t", "a", "Third."]);
         assert_eq!(waiter.finish().exits(0).stderr, "[debate] your turn, b\n");
         assert!(
-            sshd.logins() <= 3,
+            sshd.logins() - before <= 3,
             "{} logins for {} fetches",
-            sshd.logins(),
+            sshd.logins() - before,
             fetches()
         );
         eventually("the watcher ended with the waiter", || !is_watched());
