@@ -49,9 +49,9 @@ impl ReadDocument<'_> {
                 ));
             }
         };
-        let superseded_by = match debate.commit() {
-            Some(_) if !is_draft => supersession::fetched(app, debate.slug())?,
-            _ => Vec::new(),
+        let superseded_by = match is_draft {
+            true => Vec::new(),
+            false => supersession::of_opened(app, &debate)?,
         };
         Ok(Document {
             history,

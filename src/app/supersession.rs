@@ -75,3 +75,11 @@ pub fn fetched(app: &App, slug: &str) -> Result<Vec<Successor>> {
     }
     known(app, slug)
 }
+
+/// Only a signed debate that has concluded can have any, so no other is worth the fetch.
+pub fn of_opened(app: &App, debate: &Snapshot) -> Result<Vec<Successor>> {
+    match debate.commit().is_some() && debate.state().conclusion.is_some() {
+        true => fetched(app, debate.slug()),
+        false => Ok(Vec::new()),
+    }
+}

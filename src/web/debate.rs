@@ -15,7 +15,7 @@ use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
 use crate::protocol::text::printable;
 use crate::protocol::{Attr, Entry, History, wording};
-use crate::render::html::{Card, Dispute, View, markdown, to_text};
+use crate::render::html::{Card, Dispute, View, markdown, printable_titles, to_text};
 use crate::render::review;
 use crate::store::index::Successor;
 use crate::store::replicator::url::percent_encoded;
@@ -159,14 +159,7 @@ fn successors(app: &App, debate: &Snapshot) -> Result<Vec<Successor>> {
     if debate.state().conclusion.is_none() {
         return Ok(Vec::new());
     }
-    let titled = |new: Successor| Successor {
-        title: printable(&new.title).into_owned(),
-        ..new
-    };
-    Ok(supersession::known(app, debate.slug())?
-        .into_iter()
-        .map(titled)
-        .collect())
+    supersession::known(app, debate.slug()).map(printable_titles)
 }
 
 fn how_it_is_delivered(site: &Site, slug: &str) -> String {

@@ -37,6 +37,10 @@ fn a_decision_is_superseded_only_while_its_successor_stands() {
         .exits(0)
         .prints("superseded by `new`, which a started");
     assert_eq!(slugs(&there, &["decisions"]), "new");
+    there
+        .run(&["export", "old", "--format", "html"])
+        .exits(0)
+        .prints("superseded by <code>new</code>, which a started");
     decide(&here, "rival", "Timers.", &["--supersedes", "old"]);
     here.ok(&["archive", "rival"]);
     for args in [

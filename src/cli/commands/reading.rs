@@ -6,7 +6,7 @@ use super::fail_on::FailOn;
 use crate::app::document::ReadDocument;
 use crate::app::list::ReadRecent;
 use crate::app::points::{Points, ReadPoints};
-use crate::app::{App, Freshness, Snapshot, shown};
+use crate::app::{App, Freshness, Snapshot, shown, supersession};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::{AnyTopic, Topic};
@@ -239,7 +239,8 @@ pub struct ExportArgs {
 impl ExportArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let history = shown::look(&app, &self.topic.topic)?.history(&app.store)?;
+        let debate = shown::look(&app, &self.topic.topic)?;
+        let history = debate.history(&app.store)?;
         let trust = &app.store.trust;
         let text = match self.format {
             Format::Json => {
@@ -257,7 +258,9 @@ impl ExportArgs {
                 &history,
                 crate::agents::memory::codex_thread(app.store.dir(), &history.header).as_deref(),
             ),
-            Format::Html => render::html::page(&history, trust),
+            Format::Html => {
+                render::html::page(&history, trust, supersession::of_opened(&app, &debate)?)
+            }
         };
         context.ui.answer(
             || json::Exported {

@@ -13,7 +13,9 @@ pub use self::markdown::markdown;
 pub use self::overview::Dispute;
 pub use self::view::View;
 use crate::identity::TrustList;
+use crate::protocol::text::printable;
 use crate::protocol::{History, Kind};
+use crate::store::index::Successor;
 
 pub const STYLE: &str = include_str!("../../../templates/style.css");
 
@@ -21,19 +23,29 @@ pub const STYLE: &str = include_str!("../../../templates/style.css");
 #[template(path = "export.html")]
 struct Export<'a> {
     debate: &'a View,
+    successors: Vec<Successor>,
     style: &'a str,
     nonce: String,
 }
 
 /// One page that needs nothing else.
-pub fn page(history: &History, trust: &TrustList) -> String {
+pub fn page(history: &History, trust: &TrustList, successors: Vec<Successor>) -> String {
     // No text of the debate can know the hash of the transcript that holds it.
     let nonce = crate::protocol::Block::bare(Kind::Note, &history.transcript).digest();
     to_text(&Export {
         debate: &View::of(history, trust),
+        successors: printable_titles(successors),
         style: STYLE,
         nonce,
     })
+}
+
+pub fn printable_titles(successors: Vec<Successor>) -> Vec<Successor> {
+    let titled = |new: Successor| Successor {
+        title: printable(&new.title).into_owned(),
+        ..new
+    };
+    successors.into_iter().map(titled).collect()
 }
 
 pub fn to_text(template: &impl Template) -> String {
