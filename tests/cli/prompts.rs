@@ -1,5 +1,7 @@
 //! What a seat is told.
 
+use serde_json::json;
+
 use crate::support::{World, turn};
 
 /// The prompt's own words, and its mark.
@@ -150,4 +152,33 @@ fn a_flood_of_points_does_not_flood_the_prompt() {
         .stdout;
     assert!(!prompt.contains("1.201 by a"));
     here.run(&["points", "t"]).prints("1.205 (a)");
+}
+
+#[test]
+fn a_minor_point_is_named_until_the_seat_has_given_its_verdict() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["init", "t", "a", "b", "--mode=deliberate"]);
+    let minor = |title| json!({"severity": "minor", "title": title});
+    let points = ["Logs grow", "Odd name", "No metrics"].map(minor);
+    let replies = json!([
+        {"point": "1.1", "verdict": "agree"},
+        {"point": "1.2", "verdict": "dispute", "note": "It is the usual one."},
+        {"point": "1.3", "verdict": "ask", "note": "Which?"},
+    ]);
+    for (seat, spoken) in [
+        ("a", json!({"move": "post", "points": points})),
+        ("b", json!({"move": "post", "replies": replies})),
+        ("a", json!({"move": "post", "text": "Durations."})),
+    ] {
+        here.speak(seat, spoken).exits(0);
+    }
+    let prompt = here.ok(&["prompt", "t", "b"]);
+    let (_, list) = prompt.split_once("## Minor, and not agreed").unwrap();
+    let listed = list.lines().take_while(|line| !line.starts_with("## "));
+    assert_eq!(
+        Vec::from_iter(listed.filter(|line| line.starts_with("- "))),
+        ["- 1.3 by a: No metrics (minor)"]
+    );
+    assert!(!prompt.contains("Answer every point that waits"));
 }

@@ -12,6 +12,7 @@ pub fn parts(scene: &Scene, recap: &Recap, fence: &Fence) -> Vec<String> {
     let part = |list: &ListKind| {
         let heading = match list.group {
             PointGroup::Waiting => "Waiting for your verdict",
+            PointGroup::Minor => "Minor, and not agreed until you agree",
             PointGroup::Own => "Your points",
             PointGroup::Open => "Open points",
             PointGroup::Agreed => "Agreed",

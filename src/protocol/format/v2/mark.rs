@@ -119,9 +119,13 @@ impl Mark {
 
     /// It is open, and `seat` has given no verdict on its present wording.
     pub fn waits_for(&self, seat: usize) -> bool {
-        let has_answered = self.agrees.contains(seat)
-            || self.disputes.contains(seat) && !self.disputes_earlier.contains(seat);
-        self.status == PointStatus::Open && !self.is_by(seat) && !has_answered
+        self.status == PointStatus::Open && !self.is_by(seat) && !self.has_verdict_of(seat)
+    }
+
+    /// On its present wording.
+    pub fn has_verdict_of(&self, seat: usize) -> bool {
+        self.agrees.contains(seat)
+            || self.disputes.contains(seat) && !self.disputes_earlier.contains(seat)
     }
 
     /// How `seat` stands to it, as of its block `n`.
@@ -144,9 +148,7 @@ impl Mark {
     /// Takes a verdict from another seat, which had seen the blocks up to `seen`.
     pub(super) fn hear(&mut self, seat: usize, agrees: bool, seen: u32) {
         let is_current = self.worded_at <= seen;
-        let has_current_verdict = self.agrees.contains(seat)
-            || self.disputes.contains(seat) && !self.disputes_earlier.contains(seat);
-        if agrees && !is_current && has_current_verdict {
+        if agrees && !is_current && self.has_verdict_of(seat) {
             return;
         }
         for set in [
