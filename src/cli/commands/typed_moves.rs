@@ -57,13 +57,12 @@ impl SpeakArgs {
         // The wait goes on trying to deliver it.
         written.undelivered.iter().for_each(ui::notice);
         let already = if written.retry { "already " } else { "" };
-        let what = if written.block.kind == Kind::Seal {
-            "its seal is "
-        } else {
-            ""
+        let until = match written.block.kind {
+            Kind::Seal => ", sealed until every seat has sent its opening",
+            _ => "",
         };
         ui::say(&format!(
-            "[debate] {what}{already}recorded as block {}",
+            "[debate] {already}recorded as block {}{until}",
             written.n
         ));
         let waited = self.patience.wait(&app, &written.slug, &self.seat.me)?;
