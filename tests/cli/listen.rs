@@ -81,9 +81,7 @@ fn it_takes_a_few_at_a_time_and_one_failure_stops_no_other() {
     let world = World::new();
     let [laptop, server] = world.strangers();
     server.trust("a", &laptop);
-    for topic in ["bad", "one", "two", "three"] {
-        opens(&laptop, topic);
-    }
+    opens(&laptop, "bad");
     let slots = text(&world.path("slots")).to_owned();
     fs::create_dir(&slots).unwrap();
     let lines = format!(
@@ -93,6 +91,10 @@ fn it_takes_a_few_at_a_time_and_one_failure_stops_no_other() {
     let script = format!("cmd:{}", text(&world.script("gated", &lines)));
     let listener = listening(&server, &script, &["--jobs=2"]);
     reports(&listener, "bad: failed: the agent in b's seat failed");
+    // Only now, since debates of the same second are served in any order, and two of these hold both workers.
+    for topic in ["one", "two", "three"] {
+        opens(&laptop, topic);
+    }
     eventually("two calls are under way", || {
         fs::read_dir(&slots).unwrap().count() >= 2
     });
