@@ -248,3 +248,46 @@ fn a_ruling_does_not_land_on_a_point_that_was_reworded_unseen() {
     here.ok(&ruling);
     assert_eq!(there.statuses("t"), "4.1 ruled");
 }
+
+#[test]
+fn a_ruling_takes_up_no_fix_and_no_verdict_that_changed_unseen() {
+    let disputing = |note| json!({"move": "post", "replies": [{"point": "1.1", "verdict": "dispute", "note": note}]});
+    let amending =
+        |field: &str, words| json!({"move": "post", "points": [{"amends": "1.1", field: words}]});
+    let passing = json!({"move": "post", "text": "Well?"});
+    for (of_a, of_b, side, shown) in [
+        (
+            amending("fix", "Delete all"),
+            &passing,
+            "1.1=a",
+            Some("Fix: Delete all"),
+        ),
+        (
+            amending("severity", "critical"),
+            &passing,
+            "1.1=a",
+            Some("(critical)"),
+        ),
+        (
+            passing.clone(),
+            &disputing("Delete all"),
+            "1.1=b",
+            Some("[b: dispute] Delete all"),
+        ),
+        (passing.clone(), &disputing("Delete all"), "1.1=a", None),
+    ] {
+        let world = World::new();
+        let [here, there] = world.strangers();
+        arguing(&here);
+        here.speak("b", disputing("Keep all")).exits(0);
+        here.ok(&["review", "t", "--as", "a", "--request", "alice"]);
+        there.run(&["points", "t"]).prints("Keep all");
+        here.speak("a", of_a).exits(0);
+        here.speak("b", of_b.clone()).exits(0);
+        let ruled = there.run(&["resolve", "t", "--side", side, "--as", "alice"]);
+        match shown {
+            Some(words) => ruled.exits(2).says(words),
+            None => ruled.exits(0),
+        };
+    }
+}

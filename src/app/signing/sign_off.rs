@@ -4,8 +4,10 @@ use super::spoken::Move;
 use crate::app::App;
 use crate::app::shown::{self, Pin};
 use crate::error::{Error, Hint, Result};
-use crate::protocol::ledger::Ledger;
+use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::markdown::one_line;
 use crate::protocol::point::PointId;
+use crate::protocol::ruling::Ruling;
 use crate::protocol::{Entry, History, Kind, Rule, State, ruling};
 use crate::render::replaced;
 use crate::store::Head;
@@ -119,6 +121,19 @@ fn latest<'a>(history: &'a History, spoken: &Move) -> Option<&'a Entry> {
     })
 }
 
+/// All that a ruling takes up: the point, and what the seat that it names has said of it.
+fn ruled_words(point: &Point, ruling: &Ruling) -> String {
+    let mut words = point.text.clone();
+    words.extend(point.severity.map(|rating| format!(" ({})", rating.word())));
+    words.extend(point.fix.as_ref().map(|fix| format!(" Fix: {fix}")));
+    if let Ruling::Side(seat) | Ruling::Delegate(seat) = ruling
+        && let Some(stance) = point.replies.get(seat)
+    {
+        words += &format!(" [{seat}: {}] {}", stance.verdict.word(), stance.reason);
+    }
+    one_line(&words)
+}
+
 impl Replacement {
     fn stands(&self, then: &History, entry: &Entry) -> bool {
         shown::place_now(then, entry, &self.now).is_some_and(|entry| entry.n == self.n)
@@ -155,9 +170,10 @@ impl Replacement {
             return Vec::new();
         }
         let (before, after) = (Ledger::of(then), Ledger::of(&self.now));
-        let changed = |(id, _)| {
-            let (old, new) = (before.find(id)?, after.find(id)?);
-            (old.text != new.text).then(|| (id, old.text.clone(), new.text.clone()))
+        let changed = |(id, ruling)| {
+            let old = ruled_words(before.find(id)?, &ruling);
+            let new = ruled_words(after.find(id)?, &ruling);
+            (old != new).then_some((id, old, new))
         };
         let rulings = ruling::read(&spoken.body, &self.now.header.participants);
         rulings.into_iter().filter_map(changed).collect()
