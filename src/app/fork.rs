@@ -1,7 +1,7 @@
 //! Forks: a debate's history, vouched for by one seat under a new topic.
 
 use super::App;
-use super::import::{claim_topic, vouch};
+use super::import::{claim_local_topic, claim_topic, vouch};
 use super::names::{name_of, slug_of, title_of};
 use super::start::Joined;
 use crate::error::Result;
@@ -43,14 +43,12 @@ impl Fork<'_> {
                 .as_ref()
                 .map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))),
         );
-        vouch(
-            app,
-            claim_topic(app, &header.slug, false)?,
-            header,
-            &blocks_of(&history)?,
-            name,
-            app.store.is_local(&old.slug),
-        )
+        let is_local = app.store.is_local(&old.slug);
+        let delivery = match is_local {
+            true => claim_local_topic(app, &header.slug)?,
+            false => claim_topic(app, &header.slug, false)?,
+        };
+        vouch(app, delivery, header, &blocks_of(&history)?, name, is_local)
     }
 }
 

@@ -113,7 +113,15 @@ fn check_seats(header: &Header, name: &str) -> Result<()> {
 
 /// Begins the delivery of a new debate, unless its topic is taken.
 pub(super) fn claim_topic(app: &App, slug: &str, allow_unsigned: bool) -> Result<Delivery> {
-    let fetched = app.fetch(slug);
+    claim(app, slug, allow_unsigned, app.fetch(slug))
+}
+
+/// The same for a local one, whose topic the remote must not hear.
+pub(super) fn claim_local_topic(app: &App, slug: &str) -> Result<Delivery> {
+    claim(app, slug, false, Ok(()))
+}
+
+fn claim(app: &App, slug: &str, allow_unsigned: bool, fetched: Result<()>) -> Result<Delivery> {
     let is_taken = match &fetched {
         Err(error) if error.failure == Failure::Invalid => true,
         _ => app

@@ -6,7 +6,8 @@ use super::names::slug_of;
 use super::signing::sealing;
 use super::{App, Freshness, Snapshot, rows, shown};
 use crate::error::{Code, Error, Result};
-use crate::protocol::Status;
+use crate::protocol::lineage::{self, Earlier};
+use crate::protocol::{Header, Status};
 use crate::store::replicator::{delivery, fetch, withdraw};
 use crate::store::withheld::Withheld;
 
@@ -90,7 +91,29 @@ fn release(app: &App, slug: &str) -> Result<()> {
             "`debate fork {slug} NEW-TOPIC NAME` copies yours to a topic that can be published"
         )));
     }
+    if app.store.is_local(slug) {
+        require_quoted_to_be_shared(app, app.local(slug)?.header())?;
+    }
     app.store.withheld.clear(Withheld::Local, slug)
+}
+
+/// Its brief would take along a decision that was kept off the remote, or purged from it.
+fn require_quoted_to_be_shared(app: &App, header: &Header) -> Result<()> {
+    for Earlier { slug, id } in lineage::quoted(header) {
+        let Some(quoted) = app.find(&slug)?.filter(|found| found.header().id == id) else {
+            continue;
+        };
+        if app.store.is_local(&slug) {
+            let own = &header.slug;
+            let why = format!("{own}'s brief holds the decision of {slug}, which is local");
+            return Err(Error::usage(why).flag_hint(format!(
+                "if that may be shared too, first run `debate sync {slug} --publish`; if not, {own} must stay local"
+            )));
+        }
+        app.open(quoted.slug(), Freshness::Fetched)?
+            .require_undamaged()?;
+    }
+    Ok(())
 }
 
 /// Fetches everything, and delivers what is undelivered. `done` names what was delivered.

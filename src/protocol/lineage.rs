@@ -28,6 +28,15 @@ pub fn field(name: &str, debates: &[Earlier]) -> Option<(String, String)> {
 
 /// The debates that this one replaces once it concludes.
 pub fn superseded(header: &Header) -> Vec<Earlier> {
+    named_in(header, SUPERSEDES)
+}
+
+/// The debates whose decisions stand in this one's brief.
+pub fn quoted(header: &Header) -> Vec<Earlier> {
+    [superseded(header), named_in(header, RECALLS)].concat()
+}
+
+fn named_in(header: &Header, field: &str) -> Vec<Earlier> {
     let read = |named: &str| {
         let (slug, id) = named.split_once(' ')?;
         (names::is_slug(slug) && names::is_hex(id, 32) && id != header.id).then(|| Earlier {
@@ -35,7 +44,7 @@ pub fn superseded(header: &Header) -> Vec<Earlier> {
             id: id.to_owned(),
         })
     };
-    let value = header.extra(SUPERSEDES).unwrap_or_default();
+    let value = header.extra(field).unwrap_or_default();
     value.split(", ").filter_map(read).collect()
 }
 

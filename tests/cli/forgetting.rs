@@ -164,3 +164,37 @@ fn what_a_damaged_debate_needs_for_its_repair_is_not_swept_away() {
     assert!(!has_leak(&here));
     here.run(&["doc", "other"]).exits(0).prints("Cron.");
 }
+
+#[test]
+fn a_debate_that_quotes_a_local_one_is_published_only_after_it() {
+    for quoting in ["--recall", "--supersedes=t"] {
+        let world = World::new();
+        let [here, _] = world.strangers();
+        decide(&here, "t", LEAK, &["--local"]);
+        let question = "Is the merger with them off?";
+        here.ok(&["init", "new", "a", "b", question, "--local", quoting]);
+        here.run(&["show", "new"]).prints("Initech");
+        here.run(&["sync", "new", "--publish"])
+            .exits(2)
+            .says("debate sync t --publish");
+        assert_eq!(remote_refs(&world), "");
+        here.ok(&["sync", "t", "--publish"]);
+        here.ok(&["sync", "new", "--publish"]);
+    }
+}
+
+#[test]
+fn the_remote_hears_no_topic_of_a_local_debate_or_its_fork() {
+    let world = World::new();
+    let [here, _] = world.strangers();
+    let trace = world.write("trace", "");
+    let traced = here.with("GIT_TRACE", text(&trace));
+    decide(&traced, "initech", LEAK, &["--local"]);
+    traced.ok(&["fork", "initech", "initech-again", "a"]);
+    traced.ok(&["init", "shared", "a", "b"]);
+    let trace = fs::read_to_string(trace).unwrap();
+    assert!(
+        trace.contains("debate/shared") && !trace.contains("initech"),
+        "{trace}"
+    );
+}
