@@ -122,6 +122,8 @@ fn replaceable(app: &App, topic: &str, new: &Newcomer) -> Result<History> {
             Error::refused(Code::Exists, why).hint("give the new debate a topic of its own")
         );
     }
+    // One that was purged from the remote would get back there in the new brief.
+    old.require_undamaged()?;
     let history = old.concluded_history(&app.store)?;
     if history.state.standing_conclusion().is_none() || matches!(old, Snapshot::Unsigned { .. }) {
         let why = format!("{slug} has no signed conclusion that still stands");

@@ -1,5 +1,6 @@
 //! Checks the set-up and gives the fix for each fault. It removes nothing.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -13,8 +14,8 @@ use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint, Result};
 use crate::protocol::text::count;
 use crate::store::flaws::{self, Flaw};
-use crate::store::replicator::archive;
 use crate::store::replicator::url::{self, Address};
+use crate::store::replicator::{archive, fetch};
 use crate::store::repo::{git, loose};
 use crate::system::{files, platform, process};
 
@@ -208,6 +209,9 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
         "remote",
         format!("{} holds {}", remote.shown(), count(debates, "debate")),
     )];
+    let listed = (branches.iter()).filter_map(|(name, _)| name.strip_prefix(&remote.prefix));
+    let unnoticed = notice_lost_branches(app, &listed.collect()).err();
+    findings.extend(unnoticed.map(|error| Diagnosis::fail("remote", error)));
     if let Some((name, _)) = branches
         .iter()
         .find(|(name, _)| remote.prefix.starts_with(&format!("{name}/")))
@@ -264,6 +268,19 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
         ),
     });
     findings
+}
+
+/// A fetch tells an archived debate from a deleted one, and leaves that for `check_debates` to find.
+fn notice_lost_branches(app: &App, listed: &HashSet<&str>) -> Result<()> {
+    let is_lost = |slug: &String| {
+        let known = app.store.sharing.get(slug).unwrap_or_default();
+        let was_there = known.delivered.is_some() && !known.archived && known.damage.is_none();
+        was_there && !listed.contains(slug.as_str())
+    };
+    if app.store.sharing.slugs()?.iter().any(is_lost) {
+        fetch::pull_all(&app.store, false)?;
+    }
+    Ok(())
 }
 
 fn check_files(app: &App) -> Result<Vec<Diagnosis>> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::repo::cache;
 use super::repo::verify::Damage;
 use crate::error::Result;
+use crate::protocol::Rule;
 use crate::system::files;
 
 /// What this store knows of a debate on the remote. A debate with no such file has never been shared.
@@ -41,9 +42,10 @@ impl SharingFiles {
     }
 
     pub fn get(&self, slug: &str) -> Option<Sharing> {
-        if !self.has_remote {
-            return None;
-        }
+        self.has_remote.then(|| self.read(slug)).flatten()
+    }
+
+    fn read(&self, slug: &str) -> Option<Sharing> {
         let bytes = fs::read(self.dir.join(slug)).ok()?;
         // A file that a power cut left empty still says that the debate is shared.
         Some(serde_json::from_slice(&bytes).unwrap_or_default())
@@ -79,9 +81,14 @@ impl SharingFiles {
         Ok(())
     }
 
-    /// What we knew of one remote says nothing of the next. Only the duty to deliver carries over.
+    /// What we knew of one remote says nothing of the next. Only the duty to deliver carries over, and a purge,
+    /// since the next may be the same one under another address.
     pub fn forget_remote(&self, undelivered: &[String]) -> Result<()> {
         for slug in self.slugs()? {
+            let damage = self.read(&slug).and_then(|known| known.damage);
+            if damage.is_some_and(|damage| damage.violation.rule == Rule::Deleted) {
+                continue;
+            }
             match self.get(&slug) {
                 Some(old) if undelivered.contains(&slug) => {
                     self.set(

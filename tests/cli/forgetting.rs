@@ -139,10 +139,10 @@ fn after_a_purge_another_machine_is_offered_both_ways_and_publishes_nothing() {
         true
     );
 
-    b.run(&["sync"]).exits(4);
     b.run(&["doctor"])
         .prints("if that was meant, `debate forget t`")
         .prints("if it was not, `debate repair t` publishes");
+    b.run(&["sync"]).exits(4);
     assert_eq!(remote_refs(&world), "");
     b.ok(&["forget", "t", "--yes"]);
     b.ok(&["sync"]);
@@ -197,4 +197,22 @@ fn the_remote_hears_no_topic_of_a_local_debate_or_its_fork() {
         trace.contains("debate/shared") && !trace.contains("initech"),
         "{trace}"
     );
+}
+
+#[test]
+fn a_purged_debate_gets_back_neither_in_a_brief_nor_under_another_address() {
+    let world = World::new();
+    let [here, there] = world.strangers();
+    decide(&here, "t", LEAK, &[]);
+    here.ok(&["init", "own", "a", "b", "--local", "--supersedes", "t"]);
+    there.ok(&["forget", "t", "--remote", "--yes"]);
+    let is_gone = |args: &[&str]| here.run(args).exits(4).says("gone from the remote");
+    is_gone(&["init", "new", "a", "b", "--supersedes", "t"]);
+    is_gone(&["sync", "own", "--publish"]);
+    let respelt = format!("file://{}", text(&world.path("remote.git")));
+    here.ok(&["remote", &respelt]);
+    is_gone(&["post", "t", "a", "Again."]);
+    assert_eq!(remote_refs(&world), "");
+    here.ok(&["repair", "t"]);
+    assert_eq!(remote_refs(&world).trim(), "refs/heads/debate/t");
 }
