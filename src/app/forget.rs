@@ -73,6 +73,7 @@ impl Forget<'_> {
         let (store, slug) = (&app.store, slug_of(self.topic)?);
         let is_here = !flaws::refs_of(store, &slug)?.is_empty()
             || store.withheld.is(Withheld::Forgotten, &slug)
+            || store.withheld.is(Withheld::Local, &slug)
             || !matches!(app.find(&slug), Ok(None));
         if is_here {
             return Ok(slug);
@@ -89,7 +90,7 @@ impl Forget<'_> {
     fn copies(&self, app: &App, slug: &str, debate: Option<&Snapshot>) -> Result<Vec<String>> {
         let store = &app.store;
         let mut copies = Vec::new();
-        if !store.is_local(slug) {
+        if !store.withheld.is(Withheld::Local, slug) {
             copies.extend(store.remote.iter().map(|remote| match self.on_remote {
                 true => format!(
                     "{}, which serves deleted commits by their ids until it prunes them",

@@ -27,7 +27,7 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
     let _no_push = store.locks.delivery(slug, Access::Exclusive)?;
     let _alone = shut_out_writers(store, slug)?;
     // A topic that never left this machine stays free for someone else's debate.
-    if !store.is_local(slug) {
+    if !store.withheld.is(Withheld::Local, slug) {
         store.withheld.mark(Withheld::Forgotten, slug)?;
     }
     // The refs go last, so that a command that was cut short can be run again.
@@ -58,7 +58,7 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
     for name in flaws::refs_of(store, slug)? {
         loose::drop_ref(&store.repo, &name)?;
     }
-    store.withheld.clear(Withheld::Local, slug)
+    Ok(())
 }
 
 /// Deletes the objects that no ref leads to. A damaged debate may need those for its repair, so then nothing is
@@ -86,6 +86,10 @@ pub fn sweep(store: &Store, slug: &str) -> Result<Vec<String>> {
         b"",
     )?;
     git.run(&["prune", "--expire=now"], b"")?;
+    // Until now, this mark was all that a second try could find a local debate by.
+    if store.repo.tip(slug)?.is_none() {
+        store.withheld.clear(Withheld::Local, slug)?;
+    }
     Ok(Vec::new())
 }
 

@@ -151,18 +151,20 @@ fn after_a_purge_another_machine_is_offered_both_ways_and_publishes_nothing() {
 
 #[test]
 fn what_a_damaged_debate_needs_for_its_repair_is_not_swept_away() {
-    let world = World::new();
-    let here = world.machine("here");
-    here.ok(&["init", "t", "a", "b", LEAK]);
-    decide(&here, "other", "Cron.", &[]);
-    fs::write(here.store().join("repo.git/refs/heads/debate/other"), "").unwrap();
-    here.run(&["forget", "t", "--yes"])
-        .exits(4)
-        .says("debate repair other");
-    here.ok(&["repair", "other"]);
-    here.ok(&["forget", "t", "--yes"]);
-    assert!(!has_leak(&here));
-    here.run(&["doc", "other"]).exits(0).prints("Cron.");
+    for options in [&[][..], &["--local"]] {
+        let world = World::new();
+        let here = world.machine("here");
+        here.ok(&[&["init", "t", "a", "b", LEAK], options].concat());
+        decide(&here, "other", "Cron.", &[]);
+        fs::write(here.store().join("repo.git/refs/heads/debate/other"), "").unwrap();
+        here.run(&["forget", "t", "--yes"])
+            .exits(4)
+            .says("debate repair other");
+        here.ok(&["repair", "other"]);
+        here.ok(&["forget", "t", "--yes"]);
+        assert!(!has_leak(&here));
+        here.run(&["doc", "other"]).exits(0).prints("Cron.");
+    }
 }
 
 #[test]
