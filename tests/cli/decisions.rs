@@ -41,6 +41,10 @@ fn a_decision_is_superseded_only_while_its_successor_stands() {
         .run(&["export", "old", "--format", "html"])
         .exits(0)
         .prints("superseded by <code>new</code>, which a started");
+    there
+        .run(&["review", "old"])
+        .exits(0)
+        .says("old is superseded by new (a)");
     decide(&here, "rival", "Timers.", &["--supersedes", "old"]);
     here.ok(&["archive", "rival"]);
     for args in [

@@ -13,6 +13,7 @@ use crate::app::resolve::{Resolution, Resolve, require_rulable};
 use crate::app::review::Review;
 use crate::app::shown::{self, Pin};
 use crate::app::steer::Steer;
+use crate::app::supersession;
 use crate::app::unsent::keeping;
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
@@ -26,6 +27,7 @@ use crate::protocol::action::Judgement;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::render;
+use crate::render::decisions::superseded;
 
 /// Who signs: the one named, or else the person on this machine. A `text` is kept if that cannot be told.
 fn person(named: Option<String>, text: Option<&str>, context: &Context) -> Result<Option<String>> {
@@ -313,6 +315,12 @@ impl ReviewArgs {
             _ => {
                 let app = context.app()?;
                 let history = shown::look(&app, topic)?.history(&app.store)?;
+                let slug = &history.header.slug;
+                if history.state.conclusion.is_some()
+                    && let Some(words) = superseded(&supersession::known(&app, slug)?)
+                {
+                    ui::notice(format!("{slug} is {words}"));
+                }
                 let (trust, name) = (&app.store.trust, person(self.name, None, context)?);
                 return context.ui.page(
                     || json::Overview::of(&history, trust),
