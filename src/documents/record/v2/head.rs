@@ -97,7 +97,13 @@ pub fn title(history: &History) -> String {
         .iter()
         .max()
     {
-        whole[..end].to_owned()
+        // The rest of a sentence may be its condition, so that cut is marked.
+        let ends_a_sentence = whole[end..].starts_with(['.', '。']);
+        format!(
+            "{}{}",
+            &whole[..end],
+            if ends_a_sentence { "" } else { "…" }
+        )
     } else {
         let start: String = whole.chars().take(TITLE_CHARS).collect();
         let words = start.rsplit_once(' ').map_or(&*start, |(words, _)| words);
