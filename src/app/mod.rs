@@ -9,6 +9,7 @@ pub mod audit;
 pub mod background;
 pub mod change;
 pub mod citation_check;
+mod decision_base;
 pub mod decision_branch;
 pub mod decisions;
 pub mod doctor;
