@@ -86,11 +86,7 @@ impl Background {
 
 impl Additions {
     fn add(&mut self, field: &str, lead: &str, debates: &[History], bytes: usize) -> Vec<Earlier> {
-        let named = |History { header, .. }: &History| Earlier {
-            slug: header.slug.clone(),
-            id: header.id.clone(),
-        };
-        let earlier: Vec<Earlier> = debates.iter().map(named).collect();
+        let earlier: Vec<Earlier> = debates.iter().map(|old| Earlier::of(&old.header)).collect();
         self.fields.extend(lineage::field(field, &earlier));
         self.sections
             .extend((!debates.is_empty()).then(|| lead.to_owned()));

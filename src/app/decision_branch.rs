@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::decision_base::{find_base, find_parent};
+use super::decision_base::{caught_up, find_base, find_parent};
 use super::record_files::{RecordFile, RecordFiles};
 use super::{App, Freshness, Snapshot, supersession};
 use crate::config::project::USUAL_RECORDS;
 use crate::documents::record::{editable, v1, v2};
 use crate::error::{Code, Error, Result};
-use crate::protocol::{Header, History, lineage};
+use crate::protocol::lineage::{self, Earlier};
+use crate::protocol::{Header, History};
 use crate::render::pull_request;
 use crate::store::repo::git::{self, Git};
 use crate::store::repo::refs::DEFAULT_PREFIX;
@@ -95,12 +96,19 @@ pub fn write(
         .hint("switch to another branch there, then propose again"));
     }
     let local = repo.reference(&reference);
-    let parent = find_parent(&repo, &branch, local.clone(), base_commit);
+    let parent = find_parent(&repo, &branch, local.clone(), base_commit.clone());
     let folder = app.store.config.records_folder()?;
-    let records = RecordFiles {
+    let on_branch = RecordFiles {
         repo: &repo,
         commit: &parent,
         folders: &[&folder, USUAL_RECORDS],
+    };
+    let mut debates = lineage::superseded(&history.header);
+    debates.push(Earlier::of(&history.header));
+    let merged = caught_up(&on_branch, &base_commit, &debates)?;
+    let records = RecordFiles {
+        commit: merged.as_deref().unwrap_or(&parent),
+        ..on_branch
     };
     let (file, before) = place(&records, &history);
     let earlier = before.as_ref().map(|earlier| earlier.text.as_str());
@@ -122,6 +130,8 @@ pub fn write(
     );
     let commit = if changed {
         let tree = records.with(&files)?;
+        let mut parents = vec![parent.as_str()];
+        parents.extend(merged.is_some().then_some(base_commit.as_str()));
         let subject = if before.is_some() {
             format!("{title} (revised)")
         } else {
@@ -131,7 +141,7 @@ pub fn write(
             app,
             &repo,
             &tree,
-            &parent,
+            &parents,
             &format!("{subject}\n\nCheck it with: debate verify --record {file}\n"),
         )?
     } else {
@@ -232,7 +242,13 @@ fn retired_records(
 }
 
 /// By the user, signed if they sign their commits; by the tool if git does not know who they are.
-fn commit_tree(app: &App, repo: &Git, tree: &str, parent: &str, message: &str) -> Result<String> {
+fn commit_tree(
+    app: &App,
+    repo: &Git,
+    tree: &str,
+    parents: &[&str],
+    message: &str,
+) -> Result<String> {
     let is_known = repo.text(&["var", "GIT_COMMITTER_IDENT"]).is_ok();
     let commit = |signing: &str| {
         let mut git = repo.command();
@@ -244,7 +260,8 @@ fn commit_tree(app: &App, repo: &Git, tree: &str, parent: &str, message: &str) -
                 "user.email=debate@debate.invalid",
             ]);
         }
-        git.args(["commit-tree", signing, tree, "-p", parent]);
+        git.args(["commit-tree", signing, tree]);
+        git.args(parents.iter().flat_map(|parent| ["-p", parent]));
         let child = Child::start(&mut git, message.into(), false).map_err(git::not_started)?;
         let output = child.finish(SIGNING_PATIENCE);
         if output.succeeded() {

@@ -15,6 +15,7 @@ pub struct RecordFile {
 
 pub struct RecordFiles<'a> {
     pub repo: &'a Git,
+    /// Or a tree.
     pub commit: &'a str,
     /// Where records are looked for.
     pub folders: &'a [&'a str],

@@ -20,6 +20,15 @@ pub struct Earlier {
     pub id: String,
 }
 
+impl Earlier {
+    pub fn of(header: &Header) -> Self {
+        Self {
+            slug: header.slug.clone(),
+            id: header.id.clone(),
+        }
+    }
+}
+
 pub fn field(name: &str, debates: &[Earlier]) -> Option<(String, String)> {
     let named = debates.iter().map(|old| format!("{} {}", old.slug, old.id));
     let value = named.collect::<Vec<_>>().join(", ");

@@ -299,3 +299,23 @@ fn the_pages_show_what_stands() {
         assert!(get(path, more).contains("superseded by "), "{path}");
     }
 }
+
+#[test]
+fn a_record_that_was_merged_later_is_marked_by_proposing_again() {
+    let world = World::new();
+    let here = project::new(&world.machine("here"), &[]);
+    project::write(&here, "README.md", "Hello.\n");
+    project::commit(&here, "Start");
+    decide(&here, "old", "Cron.", &[]);
+    let old = here.json(&["propose", "old"])["file"].take();
+    decide(&here, "new", "A queue.", &["--supersedes", "old"]);
+    here.run(&["propose", "new"]).exits(0).says("propose again");
+    let first = here.git(&["rev-parse", "decision/new"]);
+    here.git(&["merge", "--quiet", "decision/old"]);
+
+    let new = land(&here, "new");
+    here.git(&["merge-base", "--is-ancestor", first.trim(), "HEAD"]);
+    let old = fs::read_to_string(here.dir.join(old.as_str().unwrap())).unwrap();
+    assert!(old.contains("status: superseded by new"), "{old}");
+    here.ok(&["verify", "--record", text(&new)]);
+}

@@ -104,3 +104,25 @@ fn other_peoples_markdown_cannot_pass_for_a_section() {
     );
     here.ok(&["verify", "--record", text(&file)]);
 }
+
+#[test]
+fn notes_that_were_written_after_a_squash_merge_are_kept() {
+    let world = World::new();
+    let here = project::new(&world.machine("here"), &[]);
+    project::write(&here, "README.md", "Hello.\n");
+    project::commit(&here, "Start");
+    decide(&here, "t", "Cron.", &[]);
+    let file = here.json(&["propose", "t"])["file"].take();
+    let file = here.dir.join(file.as_str().unwrap());
+    here.git(&["merge", "--quiet", "--squash", "decision/t"]);
+    project::commit(&here, "Decide");
+    fs::write(&file, fs::read_to_string(&file).unwrap() + "\nAsk Ops.\n").unwrap();
+    project::commit(&here, "Note");
+
+    here.ok(&["review", "t", "--as", "a", "--request", "bob"]);
+    let revised = fs::read_to_string(land(&here, "t")).unwrap();
+    assert!(
+        revised.contains("status: proposed") && revised.ends_with("Ask Ops.\n"),
+        "{revised}"
+    );
+}
