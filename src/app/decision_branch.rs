@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use super::decision_base::{caught_up, find_base, find_parent};
 use super::record_files::{RecordFile, RecordFiles};
-use super::{App, Freshness, Snapshot, supersession};
+use super::{App, Freshness, Snapshot, shown, supersession};
 use crate::config::project::USUAL_RECORDS;
 use crate::documents::record::{editable, v1, v2};
 use crate::error::{Code, Error, Result};
+use crate::formats::front_matter::FrontMatter;
 use crate::protocol::lineage::{self, Earlier};
 use crate::protocol::{Header, History};
 use crate::render::pull_request;
@@ -121,6 +122,11 @@ pub fn write(
     let superseded = files.iter().map(|(path, _)| path.clone()).collect();
     let status = editable::status(&text).unwrap_or_default();
     if earlier != Some(&text) {
+        if earlier.is_some_and(|earlier| is_edited(app, earlier, slug)) {
+            app.store.notice(format!(
+                "{file} was edited outside its `## Notes`, and the new record leaves those edits out; they stay in git's history"
+            ));
+        }
         files.push((file.clone(), text.into_bytes()));
     }
     let changed = !files.is_empty();
@@ -189,6 +195,20 @@ fn place(records: &RecordFiles, history: &History) -> (String, Option<RecordFile
         ),
         damaged => (usual, damaged),
     }
+}
+
+/// Whether a format 2 record says something else than the commit that it names.
+fn is_edited(app: &App, text: &str, slug: &str) -> bool {
+    let difference = || {
+        let (front, _) = FrontMatter::split(text).ok()?;
+        front
+            .get("debate-record")
+            .filter(|format| *format == v2::FORMAT)?;
+        let then = shown::history_at(app, slug, front.get("debate-commit")?)?;
+        let signed = v2::render(&then, front.get("debate-branch")?);
+        editable::difference(text, &signed, &v2::title(&then), true)
+    };
+    difference().is_some()
 }
 
 /// The status of a record whose debate is superseded. It names no debate that is kept off the remote, but `own`.

@@ -126,3 +126,23 @@ fn notes_that_were_written_after_a_squash_merge_are_kept() {
         "{revised}"
     );
 }
+
+#[test]
+fn an_edit_that_proposing_again_replaces_is_told_of() {
+    for (heading, is_told) in [("## Notes", false), ("## Team notes", true)] {
+        let world = World::new();
+        let here = project::new(&world.machine("here"), &[]);
+        project::write(&here, "README.md", "Hello.\n");
+        project::commit(&here, "Start");
+        decide(&here, "t", "Cron.", &[]);
+        let file = land(&here, "t");
+        let edited = fs::read_to_string(&file)
+            .unwrap()
+            .replace("## Notes", heading);
+        fs::write(&file, edited + "\nAsk Ops.\n").unwrap();
+        project::commit(&here, "Note");
+        here.ok(&["review", "t", "--as", "a", "--request", "bob"]);
+        let said = here.run(&["propose", "t"]).exits(0).stderr;
+        assert_eq!(said.contains("leaves those edits out"), is_told, "{said}");
+    }
+}
