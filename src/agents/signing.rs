@@ -12,7 +12,7 @@ use crate::app::signing::spoken::Move;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Failure, FieldFault, Result};
 use crate::protocol::acts::{Act, Check};
-use crate::protocol::point::PointId;
+use crate::protocol::point::{PointId, Severity};
 use crate::protocol::text::count;
 use crate::protocol::{Attr, History, Kind, Rule, secrets};
 
@@ -151,7 +151,6 @@ impl Signing<'_> {
         let Some(second) = self.rehearse(&second.text, second) else {
             return true;
         };
-        let raised = second.block.acts.iter().filter(|act| act.takes_an_id());
         // A point that rested on code that is not there may well be dropped.
         let is_founded = |act: &&Act| {
             act.takes_an_id()
@@ -160,8 +159,13 @@ impl Signing<'_> {
                     .iter()
                     .all(|cite| cite.check != Some(Check::NotFound))
         };
-        second.unanswered.len() > first.unanswered.len()
-            || raised.count() < first.block.acts.iter().filter(is_founded).count()
+        // By gravity, so that a lesser point cannot make up for a graver one.
+        let loses_one = |least: Severity| {
+            let counts = |act: &&Act| act.takes_an_id() && gravity(act) <= least;
+            let founded = first.block.acts.iter().filter(is_founded);
+            second.block.acts.iter().filter(counts).count() < founded.filter(counts).count()
+        };
+        second.unanswered.len() > first.unanswered.len() || Severity::ALL.into_iter().any(loses_one)
     }
 
     fn try_to_sign(&self, text: &str, pending: &Pending) -> Result<Tried> {
@@ -244,6 +248,13 @@ impl Signing<'_> {
             self.memory.restarted = false;
         }
         Ok(())
+    }
+}
+
+fn gravity(act: &Act) -> Severity {
+    match act {
+        Act::Point(wording) => wording.severity.unwrap_or(Severity::Major),
+        _ => Severity::Major,
     }
 }
 

@@ -372,3 +372,22 @@ fn anyone_with_a_clone_can_check_them_again() {
     );
     assert_eq!(debate["citations"][1]["now"], "not-found");
 }
+
+#[test]
+fn a_corrected_minor_point_does_not_make_up_for_a_critical_one() {
+    let world = World::new();
+    let here = pinned(&world.machine("here"));
+    let point = |severity, line, quote| json!({"severity": severity, "title": "Wrong", "cites": [cite("src/a.rs", line, quote)]});
+    let post = |points: &[_]| says(&json!({"move": "post", "points": points}).to_string());
+    let first = post(&[point("critical", 3, "v3 "), point("minor", 7, "launch();")]);
+    let second = post(&[point("minor", 7, "v7 ")]);
+    let _attending = here.start(&[
+        "attend",
+        "t",
+        "a",
+        "--agent",
+        &agent(&world, "a", &[&first, &second]),
+    ]);
+    here.ok(&["wait", "t", "b"]);
+    assert_eq!(checks(&here), "3 found, 7 not-found");
+}
