@@ -252,7 +252,10 @@ impl Conversation<'_> {
             .typed
             .iter()
             .flat_map(|typed| typed.tally.marks());
-        let live: Vec<_> = marks.filter(|mark| mark.status.is_live()).collect();
+        let seat = header.seat(&memory.seat.name).unwrap_or(0);
+        let live: Vec<_> = marks
+            .filter(|mark| mark.status.is_live() || mark.is_left_to(seat))
+            .collect();
         if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
             return Schemas {
                 strict: Some(schema::for_a_model(header.mode)),
@@ -271,7 +274,7 @@ impl Conversation<'_> {
         let moment = Moment {
             files: files.as_deref(),
             verbs: &verbs,
-            seat: header.seat(&memory.seat.name).unwrap_or(0),
+            seat,
             points: &live,
         };
         Schemas {

@@ -79,7 +79,7 @@ pub fn as_optional(mut schema: Value) -> Map<String, Value> {
 pub struct Moment<'a> {
     pub verbs: &'a [Verb],
     pub seat: usize,
-    /// The points that are live.
+    /// The points that are live, and those that the user has left to the seat.
     pub points: &'a [&'a Mark],
     /// The files that the debate's diff shows. `None` if it pins no code, so that nothing could be checked.
     pub files: Option<&'a [String]>,
@@ -299,8 +299,9 @@ fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
         return shapes;
     }
     for mark in own {
-        let targets =
-            moment.ids(|target| target.id != mark.id && target.gravity() <= mark.gravity());
+        let targets = moment.ids(|target| {
+            target.id != mark.id && target.status.is_live() && target.gravity() <= mark.gravity()
+        });
         if !targets.is_empty() {
             add(vec![mark.id], &[Verdict::Duplicate], &targets);
         }

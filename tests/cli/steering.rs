@@ -291,3 +291,55 @@ fn a_ruling_takes_up_no_fix_and_no_verdict_that_changed_unseen() {
         };
     }
 }
+
+#[test]
+fn the_seat_that_a_point_was_left_to_decides_it() {
+    let world = World::new();
+    let here = world.machine("here");
+    arguing(&here);
+    here.ok(&[
+        "resolve",
+        "t",
+        "--delegate=1.1=b",
+        "--delegate=1.2=b",
+        "--side=1.3=a",
+    ]);
+    let prompt = here.ok(&["prompt", "t", "b"]);
+    let waiting = prompt
+        .split("## ")
+        .find(|part| part.starts_with("Waiting"))
+        .unwrap();
+    assert_eq!(
+        waiting.matches("the user left it to b").count(),
+        2,
+        "{prompt}"
+    );
+    let reply = |point, verdict, note| json!({"point": point, "verdict": verdict, "note": note});
+    let replies = [
+        reply("1.1", "dispute", "I decide no."),
+        reply("1.2", "agree", "I decide yes."),
+        reply("1.3", "dispute", "Too late."),
+    ];
+    here.speak("b", json!({"move": "post", "replies": replies}))
+        .exits(0);
+    assert_eq!(here.statuses("t"), "1.1 ruled, 1.2 ruled, 1.3 ruled");
+    let points = here.ok(&["points", "t"]);
+    assert!(
+        points.contains("I decide no.") && !points.contains("Too late"),
+        "{points}"
+    );
+    let log = here.ok(&["export", "t", "--format=sarif"]);
+    let log: Value = serde_json::from_str(&log).unwrap();
+    let standing = log["runs"][0]["results"].as_array().unwrap().iter();
+    assert_eq!(
+        Vec::from_iter(standing.map(|finding| {
+            finding["message"]["text"]
+                .as_str()
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap()
+        })),
+        ["Cost (upheld)", "Alerts (upheld)"]
+    );
+}

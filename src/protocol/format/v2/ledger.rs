@@ -202,6 +202,7 @@ fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) 
     let mark = &tally.marks()[place];
     if matches!(mark.status, PointStatus::Withdrawn | PointStatus::Ruled)
         && entry.n > mark.status_at
+        && !matches!(&point.ruling, Some(Ruling::Delegate(name)) if name == seat)
     {
         // The verdict came too late to do anything.
         return;

@@ -117,9 +117,17 @@ impl Mark {
         !self.disputes.is_empty() || self.in_markdown
     }
 
-    /// It is open, and `seat` has given no verdict on its present wording.
+    /// It is open or left to `seat`, which has given no verdict on its present wording.
     pub fn waits_for(&self, seat: usize) -> bool {
-        self.status == PointStatus::Open && !self.is_by(seat) && !self.has_verdict_of(seat)
+        let is_undecided = self.status == PointStatus::Open || self.is_left_to(seat);
+        is_undecided && !self.is_by(seat) && !self.has_verdict_of(seat)
+    }
+
+    /// The user has left another seat's point to this one, whose verdict therefore still counts.
+    pub fn is_left_to(&self, seat: usize) -> bool {
+        self.status == PointStatus::Ruled
+            && self.ruling == Some((Choice::Delegate, seat as u8))
+            && !self.is_by(seat)
     }
 
     /// On its present wording.

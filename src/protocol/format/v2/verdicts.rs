@@ -237,7 +237,8 @@ impl Tally {
             _ if !is_sound => {}
             (Verdict::Withdraw, _) => self.set_status(place, PointStatus::Withdrawn, turn.n),
             (Verdict::Duplicate, Some(of)) => self.merge(place, id, of, seat, turn)?,
-            _ if matches!(mark.status, PointStatus::Withdrawn | PointStatus::Ruled) => {}
+            _ if matches!(mark.status, PointStatus::Withdrawn | PointStatus::Ruled)
+                && !mark.is_left_to(seat) => {}
             (verdict, _) => {
                 self.marks[place].hear(seat, verdict == Verdict::Agree, turn.seen);
                 self.settle(place, turn.n);
