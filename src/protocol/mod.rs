@@ -18,6 +18,7 @@ pub mod markdown;
 pub mod modes;
 pub mod names;
 pub mod point;
+pub mod replaced_rulings;
 pub mod role;
 pub mod rules;
 pub mod ruling;

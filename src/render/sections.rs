@@ -4,7 +4,7 @@ use super::{points, words};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{contained, literal};
 use crate::protocol::point::{PointId, PointStatus};
-use crate::protocol::{Entry, History, Kind};
+use crate::protocol::{Entry, History, Kind, replaced_rulings};
 
 /// Why `summary` is not a conclusion that stands, if it is not.
 pub fn notice(history: &History, summary: &Entry) -> Option<String> {
@@ -122,6 +122,7 @@ pub fn users_words(history: &History, ledger: &Ledger) -> Vec<String> {
                 .body
                 .lines()
                 .filter(|line| !is_shown_already(line))
+                .map(|line| replaced_rulings::marked(line, ledger, &history.header))
                 .collect::<Vec<_>>()
                 .join(" "),
         );

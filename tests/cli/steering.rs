@@ -176,6 +176,10 @@ fn a_ruling_needs_no_question_and_a_later_one_replaces_it() {
         .prints("Settled by the user, as signed by alice.")
         .stdout;
     assert!(!document.contains("sided with a"), "{document}");
+    assert!(
+        document.contains("1.1 side a (replaced by a later ruling)"),
+        "{document}"
+    );
     here.run(&["resolve", "t", "--side", "1.1=a"])
         .exits(2)
         .says("converged");

@@ -5,7 +5,7 @@ use crate::protocol::acts::{Act, Check};
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
-use crate::protocol::{Entry, History, Kind, wording};
+use crate::protocol::{Entry, History, Kind, replaced_rulings, wording};
 
 /// A heading and its blocks, or nothing if there are none.
 pub fn section(level: usize, heading: &str, mut blocks: Vec<Element>) -> Vec<Element> {
@@ -167,7 +167,10 @@ pub fn rulings(history: &History, ledger: &Ledger) -> Vec<Element> {
             _ => continue,
         };
         let lines = entry.block.body.lines();
-        let lines: Vec<&str> = lines.filter(|line| !is_told_above(ledger, line)).collect();
+        let lines: Vec<String> = lines
+            .filter(|line| !is_told_above(ledger, line))
+            .map(|line| replaced_rulings::marked(line, ledger, &history.header))
+            .collect();
         let words = phrase(&lines.join(" "));
         if !words.is_empty() {
             items.push(item(
