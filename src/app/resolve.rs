@@ -66,12 +66,17 @@ impl Resolution {
         let mut ruled = HashSet::new();
         let mut lines = Vec::new();
         for (id, ruling) in rulings {
-            let Some(point) = ledger
-                .find(id)
-                .filter(|point| rulings::can_be_ruled(&history.header, point))
-            else {
-                return Err(format!("{id} is not an open point"));
+            let Some(point) = ledger.find(id) else {
+                return Err(format!(
+                    "{id} is not an open point: there is none with that id"
+                ));
             };
+            if !rulings::can_be_ruled(&history.header, point) {
+                let status = point.status.word();
+                return Err(format!(
+                    "{id} is not an open point: it is {status}, so steer the seats if they should change that"
+                ));
+            }
             if !ruled.insert(point.id) {
                 return Err(format!("{id} is ruled on twice"));
             }

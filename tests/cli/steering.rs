@@ -347,3 +347,18 @@ fn the_seat_that_a_point_was_left_to_decides_it() {
         ["Cost (upheld)", "Alerts (upheld)"]
     );
 }
+
+#[test]
+fn a_ruling_on_a_settled_point_is_refused_with_its_status() {
+    let world = World::new();
+    let here = world.machine("here");
+    arguing(&here);
+    here.speak(
+        "b",
+        json!({"move": "post", "replies": [{"point": "1.1", "verdict": "agree"}]}),
+    )
+    .exits(0);
+    here.run(&["resolve", "t", "--side=1.1=b"])
+        .exits(2)
+        .says("it is agreed, so steer");
+}
