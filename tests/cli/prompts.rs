@@ -174,11 +174,10 @@ fn a_minor_point_is_named_until_the_seat_has_given_its_verdict() {
         here.speak(seat, spoken).exits(0);
     }
     let prompt = here.ok(&["prompt", "t", "b"]);
-    let (_, list) = prompt.split_once("## Minor, and not agreed").unwrap();
+    let (_, list) = prompt.split_once("## Waiting for your verdict").unwrap();
     let listed = list.lines().take_while(|line| !line.starts_with("## "));
     assert_eq!(
         Vec::from_iter(listed.filter(|line| line.starts_with("- "))),
         ["- 1.3 by a: No metrics (minor)"]
     );
-    assert!(!prompt.contains("Answer every point that waits"));
 }

@@ -12,7 +12,6 @@ pub fn parts(scene: &Scene, recap: &Recap, fence: &Fence) -> Vec<String> {
     let part = |list: &ListKind| {
         let heading = match list.group {
             PointGroup::Waiting => "Waiting for your verdict",
-            PointGroup::Minor => "Minor, and not agreed until you agree",
             PointGroup::Own => "Your points",
             PointGroup::Open => "Open points",
             PointGroup::Agreed => "Agreed",
@@ -24,7 +23,8 @@ pub fn parts(scene: &Scene, recap: &Recap, fence: &Fence) -> Vec<String> {
             .map(|(point, sides)| line(scene, recap, point, sides))
             .collect();
         if list.left_out > 0 {
-            let noun = if matches!(list.group, PointGroup::Waiting | PointGroup::Open) {
+            let is_open = |(point, _): &(Point, _)| point.status == PointStatus::Open;
+            let noun = if list.group != PointGroup::Own && list.points.iter().all(is_open) {
                 "more open point"
             } else {
                 "more point"

@@ -61,10 +61,8 @@ pub struct Shown {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PointGroup {
-    /// Open, with no verdict from the seat on the present wording.
+    /// Open or minor, with no verdict from the seat on the present wording.
     Waiting,
-    /// The same, but minor. The document lists it as not agreed until the seat agrees.
-    Minor,
     Own,
     Open,
     Agreed,
@@ -303,7 +301,6 @@ impl Scene {
             .any(|verb| self.options.may(verb));
         let mut groups = [
             PointGroup::Waiting,
-            PointGroup::Minor,
             PointGroup::Own,
             PointGroup::Open,
             PointGroup::Agreed,
@@ -315,7 +312,7 @@ impl Scene {
                 _ if mark.waits_for(seat) => PointGroup::Waiting,
                 PointStatus::Open | PointStatus::Noted if mark.is_by(seat) => PointGroup::Own,
                 PointStatus::Open => PointGroup::Open,
-                PointStatus::Noted if !mark.has_verdict_of(seat) => PointGroup::Minor,
+                PointStatus::Noted if !mark.has_verdict_of(seat) => PointGroup::Waiting,
                 // Its author may still correct it.
                 PointStatus::Agreed if concludes || mark.is_by(seat) => PointGroup::Agreed,
                 PointStatus::Ruled => PointGroup::Ruled,
