@@ -108,9 +108,7 @@ fn other_peoples_markdown_cannot_pass_for_a_section() {
 #[test]
 fn notes_that_were_written_after_a_squash_merge_are_kept() {
     let world = World::new();
-    let here = project::new(&world.machine("here"), &[]);
-    project::write(&here, "README.md", "Hello.\n");
-    project::commit(&here, "Start");
+    let here = in_a_project(&world);
     decide(&here, "t", "Cron.", &[]);
     let file = here.json(&["propose", "t"])["file"].take();
     let file = here.dir.join(file.as_str().unwrap());
@@ -131,9 +129,7 @@ fn notes_that_were_written_after_a_squash_merge_are_kept() {
 fn an_edit_that_proposing_again_replaces_is_told_of() {
     for (heading, is_told) in [("## Notes", false), ("## Team notes", true)] {
         let world = World::new();
-        let here = project::new(&world.machine("here"), &[]);
-        project::write(&here, "README.md", "Hello.\n");
-        project::commit(&here, "Start");
+        let here = in_a_project(&world);
         decide(&here, "t", "Cron.", &[]);
         let file = land(&here, "t");
         let edited = fs::read_to_string(&file)
