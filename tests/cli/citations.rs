@@ -391,3 +391,20 @@ fn a_corrected_minor_point_does_not_make_up_for_a_critical_one() {
     here.ok(&["wait", "t", "b"]);
     assert_eq!(checks(&here), "3 found, 7 not-found");
 }
+
+#[test]
+fn a_verifier_names_an_unchecked_citation_that_is_not_there() {
+    let world = World::new();
+    let [here, there] = world.strangers();
+    let here = pinned(&here);
+    here.speak("a", json!({"move": "post", "text": "Look."}))
+        .exits(0);
+    let cites = [
+        cite("src/a.rs", 3, "v3 "),
+        cite("src/a.rs", 9999, "launch();"),
+    ];
+    there.speak("b", citing(&cites)).exits(0);
+    here.run(&["verify", "t", "--source=."])
+        .exits(0)
+        .prints("1 of 2 signed as unchecked.\n  Block 2 by b cites src/a.rs:9999 unchecked, and ");
+}

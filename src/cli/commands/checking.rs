@@ -19,7 +19,8 @@ use crate::cli::{json, parsers, ui};
 use crate::error::{AtPath, Result};
 use crate::identity::TrustList;
 use crate::protocol::acts::Check;
-use crate::protocol::text::count;
+use crate::protocol::text::{count, printable_line};
+use crate::render::citations::place;
 use crate::render::look::{BAD, BOLD, CAUTION, DIM, GOOD, Look};
 use crate::render::{review, state_in_words};
 use crate::store::repo::objects::short;
@@ -188,7 +189,26 @@ fn citations_text(citations: &Rechecks) -> String {
     if counts.is_empty() {
         return "  It has no citations.\n".to_owned();
     }
-    format!("  Citations that are in the code: {}.\n", counts.join(", "))
+    let unfound = citations.iter().filter(|cite| {
+        cite.citation.check.unwrap_or(Check::Unchecked) == Check::Unchecked
+            && cite.now == Check::NotFound
+    });
+    let told = |cite: &Rechecked| {
+        let (place, why) = (
+            place(&cite.citation),
+            cite.why.as_deref().unwrap_or_default(),
+        );
+        let line = format!(
+            "  Block {} by {} cites {place} unchecked, and {why}.",
+            cite.n, cite.by
+        );
+        format!("{}\n", printable_line(&line))
+    };
+    let unfound: String = unfound.map(told).collect();
+    format!(
+        "  Citations that are in the code: {}.\n{unfound}",
+        counts.join(", ")
+    )
 }
 
 fn audit_text(audit: &Audit, citations: &Rechecks, trust: &TrustList, look: Look) -> String {
