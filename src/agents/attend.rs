@@ -19,6 +19,7 @@ use crate::app::turn::ReadTurn;
 use crate::app::{App, Snapshot, shown, wait};
 use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
+use crate::protocol::text::count;
 use crate::protocol::{History, Rule, Standing};
 use crate::store::write;
 use crate::system::files::Lock;
@@ -367,7 +368,7 @@ impl Session<'_> {
         let (code, why) = match (self.max_turns, self.plan.limits.max_cost) {
             (Some(most), _) if self.turns >= most => (
                 Code::MaxTurns,
-                format!("the limit of {most} turns is reached"),
+                format!("the limit of {} is reached", count(most as usize, "turn")),
             ),
             (_, Some(most)) if spent >= most => (
                 Code::MaxCost,
