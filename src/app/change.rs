@@ -8,7 +8,7 @@ use crate::evidence::diff::{self, FileDiff};
 use crate::evidence::generated;
 use crate::evidence::lookup::Tracked;
 use crate::moves::Secrets;
-use crate::protocol::markdown::{code_span, inline, plain};
+use crate::protocol::markdown::{inline, plain};
 use crate::protocol::source::{self, Base};
 use crate::protocol::text::{cut, printable_line};
 use crate::protocol::{Rule, secrets};
@@ -64,6 +64,7 @@ impl ReadChange<'_> {
         leave_out_generated(&git, &range.base, &mut files)?;
         self.require_something(&range, &files)?;
         let diff = self.joined(&files, notices)?;
+        tell_of_left_out(&files, notices);
         let description = self.description(&range, &range.subjects(&git, TOLD_COMMITS));
         let change = CodeChange {
             title: format!("Review of {}", plain(&range.name)),
@@ -97,7 +98,7 @@ impl ReadChange<'_> {
         Err(empty(format!(
             "only binary, lock or generated files change ({names})"
         ))
-        .hint("`linguist-generated=false` in .gitattributes has a text file included"))
+        .hint("`linguist-generated=false` in .gitattributes has a text file included, unless an attribute there makes it binary"))
     }
 
     fn joined(&self, files: &[FileDiff], notices: &Notices) -> Result<String> {
@@ -140,12 +141,7 @@ impl ReadChange<'_> {
     }
 
     fn description(&self, range: &CodeRange, subjects: &[String]) -> String {
-        let mut text = format!("Under review: {}", range.name);
-        if !self.paths.is_empty() {
-            let paths: Vec<String> = self.paths.iter().map(|path| code_span(path)).collect();
-            text += &format!(", narrowed to {}", paths.join(", "));
-        }
-        text += ".";
+        let mut text = format!("Under review: {}.", range.name);
         if !subjects.is_empty() {
             text += if subjects.len() < TOLD_COMMITS {
                 " Its commits:\n"
@@ -156,6 +152,9 @@ impl ReadChange<'_> {
         let bullet =
             |subject: &String| format!("\n- {}", inline(&cut(&secrets::redact(subject), 200)));
         text.extend(subjects.iter().map(bullet));
+        if !self.paths.is_empty() {
+            text += &format!("\n\n{}", source::narrowed_to(self.paths));
+        }
         text
     }
 }
@@ -173,6 +172,7 @@ fn leave_out_generated(git: &Git, base: &Base, files: &mut [FileDiff]) -> Result
         }
         Base::Empty => HashMap::new(),
     };
+    let changes_attributes = (files.iter()).any(|file| file.path().ends_with(".gitattributes"));
     for file in files.iter_mut().filter(|file| !file.hunks.is_empty()) {
         // An old file is judged as it was, so that a change cannot hide itself by adding a mark.
         let lines: Box<dyn Iterator<Item = &str>> =
@@ -181,10 +181,24 @@ fn leave_out_generated(git: &Git, base: &Base, files: &mut [FileDiff]) -> Result
                 Some(Some(Tracked::Text(text))) => Box::new(text.lines()),
                 Some(_) => Box::new(std::iter::empty()),
             };
-        let attribute = attributes.get(file.path()).map_or("", String::as_str);
+        let attribute = match attributes.get(file.path()).map_or("", String::as_str) {
+            "set" | "true" if changes_attributes && file.old.is_some() => "",
+            attribute => attribute,
+        };
         file.left_out = generated::kind_of(file.path(), attribute, lines);
     }
     Ok(())
+}
+
+fn tell_of_left_out(files: &[FileDiff], notices: &Notices) {
+    let left_out = files.iter().filter(|file| file.left_out.is_some());
+    let paths: Vec<String> = left_out.map(|file| file.path().to_owned()).collect();
+    if !paths.is_empty() {
+        notices.tell(format!(
+            "binary, lock and generated files are not reviewed: {}",
+            some_of(paths.into_iter())
+        ));
+    }
 }
 
 fn tell_of_untracked(paths: &[String], notices: &Notices) {

@@ -3,7 +3,7 @@
 use super::{App, shown, supersession};
 use crate::error::{Error, Result};
 use crate::protocol::{History, Rule};
-use crate::render::{decision, decisions, document};
+use crate::render::{brief, decisions, document};
 use crate::store::index::Successor;
 
 #[derive(Default)]
@@ -38,7 +38,7 @@ impl ReadDocument<'_> {
         };
         let markdown = match (draft, history.conclusion()) {
             (Some(summary), _) | (None, Some((_, summary))) if self.brief => {
-                decision::brief(&history, summary)
+                brief::render(&history, summary)
             }
             (Some(summary), _) => document::draft(&history, summary),
             (None, Some((conclusion, entry))) => document::conclusion(&history, conclusion, entry),

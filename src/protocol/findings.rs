@@ -120,6 +120,10 @@ impl<'a> StandingFinding<'a> {
         [self.point].into_iter().chain(self.merged.iter().copied())
     }
 
+    pub fn why(&self) -> Option<&'a str> {
+        self.points().find_map(|point| point.why.as_deref())
+    }
+
     pub fn fix(&self) -> Option<&'a str> {
         self.points().find_map(|point| point.fix.as_deref())
     }

@@ -7,6 +7,7 @@ const DIFF_FIELD: &str = "diff";
 pub const FIELDS: [&str; 2] = [COMMIT_FIELD, DIFF_FIELD];
 const EMPTY: &str = "empty";
 const LANGUAGE: &str = "diff";
+const NARROWED: &str = "The diff is narrowed to ";
 
 /// What citations are looked up in, before the diff is applied.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,4 +77,18 @@ pub fn split_brief<'a>(header: &Header, brief: &'a str) -> (&'a str, Option<&'a 
         Some((words, diff)) => (words, Some(diff)),
         None => (brief, None),
     }
+}
+
+/// What stands last before a diff of only some paths.
+pub fn narrowed_to(paths: &[String]) -> String {
+    let paths: Vec<String> = paths.iter().map(|path| markdown::code_span(path)).collect();
+    format!(
+        "{NARROWED}{}. Any other file is cited as it was before the change.",
+        paths.join(", ")
+    )
+}
+
+pub fn narrowing<'a>(header: &Header, brief: &'a str) -> Option<&'a str> {
+    let last = split_brief(header, brief).0.lines().next_back();
+    last.filter(|line| line.starts_with(NARROWED))
 }

@@ -13,6 +13,7 @@ use crate::protocol::source::{self, Base};
 use crate::protocol::text::count;
 use crate::protocol::{Entry, History, wording};
 
+const NAMED_FILES: usize = 5;
 const GROUPS: [(&str, &str, &[Fate]); 3] = [
     (
         "## Agreed Findings",
@@ -37,10 +38,8 @@ pub fn parts(history: &History, summary: &Entry, heading: &str) -> Vec<String> {
     let mut parts = vec![
         format!("# {}", literal(&history.header.title)),
         format!("## {heading}"),
-        format!("**Verdict:** {}", inline(&statement)),
-        counts(&findings),
-        decision::outcome_line(history, &ledger, summary),
     ];
+    parts.extend(verdict(history, &ledger, summary));
     let text = wording::own_text(&summary.block).filter(|text| text.trim() != statement);
     parts.extend(text.map(contained));
     parts.extend(
@@ -77,6 +76,26 @@ pub fn parts(history: &History, summary: &Entry, heading: &str) -> Vec<String> {
     parts
 }
 
+/// The verdict, and all that qualifies it.
+pub fn verdict(history: &History, ledger: &Ledger, summary: &Entry) -> Vec<String> {
+    let statement = decision::statement(&summary.block);
+    let mut parts = vec![
+        format!("**Verdict:** {}", inline(&statement)),
+        counts(&StandingFinding::all(history, ledger)),
+    ];
+    // A change can give a file the name or the mark that has it left out.
+    let files = diff::parse(history.diff().unwrap_or_default());
+    let left_out = files.iter().filter(|file| file.left_out.is_some());
+    let mut names: Vec<String> = left_out.map(|file| code_span(file.path())).collect();
+    if names.len() > NAMED_FILES {
+        let more = names.split_off(NAMED_FILES).len();
+        names.push(format!("and {more} more"));
+    }
+    parts.extend((!names.is_empty()).then(|| format!("**Not reviewed:** {}.", names.join(", "))));
+    parts.push(decision::outcome_line(history, ledger, summary));
+    parts
+}
+
 fn counts(findings: &[StandingFinding]) -> String {
     let group = |(_, label, fates): (&str, &str, &[Fate])| {
         let of_severity = |severity: Severity| {
@@ -109,7 +128,7 @@ fn told(history: &History, ledger: &Ledger, finding: &StandingFinding) -> Vec<St
         inline(&point.title)
     )];
     parts.extend(finding.cites().into_iter().flat_map(place_and_code));
-    parts.extend(point.why.as_deref().map(inline));
+    parts.extend(finding.why().map(inline));
     parts.extend(finding.fix().map(|fix| {
         // A fix of several lines is likely to hold code.
         if fix.contains('\n') {
@@ -150,9 +169,23 @@ fn place_and_code(cite: &Citation) -> Vec<String> {
 fn credit(finding: &StandingFinding) -> String {
     let (point, independent) = (finding.point, &finding.independent);
     let name = |seat: &&str| {
-        let mut points = finding.merged.iter().chain([&point]);
-        let is_stand_in = points.any(|point| point.by == *seat && point.by_stand_in);
-        format!("{seat}{}", if is_stand_in { " (a stand-in)" } else { "" })
+        let own = || {
+            finding
+                .merged
+                .iter()
+                .chain([&point])
+                .filter(|point| point.by == *seat)
+        };
+        let marks = [
+            own()
+                .any(|point| point.by_stand_in)
+                .then_some(" (a stand-in)"),
+            own().any(|point| point.by_role).then_some(" (in its role)"),
+        ];
+        [*seat]
+            .into_iter()
+            .chain(marks.into_iter().flatten())
+            .collect::<String>()
     };
     let later = finding
         .finders
@@ -200,7 +233,9 @@ fn scope(history: &History) -> Vec<String> {
         lines('-'),
         base.describe()
     );
-    [size].into_iter().chain(left_out).collect()
+    let narrowed = source::narrowing(&history.header, history.brief_text().unwrap_or_default());
+    let narrowed = narrowed.map(|words| format!("- {}", inline(words)));
+    [size].into_iter().chain(narrowed).chain(left_out).collect()
 }
 
 /// What the author need not act on. The diff is theirs, so it is not repeated.

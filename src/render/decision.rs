@@ -1,8 +1,7 @@
-//! What a busy reader needs: the decision, the outcome, and what is open.
+//! What a busy reader needs: the decision and the outcome.
 
 use pulldown_cmark::{Event, Tag};
 
-use super::{points, sections};
 use crate::protocol::format::v1::template::sections::{unfenced, without_list_marker};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{Source, inline, one_line, plain};
@@ -98,28 +97,6 @@ pub fn outcome_line(history: &History, ledger: &Ledger, summary: &Entry) -> Stri
         line += &format!(", with {}", riders.join(" and "));
     }
     line + "."
-}
-
-/// `doc --brief`.
-pub fn brief(history: &History, summary: &Entry) -> String {
-    let ledger = Ledger::of(history);
-    let mut parts = Vec::from_iter(sections::notice(history, summary));
-    parts.extend([
-        decision_line(&summary.block),
-        outcome_line(history, &ledger, summary),
-    ]);
-    let open = ledger.open_points().map(|point| {
-        format!(
-            "- **{}**: {}",
-            inline(&points::label(point)),
-            inline(&point.title)
-        )
-    });
-    let open: Vec<String> = open
-        .chain(points::standing_objection(history, 400))
-        .collect();
-    parts.extend(sections::section("**Open:**", open));
-    sections::paragraphs(parts)
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! From typed values to text: the log, documents and HTML. Nothing here reads or writes anything.
 
+pub mod brief;
 pub mod citations;
 mod code_report;
 pub mod decision;

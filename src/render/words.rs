@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 
 use super::look;
 use crate::identity::TrustList;
-use crate::protocol::ledger::Ledger;
+use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::role::Opening;
 use crate::protocol::text::count;
@@ -142,14 +142,17 @@ pub fn tone(history: &History) -> Style {
 /// Format 1 counts each seat's points when it signs, and a later seat may give the last one up.
 fn why_unresolved(history: &History, conclusion: &Conclusion) -> &'static str {
     let stands = history.state.standing_conclusion() == Some(conclusion);
-    if stands
-        && history.state.typed.is_none()
-        && history.header.mode.is_structured()
-        && Ledger::of(history).open_points().next().is_none()
-    {
-        "No point is open. It counts as unresolved only because the last one was conceded during the review."
-    } else {
-        "Unresolved: the seats agree on where they disagree."
+    let ledger = Ledger::of(history);
+    // A challenge in Markdown has no severity, and is itself a word against the others.
+    let is_unanswered = |point: &Point| point.severity.is_some() && !point.is_disputed();
+    match (history.state.typed.is_some(), ledger.open_points().next()) {
+        (false, None) if stands && history.header.mode.is_structured() => {
+            "No point is open. It counts as unresolved only because the last one was conceded during the review."
+        }
+        (true, Some(_)) if stands && ledger.open_points().all(is_unanswered) => {
+            "Unresolved: what is still open was neither agreed by all nor disputed."
+        }
+        _ => "Unresolved: the seats agree on where they disagree.",
     }
 }
 

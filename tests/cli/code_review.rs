@@ -174,3 +174,58 @@ fn the_report_tells_what_became_of_each_finding() {
         .run("doc t")
         .matches("code-review-findings");
 }
+
+#[test]
+fn every_view_of_a_review_has_what_qualifies_its_verdict() {
+    let world = World::new();
+    let here = project::new(&world.machine("here"), &[]);
+    for path in ["src/a.py", "src/made.min.js", "other.py"] {
+        project::write(&here, path, "run()\n");
+    }
+    project::commit(&here, "Start");
+    here.ok(&[
+        "init",
+        "t",
+        "a",
+        "b",
+        "--diff=HEAD^!",
+        "--diff-path=src",
+        "--role=b=security",
+    ]);
+    let bare = json!({"severity": "critical", "title": "Unsafe"});
+    let reasoned = json!({"severity": "critical", "title": "The same", "why": "It runs anything."});
+    let unanswered = json!({"severity": "major", "title": "Slow"});
+    for (seat, spoken) in [
+        ("a", json!({"move": "post", "points": [bare]})),
+        (
+            "b",
+            json!({"move": "post", "points": [reasoned, unanswered]}),
+        ),
+        ("a", json!({"move": "post", "text": "Well?"})),
+        (
+            "b",
+            json!({"move": "post", "replies": [{"point": "4.1", "verdict": "duplicate", "of": "3.1"}]}),
+        ),
+        (
+            "a",
+            json!({"move": "summarize", "summary": {"decision": "Merge it."}}),
+        ),
+        ("b", json!({"move": "accept"})),
+    ] {
+        here.speak(seat, spoken).exits(0);
+    }
+    Session::on(&here)
+        .run("doc t --brief")
+        .run("doc t")
+        .matches("code-review-qualified");
+    let log: Value = serde_json::from_str(&here.ok(&["export", "t", "--format=sarif"])).unwrap();
+    let run = &log["runs"][0];
+    assert_eq!(run["properties"]["notReviewed"], json!(["src/made.min.js"]));
+    assert!(run["properties"]["roles"]["b"].is_string());
+    assert!(
+        run["results"][0]["message"]["text"]
+            .as_str()
+            .unwrap()
+            .contains("It runs anything.")
+    );
+}

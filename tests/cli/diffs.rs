@@ -343,3 +343,23 @@ fn a_fork_or_an_export_keeps_the_code_that_was_cited() {
             .prints("1 of 1 signed as found");
     }
 }
+
+#[test]
+fn a_change_cannot_hide_an_old_file_behind_an_attribute() {
+    let world = World::new();
+    let here = project::new(&world.machine("here"), &[]);
+    project::write(&here, "a.py", "fine()\n");
+    project::commit(&here, "Start");
+    project::write(&here, "a.py", "sly()\n");
+    project::write(&here, "made.py", "HIDDEN\n");
+    project::write(&here, ".gitattributes", "*.py linguist-generated\n");
+    project::commit(&here, "Change");
+    here.run(&["init", "t", "a", "b", "--diff=HEAD^!"])
+        .exits(0)
+        .says("are not reviewed: made.py\n");
+    let brief = here.ok(&["show", "t"]);
+    assert!(
+        brief.contains("+sly()") && !brief.contains("HIDDEN"),
+        "{brief}"
+    );
+}

@@ -1,10 +1,13 @@
 //! The findings that stand, as a SARIF 2.1.0 log.
 
+use std::collections::BTreeMap;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::app::points::Points;
+use crate::evidence::diff;
 use crate::evidence::lookup::inner_path;
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::findings::{Fate, StandingFinding};
@@ -35,12 +38,17 @@ struct Run {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct AboutRun {
     slug: String,
     /// The debate's last commit.
     commit: Option<String>,
     /// Null while the findings may still change.
     outcome: Option<&'static str>,
+    /// The changed files that no seat was shown.
+    not_reviewed: Vec<String>,
+    /// The part that each such seat was told to play.
+    roles: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -150,6 +158,13 @@ impl Sarif {
                 slug: history.header.slug.clone(),
                 commit: history.tip.clone(),
                 outcome: conclusion.map(|conclusion| conclusion.outcome.word()),
+                not_reviewed: (diff::parse(history.diff().unwrap_or_default()).iter())
+                    .filter(|file| file.left_out.is_some())
+                    .map(|file| file.path().to_owned())
+                    .collect(),
+                roles: (history.header.roles())
+                    .map(|(seat, role)| (seat.to_owned(), role.to_owned()))
+                    .collect(),
             },
         };
         Self {
@@ -164,7 +179,7 @@ impl Finding {
     fn of(Points { history, ledger }: &Points, finding: &StandingFinding) -> Self {
         let point = finding.point;
         let mut paragraphs = vec![format!("{} ({})", point.title, finding.fate.word())];
-        paragraphs.extend(point.why.clone());
+        paragraphs.extend(finding.why().map(str::to_owned));
         paragraphs.extend(finding.fix().map(|fix| format!("Fix: {fix}")));
         let sides = said_of(history, ledger, point);
         paragraphs.extend(sides.iter().map(|(who, words)| side_line(who, words)));
