@@ -67,6 +67,16 @@ pub struct Stance {
     pub reason: String,
     pub on_earlier_wording: bool,
     pub cites: Vec<Citation>,
+    /// The block that last gave it words or citations, in format 2.
+    #[serde(skip)]
+    pub said_in: Option<u32>,
+}
+
+/// One thing that was said of a point.
+pub enum Said<'a> {
+    /// With the name of its seat.
+    Stance(&'a str, &'a Stance),
+    Remark(&'a Remark),
 }
 
 impl Point {
@@ -95,6 +105,22 @@ impl Point {
             no_longer_raised: false,
             agreed_after_summary: false,
         }
+    }
+
+    /// In the order in which it was said, so that an answer follows what it answers. Bare verdicts come last.
+    pub fn exchange(&self) -> Vec<Said<'_>> {
+        let stances = self
+            .replies
+            .iter()
+            .map(|(seat, stance)| Said::Stance(seat, stance));
+        let mut exchange: Vec<Said> = stances
+            .chain(self.remarks.iter().map(Said::Remark))
+            .collect();
+        exchange.sort_by_key(|said| match said {
+            Said::Stance(_, stance) => stance.said_in.unwrap_or(u32::MAX),
+            Said::Remark(remark) => remark.n,
+        });
+        exchange
     }
 
     pub fn is_disputed(&self) -> bool {
@@ -157,6 +183,12 @@ impl Ledger {
 
     pub fn open_points(&self) -> impl Iterator<Item = &Point> {
         self.with_status(PointStatus::Open)
+    }
+
+    /// They block nothing, but are dissent all the same.
+    pub fn minor_disputes(&self) -> impl Iterator<Item = &Point> {
+        self.with_status(PointStatus::Noted)
+            .filter(|point| point.is_disputed())
     }
 
     pub fn find(&self, id: PointId) -> Option<&Point> {

@@ -1,7 +1,7 @@
-//! A conclusion in a few lines: the decision, the outcome, and what is open.
+//! A conclusion in a few lines: the decision, the outcome, and what is open or disputed.
 
 use super::{code_report, decision, points, sections};
-use crate::protocol::ledger::Ledger;
+use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::markdown::inline;
 use crate::protocol::modes::Layout;
 use crate::protocol::{Entry, History};
@@ -17,16 +17,18 @@ pub fn render(history: &History, summary: &Entry) -> String {
             decision::outcome_line(history, &ledger, summary),
         ],
     });
-    let open = ledger.open_points().map(|point| {
-        format!(
-            "- **{}**: {}",
-            inline(&points::label(point)),
-            inline(&point.title)
-        )
-    });
-    let open: Vec<String> = open
-        .chain(points::standing_objection(history, 400))
-        .collect();
-    parts.extend(sections::section("**Open:**", open));
+    let open = ledger.open_points().map(bullet);
+    let open = open.chain(points::standing_objection(history, 400));
+    parts.extend(sections::section("**Open:**", open.collect()));
+    let disputed = ledger.minor_disputes().map(bullet);
+    parts.extend(sections::section("**Disputed:**", disputed.collect()));
     sections::paragraphs(parts)
+}
+
+fn bullet(point: &Point) -> String {
+    format!(
+        "- **{}**: {}",
+        inline(&points::label(point)),
+        inline(&point.title)
+    )
 }

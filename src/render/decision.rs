@@ -5,7 +5,6 @@ use pulldown_cmark::{Event, Tag};
 use crate::protocol::format::v1::template::sections::{unfenced, without_list_marker};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{Source, inline, one_line, plain};
-use crate::protocol::point::PointStatus;
 use crate::protocol::text::count;
 use crate::protocol::{Block, Entry, History};
 
@@ -76,12 +75,9 @@ pub fn outcome_line(history: &History, ledger: &Ledger, summary: &Entry) -> Stri
         .as_ref()
         .filter(|conclusion| conclusion.n == summary.n);
     let word = conclusion.map_or("not yet accepted", |conclusion| conclusion.outcome.word());
-    let minor_disputes = ledger
-        .with_status(PointStatus::Noted)
-        .filter(|point| point.is_disputed());
     let counts = [
         (ledger.open_points().count(), "open point"),
-        (minor_disputes.count(), "disputed minor point"),
+        (ledger.minor_disputes().count(), "disputed minor point"),
         (history.reservations(summary).count(), "reservation"),
     ];
     let riders: Vec<String> = counts

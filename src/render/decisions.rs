@@ -6,7 +6,6 @@ use super::look::{BOLD, CAUTION, DIM, Look};
 use super::{decision, points, sections, words};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::markdown::{fenced, literal};
-use crate::protocol::point::PointStatus;
 use crate::protocol::text::{cut, printable};
 use crate::protocol::{History, Mode, Outcome, lineage, secrets, wording};
 use crate::store::index::Successor;
@@ -109,9 +108,8 @@ pub fn precedent(history: &History, most_bytes: usize) -> String {
     decided.push(decision::outcome_line(history, &ledger, summary));
     decided.push(words::provenance(history, conclusion).join(" "));
     decided.push(wording::conclusion_text(&summary.block).into_owned());
-    let minor = ledger.with_status(PointStatus::Noted);
-    let disputed = minor
-        .filter(|point| point.is_disputed())
+    let disputed = ledger
+        .minor_disputes()
         .map(|point| points::bullet_with_sides(history, &ledger, point, usize::MAX));
     let dissent = [
         sections::section("## Open Points", sections::open_points(history, &ledger)),

@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
 use super::{citations, readable, terminal};
 use crate::protocol::acts::Citation;
-use crate::protocol::ledger::{Ledger, Point, RoundLine};
+use crate::protocol::ledger::{Ledger, Point, RoundLine, Said};
 use crate::protocol::markdown::{inline, literal, one_line, plain};
 use crate::protocol::point::{PointStatus, Verdict};
 use crate::protocol::text::cut;
@@ -106,24 +106,25 @@ fn cited_by(
 pub fn said_of(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String, String)> {
     let name = |seat: &str| speaker(history, ledger, seat);
     let mut sides = Vec::new();
-    for (seat, stance) in &point.replies {
-        let wording = if stance.on_earlier_wording {
-            " its earlier wording"
-        } else {
-            ""
+    for said in point.exchange() {
+        let (seat, verdict, words, cites) = match said {
+            Said::Stance(seat, stance) => (seat, stance.verdict, &stance.reason, &stance.cites),
+            Said::Remark(remark) => (
+                remark.by.as_str(),
+                remark.verdict,
+                &remark.note,
+                &remark.cites,
+            ),
+        };
+        let wording = match said {
+            Said::Stance(_, stance) if stance.on_earlier_wording => " its earlier wording",
+            _ => "",
         };
         sides.push((
-            format!("{} {}{wording}", name(seat), verb(stance.verdict)),
-            stance.reason.clone(),
+            format!("{} {}{wording}", name(seat), verb(verdict)),
+            words.clone(),
         ));
-        sides.extend(cited_by(history, ledger, seat, &stance.cites));
-    }
-    for remark in &point.remarks {
-        sides.push((
-            format!("{} {}", name(&remark.by), verb(remark.verdict)),
-            remark.note.clone(),
-        ));
-        sides.extend(cited_by(history, ledger, &remark.by, &remark.cites));
+        sides.extend(cited_by(history, ledger, seat, cites));
     }
     if point.status != PointStatus::Open {
         return sides;

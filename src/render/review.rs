@@ -78,9 +78,7 @@ pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: 
     section("Open points", with_status(PointStatus::Open));
     if history.state.typed.is_some() {
         section("Agreed points", with_status(PointStatus::Agreed));
-        let disputed = ledger
-            .with_status(PointStatus::Noted)
-            .filter(|point| point.is_disputed());
+        let disputed = ledger.minor_disputes();
         section(
             "Minor points in dispute",
             disputed

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::session::Session;
-use crate::support::{Machine, World, text, turn};
+use crate::support::{Machine, World, deciding, project, text, turn};
 
 fn point(severity: &str, title: &str) -> Value {
     json!({"severity": severity, "title": title})
@@ -102,6 +102,89 @@ fn a_deliberation_with_dissent() {
         .run("search flock")
         .run("export t --format deliberation")
         .matches("format-2-deliberate");
+}
+
+#[test]
+fn an_answer_follows_what_it_answers() {
+    let world = World::new();
+    let here = project::new(&world.machine("here"), &[]);
+    project::write(&here, "README.md", "Jobs.");
+    project::commit(&here, "Start");
+    here.ok(&[
+        "init",
+        "t",
+        "a",
+        "b",
+        "Cron?",
+        "--mode=deliberate",
+        "--rounds=2",
+    ]);
+    let replying =
+        |verdict, note| json!({"move": "post", "replies": [reply("1.1", verdict, note)]});
+    for (seat, spoken) in [
+        (
+            "a",
+            json!({"move": "post", "position": "No.", "points": [point("major", "Nobody is paged")]}),
+        ),
+        (
+            "b",
+            json!({"move": "post", "position": "Yes.", "replies": [reply("1.1", "ask", "Who should be?")]}),
+        ),
+        ("a", replying("comment", "Whoever is on call.")),
+        ("b", replying("dispute", "They get mail.")),
+        (
+            "a",
+            json!({"move": "summarize", "summary": {"decision": "Keep cron."}}),
+        ),
+        ("b", json!({"move": "accept"})),
+    ] {
+        here.speak(seat, spoken).exits(0);
+    }
+    let record = std::fs::read_to_string(deciding::land(&here, "t")).unwrap();
+    for output in [here.ok(&["points", "t"]), here.ok(&["doc", "t"]), record] {
+        let places = ["Who should be?", "Whoever is on call.", "They get mail."]
+            .map(|words| output.find(words));
+        assert!(places[0].is_some() && places.is_sorted(), "{output}");
+    }
+}
+
+#[test]
+fn a_brief_names_a_minor_point_that_is_disputed() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&[
+        "init",
+        "t",
+        "a",
+        "b",
+        "Cron?",
+        "--mode=deliberate",
+        "--rounds=2",
+    ]);
+    for (seat, spoken) in [
+        (
+            "a",
+            json!({"move": "post", "position": "Yes.", "points": [point("minor", "Logs are noisy"), point("minor", "Names are long")]}),
+        ),
+        (
+            "b",
+            json!({"move": "post", "position": "Yes.", "replies": [reply("1.1", "dispute", "They are not.")]}),
+        ),
+        ("a", json!({"move": "post", "text": "No more."})),
+        ("b", json!({"move": "post", "text": "Nor I."})),
+        (
+            "a",
+            json!({"move": "summarize", "summary": {"decision": "Keep cron."}}),
+        ),
+        ("b", json!({"move": "accept"})),
+    ] {
+        here.speak(seat, spoken).exits(0);
+    }
+    assert_eq!(
+        here.ok(&["doc", "t", "--brief"]),
+        "**Decision:** Keep cron.\n\n**Outcome:** consensus, with 1 disputed minor point.\n\n\
+         **Disputed:**\n\n- **1.1 (a, minor)**: Logs are noisy\n"
+    );
 }
 
 #[test]

@@ -194,7 +194,7 @@ pub struct DocArgs {
     /// Print the summary under review, marked as a draft
     #[arg(long)]
     draft: bool,
-    /// Print only the decision, the outcome and what is open
+    /// Print only the decision, the outcome and what is open or disputed
     #[arg(long)]
     brief: bool,
     #[command(flatten)]

@@ -2,7 +2,7 @@
 
 use super::text::{Element, bullets, code, literal, phrase};
 use crate::protocol::acts::{Act, Check};
-use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::ledger::{Ledger, Point, Said};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
 use crate::protocol::{Entry, History, Kind, replaced_rulings, wording};
@@ -59,26 +59,24 @@ pub fn point_item(ledger: &Ledger, lead: &str, point: &Point) -> Vec<Element> {
         }
     };
     let is_agreed = point.status == PointStatus::Agreed;
-    for (name, stance) in &point.replies {
-        let verb = match stance.verdict {
-            Verdict::Dispute if stance.on_earlier_wording => "disputed its earlier wording",
-            Verdict::Dispute => "disputes it",
-            Verdict::Agree if is_agreed && stance.reason.is_empty() => continue,
-            Verdict::Agree => "agrees",
-            _ => "comments",
-        };
-        details.push(said(name, verb, &stance.reason));
-    }
-    for remark in point
-        .remarks
-        .iter()
-        .filter(|remark| !remark.note.is_empty())
-    {
-        match remark.verdict {
-            _ if is_agreed => {}
-            Verdict::Ask => details.push(said(&remark.by, "asks", &remark.note)),
-            _ => details.push(said(&remark.by, "comments", &remark.note)),
-        }
+    for part in point.exchange() {
+        details.push(match part {
+            Said::Stance(name, stance) => {
+                let verb = match stance.verdict {
+                    Verdict::Dispute if stance.on_earlier_wording => "disputed its earlier wording",
+                    Verdict::Dispute => "disputes it",
+                    Verdict::Agree if is_agreed && stance.reason.is_empty() => continue,
+                    Verdict::Agree => "agrees",
+                    _ => "comments",
+                };
+                said(name, verb, &stance.reason)
+            }
+            Said::Remark(remark) if is_agreed || remark.note.is_empty() => continue,
+            Said::Remark(remark) if remark.verdict == Verdict::Ask => {
+                said(&remark.by, "asks", &remark.note)
+            }
+            Said::Remark(remark) => said(&remark.by, "comments", &remark.note),
+        });
     }
     let words = format!("{lead}{} ({})", phrase(&point.text), facts.join(", "));
     item(words, details)

@@ -52,6 +52,7 @@ pub fn outline(header: &Header, tally: &Tally, mark: &Mark, title: String) -> Po
                 reason: String::new(),
                 on_earlier_wording,
                 cites: Vec::new(),
+                said_in: None,
             },
         ))
     };
@@ -214,10 +215,12 @@ fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) 
         (Verdict::Agree, Verdict::Agree) if seen >= mark.worded_at => {}
         (Verdict::Agree, Verdict::Dispute) => {
             stance.reason.clear();
+            stance.said_in = None;
             return stance.cites.clear();
         }
         _ => return,
     }
+    stance.said_in = Some(entry.n);
     if let Some(note) = &reply.note {
         stance.reason = note.clone();
     }

@@ -161,6 +161,7 @@ impl Derivation {
                         reason: String::new(),
                         on_earlier_wording: false,
                         cites: Vec::new(),
+                        said_in: None,
                     },
                 );
                 self.settle(index);
@@ -311,6 +312,7 @@ impl Derivation {
                                 reason: reply.reason.clone(),
                                 on_earlier_wording: false,
                                 cites: Vec::new(),
+                                said_in: None,
                             },
                         );
                         self.settle(index);
