@@ -73,7 +73,7 @@ pub struct Stance {
 }
 
 /// One thing that was said of a point.
-pub enum Said<'a> {
+pub enum Contribution<'a> {
     /// With the name of its seat.
     Stance(&'a str, &'a Stance),
     Remark(&'a Remark),
@@ -108,17 +108,17 @@ impl Point {
     }
 
     /// In the order in which it was said, so that an answer follows what it answers. Bare verdicts come last.
-    pub fn exchange(&self) -> Vec<Said<'_>> {
+    pub fn exchange(&self) -> Vec<Contribution<'_>> {
         let stances = self
             .replies
             .iter()
-            .map(|(seat, stance)| Said::Stance(seat, stance));
-        let mut exchange: Vec<Said> = stances
-            .chain(self.remarks.iter().map(Said::Remark))
+            .map(|(seat, stance)| Contribution::Stance(seat, stance));
+        let mut exchange: Vec<Contribution> = stances
+            .chain(self.remarks.iter().map(Contribution::Remark))
             .collect();
         exchange.sort_by_key(|said| match said {
-            Said::Stance(_, stance) => stance.said_in.unwrap_or(u32::MAX),
-            Said::Remark(remark) => remark.n,
+            Contribution::Stance(_, stance) => stance.said_in.unwrap_or(u32::MAX),
+            Contribution::Remark(remark) => remark.n,
         });
         exchange
     }

@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::look::{self, BOLD, CAUTION, DIM, GOOD, Look};
 use super::{citations, readable, terminal};
 use crate::protocol::acts::Citation;
-use crate::protocol::ledger::{Ledger, Point, RoundLine, Said};
+use crate::protocol::ledger::{Contribution, Ledger, Point, RoundLine};
 use crate::protocol::markdown::{inline, literal, one_line, plain};
 use crate::protocol::point::{PointStatus, Verdict};
 use crate::protocol::text::cut;
@@ -108,8 +108,10 @@ pub fn said_of(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String
     let mut sides = Vec::new();
     for said in point.exchange() {
         let (seat, verdict, words, cites) = match said {
-            Said::Stance(seat, stance) => (seat, stance.verdict, &stance.reason, &stance.cites),
-            Said::Remark(remark) => (
+            Contribution::Stance(seat, stance) => {
+                (seat, stance.verdict, &stance.reason, &stance.cites)
+            }
+            Contribution::Remark(remark) => (
                 remark.by.as_str(),
                 remark.verdict,
                 &remark.note,
@@ -117,7 +119,7 @@ pub fn said_of(history: &History, ledger: &Ledger, point: &Point) -> Vec<(String
             ),
         };
         let wording = match said {
-            Said::Stance(_, stance) if stance.on_earlier_wording => " its earlier wording",
+            Contribution::Stance(_, stance) if stance.on_earlier_wording => " its earlier wording",
             _ => "",
         };
         sides.push((

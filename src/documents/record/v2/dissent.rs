@@ -2,7 +2,7 @@
 
 use super::text::{Element, bullets, code, literal, phrase};
 use crate::protocol::acts::{Act, Check};
-use crate::protocol::ledger::{Ledger, Point, Said};
+use crate::protocol::ledger::{Contribution, Ledger, Point};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
 use crate::protocol::{Entry, History, Kind, replaced_rulings, wording};
@@ -61,7 +61,7 @@ pub fn point_item(ledger: &Ledger, lead: &str, point: &Point) -> Vec<Element> {
     let is_agreed = point.status == PointStatus::Agreed;
     for part in point.exchange() {
         details.push(match part {
-            Said::Stance(name, stance) => {
+            Contribution::Stance(name, stance) => {
                 let verb = match stance.verdict {
                     Verdict::Dispute if stance.on_earlier_wording => "disputed its earlier wording",
                     Verdict::Dispute => "disputes it",
@@ -71,11 +71,11 @@ pub fn point_item(ledger: &Ledger, lead: &str, point: &Point) -> Vec<Element> {
                 };
                 said(name, verb, &stance.reason)
             }
-            Said::Remark(remark) if is_agreed || remark.note.is_empty() => continue,
-            Said::Remark(remark) if remark.verdict == Verdict::Ask => {
+            Contribution::Remark(remark) if is_agreed || remark.note.is_empty() => continue,
+            Contribution::Remark(remark) if remark.verdict == Verdict::Ask => {
                 said(&remark.by, "asks", &remark.note)
             }
-            Said::Remark(remark) => said(&remark.by, "comments", &remark.note),
+            Contribution::Remark(remark) => said(&remark.by, "comments", &remark.note),
         });
     }
     let words = format!("{lead}{} ({})", phrase(&point.text), facts.join(", "));
