@@ -28,10 +28,11 @@ jobs:
         env:
           SOURCE: ${{ vars.DEBATE_SOURCE }}
       # An api: agent has no tools. Whatever the diff tells it, it can read no key and run nothing.
-      - name: Review
+      - name: Review, and fail on a major finding
         env:
           RANGE: ${{ github.event.pull_request.base.sha }}..${{ github.event.pull_request.head.sha }}
           AGENT_DEBATE_DIR: ${{ runner.temp }}/debates
+          REPORT: ${{ runner.temp }}/report.md
           FIRST_URL: ${{ vars.FIRST_URL }}
           FIRST_MODEL: ${{ vars.FIRST_MODEL }}
           DEBATE_API_KEY_FIRST: ${{ secrets.FIRST_API_KEY }}
@@ -42,12 +43,11 @@ jobs:
           debate run --diff "$RANGE" --topic "pr-$NUMBER" --no-tie-break \
             -m "Nobody can answer a question here. Put what you cannot tell in the caveats." \
             --seat "first=api:$FIRST_URL" --model "first=$FIRST_MODEL" \
-            --seat "second=api:$SECOND_URL" --model "second=$SECOND_MODEL" >/dev/null
-      - name: Post the report, and fail on a major finding
+            --seat "second=api:$SECOND_URL" --model "second=$SECOND_MODEL" \
+            --fail-on major >"$REPORT"
+      - name: Post the report
+        if: ${{ !cancelled() }}
         env:
-          AGENT_DEBATE_DIR: ${{ runner.temp }}/debates
+          REPORT: ${{ runner.temp }}/report.md
           GH_TOKEN: ${{ github.token }}
-        run: |
-          debate doc "pr-$NUMBER" | gh pr comment "$NUMBER" --body-file -
-          debate doc "pr-$NUMBER" --brief --fail-on major
-        shell: bash
+        run: if [ -s "$REPORT" ]; then gh pr comment "$NUMBER" --body-file - <"$REPORT"; fi

@@ -16,7 +16,7 @@ use crate::app::import::Import;
 use crate::app::points::AskPoints;
 use crate::app::start::require_parallel_format;
 use crate::app::turn::ReadTurn;
-use crate::app::{App, Snapshot, shown, wait};
+use crate::app::{App, Snapshot, wait};
 use crate::error::{Code, Error, Failure, Result};
 use crate::moves::Verb;
 use crate::protocol::text::count;
@@ -31,6 +31,8 @@ pub struct Attended {
     pub history: History,
     pub turns: u32,
     pub usage: Usage,
+    /// The debate has ended here, but the remote could not be told.
+    pub undelivered: Option<Error>,
 }
 
 pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<Attended> {
@@ -70,7 +72,12 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
         usage: Usage::default(),
     };
     let history = session.run(debate)?;
+    let undelivered = (history.state.has_ended() && app.local(&slug)?.has_undelivered_end()).then(|| {
+        let why = format!("{slug} has ended here, but the remote was not reached, so its conclusion does not count yet");
+        Error::new(Failure::Remote, Code::Undelivered, why).hint(format!("`debate sync {slug}` delivers it"))
+    });
     Ok(Attended {
+        undelivered,
         history,
         turns: session.turns,
         usage: session.usage,
@@ -135,7 +142,17 @@ impl Session<'_> {
         loop {
             let history = debate.history(&self.app.store)?;
             self.host.show(&history);
-            shown::note(self.app, &debate);
+            if debate.has_undelivered_end()
+                && !self.plan.waits_for_answers
+                && !self.plan.leaves_when_idle
+            {
+                // Nothing is left to pay for, so one more try is all that the user should wait for.
+                debate = wait::glance(self.app, self.slug)?;
+                if debate.has_undelivered_end() {
+                    return debate.history(&self.app.store);
+                }
+                continue;
+            }
             let standings: Vec<Standing> = self
                 .memories
                 .iter()
@@ -153,7 +170,7 @@ impl Session<'_> {
                 true => round_start.of(&history)?,
                 false => &history,
             };
-            self.set_aside_overtaken(basis);
+            self.catch_up(&history, basis)?;
             let ahead = self.seats_ahead(&history);
             let acted = match standings[0] {
                 Standing::Converged if !self.plan.stay => return Ok(history),
@@ -200,13 +217,15 @@ impl Session<'_> {
         waited
     }
 
-    fn set_aside_overtaken(&mut self, basis: &History) {
+    /// Finds out what became of each reply that was paid for.
+    fn catch_up(&mut self, history: &History, basis: &History) -> Result<()> {
         for memory in &mut self.memories {
-            if (memory.pending.as_ref()).is_some_and(|pending| !pending.still_fits(basis)) {
-                memory.set_aside();
+            if memory.catch_up(history, basis) {
                 self.host.notice(&signing::overtaken(&memory.seat.name));
+                memory.save(self.app.store.dir(), self.slug)?;
             }
         }
+        Ok(())
     }
 
     /// The seats that have no reply yet, and can compose one before their turn.

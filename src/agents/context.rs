@@ -1,14 +1,16 @@
 //! A few words on the project for the brief, and warnings about where agents start.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::boilerplate::without_boilerplate;
+use crate::evidence::imports;
 use crate::protocol::{body, secrets};
+use crate::store::repo::git::Git;
 use crate::system::files;
 
 const MOST_WORDS: usize = 500;
 const MOST_BYTES_PER_WORD: usize = 20;
+const MOST_FILE_BYTES: usize = 256 << 10;
 const README_LINES: usize = 60;
 const HEADING: &str = "## Project context";
 const GUIDES: [&str; 2] = ["CLAUDE.md", "AGENTS.md"];
@@ -21,25 +23,67 @@ const MANIFESTS: [&str; 5] = [
     "requirements.txt",
 ];
 
-/// The file's name and text, unless it is a link that leads out of the project.
-fn first_of(directory: &Path, names: &[&'static str]) -> Option<(&'static str, String)> {
-    let root = directory.canonicalize().ok()?;
-    names.iter().find_map(|name| {
-        let path =
-            root.join(name).canonicalize().ok().filter(|path| {
-                path.starts_with(&root) && path.is_file() && !is_secret_file(path)
-            })?;
-        let bytes = files::read_up_to(File::open(path).ok()?, 256 << 10).ok()?;
+/// The files that git tracks, as they are staged. An ignored file or an unsaved thought may be private.
+struct StagedFiles {
+    git: Git,
+    top: PathBuf,
+    /// The directory's path from the top, with a `/` at its end unless it is the top.
+    prefix: String,
+}
+
+impl StagedFiles {
+    fn around(directory: &Path) -> Option<Self> {
+        let git = Git::perhaps_around(directory);
+        Some(Self {
+            top: files::canonical(&git.path(&["--show-toplevel"]).ok()?).ok()?,
+            prefix: git.text(&["rev-parse", "--show-prefix"]).ok()?,
+            git,
+        })
+    }
+
+    /// `path` goes from the top. A link counts as the file that it leads to, if that is in the project.
+    fn read(&self, path: &str) -> Option<String> {
+        let real = files::canonical(&self.top.join(path))
+            .ok()
+            .filter(|real| !is_secret_file(real))?;
+        let name = format!(
+            ":0:{}",
+            real.strip_prefix(&self.top)
+                .ok()?
+                .to_str()?
+                .replace('\\', "/")
+        );
+        let mut bytes = self.git.run(&["cat-file", "blob", &name], b"").ok()?.stdout;
+        bytes.truncate(MOST_FILE_BYTES);
         let text = body::decode(bytes.as_slice())
             .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).replace('\r', ""));
-        Some((*name, secrets::redact(&text.replace('\0', "")).into_owned()))
-    })
+        Some(secrets::redact(&text.replace('\0', "")).into_owned())
+    }
+
+    fn first_of(&self, names: &[&'static str]) -> Option<(&'static str, String)> {
+        names
+            .iter()
+            .find_map(|name| Some((*name, self.read(&format!("{}{name}", self.prefix))?)))
+    }
+
+    fn guide(&self) -> Option<(&'static str, String)> {
+        let (name, text) = self.first_of(&GUIDES)?;
+        let files = imports::with_imports(&format!("{}{name}", self.prefix), text, &|path| {
+            self.read(path)
+        });
+        let texts: Vec<String> = files
+            .iter()
+            .map(|(_, text)| without_boilerplate(text))
+            .collect();
+        Some((name, texts.join("\n\n")))
+    }
 }
 
 /// At most 500 words, headings included; `None` if the directory has none of the files.
 pub fn gather(directory: &Path) -> Option<String> {
-    let guide = first_of(directory, &GUIDES).map(|(name, text)| (name, without_boilerplate(&text)));
-    let readme = first_of(directory, &READMES).map(|(name, text)| {
+    let staged = StagedFiles::around(directory)?;
+    let guide = staged.guide();
+    let readme = staged.first_of(&READMES).map(|(name, text)| {
         (
             name,
             without_boilerplate(&text)
@@ -49,7 +93,8 @@ pub fn gather(directory: &Path) -> Option<String> {
                 .join("\n"),
         )
     });
-    let manifest = first_of(directory, &MANIFESTS)
+    let manifest = staged
+        .first_of(&MANIFESTS)
         .map(|(name, text)| (name, dependencies(name, &text).join(", ")));
     let mut sources: Vec<(&str, String)> = [guide, readme, manifest]
         .into_iter()

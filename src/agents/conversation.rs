@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::call::{Call, Utterance};
 use super::fault::{Fault, Recourse, Trouble};
 use super::host::Host;
-use super::memory::{Memory, Pending, moment};
+use super::memory::{self, Memory, Pending, moment};
 use super::plan::Limits;
 use super::prompt::{self, Again, Briefing, Channel, Files, HISTORY_BYTES, Recall, Scene};
 use super::usage::Usage;
@@ -24,7 +24,9 @@ use crate::system::platform;
 
 /// With more live points than this, a schema does not list their ids.
 const MOST_IDS_IN_A_SCHEMA: usize = 100;
-const QUOTED_REPLY_BYTES: usize = 16 << 10;
+
+/// More than any model writes in one reply. The grave points of a longer one are still listed.
+const QUOTED_REPLY_BYTES: usize = 256 << 10;
 
 pub struct Conversation<'a> {
     pub store_dir: &'a Path,
@@ -96,6 +98,7 @@ impl Conversation<'_> {
             unfinished,
             is_second,
             first,
+            signed_before: Some(memory::replies_of(self.history, &memory.seat.name).count()),
         });
         if let Err(error) = memory.save(self.store_dir, &self.history.header.slug) {
             self.host.notice(&format!(
@@ -213,8 +216,7 @@ impl Conversation<'_> {
             .pending
             .as_ref()
             .filter(|pending| has_forgotten && !pending.text.is_empty());
-        let quoted =
-            |text: &String| text[..text.floor_char_boundary(QUOTED_REPLY_BYTES)].to_owned();
+        let quoted = |text: &String| text[..text.floor_char_boundary(QUOTED_REPLY_BYTES)].to_owned();
         let reply = reply
             .filter(|pending| !pending.is_an_echo())
             .map(|pending| quoted(&pending.text));
@@ -233,6 +235,7 @@ impl Conversation<'_> {
             few_turns_left: self.few_turns_left,
             is_parallel: self.is_parallel,
             overtaken: memory.overtaken.as_ref().map(quoted),
+            stated: memory.stated.clone(),
             again: complaint.map(|complaint| Again {
                 why: complaint.why.clone(),
                 reply,

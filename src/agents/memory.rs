@@ -10,7 +10,8 @@ use super::reach::Reach;
 use super::seat::Occupant;
 use super::usage::Usage;
 use crate::error::{AtPath, Result};
-use crate::protocol::{Entry, Header, History, Kind};
+use crate::prose::stated::{self, StatedPoint};
+use crate::protocol::{Attr, Entry, Header, History, Kind};
 use crate::store::repo::cache;
 use crate::system::files;
 
@@ -30,12 +31,19 @@ pub struct Pending {
     pub is_second: bool,
     /// The first reply, if that could have been signed.
     pub first: Option<String>,
+    /// How many replies of this seat's agent the debate held then. Once it holds more, this one was signed.
+    pub signed_before: Option<usize>,
 }
 
 impl Pending {
     /// It repeats its prompt, and would only be echoed again if it were quoted.
     pub fn is_an_echo(&self) -> bool {
         self.tells.iter().any(|tell| self.text.contains(tell))
+    }
+
+    /// The block that it became, if it was signed and that block is still in the debate.
+    fn block_in<'a>(&self, history: &'a History, seat: &'a str) -> Option<&'a Entry> {
+        replies_of(history, seat).nth(self.signed_before?)
     }
 
     pub fn still_fits(&self, history: &History) -> bool {
@@ -58,6 +66,12 @@ pub struct Memory {
     /// Some programs report totals over the session, so the last ones are kept.
     pub totals: Usage,
     pub pending: Option<Pending>,
+    /// Replies that are signed but not delivered. They may yet lose a race, and are then quoted back.
+    #[serde(default)]
+    pub undelivered: Vec<Pending>,
+    /// The grave points of replies that were not signed. A later reply must keep or retract each.
+    #[serde(default)]
+    pub stated: Vec<StatedPoint>,
     /// The last reply that the debate moved past, until a prompt has quoted it.
     #[serde(default)]
     pub overtaken: Option<String>,
@@ -80,6 +94,15 @@ pub fn moment(history: &History) -> String {
         "after {}",
         last_move.and_then(commit_of).unwrap_or_default()
     )
+}
+
+/// The blocks that the tool signed for a seat's agent. A sealed opening counts as its seal.
+pub fn replies_of<'a>(history: &'a History, seat: &'a str) -> impl Iterator<Item = &'a Entry> {
+    history.entries.iter().filter(move |entry| {
+        entry.author() == seat
+            && entry.block.attr(Attr::Agent).is_some()
+            && entry.block.attr(Attr::Salt).is_none()
+    })
 }
 
 /// Removes the directories under `root` in which the debate's agents were started.
@@ -125,6 +148,8 @@ impl Memory {
             seen: None,
             totals: Usage::default(),
             pending: None,
+            undelivered: Vec::new(),
+            stated: Vec::new(),
             overtaken: None,
             restarted: false,
         };
@@ -142,6 +167,8 @@ impl Memory {
             },
             Some(known) => Self {
                 pending: known.pending,
+                undelivered: known.undelivered,
+                stated: known.stated,
                 overtaken: known.overtaken,
                 ..fresh
             },
@@ -174,13 +201,56 @@ impl Memory {
         }
     }
 
-    /// Keeps the pending reply for the next prompt, in place of signing it.
-    pub fn set_aside(&mut self) {
-        let reply = self
+    /// Brings what is remembered into line with the debate. Returns whether a reply turned out to be overtaken.
+    ///
+    /// `basis` is the history that a new reply would be written for.
+    pub fn catch_up(&mut self, history: &History, basis: &History) -> bool {
+        let name = self.seat.name.clone();
+        // A command that was interrupted while it pushed has signed its reply, and not yet noted that.
+        if self
             .pending
-            .take()
-            .filter(|pending| !pending.is_an_echo() && !pending.text.is_empty());
-        self.overtaken = reply.map(|pending| pending.text).or(self.overtaken.take());
+            .as_ref()
+            .is_some_and(|reply| reply.block_in(history, &name).is_some())
+        {
+            self.note_signed();
+        }
+        let mut lost = Vec::new();
+        for reply in std::mem::take(&mut self.undelivered) {
+            match reply.block_in(history, &name) {
+                Some(entry) if history.is_delivered(entry.n) => {}
+                Some(_) => self.undelivered.push(reply),
+                None => lost.push(reply),
+            }
+        }
+        lost.extend(self.pending.take_if(|reply| !reply.still_fits(basis)));
+        let is_overtaken = !lost.is_empty();
+        lost.into_iter().for_each(|reply| self.set_aside(reply));
+        is_overtaken
+    }
+
+    pub fn note_signed(&mut self) {
+        self.undelivered.extend(self.pending.take());
+        self.stated.clear();
+    }
+
+    /// Keeps a reply for the next prompt, in place of signing it.
+    pub fn set_aside(&mut self, reply: Pending) {
+        if !reply.is_an_echo() && !reply.text.is_empty() {
+            self.note_stated(&reply.text);
+            let texts: Vec<String> = self
+                .overtaken
+                .take()
+                .into_iter()
+                .chain([reply.text])
+                .collect();
+            self.overtaken = Some(texts.join("\n\n"));
+        }
+    }
+
+    /// Remembers the grave points of a reply that will not be signed as it is.
+    pub fn note_stated(&mut self, reply: &str) {
+        let new = stated::not_kept(&stated::grave_points(reply), &self.stated, "");
+        self.stated.extend(new);
     }
 
     pub fn forget_session(&mut self) {

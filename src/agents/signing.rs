@@ -11,10 +11,11 @@ use crate::app::signing::sign::{rehearse, sign};
 use crate::app::signing::spoken::Move;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Failure, FieldFault, Result};
+use crate::prose::stated;
 use crate::protocol::acts::{Act, Check};
-use crate::protocol::point::{PointId, Severity};
+use crate::protocol::point::PointId;
 use crate::protocol::text::count;
-use crate::protocol::{Attr, History, Kind, Rule, secrets};
+use crate::protocol::{Attr, History, Kind, Rule, secrets, wording};
 
 const SHOWN_BYTES: usize = 4000;
 
@@ -54,6 +55,9 @@ impl Signing<'_> {
                     tried => return self.finish(tried),
                 },
             };
+            if !pending.is_an_echo() {
+                self.memory.note_stated(&pending.text);
+            }
             match self.conversation.ask(self.memory, Some(&complaint)) {
                 Ok(usage) => self.usage.add(&usage),
                 Err(fault)
@@ -103,10 +107,12 @@ impl Signing<'_> {
     }
 
     fn read(&self, text: &str, pending: &Pending) -> Result<Move> {
+        let spoken = replies::read(text, pending, &self.memory.seat, self.conversation.history)?;
+        self.require_stated_points(text, &spoken)?;
         Ok(Move {
             moves_read: Some(self.latest.state.moves),
             project: self.memory.reach.dir.clone(),
-            ..replies::read(text, pending, &self.memory.seat, self.conversation.history)?
+            ..spoken
         })
     }
 
@@ -128,7 +134,7 @@ impl Signing<'_> {
                 count(fitted.unfound.len(), "citation")
             ));
             why.push(format!(
-                "{}\nCorrect each citation. If the code is not as you thought, take out what rested on it",
+                "{}\nCorrect each citation. If the code is not as you thought, take back what rested on it",
                 FieldFault::refusal(fitted.unfound)
             ));
         }
@@ -151,21 +157,34 @@ impl Signing<'_> {
         let Some(second) = self.rehearse(&second.text, second) else {
             return true;
         };
-        // A point that rested on code that is not there may well be dropped.
+        // A lesser point that rested on code that is not there may well be dropped.
         let is_founded = |act: &&Act| {
-            act.takes_an_id()
-                && act
-                    .cites()
-                    .iter()
-                    .all(|cite| cite.check != Some(Check::NotFound))
+            act.cites()
+                .iter()
+                .all(|cite| cite.check != Some(Check::NotFound))
         };
-        // By gravity, so that a lesser point cannot make up for a graver one.
-        let loses_one = |least: Severity| {
-            let counts = |act: &&Act| act.takes_an_id() && gravity(act) <= least;
-            let founded = first.block.acts.iter().filter(is_founded);
-            second.block.acts.iter().filter(counts).count() < founded.filter(counts).count()
-        };
-        second.unanswered.len() > first.unanswered.len() || Severity::ALL.into_iter().any(loses_one)
+        let [had, has] = [&first, &second]
+            .map(|fitted| fitted.block.acts.iter().filter(|act| act.takes_an_id()));
+        let retracted = wording::retractions(&second.block.body).count();
+        second.unanswered.len() > first.unanswered.len()
+            || has.count() + retracted < had.filter(is_founded).count()
+    }
+
+    /// Refuses a reply that drops a grave point which the seat has stated, and does not retract it.
+    fn require_stated_points(&self, text: &str, spoken: &Move) -> Result<()> {
+        let lost = stated::not_kept(
+            &self.memory.stated,
+            &stated::grave_points(text),
+            &spoken.body,
+        );
+        if lost.is_empty() {
+            return Ok(());
+        }
+        let why = format!(
+            "it neither keeps nor retracts what an earlier reply stated: {}",
+            stated::list(&lost)
+        );
+        Err(Error::refused(Code::Move, why))
     }
 
     fn try_to_sign(&self, text: &str, pending: &Pending) -> Result<Tried> {
@@ -213,8 +232,13 @@ impl Signing<'_> {
     }
 
     fn finish(&mut self, tried: Tried) -> Result<Result<bool, Fault>> {
-        if matches!(tried, Tried::Overtaken) {
-            self.memory.set_aside();
+        match (&tried, self.memory.pending.clone()) {
+            (Tried::Signed, _) => self.memory.note_signed(),
+            (Tried::Overtaken, Some(reply)) => self.memory.set_aside(reply),
+            (Tried::Refused(_), Some(reply)) if !reply.is_an_echo() => {
+                self.memory.note_stated(&reply.text)
+            }
+            _ => {}
         }
         self.forget_pending()?;
         Ok(match tried {
@@ -248,13 +272,6 @@ impl Signing<'_> {
             self.memory.restarted = false;
         }
         Ok(())
-    }
-}
-
-fn gravity(act: &Act) -> Severity {
-    match act {
-        Act::Point(wording) => wording.severity.unwrap_or(Severity::Major),
-        _ => Severity::Major,
     }
 }
 

@@ -30,6 +30,7 @@ pub(super) struct Newcomer<'a> {
     pub question: &'a str,
     pub diff: Option<&'a str>,
     pub is_local: bool,
+    pub project: &'a std::path::Path,
 }
 
 #[derive(Default)]
@@ -73,6 +74,7 @@ impl Background {
             diff: new.diff,
             except: &except,
             is_local: new.is_local,
+            project: new.project,
         };
         let recalled = added.add(lineage::RECALLS, RECALLED, &find.run(app)?, RECALLED_BYTES);
         let slugs: Vec<String> = recalled.into_iter().map(|old| old.slug).collect();
@@ -126,8 +128,9 @@ fn replaceable(app: &App, topic: &str, new: &Newcomer) -> Result<History> {
         return Err(Error::refused(Code::NoConclusion, why)
             .hint(format!("`debate log {slug}` shows where it stands")));
     }
-    if app.store.is_local(slug) && !new.is_local {
-        let why = format!("{slug} is local, and the new brief would publish its decision");
+    let is_unpublished = app.store.remote.is_some() && app.store.sharing.get(slug).is_none();
+    if (app.store.is_local(slug) || is_unpublished) && !new.is_local {
+        let why = format!("{slug} is not published, and the new brief would publish its decision");
         return Err(Error::usage(why).flag_hint(format!(
             "add --local, or first share it with `debate sync {slug} --publish`"
         )));

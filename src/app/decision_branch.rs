@@ -6,12 +6,14 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::decision_base::{caught_up, find_base, find_parent};
+use super::record_edits::{EditChoice, RecordEdit};
 use super::record_files::{RecordFile, RecordFiles};
-use super::{App, Freshness, Snapshot, shown, supersession};
+use super::review::Review;
+use super::{App, Freshness, Snapshot, supersession};
 use crate::config::project::USUAL_RECORDS;
 use crate::documents::record::{editable, v1, v2};
 use crate::error::{Code, Error, Result};
-use crate::formats::front_matter::FrontMatter;
+use crate::protocol::action::Judgement;
 use crate::protocol::lineage::{self, Earlier};
 use crate::protocol::{Header, History};
 use crate::render::pull_request;
@@ -47,6 +49,7 @@ pub fn write(
     directory: &Path,
     base: Option<&str>,
     is_pushed: bool,
+    on_edit: &dyn Fn(&RecordEdit) -> Result<EditChoice>,
 ) -> Result<DecisionBranch> {
     let debate = app.open(topic, Freshness::Fetched)?;
     let slug = debate.slug();
@@ -122,10 +125,14 @@ pub fn write(
     let superseded = files.iter().map(|(path, _)| path.clone()).collect();
     let status = editable::status(&text).unwrap_or_default();
     if earlier != Some(&text) {
-        if earlier.is_some_and(|earlier| is_edited(app, earlier, slug)) {
-            app.store.notice(format!(
-                "{file} was edited outside its `## Notes`, and the new record leaves those edits out; they stay in git's history"
-            ));
+        if let Some(edit) =
+            earlier.and_then(|earlier| RecordEdit::find(app, &history, &file, earlier, &signed))
+        {
+            match on_edit(&edit)? {
+                EditChoice::KeepInNotes => text += &edit.for_the_notes(),
+                EditChoice::SendToSeats => return Err(send_to_seats(app, slug, &edit)?),
+                EditChoice::Stop => return Err(edit.refusal(app, slug)),
+            }
         }
         files.push((file.clone(), text.into_bytes()));
     }
@@ -197,18 +204,28 @@ fn place(records: &RecordFiles, history: &History) -> (String, Option<RecordFile
     }
 }
 
-/// Whether a format 2 record says something else than the commit that it names.
-fn is_edited(app: &App, text: &str, slug: &str) -> bool {
-    let difference = || {
-        let (front, _) = FrontMatter::split(text).ok()?;
-        front
-            .get("debate-record")
-            .filter(|format| *format == v2::FORMAT)?;
-        let then = shown::history_at(app, slug, front.get("debate-commit")?)?;
-        let signed = v2::render(&then, front.get("debate-branch")?);
-        editable::difference(text, &signed, &v2::title(&then), true)
+/// Requests changes in the user's name, and returns the error that says why no record is written now.
+fn send_to_seats(app: &App, slug: &str, edit: &RecordEdit) -> Result<Error> {
+    let nobody = || {
+        Error::usage("a request for changes must say whose it is")
+            .hint("`debate config user NAME` sets your name")
     };
-    difference().is_some()
+    let review = Review {
+        topic: slug,
+        name: &app.store.config.user()?.ok_or_else(nobody)?,
+        judgement: Judgement::Changes,
+        text: Some(&edit.for_the_seats()),
+        line: None,
+        on: None,
+        force: false,
+    };
+    review.run(app)?.delivered()?;
+    let why = format!(
+        "the edit was sent to the seats, so {slug} is open again and no record was written"
+    );
+    Ok(Error::refused(Code::Reopened, why).flag_hint(format!(
+        "`debate run --resume {slug}` has them revise it; then propose again"
+    )))
 }
 
 /// The status of a record whose debate is superseded. It names no debate that is kept off the remote, but `own`.

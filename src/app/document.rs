@@ -24,7 +24,7 @@ pub struct Document {
 
 impl ReadDocument<'_> {
     pub fn run(self, app: &App) -> Result<Document> {
-        let debate = shown::look(app, self.topic)?;
+        let debate = app.open(self.topic, super::Freshness::Fetched)?;
         let is_draft = self.draft && debate.state().review().is_some();
         let history = if is_draft {
             debate.history(&app.store)?
@@ -49,6 +49,9 @@ impl ReadDocument<'_> {
                 ));
             }
         };
+        if let Some(summary) = draft.or(history.conclusion().map(|(_, summary)| summary)) {
+            shown::note_summary(app, &history, summary);
+        }
         let superseded_by = match is_draft {
             true => Vec::new(),
             false => supersession::of_opened(app, &debate)?,

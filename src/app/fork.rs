@@ -6,6 +6,7 @@ use super::names::{name_of, slug_of, title_of};
 use super::start::Joined;
 use crate::error::Result;
 use crate::protocol::{Block, Header, History, transcript};
+use crate::store::withheld::Audience;
 use crate::{formats, system};
 
 /// Goes on under a new topic, from the last commit that this reader accepts.
@@ -43,12 +44,16 @@ impl Fork<'_> {
                 .as_ref()
                 .map(|tip| ("continues".to_owned(), format!("{} {tip}", old.id))),
         );
-        let is_local = app.store.is_local(&old.slug);
-        let delivery = match is_local {
-            true => claim_local_topic(app, &header.slug)?,
-            false => claim_topic(app, &header.slug, false)?,
+        let audience = match app.store.sharing.get(&old.slug) {
+            _ if app.store.is_local(&old.slug) => Audience::Local,
+            Some(_) => Audience::Published,
+            None => Audience::Usual,
         };
-        vouch(app, delivery, header, &blocks_of(&history)?, name, is_local)
+        let delivery = match audience {
+            Audience::Local => claim_local_topic(app, &header.slug)?,
+            _ => claim_topic(app, &header.slug, false)?,
+        };
+        vouch(app, delivery, header, &blocks_of(&history)?, name, audience)
     }
 }
 

@@ -8,11 +8,12 @@ use super::signing::checks::check_secrets;
 use super::signing::{founding, sending};
 use super::start::Joined;
 use super::unsigned::{in_file, parse_foreign, read_importable};
-use super::{App, Snapshot};
+use super::{App, Snapshot, destination};
 use crate::error::{Code, Error, Failure, Result};
 use crate::formats::Foreign;
 use crate::protocol::{Attr, Block, Header, Kind, Rule, limits};
 use crate::store::replicator::delivery::{self, Delivery};
+use crate::store::withheld::Audience;
 
 /// Brings in a transcript or a log, signed by seat `name`. The file is only read.
 pub struct Import<'a> {
@@ -53,7 +54,14 @@ impl Import<'_> {
             file.canonicalize().ok() == app.store.views.path(&header.slug).canonicalize().ok();
         let delivery = claim_topic(app, &header.slug, in_place)
             .map_err(|error| error.flag_hint("`--topic NEW` imports it under another topic"))?;
-        vouch(app, delivery, header, &blocks, &name_of(name)?, false)
+        vouch(
+            app,
+            delivery,
+            header,
+            &blocks,
+            &name_of(name)?,
+            Audience::Usual,
+        )
     }
 }
 
@@ -143,10 +151,13 @@ pub(super) fn vouch(
     header: Header,
     blocks: &[Block],
     name: &str,
-    is_local: bool,
+    audience: Audience,
 ) -> Result<Joined> {
     let slug = header.slug.clone();
-    let id = founding::found_imported(app, header, blocks, name, is_local)?;
+    let id = founding::found_imported(app, header, blocks, name, audience)?;
+    if app.store.remote.is_some() && app.store.is_local(&slug) {
+        destination::tell(app, &slug, false);
+    }
     let undelivered = sending::send(app, delivery).err();
     let debate = app.local(&slug)?;
     if id.as_ref() != Some(&debate.header().id) {

@@ -106,11 +106,13 @@ impl Reader<'_> {
     fn item(&mut self, row: &Row) -> Option<Item> {
         if row.question.is_some() || row.tied {
             let item = self.question(row)?;
-            if let (Some(commit), Some(_)) = (&row.commit, &row.question) {
-                self.app
-                    .store
-                    .shown
-                    .set(&row.slug, Subject::Question, commit);
+            // An item has only the start of a question and none of the points, so it replaces no earlier reading.
+            let shown = &self.app.store.shown;
+            let has_read = shown
+                .get(&row.slug, Subject::Question)
+                .is_some_and(|last| last.was_shown);
+            if let (Some(commit), Some(_), false) = (&row.commit, &row.question, has_read) {
+                shown.note_shown(&row.slug, Subject::Question, commit);
             }
             Some(item)
         } else if row.reopened {

@@ -22,7 +22,7 @@ pub struct Points {
 
 impl ReadPoints<'_> {
     pub fn run(self, app: &App) -> Result<Points> {
-        Points::of(shown::look(app, self.topic)?.history(&app.store)?)
+        Points::of(shown::look(app, self.topic, shown::POINTS)?.history(&app.store)?)
     }
 }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::App;
 use super::decision_branch::{self, DecisionBranch};
 use super::forge::{self, Forge, ForgeAccess};
+use super::record_edits::{EditChoice, RecordEdit};
 use crate::error::{Code, Error, Result};
 
 pub struct Propose<'a> {
@@ -17,6 +18,8 @@ pub struct Propose<'a> {
     pub base: Option<&'a str>,
     pub publishing: Publishing,
     pub forge: ForgeAccess,
+    /// Asks the user what is to become of an edit to the earlier record.
+    pub on_edit: &'a dyn Fn(&RecordEdit) -> Result<EditChoice>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +56,14 @@ impl Propose<'_> {
             return Err(Error::refused(Code::Forge, why)
                 .flag_hint("use --push, and merge the branch with git"));
         }
-        let branch = decision_branch::write(app, self.topic, self.directory, self.base, pushed)?;
+        let branch = decision_branch::write(
+            app,
+            self.topic,
+            self.directory,
+            self.base,
+            pushed,
+            self.on_edit,
+        )?;
         let config = &app.store.config;
         if pushed {
             forge::push(config, self.directory, &branch)?;

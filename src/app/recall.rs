@@ -1,18 +1,20 @@
 //! The standing decisions that bear most on a new question.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::App;
 use super::decisions::{concluded_rows, history_of, paths_of};
 use super::ranking::{self, Stemmer};
+use crate::config::project;
 use crate::error::Result;
 use crate::evidence::diff;
 use crate::protocol::{History, Mode, lineage, wording};
 use crate::render::decision;
-use crate::store::derived;
 use crate::store::index::Row;
+use crate::store::{derived, projects};
 
 const MOST: usize = 3;
 /// A decision that scores less than this share of the best is left out.
@@ -29,6 +31,8 @@ pub struct FindPrecedents<'a> {
     pub except: &'a [String],
     /// The brief stays on this machine, so it may tell of any debate here.
     pub is_local: bool,
+    /// The [`project::identity`] of the project that the question is about.
+    pub project: &'a Path,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,7 +109,7 @@ impl FindPrecedents<'_> {
         let relevant: Vec<(&Row, f32)> = ranked
             .filter(|(place, _)| standing[*place].1.bears_on(&query))
             .map(|(place, score)| (standing[place].0, score))
-            .filter(|(row, _)| self.may_tell_of(app, &row.slug))
+            .filter(|(row, _)| self.is_of_the_project(app, row) && self.may_tell_of(app, &row.slug))
             .take(MOST)
             .collect();
         let least = relevant.first().map_or(0.0, |(_, best)| best * LEAST_SHARE);
@@ -113,6 +117,25 @@ impl FindPrecedents<'_> {
         near_the_best
             .filter_map(|(row, _)| app.history_unless_damaged(&row.slug).transpose())
             .collect()
+    }
+
+    /// A store that is not a project's own may hold any client's decisions, so there it must be known where each began.
+    fn is_of_the_project(&self, app: &App, row: &Row) -> bool {
+        let started_in = projects::find(app.store.dir(), &row.id);
+        match app
+            .store
+            .config
+            .store_owner
+            .as_deref()
+            .map(project::identity)
+        {
+            // The project may have been moved since, with its store.
+            Some(owner) => {
+                owner == self.project
+                    && started_in.is_none_or(|path| path == owner || !path.exists())
+            }
+            None => started_in.is_some_and(|path| path == self.project),
+        }
     }
 
     /// Nobody chose these, so a brief that may be pushed tells only of what is as public as itself.

@@ -6,33 +6,90 @@ use std::path::{Path, PathBuf};
 use super::App;
 use super::remote::{SetRemote, absolute};
 use crate::config::{Config, project};
-use crate::error::{Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::store::Store;
 use crate::store::replicator::remote::Remote;
 use crate::store::repo::git::Git;
+use crate::store::repo::repository::Repository;
 use crate::store::settings::Settings;
 use crate::system::files::{self, Access, Lock};
 
 /// In the project's git directory, where no clone can put it: a `.debate/` that came with a checkout is not a store.
 const SETUP_MARK: &str = "debate-store";
 
+/// What the store's `.git` file says. To git the store is then a repository, which `git clean` leaves alone.
+const GIT_FILE: &[u8] = b"gitdir: repo.git\n";
+
 /// The store that `setup` made for the project around `directory`. It runs no git, since every command asks.
 pub fn project_store(directory: &Path) -> Option<PathBuf> {
-    directory.ancestors().find_map(|root| {
-        let dot_git = root.join(".git");
-        let git_dir = match fs::read_to_string(&dot_git) {
-            Ok(pointer) => root.join(pointer.strip_prefix("gitdir:")?.trim()),
-            Err(_) => dot_git,
-        };
-        let common = fs::read_to_string(git_dir.join("commondir"))
-            .map_or(git_dir.clone(), |path| git_dir.join(path.trim()));
-        let relative = fs::read_to_string(common.join(SETUP_MARK)).ok()?;
-        files::canonical(&common.join(relative)).ok()
-    })
+    directory
+        .ancestors()
+        .find_map(|root| files::canonical(&marked_store(root)?).ok())
 }
 
-/// Sets up a project that has a `debate.toml` and no store yet. Returns whether it did.
+/// Where the project's mark says that its store is, even if it is gone.
+fn marked_store(root: &Path) -> Option<PathBuf> {
+    let common = project::common_git_dir(root);
+    let path = fs::read_to_string(common.join(SETUP_MARK)).ok()?;
+    Some(common.join(path))
+}
+
+/// Keeps the store out of the project's commits, and out of the reach of `git clean`.
+fn shield(store_dir: &Path, common_git_dir: &Path) -> Result<()> {
+    files::replace(&store_dir.join(".gitignore"), b"*\n", files::ORDINARY)?;
+    let (exclude, pattern) = (
+        common_git_dir.join("info/exclude"),
+        format!("/{}/", project::STORE_NAME),
+    );
+    let mut patterns = files::if_present(fs::read(&exclude))
+        .at(&exclude)?
+        .unwrap_or_default();
+    if !String::from_utf8_lossy(&patterns)
+        .lines()
+        .any(|line| line == pattern)
+    {
+        if !patterns.is_empty() && !patterns.ends_with(b"\n") {
+            patterns.push(b'\n');
+        }
+        patterns.extend(format!("{pattern}\n").bytes());
+        files::replace_through_links(&exclude, &patterns)?;
+    }
+    // Last, since `git add -A` fails on a repository with no commit unless that is excluded.
+    files::replace(&store_dir.join(".git"), GIT_FILE, files::ORDINARY)
+}
+
+/// Looks after the store that the project has already. Returns whether it had to be made again.
+fn tend(config: &Config, root: &Path, store_dir: &Path) -> Result<bool> {
+    if store_dir.join(".git").exists() {
+        return Ok(false);
+    }
+    let is_lost = !store_dir.exists();
+    if is_lost {
+        Repository::in_store(store_dir).open()?;
+        // Its remote was lost with it, and may have been more private than origin.
+        let lost =
+            Error::usage("this project's store was deleted, so it is made again, with no remote");
+        config.notices.tell(
+            &lost.hint(
+                "`debate remote URL` sets one, and `debate setup` takes the project's origin",
+            ),
+        );
+    }
+    match shield(store_dir, &project::common_git_dir(root)) {
+        // An agent's sandbox may only read.
+        Err(error) if error.code != Code::ReadOnly => Err(error),
+        _ => Ok(is_lost),
+    }
+}
+
+/// Sets up a project that has a `debate.toml` and no store yet, or has lost its store. Returns whether it did.
 pub fn on_first_use(config: &Config, offline: bool) -> Result<bool> {
+    if let Some(root) = &config.project_dir
+        && let Some(store_dir) =
+            marked_store(root).filter(|path| path.parent().is_some_and(Path::exists))
+    {
+        return tend(config, root, &store_dir);
+    }
     let is_due =
         |root: &&PathBuf| root.join(project::FILE_NAME).is_file() && project_store(root).is_none();
     let Some(root) = config.project_dir.as_ref().filter(is_due) else {
@@ -76,7 +133,7 @@ pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBu
     } else {
         None
     };
-    let store_dir = known.unwrap_or_else(|| root.join(".debate"));
+    let store_dir = known.unwrap_or_else(|| root.join(project::STORE_NAME));
     if store_dir.is_symlink()
         || !Git::open(&root)?
             .text(&["ls-files", "--", ".debate"])
@@ -89,7 +146,8 @@ pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBu
         )
         .hint("remove it from the project, or set AGENT_DEBATE_DIR to a store elsewhere"));
     }
-    files::replace(&store_dir.join(".gitignore"), b"*\n", files::ORDINARY)?;
+    Repository::in_store(&store_dir).open()?;
+    shield(&store_dir, &common)?;
     let mark = if beside_git.is_some() {
         "../.debate".to_owned()
     } else {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::names::slug_of;
 use super::{App, Freshness, Snapshot, rows};
 use crate::error::Result;
-use crate::protocol::{Entry, History, names};
+use crate::protocol::{Entry, History, Kind, names};
 use crate::store::repo::verify;
 use crate::store::shown::Subject;
 
@@ -34,18 +34,38 @@ impl FromStr for Pin {
     }
 }
 
-/// The debate after a fetch, for a door that is about to show it.
-pub fn look(app: &App, topic: &str) -> Result<Snapshot> {
+/// What a view shows. Fetching is not reading, so a view must name only what it really prints.
+pub const ALL: &[Subject] = &Subject::ALL;
+pub const POINTS: &[Subject] = &[Subject::Question];
+pub const SUMMARY: &[Subject] = &[Subject::Summary, Subject::Draft];
+pub const TO_A_SEAT: &[Subject] = &[Subject::Question, Subject::Draft];
+
+/// The debate after a fetch, for a door that is about to show these subjects.
+pub fn look(app: &App, topic: &str, subjects: &[Subject]) -> Result<Snapshot> {
     let debate = app.open(topic, Freshness::Fetched)?;
-    note(app, &debate);
+    note(app, &debate, subjects);
     Ok(debate)
 }
 
-pub fn note(app: &App, debate: &Snapshot) {
+pub fn note(app: &App, debate: &Snapshot, subjects: &[Subject]) {
     if let Some(commit) = debate.commit() {
-        for subject in [Subject::Question, Subject::Summary] {
-            app.store.shown.set(debate.slug(), subject, commit);
-        }
+        note_commit(app, debate.slug(), commit, subjects);
+    }
+}
+
+pub fn note_commit(app: &App, slug: &str, commit: &str, subjects: &[Subject]) {
+    for subject in subjects {
+        app.store.shown.note_shown(slug, *subject, commit);
+    }
+}
+
+/// For a view of one summary, which need not be the latest, and of the points as they stand.
+pub fn note_summary(app: &App, history: &History, summary: &Entry) {
+    let mut later = history.entries[summary.n as usize..].iter();
+    let is_latest = !later.any(|entry| matches!(entry.kind(), Kind::Summary | Kind::Decision));
+    let own = summary.signed.as_ref().map(|signed| &signed.commit);
+    if let Some(commit) = if is_latest { history.tip.as_ref() } else { own } {
+        note_commit(app, &history.header.slug, commit, SUMMARY);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Starting a debate, or joining the one that is there.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use super::background::{Additions, Background, Newcomer};
@@ -11,13 +12,15 @@ use super::signing::sending::{self, not_delivered};
 use super::signing::sign::sign;
 use super::signing::spoken::Move;
 use super::unsent::keeping;
-use super::{App, Snapshot, roles};
+use super::{App, Snapshot, destination, roles, sync};
+use crate::config::project;
 use crate::error::{Code, Error, Failure, Hint, Notice, Result};
 use crate::protocol::header::PARALLEL;
 use crate::protocol::source::Base;
 use crate::protocol::{Block, Format, Header, Kind, Mode, lineage, text};
 use crate::store::projects;
 use crate::store::replicator::delivery;
+use crate::store::withheld::Audience;
 use crate::system;
 
 #[derive(Debug, Clone, Default)]
@@ -38,8 +41,11 @@ pub struct Start {
     pub roles: Vec<(String, String)>,
     pub user: Option<String>,
     pub force: bool,
-    /// Keep it off the remote until it is published.
-    pub local: bool,
+    pub audience: Audience,
+    /// The caller attends every seat itself, so none is on another machine.
+    pub attends_all: bool,
+    /// A directory of the project that it is about. By default the one that the command runs in.
+    pub project: Option<PathBuf>,
     /// The brief is a question to be answered now, so a debate that has ended on another is not joined.
     pub needs_its_answer: bool,
     pub extra: Vec<(String, String)>,
@@ -59,6 +65,11 @@ impl Start {
         self.brief.take_if(|brief| brief.trim().is_empty());
         let brief = self.brief.clone();
         keeping(&app.store.config, brief.as_deref(), || self.check_names())?;
+        if let Some(change) = self.code.as_ref().and_then(|code| code.change.as_ref()) {
+            keeping(&app.store.config, brief.as_deref(), || {
+                change.require_code()
+            })?;
+        }
         // A draft holds only what was typed.
         let typed = self.brief_move();
         self.complete_brief(app)
@@ -75,7 +86,9 @@ impl Start {
             slug: &slug,
             question: &format!("{title}\n{}", typed.as_deref().unwrap_or_default()),
             diff: change.map(|change| change.diff.as_str()),
-            is_local: self.local || app.store.is_local(&slug),
+            is_local: self.is_withheld()
+                || app.store.is_local(&slug) && self.audience != Audience::Published,
+            project: &self.project(app),
         };
         let added = self.background.gather(app, &newcomer)?;
         let parts: Vec<&str> = typed
@@ -95,6 +108,21 @@ impl Start {
                 .push((lineage::BRIEF_LINES.to_owned(), lines.to_string()));
         }
         Ok(added)
+    }
+
+    /// Whether a debate that this starts stays on this machine.
+    fn is_withheld(&self) -> bool {
+        let is_review = self.mode == Some(Mode::CodeReview)
+            || self.code.as_ref().is_some_and(|code| code.change.is_some());
+        self.audience == Audience::Local || self.audience == Audience::Usual && is_review
+    }
+
+    fn project(&self, app: &App) -> PathBuf {
+        project::identity(
+            self.project
+                .as_ref()
+                .unwrap_or(&app.store.config.working_dir),
+        )
     }
 
     fn check_names(&mut self) -> Result<()> {
@@ -263,19 +291,32 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
         .iter()
         .try_for_each(|brief| check_body(brief, start.force))?;
     check_secrets(&start.topic, start.force).map_err(|error| error.hint("it is in the topic"))?;
-    // Even the topic of a local debate is not told to the remote.
-    let fetched = if start.local {
-        Ok(())
-    } else {
-        app.fetch(&slug)
+    if start.audience == Audience::Published && app.store.remote.is_none() {
+        return Err(sync::no_remote_to_publish_on());
+    }
+    if start.audience == Audience::Published && app.store.is_local(&slug) {
+        app.require_online()?;
+        sync::publish(app, &slug)?;
+    }
+    // A fetch would tell the remote the topic of a local debate. A list of its branches does not.
+    let is_on_the_remote = || {
+        let remote = app.store.remote_for(&slug).filter(|_| !app.offline);
+        remote.is_some_and(|remote| {
+            app.store
+                .refs_on(remote, &slug)
+                .is_ok_and(|refs| !refs.is_empty())
+        })
     };
+    let may_join = !start.is_withheld()
+        || start.audience == Audience::Usual && !start.attends_all && is_on_the_remote();
+    let fetched = if may_join { app.fetch(&slug) } else { Ok(()) };
     let unreached = match fetched {
         Err(error) if error.failure == Failure::Invalid => return Err(error),
         fetched => fetched.err(),
     };
     let fetched_at = unreached.is_none().then(Instant::now);
     let known = app.find(&slug)?;
-    if start.local && known.is_some() && !app.store.is_local(&slug) {
+    if start.audience == Audience::Local && known.is_some() && !app.store.is_local(&slug) {
         let why = format!("{slug} exists already, and is not local");
         return Err(
             Error::refused(Code::Exists, why).hint("choose another topic to start a new debate")
@@ -294,7 +335,7 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
             app,
             start.header(&slug)?,
             &brief.collect::<Vec<_>>(),
-            start.local,
+            start.audience,
         )?;
         undelivered = sending::send(app, delivery).err();
     } else if is_pending {
@@ -313,6 +354,7 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
     let debate = app.local(&slug)?;
     let created = founded.as_ref() == Some(&debate.header().id);
     if created {
+        projects::remember(app.store.dir(), &debate.header().id, &start.project(app))?;
         added.news.iter().for_each(|news| app.store.notice(news));
     } else {
         let history = debate.history(&app.store)?;
@@ -348,6 +390,7 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
     {
         projects::remember(app.store.dir(), &commit, &code.directory)?;
     }
+    destination::tell(app, &slug, !start.attends_all);
     Ok(Joined {
         debate: app.local(&slug)?,
         created,

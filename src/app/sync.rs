@@ -6,8 +6,7 @@ use super::names::slug_of;
 use super::signing::sealing;
 use super::{App, Freshness, Snapshot, rows, shown};
 use crate::error::{Code, Error, Result};
-use crate::protocol::lineage::{self, Earlier};
-use crate::protocol::{Header, Status};
+use crate::protocol::{Status, lineage};
 use crate::store::replicator::{delivery, fetch, withdraw};
 use crate::store::withheld::Withheld;
 
@@ -44,7 +43,7 @@ impl SyncOne<'_> {
         app.require_online()?;
         let slug = shown::slug_here(app, topic).map_or_else(|| slug_of(topic), Ok)?;
         if publish {
-            release(app, &slug)?;
+            self::publish(app, &slug)?;
         } else if app.store.is_local(&slug) {
             let why = format!("{slug} is local, so nothing was sent");
             let hint = format!("`debate sync {slug} --publish` shares it");
@@ -79,41 +78,48 @@ impl SyncOne<'_> {
     }
 }
 
-/// Ends a debate's time as a local one.
-fn release(app: &App, slug: &str) -> Result<()> {
-    let Some(remote) = &app.store.remote else {
-        return Err(Error::usage("this store has no remote to publish on")
-            .hint("`debate remote URL` sets one"));
+/// Lets a debate go to the remote, at the user's own word.
+pub(super) fn publish(app: &App, slug: &str) -> Result<()> {
+    let store = &app.store;
+    let remote = store.remote.as_ref().ok_or_else(no_remote_to_publish_on)?;
+    let Some(local) = store.load(slug)?.filter(|local| local.sharing.is_none()) else {
+        return store.withheld.clear(Withheld::Local, slug);
     };
-    if app.store.is_local(slug) && !app.store.refs_on(remote, slug)?.is_empty() {
+    let history = store.repo.history(&local.head)?;
+    let is_ours = |tip: &str| {
+        history
+            .in_order()
+            .any(|entry| entry.signed.as_ref().is_some_and(|own| own.commit == tip))
+    };
+    if store.is_local(slug)
+        && !store
+            .refs_on(remote, slug)?
+            .iter()
+            .all(|(_, tip)| is_ours(tip))
+    {
         let why = format!("the remote has another debate under the topic {slug}");
         return Err(Error::refused(Code::Exists, why).hint(format!(
             "`debate fork {slug} NEW-TOPIC NAME` copies yours to a topic that can be published"
         )));
     }
-    if app.store.is_local(slug) {
-        require_quoted_to_be_shared(app, app.local(slug)?.header())?;
+    for quoted in lineage::quoted(&history.header) {
+        // It may have been purged from the remote since this store last looked.
+        fetch::pull(store, &quoted.slug)?;
+        app.find(&quoted.slug)?
+            .iter()
+            .try_for_each(Snapshot::require_undamaged)?;
     }
-    app.store.withheld.clear(Withheld::Local, slug)
+    if let Some(source) = store.unpublished_source(&history.header) {
+        let why = format!("{slug}'s brief holds the decision of {source}, which is not published");
+        return Err(Error::usage(why).flag_hint(format!(
+            "if that may be shared too, first run `debate sync {source} --publish`; if not, {slug} must stay local"
+        )));
+    }
+    store.publish(slug)
 }
 
-/// Its brief would take along a decision that was kept off the remote, or purged from it.
-fn require_quoted_to_be_shared(app: &App, header: &Header) -> Result<()> {
-    for Earlier { slug, id } in lineage::quoted(header) {
-        let Some(quoted) = app.find(&slug)?.filter(|found| found.header().id == id) else {
-            continue;
-        };
-        if app.store.is_local(&slug) {
-            let own = &header.slug;
-            let why = format!("{own}'s brief holds the decision of {slug}, which is local");
-            return Err(Error::usage(why).flag_hint(format!(
-                "if that may be shared too, first run `debate sync {slug} --publish`; if not, {own} must stay local"
-            )));
-        }
-        app.open(quoted.slug(), Freshness::Fetched)?
-            .require_undamaged()?;
-    }
-    Ok(())
+pub(super) fn no_remote_to_publish_on() -> Error {
+    Error::usage("this store has no remote to publish on").hint("`debate remote URL` sets one")
 }
 
 /// Fetches everything, and delivers what is undelivered. `done` names what was delivered.

@@ -1,4 +1,4 @@
-//! Whether a debate's findings should stop a pipeline.
+//! The gate behind `--fail-on`: it passes only a debate that was finished, by every seat, on all of the change.
 
 use crate::protocol::History;
 use crate::protocol::findings::StandingFinding;
@@ -6,23 +6,24 @@ use crate::protocol::ledger::Ledger;
 use crate::protocol::point::Severity;
 use crate::protocol::text::count;
 
-/// The findings that stand and are at least as grave as `least`, in words. `None` if there are none.
-pub fn reached(history: &History, least: Severity) -> Option<String> {
+/// Why the gate does not pass, if it does not. Findings count from `least` up.
+pub fn failures(history: &History, least: Severity) -> Vec<String> {
     let ledger = Ledger::of(history);
-    let grave: Vec<String> = StandingFinding::all(history, &ledger)
-        .iter()
-        .filter(|finding| finding.severity <= least)
-        .map(|finding| {
+    let mut grave = Vec::new();
+    for finding in StandingFinding::all(history, &ledger) {
+        if finding.severity <= least {
             let (severity, fate) = (finding.severity.word(), finding.fate.word());
-            format!("{} ({severity}, {fate})", finding.point.id)
-        })
-        .collect();
-    let number = count(grave.len(), "finding");
-    (!grave.is_empty()).then(|| {
-        format!(
+            grave.push(format!("{} ({severity}, {fate})", finding.point.id));
+        }
+    }
+    let mut failures = crate::evidence::gaps::of(history);
+    if !grave.is_empty() {
+        let number = count(grave.len(), "finding");
+        failures.push(format!(
             "{number} at {} or above: {}",
             least.word(),
             grave.join(", ")
-        )
-    })
+        ));
+    }
+    failures
 }

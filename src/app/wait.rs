@@ -46,7 +46,7 @@ impl Wait<'_> {
             })
         })?;
         if is_over {
-            shown::note(app, &debate);
+            shown::note(app, &debate, shown::TO_A_SEAT);
         }
         Ok(Waited {
             outlook: Outlook::of(debate, name),

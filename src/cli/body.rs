@@ -40,6 +40,10 @@ impl BodyArgs {
         }
     }
 
+    pub fn is_from_a_file(&self) -> bool {
+        self.file.is_some()
+    }
+
     /// The body, if one was named. Standard input is read only when it is.
     pub fn optional(&self, context: &Context) -> Result<Option<String>> {
         let bytes = match (&self.body, &self.message, &self.file) {

@@ -183,6 +183,7 @@ pub fn config(notices: Notices) -> Result<Config> {
     Ok(Config {
         store_owner: store_owner(&store_dir, project_dir),
         project_dir: project_dir.map(Path::to_owned),
+        working_dir: here.clone().unwrap_or_default(),
         store_dir,
         config_dir: base_dir("XDG_CONFIG_HOME", ".config")?,
         may_prompt: has_terminal(),

@@ -21,7 +21,7 @@ pub enum Ending {
     Invalid = 4,
     #[strum(serialize = "an agent failed")]
     Agent = 5,
-    #[strum(serialize = "grave findings")]
+    #[strum(serialize = "the gate did not pass")]
     Findings = 6,
     #[strum(serialize = "timed out")]
     TimedOut = 10,

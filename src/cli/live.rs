@@ -186,7 +186,7 @@ impl Host for Live<'_> {
             );
         }
         // The debate goes on whether or not anyone reads along.
-        let _ = self.spinners.suspend(|| self.ui.print(&text));
+        let _ = self.spinners.suspend(|| self.ui.progress(&text));
     }
 
     fn notice(&self, text: &str) {

@@ -93,6 +93,15 @@ impl Ui {
         Ok(())
     }
 
+    /// What happens on the way to a result. If standard output is captured, it gets only the result.
+    pub fn progress(&self, text: &str) -> Result<()> {
+        if self.is_terminal {
+            return self.print(text);
+        }
+        let _ = AutoStream::auto(io::stderr().lock()).write_all(text.as_bytes());
+        Ok(())
+    }
+
     /// JSON leaves some characters bare that can act on a terminal, so those are escaped too.
     pub fn print_json(&self, value: &impl Output) -> Result<()> {
         let text = if self.is_terminal {

@@ -1,5 +1,6 @@
 //! A project's `debate.toml`. It comes with a clone, so it may reach nothing outside the project.
 
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
@@ -12,6 +13,8 @@ use crate::protocol::names;
 use crate::system::files;
 
 pub const FILE_NAME: &str = "debate.toml";
+/// The folder of a project's own store, at its top.
+pub const STORE_NAME: &str = ".debate";
 const LIMITED: &str = "a project comes with a clone, so it cannot run a program, pick a server, read a key or widen what agents reach; \
     its seats name claude, codex, gemini or an agent from your own config.toml";
 pub const USUAL_RECORDS: &str = "docs/decisions";
@@ -119,9 +122,27 @@ fn stays_within(root: &Path, path: &Path) -> bool {
         && inside.is_some_and(|inside| inside.components().all(is_plain))
 }
 
-/// The top of the work tree that holds `directory`.
+/// The top of the work tree that holds `directory`. A store in it looks like one to git, but is not.
 pub fn root_of(directory: &Path) -> Option<&Path> {
+    let is_a_store = |root: &Path| root.ends_with(STORE_NAME) && root.join("repo.git").is_dir();
     directory
         .ancestors()
-        .find(|root| root.join(".git").exists())
+        .find(|root| root.join(".git").exists() && !is_a_store(root))
+}
+
+/// The git directory that all the worktrees of the project at `root` share. It runs no git, since every command asks.
+pub fn common_git_dir(root: &Path) -> PathBuf {
+    let dot_git = root.join(".git");
+    let pointer = fs::read_to_string(&dot_git).unwrap_or_default();
+    let git_dir = pointer
+        .strip_prefix("gitdir:")
+        .map_or(dot_git, |path| root.join(path.trim()));
+    fs::read_to_string(git_dir.join("commondir"))
+        .map_or(git_dir.clone(), |path| git_dir.join(path.trim()))
+}
+
+/// The same for all directories of one project. Outside any repository, a directory is a project by itself.
+pub fn identity(directory: &Path) -> PathBuf {
+    let path = root_of(directory).map_or(directory.to_owned(), common_git_dir);
+    files::canonical(&path).unwrap_or(path)
 }

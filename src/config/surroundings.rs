@@ -15,6 +15,7 @@ pub const DEFAULT_NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct Config {
     pub store_dir: PathBuf,
     pub config_dir: PathBuf,
+    pub working_dir: PathBuf,
     /// The work tree that the command runs in.
     pub project_dir: Option<PathBuf>,
     /// The work tree of the project that the store belongs to.

@@ -1,10 +1,10 @@
 //! A diff in git's form: which files it touches, and what it makes of their lines.
 
-use super::lines;
-
-const FILE_START: &str = "diff --git ";
+pub(super) const FILE_START: &str = "diff --git ";
 /// Stands in the place of a file's hunks, before the reason.
-const LEFT_OUT: &str = "Left out: ";
+pub(super) const LEFT_OUT: &str = "Left out: ";
+/// The reason of a file for which git itself gave no hunks.
+pub(super) const BINARY_TO_GIT: &str = "binary to git";
 
 #[derive(Debug, Default)]
 pub struct FileDiff<'a> {
@@ -19,6 +19,7 @@ pub struct FileDiff<'a> {
     pub left_out: Option<&'a str>,
     /// It is a symbolic link or a submodule afterwards.
     pub is_link: bool,
+    pub is_submodule: bool,
 }
 
 #[derive(Debug)]
@@ -65,21 +66,6 @@ impl<'a> Hunk<'a> {
             lines: Vec::new(),
         })
     }
-
-    /// A secret is looked for with the signs off, since they would hide it or be taken for a part of it.
-    fn to_redacted_text(&self) -> String {
-        let parts = || {
-            self.lines
-                .iter()
-                .map(|line| line.split_at(line.ceil_char_boundary(1)))
-        };
-        let code: Vec<&str> = parts().map(|(_, code)| code).collect();
-        let code = lines::redact(&code.join("\n"));
-        let signed = parts()
-            .zip(code.split('\n'))
-            .map(|((sign, _), code)| format!("\n{sign}{code}"));
-        lines::redact(self.heading) + &signed.collect::<String>()
-    }
 }
 
 impl<'a> FileDiff<'a> {
@@ -99,14 +85,15 @@ impl<'a> FileDiff<'a> {
         } else if line.starts_with("deleted file mode ") {
             self.new = None;
         } else if line.starts_with("Binary files ") {
-            self.left_out = Some("a binary file");
+            self.left_out = Some(BINARY_TO_GIT);
         } else if let Some(why) = line.strip_prefix(LEFT_OUT) {
             self.left_out = Some(why);
         }
         let gives_new_mode = ["index ", "new mode ", "new file mode "]
             .iter()
             .any(|start| line.starts_with(start));
-        self.is_link |= gives_new_mode && (line.ends_with(" 120000") || line.ends_with(" 160000"));
+        self.is_submodule |= gives_new_mode && line.ends_with(" 160000");
+        self.is_link |= self.is_submodule || gives_new_mode && line.ends_with(" 120000");
     }
 
     /// Its path after the change, or the one that it had.
@@ -117,27 +104,28 @@ impl<'a> FileDiff<'a> {
             .map_or("", |path| path)
     }
 
-    pub fn to_text(&self) -> String {
-        self.written(|hunk| format!("{}\n{}", hunk.heading, hunk.lines.join("\n")))
-    }
-
-    pub fn to_redacted_text(&self) -> String {
-        self.written(Hunk::to_redacted_text)
-    }
-
-    fn written(&self, hunk_text: impl Fn(&Hunk<'a>) -> String) -> String {
-        let mut parts = vec![self.head.join("\n")];
-        match self.left_out {
-            Some(why) if !self.hunks.is_empty() => parts.push(format!("{LEFT_OUT}{why}")),
-            _ => parts.extend(self.hunks.iter().map(hunk_text)),
-        }
-        parts.join("\n")
-    }
-
     /// How many lines have this sign.
     pub fn count(&self, sign: char) -> usize {
         let lines = self.hunks.iter().flat_map(|hunk| &hunk.lines);
         lines.filter(|line| line.starts_with(sign)).count()
+    }
+
+    /// The places in the old file, from 0, of the lines that the change removes.
+    pub fn removed_lines(&self) -> std::collections::HashSet<usize> {
+        let mut removed = std::collections::HashSet::new();
+        for hunk in &self.hunks {
+            let old_lines = hunk
+                .lines
+                .iter()
+                .filter(|line| !line.starts_with(['+', '\\']));
+            let numbered = old_lines.zip(hunk.old_before..);
+            removed.extend(
+                numbered
+                    .filter(|(line, _)| line.starts_with('-'))
+                    .map(|(_, place)| place),
+            );
+        }
+        removed
     }
 
     /// The file's lines after the change. `None` if the hunks do not fit the old ones.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::diff::FileDiff;
-use super::lines;
+use super::{binary, lines};
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::text::count;
 use crate::protocol::{limits, secrets};
@@ -23,9 +23,8 @@ pub enum Tracked {
 }
 
 impl Tracked {
-    pub fn of(bytes: &[u8]) -> Self {
-        // Git's own test.
-        if bytes[..bytes.len().min(8000)].contains(&0) {
+    pub fn of(path: &str, bytes: &[u8]) -> Self {
+        if binary::is_binary(path, bytes) {
             return Tracked::Binary;
         }
         Tracked::Text(lines::as_text(bytes).into_owned())
@@ -87,7 +86,6 @@ fn not_found<T>(why: impl Into<String>) -> Result<T, Miss> {
 
 struct CitedFile<'a> {
     lines: Vec<Cow<'a, str>>,
-    change: Option<&'a FileDiff<'a>>,
 }
 
 /// The pinned commit with the diff applied, as far as it is cited.
@@ -109,9 +107,10 @@ impl<'a> CitedCode<'a> {
 
     /// For a writer. A citation that is found gets its true line, and the file's own lines as its quote.
     pub fn look_up(&mut self, cite: &Citation) -> Looked {
+        let found = self.file(&cite.path).and_then(|file| file.correct(cite));
         Self::looked(
             cite,
-            self.file(&cite.path).and_then(|file| file.correct(cite)),
+            found.or_else(|miss| self.among_removed(cite).ok_or(miss)),
         )
     }
 
@@ -121,7 +120,50 @@ impl<'a> CitedCode<'a> {
             let place = file.place(&Quote::of(cite.quote.as_deref()), cite.line, 0);
             place.map(|_| cite.clone())
         });
-        Self::looked(cite, confirmed)
+        let removed = || {
+            self.among_removed(cite)
+                .filter(|_| cite.line.is_none())
+                .map(|_| cite.clone())
+        };
+        Self::looked(cite, confirmed.or_else(|miss| removed().ok_or(miss)))
+    }
+
+    /// The citation as one of code that the change removes, and does not put back elsewhere in the file.
+    fn among_removed(&self, cite: &Citation) -> Option<Citation> {
+        let path = inner_path(&cite.path)?;
+        let is_it = |file: &&FileDiff| {
+            [&file.old, &file.new]
+                .iter()
+                .any(|name| name.as_deref() == Some(path))
+        };
+        let file = self.diff.iter().find(is_it)?;
+        let old = without_private_keys(self.old_lines(file.old.as_deref()?).ok()?);
+        let lines = file.hunks.iter().flat_map(|hunk| &hunk.lines);
+        let added: Vec<Cow<str>> = lines
+            .filter_map(|line| line.strip_prefix('+').map(Cow::Borrowed))
+            .collect();
+        let removed = file.removed_lines();
+        let place_of = |quote: Quote| {
+            let is_moved = (0..added.len()).any(|start| quote.at(&added, start).is_some());
+            let mut places = (0..old.len()).filter_map(|start| quote.at(&old, start));
+            places.find(|place| {
+                !is_moved
+                    && !quote.0.is_empty()
+                    && place.clone().any(|line| removed.contains(&line))
+            })
+        };
+        let quote = || Quote::of(cite.quote.as_deref());
+        let place = place_of(quote()).or_else(|| place_of(quote().without_diff_signs()?))?;
+        let real = old[place].join("\n");
+        Some(Citation {
+            path: path.to_owned(),
+            line: None,
+            quote: Some(
+                secrets::redact(real[..real.floor_char_boundary(limits::QUOTE_BYTES)].trim_end())
+                    .into_owned(),
+            ),
+            check: None,
+        })
     }
 
     fn looked(cite: &Citation, result: Result<Citation, Miss>) -> Looked {
@@ -161,15 +203,9 @@ impl<'a> CitedCode<'a> {
         if let Some(first) = lines.first_mut() {
             *first = first.trim_start_matches('\u{feff}');
         }
-        // The lines of a private key do not look secret one by one.
-        let lines = if lines.iter().any(|line| line.contains("PRIVATE KEY")) {
-            let redacted = lines::redact(&lines.join("\n"));
-            let owned = redacted.split('\n').map(|line| line.to_owned().into());
-            owned.collect()
-        } else {
-            lines.into_iter().map(Cow::Borrowed).collect()
-        };
-        Ok(CitedFile { lines, change })
+        Ok(CitedFile {
+            lines: without_private_keys(lines),
+        })
     }
 
     fn old_lines(&self, path: &str) -> Result<Vec<&'a str>, Miss> {
@@ -197,6 +233,18 @@ impl<'a> CitedCode<'a> {
     }
 }
 
+/// The lines of a private key do not look secret one by one, so they are redacted before any is quoted.
+fn without_private_keys(lines: Vec<&str>) -> Vec<Cow<'_, str>> {
+    if !lines.iter().any(|line| line.contains("PRIVATE KEY")) {
+        return lines.into_iter().map(Cow::Borrowed).collect();
+    }
+    let whole = lines.join("\n");
+    secrets::redact(&whole)
+        .split('\n')
+        .map(|line| line.to_owned().into())
+        .collect()
+}
+
 impl CitedFile<'_> {
     fn correct(&self, cite: &Citation) -> Result<Citation, Miss> {
         let mut quote = Quote::of(cite.quote.as_deref());
@@ -209,7 +257,7 @@ impl CitedFile<'_> {
             path: inner_path(&cite.path).unwrap_or_default().to_owned(),
             line: u32::try_from(place.start + 1).ok(),
             quote: if real.len() <= limits::QUOTE_BYTES {
-                Some(lines::redact(real.trim_end()))
+                Some(secrets::redact(real.trim_end()).into_owned())
             } else {
                 Some(quote.0.join("\n"))
             },
@@ -240,9 +288,6 @@ impl CitedFile<'_> {
         let numbers = numbers.collect::<Vec<_>>().join(", ");
         match (&places[..], line) {
             ([only], None) => Ok(only.clone()),
-            ([], _) if self.removes(quote) => not_found(
-                "the change removes that code, so cite a line that the file has afterwards",
-            ),
             ([], _) => not_found(format!(
                 "the quote is nowhere in that file, which has {}",
                 count(self.lines.len(), "line")
@@ -252,15 +297,6 @@ impl CitedFile<'_> {
                 "the quote is at lines {numbers}, and none of them is clearly the one meant"
             )),
         }
-    }
-
-    fn removes(&self, quote: &Quote) -> bool {
-        let hunks = self.change.iter().flat_map(|file| &file.hunks);
-        let removed: Vec<Cow<str>> = hunks
-            .flat_map(|hunk| &hunk.lines)
-            .filter_map(|line| line.strip_prefix('-').map(Cow::Borrowed))
-            .collect();
-        (0..removed.len()).any(|start| quote.at(&removed, start).is_some())
     }
 }
 
@@ -273,12 +309,12 @@ impl Quote {
         Self(lines.filter(|line| !line.is_empty()).collect())
     }
 
-    /// A quote that was copied from the diff may have kept its `+` signs.
+    /// A quote that was copied from the diff may have kept its signs.
     fn without_diff_signs(&self) -> Option<Self> {
         let bare = self
             .0
             .iter()
-            .map(|line| line.strip_prefix('+').unwrap_or(line));
+            .map(|line| line.strip_prefix(['+', '-']).unwrap_or(line));
         let bare = Self::of(Some(&bare.collect::<Vec<_>>().join("\n")));
         (!bare.0.is_empty() && bare.0 != self.0).then_some(bare)
     }
@@ -292,21 +328,38 @@ impl Quote {
         let mut end = start + 1;
         for (index, quoted) in self.0.iter().enumerate() {
             let (number, line) = rest.next()?;
-            let fits = |line: &str| match (index == 0, index + 1 == self.0.len()) {
-                (true, true) => line.contains(quoted),
-                (true, false) => line.ends_with(quoted),
-                (false, true) => line.starts_with(quoted),
-                (false, false) => line == quoted,
-            };
-            let fits_redacted =
-                || quoted.contains(secrets::REDACTED) && fits(&evened(&lines::redact(line)));
-            if !fits(&evened(line)) && !fits_redacted() {
+            if !fits(&evened(line), quoted, index == 0, index + 1 == self.0.len()) {
                 return None;
             }
             end = number + 1;
         }
         Some(start..end)
     }
+}
+
+/// Whether `line` has one line of a quote, where a quote's first line may start late and its last may end early.
+///
+/// What was redacted or could not be decoded matches anything, since the rules for both may have changed since.
+fn fits(line: &str, quoted: &str, is_first: bool, is_last: bool) -> bool {
+    let pieces = quoted
+        .split(secrets::REDACTED)
+        .flat_map(|piece| piece.split(char::REPLACEMENT_CHARACTER));
+    let pieces: Vec<&str> = pieces.collect();
+    if let [whole] = pieces[..]
+        && !is_first
+        && !is_last
+    {
+        return line == whole;
+    }
+    let mut rest = line;
+    let is_in_order = pieces.iter().all(|piece| {
+        let found = rest.split_once(piece);
+        rest = found.map_or(rest, |(_, after)| after);
+        found.is_some()
+    });
+    is_in_order
+        && (is_first || line.starts_with(pieces[0]))
+        && (is_last || line.ends_with(pieces[pieces.len() - 1]))
 }
 
 fn evened(line: &str) -> String {

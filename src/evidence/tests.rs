@@ -21,7 +21,7 @@ fn look_up(path: &str, line: Option<u32>, quote: &str) -> String {
             ),
             ("old", &long),
         ]
-        .map(|(path, text)| (path.to_owned(), Tracked::of(text.as_bytes()))),
+        .map(|(path, text)| (path.to_owned(), Tracked::of(path, text.as_bytes()))),
     );
     let diff = diff::parse(DIFF);
     let mut code = CitedCode::new(&diff, &tracked);
@@ -58,7 +58,6 @@ fn a_quote_is_found_in_the_file_as_the_diff_leaves_it() {
 #[test]
 fn what_is_not_found_has_its_reason() {
     for (path, line, quote, reason) in [
-        ("a b.py", Some(4), "gone()", "the change removes that code"),
         (
             "a b.py",
             Some(1),

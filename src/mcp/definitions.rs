@@ -41,6 +41,8 @@ pub struct Arguments {
     pub mode: Option<Mode>,
     /// Starts a code review. A..B for commits, or a branch such as main for the work tree against it
     pub diff: Option<String>,
+    /// Push the code review to the remote; only if the user asks
+    pub publish: bool,
     /// Allow 5 rounds instead of 3
     pub deep: bool,
     #[serde(rename = "move")]
@@ -124,7 +126,15 @@ impl Tool {
     fn fields(self) -> (&'static [&'static str], &'static [&'static str]) {
         match self {
             Tool::Start => (
-                &["peers", "brief", "mode", "diff", "supersedes", "deep"],
+                &[
+                    "peers",
+                    "brief",
+                    "mode",
+                    "diff",
+                    "publish",
+                    "supersedes",
+                    "deep",
+                ],
                 &["topic", "peers"],
             ),
             Tool::Wait => (&["timeout"], &["topic"]),

@@ -31,6 +31,7 @@ use crate::protocol::{Kind, Rule, Standing, body};
 use crate::render::look::Look;
 use crate::render::{decisions, listing, points, state_in_words};
 use crate::store::replicator::cancel::Cancel;
+use crate::store::withheld::Audience;
 
 /// Within a minute, which every client allows; and at most well within Codex's 300 s.
 const USUAL_WAIT: f64 = 50.0;
@@ -109,6 +110,11 @@ impl Tools {
             brief: tidy(&arguments.brief),
             mode: arguments.mode,
             deep: arguments.deep,
+            audience: if arguments.publish {
+                Audience::Published
+            } else {
+                Audience::Usual
+            },
             background: Background {
                 supersedes: Vec::from_iter(
                     arguments.supersedes.clone().filter(|old| !old.is_empty()),
@@ -250,11 +256,11 @@ impl Tools {
             }
             DebateView::Decisions => return standing_decisions(app, path),
             DebateView::Points => {
-                let history = shown::look(app, topic)?.history(&app.store)?;
+                let history = shown::look(app, topic, shown::POINTS)?.history(&app.store)?;
                 points::ledger(&history, &Ledger::of(&history), Look::PLAIN)
             }
             DebateView::Transcript => {
-                let debate = shown::look(app, topic)?;
+                let debate = shown::look(app, topic, shown::TO_A_SEAT)?;
                 if let Ok(name) = self
                     .topic_and_name(arguments)
                     .and_then(|(_, name)| name_of(name))
@@ -358,6 +364,7 @@ fn pin_change(app: &App, range: &str) -> Result<PinnedCode> {
         range: Some(range),
         paths: &[],
         secrets: Secrets::Refuse,
+        includes_untracked: &|_| Ok(false),
     };
     PinnedCode::of_change(&request, &config.notices)
 }

@@ -29,7 +29,7 @@ pub struct ReadMove {
 impl ReadMove {
     /// `text` must hold one JSON object and nothing else.
     pub fn parse(text: &str, secrets: Secrets) -> Result<Self> {
-        match Self::parse_start(text)? {
+        match Self::parse_start(unfenced(text))? {
             (value, rest) if rest.trim().is_empty() => Self::of_value(value, secrets),
             (_, rest) => Err(whole(format!(
                 "a move is one JSON object, and {} follows it",
@@ -336,4 +336,15 @@ impl ReadMove {
 
 fn whole(message: String) -> Error {
     FieldFault::refusal(vec![FieldFault::at("$", message)])
+}
+
+/// What is inside a code fence, if the text is nothing else.
+fn unfenced(text: &str) -> &str {
+    let inside = || {
+        let (opening, rest) = text.trim().split_once('\n')?;
+        let fence = opening.trim_end().trim_end_matches(char::is_alphabetic);
+        rest.strip_suffix(fence)
+            .filter(|_| fence.starts_with("```") || fence.starts_with("~~~"))
+    };
+    inside().unwrap_or(text)
 }

@@ -65,6 +65,7 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
             leaves_earlier_ones |= words::says_nothing_new(&plain);
         } else {
             reading.doubts.extend(verdicts::hedged(&plain, context));
+            reading.doubts.extend(words::doubt_about_none(&plain));
             let rating = words::leading_rating(&plain).map(|(rating, _)| rating);
             let title = typed.map_or(plain, |typed| {
                 one_line(&without_list_marker(typed.trim()).replace("**", ""))

@@ -98,6 +98,15 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
         .map_or(Ok(()), |fault| Err(Misfit(fault.message.clone())))
 }
 
+/// The rated findings in any text, even one that is no valid turn.
+pub(super) fn rated(text: &str) -> Vec<(Severity, String)> {
+    let mut page = Page::default();
+    for (line, is_quoted) in Source::new(unfenced(text)).lines() {
+        page.take(&Line::of(line, page.open != Open::Nothing), is_quoted);
+    }
+    page.findings
+}
+
 /// What the next line may go on with.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Open {
@@ -173,6 +182,7 @@ impl Page {
             return;
         }
         self.doubts.extend(rating.doubt);
+        self.doubts.extend(words::doubt_about_none(&title));
         self.findings.push((rating.severity, title));
         self.open = if line.level > 0 {
             Open::Chapter

@@ -9,6 +9,7 @@ mod findings;
 mod line;
 mod reading;
 pub mod reply;
+pub mod stated;
 mod terminal;
 mod verdicts;
 mod words;

@@ -47,7 +47,7 @@ pub fn read(output: &str, asked: &Asked) -> Result<Understood, String> {
     }
 }
 
-fn without_reasoning(mut text: &str) -> Result<&str, String> {
+pub(super) fn without_reasoning(mut text: &str) -> Result<&str, String> {
     const UNFINISHED: &str = "it ends inside its reasoning, with no reply";
     loop {
         let start = text.trim_start();

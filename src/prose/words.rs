@@ -96,7 +96,7 @@ pub fn says_none(text: &str) -> bool {
     const FILLERS: &str = "add additional any are at blockers blocking challenge challenges concerns critical else far \
         finding findings for found from further have here i identified issue issues left major me minor moment more new \
         noted now objections open other outstanding points problems raise remain remaining remains report round see so \
-        substantive suggestions the there this time to";
+        substantive suggestions the there this time to of gravity severity level kind category rating";
     let words = words_of(text);
     let is_in = |list: &str, word: &String| list.split(' ').any(|known| known == word);
     words.len() < 16
@@ -105,6 +105,21 @@ pub fn says_none(text: &str) -> bool {
         && words
             .iter()
             .all(|word| is_in(DENIALS, word) || is_in(FILLERS, word))
+}
+
+/// `Nothing further - the retry settles it.` It may give a reason for having no point, or lead up to one.
+fn starts_by_saying_none(text: &str) -> bool {
+    let starts = [" - ", " – ", "—", ";", ":", ",", ". "].map(|stop| text.split_once(stop));
+    starts
+        .into_iter()
+        .flatten()
+        .any(|(start, _)| says_none(start))
+}
+
+pub fn doubt_about_none(text: &str) -> Option<String> {
+    starts_by_saying_none(text).then(|| {
+        format!("{} starts by saying that there is nothing, and is read as a point; write `None.` alone, or only the point", quoted(text))
+    })
 }
 
 /// `Nothing new` says nothing of what was raised before.

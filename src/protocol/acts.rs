@@ -97,6 +97,13 @@ pub struct Citation {
     pub check: Option<Check>,
 }
 
+impl Citation {
+    /// It was found among the lines that the change removes, so it has no line in the code as it is now.
+    pub fn is_of_removed_code(&self) -> bool {
+        self.check == Some(Check::Found) && self.line.is_none()
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Check {

@@ -9,6 +9,7 @@ use super::acts::{Check, Citation};
 use super::format::v2::turn::Turn;
 use super::ledger::{Ledger, Point};
 use super::point::{PointId, PointStatus, Severity};
+use super::retreats::Retreats;
 use super::ruling::Ruling;
 
 #[derive(
@@ -59,7 +60,10 @@ pub struct StandingFinding<'a> {
     pub point: &'a Point,
     pub merged: Vec<&'a Point>,
     pub fate: Fate,
+    /// The gravest rating that a seat still holds.
     pub severity: Severity,
+    /// How its author backed away from that rating, if another seat has not followed.
+    pub retreat: Option<String>,
     /// Each seat that raised it.
     pub finders: Vec<&'a str>,
     /// Those that raised it before they had seen anyone else do so, if there are several.
@@ -69,8 +73,12 @@ pub struct StandingFinding<'a> {
 impl<'a> StandingFinding<'a> {
     /// The gravest first.
     pub fn all(history: &History, ledger: &'a Ledger) -> Vec<Self> {
+        let retreats = Retreats::of(history, ledger);
         let mut merged: BTreeMap<PointId, Vec<&Point>> = BTreeMap::new();
-        for point in ledger.with_status(PointStatus::Merged) {
+        for point in ledger
+            .with_status(PointStatus::Merged)
+            .filter(|point| retreats.held(point).is_none())
+        {
             merged
                 .entry(ledger.survivor(point).id)
                 .or_default()
@@ -91,7 +99,7 @@ impl<'a> StandingFinding<'a> {
         let standing = ledger
             .points
             .iter()
-            .filter(|point| Fate::of(point) != Fate::Dropped);
+            .filter(|point| Fate::of(point) != Fate::Dropped || retreats.held(point).is_some());
         let finding = |point: &'a Point| {
             let merged = merged.remove(&point.id).unwrap_or_default();
             let raised = || [point].into_iter().chain(merged.iter().copied());
@@ -102,10 +110,18 @@ impl<'a> StandingFinding<'a> {
             if independent.len() < 2 {
                 independent.clear();
             }
+            let held = retreats.held(point);
             Self {
                 point,
-                fate: Fate::of(point),
-                severity: point.severity.unwrap_or(Severity::Major),
+                fate: held.map_or(Fate::of(point), |held| match point.status {
+                    PointStatus::Ruled => Fate::Upheld,
+                    _ if held.is_disputed => Fate::Disputed,
+                    _ => Fate::Unconfirmed,
+                }),
+                severity: held.map_or(point.severity.unwrap_or(Severity::Major), |held| {
+                    held.severity
+                }),
+                retreat: held.map(|held| held.story.clone()),
                 finders: authors(raised()),
                 independent,
                 merged,

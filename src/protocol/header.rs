@@ -13,6 +13,7 @@ pub const OPENING: &str = "<!--DEBATE";
 /// It starts the name of the field with a seat's role.
 pub const ROLE_PREFIX: &str = "role.";
 /// The field that asks whoever attends the seats to compose each round at once.
+pub const DIFF_FIELD: &str = "diff";
 pub const PARALLEL: (&str, &str) = ("parallel", "true");
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +58,16 @@ impl Header {
             Kind::Note => block.attr(Attr::Kind) == Some(STEER_NOTE) && is_by_the_user(),
             kind => kind == Kind::Steer,
         }
+    }
+
+    /// Whether the debate judges code, in whichever mode. Any other decides a question.
+    pub fn is_review(&self) -> bool {
+        self.mode == Mode::CodeReview || self.has_diff()
+    }
+
+    /// Whether its brief ends with a diff.
+    pub fn has_diff(&self) -> bool {
+        self.extra(DIFF_FIELD) == Some("true")
     }
 
     pub fn pinned(&self, name: &str) -> Option<&PublicKey> {

@@ -19,6 +19,7 @@ pub mod modes;
 pub mod names;
 pub mod point;
 pub mod replaced_rulings;
+mod retreats;
 pub mod role;
 pub mod rules;
 pub mod ruling;

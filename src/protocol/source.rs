@@ -1,9 +1,9 @@
 //! The code that a debate is about: a commit named in its header, and a diff at the end of its brief. No rule reads either.
 
+use super::header::DIFF_FIELD;
 use super::{Header, markdown, names};
 
 const COMMIT_FIELD: &str = "source";
-const DIFF_FIELD: &str = "diff";
 pub const FIELDS: [&str; 2] = [COMMIT_FIELD, DIFF_FIELD];
 const EMPTY: &str = "empty";
 const LANGUAGE: &str = "diff";
@@ -49,14 +49,10 @@ impl Base {
     }
 }
 
-pub fn has_diff(header: &Header) -> bool {
-    header.extra(DIFF_FIELD) == Some("true")
-}
-
 /// The code that citations are checked against, in words.
 pub fn describe(header: &Header) -> Option<String> {
     let base = Base::of(header)?.describe();
-    Some(if has_diff(header) {
+    Some(if header.has_diff() {
         format!("{base} with the diff applied")
     } else {
         base
@@ -73,7 +69,7 @@ pub fn split_brief<'a>(header: &Header, brief: &'a str) -> (&'a str, Option<&'a 
         let (before, fence) = brief.rsplit_once('\n')?;
         before.rsplit_once(&format!("\n\n{fence}{LANGUAGE}\n"))
     };
-    match has_diff(header).then(split).flatten() {
+    match header.has_diff().then(split).flatten() {
         Some((words, diff)) => (words, Some(diff)),
         None => (brief, None),
     }

@@ -13,6 +13,7 @@ pub fn place(cite: &Citation) -> String {
 
 pub fn label(cite: &Citation) -> String {
     let check = match cite.check {
+        _ if cite.is_of_removed_code() => "found, as removed code",
         Some(Check::Found) => "found",
         Some(Check::NotFound) => "NOT FOUND",
         Some(Check::Unchecked) | None => "unchecked",

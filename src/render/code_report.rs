@@ -2,11 +2,12 @@
 
 use super::sections::{self, section};
 use super::{citations, decision, points, typed_document};
-use crate::evidence::diff::{self, FileDiff};
+use crate::evidence::omissions::{self, Omission};
+use crate::evidence::{diff, gaps};
 use crate::protocol::acts::Citation;
 use crate::protocol::findings::{Fate, StandingFinding};
 use crate::protocol::ledger::{Ledger, Point};
-use crate::protocol::markdown::{code_span, contained, inline, literal, one_line};
+use crate::protocol::markdown::{contained, inline, literal, one_line};
 use crate::protocol::modes::Part;
 use crate::protocol::point::{PointStatus, Severity};
 use crate::protocol::source::{self, Base};
@@ -83,17 +84,46 @@ pub fn verdict(history: &History, ledger: &Ledger, summary: &Entry) -> Vec<Strin
         format!("**Verdict:** {}", inline(&statement)),
         counts(&StandingFinding::all(history, ledger)),
     ];
-    // A change can give a file the name or the mark that has it left out.
-    let files = diff::parse(history.diff().unwrap_or_default());
-    let left_out = files.iter().filter(|file| file.left_out.is_some());
-    let mut names: Vec<String> = left_out.map(|file| code_span(file.path())).collect();
-    if names.len() > NAMED_FILES {
-        let more = names.split_off(NAMED_FILES).len();
-        names.push(format!("and {more} more"));
+    let omitted = omissions::in_diff(history.diff().unwrap_or_default());
+    parts.extend(not_reviewed(&omitted));
+    parts.extend(incomplete(gaps::of(history)));
+    for finding in StandingFinding::all(history, ledger) {
+        if let Some(retreat) = &finding.retreat {
+            parts.push(format!(
+                "**{}:** {}",
+                inline(&finding.point.title),
+                literal(retreat)
+            ));
+        }
     }
-    parts.extend((!names.is_empty()).then(|| format!("**Not reviewed:** {}.", names.join(", "))));
+    parts.extend(sections::retractions(history));
     parts.push(decision::outcome_line(history, ledger, summary));
     parts
+}
+
+fn not_reviewed(omitted: &[Omission]) -> Option<String> {
+    let names = omissions::in_words(omitted, NAMED_FILES).join("; ");
+    (!omitted.is_empty()).then(|| format!("**Not reviewed:** {names}."))
+}
+
+fn incomplete(gaps: Vec<String>) -> Option<String> {
+    (!gaps.is_empty()).then(|| {
+        format!(
+            "**Incomplete, so the gate does not pass:** {}.",
+            gaps.join("; ")
+        )
+    })
+}
+
+/// The report on a change in which there was no code to show a seat.
+pub fn of_nothing(title: &str, omitted: &[Omission]) -> String {
+    let mut parts = vec![
+        format!("# {}", literal(title)),
+        "**Verdict:** There is no code to review, so no seat was called.".to_owned(),
+    ];
+    parts.extend(not_reviewed(omitted));
+    parts.extend(incomplete(Vec::from_iter(gaps::unread(omitted))));
+    sections::paragraphs(parts)
 }
 
 fn counts(findings: &[StandingFinding]) -> String {
@@ -218,17 +248,16 @@ fn scope(history: &History) -> Vec<String> {
     };
     let files = diff::parse(diff);
     let lines = |sign| files.iter().map(|file| file.count(sign)).sum::<usize>();
-    let left_out = |file: &FileDiff| {
-        Some(format!(
-            "- Not reviewed: {}, {}",
-            code_span(file.path()),
-            literal(file.left_out?)
-        ))
-    };
-    let left_out: Vec<String> = files.iter().filter_map(left_out).collect();
+    let left_out = omissions::in_words(&omissions::in_diff(diff), usize::MAX);
+    let left_out = left_out
+        .iter()
+        .map(|files| format!("- Not reviewed: {files}"));
     let size = format!(
         "- {}, +{} -{}, against {}",
-        count(files.len() - left_out.len(), "file"),
+        count(
+            files.iter().filter(|file| file.left_out.is_none()).count(),
+            "file"
+        ),
         lines('+'),
         lines('-'),
         base.describe()

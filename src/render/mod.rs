@@ -2,7 +2,7 @@
 
 pub mod brief;
 pub mod citations;
-mod code_report;
+pub mod code_report;
 pub mod decision;
 pub mod decisions;
 pub mod deliberation;

@@ -46,6 +46,25 @@ pub fn reservations(history: &History, summary: &Entry) -> Vec<String> {
         .collect()
 }
 
+/// The grave points that a seat stated in a reply and took back before it was signed.
+pub fn retractions(history: &History) -> Vec<String> {
+    let mut parts = Vec::new();
+    for entry in history
+        .entries
+        .iter()
+        .filter(|entry| entry.kind().is_reply())
+    {
+        for words in crate::protocol::wording::retractions(&entry.block.body) {
+            parts.push(format!(
+                "**Retracted by {}:** {}",
+                literal(entry.author()),
+                crate::protocol::markdown::inline(words)
+            ));
+        }
+    }
+    parts
+}
+
 pub fn roles(history: &History) -> Vec<String> {
     let bullet = |(seat, role)| format!("- **{}**: {}", literal(seat), literal(role));
     section(

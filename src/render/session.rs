@@ -58,8 +58,8 @@ pub fn banner(
     )
 }
 
-/// The document, if there is one, and what the debate cost.
-pub fn ending(history: &History, is_terminal: bool, look: Look) -> String {
+/// The document, if there is one.
+pub fn report(history: &History, is_terminal: bool, look: Look) -> String {
     let concluded = if history.state.standing_conclusion().is_some() {
         history.conclusion()
     } else {
@@ -72,7 +72,7 @@ pub fn ending(history: &History, is_terminal: bool, look: Look) -> String {
     let folded = document
         .rfind("\n## Discussion Log\n\n<details>")
         .zip(document.rfind("</details>\n"));
-    let shown = match folded {
+    match folded {
         _ if !is_terminal => printable(&document).into_owned(),
         Some((start, end)) => {
             terminal::markdown(
@@ -88,7 +88,12 @@ pub fn ending(history: &History, is_terminal: bool, look: Look) -> String {
                 + "\n"
         }
         None => terminal::markdown(&document, look, 0).join("\n") + "\n",
-    };
+    }
+}
+
+/// Where the debate stands, what it cost, and the next step.
+pub fn ending(history: &History, look: Look) -> String {
+    let concluded = history.state.standing_conclusion();
     let state = format!("The debate is {}.", words::state_in_words(&history.state));
     // A review of a change leads to no decision record.
     let is_a_decision = history.header.mode.manner().layout() != Some(Layout::Findings);
@@ -102,12 +107,10 @@ pub fn ending(history: &History, is_terminal: bool, look: Look) -> String {
         })
         .unwrap_or_default();
     format!(
-        "{shown}\n{} {}\n{next}",
+        "\n{} {}\n{next}",
         look.paint(words::tone(history).bold(), &state),
         look.paint(DIM, &cost(history))
     )
-    .trim_start()
-    .to_owned()
 }
 
 fn cost(history: &History) -> String {

@@ -23,6 +23,7 @@ pub fn parts(history: &History, summary: &Entry, heading: &str) -> Vec<String> {
         format!("## {heading}"),
     ];
     parts.extend(document.conclusion());
+    parts.extend(sections::retractions(history));
     let is_report = history.header.mode.manner().layout() == Some(Layout::Report);
     parts.extend(if is_report {
         document.report()

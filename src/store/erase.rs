@@ -32,7 +32,7 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
     }
     // The refs go last, so that a command that was cut short can be run again.
     let mut paths = vec![store.views.path(slug), store.views.cache_path(slug)];
-    paths.extend([Subject::Question, Subject::Summary].map(|on| store.shown.path(slug, on)));
+    paths.extend(Subject::ALL.map(|on| store.shown.path(slug, on)));
     // What was moved aside from the view's place, what was typed in the browser, and the caches of all debates.
     for (dir, start) in [
         ("", format!("{slug}.md.orig")),
@@ -49,6 +49,7 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
     }
     paths.extend(drafts(store, slug, head.as_ref().map(|head| &head.state))?);
     if let Some(head) = &head {
+        paths.push(super::projects::path(store.dir(), &head.header.id));
         paths.extend(held_openings(&store.drafts, &head.header)?);
     }
     paths.iter().try_for_each(|path| files::remove(path))?;

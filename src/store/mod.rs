@@ -36,8 +36,10 @@ use self::shown::ShownFiles;
 use self::views::{Cached, Views};
 use self::withheld::{Withheld, WithheldFiles};
 use crate::config::Config;
-use crate::error::{Notice, Result};
+use crate::error::{Error, Notice, Result};
 use crate::identity::{Keyring, TrustList};
+use crate::protocol::lineage::{self, Earlier};
+use crate::protocol::{Header, Rule};
 pub use crate::store::local::Local;
 pub use crate::store::locks::DebateLock;
 pub use crate::store::repo::verify::Damage;
@@ -124,12 +126,62 @@ impl Store {
         Ok(refs)
     }
 
+    /// The first of the debates that this one's brief quotes and that the remote does not hold.
+    pub fn unpublished_source(&self, header: &Header) -> Option<String> {
+        let is_published = |old: &Earlier| {
+            let Ok(Some(local)) = self.load(&old.slug) else {
+                return false;
+            };
+            let is_purged = local
+                .damage()
+                .is_some_and(|damage| damage.violation.rule == Rule::Deleted);
+            local.head.header.id == old.id
+                && local.sharing.is_some()
+                && !is_purged
+                && !self.is_local(&old.slug)
+        };
+        let mut quoted = lineage::quoted(header).into_iter();
+        quoted.find(|old| !is_published(old)).map(|old| old.slug)
+    }
+
+    /// Why a debate that the remote has never held must not go there unasked.
+    pub fn reason_to_withhold(&self, header: &Header) -> Option<String> {
+        if header.is_review() {
+            return Some("it is a code review".to_owned());
+        }
+        let source = self
+            .remote
+            .as_ref()
+            .and_then(|_| self.unpublished_source(header))?;
+        Some(format!(
+            "its brief holds the decision of {source}, which is not published"
+        ))
+    }
+
     /// Called before a branch moves, so that no crash leaves a block that `sync` would not deliver.
-    fn mark_for_delivery(&self, slug: &str, is_new: bool) -> Result<()> {
+    ///
+    /// Every way to the remote passes here, so this also stops a debate that was started before the remote was set.
+    fn mark_for_delivery(&self, header: &Header, is_new: bool) -> Result<()> {
+        let slug = &header.slug;
         if self.remote.is_none() || self.withheld.is(Withheld::Local, slug) {
             return Ok(());
         }
+        if !is_new
+            && self.sharing.get(slug).is_none()
+            && let Some(why) = self.reason_to_withhold(header)
+        {
+            let notice = Error::usage(format!("{slug} stays on this machine, since {why}"));
+            self.notice(&notice.flag_hint(format!("`debate sync {slug} --publish` shares it")));
+            return self.withheld.mark(Withheld::Local, slug);
+        }
         self.sharing.mark_for_delivery(slug, is_new)
+    }
+
+    /// Ends a debate's time as a local one. It reaches the remote with the next delivery.
+    pub fn publish(&self, slug: &str) -> Result<()> {
+        let _lock = self.locks.debate(slug)?;
+        self.sharing.mark_for_delivery(slug, false)?;
+        self.withheld.clear(Withheld::Local, slug)
     }
 
     /// The debate once no process is delivering it, or as it is when `patience` has run out.

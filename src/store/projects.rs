@@ -1,4 +1,6 @@
-//! Where on this machine each pinned commit was pinned, so that a seat can cite it from any directory.
+//! Where on this machine a debate was started, and where each commit was pinned.
+//!
+//! The first keeps recall within a project. The second lets a seat cite the code from any directory.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,16 +8,17 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::system::files;
 
-fn path(store_dir: &Path, commit: &str) -> PathBuf {
-    store_dir.join("projects").join(commit)
+/// `id` is a debate's or a commit's.
+pub(super) fn path(store_dir: &Path, id: &str) -> PathBuf {
+    store_dir.join("projects").join(id)
 }
 
-pub fn find(store_dir: &Path, commit: &str) -> Option<PathBuf> {
-    let directory = fs::read_to_string(path(store_dir, commit)).ok()?;
+pub fn find(store_dir: &Path, id: &str) -> Option<PathBuf> {
+    let directory = fs::read_to_string(path(store_dir, id)).ok()?;
     Some(PathBuf::from(directory)).filter(|directory| directory.is_absolute())
 }
 
-pub fn remember(store_dir: &Path, commit: &str, directory: &Path) -> Result<()> {
+pub fn remember(store_dir: &Path, id: &str, directory: &Path) -> Result<()> {
     let text = directory.to_string_lossy();
-    files::replace(&path(store_dir, commit), text.as_bytes(), 0o644)
+    files::replace(&path(store_dir, id), text.as_bytes(), 0o644)
 }

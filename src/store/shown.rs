@@ -13,8 +13,22 @@ use crate::system::files;
 pub enum Subject {
     /// With the points that an answer may rule on.
     Question,
-    /// Or a decision.
+    /// Or a decision, as a person was shown it.
     Summary,
+    /// The same, as a seat was shown it. What an agent has read on this store, its user has not.
+    Draft,
+}
+
+impl Subject {
+    pub const ALL: [Subject; 3] = [Subject::Question, Subject::Summary, Subject::Draft];
+}
+
+const NEVER_SHOWN: &str = "-";
+
+pub struct LastSeen {
+    pub commit: String,
+    /// False while the store has only signed off, as it does for a script that never looks.
+    pub was_shown: bool,
 }
 
 pub struct ShownFiles {
@@ -28,15 +42,32 @@ impl ShownFiles {
         }
     }
 
-    pub fn get(&self, slug: &str, subject: Subject) -> Option<String> {
-        let commit = fs::read_to_string(self.path(slug, subject)).ok()?;
-        names::is_hex(&commit, 40).then_some(commit)
+    pub fn get(&self, slug: &str, subject: Subject) -> Option<LastSeen> {
+        let text = fs::read_to_string(self.path(slug, subject)).ok()?;
+        let (commit, mark) = text.split_at_checked(40)?;
+        names::is_hex(commit, 40).then(|| LastSeen {
+            commit: commit.to_owned(),
+            was_shown: mark != NEVER_SHOWN,
+        })
+    }
+
+    pub fn note_shown(&self, slug: &str, subject: Subject, commit: &str) {
+        self.write(slug, subject, &format!("{commit}\n"));
+    }
+
+    pub fn note_signed(&self, slug: &str, subject: Subject, commit: &str) {
+        match self.get(slug, subject) {
+            Some(LastSeen {
+                was_shown: true, ..
+            }) => self.note_shown(slug, subject, commit),
+            _ => self.write(slug, subject, &format!("{commit}{NEVER_SHOWN}")),
+        }
     }
 
     /// Overwrites in place, which costs no flush. A store that is only read need not be writable.
-    pub fn set(&self, slug: &str, subject: Subject, commit: &str) {
+    fn write(&self, slug: &str, subject: Subject, text: &str) {
         let _ = files::open_or_create(&self.path(slug, subject))
-            .and_then(|mut file| file.write_all(commit.as_bytes()));
+            .and_then(|mut file| file.write_all(text.as_bytes()));
     }
 
     pub(super) fn path(&self, slug: &str, subject: Subject) -> PathBuf {

@@ -15,6 +15,16 @@ pub enum Withheld {
     Forgotten,
 }
 
+/// Who a new debate is for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Audience {
+    /// The remote, unless the debate holds something that must be published on purpose.
+    #[default]
+    Usual,
+    Local,
+    Published,
+}
+
 /// An empty file for each topic, so that no damage can make one say anything else.
 pub struct WithheldFiles {
     store_dir: PathBuf,

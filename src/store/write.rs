@@ -55,7 +55,7 @@ pub fn create(
         &first_message(&header),
         signer,
     )?;
-    store.mark_for_delivery(&header.slug, true)?;
+    store.mark_for_delivery(&header, true)?;
     store.move_branch(lock, &head, false, None)?;
     if windows::reserves(&header.slug) {
         store.notice(format!(
@@ -75,7 +75,7 @@ pub fn append(
     signer: &Signer,
 ) -> Result<Head> {
     let next = commit_block(store, head, block, signer)?;
-    store.mark_for_delivery(head.slug(), false)?;
+    store.mark_for_delivery(&head.header, false)?;
     store.move_branch(lock, &next, true, Some(&block.to_text()))?;
     maintenance::pack_now_and_then(store, &next.commit);
     Ok(next)

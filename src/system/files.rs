@@ -232,3 +232,12 @@ mod tests {
         assert!(fs::metadata(&path).unwrap().permissions().readonly());
     }
 }
+
+/// Whether our standard output or standard error goes to this file.
+pub fn receives_our_output(path: &Path) -> bool {
+    let outputs = [same_file::Handle::stdout(), same_file::Handle::stderr()];
+    // Opening a named pipe would block.
+    path.is_file()
+        && same_file::Handle::from_path(path)
+            .is_ok_and(|file| outputs.iter().flatten().any(|output| *output == file))
+}

@@ -19,7 +19,6 @@ use crate::render::html::{Card, Dispute, View, markdown, printable_titles, to_te
 use crate::render::review;
 use crate::store::index::Successor;
 use crate::store::replicator::url::percent_encoded;
-use crate::store::shown::Subject;
 
 /// An ordinary push ends within this, so no warning flashes up for it.
 const PUSH_PATIENCE: Duration = Duration::from_secs(3);
@@ -118,11 +117,13 @@ struct ReviewPage<'a> {
 
 pub fn page(app: &App, site: &Site, slug: &str, request: PageRequest) -> Result<String> {
     let debate = app.settled(app.local(&slug_of(slug)?)?, PUSH_PATIENCE)?;
-    match (request.tab, debate.commit()) {
-        // The question is on the other tab.
-        (Tab::Review, Some(commit)) => app.store.shown.set(debate.slug(), Subject::Summary, commit),
-        _ => shown::note(app, &debate),
-    }
+    // The question is on the other tab.
+    let subjects = if request.tab == Tab::Review {
+        shown::SUMMARY
+    } else {
+        shown::ALL
+    };
+    shown::note(app, &debate, subjects);
     let (history, slug) = (debate.history(&app.store)?, debate.slug());
     let mut offers = Offers::of(app, site, &history, request.refusal.as_ref())?;
     let mut address = format!("{}?token={}", request.tab.path(slug), site.token);

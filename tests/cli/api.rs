@@ -441,7 +441,9 @@ fn a_second_reply_is_held_to_a_post_but_never_to_an_acceptance() {
     let post = says(r#"{"move": "post", "position": "Cron."}"#);
     let with_a_point =
         json!({"move": "accept", "points": [{"severity": "major", "title": "Cost"}]});
-    let objection = says(r#"{"move": "object", "text": "It costs too much."}"#);
+    let objection =
+        json!({"move": "object", "text": "It costs too much.", "points": with_a_point["points"]});
+    let objection = says(&objection.to_string());
     let server = Server::start([
         post.clone(),
         post,

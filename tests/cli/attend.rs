@@ -32,7 +32,7 @@ fn run_holds_a_deliberate_debate_to_the_document() {
         )
         .exits(0);
     let ran = ran
-        .prints("at most 3 rounds")
+        .says("at most 3 rounds")
         .prints("╭─ #2 b post")
         .prints("── Round 1 agreed: nothing · disputed: nothing · unanswered (1): No retries");
     ran.prints("_Reviewed and accepted by b._")
@@ -364,6 +364,8 @@ fn on_a_terminal_the_user_sharpens_answers_and_goes_on_without_a_seat() {
     let world = World::new();
     let here = world.machine("here");
     world.write("here/README.md", "A scheduler.");
+    here.git(&["init", "--quiet"]);
+    here.git(&["add", "README.md"]);
     let a = seat(
         &world,
         "a",
@@ -550,6 +552,8 @@ fn agents_get_only_the_reach_and_the_text_that_they_should() {
     );
     world.write("here/README.md", format!("{}LINE61", "readme\n".repeat(60)));
     world.write("here/Cargo.toml", "[dependencies]\nserde = \"1\"");
+    here.git(&["init", "--quiet"]);
+    here.git(&["add", "AGENTS.md", "README.md", "Cargo.toml"]);
     here.run(&["run", "Q?", "--topic=c", "--mode=free", "--context", &a, &b])
         .exits(0)
         .says("your home directory")

@@ -107,3 +107,44 @@ fn a_terminal_with_no_body_opens_the_editor() {
     .exits(0);
     assert_eq!(here.each("t", "body"), ["Typed with care."]);
 }
+
+#[test]
+fn an_empty_file_is_no_question_and_a_fenced_move_is_a_move() {
+    let world = World::new();
+    let here = world.machine("here");
+    let empty = world.write("empty.md", "\r\n");
+    here.run(&["init", "t", "a", "b", "-F", text(&empty)])
+        .exits(2)
+        .says("there is no question");
+    here.ok(&["init", "t", "a", "b", "Why?", "--mode=deliberate"]);
+    let fenced = world.write(
+        "move.md",
+        "```json\r\n{\"move\": \"post\", \"text\": \"Because.\"}\r\n```\r\n",
+    );
+    here.ok(&["speak", "t", "a", "-F", text(&fenced)]);
+    assert_eq!(here.each("t", "body"), ["Because."]);
+}
+
+#[test]
+fn an_agent_that_says_it_has_no_point_raises_none() {
+    use crate::support::scripted::{says, seat};
+    let nothing_further =
+        crate::support::turn("Cron.", "_Nothing further_ - the retry settles it.");
+    let no_issues = "**Critical**\n- No issues of this gravity.\n\n**Minor**\n- A typo.";
+    for (mode, reply) in [
+        ("--mode=deliberate", nothing_further.as_str()),
+        ("--mode=discuss", no_issues),
+    ] {
+        let world = World::new();
+        let here = world.machine("here");
+        let a = seat(&world, "a", &[&says(reply), "exit 1"]);
+        let b = seat(
+            &world,
+            "b",
+            &[&says(r#"{"move": "post", "text": "Hm."}"#), "exit 1"],
+        );
+        here.run(&["run", "Why?", "--topic=t", mode, &a, &b])
+            .exits(5);
+        assert!(!here.statuses("t").contains("open"), "{mode}");
+    }
+}

@@ -180,11 +180,13 @@ fn two_hundred_citations_cost_one_git_process() {
 fn an_agent_is_asked_again_once() {
     let invented = says(&citing(&[cite("src/a.rs", 7, "launch();")]).to_string());
     let mended = says(&citing(&[cite("src/a.rs", 7, "v7 ")]).to_string());
-    let dropped = says(r#"{"move": "post", "position": "I misread it."}"#);
+    let dropped = says(r#"{"move": "post", "text": "Retracted: It is wrong - I misread it."}"#);
+    let silent = says(r#"{"move": "post", "position": "Fine."}"#);
     for (second, expected) in [
         (mended.as_str(), "7 found"),
         (&invented, "7 not-found"),
         (&dropped, ""),
+        (&silent, "7 not-found"),
         ("exit 1", "7 not-found"),
     ] {
         let world = World::new();

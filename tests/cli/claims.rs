@@ -49,7 +49,7 @@ fn an_answer_settles_nothing_once_the_user_has_sent_its_decision_back() {
             .says("answer");
 
         here.ok(&["ask", "t", "a", "A queue, then?"]);
-        here.ok(&["answer", "t", "Yes."]);
+        here.ok(&["answer", "t", "Yes.", "--on=q5"]);
         here.ok(&["decide", "t", "a", "A queue."]);
         here.run(&["doc", "t"]).prints("Settled by the user");
     }

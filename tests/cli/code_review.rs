@@ -83,6 +83,7 @@ fn a_real_commit_is_reviewed_across_two_stores() {
     let running = laptop.start(&[
         "run",
         "--diff=HEAD^..HEAD",
+        "--publish",
         "--topic=t",
         &seat,
         "--against=server",
@@ -179,7 +180,7 @@ fn the_report_tells_what_became_of_each_finding() {
 fn every_view_of_a_review_has_what_qualifies_its_verdict() {
     let world = World::new();
     let here = project::new(&world.machine("here"), &[]);
-    for path in ["src/a.py", "src/made.min.js", "other.py"] {
+    for path in ["src/a.py", "src/yarn.lock", "other.py"] {
         project::write(&here, path, "run()\n");
     }
     project::commit(&here, "Start");
@@ -220,7 +221,10 @@ fn every_view_of_a_review_has_what_qualifies_its_verdict() {
         .matches("code-review-qualified");
     let log: Value = serde_json::from_str(&here.ok(&["export", "t", "--format=sarif"])).unwrap();
     let run = &log["runs"][0];
-    assert_eq!(run["properties"]["notReviewed"], json!(["src/made.min.js"]));
+    assert_eq!(
+        run["properties"]["notReviewed"],
+        json!(["src/yarn.lock", "other.py"])
+    );
     assert!(run["properties"]["roles"]["b"].is_string());
     assert!(
         run["results"][0]["message"]["text"]

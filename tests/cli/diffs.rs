@@ -102,7 +102,7 @@ fn each_kind_of_range_takes_its_own_change() {
     }
     here.run(&["init", "t", "a", "b", "--diff"])
         .exits(0)
-        .says("does not track untracked");
+        .says("`untracked` (not tracked by git)");
     here.run(&["init", "t", "a", "b", "--diff=main..."])
         .exits(2)
         .says("about other code");
@@ -164,7 +164,7 @@ fn every_kind_of_file_can_be_in_a_change() {
         ("image.png", b"HIDDEN\0"),
         ("Cargo.lock", b"HIDDEN\n"),
         ("made.c", b"HIDDEN\n"),
-        ("new.js", b"// @generated\nHIDDEN\n"),
+        ("new.js", b"// @generated\nshown();\n"),
         ("api.go", format!("{marked}HIDDEN\n").as_bytes()),
         ("sly.rs", b"// @generated\nsly();\n"),
         ("kept.lock", b"kept\n"),
@@ -174,14 +174,14 @@ fn every_kind_of_file_can_be_in_a_change() {
     project::commit(&here, "Change");
     let brief = review(&here, "t", &["HEAD^!"]);
     assert!(
-        !brief.contains("HIDDEN") && brief.contains("Binary files /dev/null and b/image.png"),
+        !brief.contains("HIDDEN") && brief.contains("Left out: a binary file"),
         "{brief}"
     );
     assert!(
         brief.contains("b/Cargo.lock\nLeft out: a lock file"),
         "{brief}"
     );
-    assert_eq!(brief.matches("Left out: a generated file").count(), 3);
+    assert_eq!(brief.matches("Left out: generated").count(), 2);
     here.run(&["prompt", "t", "b"])
         .prints("\n   3 +half␍way\n   4  two\n")
         .prints("\n     -gone();");
@@ -196,8 +196,8 @@ fn every_kind_of_file_can_be_in_a_change() {
     ];
     let missing = [
         ("old name.rs", "v1 "),
-        ("deleted.rs", "gone"),
-        ("becomes-link", "target"),
+        ("deleted.rs", "never there"),
+        ("becomes-link", "elsewhere"),
         ("api.go", "Code"),
     ];
     let missing = missing.map(|(path, quote)| cite(path, 1, quote));
@@ -246,7 +246,9 @@ fn bad_input_is_refused_before_any_model_is_called() {
     refused(&here, &["HEAD^!", "--format=1"]).says("format 1 has no code-review mode");
     project::write(&here, "yarn.lock", numbered_lines(30_000));
     project::commit(&here, "Lock");
-    refused(&here, &["HEAD^!"]).says("only binary, lock or generated files change (yarn.lock)");
+    here.run(&["init", "t", "a", "b", "--diff=HEAD^!"])
+        .exits(2)
+        .says("`yarn.lock` (a lock file)");
     let shallow = project::clone(&world.machine("there"), &here, &["--depth=1"]);
     refused(&shallow, &["HEAD^!"]).says("shallow clone");
     refused(&shallow, &["HEAD^..HEAD"]).says("fetch it first");
@@ -290,7 +292,7 @@ fn a_secret_in_a_diff_is_refused_by_init_and_redacted_by_run() {
     );
     here.run(&["run", "--topic=t", &failing, "--against=b", "--diff"])
         .exits(5)
-        .says("a.py was redacted");
+        .says("`a.py` (secret values are redacted)");
     let cites = [
         cite("a.py", 1, "login("),
         cite("a.py", 2, "end()"),
@@ -345,21 +347,19 @@ fn a_fork_or_an_export_keeps_the_code_that_was_cited() {
 }
 
 #[test]
-fn a_change_cannot_hide_an_old_file_behind_an_attribute() {
+fn a_change_cannot_hide_a_file_behind_an_attribute() {
     let world = World::new();
     let here = project::new(&world.machine("here"), &[]);
     project::write(&here, "a.py", "fine()\n");
     project::commit(&here, "Start");
     project::write(&here, "a.py", "sly()\n");
-    project::write(&here, "made.py", "HIDDEN\n");
+    project::write(&here, "made.py", "new()\n");
     project::write(&here, ".gitattributes", "*.py linguist-generated\n");
     project::commit(&here, "Change");
-    here.run(&["init", "t", "a", "b", "--diff=HEAD^!"])
-        .exits(0)
-        .says("are not reviewed: made.py\n");
+    here.ok(&["init", "t", "a", "b", "--diff=HEAD^!"]);
     let brief = here.ok(&["show", "t"]);
     assert!(
-        brief.contains("+sly()") && !brief.contains("HIDDEN"),
+        brief.contains("+sly()") && brief.contains("+new()"),
         "{brief}"
     );
 }

@@ -42,7 +42,7 @@ fn a_local_debate_reaches_the_remote_only_when_it_is_published() {
     here.ok(&["archive", "copy"]);
     here.run(&["init", "new", "a", "b", "--supersedes", "t"])
         .exits(2)
-        .says("is local");
+        .says("is not published");
     assert_eq!(remote_refs(&world), "");
     assert_eq!(here.json(&["list"])[0]["local"], true);
     here.ok(&["init", "merger", "a", "b", "Is the merger off?", "--recall"]);

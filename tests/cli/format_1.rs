@@ -49,6 +49,7 @@ fn a_free_debate() {
         .run("wait t a --new")
         .feed("post t a", "Name the lock.")
         .feed("summarize t b", "Cron, with a lock.")
+        .run("wait t a --new")
         .feed("accept t a -", "Fine by me.");
     read_back(&here, &mut session);
     session.matches("format-1-free");

@@ -332,5 +332,10 @@ fn a_topic_that_windows_cannot_hold_gets_a_warning() {
     here.run(&["init", "Aux", "a", "b"])
         .exits(0)
         .says("Windows");
-    assert_eq!(here.run(&["init", "Aux cables", "a", "b"]).stderr, "");
+    assert!(
+        !here
+            .run(&["init", "Aux cables", "a", "b"])
+            .stderr
+            .contains("Windows")
+    );
 }

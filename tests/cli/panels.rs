@@ -95,7 +95,7 @@ fn flags_win_over_the_project_and_the_project_over_the_user() {
         .says("your own agents are one, two");
     here.run(&["run", "Cron?", "--model=y=large"])
         .exits(20)
-        .prints("y (cmd, large)");
+        .says("y (cmd, large)");
 }
 
 #[test]

@@ -218,7 +218,7 @@ fn the_workflow_posts_a_report_and_never_checks_the_pull_request_out() {
         eprint!("{}", ran.stderr);
         codes.push(ran.code);
     }
-    assert_eq!(codes, [0, 0, 0, 6]);
+    assert_eq!(codes, [0, 0, 6, 0]);
     let posted = fs::read_to_string(runner.home.join("posted")).unwrap();
     for part in [
         "pr comment 7 --body-file -\n# Review of",

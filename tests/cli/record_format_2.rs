@@ -126,8 +126,8 @@ fn notes_that_were_written_after_a_squash_merge_are_kept() {
 }
 
 #[test]
-fn an_edit_that_proposing_again_replaces_is_told_of() {
-    for (heading, is_told) in [("## Notes", false), ("## Team notes", true)] {
+fn proposing_again_stops_at_an_edit_outside_the_notes() {
+    for (heading, code) in [("## Notes", 0), ("## Team notes", 2)] {
         let world = World::new();
         let here = in_a_project(&world);
         decide(&here, "t", "Cron.", &[]);
@@ -138,7 +138,6 @@ fn an_edit_that_proposing_again_replaces_is_told_of() {
         fs::write(&file, edited + "\nAsk Ops.\n").unwrap();
         project::commit(&here, "Note");
         here.ok(&["review", "t", "--as", "a", "--request", "bob"]);
-        let said = here.run(&["propose", "t"]).exits(0).stderr;
-        assert_eq!(said.contains("leaves those edits out"), is_told, "{said}");
+        here.run(&["propose", "t"]).exits(code);
     }
 }

@@ -436,3 +436,66 @@ fn a_pin_that_names_nothing_is_refused() {
     }
     b.ok(&["accept", "t", "b", "--on", "3"]);
 }
+
+#[test]
+fn a_conclusion_that_was_only_fetched_or_shown_to_a_seat_is_not_approved() {
+    let fetching: [&[&str]; 7] = [
+        &["status", "t"],
+        &["inbox"],
+        &["sync"],
+        &["points", "t"],
+        &["log", "t", "--oneline"],
+        &["prompt", "t", "a"],
+        &["search", "daily"],
+    ];
+    let team = Team::agreeing("2");
+    team.summarize("Daily.");
+    team.b.ok(&["accept", "t", "b"]);
+    for (round, command) in fetching.iter().enumerate() {
+        team.alice.ok(&["doc", "t"]);
+        team.a.ok(&["review", "t"]);
+        team.a.ok(&[
+            "review",
+            "t",
+            "--as=bob",
+            "--request-changes",
+            "-m",
+            &format!("Again, {round}."),
+        ]);
+        team.summarize(&format!("Every {round} days."));
+        team.b.ok(&["prompt", "t", "b"]);
+        team.b.ok(&["accept", "t", "b"]);
+        team.alice.ok(command);
+        let ran = team
+            .alice
+            .run(&["review", "t", "--as=alice", "--approve"])
+            .exits(2);
+        ran.says(&format!("Every {round} days."));
+    }
+    team.alice.ok(&["review", "t", "--as=alice", "--approve"]);
+}
+
+#[test]
+fn a_point_that_was_reworded_and_only_fetched_takes_no_ruling() {
+    let team = Team::starting("2");
+    let point = |fields| serde_json::json!({"move": "post", "points": [fields]});
+    team.a
+        .speak(
+            "a",
+            point(serde_json::json!({"severity": "major", "title": "Keep a week"})),
+        )
+        .exits(0);
+    team.alice.ok(&["points", "t"]);
+    team.b.ok(&["post", "t", "b", &turn("Hm.", "None")]);
+    team.a
+        .speak(
+            "a",
+            point(serde_json::json!({"amends": "2.1", "title": "Keep nothing"})),
+        )
+        .exits(0);
+    team.alice.ok(&["status", "t"]);
+    team.alice
+        .run(&["resolve", "t", "--as=alice", "--side=2.1=a"])
+        .exits(2)
+        .says("Keep nothing");
+}

@@ -31,6 +31,8 @@ pub struct Briefing {
     pub is_parallel: bool,
     /// A reply of the seat's that was paid for and could no longer be signed.
     pub overtaken: Option<String>,
+    /// The grave points of its replies that were not signed.
+    pub stated: Vec<crate::prose::stated::StatedPoint>,
     pub again: Option<Again>,
 }
 
@@ -61,6 +63,7 @@ impl Briefing {
             few_turns_left: false,
             is_parallel: false,
             overtaken: None,
+            stated: Vec::new(),
             again: None,
         }
     }

@@ -15,7 +15,6 @@ mod scene;
 mod sending;
 mod task;
 
-use crate::protocol::source;
 pub use briefing::{Again, Briefing, Channel, Files, HISTORY_BYTES};
 use fence::Fence;
 pub use scene::{Recall, Scene};
@@ -42,8 +41,15 @@ pub fn build(scene: &Scene, briefing: &Briefing) -> Prompt {
         "You are {}, one of the seats in the debate {}",
         scene.seat, scene.header.slug
     );
+    let mut parts = parts.concat();
+    if parts
+        .iter()
+        .any(|part| part.contains(crate::protocol::secrets::REDACTED))
+    {
+        parts.insert(2, text!("redacted"));
+    }
     Prompt {
-        text: parts.concat().join("\n\n") + "\n",
+        text: parts.join("\n\n") + "\n",
         tells: vec![format!("[{}]", fence.mark), greeting],
     }
 }
@@ -122,7 +128,7 @@ fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
         .collect();
     if let Some(diff) = &scene.diff {
         parts.extend(["## The diff".to_owned(), text!("diff"), fence.around(diff)]);
-    } else if source::has_diff(&scene.header) {
+    } else if scene.header.has_diff() {
         let (slug, seat) = (&scene.header.slug, &scene.seat);
         parts.extend(match briefing.channel {
             Channel::Shell => Some(format!(
@@ -133,6 +139,10 @@ fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             }
             Channel::Headless { .. } => None,
         });
+    }
+    if !scene.omitted.is_empty() {
+        let files = crate::evidence::omissions::in_words(&scene.omitted, 50).join("\n");
+        parts.extend([text!("omitted"), fence.around(&files)]);
     }
     match &briefing.files {
         Files::Paths(paths) if !paths.is_empty() => {

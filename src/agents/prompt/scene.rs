@@ -6,6 +6,7 @@ use crate::agents::options::Options;
 use crate::app::{App, Snapshot, shown};
 use crate::error::Result;
 use crate::evidence::diff;
+use crate::evidence::omissions::{self, Omission};
 use crate::moves::Verb;
 use crate::protocol::format::v2::ledger as typed_ledger;
 use crate::protocol::format::v2::typed::Typed;
@@ -42,6 +43,8 @@ pub struct Scene {
     pub brief: Option<String>,
     /// Likewise. It can be long, so a reader who remembers gets it only until its first post.
     pub diff: Option<String>,
+    /// What the diff leaves out. It is told with the diff, and again to a seat that may conclude.
+    pub omitted: Vec<Omission>,
     pub earlier: Vec<Shown>,
     pub new: Vec<Shown>,
     /// The user's steers, which are never shortened.
@@ -83,7 +86,7 @@ fn is_news(entry: &Entry) -> bool {
 impl Scene {
     /// Reads only the blocks that the prompt needs, where the format allows that.
     pub fn of(app: &App, debate: &Snapshot, seat: &str, recall: Recall) -> Result<Self> {
-        shown::note(app, debate);
+        shown::note(app, debate, shown::TO_A_SEAT);
         let scene = match (debate, &debate.state().typed, recall) {
             (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) => {
                 Self::of_head(app, &local.head, typed, seat)?
@@ -236,6 +239,7 @@ impl Scene {
             commit: None,
             brief: None,
             diff: None,
+            omitted: Vec::new(),
             earlier: Vec::new(),
             new: Vec::new(),
             guidance: Vec::new(),
@@ -259,6 +263,12 @@ impl Scene {
         self.brief = Some(question_text(&self.header, words));
         if !self.has_posted || matches!(recall, Recall::Nothing) {
             self.diff = diff.flatten().map(diff::numbered);
+        }
+        if self.diff.is_some()
+            || self.options.may(Verb::Summarize)
+            || self.options.may(Verb::Accept)
+        {
+            self.omitted = omissions::in_diff(diff.flatten().unwrap_or_default());
         }
     }
 

@@ -64,6 +64,12 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             .map(|(heading, text)| (heading.to_owned(), text.clone()));
         parts.extend([text!("again"), fence.around_each(texts)]);
     }
+    if !briefing.stated.is_empty() {
+        parts.extend([
+            text!("stated"),
+            fence.around(&crate::prose::stated::list(&briefing.stated)),
+        ]);
+    }
     parts
 }
 

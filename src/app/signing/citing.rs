@@ -51,7 +51,7 @@ fn look_up(
     let Some(base) = Base::of(&head.header) else {
         return Ok(None);
     };
-    let wanted = BTreeSet::from_iter(source::has_diff(&head.header).then_some(0));
+    let wanted = BTreeSet::from_iter(head.header.has_diff().then_some(0));
     let blocks = excerpt::blocks(&app.store.repo, head, &wanted)?;
     let brief = blocks.get(&0).map_or("", |brief| &brief.block.body);
     let diff = diff::parse(

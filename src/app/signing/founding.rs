@@ -4,7 +4,7 @@ use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::identity::Signer;
 use crate::protocol::{Block, Header, History, Kind, Rule, imported};
-use crate::store::withheld::Withheld;
+use crate::store::withheld::{Audience, Withheld};
 use crate::store::{views, write};
 use crate::{formats, system};
 
@@ -13,8 +13,12 @@ pub fn found(
     app: &App,
     mut header: Header,
     blocks: &[Block],
-    is_local: bool,
+    audience: Audience,
 ) -> Result<Option<String>> {
+    let is_local = match audience {
+        Audience::Usual => app.store.reason_to_withhold(&header).is_some(),
+        stated => stated == Audience::Local,
+    };
     if !is_local {
         reclaim_if_forgotten(app, &header.slug)?;
     }
@@ -99,7 +103,7 @@ pub fn found_imported(
     mut header: Header,
     blocks: &[Block],
     name: &str,
-    is_local: bool,
+    audience: Audience,
 ) -> Result<Option<String>> {
     if header.seat(name).is_none() {
         return Err(Error::refused(
@@ -120,7 +124,7 @@ pub fn found_imported(
         header.extra.push((field.to_owned(), value.to_owned()));
     }
     (header.importer, header.sealed) = (Some(name.to_owned()), false);
-    found(app, header, blocks, is_local)
+    found(app, header, blocks, audience)
 }
 
 /// The first write to one of the shell tool's transcripts imports it.
@@ -130,5 +134,12 @@ pub fn adopt_unsigned(app: &App, history: &History, name: &str) -> Result<()> {
         app.store
             .notice(format!("{}: {warning}", history.header.slug))
     });
-    found_imported(app, history.header.clone(), &foreign.blocks, name, false).map(drop)
+    found_imported(
+        app,
+        history.header.clone(),
+        &foreign.blocks,
+        name,
+        Audience::Usual,
+    )
+    .map(drop)
 }

@@ -70,7 +70,7 @@ pub fn sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
     ) {
         // A steer is written without reading the question that may be open.
         if spoken.kind != Kind::Steer {
-            app.store.shown.set(&written.slug, subject, commit);
+            app.store.shown.note_signed(&written.slug, subject, commit);
         }
     }
     Ok(written)

@@ -17,7 +17,8 @@ use crate::store::shown::Subject;
 /// What a move of this kind signs off.
 pub fn subject(kind: Kind) -> Option<Subject> {
     match kind {
-        Kind::Acceptance | Kind::Review => Some(Subject::Summary),
+        Kind::Acceptance => Some(Subject::Draft),
+        Kind::Review => Some(Subject::Summary),
         Kind::Answer | Kind::Steer => Some(Subject::Question),
         _ => None,
     }
@@ -54,8 +55,10 @@ enum Evidence {
     Named,
     /// The door showed it to this very author.
     Door,
-    /// The store showed it, or signed off there. It may have been read elsewhere since, or by a script, never.
-    Store,
+    /// The store showed it last. Whatever was only fetched since has not been read.
+    Shown,
+    /// The store signed off there, and has shown nothing: a script that never looks, or one that reads elsewhere.
+    Signed,
 }
 
 pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Replacement>> {
@@ -72,13 +75,22 @@ pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Repla
     let shown = match (&spoken.pin, &spoken.shown) {
         (Some(Pin::Commit(commit)), _) => Some((commit, Evidence::Named)),
         (_, Some(commit)) => Some((commit, Evidence::Door)),
-        _ => remembered.as_ref().map(|commit| (commit, Evidence::Store)),
+        _ => remembered.as_ref().map(|last| {
+            (
+                &last.commit,
+                if last.was_shown {
+                    Evidence::Shown
+                } else {
+                    Evidence::Signed
+                },
+            )
+        }),
     };
     let names_another =
         matches!(&spoken.pin, Some(Pin::Block(name)) if !is_named(&head.state, n, name));
     let is_plainly_current = |(commit, evidence): (&String, Evidence)| {
         head.commit.starts_with(commit)
-            || evidence == Evidence::Store
+            || evidence == Evidence::Signed
                 && spoken.held.as_ref() == Some(&head.commit)
                 && leads_to(app, commit, head)
     };
@@ -94,7 +106,7 @@ pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Repla
     let is_replaced = match (shown, &found.then) {
         (Some((_, evidence)), Some(then)) if !names_another => {
             found.differs_from(then, spoken, evidence)
-                && !(evidence == Evidence::Store && found.may_have_been_read(app, then, spoken))
+                && !found.may_have_been_read(app, then, spoken, evidence)
         }
         _ => true,
     };
@@ -148,7 +160,16 @@ impl Replacement {
     }
 
     /// Whether the author could have read what stands, though this store did not show it.
-    fn may_have_been_read(&self, app: &App, then: &History, spoken: &Move) -> bool {
+    fn may_have_been_read(
+        &self,
+        app: &App,
+        then: &History,
+        spoken: &Move,
+        evidence: Evidence,
+    ) -> bool {
+        if matches!(evidence, Evidence::Named | Evidence::Door) {
+            return false;
+        }
         if spoken.pin.is_some() || spoken.seen.is_some() {
             // They give its number, so only a block that had the same number can have misled them.
             return latest(then, spoken).is_none_or(|entry| entry.n != self.n);
@@ -158,7 +179,8 @@ impl Replacement {
             entry.is_some_and(|entry| self.stands(&held, entry))
         };
         let held = spoken.held.as_ref();
-        shown::last_move_now(then, &self.now).is_some()
+        evidence == Evidence::Signed
+            && shown::last_move_now(then, &self.now).is_some()
             && held
                 .and_then(|commit| shown::history_at(app, &self.now.header.slug, commit))
                 .is_some_and(was_held)
@@ -204,7 +226,9 @@ impl Replacement {
     pub fn show(&self, app: &App, spoken: &Move, error: Error) -> Error {
         let commit = self.now.tip.clone().unwrap_or_default();
         if let Some(subject) = subject(spoken.kind) {
-            app.store.shown.set(&self.now.header.slug, subject, &commit);
+            app.store
+                .shown
+                .note_shown(&self.now.header.slug, subject, &commit);
         }
         let then = self.then.as_ref();
         let before = then.and_then(|then| Some((then, latest(then, spoken)?)));

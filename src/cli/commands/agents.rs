@@ -20,13 +20,14 @@ use crate::agents::reach::Reach;
 use crate::agents::seat::Occupant;
 use crate::agents::setbacks;
 use crate::agents::{context as project, skill, start};
+use crate::app::change::CodeChange;
 use crate::app::names::name_of;
 use crate::app::signing::sign::sign;
 use crate::app::signing::spoken::Move;
 use crate::app::start::Start;
 use crate::app::turn::ReadTurn;
 use crate::app::unsent::keeping;
-use crate::app::{App, Snapshot};
+use crate::app::{App, Snapshot, destination, shown};
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
@@ -35,10 +36,11 @@ use crate::cli::operands::Seated;
 use crate::cli::{environment, json, menus, parsers, ui};
 use crate::config::project::root_of;
 use crate::error::{Code, Error, Failure, Result};
+use crate::evidence::gaps;
 use crate::identity::TrustList;
 use crate::moves::Secrets;
 use crate::protocol::{Attr, Kind, Mode, secrets};
-use crate::render::session;
+use crate::render::{code_report, session};
 use crate::system::{keyboard, platform, process};
 
 const SHARP_QUESTION_WORDS: usize = 8;
@@ -60,7 +62,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     against: Vec<String>,
     /// Go on with a debate that was interrupted, or with a log from another tool
-    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "source", "diff", "panel", "role", "supersedes", "recall", "local"])]
+    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "source", "diff", "panel", "role", "supersedes", "recall", "local", "publish"])]
     resume: Option<String>,
     #[command(flatten)]
     shape: Shape,
@@ -92,6 +94,11 @@ impl RunArgs {
             Some(source) => {
                 let debate = start::find_resumed(&app, source, &stated)?;
                 let (seats, reach) = start::resumed_seats(&app, &debate, stated, &against)?;
+                destination::tell(
+                    &app,
+                    debate.slug(),
+                    seats.len() < debate.header().participants.len(),
+                );
                 (debate, self.calling.plan(seats, reach)?)
             }
             None => {
@@ -105,6 +112,13 @@ impl RunArgs {
                     keeping(&app.store.config, Some(&secrets::redact(&question)), || {
                         self.prepare(&question, seating, context)
                     })?;
+                let change = new_debate
+                    .code
+                    .as_ref()
+                    .and_then(|code| code.change.as_ref());
+                if let Some(change) = change.filter(|change| !change.shows_code) {
+                    return self.end_with_no_call(change, context);
+                }
                 let joined = new_debate.run(&app)?;
                 joined.undelivered.iter().for_each(ui::notice);
                 (joined.debate, plan)
@@ -123,6 +137,10 @@ impl RunArgs {
             ..plan
         };
         let attended = attend_live(&app, &debate, &plan, context)?;
+        if let Some(error) = attended.undelivered {
+            ui::report(&error);
+            return Ok(Ending::Remote);
+        }
         if attended.history.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
             ask_for_feedback(&app, debate.slug(), &plan.seats[0].name)?;
         }
@@ -135,6 +153,24 @@ impl RunArgs {
         } else {
             Ending::UserNeeded
         })
+    }
+
+    /// For a change that holds nothing for a seat to read, such as a new lock file.
+    fn end_with_no_call(&self, change: &CodeChange, context: &Context) -> Exit {
+        let omissions = change.omissions();
+        let unread = gaps::unread(&omissions);
+        if unread.is_some() && !self.fail_on.is_given() {
+            change.require_code()?;
+        }
+        let markdown = code_report::of_nothing(&change.title, &omissions);
+        let value = || json::RunResult::NothingToReview {
+            not_reviewed: omissions,
+            markdown: markdown.clone(),
+        };
+        context
+            .ui
+            .answer(value, || context.ui.exact(markdown.clone()))?;
+        Ok(self.fail_on.ending_for(|_| Vec::from_iter(unread)))
     }
 
     /// The seats that the flags and the settings give. It takes the settings' defaults and roles too.
@@ -209,7 +245,7 @@ impl RunArgs {
             }
         } else if self.calling.context && about.is_none() {
             ui::notice(
-                "there is no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context",
+                "git tracks no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context",
             );
         }
         let code = self.code.pin(
@@ -220,6 +256,7 @@ impl RunArgs {
         )?;
         let mut plan = self.calling.plan(seating.attended, Reach::default())?;
         require_programs(&mut plan, context)?;
+        let attends_all = plan.seats.len() == seating.names.len();
         let asked = start::Inquiry {
             question,
             topic: self.topic.clone(),
@@ -228,7 +265,9 @@ impl RunArgs {
         let new_debate = asked.start(
             Start {
                 code,
-                local: self.memory.local,
+                audience: self.memory.audience(),
+                attends_all,
+                project: Some(self.calling.project()?),
                 background: self.memory.background(self.calling.context, about),
                 ..self.shape.start()
             },
@@ -282,7 +321,7 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
     let ui = context.ui;
     end_on_interrupt(&plan.resume, ui.json)?;
     if !ui.json {
-        ui.print(&session::banner(
+        ui.progress(&session::banner(
             debate.header(),
             debate.state(),
             &plan
@@ -304,8 +343,19 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
     let attended = attend::attend(app, debate.slug(), plan, &live)?;
     drop(live);
     let history = &attended.history;
-    let value = || json::AttendedDebate::of(&attended, &app.store.trust);
-    ui.answer(value, || session::ending(history, ui.is_terminal, ui.look))?;
+    let value = || {
+        json::RunResult::Attended(Box::new(json::AttendedDebate::of(
+            &attended,
+            &app.store.trust,
+        )))
+    };
+    if let Some(commit) = &history.tip {
+        shown::note_commit(app, debate.slug(), commit, shown::ALL);
+    }
+    ui.answer(value, || session::report(history, ui.is_terminal, ui.look))?;
+    if !ui.json {
+        ui.progress(&session::ending(history, ui.look))?;
+    }
     if let Some(question) = history.open_question() {
         let verb = if question.block.asks_for_rulings() {
             "resolve"

@@ -7,6 +7,7 @@ use clap::Args;
 use crate::app::change::ReadChange;
 use crate::app::pinning::PinnedCode;
 use crate::cli::context::Context;
+use crate::cli::{menus, ui};
 use crate::error::{Code, Result};
 use crate::moves::Secrets;
 
@@ -43,7 +44,12 @@ impl CodeArgs {
             _ if has_context => return Ok(PinnedCode::if_any(&directory()?)),
             _ => return Ok(None),
         };
+        let includes_untracked = |paths: &[String]| match context.ui.is_interactive() {
+            true => offer_untracked(paths),
+            false => Ok(false),
+        };
         let request = ReadChange {
+            includes_untracked: &includes_untracked,
             directory: &directory()?,
             range,
             paths: &self.diff_path,
@@ -57,4 +63,12 @@ impl CodeArgs {
             pinned => pinned.map(Some),
         }
     }
+}
+
+fn offer_untracked(paths: &[String]) -> Result<bool> {
+    ui::say("Git does not track these files, and one of them may hold a secret:");
+    for path in paths {
+        ui::say(&format!("  {path}"));
+    }
+    menus::confirm("Show them to the seats, as part of the change?")
 }

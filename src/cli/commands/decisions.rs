@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::protocol::Mode;
 use crate::protocol::text::count;
 use crate::render::decisions;
+use crate::store::withheld::Audience;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Other debates")]
@@ -27,10 +28,21 @@ pub struct MemoryArgs {
     recall: bool,
     /// Keep the debate off the remote until `debate sync TOPIC --publish`
     #[arg(long)]
-    pub local: bool,
+    local: bool,
+    /// Send a code review, with its diff, to the remote; without this it stays on this machine
+    #[arg(long, conflicts_with = "local")]
+    publish: bool,
 }
 
 impl MemoryArgs {
+    pub fn audience(&self) -> Audience {
+        match (self.local, self.publish) {
+            (true, _) => Audience::Local,
+            (_, true) => Audience::Published,
+            _ => Audience::Usual,
+        }
+    }
+
     pub fn background(&self, has_context: bool, about: Option<String>) -> Background {
         Background {
             about,

@@ -12,7 +12,7 @@ use crate::protocol::{Header, History};
 
 #[derive(Debug, Args)]
 pub struct FailOn {
-    /// Exit 6 if a finding at least this grave is agreed, upheld or still open
+    /// Exit 6 if a finding at least this grave stands, or if the change was not all read to the end by every seat
     #[arg(long, value_name = "SEVERITY", value_parser = parsers::one_of(Severity::ALL, Severity::word))]
     fail_on: Option<Severity>,
 }
@@ -34,15 +34,18 @@ impl FailOn {
     }
 
     pub fn ending(&self, history: &History) -> Ending {
-        match self
-            .fail_on
-            .and_then(|least| threshold::reached(history, least))
-        {
-            Some(findings) => {
-                ui::notice(findings);
-                Ending::Findings
-            }
-            None => Ending::Done,
+        self.ending_for(|least| threshold::failures(history, least))
+    }
+
+    pub fn ending_for(&self, failures: impl FnOnce(Severity) -> Vec<String>) -> Ending {
+        let failures = self.fail_on.map(failures).unwrap_or_default();
+        for why in &failures {
+            ui::notice(format!("the gate does not pass: {why}"));
+        }
+        if failures.is_empty() {
+            Ending::Done
+        } else {
+            Ending::Findings
         }
     }
 }

@@ -188,7 +188,7 @@ impl ResolveArgs {
             .rulings
             .extend(self.discuss.into_iter().map(|id| (id, Ruling::Discuss)));
         if resolution.is_empty() && context.ui.is_interactive() {
-            let history = shown::look(&app, topic)?.history(&app.store)?;
+            let history = shown::look(&app, topic, shown::POINTS)?.history(&app.store)?;
             require_rulable(&history)?;
             let question = history.open_question().map(|question| {
                 render::terminal::markdown(&question.block.body, context.ui.look, 2)
@@ -314,7 +314,10 @@ impl ReviewArgs {
             }
             _ => {
                 let app = context.app()?;
-                let history = shown::look(&app, topic)?.history(&app.store)?;
+                let history = shown::look(&app, topic, shown::POINTS)?.history(&app.store)?;
+                if let Some(summary) = render::review::subject(&history) {
+                    shown::note_summary(&app, &history, summary);
+                }
                 let slug = &history.header.slug;
                 if history.state.conclusion.is_some()
                     && let Some(words) = superseded(&supersession::known(&app, slug)?)

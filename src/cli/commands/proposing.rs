@@ -4,10 +4,12 @@ use clap::Args;
 
 use crate::app::forge::{ForgeAccess, ForgeKind};
 use crate::app::propose::{Propose, Publishing};
+use crate::app::record_edits::{EditChoice, RecordEdit};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::Topic;
-use crate::cli::{environment, parsers};
+use crate::cli::{environment, menus, parsers, ui};
+use crate::error::Result;
 use crate::store::repo::objects::short;
 
 #[derive(Debug, Args)]
@@ -50,6 +52,10 @@ impl ProposeArgs {
             base: self.base.as_deref(),
             publishing,
             forge,
+            on_edit: &|edit| match context.ui.is_interactive() {
+                true => ask_about(edit),
+                false => Ok(EditChoice::Stop),
+            },
         };
         let proposal = propose.run(&context.app()?)?;
         let branch = &proposal.branch;
@@ -87,4 +93,24 @@ impl ProposeArgs {
             .ui
             .answer(|| proposal, || context.ui.line(lines.join("\n")))
     }
+}
+
+fn ask_about(edit: &RecordEdit) -> Result<EditChoice> {
+    ui::say(&format!(
+        "{} was edited by hand, outside its Notes:\n{}",
+        edit.file,
+        edit.as_diff()
+    ));
+    let choices = [
+        (
+            "Send the edit to the seats, which reopens the debate",
+            EditChoice::SendToSeats,
+        ),
+        (
+            "Keep it in the record's Notes, unsigned",
+            EditChoice::KeepInNotes,
+        ),
+        ("Stop", EditChoice::Stop),
+    ];
+    menus::choose(&choices.map(|(label, choice)| (label.to_owned(), choice)))
 }

@@ -48,7 +48,7 @@ pub fn path(topic: &str, context: &Context) -> Exit {
 
 pub fn show(topic: &str, context: &Context) -> Exit {
     let app = context.app()?;
-    print_debate(&app, &shown::look(&app, topic)?, context)
+    print_debate(&app, &shown::look(&app, topic, shown::ALL)?, context)
 }
 
 pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
@@ -178,7 +178,10 @@ impl LogArgs {
                 .ui
                 .page(value, || log.activity(&records, &selection, RECENT_BLOCKS));
         };
-        let debate = shown::look(&app, topic)?;
+        let is_whole = (self.full || context.ui.json)
+            && selection.speakers.is_empty()
+            && selection.kinds.is_empty();
+        let debate = shown::look(&app, topic, if is_whole { shown::ALL } else { &[] })?;
         let history = debate.history(&app.store)?;
         context.ui.page(
             || json::Debate::of(&history, trust, |entry| selection.admits(entry)),
@@ -239,7 +242,12 @@ pub struct ExportArgs {
 impl ExportArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let debate = shown::look(&app, &self.topic.topic)?;
+        let subjects = if self.format == Format::Sarif {
+            shown::POINTS
+        } else {
+            shown::ALL
+        };
+        let debate = shown::look(&app, &self.topic.topic, subjects)?;
         let history = debate.history(&app.store)?;
         let trust = &app.store.trust;
         let text = match self.format {

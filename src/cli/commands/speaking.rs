@@ -118,6 +118,15 @@ impl Shape {
 impl InitArgs {
     pub fn run(self, context: &Context) -> Exit {
         let brief = self.brief.optional(context)?;
+        if brief.as_ref().is_some_and(|brief| brief.trim().is_empty())
+            && self.brief.is_from_a_file()
+            && !self.code.has_diff()
+        {
+            return Err(
+                Error::usage("there is no question, since that file is empty")
+                    .hint("write it, or leave the file out"),
+            );
+        }
         let app = context.app_for(brief.as_deref())?;
         let code = keeping(&app.store.config, brief.as_deref(), || {
             let secrets = if self.force {
@@ -140,7 +149,7 @@ impl InitArgs {
             brief,
             code,
             force: self.force,
-            local: self.memory.local,
+            audience: self.memory.audience(),
             background: self.memory.background(self.context, about),
             ..self.shape.start()
         };

@@ -121,6 +121,17 @@ pub struct RecentBlock {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum RunResult {
+    Attended(Box<AttendedDebate>),
+    /// All of the change is left out, so no debate was started.
+    NothingToReview {
+        not_reviewed: Vec<crate::evidence::omissions::Omission>,
+        markdown: String,
+    },
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct AttendedDebate {
     #[serde(flatten)]
     pub debate: Debate,

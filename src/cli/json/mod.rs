@@ -50,7 +50,7 @@ macro_rules! outputs {
 outputs! {
     "error": Failed, "any command that fails";
     "debate": Debate, "show, log TOPIC, wait, export --format json";
-    "attended": AttendedDebate, "run, attend";
+    "attended": RunResult, "run, attend";
     "listen-event": ListenEvent, "listen";
     "started": Started, "init, import, fork";
     "import-dry-run": ImportPreview, "import --dry-run";

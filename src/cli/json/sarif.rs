@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::app::points::Points;
-use crate::evidence::diff;
+use crate::evidence::gaps;
 use crate::evidence::lookup::inner_path;
+use crate::evidence::omissions::{self, Omission, Reason};
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::findings::{Fate, StandingFinding};
 use crate::protocol::point::{PointId, Severity};
@@ -47,6 +48,10 @@ struct AboutRun {
     outcome: Option<&'static str>,
     /// The changed files that no seat was shown.
     not_reviewed: Vec<String>,
+    /// The same files with the reason for each, and those in which a value was redacted.
+    omissions: Vec<Omission>,
+    /// Why the gate does not pass, whatever the findings are.
+    incomplete: Vec<String>,
     /// The part that each such seat was told to play.
     roles: BTreeMap<String, String>,
 }
@@ -148,6 +153,7 @@ impl Sarif {
         };
         let findings = StandingFinding::all(history, ledger);
         let conclusion = history.state.standing_conclusion();
+        let omitted = omissions::in_diff(history.diff().unwrap_or_default());
         let run = Run {
             tool: Tool { driver },
             results: findings
@@ -158,10 +164,12 @@ impl Sarif {
                 slug: history.header.slug.clone(),
                 commit: history.tip.clone(),
                 outcome: conclusion.map(|conclusion| conclusion.outcome.word()),
-                not_reviewed: (diff::parse(history.diff().unwrap_or_default()).iter())
-                    .filter(|file| file.left_out.is_some())
-                    .map(|file| file.path().to_owned())
+                not_reviewed: (omitted.iter())
+                    .filter(|omission| omission.reason != Reason::Redacted)
+                    .map(|omission| omission.path.clone())
                     .collect(),
+                omissions: omitted,
+                incomplete: gaps::of(history),
                 roles: (history.header.roles())
                     .map(|(seat, role)| (seat.to_owned(), role.to_owned()))
                     .collect(),
@@ -179,6 +187,7 @@ impl Finding {
     fn of(Points { history, ledger }: &Points, finding: &StandingFinding) -> Self {
         let point = finding.point;
         let mut paragraphs = vec![format!("{} ({})", point.title, finding.fate.word())];
+        paragraphs.extend(finding.retreat.clone());
         paragraphs.extend(finding.why().map(str::to_owned));
         paragraphs.extend(finding.fix().map(|fix| format!("Fix: {fix}")));
         let sides = said_of(history, ledger, point);

@@ -41,7 +41,7 @@ pub(super) fn unfit(text: &str, expected: &str) -> Option<String> {
     None
 }
 
-fn body_difference(text: &str, expected: &str) -> Option<String> {
+pub fn body_difference(text: &str, expected: &str) -> Option<String> {
     let (found, signed) = (Source::new(text), Source::new(expected));
     // `Source` escapes markers that lie too deep, and a viewer does not.
     if found.text().len() - text.len() > signed.text().len() - expected.len() {

@@ -39,6 +39,12 @@ pub fn file(signed: &str, earlier: Option<&str>) -> String {
     }
 }
 
+/// What stands between the front matter and the Notes, and the Notes.
+pub fn body_and_notes(text: &str) -> (&str, &str) {
+    let body = Fields::split(text).map_or(text, |(_, body)| body);
+    body.split_at(notes_start(body).unwrap_or(body.len()))
+}
+
 /// Each top-level field of the front matter, with all its lines.
 fn fields(text: &str) -> Vec<&str> {
     let mut spans: Vec<std::ops::Range<usize>> = Vec::new();

@@ -132,6 +132,17 @@ pub fn is_race(summary: &str) -> bool {
     says(summary, &races)
 }
 
+/// Whether a fetch got its objects, and failed only because another process moved or held the ref that it writes.
+pub fn is_local_ref_race(said: &str) -> bool {
+    let races = [
+        "cannot lock ref",
+        "cannot update ref",
+        "unable to update local ref",
+        "couldn't set 'refs/",
+    ];
+    (says(said, &races) || is_race(said)) && !is_of_damage(said)
+}
+
 /// Whether the host does not know us, or will not let us do this. Some answer a rate limit with 403 too.
 pub fn is_login_refused(cause: &str) -> bool {
     let refusals = [

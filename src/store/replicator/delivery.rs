@@ -164,7 +164,9 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
 /// Puts a debate on the remote even if it has not been written to since the remote was set.
 pub fn share(store: &Store, delivery: Delivery) -> Result<()> {
     let lock = store.locks.debate(delivery.slug())?;
-    store.mark_for_delivery(delivery.slug(), false)?;
+    if let Some(local) = store.load_locked(delivery.slug(), &lock)? {
+        store.mark_for_delivery(&local.head.header, false)?;
+    }
     drop(lock);
     deliver(store, delivery)
 }

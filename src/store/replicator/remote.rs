@@ -22,6 +22,13 @@ const PROMPT_PATIENCE: Duration = Duration::from_secs(120);
 /// Setting a remote should not wait long for one that is down.
 const PROBE_PATIENCE: Duration = Duration::from_secs(5);
 
+const PAUSES_AFTER_A_REF_RACE: [Duration; 4] = [
+    Duration::ZERO,
+    Duration::from_millis(20),
+    Duration::from_millis(100),
+    Duration::from_millis(500),
+];
+
 /// The user's settings stay in force, except those that would change what is sent or kept.
 const FIXED_SETTINGS: [&str; 10] = [
     "gc.auto=0",
@@ -143,6 +150,35 @@ impl Remote {
         scope: Scope,
         slugs: &[String],
     ) -> Result<Fetched> {
+        let fetch = || self.run(&mut self.fetch_command(source, destination, scope, slugs));
+        let mut output = fetch()?;
+        // The fetch of a command that was killed holds none of our locks, and may move the same ref meanwhile.
+        for pause in PAUSES_AFTER_A_REF_RACE {
+            if output.succeeded() || !complaints::is_local_ref_race(&output.stderr_text()) {
+                break;
+            }
+            std::thread::sleep(pause);
+            output = fetch()?;
+        }
+        match output.stderr_text() {
+            text if text.contains("shallow roots") => Err(self.error(
+                Code::Remote,
+                "is a shallow clone, so its history is incomplete",
+            )),
+            _ if output.succeeded() => Ok(Fetched::Done),
+            text if text.contains("couldn't find remote ref") => Ok(Fetched::NoSuchRef),
+            text if text.contains("over limit") => Ok(Fetched::Oversized),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    fn fetch_command(
+        &self,
+        source: &str,
+        destination: &str,
+        scope: Scope,
+        slugs: &[String],
+    ) -> Command {
         let mut git = self.git();
         git::pass_over_broken_refs(&mut git);
         if scope == Scope::Unlimited {
@@ -184,17 +220,7 @@ impl Remote {
             // One ref that cannot be stored would fail the fetch of all.
             git.args(windows::device_names().map(|name| format!("^{start}{name}")));
         }
-        let output = self.run(&mut git)?;
-        match output.stderr_text() {
-            text if text.contains("shallow roots") => Err(self.error(
-                Code::Remote,
-                "is a shallow clone, so its history is incomplete",
-            )),
-            _ if output.succeeded() => Ok(Fetched::Done),
-            text if text.contains("couldn't find remote ref") => Ok(Fetched::NoSuchRef),
-            text if text.contains("over limit") => Ok(Fetched::Oversized),
-            _ => Err(self.failure(&output)),
-        }
+        git
     }
 
     /// The refs that start with `start`, as `(the rest of the name, id)`.

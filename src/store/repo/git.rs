@@ -138,6 +138,12 @@ impl Git {
         git
     }
 
+    pub(super) fn command_without_hooks(&self) -> Command {
+        let mut git = self.command();
+        git.args(["-c", &no_hooks()]);
+        git
+    }
+
     pub fn run(&self, args: &[&str], input: &[u8]) -> Result<Output> {
         Self::finish(self.command(), args, input)
     }

@@ -37,12 +37,12 @@ impl CodeRange {
             });
         }
         let Some((from, to)) = typed.split_once("...").or(typed.split_once("..")) else {
-            return Self::up_to_work_tree(git, typed);
+            return Self::up_to_work_tree(git, &or_its_upstream(git, typed, "HEAD"));
         };
         let [from, to] = [from, to].map(|side| if side.is_empty() { "HEAD" } else { side });
         let end = commit_of(git, to)?;
         Ok(Self {
-            base: fork_point(git, from, &end)?,
+            base: fork_point(git, &or_its_upstream(git, from, &end), &end)?,
             end: Some(end),
             name: code_span(typed),
         })
@@ -153,20 +153,61 @@ fn too_shallow(what: &str) -> Error {
     .hint("if it is a shallow clone, fetch the rest of its history")
 }
 
-fn default_branch(git: &Git) -> Result<String> {
-    let named = git.text(&[
-        "symbolic-ref",
-        "--quiet",
-        "--short",
-        "refs/remotes/origin/HEAD",
-    ]);
-    let usual = ["main".to_owned(), "master".to_owned()]
-        .into_iter()
-        .chain(git.config("init.defaultBranch"));
-    let mut names = named
-        .into_iter()
-        .chain(usual.flat_map(|name| [format!("origin/{name}"), name]));
-    names.find(|name| git.resolve(name).is_some()).ok_or_else(|| {
+/// A local branch often lags behind the remote one that it follows, and then the change would seem to hold other
+/// people's merged work.
+fn or_its_upstream(git: &Git, from: &str, end: &str) -> String {
+    let is_a_branch = git.reference(&format!("refs/heads/{from}")).is_some();
+    let upstream = is_a_branch.then(|| upstream_of(git, from)).flatten();
+    let names = [from.to_owned()].into_iter().chain(upstream);
+    nearest(git, names, end).unwrap_or_else(|| from.to_owned())
+}
+
+fn upstream_of(git: &Git, branch: &str) -> Option<String> {
+    git.text(&[
+        "rev-parse",
+        "--abbrev-ref",
+        &format!("{branch}@{{upstream}}"),
+    ])
+    .ok()
+}
+
+/// The first of those branches that lack the fewest of the commits of `end`.
+fn nearest(git: &Git, names: impl Iterator<Item = String>, end: &str) -> Option<String> {
+    let with_distance = |name: String| {
+        let count = git.text(&["rev-list", "--count", end, &format!("^{name}"), "--"]);
+        Some((count.ok()?.parse::<u64>().ok()?, name))
+    };
+    let nearest = names
+        .filter_map(with_distance)
+        .min_by_key(|(distance, _)| *distance);
+    nearest.map(|(_, name)| name)
+}
+
+/// The default branch of `origin`, of `upstream`, or of the remote that the branch follows: whichever has most of
+/// its commits, since a fork's copy lags. With no such remote, the local one.
+pub fn default_branch(git: &Git) -> Result<String> {
+    let mut usual = vec!["main".to_owned(), "master".to_owned()];
+    usual.extend(git.config("init.defaultBranch"));
+    let followed = upstream_of(git, "HEAD");
+    let mut remotes = vec!["origin", "upstream"];
+    remotes.extend(
+        followed
+            .iter()
+            .filter_map(|name| Some(name.split_once('/')?.0)),
+    );
+    let is_there = |name: &String| git.resolve(name).is_some();
+    let default_of = |remote: &str| {
+        let named = git.text(&[
+            "symbolic-ref",
+            "--quiet",
+            "--short",
+            &format!("refs/remotes/{remote}/HEAD"),
+        ]);
+        let guessed = usual.iter().map(|name| format!("{remote}/{name}"));
+        named.into_iter().chain(guessed).find(is_there)
+    };
+    let on_a_remote = nearest(git, remotes.into_iter().filter_map(default_of), "HEAD");
+    on_a_remote.or_else(|| usual.iter().find(|name| is_there(name)).cloned()).ok_or_else(|| {
         Error::refused(Code::Base, "this repository has no origin/HEAD, main or master, so its default branch is not known")
             .flag_hint("name the branch, as in `--diff develop`")
     })

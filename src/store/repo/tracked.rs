@@ -7,6 +7,7 @@ use std::thread;
 
 use super::git::{Git, not_started};
 use crate::error::Result;
+use crate::evidence::binary::SNIFFED_BYTES;
 use crate::evidence::lookup::Tracked;
 
 const LARGEST_OBJECT: u64 = 16 << 20;
@@ -25,6 +26,42 @@ pub fn read(
     paths: &BTreeSet<&str>,
     fetching: Fetching,
 ) -> Result<Option<HashMap<String, Tracked>>> {
+    read_as(git, commit, paths, fetching, |path, blob| match blob {
+        Some(Blob::Whole(bytes)) => Tracked::of(path, &bytes),
+        _ => Tracked::Unread,
+    })
+}
+
+/// The first bytes of those of `paths` that are regular files at `commit`.
+pub fn starts(git: &Git, commit: &str, paths: &BTreeSet<&str>) -> Result<HashMap<String, Vec<u8>>> {
+    let start = |_: &str, blob| match blob {
+        Some(Blob::Whole(bytes) | Blob::Start(bytes)) => {
+            bytes[..bytes.len().min(SNIFFED_BYTES)].to_vec()
+        }
+        None => Vec::new(),
+    };
+    Ok(read_as(git, commit, paths, Fetching::Allowed, start)?.unwrap_or_default())
+}
+
+enum Blob {
+    Whole(Vec<u8>),
+    /// Of one that is too large to read.
+    Start(Vec<u8>),
+}
+
+fn read_as<T>(
+    git: &Git,
+    commit: &str,
+    paths: &BTreeSet<&str>,
+    fetching: Fetching,
+    convert: impl Fn(&str, Option<Blob>) -> T,
+) -> Result<Option<HashMap<String, T>>> {
+    // Git reads one name from each line.
+    let paths = &paths
+        .iter()
+        .copied()
+        .filter(|path| !path.contains('\n'))
+        .collect::<BTreeSet<_>>();
     // Only a tree tells a file from a link, so each folder on the way is read too. A folder sorts before what it holds.
     let folders: BTreeSet<&str> = paths
         .iter()
@@ -48,18 +85,19 @@ pub fn read(
                 .map(|input| input.write_all(requests.as_bytes()))
         });
         let mut replies = BufReader::with_capacity(64 << 10, output?);
-        sort_out(&mut replies, &folders, paths, commit.len() / 2)
+        sort_out(&mut replies, &folders, paths, commit.len() / 2, convert)
     });
     let _ = child.wait();
     Ok(files)
 }
 
-fn sort_out(
+fn sort_out<T>(
     replies: &mut impl BufRead,
     folders: &BTreeSet<&str>,
     paths: &BTreeSet<&str>,
     id_bytes: usize,
-) -> Option<HashMap<String, Tracked>> {
+    convert: impl Fn(&str, Option<Blob>) -> T,
+) -> Option<HashMap<String, T>> {
     // A folder that the commit has, with its tree if this clone has that.
     let mut trees: HashMap<&str, Option<Vec<u8>>> = HashMap::new();
     let is_listed = |trees: &HashMap<&str, Option<Vec<u8>>>, path: &str, mode: &[u8]| {
@@ -70,9 +108,9 @@ fn sort_out(
             })
         })
     };
-    trees.insert("", Some(next_object(replies, "tree")?));
+    trees.insert("", Some(next_tree(replies)?));
     for folder in folders.iter().skip(1) {
-        let tree = next_object(replies, "tree");
+        let tree = next_tree(replies);
         if is_listed(&trees, folder, b"40") {
             trees.insert(folder, tree);
         }
@@ -81,28 +119,43 @@ fn sort_out(
     for path in paths {
         let blob = next_object(replies, "blob");
         if is_listed(&trees, path, b"100") {
-            let file = blob.map_or(Tracked::Unread, |bytes| Tracked::of(&bytes));
-            files.insert((*path).to_owned(), file);
+            files.insert((*path).to_owned(), convert(path, blob));
         }
     }
     Some(files)
 }
 
-/// Reads one reply. `None` if the object is missing, too large, or of another kind.
-fn next_object(replies: &mut impl BufRead, wanted: &str) -> Option<Vec<u8>> {
+fn next_tree(replies: &mut impl BufRead) -> Option<Vec<u8>> {
+    match next_object(replies, "tree")? {
+        Blob::Whole(tree) => Some(tree),
+        Blob::Start(_) => None,
+    }
+}
+
+/// Reads one reply. `None` if the object is missing, or of another kind.
+fn next_object(replies: &mut impl BufRead, wanted: &str) -> Option<Blob> {
     let mut line = String::new();
     replies.read_line(&mut line).ok()?;
     let (start, size) = line.trim_end().rsplit_once(' ')?;
     let size: u64 = size.parse().ok()?;
     let mut content = replies.take(size + 1);
-    if size > LARGEST_OBJECT || !start.ends_with(wanted) {
-        io::copy(&mut content, &mut io::sink()).ok()?;
-        return None;
-    }
-    let mut bytes = vec![0; size as usize + 1];
+    let is_whole = size <= LARGEST_OBJECT;
+    let mut bytes = vec![
+        0;
+        if is_whole {
+            size as usize
+        } else {
+            SNIFFED_BYTES
+        }
+    ];
     content.read_exact(&mut bytes).ok()?;
-    bytes.pop();
-    Some(bytes)
+    io::copy(&mut content, &mut io::sink()).ok()?;
+    let blob = if is_whole {
+        Blob::Whole(bytes)
+    } else {
+        Blob::Start(bytes)
+    };
+    start.ends_with(wanted).then_some(blob)
 }
 
 /// A tree is a run of entries: a mode, a space, a name, a NUL and an id.
