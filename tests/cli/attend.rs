@@ -33,11 +33,11 @@ fn run_holds_a_deliberate_debate_to_the_document() {
         .exits(0);
     let ran = ran
         .says("at most 3 rounds")
-        .prints("╭─ #2 b post")
-        .prints("── Round 1 agreed: nothing · disputed: nothing · unanswered (1): No retries");
+        .says("╭─ #2 b post")
+        .says("── Round 1 agreed: nothing · disputed: nothing · unanswered (1): No retries");
     ran.prints("_Reviewed and accepted by b._")
-        .prints("6 turns by agents")
-        .prints(here.ok(&["latest"]).trim());
+        .says("6 turns by agents")
+        .says(here.ok(&["latest"]).trim());
     let slug = here.json(&["latest"])["slug"].as_str().unwrap().to_owned();
     assert!(
         slug.starts_with("queue-or-cron-")
@@ -183,7 +183,7 @@ fn under_nohup_a_hang_up_does_not_end_the_seat() {
     ];
     let attending = Running::start(&mut b.command("sh", &line), b"");
     eventually("the banner appeared", || {
-        attending.stdout().contains("transcript")
+        attending.stderr().contains("transcript")
     });
     attending.signal(libc::SIGHUP);
     a.ok(&["summarize", "t", "a", "Cron."]);

@@ -48,7 +48,7 @@ fn both_play_a_typed_debate_in_one_session_each() {
     // Each call starts a program, so on a slow machine the whole takes longer than one wait allows.
     for block in 1..6 {
         eventually("the next turn was taken", || {
-            running.stdout().contains(&format!("#{block} "))
+            running.stderr().contains(&format!("#{block} "))
         });
     }
     running
