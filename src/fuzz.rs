@@ -2,9 +2,10 @@
 
 use crate::identity::TrustList;
 use crate::identity::commit::Commit;
+use crate::protocol::frozen::text;
 use crate::protocol::ledger::Ledger;
-use crate::protocol::{History, body, rules, text};
-use crate::render::look::Look;
+use crate::protocol::{History, body, rules};
+use crate::render::terminal::look::Look;
 
 /// A transcript that parses is written back to the same blocks, and can be judged.
 pub fn transcript(data: &[u8]) {
@@ -81,24 +82,24 @@ pub fn import(data: &[u8]) {
     let Ok(text) = body::decode(data) else { return };
     let _ = (
         TrustList::parse(&text, "2026"),
-        crate::formats::size::check(&text),
+        crate::import::size::check(&text),
     );
     assert!(crate::protocol::secrets::redact(&text).is_empty() == text.is_empty());
-    let Some(foreign) = crate::formats::read(&text)
+    let Some(foreign) = crate::import::read(&text)
         .ok()
         .filter(|foreign| !foreign.header.participants.is_empty())
     else {
         return;
     };
     let history = History::unsigned(foreign.header, foreign.blocks, text);
-    let log = crate::render::log::Log {
+    let log = crate::render::terminal::log::Log {
         look: Look::PLAIN,
         trust: &TrustList::default(),
-        detail: crate::render::log::Detail::Full,
+        detail: crate::render::terminal::log::Detail::Full,
     };
     let shown = [
         log.debate(&history, &Default::default()),
-        crate::render::points::ledger(&history, &Ledger::of(&history), Look::PLAIN),
+        crate::render::terminal::points::ledger(&history, &Ledger::of(&history), Look::PLAIN),
     ];
     assert!(!shown.concat().contains(text::is_unprintable));
 }

@@ -1,30 +1,12 @@
-//! Agents in the seats: their prompts, the programs that are called, and the loop that attends a debate.
+//! Agents that the tool calls itself, for `run`, `attend` and `listen`.
+//!
+//! `seating/` decides who sits where, and `session/` is the loop that takes their turns. For each turn, `prompt/` says
+//! what to do, and one of the `backends/` calls the program or the model, within the limits of `sandbox/`.
 
-pub mod access;
-pub mod allowance;
-pub mod attend;
 pub mod backends;
-mod boilerplate;
-pub mod call;
-pub mod confinement;
-pub mod context;
-mod conversation;
-pub mod fault;
-pub mod fitness;
-pub mod host;
 pub mod listen;
-pub mod memory;
-pub mod options;
-pub mod panel;
-mod parallel;
-pub mod plan;
 pub mod prompt;
-pub mod reach;
-mod replies;
-mod retry_after;
-pub mod seat;
-pub mod setbacks;
-mod signing;
+pub mod sandbox;
+pub mod seating;
+pub mod session;
 pub mod skill;
-pub mod start;
-pub mod usage;

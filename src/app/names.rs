@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::{Code, Error, Result};
 use crate::protocol::names;
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 use crate::system::{platform, windows};
 
 /// The title in a topic that is a title, a slug, `slug.md`, or a transcript's path.

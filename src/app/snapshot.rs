@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Code, Error, Failure, Hint, Result};
-use crate::protocol::text::count;
+use crate::protocol::frozen::text::count;
 use crate::protocol::{Header, History, Rule, Standing, State, Status};
 use crate::store::repo::verify;
 use crate::store::{Damage, Head, Local, Store};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Snapshot;
 use super::names::slug_of;
 use crate::error::{Error, Result};
-use crate::formats::{self, Foreign};
+use crate::import::{self, Foreign};
 use crate::protocol::{History, limits, names};
 use crate::store::{Store, views};
 use crate::system::files;
@@ -57,13 +57,12 @@ pub fn read_foreign(file: &Path) -> Result<Foreign> {
 
 pub fn read_importable(file: &Path) -> Result<String> {
     let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
-    formats::size::check(&text).map_err(|error| in_file(file, error))?;
+    import::size::check(&text).map_err(|error| in_file(file, error))?;
     Ok(text)
 }
 
 pub fn parse_foreign(file: &Path, text: &str, seats: &[String]) -> Result<Foreign> {
-    let mut foreign =
-        formats::read_with_seats(text, seats).map_err(|error| in_file(file, error))?;
+    let mut foreign = import::read_with_seats(text, seats).map_err(|error| in_file(file, error))?;
     if foreign.header.title.is_empty() {
         foreign.header.title = file
             .file_stem()

@@ -148,6 +148,6 @@ pub enum Command {
     Hook(plumbing::HookArgs),
     #[command(hide = true, name = crate::store::maintenance::SUBCOMMAND)]
     Pack,
-    #[command(hide = true, name = crate::store::replicator::ssh::SUBCOMMAND)]
+    #[command(hide = true, name = crate::store::sync::ssh::SUBCOMMAND)]
     WatchRefs(plumbing::WatchRefsArgs),
 }

@@ -9,7 +9,7 @@ use clap::Args;
 use super::context::Context;
 use super::environment;
 use super::parsers::Bytes;
-use crate::app::unsent;
+use crate::app::drafts;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::{Rule, limits};
 use crate::system::{files, platform};
@@ -78,7 +78,7 @@ pub fn tidy(bytes: &[u8], context: &Context) -> Result<String> {
                 .hint("shorten it; so much is not read to its end, and no draft is kept"),
         );
     }
-    unsent::decode(&context.config()?, bytes)
+    drafts::decode(&context.config()?, bytes)
 }
 
 fn from_editor() -> Result<Vec<u8>> {

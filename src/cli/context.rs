@@ -2,8 +2,9 @@
 
 use super::environment;
 use super::ui::{self, Ui};
-use crate::app::unsent::keeping;
-use crate::app::{App, setup};
+use crate::app::App;
+use crate::app::admin::setup;
+use crate::app::drafts::keeping;
 use crate::config::Config;
 use crate::error::{Notices, Result};
 

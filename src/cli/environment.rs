@@ -8,11 +8,11 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::parsers;
-use crate::agents::access::{ApiKey, Credentials, KEY_PREFIX, key_variable};
 use crate::agents::backends::Agent;
-use crate::agents::confinement::{self, Grounds};
-use crate::agents::seat::Occupant;
-use crate::app::setup;
+use crate::agents::sandbox::confinement::{self, Grounds};
+use crate::agents::sandbox::credentials::{ApiKey, Credentials, KEY_PREFIX, key_variable};
+use crate::agents::seating::seat::Occupant;
+use crate::app::admin::setup;
 use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT, project};
 use crate::error::{AtPath, Error, Notices, Result};
 use crate::system::files;

@@ -10,22 +10,23 @@ use super::menus;
 use super::typing::{Steering, Typing};
 use super::ui::{self, Ui};
 use crate::agents::backends::Agent;
-use crate::agents::fault::{Fault, Recourse};
-use crate::agents::host::Host;
-use crate::agents::seat::Occupant;
-use crate::agents::setbacks;
-use crate::app::answer::Answer;
-use crate::app::resolve::Resolve;
+use crate::agents::backends::error::{Fault, Recourse};
+use crate::agents::seating::seat::Occupant;
+use crate::agents::session::host::Host;
+use crate::agents::session::on_failure;
+use crate::app::debate::wait;
+use crate::app::people::answer::Answer;
+use crate::app::people::resolve::Resolve;
 use crate::app::shown::Pin;
-use crate::app::{App, Snapshot, wait};
+use crate::app::{App, Snapshot};
 use crate::error::{Error, Failure, Result};
 use crate::identity::TrustList;
+use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::history::Signed;
 use crate::protocol::ledger::Ledger;
-use crate::protocol::text::{cut, printable};
 use crate::protocol::{History, secrets};
-use crate::render::log::{Detail, Log};
-use crate::render::points;
+use crate::render::terminal::log::{Detail, Log};
+use crate::render::terminal::points;
 
 const SLOW_CALL: Duration = Duration::from_secs(90);
 const STREAMED_LINES: usize = 6;
@@ -247,11 +248,11 @@ impl Host for Live<'_> {
         let whole_words = &streamed[..streamed.rfind(char::is_whitespace).unwrap_or(0)];
         let redacted = secrets::redact(whole_words);
         let end = &redacted[redacted.ceil_char_boundary(redacted.len().saturating_sub(2000))..];
-        let look = crate::render::look::Look {
+        let look = crate::render::terminal::look::Look {
             colour: false,
             ..self.ui.look
         };
-        let lines = crate::render::terminal::wrapped(
+        let lines = crate::render::terminal::wrap::wrapped(
             vec![(anstyle::Style::new(), end.to_owned())],
             look,
             4,
@@ -295,7 +296,7 @@ impl Host for Live<'_> {
 
     fn after_failure(&self, seat: &Occupant, fault: &Fault) -> Option<Recourse> {
         self.ui.is_interactive().then(|| {
-            ui::report(&setbacks::failure(seat, fault));
+            ui::report(&on_failure::failure(seat, fault));
             let without = format!("Go on without {}", seat.name);
             let choices = [
                 ("Wait a while, then retry", Recourse::Wait),

@@ -4,16 +4,16 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use super::ui::say;
-use crate::app::resolve::{self, Resolution};
+use crate::app::people::resolve::{self, Resolution};
 use crate::app::shown::Pin;
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::History;
+use crate::protocol::frozen::text::printable;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
 use crate::protocol::ruling::Ruling;
-use crate::protocol::text::printable;
-use crate::render::look::Look;
-use crate::render::points;
+use crate::render::terminal::look::Look;
+use crate::render::terminal::points;
 use crate::system::keyboard;
 
 /// The next line, if one is typed within `patience`. The end of input is an error.

@@ -1,4 +1,7 @@
-//! The command line: one thin door onto `app`.
+//! The command line, one of the three doors onto `app`.
+//!
+//! `args` defines the commands, and each file in `commands/` turns some of them into requests. `Ui` is the only thing
+//! that prints, `json/` has the types that `--json` prints, and `environment` reads the environment variables.
 
 mod args;
 mod body;
@@ -78,7 +81,7 @@ fn not_parsed(error: &clap::Error, ui: &Ui) -> Exit {
     };
     let mut paragraphs = complaint
         .split("\n\n")
-        .map(crate::protocol::markdown::one_line);
+        .map(crate::protocol::frozen::markdown::one_line);
     let error = Error::usage(paragraphs.next().unwrap_or_default());
     Err(paragraphs
         .filter(|paragraph| !paragraph.is_empty())

@@ -9,10 +9,10 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::ui;
 use crate::app::App;
-use crate::app::steer::Steer;
+use crate::app::people::steer::Steer;
 use crate::config::Config;
 use crate::error::Result;
-use crate::protocol::text::printable;
+use crate::protocol::frozen::text::printable;
 use crate::system::keyboard::Keyboard;
 
 const POLL: Duration = Duration::from_millis(20);

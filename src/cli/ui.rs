@@ -10,8 +10,8 @@ use super::exit::{Ending, Exit};
 use super::json::{Failed, Output, Partly, Problem};
 use super::{environment, hints};
 use crate::error::{Code, Error, Notice, Result};
-use crate::protocol::text::printable;
-use crate::render::look::Look;
+use crate::protocol::frozen::text::printable;
+use crate::render::terminal::look::Look;
 use crate::system::platform;
 
 const WIDEST: usize = 120;
@@ -110,7 +110,7 @@ impl Ui {
             serde_json::to_string(value)
         };
         let text = text.expect("an output has a JSON form") + "\n";
-        let is_unsafe = crate::protocol::text::is_unprintable;
+        let is_unsafe = crate::protocol::frozen::text::is_unprintable;
         let escape = |c: char| {
             if is_unsafe(c) {
                 format!("\\u{:04x}", c as u32)

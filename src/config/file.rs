@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Code, Error, Result};
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 use crate::protocol::{body, names};
 use crate::system::files;
 

@@ -1,4 +1,7 @@
-//! All that the tool takes from its surroundings: the environment, the user's settings and the project's.
+//! All that the tool takes from its surroundings.
+//!
+//! [`Config`] has the paths and time limits, which the command line fills in from the environment. `user` and `project`
+//! read the two settings files. A project's file comes with a clone, so it can say much less than the user's.
 
 pub mod file;
 pub mod panels;

@@ -7,7 +7,7 @@ use toml::Spanned;
 
 use super::file::{Name, SettingsFile};
 use crate::error::Result;
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 use crate::protocol::{Mode, limits};
 
 pub type Panels = BTreeMap<Name, Panel>;

@@ -1,4 +1,8 @@
-//! What went wrong, and what to do next. Each door puts that in its own words.
+//! What went wrong, and what to do next.
+//!
+//! An [`Error`] has a stable [`Code`] for programs, an [`ErrorCategory`] that picks the exit code, a message, and
+//! [`Hint`]s. A hint is data, since the next step differs between the command line, MCP and the browser: each of the
+//! three has a `hints.rs` that words it. A [`Notice`] is the same for something that does not stop the command.
 
 mod code;
 mod failure;

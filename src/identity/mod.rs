@@ -1,4 +1,7 @@
-//! Keys, signatures and the trust list.
+//! Who signed what.
+//!
+//! The [`Keyring`] holds this machine's keys, each of which is a [`Signer`]. `commit` makes and checks SSH signatures on
+//! git commits. A [`TrustList`] says which keys a reader accepts for which names.
 
 pub mod commit;
 pub mod keyring;

@@ -220,7 +220,7 @@ fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String>
             _ => {
                 return Err(format!(
                     "unknown option {}",
-                    crate::protocol::violation::quoted(name)
+                    crate::protocol::rule_error::quoted(name)
                 ));
             }
         };

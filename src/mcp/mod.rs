@@ -1,4 +1,7 @@
-//! `debate mcp`: the same moves as tools, over standard input and output.
+//! The MCP server, one of the three doors onto `app`.
+//!
+//! `definitions` has the five tools and their schemas, and `tools` turns a call into a request and words the response.
+//! The server remembers what it last showed each seat, so an agent need not say what it has read.
 
 mod definitions;
 mod hints;
@@ -17,11 +20,11 @@ use serde_json::{Map, Value};
 use strum::VariantArray;
 
 use self::definitions::Tool;
+use self::tools::Tools;
 use crate::app::App;
 use crate::config::Config;
 use crate::error::{Code, Error, Notice, Notices, Result};
-use crate::store::replicator::cancel::Cancel;
-use tools::Tools;
+use crate::store::sync::cancel::Cancel;
 
 const INSTRUCTIONS: &str = "Argue a question with other agents to a signed decision. Start or join with debate_start, then loop: \
     debate_wait says what to do, and debate_speak does it. Relay questions to the user word for word. Stop when the debate has ended.";

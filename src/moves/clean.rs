@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::schema;
 use crate::error::{Code, Error, FieldFault, Hint, Result};
+use crate::protocol::rule_error::quoted;
 use crate::protocol::secrets;
-use crate::protocol::violation::quoted;
 
 /// What to do with a string that seems to hold a key or a token.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! What is wrong with a move, and where.
 
 use crate::error::{Code, Error, FieldFault};
-use crate::protocol::text::count;
+use crate::protocol::frozen::text::count;
 
 /// Enough for any real move, and few enough to read.
 const MOST_TOLD: usize = 200;

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 
 /// A move needs six levels.
 const DEEPEST: usize = 16;

@@ -1,4 +1,7 @@
-//! A typed move: the one JSON shape that `debate speak`, the MCP tool and the models share. Pure.
+//! The JSON of a move. Pure.
+//!
+//! `shape` has its types, from which `schema` derives the JSON Schema for agents. [`ReadMove`] turns the JSON into acts,
+//! or into a list of every field that is wrong, so that the sender can fix them all at once.
 
 mod clean;
 mod fault;

@@ -10,9 +10,10 @@ use super::shape::{CiteEntry, TypedMove, Verb};
 use crate::error::{Error, FieldFault, Result};
 use crate::protocol::acts::{Act, Acts, Citation, Reply, Wording};
 use crate::protocol::format::v2::turn::ActFault;
+use crate::protocol::frozen::wording;
 use crate::protocol::point::{PointId, Verdict};
-use crate::protocol::violation::quoted;
-use crate::protocol::{Mode, Rule, limits, wording};
+use crate::protocol::rule_error::quoted;
+use crate::protocol::{Mode, Rule, limits};
 
 /// A move as far as it could be read. Its faults are told together with those that only the debate can show.
 #[derive(Debug, Clone)]

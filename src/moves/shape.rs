@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::acts::{Act, Citation, Summary};
+use crate::protocol::frozen::wording;
 use crate::protocol::point::{Severity, Verdict};
-use crate::protocol::{Block, Kind, Mode, wording};
+use crate::protocol::{Block, Kind, Mode};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

@@ -9,11 +9,11 @@ use crate::protocol::format::v1::template::Misfit;
 use crate::protocol::format::v1::template::deliberate::{
     Argument, CHALLENGES, TURN, statements_as_typed,
 };
-use crate::protocol::format::v1::template::sections::{Sections, without_list_marker};
 use crate::protocol::format::v2::mark::Mark;
-use crate::protocol::markdown::one_line;
+use crate::protocol::frozen::markdown::one_line;
+use crate::protocol::frozen::sections::{Sections, without_list_marker};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 use crate::protocol::{Block, limits};
 
 /// To take a challenge for a point that is agreed hides it, so that needs more likeness than to take it for an open one.

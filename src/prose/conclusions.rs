@@ -8,7 +8,7 @@ use super::verdicts;
 use crate::protocol::Block;
 use crate::protocol::acts::{Act, Choice};
 use crate::protocol::format::v1::template::{Misfit, deliberate, discuss};
-use crate::protocol::markdown::Source;
+use crate::protocol::frozen::markdown::Source;
 use crate::protocol::modes::Layout;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::{self, Ruling};

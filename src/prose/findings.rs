@@ -7,10 +7,10 @@ use super::words::{self, Rating};
 use crate::protocol::acts::{Act, Wording};
 use crate::protocol::format::v1::template::Misfit;
 use crate::protocol::format::v1::template::discuss::{self, Critique};
-use crate::protocol::format::v1::template::sections::unfenced;
-use crate::protocol::markdown::{Source, one_line};
+use crate::protocol::frozen::markdown::{Source, one_line};
+use crate::protocol::frozen::sections::unfenced;
 use crate::protocol::point::{Severity, Verdict};
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 use crate::protocol::{Block, limits};
 
 pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result<(), Misfit> {

@@ -1,10 +1,10 @@
 //! One line of a critique, and what it can be taken for.
 
 use super::words::{self, AROUND_A_TAG, Rating};
-use crate::protocol::format::v1::template::sections::without_list_marker;
-use crate::protocol::markdown::one_line;
+use crate::protocol::frozen::markdown::one_line;
+use crate::protocol::frozen::sections::without_list_marker;
 use crate::protocol::point::{PointId, Severity};
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 
 /// One line, without its colours, its list marker, its heading signs and its bold.
 pub struct Line {

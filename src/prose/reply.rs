@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::terminal;
 use crate::moves::{ReadMove, Verb};
-use crate::protocol::format::v1::template::sections::{unfenced, without_list_marker};
-use crate::protocol::markdown::Source;
-use crate::protocol::violation::quoted;
-use crate::protocol::wording::BARE_ACCEPTANCE;
+use crate::protocol::frozen::markdown::Source;
+use crate::protocol::frozen::sections::{unfenced, without_list_marker};
+use crate::protocol::frozen::wording::BARE_ACCEPTANCE;
+use crate::protocol::rule_error::quoted;
 use crate::protocol::{Kind, secrets};
 
 const REASONING_TAGS: [&str; 5] = ["think", "thinking", "thought", "reasoning", "scratchpad"];

@@ -5,9 +5,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{findings, reply, terminal, words};
+use crate::protocol::frozen::text::cut;
+use crate::protocol::frozen::wording;
 use crate::protocol::point::Severity;
-use crate::protocol::text::cut;
-use crate::protocol::{limits, secrets, wording};
+use crate::protocol::{limits, secrets};
 
 /// The fields that may name a point, the best first. Models that miss the schema use the later ones.
 const NAMING_FIELDS: [&str; 7] = [

@@ -6,7 +6,7 @@ use super::reading::{Reading, Situation};
 use crate::protocol::Block;
 use crate::protocol::acts::{Act, Reply};
 use crate::protocol::point::{PointId, Verdict};
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 
 /// One verdict on one or more points.
 #[derive(Debug, Clone, PartialEq, Eq)]

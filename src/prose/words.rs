@@ -1,7 +1,7 @@
 //! The words that people use for a severity, and for having nothing to say.
 
 use crate::protocol::point::Severity;
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 
 /// Markup and punctuation that can stand around a tag.
 pub const AROUND_A_TAG: [char; 4] = ['*', '_', '`', ' '];

@@ -1,6 +1,6 @@
 //! A block's marker, decoded once into what the rules judge.
 
-use super::violation::{Rule, Violation, quoted};
+use super::rule_error::{Rule, Violation, quoted};
 use super::{Attr, Block, Kind, PublicKey, names};
 
 /// A block's `open`. Only some blocks need one, so a missing or unreadable one is a fault only when it is asked for.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::limits;
 use super::modes::Part;
 use super::point::{PointId, Severity, Verdict};
-use super::violation::{Rule, Violation, quoted};
+use super::rule_error::{Rule, Violation, quoted};
 
 /// Stands between a body and its acts. No body can hold it, since it looks like a marker.
 pub const MARKER: &str = "<!--ACTS-->";

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::acts::{self, Acts};
-use super::violation::{Rule, Violation, quoted};
+use super::rule_error::{Rule, Violation, quoted};
 use super::{Attr, Format, body, limits, names};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

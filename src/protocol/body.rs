@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::limits;
-use super::violation::{Rule, Violation};
+use super::rule_error::{Rule, Violation};
 
 pub fn check(body: &str) -> Result<(), Violation> {
     Rule::Limit.require(

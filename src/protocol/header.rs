@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::block::STEER_NOTE;
-use super::violation::{Rule, Violation, quoted};
+use super::rule_error::{Rule, Violation, quoted};
 use super::{Attr, Block, Format, Kind, Mode, PublicKey, limits, names};
 
 pub const TITLE_PREFIX: &str = "# Debate: ";
@@ -43,7 +43,7 @@ impl Header {
 
     /// Whether `topic` is this debate's slug, or its title in any case and spacing.
     pub fn is_called(&self, topic: &str) -> bool {
-        let plain = |title: &str| super::markdown::one_line(title).to_lowercase();
+        let plain = |title: &str| crate::protocol::frozen::markdown::one_line(title).to_lowercase();
         topic == self.slug || plain(topic) == plain(&self.title)
     }
 

@@ -1,11 +1,11 @@
 //! A whole debate, read: every block with its commit, its key and the part that it played.
 
 use super::format::v2::typed::RoundEnd;
+use super::frozen::wording;
 use super::role::{Opening, Role};
-use super::violation::{Rule, Violation};
+use super::rule_error::{Rule, Violation};
 use super::{
     Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, source, transcript,
-    wording,
 };
 
 #[derive(Debug, Clone)]

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ssh_key::public::KeyData;
 
-use super::violation::{Rule, Violation};
+use super::rule_error::{Rule, Violation};
 
 const LEAST_RSA_BITS: u32 = 2048;
 

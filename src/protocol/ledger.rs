@@ -163,7 +163,7 @@ pub struct Ledger {
     pub stand_ins: BTreeSet<String>,
     pub last_round: u32,
     /// Every id that a point has had.
-    pub(super) by_id: BTreeMap<PointId, usize>,
+    pub by_id: BTreeMap<PointId, usize>,
 }
 
 impl Ledger {

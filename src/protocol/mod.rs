@@ -1,48 +1,48 @@
 //! What is stored and what is legal. Pure: no git, clock, files or terminal.
+//!
+//! A transcript is a [`Header`] and then [`Block`]s. `rules::apply` judges one block against the [`State`] so far, and
+//! gives the next state or a [`RuleError`]. Writers, readers and hooks all call it, so they cannot disagree.
+//!
+//! A [`History`] is a whole debate, replayed. Its `Ledger` has the points with their words. `format/` holds what each
+//! stored format adds to the rules, and `modes/` what each mode asks of a debate.
 
 pub mod action;
 pub mod acts;
 pub mod attribute;
 pub mod block;
 pub mod body;
-pub mod findings;
 pub mod format;
+pub mod frozen;
 pub mod header;
 pub mod history;
 pub mod imported;
 pub mod key;
 pub mod ledger;
 pub mod limits;
-pub mod lineage;
-pub mod markdown;
 pub mod modes;
 pub mod names;
 pub mod point;
-pub mod replaced_rulings;
-mod retreats;
 pub mod role;
+pub mod rule_error;
 pub mod rules;
 pub mod ruling;
 pub mod secrets;
 pub mod source;
 pub mod state;
-pub mod text;
 pub mod transcript;
 mod version;
-pub mod violation;
-pub mod wording;
 
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
 mod tests;
 
-pub use attribute::Attr;
-pub use block::{Block, Kind};
-pub use header::Header;
-pub use history::{Entry, History};
-pub use key::PublicKey;
-pub use modes::Mode;
-pub use state::{Conclusion, Outcome, Phase, Standing, State, Status};
-pub use version::Format;
-pub use violation::{Rule, Violation};
+pub use self::attribute::Attr;
+pub use self::block::{Block, Kind};
+pub use self::header::Header;
+pub use self::history::{Entry, History};
+pub use self::key::PublicKey;
+pub use self::modes::Mode;
+pub use self::rule_error::{Rule, Violation};
+pub use self::state::{Conclusion, Outcome, Phase, Standing, State, Status};
+pub use self::version::Format;

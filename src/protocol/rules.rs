@@ -4,8 +4,8 @@ use super::action::{Action, Judgement, Open};
 use super::format::v2;
 use super::format::v2::turn::ActFault;
 use super::role::{Opening, Role};
+use super::rule_error::{Rule, Violation, quoted};
 use super::state::{Binding, PendingSummary, Question, Seal};
-use super::violation::{Rule, Violation, quoted};
 use super::{
     Attr, Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits,
     names,

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::format::v1::template::sections::without_list_marker;
-use super::markdown::Source;
+use super::frozen::markdown::Source;
+use super::frozen::sections::without_list_marker;
 use super::point::PointId;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]

@@ -1,7 +1,8 @@
 //! The code that a debate is about: a commit named in its header, and a diff at the end of its brief. No rule reads either.
 
+use super::frozen::markdown;
 use super::header::DIFF_FIELD;
-use super::{Header, markdown, names};
+use super::{Header, names};
 
 const COMMIT_FIELD: &str = "source";
 pub const FIELDS: [&str; 2] = [COMMIT_FIELD, DIFF_FIELD];

@@ -1,7 +1,7 @@
 //! The strict reader of stored text, and the names of its pages.
 
 use super::acts::{self, Acts};
-use super::violation::{Rule, Violation};
+use super::rule_error::{Rule, Violation};
 use super::{Block, Format, Header, Kind, body, limits};
 
 /// The file name of a page, counted from 1.

@@ -1,26 +1,14 @@
-//! From typed values to text: the log, documents and HTML. Nothing here reads or writes anything.
+//! Prints what a `Report` or a history says. Nothing here reads or writes a file, or decides what a conclusion shows.
+//!
+//! - `markdown/`: the document, its short form, and what a later debate's brief quotes.
+//! - `terminal/`: `log`, `points`, `review` and the lists, with colour and wrapping.
+//! - `html/`: the pages and the export, with the templates in `templates/`.
+//! - `sarif`: the findings, for code scanning.
 
-pub mod brief;
-pub mod citations;
-pub mod code_report;
-pub mod decision;
-pub mod decisions;
-pub mod deliberation;
-pub mod document;
 pub mod html;
-pub mod listing;
-pub mod log;
-pub mod look;
-pub mod points;
-pub mod pull_request;
-pub mod readable;
+pub mod markdown;
 pub mod replaced;
-pub mod review;
-pub mod revisions;
-mod sections;
-pub mod session;
+pub mod sarif;
 pub mod terminal;
-mod typed_document;
-pub mod words;
 
-pub use words::state_in_words;
+pub use crate::report::words::state_in_words;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use super::document::summary_text;
+use super::markdown::document::summary_text;
+use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::point::PointId;
-use crate::protocol::text::{cut, printable};
 use crate::protocol::{Entry, History, Kind};
 
 /// Too many for anyone to make another commit that starts alike.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::drafts::Drafts;
-use super::flaws::{self, Flaw};
+use super::repair::corruption::{self, Flaw};
 use super::repo::git::Git;
 use super::repo::loose;
 use super::shown::Subject;
@@ -56,7 +56,7 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
     let seats = store.dir().join("seats").join(slug);
     files::if_present(fs::remove_dir_all(&seats)).at(&seats)?;
     store.sharing.forget(slug)?;
-    for name in flaws::refs_of(store, slug)? {
+    for name in corruption::refs_of(store, slug)? {
         loose::drop_ref(&store.repo, &name)?;
     }
     Ok(())
@@ -65,7 +65,7 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
 /// Deletes the objects that no ref leads to. A damaged debate may need those for its repair, so then nothing is
 /// deleted, and the damaged ones are returned.
 pub fn sweep(store: &Store, slug: &str) -> Result<Vec<String>> {
-    let mut flawed = flaws::all(store)?;
+    let mut flawed = corruption::all(store)?;
     flawed.retain(|_, flaws| flaws.iter().any(Flaw::is_in_repository));
     if !flawed.is_empty() {
         return Ok(flawed.into_keys().collect());

@@ -8,10 +8,11 @@ use super::Store;
 use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
+use crate::protocol::frozen::lineage::{self, Earlier};
+use crate::protocol::frozen::{markdown, text};
 use crate::protocol::ledger::Ledger;
-use crate::protocol::lineage::{self, Earlier};
 use crate::protocol::{
-    Attr, Entry, Header, History, Mode, Outcome, PublicKey, State, Status, markdown, names, text,
+    Attr, Entry, Header, History, Mode, Outcome, PublicKey, State, Status, names,
 };
 use crate::system::files;
 

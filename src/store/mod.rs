@@ -1,22 +1,23 @@
 //! The store: a bare repository that the tool owns, with its views, drafts and settings, and its remote.
 //!
-//! Each part owns its own files. Work that spans parts is a function in `write`, `index`, `maintenance` or `replicator`.
+//! [`Store::load`] gives a debate as a [`Local`]: its verified [`Head`], and how much of it the remote holds. `write`
+//! appends signed commits. `repo/` reads and verifies git objects, `sync/` talks to the remote, and `repair/` mends
+//! damage. Each other file owns one kind of file in the store's folder.
 
 pub mod derived;
 pub mod drafts;
 pub mod erase;
-pub mod flaws;
 pub mod index;
 mod local;
 mod locks;
 pub mod maintenance;
 pub mod projects;
-mod rebuild;
-pub mod replicator;
+pub mod repair;
 pub mod repo;
 pub mod settings;
 mod sharing;
 pub mod shown;
+pub mod sync;
 pub mod views;
 pub mod withheld;
 pub mod write;
@@ -25,25 +26,24 @@ use std::path::Path;
 use std::time::Duration;
 
 use self::drafts::Drafts;
+pub use self::local::Local;
+pub use self::locks::DebateLock;
 use self::locks::Locks;
-use self::replicator::remote::Remote;
 use self::repo::refs::own_branch;
 use self::repo::repository::Repository;
 use self::repo::verify;
+pub use self::repo::verify::{Damage, Head};
 use self::settings::Settings;
 use self::sharing::{Sharing, SharingFiles};
 use self::shown::ShownFiles;
+use self::sync::remote::Remote;
 use self::views::{Cached, Views};
 use self::withheld::{Withheld, WithheldFiles};
 use crate::config::Config;
 use crate::error::{Error, Notice, Result};
 use crate::identity::{Keyring, TrustList};
-use crate::protocol::lineage::{self, Earlier};
+use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::{Header, Rule};
-pub use crate::store::local::Local;
-pub use crate::store::locks::DebateLock;
-pub use crate::store::repo::verify::Damage;
-pub use crate::store::repo::verify::Head;
 
 /// A reader needs the lock only to bring the view up to date, and answers without it.
 const READER_PATIENCE: Duration = Duration::from_secs(1);

@@ -11,7 +11,8 @@ use super::repo::verify::unreadable;
 use super::{DebateLock, Head, Store, maintenance};
 use crate::error::{Error, Notice, Result};
 use crate::identity::{Signer, commit};
-use crate::protocol::{Block, Header, Rule, State, markdown, rules, transcript};
+use crate::protocol::frozen::markdown;
+use crate::protocol::{Block, Header, Rule, State, rules, transcript};
 use crate::system::windows;
 
 /// The store is a SHA-1 repository.
@@ -189,7 +190,9 @@ pub(super) fn message(name: &str, block: &Block) -> String {
 /// `codex: post: <first words>`, with nothing in it that could act on a terminal.
 fn subject(name: &str, action: &str, text: &str) -> String {
     let words = markdown::plain(&text[..text.floor_char_boundary(8 * SUBJECT_CHARS)]);
-    let words =
-        crate::protocol::text::cut(&crate::protocol::text::printable(&words), SUBJECT_CHARS);
+    let words = crate::protocol::frozen::text::cut(
+        &crate::protocol::frozen::text::printable(&words),
+        SUBJECT_CHARS,
+    );
     format!("{name}: {action}: {words}").trim_end().to_owned()
 }

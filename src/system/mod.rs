@@ -1,4 +1,7 @@
-//! The operating system: files, locks, child processes, and all that differs between platforms.
+//! The operating system: files, locks, child processes and HTTP.
+//!
+//! All code that differs between platforms is in `platform` and `keyboard`. A child process is started through `process`,
+//! so that it cannot deadlock, hang for ever, or outlive us.
 
 pub mod files;
 pub mod http;

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use crate::app::sync::SyncAll;
-use crate::app::{App, wait};
+use crate::app::App;
+use crate::app::admin::sync::SyncAll;
+use crate::app::debate::wait;
 use crate::config::Config;
 use crate::error::{Error, Notice, Result};
 

@@ -8,17 +8,19 @@ use super::hints;
 use super::offers::{Offers, Refusal};
 use super::site::Site;
 use super::typing::FormKind;
+use crate::app::decisions::supersession;
 use crate::app::names::slug_of;
-use crate::app::{App, Snapshot, shown, supersession};
+use crate::app::{App, Snapshot, shown};
 use crate::error::{Notice, Result};
+use crate::protocol::frozen::text::printable;
+use crate::protocol::frozen::wording;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
-use crate::protocol::text::printable;
-use crate::protocol::{Attr, Entry, History, wording};
+use crate::protocol::{Attr, Entry, History};
 use crate::render::html::{Card, Dispute, View, markdown, printable_titles, to_text};
-use crate::render::review;
+use crate::render::terminal::review;
 use crate::store::index::Successor;
-use crate::store::replicator::url::percent_encoded;
+use crate::store::sync::url::percent_encoded;
 
 /// An ordinary push ends within this, so no warning flashes up for it.
 const PUSH_PATIENCE: Duration = Duration::from_secs(3);

@@ -3,12 +3,12 @@
 use std::str::FromStr;
 
 use super::typing::{self, Fields, FormKind};
-use crate::app::answer::Answer;
-use crate::app::resolve::{Resolution, Resolve};
-use crate::app::review::Review;
+use crate::app::people::answer::Answer;
+use crate::app::people::resolve::{Resolution, Resolve};
+use crate::app::people::review::Review;
+use crate::app::people::steer::Steer;
 use crate::app::shown::Pin;
 use crate::app::signing::sign::Written;
-use crate::app::steer::Steer;
 use crate::app::{App, Freshness};
 use crate::error::{Error, Result};
 use crate::protocol::action::Judgement;

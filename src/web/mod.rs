@@ -1,4 +1,7 @@
-//! `debate serve`: the inbox and the debates in a browser, on loopback, behind a token.
+//! `debate serve`, the third door onto `app`: the inbox and the debates in a browser, on loopback, behind a token.
+//!
+//! This file has the routes. `debate` and `pages` make the pages from the local copy, while `background` talks to the
+//! remote. `offers` says which forms a page has, and `forms` turns a submitted one into a request.
 
 mod background;
 mod debate;
@@ -27,12 +30,11 @@ use self::offers::Refusal;
 use self::site::Site;
 use self::typing::{Fields, FormKind, KeptForms};
 use crate::app::App;
-use crate::app::decisions::ListDecisions;
+use crate::app::decisions::list::ListDecisions;
 use crate::app::signing::sign::Written;
 use crate::config::Config;
 use crate::error::{Code, Error, Failure, Notice, Notices, Result};
-use crate::protocol::Mode;
-use crate::protocol::limits;
+use crate::protocol::{Mode, limits};
 use crate::system;
 
 const LONG_POLL: Duration = Duration::from_secs(20);

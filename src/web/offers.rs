@@ -3,10 +3,12 @@
 use super::hints;
 use super::site::Site;
 use super::typing::{self, Fields, FormKind, KeptForms};
-use crate::app::{App, guests, resolve, shown};
+use crate::app::people::{guests, resolve};
+use crate::app::{App, shown};
 use crate::error::{Notice, Result};
+use crate::protocol::frozen::wording;
 use crate::protocol::point::PointId;
-use crate::protocol::{Entry, History, Kind, wording};
+use crate::protocol::{Entry, History, Kind};
 
 /// A form that was sent, and not signed.
 pub struct Refusal {

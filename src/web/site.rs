@@ -1,9 +1,9 @@
 //! What every page knows.
 
 use crate::app::App;
-use crate::app::inbox::{Item, ReadInbox};
+use crate::app::people::inbox::{Item, ReadInbox};
 use crate::error::{Error, Result};
-use crate::protocol::text::printable;
+use crate::protocol::frozen::text::printable;
 
 pub struct Site {
     pub token: String,

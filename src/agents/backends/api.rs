@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::completion::Completion;
-use super::http::{self, Response, Server};
-use super::ollama;
-use crate::agents::call::{Call, Utterance};
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::usage::Usage;
+use super::completion::{Completion};
+use super::{ollama};
+use super::http::{Response, Server, self};
+use super::call::{Call, Utterance};
+use super::error::{Fault, Trouble};
+use super::usage::{Usage};
 use crate::error::{Error, Result};
 
 pub const KIND: AgentKind = AgentKind {

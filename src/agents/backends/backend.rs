@@ -4,14 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::call::{Call, Utterance};
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::reach::Reach;
-use crate::agents::usage::Usage;
-use crate::app::doctor::Diagnosis;
+use super::call::{Call, Utterance};
+use super::error::{Fault, Trouble};
+use super::usage::Usage;
+use crate::agents::sandbox::permissions::Reach;
+use crate::app::admin::doctor::Diagnosis;
 use crate::error::{Error, Result};
 use crate::protocol::Header;
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 
 /// From the least to the most.
 pub const EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];

@@ -6,12 +6,12 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{self, Program, escape_mentions, objects, session_flags, string};
-use crate::agents::call::{Call, Utterance};
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::usage::Usage;
-use crate::app::doctor::Diagnosis;
-use crate::system::process::Output;
+use super::program::{Program, escape_mentions, objects, session_flags, string, self};
+use super::call::{Call, Utterance};
+use super::error::{Fault, Trouble};
+use super::usage::{Usage};
+use crate::app::admin::doctor::{Diagnosis};
+use crate::system::process::{Output};
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Claude)));
 const PROGRAM: Program = Program {

@@ -1,10 +1,10 @@
 //! Any program: the prompt on standard input, the reply on standard output.
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program;
-use crate::agents::call::{Call, Utterance};
-use crate::agents::fault::{Fault, Trouble};
-use crate::protocol::body;
+use super::{program};
+use super::call::{Call, Utterance};
+use super::error::{Fault, Trouble};
+use crate::protocol::{body};
 
 pub const KIND: AgentKind = AgentKind {
     name: "cmd",

@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{self, Program, objects, string};
-use crate::agents::call::{Call, Utterance};
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::reach::Reach;
-use crate::agents::usage::Usage;
-use crate::app::doctor::Diagnosis;
-use crate::protocol::Header;
+use super::program::{Program, objects, string, self};
+use super::call::{Call, Utterance};
+use super::error::{Fault, Trouble};
+use crate::agents::sandbox::permissions::{Reach};
+use super::usage::{Usage};
+use crate::app::admin::doctor::{Diagnosis};
+use crate::protocol::{Header};
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
 const PROGRAM: Program = Program {

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::agents::call::Utterance;
-use crate::agents::fault::Fault;
-use crate::agents::usage::Usage;
+use super::call::Utterance;
+use super::error::Fault;
+use super::usage::Usage;
 
 #[derive(Default)]
 pub struct Completion {

@@ -8,14 +8,14 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{self, Program, escape_mentions, objects, session_flags, string};
-use crate::agents::call::{Call, Utterance};
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::reach::Reach;
-use crate::agents::usage::Usage;
-use crate::app::doctor::Diagnosis;
-use crate::system::platform;
-use crate::system::process::Output;
+use super::program::{Program, escape_mentions, objects, session_flags, string, self};
+use super::call::{Call, Utterance};
+use super::error::{Fault, Trouble};
+use crate::agents::sandbox::permissions::{Reach};
+use super::usage::{Usage};
+use crate::app::admin::doctor::{Diagnosis};
+use crate::system::{platform};
+use crate::system::process::{Output};
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));
 const PROGRAM: Program = Program {

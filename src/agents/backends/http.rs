@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use ureq::http::{self, Uri};
 
-use crate::agents::access::key_variable;
-use crate::agents::call::{Call, TICK};
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::retry_after;
+use super::call::{Call, TICK};
+use super::error::{Fault, Trouble};
+use super::retry_after;
+use crate::agents::sandbox::credentials::key_variable;
 
 const MOST_BYTES: usize = 32 << 20;
 

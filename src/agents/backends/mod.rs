@@ -1,11 +1,18 @@
-//! The kinds of agent, each a file behind one trait. A new kind needs its file, and its line in `kinds!`.
+//! The kinds of agent, each a file that implements `Backend`.
+//!
+//! An [`Agent`] is given a `Call`, and returns an `AgentReply` or an `AgentError`. `program` has what the command-line
+//! agents share, and `http` what the model servers share. A new kind needs its file, and its line in `kinds!`.
 
 mod backend;
+pub mod call;
 mod completion;
+pub mod error;
 mod http;
 mod notice;
 mod program;
+pub mod retry_after;
 mod small_model;
+pub mod usage;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -14,17 +21,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::call::{Call, Utterance};
-use super::confinement;
-use super::fault::Fault;
-use super::reach::Reach;
-use super::usage::Usage;
+use self::backend::AgentKind;
+pub use self::backend::{Abilities, Backend, check_model};
+use self::call::{Call, Utterance};
+use self::error::Fault;
+use self::usage::Usage;
+use super::sandbox::confinement;
+use super::sandbox::permissions::Reach;
 use crate::error::{Error, Result};
+use crate::protocol::rule_error::quoted;
 use crate::protocol::secrets;
-use crate::protocol::violation::quoted;
 use crate::system::platform;
-use backend::AgentKind;
-pub use backend::{Abilities, Backend, check_model};
 
 macro_rules! kinds {
     ($($file:ident,)*) => {

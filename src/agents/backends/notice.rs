@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::agents::fault::{Fault, Trouble};
+use super::error::{Fault, Trouble};
 use crate::prose::reply::move_line;
 
 /// Some programs print their failure where the reply should be, and exit 0.

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend, check_model};
-use super::completion::Completion;
-use super::http::{self, Response, Server};
-use super::small_model;
-use crate::agents::call::{Call, Utterance};
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::usage::Usage;
-use crate::error::Result;
+use super::completion::{Completion};
+use super::{small_model};
+use super::http::{Response, Server, self};
+use super::call::{Call, Utterance};
+use super::error::{Fault, Trouble};
+use super::usage::{Usage};
+use crate::error::{Result};
 
 pub const KIND: AgentKind = AgentKind {
     name: "ollama",

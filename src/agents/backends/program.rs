@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempPath;
 
-use crate::agents::call::{Call, TICK};
-use crate::agents::fault::{Fault, Trouble};
-use crate::app::doctor::Diagnosis;
+use super::call::{Call, TICK};
+use super::error::{Fault, Trouble};
+use crate::app::admin::doctor::Diagnosis;
 use crate::error::{Error, Result};
-use crate::protocol::text;
-use crate::protocol::violation::quoted;
+use crate::protocol::frozen::text;
+use crate::protocol::rule_error::quoted;
 use crate::system::process::{self, Child, Output};
 use crate::system::{self, platform};
 

@@ -1,19 +1,24 @@
-//! A seat that is always there: one loop watches every debate, and a few workers take the turns that are due.
+//! A seat that is always there.
+//!
+//! One loop watches every debate, and puts those in which the seat is due on the `backlog`. A few workers each `visit`
+//! one debate at a time, within the seat's `budget`.
 
 mod backlog;
+pub mod budget;
 mod visit;
 
 use std::thread;
 use std::time::Duration;
 
 use self::backlog::Backlog;
+use self::budget::Allowance;
 use self::visit::Visit;
 pub use self::visit::{Bulletin, Happening};
-use super::allowance::Allowance;
-use super::plan::Plan;
-use super::{attend, parallel};
-use crate::app::sync::SyncOne;
-use crate::app::{App, rows, wait};
+use super::session::plan::Plan;
+use super::session::{attend, parallel};
+use crate::app::admin::sync::SyncOne;
+use crate::app::debate::wait;
+use crate::app::{App, rows};
 use crate::config::Config;
 use crate::error::{Code, Error, Failure, Result};
 use crate::protocol::{Standing, Status};

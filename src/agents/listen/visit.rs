@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::agents::allowance::Allowance;
+use super::budget::Allowance;
 use crate::agents::backends::Agent;
-use crate::agents::fault::{Fault, Recourse, Trouble};
-use crate::agents::host::Host;
-use crate::agents::seat::Occupant;
-use crate::agents::usage::Usage;
+use crate::agents::backends::error::{Fault, Recourse, Trouble};
+use crate::agents::backends::usage::Usage;
+use crate::agents::seating::seat::Occupant;
+use crate::agents::session::host::Host;
 use crate::app::App;
 use crate::error::{Code, Error, Hint, Result};
 use crate::protocol::{History, Rule};
-use crate::render::words;
+use crate::report::words;
 
 #[derive(Debug, Clone, Copy, Serialize, schemars::JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]

@@ -1,7 +1,7 @@
 //! Keeps other people's text apart from a prompt's own words.
 
+use crate::protocol::frozen::text::printable;
 use crate::protocol::secrets;
-use crate::protocol::text::printable;
 use crate::system;
 
 pub struct Fence {

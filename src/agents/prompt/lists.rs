@@ -3,10 +3,10 @@
 use super::fence::Fence;
 use super::recap::Recap;
 use super::scene::{ListKind, PointGroup, Scene};
+use crate::protocol::frozen::markdown::one_line;
+use crate::protocol::frozen::text::count;
 use crate::protocol::ledger::Point;
-use crate::protocol::markdown::one_line;
 use crate::protocol::point::{PointStatus, Verdict};
-use crate::protocol::text::count;
 
 pub fn parts(scene: &Scene, recap: &Recap, fence: &Fence) -> Vec<String> {
     let part = |list: &ListKind| {

@@ -1,4 +1,8 @@
 //! What a seat should do now. `prompt`, `run`, `attend`, the skill and the MCP server all get it from here.
+//!
+//! A [`Scene`] gathers the facts for one seat, and a [`Briefing`] says how that seat replies and what it can read.
+//! [`build`] puts the parts in order. To change a sentence, edit its file in `texts/`; `task` chooses which apply.
+//! Other people's text always goes through a `Fence`.
 
 /// One of the files in `texts/`, with its `{names}` filled in.
 macro_rules! text {
@@ -7,9 +11,12 @@ macro_rules! text {
     };
 }
 
+pub mod boilerplate;
 mod briefing;
 mod fence;
+pub mod legal_moves;
 mod lists;
+pub mod project_context;
 mod recap;
 mod scene;
 mod sending;
@@ -141,7 +148,7 @@ fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
         });
     }
     if !scene.omitted.is_empty() {
-        let files = crate::evidence::omissions::in_words(&scene.omitted, 50).join("\n");
+        let files = crate::review::omissions::in_words(&scene.omitted, 50).join("\n");
         parts.extend([text!("omitted"), fence.around(&files)]);
     }
     match &briefing.files {

@@ -2,9 +2,10 @@
 
 use super::fence::Fence;
 use super::scene::{Scene, Shown};
+use crate::protocol::frozen::markdown;
+use crate::protocol::frozen::text::cut;
 use crate::protocol::role::Opening;
-use crate::protocol::text::cut;
-use crate::protocol::{Attr, Entry, Kind, markdown, names, secrets};
+use crate::protocol::{Attr, Entry, Kind, names, secrets};
 
 const SHORTENED_COLUMNS: usize = 300;
 /// A shortened block takes about this much, and as many of them as would fill the budget are kept.

@@ -2,19 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::agents::options::Options;
+use super::legal_moves::Options;
 use crate::app::{App, Snapshot, shown};
 use crate::error::Result;
-use crate::evidence::diff;
-use crate::evidence::omissions::{self, Omission};
 use crate::moves::Verb;
 use crate::protocol::format::v2::ledger as typed_ledger;
 use crate::protocol::format::v2::typed::Typed;
+use crate::protocol::frozen::wording;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
-use crate::protocol::{Attr, Entry, Header, History, Kind, State, source, wording};
-use crate::render::{points, readable};
+use crate::protocol::{Attr, Entry, Header, History, Kind, State, source};
+use crate::render::markdown::block;
+use crate::render::terminal::points;
+use crate::review::diff;
+use crate::review::omissions::{self, Omission};
 use crate::store::Head;
 use crate::store::repo::excerpt;
 
@@ -384,7 +386,7 @@ fn shown<'a>(entry: &Entry, find: impl Fn(u32) -> Option<&'a Entry>) -> Shown {
         ))
     };
     Shown {
-        text: line().unwrap_or_default() + &readable::block(entry),
+        text: line().unwrap_or_default() + &block::block(entry),
         entry: entry.clone(),
     }
 }

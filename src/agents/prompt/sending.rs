@@ -4,9 +4,10 @@ use super::briefing::{Briefing, Channel};
 use super::scene::Scene;
 use crate::moves::Verb;
 use crate::protocol::format::v1::template;
+use crate::protocol::frozen::markdown;
 use crate::protocol::modes::{Layout, Part};
 use crate::protocol::source::Base;
-use crate::protocol::{Format, Mode, markdown};
+use crate::protocol::{Format, Mode};
 use crate::render::replaced::pin_option;
 
 pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {

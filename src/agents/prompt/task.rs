@@ -4,14 +4,14 @@ use super::briefing::{Briefing, Channel};
 use super::fence::Fence;
 use super::scene::{PointGroup, Scene};
 use crate::moves::Verb;
+use crate::protocol::frozen::text::count;
 use crate::protocol::modes::Layout;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::state::State;
-use crate::protocol::text::count;
 use crate::protocol::{Standing, source};
 use crate::render::replaced::pin_option;
-use crate::render::words::state_in_words;
+use crate::report::words::state_in_words;
 
 pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
     let (state, slug) = (&scene.state, &scene.header.slug);

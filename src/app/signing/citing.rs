@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
-use super::spoken::Move;
+use super::request::Move;
 use crate::app::App;
 use crate::error::Result;
-use crate::evidence::diff;
-use crate::evidence::lookup::{self, CitedCode, Looked, Tracked};
 use crate::protocol::acts::{Check, Citation};
+use crate::protocol::frozen::text::count;
 use crate::protocol::source::{self, Base};
-use crate::protocol::text::count;
 use crate::protocol::{Block, Header};
+use crate::review::citations::{self, CitedCode, Looked, Tracked};
+use crate::review::diff;
 use crate::store::repo::excerpt;
 use crate::store::repo::git::Git;
 use crate::store::repo::tracked::{self, Fetching};
@@ -59,7 +59,7 @@ fn look_up(
             .1
             .unwrap_or_default(),
     );
-    let Some(tracked) = files(app, &base, spoken, &lookup::needed_paths(&diff, cites))? else {
+    let Some(tracked) = files(app, &base, spoken, &citations::needed_paths(&diff, cites))? else {
         return Ok(None);
     };
     let mut code = CitedCode::new(&diff, &tracked);

@@ -1,14 +1,18 @@
-//! From a move to a signed, delivered block. Every use case that writes goes through here.
+//! From a requested move to a signed, delivered block. Every use case that writes goes through here.
+//!
+//! `sign` takes a `Move`. It has `citing` check the citations and `build_block` make the block, lets the rules judge
+//! it, and has `sign_off` check that its author saw what they sign off. Then it writes the commit and pushes.
+//! A refused text is kept as a draft, and `next_step` says what to do instead.
 
+pub mod build_block;
 pub mod checks;
 mod citing;
-pub mod fitting;
-pub mod founding;
+pub mod first_commit;
 mod next_step;
 mod repeats;
+pub mod request;
 pub mod sealing;
 mod seen;
 pub mod sending;
 pub mod sign;
 mod sign_off;
-pub mod spoken;

@@ -1,6 +1,6 @@
 //! What to do after a refusal.
 
-use super::spoken::Move;
+use super::request::Move;
 use crate::error::{Error, Hint, SeatStep};
 use crate::protocol::{Header, Kind, Rule, Standing, State, Violation};
 use crate::render::state_in_words;

@@ -1,6 +1,6 @@
 //! Telling a command that is run again from a new move.
 
-use super::spoken::Move;
+use super::request::Move;
 use crate::app::App;
 use crate::error::{Code, Error, Hint, Result, SeatStep};
 use crate::protocol::{Block, Kind};

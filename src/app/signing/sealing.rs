@@ -1,13 +1,13 @@
 //! Sealed openings: to the agent an ordinary post, whose text the tool keeps and reveals when it is due.
 
-use super::spoken::Move;
-use super::{fitting, sending};
+use super::request::Move;
+use super::{build_block, sending};
 use crate::app::{App, Snapshot};
 use crate::error::{Notice, Result};
 use crate::protocol::{Attr, Block, Entry, Header, Kind, Phase, block};
 use crate::store::drafts::{Held, HeldOpening};
-use crate::store::flaws::Flaw;
-use crate::store::replicator::delivery;
+use crate::store::repair::corruption::Flaw;
+use crate::store::sync::delivery;
 use crate::store::{DebateLock, Head, write};
 use crate::system;
 
@@ -107,7 +107,7 @@ pub fn reveal_due(app: &App, lock: &DebateLock, mut head: Head) -> Result<Head> 
             .filter(|(attribute, _)| attribute != "ts")
             .for_each(|(attribute, value)| post.set_named(attribute, value));
         (post.body, post.acts) = (held.body, held.acts);
-        fitting::count_opening(app, &head, &mut post)?;
+        build_block::count_opening(app, &head, &mut post)?;
         head = write::append(
             &app.store,
             lock,

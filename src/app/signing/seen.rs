@@ -1,7 +1,7 @@
 //! How much of the debate a move's author had seen.
 
-use super::fitting;
-use super::spoken::Move;
+use super::build_block;
+use super::request::Move;
 use crate::app::{App, shown};
 use crate::error::{Code, Error, Result, SeatStep};
 use crate::protocol::Kind;
@@ -25,7 +25,7 @@ pub fn with_seen(app: &App, head: &Head, spoken: &Move) -> Result<Move> {
 
 /// `None` if the move answers something that is no longer so.
 fn last_block_shown(app: &App, head: &Head, spoken: &Move, commit: &str) -> Result<Option<u32>> {
-    let is_sealed = fitting::is_sealed(&head.state, spoken);
+    let is_sealed = build_block::is_sealed(&head.state, spoken);
     match verify::walk(&app.store.repo.objects()?, &head.commit, Some(commit)) {
         Ok((later, true)) if later.is_empty() || !is_sealed => {
             return Ok(Some(head.state.blocks.saturating_sub(later.len() as u32)));

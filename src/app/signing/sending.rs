@@ -2,7 +2,7 @@
 
 use crate::app::App;
 use crate::error::{Code, Error, Failure, Hint, Result};
-use crate::store::replicator::delivery::{self, Delivery};
+use crate::store::sync::delivery::{self, Delivery};
 
 /// Pushes, or says how the block will get there.
 pub fn send(app: &App, delivery: Delivery) -> Result<()> {

@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 
+use super::build_block::{self, Fitted};
 use super::checks::check_body;
-use super::fitting::{self, Fitted};
+use super::request::Move;
 use super::seen::{lost_race, with_seen};
-use super::spoken::Move;
-use super::{citing, founding, next_step, repeats, sealing, sending, sign_off};
+use super::{citing, first_commit, next_step, repeats, sealing, sending, sign_off};
 use crate::app::names::slug_of;
-use crate::app::{App, Snapshot, guests, shown};
+use crate::app::people::guests;
+use crate::app::{App, Snapshot, shown};
 use crate::error::{Code, Error, Failure, Hint, Result};
 use crate::protocol::point::PointId;
 use crate::protocol::{Attr, Block, Entry, Header, History, Kind, Phase, PublicKey, State, rules};
 use crate::store::drafts::HeldOpening;
-use crate::store::replicator::delivery::{self, Delivery};
+use crate::store::sync::delivery::{self, Delivery};
 use crate::store::{DebateLock, Head, Local, write};
 
 #[derive(Debug, Clone)]
@@ -152,10 +153,10 @@ fn adopt(app: &App, debate: &Snapshot, history: &History, spoken: &Move) -> Resu
     };
     let block = spoken.block(header, &state);
     if !state.is_retry(&block) {
-        fitting::check_typed(header, &state, spoken, &block)?;
+        build_block::check_typed(header, &state, spoken, &block)?;
         judge(header, &state, &block, &key_of(&spoken.name)?, spoken)?;
     }
-    founding::adopt_unsigned(app, history, importer)
+    first_commit::adopt_unsigned(app, history, importer)
 }
 
 /// Makes a person a guest, but only once it is certain that what they came to say can be signed.
@@ -225,7 +226,7 @@ fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<At
 /// What signing `spoken` after `head` would do, or why it would be refused.
 pub fn rehearse(app: &App, head: &Head, spoken: &Move) -> Result<Fitted> {
     let spoken = &citing::checked(app, head, spoken)?;
-    let fitted = fitting::fit(app, head, spoken)?;
+    let fitted = build_block::fit(app, head, spoken)?;
     judge_as_sent(
         head,
         spoken,
@@ -244,7 +245,7 @@ fn write_move(
 ) -> Result<(Head, Block)> {
     let (header, state, slug) = (&head.header, &head.state, head.slug());
     let signer = write::signer(&app.store, head, &spoken.name)?;
-    let fitted = fitting::fit(app, head, spoken);
+    let fitted = build_block::fit(app, head, spoken);
     let block = match &fitted {
         Ok(fitted) => fitted.block.clone(),
         Err(error) if spoken.typed.is_some() => return Err(error.clone()),
@@ -389,7 +390,7 @@ fn judge_as_sent(
     block: Block,
     key: &PublicKey,
 ) -> Result<(Block, Option<HeldOpening>)> {
-    let (seal, opening) = fitting::is_sealed(&head.state, spoken)
+    let (seal, opening) = build_block::is_sealed(&head.state, spoken)
         .then(|| sealing::seal(&head.header, &block))
         .unzip();
     let sent = seal.unwrap_or(block);

@@ -1,14 +1,14 @@
 //! An acceptance, a review, an answer or a ruling is signed only on what its author was shown.
 
-use super::spoken::Move;
+use super::request::Move;
 use crate::app::App;
 use crate::app::shown::{self, Pin};
 use crate::error::{Error, Hint, Result};
+use crate::protocol::frozen::markdown::one_line;
 use crate::protocol::ledger::{Ledger, Point};
-use crate::protocol::markdown::one_line;
 use crate::protocol::point::PointId;
-use crate::protocol::ruling::Ruling;
-use crate::protocol::{Entry, History, Kind, Rule, State, ruling};
+use crate::protocol::ruling::{self, Ruling};
+use crate::protocol::{Entry, History, Kind, Rule, State};
 use crate::render::replaced;
 use crate::store::Head;
 use crate::store::repo::verify;

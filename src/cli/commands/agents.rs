@@ -10,24 +10,27 @@ use super::fail_on::FailOn;
 use super::seats::Calling;
 use super::settings::user_or_offer;
 use super::speaking::Shape;
-use crate::agents::attend::{self, Attended};
 use crate::agents::backends::Agent;
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::host::Host;
-use crate::agents::panel::{Roster, Seating};
-use crate::agents::plan::Plan;
-use crate::agents::reach::Reach;
-use crate::agents::seat::Occupant;
-use crate::agents::setbacks;
-use crate::agents::{context as project, skill, start};
-use crate::app::change::CodeChange;
+use crate::agents::backends::error::{Fault, Trouble};
+use crate::agents::prompt::project_context as project;
+use crate::agents::sandbox::permissions::Reach;
+use crate::agents::seating::panel::{Roster, Seating};
+use crate::agents::seating::seat::Occupant;
+use crate::agents::seating::start;
+use crate::agents::session::attend::{self, Attended};
+use crate::agents::session::host::Host;
+use crate::agents::session::on_failure;
+use crate::agents::session::plan::Plan;
+use crate::agents::skill;
+use crate::app::code::change::CodeChange;
+use crate::app::debate::destination;
+use crate::app::debate::start::Start;
+use crate::app::debate::turn::ReadTurn;
+use crate::app::drafts::keeping;
 use crate::app::names::name_of;
+use crate::app::signing::request::Move;
 use crate::app::signing::sign::sign;
-use crate::app::signing::spoken::Move;
-use crate::app::start::Start;
-use crate::app::turn::ReadTurn;
-use crate::app::unsent::keeping;
-use crate::app::{App, Snapshot, destination, shown};
+use crate::app::{App, Snapshot, shown};
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
@@ -36,11 +39,12 @@ use crate::cli::operands::Seated;
 use crate::cli::{environment, json, menus, parsers, ui};
 use crate::config::project::root_of;
 use crate::error::{Code, Error, Failure, Result};
-use crate::evidence::gaps;
 use crate::identity::TrustList;
 use crate::moves::Secrets;
 use crate::protocol::{Attr, Kind, Mode, secrets};
-use crate::render::{code_report, session};
+use crate::render::markdown::code_report;
+use crate::render::terminal::session;
+use crate::review::gaps;
 use crate::system::{keyboard, platform, process};
 
 const SHARP_QUESTION_WORDS: usize = 8;
@@ -290,7 +294,7 @@ pub fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
         let offered =
             || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &fault);
         plan.stand_in = Some(plan.stand_in.clone().filter(Agent::is_installed).or_else(offered).ok_or_else(|| {
-            setbacks::failure(seat, &fault).hint(
+            on_failure::failure(seat, &fault).hint(
                 "`debate doctor` shows which agents are ready, and `--seat NAME=cmd:PROGRAM` seats any other program",
             )
         })?);

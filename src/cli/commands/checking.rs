@@ -6,12 +6,12 @@ use clap::{Args, Subcommand};
 
 use crate::agents::backends::Agent;
 use crate::app::App;
-use crate::app::audit::{self, Audit, Verify};
-use crate::app::citation_check::{CheckCitations, Rechecked, Rechecks};
-use crate::app::doctor::{self, Diagnosis, Health};
-use crate::app::gate::Hook;
-use crate::app::hooks::{self, HookSettings, HookSite};
-use crate::app::record_check::CheckRecord;
+use crate::app::admin::doctor::{self, Diagnosis, Health};
+use crate::app::admin::hook_check::Hook;
+use crate::app::admin::hooks::{self, HookSettings, HookSite};
+use crate::app::admin::verify::{self, Audit, Verify};
+use crate::app::code::citation_check::{CheckCitations, Rechecked, Rechecks};
+use crate::app::decisions::record_check::CheckRecord;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::AnyTopic;
@@ -19,10 +19,11 @@ use crate::cli::{json, parsers, ui};
 use crate::error::{AtPath, Result};
 use crate::identity::TrustList;
 use crate::protocol::acts::Check;
-use crate::protocol::text::{count, printable_line};
-use crate::render::citations::place;
-use crate::render::look::{BAD, BOLD, CAUTION, DIM, GOOD, Look};
-use crate::render::{review, state_in_words};
+use crate::protocol::frozen::text::{count, printable_line};
+use crate::render::markdown::citations::place;
+use crate::render::state_in_words;
+use crate::render::terminal::look::{BAD, BOLD, CAUTION, DIM, GOOD, Look};
+use crate::render::terminal::review;
 use crate::store::repo::objects::short;
 use crate::store::settings::{self, Settings};
 
@@ -110,7 +111,7 @@ impl VerifyArgs {
         }
         let (audits, mut problems) = match &self.repo {
             Some(repo) => (
-                audit::audit_repository(
+                verify::audit_repository(
                     repo,
                     &prefix_or_ours(self.prefix.as_deref(), context)?,
                     topic,

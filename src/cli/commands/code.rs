@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::app::change::ReadChange;
-use crate::app::pinning::PinnedCode;
+use crate::app::code::change::ReadChange;
+use crate::app::code::pinning::PinnedCode;
 use crate::cli::context::Context;
 use crate::cli::{menus, ui};
 use crate::error::{Code, Result};

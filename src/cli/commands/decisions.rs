@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
-use crate::app::background::Background;
-use crate::app::decisions::{ListDecisions, from_root};
+use crate::app::debate::brief_additions::Background;
+use crate::app::decisions::list::{ListDecisions, from_root};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::topics;
 use crate::cli::{environment, parsers, ui};
 use crate::error::Result;
 use crate::protocol::Mode;
-use crate::protocol::text::count;
-use crate::render::decisions;
+use crate::protocol::frozen::text::count;
+use crate::render::terminal::decisions;
 use crate::store::withheld::Audience;
 
 #[derive(Debug, Args)]

@@ -2,13 +2,13 @@
 
 use clap::Args;
 
-use crate::app::points::require_structured;
-use crate::app::threshold;
+use crate::app::debate::points::require_structured;
 use crate::cli::exit::Ending;
 use crate::cli::{parsers, ui};
 use crate::error::Result;
 use crate::protocol::point::Severity;
 use crate::protocol::{Header, History};
+use crate::review::gate;
 
 #[derive(Debug, Args)]
 pub struct FailOn {
@@ -34,7 +34,7 @@ impl FailOn {
     }
 
     pub fn ending(&self, history: &History) -> Ending {
-        self.ending_for(|least| threshold::failures(history, least))
+        self.ending_for(|least| gate::failures(history, least))
     }
 
     pub fn ending_for(&self, failures: impl FnOnce(Severity) -> Vec<String>) -> Ending {

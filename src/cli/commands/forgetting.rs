@@ -2,13 +2,13 @@
 
 use clap::Args;
 
-use crate::app::forget::{Erasure, Forget};
+use crate::app::admin::forget::{Erasure, Forget};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::Topic;
 use crate::cli::{environment, menus, ui};
 use crate::error::{Code, Error, Result};
-use crate::protocol::text::count;
+use crate::protocol::frozen::text::count;
 
 #[derive(Debug, Args)]
 pub struct ForgetArgs {
@@ -37,7 +37,7 @@ impl ForgetArgs {
         let forgotten = erasure.run(&app)?;
         if let Some(header) = header {
             let seats = environment::cache_dir()?.join("seats");
-            crate::agents::memory::remove_private_dirs(&seats, &header)?;
+            crate::agents::session::memory::remove_private_dirs(&seats, &header)?;
         }
         let text = context.ui.line(format_args!(
             "Forgot {}{}. {}",

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::speaking::print_joined;
-use crate::app::import::{Import, Preview};
+use crate::app::debate::import::{Import, Preview};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::json::ImportPreview;
 use crate::cli::{parsers, ui};
-use crate::protocol::markdown::one_line;
-use crate::protocol::text::{cut, printable};
+use crate::protocol::frozen::markdown::one_line;
+use crate::protocol::frozen::text::{cut, printable};
 
 #[derive(Debug, Args)]
 pub struct ImportArgs {

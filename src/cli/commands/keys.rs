@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anstyle::Style;
 use clap::Subcommand;
 
-use crate::app::keys::{self, RotateKey};
+use crate::app::admin::keys::{self, RotateKey};
+use crate::app::admin::trust;
 use crate::app::names::name_of;
-use crate::app::trust;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::Seated;
@@ -16,8 +16,8 @@ use crate::error::{Code, Error};
 use crate::identity::signer::KEY_FILE_BYTES;
 use crate::identity::trust::TrustEntry;
 use crate::protocol::PublicKey;
-use crate::protocol::text::count;
-use crate::render::look::{BOLD, DIM};
+use crate::protocol::frozen::text::count;
+use crate::render::terminal::look::{BOLD, DIM};
 use crate::system::files;
 
 #[derive(Debug, Subcommand)]

@@ -4,18 +4,18 @@ use clap::Args;
 
 use super::agents::{end_on_interrupt, require_programs};
 use super::seats::{Calling, dollars};
-use crate::agents::allowance::{Allowance, Ceiling};
 use crate::agents::backends::Agent;
+use crate::agents::listen::budget::{Allowance, Ceiling};
 use crate::agents::listen::{Bulletin, Listener};
-use crate::agents::panel::Roster;
-use crate::agents::reach::Reach;
+use crate::agents::sandbox::permissions::Reach;
+use crate::agents::seating::panel::Roster;
 use crate::app::App;
 use crate::app::names::name_of;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::{environment, hints, json, ui};
 use crate::error::Hint;
-use crate::protocol::text::printable;
+use crate::protocol::frozen::text::printable;
 
 const CALLS_IN_A_DEBATE: u32 = 30;
 

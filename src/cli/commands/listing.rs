@@ -6,19 +6,20 @@ use std::time::Duration;
 use anstyle::Style;
 use clap::Args;
 
-use crate::app::inbox::{Item, ReadInbox};
-use crate::app::list::List;
-use crate::app::ranked_search::RankedSearch;
-use crate::app::search::{Hit, Search};
-use crate::app::{rows, wait};
+use crate::app::debate::list::List;
+use crate::app::debate::ranked_search::RankedSearch;
+use crate::app::debate::search::{Hit, Search};
+use crate::app::debate::wait;
+use crate::app::people::inbox::{Item, ReadInbox};
+use crate::app::rows;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::{json, parsers, ui};
 use crate::error::{Code, Error, Result};
-use crate::protocol::text::printable;
+use crate::protocol::frozen::text::printable;
 use crate::protocol::{Mode, Status};
-use crate::render::listing;
-use crate::render::look::{BOLD, CAUTION, DIM, GOOD, Look};
+use crate::render::terminal::listing;
+use crate::render::terminal::look::{BOLD, CAUTION, DIM, GOOD, Look};
 use crate::system::process::Child;
 
 const NOTIFIER_PATIENCE: Duration = Duration::from_secs(30);

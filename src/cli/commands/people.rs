@@ -6,15 +6,15 @@ use clap::Args;
 
 use super::settings::user_or_offer;
 use super::speaking::print_written;
-use crate::app::answer::Answer;
-use crate::app::invite::Invite;
+use crate::app::decisions::supersession;
+use crate::app::drafts::keeping;
 use crate::app::names::optional_name;
-use crate::app::resolve::{Resolution, Resolve, require_rulable};
-use crate::app::review::Review;
+use crate::app::people::answer::Answer;
+use crate::app::people::invite::Invite;
+use crate::app::people::resolve::{Resolution, Resolve, require_rulable};
+use crate::app::people::review::Review;
+use crate::app::people::steer::Steer;
 use crate::app::shown::{self, Pin};
-use crate::app::steer::Steer;
-use crate::app::supersession;
-use crate::app::unsent::keeping;
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
@@ -27,7 +27,7 @@ use crate::protocol::action::Judgement;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::render;
-use crate::render::decisions::superseded;
+use crate::render::terminal::decisions::superseded;
 
 /// Who signs: the one named, or else the person on this machine. A `text` is kept if that cannot be told.
 fn person(named: Option<String>, text: Option<&str>, context: &Context) -> Result<Option<String>> {
@@ -191,7 +191,7 @@ impl ResolveArgs {
             let history = shown::look(&app, topic, shown::POINTS)?.history(&app.store)?;
             require_rulable(&history)?;
             let question = history.open_question().map(|question| {
-                render::terminal::markdown(&question.block.body, context.ui.look, 2)
+                render::terminal::wrap::markdown(&question.block.body, context.ui.look, 2)
             });
             context.ui.print(
                 &question
@@ -315,7 +315,7 @@ impl ReviewArgs {
             _ => {
                 let app = context.app()?;
                 let history = shown::look(&app, topic, shown::POINTS)?.history(&app.store)?;
-                if let Some(summary) = render::review::subject(&history) {
+                if let Some(summary) = render::terminal::review::subject(&history) {
                     shown::note_summary(&app, &history, summary);
                 }
                 let slug = &history.header.slug;
@@ -327,7 +327,14 @@ impl ReviewArgs {
                 let (trust, name) = (&app.store.trust, person(self.name, None, context)?);
                 return context.ui.page(
                     || json::Overview::of(&history, trust),
-                    || render::review::render(&history, trust, name.as_deref(), context.ui.look),
+                    || {
+                        render::terminal::review::render(
+                            &history,
+                            trust,
+                            name.as_deref(),
+                            context.ui.look,
+                        )
+                    },
                 );
             }
         };

@@ -7,14 +7,14 @@ use std::sync::mpsc;
 use clap::Args;
 use clap_complete::env::Shells;
 
-use crate::app::gate;
+use crate::app::admin::hook_check;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::{help, json, parsers, ui};
 use crate::error::{AtPath, Code, Error, Notice};
 use crate::identity::TrustList;
-use crate::store::replicator::cancel::Wake;
-use crate::store::replicator::{ssh, watch};
+use crate::store::sync::cancel::Wake;
+use crate::store::sync::{ssh, watch};
 
 #[derive(Debug, Args)]
 pub struct CompletionsArgs {
@@ -88,8 +88,8 @@ impl ManArgs {
 /// Installed scripts call this, so its arguments are as fixed as any other command's.
 #[derive(Debug, Args)]
 pub struct HookArgs {
-    #[arg(value_parser = parsers::one_of(gate::Hook::ALL, gate::Hook::name))]
-    hook: gate::Hook,
+    #[arg(value_parser = parsers::one_of(hook_check::Hook::ALL, hook_check::Hook::name))]
+    hook: hook_check::Hook,
     #[arg(long, default_value = crate::store::repo::refs::DEFAULT_PREFIX)]
     prefix: String,
     #[arg(long)]
@@ -107,7 +107,7 @@ impl HookArgs {
             .unwrap_or_default();
         let mut input = Vec::new();
         io::Read::read_to_end(&mut io::stdin(), &mut input).reading(Path::new("standard input"))?;
-        let refusals = gate::judge(
+        let refusals = hook_check::judge(
             self.hook,
             &String::from_utf8_lossy(&input),
             &self.prefix,

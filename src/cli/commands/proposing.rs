@@ -2,14 +2,14 @@
 
 use clap::Args;
 
-use crate::app::forge::{ForgeAccess, ForgeKind};
-use crate::app::propose::{Propose, Publishing};
-use crate::app::record_edits::{EditChoice, RecordEdit};
+use crate::app::decisions::propose::{Propose, Publishing};
+use crate::app::decisions::record_edits::{EditChoice, RecordEdit};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::Topic;
 use crate::cli::{environment, menus, parsers, ui};
 use crate::error::Result;
+use crate::forge::{ForgeAccess, ForgeKind};
 use crate::store::repo::objects::short;
 
 #[derive(Debug, Args)]

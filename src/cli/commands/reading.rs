@@ -3,10 +3,11 @@
 use clap::{Args, ValueEnum};
 
 use super::fail_on::FailOn;
-use crate::app::document::ReadDocument;
-use crate::app::list::ReadRecent;
-use crate::app::points::{Points, ReadPoints};
-use crate::app::{App, Freshness, Snapshot, shown, supersession};
+use crate::app::debate::document::ReadDocument;
+use crate::app::debate::list::ReadRecent;
+use crate::app::debate::points::{Points, ReadPoints};
+use crate::app::decisions::supersession;
+use crate::app::{App, Freshness, Snapshot, shown};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::{AnyTopic, Topic};
@@ -14,7 +15,7 @@ use crate::cli::{json, ui};
 use crate::error::Result;
 use crate::protocol::{Entry, History, Kind};
 use crate::render;
-use crate::render::log::{Detail, Selection, Sort};
+use crate::render::terminal::log::{Detail, Selection, Sort};
 
 const RECENT_BLOCKS: usize = 20;
 
@@ -69,7 +70,8 @@ pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
 pub fn points(topic: &str, context: &Context) -> Exit {
     let points = ReadPoints { topic }.run(&context.app()?)?;
     let text = || {
-        let listed = render::points::ledger(&points.history, &points.ledger, context.ui.look);
+        let listed =
+            render::terminal::points::ledger(&points.history, &points.ledger, context.ui.look);
         next_step(&points)
             .into_iter()
             .fold(listed, |listed, step| format!("{listed}\n{step}\n"))
@@ -149,7 +151,7 @@ impl LogArgs {
         } else {
             Detail::Preview
         };
-        let log = render::log::Log {
+        let log = render::terminal::log::Log {
             look: context.ui.look,
             trust,
             detail,
@@ -169,7 +171,7 @@ impl LogArgs {
                 slug: history.header.slug.clone(),
             };
             let value = || {
-                render::log::latest(&records, &selection, RECENT_BLOCKS)
+                render::terminal::log::latest(&records, &selection, RECENT_BLOCKS)
                     .into_iter()
                     .map(with_slug)
                     .collect::<Vec<_>>()
@@ -262,9 +264,10 @@ impl ExportArgs {
                 return context.ui.print_json(&log).map(|()| Ending::Done);
             }
             Format::Transcript => history.transcript.clone(),
-            Format::Deliberation => render::deliberation::render(
+            Format::Deliberation => render::markdown::round_log::render(
                 &history,
-                crate::agents::memory::codex_thread(app.store.dir(), &history.header).as_deref(),
+                crate::agents::session::memory::codex_thread(app.store.dir(), &history.header)
+                    .as_deref(),
             ),
             Format::Html => {
                 render::html::page(&history, trust, supersession::of_opened(&app, &debate)?)

@@ -6,10 +6,11 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::agents::backends::Agent;
-use crate::agents::plan::{Limits, Plan};
-use crate::agents::reach::Reach;
-use crate::agents::seat::Occupant;
-use crate::agents::{context, fitness};
+use crate::agents::prompt::project_context;
+use crate::agents::sandbox::permissions::Reach;
+use crate::agents::seating::preflight;
+use crate::agents::seating::seat::Occupant;
+use crate::agents::session::plan::{Limits, Plan};
 use crate::cli::{environment, parsers, ui};
 use crate::error::{AtPath, Error, Result};
 
@@ -127,9 +128,9 @@ impl Calling {
         };
         let access = environment::access(&seats)?;
         let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
-        fitness::check(&seats, stand_in.as_ref(), &reach, &access)?;
+        preflight::check(&seats, stand_in.as_ref(), &reach, &access)?;
         let grounds = environment::grounds(reach.dir.as_deref())?;
-        fitness::check_confinement(&seats, stand_in.as_ref(), &reach, &grounds)?;
+        preflight::check_confinement(&seats, stand_in.as_ref(), &reach, &grounds)?;
         let mut folders: Vec<_> = seats
             .iter()
             .flat_map(|seat| seat.agent.backend().opened_folders(&reach))
@@ -137,11 +138,11 @@ impl Calling {
         folders.sort_unstable();
         folders.dedup();
         for directory in reach.dir.as_deref().into_iter().chain(folders) {
-            context::warnings(directory, environment::home().ok().as_deref())
+            project_context::warnings(directory, environment::home().ok().as_deref())
                 .iter()
                 .for_each(|warning| ui::say(&format!("warning: {warning}")));
         }
-        for notice in fitness::notices(&seats, &reach, self.max_cost.is_some()) {
+        for notice in preflight::notices(&seats, &reach, self.max_cost.is_some()) {
             ui::notice(&notice);
         }
         let limits = Limits {

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::app::settings::{self, Assignment, Owner};
+use crate::app::admin::settings::{self, Assignment, Owner};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::{json, menus, ui};

@@ -3,19 +3,19 @@
 use clap::Args;
 
 use super::speaking::print_joined;
-use crate::app::archive::Archive;
-use crate::app::fork::Fork;
-use crate::app::remote::{SetRemote, absolute};
-use crate::app::repair::Repair;
-use crate::app::sync::{SyncAll, SyncOne, Withdraw};
+use crate::app::admin::archive::Archive;
+use crate::app::admin::remote::{SetRemote, absolute};
+use crate::app::admin::repair::Repair;
+use crate::app::admin::sync::{SyncAll, SyncOne, Withdraw};
+use crate::app::debate::fork::Fork;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::{AnyTopic, Topic};
 use crate::cli::{environment, json, parsers, ui};
-use crate::protocol::text::count;
+use crate::protocol::frozen::text::count;
 use crate::render::state_in_words;
-use crate::store::replicator::url;
 use crate::store::repo::objects::short;
+use crate::store::sync::url;
 
 const NO_REMOTE: &str =
     "there is no remote, so debates stay on this machine; `debate remote URL` sets one";
@@ -52,8 +52,7 @@ impl RemoteArgs {
         match settings.remote.as_deref().map(url::parse) {
             None if !self.unset => ui::notice(NO_REMOTE),
             Some(url::Address::Local(path))
-                if is_change
-                    && crate::store::replicator::watch::ref_directories(&path).is_empty() =>
+                if is_change && crate::store::sync::watch::ref_directories(&path).is_empty() =>
             {
                 ui::notice(format!(
                     "there is no repository there yet; `git init --bare --object-format=sha1 {}` makes one",
@@ -84,7 +83,7 @@ impl RemoteArgs {
 pub fn setup(context: &Context) -> Exit {
     let config = context.config()?;
     let (store, settings) =
-        crate::app::setup::setup(&config, &environment::current_dir()?, context.offline)?;
+        crate::app::admin::setup::setup(&config, &environment::current_dir()?, context.offline)?;
     if config.store_dir != store && config.store_dir.exists() {
         ui::notice(format!(
             "earlier debates stay in {0}; AGENT_DEBATE_DIR={0} reaches them from this project",

@@ -4,8 +4,8 @@ use clap::Args;
 
 use super::speaking::print_written;
 use super::waiting::{Patience, print_prompt};
-use crate::app::speak::{Speak, Words};
-use crate::app::unsent::keeping;
+use crate::app::debate::speak::{Speak, Words};
+use crate::app::drafts::keeping;
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;

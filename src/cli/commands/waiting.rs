@@ -6,15 +6,16 @@ use clap::Args;
 
 use super::reading::print_debate;
 use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
-use crate::app::turn::{Outlook, ReadTurn};
-use crate::app::wait::{Wait, Waited};
+use crate::app::debate::turn::{Outlook, ReadTurn};
+use crate::app::debate::wait::{Wait, Waited};
 use crate::app::{App, Snapshot};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::Seated;
 use crate::cli::{environment, json, parsers, ui};
 use crate::error::Result;
-use crate::protocol::{Attr, Block, Entry, Kind, Standing, markdown, text};
+use crate::protocol::frozen::{markdown, text};
+use crate::protocol::{Attr, Block, Entry, Kind, Standing};
 use crate::render::replaced::pin_option;
 use crate::render::state_in_words;
 

@@ -6,16 +6,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use similar::ChangeTag;
 
-use crate::agents::attend::Attended;
-use crate::app::document::Document;
-use crate::app::points::Points;
+use crate::agents::session::attend::Attended;
+use crate::app::debate::document::Document;
+use crate::app::debate::points::Points;
 use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::acts::{Act, Summary};
 use crate::protocol::ledger::{Ledger, Point, Positions, RoundLine};
 use crate::protocol::state::Binding;
 use crate::protocol::{Entry, History, Mode, Outcome, State, Status};
-use crate::render::revisions::{self, Revision};
-use crate::render::{decision, document, review, words};
+use crate::render::markdown::document;
+use crate::render::terminal::review;
+use crate::report::revisions::{self, Revision};
+use crate::report::{statement, words};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Debate {
@@ -126,7 +128,7 @@ pub enum RunResult {
     Attended(Box<AttendedDebate>),
     /// All of the change is left out, so no debate was started.
     NothingToReview {
-        not_reviewed: Vec<crate::evidence::omissions::Omission>,
+        not_reviewed: Vec<crate::review::omissions::Omission>,
         markdown: String,
     },
 }
@@ -204,7 +206,7 @@ impl Concluded {
             n: conclusion.n,
             author: conclusion.author.clone(),
             body: document::summary_text(history, entry).to_string(),
-            decision: decision::statement(&entry.block),
+            decision: statement::statement(&entry.block),
             summary: entry.block.acts.summary().cloned(),
             outcome: conclusion.outcome,
             accepted_by: conclusion.accepted_by.clone(),

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::formats::{Foreign, NOBODY};
+use crate::import::{Foreign, NOBODY};
 use crate::protocol::{Block, Kind, Mode, Status, imported};
 
 #[derive(Serialize, JsonSchema)]

@@ -3,7 +3,6 @@
 mod debate;
 mod failure;
 mod import;
-mod sarif;
 mod store;
 mod turn;
 
@@ -11,17 +10,17 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 
-use crate::app::forget::Forgotten;
-use crate::app::inbox::Item;
-use crate::app::propose::Proposal;
-use crate::app::search::Hit;
-pub use crate::cli::json::debate::*;
-pub use crate::cli::json::failure::*;
-pub use crate::cli::json::import::*;
-pub use crate::cli::json::sarif::Sarif;
-pub use crate::cli::json::store::*;
-pub use crate::cli::json::turn::*;
-use crate::render::decisions::ListedDecision;
+pub use self::debate::*;
+pub use self::failure::*;
+pub use self::import::*;
+pub use self::store::*;
+pub use self::turn::*;
+use crate::app::admin::forget::Forgotten;
+use crate::app::debate::search::Hit;
+use crate::app::decisions::propose::Proposal;
+use crate::app::people::inbox::Item;
+pub use crate::render::sarif::Sarif;
+use crate::render::terminal::decisions::ListedDecision;
 
 /// Only what is listed below can be printed, so nothing lacks a schema.
 pub trait Output: Serialize + JsonSchema {}

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::debate::BoundKey;
 use crate::agents::listen::Happening;
-use crate::app::audit::Audit;
-use crate::app::citation_check::{Rechecked, Rechecks};
-use crate::app::doctor::{Diagnosis, Health};
-use crate::app::record_check::CheckedRecord;
+use crate::app::admin::doctor::{Diagnosis, Health};
+use crate::app::admin::verify::Audit;
+use crate::app::code::citation_check::{Rechecked, Rechecks};
+use crate::app::decisions::record_check::CheckedRecord;
 use crate::app::rows;
 use crate::cli::hints;
 use crate::error::Hint;
@@ -17,7 +17,7 @@ use crate::identity::TrustList;
 use crate::protocol::{Mode, Outcome, Rule, Status};
 use crate::store::Store;
 use crate::store::index::Row;
-use crate::store::replicator::repair::Repaired;
+use crate::store::repair::remote::Repaired;
 
 #[derive(Serialize, JsonSchema)]
 pub struct DebateRow {

@@ -3,12 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use crate::protocol::modes::manner::Layout;
-pub use crate::protocol::modes::manner::Manner;
-pub use crate::protocol::modes::manner::Part;
-pub use crate::protocol::modes::manner::Relation;
-
-mod manner;
+pub use self::spec::{Layout, Manner, Part, Relation};
 
 macro_rules! modes {
     ($($(#[$attribute:meta])* $file:ident::$mode:ident,)*) => {
@@ -60,3 +55,4 @@ impl Mode {
         self.manner().layout().is_some()
     }
 }
+pub mod spec;

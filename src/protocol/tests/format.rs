@@ -2,8 +2,9 @@
 
 use proptest::prelude::*;
 
+use crate::protocol::frozen::{markdown, text};
 use crate::protocol::testing::{Game, seeded};
-use crate::protocol::{Block, Format, Kind, body, markdown, names, text, transcript};
+use crate::protocol::{Block, Format, Kind, body, names, transcript};
 
 #[test]
 fn any_body_comes_back_exactly() {

@@ -3,9 +3,11 @@
 use super::markdown::markdown;
 use crate::identity::TrustList;
 use crate::protocol::block::STEER_NOTE;
-use crate::protocol::text::{cut, printable};
-use crate::protocol::{Attr, Entry, History, Kind, wording};
-use crate::render::{readable, words};
+use crate::protocol::frozen::text::{cut, printable};
+use crate::protocol::frozen::wording;
+use crate::protocol::{Attr, Entry, History, Kind};
+use crate::render::markdown::block;
+use crate::report::words;
 use crate::store::repo::objects::short;
 
 const SEAT_COLOURS: usize = 6;
@@ -59,7 +61,7 @@ impl Card {
             trust: words::trust_of(history, entry, trust),
             usage: words::usage(entry),
             quote: quoted_line(history, entry),
-            html: markdown(&readable::block(entry)),
+            html: markdown(&block::block(entry)),
             round: None,
         }
     }

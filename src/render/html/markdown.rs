@@ -2,8 +2,8 @@
 
 use pulldown_cmark::{Alignment, Event, Tag, TagEnd};
 
-use crate::protocol::markdown::{Source, push_plain};
-use crate::protocol::text::printable;
+use crate::protocol::frozen::markdown::{Source, push_plain};
+use crate::protocol::frozen::text::printable;
 
 /// A table's cell with more characters than this wraps. Shorter ones keep to a line.
 const SHORT_CELL: usize = 24;
@@ -119,7 +119,7 @@ fn cell_classes(content: &[Event], alignment: Option<&Alignment>) -> String {
 
 /// One line of someone's Markdown, with no paragraph around it.
 pub fn phrase(text: &str) -> String {
-    let html = markdown(&crate::protocol::markdown::inline(text));
+    let html = markdown(&crate::protocol::frozen::markdown::inline(text));
     let inner = html
         .strip_prefix("<p>")
         .and_then(|rest| rest.strip_suffix("</p>\n"));

@@ -13,7 +13,7 @@ pub use self::markdown::markdown;
 pub use self::overview::Dispute;
 pub use self::view::View;
 use crate::identity::TrustList;
-use crate::protocol::text::printable;
+use crate::protocol::frozen::text::printable;
 use crate::protocol::{History, Kind};
 use crate::store::index::Successor;
 

@@ -5,7 +5,8 @@ use super::markdown::{markdown, phrase};
 use super::thread;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::{History, Kind};
-use crate::render::{decision, points, review};
+use crate::render::terminal::{points, review};
+use crate::report::statement;
 
 const OBJECTION_COLUMNS: usize = 600;
 
@@ -51,8 +52,8 @@ impl StateOfPlay {
         let stands = history.state.standing_conclusion().is_some();
         let decision = review::subject(history).map(|summary| Decision {
             label: review::subject_heading(history, summary),
-            statement: phrase(&decision::statement(&summary.block)),
-            outcome: stands.then(|| phrase(&decision::outcome_line(history, ledger, summary))),
+            statement: phrase(&statement::statement(&summary.block)),
+            outcome: stands.then(|| phrase(&statement::outcome_line(history, ledger, summary))),
         });
         let position = |seat: &String| {
             Some(Side {

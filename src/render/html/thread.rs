@@ -3,10 +3,10 @@
 use super::card::colour;
 use super::markdown::phrase;
 use crate::protocol::History;
+use crate::protocol::frozen::text::printable;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
-use crate::protocol::text::printable;
-use crate::render::points;
+use crate::render::terminal::points;
 
 pub struct Thread {
     pub id: String,

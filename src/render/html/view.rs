@@ -7,11 +7,13 @@ use super::markdown::{markdown, phrase};
 use super::overview::StateOfPlay;
 use super::thread::Thread;
 use crate::identity::TrustList;
+use crate::protocol::frozen::text::printable;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
-use crate::protocol::text::printable;
 use crate::protocol::{Attr, Entry, History, Kind};
-use crate::render::{document, points, review, revisions, words};
+use crate::render::markdown::document;
+use crate::render::terminal::{points, review};
+use crate::report::{revisions, words};
 
 pub struct KeyRow {
     pub name: String,

@@ -9,8 +9,8 @@ use tempfile::TempDir;
 use super::git::Git;
 use super::range::{CodeRange, empty_tree};
 use crate::error::{AtPath, Result};
-use crate::evidence::generated::BaseAttributes;
 use crate::protocol::source::Base;
+use crate::review::exemptions::BaseAttributes;
 use crate::system::files;
 use crate::system::process::Output;
 

@@ -1,4 +1,7 @@
-//! Git repositories: their objects and refs, and the verifier that reads a debate from them.
+//! Git repositories: the store's own, through libgit2, and everyone else's, through the git program.
+//!
+//! `verify` checks a debate's branch commit by commit, from any source of `Objects`. `range`, `changes` and `tracked`
+//! read the user's project, and never write to it.
 
 pub mod cache;
 pub mod changes;

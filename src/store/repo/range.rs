@@ -2,9 +2,9 @@
 
 use super::git::Git;
 use crate::error::{Code, Error, Result};
-use crate::protocol::markdown::code_span;
+use crate::protocol::frozen::markdown::code_span;
+use crate::protocol::rule_error::quoted;
 use crate::protocol::source::Base;
-use crate::protocol::violation::quoted;
 
 pub struct CodeRange {
     pub base: Base,

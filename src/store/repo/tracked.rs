@@ -7,8 +7,8 @@ use std::thread;
 
 use super::git::{Git, not_started};
 use crate::error::Result;
-use crate::evidence::binary::SNIFFED_BYTES;
-use crate::evidence::lookup::Tracked;
+use crate::review::binary::SNIFFED_BYTES;
+use crate::review::citations::Tracked;
 
 const LARGEST_OBJECT: u64 = 16 << 20;
 

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::identity::TrustList;
 use crate::identity::commit::Commit;
 use crate::protocol::history::Signed;
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 use crate::protocol::{Header, History, Rule, State, Violation, limits, rules, transcript};
 
 /// A commit over the limit is still read up to this size, to find the valid commits beneath it.

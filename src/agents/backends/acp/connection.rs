@@ -17,11 +17,11 @@ use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::task::{self, ArcWake};
 use futures::{Sink, sink};
 
-use super::hearing::Hearing;
-use crate::agents::backends::program;
-use crate::agents::call::{Call, TICK};
-use crate::agents::confinement::tells_of_denial;
-use crate::agents::fault::{Fault, Trouble};
+use super::notifications::{Hearing};
+use crate::agents::backends::{program};
+use crate::agents::backends::call::{Call, TICK};
+use crate::agents::sandbox::confinement::{tells_of_denial};
+use crate::agents::backends::error::{Fault, Trouble};
 use crate::system::process::{Child, Output};
 
 pub type Agent = ConnectionTo<acp::Agent>;

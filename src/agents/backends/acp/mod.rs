@@ -1,9 +1,9 @@
 //! Any program that speaks the Agent Client Protocol. Each call starts it, and resumes the seat's session.
 
+pub mod truncation;
+pub mod notifications;
 mod connection;
-mod hearing;
 mod session;
-mod wholeness;
 
 use std::process::Command;
 
@@ -11,12 +11,12 @@ use serde_json::json;
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::{gemini, program};
-use crate::agents::call::{Call, Utterance};
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::reach::Reach;
-use crate::agents::usage::Usage;
-use crate::system;
-use hearing::Hearing;
+use super::call::{Call, Utterance};
+use super::error::{Fault, Trouble};
+use crate::agents::sandbox::permissions::{Reach};
+use super::usage::{Usage};
+use crate::{system};
+use self::notifications::{Hearing};
 
 pub const KIND: AgentKind = AgentKind {
     name: "acp",
@@ -62,7 +62,7 @@ impl Backend for Acp {
         let (text, usage) = (hearing.reply(), hearing.usage());
         let answer = session.and_then(|session| {
             Ok(Utterance {
-                text: wholeness::whole_reply(call, &text)?,
+                text: truncation::whole_reply(call, &text)?,
                 session,
                 usage: usage.clone(),
             })

@@ -12,11 +12,11 @@ use agent_client_protocol::{ErrorCode, JsonRpcRequest, UntypedMessage};
 use serde_json::json;
 
 use super::connection::{Agent, fault_of};
-use super::hearing::Hearing;
-use super::wholeness;
-use crate::agents::call::Call;
-use crate::agents::fault::{Fault, Trouble};
-use crate::agents::usage::Usage;
+use super::notifications::{Hearing};
+use super::{truncation};
+use crate::agents::backends::call::{Call};
+use crate::agents::backends::error::{Fault, Trouble};
+use crate::agents::backends::usage::{Usage};
 
 /// How often a program that stops at a denial is told to go on.
 const MOST_NUDGES: usize = 5;
@@ -60,7 +60,7 @@ pub async fn take_turn(
             .map(|(_, model)| model.current_value.to_string()),
         ..Usage::default()
     });
-    let mut prompt = format!("{}{}", call.prompt, wholeness::instruction(call));
+    let mut prompt = format!("{}{}", call.prompt, truncation::instruction(call));
     for _ in 0..=MOST_NUDGES {
         let denied_before = hearing.usage().denied.len();
         session.prompt(prompt, hearing).await?;

@@ -4,8 +4,8 @@
 
 pub mod ledger;
 pub mod mark;
+pub mod seen;
 mod shape;
-pub mod sight;
 pub mod tally;
 pub mod turn;
 pub mod typed;
@@ -20,7 +20,7 @@ use self::mark::SeatSet;
 use self::turn::{ActFault, Turn};
 use self::typed::{Place, Typed};
 use crate::protocol::role::Role;
-use crate::protocol::violation::{Rule, Violation};
+use crate::protocol::rule_error::{Rule, Violation};
 use crate::protocol::{Attr, Block, Header, Kind, Phase, State};
 
 /// Applies the acts of the block that comes next. One with a fault has no effect, and the others have theirs.

@@ -5,7 +5,7 @@ use crate::protocol::Kind;
 use crate::protocol::acts::{Act, Choice, Reply, Summary, Wording};
 use crate::protocol::modes::Part;
 use crate::protocol::point::Verdict;
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 
 pub fn is_carried(act: &Act, turn: &Turn) -> bool {
     let is_in_round = turn.kind == Kind::Post && !turn.role.objection;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::mark::Mark;
-use super::sight::Sight;
+use super::seen::Sight;
 use super::tally::Tally;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::role::Role;

@@ -3,8 +3,8 @@
 use pulldown_cmark::{Event, Tag};
 
 use super::Misfit;
-use super::sections::{Sections, without_list_marker};
-use crate::protocol::markdown::{self, Source};
+use crate::protocol::frozen::markdown::{self, Source};
+use crate::protocol::frozen::sections::{Sections, without_list_marker};
 
 pub const CHALLENGES: &str = "Challenges";
 pub const TURN: [&str; 5] = ["Thesis", "Position", "Agrees With", CHALLENGES, "Delta"];

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::Misfit;
-use super::sections::{after_label, unfenced, without_list_marker};
-use crate::protocol::markdown::{self, Source};
+use crate::protocol::frozen::markdown::{self, Source};
+use crate::protocol::frozen::sections::{after_label, unfenced, without_list_marker};
 use crate::protocol::point::{PointId, Severity, Verdict};
-use crate::protocol::violation::quoted;
+use crate::protocol::rule_error::quoted;
 
 pub const FIELDS: [&str; 5] = [
     "What exactly",

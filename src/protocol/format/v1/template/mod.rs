@@ -3,7 +3,6 @@
 
 pub mod deliberate;
 pub mod discuss;
-pub mod sections;
 
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,127 @@
+//! What a listening seat has spent, in each debate and on each day. It is on disk, so a restart grants no more.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{AtPath, Code, Error, Result};
+use crate::protocol::frozen::text::count;
+use crate::store::repo::cache;
+use crate::system::files;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Ceiling {
+    pub calls: u32,
+    pub cost: Option<f64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Spent {
+    /// The day or the debate that the figures are for. Those of another count as nothing.
+    period: String,
+    calls: u32,
+    cost: f64,
+}
+
+pub struct Allowance {
+    dir: PathBuf,
+    seat: String,
+    per_debate: Ceiling,
+    per_day: Ceiling,
+    /// Several debates are served at once.
+    editing: Mutex<()>,
+}
+
+/// A debate's slug and id.
+pub type Served<'a> = (&'a str, &'a str);
+
+impl Allowance {
+    pub fn new(store_dir: &Path, seat: &str, per_debate: Ceiling, per_day: Ceiling) -> Self {
+        Self {
+            dir: store_dir.join("seats"),
+            seat: seat.to_owned(),
+            per_debate,
+            per_day,
+            editing: Mutex::default(),
+        }
+    }
+
+    /// The file, the period, the ceiling and the words of each account that a call goes on.
+    fn accounts(&self, (slug, id): Served) -> [(PathBuf, String, Ceiling, &'static str); 2] {
+        let (file, today) = (
+            format!("{}.spent", self.seat),
+            chrono::Utc::now().date_naive().to_string(),
+        );
+        [
+            (
+                self.dir.join(slug).join(&file),
+                id.to_owned(),
+                self.per_debate,
+                "in one debate",
+            ),
+            (self.dir.join(&file), today, self.per_day, "a day"),
+        ]
+    }
+
+    /// Counts one call in advance, or says which limit forbids it.
+    pub fn reserve(&self, debate: Served) -> Result<Option<(Code, String)>> {
+        let _alone = self.editing.lock().unwrap_or_else(PoisonError::into_inner);
+        for (path, period, ceiling, words) in self.accounts(debate) {
+            let spent = read(&path, period)?;
+            if spent.calls >= ceiling.calls {
+                return Ok(Some((
+                    Code::MaxTurns,
+                    format!(
+                        "the limit of {} {words} is reached",
+                        count(ceiling.calls as usize, "call")
+                    ),
+                )));
+            }
+            if let Some(most) = ceiling.cost.filter(|most| spent.cost >= *most) {
+                return Ok(Some((
+                    Code::MaxCost,
+                    format!("the limit of ${most:.2} {words} is reached"),
+                )));
+            }
+        }
+        self.add(debate, 1, 0.0).map(|()| None)
+    }
+
+    pub fn charge(&self, debate: Served, calls: i32, cost: f64) -> Result<()> {
+        let _alone = self.editing.lock().unwrap_or_else(PoisonError::into_inner);
+        self.add(debate, calls, cost)
+    }
+
+    fn add(&self, debate: Served, calls: i32, cost: f64) -> Result<()> {
+        for (path, period, ..) in self.accounts(debate) {
+            let mut spent = read(&path, period)?;
+            (spent.calls, spent.cost) =
+                (spent.calls.saturating_add_signed(calls), spent.cost + cost);
+            files::replace_durably(&path, &cache::json(&spent), files::PRIVATE)?;
+        }
+        Ok(())
+    }
+}
+
+fn read(path: &Path, period: String) -> Result<Spent> {
+    let parse = |bytes: Vec<u8>| {
+        serde_json::from_slice::<Spent>(&bytes).map_err(|error| {
+            Error::refused(
+                Code::Settings,
+                format!("{} cannot be read: {error}", path.display()),
+            )
+            .hint("remove it, which starts that count again")
+        })
+    };
+    let stored = files::if_present(fs::read(path))
+        .at(path)?
+        .map(parse)
+        .transpose()?;
+    let current = stored.filter(|spent| spent.period == period);
+    Ok(current.unwrap_or(Spent {
+        period,
+        ..Spent::default()
+    }))
+}

@@ -1,0 +1,142 @@
+//! Whether the seats' agents can do what the options ask, found out before anything starts.
+
+use super::seat::Occupant;
+use crate::agents::backends::Agent;
+use crate::agents::sandbox::confinement::Grounds;
+use crate::agents::sandbox::credentials::{Credentials, key_variable};
+use crate::agents::sandbox::permissions::Reach;
+use crate::error::{Error, Result};
+use crate::system::platform;
+
+/// Refuses what could only fail later.
+pub fn check(
+    seats: &[Occupant],
+    stand_in: Option<&Agent>,
+    reach: &Reach,
+    access: &Credentials,
+) -> Result<()> {
+    for seat in seats {
+        if seat.agent.abilities().needs_model && seat.model.is_none() {
+            return Err(Error::usage(format!(
+                "{}'s `{}:` agent needs a model",
+                seat.name,
+                seat.agent.label()
+            ))
+            .flag_hint(format!("add `--model {}=MODEL`", seat.name)));
+        }
+    }
+    if stand_in.is_some_and(|agent| agent.abilities().needs_model)
+        && seats.iter().all(|seat| seat.model.is_none())
+    {
+        return Err(Error::usage("that stand-in needs a model").flag_hint(
+            "it takes the one of the seat that it stands in for: add `--model SEAT=MODEL`",
+        ));
+    }
+    check_keys(seats, access)?;
+    let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
+    if agents.any(|agent| !agent.backend().opens_attachments(reach)) {
+        reach.attached_texts()?;
+    }
+    Ok(())
+}
+
+/// Refuses a confinement that would not hold.
+pub fn check_confinement(
+    seats: &[Occupant],
+    stand_in: Option<&Agent>,
+    reach: &Reach,
+    grounds: &Grounds,
+) -> Result<()> {
+    let agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
+    for program in agents.filter_map(|agent| agent.confined_program(reach)) {
+        if let Some(why) = platform::why_not_confining() {
+            return Err(
+                Error::usage(format!("{program} cannot be confined here: {why}"))
+                    .flag_hint("run it on such a machine, or start a debate without `--confine`"),
+            );
+        }
+        grounds.writable(program, reach)?;
+    }
+    Ok(())
+}
+
+fn check_keys(seats: &[Occupant], access: &Credentials) -> Result<()> {
+    for seat in seats.iter().filter(|seat| seat.agent.abilities().takes_key) {
+        let variable = key_variable(&seat.name);
+        if let Some(other) = seats
+            .iter()
+            .find(|other| other.name != seat.name && key_variable(&other.name) == variable)
+        {
+            return Err(Error::usage(format!(
+                "{} and {} would share the key in {variable}",
+                seat.name, other.name
+            ))
+            .hint("give the seats names that differ in a letter or a digit"));
+        }
+        if access
+            .key(&seat.name)
+            .is_some_and(|key| !key.fits_a_header())
+        {
+            return Err(
+                Error::usage(format!("{variable} holds a character that no key has"))
+                    .hint("set it again, to the key alone"),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The options that will have no effect on some seat.
+pub fn notices(seats: &[Occupant], reach: &Reach, limits_cost: bool) -> Vec<String> {
+    let mut notices = Vec::new();
+    for seat in seats {
+        let (name, label, abilities) = (&seat.name, seat.agent.label(), seat.agent.abilities());
+        if seat.effort.is_some() && !abilities.takes_effort {
+            notices.push(format!(
+                "{label} has no setting for effort, so {name}'s has no effect"
+            ));
+        }
+        if seat.model.is_some() && seat.model.as_deref() != seat.model() {
+            notices.push(format!(
+                "{name}'s agent names its own model, so --model has no effect on it"
+            ));
+        }
+        if seat.agent.backend().is_confined_unasked()
+            && let Some(why) = platform::why_not_confining()
+        {
+            notices.push(format!(
+                "{name} is not confined, as {why}; whatever its program does without asking, it can do"
+            ));
+        }
+        if abilities.has_tools && reach.dir.is_some() && !seat.agent.backend().reads_files(reach) {
+            notices.push(format!(
+                "confined, {label} can read no files, so --dir does not reach {name}; --attach gives it a file's text"
+            ));
+        }
+        if !abilities.has_tools && (reach.web || reach.dir.is_some()) {
+            notices.push(format!(
+                "{name} has no tools, so --dir and --web do not reach it; --attach gives it a file's text"
+            ));
+        }
+    }
+    let is_confined = |seat: &Occupant| seat.agent.confined_program(reach).is_some();
+    if !reach.state_dirs.is_empty() && !seats.iter().any(is_confined) {
+        notices.push("no seat is confined, so --state-dir has no effect; add --confine".to_owned());
+    }
+    if limits_cost
+        && seats
+            .iter()
+            .any(|seat| !seat.agent.abilities().reports_cost)
+    {
+        let reporting = Agent::programs()
+            .into_iter()
+            .filter(|agent| agent.abilities().reports_cost);
+        let names = reporting
+            .map(|agent| agent.label())
+            .collect::<Vec<_>>()
+            .join(" or ");
+        notices
+            .push(format!("only {names} reports its cost, so --max-cost does not count the others; --max-turns does"));
+    }
+    notices
+}

@@ -1,0 +1,360 @@
+//! One seat's conversation with its agent: resumed by id, retried at a rate limit, and started again once it has expired.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Instant;
+
+use serde_json::Value;
+
+use super::host::Host;
+use super::memory::{self, Memory, Pending, moment};
+use super::plan::Limits;
+use super::{parallel, read_reply};
+use crate::agents::backends::call::{Call, Utterance};
+use crate::agents::backends::error::{Fault, Recourse, Trouble};
+use crate::agents::backends::usage::Usage;
+use crate::agents::prompt::{self, Again, Briefing, Channel, Files, HISTORY_BYTES, Recall, Scene};
+use crate::moves::Verb;
+use crate::moves::schema::{self, Moment};
+use crate::protocol::source::Base;
+use crate::protocol::{Format, History, Standing};
+use crate::review::diff;
+use crate::system::platform;
+
+/// With more live points than this, a schema does not list their ids.
+const MOST_IDS_IN_A_SCHEMA: usize = 100;
+
+/// More than any model writes in one reply. The grave points of a longer one are still listed.
+const QUOTED_REPLY_BYTES: usize = 256 << 10;
+
+pub struct Conversation<'a> {
+    pub store_dir: &'a Path,
+    pub history: &'a History,
+    pub limits: &'a Limits,
+    pub host: &'a dyn Host,
+    pub few_turns_left: bool,
+    pub is_parallel: bool,
+}
+
+/// Why the agent is asked a second time.
+pub struct Complaint {
+    pub why: String,
+    /// The first reply could be signed, should the second be worse.
+    pub keeps_first: bool,
+}
+
+#[derive(Default)]
+struct Schemas {
+    strict: Option<Value>,
+    /// Only the server knows how large its model is, so the backend chooses between the two.
+    small: Option<Value>,
+}
+
+impl Conversation<'_> {
+    /// Leaves a reply in `memory.pending`, on disk before this returns, so that no crash makes anyone pay for it twice.
+    pub fn ask(&self, memory: &mut Memory, complaint: Option<&Complaint>) -> Result<Usage, Fault> {
+        let (answer, tells, unfinished) = match self.call_with_patience(memory, complaint) {
+            Ok((answer, tells)) => {
+                (memory.shown, memory.seen) = (self.history.tip.clone(), None);
+                (memory.session, memory.overtaken) = (answer.session.clone(), None);
+                (answer, tells, None)
+            }
+            Err(fault)
+                if complaint.is_none()
+                    && matches!(fault.trouble, Trouble::CutOff | Trouble::OnlyReasoning) =>
+            {
+                let why = format!(
+                    "{}; send a shorter reply, and think less before it",
+                    fault.cause
+                );
+                (
+                    Utterance {
+                        usage: *fault.usage,
+                        ..Utterance::default()
+                    },
+                    Vec::new(),
+                    Some(why),
+                )
+            }
+            Err(fault) => return Err(fault),
+        };
+        // A refused reply was paid for too, and the turn that replaces it carries both.
+        let before = match memory.pending.take() {
+            Some(pending) if complaint.is_some() => pending,
+            _ => Default::default(),
+        };
+        let mut usage = before.usage;
+        usage.add(&answer.usage);
+        let first = complaint
+            .filter(|complaint| complaint.keeps_first)
+            .map(|_| before.text);
+        let (moment, is_second) = (moment(self.history), complaint.is_some());
+        memory.pending = Some(Pending {
+            moment,
+            text: answer.text,
+            usage,
+            tells,
+            unfinished,
+            is_second,
+            first,
+            signed_before: Some(memory::replies_of(self.history, &memory.seat.name).count()),
+        });
+        if let Err(error) = memory.save(self.store_dir, &self.history.header.slug) {
+            self.host.notice(&format!(
+                "{}'s reply could not be saved for a resume: {error}",
+                memory.seat.name
+            ));
+        }
+        Ok(answer.usage)
+    }
+
+    /// Tries again for as long as a fault has a cure of its own.
+    fn call_with_patience(
+        &self,
+        memory: &mut Memory,
+        complaint: Option<&Complaint>,
+    ) -> Result<(Utterance, Vec<String>), Fault> {
+        let name = memory.seat.name.clone();
+        let (mut retries, mut budgets) = (0, &HISTORY_BYTES[..]);
+        loop {
+            let scene = self.scene(memory);
+            let prompt = prompt::build(&scene, &self.briefing(memory, complaint, budgets[0])?);
+            let schemas = self.schemas(memory, &scene, complaint);
+            self.host.busy(&name, Some(&format!("{name} is thinking")));
+            self.host.before_call();
+            let result = self.call(memory, &prompt.text, &schemas);
+            self.host
+                .after_call(result.as_ref().map(|answer| &answer.usage));
+            self.host.busy(&name, None);
+            let fault = match result {
+                Ok(answer) => return Ok((answer, prompt.tells)),
+                Err(fault) => fault,
+            };
+            let history_bytes: usize = scene.earlier.iter().map(|shown| shown.text.len()).sum();
+            let shorter = budgets
+                .iter()
+                .skip(1)
+                .position(|budget| *budget < history_bytes);
+            match (fault.trouble, shorter) {
+                (Trouble::Expired | Trouble::TooLong, _) if memory.session.is_some() => {
+                    memory.forget_session();
+                    memory.restarted = true;
+                }
+                (Trouble::TooLong, Some(next)) => {
+                    self.host.notice(&format!(
+                        "the prompt is too long for {name}'s model, so its history is shortened"
+                    ));
+                    budgets = &budgets[next + 1..];
+                }
+                (trouble, _) if trouble.is_transient() && retries < self.limits.retries => {
+                    self.pause(&name, &fault, retries);
+                    retries += 1;
+                }
+                _ => return Err(fault),
+            }
+        }
+    }
+
+    fn scene(&self, memory: &Memory) -> Scene {
+        let (name, recall) = (&memory.seat.name, memory.recall_of(self.history));
+        if self.history.state.standing(name) != Standing::PeerTurn {
+            return Scene::of_history(self.history, name, recall);
+        }
+        let mut scene = Scene::of_history(&parallel::as_if_due(self.history, name), name, recall);
+        // A conclusion must have seen every move before it, and this one is written before some of them.
+        (scene.options.moves).retain(|verb| !matches!(verb, Verb::Summarize | Verb::Decide));
+        scene
+    }
+
+    fn pause(&self, name: &str, fault: &Fault, retries: usize) {
+        let pause = self
+            .limits
+            .pauses
+            .get(retries)
+            .or(self.limits.pauses.last())
+            .copied()
+            .unwrap_or_default();
+        let pause = pause.max(
+            fault
+                .retry_after
+                .unwrap_or_default()
+                .min(self.limits.call_timeout),
+        );
+        let what = if fault.trouble == Trouble::RateLimit {
+            "a rate limit"
+        } else {
+            "a server error"
+        };
+        self.host.notice(&format!(
+            "{name} hit {what}, and is tried again in {} s",
+            pause.as_secs_f64()
+        ));
+        thread::sleep(pause);
+    }
+
+    fn briefing(
+        &self,
+        memory: &Memory,
+        complaint: Option<&Complaint>,
+        history_bytes: usize,
+    ) -> Result<Briefing, Fault> {
+        let (can, reach) = (memory.seat.agent.abilities(), &memory.reach);
+        let has_forgotten = matches!(memory.recall_of(self.history), Recall::Nothing);
+        let backend = memory.seat.agent.backend();
+        let files = match backend.opens_attachments(reach) {
+            true => Files::Paths(reach.attachments.clone()),
+            // Its session has their text already.
+            false if !has_forgotten => Files::Texts(Vec::new()),
+            false => Files::Texts(
+                reach
+                    .attached_texts()
+                    .map_err(|error| Fault::new(Trouble::Other, &error.message))?,
+            ),
+        };
+        let reply = memory
+            .pending
+            .as_ref()
+            .filter(|pending| has_forgotten && !pending.text.is_empty());
+        let quoted =
+            |text: &String| text[..text.floor_char_boundary(QUOTED_REPLY_BYTES)].to_owned();
+        let reply = reply
+            .filter(|pending| !pending.is_an_echo())
+            .map(|pending| quoted(&pending.text));
+        let may_be_a_script = !can.enforces_schema && !can.remembers;
+        Ok(Briefing {
+            channel: Channel::Headless {
+                has_tools: can.has_tools,
+                enforces_schema: can.enforces_schema,
+                may_be_a_script,
+            },
+            history_bytes,
+            web: reach.web,
+            in_project: reach.dir.is_some() && backend.reads_files(reach),
+            stand_in: memory.seat.stands_in_for.is_some(),
+            files,
+            few_turns_left: self.few_turns_left,
+            is_parallel: self.is_parallel,
+            overtaken: memory.overtaken.as_ref().map(quoted),
+            stated: memory.stated.clone(),
+            again: complaint.map(|complaint| Again {
+                why: complaint.why.clone(),
+                reply,
+            }),
+        })
+    }
+
+    /// An agent with a session gets the same schema on every call, which keeps its prompt cache.
+    fn schemas(&self, memory: &Memory, scene: &Scene, complaint: Option<&Complaint>) -> Schemas {
+        let (header, can) = (&self.history.header, memory.seat.agent.abilities());
+        if header.format == Format::V1 && header.mode.is_structured() {
+            return Schemas::default();
+        }
+        let marks = self
+            .history
+            .state
+            .typed
+            .iter()
+            .flat_map(|typed| typed.tally.marks());
+        let seat = header.seat(&memory.seat.name).unwrap_or(0);
+        let live: Vec<_> = marks
+            .filter(|mark| mark.status.is_live() || mark.is_left_to(seat))
+            .collect();
+        if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
+            return Schemas {
+                strict: Some(schema::for_a_model(header.mode)),
+                small: None,
+            };
+        }
+        // A second reply is held to a post or an objection that the first one chose. Any other move would lose the
+        // points that came with it, and those may be what the model meant.
+        let chosen = complaint
+            .and(memory.pending.as_ref())
+            .and_then(read_reply::verb);
+        let chosen = chosen
+            .filter(|verb| scene.options.may(*verb) && matches!(verb, Verb::Post | Verb::Object));
+        let verbs = chosen.map_or(scene.options.moves.clone(), |verb| vec![verb]);
+        let files = Base::of(header).map(|_| self.changed_files());
+        let moment = Moment {
+            files: files.as_deref(),
+            verbs: &verbs,
+            seat,
+            points: &live,
+        };
+        Schemas {
+            strict: Some(schema::narrowed(header.mode, &moment)),
+            small: Some(schema::for_a_small_model(header.mode, &moment)),
+        }
+    }
+
+    fn changed_files(&self) -> Vec<String> {
+        let files = diff::parse(self.history.diff().unwrap_or_default());
+        let shown = files.into_iter().filter(|file| !file.hunks.is_empty());
+        shown.filter_map(|file| file.new).collect()
+    }
+
+    fn call(
+        &self,
+        memory: &mut Memory,
+        prompt: &str,
+        schemas: &Schemas,
+    ) -> Result<Utterance, Fault> {
+        let seat = &memory.seat;
+        let started = Instant::now();
+        let progress = |text: &str| {
+            self.host.partial(&seat.name, text);
+            match self.host.still_running(seat, started.elapsed()) {
+                Recourse::Wait => Ok(()),
+                choice => Err(Fault::new(
+                    Trouble::Abandoned(choice),
+                    "the user ended a slow call",
+                )),
+            }
+        };
+        let dir = memory
+            .reach
+            .dir
+            .clone()
+            .map_or_else(|| self.private_dir(&seat.name), Ok)?;
+        let cell = seat
+            .agent
+            .confined_program(&memory.reach)
+            .map(|program| self.limits.grounds.cell(program, &memory.reach, &dir))
+            .transpose()?;
+        let call = Call {
+            seat: &seat.name,
+            model: seat.model(),
+            effort: seat.effort.as_deref(),
+            is_stand_in: seat.stands_in_for.is_some(),
+            access: &self.limits.access,
+            schema: schemas.strict.as_ref(),
+            reach: &memory.reach,
+            prompt,
+            session: memory.session.as_deref(),
+            dir: &dir,
+            cell: cell.as_ref(),
+            timeout: self.limits.call_timeout,
+            streams: self.host.is_watching(),
+            progress: &progress,
+            notice: &|text| self.host.notice(text),
+        };
+        seat.agent
+            .call(&call, schemas.small.as_ref(), &mut memory.totals)
+    }
+
+    /// The same on every call, since Gemini resumes only from where it began; and outside any project, whose files agents look up to.
+    fn private_dir(&self, name: &str) -> Result<PathBuf, Fault> {
+        let dir = crate::agents::session::memory::private_dir(
+            &self.limits.private_root,
+            &self.history.header,
+            name,
+        );
+        let made = fs::create_dir_all(&dir).and_then(|()| platform::set_mode(&dir, 0o700));
+        made.map(|()| dir.clone()).map_err(|error| {
+            Fault::new(
+                Trouble::Other,
+                &format!("its private directory could not be made: {error}"),
+            )
+        })
+    }
+}

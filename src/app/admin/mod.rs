@@ -1,0 +1,17 @@
+//! Looking after a store: its remote, keys, trust list, hooks and settings, and checking, repairing and removing debates.
+//!
+//! Work that needs no open store, such as editing the trust list, is a plain function.
+
+pub mod archive;
+pub mod doctor;
+pub mod forget;
+pub mod hook_check;
+pub mod hooks;
+pub mod keys;
+pub mod remote;
+pub mod repair;
+pub mod settings;
+pub mod setup;
+pub mod sync;
+pub mod trust;
+pub mod verify;

@@ -1,0 +1,176 @@
+//! Verification from the first commit, with no cache: in the store, or in any repository.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::app::names::slug_of;
+use crate::app::{App, Snapshot};
+use crate::error::{Code, Error, Failure, Result};
+use crate::identity::TrustList;
+use crate::protocol::Rule;
+use crate::store::repo::git::Git;
+use crate::store::repo::objects::Objects;
+use crate::store::repo::refs::{self, Purpose, archive_ref, branch_ref};
+use crate::store::repo::{loose, verify};
+use crate::store::sync::fetch;
+use crate::store::{Damage, Head};
+
+#[derive(Debug)]
+pub struct Audit {
+    pub slug: String,
+    /// The ref, in a repository other than the store.
+    pub reference: Option<String>,
+    /// The last valid commit.
+    pub head: Option<Head>,
+    pub damage: Option<Damage>,
+}
+
+fn audit(objects: &dyn Objects, slug: &str, tip: &str, trust: &TrustList) -> Audit {
+    let checked = verify::check(objects, slug, tip, None, trust);
+    Audit {
+        slug: slug.to_owned(),
+        reference: None,
+        head: checked.head,
+        damage: checked.damage,
+    }
+}
+
+/// Each debate ref in a clone or a bare repository, as `(slug, ref, tip)`. Refs at the same commit count once.
+pub fn debate_refs(repo: &Git, prefix: &str) -> Result<Vec<(String, String, String)>> {
+    let (branches, archive) = (branch_ref(prefix, ""), archive_ref(prefix, ""));
+    let mut seen = BTreeSet::new();
+    let debate = |(name, tip): (String, String)| {
+        let tracking = || {
+            name.strip_prefix("refs/remotes/")?
+                .split_once('/')?
+                .1
+                .strip_prefix(prefix)
+        };
+        let slug = name
+            .strip_prefix(&branches)
+            .or(name.strip_prefix(&archive))
+            .or_else(tracking)?
+            .to_owned();
+        seen.insert((slug.clone(), tip.clone()))
+            .then_some((slug, name, tip))
+    };
+    Ok(repo.refs()?.into_iter().filter_map(debate).collect())
+}
+
+pub fn missing_branch(what: &str, directory: &Path) -> Error {
+    Error::invalid(Rule::Incomplete, format!("history incomplete: {} has no branch for {what}", directory.display())).hint(
+        "a shallow or single-branch clone lacks them: `git fetch origin '+refs/heads/*:refs/remotes/origin/*' '+refs/archive/*:refs/archive/*'`",
+    )
+}
+
+pub fn audit_repository(
+    directory: &Path,
+    prefix: &str,
+    topic: Option<&str>,
+    trust: &TrustList,
+) -> Result<Vec<Audit>> {
+    let repo = Git::open(directory)?;
+    let mut refs = debate_refs(&repo, prefix)?;
+    if let Some(topic) = topic {
+        let wanted = slug_of(topic)?;
+        refs.retain(|(slug, ..)| *slug == wanted);
+        if refs.is_empty() {
+            return Err(missing_branch(&wanted, directory));
+        }
+    } else {
+        let fetched = repo
+            .text(&["config", "--get-regexp", r"^remote\..*\.fetch$"])
+            .unwrap_or_default();
+        let is_shallow = repo.text(&["rev-parse", "--is-shallow-repository"])? == "true";
+        if is_shallow || !fetched.is_empty() && !fetched.contains('*') {
+            return Err(missing_branch(
+                "every debate, or not all of their commits",
+                directory,
+            ));
+        }
+    }
+    let objects = repo.objects()?;
+    Ok(refs
+        .into_iter()
+        .map(|(slug, name, tip)| Audit {
+            reference: Some(name),
+            ..audit(&objects, &slug, &tip, trust)
+        })
+        .collect())
+}
+
+/// What is wrong on the remote counts too, since that is what everyone else reads.
+pub struct Verify<'a> {
+    pub topic: Option<&'a str>,
+    pub trust: &'a TrustList,
+}
+
+impl Verify<'_> {
+    pub fn run(self, app: &App) -> Result<(Vec<Audit>, Vec<Error>)> {
+        let Self { topic, trust } = self;
+        let mut problems = Vec::new();
+        let slugs: Vec<String> = match topic {
+            Some(topic) => match app.fetch_and_find(topic)? {
+                Snapshot::Signed(local) => vec![local.head.header.slug],
+                Snapshot::Unsigned { path, .. } => {
+                    return Err(Error::invalid(
+                        Code::Unsigned,
+                        format!(
+                            "{} is not signed, so there is nothing to verify",
+                            path.display()
+                        ),
+                    )
+                    .hint("the first write to it imports it"));
+                }
+            },
+            None => {
+                match if app.offline {
+                    Ok(Vec::new())
+                } else {
+                    fetch::pull_all(&app.store, true)
+                } {
+                    Ok(found) => problems = found,
+                    Err(error) => app
+                        .store
+                        .notice(format!("answering from the local copy: {error}")),
+                }
+                let names = loose::ref_names(&app.store.repo, "refs/")?;
+                let own = names.iter().filter_map(|name| match refs::parse(name)? {
+                    (Purpose::Own, slug) => Some(slug),
+                    _ => None,
+                });
+                let mut slugs: Vec<String> = BTreeSet::from_iter(own)
+                    .into_iter()
+                    .map(str::to_owned)
+                    .collect();
+                slugs.sort_by_cached_key(|slug| app.store.repo.is_archived(slug).unwrap_or(false));
+                slugs
+            }
+        };
+        let mut audits = Vec::new();
+        for slug in slugs {
+            let tip = match app.store.repo.tip(&slug) {
+                Ok(Some(tip)) => tip,
+                Err(error) if error.failure != Failure::Invalid => return Err(error),
+                Err(error) if problems.iter().all(|known| known.message != error.message) => {
+                    problems.push(error);
+                    continue;
+                }
+                Ok(None) | Err(_) => continue,
+            };
+            let mut checked = audit(&app.store.repo.objects()?, &slug, &tip, trust);
+            checked.damage = checked
+                .damage
+                .or_else(|| app.store.sharing.get(&slug)?.damage);
+            audits.push(checked);
+        }
+        let reported: Vec<String> = audits
+            .iter()
+            .filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug).message))
+            .collect();
+        problems.retain(|problem| {
+            problem.failure == Failure::Invalid && !reported.contains(&problem.message)
+        });
+        Ok((audits, problems))
+    }
+}

@@ -1,0 +1,68 @@
+//! The conclusion as a document.
+
+use crate::app::decisions::supersession;
+use crate::app::{App, shown};
+use crate::error::{Error, Result};
+use crate::protocol::{History, Rule};
+use crate::render::markdown::{brief, document};
+use crate::render::terminal::decisions;
+use crate::store::index::Successor;
+
+#[derive(Default)]
+pub struct ReadDocument<'a> {
+    pub topic: &'a str,
+    /// The summary under review, if there is one.
+    pub draft: bool,
+    /// Only the decision, the outcome and what is open.
+    pub brief: bool,
+}
+
+pub struct Document {
+    pub history: History,
+    pub is_draft: bool,
+    pub markdown: String,
+    pub superseded_by: Vec<Successor>,
+}
+
+impl ReadDocument<'_> {
+    pub fn run(self, app: &App) -> Result<Document> {
+        let debate = app.open(self.topic, crate::app::Freshness::Fetched)?;
+        let is_draft = self.draft && debate.state().review().is_some();
+        let history = if is_draft {
+            debate.history(&app.store)?
+        } else {
+            debate.concluded_history(&app.store)?
+        };
+        let draft = if is_draft {
+            history.summary_under_review()
+        } else {
+            None
+        };
+        let markdown = match (draft, history.conclusion()) {
+            (Some(summary), _) | (None, Some((_, summary))) if self.brief => {
+                brief::render(&history, summary)
+            }
+            (Some(summary), _) => document::draft(&history, summary),
+            (None, Some((conclusion, entry))) => document::conclusion(&history, conclusion, entry),
+            (None, None) => {
+                return Err(Error::invalid(
+                    Rule::Incomplete,
+                    "the conclusion's block is missing",
+                ));
+            }
+        };
+        if let Some(summary) = draft.or(history.conclusion().map(|(_, summary)| summary)) {
+            shown::note_summary(app, &history, summary);
+        }
+        let superseded_by = match is_draft {
+            true => Vec::new(),
+            false => supersession::of_opened(app, &debate)?,
+        };
+        Ok(Document {
+            history,
+            is_draft,
+            markdown: decisions::superseded_notice(&superseded_by) + &markdown,
+            superseded_by,
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! The ledger of points: reading it, and putting it to the user.
+
+use crate::app::drafts::keeping;
+use crate::app::names::name_of;
+use crate::app::signing::checks::check_body;
+use crate::app::signing::request::Move;
+use crate::app::signing::sign::{Written, sign};
+use crate::app::{App, shown};
+use crate::error::{Code, Error, Result};
+use crate::protocol::ledger::Ledger;
+use crate::protocol::{Attr, Header, History, Kind, Mode};
+use crate::render;
+
+pub struct ReadPoints<'a> {
+    pub topic: &'a str,
+}
+
+pub struct Points {
+    pub history: History,
+    pub ledger: Ledger,
+}
+
+impl ReadPoints<'_> {
+    pub fn run(self, app: &App) -> Result<Points> {
+        Points::of(shown::look(app, self.topic, shown::POINTS)?.history(&app.store)?)
+    }
+}
+
+impl Points {
+    pub fn of(history: History) -> Result<Self> {
+        require_structured(&history.header)?;
+        Ok(Self {
+            ledger: Ledger::of(&history),
+            history,
+        })
+    }
+}
+
+/// Puts what is agreed and each open point, with both sides, to the user.
+pub struct AskPoints<'a> {
+    pub topic: &'a str,
+    pub name: &'a str,
+    pub preface: Option<&'a str>,
+    pub force: bool,
+}
+
+impl AskPoints<'_> {
+    pub fn run(self, app: &App) -> Result<Written> {
+        let spoken = keeping(&app.store.config, self.preface, || self.to_move(app))?;
+        sign(app, self.topic, &spoken)
+    }
+
+    fn to_move(&self, app: &App) -> Result<Move> {
+        let name = name_of(self.name)?;
+        let Points { history, ledger } = Points::of(app.read_history(self.topic)?)?;
+        if let Some(preface) = self.preface {
+            check_body(preface, self.force)?;
+        }
+        let question = render::terminal::points::question(&history, &ledger, self.preface);
+        // The rest of its words are signed already.
+        let spoken = Move {
+            force: true,
+            moves_read: Some(history.state.moves),
+            ..Move::new(Kind::Question, &name, question)
+        };
+        Ok(spoken.with(Attr::Points, ledger.open_points().count()))
+    }
+}
+
+pub fn require_structured(header: &Header) -> Result<()> {
+    if header.mode.is_structured() {
+        return Ok(());
+    }
+    let mut modes: Vec<String> = Mode::structured()
+        .map(|mode| format!("`--mode {}`", mode.word()))
+        .collect();
+    let last = modes.pop().unwrap_or_default();
+    Err(Error::refused(
+        Code::Mode,
+        format!("{} is a free debate, which has no points", header.slug),
+    )
+    .flag_hint(format!("points belong to {} and {last}", modes.join(", "))))
+}

@@ -1,0 +1,79 @@
+//! Search by relevance: a block needs only one of the words, in any of its forms.
+
+use super::search::{
+    Hit, Hits, Search, fold, hit_of, searched_rows, terms, texts_of, untouched_view,
+};
+use crate::app::App;
+use crate::app::decisions::ranking::{self, Stemmer};
+use crate::error::Result;
+use crate::protocol::frozen::markdown;
+
+/// Best first. A quoted phrase must still be there as it is.
+pub struct RankedSearch<'a>(pub Search<'a>);
+
+impl RankedSearch<'_> {
+    pub fn run(self, app: &App) -> Result<Hits> {
+        let (Search { query, limit }, stemmer) = (&self.0, Stemmer::new());
+        let stems = stemmer.stems(query);
+        // A query of stop words or signs alone can be found, though not weighed.
+        if stems.is_empty() {
+            return self.0.run(app);
+        }
+        let terms = terms(query);
+        let phrases: Vec<&String> = terms.iter().filter(|term| term.contains(' ')).collect();
+        let roots = roots(query, &stemmer);
+        let mut found: Vec<(Hit, String)> = Vec::new();
+        for row in searched_rows(app)? {
+            let lacks_all = |view: String| roots.iter().all(|root| !view.contains(root));
+            if untouched_view(app, &row).is_some_and(lacks_all) {
+                continue;
+            }
+            let Some(history) = app.history_unless_damaged(&row.slug)? else {
+                continue;
+            };
+            let title = (None, history.header.title.clone());
+            let blocks = texts_of(&history).map(|(entry, text)| (Some(entry), text));
+            for (entry, text) in blocks.chain([title]) {
+                let plain = markdown::plain(&text);
+                let folded = fold(&plain);
+                let Some(root) = roots.iter().find(|root| folded.contains(*root)) else {
+                    continue;
+                };
+                if phrases.iter().all(|phrase| folded.contains(*phrase)) {
+                    let hit = hit_of(&row, &history, entry, &text, root);
+                    found.push((hit, stemmer.stems(&plain).join(" ")));
+                }
+            }
+        }
+        let documents: Vec<&str> = found.iter().map(|(_, stems)| stems.as_str()).collect();
+        let ranked = ranking::rank(&documents, &stems);
+        let best = ranked.iter().take(*limit);
+        Ok(Hits {
+            hits: best.map(|(place, _)| found[*place].0.clone()).collect(),
+            more: ranked.len() > *limit,
+        })
+    }
+}
+
+/// What each word of the query shares with its other forms, as folded text. The longest comes first.
+fn roots(query: &str, stemmer: &Stemmer) -> Vec<String> {
+    let root = |word: &str| {
+        let stem = stemmer.stems(word).into_iter().next()?;
+        // The stem of both "retry" and "retries" is "retri".
+        let stem = stem.strip_suffix('i').unwrap_or(&stem);
+        let word = fold(word);
+        let shared = word
+            .bytes()
+            .zip(stem.bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
+        Some(match shared {
+            0..3 => word,
+            _ => word[..shared].to_owned(),
+        })
+    };
+    let words = query.split(|c: char| !c.is_alphanumeric());
+    let mut roots: Vec<String> = words.filter_map(root).collect();
+    roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
+    roots
+}

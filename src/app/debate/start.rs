@@ -1,0 +1,421 @@
+//! Starting a debate, or joining the one that is there.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::brief_additions::{Additions, Background, Newcomer};
+use super::{destination, roles};
+use crate::app::admin::sync;
+use crate::app::code::pinning::PinnedCode;
+use crate::app::drafts::keeping;
+use crate::app::names::{name_of, slug_of, title_of};
+use crate::app::signing::checks::{check_body, check_secrets};
+use crate::app::signing::first_commit;
+use crate::app::signing::request::Move;
+use crate::app::signing::sending::{self, not_delivered};
+use crate::app::signing::sign::sign;
+use crate::app::{App, Snapshot};
+use crate::config::project;
+use crate::error::{Code, Error, Failure, Hint, Notice, Result};
+use crate::protocol::frozen::{lineage, text};
+use crate::protocol::header::PARALLEL;
+use crate::protocol::source::Base;
+use crate::protocol::{Block, Format, Header, Kind, Mode};
+use crate::store::projects;
+use crate::store::sync::delivery;
+use crate::store::withheld::Audience;
+use crate::system;
+
+#[derive(Debug, Clone, Default)]
+pub struct Start {
+    pub topic: String,
+    /// When the title is not the topic.
+    pub title: Option<String>,
+    pub me: String,
+    pub peers: Vec<String>,
+    pub brief: Option<String>,
+    pub mode: Option<Mode>,
+    pub format: Option<Format>,
+    pub rounds: Option<u32>,
+    pub deep: bool,
+    pub sealed: bool,
+    pub parallel: bool,
+    /// Each a seat, and the name or the text of its role.
+    pub roles: Vec<(String, String)>,
+    pub user: Option<String>,
+    pub force: bool,
+    pub audience: Audience,
+    /// The caller attends every seat itself, so none is on another machine.
+    pub attends_all: bool,
+    /// A directory of the project that it is about. By default the one that the command runs in.
+    pub project: Option<PathBuf>,
+    /// The brief is a question to be answered now, so a debate that has ended on another is not joined.
+    pub needs_its_answer: bool,
+    pub extra: Vec<(String, String)>,
+    pub code: Option<PinnedCode>,
+    pub background: Background,
+}
+
+#[derive(Debug)]
+pub struct Joined {
+    pub debate: Snapshot,
+    pub created: bool,
+    pub undelivered: Option<Error>,
+}
+
+impl Start {
+    pub fn run(mut self, app: &App) -> Result<Joined> {
+        self.brief.take_if(|brief| brief.trim().is_empty());
+        let brief = self.brief.clone();
+        keeping(&app.store.config, brief.as_deref(), || self.check_names())?;
+        if let Some(change) = self.code.as_ref().and_then(|code| code.change.as_ref()) {
+            keeping(&app.store.config, brief.as_deref(), || {
+                change.require_code()
+            })?;
+        }
+        // A draft holds only what was typed.
+        let typed = self.brief_move();
+        self.complete_brief(app)
+            .and_then(|added| join(app, &self, brief.as_deref(), &added))
+            .map_err(|error| typed.keep(&app.store.drafts, &self.topic, error))
+    }
+
+    /// Puts the background and the diff after what was typed, and notes in the header where that ends.
+    fn complete_brief(&mut self, app: &App) -> Result<Additions> {
+        let (slug, typed) = (slug_of(&self.topic)?, self.brief.clone());
+        let title = self.title.as_deref().unwrap_or(&self.topic);
+        let change = self.code.as_ref().and_then(|code| code.change.as_ref());
+        let newcomer = Newcomer {
+            slug: &slug,
+            question: &format!("{title}\n{}", typed.as_deref().unwrap_or_default()),
+            diff: change.map(|change| change.diff.as_str()),
+            is_local: self.is_withheld()
+                || app.store.is_local(&slug) && self.audience != Audience::Published,
+            project: &self.project(app),
+        };
+        let added = self.background.gather(app, &newcomer)?;
+        let parts: Vec<&str> = typed
+            .iter()
+            .chain(&added.sections)
+            .map(String::as_str)
+            .collect();
+        self.brief = (!parts.is_empty()).then(|| parts.join("\n\n"));
+        if let Some(change) = change {
+            self.brief = Some(change.brief(self.brief.as_deref()));
+            self.mode.get_or_insert(Mode::CodeReview);
+        }
+        self.extra.extend(added.fields.clone());
+        if self.brief != typed {
+            let lines = typed.map_or(0, |typed| typed.lines().count());
+            self.extra
+                .push((lineage::BRIEF_LINES.to_owned(), lines.to_string()));
+        }
+        Ok(added)
+    }
+
+    /// Whether a debate that this starts stays on this machine.
+    fn is_withheld(&self) -> bool {
+        let is_review = self.mode == Some(Mode::CodeReview)
+            || self.code.as_ref().is_some_and(|code| code.change.is_some());
+        self.audience == Audience::Local || self.audience == Audience::Usual && is_review
+    }
+
+    fn project(&self, app: &App) -> PathBuf {
+        project::identity(
+            self.project
+                .as_ref()
+                .unwrap_or(&app.store.config.working_dir),
+        )
+    }
+
+    fn check_names(&mut self) -> Result<()> {
+        for name in [&mut self.me]
+            .into_iter()
+            .chain(&mut self.peers)
+            .chain(&mut self.user)
+        {
+            *name = name_of(name)?;
+        }
+        Ok(())
+    }
+
+    fn header(&self, slug: &str) -> Result<Header> {
+        let mode = self.mode.unwrap_or_default();
+        let title = self.title.as_deref().unwrap_or(title_of(&self.topic));
+        if title.contains(['\n', '\t']) || title.contains(text::is_unprintable) {
+            return Err(Error::refused(
+                Code::Topic,
+                "a title is one line, with no control characters",
+            )
+            .hint("put the rest in the brief"));
+        }
+        if !mode.is_structured() && (self.rounds.is_some() || self.deep || self.sealed) {
+            return Err(
+                Error::usage("the free mode has no rounds and no sealed openings")
+                    .hint(Hint::ChooseStructuredMode),
+            );
+        }
+        let format = self.format.unwrap_or(Format::usual(mode));
+        if format == Format::V1 && !mode.manner().is_in_format_1() {
+            return Err(
+                Error::usage(format!("format 1 has no {} mode", mode.word()))
+                    .flag_hint("leave out --format"),
+            );
+        }
+        if format != Format::V1 && !mode.is_structured() {
+            return Err(
+                Error::usage("the free mode has no points, so it is always in format 1")
+                    .flag_hint("leave out --format"),
+            );
+        }
+        if self.parallel {
+            require_parallel_format(format)?;
+        }
+        let participants: Vec<String> =
+            [&self.me].into_iter().chain(&self.peers).cloned().collect();
+        let mut extra = self.extra.clone();
+        extra.extend(roles::header_fields(&self.roles, &participants)?);
+        extra.extend(
+            self.parallel
+                .then(|| (PARALLEL.0.to_owned(), PARALLEL.1.to_owned())),
+        );
+        if let Some(code) = &self.code {
+            extra.extend(code.header_fields(mode, format)?);
+        }
+        Ok(Header {
+            format,
+            title: title.to_owned(),
+            participants,
+            initiator: self.me.clone(),
+            created: system::timestamp(),
+            slug: slug.to_owned(),
+            mode,
+            rounds: self
+                .rounds
+                .unwrap_or(mode.manner().default_rounds(self.deep)),
+            sealed: self.sealed || mode.manner().always_seals_openings(),
+            user: self.user.clone(),
+            extra,
+            ..Header::default()
+        })
+    }
+
+    fn check_joins(&self, debate: &Snapshot, recorded_brief: Option<&str>) -> Result<()> {
+        let (header, slug) = (debate.header(), debate.slug());
+        if self.needs_its_answer
+            && debate.state().has_ended()
+            && self.brief.as_deref() != recorded_brief
+        {
+            return Err(Error::refused(
+                Code::Exists,
+                format!("{slug} has ended already, on another question"),
+            )
+            .hint("choose another topic to start a new debate")
+            .flag_hint(format!(
+                "`debate run --resume {slug}` shows how that one ended"
+            )));
+        }
+        let refuse = |why: String| {
+            let peers = header
+                .participants
+                .iter()
+                .filter(|name| **name != self.me)
+                .cloned()
+                .collect();
+            let error = Error::refused(Code::Exists, format!("{slug} exists already, {why}"))
+                .hint("choose another topic to start a new debate");
+            Err(match header.seat(&self.me) {
+                Some(_) => error.hint(Hint::Join {
+                    slug: slug.to_owned(),
+                    me: self.me.clone(),
+                    peers,
+                }),
+                None => error,
+            })
+        };
+        let (mut ours, mut theirs) = (
+            [&self.me]
+                .into_iter()
+                .chain(&self.peers)
+                .collect::<Vec<_>>(),
+            Vec::from_iter(&header.participants),
+        );
+        ours.sort_unstable();
+        theirs.sort_unstable();
+        if ours != theirs {
+            return refuse(format!("with the seats {}", header.participants.join(", ")));
+        }
+        if self.mode.is_some_and(|mode| mode != header.mode) {
+            return refuse(format!("in the {} mode", header.mode.word()));
+        }
+        if self
+            .code
+            .as_ref()
+            .is_some_and(|code| code.differs_from(header, recorded_brief))
+        {
+            return refuse("about other code".to_owned());
+        }
+        if !header.is_called(title_of(&self.topic))
+            && self.brief.is_some()
+            && self.brief.as_deref() != recorded_brief
+        {
+            return refuse(format!("under the title \"{}\"", header.title));
+        }
+        Ok(())
+    }
+
+    fn brief_move(&self) -> Move {
+        Move {
+            force: self.force,
+            ..Move::new(
+                Kind::Brief,
+                &self.me,
+                self.brief.clone().unwrap_or_default(),
+            )
+        }
+    }
+}
+
+/// Only format 2 records how much of the debate a move had seen.
+pub fn require_parallel_format(format: Format) -> Result<()> {
+    match format {
+        Format::V1 => Err(Error::usage(
+            "seats can think at once only in a structured mode, in format 2",
+        )
+        .flag_hint("leave out --parallel")),
+        Format::V2 => Ok(()),
+    }
+}
+
+fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Result<Joined> {
+    let slug = slug_of(&start.topic)?;
+    start
+        .brief
+        .iter()
+        .try_for_each(|brief| check_body(brief, start.force))?;
+    check_secrets(&start.topic, start.force).map_err(|error| error.hint("it is in the topic"))?;
+    if start.audience == Audience::Published && app.store.remote.is_none() {
+        return Err(sync::no_remote_to_publish_on());
+    }
+    if start.audience == Audience::Published && app.store.is_local(&slug) {
+        app.require_online()?;
+        sync::publish(app, &slug)?;
+    }
+    // A fetch would tell the remote the topic of a local debate. A list of its branches does not.
+    let is_on_the_remote = || {
+        let remote = app.store.remote_for(&slug).filter(|_| !app.offline);
+        remote.is_some_and(|remote| {
+            app.store
+                .refs_on(remote, &slug)
+                .is_ok_and(|refs| !refs.is_empty())
+        })
+    };
+    let may_join = !start.is_withheld()
+        || start.audience == Audience::Usual && !start.attends_all && is_on_the_remote();
+    let fetched = if may_join { app.fetch(&slug) } else { Ok(()) };
+    let unreached = match fetched {
+        Err(error) if error.failure == Failure::Invalid => return Err(error),
+        fetched => fetched.err(),
+    };
+    let fetched_at = unreached.is_none().then(Instant::now);
+    let known = app.find(&slug)?;
+    if start.audience == Audience::Local && known.is_some() && !app.store.is_local(&slug) {
+        let why = format!("{slug} exists already, and is not local");
+        return Err(
+            Error::refused(Code::Exists, why).hint("choose another topic to start a new debate")
+        );
+    }
+    let is_pending = known.as_ref().is_none_or(Snapshot::is_undelivered);
+    let begin = || delivery::begin(&app.store, &slug).map(|delivery| delivery.fetched(fetched_at));
+    let (mut founded, mut undelivered) = (None, None);
+    if known.is_none() {
+        let delivery = begin()?;
+        let brief = start
+            .brief
+            .iter()
+            .map(|brief| Block::bare(Kind::Brief, brief));
+        founded = first_commit::found(
+            app,
+            start.header(&slug)?,
+            &brief.collect::<Vec<_>>(),
+            start.audience,
+        )?;
+        undelivered = sending::send(app, delivery).err();
+    } else if is_pending {
+        let delivery = begin().map_err(|error| not_delivered(&slug, error));
+        undelivered = delivery
+            .and_then(|delivery| sending::send(app, delivery))
+            .err();
+    }
+    if let Some(error) = unreached
+        && !is_pending
+    {
+        app.store
+            .notice(format!("answering from the local copy: {error}"));
+    }
+    // Another first commit may have won the race, and then we join that.
+    let debate = app.local(&slug)?;
+    let created = founded.as_ref() == Some(&debate.header().id);
+    if created {
+        projects::remember(app.store.dir(), &debate.header().id, &start.project(app))?;
+        added.news.iter().for_each(|news| app.store.notice(news));
+    } else {
+        let history = debate.history(&app.store)?;
+        added.check_joins(debate.header())?;
+        // The project and its decisions may have moved on since, and the question is still the same.
+        let change = start.code.as_ref().and_then(|code| code.change.as_ref());
+        let asked = history
+            .brief_text()
+            .map(|brief| lineage::own_words(debate.header(), brief));
+        let is_same = start.brief.is_some()
+            && asked == Some(typed.unwrap_or_default().trim_end())
+            && history.diff() == change.map(|change| change.diff.as_str());
+        let recorded = if is_same {
+            start.brief.as_deref()
+        } else {
+            history.brief_text()
+        };
+        start.check_joins(&debate, recorded)?;
+        note_ignored_settings(app, start, debate.header());
+        app.store.keys.current(&start.me)?;
+        if start.brief.is_some() && start.brief.as_deref() != recorded {
+            match sign(app, &slug, &start.brief_move()) {
+                Ok(written) => undelivered = written.undelivered,
+                Err(error) => app.store.notice(Notice::about(
+                    "joined, but your brief was not recorded: ",
+                    &error,
+                )),
+            }
+        }
+    }
+    if let (Some(code), Some(Base::Commit(commit))) = (&start.code, Base::of(debate.header()))
+        && code.base.word() == commit
+    {
+        projects::remember(app.store.dir(), &commit, &code.directory)?;
+    }
+    destination::tell(app, &slug, !start.attends_all);
+    Ok(Joined {
+        debate: app.local(&slug)?,
+        created,
+        undelivered,
+    })
+}
+
+fn note_ignored_settings(app: &App, start: &Start, header: &Header) {
+    let differs = start.rounds.is_some_and(|rounds| rounds != header.rounds)
+        || start.deep && header.rounds != header.mode.manner().default_rounds(true)
+        || start.format.is_some_and(|format| format != header.format)
+        || start.sealed && !header.sealed
+        || start.user.is_some() && start.user != header.user;
+    if differs {
+        app.store.notice("joined, but the format, rounds, sealing and user stay as the debate's first commit set them");
+    }
+    let roles = roles::header_fields(&start.roles, &header.participants);
+    let has_them =
+        roles.is_ok_and(|fields| fields.iter().all(|field| header.extra.contains(field)));
+    if !has_them || start.parallel && !header.is_parallel() {
+        app.store.notice(
+            "joined, but only a debate's first commit can assign roles or make it parallel",
+        );
+    }
+}

@@ -1,0 +1,38 @@
+//! Where a debate stands for one of its seats or guests.
+
+use crate::app::names::name_of;
+use crate::app::signing::sealing;
+use crate::app::{App, Freshness, Snapshot};
+use crate::error::Result;
+use crate::protocol::Standing;
+
+/// Any sealed opening that is due is revealed first.
+pub struct ReadTurn<'a> {
+    pub topic: &'a str,
+    pub name: &'a str,
+}
+
+pub struct Outlook {
+    pub debate: Snapshot,
+    pub name: String,
+    pub standing: Standing,
+}
+
+impl Outlook {
+    pub fn of(debate: Snapshot, name: String) -> Self {
+        Self {
+            standing: debate.standing(&name),
+            debate,
+            name,
+        }
+    }
+}
+
+impl ReadTurn<'_> {
+    pub fn run(self, app: &App) -> Result<Outlook> {
+        let name = name_of(self.name)?;
+        let debate = app.open(self.topic, Freshness::Fetched)?;
+        debate.require_member(&name)?;
+        Ok(Outlook::of(sealing::reveal_and_deliver(app, debate), name))
+    }
+}

@@ -1,0 +1,241 @@
+//! Waiting for a turn, or for anything else to happen in a debate.
+
+use std::time::{Duration, Instant};
+
+use super::turn::Outlook;
+use crate::app::names::{name_of, slug_of};
+use crate::app::signing::sealing;
+use crate::app::{App, Snapshot, rows, shown};
+use crate::error::{Code, Error, Failure, Result};
+use crate::protocol::Standing;
+use crate::store::sync::cancel::{Cancel, Wake};
+use crate::store::sync::watch::Watch;
+use crate::store::sync::{delivery, fetch};
+
+/// Even a wait that is out of time gives its one look at the remote this long.
+const LEAST_FETCH_TIME: Duration = Duration::from_secs(2);
+/// Waiting does not cure these.
+const LASTING_FAILURES: [Code; 3] = [Code::RemoteAuth, Code::RemotePolicy, Code::RemoteFormat];
+
+/// Returns once `name` has something to do or to tell the user, or the debate has ended.
+#[derive(Default)]
+pub struct Wait<'a> {
+    pub topic: &'a str,
+    pub name: &'a str,
+    /// `None` is for ever.
+    pub timeout: Option<Duration>,
+    /// Also waits for the debate to be started, and for the user to answer.
+    pub stay: bool,
+    pub cancel: Cancel,
+}
+
+pub struct Waited {
+    pub outlook: Outlook,
+    pub timed_out: bool,
+}
+
+impl Wait<'_> {
+    pub fn run(self, app: &App) -> Result<Waited> {
+        let name = name_of(self.name)?;
+        let (debate, is_over) = watch(app, &self, |debate| {
+            debate.require_member(&name)?;
+            Ok(match debate.standing(&name) {
+                Standing::PeerTurn => false,
+                Standing::UserNeeded => !self.stay,
+                _ => true,
+            })
+        })?;
+        if is_over {
+            shown::note(app, &debate, shown::TO_A_SEAT);
+        }
+        Ok(Waited {
+            outlook: Outlook::of(debate, name),
+            timed_out: !is_over,
+        })
+    }
+}
+
+/// The debate once `holds` is true of it.
+pub fn until(app: &App, topic: &str, holds: impl Fn(&Snapshot) -> bool) -> Result<Snapshot> {
+    let (debate, _) = watch(
+        app,
+        &Wait {
+            topic,
+            ..Wait::default()
+        },
+        |debate| Ok(holds(debate)),
+    )?;
+    Ok(debate)
+}
+
+/// The debate after one short look at the remote.
+pub fn glance(app: &App, topic: &str) -> Result<Snapshot> {
+    let hasty = Wait {
+        topic,
+        timeout: Some(Duration::ZERO),
+        ..Wait::default()
+    };
+    let (debate, _) = watch(app, &hasty, |_| Ok(true))?;
+    Ok(debate)
+}
+
+/// Gives the debate, and whether it is over rather than out of time.
+fn watch(
+    app: &App,
+    wait: &Wait,
+    is_over: impl Fn(&Snapshot) -> Result<bool>,
+) -> Result<(Snapshot, bool)> {
+    let Wait {
+        topic,
+        timeout,
+        stay: may_be_missing,
+        ..
+    } = *wait;
+    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let mut slug = slug_of(topic)?;
+    let mut watch: Option<Watch> = None;
+    let (mut wake, mut outage, mut last_seen) = (Wake::Remote, None::<Error>, None);
+    loop {
+        if wait.cancel.is_cancelled() {
+            return Err(Error::new(
+                Failure::Interrupted,
+                Code::Interrupted,
+                "the wait was cancelled",
+            ));
+        }
+        let looked = wake == Wake::Remote && app.is_online();
+        if looked {
+            outage = look(app, &slug, deadline, outage.is_some())?;
+        }
+        let debate = match (app.find(&slug)?, &outage) {
+            // No event tells of the end of another process's push.
+            (Some(debate), None) if app.is_online() && debate.has_undelivered_end() => {
+                Some(app.settled(debate, patience_until(app, deadline))?)
+            }
+            (Some(debate), _) => Some(sealing::reveal_and_deliver(app, debate)),
+            (None, Some(_)) => None,
+            (None, None) => {
+                match rows::slug_by_title(&app.store, topic).filter(|other| *other != slug) {
+                    Some(other) => {
+                        (slug, watch) = (other, None);
+                        continue;
+                    }
+                    None if may_be_missing => None,
+                    None => return Err(app.not_found(&slug)),
+                }
+            }
+        };
+        let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let lasting = outage
+            .clone()
+            .filter(|error| LASTING_FAILURES.contains(&error.code) || is_late && debate.is_none());
+        let progress = debate.as_ref().map(|debate| debate.state().bytes);
+        if let Some(debate) = debate {
+            let damage = debate.damage().map(|damage| damage.to_error(&slug));
+            let over = is_over(&debate)?;
+            match damage {
+                // Nobody can write until it is repaired, but an end that was reached still stands.
+                Some(error) if !(over && debate.state().has_ended()) => return Err(error),
+                Some(error) => app.store.notice(&error),
+                None => {}
+            }
+            if over || is_late && lasting.is_none() {
+                return Ok((debate, over));
+            }
+        }
+        if let Some(error) = lasting {
+            return Err(error);
+        }
+        if is_late {
+            return Err(Error::new(
+                Failure::TimedOut,
+                Code::TimedOut,
+                format!("timed out: nobody has started {slug} yet"),
+            )
+            .hint("wait again, or check the topic with `debate list`"));
+        }
+        wake = match &mut watch {
+            // Whatever happened before the watch began would be missed, so look once more.
+            None => {
+                watch
+                    .insert(Watch::start(&app.store, Some(&slug), !app.offline))
+                    .wake_on(&wait.cancel);
+                if outage.is_some() {
+                    Wake::Store
+                } else {
+                    Wake::Remote
+                }
+            }
+            Some(watch) => {
+                if looked {
+                    watch.looked(outage.is_none(), progress != last_seen);
+                }
+                watch.sleep(deadline)
+            }
+        };
+        last_seen = progress;
+    }
+}
+
+/// Delivers and fetches once. Returns the failure if the remote is out of reach.
+fn look(app: &App, slug: &str, deadline: Option<Instant>, was_out: bool) -> Result<Option<Error>> {
+    let Some(remote) = &app.store.remote else {
+        return Ok(None);
+    };
+    remote.patience.set(patience_until(app, deadline));
+    let result = fetch::pull(&app.store, slug).and_then(|()| {
+        let fetched_at = Some(Instant::now());
+        // A push that another process has begun is left to it.
+        match app
+            .find(slug)?
+            .map(|debate| app.settled(debate, remote.patience.get()))
+            .transpose()?
+        {
+            Some(debate) if debate.is_undelivered() && debate.damage().is_none() => {
+                delivery::deliver_once(
+                    &app.store,
+                    &mut delivery::begin(&app.store, slug)?.fetched(fetched_at),
+                )
+            }
+            _ => Ok(()),
+        }
+    });
+    remote.patience.set(app.store.config.network_timeout);
+    match result {
+        Err(error) if error.failure == Failure::Remote || error.code == Code::ReadOnly => {
+            if !was_out {
+                app.store
+                    .notice(format!("going by the local copy for now: {error}"));
+            }
+            Ok(Some(error))
+        }
+        other => other.map(|()| None),
+    }
+}
+
+fn patience_until(app: &App, deadline: Option<Instant>) -> Duration {
+    let usual = app.store.config.network_timeout;
+    let left = deadline.map_or(usual, |deadline| {
+        deadline.saturating_duration_since(Instant::now())
+    });
+    usual.min(left.max(LEAST_FETCH_TIME))
+}
+
+/// Calls `on_change` now, and whenever any debate may have changed, until it fails.
+pub fn follow_all(app: &App, mut on_change: impl FnMut() -> Result<()>) -> Result<()> {
+    let mut watch = Watch::start(&app.store, None, !app.offline);
+    let (mut wake, mut was_out) = (Wake::Remote, false);
+    loop {
+        if wake == Wake::Remote && app.is_online() {
+            let fetched = fetch::pull_all(&app.store, false);
+            if let (Err(error), false) = (&fetched, was_out) {
+                app.store
+                    .notice(format!("going by the local copy for now: {error}"));
+            }
+            was_out = fetched.is_err();
+            watch.looked(!was_out, false);
+        }
+        on_change()?;
+        wake = watch.sleep(None);
+    }
+}

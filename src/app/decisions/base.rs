@@ -1,0 +1,100 @@
+//! What a decision's branch is built on.
+
+use super::record_files::RecordFiles;
+use crate::error::{Code, Error, Result};
+use crate::protocol::frozen::lineage::Earlier;
+use crate::store::repo::git::Git;
+
+/// The base's name on the forge, and its commit. What the origin has is preferred, so unpushed work stays out.
+pub fn find_base(repo: &Git, stated: Option<&str>) -> Result<(String, String)> {
+    let short_name = |reference| {
+        repo.text(&["symbolic-ref", "--quiet", "--short", reference])
+            .ok()
+    };
+    let names: Vec<String> = match stated {
+        Some(base) => vec![base.to_owned()],
+        None => [
+            short_name("refs/remotes/origin/HEAD"),
+            Some("main".into()),
+            Some("master".into()),
+            short_name("HEAD"),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
+    };
+    let found = names
+        .iter()
+        .map(|name| name.strip_prefix("origin/").unwrap_or(name))
+        .find_map(|name| {
+            let commit = repo
+                .reference(&format!("refs/remotes/origin/{name}"))
+                .or_else(|| repo.reference(&format!("refs/heads/{name}")))
+                .or_else(|| repo.resolve(&format!("{name}^{{commit}}")))?;
+            Some((name.to_owned(), commit))
+        });
+    found.ok_or_else(|| {
+        Error::refused(
+            Code::Base,
+            format!(
+                "the project has no branch {} to build on",
+                names.join(" or ")
+            ),
+        )
+        .flag_hint("name one with `--base BRANCH`")
+    })
+}
+
+/// The newest copy of the decision's branch, unless that has been merged.
+pub fn find_parent(repo: &Git, branch: &str, local: Option<String>, base: String) -> String {
+    let contains = |later: &str, earlier: &str| {
+        repo.text(&["merge-base", "--is-ancestor", earlier, later])
+            .is_ok()
+    };
+    let pushed = repo.reference(&format!("refs/remotes/origin/{branch}"));
+    let newest = pushed
+        .filter(|pushed| local.as_ref().is_none_or(|local| contains(pushed, local)))
+        .or(local);
+    newest.filter(|tip| !contains(&base, tip)).unwrap_or(base)
+}
+
+/// The tree of `branch` with `base` merged in, if the base has gained or changed a record of these debates since
+/// they parted, as it has after a squash merge. `None` also where only git or a person can merge them.
+pub fn caught_up(branch: &RecordFiles, base: &str, debates: &[Earlier]) -> Result<Option<String>> {
+    let repo = branch.repo;
+    let Ok(fork) = repo.text(&["merge-base", branch.commit, base]) else {
+        return Ok(None);
+    };
+    let [then, now] = [fork.as_str(), base].map(|commit| RecordFiles { commit, ..*branch });
+    let has_changed = |debate: &Earlier| {
+        let [then, now] = [&then, &now].map(|records| {
+            let file = records.of(&debate.slug, &debate.id);
+            file.map(|file| (file.path, file.bytes))
+        });
+        then != now
+    };
+    if !debates.iter().any(has_changed) {
+        return Ok(None);
+    }
+    let changed = repo.text(&["diff-tree", "-r", "-z", "--name-only", &fork, branch.commit])?;
+    let mut carried = Vec::new();
+    for path in changed.split_terminator('\0') {
+        let blob_in = |commit: &str| repo.resolve(&format!("{commit}:{path}"));
+        let (Some(blob), Some(file)) = (blob_in(branch.commit), branch.at(path)) else {
+            return Ok(None);
+        };
+        let (sought, since) = (format!("--find-object={blob}"), format!("{fork}..{base}"));
+        if !repo
+            .text(&["log", "-1", "--format=%H", &sought, &since, "--"])?
+            .is_empty()
+        {
+            continue;
+        }
+        if !path.ends_with(".md") || blob_in(&fork) != blob_in(base) {
+            return Ok(None);
+        }
+        carried.push((file.path, file.bytes));
+    }
+    let tree = now.with(&carried)?;
+    Ok(repo.resolve(&format!("{tree}^{{tree}}")))
+}

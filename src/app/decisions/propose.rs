@@ -1,0 +1,85 @@
+//! From a conclusion to a pull request on the project.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::branch::{self, DecisionBranch};
+use super::record_edits::{EditChoice, RecordEdit};
+use crate::app::App;
+use crate::error::{Code, Error, Result};
+use crate::forge::{self, Forge, ForgeAccess};
+
+pub struct Propose<'a> {
+    pub topic: &'a str,
+    /// Anywhere in the project.
+    pub directory: &'a Path,
+    pub base: Option<&'a str>,
+    pub publishing: Publishing,
+    pub forge: ForgeAccess,
+    /// Asks the user what is to become of an edit to the earlier record.
+    pub on_edit: &'a dyn Fn(&RecordEdit) -> Result<EditChoice>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Publishing {
+    None,
+    Push,
+    PullRequest,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Proposal {
+    #[serde(flatten)]
+    pub branch: DecisionBranch,
+    pub pushed: bool,
+    /// Where a pull request can be opened, if the project is on a forge.
+    pub compare: Option<String>,
+    pub pull_request: Option<String>,
+}
+
+impl Propose<'_> {
+    pub fn run(self, app: &App) -> Result<Proposal> {
+        let origin = forge::origin(self.directory);
+        let forge = origin.and_then(|origin| {
+            Forge::of(&origin, self.forge.kind, self.forge.gitea_site.as_deref())
+        });
+        let pushed = self.publishing != Publishing::None;
+        if pushed && app.offline {
+            return Err(
+                Error::usage("--push and --pr need the network").flag_hint("leave out --offline")
+            );
+        }
+        if self.publishing == Publishing::PullRequest && forge.is_none() {
+            let why = "this project's origin is not on a forge, so no pull request can be opened";
+            return Err(Error::refused(Code::Forge, why)
+                .flag_hint("use --push, and merge the branch with git"));
+        }
+        let branch = branch::write(
+            app,
+            self.topic,
+            self.directory,
+            self.base,
+            pushed,
+            self.on_edit,
+        )?;
+        let config = &app.store.config;
+        if pushed {
+            forge::push(config, self.directory, &branch)?;
+        }
+        let pull_request = match (&forge, self.publishing) {
+            (Some(forge), Publishing::PullRequest) => {
+                Some(forge.open_pull_request(config, self.directory, &branch, &self.forge)?)
+            }
+            _ => None,
+        };
+        let compare = forge.map(|forge| forge.compare_link(&branch));
+        Ok(Proposal {
+            branch,
+            pushed,
+            compare,
+            pull_request,
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! The standing decisions that bear most on a new question.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::list::{concluded_rows, history_of, paths_of};
+use super::ranking::{self, Stemmer};
+use crate::app::App;
+use crate::config::project;
+use crate::error::Result;
+use crate::protocol::frozen::{lineage, wording};
+use crate::protocol::{History, Mode};
+use crate::report::statement;
+use crate::review::diff;
+use crate::store::index::Row;
+use crate::store::{derived, projects};
+
+const MOST: usize = 3;
+/// A decision that scores less than this share of the best is left out.
+const LEAST_SHARE: f32 = 0.4;
+/// Of a question, a brief or a summary, only the start is weighed.
+const WEIGHED_BYTES: usize = 4 << 10;
+const WORDS_OF_A_DIFF: usize = 30;
+const PATHS: usize = 200;
+
+pub struct FindPrecedents<'a> {
+    pub question: &'a str,
+    pub diff: Option<&'a str>,
+    /// The slugs that are not to be recalled.
+    pub except: &'a [String],
+    /// The brief stays on this machine, so it may tell of any debate here.
+    pub is_local: bool,
+    /// The [`project::identity`] of the project that the question is about.
+    pub project: &'a Path,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stems {
+    /// Of its title, its decision and its files.
+    headline: String,
+    all: String,
+}
+
+fn start(text: &str) -> &str {
+    &text[..text.floor_char_boundary(WEIGHED_BYTES)]
+}
+
+/// A whole path is a term of its own, which few decisions share.
+fn path_term(path: &str) -> String {
+    format!("/{}", path.replace(char::is_whitespace, "_"))
+}
+
+fn path_stems(path: &str, stemmer: &Stemmer) -> Vec<String> {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = name.split('.').next().unwrap_or(name);
+    [vec![path_term(path)], stemmer.stems(name)].concat()
+}
+
+impl Stems {
+    fn of(history: &History, stemmer: &Stemmer) -> Option<Self> {
+        let (header, summary) = (&history.header, &history.conclusion()?.1.block);
+        let mut headline = stemmer.stems(&header.title);
+        headline.extend(stemmer.stems(start(&statement::statement(summary))));
+        let paths = paths_of(history).into_iter().take(PATHS);
+        headline.extend(paths.flat_map(|path| path_stems(&path, stemmer)));
+        let asked = lineage::own_words(header, history.brief_text().unwrap_or_default());
+        let concluded = wording::conclusion_text(summary);
+        // Every summary has the same headings.
+        let lines = start(&concluded)
+            .lines()
+            .filter(|line| !line.starts_with('#'));
+        let mut all = [headline.clone(), stemmer.stems(start(asked))].concat();
+        all.extend(lines.flat_map(|line| stemmer.stems(line.trim_start_matches("**Decision:**"))));
+        Some(Self {
+            headline: headline.join(" "),
+            all: all.join(" "),
+        })
+    }
+
+    /// One word in common is chance, unless it is what the decision is about.
+    fn bears_on(&self, query: &[String]) -> bool {
+        let shared = |text: &str| {
+            let has = |stem: &&String| text.split(' ').any(|own| own == *stem);
+            query.iter().filter(has).count()
+        };
+        shared(&self.headline) > 0 || shared(&self.all) > 1
+    }
+}
+
+impl FindPrecedents<'_> {
+    /// The most relevant first.
+    pub fn run(self, app: &App) -> Result<Vec<History>> {
+        let (rows, stemmer) = (concluded_rows(app)?, Stemmer::new());
+        let derive = |row: &Row| Stems::of(&history_of(app, row)?, &stemmer);
+        let stems = derived::for_rows(&app.store, "stems", &rows, derive);
+        let stands = |row: &Row| {
+            row.superseded_by.is_empty()
+                && row.mode != Mode::CodeReview
+                && !self.except.contains(&row.slug)
+        };
+        let standing: Vec<(&Row, Stems)> = (rows.iter().zip(stems))
+            .filter_map(|(row, stems)| Some((row, stems?)))
+            .filter(|(row, _)| stands(row))
+            .collect();
+        let documents: Vec<&str> = standing.iter().map(|(_, stems)| &*stems.all).collect();
+        let query = self.query(&stemmer);
+        let ranked = ranking::rank(&documents, &query).into_iter();
+        let relevant: Vec<(&Row, f32)> = ranked
+            .filter(|(place, _)| standing[*place].1.bears_on(&query))
+            .map(|(place, score)| (standing[place].0, score))
+            .filter(|(row, _)| self.is_of_the_project(app, row) && self.may_tell_of(app, &row.slug))
+            .take(MOST)
+            .collect();
+        let least = relevant.first().map_or(0.0, |(_, best)| best * LEAST_SHARE);
+        let near_the_best = relevant.iter().filter(|(_, score)| *score >= least);
+        near_the_best
+            .filter_map(|(row, _)| app.history_unless_damaged(&row.slug).transpose())
+            .collect()
+    }
+
+    /// A store that is not a project's own may hold any client's decisions, so there it must be known where each began.
+    fn is_of_the_project(&self, app: &App, row: &Row) -> bool {
+        let started_in = projects::find(app.store.dir(), &row.id);
+        match app
+            .store
+            .config
+            .store_owner
+            .as_deref()
+            .map(project::identity)
+        {
+            // The project may have been moved since, with its store.
+            Some(owner) => {
+                owner == self.project
+                    && started_in.is_none_or(|path| path == owner || !path.exists())
+            }
+            None => started_in.is_some_and(|path| path == self.project),
+        }
+    }
+
+    /// Nobody chose these, so a brief that may be pushed tells only of what is as public as itself.
+    fn may_tell_of(&self, app: &App, slug: &str) -> bool {
+        let store = &app.store;
+        let is_shared = || {
+            store
+                .sharing
+                .get(slug)
+                .is_some_and(|known| known.damage.is_none())
+        };
+        self.is_local || !store.is_local(slug) && (store.remote.is_none() || is_shared())
+    }
+
+    fn query(&self, stemmer: &Stemmer) -> Vec<String> {
+        let question = start(self.question);
+        let mut query = stemmer.stems(question);
+        let words = question.split(|c: char| c.is_whitespace() || "`'\"(),:;?".contains(c));
+        let named = words.filter(|word| word.contains(['/', '.']));
+        query.extend(named.map(|path| path_term(path.trim_end_matches('.'))));
+        let files = diff::parse(self.diff.unwrap_or_default());
+        for file in files.iter().take(PATHS) {
+            query.extend(path_stems(file.path(), stemmer));
+        }
+        let hunks = files.iter().flat_map(|file| &file.hunks);
+        let lines = hunks.flat_map(|hunk| &hunk.lines);
+        let changed: Vec<&str> = lines
+            .filter_map(|line| line.strip_prefix(['+', '-']))
+            .collect();
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        for stem in stemmer.stems(&changed.join(" ")) {
+            if stem.len() > 3 {
+                *counts.entry(stem).or_default() += 1;
+            }
+        }
+        let mut frequent = Vec::from_iter(counts);
+        frequent.sort_by(|one, other| other.1.cmp(&one.1).then(one.0.cmp(&other.0)));
+        query.extend(
+            frequent
+                .into_iter()
+                .take(WORDS_OF_A_DIFF)
+                .map(|(stem, _)| stem),
+        );
+        query.sort_unstable();
+        query.dedup();
+        query
+    }
+}

@@ -1,0 +1,252 @@
+//! Checks a decision record against the signed debate that it names.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::app::admin::verify::{debate_refs, missing_branch};
+use crate::app::{App, Snapshot};
+use crate::error::{Code, Error, Hint, Result};
+use crate::identity::TrustList;
+use crate::import::front_matter::FrontMatter;
+use crate::protocol::rule_error::quoted;
+use crate::protocol::{History, limits, names};
+use crate::record::{compare, editable, v1, v2};
+use crate::store::repo::git::Git;
+use crate::store::repo::objects::{Objects, short};
+use crate::store::repo::verify;
+use crate::system::files;
+
+#[derive(Debug, Serialize, schemars::JsonSchema)]
+pub struct CheckedRecord {
+    pub slug: String,
+    pub commit: String,
+    pub outcome: &'static str,
+    /// Guests on the trust list who approved this revision.
+    pub approvals: Vec<String>,
+}
+
+struct Claim<'a> {
+    text: &'a str,
+    format: &'a str,
+    id: &'a str,
+    branch: &'a str,
+    slug: &'a str,
+    commit: &'a str,
+}
+
+/// The history comes from `repo`, else from the store, else from the repository that holds the file.
+pub struct CheckRecord<'a> {
+    pub file: &'a Path,
+    pub repo: Option<&'a Path>,
+    pub least_approvals: usize,
+    pub trust: &'a TrustList,
+}
+
+impl CheckRecord<'_> {
+    pub fn run(self, app: &App) -> Result<CheckedRecord> {
+        let Self {
+            file,
+            repo,
+            least_approvals,
+            trust,
+        } = self;
+        let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
+        let differs =
+            |why: String| Error::invalid(Code::Record, format!("{}: {why}", file.display()));
+        let (front, _) = FrontMatter::split(&text).map_err(|error| differs(error.message))?;
+        let field = |name: &str| {
+            front.get(name).ok_or_else(|| {
+                differs(format!("its front matter has no `{name}`"))
+                    .hint("`debate propose TOPIC` writes a record")
+            })
+        };
+        let format = field("debate-record")?;
+        if ![v1::FORMAT, v2::FORMAT].contains(&format) {
+            return Err(differs(
+                "written by a newer debate, please upgrade".to_owned(),
+            ));
+        }
+        let claim = Claim {
+            text: &text,
+            format,
+            id: field("debate-id")?,
+            branch: field("debate-branch")?,
+            slug: field("debate-slug")?,
+            commit: field("debate-commit")?,
+        };
+        let prefix = if names::is_slug(claim.slug) {
+            claim.branch.strip_suffix(claim.slug)
+        } else {
+            None
+        };
+        let prefix = if names::is_hex(claim.commit, 40) || names::is_hex(claim.commit, 64) {
+            prefix
+        } else {
+            None
+        };
+        let prefix = prefix.ok_or_else(|| {
+            differs("its front matter does not name a debate's branch and commit".to_owned())
+        })?;
+
+        let in_store = repo
+            .is_none()
+            .then(|| app.fetch_and_find(claim.slug).ok())
+            .flatten();
+        let verdict = match in_store.filter(|debate| {
+            matches!(debate, Snapshot::Signed(_)) && debate.header().id == claim.id
+        }) {
+            Some(debate) => {
+                debate.require_undamaged()?;
+                if debate.has_undelivered_end() {
+                    return Err(differs(
+                        "its conclusion has not reached the remote, so it does not count yet"
+                            .to_owned(),
+                    )
+                    .hint(Hint::Deliver {
+                        slug: claim.slug.to_owned(),
+                    }));
+                }
+                let counted = debate.counted_head(&app.store)?.map(|head| head.commit);
+                let tip = counted.or(debate.commit().map(str::to_owned));
+                judge(
+                    &app.store.repo.objects()?,
+                    &claim,
+                    &Vec::from_iter(tip),
+                    trust,
+                )
+            }
+            None => {
+                let beside = std::path::absolute(file)
+                    .ok()
+                    .and_then(|file| file.parent().map(Path::to_owned))
+                    .unwrap_or_default();
+                let directory = repo.unwrap_or(&beside);
+                let project = repo
+                    .map_or_else(|| Git::around(directory), Git::open)
+                    .map_err(|_| missing_branch(claim.slug, directory))?;
+                let tips: Vec<String> = debate_refs(&project, prefix)?
+                    .into_iter()
+                    .filter(|(slug, ..)| slug == claim.slug)
+                    .map(|(.., tip)| tip)
+                    .collect();
+                if tips.is_empty() {
+                    return Err(missing_branch(claim.slug, directory).flag_hint(
+                            "if the debates are kept in another repository, name a clone of it with `--repo DIR`",
+                        ));
+                }
+                judge(&project.objects()?, &claim, &tips, trust)
+            }
+        };
+        let verdict = verdict.map_err(|error| Error {
+            message: format!("{}: {error}", file.display()),
+            ..error
+        })?;
+        if verdict.approvals.len() < least_approvals {
+            return Err(Error::invalid(
+                Code::Approvals,
+                format!(
+                    "{}: {} guest(s) on the trust list approved this revision, and {least_approvals} must",
+                    file.display(),
+                    verdict.approvals.len()
+                ),
+            )
+            .flag_hint(format!(
+                "a guest approves with `debate review {} --as NAME --approve`, and `debate trust add` lists their key",
+                claim.slug
+            )));
+        }
+        Ok(verdict)
+    }
+}
+
+fn judge(
+    objects: &dyn Objects,
+    claim: &Claim,
+    tips: &[String],
+    trust: &TrustList,
+) -> Result<CheckedRecord> {
+    let slug = claim.slug;
+    let verified = |tip: &str| {
+        let (head, stop) = verify::check(objects, slug, tip, None, trust).into_valid(slug)?;
+        stop.damage
+            .map_or(Ok(head), |damage| Err(damage.to_error(slug)))
+    };
+    let heads = tips
+        .iter()
+        .map(|tip| verified(tip))
+        .collect::<Result<Vec<_>>>()?;
+    let latest = heads
+        .iter()
+        .max_by_key(|head| head.state.bytes)
+        .map(|head| head.history(objects))
+        .transpose()?;
+    let holds_commit = |history: &History| {
+        history.in_order().any(|entry| {
+            entry
+                .signed
+                .as_ref()
+                .is_some_and(|signed| signed.commit == claim.commit)
+        })
+    };
+    let latest = latest.filter(|latest| latest.header.id == claim.id && holds_commit(latest)).ok_or_else(|| {
+        Error::invalid(
+            Code::Record,
+            format!("{} does not hold debate {} with commit {}", claim.branch, quoted(claim.id), short(claim.commit)),
+        )
+        .hint("fetch the branch again; if the commit is still missing, the branch was rewritten or the record is false")
+    })?;
+    let named = verified(claim.commit)?.history(objects)?;
+    let conclusion = named.state.standing_conclusion().ok_or_else(|| {
+        Error::invalid(
+            Code::Record,
+            "the debate had not converged at the commit that it names",
+        )
+    })?;
+    let difference = if claim.format == v1::FORMAT {
+        compare::difference(claim.text, &v1::render(&named, claim.branch))
+    } else {
+        let (signed, title) = (v2::render(&named, claim.branch), v2::title(&named));
+        editable::difference(claim.text, &signed, &title, v2::awaited(&latest).is_empty())
+    };
+    if let Some(difference) = difference {
+        let own = if claim.format == v1::FORMAT {
+            ""
+        } else {
+            ", but for its `## Notes`"
+        };
+        return Err(Error::invalid(Code::Record, format!("it differs from the signed debate: {difference}")).hint(
+            format!(
+                "a record is not edited by hand{own}: request changes in the debate, then `debate propose {slug}` again"
+            ),
+        ));
+    }
+    let standing = latest
+        .state
+        .standing_conclusion()
+        .filter(|standing| standing.n == conclusion.n)
+        .ok_or_else(|| {
+            Error::invalid(Code::Reopened, "the debate was reopened since").hint(format!(
+                "once it has converged again, `debate propose {slug}` revises the record"
+            ))
+        })?;
+    let signed_with_listed_key = |guest: &&String| {
+        latest
+            .approvals()
+            .rfind(|entry| entry.author() == *guest)
+            .and_then(|entry| entry.signed.as_ref())
+            .is_some_and(|signed| trust.trusts(guest, &signed.key))
+    };
+    let approvals = standing
+        .approved_by
+        .iter()
+        .filter(signed_with_listed_key)
+        .cloned()
+        .collect();
+    Ok(CheckedRecord {
+        slug: slug.to_owned(),
+        commit: claim.commit.to_owned(),
+        outcome: conclusion.outcome.word(),
+        approvals,
+    })
+}

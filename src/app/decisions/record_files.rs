@@ -1,0 +1,130 @@
+//! The decision records in one commit of a project.
+
+use crate::error::{Code, Error, Result};
+use crate::import::front_matter::FrontMatter;
+use crate::protocol::body;
+use crate::store::repo::git::Git;
+
+pub struct RecordFile {
+    /// From the project's root.
+    pub path: String,
+    pub bytes: Vec<u8>,
+    /// With its line ends and encoding made plain.
+    pub text: String,
+}
+
+pub struct RecordFiles<'a> {
+    pub repo: &'a Git,
+    /// Or a tree.
+    pub commit: &'a str,
+    /// Where records are looked for.
+    pub folders: &'a [&'a str],
+}
+
+impl RecordFiles<'_> {
+    pub fn at(&self, path: &str) -> Option<RecordFile> {
+        let name = format!("{}:{path}", self.commit);
+        let bytes = self
+            .repo
+            .run(&["cat-file", "blob", &name], b"")
+            .ok()?
+            .stdout;
+        Some(RecordFile {
+            path: path.to_owned(),
+            text: body::decode(bytes.as_slice()).unwrap_or_default(),
+            bytes,
+        })
+    }
+
+    /// A record is known by its debate's id, since a team may have renamed the file.
+    pub fn of(&self, slug: &str, id: &str) -> Option<RecordFile> {
+        let folders: Vec<String> = (self.folders.iter())
+            .map(|folder| format!(":(top,literal){folder}"))
+            .collect();
+        let listed = |command: &[&str]| {
+            let mut args = [command, &[self.commit, "--"]].concat();
+            args.extend(folders.iter().map(String::as_str));
+            self.repo.text(&args).unwrap_or_default()
+        };
+        let holding = listed(&["grep", "-l", "-z", "--full-name", "-F", "-e", id]);
+        let holding = holding
+            .split('\0')
+            .filter_map(|line| Some(line.split_once(':')?.1));
+        // Git cannot look into a file that was saved as UTF-16.
+        let all = listed(&["ls-tree", "-r", "-z", "--name-only", "--full-tree"]);
+        let named = all
+            .split('\0')
+            .filter(|path| path.ends_with(&format!("-{slug}.md")));
+        let mut files = holding.chain(named).filter_map(|path| self.at(path));
+        files.find(|file| file.debate_id().as_deref() == Some(id))
+    }
+
+    /// The tree with each of these files written.
+    pub fn with(&self, files: &[(String, Vec<u8>)]) -> Result<String> {
+        let mut tree = self.commit.to_owned();
+        for (path, bytes) in files {
+            let hash = ["hash-object", "-w", "--no-filters", "--stdin"];
+            let blob = self.repo.run(&hash, bytes)?.stdout_text();
+            tree = with_file(
+                self.repo,
+                Some(&tree),
+                &Vec::from_iter(path.split('/')),
+                &blob,
+            )?;
+        }
+        Ok(tree)
+    }
+}
+
+impl RecordFile {
+    pub fn debate_id(&self) -> Option<String> {
+        let (front, _) = FrontMatter::split(&self.text).ok()?;
+        front.get("debate-id").map(str::to_owned)
+    }
+}
+
+/// The tree that is `tree` with `blob` at `path`.
+fn with_file(repo: &Git, tree: Option<&str>, path: &[&str], blob: &str) -> Result<String> {
+    let listing = tree
+        .map(|tree| repo.run(&["ls-tree", "--full-tree", "-z", tree], b""))
+        .transpose()?
+        .unwrap_or_default()
+        .stdout;
+    let ending = format!("\t{}\0", path[0]);
+    let is_ours = |entry: &&[u8]| {
+        entry
+            .iter()
+            .position(|&byte| byte == b'\t')
+            .is_some_and(|tab| entry[tab..] == *ending.as_bytes())
+    };
+    let (ours, others): (Vec<&[u8]>, Vec<&[u8]>) = listing
+        .split_inclusive(|&byte| byte == 0)
+        .partition(is_ours);
+    let entry = if path.len() == 1 {
+        format!("100644 blob {blob}")
+    } else {
+        let old = ours
+            .first()
+            .map(|entry| String::from_utf8_lossy(entry).into_owned());
+        let not_a_directory = || {
+            Error::refused(
+                Code::FileInTheWay,
+                format!("`{}` in the project is not a directory", path[0]),
+            )
+            .hint("the setting `records` in debate.toml names the folder of the records")
+        };
+        let subtree = old.as_deref().map(|old| {
+            old.strip_prefix("040000 tree ")
+                .and_then(|rest| rest.strip_suffix(&ending))
+                .ok_or_else(not_a_directory)
+        });
+        format!(
+            "040000 tree {}",
+            with_file(repo, subtree.transpose()?, &path[1..], blob)?
+        )
+    };
+    let input = [&others.concat(), entry.as_bytes(), ending.as_bytes()].concat();
+    Ok(repo
+        .run(&["mktree", "-z", "--missing"], &input)?
+        .stdout_text())
+}

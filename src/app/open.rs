@@ -1,0 +1,200 @@
+//! `App`, which opens debates: by topic, and as fresh as each use case needs.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use super::names::slug_of;
+use super::unsigned::find_unsigned;
+use super::{Snapshot, rows};
+use crate::config::Config;
+use crate::error::{Code, Error, Hint, Notice, Result};
+use crate::protocol::History;
+use crate::store::Store;
+use crate::store::sync::fetch;
+use crate::store::withheld::Withheld;
+
+const LEAST_LIKENESS: f64 = 0.75;
+
+/// What every use case is given.
+pub struct App {
+    pub store: Store,
+    /// Never touches the network.
+    pub offline: bool,
+    /// The last fetch of one debate failed.
+    is_cut_off: Cell<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    /// What this machine has, and so what its user can have seen. It fetches only a debate that is not here.
+    Known,
+    /// After a fetch. With the remote out of reach or damaged, the local copy and a notice.
+    Fetched,
+}
+
+impl App {
+    pub fn new(config: Config, offline: bool) -> Result<Self> {
+        Ok(Self {
+            store: Store::open(config)?,
+            offline,
+            is_cut_off: Cell::new(false),
+        })
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.store.remote.is_some() && !self.offline
+    }
+
+    /// After one fetch, whether another is worth its wait.
+    pub(super) fn has_reached_remote(&self) -> bool {
+        self.is_online() && !self.is_cut_off.get()
+    }
+
+    pub(super) fn require_online(&self) -> Result<()> {
+        if self.offline {
+            return Err(
+                Error::usage("this command needs the remote").flag_hint("leave out --offline")
+            );
+        }
+        Ok(())
+    }
+
+    pub fn open(&self, topic: &str, freshness: Freshness) -> Result<Snapshot> {
+        if freshness == Freshness::Known {
+            return match self.find(&slug_of(topic)?)? {
+                Some(debate @ Snapshot::Signed(_)) => Ok(debate),
+                _ => self.fetch_and_find(topic),
+            };
+        }
+        let debate = self.fetch_and_find(topic)?;
+        if let Some(damage) = debate.damage() {
+            self.store.notice(Notice::about(
+                "staying at the last valid commit. ",
+                &damage.to_error(debate.slug()),
+            ));
+        }
+        Ok(debate)
+    }
+
+    /// The whole debate, after a fetch.
+    pub fn read_history(&self, topic: &str) -> Result<History> {
+        self.open(topic, Freshness::Fetched)?.history(&self.store)
+    }
+
+    /// What cannot be fetched gets a notice.
+    pub(super) fn fetch_all(&self, with_archive: bool) {
+        if self.offline {
+            return;
+        }
+        match fetch::pull_all(&self.store, with_archive) {
+            Ok(problems) => problems
+                .iter()
+                .for_each(|problem| self.store.notice(problem)),
+            Err(error) => self
+                .store
+                .notice(format!("answering from the local copy: {error}")),
+        }
+    }
+
+    pub(super) fn fetch_and_find(&self, topic: &str) -> Result<Snapshot> {
+        let slug = slug_of(topic)?;
+        let fetched = self.fetch(&slug);
+        self.is_cut_off.set(fetched.is_err());
+        match (self.find(&slug)?, fetched) {
+            (Some(debate), Ok(())) if self.offline => Ok(debate),
+            (Some(debate), Ok(())) => self.settled(debate, self.store.config.network_timeout),
+            (Some(debate), Err(error)) => {
+                self.store
+                    .notice(format!("answering from the local copy: {error}"));
+                // A sandbox that cannot fetch can still see another process's push end.
+                if error.code == Code::ReadOnly {
+                    self.settled(debate, self.store.config.network_timeout)
+                } else {
+                    Ok(debate)
+                }
+            }
+            (None, fetched) => match (rows::slug_by_title(&self.store, topic), fetched) {
+                (Some(other), _) if other != slug => self.fetch_and_find(&other),
+                (_, Err(error)) => Err(error),
+                (_, Ok(())) => Err(self.not_found(&slug)),
+            },
+        }
+    }
+
+    pub(super) fn fetch(&self, slug: &str) -> Result<()> {
+        if self.offline {
+            Ok(())
+        } else {
+            fetch::pull(&self.store, slug)
+        }
+    }
+
+    /// The debate as this machine has it now.
+    pub fn find(&self, slug: &str) -> Result<Option<Snapshot>> {
+        match self.store.load(slug)? {
+            Some(local) => Ok(Some(Snapshot::Signed(Box::new(local)))),
+            None => find_unsigned(&self.store, slug),
+        }
+    }
+
+    pub fn local(&self, slug: &str) -> Result<Snapshot> {
+        self.find(slug)?.ok_or_else(|| self.not_found(slug))
+    }
+
+    /// Blocks that another process is pushing just now are not reported as undelivered: the result is waited for.
+    pub fn settled(&self, debate: Snapshot, patience: Duration) -> Result<Snapshot> {
+        if !debate.is_undelivered() {
+            return Ok(debate);
+        }
+        let settled = self.store.load_settled(debate.slug(), patience)?;
+        Ok(settled.map_or(debate, |local| Snapshot::Signed(Box::new(local))))
+    }
+
+    pub(super) fn not_found(&self, slug: &str) -> Error {
+        if self.store.withheld.is(Withheld::Forgotten, slug) {
+            let error = Error::refused(Code::NotFound, format!("{slug} was forgotten here"));
+            return match self.store.remote {
+                Some(_) => error.hint(format!(
+                    "if the remote still has it, `debate sync {slug}` fetches it again"
+                )),
+                None => error,
+            };
+        }
+        let rows = rows::all(&self.store, false)
+            .map(|(rows, _)| rows)
+            .unwrap_or_default();
+        let mut known: Vec<String> = rows.into_iter().map(|row| row.slug).collect();
+        let mut message = format!(
+            "there is no debate {slug} in {}",
+            self.store.dir().display()
+        );
+        if let Some(remote) = &self.store.remote
+            && !self.offline
+        {
+            known.extend(
+                remote
+                    .list(&remote.branch(""))
+                    .into_iter()
+                    .flatten()
+                    .map(|(slug, _)| slug),
+            );
+            message += &format!(" or on {}", remote.shown());
+        }
+        let likeness = |other: &String| {
+            strsim::jaro_winkler(slug, other).max(if other.contains(slug) { 0.9 } else { 0.0 })
+        };
+        let nearest = known
+            .iter()
+            .map(|other| (likeness(other), other))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        let error = Error::refused(Code::NotFound, message);
+        match nearest {
+            Some((likeness, nearest)) if likeness >= LEAST_LIKENESS => {
+                error.hint(format!("did you mean {nearest}?"))
+            }
+            _ => error.hint(Hint::FindOrStart {
+                has_remote: self.store.remote.is_some(),
+            }),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! What a person can act on, in all debates.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::guests;
+use crate::app::debate::list::List;
+use crate::app::names::optional_name;
+use crate::app::{App, Snapshot, rows};
+use crate::error::Result;
+use crate::protocol::{Format, Kind, PublicKey};
+use crate::render::replaced::pin_option;
+use crate::store::index::Row;
+use crate::store::shown::Subject;
+
+/// An ordinary push ends within this, so it is not reported as a failed one.
+const PUSH_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+pub struct Item {
+    /// `question`, `tie`, `review`, `conclusion`, `unattended` or `undelivered`.
+    pub kind: &'static str,
+    pub slug: String,
+    pub title: String,
+    pub text: String,
+    /// The command that deals with it.
+    pub next: String,
+    /// The question or conclusion that it is about, or else the last move.
+    pub n: u32,
+}
+
+impl Item {
+    /// An approval by one of two reviewers changes the text, and is no news to the other.
+    pub fn is_same(&self, other: &Item) -> bool {
+        (self.kind, &self.slug, self.n) == (other.kind, &other.slug, other.n)
+    }
+
+    fn of(row: &Row, kind: &'static str, text: String, next: String) -> Self {
+        Self {
+            kind,
+            text,
+            next,
+            slug: row.slug.clone(),
+            title: row.title.clone(),
+            n: row.waits_on,
+        }
+    }
+}
+
+pub struct ReadInbox<'a> {
+    /// By default the person on this machine. With no name at all, what waits for anyone.
+    pub name: Option<&'a str>,
+}
+
+impl ReadInbox<'_> {
+    pub fn run(&self, app: &App) -> Result<Vec<Item>> {
+        self.among(app, List::default().run(app)?)
+    }
+
+    /// With no fetch and no notices, for callers that ask again and again.
+    pub fn run_quietly(&self, app: &App) -> Result<Vec<Item>> {
+        self.among(app, rows::all(&app.store, false)?.0)
+    }
+
+    /// The open questions, for a door that only says that they wait. They do not count as shown.
+    pub fn questions(&self, app: &App) -> Result<Vec<Item>> {
+        let (reader, rows) = (self.reader(app)?, rows::all(&app.store, false)?.0);
+        let asking = rows.iter().filter(|row| row.question.is_some());
+        Ok(asking.filter_map(|row| reader.question(row)).collect())
+    }
+
+    fn reader<'a>(&self, app: &'a App) -> Result<Reader<'a>> {
+        let owner = app.store.config.user()?;
+        Ok(Reader {
+            app,
+            name: optional_name(self.name)?.or(owner.clone()),
+            owner,
+            own_keys: HashMap::new(),
+        })
+    }
+
+    fn among(&self, app: &App, rows: Vec<Row>) -> Result<Vec<Item>> {
+        let mut reader = self.reader(app)?;
+        let undelivered: HashSet<String> = app.store.undelivered()?.into_iter().collect();
+        let mut items = Vec::new();
+        for row in &rows {
+            items.extend(reader.item(row));
+            if undelivered.contains(&row.slug) {
+                items.extend(reader.undelivered(row));
+            }
+        }
+        Ok(items)
+    }
+}
+
+struct Reader<'a> {
+    app: &'a App,
+    name: Option<String>,
+    /// The person on this machine.
+    owner: Option<String>,
+    own_keys: HashMap<String, Vec<PublicKey>>,
+}
+
+impl Reader<'_> {
+    fn item(&mut self, row: &Row) -> Option<Item> {
+        if row.question.is_some() || row.tied {
+            let item = self.question(row)?;
+            // An item has only the start of a question and none of the points, so it replaces no earlier reading.
+            let shown = &self.app.store.shown;
+            let has_read = shown
+                .get(&row.slug, Subject::Question)
+                .is_some_and(|last| last.was_shown);
+            if let (Some(commit), Some(_), false) = (&row.commit, &row.question, has_read) {
+                shown.note_shown(&row.slug, Subject::Question, commit);
+            }
+            Some(item)
+        } else if row.reopened {
+            self.unattended(row)
+        } else {
+            self.review(row).or_else(|| self.conclusion(row))
+        }
+    }
+
+    /// The debate, if this reader could sign a block of that kind in it.
+    fn open_to(&self, row: &Row, kind: Kind) -> Option<Snapshot> {
+        let debate = self.app.local(&row.slug).ok()?;
+        let is_barred = |name: &String| {
+            guests::obstacle(self.app, debate.header(), debate.state(), name, kind).is_some()
+        };
+        (!self.name.iter().any(is_barred)).then_some(debate)
+    }
+
+    fn question(&self, row: &Row) -> Option<Item> {
+        let debate = self.open_to(row, Kind::Answer)?;
+        let (slug, pin) = (&row.slug, pin_option(row.commit.as_deref()));
+        let Some(question) = row.question.clone() else {
+            let next = match debate.header().format {
+                Format::V1 => format!("debate points {slug}"),
+                Format::V2 => format!("debate resolve {slug}"),
+            };
+            let text = "The cap is reached, and points are still open.".to_owned();
+            return Some(Item::of(row, "tie", text, next));
+        };
+        Some(match row.tied {
+            true => Item::of(row, "tie", question, format!("debate resolve {slug}{pin}")),
+            false => Item::of(
+                row,
+                "question",
+                question,
+                format!("debate answer {slug}{pin}"),
+            ),
+        })
+    }
+
+    fn review(&self, row: &Row) -> Option<Item> {
+        let is_due = match &self.name {
+            Some(name) => row.reviewers.contains(name) && self.open_to(row, Kind::Review).is_some(),
+            None => !row.reviewers.is_empty(),
+        };
+        let text = format!("The conclusion waits for {}.", row.reviewers.join(", "));
+        is_due.then(|| Item::of(row, "review", text, format!("debate review {}", row.slug)))
+    }
+
+    /// A debate is theirs if it was started on their machine.
+    fn conclusion(&mut self, row: &Row) -> Option<Item> {
+        let name = self.name.as_ref()?;
+        let is_their_machine = match &self.owner {
+            Some(owner) => owner == name,
+            // Whoever was asked to review is likelier to own it than a name that is only typed.
+            None => row.reviewers.is_empty(),
+        };
+        if !row.unreviewed || !is_their_machine || row.user.is_some() || row.seats.contains(name) {
+            return None;
+        }
+        let (founder, key) = row.founder.as_ref()?;
+        let own = self.own_keys.entry(founder.clone()).or_insert_with(|| {
+            let signers = self.app.store.keys.all(founder);
+            signers.map(|signer| signer.public).collect()
+        });
+        let text = "Nobody has reviewed the conclusion.".to_owned();
+        own.contains(key).then(|| {
+            Item::of(
+                row,
+                "conclusion",
+                text,
+                format!("debate review {}", row.slug),
+            )
+        })
+    }
+
+    /// Whether a seat on another machine is attended cannot be told from here.
+    fn unattended(&self, row: &Row) -> Option<Item> {
+        let (slug, seat, store) = (&row.slug, row.turn.as_ref()?, &self.app.store);
+        let debate = self.app.local(slug).ok()?;
+        store.keys.find(seat, &debate.state().binding(seat)?.key)?;
+        let text = format!("It was reopened, and no agent attends {seat}, whose turn it is.");
+        (!store.locks.is_attended(slug, seat)).then(|| {
+            Item::of(
+                row,
+                "unattended",
+                text,
+                format!("debate run --resume {slug}"),
+            )
+        })
+    }
+
+    fn undelivered(&self, row: &Row) -> Option<Item> {
+        let local = self
+            .app
+            .store
+            .load_settled(&row.slug, PUSH_PATIENCE)
+            .ok()??;
+        let text = "What was written last has not reached the remote, so it does not count yet.";
+        local.is_undelivered().then(|| {
+            Item::of(
+                row,
+                "undelivered",
+                text.to_owned(),
+                format!("debate sync {}", row.slug),
+            )
+        })
+    }
+}

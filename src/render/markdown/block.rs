@@ -1,0 +1,121 @@
+//! A block as Markdown for people and models: its author's text, with its typed acts in words.
+
+use std::borrow::Cow;
+
+use super::citations;
+use crate::protocol::Entry;
+use crate::protocol::acts::{Act, Reply, Wording};
+use crate::protocol::frozen::markdown::inline;
+use crate::protocol::frozen::wording;
+use crate::protocol::point::PointId;
+
+/// The text comes last, so that nothing in it can swallow an act.
+pub fn block(entry: &Entry) -> Cow<'_, str> {
+    let Some(acts) = entry.block.typed_acts() else {
+        return Cow::Borrowed(&entry.block.body);
+    };
+    let points = acts.with_ids(entry.n).filter_map(|(id, act)| match act {
+        Act::Point(wording) => Some(point(id, wording)),
+        _ => None,
+    });
+    let bullets: Vec<String> = acts
+        .replies()
+        .map(reply)
+        .chain(points)
+        .chain(acts.iter().filter_map(ruling))
+        .collect();
+    let mut parts = Vec::from_iter(
+        acts.position()
+            .map(|text| format!("**Position:** {}", inline(text))),
+    );
+    parts.extend(
+        acts.summary()
+            .map(|_| wording::conclusion_text(&entry.block).into_owned()),
+    );
+    if !bullets.is_empty() {
+        parts.extend(acts.summary().map(|_| "### Verdicts".to_owned()));
+        parts.push(bullets.join("\n"));
+    }
+    if acts.summary().is_none() {
+        parts.extend(wording::own_text(&entry.block).map(str::to_owned));
+    }
+    Cow::Owned(parts.join("\n\n"))
+}
+
+/// The acts that were read from a body in Markdown, in short. They are what counts, whatever the body says.
+pub fn reading(entry: &Entry) -> Option<String> {
+    if !entry.block.is_read_from_markdown() {
+        return None;
+    }
+    let acts = &entry.block.acts;
+    let mut told: Vec<String> = acts
+        .replies()
+        .map(|reply| format!("{} {}", reply.point, reply.verdict.word()))
+        .collect();
+    told.extend(acts.with_ids(entry.n).map(|(id, act)| match act {
+        Act::Restate { point } => format!("{id} restates {point}"),
+        Act::Point(Wording {
+            amends: Some(old), ..
+        }) => format!("{id} amends {old}"),
+        _ => format!("{id} raised"),
+    }));
+    told.extend(acts.iter().filter_map(|act| match act {
+        Act::Lapse { point } => Some(format!("{point} no longer raised")),
+        Act::Ruling { point, choice, .. } => Some(format!("{point} ruled: {}", choice.word())),
+        _ => None,
+    }));
+    (!told.is_empty()).then(|| format!("read as: {}", told.join(" · ")))
+}
+
+fn point(id: PointId, wording: &Wording) -> String {
+    let facts = [
+        wording.severity.map(|severity| severity.word().to_owned()),
+        wording.amends.map(|old| format!("amends {old}")),
+    ];
+    let mut text = format!(
+        "- **{id}** ({})",
+        facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    );
+    text.extend(
+        wording
+            .title
+            .iter()
+            .map(|title| format!(" {}", inline(title))),
+    );
+    text.extend(
+        wording
+            .why
+            .iter()
+            .map(|why| format!("\n  - Why: {}", inline(why))),
+    );
+    text.extend(
+        wording
+            .fix
+            .iter()
+            .map(|fix| format!("\n  - Fix: {}", inline(fix))),
+    );
+    text + &citations::bullets(&wording.cites)
+}
+
+fn reply(reply: &Reply) -> String {
+    let mut text = format!("- **{}** {}", reply.point, reply.verdict.word());
+    text.extend(reply.of.map(|of| format!(" of {of}")));
+    text.extend(reply.note.iter().map(|note| format!(": {}", inline(note))));
+    text + &citations::bullets(&reply.cites)
+}
+
+fn ruling(act: &Act) -> Option<String> {
+    let Act::Ruling {
+        point,
+        choice,
+        seat,
+    } = act
+    else {
+        return None;
+    };
+    Some(format!(
+        "- **{point}** {} {}",
+        choice.word(),
+        inline(seat.as_deref().unwrap_or_default())
+    ))
+}

@@ -1,0 +1,14 @@
+//! A report as Markdown, which `doc` prints, and which the pages and the prompts embed.
+//!
+//! `document` orders the sections. `point` has the wording of one point or finding, and `citations` that of a quote.
+//! Other people's text is escaped or fenced wherever it is put in, so that it cannot pass for the document's own.
+
+pub mod block;
+pub mod brief;
+pub mod citations;
+pub mod code_report;
+pub mod document;
+pub mod pull_request;
+pub mod round_log;
+pub mod sections;
+pub mod typed_document;

@@ -1,0 +1,254 @@
+//! The findings that stand, as a SARIF 2.1.0 log.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::terminal::points::{said_of, side_line};
+use crate::app::debate::points::Points;
+use crate::protocol::acts::{Check, Citation};
+use crate::protocol::point::{PointId, Severity};
+use crate::review::citations::inner_path;
+use crate::review::findings::{Fate, StandingFinding};
+use crate::review::gaps;
+use crate::review::omissions::{self, Omission, Reason};
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
+
+#[derive(Serialize, JsonSchema)]
+pub struct Sarif {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Run {
+    tool: Tool,
+    results: Vec<Finding>,
+    properties: AboutRun,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct AboutRun {
+    slug: String,
+    /// The debate's last commit.
+    commit: Option<String>,
+    /// Null while the findings may still change.
+    outcome: Option<&'static str>,
+    /// The changed files that no seat was shown.
+    not_reviewed: Vec<String>,
+    /// The same files with the reason for each, and those in which a value was redacted.
+    omissions: Vec<Omission>,
+    /// Why the gate does not pass, whatever the findings are.
+    incomplete: Vec<String>,
+    /// The part that each such seat was told to play.
+    roles: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Tool {
+    driver: Driver,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Driver {
+    name: &'static str,
+    version: &'static str,
+    rules: [Rule; 4],
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Rule {
+    id: Severity,
+    short_description: Text,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Text {
+    text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Finding {
+    rule_id: Severity,
+    level: &'static str,
+    message: Text,
+    locations: Vec<Location>,
+    related_locations: Vec<Location>,
+    properties: AboutFinding,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct AboutFinding {
+    point: PointId,
+    status: Fate,
+    found_by: Vec<String>,
+    found_independently_by: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    id: usize,
+    physical_location: Place,
+    properties: AboutLocation,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct AboutLocation {
+    check: Check,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Place {
+    artifact_location: Artifact,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    region: Option<Region>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Artifact {
+    uri: String,
+    uri_base_id: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: usize,
+    end_line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    snippet: Option<Text>,
+}
+
+impl Sarif {
+    pub fn of(points: &Points) -> Self {
+        let Points { history, ledger } = points;
+        let rule = |severity: Severity| Rule {
+            id: severity,
+            short_description: Text {
+                text: format!("A finding that is rated {}", severity.word()),
+            },
+        };
+        let driver = Driver {
+            name: "debate",
+            version: env!("CARGO_PKG_VERSION"),
+            rules: Severity::ALL.map(rule),
+        };
+        let findings = StandingFinding::all(history, ledger);
+        let conclusion = history.state.standing_conclusion();
+        let omitted = omissions::in_diff(history.diff().unwrap_or_default());
+        let run = Run {
+            tool: Tool { driver },
+            results: findings
+                .iter()
+                .map(|finding| Finding::of(points, finding))
+                .collect(),
+            properties: AboutRun {
+                slug: history.header.slug.clone(),
+                commit: history.tip.clone(),
+                outcome: conclusion.map(|conclusion| conclusion.outcome.word()),
+                not_reviewed: (omitted.iter())
+                    .filter(|omission| omission.reason != Reason::Redacted)
+                    .map(|omission| omission.path.clone())
+                    .collect(),
+                omissions: omitted,
+                incomplete: gaps::of(history),
+                roles: (history.header.roles())
+                    .map(|(seat, role)| (seat.to_owned(), role.to_owned()))
+                    .collect(),
+            },
+        };
+        Self {
+            schema: SCHEMA,
+            version: "2.1.0",
+            runs: [run],
+        }
+    }
+}
+
+impl Finding {
+    fn of(Points { history, ledger }: &Points, finding: &StandingFinding) -> Self {
+        let point = finding.point;
+        let mut paragraphs = vec![format!("{} ({})", point.title, finding.fate.word())];
+        paragraphs.extend(finding.retreat.clone());
+        paragraphs.extend(finding.why().map(str::to_owned));
+        paragraphs.extend(finding.fix().map(|fix| format!("Fix: {fix}")));
+        let sides = said_of(history, ledger, point);
+        paragraphs.extend(sides.iter().map(|(who, words)| side_line(who, words)));
+        // In a SARIF message, brackets make a link and braces a placeholder.
+        let escapes = [("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
+        let text = escapes
+            .iter()
+            .fold(paragraphs.join("\n\n"), |text, (sign, escaped)| {
+                text.replace(sign, escaped)
+            });
+        let mut places = finding
+            .cites()
+            .into_iter()
+            .enumerate()
+            .filter_map(Location::of);
+        let owned = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
+        Self {
+            rule_id: finding.severity,
+            level: match finding.severity {
+                Severity::Critical | Severity::Major => "error",
+                Severity::Minor => "warning",
+                Severity::Suggestion => "note",
+            },
+            message: Text { text },
+            locations: Vec::from_iter(places.next()),
+            related_locations: places.collect(),
+            properties: AboutFinding {
+                point: point.id,
+                status: finding.fate,
+                found_by: owned(&finding.finders),
+                found_independently_by: owned(&finding.independent),
+            },
+        }
+    }
+}
+
+impl Location {
+    /// A citation that was not found is no place.
+    fn of((id, cite): (usize, &Citation)) -> Option<Self> {
+        let check = cite.check.unwrap_or(Check::Unchecked);
+        if check == Check::NotFound {
+            return None;
+        }
+        let code = cite.quote.as_ref().filter(|_| check == Check::Found);
+        let region = |line: u32| Region {
+            start_line: line as usize,
+            end_line: line as usize + code.map_or(0, |code| code.matches('\n').count()),
+            snippet: code.map(|code| Text { text: code.clone() }),
+        };
+        Some(Self {
+            id,
+            physical_location: Place {
+                artifact_location: Artifact {
+                    uri: utf8_percent_encode(inner_path(&cite.path)?, ESCAPED_IN_A_PATH)
+                        .to_string(),
+                    uri_base_id: "%SRCROOT%",
+                },
+                region: cite.line.filter(|line| *line > 0).map(region),
+            },
+            properties: AboutLocation { check },
+        })
+    }
+}

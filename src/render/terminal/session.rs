@@ -1,0 +1,149 @@
+//! How an attended debate begins and ends on the screen.
+
+use std::path::Path;
+
+use super::look::{self, BOLD, DIM, Look};
+use super::wrap;
+use crate::protocol::frozen::text::{count, printable};
+use crate::protocol::modes::Layout;
+use crate::protocol::{Attr, Entry, Header, History, State};
+use crate::render::markdown::document;
+use crate::report::words;
+
+/// `attended` has the name and the agent of each seat that is kept here.
+pub fn banner(
+    header: &Header,
+    state: &State,
+    attended: &[(String, String)],
+    transcript: &Path,
+    look: Look,
+) -> String {
+    let seat = |name: &String| {
+        let agent = attended
+            .iter()
+            .find(|(seat, _)| seat == name)
+            .map_or("elsewhere", |(_, agent)| agent);
+        format!(
+            "{} {}",
+            look.paint(look::speaker(header, name).bold(), name),
+            look.paint(DIM, &format!("({agent})"))
+        )
+    };
+    let rounds = if header.mode.is_structured() {
+        format!(", at most {} rounds", state.cap)
+    } else {
+        String::new()
+    };
+    format!(
+        "{}\n  topic       {}\n  seats       {}\n  mode        {}{rounds}{}{}\n  transcript  {}\n{}\n",
+        look.paint(BOLD, &header.title),
+        header.slug,
+        header
+            .participants
+            .iter()
+            .map(seat)
+            .collect::<Vec<_>>()
+            .join(", "),
+        header.mode.word(),
+        if header.sealed {
+            ", sealed openings"
+        } else {
+            ""
+        },
+        if header.is_parallel() {
+            ", in parallel"
+        } else {
+            ""
+        },
+        look.paint(DIM, &transcript.display().to_string()),
+        look::roles(header, look),
+    )
+}
+
+/// The document, if there is one.
+pub fn report(history: &History, is_terminal: bool, look: Look) -> String {
+    let concluded = if history.state.standing_conclusion().is_some() {
+        history.conclusion()
+    } else {
+        None
+    };
+    let document = concluded
+        .map(|(conclusion, entry)| document::conclusion(history, conclusion, entry))
+        .unwrap_or_default();
+    // A terminal cannot fold the log, and has just shown it.
+    let folded = document
+        .rfind("\n## Discussion Log\n\n<details>")
+        .zip(document.rfind("</details>\n"));
+    match folded {
+        _ if !is_terminal => printable(&document).into_owned(),
+        Some((start, end)) => {
+            wrap::markdown(
+                &format!(
+                    "{}{}",
+                    &document[..start],
+                    &document[end + "</details>".len()..]
+                ),
+                look,
+                0,
+            )
+            .join("\n")
+                + "\n"
+        }
+        None => wrap::markdown(&document, look, 0).join("\n") + "\n",
+    }
+}
+
+/// Where the debate stands, what it cost, and the next step.
+pub fn ending(history: &History, look: Look) -> String {
+    let concluded = history.state.standing_conclusion();
+    let state = format!("The debate is {}.", words::state_in_words(&history.state));
+    // A review of a change leads to no decision record.
+    let is_a_decision = history.header.mode.manner().layout() != Some(Layout::Findings);
+    let next = concluded
+        .filter(|_| is_a_decision)
+        .map(|_| {
+            format!(
+                "Next: debate review {0}, or debate propose {0}\n",
+                history.header.slug
+            )
+        })
+        .unwrap_or_default();
+    format!(
+        "\n{} {}\n{next}",
+        look.paint(words::tone(history).bold(), &state),
+        look.paint(DIM, &cost(history))
+    )
+}
+
+fn cost(history: &History) -> String {
+    // A sealed opening's call is recorded on its seal.
+    let calls: Vec<&Entry> = history
+        .entries
+        .iter()
+        .filter(|entry| {
+            entry.block.attr(Attr::Agent).is_some() && entry.block.attr(Attr::Salt).is_none()
+        })
+        .collect();
+    let values = |name| {
+        calls
+            .iter()
+            .filter_map(move |entry| entry.block.attr(name)?.parse::<f64>().ok())
+    };
+    let mut parts = vec![count(calls.len(), "turn") + " by agents"];
+    parts.extend((values(Attr::TokensIn).count() > 0).then(|| {
+        format!(
+            "{} tokens in and {} out",
+            values(Attr::TokensIn).sum::<f64>(),
+            values(Attr::TokensOut).sum::<f64>()
+        )
+    }));
+    parts.push(match values(Attr::Cost).count() {
+        0 => "no cost reported".to_owned(),
+        known if known == calls.len() => format!("${:.4}", values(Attr::Cost).sum::<f64>()),
+        known => format!(
+            "${:.4} for the {known} that reported a cost",
+            values(Attr::Cost).sum::<f64>()
+        ),
+    });
+    parts.join(", ") + "."
+}

@@ -1,0 +1,5 @@
+//! TODO
+
+pub mod revisions;
+pub mod statement;
+pub mod words;

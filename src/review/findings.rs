@@ -1,0 +1,169 @@
+//! The ledger's points as findings: what became of each, and who found it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::retreats::Retreats;
+use crate::protocol::History;
+use crate::protocol::acts::{Check, Citation};
+use crate::protocol::format::v2::turn::Turn;
+use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::point::{PointId, PointStatus, Severity};
+use crate::protocol::ruling::Ruling;
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Fate {
+    Agreed,
+    /// By the user's ruling.
+    Upheld,
+    Disputed,
+    /// Not yet agreed, and disputed by nobody.
+    Unconfirmed,
+    /// Withdrawn, merged into another, or overruled.
+    Dropped,
+}
+
+impl Fate {
+    pub fn of(point: &Point) -> Self {
+        let is_for_it = |seat: &str| point.by == seat || point.is_agreed_by(seat);
+        match (point.status, &point.ruling) {
+            (PointStatus::Agreed, _) => Fate::Agreed,
+            (PointStatus::Open | PointStatus::Noted, _) if point.is_disputed() => Fate::Disputed,
+            (PointStatus::Open | PointStatus::Noted, _) => Fate::Unconfirmed,
+            (PointStatus::Ruled, Some(Ruling::Side(seat) | Ruling::Delegate(seat)))
+                if is_for_it(seat) =>
+            {
+                Fate::Upheld
+            }
+            // It was left to a seat that has said nothing, so nobody has dismissed it.
+            (PointStatus::Ruled, Some(Ruling::Delegate(seat)))
+                if !point.replies.contains_key(seat) =>
+            {
+                Fate::Unconfirmed
+            }
+            (PointStatus::Ruled | PointStatus::Withdrawn | PointStatus::Merged, _) => Fate::Dropped,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// A point that stands, with those that were merged into it.
+pub struct StandingFinding<'a> {
+    pub point: &'a Point,
+    pub merged: Vec<&'a Point>,
+    pub fate: Fate,
+    /// The gravest rating that a seat still holds.
+    pub severity: Severity,
+    /// How its author backed away from that rating, if another seat has not followed.
+    pub retreat: Option<String>,
+    /// Each seat that raised it.
+    pub finders: Vec<&'a str>,
+    /// Those that raised it before they had seen anyone else do so, if there are several.
+    pub independent: Vec<&'a str>,
+}
+
+impl<'a> StandingFinding<'a> {
+    /// The gravest first.
+    pub fn all(history: &History, ledger: &'a Ledger) -> Vec<Self> {
+        let retreats = Retreats::of(history, ledger);
+        let mut merged: BTreeMap<PointId, Vec<&Point>> = BTreeMap::new();
+        for point in ledger
+            .with_status(PointStatus::Merged)
+            .filter(|point| retreats.held(point).is_none())
+        {
+            merged
+                .entry(ledger.survivor(point).id)
+                .or_default()
+                .push(point);
+        }
+        let mut first_ids = BTreeMap::new();
+        for (id, place) in &ledger.by_id {
+            first_ids.entry(ledger.points[*place].id).or_insert(*id);
+        }
+        // The block that first raised a point, and the last block that its author had seen.
+        let raising = |point: &Point| {
+            let entry = history.entry(first_ids.get(&point.id)?.block)?;
+            Some((
+                entry.n,
+                Turn::of(&history.header, entry.n, &entry.block, entry.role).seen,
+            ))
+        };
+        let standing = ledger
+            .points
+            .iter()
+            .filter(|point| Fate::of(point) != Fate::Dropped || retreats.held(point).is_some());
+        let finding = |point: &'a Point| {
+            let merged = merged.remove(&point.id).unwrap_or_default();
+            let raised = || [point].into_iter().chain(merged.iter().copied());
+            let first = raised().filter_map(raising).map(|(n, _)| n).min();
+            let was_blind =
+                |point: &&Point| raising(point).is_some_and(|(_, seen)| Some(seen) < first);
+            let mut independent = authors(raised().filter(was_blind));
+            if independent.len() < 2 {
+                independent.clear();
+            }
+            let held = retreats.held(point);
+            Self {
+                point,
+                fate: held.map_or(Fate::of(point), |held| match point.status {
+                    PointStatus::Ruled => Fate::Upheld,
+                    _ if held.is_disputed => Fate::Disputed,
+                    _ => Fate::Unconfirmed,
+                }),
+                severity: held.map_or(point.severity.unwrap_or(Severity::Major), |held| {
+                    held.severity
+                }),
+                retreat: held.map(|held| held.story.clone()),
+                finders: authors(raised()),
+                independent,
+                merged,
+            }
+        };
+        let mut findings: Vec<Self> = standing.map(finding).collect();
+        findings.sort_by_key(|finding| finding.severity);
+        findings
+    }
+
+    fn points(&self) -> impl Iterator<Item = &'a Point> {
+        [self.point].into_iter().chain(self.merged.iter().copied())
+    }
+
+    pub fn why(&self) -> Option<&'a str> {
+        self.points().find_map(|point| point.why.as_deref())
+    }
+
+    pub fn fix(&self) -> Option<&'a str> {
+        self.points().find_map(|point| point.fix.as_deref())
+    }
+
+    /// Each place once, those that were found first.
+    pub fn cites(&self) -> Vec<&'a Citation> {
+        let mut cites: Vec<&Citation> = self.points().flat_map(|point| &point.cites).collect();
+        cites.sort_by_key(|cite| match cite.check {
+            Some(Check::Found) => 0,
+            Some(Check::Unchecked) | None => 1,
+            Some(Check::NotFound) => 2,
+        });
+        let mut places = std::collections::HashSet::new();
+        cites.retain(|cite| places.insert((&cite.path, cite.line)));
+        cites
+    }
+}
+
+fn authors<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for point in points {
+        if !names.contains(&point.by.as_str()) {
+            names.push(point.by.as_str());
+        }
+    }
+    names
+}

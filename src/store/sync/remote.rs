@@ -1,0 +1,474 @@
+//! Fetching and pushing through the git program, and telling its failures apart.
+
+use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use super::git_errors::{self, Rejection, explanation};
+use super::url;
+use crate::error::{Code, Error, Failure, Result};
+use crate::protocol::secrets;
+use crate::store::repo::git;
+use crate::store::repo::refs::{archive_ref, branch_ref};
+use crate::system::process::{Child, Output};
+use crate::system::{platform, windows};
+
+/// The largest valid object and some room. Git gives up on a larger one from its header, without inflating it.
+const ALLOCATION_LIMIT: &str = "72m";
+/// With a person at the terminal, silence may be a password being typed.
+const PROMPT_PATIENCE: Duration = Duration::from_secs(120);
+
+/// Setting a remote should not wait long for one that is down.
+const PROBE_PATIENCE: Duration = Duration::from_secs(5);
+
+const PAUSES_AFTER_A_REF_RACE: [Duration; 4] = [
+    Duration::ZERO,
+    Duration::from_millis(20),
+    Duration::from_millis(100),
+    Duration::from_millis(500),
+];
+
+/// The user's settings stay in force, except those that would change what is sent or kept.
+const FIXED_SETTINGS: [&str; 10] = [
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "fetch.writeCommitGraph=false",
+    "fetch.fsckObjects=false",
+    "fetch.pruneTags=false",
+    "push.gpgSign=false",
+    "push.followTags=false",
+    "push.negotiate=false",
+    "core.fsync=objects,pack-metadata,reference",
+    "core.fsyncMethod=batch",
+];
+
+pub struct Remote {
+    pub url: String,
+    pub prefix: String,
+    git_dir: PathBuf,
+    may_prompt: bool,
+    pub patience: Cell<Duration>,
+    /// Replaces the SSH command while a waiter shares one connection.
+    pub ssh_command: RefCell<Option<String>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Fetched {
+    Done,
+    NoSuchRef,
+    /// It holds an object that is past every limit.
+    Oversized,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Pushed {
+    Accepted,
+    /// The ref is not where we last saw it, or another push held it.
+    Raced(String),
+    Declined(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// A few new commits.
+    Small,
+    /// Possibly long, so progress counts as a sign of life.
+    Large,
+    /// Takes objects of any size, in bounded memory, so that `repair` can find the valid commits beneath them.
+    Unlimited,
+}
+
+impl Remote {
+    pub fn new(
+        url: &str,
+        prefix: &str,
+        git_dir: PathBuf,
+        may_prompt: bool,
+        patience: Duration,
+    ) -> Self {
+        let (url, prefix) = (url.to_owned(), prefix.to_owned());
+        Self {
+            url,
+            prefix,
+            git_dir,
+            may_prompt,
+            patience: Cell::new(patience),
+            ssh_command: RefCell::default(),
+        }
+    }
+
+    /// The same remote, as another repository of ours reaches it.
+    pub fn for_repository(&self, git_dir: PathBuf) -> Self {
+        Self::new(
+            &self.url,
+            &self.prefix,
+            git_dir,
+            self.may_prompt,
+            self.patience.get(),
+        )
+    }
+
+    pub fn shown(&self) -> String {
+        secrets::without_passwords(&self.url)
+    }
+
+    pub fn branch(&self, slug: &str) -> String {
+        branch_ref(&self.prefix, slug)
+    }
+
+    pub fn archive(&self, slug: &str) -> String {
+        archive_ref(&self.prefix, slug)
+    }
+
+    /// The URL after the user's `insteadOf` rules.
+    pub fn effective_url(&self) -> String {
+        let output = self.run(self.git().args(["ls-remote", "--get-url", "--", &self.url]));
+        output
+            .ok()
+            .filter(Output::succeeded)
+            .map_or_else(|| self.url.clone(), |output| output.stdout_text())
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.run(self.git().args(["config", "--get", key]))
+            .ok()
+            .filter(Output::succeeded)
+            .map(|output| output.stdout_text())
+    }
+
+    /// Copies `source`, a ref or a pattern, to `destination`.
+    pub fn fetch(&self, source: &str, destination: &str, scope: Scope) -> Result<Fetched> {
+        self.fetch_except(source, destination, scope, &[])
+    }
+
+    /// Like [`Remote::fetch`], and a pattern does not match these slugs.
+    pub fn fetch_except(
+        &self,
+        source: &str,
+        destination: &str,
+        scope: Scope,
+        slugs: &[String],
+    ) -> Result<Fetched> {
+        let fetch = || self.run(&mut self.fetch_command(source, destination, scope, slugs));
+        let mut output = fetch()?;
+        // The fetch of a command that was killed holds none of our locks, and may move the same ref meanwhile.
+        for pause in PAUSES_AFTER_A_REF_RACE {
+            if output.succeeded() || !git_errors::is_local_ref_race(&output.stderr_text()) {
+                break;
+            }
+            std::thread::sleep(pause);
+            output = fetch()?;
+        }
+        match output.stderr_text() {
+            text if text.contains("shallow roots") => Err(self.error(
+                Code::Remote,
+                "is a shallow clone, so its history is incomplete",
+            )),
+            _ if output.succeeded() => Ok(Fetched::Done),
+            text if text.contains("couldn't find remote ref") => Ok(Fetched::NoSuchRef),
+            text if text.contains("over limit") => Ok(Fetched::Oversized),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    fn fetch_command(
+        &self,
+        source: &str,
+        destination: &str,
+        scope: Scope,
+        slugs: &[String],
+    ) -> Command {
+        let mut git = self.git();
+        git::pass_over_broken_refs(&mut git);
+        if scope == Scope::Unlimited {
+            git.args([
+                "-c",
+                "core.bigFileThreshold=8m",
+                "-c",
+                "fetch.unpackLimit=1",
+            ]);
+        } else {
+            // Streaming a big object would get round the allocation limit.
+            git.env("GIT_ALLOC_LIMIT", ALLOCATION_LIMIT)
+                .args(["-c", "core.bigFileThreshold=1024g"]);
+        }
+        git.args([
+            "fetch",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--no-auto-gc",
+        ]);
+        git.arg(if scope == Scope::Small {
+            "--quiet"
+        } else {
+            "--progress"
+        });
+        git.arg(if source.ends_with('*') {
+            "--prune"
+        } else {
+            "--no-prune"
+        });
+        git.args(["--", &self.url, &format!("+{source}:{destination}")]);
+        if let Some(start) = source.strip_suffix('*') {
+            git.args(slugs.iter().map(|slug| format!("^{start}{slug}")));
+        }
+        if let Some(start) = source.strip_suffix('*')
+            && platform::RESERVES_NAMES
+        {
+            // One ref that cannot be stored would fail the fetch of all.
+            git.args(windows::device_names().map(|name| format!("^{start}{name}")));
+        }
+        git
+    }
+
+    /// The refs that start with `start`, as `(the rest of the name, id)`.
+    pub fn list(&self, start: &str) -> Result<Vec<(String, String)>> {
+        let output = self.run(self.git().args([
+            "ls-remote",
+            "--refs",
+            "--",
+            &self.url,
+            &format!("{start}*"),
+        ]))?;
+        if !output.succeeded() {
+            return Err(self.failure(&output));
+        }
+        let text = output.stdout_text();
+        let refs = text.lines().filter_map(|line| line.split_once('\t'));
+        Ok(refs
+            .filter_map(|(id, name)| Some((name.strip_prefix(start)?.to_owned(), id.to_owned())))
+            .collect())
+    }
+
+    /// The full name of the branch that its HEAD names, if it tells.
+    pub fn default_branch(&self) -> Option<String> {
+        let output = self.run(
+            self.git()
+                .args(["ls-remote", "--symref", "--", &self.url, "HEAD"]),
+        );
+        let text = output.ok()?.stdout_text();
+        let target = |line: &str| {
+            Some(
+                line.strip_prefix("ref: ")?
+                    .strip_suffix("\tHEAD")?
+                    .to_owned(),
+            )
+        };
+        text.lines().find_map(target)
+    }
+
+    /// Fails if the remote is known to use SHA-256. One that is not reached passes.
+    pub fn check_hash(&self) -> Result<()> {
+        // An empty repository has no id to tell by, and git shows what a server announces only in its trace.
+        let mut git = self.git();
+        git.env("GIT_TRACE_PACKET", "1")
+            .args(["ls-remote", "--", &self.url, "HEAD"]);
+        let trace = self.run(&mut git).unwrap_or_default().stderr_text();
+        match trace.split_once("object-format=") {
+            Some((_, format)) if format.starts_with("sha256") => Err(self.other_hash()),
+            _ => Ok(()),
+        }
+    }
+
+    /// A remote that is only asked in passing: briefly, and with no prompt.
+    pub fn on_trial(url: &str, git_dir: PathBuf, patience: Duration) -> Self {
+        Self::new(url, "", git_dir, false, patience.min(PROBE_PATIENCE))
+    }
+
+    pub fn other_hash(&self) -> Error {
+        self.error(Code::RemoteFormat, "is a SHA-256 repository, and a store keeps its debates in SHA-1")
+            .flag_hint("make a SHA-1 repository for the debates, on your forge or with `git init --bare --object-format=sha1 PATH`")
+            .hint("`debate remote URL` then sets it; the project itself can stay as it is")
+    }
+
+    /// Moves one ref to `commit` (`None` deletes it), but only from `expected` (`None`: it must not exist).
+    pub fn push(&self, name: &str, commit: Option<&str>, expected: Option<&str>) -> Result<Pushed> {
+        let updates = [Update {
+            name: name.to_owned(),
+            commit: commit.map(Into::into),
+            expected: expected.map(Into::into),
+        }];
+        Ok(self.push_all(&updates)?.remove(0))
+    }
+
+    /// One result for each update, in order.
+    pub fn push_all(&self, updates: &[Update]) -> Result<Vec<Pushed>> {
+        let mut git = self.git();
+        // A few turns need no threads, and on one disk a delta costs more to find than it saves.
+        if updates.iter().all(|update| update.expected.is_some()) {
+            let is_local = matches!(url::parse(&self.url), url::Address::Local(_));
+            git.args(["-c", "pack.threads=1"]).args(
+                is_local
+                    .then_some(["-c", "pack.window=0"])
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        git.args([
+            "push",
+            "--porcelain",
+            "--no-verify",
+            "--recurse-submodules=no",
+        ]);
+        for Update { name, expected, .. } in updates {
+            git.arg(format!(
+                "--force-with-lease={name}:{}",
+                expected.as_deref().unwrap_or_default()
+            ));
+        }
+        git.args(["--", &self.url]);
+        git.args(updates.iter().map(|update| {
+            format!(
+                "{}:{}",
+                update.commit.as_deref().unwrap_or_default(),
+                update.name
+            )
+        }));
+        let output = self.run(&mut git)?;
+        let report = output.stdout_text();
+        let result = |update: &Update| {
+            let line = report
+                .lines()
+                .find(|line| line.contains(&format!(":{}\t", update.name)));
+            let (flag, summary) = line.map(|line| {
+                (
+                    line.starts_with('!'),
+                    line.rsplit('\t').next().unwrap_or(line),
+                )
+            })?;
+            let reason = || {
+                format!("{} {}", explanation(&output), summary)
+                    .trim()
+                    .to_owned()
+            };
+            match flag {
+                false => Some(Pushed::Accepted),
+                true if summary.contains("remote failure") => None,
+                true if summary.contains("unpacker error")
+                    && git_errors::is_of_damage(&reason()) =>
+                {
+                    None
+                }
+                true if git_errors::is_race(summary) => Some(Pushed::Raced(reason())),
+                true => Some(Pushed::Declined(reason())),
+            }
+        };
+        updates
+            .iter()
+            .map(result)
+            .collect::<Option<_>>()
+            .ok_or_else(|| self.failure(&output))
+    }
+
+    /// `None` unless the same push may be taken later.
+    pub fn busy(&self, reason: &str) -> Option<Error> {
+        (Rejection::of(reason) == Rejection::Passing).then(|| {
+            self.error(
+                Code::RemoteBusy,
+                &format!("cannot take a push just now: {reason}"),
+            )
+            .hint("try again in a while")
+        })
+    }
+
+    pub fn declined(&self, slug: &str, reason: &str) -> Error {
+        if let Some(busy) = self.busy(reason) {
+            return busy;
+        }
+        let error = self.error(Code::RemotePolicy, &format!("refused the push: {reason}"));
+        let error = match Rejection::of(reason) {
+            Rejection::OlderHook => error
+                .hint("the remote's hook runs an older release, so have it upgraded")
+                .flag_hint("or start the debate with `--format 1`"),
+            Rejection::OurHook => {
+                error.hint("that is the word of the remote's hook, so ask whoever keeps it")
+            }
+            Rejection::Secret => error.hint(
+                "the host found a secret in a turn: withdraw it and send it again without, or allow it as the host says",
+            ),
+            Rejection::Email => error
+                .hint("the host has a rule for e-mail addresses, and a name's commits are by NAME@debate.invalid unless it is given another")
+                .flag_hint("`debate key use NAME ~/.config/debate/keys/NAME --email ADDRESS` gives it one; then withdraw the blocks, and send them again"),
+            Rejection::Signature => error.hint(format!(
+                "the host takes only keys that it knows: lift that rule for {}*, or sign with your account's key (`debate key use NAME FILE`)",
+                self.prefix
+            )),
+            Rejection::Passing | Rejection::Other => error.flag_hint(format!(
+                "if its policy allows only some branch names, or a branch named `{}` is in the way, \
+                 choose another prefix: `debate remote --prefix PREFIX/`",
+                self.prefix.trim_end_matches('/')
+            )),
+        };
+        error.flag_hint(format!(
+            "if it will never take these blocks, `debate sync {slug} --withdraw` turns them into drafts"
+        ))
+    }
+
+    fn git(&self) -> Command {
+        let mut git = git::Git::of_store(&self.git_dir).command();
+        git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        git::name_remote(&mut git, &self.url);
+        if !self.may_prompt {
+            git.env("GIT_TERMINAL_PROMPT", "0")
+                .env("GCM_INTERACTIVE", "never");
+        }
+        if let Some(ssh) = &*self.ssh_command.borrow() {
+            git.env("GIT_SSH_COMMAND", ssh);
+        }
+        git
+    }
+
+    fn run(&self, git: &mut Command) -> Result<Output> {
+        let may_be_typing =
+            self.may_prompt && self.patience.get() >= crate::config::DEFAULT_NETWORK_TIMEOUT;
+        let patience = if may_be_typing {
+            self.patience.get().max(PROMPT_PATIENCE)
+        } else {
+            self.patience.get()
+        };
+        Ok(Child::start(git, Vec::new(), !self.may_prompt)
+            .map_err(git::not_started)?
+            .finish(patience))
+    }
+
+    fn error(&self, code: Code, what: &str) -> Error {
+        Error::new(
+            Failure::Remote,
+            code,
+            format!("the remote {} {what}", self.shown()),
+        )
+    }
+
+    fn failure(&self, output: &Output) -> Error {
+        let cause = explanation(output);
+        if output.status.is_none() {
+            self.error(Code::RemoteTimeout, "did not answer in time")
+                .hint("AGENT_DEBATE_NETWORK_TIMEOUT sets how many seconds of silence are allowed")
+        } else if git_errors::is_other_hash(&cause) {
+            self.other_hash()
+        } else if git_errors::is_login_refused(&cause) {
+            self.error(Code::RemoteAuth, &format!("did not let us in: {cause}"))
+                .hint("set up a credential helper or an SSH key, so that `git ls-remote URL` works with no prompt")
+        } else {
+            let cause = match output.status {
+                Some(status) if cause.is_empty() => format!("git ended with {status}"),
+                _ => cause,
+            };
+            self.error(
+                Code::RemoteUnreachable,
+                &format!("was not reached: {cause}"),
+            )
+            .hint(
+                "try again; if it lasts, check the network and the URL that `debate remote` shows",
+            )
+        }
+    }
+}
+
+pub struct Update {
+    pub name: String,
+    pub commit: Option<String>,
+    pub expected: Option<String>,
+}
