@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Code, Error, Failure, Hint, Result};
+use crate::error::{Code, Error, ErrorCategory, Hint, Result};
 use crate::protocol::frozen::text::count;
 use crate::protocol::{Header, History, Rule, Standing, State, Status};
 use crate::store::repo::verify;
@@ -133,7 +133,7 @@ impl Snapshot {
             .is_some_and(|done| self.is_block_undelivered(done.reached_at))
         {
             return Err(Error::new(
-                Failure::Remote,
+                ErrorCategory::Remote,
                 Code::Undelivered,
                 format!(
                     "the conclusion of {slug} has not reached the remote, so it does not count yet"

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::parsers;
 use crate::agents::backends::Agent;
-use crate::agents::sandbox::confinement::{self, Grounds};
+use crate::agents::sandbox::confinement::{self, SandboxPaths};
 use crate::agents::sandbox::credentials::{ApiKey, Credentials, KEY_PREFIX, key_variable};
 use crate::agents::seating::seat::Occupant;
 use crate::app::admin::setup;
@@ -125,11 +125,11 @@ fn base_dir(name: &str, usual: &str) -> Result<PathBuf> {
 }
 
 /// `project` is where the agents start, which may have a store of its own.
-pub fn grounds(project: Option<&Path>) -> Result<Grounds> {
+pub fn sandbox_paths(project: Option<&Path>) -> Result<SandboxPaths> {
     let home = home()?;
     let mut stores = vec![store_dir()?, home.join(HOME_STORE)];
     stores.extend(project.and_then(setup::project_store));
-    Ok(Grounds {
+    Ok(SandboxPaths {
         config_dir: base_dir("XDG_CONFIG_HOME", ".config")?,
         stores,
         private_root: cache_dir()?.join("seats"),

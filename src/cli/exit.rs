@@ -1,6 +1,6 @@
 //! The exit codes. The help lists them from here, and a test holds the manual to them.
 
-use crate::error::{Failure, Result};
+use crate::error::{ErrorCategory, Result};
 use crate::protocol::Standing;
 
 pub type Exit = Result<Ending>;
@@ -35,15 +35,15 @@ pub enum Ending {
     Interrupted = 130,
 }
 
-impl From<Failure> for Ending {
-    fn from(failure: Failure) -> Self {
+impl From<ErrorCategory> for Ending {
+    fn from(failure: ErrorCategory) -> Self {
         match failure {
-            Failure::Refused => Ending::Refused,
-            Failure::Remote => Ending::Remote,
-            Failure::Invalid => Ending::Invalid,
-            Failure::Agent => Ending::Agent,
-            Failure::TimedOut => Ending::TimedOut,
-            Failure::Interrupted => Ending::Interrupted,
+            ErrorCategory::Refused => Ending::Refused,
+            ErrorCategory::Remote => Ending::Remote,
+            ErrorCategory::Invalid => Ending::Invalid,
+            ErrorCategory::Agent => Ending::Agent,
+            ErrorCategory::TimedOut => Ending::TimedOut,
+            ErrorCategory::Interrupted => Ending::Interrupted,
         }
     }
 }

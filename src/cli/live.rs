@@ -10,7 +10,7 @@ use super::menus;
 use super::typing::{Steering, Typing};
 use super::ui::{self, Ui};
 use crate::agents::backends::Agent;
-use crate::agents::backends::error::{Fault, Recourse};
+use crate::agents::backends::error::{AgentError, RecoveryChoice};
 use crate::agents::seating::seat::Occupant;
 use crate::agents::session::host::Host;
 use crate::agents::session::on_failure;
@@ -19,7 +19,7 @@ use crate::app::people::answer::Answer;
 use crate::app::people::resolve::Resolve;
 use crate::app::shown::Pin;
 use crate::app::{App, Snapshot};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::history::Signed;
@@ -270,9 +270,9 @@ impl Host for Live<'_> {
         );
     }
 
-    fn still_running(&self, seat: &Occupant, elapsed: Duration) -> Recourse {
+    fn still_running(&self, seat: &Occupant, elapsed: Duration) -> RecoveryChoice {
         if elapsed < SLOW_CALL || !self.ui.is_interactive() {
-            return Recourse::Wait;
+            return RecoveryChoice::Wait;
         }
         let mut state = self.state();
         let asked = state.slow.get_or_insert_with(|| {
@@ -284,43 +284,43 @@ impl Host for Live<'_> {
             .then(|| self.typing().and_then(|typing| typing.take_letter()))
             .flatten();
         let choices = [
-            ("r", Recourse::Retry),
-            ("g", Recourse::Drop),
-            ("s", Recourse::Stop),
+            ("r", RecoveryChoice::Retry),
+            ("g", RecoveryChoice::Drop),
+            ("s", RecoveryChoice::Stop),
         ];
         choices
             .into_iter()
             .find(|(letter, _)| typed.as_deref() == Some(letter))
-            .map_or(Recourse::Wait, |(_, choice)| choice)
+            .map_or(RecoveryChoice::Wait, |(_, choice)| choice)
     }
 
-    fn after_failure(&self, seat: &Occupant, fault: &Fault) -> Option<Recourse> {
+    fn after_failure(&self, seat: &Occupant, agent_error: &AgentError) -> Option<RecoveryChoice> {
         self.ui.is_interactive().then(|| {
-            ui::report(&on_failure::failure(seat, fault));
+            ui::report(&on_failure::failure(seat, agent_error));
             let without = format!("Go on without {}", seat.name);
             let choices = [
-                ("Wait a while, then retry", Recourse::Wait),
-                ("Retry now", Recourse::Retry),
-                (&without, Recourse::Drop),
-                ("Stop", Recourse::Stop),
+                ("Wait a while, then retry", RecoveryChoice::Wait),
+                ("Retry now", RecoveryChoice::Retry),
+                (&without, RecoveryChoice::Drop),
+                ("Stop", RecoveryChoice::Stop),
             ];
             menus::choose(&choices.map(|(label, choice)| (label.to_owned(), choice)))
-                .unwrap_or(Recourse::Stop)
+                .unwrap_or(RecoveryChoice::Stop)
         })
     }
 
-    fn offer_stand_in(&self, seat: &Occupant, fault: &Fault) -> Option<Agent> {
+    fn offer_stand_in(&self, seat: &Occupant, agent_error: &AgentError) -> Option<Agent> {
         if !self.ui.is_interactive() {
             return None;
         }
         let agent = Agent::installed()
             .into_iter()
             .find(|agent| *agent != seat.agent)?;
-        let remedy = seat.agent.remedy(fault).unwrap_or_default();
+        let remedy = seat.agent.remedy(agent_error).unwrap_or_default();
         ui::say(&format!(
             "{} is not available: {}. To fix that, {remedy}.",
             seat.agent.label(),
-            fault.cause
+            agent_error.cause
         ));
         menus::confirm(&format!(
             "Let {} stand in and argue the opposing view?",
@@ -345,7 +345,7 @@ impl Host for Live<'_> {
             return Ok(false);
         }
         match self.ask_question(app, history) {
-            Err(error) if error.failure == Failure::Refused => ui::report(&error),
+            Err(error) if error.category == ErrorCategory::Refused => ui::report(&error),
             result => result?,
         }
         Ok(true)

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::ui::say;
 use crate::app::people::resolve::{self, Resolution};
 use crate::app::shown::Pin;
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::History;
 use crate::protocol::frozen::text::printable;
 use crate::protocol::ledger::Ledger;
@@ -25,7 +25,7 @@ pub fn typed_within(patience: Duration) -> Result<Option<String>> {
     line.map(|line| Some(line.trim().to_owned()))
         .ok_or_else(|| {
             Error::new(
-                Failure::Interrupted,
+                ErrorCategory::Interrupted,
                 Code::Interrupted,
                 "the input ended, so nothing was recorded",
             )

@@ -179,7 +179,7 @@ impl Ui {
         let worst = problems
             .iter()
             .rev()
-            .max_by_key(|problem| Ending::from(problem.failure));
+            .max_by_key(|problem| Ending::from(problem.category));
         let listed = problems.iter().map(Problem::of).collect();
         self.answer(
             || Partly {
@@ -192,7 +192,7 @@ impl Ui {
         if !self.json {
             problems.iter().for_each(report);
         }
-        Ok(worst.map_or(Ending::Done, |worst| worst.failure.into()))
+        Ok(worst.map_or(Ending::Done, |worst| worst.category.into()))
     }
 
     pub fn fail(&self, error: &Error) -> Ending {
@@ -205,7 +205,7 @@ impl Ui {
         {
             report(error);
         }
-        error.failure.into()
+        error.category.into()
     }
 }
 

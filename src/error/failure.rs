@@ -2,13 +2,13 @@
 
 use super::code::Code;
 use super::hint::{Hint, Wording};
-use crate::protocol::Violation;
+use crate::protocol::RuleError;
 use crate::protocol::secrets::without_passwords;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Failure {
+pub enum ErrorCategory {
     /// Refused or misused; nothing was written.
     Refused,
     /// The remote was not reached, or refused a push.
@@ -25,18 +25,18 @@ pub enum Failure {
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
-    pub failure: Failure,
+    pub category: ErrorCategory,
     pub code: Code,
     pub message: String,
     /// The next steps, in order.
     pub hints: Vec<Hint>,
     /// Each fault by itself, where one input has several.
-    pub faults: Vec<FieldFault>,
+    pub faults: Vec<FieldError>,
 }
 
 /// What is wrong with one field of a move.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
-pub struct FieldFault {
+pub struct FieldError {
     /// Where it is in the JSON, such as `$.replies[0].point`.
     pub path: String,
     pub point: Option<String>,
@@ -44,10 +44,10 @@ pub struct FieldFault {
 }
 
 impl Error {
-    pub fn new(failure: Failure, code: impl Into<Code>, message: impl AsRef<str>) -> Self {
+    pub fn new(category: ErrorCategory, code: impl Into<Code>, message: impl AsRef<str>) -> Self {
         let message = without_passwords(message.as_ref());
         Self {
-            failure,
+            category,
             code: code.into(),
             message,
             hints: Vec::new(),
@@ -56,7 +56,7 @@ impl Error {
     }
 
     pub fn refused(code: impl Into<Code>, message: impl AsRef<str>) -> Self {
-        Self::new(Failure::Refused, code, message)
+        Self::new(ErrorCategory::Refused, code, message)
     }
 
     pub fn usage(message: impl AsRef<str>) -> Self {
@@ -64,7 +64,7 @@ impl Error {
     }
 
     pub fn invalid(code: impl Into<Code>, message: impl AsRef<str>) -> Self {
-        Self::new(Failure::Invalid, code, message)
+        Self::new(ErrorCategory::Invalid, code, message)
     }
 
     /// Adds a next step after any that are there. Plain text must name no flag.
@@ -88,8 +88,8 @@ impl Error {
     }
 }
 
-impl From<Violation> for Error {
-    fn from(violation: Violation) -> Self {
+impl From<RuleError> for Error {
+    fn from(violation: RuleError) -> Self {
         Self::refused(violation.rule, violation.detail)
     }
 }

@@ -11,7 +11,7 @@ mod notice;
 mod storage;
 
 pub use code::Code;
-pub use failure::{Error, Failure, FieldFault, Result};
+pub use failure::{Error, ErrorCategory, FieldError, Result};
 pub use hint::{Hint, SeatStep};
 pub use notice::{Notice, Notices};
 pub use storage::AtPath;

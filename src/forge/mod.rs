@@ -9,7 +9,7 @@ use ureq::http::Response;
 
 use crate::app::decisions::branch::DecisionBranch;
 use crate::config::Config;
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::store::repo::git::{self, Git};
 use crate::store::sync::git_errors;
 use crate::store::sync::url::{self, Address, percent_encoded};
@@ -296,7 +296,7 @@ impl Forge {
 
     fn failed(&self, proposal: &DecisionBranch, cause: &str) -> Error {
         Error::new(
-            Failure::Remote,
+            ErrorCategory::Remote,
             Code::Forge,
             format!(
                 "{} is pushed, but no pull request was opened: {cause}",
@@ -349,7 +349,7 @@ pub fn push(config: &Config, directory: &Path, proposal: &DecisionBranch) -> Res
         return Ok(());
     }
     Err(Error::new(
-        Failure::Remote,
+        ErrorCategory::Remote,
         Code::Remote,
         format!(
             "{} is made, but was not pushed: {}",

@@ -4,7 +4,7 @@ use ssh_key::SshSig;
 
 use super::{NAMESPACE, Signer};
 use crate::error::Result;
-use crate::protocol::{PublicKey, Rule, Violation, names};
+use crate::protocol::{PublicKey, Rule, RuleError, names};
 
 #[derive(Debug)]
 pub struct Commit {
@@ -19,7 +19,7 @@ pub struct Commit {
 
 impl Commit {
     /// `id_digits` is 40 in a SHA-1 repository and 64 in a SHA-256 one.
-    pub fn parse(raw: &[u8], id_digits: usize) -> Result<Self, Violation> {
+    pub fn parse(raw: &[u8], id_digits: usize) -> Result<Self, RuleError> {
         let signature_field: &[u8] = if id_digits == 64 {
             b"gpgsig-sha256 "
         } else {
@@ -83,7 +83,7 @@ impl Commit {
     }
 
     /// The key that really signed the commit.
-    pub fn verify(&self) -> Result<PublicKey, Violation> {
+    pub fn verify(&self) -> Result<PublicKey, RuleError> {
         let signature = self.signature()?;
         let key = PublicKey::from_data(signature.public_key())?;
         Rule::Signature.require(
@@ -107,11 +107,11 @@ impl Commit {
     }
 
     /// The key that the signature names. Only for commits that were verified on arrival.
-    pub fn claimed_key(&self) -> Result<PublicKey, Violation> {
+    pub fn claimed_key(&self) -> Result<PublicKey, RuleError> {
         PublicKey::from_data(self.signature()?.public_key())
     }
 
-    fn signature(&self) -> Result<SshSig, Violation> {
+    fn signature(&self) -> Result<SshSig, RuleError> {
         match &self.signatures[..] {
             [] => Err(Rule::Signature.broken("the commit is not signed")),
             [armored] => SshSig::from_pem(armored)

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Keyring;
 use crate::error::{Code, Error, Result};
 use crate::protocol::state::Binding;
-use crate::protocol::{PublicKey, Rule, State, Violation};
+use crate::protocol::{PublicKey, Rule, RuleError, State};
 use crate::system::files;
 
 const FILE_BYTES: usize = 4 << 20;
@@ -156,7 +156,7 @@ impl TrustList {
         }
     }
 
-    pub fn admit(&self, name: &str, key: &PublicKey) -> Result<(), Violation> {
+    pub fn admit(&self, name: &str, key: &PublicKey) -> Result<(), RuleError> {
         let is_own = || (self.own_keys.iter()).any(|keys| keys.find(name, key).is_some());
         Rule::Untrusted.require(
             self.trusts(name, key) || !self.exclusive && (!self.lists(name) || is_own()),

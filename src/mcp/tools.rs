@@ -17,7 +17,7 @@ use crate::app::debate::list::List;
 use crate::app::debate::points::AskPoints;
 use crate::app::debate::speak::{Speak, Words, bare_text};
 use crate::app::debate::start::Start;
-use crate::app::debate::turn::{Outlook, ReadTurn};
+use crate::app::debate::turn::{ReadTurn, TurnInfo};
 use crate::app::debate::wait::Wait;
 use crate::app::decisions::list::{ListDecisions, from_root};
 use crate::app::names::name_of;
@@ -127,7 +127,7 @@ impl Tools {
         let joined = start.run(app)?;
         match joined.undelivered {
             Some(error) => Err(error),
-            None => self.next_step(app, &Outlook::of(joined.debate, name_of(me)?)),
+            None => self.next_step(app, &TurnInfo::of(joined.debate, name_of(me)?)),
         }
     }
 
@@ -148,12 +148,12 @@ impl Tools {
         }
         .run(app)?;
         if waited.timed_out {
-            let state = state_in_words(waited.outlook.debate.state());
+            let state = state_in_words(waited.turn_info.debate.state());
             return Ok(format!(
                 "timed-out: the debate is {state}. Call debate_wait again."
             ));
         }
-        self.next_step(app, &waited.outlook)
+        self.next_step(app, &waited.turn_info)
     }
 
     fn speak(&self, app: &App, arguments: &Arguments) -> Result<String> {
@@ -294,11 +294,11 @@ impl Tools {
     fn next_step(
         &self,
         app: &App,
-        Outlook {
+        TurnInfo {
             debate,
             name,
             standing,
-        }: &Outlook,
+        }: &TurnInfo,
     ) -> Result<String> {
         if *standing == Standing::PeerTurn {
             return Ok(format!(

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::schema;
-use crate::error::{Code, Error, FieldFault, Hint, Result};
+use crate::error::{Code, Error, FieldError, Hint, Result};
 use crate::protocol::rule_error::quoted;
 use crate::protocol::secrets;
 
@@ -16,7 +16,7 @@ pub enum Secrets {
 }
 
 /// Leaves only what fits the schema and says something, so that the rest decodes. Returns what did not fit.
-pub fn clean(spoken: &mut Value, secrets: Secrets) -> Result<Vec<FieldFault>> {
+pub fn clean(spoken: &mut Value, secrets: Secrets) -> Result<Vec<FieldError>> {
     take_either_form(spoken);
     let mut cleaner = Cleaner {
         secrets,
@@ -54,7 +54,7 @@ fn take_either_form(spoken: &mut Value) {
 
 struct Cleaner {
     secrets: Secrets,
-    faults: Vec<FieldFault>,
+    faults: Vec<FieldError>,
     secret: Option<Error>,
 }
 
@@ -182,7 +182,7 @@ impl Cleaner {
     }
 
     fn refuse(&mut self, path: &str, message: String) -> bool {
-        self.faults.push(FieldFault::at(path, message));
+        self.faults.push(FieldError::at(path, message));
         false
     }
 }

@@ -1,12 +1,12 @@
 //! What is wrong with a move, and where.
 
-use crate::error::{Code, Error, FieldFault};
+use crate::error::{Code, Error, FieldError};
 use crate::protocol::frozen::text::count;
 
 /// Enough for any real move, and few enough to read.
 const MOST_TOLD: usize = 200;
 
-impl FieldFault {
+impl FieldError {
     pub fn at(path: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             path: path.into(),
@@ -16,7 +16,7 @@ impl FieldFault {
     }
 
     /// One refusal that lists them all.
-    pub fn refusal(mut faults: Vec<FieldFault>) -> Error {
+    pub fn refusal(mut faults: Vec<FieldError>) -> Error {
         let mut message = format!("the move has {}:", count(faults.len(), "fault"));
         let untold = faults.len().saturating_sub(MOST_TOLD);
         faults.truncate(MOST_TOLD);

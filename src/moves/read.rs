@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::clean::{Secrets, clean};
 use super::json;
 use super::shape::{CiteEntry, TypedMove, Verb};
-use crate::error::{Error, FieldFault, Result};
+use crate::error::{Error, FieldError, Result};
 use crate::protocol::acts::{Act, Acts, Citation, Reply, Wording};
-use crate::protocol::format::v2::turn::ActFault;
+use crate::protocol::format::v2::turn::ActError;
 use crate::protocol::frozen::wording;
 use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::rule_error::quoted;
@@ -22,9 +22,9 @@ pub struct ReadMove {
     pub acts: Acts,
     /// The path of each act.
     paths: Vec<String>,
-    faults: Vec<FieldFault>,
+    faults: Vec<FieldError>,
     /// The citations that were looked up and not found. They alone need not stop a move.
-    pub unfound: Vec<FieldFault>,
+    pub unfound: Vec<FieldError>,
 }
 
 impl ReadMove {
@@ -55,10 +55,10 @@ impl ReadMove {
             .as_array()
             .is_some_and(|points| points.len() > limits::POINTS_IN_A_MOVE)
         {
-            let fault = FieldFault::at("$.points", "a move holds at most 1,000 points");
+            let fault = FieldError::at("$.points", "a move holds at most 1,000 points");
             return Err(Error {
                 code: Rule::Limit.into(),
-                ..FieldFault::refusal(vec![fault])
+                ..FieldError::refusal(vec![fault])
             });
         }
         let faults = clean(&mut value, secrets)?;
@@ -104,7 +104,7 @@ impl ReadMove {
                 let words =
                     "a reply needs one of agree, dispute, ask, comment, withdraw and duplicate";
                 self.faults
-                    .push(FieldFault::at(format!("{path}.verdict"), words));
+                    .push(FieldError::at(format!("{path}.verdict"), words));
             }
             let of = entry.of.and_then(|of| self.id(&of, format!("{path}.of")));
             let Some(point) = self.id(&entry.point.unwrap_or_default(), format!("{path}.point"))
@@ -176,7 +176,7 @@ impl ReadMove {
             ];
             for (_, field, message) in faults.into_iter().filter(|(applies, ..)| *applies) {
                 let place = format!("{owner}.cites[{index}].{field}");
-                self.faults.push(FieldFault::at(place, message));
+                self.faults.push(FieldError::at(place, message));
             }
             cites.push(Citation {
                 path: path.unwrap_or_default(),
@@ -208,9 +208,9 @@ impl ReadMove {
                         quoted(&cite.path),
                         line.unwrap_or_default()
                     );
-                    self.unfound.push(FieldFault {
+                    self.unfound.push(FieldError {
                         point: self.point_at(&path),
-                        ..FieldFault::at(path, message)
+                        ..FieldError::at(path, message)
                     });
                 }
             }
@@ -221,7 +221,7 @@ impl ReadMove {
     fn id(&mut self, text: &str, path: String) -> Option<PointId> {
         let id = PointId::parse(text.trim());
         if id.is_none() {
-            self.faults.push(FieldFault::at(
+            self.faults.push(FieldError::at(
                 path,
                 format!("{} is not a point's id, such as \"3.1\"", quoted(text)),
             ));
@@ -234,12 +234,12 @@ impl ReadMove {
         &self,
         mode: Mode,
         under_review: Option<u32>,
-        of_acts: Vec<ActFault>,
-    ) -> Vec<FieldFault> {
+        of_acts: Vec<ActError>,
+    ) -> Vec<FieldError> {
         let mut faults = self.faults.clone();
         faults.extend(self.misfits(mode, under_review));
         // An act in a field that the move cannot carry has been told of, with that field.
-        let is_carried = |fault: &ActFault| {
+        let is_carried = |fault: &ActError| {
             self.verb()
                 .fields(mode)
                 .iter()
@@ -248,9 +248,9 @@ impl ReadMove {
         for fault in of_acts.into_iter().filter(is_carried) {
             let dot = if fault.field.is_empty() { "" } else { "." };
             let path = format!("{}{dot}{}", self.paths[fault.act], fault.field);
-            faults.push(FieldFault {
+            faults.push(FieldError {
                 point: fault.point.map(|id| id.to_string()),
-                ..FieldFault::at(path, fault.message)
+                ..FieldError::at(path, fault.message)
             });
         }
         // What could not be read was left out, and that it is missing is no second fault.
@@ -283,22 +283,22 @@ impl ReadMove {
     }
 
     /// The faults of the move as a whole.
-    fn misfits(&self, mode: Mode, under_review: Option<u32>) -> Vec<FieldFault> {
+    fn misfits(&self, mode: Mode, under_review: Option<u32>) -> Vec<FieldError> {
         let is_unread = |path: &str| self.faults.iter().any(|fault| fault.path.starts_with(path));
         let Some(verb) = self.spoken.verb else {
             let words = "a move needs one of post, summarize, accept, object, ask and decide";
-            return Vec::from_iter((!is_unread("$.move")).then(|| FieldFault::at("$.move", words)));
+            return Vec::from_iter((!is_unread("$.move")).then(|| FieldError::at("$.move", words)));
         };
         let (fields, word) = (verb.fields(mode), verb.word());
         let mut faults = Vec::new();
         match (verb, under_review) {
             (Verb::Post, Some(n)) => {
-                faults.push(FieldFault::at(
+                faults.push(FieldError::at(
                     "$.move",
                     format!("summary {n} is under review, so use `accept` or `object`"),
                 ));
             }
-            (Verb::Object, None) => faults.push(FieldFault::at(
+            (Verb::Object, None) => faults.push(FieldError::at(
                 "$.move",
                 "no summary is under review, so use `post`",
             )),
@@ -310,12 +310,12 @@ impl ReadMove {
                 (_, Verb::Accept, "points") => "`accept` cannot carry it; `object` can".to_owned(),
                 _ => format!("`{word}` cannot carry it"),
             };
-            faults.push(FieldFault::at(format!("$.{field}"), why));
+            faults.push(FieldError::at(format!("$.{field}"), why));
         }
         let is_empty = self.spoken.text.is_none() && self.spoken.given().next().is_none();
         if verb == Verb::Summarize && mode.is_structured() {
             if self.spoken.summary.is_none() && !is_unread("$.summary") {
-                faults.push(FieldFault::at(
+                faults.push(FieldError::at(
                     "$.summary.decision",
                     "`summarize` needs a summary, with its decision",
                 ));
@@ -326,7 +326,7 @@ impl ReadMove {
                 .chain(fields)
                 .map(|field| format!("`{field}`"))
                 .collect();
-            faults.push(FieldFault::at(
+            faults.push(FieldError::at(
                 "$.text",
                 format!("`{word}` needs {}", names.join(" or ")),
             ));
@@ -336,7 +336,7 @@ impl ReadMove {
 }
 
 fn whole(message: String) -> Error {
-    FieldFault::refusal(vec![FieldFault::at("$", message)])
+    FieldError::refusal(vec![FieldError::at("$", message)])
 }
 
 /// What is inside a code fence, if the text is nothing else.

@@ -26,7 +26,7 @@ pub fn strict(mode: Option<Mode>) -> Value {
         .into_generator();
     let mut schema = generator.into_root_schema_for::<TypedMove>().to_value();
     if let Some(mode) = mode {
-        let parts = mode.manner().summary_parts();
+        let parts = mode.spec().summary_parts();
         let others = Part::ALL.into_iter().filter(|part| !parts.contains(part));
         remove(
             &mut schema["properties"]["summary"],

@@ -5,7 +5,7 @@ use super::verdicts::{self, Said};
 use super::words;
 use crate::protocol::acts::{Act, Wording};
 use crate::protocol::format::v1::ledger::rewording;
-use crate::protocol::format::v1::template::Misfit;
+use crate::protocol::format::v1::template::TemplateError;
 use crate::protocol::format::v1::template::deliberate::{
     Argument, CHALLENGES, TURN, statements_as_typed,
 };
@@ -28,10 +28,14 @@ struct Challenge {
     severity: Option<Severity>,
 }
 
-pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result<(), Misfit> {
+pub fn read(
+    context: &Situation,
+    block: &Block,
+    reading: &mut Reading,
+) -> Result<(), TemplateError> {
     let turn = Argument::read(&block.body)?;
     if turn.challenges.len() > limits::POINTS_IN_A_MOVE {
-        return Err(Misfit(format!(
+        return Err(TemplateError(format!(
             "it raises {} points, and a move holds at most 1,000",
             turn.challenges.len()
         )));
@@ -82,7 +86,7 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
     let left_out = raise(challenges, context, context.seat(block), reading);
     lapse(left_out, leaves_earlier_ones, reading);
     match reading.drop_refused(context, block).first() {
-        Some(fault) => Err(Misfit(fault.message.clone())),
+        Some(fault) => Err(TemplateError(fault.message.clone())),
         None => Ok(()),
     }
 }

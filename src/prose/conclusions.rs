@@ -7,7 +7,7 @@ use super::reading::{Reading, Situation};
 use super::verdicts;
 use crate::protocol::Block;
 use crate::protocol::acts::{Act, Choice};
-use crate::protocol::format::v1::template::{Misfit, deliberate, discuss};
+use crate::protocol::format::v1::template::{TemplateError, deliberate, discuss};
 use crate::protocol::frozen::markdown::Source;
 use crate::protocol::modes::Layout;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
@@ -31,7 +31,7 @@ pub fn read_summary(
     layout: Layout,
     concede: bool,
     reading: &mut Reading,
-) -> Result<(), Misfit> {
+) -> Result<(), TemplateError> {
     if concede {
         reading.concede(context, block);
     }

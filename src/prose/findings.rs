@@ -5,7 +5,7 @@ use super::reading::{Reading, Situation};
 use super::verdicts::{self, Said};
 use super::words::{self, Rating};
 use crate::protocol::acts::{Act, Wording};
-use crate::protocol::format::v1::template::Misfit;
+use crate::protocol::format::v1::template::TemplateError;
 use crate::protocol::format::v1::template::discuss::{self, Critique};
 use crate::protocol::frozen::markdown::{Source, one_line};
 use crate::protocol::frozen::sections::unfenced;
@@ -13,7 +13,11 @@ use crate::protocol::point::{Severity, Verdict};
 use crate::protocol::rule_error::quoted;
 use crate::protocol::{Block, limits};
 
-pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result<(), Misfit> {
+pub fn read(
+    context: &Situation,
+    block: &Block,
+    reading: &mut Reading,
+) -> Result<(), TemplateError> {
     let mut page = Page::default();
     for (line, is_quoted) in Source::new(unfenced(&block.body)).lines() {
         let line = Line::of(line, page.open != Open::Nothing);
@@ -22,7 +26,7 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
         }
         page.take(&line, is_quoted);
         if page.findings.len() > limits::POINTS_IN_A_MOVE {
-            return Err(Misfit(
+            return Err(TemplateError(
                 "it raises more than 1,000 points, which is the most that a move holds".into(),
             ));
         }
@@ -45,7 +49,7 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
         }
     }
     if let (Some(why), Err(_)) = (page.unplaced.first(), &in_format_1) {
-        return Err(Misfit(why.clone()));
+        return Err(TemplateError(why.clone()));
     }
     for fault in reading.drop_refused(context, block) {
         let seat = context.seat(block);
@@ -59,7 +63,7 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
         if in_format_1.as_ref().map_or(true, |critique| {
             critique.replies.iter().any(is_refused_there)
         }) {
-            return Err(Misfit(fault.message));
+            return Err(TemplateError(fault.message));
         }
         reading.ignore(&fault);
     }
@@ -95,7 +99,7 @@ pub fn read(context: &Situation, block: &Block, reading: &mut Reading) -> Result
     reading
         .drop_refused(context, block)
         .first()
-        .map_or(Ok(()), |fault| Err(Misfit(fault.message.clone())))
+        .map_or(Ok(()), |fault| Err(TemplateError(fault.message.clone())))
 }
 
 /// The rated findings in any text, even one that is no valid turn.

@@ -17,16 +17,16 @@ mod words;
 #[cfg(test)]
 mod tests;
 
-use crate::protocol::format::v1::template::Misfit;
+use crate::protocol::format::v1::template::TemplateError;
 use crate::protocol::modes::Layout;
 use crate::protocol::{Block, Kind};
 pub use reading::{Reading, Situation};
 
 /// The acts that `block`'s body amounts to. With `concede`, its seat also gives up what it holds.
-pub fn read(context: &Situation, block: &Block, concede: bool) -> Result<Reading, Misfit> {
+pub fn read(context: &Situation, block: &Block, concede: bool) -> Result<Reading, TemplateError> {
     let mut reading = Reading::default();
     let is_objection = context.state.review().is_some();
-    match (block.kind, context.header.mode.manner().layout()) {
+    match (block.kind, context.header.mode.spec().layout()) {
         (Kind::Post, Some(Layout::Plan)) if !is_objection => {
             challenges::read(context, block, &mut reading)?
         }

@@ -7,7 +7,7 @@ use crate::protocol::acts::{Act, Acts, Reply};
 use crate::protocol::format::v2;
 use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::format::v2::tally::Tally;
-use crate::protocol::format::v2::turn::ActFault;
+use crate::protocol::format::v2::turn::ActError;
 use crate::protocol::format::v2::typed::Typed;
 use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::{Attr, Block, Header, State};
@@ -45,14 +45,14 @@ impl Reading {
         &self,
         context: &Situation,
         block: &Block,
-    ) -> Option<(Arc<Typed>, Vec<ActFault>)> {
+    ) -> Option<(Arc<Typed>, Vec<ActError>)> {
         let mut trial = block.clone();
         trial.read_as(Acts::of(self.acts.clone()));
         v2::rehearse(context.header, context.state, &trial)
     }
 
     /// Takes out each act that the rules would refuse, and returns why.
-    pub(super) fn drop_refused(&mut self, context: &Situation, block: &Block) -> Vec<ActFault> {
+    pub(super) fn drop_refused(&mut self, context: &Situation, block: &Block) -> Vec<ActError> {
         let faults = self
             .rehearse(context, block)
             .map(|(_, faults)| faults)
@@ -64,7 +64,7 @@ impl Reading {
         faults
     }
 
-    pub(super) fn ignore(&mut self, fault: &ActFault) {
+    pub(super) fn ignore(&mut self, fault: &ActError) {
         self.doubts
             .push(format!("a verdict does not count: {}", fault.message));
     }

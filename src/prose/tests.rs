@@ -1,14 +1,14 @@
 use super::reply::{self, Asked, Understood};
 use super::{Reading, Situation};
 use crate::protocol::acts::{Act, Acts};
-use crate::protocol::format::v1::template::Misfit;
+use crate::protocol::format::v1::template::TemplateError;
 use crate::protocol::format::v1::template::discuss::Critique;
 use crate::protocol::format::v2::ledger::title_in;
 use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::testing::Game;
 use crate::protocol::{Kind, Mode};
 
-fn read(game: &Game, step: &str, body: &str) -> Result<Reading, Misfit> {
+fn read(game: &Game, step: &str, body: &str) -> Result<Reading, TemplateError> {
     let history = game.history();
     let titles = |marks: &[&Mark]| {
         marks

@@ -1,10 +1,10 @@
 //! A block's marker, decoded once into what the rules judge.
 
-use super::rule_error::{Rule, Violation, quoted};
+use super::rule_error::{Rule, RuleError, quoted};
 use super::{Attr, Block, Kind, PublicKey, names};
 
 /// A block's `open`. Only some blocks need one, so a missing or unreadable one is a fault only when it is asked for.
-pub type Open = Result<u32, Violation>;
+pub type Open = Result<u32, RuleError>;
 
 #[derive(Debug)]
 pub enum Action<'a> {
@@ -56,7 +56,7 @@ pub enum Judgement {
 }
 
 impl<'a> Action<'a> {
-    pub fn of(block: &'a Block) -> Result<Self, Violation> {
+    pub fn of(block: &'a Block) -> Result<Self, RuleError> {
         let open = || block.required_number(Attr::Open);
         Ok(match block.kind {
             Kind::Brief => Action::Brief,
@@ -125,7 +125,7 @@ impl<'a> Action<'a> {
 }
 
 impl Judgement {
-    fn of(review: &Block) -> Result<Self, Violation> {
+    fn of(review: &Block) -> Result<Self, RuleError> {
         let word = review.required(Attr::Verdict)?;
         word.parse()
             .map_err(|_| Rule::Review.broken("a verdict is approve, changes or comment"))
@@ -136,12 +136,12 @@ impl Judgement {
     }
 }
 
-fn more_rounds(block: &Block) -> Result<u32, Violation> {
+fn more_rounds(block: &Block) -> Result<u32, RuleError> {
     let given = block.attr(Attr::Rounds);
     given.map_or(Ok(0), |_| block.required_number(Attr::Rounds))
 }
 
-fn require_from_user(block: &Block) -> Result<(), Violation> {
+fn require_from_user(block: &Block) -> Result<(), RuleError> {
     Rule::Answer.require(
         block.required(Attr::From)? == names::USER,
         || "an answer or a steer is `from=user`",

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::limits;
 use super::modes::Part;
 use super::point::{PointId, Severity, Verdict};
-use super::rule_error::{Rule, Violation, quoted};
+use super::rule_error::{Rule, RuleError, quoted};
 
 /// Stands between a body and its acts. No body can hold it, since it looks like a marker.
 pub const MARKER: &str = "<!--ACTS-->";
@@ -292,7 +292,7 @@ impl Acts {
     }
 
     /// Reads the lines after the marker, each of which ends in LF.
-    pub fn parse(lines: &str) -> Result<Self, Violation> {
+    pub fn parse(lines: &str) -> Result<Self, RuleError> {
         check_size(lines.len(), lines.lines().take(limits::ACTS + 1).count())?;
         Rule::Format.require(
             !lines.is_empty(),
@@ -321,7 +321,7 @@ impl Acts {
         })
     }
 
-    pub fn check_size(&self) -> Result<(), Violation> {
+    pub fn check_size(&self) -> Result<(), RuleError> {
         check_size(self.lines.len(), self.list.len())
     }
 
@@ -398,7 +398,7 @@ fn has_types_of(given: &Value, own: &Value) -> bool {
     }
 }
 
-fn check_size(bytes: usize, acts: usize) -> Result<(), Violation> {
+fn check_size(bytes: usize, acts: usize) -> Result<(), RuleError> {
     Rule::Limit.require(
         bytes <= limits::ACTS_BYTES,
         || "a block's acts are larger than the limit of 4 MiB",

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::acts::{self, Acts};
-use super::rule_error::{Rule, Violation, quoted};
+use super::rule_error::{Rule, RuleError, quoted};
 use super::{Attr, Format, body, limits, names};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,7 +176,7 @@ impl Block {
             .map(|(_, value)| value.as_str())
     }
 
-    pub fn required(&self, name: Attr) -> Result<&str, Violation> {
+    pub fn required(&self, name: Attr) -> Result<&str, RuleError> {
         self.attr(name).ok_or_else(|| {
             Rule::Format.broken(format!(
                 "the {} has no `{name}` attribute",
@@ -185,7 +185,7 @@ impl Block {
         })
     }
 
-    pub fn required_number(&self, name: Attr) -> Result<u32, Violation> {
+    pub fn required_number(&self, name: Attr) -> Result<u32, RuleError> {
         let value = self.required(name)?;
         names::decimal(value).ok_or_else(|| {
             Rule::Format.broken(format!(
@@ -199,7 +199,7 @@ impl Block {
         self.attr(name).and_then(names::decimal)
     }
 
-    pub fn signer(&self) -> Result<&str, Violation> {
+    pub fn signer(&self) -> Result<&str, RuleError> {
         self.required(self.kind.signer_attribute())
     }
 
@@ -327,7 +327,7 @@ impl Block {
     }
 
     /// Reads an opening marker; the body is left empty.
-    pub fn from_marker(line: &str) -> Result<Self, Violation> {
+    pub fn from_marker(line: &str) -> Result<Self, RuleError> {
         Rule::Limit.require(
             line.len() <= limits::MARKER_BYTES,
             || "a marker is longer than 8 KiB",

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::limits;
-use super::rule_error::{Rule, Violation};
+use super::rule_error::{Rule, RuleError};
 
-pub fn check(body: &str) -> Result<(), Violation> {
+pub fn check(body: &str) -> Result<(), RuleError> {
     Rule::Limit.require(
         body.len() <= limits::BODY_BYTES,
         || "the body is larger than the limit of 1 MiB",

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::block::STEER_NOTE;
-use super::rule_error::{Rule, Violation, quoted};
+use super::rule_error::{Rule, RuleError, quoted};
 use super::{Attr, Block, Format, Kind, Mode, PublicKey, limits, names};
 
 pub const TITLE_PREFIX: &str = "# Debate: ";
@@ -138,7 +138,7 @@ impl Header {
     }
 
     /// Reads the header at the start of `text`, and returns what follows it.
-    pub fn parse(text: &str) -> Result<(Self, &str), Violation> {
+    pub fn parse(text: &str) -> Result<(Self, &str), RuleError> {
         let shape = || {
             Rule::Header.broken(
                 "a transcript starts with `# Debate: TITLE`, an empty line and `<!--DEBATE`",
@@ -199,7 +199,7 @@ impl Header {
         Ok((header, &text[head.len() + "\n-->\n".len()..]))
     }
 
-    fn read_field(&mut self, name: &str, value: &str) -> Result<(), Violation> {
+    fn read_field(&mut self, name: &str, value: &str) -> Result<(), RuleError> {
         let unreadable = || Rule::Header.broken(format!("`{name}` cannot be {}", quoted(value)));
         match name {
             "participants" => self.participants = value.split(',').map(str::to_owned).collect(),
@@ -225,7 +225,7 @@ impl Header {
         Ok(())
     }
 
-    pub fn check(&self) -> Result<(), Violation> {
+    pub fn check(&self) -> Result<(), RuleError> {
         let rule = Rule::Header;
         Rule::Limit.require(
             self.title.chars().count() <= limits::TITLE_CHARS,
@@ -277,7 +277,7 @@ impl Header {
                 || "`rounds` must be at least 2",
             )?;
             Rule::Newer.require(
-                self.format != Format::V1 || self.mode.manner().is_in_format_1(),
+                self.format != Format::V1 || self.mode.spec().is_in_format_1(),
                 || newer("mode", self.mode.word()),
             )?;
         } else {

@@ -3,7 +3,7 @@
 use super::format::v2::typed::RoundEnd;
 use super::frozen::wording;
 use super::role::{Opening, Role};
-use super::rule_error::{Rule, Violation};
+use super::rule_error::{Rule, RuleError};
 use super::{
     Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, source, transcript,
 };
@@ -62,7 +62,7 @@ impl Entry {
 
 impl History {
     /// Replays a verified transcript, given its commits from the first on.
-    pub fn replay(transcript: String, commits: Vec<Signed>) -> Result<Self, Violation> {
+    pub fn replay(transcript: String, commits: Vec<Signed>) -> Result<Self, RuleError> {
         let (header, mut blocks) = transcript::parse(&transcript)?;
         let mismatch = || Rule::AppendOnly.broken("the blocks and the commits do not pair up");
         let (first, later) = commits.split_first().ok_or_else(mismatch)?;
@@ -151,7 +151,7 @@ impl History {
     }
 
     /// The debate as it was after block `n`, which must end a commit, and not come before the brief.
-    pub fn until(&self, n: usize) -> Result<Self, Violation> {
+    pub fn until(&self, n: usize) -> Result<Self, RuleError> {
         let later: usize = (self.entries[n..].iter())
             .map(|entry| entry.block.to_text().len())
             .sum();

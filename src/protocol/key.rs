@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ssh_key::public::KeyData;
 
-use super::rule_error::{Rule, Violation};
+use super::rule_error::{Rule, RuleError};
 
 const LEAST_RSA_BITS: u32 = 2048;
 
@@ -15,14 +15,14 @@ pub struct PublicKey(String);
 
 impl PublicKey {
     /// Reads one OpenSSH public key line; a comment is dropped.
-    pub fn parse(line: &str) -> Result<Self, Violation> {
+    pub fn parse(line: &str) -> Result<Self, RuleError> {
         let words: Vec<&str> = line.split_whitespace().take(2).collect();
         let key = ssh_key::PublicKey::from_openssh(&words.join(" "))
             .map_err(|_| Rule::Format.broken("that is not an OpenSSH public key (TYPE BASE64)"))?;
         Self::from_data(key.key_data())
     }
 
-    pub fn from_data(data: &KeyData) -> Result<Self, Violation> {
+    pub fn from_data(data: &KeyData) -> Result<Self, RuleError> {
         let allowed = match data {
             KeyData::Ed25519(_) | KeyData::Ecdsa(_) => true,
             KeyData::SkEd25519(_) | KeyData::SkEcdsaSha2NistP256(_) => true,
@@ -39,7 +39,7 @@ impl PublicKey {
     }
 
     /// Reads the `TYPE:BASE64` form that fits in a marker.
-    pub fn from_attribute(value: &str) -> Result<Self, Violation> {
+    pub fn from_attribute(value: &str) -> Result<Self, RuleError> {
         Self::parse(&value.replacen(':', " ", 1))
     }
 

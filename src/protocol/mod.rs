@@ -43,6 +43,6 @@ pub use self::header::Header;
 pub use self::history::{Entry, History};
 pub use self::key::PublicKey;
 pub use self::modes::Mode;
-pub use self::rule_error::{Rule, Violation};
+pub use self::rule_error::{Rule, RuleError};
 pub use self::state::{Conclusion, Outcome, Phase, Standing, State, Status};
 pub use self::version::Format;

@@ -54,8 +54,8 @@ impl Rule {
         self.into()
     }
 
-    pub fn broken(self, detail: impl Into<String>) -> Violation {
-        Violation {
+    pub fn broken(self, detail: impl Into<String>) -> RuleError {
+        RuleError {
             rule: self,
             detail: detail.into(),
         }
@@ -66,7 +66,7 @@ impl Rule {
         self,
         holds: bool,
         detail: impl FnOnce() -> D,
-    ) -> Result<(), Violation> {
+    ) -> Result<(), RuleError> {
         if holds {
             Ok(())
         } else {
@@ -77,7 +77,7 @@ impl Rule {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{detail}")]
-pub struct Violation {
+pub struct RuleError {
     pub rule: Rule,
     pub detail: String,
 }

@@ -2,16 +2,16 @@
 
 use super::action::{Action, Judgement, Open};
 use super::format::v2;
-use super::format::v2::turn::ActFault;
+use super::format::v2::turn::ActError;
 use super::role::{Opening, Role};
-use super::rule_error::{Rule, Violation, quoted};
+use super::rule_error::{Rule, RuleError, quoted};
 use super::state::{Binding, PendingSummary, Question, Seal};
 use super::{
     Attr, Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits,
     names,
 };
 
-type Verdict = Result<(), Violation>;
+type Verdict = Result<(), RuleError>;
 
 /// The state after a first commit of `bytes` bytes, signed with `key`.
 pub fn begin(
@@ -19,7 +19,7 @@ pub fn begin(
     blocks: &[Block],
     bytes: usize,
     key: &PublicKey,
-) -> Result<State, Violation> {
+) -> Result<State, RuleError> {
     let founder = header.founder();
     Rule::WrongKey.require(header.pinned(founder) == Some(key), || {
         format!("the first commit is not signed with the key pinned for {founder}")
@@ -50,7 +50,7 @@ pub fn apply(
     state: &State,
     block: &Block,
     key: &PublicKey,
-) -> Result<State, Violation> {
+) -> Result<State, RuleError> {
     advance(header, state.clone(), block, key)
 }
 
@@ -60,7 +60,7 @@ pub fn advance(
     mut state: State,
     block: &Block,
     key: &PublicKey,
-) -> Result<State, Violation> {
+) -> Result<State, RuleError> {
     body::check(&block.body)?;
     block.acts.check_size()?;
     block.required(Attr::Ts)?;
@@ -90,13 +90,13 @@ pub fn advance(
     Ok(next)
 }
 
-fn require_no_faults(faults: &[ActFault]) -> Verdict {
+fn require_no_faults(faults: &[ActError]) -> Verdict {
     const TOLD: usize = 5;
     Rule::Acts.require(faults.is_empty(), || {
         faults
             .iter()
             .take(TOLD)
-            .map(ActFault::to_string)
+            .map(ActError::to_string)
             .collect::<Vec<_>>()
             .join("; ")
     })
@@ -135,7 +135,7 @@ pub fn check_summary(
 }
 
 /// The outcome that a decision by `seat`, on its turn, would have.
-pub fn decision_outcome(header: &Header, state: &State, seat: usize) -> Result<Outcome, Violation> {
+pub fn decision_outcome(header: &Header, state: &State, seat: usize) -> Result<Outcome, RuleError> {
     if state.is_alone() {
         return Ok(Outcome::Unresolved);
     }
@@ -301,7 +301,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn seat(&self) -> Result<usize, Violation> {
+    fn seat(&self) -> Result<usize, RuleError> {
         self.state.seat(self.name).ok_or_else(|| {
             Rule::Outsider.broken(format!(
                 "{} is a guest, and a {} needs a seat",
@@ -326,12 +326,12 @@ impl Step<'_> {
         })
     }
 
-    fn live_seat(&self) -> Result<usize, Violation> {
+    fn live_seat(&self) -> Result<usize, RuleError> {
         self.require_live()?;
         self.seat()
     }
 
-    fn unpaused_seat(&self) -> Result<usize, Violation> {
+    fn unpaused_seat(&self) -> Result<usize, RuleError> {
         let seat = self.live_seat()?;
         match &self.state.question {
             Some(open) => Err(Rule::QuestionOpen
@@ -341,7 +341,7 @@ impl Step<'_> {
     }
 
     /// The author's seat, if it is the one to speak or review.
-    fn seat_with_the_floor(&self) -> Result<usize, Violation> {
+    fn seat_with_the_floor(&self) -> Result<usize, RuleError> {
         let seat = self.unpaused_seat()?;
         let due = self.state.turn().unwrap_or_default();
         Rule::Seal.require(!self.state.is_sealing(), || {

@@ -3,7 +3,7 @@
 use ssh_key::private::Ed25519Keypair;
 
 use super::history::Signed;
-use super::{Attr, Block, Header, History, Kind, Mode, PublicKey, State, Violation, block, rules};
+use super::{Attr, Block, Header, History, Kind, Mode, PublicKey, RuleError, State, block, rules};
 
 pub const SALT: &str = "000102030405060708090a0b0c0d0e0f";
 const TS: &str = "2026-06-07T10:00:00Z";
@@ -32,7 +32,7 @@ impl Game {
             "T".to_owned(),
             "t".to_owned(),
             TS.to_owned(),
-            mode.manner().default_rounds(false),
+            mode.spec().default_rounds(false),
         );
         let keys = vec![(initiator.clone(), key_of(&initiator))];
         let mut header = Header {
@@ -108,12 +108,12 @@ impl Game {
         (block, key)
     }
 
-    pub fn say(&mut self, step: &str, body: &str) -> Result<(), Violation> {
+    pub fn say(&mut self, step: &str, body: &str) -> Result<(), RuleError> {
         let (block, key) = self.block(step, body);
         self.sign(&block, key)
     }
 
-    pub fn sign(&mut self, block: &Block, key: PublicKey) -> Result<(), Violation> {
+    pub fn sign(&mut self, block: &Block, key: PublicKey) -> Result<(), RuleError> {
         self.state = rules::apply(&self.header, &self.state, block, &key)?;
         self.transcript.push_str(&block.to_text());
         self.commits.push(Signed {

@@ -1,7 +1,7 @@
 //! The strict reader of stored text, and the names of its pages.
 
 use super::acts::{self, Acts};
-use super::rule_error::{Rule, Violation};
+use super::rule_error::{Rule, RuleError};
 use super::{Block, Format, Header, Kind, body, limits};
 
 /// The file name of a page, counted from 1.
@@ -13,11 +13,11 @@ pub fn page_name(page: usize) -> String {
     }
 }
 
-pub fn as_text(bytes: &[u8]) -> Result<&str, Violation> {
+pub fn as_text(bytes: &[u8]) -> Result<&str, RuleError> {
     str::from_utf8(bytes).map_err(|_| Rule::Format.broken("the text is not UTF-8"))
 }
 
-pub fn parse(text: &str) -> Result<(Header, Vec<Block>), Violation> {
+pub fn parse(text: &str) -> Result<(Header, Vec<Block>), RuleError> {
     let (header, mut rest) = Header::parse(text)?;
     let mut blocks = Vec::new();
     while !rest.is_empty() {
@@ -32,21 +32,21 @@ pub fn parse(text: &str) -> Result<(Header, Vec<Block>), Violation> {
 }
 
 /// Reads what one commit appended: exactly one block.
-pub fn parse_block(mut text: &str, format: Format) -> Result<Block, Violation> {
+pub fn parse_block(mut text: &str, format: Format) -> Result<Block, RuleError> {
     let block = take_block(&mut text, format)?;
     Rule::AppendOnly.require(text.is_empty(), || "the commit appends more than one block")?;
     Ok(block)
 }
 
 /// The post whose [`Block::sealed_text`] is `text`, with no attributes.
-pub fn parse_opening(text: &str, format: Format) -> Result<Block, Violation> {
+pub fn parse_opening(text: &str, format: Format) -> Result<Block, RuleError> {
     match format {
         Format::V1 => Ok(Block::bare(Kind::Post, text)),
         Format::V2 => parse_block(&format!("\n<!--MSG-->\n{text}<!--/MSG-->\n"), format),
     }
 }
 
-fn take_block(rest: &mut &str, format: Format) -> Result<Block, Violation> {
+fn take_block(rest: &mut &str, format: Format) -> Result<Block, RuleError> {
     Rule::Format.require(
         take_line(rest)?.is_empty(),
         || "a block starts with an empty line",
@@ -81,7 +81,7 @@ fn take_block(rest: &mut &str, format: Format) -> Result<Block, Violation> {
     Ok(block)
 }
 
-fn take_acts(rest: &mut &str, closing: &str) -> Result<Acts, Violation> {
+fn take_acts(rest: &mut &str, closing: &str) -> Result<Acts, RuleError> {
     let start = *rest;
     loop {
         let lines = &start[..start.len() - rest.len()];
@@ -91,7 +91,7 @@ fn take_acts(rest: &mut &str, closing: &str) -> Result<Acts, Violation> {
     }
 }
 
-fn take_line<'a>(rest: &mut &'a str) -> Result<&'a str, Violation> {
+fn take_line<'a>(rest: &mut &'a str) -> Result<&'a str, RuleError> {
     let (line, after) = rest
         .split_once('\n')
         .ok_or_else(|| Rule::Format.broken("the text ends before the block's closing marker"))?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::drafts::Drafts;
-use super::repair::corruption::{self, Flaw};
+use super::repair::corruption::{self, Corruption};
 use super::repo::git::Git;
 use super::repo::loose;
 use super::shown::Subject;
@@ -65,10 +65,10 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
 /// Deletes the objects that no ref leads to. A damaged debate may need those for its repair, so then nothing is
 /// deleted, and the damaged ones are returned.
 pub fn sweep(store: &Store, slug: &str) -> Result<Vec<String>> {
-    let mut flawed = corruption::all(store)?;
-    flawed.retain(|_, flaws| flaws.iter().any(Flaw::is_in_repository));
-    if !flawed.is_empty() {
-        return Ok(flawed.into_keys().collect());
+    let mut corrupted = corruption::all(store)?;
+    corrupted.retain(|_, corruptions| corruptions.iter().any(Corruption::is_in_repository));
+    if !corrupted.is_empty() {
+        return Ok(corrupted.into_keys().collect());
     }
     let _alone = shut_out_writers(store, slug)?;
     store.repo.open()?;

@@ -33,7 +33,7 @@ use crate::app::App;
 use crate::app::decisions::list::ListDecisions;
 use crate::app::signing::sign::Written;
 use crate::config::Config;
-use crate::error::{Code, Error, Failure, Notice, Notices, Result};
+use crate::error::{Code, Error, ErrorCategory, Notice, Notices, Result};
 use crate::protocol::{Mode, limits};
 use crate::system;
 
@@ -150,9 +150,9 @@ fn routes(server: Arc<Server>) -> Router {
 }
 
 fn status_of(error: &Error) -> StatusCode {
-    match error.failure {
+    match error.category {
         _ if error.code == Code::NotFound => StatusCode::NOT_FOUND,
-        Failure::Remote => StatusCode::BAD_GATEWAY,
+        ErrorCategory::Remote => StatusCode::BAD_GATEWAY,
         _ => StatusCode::UNPROCESSABLE_ENTITY,
     }
 }

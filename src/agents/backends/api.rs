@@ -9,8 +9,8 @@ use super::backend::{Abilities, AgentKind, Backend};
 use super::completion::{Completion};
 use super::{ollama};
 use super::http::{Response, Server, self};
-use super::call::{Call, Utterance};
-use super::error::{Fault, Trouble};
+use super::call::{Call, AgentReply};
+use super::error::{AgentError, AgentErrorKind};
 use super::usage::{Usage};
 use crate::error::{Error, Result};
 
@@ -64,14 +64,14 @@ impl Backend for Api {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
+    fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         self.call_by_size(call, None)
     }
 
-    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Utterance, Fault> {
+    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<AgentReply, AgentError> {
         let Some(model) = call.model else {
             return Err(
-                Fault::new(Trouble::Other, "no model is named for its server")
+                AgentError::new(AgentErrorKind::Other, "no model is named for its server")
                     .with_remedy(format!("add `--model {}=MODEL`", call.seat)),
             );
         };
@@ -95,15 +95,15 @@ impl Backend for Api {
         self.answer(&server, &response)
     }
 
-    fn remedy(&self, trouble: Trouble) -> Option<String> {
-        (trouble == Trouble::NotInstalled)
+    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
+        (kind == AgentErrorKind::NotInstalled)
             .then(|| format!("start the server at {}, or correct its address", self.base))
     }
 }
 
 impl Api {
     /// Ollama's `/v1` cuts a long prompt without a word, and only its own API can forbid that.
-    fn native_ollama<'a>(&'a self, server: &Server<'a>) -> Result<Option<Server<'a>>, Fault> {
+    fn native_ollama<'a>(&'a self, server: &Server<'a>) -> Result<Option<Server<'a>>, AgentError> {
         let Some(root) = self.base.strip_suffix("/v1") else {
             return Ok(None);
         };
@@ -111,7 +111,7 @@ impl Api {
         if self.is_ollama.get().is_none() {
             match native.get("/") {
                 Ok(response) => drop(self.is_ollama.set(response.body == b"Ollama is running")),
-                Err(fault) if matches!(fault.trouble, Trouble::Abandoned(_)) => return Err(fault),
+                Err(fault) if matches!(fault.kind, AgentErrorKind::Abandoned(_)) => return Err(fault),
                 // The real request will say what is wrong, if anything is.
                 Err(_) => {}
             }
@@ -141,13 +141,13 @@ impl Api {
         request
     }
 
-    fn answer(&self, server: &Server, response: &Response) -> Result<Utterance, Fault> {
+    fn answer(&self, server: &Server, response: &Response) -> Result<AgentReply, AgentError> {
         let body = response.json();
         let choice = &body["choices"][0];
         let message = &choice["message"];
         if !response.is_success() || !message.is_object() {
             let fault = server.fault(response);
-            if fault.trouble != Trouble::Other || fault.remedy.is_some() {
+            if fault.kind != AgentErrorKind::Other || fault.remedy.is_some() {
                 return Err(fault);
             }
             let base = &self.base;
@@ -167,14 +167,14 @@ impl Api {
             text_of(&message["refusal"], "refusal") + &parts_of(&message["content"], "refusal");
         if !refusal.trim().is_empty() {
             let cause = format!("the model refused: {}", server.without_key(&refusal));
-            return Err(Fault::new(Trouble::Refusal, &cause).with_usage(usage));
+            return Err(AgentError::new(AgentErrorKind::Refusal, &cause).with_usage(usage));
         }
         // Behind a gateway only Ollama's count shows a cut: it is the size of the context, a round number.
         let is_round = usage
             .tokens_in
             .is_some_and(|tokens| tokens > 0 && tokens.is_multiple_of(1024));
         if body["system_fingerprint"] == "fp_ollama" && is_round {
-            return Err(Fault::new(Trouble::TooLong, "the prompt is too long, and Ollama cut it to fit its context")
+            return Err(AgentError::new(AgentErrorKind::TooLong, "the prompt is too long, and Ollama cut it to fit its context")
                 .with_remedy("raise OLLAMA_CONTEXT_LENGTH on the server, or reach it directly with `ollama:MODEL`")
                 .with_usage(usage));
         }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::call::{Call, Utterance};
-use super::error::{Fault, Trouble};
+use super::call::{AgentReply, Call};
+use super::error::{AgentError, AgentErrorKind};
 use super::usage::Usage;
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::sandbox::permissions::Permissions;
 use crate::app::admin::doctor::Diagnosis;
 use crate::error::{Error, Result};
 use crate::protocol::Header;
@@ -36,10 +36,10 @@ pub trait Backend: Send + Sync {
     fn abilities(&self) -> Abilities;
 
     /// A finished reply, or why there is none. A reply that is known to be unfinished is a fault.
-    fn call(&self, call: &Call) -> Result<Utterance, Fault>;
+    fn call(&self, call: &Call) -> Result<AgentReply, AgentError>;
 
     /// The same, for an agent that can tell a small model, and hold it to this schema in place of the call's.
-    fn call_by_size(&self, call: &Call, _small: Option<&Value>) -> Result<Utterance, Fault> {
+    fn call_by_size(&self, call: &Call, _small: Option<&Value>) -> Result<AgentReply, AgentError> {
         self.call(call)
     }
 
@@ -49,7 +49,7 @@ pub trait Backend: Send + Sync {
     }
 
     /// What the user can do about a trouble of this agent's.
-    fn remedy(&self, _: Trouble) -> Option<String> {
+    fn remedy(&self, _: AgentErrorKind) -> Option<String> {
         None
     }
 
@@ -58,13 +58,13 @@ pub trait Backend: Send + Sync {
         None
     }
 
-    fn reads_files(&self, _: &Reach) -> bool {
+    fn reads_files(&self, _: &Permissions) -> bool {
         self.abilities().has_tools
     }
 
     /// It can be let read an attached file, wherever that is. Otherwise it is sent the text.
-    fn opens_attachments(&self, reach: &Reach) -> bool {
-        self.reads_files(reach)
+    fn opens_attachments(&self, permissions: &Permissions) -> bool {
+        self.reads_files(permissions)
     }
 
     /// No flags of ours keep it read-only, so it is confined wherever that can be done.
@@ -88,7 +88,7 @@ pub trait Backend: Send + Sync {
     }
 
     /// The folders that it can read whole because a file in them is attached.
-    fn opened_folders<'a>(&self, _: &'a Reach) -> Vec<&'a Path> {
+    fn opened_folders<'a>(&self, _: &'a Permissions) -> Vec<&'a Path> {
         Vec::new()
     }
 

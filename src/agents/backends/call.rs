@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::error::{Fault, Trouble};
+use super::error::{AgentError, AgentErrorKind};
 use super::usage::Usage;
 use crate::agents::sandbox::confinement::Cell;
 use crate::agents::sandbox::credentials::{ApiKey, Credentials};
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::sandbox::permissions::Permissions;
 
 /// How often a running call reports its progress.
 pub const TICK: Duration = Duration::from_millis(100);
@@ -21,7 +21,7 @@ pub struct Call<'a> {
     pub effort: Option<&'a str>,
     pub is_stand_in: bool,
     pub access: &'a Credentials,
-    pub reach: &'a Reach,
+    pub permissions: &'a Permissions,
     /// What a confined program is held in.
     pub cell: Option<&'a Cell>,
     pub prompt: &'a str,
@@ -34,7 +34,7 @@ pub struct Call<'a> {
     /// Someone is watching, so partial text is worth asking for.
     pub streams: bool,
     /// Hears any new text, ten times a second. A fault from it ends the call.
-    pub progress: &'a dyn Fn(&str) -> Result<(), Fault>,
+    pub progress: &'a dyn Fn(&str) -> Result<(), AgentError>,
     /// Tells the user something that does not end the call.
     pub notice: &'a dyn Fn(&str),
 }
@@ -54,7 +54,7 @@ impl Call<'_> {
         &self,
         unread: &[u8],
         partial: fn(&str) -> Option<String>,
-    ) -> Result<usize, Fault> {
+    ) -> Result<usize, AgentError> {
         // A flood with no line's end is searched again at each tick, so it gets the fast search.
         if !unread.contains(&b'\n') {
             return (self.progress)("").map(|()| 0);
@@ -75,19 +75,19 @@ impl Call<'_> {
         Ok(length)
     }
 
-    pub fn check_time(&self, started: Instant) -> Result<(), Fault> {
+    pub fn check_time(&self, started: Instant) -> Result<(), AgentError> {
         if started.elapsed() < self.timeout {
             return Ok(());
         }
-        Err(Fault::new(
-            Trouble::TimedOut,
+        Err(AgentError::new(
+            AgentErrorKind::TimedOut,
             &format!("no reply within {} s", self.timeout.as_secs_f64()),
         ))
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Utterance {
+pub struct AgentReply {
     /// The whole reply and no reasoning. Structured output comes as its JSON.
     pub text: String,
     pub session: Option<String>,

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{Program, escape_mentions, objects, session_flags, string, self};
-use super::call::{Call, Utterance};
-use super::error::{Fault, Trouble};
+use super::call::{Call, AgentReply};
+use super::error::{AgentError, AgentErrorKind};
 use super::usage::{Usage};
 use crate::app::admin::doctor::{Diagnosis};
 use crate::system::process::{Output};
@@ -38,11 +38,11 @@ impl Backend for Claude {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
+    fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         // Either keeps the repository's hooks and MCP servers from running; older versions have only the second.
         match call_with(call, &["--safe-mode"]) {
             Err(fault)
-                if fault.trouble == Trouble::TooOld && fault.cause.contains("--safe-mode") =>
+                if fault.kind == AgentErrorKind::TooOld && fault.cause.contains("--safe-mode") =>
             {
                 call_with(call, &["--setting-sources", "user"])
             }
@@ -54,8 +54,8 @@ impl Backend for Claude {
         &["low", "medium", "high", "xhigh", "max"]
     }
 
-    fn remedy(&self, trouble: Trouble) -> Option<String> {
-        PROGRAM.remedy(trouble)
+    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
+        PROGRAM.remedy(kind)
     }
 
     fn program(&self) -> Option<&str> {
@@ -66,7 +66,7 @@ impl Backend for Claude {
         Some(
             PROGRAM.examine(|version| match PROGRAM.ask(&["auth", "status"]) {
                 Some(_) => Diagnosis::ok("agent", format!("claude is ready ({version})")),
-                None => PROGRAM.not_ready("is not logged in", Trouble::NotLoggedIn),
+                None => PROGRAM.not_ready("is not logged in", AgentErrorKind::NotLoggedIn),
             }),
         )
     }
@@ -92,7 +92,7 @@ fn command(call: &Call, safety: &[&str]) -> Command {
         "--permission-mode",
         "dontAsk",
         "--tools",
-        if call.reach.web {
+        if call.permissions.web {
             "Read,Grep,Glob,WebSearch"
         } else {
             "Read,Grep,Glob"
@@ -102,9 +102,9 @@ fn command(call: &Call, safety: &[&str]) -> Command {
         .args(["--disallowedTools", "Write,Edit,NotebookEdit"])
         .args(safety)
         .arg("--strict-mcp-config");
-    let readable = call.reach.attachments.iter().map(|file| read_rule(file));
+    let readable = call.permissions.attachments.iter().map(|file| read_rule(file));
     let allowed: Vec<String> = readable
-        .chain(call.reach.web.then(|| "WebSearch".to_owned()))
+        .chain(call.permissions.web.then(|| "WebSearch".to_owned()))
         .collect();
     if !allowed.is_empty() {
         // --allowedTools would split a path at a space or a comma after a `)`.
@@ -134,10 +134,10 @@ fn escaped(text: &str, special: &str) -> String {
     escaped
 }
 
-fn call_with(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
+fn call_with(call: &Call, safety: &[&str]) -> Result<AgentReply, AgentError> {
     match run(call, safety) {
         // An older version goes by the prompt alone.
-        Err(fault) if fault.trouble == Trouble::TooOld && fault.cause.contains("--json-schema") => {
+        Err(fault) if fault.kind == AgentErrorKind::TooOld && fault.cause.contains("--json-schema") => {
             run(
                 &Call {
                     schema: None,
@@ -150,7 +150,7 @@ fn call_with(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
     }
 }
 
-fn run(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
+fn run(call: &Call, safety: &[&str]) -> Result<AgentReply, AgentError> {
     let prompt = escape_mentions(call.prompt, |before| {
         before.is_none_or(|c| !c.is_ascii_alphanumeric())
     });
@@ -161,12 +161,12 @@ fn run(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
         .rfind(|event| event.get("is_error").or(event.get("result")).is_some())
     else {
         if call.session.is_some() && output.stderr_text().contains("No conversation found") {
-            return Err(Fault::new(Trouble::Expired, &output.stderr_text()));
+            return Err(AgentError::new(AgentErrorKind::Expired, &output.stderr_text()));
         }
-        return Err(Fault::from_output(&output));
+        return Err(AgentError::from_output(&output));
     };
     match reply(&events, result, &output) {
-        Ok(text) => Ok(Utterance {
+        Ok(text) => Ok(AgentReply {
             text,
             session: program::session_id(&result["session_id"]),
             usage: usage(result),
@@ -175,14 +175,14 @@ fn run(call: &Call, safety: &[&str]) -> Result<Utterance, Fault> {
     }
 }
 
-fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fault> {
+fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, AgentError> {
     if result["structured_output"].is_object() {
         return Ok(result["structured_output"].to_string());
     }
     let text = string(&result["result"]).unwrap_or_default();
     if result["stop_reason"] == "refusal" {
-        return Err(Fault::new(
-            Trouble::Refusal,
+        return Err(AgentError::new(
+            AgentErrorKind::Refusal,
             &format!("the model refused: {text}"),
         ));
     }
@@ -194,8 +194,8 @@ fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fa
         .rfind(|block| block["name"] == OUTPUT_TOOL)
     {
         if is_cut || attempt["input"].get("__unparsedToolInput").is_some() {
-            return Err(Fault::new(
-                Trouble::CutOff,
+            return Err(AgentError::new(
+                AgentErrorKind::CutOff,
                 "the reply was cut off, or broken, in the middle of its JSON",
             ));
         }
@@ -206,7 +206,7 @@ fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fa
         return interrupted;
     }
     if is_cut {
-        return Err(Fault::cut_off("the output limit"));
+        return Err(AgentError::cut_off("the output limit"));
     }
     if result["is_error"] != true && output.succeeded() {
         return Ok(text);
@@ -217,15 +217,15 @@ fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Fa
         text
     };
     if complaint.contains("No conversation found") {
-        return Err(Fault::new(Trouble::Expired, &complaint));
+        return Err(AgentError::new(AgentErrorKind::Expired, &complaint));
     }
-    Err(Fault::from_complaint(&complaint))
+    Err(AgentError::from_message(&complaint))
 }
 
 /// Claude Code answers some replies itself, and its result then holds only what the model said next.
 ///
 /// After a reminder to use the output tool, the words before it are the reply. After anything else they are a fragment.
-fn first_interruption(events: &[Value]) -> Option<Result<String, Fault>> {
+fn first_interruption(events: &[Value]) -> Option<Result<String, AgentError>> {
     let mut said = String::new();
     for event in events {
         let text: String = blocks(event)
@@ -244,7 +244,7 @@ fn first_interruption(events: &[Value]) -> Option<Result<String, Fault>> {
                 } else {
                     "the output limit"
                 };
-                return Some(Err(Fault::cut_off(by)));
+                return Some(Err(AgentError::cut_off(by)));
             }
             // What it said before a tool's result was thinking aloud.
             said.clear();

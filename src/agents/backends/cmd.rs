@@ -2,8 +2,8 @@
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::{program};
-use super::call::{Call, Utterance};
-use super::error::{Fault, Trouble};
+use super::call::{Call, AgentReply};
+use super::error::{AgentError, AgentErrorKind};
 use crate::protocol::{body};
 
 pub const KIND: AgentKind = AgentKind {
@@ -36,7 +36,7 @@ impl Backend for Cmd {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
+    fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         let mut command = program::command(&self.program);
         command.args(&self.args).env("DEBATE_SEAT", call.seat);
         command.envs(call.model.map(|model| ("DEBATE_MODEL", model)));
@@ -50,18 +50,18 @@ impl Backend for Cmd {
             Some(format!("{line}\n"))
         })?;
         if !output.succeeded() {
-            return Err(Fault::from_output(&output));
+            return Err(AgentError::from_output(&output));
         }
         let text = body::tidy(&output.stdout)
-            .map_err(|error| Fault::new(Trouble::Other, &format!("in its reply, {error}")))?;
-        Ok(Utterance {
+            .map_err(|error| AgentError::new(AgentErrorKind::Other, &format!("in its reply, {error}")))?;
+        Ok(AgentReply {
             text,
-            ..Utterance::default()
+            ..AgentReply::default()
         })
     }
 
-    fn remedy(&self, trouble: Trouble) -> Option<String> {
-        (trouble == Trouble::NotInstalled)
+    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
+        (kind == AgentErrorKind::NotInstalled)
             .then(|| format!("check that {} exists and can be run", self.program))
     }
 

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{Program, objects, string, self};
-use super::call::{Call, Utterance};
-use super::error::{Fault, Trouble};
-use crate::agents::sandbox::permissions::{Reach};
+use super::call::{Call, AgentReply};
+use super::error::{AgentError, AgentErrorKind};
+use crate::agents::sandbox::permissions::{Permissions};
 use super::usage::{Usage};
 use crate::app::admin::doctor::{Diagnosis};
 use crate::protocol::{Header};
@@ -35,17 +35,17 @@ impl Backend for Codex {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
+    fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         run(call)
     }
 
     /// It reads by running commands in its sandbox, which cannot start inside ours. With that off, they would have the network.
-    fn reads_files(&self, reach: &Reach) -> bool {
-        !reach.confined
+    fn reads_files(&self, permissions: &Permissions) -> bool {
+        !permissions.confined
     }
 
-    fn remedy(&self, trouble: Trouble) -> Option<String> {
-        PROGRAM.remedy(trouble)
+    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
+        PROGRAM.remedy(kind)
     }
 
     fn program(&self) -> Option<&str> {
@@ -58,7 +58,7 @@ impl Backend for Codex {
                 Some(_) => Diagnosis::ok("agent", format!("codex is ready ({version})")),
                 None => PROGRAM.not_ready(
                     "is not logged in, unless its provider takes a key from the environment",
-                    Trouble::NotLoggedIn,
+                    AgentErrorKind::NotLoggedIn,
                 ),
             }),
         )
@@ -84,7 +84,7 @@ impl Backend for Codex {
     }
 }
 
-fn run(call: &Call) -> Result<Utterance, Fault> {
+fn run(call: &Call) -> Result<AgentReply, AgentError> {
     let mut codex = program::command(PROGRAM.name);
     codex.args([
         "exec",
@@ -98,7 +98,7 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
     ]);
     codex.args([
         "-c",
-        if call.reach.web {
+        if call.permissions.web {
             "web_search=live"
         } else {
             "web_search=disabled"
@@ -127,12 +127,12 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
             .as_str()
             .unwrap_or("the turn failed");
         if complaint.contains("Incomplete response") {
-            return Err(Fault::new(
-                Trouble::CutOff,
+            return Err(AgentError::new(
+                AgentErrorKind::CutOff,
                 &format!("the reply was cut off: {complaint}"),
             ));
         }
-        return Err(Fault::from_complaint(complaint));
+        return Err(AgentError::from_message(complaint));
     }
     let session = last("thread.started").and_then(|event| program::session_id(&event["thread_id"]));
     let completed = if output.succeeded() {
@@ -141,12 +141,12 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
         None
     };
     let Some(completed) = completed else {
-        let fault = Fault::from_output(&output);
+        let fault = AgentError::from_output(&output);
         let is_expired =
-            call.session.is_some() && session.is_none() && fault.trouble == Trouble::Other;
+            call.session.is_some() && session.is_none() && fault.kind == AgentErrorKind::Other;
         return Err(if is_expired {
-            Fault {
-                trouble: Trouble::Expired,
+            AgentError {
+                kind: AgentErrorKind::Expired,
                 ..fault
             }
         } else {
@@ -175,9 +175,9 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
         .and_then(|item| string(&item["text"]))
         .unwrap_or_default();
     if text.is_empty() && items().any(|item| item["type"] == "reasoning") {
-        return Err(Fault::only_reasoning().with_usage(usage));
+        return Err(AgentError::only_reasoning().with_usage(usage));
     }
-    Ok(Utterance {
+    Ok(AgentReply {
         text,
         session,
         usage,
@@ -185,7 +185,7 @@ fn run(call: &Call) -> Result<Utterance, Fault> {
 }
 
 /// MCP servers run outside the sandbox, and only naming each one turns it off.
-fn without_mcp_servers(call: &Call) -> Result<String, Fault> {
+fn without_mcp_servers(call: &Call) -> Result<String, AgentError> {
     let output = program::run(
         call,
         program::command(PROGRAM.name).args(["mcp", "list", "--json"]),
@@ -198,9 +198,9 @@ fn without_mcp_servers(call: &Call) -> Result<String, Fault> {
         None
     };
     let servers = listed.ok_or_else(|| {
-        let fault = Fault::from_output(&output);
-        Fault::new(
-            fault.trouble,
+        let fault = AgentError::from_output(&output);
+        AgentError::new(
+            fault.kind,
             &format!(
                 "its MCP servers could not be listed, so it was not started: {}",
                 fault.cause

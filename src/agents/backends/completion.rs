@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::call::Utterance;
-use super::error::Fault;
+use super::call::AgentReply;
+use super::error::AgentError;
 use super::usage::Usage;
 
 #[derive(Default)]
@@ -16,21 +16,21 @@ pub struct Completion {
 }
 
 impl Completion {
-    pub fn into_answer(self) -> Result<Utterance, Fault> {
+    pub fn into_answer(self) -> Result<AgentReply, AgentError> {
         let reply = after_reasoning(&self.content).trim();
         let has_reasoning = self.has_reasoning || reply != self.content.trim();
         let fault = match self.finish_reason.to_lowercase().as_str() {
-            "content_filter" | "safety" | "recitation" => Fault::cut_off("a content filter"),
-            _ if reply.is_empty() && has_reasoning => Fault::only_reasoning(),
-            "length" | "max_tokens" | "model_length" => Fault::cut_off("the output limit"),
+            "content_filter" | "safety" | "recitation" => AgentError::cut_off("a content filter"),
+            _ if reply.is_empty() && has_reasoning => AgentError::only_reasoning(),
+            "length" | "max_tokens" | "model_length" => AgentError::cut_off("the output limit"),
             "error" | "abort" | "insufficient_system_resource" => {
-                Fault::cut_off("a failure of the server")
+                AgentError::cut_off("a failure of the server")
             }
             _ if is_unfinished_json(reply) => {
-                Fault::cut_off("the server, in the middle of its JSON")
+                AgentError::cut_off("the server, in the middle of its JSON")
             }
             _ => {
-                return Ok(Utterance {
+                return Ok(AgentReply {
                     text: reply.to_owned(),
                     session: None,
                     usage: self.usage,

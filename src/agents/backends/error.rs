@@ -10,7 +10,7 @@ use crate::system::process::Output;
 
 /// What the user wants done about a call that is slow or has failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Recourse {
+pub enum RecoveryChoice {
     Wait,
     Retry,
     /// Go on without the seat.
@@ -19,7 +19,7 @@ pub enum Recourse {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trouble {
+pub enum AgentErrorKind {
     /// The program, the server or the model is not there.
     NotInstalled,
     NotLoggedIn,
@@ -41,23 +41,32 @@ pub enum Trouble {
     /// The prompt does not fit the model's context.
     TooLong,
     /// The user ended the call, and has said what to do next.
-    Abandoned(Recourse),
+    Abandoned(RecoveryChoice),
     Other,
 }
 
-impl Trouble {
+impl AgentErrorKind {
     /// The same call may well succeed after a pause.
     pub fn is_transient(self) -> bool {
-        matches!(self, Trouble::RateLimit | Trouble::ServerError)
+        matches!(
+            self,
+            AgentErrorKind::RateLimit | AgentErrorKind::ServerError
+        )
     }
 
     /// The next step that holds for every kind of agent.
     pub fn remedy(self) -> Option<&'static str> {
         match self {
-            Trouble::CutOff => Some("ask for short turns in the brief, or choose another model"),
-            Trouble::OnlyReasoning => Some("lower --effort, or choose a model that reasons less"),
-            Trouble::Refusal => Some("reword the question, or give the seat to another model"),
-            Trouble::TooLong => {
+            AgentErrorKind::CutOff => {
+                Some("ask for short turns in the brief, or choose another model")
+            }
+            AgentErrorKind::OnlyReasoning => {
+                Some("lower --effort, or choose a model that reasons less")
+            }
+            AgentErrorKind::Refusal => {
+                Some("reword the question, or give the seat to another model")
+            }
+            AgentErrorKind::TooLong => {
                 Some("shorten the brief, attach less, or choose a model with a larger context")
             }
             _ => None,
@@ -66,8 +75,8 @@ impl Trouble {
 }
 
 #[derive(Debug, Clone)]
-pub struct Fault {
-    pub trouble: Trouble,
+pub struct AgentError {
+    pub kind: AgentErrorKind,
     pub cause: String,
     /// A next step for this very fault. `Agent::remedy` falls back on the usual ones.
     pub remedy: Option<String>,
@@ -120,13 +129,13 @@ const OVERFLOWS: [&str; 10] = [
     "reduce the length of the messages",
 ];
 
-impl Fault {
+impl AgentError {
     /// The cause may end up in the debate, so it is redacted and short.
-    pub fn new(trouble: Trouble, cause: &str) -> Self {
+    pub fn new(kind: AgentErrorKind, cause: &str) -> Self {
         let cause = secrets::without_passwords(&secrets::redact(cause));
         let cause = text::cut(&text::printable(&markdown::one_line(&cause)), 400);
         Self {
-            trouble,
+            kind,
             cause,
             remedy: None,
             usage: Box::default(),
@@ -136,12 +145,15 @@ impl Fault {
 
     /// `by` is what ended the reply, as in "the output limit".
     pub fn cut_off(by: &str) -> Self {
-        Self::new(Trouble::CutOff, &format!("the reply was cut off by {by}"))
+        Self::new(
+            AgentErrorKind::CutOff,
+            &format!("the reply was cut off by {by}"),
+        )
     }
 
     pub fn only_reasoning() -> Self {
         Self::new(
-            Trouble::OnlyReasoning,
+            AgentErrorKind::OnlyReasoning,
             "the model gave only its reasoning, and no reply",
         )
     }
@@ -161,7 +173,7 @@ impl Fault {
     }
 
     /// Sorts an agent's own complaint.
-    pub fn from_complaint(complaint: &str) -> Self {
+    pub fn from_message(complaint: &str) -> Self {
         let lower = complaint.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
         let has_status = |status: &str| {
@@ -169,22 +181,22 @@ impl Fault {
                 .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
                 .any(|word| word == status)
         };
-        let trouble = if says(&MISSING_FLAGS) {
-            Trouble::TooOld
+        let kind = if says(&MISSING_FLAGS) {
+            AgentErrorKind::TooOld
         } else if says(&OVERFLOWS) {
-            Trouble::TooLong
+            AgentErrorKind::TooLong
         } else if has_status("429") || has_status("529") || says(&RATE_LIMITS) {
-            Trouble::RateLimit
+            AgentErrorKind::RateLimit
         } else if has_status("401") || says(&LOGINS) {
-            Trouble::NotLoggedIn
+            AgentErrorKind::NotLoggedIn
         } else if says(&SERVER_ERRORS) || names_a_5xx(&lower) {
-            Trouble::ServerError
+            AgentErrorKind::ServerError
         } else {
-            Trouble::Other
+            AgentErrorKind::Other
         };
         Self {
             retry_after: retry_after::in_words(complaint),
-            ..Self::new(trouble, complaint)
+            ..Self::new(kind, complaint)
         }
     }
 
@@ -198,8 +210,8 @@ impl Fault {
             .status
             .map_or("no exit status".to_owned(), |status| status.to_string());
         Self {
-            cause: Self::new(Trouble::Other, &format!("{end} ({status})")).cause,
-            ..Self::from_complaint(&said)
+            cause: Self::new(AgentErrorKind::Other, &format!("{end} ({status})")).cause,
+            ..Self::from_message(&said)
         }
     }
 }
@@ -231,8 +243,8 @@ mod tests {
             ("Error: the limit is 500 words", false),
             ("API Error: 400 Bad request", false),
         ] {
-            let trouble = Fault::from_complaint(complaint).trouble;
-            assert_eq!(trouble.is_transient(), is_transient, "{complaint}");
+            let kind = AgentError::from_message(complaint).kind;
+            assert_eq!(kind.is_transient(), is_transient, "{complaint}");
         }
     }
 }

@@ -9,9 +9,9 @@ use tempfile::NamedTempFile;
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::program::{Program, escape_mentions, objects, session_flags, string, self};
-use super::call::{Call, Utterance};
-use super::error::{Fault, Trouble};
-use crate::agents::sandbox::permissions::{Reach};
+use super::call::{Call, AgentReply};
+use super::error::{AgentError, AgentErrorKind};
+use crate::agents::sandbox::permissions::{Permissions};
 use super::usage::{Usage};
 use crate::app::admin::doctor::{Diagnosis};
 use crate::system::{platform};
@@ -39,16 +39,16 @@ impl Backend for Gemini {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
+    fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         // Gemini ignores a missing policy file without a word, so each call writes its own.
-        let policy = program::temporary_file(call, "policy.toml", &policy_text(call.reach.web))?;
+        let policy = program::temporary_file(call, "policy.toml", &policy_text(call.permissions.web))?;
         if is_split(&policy) {
             let variable = match call.cell {
                 Some(_) => "XDG_CACHE_HOME",
                 None => "TMPDIR",
             };
-            return Err(Fault::new(
-                Trouble::Other,
+            return Err(AgentError::new(
+                AgentErrorKind::Other,
                 "it cannot read its policy from a path with a comma, so it was not started",
             )
             .with_remedy(format!(
@@ -68,7 +68,7 @@ impl Backend for Gemini {
             .args(["--approval-mode", "default", "--policy"])
             .arg(&policy);
         gemini.args(["--allowed-mcp-server-names", "none", "-e", "none"]);
-        let _links = include(&mut gemini, self.opened_folders(call.reach), call.dir)?;
+        let _links = include(&mut gemini, self.opened_folders(call.permissions), call.dir)?;
         gemini
             .args(call.model.iter().flat_map(|model| ["-m", model]))
             .args(session_flags(call.session));
@@ -93,8 +93,8 @@ impl Backend for Gemini {
         }
     }
 
-    fn remedy(&self, trouble: Trouble) -> Option<String> {
-        PROGRAM.remedy(trouble)
+    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
+        PROGRAM.remedy(kind)
     }
 
     fn program(&self) -> Option<&str> {
@@ -111,8 +111,8 @@ impl Backend for Gemini {
     }
 
     /// It can be given a folder, but not a single file.
-    fn opened_folders<'a>(&self, reach: &'a Reach) -> Vec<&'a Path> {
-        reach
+    fn opened_folders<'a>(&self, permissions: &'a Permissions) -> Vec<&'a Path> {
+        permissions
             .attachments
             .iter()
             .filter_map(|file| file.parent())
@@ -139,7 +139,7 @@ fn include(
     gemini: &mut Command,
     folders: Vec<&Path>,
     start: &Path,
-) -> Result<Vec<NamedTempFile<()>>, Fault> {
+) -> Result<Vec<NamedTempFile<()>>, AgentError> {
     let mut links = Vec::new();
     for folder in folders {
         if folder.starts_with(start) {
@@ -158,7 +158,7 @@ fn include(
                     "it misreads the path {}, and no link to it could be made: {error}",
                     folder.display()
                 );
-                Fault::new(Trouble::Other, &cause).with_remedy("attach a copy from another folder")
+                AgentError::new(AgentErrorKind::Other, &cause).with_remedy("attach a copy from another folder")
             })?;
         gemini.arg(link.path());
         links.push(link);
@@ -177,7 +177,7 @@ fn log_to(gemini: &mut Command, log: &Path) {
 }
 
 /// Gemini reports success for a reply that its model did not finish.
-fn cut_off(log: &Path) -> Option<Fault> {
+fn cut_off(log: &Path) -> Option<AgentError> {
     let records = objects(&fs::read(log).ok()?);
     let response = records
         .iter()
@@ -192,21 +192,21 @@ fn cut_off(log: &Path) -> Option<Fault> {
         .as_array()?
         .iter()
         .find_map(|reason| match reason.as_str()? {
-            "length" => Some(Fault::cut_off("the output limit")),
-            "content_filter" => Some(Fault::cut_off("a content filter")),
+            "length" => Some(AgentError::cut_off("the output limit")),
+            "content_filter" => Some(AgentError::cut_off("a content filter")),
             _ => None,
         })
 }
 
 /// It also reports success, with a warning, after it has stopped a model that repeats itself.
-fn stopped_loop(events: &[Value]) -> Option<Fault> {
+fn stopped_loop(events: &[Value]) -> Option<AgentError> {
     let mut warnings = events.iter().flat_map(|event| {
         let listed = event["warnings"].as_array().into_iter().flatten();
         listed.chain([&event["message"]]).filter_map(Value::as_str)
     });
     warnings
         .any(|warning| warning.contains("Loop detected"))
-        .then(|| Fault::cut_off("Gemini, as the model kept repeating itself"))
+        .then(|| AgentError::cut_off("Gemini, as the model kept repeating itself"))
 }
 
 fn complaint_in(event: &Value) -> Option<String> {
@@ -216,7 +216,7 @@ fn complaint_in(event: &Value) -> Option<String> {
     string(&event["error"]["message"])
 }
 
-fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<Fault> {
+fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<AgentError> {
     let mut complaint = events
         .iter()
         .chain(&objects(&output.stderr))
@@ -233,16 +233,16 @@ fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<Fault> {
     }
     let fault = complaint
         .as_deref()
-        .map_or_else(|| Fault::from_output(output), Fault::from_complaint);
-    let trouble = match output.status.and_then(|status| status.code()) {
+        .map_or_else(|| AgentError::from_output(output), AgentError::from_message);
+    let kind = match output.status.and_then(|status| status.code()) {
         Some(0) if complaint.is_none() => return None,
-        Some(NOT_LOGGED_IN) => Trouble::NotLoggedIn,
-        Some(UNKNOWN_SESSION) if call.session.is_some() => Trouble::Expired,
-        Some(code) if is_status(code, &[429, 529]) => Trouble::RateLimit,
-        Some(code) if is_status(code, &[500, 502, 503, 504]) => Trouble::ServerError,
-        _ => fault.trouble,
+        Some(NOT_LOGGED_IN) => AgentErrorKind::NotLoggedIn,
+        Some(UNKNOWN_SESSION) if call.session.is_some() => AgentErrorKind::Expired,
+        Some(code) if is_status(code, &[429, 529]) => AgentErrorKind::RateLimit,
+        Some(code) if is_status(code, &[500, 502, 503, 504]) => AgentErrorKind::ServerError,
+        _ => fault.kind,
     };
-    Some(Fault { trouble, ..fault })
+    Some(AgentError { kind, ..fault })
 }
 
 /// Its message leaves the server's status out, but it exits with it. Unix keeps only the low byte.
@@ -279,7 +279,7 @@ fn policy_text(web: bool) -> String {
         .expect("rules have a TOML form")
 }
 
-fn whole_answer(result: &Value) -> Utterance {
+fn whole_answer(result: &Value) -> AgentReply {
     let models = || result["stats"]["models"].as_object().into_iter().flatten();
     let sum = |name: &str| {
         models()
@@ -302,14 +302,14 @@ fn whole_answer(result: &Value) -> Utterance {
             .map(|(tool, _)| tool.clone())
             .collect(),
     };
-    Utterance {
+    AgentReply {
         text: string(&result["response"]).unwrap_or_default(),
         session: program::session_id(&result["session_id"]),
         usage,
     }
 }
 
-fn streamed_answer(events: &[Value]) -> Utterance {
+fn streamed_answer(events: &[Value]) -> AgentReply {
     let last = |kind: &str| {
         events
             .iter()
@@ -344,7 +344,7 @@ fn streamed_answer(events: &[Value]) -> Utterance {
     } else {
         String::new()
     };
-    Utterance {
+    AgentReply {
         text,
         session: program::session_id(&last("init")["session_id"]),
         usage,

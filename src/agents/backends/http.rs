@@ -9,7 +9,7 @@ use serde_json::Value;
 use ureq::http::{self, Uri};
 
 use super::call::{Call, TICK};
-use super::error::{Fault, Trouble};
+use super::error::{AgentError, AgentErrorKind};
 use super::retry_after;
 use crate::agents::sandbox::credentials::key_variable;
 
@@ -81,7 +81,7 @@ impl<'a> Server<'a> {
         Self { base, ..*self }
     }
 
-    pub fn get(&self, path: &str) -> Result<Response, Fault> {
+    pub fn get(&self, path: &str) -> Result<Response, AgentError> {
         self.send(
             http::Request::get(format!("{}{path}", self.base)),
             String::new(),
@@ -95,7 +95,7 @@ impl<'a> Server<'a> {
         path: &str,
         body: &Value,
         partial: fn(&str) -> Option<String>,
-    ) -> Result<Response, Fault> {
+    ) -> Result<Response, AgentError> {
         let request = http::Request::post(format!("{}{path}", self.base))
             .header("Content-Type", "application/json");
         self.send(request, body.to_string(), partial)
@@ -106,7 +106,7 @@ impl<'a> Server<'a> {
         mut request: http::request::Builder,
         body: String,
         partial: fn(&str) -> Option<String>,
-    ) -> Result<Response, Fault> {
+    ) -> Result<Response, AgentError> {
         if let Some(key) = self.call.key() {
             request = request.header("Authorization", key.bearer());
         }
@@ -133,12 +133,12 @@ impl<'a> Server<'a> {
                 Ok(Event::Ended(Err(error))) => return Err(self.unreached(&error)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Fault::new(Trouble::Other, "the request failed"));
+                    return Err(AgentError::new(AgentErrorKind::Other, "the request failed"));
                 }
             }
             if response.body.len() > MOST_BYTES {
-                return Err(Fault::new(
-                    Trouble::Other,
+                return Err(AgentError::new(
+                    AgentErrorKind::Other,
                     "the server's answer reached the limit of 32 MiB",
                 ));
             }
@@ -149,7 +149,7 @@ impl<'a> Server<'a> {
         }
     }
 
-    fn unreached(&self, error: &ureq::Error) -> Fault {
+    fn unreached(&self, error: &ureq::Error) -> AgentError {
         let base = self.base;
         let said = self.without_key(&error.to_string());
         let io_kind = if let ureq::Error::Io(error) = error {
@@ -161,18 +161,18 @@ impl<'a> Server<'a> {
             (
                 _,
                 Some(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe),
-            ) => Fault::new(
-                Trouble::ServerError,
+            ) => AgentError::new(
+                AgentErrorKind::ServerError,
                 &format!("{base} dropped the connection ({said})"),
             ),
             (ureq::Error::Rustls(_) | ureq::Error::Tls(_), _)
-            | (_, Some(ErrorKind::InvalidData)) => Fault::new(
-                Trouble::Other,
+            | (_, Some(ErrorKind::InvalidData)) => AgentError::new(
+                AgentErrorKind::Other,
                 &format!("there is no secure connection to {base} ({said})"),
             )
             .with_remedy("check that it speaks https, and that this system trusts its certificate"),
-            (ureq::Error::ConnectProxyFailed(_), _) => Fault::new(
-                Trouble::Other,
+            (ureq::Error::ConnectProxyFailed(_), _) => AgentError::new(
+                AgentErrorKind::Other,
                 &format!("the proxy did not connect to {base} ({said})"),
             )
             .with_remedy("check HTTPS_PROXY, or name the server in NO_PROXY"),
@@ -182,12 +182,12 @@ impl<'a> Server<'a> {
                 | ureq::Error::ConnectionFailed
                 | ureq::Error::Timeout(_),
                 _,
-            ) => Fault::new(
-                Trouble::NotInstalled,
+            ) => AgentError::new(
+                AgentErrorKind::NotInstalled,
                 &format!("no server answers at {base} ({said})"),
             ),
-            _ => Fault::new(
-                Trouble::Other,
+            _ => AgentError::new(
+                AgentErrorKind::Other,
                 &format!("the request to {base} failed ({said})"),
             ),
         }
@@ -220,7 +220,7 @@ impl<'a> Server<'a> {
     }
 
     /// Sorts a response that holds no reply.
-    pub fn fault(&self, response: &Response) -> Fault {
+    pub fn fault(&self, response: &Response) -> AgentError {
         let complaint = self.complaint(response);
         let error = &response.json()["error"];
         // Some gateways answer 200, and give the real status in the body.
@@ -228,42 +228,39 @@ impl<'a> Server<'a> {
             Some(code @ 400..600) if response.is_success() => code,
             _ => response.status.into(),
         };
-        let fault = |trouble| Fault {
+        let fault = |kind| AgentError {
             retry_after: response
                 .retry_after
                 .or_else(|| retry_after::in_words(&complaint)),
-            ..Fault::new(
-                trouble,
-                &format!("the server answered {status}: {complaint}"),
-            )
+            ..AgentError::new(kind, &format!("the server answered {status}: {complaint}"))
         };
         let is_too_long = error["code"] == "context_length_exceeded"
-            || Fault::from_complaint(&complaint).trouble == Trouble::TooLong;
+            || AgentError::from_message(&complaint).kind == AgentErrorKind::TooLong;
         match status {
             300..=399 => {
                 let target =
                     self.without_key(response.location.as_deref().unwrap_or("another address"));
-                Fault::new(
-                    Trouble::Other,
+                AgentError::new(
+                    AgentErrorKind::Other,
                     &format!("the server redirects to {target}, which is not followed"),
                 )
                 .with_remedy("if you trust that server, give the seat its address")
             }
-            401 | 403 if self.call.is_stand_in => fault(Trouble::Other)
+            401 | 403 if self.call.is_stand_in => fault(AgentErrorKind::Other)
                 .with_remedy("a stand-in is sent no key; give that agent a seat of its own"),
-            401 | 403 => fault(Trouble::NotLoggedIn).with_remedy(format!(
+            401 | 403 => fault(AgentErrorKind::NotLoggedIn).with_remedy(format!(
                 "set {} to a key for that server",
                 key_variable(self.call.seat)
             )),
-            _ if status == 413 || is_too_long => fault(Trouble::TooLong),
+            _ if status == 413 || is_too_long => fault(AgentErrorKind::TooLong),
             // No pause brings spent credit back.
             _ if status == 402 || error["code"] == "insufficient_quota" => {
-                fault(Trouble::Other).with_remedy("add credit to the account")
+                fault(AgentErrorKind::Other).with_remedy("add credit to the account")
             }
-            _ if error["code"] == "content_filter" => fault(Trouble::Refusal),
-            429 => fault(Trouble::RateLimit),
-            408 | 500..600 => fault(Trouble::ServerError),
-            _ => fault(Trouble::Other),
+            _ if error["code"] == "content_filter" => fault(AgentErrorKind::Refusal),
+            429 => fault(AgentErrorKind::RateLimit),
+            408 | 500..600 => fault(AgentErrorKind::ServerError),
+            _ => fault(AgentErrorKind::Other),
         }
     }
 }

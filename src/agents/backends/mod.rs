@@ -23,11 +23,11 @@ use serde_json::Value;
 
 use self::backend::AgentKind;
 pub use self::backend::{Abilities, Backend, check_model};
-use self::call::{Call, Utterance};
-use self::error::Fault;
+use self::call::{AgentReply, Call};
+use self::error::AgentError;
 use self::usage::Usage;
 use super::sandbox::confinement;
-use super::sandbox::permissions::Reach;
+use super::sandbox::permissions::Permissions;
 use crate::error::{Error, Result};
 use crate::protocol::rule_error::quoted;
 use crate::protocol::secrets;
@@ -148,8 +148,8 @@ impl Agent {
     }
 
     /// Its program, if that is to be held by the kernel. A model without one touches no file.
-    pub fn confined_program(&self, reach: &Reach) -> Option<&str> {
-        let is_confined = reach.confined
+    pub fn confined_program(&self, permissions: &Permissions) -> Option<&str> {
+        let is_confined = permissions.confined
             || self.backend.is_confined_unasked() && platform::why_not_confining().is_none();
         if is_confined {
             self.backend.program()
@@ -159,12 +159,12 @@ impl Agent {
     }
 
     /// What the user can do about a fault.
-    pub fn remedy(&self, fault: &Fault) -> Option<String> {
+    pub fn remedy(&self, fault: &AgentError) -> Option<String> {
         let own = fault
             .remedy
             .clone()
-            .or_else(|| self.backend.remedy(fault.trouble));
-        own.or_else(|| fault.trouble.remedy().map(str::to_owned))
+            .or_else(|| self.backend.remedy(fault.kind));
+        own.or_else(|| fault.kind.remedy().map(str::to_owned))
     }
 
     /// The usage in the answer or the fault is this call's alone.
@@ -175,7 +175,7 @@ impl Agent {
         call: &Call,
         small: Option<&Value>,
         totals: &mut Usage,
-    ) -> Result<Utterance, Fault> {
+    ) -> Result<AgentReply, AgentError> {
         if call.session.is_none() {
             *totals = Usage::default();
         }
@@ -193,7 +193,7 @@ impl Agent {
             None => fault,
         });
         let answer = match result {
-            Ok(answer) => Utterance {
+            Ok(answer) => AgentReply {
                 usage: share_of(answer.usage),
                 text: call.access.hide_keys(&answer.text),
                 ..answer
@@ -207,7 +207,7 @@ impl Agent {
                 }));
             }
             Err(fault) => {
-                return Err(Fault {
+                return Err(AgentError {
                     usage: Box::new(share_of(*fault.usage)),
                     ..fault
                 });

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::error::{Fault, Trouble};
+use super::error::{AgentError, AgentErrorKind};
 use crate::prose::reply::move_line;
 
 /// Some programs print their failure where the reply should be, and exit 0.
-pub fn check_is_a_reply(reply: &str) -> Result<(), Fault> {
+pub fn check_is_a_reply(reply: &str) -> Result<(), AgentError> {
     const STARTS: [&str; 8] = [
         "error:",
         "error ",
@@ -19,7 +19,10 @@ pub fn check_is_a_reply(reply: &str) -> Result<(), Fault> {
     ];
     let lower = reply.trim().to_lowercase();
     if lower.is_empty() {
-        return Err(Fault::new(Trouble::Empty, "the reply was empty"));
+        return Err(AgentError::new(
+            AgentErrorKind::Empty,
+            "the reply was empty",
+        ));
     }
     let is_prose =
         lower.starts_with("error ") && !lower[6..].starts_with(|c: char| c.is_ascii_digit());
@@ -41,7 +44,7 @@ pub fn check_is_a_reply(reply: &str) -> Result<(), Fault> {
             .is_none()
         && !is_typed()
     {
-        return Err(Fault::from_complaint(reply));
+        return Err(AgentError::from_message(reply));
     }
     Ok(())
 }

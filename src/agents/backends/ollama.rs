@@ -6,8 +6,8 @@ use super::backend::{Abilities, AgentKind, Backend, check_model};
 use super::completion::{Completion};
 use super::{small_model};
 use super::http::{Response, Server, self};
-use super::call::{Call, Utterance};
-use super::error::{Fault, Trouble};
+use super::call::{Call, AgentReply};
+use super::error::{AgentError, AgentErrorKind};
 use super::usage::{Usage};
 use crate::error::{Result};
 
@@ -52,23 +52,23 @@ impl Backend for Ollama {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
+    fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         self.call_by_size(call, None)
     }
 
-    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<Utterance, Fault> {
+    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<AgentReply, AgentError> {
         let base = address(call.access.variables.get(HOST).map_or("", String::as_str));
         if !http::is_base_url(&base) {
             return Err(
-                Fault::new(Trouble::Other, &format!("{HOST} is not a plain address"))
+                AgentError::new(AgentErrorKind::Other, &format!("{HOST} is not a plain address"))
                     .with_remedy("set it to HOST:PORT, or unset it"),
             );
         }
         chat(call, &Server::new(call, &base), &self.model, small)
     }
 
-    fn remedy(&self, trouble: Trouble) -> Option<String> {
-        (trouble == Trouble::NotInstalled)
+    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
+        (kind == AgentErrorKind::NotInstalled)
             .then(|| format!("start it with `ollama serve`, or set {HOST} to its address"))
     }
 
@@ -109,11 +109,11 @@ struct Model {
     is_small: bool,
 }
 
-fn look_up(server: &Server, model: &str) -> Result<Model, Fault> {
+fn look_up(server: &Server, model: &str) -> Result<Model, AgentError> {
     let response = server.post("/api/show", &json!({"model": model}), |_| None)?;
     if response.status == 404 {
-        let fault = Fault {
-            trouble: Trouble::NotInstalled,
+        let fault = AgentError {
+            kind: AgentErrorKind::NotInstalled,
             ..server.fault(&response)
         };
         return Err(fault.with_remedy(format!("get the model with `ollama pull {model}`")));
@@ -137,7 +137,7 @@ pub fn chat(
     server: &Server,
     model: &str,
     small: Option<&Value>,
-) -> Result<Utterance, Fault> {
+) -> Result<AgentReply, AgentError> {
     let known = look_up(server, model)?;
     let mut request = json!({
         "model": model,
@@ -173,7 +173,7 @@ pub fn chat(
             &server.post("/api/chat", &request, partial)?,
             context,
         ) {
-            Err(fault) if fault.trouble == Trouble::TooLong && context < most => {
+            Err(fault) if fault.kind == AgentErrorKind::TooLong && context < most => {
                 context = (context * 2).min(most)
             }
             Ok(answer)
@@ -181,7 +181,7 @@ pub fn chat(
                     && call.schema.is_some()
                     && small_model::was_stopped_short(&answer.text) =>
             {
-                return Err(Fault::cut_off("the limit on a small model's sentences")
+                return Err(AgentError::cut_off("the limit on a small model's sentences")
                     .with_usage(answer.usage));
             }
             result => return result,
@@ -189,16 +189,16 @@ pub fn chat(
     }
 }
 
-fn answer(server: &Server, response: &Response, context: u64) -> Result<Utterance, Fault> {
+fn answer(server: &Server, response: &Response, context: u64) -> Result<AgentReply, AgentError> {
     let too_long = || {
-        Fault::new(
-            Trouble::TooLong,
+        AgentError::new(
+            AgentErrorKind::TooLong,
             &format!("the prompt is too long for the model's context of {context} tokens"),
         )
     };
     if !response.is_success() {
         let fault = server.fault(response);
-        return Err(if fault.trouble == Trouble::TooLong {
+        return Err(if fault.kind == AgentErrorKind::TooLong {
             too_long()
         } else {
             fault
@@ -208,8 +208,8 @@ fn answer(server: &Server, response: &Response, context: u64) -> Result<Utteranc
     for line in String::from_utf8_lossy(&response.body).lines() {
         let piece: Value = serde_json::from_str(line).unwrap_or_default();
         if let Some(error) = piece["error"].as_str() {
-            return Err(Fault::new(
-                Trouble::ServerError,
+            return Err(AgentError::new(
+                AgentErrorKind::ServerError,
                 &format!("Ollama failed: {}", server.without_key(error)),
             ));
         }
@@ -234,7 +234,7 @@ fn answer(server: &Server, response: &Response, context: u64) -> Result<Utteranc
         return completion.into_answer();
     }
     // It also ends like this when the model repeats one token over and over.
-    Err(Fault::cut_off("Ollama, which gave no reason"))
+    Err(AgentError::cut_off("Ollama, which gave no reason"))
 }
 
 fn partial(line: &str) -> Option<String> {

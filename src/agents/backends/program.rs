@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempPath;
 
 use super::call::{Call, TICK};
-use super::error::{Fault, Trouble};
+use super::error::{AgentError, AgentErrorKind};
 use crate::app::admin::doctor::Diagnosis;
 use crate::error::{Error, Result};
 use crate::protocol::frozen::text;
@@ -27,14 +27,14 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn remedy(&self, trouble: Trouble) -> Option<String> {
+    pub fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
         let install = format!("npm install -g {}", self.package);
-        match trouble {
-            Trouble::NotInstalled => Some(format!("install it with `{install}`")),
-            Trouble::TooOld => Some(format!(
+        match kind {
+            AgentErrorKind::NotInstalled => Some(format!("install it with `{install}`")),
+            AgentErrorKind::TooOld => Some(format!(
                 "it is never run with looser flags; update it with `{install}`"
             )),
-            Trouble::NotLoggedIn => Some(format!("log in with `{}`", self.login)),
+            AgentErrorKind::NotLoggedIn => Some(format!("log in with `{}`", self.login)),
             _ => None,
         }
     }
@@ -51,15 +51,15 @@ impl Program {
             Some(version) => {
                 once_installed(&text::cut(version.lines().next().unwrap_or_default(), 60))
             }
-            None => self.not_ready("is not installed", Trouble::NotInstalled),
+            None => self.not_ready("is not installed", AgentErrorKind::NotInstalled),
         }
     }
 
-    pub fn not_ready(&self, what: &str, trouble: Trouble) -> Diagnosis {
+    pub fn not_ready(&self, what: &str, kind: AgentErrorKind) -> Diagnosis {
         Diagnosis::warn(
             "agent",
             format!("{} {what}", self.name),
-            self.remedy(trouble).unwrap_or_default(),
+            self.remedy(kind).unwrap_or_default(),
         )
     }
 }
@@ -96,33 +96,33 @@ pub fn start<T>(
     call: &Call,
     command: &mut Command,
     spawn: impl FnOnce(&mut Command) -> io::Result<T>,
-) -> Result<T, Fault> {
+) -> Result<T, AgentError> {
     crate::store::repo::git::forget_repository(command.current_dir(call.dir).env("PWD", call.dir));
     platform::keep_orphans(command);
     if let Some(cell) = call.cell {
         cell.hold(command)?;
     }
     spawn(command).map_err(|error| {
-        let trouble = if error.kind() == ErrorKind::NotFound {
-            Trouble::NotInstalled
+        let kind = if error.kind() == ErrorKind::NotFound {
+            AgentErrorKind::NotInstalled
         } else {
-            Trouble::Other
+            AgentErrorKind::Other
         };
-        Fault::new(
-            trouble,
+        AgentError::new(
+            kind,
             &format!("{} did not start: {error}", command.get_program().display()),
         )
     })
 }
 
 /// Waits a tick for more output, within the call's limits.
-pub fn pump(call: &Call, child: &mut Child, started: Instant) -> Result<(), Fault> {
+pub fn pump(call: &Call, child: &mut Child, started: Instant) -> Result<(), AgentError> {
     call.check_time(started)?;
     child.pump(TICK);
     // The end of the output would be lost, and with it the reply.
     if child.output.is_stdout_full() {
-        return Err(Fault::new(
-            Trouble::Other,
+        return Err(AgentError::new(
+            AgentErrorKind::Other,
             "its output reached the limit of 32 MiB",
         ));
     }
@@ -135,7 +135,7 @@ pub fn run(
     command: &mut Command,
     input: &str,
     partial: fn(&str) -> Option<String>,
-) -> Result<Output, Fault> {
+) -> Result<Output, AgentError> {
     let mut child = start(call, command, |command| {
         Child::start(command, input.into(), true)
     })?;
@@ -152,7 +152,7 @@ pub fn run(
 }
 
 /// A private file for one call, deleted when it is dropped. `name` says what it is for, as in `schema.json`.
-pub fn temporary_file(call: &Call, name: &str, content: &str) -> Result<TempPath, Fault> {
+pub fn temporary_file(call: &Call, name: &str, content: &str) -> Result<TempPath, AgentError> {
     let write = || -> std::io::Result<TempPath> {
         let (mut builder, suffix) = (tempfile::Builder::new(), format!("-{name}"));
         builder.prefix("debate-").suffix(&suffix);
@@ -164,14 +164,14 @@ pub fn temporary_file(call: &Call, name: &str, content: &str) -> Result<TempPath
         Ok(file.into_temp_path())
     };
     write().map_err(|error| {
-        Fault::new(
-            Trouble::Other,
+        AgentError::new(
+            AgentErrorKind::Other,
             &format!("its {name} could not be written: {error}"),
         )
     })
 }
 
-pub fn schema_file(call: &Call) -> Result<Option<TempPath>, Fault> {
+pub fn schema_file(call: &Call) -> Result<Option<TempPath>, AgentError> {
     call.schema
         .map(|schema| temporary_file(call, "schema.json", &schema.to_string()))
         .transpose()

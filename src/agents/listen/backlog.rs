@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, Failure};
+use crate::error::{Error, ErrorCategory};
 use crate::store::index::Row;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
@@ -106,8 +106,8 @@ impl Backlog {
     pub fn done(&self, slug: &str, failure: Option<&Error>) -> bool {
         let mut inner = self.inner();
         let tracked = inner.debates.entry(slug.to_owned()).or_default();
-        let pause = |error: &Error| match error.failure {
-            Failure::Remote => self.outage_pause,
+        let pause = |error: &Error| match error.category {
+            ErrorCategory::Remote => self.outage_pause,
             _ => self
                 .first_pause
                 .saturating_mul(1 << tracked.failures.min(16))

@@ -12,7 +12,7 @@ use crate::store::repo::cache;
 use crate::system::files;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Ceiling {
+pub struct BudgetLimit {
     pub calls: u32,
     pub cost: Option<f64>,
 }
@@ -25,11 +25,11 @@ struct Spent {
     cost: f64,
 }
 
-pub struct Allowance {
+pub struct Budget {
     dir: PathBuf,
     seat: String,
-    per_debate: Ceiling,
-    per_day: Ceiling,
+    per_debate: BudgetLimit,
+    per_day: BudgetLimit,
     /// Several debates are served at once.
     editing: Mutex<()>,
 }
@@ -37,8 +37,13 @@ pub struct Allowance {
 /// A debate's slug and id.
 pub type Served<'a> = (&'a str, &'a str);
 
-impl Allowance {
-    pub fn new(store_dir: &Path, seat: &str, per_debate: Ceiling, per_day: Ceiling) -> Self {
+impl Budget {
+    pub fn new(
+        store_dir: &Path,
+        seat: &str,
+        per_debate: BudgetLimit,
+        per_day: BudgetLimit,
+    ) -> Self {
         Self {
             dir: store_dir.join("seats"),
             seat: seat.to_owned(),
@@ -49,7 +54,7 @@ impl Allowance {
     }
 
     /// The file, the period, the ceiling and the words of each account that a call goes on.
-    fn accounts(&self, (slug, id): Served) -> [(PathBuf, String, Ceiling, &'static str); 2] {
+    fn accounts(&self, (slug, id): Served) -> [(PathBuf, String, BudgetLimit, &'static str); 2] {
         let (file, today) = (
             format!("{}.spent", self.seat),
             chrono::Utc::now().date_naive().to_string(),

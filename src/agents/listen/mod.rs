@@ -11,16 +11,16 @@ use std::thread;
 use std::time::Duration;
 
 use self::backlog::Backlog;
-use self::budget::Allowance;
+use self::budget::Budget;
 use self::visit::Visit;
-pub use self::visit::{Bulletin, Happening};
+pub use self::visit::{ListenerEvent, ListenerEventKind};
 use super::session::plan::Plan;
 use super::session::{attend, parallel};
 use crate::app::admin::sync::SyncOne;
 use crate::app::debate::wait;
 use crate::app::{App, rows};
 use crate::config::Config;
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::{Standing, Status};
 use crate::store::index::Row;
 use crate::system::files::Access;
@@ -33,9 +33,9 @@ pub struct Listener<'a> {
     pub offline: bool,
     /// It has the one seat.
     pub plan: Plan,
-    pub allowance: Allowance,
+    pub budget: Budget,
     pub jobs: usize,
-    pub tell: &'a (dyn Fn(Bulletin) + Sync),
+    pub tell: &'a (dyn Fn(ListenerEvent) + Sync),
 }
 
 impl Listener<'_> {
@@ -70,7 +70,7 @@ impl Listener<'_> {
             }
             loop {
                 if let Err(error) = self.watch(&backlog)
-                    && error.failure != Failure::Interrupted
+                    && error.category != ErrorCategory::Interrupted
                 {
                     self.config.notices.tell(&error);
                     thread::sleep(RESTART_PAUSE);
@@ -86,7 +86,7 @@ impl Listener<'_> {
             if backlog.done(&slug, failure.as_ref())
                 && let Some(error) = failure
             {
-                (self.tell)(Bulletin::of_error(&slug, &error));
+                (self.tell)(ListenerEvent::of_error(&slug, &error));
             }
         }
     }
@@ -97,7 +97,7 @@ impl Listener<'_> {
         wait::follow_all(&app, || {
             if self.config.trust()?.entries != app.store.trust.entries {
                 return Err(Error::new(
-                    Failure::Interrupted,
+                    ErrorCategory::Interrupted,
                     Code::Interrupted,
                     "the trust list changed",
                 ));
@@ -112,9 +112,11 @@ impl Listener<'_> {
             // The longest wait comes first.
             for row in own.iter().rev() {
                 match self.distrust(&app, row) {
-                    Some(why) if backlog.skip(&row.slug) => {
-                        (self.tell)(Bulletin::new(&row.slug, Happening::Skipped, why))
-                    }
+                    Some(why) if backlog.skip(&row.slug) => (self.tell)(ListenerEvent::new(
+                        &row.slug,
+                        ListenerEventKind::Skipped,
+                        why,
+                    )),
                     Some(_) => {}
                     None => backlog.offer(row, || {
                         undelivered.contains(&row.slug) || self.has_work(&app, &row.slug)
@@ -150,7 +152,7 @@ impl Listener<'_> {
     /// Takes the turns that are due, and delivers them.
     fn serve(&self, slug: &str) -> Result<()> {
         let app = self.app()?;
-        let visit = Visit::new(self.tell, &self.allowance, &app, self.seat(), slug)?;
+        let visit = Visit::new(self.tell, &self.budget, &app, self.seat(), slug)?;
         attend::attend(&app, slug, &self.plan, &visit)?;
         if app.is_online() && app.local(slug)?.is_undelivered() {
             SyncOne {

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::budget::Allowance;
+use super::budget::Budget;
 use crate::agents::backends::Agent;
-use crate::agents::backends::error::{Fault, Recourse, Trouble};
+use crate::agents::backends::error::{AgentError, AgentErrorKind, RecoveryChoice};
 use crate::agents::backends::usage::Usage;
 use crate::agents::seating::seat::Occupant;
 use crate::agents::session::host::Host;
@@ -19,7 +19,7 @@ use crate::report::words;
 #[derive(Debug, Clone, Copy, Serialize, schemars::JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Happening {
+pub enum ListenerEventKind {
     Signed,
     Skipped,
     /// A limit is reached.
@@ -28,15 +28,15 @@ pub enum Happening {
     Note,
 }
 
-pub struct Bulletin {
+pub struct ListenerEvent {
     pub slug: String,
-    pub happening: Happening,
+    pub happening: ListenerEventKind,
     pub text: String,
     pub hints: Vec<Hint>,
 }
 
-impl Bulletin {
-    pub fn new(slug: &str, happening: Happening, text: String) -> Self {
+impl ListenerEvent {
+    pub fn new(slug: &str, happening: ListenerEventKind, text: String) -> Self {
         Self {
             slug: slug.to_owned(),
             happening,
@@ -47,8 +47,8 @@ impl Bulletin {
 
     pub fn of_error(slug: &str, error: &Error) -> Self {
         let happening = match error.code {
-            Code::MaxTurns | Code::MaxCost => Happening::Stopped,
-            _ => Happening::Failed,
+            Code::MaxTurns | Code::MaxCost => ListenerEventKind::Stopped,
+            _ => ListenerEventKind::Failed,
         };
         Self {
             hints: error.hints.clone(),
@@ -58,8 +58,8 @@ impl Bulletin {
 }
 
 pub struct Visit<'a> {
-    tell: &'a (dyn Fn(Bulletin) + Sync),
-    allowance: &'a Allowance,
+    tell: &'a (dyn Fn(ListenerEvent) + Sync),
+    budget: &'a Budget,
     seat: &'a str,
     slug: &'a str,
     id: String,
@@ -73,8 +73,8 @@ pub struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     pub fn new(
-        tell: &'a (dyn Fn(Bulletin) + Sync),
-        allowance: &'a Allowance,
+        tell: &'a (dyn Fn(ListenerEvent) + Sync),
+        budget: &'a Budget,
         app: &App,
         seat: &'a str,
         slug: &'a str,
@@ -91,7 +91,7 @@ impl<'a> Visit<'a> {
         }
         Ok(Self {
             tell,
-            allowance,
+            budget,
             seat,
             slug,
             id: header.id.clone(),
@@ -102,7 +102,7 @@ impl<'a> Visit<'a> {
     }
 
     fn charge(&self, calls: i32, cost: f64) {
-        if let Err(error) = self.allowance.charge((self.slug, &self.id), calls, cost) {
+        if let Err(error) = self.budget.charge((self.slug, &self.id), calls, cost) {
             self.warn(&error);
         }
     }
@@ -116,12 +116,20 @@ impl Host for Visit<'_> {
         let new = history.entries.iter().skip(reported as usize);
         for entry in new.filter(|entry| entry.author() == self.seat) {
             let text = format!("block {}, {}", entry.n, words::action(entry));
-            (self.tell)(Bulletin::new(self.slug, Happening::Signed, text));
+            (self.tell)(ListenerEvent::new(
+                self.slug,
+                ListenerEventKind::Signed,
+                text,
+            ));
         }
     }
 
     fn notice(&self, text: &str) {
-        (self.tell)(Bulletin::new(self.slug, Happening::Note, text.to_owned()));
+        (self.tell)(ListenerEvent::new(
+            self.slug,
+            ListenerEventKind::Note,
+            text.to_owned(),
+        ));
     }
 
     fn warn(&self, error: &Error) {
@@ -132,7 +140,7 @@ impl Host for Visit<'_> {
         if self.is_replaced.load(Ordering::Relaxed) {
             return Some((Code::Race, "another debate has taken this topic".to_owned()));
         }
-        let reserved = self.allowance.reserve((self.slug, &self.id));
+        let reserved = self.budget.reserve((self.slug, &self.id));
         let refusal = reserved.unwrap_or_else(|error| {
             self.warn(&error);
             Some((error.code, "what it spends cannot be counted".to_owned()))
@@ -148,14 +156,17 @@ impl Host for Visit<'_> {
         }
     }
 
-    fn after_call(&self, result: Result<&Usage, &Fault>) {
-        let reached_no_model = |fault: &Fault| {
-            fault.trouble.is_transient()
-                || matches!(fault.trouble, Trouble::NotInstalled | Trouble::NotLoggedIn)
+    fn after_call(&self, result: Result<&Usage, &AgentError>) {
+        let reached_no_model = |agent_error: &AgentError| {
+            agent_error.kind.is_transient()
+                || matches!(
+                    agent_error.kind,
+                    AgentErrorKind::NotInstalled | AgentErrorKind::NotLoggedIn
+                )
         };
         match (
             result.is_err_and(reached_no_model),
-            result.unwrap_or_else(|fault| &fault.usage).cost,
+            result.unwrap_or_else(|agent_error| &agent_error.usage).cost,
         ) {
             (false, None) => {}
             (is_free, cost) => self.charge(-i32::from(is_free), cost.unwrap_or(0.0)),
@@ -170,15 +181,15 @@ impl Host for Visit<'_> {
 
     fn partial(&self, _key: &str, _text: &str) {}
 
-    fn still_running(&self, _seat: &Occupant, _elapsed: Duration) -> Recourse {
-        Recourse::Wait
+    fn still_running(&self, _seat: &Occupant, _elapsed: Duration) -> RecoveryChoice {
+        RecoveryChoice::Wait
     }
 
-    fn after_failure(&self, _seat: &Occupant, _fault: &Fault) -> Option<Recourse> {
+    fn after_failure(&self, _seat: &Occupant, _fault: &AgentError) -> Option<RecoveryChoice> {
         None
     }
 
-    fn offer_stand_in(&self, _seat: &Occupant, _fault: &Fault) -> Option<Agent> {
+    fn offer_stand_in(&self, _seat: &Occupant, _fault: &AgentError) -> Option<Agent> {
         None
     }
 

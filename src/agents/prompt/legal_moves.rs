@@ -6,7 +6,7 @@ use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{Header, History, Standing, State, limits, rules};
 
-pub struct Options {
+pub struct LegalMoves {
     /// Empty unless it is the seat's turn.
     pub moves: Vec<Verb>,
     /// How many points the seat holds.
@@ -24,7 +24,7 @@ struct Points {
     can_be_settled: bool,
 }
 
-impl Options {
+impl LegalMoves {
     /// With the ledger, which format 1 must derive for them, and which is too costly to derive twice.
     pub fn with_ledger(history: &History, name: &str) -> (Self, Ledger) {
         let (header, state) = (&history.header, &history.state);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::legal_moves::Options;
+use super::legal_moves::LegalMoves;
 use crate::app::{App, Snapshot, shown};
 use crate::error::Result;
 use crate::moves::Verb;
@@ -53,7 +53,7 @@ pub struct Scene {
     pub guidance: Vec<Shown>,
     pub question: Option<Entry>,
     pub lists: Vec<ListKind>,
-    pub options: Options,
+    pub options: LegalMoves,
     pub has_posted: bool,
     /// Its one post that had anything to answer held nothing against it.
     pub gave_an_easy_yes: bool,
@@ -102,7 +102,7 @@ impl Scene {
     }
 
     pub fn of_history(history: &History, seat: &str, recall: Recall) -> Self {
-        let (state, (options, ledger)) = (&history.state, Options::with_ledger(history, seat));
+        let (state, (options, ledger)) = (&history.state, LegalMoves::with_ledger(history, seat));
         let mut scene = Self::bare(&history.header, state, seat, options);
         let first_new = match (recall, &state.typed) {
             (Recall::UpTo(n), _) => n + 1,
@@ -179,7 +179,7 @@ impl Scene {
             header,
             state,
             seat,
-            Options::of_tally(header, state, &typed.tally, seat),
+            LegalMoves::of_tally(header, state, &typed.tally, seat),
         );
         let (first_new, groups) = (scene.last_seen(typed) + 1, scene.typed_groups(typed));
         let mut wanted: BTreeSet<u32> = (first_new..=state.blocks).chain([0]).collect();
@@ -226,7 +226,7 @@ impl Scene {
         Ok(scene)
     }
 
-    fn bare(header: &Header, state: &State, seat: &str, options: Options) -> Self {
+    fn bare(header: &Header, state: &State, seat: &str, options: LegalMoves) -> Self {
         let place = state.seat(seat);
         let sight = state
             .typed

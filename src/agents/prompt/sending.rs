@@ -82,7 +82,7 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
 /// Said apart from the shapes, since a small model copies any words that stand in them.
 fn meaning(verb: Verb, mode: Mode) -> Option<&'static str> {
     let is_structured = mode.is_structured();
-    let judges_a_change = mode.manner().layout() == Some(Layout::Findings);
+    let judges_a_change = mode.spec().layout() == Some(Layout::Findings);
     match verb {
         Verb::Post if judges_a_change => Some("`position` says whether the change can be merged."),
         Verb::Summarize if judges_a_change => Some(
@@ -138,7 +138,7 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
                         r#"[{{"point":"ID","verdict":"agree|dispute|ask|comment|withdraw|duplicate","note":"…"{cites},"of":"ID"}}]"#
                     )
                 }
-                _ => summary(mode.manner().summary_parts()),
+                _ => summary(mode.spec().summary_parts()),
             };
             spelt.push(*field);
             fields += &format!(r#","{field}":{value}"#);

@@ -128,7 +128,7 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
 }
 
 fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
-    let (options, manner) = (&scene.options, scene.header.mode.manner());
+    let (options, spec) = (&scene.options, scene.header.mode.spec());
     let seat = state.seat(&scene.seat).unwrap_or_default();
     let is_revising = state.reviser == Some(seat) && options.may(Verb::Summarize);
     let mut sentences = vec![if state.is_alone() {
@@ -152,17 +152,17 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
         ));
     }
     if !scene.has_posted {
-        sentences.extend(manner.opening_advice().map(str::to_owned));
+        sentences.extend(spec.opening_advice().map(str::to_owned));
         sentences.extend(state.typed.is_some().then(|| text!("points")));
-        sentences.extend((manner.layout() == Some(Layout::Report)).then(|| text!("professional")));
+        sentences.extend((spec.layout() == Some(Layout::Report)).then(|| text!("professional")));
     } else if state.typed.is_none()
-        && manner.layout() == Some(Layout::Plan)
+        && spec.layout() == Some(Layout::Plan)
         && options.may(Verb::Post)
     {
         sentences.push(text!("keep-points"));
     }
     if scene.has_posted && options.may(Verb::Post) && !is_revising {
-        sentences.extend(manner.reply_advice().map(str::to_owned));
+        sentences.extend(spec.reply_advice().map(str::to_owned));
     }
     let open = scene
         .lists

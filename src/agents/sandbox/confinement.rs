@@ -7,8 +7,8 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::permissions::Reach;
-use crate::agents::backends::error::{Fault, Trouble};
+use super::permissions::Permissions;
+use crate::agents::backends::error::{AgentError, AgentErrorKind};
 use crate::error::{Error, Result};
 use crate::identity::Keyring;
 use crate::system::platform;
@@ -44,7 +44,7 @@ pub fn states(home: &Path, variable: impl Fn(&str) -> Option<PathBuf>) -> Vec<St
 
 /// The places on this machine that confinement is about.
 #[derive(Debug, Clone)]
-pub struct Grounds {
+pub struct SandboxPaths {
     pub home: PathBuf,
     /// Has the signing keys.
     pub config_dir: PathBuf,
@@ -55,7 +55,7 @@ pub struct Grounds {
     pub states: Vec<StateFolder>,
 }
 
-impl Grounds {
+impl SandboxPaths {
     /// Found again for each call, since a key may be adopted while a seat is kept.
     fn secrets(&self) -> Vec<PathBuf> {
         let mut secrets = vec![
@@ -86,13 +86,13 @@ impl Grounds {
     }
 
     /// Where `program` keeps its state. A folder is open whole, so none may hold what it is kept from.
-    pub fn writable(&self, program: &str, reach: &Reach) -> Result<Vec<PathBuf>> {
-        let named = reach.state_dirs.iter().cloned();
+    pub fn writable(&self, program: &str, permissions: &Permissions) -> Result<Vec<PathBuf>> {
+        let named = permissions.state_dirs.iter().cloned();
         let folders = self.own_folders(program).chain(named);
         let folders: Vec<PathBuf> = folders.map(|folder| resolved(&folder)).collect();
         let secrets: Vec<PathBuf> = self.secrets().iter().map(|path| resolved(path)).collect();
         for folder in &folders {
-            let mut kept = secrets.iter().chain(&reach.dir);
+            let mut kept = secrets.iter().chain(&permissions.dir);
             let held = kept.find(|kept| kept.starts_with(folder));
             let around = || secrets.iter().find(|secret| folder.starts_with(secret));
             if let Some(kept) = held.or_else(around) {
@@ -108,10 +108,15 @@ impl Grounds {
     }
 
     /// For one call of `program`, which starts in `start`.
-    pub fn cell(&self, program: &str, reach: &Reach, start: &Path) -> Result<Cell, Fault> {
+    pub fn cell(
+        &self,
+        program: &str,
+        permissions: &Permissions,
+        start: &Path,
+    ) -> Result<Cell, AgentError> {
         let mut writable = self
-            .writable(program, reach)
-            .map_err(|error| Fault::new(Trouble::Other, &error.message))?;
+            .writable(program, permissions)
+            .map_err(|error| AgentError::new(AgentErrorKind::Other, &error.message))?;
         // It could not make them itself.
         for folder in writable.iter().chain([&self.private_root]) {
             if !folder.exists() {
@@ -126,7 +131,7 @@ impl Grounds {
         // Another program's sessions have its sealed opening too.
         let mut hidden = self.secrets();
         hidden.extend(self.states.iter().map(|state| state.folder.clone()));
-        let mut readable = reach.attachments.clone();
+        let mut readable = permissions.attachments.clone();
         readable.push(start.to_owned());
         let sandbox = Sandbox {
             hidden,
@@ -148,7 +153,7 @@ impl Cell {
         self.scratch.path()
     }
 
-    pub fn hold(&self, command: &mut Command) -> Result<(), Fault> {
+    pub fn hold(&self, command: &mut Command) -> Result<(), AgentError> {
         command.env("TMPDIR", self.scratch());
         // An ssh-agent would sign with a key that cannot be read.
         command.env_remove("SSH_AUTH_SOCK");
@@ -156,9 +161,9 @@ impl Cell {
     }
 }
 
-fn not_confined(error: io::Error) -> Fault {
+fn not_confined(error: io::Error) -> AgentError {
     let cause = format!("it could not be confined, so it was not started: {error}");
-    Fault::new(Trouble::Other, &cause)
+    AgentError::new(AgentErrorKind::Other, &cause)
 }
 
 /// Whether a program's message tells of the kernel's refusal.
@@ -170,7 +175,7 @@ pub fn tells_of_denial(message: &str) -> bool {
 }
 
 /// A confined program's fault, with the way out if its confinement may be the cause.
-pub fn explained(fault: Fault) -> Fault {
+pub fn explained(fault: AgentError) -> AgentError {
     if fault.remedy.is_none() && tells_of_denial(&fault.cause) {
         return fault.with_remedy(
             "it is confined; if it needs a folder for its own state, name that with `--state-dir DIR`",

@@ -13,7 +13,7 @@ pub const ATTACHED_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Reach {
+pub struct Permissions {
     pub web: bool,
     /// By default, an empty private directory.
     pub dir: Option<PathBuf>,
@@ -24,9 +24,9 @@ pub struct Reach {
     pub state_dirs: Vec<PathBuf>,
 }
 
-impl Reach {
+impl Permissions {
     /// Confined if either is, so that seats which are resumed together are none of them let out.
-    pub fn held_as(mut self, other: Reach) -> Reach {
+    pub fn held_as(mut self, other: Permissions) -> Permissions {
         if other.confined && !self.confined {
             (self.confined, self.state_dirs) = (true, other.state_dirs);
         }

@@ -2,9 +2,9 @@
 
 use super::seat::Occupant;
 use crate::agents::backends::Agent;
-use crate::agents::sandbox::confinement::Grounds;
+use crate::agents::sandbox::confinement::SandboxPaths;
 use crate::agents::sandbox::credentials::{Credentials, key_variable};
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::sandbox::permissions::Permissions;
 use crate::error::{Error, Result};
 use crate::system::platform;
 
@@ -12,7 +12,7 @@ use crate::system::platform;
 pub fn check(
     seats: &[Occupant],
     stand_in: Option<&Agent>,
-    reach: &Reach,
+    permissions: &Permissions,
     access: &Credentials,
 ) -> Result<()> {
     for seat in seats {
@@ -34,8 +34,8 @@ pub fn check(
     }
     check_keys(seats, access)?;
     let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
-    if agents.any(|agent| !agent.backend().opens_attachments(reach)) {
-        reach.attached_texts()?;
+    if agents.any(|agent| !agent.backend().opens_attachments(permissions)) {
+        permissions.attached_texts()?;
     }
     Ok(())
 }
@@ -44,18 +44,18 @@ pub fn check(
 pub fn check_confinement(
     seats: &[Occupant],
     stand_in: Option<&Agent>,
-    reach: &Reach,
-    grounds: &Grounds,
+    permissions: &Permissions,
+    sandbox_paths: &SandboxPaths,
 ) -> Result<()> {
     let agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
-    for program in agents.filter_map(|agent| agent.confined_program(reach)) {
+    for program in agents.filter_map(|agent| agent.confined_program(permissions)) {
         if let Some(why) = platform::why_not_confining() {
             return Err(
                 Error::usage(format!("{program} cannot be confined here: {why}"))
                     .flag_hint("run it on such a machine, or start a debate without `--confine`"),
             );
         }
-        grounds.writable(program, reach)?;
+        sandbox_paths.writable(program, permissions)?;
     }
     Ok(())
 }
@@ -87,7 +87,7 @@ fn check_keys(seats: &[Occupant], access: &Credentials) -> Result<()> {
 }
 
 /// The options that will have no effect on some seat.
-pub fn notices(seats: &[Occupant], reach: &Reach, limits_cost: bool) -> Vec<String> {
+pub fn notices(seats: &[Occupant], permissions: &Permissions, limits_cost: bool) -> Vec<String> {
     let mut notices = Vec::new();
     for seat in seats {
         let (name, label, abilities) = (&seat.name, seat.agent.label(), seat.agent.abilities());
@@ -108,19 +108,22 @@ pub fn notices(seats: &[Occupant], reach: &Reach, limits_cost: bool) -> Vec<Stri
                 "{name} is not confined, as {why}; whatever its program does without asking, it can do"
             ));
         }
-        if abilities.has_tools && reach.dir.is_some() && !seat.agent.backend().reads_files(reach) {
+        if abilities.has_tools
+            && permissions.dir.is_some()
+            && !seat.agent.backend().reads_files(permissions)
+        {
             notices.push(format!(
                 "confined, {label} can read no files, so --dir does not reach {name}; --attach gives it a file's text"
             ));
         }
-        if !abilities.has_tools && (reach.web || reach.dir.is_some()) {
+        if !abilities.has_tools && (permissions.web || permissions.dir.is_some()) {
             notices.push(format!(
                 "{name} has no tools, so --dir and --web do not reach it; --attach gives it a file's text"
             ));
         }
     }
-    let is_confined = |seat: &Occupant| seat.agent.confined_program(reach).is_some();
-    if !reach.state_dirs.is_empty() && !seats.iter().any(is_confined) {
+    let is_confined = |seat: &Occupant| seat.agent.confined_program(permissions).is_some();
+    if !permissions.state_dirs.is_empty() && !seats.iter().any(is_confined) {
         notices.push("no seat is confined, so --state-dir has no effect; add --confine".to_owned());
     }
     if limits_cost

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::seat::Occupant;
 use crate::agents::backends::Agent;
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::session::memory::Memory;
 use crate::app::debate::import::Import;
 use crate::app::debate::start::Start;
@@ -22,7 +22,7 @@ const FILLER: [&str; 22] = [
 ];
 
 /// A question for `run`.
-pub struct Inquiry<'a> {
+pub struct NewQuestion<'a> {
     pub question: &'a str,
     pub topic: Option<String>,
 
@@ -30,7 +30,7 @@ pub struct Inquiry<'a> {
     pub names: Vec<String>,
 }
 
-impl Inquiry<'_> {
+impl NewQuestion<'_> {
     /// The request that starts its debate. `shape` has the mode and the other settings.
     pub fn start(self, shape: Start, notices: &Notices) -> Result<Start> {
         let [me, _, ..] = &self.names[..] else {
@@ -158,7 +158,7 @@ pub fn resumed_seats(
     debate: &Snapshot,
     stated: Vec<Occupant>,
     against: &[String],
-) -> Result<(Vec<Occupant>, Reach)> {
+) -> Result<(Vec<Occupant>, Permissions)> {
     let header = debate.header();
     let memories: Vec<Memory> = header
         .participants
@@ -189,8 +189,13 @@ pub fn resumed_seats(
     if seats.is_empty() {
         return Err(no_seats(&header.participants));
     }
-    let reaches = memories.into_iter().map(|memory| memory.reach);
-    Ok((seats, reaches.reduce(Reach::held_as).unwrap_or_default()))
+    let all_permissions = memories.into_iter().map(|memory| memory.permissions);
+    Ok((
+        seats,
+        all_permissions
+            .reduce(Permissions::held_as)
+            .unwrap_or_default(),
+    ))
 }
 
 fn no_seats(participants: &[String]) -> Error {

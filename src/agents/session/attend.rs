@@ -5,20 +5,20 @@ use std::thread;
 use super::conversation::Conversation;
 use super::host::Host;
 use super::memory::Memory;
-use super::on_failure::Setbacks;
+use super::on_failure::FailureHandler;
 use super::parallel::{self, RoundStart};
 use super::plan::Plan;
 use super::sign_reply::{self, Signing};
-use crate::agents::backends::error::Fault;
+use crate::agents::backends::error::AgentError;
 use crate::agents::backends::usage::Usage;
-use crate::agents::prompt::legal_moves::Options;
+use crate::agents::prompt::legal_moves::LegalMoves;
 use crate::app::debate::import::Import;
 use crate::app::debate::points::AskPoints;
 use crate::app::debate::start::require_parallel_format;
 use crate::app::debate::turn::ReadTurn;
 use crate::app::debate::wait;
 use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::moves::Verb;
 use crate::protocol::frozen::text::count;
 use crate::protocol::{History, Rule, Standing};
@@ -46,7 +46,7 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
         .iter()
         .map(|seat| claim(app, &debate, &seat.name))
         .collect::<Result<Vec<_>>>()?;
-    let recall = |seat| Memory::recall(app.store.dir(), debate.header(), seat, &plan.reach);
+    let recall = |seat| Memory::recall(app.store.dir(), debate.header(), seat, &plan.permissions);
     let memories: Vec<Memory> = plan.seats.iter().map(recall).collect();
     memories
         .iter()
@@ -60,7 +60,7 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
         plan,
         host,
         slug: &slug,
-        setbacks: Setbacks {
+        failures: FailureHandler {
             app,
             plan,
             host,
@@ -75,7 +75,7 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
     let history = session.run(debate)?;
     let undelivered = (history.state.has_ended() && app.local(&slug)?.has_undelivered_end()).then(|| {
         let why = format!("{slug} has ended here, but the remote was not reached, so its conclusion does not count yet");
-        Error::new(Failure::Remote, Code::Undelivered, why).hint(format!("`debate sync {slug}` delivers it"))
+        Error::new(ErrorCategory::Remote, Code::Undelivered, why).hint(format!("`debate sync {slug}` delivers it"))
     });
     Ok(Attended {
         undelivered,
@@ -87,8 +87,8 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
 
 /// A transcript of the shell tool is imported first, since a seat's memory goes by the debate's id.
 fn signed_debate(app: &App, topic: &str, name: &str) -> Result<Snapshot> {
-    let outlook = ReadTurn { topic, name }.run(app)?;
-    match outlook.debate {
+    let turn_info = ReadTurn { topic, name }.run(app)?;
+    match turn_info.debate {
         Snapshot::Unsigned { path, history } => Ok(Import {
             file: &path,
             name,
@@ -129,7 +129,7 @@ struct Session<'a> {
     plan: &'a Plan,
     host: &'a dyn Host,
     slug: &'a str,
-    setbacks: Setbacks<'a>,
+    failures: FailureHandler<'a>,
     memories: Vec<Memory>,
     max_turns: Option<u32>,
     is_parallel: bool,
@@ -181,8 +181,8 @@ impl Session<'_> {
                 _ => {
                     debate.require_undamaged()?;
                     if !self.puts_tie_to_user(&history, &due)? {
-                        let faults = self.compose(basis, &due, &ahead)?;
-                        self.sign_due(&debate, &history, basis, &due, faults)?;
+                        let agent_errors = self.compose(basis, &due, &ahead)?;
+                        self.sign_due(&debate, &history, basis, &due, agent_errors)?;
                     }
                     true
                 }
@@ -267,7 +267,7 @@ impl Session<'_> {
         let Some(name) = due.first().map(|&seat| &self.memories[seat].seat.name) else {
             return Ok(false);
         };
-        let (options, _) = Options::with_ledger(history, name);
+        let (options, _) = LegalMoves::with_ledger(history, name);
         let is_forced = options.moves == [Verb::Ask];
         let Some(why) = options.tie.filter(|_| is_forced || !self.plan.no_tie_break) else {
             return Ok(false);
@@ -290,7 +290,7 @@ impl Session<'_> {
         basis: &History,
         due: &[usize],
         ahead: &[usize],
-    ) -> Result<Vec<(usize, Fault)>> {
+    ) -> Result<Vec<(usize, AgentError)>> {
         let seats = due.iter().chain(ahead).copied();
         let unpaid: Vec<usize> = seats
             .filter(|&seat| self.memories[seat].pending.is_none())
@@ -323,15 +323,15 @@ impl Session<'_> {
                 .map(|(seat, call)| (seat, call.join().expect("a call does not panic")))
                 .collect()
         });
-        let mut faults = Vec::new();
+        let mut agent_errors = Vec::new();
         for (seat, result) in results {
             host.busy(&self.memories[seat].seat.name, None);
             result.map_or_else(
-                |fault| faults.push((seat, fault)),
+                |agent_error| agent_errors.push((seat, agent_error)),
                 |usage| self.usage.add(&usage),
             );
         }
-        Ok(faults)
+        Ok(agent_errors)
     }
 
     /// Several seats are due only while openings are sealed. Then deals with `faults`, and any that this adds.
@@ -341,7 +341,7 @@ impl Session<'_> {
         latest: &History,
         basis: &History,
         due: &[usize],
-        mut faults: Vec<(usize, Fault)>,
+        mut agent_errors: Vec<(usize, AgentError)>,
     ) -> Result<()> {
         let conversation = self.conversation(basis);
         for &seat in due {
@@ -355,15 +355,17 @@ impl Session<'_> {
             };
             match signing.sign_pending()? {
                 Ok(is_signed) => self.turns += u32::from(is_signed),
-                Err(fault) => faults.push((seat, fault)),
+                Err(agent_error) => agent_errors.push((seat, agent_error)),
             }
         }
-        faults
+        agent_errors
             .iter()
-            .for_each(|(_, fault)| self.usage.add(&fault.usage));
-        faults
+            .for_each(|(_, agent_error)| self.usage.add(&agent_error.usage));
+        agent_errors
             .into_iter()
-            .try_for_each(|(seat, fault)| self.setbacks.handle(&mut self.memories[seat], &fault))
+            .try_for_each(|(seat, agent_error)| {
+                self.failures.handle(&mut self.memories[seat], &agent_error)
+            })
     }
 
     fn conversation<'a>(&self, history: &'a History) -> Conversation<'a>
@@ -398,16 +400,18 @@ impl Session<'_> {
                 let Some((code, why)) = self.host.exhausted() else {
                     return Ok(());
                 };
-                self.setbacks
+                self.failures
                     .note(name, "stopped", &format!("{name} has stopped: {why}."))?;
-                return Err(Error::new(Failure::Agent, code, why));
+                return Err(Error::new(ErrorCategory::Agent, code, why));
             }
         };
-        self.setbacks
+        self.failures
             .note(name, "stopped", &format!("{name} has stopped: {why}."))?;
-        Err(Error::new(Failure::Agent, code, why).flag_hint(format!(
-            "`{}` goes on with a fresh allowance; --{code} sets it",
-            self.plan.resume
-        )))
+        Err(
+            Error::new(ErrorCategory::Agent, code, why).flag_hint(format!(
+                "`{}` goes on with a fresh allowance; --{code} sets it",
+                self.plan.resume
+            )),
+        )
     }
 }

@@ -11,8 +11,8 @@ use super::host::Host;
 use super::memory::{self, Memory, Pending, moment};
 use super::plan::Limits;
 use super::{parallel, read_reply};
-use crate::agents::backends::call::{Call, Utterance};
-use crate::agents::backends::error::{Fault, Recourse, Trouble};
+use crate::agents::backends::call::{AgentReply, Call};
+use crate::agents::backends::error::{AgentError, AgentErrorKind, RecoveryChoice};
 use crate::agents::backends::usage::Usage;
 use crate::agents::prompt::{self, Again, Briefing, Channel, Files, HISTORY_BYTES, Recall, Scene};
 use crate::moves::Verb;
@@ -38,7 +38,7 @@ pub struct Conversation<'a> {
 }
 
 /// Why the agent is asked a second time.
-pub struct Complaint {
+pub struct RetryRequest {
     pub why: String,
     /// The first reply could be signed, should the second be worse.
     pub keeps_first: bool,
@@ -53,43 +53,48 @@ struct Schemas {
 
 impl Conversation<'_> {
     /// Leaves a reply in `memory.pending`, on disk before this returns, so that no crash makes anyone pay for it twice.
-    pub fn ask(&self, memory: &mut Memory, complaint: Option<&Complaint>) -> Result<Usage, Fault> {
-        let (answer, tells, unfinished) = match self.call_with_patience(memory, complaint) {
+    pub fn ask(
+        &self,
+        memory: &mut Memory,
+        retry: Option<&RetryRequest>,
+    ) -> Result<Usage, AgentError> {
+        let (answer, tells, unfinished) = match self.call_with_patience(memory, retry) {
             Ok((answer, tells)) => {
                 (memory.shown, memory.seen) = (self.history.tip.clone(), None);
                 (memory.session, memory.overtaken) = (answer.session.clone(), None);
                 (answer, tells, None)
             }
-            Err(fault)
-                if complaint.is_none()
-                    && matches!(fault.trouble, Trouble::CutOff | Trouble::OnlyReasoning) =>
+            Err(agent_error)
+                if retry.is_none()
+                    && matches!(
+                        agent_error.kind,
+                        AgentErrorKind::CutOff | AgentErrorKind::OnlyReasoning
+                    ) =>
             {
                 let why = format!(
                     "{}; send a shorter reply, and think less before it",
-                    fault.cause
+                    agent_error.cause
                 );
                 (
-                    Utterance {
-                        usage: *fault.usage,
-                        ..Utterance::default()
+                    AgentReply {
+                        usage: *agent_error.usage,
+                        ..AgentReply::default()
                     },
                     Vec::new(),
                     Some(why),
                 )
             }
-            Err(fault) => return Err(fault),
+            Err(agent_error) => return Err(agent_error),
         };
         // A refused reply was paid for too, and the turn that replaces it carries both.
         let before = match memory.pending.take() {
-            Some(pending) if complaint.is_some() => pending,
+            Some(pending) if retry.is_some() => pending,
             _ => Default::default(),
         };
         let mut usage = before.usage;
         usage.add(&answer.usage);
-        let first = complaint
-            .filter(|complaint| complaint.keeps_first)
-            .map(|_| before.text);
-        let (moment, is_second) = (moment(self.history), complaint.is_some());
+        let first = retry.filter(|retry| retry.keeps_first).map(|_| before.text);
+        let (moment, is_second) = (moment(self.history), retry.is_some());
         memory.pending = Some(Pending {
             moment,
             text: answer.text,
@@ -113,45 +118,47 @@ impl Conversation<'_> {
     fn call_with_patience(
         &self,
         memory: &mut Memory,
-        complaint: Option<&Complaint>,
-    ) -> Result<(Utterance, Vec<String>), Fault> {
+        retry: Option<&RetryRequest>,
+    ) -> Result<(AgentReply, Vec<String>), AgentError> {
         let name = memory.seat.name.clone();
         let (mut retries, mut budgets) = (0, &HISTORY_BYTES[..]);
         loop {
             let scene = self.scene(memory);
-            let prompt = prompt::build(&scene, &self.briefing(memory, complaint, budgets[0])?);
-            let schemas = self.schemas(memory, &scene, complaint);
+            let prompt = prompt::build(&scene, &self.briefing(memory, retry, budgets[0])?);
+            let schemas = self.schemas(memory, &scene, retry);
             self.host.busy(&name, Some(&format!("{name} is thinking")));
             self.host.before_call();
             let result = self.call(memory, &prompt.text, &schemas);
             self.host
                 .after_call(result.as_ref().map(|answer| &answer.usage));
             self.host.busy(&name, None);
-            let fault = match result {
+            let agent_error = match result {
                 Ok(answer) => return Ok((answer, prompt.tells)),
-                Err(fault) => fault,
+                Err(agent_error) => agent_error,
             };
             let history_bytes: usize = scene.earlier.iter().map(|shown| shown.text.len()).sum();
             let shorter = budgets
                 .iter()
                 .skip(1)
                 .position(|budget| *budget < history_bytes);
-            match (fault.trouble, shorter) {
-                (Trouble::Expired | Trouble::TooLong, _) if memory.session.is_some() => {
+            match (agent_error.kind, shorter) {
+                (AgentErrorKind::Expired | AgentErrorKind::TooLong, _)
+                    if memory.session.is_some() =>
+                {
                     memory.forget_session();
                     memory.restarted = true;
                 }
-                (Trouble::TooLong, Some(next)) => {
+                (AgentErrorKind::TooLong, Some(next)) => {
                     self.host.notice(&format!(
                         "the prompt is too long for {name}'s model, so its history is shortened"
                     ));
                     budgets = &budgets[next + 1..];
                 }
-                (trouble, _) if trouble.is_transient() && retries < self.limits.retries => {
-                    self.pause(&name, &fault, retries);
+                (kind, _) if kind.is_transient() && retries < self.limits.retries => {
+                    self.pause(&name, &agent_error, retries);
                     retries += 1;
                 }
-                _ => return Err(fault),
+                _ => return Err(agent_error),
             }
         }
     }
@@ -167,7 +174,7 @@ impl Conversation<'_> {
         scene
     }
 
-    fn pause(&self, name: &str, fault: &Fault, retries: usize) {
+    fn pause(&self, name: &str, agent_error: &AgentError, retries: usize) {
         let pause = self
             .limits
             .pauses
@@ -176,12 +183,12 @@ impl Conversation<'_> {
             .copied()
             .unwrap_or_default();
         let pause = pause.max(
-            fault
+            agent_error
                 .retry_after
                 .unwrap_or_default()
                 .min(self.limits.call_timeout),
         );
-        let what = if fault.trouble == Trouble::RateLimit {
+        let what = if agent_error.kind == AgentErrorKind::RateLimit {
             "a rate limit"
         } else {
             "a server error"
@@ -196,20 +203,20 @@ impl Conversation<'_> {
     fn briefing(
         &self,
         memory: &Memory,
-        complaint: Option<&Complaint>,
+        retry: Option<&RetryRequest>,
         history_bytes: usize,
-    ) -> Result<Briefing, Fault> {
-        let (can, reach) = (memory.seat.agent.abilities(), &memory.reach);
+    ) -> Result<Briefing, AgentError> {
+        let (can, permissions) = (memory.seat.agent.abilities(), &memory.permissions);
         let has_forgotten = matches!(memory.recall_of(self.history), Recall::Nothing);
         let backend = memory.seat.agent.backend();
-        let files = match backend.opens_attachments(reach) {
-            true => Files::Paths(reach.attachments.clone()),
+        let files = match backend.opens_attachments(permissions) {
+            true => Files::Paths(permissions.attachments.clone()),
             // Its session has their text already.
             false if !has_forgotten => Files::Texts(Vec::new()),
             false => Files::Texts(
-                reach
+                permissions
                     .attached_texts()
-                    .map_err(|error| Fault::new(Trouble::Other, &error.message))?,
+                    .map_err(|error| AgentError::new(AgentErrorKind::Other, &error.message))?,
             ),
         };
         let reply = memory
@@ -229,23 +236,23 @@ impl Conversation<'_> {
                 may_be_a_script,
             },
             history_bytes,
-            web: reach.web,
-            in_project: reach.dir.is_some() && backend.reads_files(reach),
+            web: permissions.web,
+            in_project: permissions.dir.is_some() && backend.reads_files(permissions),
             stand_in: memory.seat.stands_in_for.is_some(),
             files,
             few_turns_left: self.few_turns_left,
             is_parallel: self.is_parallel,
             overtaken: memory.overtaken.as_ref().map(quoted),
             stated: memory.stated.clone(),
-            again: complaint.map(|complaint| Again {
-                why: complaint.why.clone(),
+            again: retry.map(|retry| Again {
+                why: retry.why.clone(),
                 reply,
             }),
         })
     }
 
     /// An agent with a session gets the same schema on every call, which keeps its prompt cache.
-    fn schemas(&self, memory: &Memory, scene: &Scene, complaint: Option<&Complaint>) -> Schemas {
+    fn schemas(&self, memory: &Memory, scene: &Scene, retry: Option<&RetryRequest>) -> Schemas {
         let (header, can) = (&self.history.header, memory.seat.agent.abilities());
         if header.format == Format::V1 && header.mode.is_structured() {
             return Schemas::default();
@@ -268,7 +275,7 @@ impl Conversation<'_> {
         }
         // A second reply is held to a post or an objection that the first one chose. Any other move would lose the
         // points that came with it, and those may be what the model meant.
-        let chosen = complaint
+        let chosen = retry
             .and(memory.pending.as_ref())
             .and_then(read_reply::verb);
         let chosen = chosen
@@ -298,28 +305,32 @@ impl Conversation<'_> {
         memory: &mut Memory,
         prompt: &str,
         schemas: &Schemas,
-    ) -> Result<Utterance, Fault> {
+    ) -> Result<AgentReply, AgentError> {
         let seat = &memory.seat;
         let started = Instant::now();
         let progress = |text: &str| {
             self.host.partial(&seat.name, text);
             match self.host.still_running(seat, started.elapsed()) {
-                Recourse::Wait => Ok(()),
-                choice => Err(Fault::new(
-                    Trouble::Abandoned(choice),
+                RecoveryChoice::Wait => Ok(()),
+                choice => Err(AgentError::new(
+                    AgentErrorKind::Abandoned(choice),
                     "the user ended a slow call",
                 )),
             }
         };
         let dir = memory
-            .reach
+            .permissions
             .dir
             .clone()
             .map_or_else(|| self.private_dir(&seat.name), Ok)?;
         let cell = seat
             .agent
-            .confined_program(&memory.reach)
-            .map(|program| self.limits.grounds.cell(program, &memory.reach, &dir))
+            .confined_program(&memory.permissions)
+            .map(|program| {
+                self.limits
+                    .sandbox_paths
+                    .cell(program, &memory.permissions, &dir)
+            })
             .transpose()?;
         let call = Call {
             seat: &seat.name,
@@ -328,7 +339,7 @@ impl Conversation<'_> {
             is_stand_in: seat.stands_in_for.is_some(),
             access: &self.limits.access,
             schema: schemas.strict.as_ref(),
-            reach: &memory.reach,
+            permissions: &memory.permissions,
             prompt,
             session: memory.session.as_deref(),
             dir: &dir,
@@ -343,7 +354,7 @@ impl Conversation<'_> {
     }
 
     /// The same on every call, since Gemini resumes only from where it began; and outside any project, whose files agents look up to.
-    fn private_dir(&self, name: &str) -> Result<PathBuf, Fault> {
+    fn private_dir(&self, name: &str) -> Result<PathBuf, AgentError> {
         let dir = crate::agents::session::memory::private_dir(
             &self.limits.private_root,
             &self.history.header,
@@ -351,8 +362,8 @@ impl Conversation<'_> {
         );
         let made = fs::create_dir_all(&dir).and_then(|()| platform::set_mode(&dir, 0o700));
         made.map(|()| dir.clone()).map_err(|error| {
-            Fault::new(
-                Trouble::Other,
+            AgentError::new(
+                AgentErrorKind::Other,
                 &format!("its private directory could not be made: {error}"),
             )
         })

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::agents::backends::Agent;
-use crate::agents::backends::error::{Fault, Recourse};
+use crate::agents::backends::error::{AgentError, RecoveryChoice};
 use crate::agents::backends::usage::Usage;
 use crate::agents::seating::seat::Occupant;
 use crate::app::App;
@@ -22,10 +22,10 @@ pub trait Host: Sync {
     fn busy(&self, key: &str, doing: Option<&str>);
     fn partial(&self, key: &str, text: &str);
     /// A call has been running for `elapsed`. This must not block while it returns `Wait`.
-    fn still_running(&self, seat: &Occupant, elapsed: Duration) -> Recourse;
+    fn still_running(&self, seat: &Occupant, elapsed: Duration) -> RecoveryChoice;
     /// `None` when there is nobody to ask.
-    fn after_failure(&self, seat: &Occupant, fault: &Fault) -> Option<Recourse>;
-    fn offer_stand_in(&self, seat: &Occupant, fault: &Fault) -> Option<Agent>;
+    fn after_failure(&self, seat: &Occupant, agent_error: &AgentError) -> Option<RecoveryChoice>;
+    fn offer_stand_in(&self, seat: &Occupant, agent_error: &AgentError) -> Option<Agent>;
     /// Puts the open question to the user. False when there is nobody to ask.
     fn get_answer(&self, app: &App, history: &History) -> Result<bool>;
     /// Why no more may be spent, for a host that keeps its own account.
@@ -33,5 +33,5 @@ pub trait Host: Sync {
         None
     }
     fn before_call(&self) {}
-    fn after_call(&self, _result: Result<&Usage, &Fault>) {}
+    fn after_call(&self, _result: Result<&Usage, &AgentError>) {}
 }

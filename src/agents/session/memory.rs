@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::backends::usage::Usage;
 use crate::agents::prompt::Recall;
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::seating::seat::Occupant;
 use crate::error::{AtPath, Result};
 use crate::prose::stated::{self, StatedPoint};
@@ -56,7 +56,8 @@ impl Pending {
 pub struct Memory {
     pub debate_id: String,
     pub seat: Occupant,
-    pub reach: Reach,
+    #[serde(rename = "reach")]
+    pub permissions: Permissions,
     pub session: Option<String>,
     /// The last commit that the session was sent. A number would not do: a block that lost a race gives up its own.
     #[serde(default)]
@@ -138,11 +139,16 @@ impl Memory {
     }
 
     /// What was remembered, as far as it holds for this agent.
-    pub fn recall(store_dir: &Path, header: &Header, seat: &Occupant, reach: &Reach) -> Self {
+    pub fn recall(
+        store_dir: &Path,
+        header: &Header,
+        seat: &Occupant,
+        permissions: &Permissions,
+    ) -> Self {
         let fresh = Self {
             debate_id: header.id.clone(),
             seat: seat.clone(),
-            reach: reach.clone(),
+            permissions: permissions.clone(),
             session: None,
             shown: None,
             seen: None,
@@ -155,14 +161,15 @@ impl Memory {
         };
         // Attached text is sent when a session starts, so other files need a new one.
         let has_the_files = |known: &Self| {
-            let opens = |reach| seat.agent.backend().opens_attachments(reach);
-            let was_sent = !opens(&known.reach) && known.reach.attachments == reach.attachments;
-            opens(reach) || was_sent || reach.attachments.is_empty()
+            let opens = |permissions| seat.agent.backend().opens_attachments(permissions);
+            let was_sent = !opens(&known.permissions)
+                && known.permissions.attachments == permissions.attachments;
+            opens(permissions) || was_sent || permissions.attachments.is_empty()
         };
         match Self::find(store_dir, header, &seat.name) {
             Some(known) if known.seat.agent == seat.agent && has_the_files(&known) => Self {
                 seat: fresh.seat,
-                reach: fresh.reach,
+                permissions: fresh.permissions,
                 ..known
             },
             Some(known) => Self {

@@ -6,36 +6,39 @@ use super::host::Host;
 use super::memory::Memory;
 use super::plan::Plan;
 use super::sign_reply;
-use crate::agents::backends::error::{Fault, Recourse, Trouble};
+use crate::agents::backends::error::{AgentError, AgentErrorKind, RecoveryChoice};
 use crate::agents::seating::seat::Occupant;
 use crate::app::App;
 use crate::app::people::answer::Answer;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::sign;
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::{Attr, Kind};
 
-pub struct Setbacks<'a> {
+pub struct FailureHandler<'a> {
     pub app: &'a App,
     pub plan: &'a Plan,
     pub host: &'a dyn Host,
     pub slug: &'a str,
 }
 
-impl Setbacks<'_> {
-    pub fn handle(&self, memory: &mut Memory, fault: &Fault) -> Result<()> {
+impl FailureHandler<'_> {
+    pub fn handle(&self, memory: &mut Memory, agent_error: &AgentError) -> Result<()> {
         let seat = memory.seat.clone();
-        if matches!(fault.trouble, Trouble::NotInstalled | Trouble::NotLoggedIn) {
+        if matches!(
+            agent_error.kind,
+            AgentErrorKind::NotInstalled | AgentErrorKind::NotLoggedIn
+        ) {
             let planned = self
                 .plan
                 .stand_in
                 .clone()
                 .filter(|agent| *agent != seat.agent);
-            if let Some(agent) = planned.or_else(|| self.host.offer_stand_in(&seat, fault)) {
+            if let Some(agent) = planned.or_else(|| self.host.offer_stand_in(&seat, agent_error)) {
                 let text = format!(
                     "{} is not available ({}). A stand-in, {}, argues the opposing view in its place.",
                     seat.agent.label(),
-                    fault.cause,
+                    agent_error.cause,
                     agent.label()
                 );
                 self.note(&seat.name, "stand-in", &text)?;
@@ -44,38 +47,40 @@ impl Setbacks<'_> {
                 return memory.save(self.app.store.dir(), self.slug);
             }
         }
-        let choice = if let Trouble::Abandoned(choice) = fault.trouble {
+        let choice = if let AgentErrorKind::Abandoned(choice) = agent_error.kind {
             Some(choice)
         } else {
-            self.host.after_failure(&seat, fault)
+            self.host.after_failure(&seat, agent_error)
         };
         match choice {
-            Some(Recourse::Retry) => Ok(()),
-            Some(Recourse::Wait) => {
+            Some(RecoveryChoice::Retry) => Ok(()),
+            Some(RecoveryChoice::Wait) => {
                 thread::sleep(self.plan.limits.pauses.last().copied().unwrap_or_default() * 2);
                 Ok(())
             }
-            Some(Recourse::Drop) => self.go_on_without(&seat.name, fault),
-            Some(Recourse::Stop) | None => {
+            Some(RecoveryChoice::Drop) => self.go_on_without(&seat.name, agent_error),
+            Some(RecoveryChoice::Stop) | None => {
                 self.note(
                     &seat.name,
                     "failure",
                     &format!(
                         "{} is silent because its agent failed: {}",
-                        seat.name, fault.cause
+                        seat.name, agent_error.cause
                     ),
                 )?;
                 let resume = (!self.plan.leaves_when_idle)
                     .then(|| format!("`{}` goes on from here", self.plan.resume));
-                Err(resume.into_iter().fold(failure(&seat, fault), Error::hint))
+                Err(resume
+                    .into_iter()
+                    .fold(failure(&seat, agent_error), Error::hint))
             }
         }
     }
 
-    fn go_on_without(&self, name: &str, fault: &Fault) -> Result<()> {
+    fn go_on_without(&self, name: &str, agent_error: &AgentError) -> Result<()> {
         let question = format!(
             "{name}'s agent failed: {}\n\nShould the debate go on without it?",
-            fault.cause
+            agent_error.cause
         );
         let asked = sign(
             self.app,
@@ -119,22 +124,25 @@ impl Setbacks<'_> {
     }
 }
 
-pub fn failure(seat: &Occupant, fault: &Fault) -> Error {
+pub fn failure(seat: &Occupant, agent_error: &AgentError) -> Error {
     let error = Error::new(
-        Failure::Agent,
+        ErrorCategory::Agent,
         Code::Agent,
-        format!("the agent in {}'s seat failed: {}", seat.name, fault.cause),
+        format!(
+            "the agent in {}'s seat failed: {}",
+            seat.name, agent_error.cause
+        ),
     );
     let error = seat
         .agent
-        .remedy(fault)
+        .remedy(agent_error)
         .into_iter()
         .fold(error, Error::flag_hint);
-    match fault.trouble {
-        Trouble::NotInstalled | Trouble::NotLoggedIn => error.flag_hint(
+    match agent_error.kind {
+        AgentErrorKind::NotInstalled | AgentErrorKind::NotLoggedIn => error.flag_hint(
             "or add `--stand-in AGENT`: another agent then argues the opposing view, labelled as a stand-in",
         ),
-        Trouble::TimedOut => error.flag_hint("--call-timeout allows more time"),
+        AgentErrorKind::TimedOut => error.flag_hint("--call-timeout allows more time"),
         _ => error,
     }
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::agents::backends::Agent;
-use crate::agents::sandbox::confinement::Grounds;
+use crate::agents::sandbox::confinement::SandboxPaths;
 use crate::agents::sandbox::credentials::Credentials;
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::seating::seat::Occupant;
 
 #[derive(Debug, Clone)]
@@ -19,13 +19,13 @@ pub struct Limits {
     /// Holds each seat's empty working directory.
     pub private_root: PathBuf,
     pub access: Credentials,
-    pub grounds: Grounds,
+    pub sandbox_paths: SandboxPaths,
 }
 
 #[derive(Debug, Clone)]
 pub struct Plan {
     pub seats: Vec<Occupant>,
-    pub reach: Reach,
+    pub permissions: Permissions,
     pub limits: Limits,
     pub stand_in: Option<Agent>,
     /// Keeps the seats after the end, in case the debate is reopened.

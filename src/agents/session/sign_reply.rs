@@ -1,16 +1,16 @@
 //! From a reply that was paid for to a signed turn. A reply that will not do is asked for again, once.
 
-use super::conversation::{Complaint, Conversation};
+use super::conversation::{Conversation, RetryRequest};
 use super::host::Host;
 use super::memory::{Memory, Pending, moment};
 use super::read_reply;
-use crate::agents::backends::error::{Fault, Trouble};
+use crate::agents::backends::error::{AgentError, AgentErrorKind};
 use crate::agents::backends::usage::Usage;
-use crate::app::signing::build_block::Fitted;
+use crate::app::signing::build_block::BuiltBlock;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::{rehearse, sign};
 use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, Failure, FieldFault, Result};
+use crate::error::{Code, Error, ErrorCategory, FieldError, Result};
 use crate::prose::stated;
 use crate::protocol::acts::{Act, Check};
 use crate::protocol::frozen::text::count;
@@ -40,16 +40,16 @@ enum Tried {
 
 impl Signing<'_> {
     /// Returns whether a turn was signed, or how the agent failed to give one.
-    pub fn sign_pending(&mut self) -> Result<Result<bool, Fault>> {
+    pub fn sign_pending(&mut self) -> Result<Result<bool, AgentError>> {
         let Some(mut pending) = self.memory.pending.clone() else {
             return Ok(Ok(false));
         };
         self.tell_of_restart()?;
         if !pending.is_second {
-            let complaint = match self.shortfall(&pending) {
-                Some(complaint) => complaint,
+            let retry = match self.shortfall(&pending) {
+                Some(retry) => retry,
                 None => match self.try_to_sign(&pending.text, &pending)? {
-                    Tried::Refused(why) => Complaint {
+                    Tried::Refused(why) => RetryRequest {
                         why,
                         keeps_first: false,
                     },
@@ -59,21 +59,22 @@ impl Signing<'_> {
             if !pending.is_an_echo() {
                 self.memory.note_stated(&pending.text);
             }
-            match self.conversation.ask(self.memory, Some(&complaint)) {
+            match self.conversation.ask(self.memory, Some(&retry)) {
                 Ok(usage) => self.usage.add(&usage),
-                Err(fault)
-                    if complaint.keeps_first && !matches!(fault.trouble, Trouble::Abandoned(_)) =>
+                Err(agent_error)
+                    if retry.keeps_first
+                        && !matches!(agent_error.kind, AgentErrorKind::Abandoned(_)) =>
                 {
                     self.notice(&format!(
                         "{}'s first reply stands, since the second call failed: {}",
                         self.name(),
-                        fault.cause
+                        agent_error.cause
                     ));
-                    self.usage.add(&fault.usage);
-                    pending.usage.add(&fault.usage);
+                    self.usage.add(&agent_error.usage);
+                    pending.usage.add(&agent_error.usage);
                     return self.finish(self.try_to_sign(&pending.text, &pending)?);
                 }
-                Err(fault) => return self.forget_pending().map(|()| Err(fault)),
+                Err(agent_error) => return self.forget_pending().map(|()| Err(agent_error)),
             }
             pending = self.memory.pending.clone().unwrap_or_default();
             self.tell_of_restart()?;
@@ -100,7 +101,7 @@ impl Signing<'_> {
     }
 
     /// What signing a reply would do. `None` if it would be refused.
-    fn rehearse(&self, text: &str, pending: &Pending) -> Option<Fitted> {
+    fn rehearse(&self, text: &str, pending: &Pending) -> Option<BuiltBlock> {
         let Snapshot::Signed(local) = self.debate else {
             return None;
         };
@@ -112,31 +113,31 @@ impl Signing<'_> {
         self.require_stated_points(text, &spoken)?;
         Ok(Move {
             moves_read: Some(self.latest.state.moves),
-            project: self.memory.reach.dir.clone(),
+            project: self.memory.permissions.dir.clone(),
             ..spoken
         })
     }
 
     /// The complaint about a typed reply that could be signed, but passes over a point, or cites what is not there.
-    fn shortfall(&self, pending: &Pending) -> Option<Complaint> {
+    fn shortfall(&self, pending: &Pending) -> Option<RetryRequest> {
         read_reply::verb(pending)?;
-        let fitted = self.rehearse(&pending.text, pending)?;
+        let built = self.rehearse(&pending.text, pending)?;
         let (mut causes, mut why) = (Vec::new(), Vec::new());
-        if !fitted.unanswered.is_empty() {
-            let ids = PointId::list(fitted.unanswered);
+        if !built.unanswered.is_empty() {
+            let ids = PointId::list(built.unanswered);
             causes.push(format!("gives no verdict on {ids}"));
             why.push(format!(
                 "it gives no verdict on {ids}; add one for each to `replies`, and keep the rest of the move"
             ));
         }
-        if !fitted.unfound.is_empty() {
+        if !built.unfound.is_empty() {
             causes.push(format!(
                 "has {} not found",
-                count(fitted.unfound.len(), "citation")
+                count(built.unfound.len(), "citation")
             ));
             why.push(format!(
                 "{}\nCorrect each citation. If the code is not as you thought, take back what rested on it",
-                FieldFault::refusal(fitted.unfound)
+                FieldError::refusal(built.unfound)
             ));
         }
         if causes.is_empty() {
@@ -144,7 +145,7 @@ impl Signing<'_> {
         }
         let (name, causes) = (self.name(), causes.join(" and "));
         self.notice(&format!("{name} is asked again, since its reply {causes}"));
-        Some(Complaint {
+        Some(RetryRequest {
             why: why.join("\n"),
             keeps_first: true,
         })
@@ -164,8 +165,8 @@ impl Signing<'_> {
                 .iter()
                 .all(|cite| cite.check != Some(Check::NotFound))
         };
-        let [had, has] = [&first, &second]
-            .map(|fitted| fitted.block.acts.iter().filter(|act| act.takes_an_id()));
+        let [had, has] =
+            [&first, &second].map(|built| built.block.acts.iter().filter(|act| act.takes_an_id()));
         let retracted = wording::retractions(&second.block.body).count();
         second.unanswered.len() > first.unanswered.len()
             || has.count() + retracted < had.filter(is_founded).count()
@@ -212,7 +213,9 @@ impl Signing<'_> {
                 }
                 Ok(Tried::Signed)
             }
-            Err(error) if error.failure == Failure::Refused && has_moved_on(self.app, history) => {
+            Err(error)
+                if error.category == ErrorCategory::Refused && has_moved_on(self.app, history) =>
+            {
                 self.notice(&overtaken(name));
                 Ok(Tried::Overtaken)
             }
@@ -232,7 +235,7 @@ impl Signing<'_> {
         }
     }
 
-    fn finish(&mut self, tried: Tried) -> Result<Result<bool, Fault>> {
+    fn finish(&mut self, tried: Tried) -> Result<Result<bool, AgentError>> {
         match (&tried, self.memory.pending.clone()) {
             (Tried::Signed, _) => self.memory.note_signed(),
             (Tried::Overtaken, Some(reply)) => self.memory.set_aside(reply),
@@ -245,8 +248,8 @@ impl Signing<'_> {
         Ok(match tried {
             Tried::Signed => Ok(true),
             Tried::Overtaken => Ok(false),
-            Tried::Refused(why) => Err(Fault::new(
-                Trouble::Malformed,
+            Tried::Refused(why) => Err(AgentError::new(
+                AgentErrorKind::Malformed,
                 &format!("two replies were refused: {why}"),
             )),
         })

@@ -3,7 +3,7 @@
 use super::sync::Batch;
 use crate::app::debate::list::List;
 use crate::app::{App, Freshness, Snapshot};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::store::repo::objects::Objects;
 use crate::store::repo::verify::unreadable;
 use crate::store::sync::archive;
@@ -80,7 +80,7 @@ fn archivable(app: &App, debate: Snapshot) -> Result<Option<crate::store::Head>>
     debate.require_undamaged()?;
     if debate.is_undelivered() {
         return Err(Error::new(
-            Failure::Remote,
+            ErrorCategory::Remote,
             Code::Undelivered,
             format!("{slug} has undelivered blocks"),
         )

@@ -13,7 +13,7 @@ use crate::app::{App, rows};
 use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint, Result};
 use crate::protocol::frozen::text::count;
-use crate::store::repair::corruption::{self, Flaw};
+use crate::store::repair::corruption::{self, Corruption};
 use crate::store::repo::{git, loose};
 use crate::store::sync::url::{self, Address};
 use crate::store::sync::{archive, fetch};
@@ -285,12 +285,12 @@ fn notice_lost_branches(app: &App, listed: &HashSet<&str>) -> Result<()> {
 
 fn check_files(app: &App) -> Result<Vec<Diagnosis>> {
     let (mut findings, mut caches, mut lacks_objects) = (Vec::new(), Vec::new(), false);
-    for (slug, flaws) in corruption::all(&app.store)? {
-        for flaw in flaws {
-            lacks_objects |= matches!(flaw, Flaw::Object(..));
-            match flaw {
-                Flaw::Cache(_) => caches.push(flaw),
-                _ => findings.push(Diagnosis::fail("debates", flaw.to_error(&slug))),
+    for (slug, corruptions) in corruption::all(&app.store)? {
+        for corruption in corruptions {
+            lacks_objects |= matches!(corruption, Corruption::Object(..));
+            match corruption {
+                Corruption::Cache(_) => caches.push(corruption),
+                _ => findings.push(Diagnosis::fail("debates", corruption.to_error(&slug))),
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::app::names::slug_of;
 use crate::app::{App, Snapshot, rows};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::{Header, Rule};
 use crate::store::erase;
 use crate::store::repair::corruption;
@@ -150,7 +150,7 @@ fn deletable_refs(app: &App, slug: &str) -> Result<Vec<(String, String)>> {
     let refs = store.refs_on(remote, slug)?;
     if matches!(store.repo.tip(slug), Ok(Some(_))) {
         match fetch::pull(store, slug) {
-            Err(error) if error.failure != Failure::Invalid => return Err(error),
+            Err(error) if error.category != ErrorCategory::Invalid => return Err(error),
             _ => {}
         }
     }
@@ -199,7 +199,7 @@ impl Erasure {
 fn not_deleted(remote: &Remote, name: &str, reason: &str) -> Error {
     remote.busy(reason).unwrap_or_else(|| {
         let why = format!("the remote did not delete {name}, so nothing was forgotten: {reason}");
-        let error = Error::new(Failure::Remote, Code::RemotePolicy, why);
+        let error = Error::new(ErrorCategory::Remote, Code::RemotePolicy, why);
         if remote.default_branch().as_deref() == Some(name) {
             return error.hint(archive::CHANGE_DEFAULT_BRANCH);
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::identity::TrustList;
-use crate::protocol::{Rule, Violation, names};
+use crate::protocol::{Rule, RuleError, names};
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::Objects;
 use crate::store::repo::refs::{archive_ref, branch_ref};
@@ -89,7 +89,7 @@ impl Gate<'_> {
         else {
             return Ok(());
         };
-        let plain = |violation: Violation| Damage {
+        let plain = |violation: RuleError| Damage {
             commit: None,
             violation,
         };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::app::names::slug_of;
 use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::protocol::Rule;
 use crate::store::repo::git::Git;
@@ -151,7 +151,7 @@ impl Verify<'_> {
         for slug in slugs {
             let tip = match app.store.repo.tip(&slug) {
                 Ok(Some(tip)) => tip,
-                Err(error) if error.failure != Failure::Invalid => return Err(error),
+                Err(error) if error.category != ErrorCategory::Invalid => return Err(error),
                 Err(error) if problems.iter().all(|known| known.message != error.message) => {
                     problems.push(error);
                     continue;
@@ -169,7 +169,7 @@ impl Verify<'_> {
             .filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug).message))
             .collect();
         problems.retain(|problem| {
-            problem.failure == Failure::Invalid && !reported.contains(&problem.message)
+            problem.category == ErrorCategory::Invalid && !reported.contains(&problem.message)
         });
         Ok((audits, problems))
     }

@@ -26,7 +26,7 @@ pub struct Background {
 }
 
 /// The debate that is about to start.
-pub struct Newcomer<'a> {
+pub struct NewDebate<'a> {
     pub slug: &'a str,
     pub question: &'a str,
     pub diff: Option<&'a str>,
@@ -46,7 +46,7 @@ pub struct Additions {
 }
 
 impl Background {
-    pub fn gather(&self, app: &App, new: &Newcomer) -> Result<Additions> {
+    pub fn gather(&self, app: &App, new: &NewDebate) -> Result<Additions> {
         let mut added = Additions::default();
         if let Some(about) = &self.about {
             added.sections.push(about.clone());
@@ -112,7 +112,7 @@ impl Additions {
     }
 }
 
-fn replaceable(app: &App, topic: &str, new: &Newcomer) -> Result<History> {
+fn replaceable(app: &App, topic: &str, new: &NewDebate) -> Result<History> {
     let old = app.open(topic, Freshness::Fetched)?;
     let slug = old.slug();
     if slug == new.slug {

@@ -10,7 +10,7 @@ use crate::app::signing::checks::check_secrets;
 use crate::app::signing::{first_commit, sending};
 use crate::app::unsigned::{in_file, parse_foreign, read_importable};
 use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::import::Foreign;
 use crate::protocol::{Attr, Block, Header, Kind, Rule, limits};
 use crate::store::sync::delivery::{self, Delivery};
@@ -132,7 +132,7 @@ pub fn claim_local_topic(app: &App, slug: &str) -> Result<Delivery> {
 
 fn claim(app: &App, slug: &str, allow_unsigned: bool, fetched: Result<()>) -> Result<Delivery> {
     let is_taken = match &fetched {
-        Err(error) if error.failure == Failure::Invalid => true,
+        Err(error) if error.category == ErrorCategory::Invalid => true,
         _ => app
             .find(slug)?
             .is_some_and(|debate| !allow_unsigned || matches!(debate, Snapshot::Signed(_))),

@@ -3,7 +3,7 @@
 use crate::app::decisions::supersession;
 use crate::app::names::optional_name;
 use crate::app::{App, rows};
-use crate::error::{Failure, Result};
+use crate::error::{ErrorCategory, Result};
 use crate::protocol::{History, Mode, Status};
 use crate::store::index::Row;
 
@@ -45,7 +45,7 @@ impl App {
             .local(slug)
             .and_then(|debate| debate.history(&self.store))
         {
-            Err(error) if error.failure == Failure::Invalid => {
+            Err(error) if error.category == ErrorCategory::Invalid => {
                 self.store.notice(&error);
                 Ok(None)
             }

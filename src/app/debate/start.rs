@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::brief_additions::{Additions, Background, Newcomer};
+use super::brief_additions::{Additions, Background, NewDebate};
 use super::{destination, roles};
 use crate::app::admin::sync;
 use crate::app::code::pinning::PinnedCode;
@@ -16,7 +16,7 @@ use crate::app::signing::sending::{self, not_delivered};
 use crate::app::signing::sign::sign;
 use crate::app::{App, Snapshot};
 use crate::config::project;
-use crate::error::{Code, Error, Failure, Hint, Notice, Result};
+use crate::error::{Code, Error, ErrorCategory, Hint, Notice, Result};
 use crate::protocol::frozen::{lineage, text};
 use crate::protocol::header::PARALLEL;
 use crate::protocol::source::Base;
@@ -85,7 +85,7 @@ impl Start {
         let (slug, typed) = (slug_of(&self.topic)?, self.brief.clone());
         let title = self.title.as_deref().unwrap_or(&self.topic);
         let change = self.code.as_ref().and_then(|code| code.change.as_ref());
-        let newcomer = Newcomer {
+        let new_debate = NewDebate {
             slug: &slug,
             question: &format!("{title}\n{}", typed.as_deref().unwrap_or_default()),
             diff: change.map(|change| change.diff.as_str()),
@@ -93,7 +93,7 @@ impl Start {
                 || app.store.is_local(&slug) && self.audience != Audience::Published,
             project: &self.project(app),
         };
-        let added = self.background.gather(app, &newcomer)?;
+        let added = self.background.gather(app, &new_debate)?;
         let parts: Vec<&str> = typed
             .iter()
             .chain(&added.sections)
@@ -156,7 +156,7 @@ impl Start {
             );
         }
         let format = self.format.unwrap_or(Format::usual(mode));
-        if format == Format::V1 && !mode.manner().is_in_format_1() {
+        if format == Format::V1 && !mode.spec().is_in_format_1() {
             return Err(
                 Error::usage(format!("format 1 has no {} mode", mode.word()))
                     .flag_hint("leave out --format"),
@@ -190,10 +190,8 @@ impl Start {
             created: system::timestamp(),
             slug: slug.to_owned(),
             mode,
-            rounds: self
-                .rounds
-                .unwrap_or(mode.manner().default_rounds(self.deep)),
-            sealed: self.sealed || mode.manner().always_seals_openings(),
+            rounds: self.rounds.unwrap_or(mode.spec().default_rounds(self.deep)),
+            sealed: self.sealed || mode.spec().always_seals_openings(),
             user: self.user.clone(),
             extra,
             ..Header::default()
@@ -314,7 +312,7 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
         || start.audience == Audience::Usual && !start.attends_all && is_on_the_remote();
     let fetched = if may_join { app.fetch(&slug) } else { Ok(()) };
     let unreached = match fetched {
-        Err(error) if error.failure == Failure::Invalid => return Err(error),
+        Err(error) if error.category == ErrorCategory::Invalid => return Err(error),
         fetched => fetched.err(),
     };
     let fetched_at = unreached.is_none().then(Instant::now);
@@ -403,7 +401,7 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
 
 fn note_ignored_settings(app: &App, start: &Start, header: &Header) {
     let differs = start.rounds.is_some_and(|rounds| rounds != header.rounds)
-        || start.deep && header.rounds != header.mode.manner().default_rounds(true)
+        || start.deep && header.rounds != header.mode.spec().default_rounds(true)
         || start.format.is_some_and(|format| format != header.format)
         || start.sealed && !header.sealed
         || start.user.is_some() && start.user != header.user;

@@ -12,13 +12,13 @@ pub struct ReadTurn<'a> {
     pub name: &'a str,
 }
 
-pub struct Outlook {
+pub struct TurnInfo {
     pub debate: Snapshot,
     pub name: String,
     pub standing: Standing,
 }
 
-impl Outlook {
+impl TurnInfo {
     pub fn of(debate: Snapshot, name: String) -> Self {
         Self {
             standing: debate.standing(&name),
@@ -29,10 +29,10 @@ impl Outlook {
 }
 
 impl ReadTurn<'_> {
-    pub fn run(self, app: &App) -> Result<Outlook> {
+    pub fn run(self, app: &App) -> Result<TurnInfo> {
         let name = name_of(self.name)?;
         let debate = app.open(self.topic, Freshness::Fetched)?;
         debate.require_member(&name)?;
-        Ok(Outlook::of(sealing::reveal_and_deliver(app, debate), name))
+        Ok(TurnInfo::of(sealing::reveal_and_deliver(app, debate), name))
     }
 }

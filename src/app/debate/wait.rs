@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::turn::Outlook;
+use super::turn::TurnInfo;
 use crate::app::names::{name_of, slug_of};
 use crate::app::signing::sealing;
 use crate::app::{App, Snapshot, rows, shown};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::Standing;
 use crate::store::sync::cancel::{Cancel, Wake};
 use crate::store::sync::watch::Watch;
@@ -30,7 +30,7 @@ pub struct Wait<'a> {
 }
 
 pub struct Waited {
-    pub outlook: Outlook,
+    pub turn_info: TurnInfo,
     pub timed_out: bool,
 }
 
@@ -49,7 +49,7 @@ impl Wait<'_> {
             shown::note(app, &debate, shown::TO_A_SEAT);
         }
         Ok(Waited {
-            outlook: Outlook::of(debate, name),
+            turn_info: TurnInfo::of(debate, name),
             timed_out: !is_over,
         })
     }
@@ -98,7 +98,7 @@ fn watch(
     loop {
         if wait.cancel.is_cancelled() {
             return Err(Error::new(
-                Failure::Interrupted,
+                ErrorCategory::Interrupted,
                 Code::Interrupted,
                 "the wait was cancelled",
             ));
@@ -148,7 +148,7 @@ fn watch(
         }
         if is_late {
             return Err(Error::new(
-                Failure::TimedOut,
+                ErrorCategory::TimedOut,
                 Code::TimedOut,
                 format!("timed out: nobody has started {slug} yet"),
             )
@@ -202,7 +202,7 @@ fn look(app: &App, slug: &str, deadline: Option<Instant>, was_out: bool) -> Resu
     });
     remote.patience.set(app.store.config.network_timeout);
     match result {
-        Err(error) if error.failure == Failure::Remote || error.code == Code::ReadOnly => {
+        Err(error) if error.category == ErrorCategory::Remote || error.code == Code::ReadOnly => {
             if !was_out {
                 app.store
                     .notice(format!("going by the local copy for now: {error}"));

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 
 use super::request::Move;
 use crate::app::App;
-use crate::error::{Code, Error, FieldFault, Hint, Result, SeatStep};
+use crate::error::{Code, Error, FieldError, Hint, Result, SeatStep};
 use crate::prose;
 use crate::protocol::acts::Acts;
 use crate::protocol::format::v1::ledger::Derivation;
 use crate::protocol::format::v1::template::deliberate::{self, Argument};
-use crate::protocol::format::v1::template::{self, Misfit, discuss};
+use crate::protocol::format::v1::template::{self, TemplateError, discuss};
 use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::format::v2::{self, ledger};
@@ -19,13 +19,13 @@ use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, State};
 use crate::store::Head;
 use crate::store::repo::excerpt;
 
-pub struct Fitted {
+pub struct BuiltBlock {
     pub block: Block,
     pub warnings: Vec<String>,
     /// The points that wait for the seat, and that the move says nothing of.
     pub unanswered: Vec<PointId>,
     /// The citations that it would record as not found.
-    pub unfound: Vec<FieldFault>,
+    pub unfound: Vec<FieldError>,
 }
 
 /// The post is an opening that must be sealed first.
@@ -63,23 +63,23 @@ pub fn check_typed(header: &Header, state: &State, spoken: &Move, block: &Block)
         of_acts,
     ) {
         faults if !faults.is_empty() => {
-            let refusal = FieldFault::refusal([faults, read.unfound.clone()].concat());
+            let refusal = FieldError::refusal([faults, read.unfound.clone()].concat());
             Err(refusal.hint(SeatStep::SeeFields.for_seat(slug, name, true)))
         }
         _ if read.unfound.is_empty() || spoken.keeps_unfound => Ok(()),
         _ => Err(Error {
             code: Code::Citation,
-            ..FieldFault::refusal(read.unfound.clone()).hint(Hint::MendCitations)
+            ..FieldError::refusal(read.unfound.clone()).hint(Hint::MendCitations)
         }),
     }
 }
 
 /// Signs nothing, and leaves the rules of order to the caller.
-pub fn fit(app: &App, head: &Head, spoken: &Move) -> Result<Fitted> {
+pub fn build(app: &App, head: &Head, spoken: &Move) -> Result<BuiltBlock> {
     let (header, state) = (&head.header, &head.state);
     let block = spoken.block(header, state);
     check_typed(header, state, spoken, &block)?;
-    let mut fitted = Fitted {
+    let mut built = BuiltBlock {
         block,
         warnings: Vec::new(),
         unanswered: Vec::new(),
@@ -90,23 +90,23 @@ pub fn fit(app: &App, head: &Head, spoken: &Move) -> Result<Fitted> {
             .collect(),
     };
     let Some(typed) = &state.typed else {
-        fitted.warnings = fit_format_1(
+        built.warnings = fit_format_1(
             app,
             head,
-            &mut fitted.block,
+            &mut built.block,
             spoken.concede,
             is_sealed(state, spoken),
         )?;
-        return Ok(fitted);
+        return Ok(built);
     };
     if spoken.typed.is_none() {
-        fitted.warnings = read_markdown(app, head, &typed.tally, spoken, &mut fitted.block)?;
+        built.warnings = read_markdown(app, head, &typed.tally, spoken, &mut built.block)?;
     }
-    let waiting = count_open(header, state, &mut fitted.block);
+    let waiting = count_open(header, state, &mut built.block);
     if spoken.kind.is_reply() && spoken.kind != Kind::Decision && !is_sealed(state, spoken) {
-        fitted.unanswered = waiting;
+        built.unanswered = waiting;
     }
-    Ok(fitted)
+    Ok(built)
 }
 
 /// Counts what a sealed opening holds, now that it is revealed.
@@ -144,14 +144,21 @@ fn read_markdown(
     };
     let reading = prose::read(&context, block, spoken.concede);
     failure.into_inner().map_or(Ok(()), Err)?;
-    let reading = reading.map_err(|misfit| match block.body.trim_start().starts_with('{') {
-        true => Error::refused(
-            Code::Template,
-            "that is JSON, and this command takes Markdown",
-        )
-        .hint(SeatStep::SendTyped.for_seat(&header.slug, &spoken.name, false)),
-        false => misfit_error(header.mode, block.kind, misfit),
-    })?;
+    let reading =
+        reading.map_err(
+            |template_error| match block.body.trim_start().starts_with('{') {
+                true => Error::refused(
+                    Code::Template,
+                    "that is JSON, and this command takes Markdown",
+                )
+                .hint(SeatStep::SendTyped.for_seat(
+                    &header.slug,
+                    &spoken.name,
+                    false,
+                )),
+                false => misfit_error(header.mode, block.kind, template_error),
+            },
+        )?;
     if spoken.by_agent && !reading.doubts.is_empty() {
         return Err(Error::refused(
             Code::Unclear,
@@ -220,7 +227,8 @@ fn fit_format_1(
             fits.map(|()| (ledger.held_by(&name), Vec::new()))
         }
     };
-    let (open, warnings) = judged.map_err(|misfit| misfit_error(mode, kind, misfit))?;
+    let (open, warnings) =
+        judged.map_err(|template_error| misfit_error(mode, kind, template_error))?;
     block.set(Attr::Open, open);
     Ok(warnings)
 }
@@ -259,7 +267,7 @@ fn count_open(header: &Header, state: &State, block: &mut Block) -> Vec<PointId>
         .collect()
 }
 
-fn misfit_error(mode: Mode, kind: Kind, Misfit(why): Misfit) -> Error {
+fn misfit_error(mode: Mode, kind: Kind, TemplateError(why): TemplateError) -> Error {
     let template = template::text(mode, kind).unwrap_or_default();
     Error::refused(
         Code::Template,

@@ -2,10 +2,10 @@
 
 use super::request::Move;
 use crate::error::{Error, Hint, SeatStep};
-use crate::protocol::{Header, Kind, Rule, Standing, State, Violation};
+use crate::protocol::{Header, Kind, Rule, RuleError, Standing, State};
 use crate::render::state_in_words;
 
-pub fn explain(violation: Violation, header: &Header, state: &State, spoken: &Move) -> Error {
+pub fn explain(violation: RuleError, header: &Header, state: &State, spoken: &Move) -> Error {
     let hint = match violation.rule {
         Rule::WrongKey => Hint::from(
             "each name needs a key of its own; `debate key show NAME` prints this machine's",

@@ -6,7 +6,7 @@ use crate::app::{App, Snapshot};
 use crate::error::{Notice, Result};
 use crate::protocol::{Attr, Block, Entry, Header, Kind, Phase, block};
 use crate::store::drafts::{Held, HeldOpening};
-use crate::store::repair::corruption::Flaw;
+use crate::store::repair::corruption::Corruption;
 use crate::store::sync::delivery;
 use crate::store::{DebateLock, Head, write};
 use crate::system;
@@ -47,7 +47,7 @@ fn held_for(app: &App, head: &Head, seat: usize) -> Option<HeldOpening> {
             let (slug, seat) = (head.slug(), head.state.seats[seat].name.clone());
             app.store.notice(format!(
                 "{}, so a new post takes its place, and is not as sealed; `debate repair {slug}` keeps what is left as a draft",
-                Flaw::Opening { seat, path }
+                Corruption::Opening { seat, path }
             ));
             None
         }

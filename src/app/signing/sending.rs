@@ -1,7 +1,7 @@
 //! Pushing what was signed, or saying how it will get there.
 
 use crate::app::App;
-use crate::error::{Code, Error, Failure, Hint, Result};
+use crate::error::{Code, Error, ErrorCategory, Hint, Result};
 use crate::store::sync::delivery::{self, Delivery};
 
 /// Pushes, or says how the block will get there.
@@ -10,7 +10,7 @@ pub fn send(app: &App, delivery: Delivery) -> Result<()> {
     let delivered = match app.store.remote_for(&slug) {
         None => Ok(()),
         Some(_) if app.offline => Err(Error::new(
-            Failure::Remote,
+            ErrorCategory::Remote,
             Code::Offline,
             "nothing was pushed, because of --offline",
         )),
@@ -21,8 +21,8 @@ pub fn send(app: &App, delivery: Delivery) -> Result<()> {
 
 pub fn not_delivered(slug: &str, mut error: Error) -> Error {
     // Exit 2 would say that nothing was written.
-    if error.failure == Failure::Refused {
-        error.failure = Failure::Remote;
+    if error.category == ErrorCategory::Refused {
+        error.category = ErrorCategory::Remote;
     }
     error.hint(Hint::Deliver {
         slug: slug.to_owned(),

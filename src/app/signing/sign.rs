@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::build_block::{self, Fitted};
+use super::build_block::{self, BuiltBlock};
 use super::checks::check_body;
 use super::request::Move;
 use super::seen::{lost_race, with_seen};
@@ -10,7 +10,7 @@ use super::{citing, first_commit, next_step, repeats, sealing, sending, sign_off
 use crate::app::names::slug_of;
 use crate::app::people::guests;
 use crate::app::{App, Snapshot, shown};
-use crate::error::{Code, Error, Failure, Hint, Result};
+use crate::error::{Code, Error, ErrorCategory, Hint, Result};
 use crate::protocol::point::PointId;
 use crate::protocol::{Attr, Block, Entry, Header, History, Kind, Phase, PublicKey, State, rules};
 use crate::store::drafts::HeldOpening;
@@ -83,7 +83,7 @@ fn with_replacement(app: &App, topic: &str, spoken: &Move, error: Error) -> Erro
         .and_then(|slug| app.store.load(&slug).ok()?)
         .and_then(|local| sign_off::replacement(app, &local.head, spoken).ok()?);
     match replacement {
-        Some(replacement) if error.failure == Failure::Refused => {
+        Some(replacement) if error.category == ErrorCategory::Refused => {
             replacement.show(app, spoken, error)
         }
         _ => error,
@@ -224,16 +224,16 @@ fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<At
 }
 
 /// What signing `spoken` after `head` would do, or why it would be refused.
-pub fn rehearse(app: &App, head: &Head, spoken: &Move) -> Result<Fitted> {
+pub fn rehearse(app: &App, head: &Head, spoken: &Move) -> Result<BuiltBlock> {
     let spoken = &citing::checked(app, head, spoken)?;
-    let fitted = build_block::fit(app, head, spoken)?;
+    let built = build_block::build(app, head, spoken)?;
     judge_as_sent(
         head,
         spoken,
-        fitted.block.clone(),
+        built.block.clone(),
         &write::signer(&app.store, head, &spoken.name)?.public,
     )?;
-    Ok(fitted)
+    Ok(built)
 }
 
 fn write_move(
@@ -245,9 +245,9 @@ fn write_move(
 ) -> Result<(Head, Block)> {
     let (header, state, slug) = (&head.header, &head.state, head.slug());
     let signer = write::signer(&app.store, head, &spoken.name)?;
-    let fitted = build_block::fit(app, head, spoken);
-    let block = match &fitted {
-        Ok(fitted) => fitted.block.clone(),
+    let built = build_block::build(app, head, spoken);
+    let block = match &built {
+        Ok(built) => built.block.clone(),
         Err(error) if spoken.typed.is_some() => return Err(error.clone()),
         // Whether Markdown may be sent at all is told before how it is written.
         Err(_) => spoken.block(header, state),
@@ -266,18 +266,18 @@ fn write_move(
     if let Some(replacement) = sign_off::replacement(app, head, spoken)? {
         return Err(replacement.refusal());
     }
-    let fitted = fitted?;
+    let built = built?;
     repeats::require_same_meaning(app, head, spoken, &block)?;
-    fitted
+    built
         .warnings
         .iter()
-        .chain(&citing::warning(header, &fitted.block))
+        .chain(&citing::warning(header, &built.block))
         .for_each(|warning| app.store.notice(warning));
-    if spoken.typed.is_some() && !fitted.unanswered.is_empty() {
+    if spoken.typed.is_some() && !built.unanswered.is_empty() {
         app.store.notice(format!(
             "with no verdict from {}, still open: {}",
             spoken.name,
-            PointId::list(fitted.unanswered)
+            PointId::list(built.unanswered)
         ));
     }
     if let Some(opening) = opening {

@@ -11,9 +11,9 @@ use super::seats::Calling;
 use super::settings::user_or_offer;
 use super::speaking::Shape;
 use crate::agents::backends::Agent;
-use crate::agents::backends::error::{Fault, Trouble};
+use crate::agents::backends::error::{AgentError, AgentErrorKind};
 use crate::agents::prompt::project_context as project;
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::seating::panel::{Roster, Seating};
 use crate::agents::seating::seat::Occupant;
 use crate::agents::seating::start;
@@ -38,7 +38,7 @@ use crate::cli::live::Live;
 use crate::cli::operands::Seated;
 use crate::cli::{environment, json, menus, parsers, ui};
 use crate::config::project::root_of;
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::moves::Secrets;
 use crate::protocol::{Attr, Kind, Mode, secrets};
@@ -97,13 +97,13 @@ impl RunArgs {
         let (debate, plan) = match &self.resume {
             Some(source) => {
                 let debate = start::find_resumed(&app, source, &stated)?;
-                let (seats, reach) = start::resumed_seats(&app, &debate, stated, &against)?;
+                let (seats, permissions) = start::resumed_seats(&app, &debate, stated, &against)?;
                 destination::tell(
                     &app,
                     debate.slug(),
                     seats.len() < debate.header().participants.len(),
                 );
-                (debate, self.calling.plan(seats, reach)?)
+                (debate, self.calling.plan(seats, permissions)?)
             }
             None => {
                 let seating = self.seating(&roster, stated, &against)?;
@@ -258,10 +258,12 @@ impl RunArgs {
             Secrets::Redact,
             context,
         )?;
-        let mut plan = self.calling.plan(seating.attended, Reach::default())?;
+        let mut plan = self
+            .calling
+            .plan(seating.attended, Permissions::default())?;
         require_programs(&mut plan, context)?;
         let attends_all = plan.seats.len() == seating.names.len();
-        let asked = start::Inquiry {
+        let asked = start::NewQuestion {
             question,
             topic: self.topic.clone(),
             names: seating.names,
@@ -287,14 +289,14 @@ pub fn require_programs(plan: &mut Plan, context: &Context) -> Result<()> {
         let Some(program) = seat.agent.missing_program() else {
             continue;
         };
-        let fault = Fault::new(
-            Trouble::NotInstalled,
+        let agent_error = AgentError::new(
+            AgentErrorKind::NotInstalled,
             &format!("{program} is not installed"),
         );
         let offered =
-            || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &fault);
+            || Live::new(context.ui, TrustList::default(), 0).offer_stand_in(seat, &agent_error);
         plan.stand_in = Some(plan.stand_in.clone().filter(Agent::is_installed).or_else(offered).ok_or_else(|| {
-            on_failure::failure(seat, &fault).hint(
+            on_failure::failure(seat, &agent_error).hint(
                 "`debate doctor` shows which agents are ready, and `--seat NAME=cmd:PROGRAM` seats any other program",
             )
         })?);
@@ -310,7 +312,7 @@ pub fn end_on_interrupt(resume: &str, is_json: bool) -> Result<()> {
         // The terminal has echoed ^C.
         ui::say("");
         let error = Error::new(
-            Failure::Interrupted,
+            ErrorCategory::Interrupted,
             Code::Interrupted,
             "every finished turn is kept, and the rest was interrupted",
         )
@@ -414,7 +416,7 @@ impl AttendArgs {
         let seat = Roster::read(&app.store.config)?
             .seated(&name, self.agent.as_deref().unwrap_or(&name))
             .map_err(|error| error.hint("--agent says who takes the seat"))?;
-        let plan = self.calling.plan(vec![seat], Reach::default())?;
+        let plan = self.calling.plan(vec![seat], Permissions::default())?;
         let debate = ReadTurn {
             topic: &self.seat.topic,
             name: &name,

@@ -5,9 +5,9 @@ use clap::Args;
 use super::agents::{end_on_interrupt, require_programs};
 use super::seats::{Calling, dollars};
 use crate::agents::backends::Agent;
-use crate::agents::listen::budget::{Allowance, Ceiling};
-use crate::agents::listen::{Bulletin, Listener};
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::listen::budget::{Budget, BudgetLimit};
+use crate::agents::listen::{Listener, ListenerEvent};
+use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::seating::panel::Roster;
 use crate::app::App;
 use crate::app::names::name_of;
@@ -54,19 +54,19 @@ impl ListenArgs {
                 seat.agent.label()
             ));
         }
-        let mut plan = self.calling.plan(vec![seat], Reach::default())?;
+        let mut plan = self.calling.plan(vec![seat], Permissions::default())?;
         require_programs(&mut plan, context)?;
-        let per_debate = Ceiling {
+        let per_debate = BudgetLimit {
             calls: plan.limits.max_turns.take().unwrap_or(CALLS_IN_A_DEBATE),
             cost: plan.limits.max_cost.take(),
         };
-        let per_day = Ceiling {
+        let per_day = BudgetLimit {
             calls: self.daily_turns,
             cost: self.daily_cost,
         };
         plan.leaves_when_idle = true;
         end_on_interrupt(&environment::command_line(), ui.json)?;
-        let tell = |bulletin: Bulletin| {
+        let tell = |bulletin: ListenerEvent| {
             let event = json::ListenEvent {
                 event: bulletin.happening,
                 slug: bulletin.slug,
@@ -85,7 +85,7 @@ impl ListenArgs {
             let _ = ui.answer(|| event, || line);
         };
         let listener = Listener {
-            allowance: Allowance::new(&config.store_dir, &name, per_debate, per_day),
+            budget: Budget::new(&config.store_dir, &name, per_debate, per_day),
             config,
             offline: context.offline,
             plan,

@@ -121,7 +121,7 @@ impl HookArgs {
         });
         Ok(refusals
             .first()
-            .map_or(Ending::Done, |refusal| refusal.failure.into()))
+            .map_or(Ending::Done, |refusal| refusal.category.into()))
     }
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::agents::backends::Agent;
 use crate::agents::prompt::project_context;
-use crate::agents::sandbox::permissions::Reach;
+use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::seating::preflight;
 use crate::agents::seating::seat::Occupant;
 use crate::agents::session::plan::{Limits, Plan};
@@ -94,7 +94,7 @@ impl Calling {
     }
 
     /// Checks everything that can be checked before a process starts. `earlier` is what a resumed run could read.
-    pub fn plan(&self, mut seats: Vec<Occupant>, earlier: Reach) -> Result<Plan> {
+    pub fn plan(&self, mut seats: Vec<Occupant>, earlier: Permissions) -> Result<Plan> {
         assign(&mut seats, &self.model, Occupant::set_model)?;
         assign(&mut seats, &self.effort, Occupant::set_effort)?;
         let attached = self
@@ -111,7 +111,7 @@ impl Calling {
             .then(|| self.project())
             .transpose()?
             .or(earlier.dir);
-        let reach = Reach {
+        let permissions = Permissions {
             web: self.web || earlier.web,
             dir,
             attachments: if attached.is_empty() {
@@ -128,21 +128,21 @@ impl Calling {
         };
         let access = environment::access(&seats)?;
         let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
-        preflight::check(&seats, stand_in.as_ref(), &reach, &access)?;
-        let grounds = environment::grounds(reach.dir.as_deref())?;
-        preflight::check_confinement(&seats, stand_in.as_ref(), &reach, &grounds)?;
+        preflight::check(&seats, stand_in.as_ref(), &permissions, &access)?;
+        let sandbox_paths = environment::sandbox_paths(permissions.dir.as_deref())?;
+        preflight::check_confinement(&seats, stand_in.as_ref(), &permissions, &sandbox_paths)?;
         let mut folders: Vec<_> = seats
             .iter()
-            .flat_map(|seat| seat.agent.backend().opened_folders(&reach))
+            .flat_map(|seat| seat.agent.backend().opened_folders(&permissions))
             .collect();
         folders.sort_unstable();
         folders.dedup();
-        for directory in reach.dir.as_deref().into_iter().chain(folders) {
+        for directory in permissions.dir.as_deref().into_iter().chain(folders) {
             project_context::warnings(directory, environment::home().ok().as_deref())
                 .iter()
                 .for_each(|warning| ui::say(&format!("warning: {warning}")));
         }
-        for notice in preflight::notices(&seats, &reach, self.max_cost.is_some()) {
+        for notice in preflight::notices(&seats, &permissions, self.max_cost.is_some()) {
             ui::notice(&notice);
         }
         let limits = Limits {
@@ -151,13 +151,13 @@ impl Calling {
             call_timeout: self.call_timeout,
             max_turns: self.max_turns,
             max_cost: self.max_cost,
-            private_root: grounds.private_root.clone(),
+            private_root: sandbox_paths.private_root.clone(),
             access,
-            grounds,
+            sandbox_paths,
         };
         Ok(Plan {
             seats,
-            reach,
+            permissions,
             limits,
             stand_in,
             stay: false,

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::reading::print_debate;
 use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
-use crate::app::debate::turn::{Outlook, ReadTurn};
+use crate::app::debate::turn::{ReadTurn, TurnInfo};
 use crate::app::debate::wait::{Wait, Waited};
 use crate::app::{App, Snapshot};
 use crate::cli::context::Context;
@@ -20,7 +20,7 @@ use crate::render::replaced::pin_option;
 use crate::render::state_in_words;
 
 pub fn turn(seat: &Seated, context: &Context) -> Exit {
-    let Outlook {
+    let TurnInfo {
         debate, standing, ..
     } = ReadTurn {
         topic: &seat.topic,
@@ -56,14 +56,14 @@ pub struct PromptArgs {
 impl PromptArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let outlook = ReadTurn {
+        let turn_info = ReadTurn {
             topic: &self.seat.topic,
             name: &self.seat.me,
         }
         .run(&app)?;
         let next = seat_prompt(
             &app,
-            &outlook,
+            &turn_info,
             if self.full {
                 Recall::Nothing
             } else {
@@ -75,11 +75,11 @@ impl PromptArgs {
     }
 }
 
-fn seat_prompt(app: &App, outlook: &Outlook, recall: Recall) -> Result<json::SeatPrompt> {
-    let scene = Scene::of(app, &outlook.debate, &outlook.name, recall)?;
+fn seat_prompt(app: &App, turn_info: &TurnInfo, recall: Recall) -> Result<json::SeatPrompt> {
+    let scene = Scene::of(app, &turn_info.debate, &turn_info.name, recall)?;
     Ok(json::SeatPrompt {
-        standing: outlook.standing,
-        seen: Some(outlook.debate.state().blocks),
+        standing: turn_info.standing,
+        seen: Some(turn_info.debate.state().blocks),
         prompt: Some(prompt::build(&scene, &Briefing::over(Channel::Shell)).text),
     })
 }
@@ -91,11 +91,11 @@ pub fn print_prompt<T: json::Output>(
     value: impl FnOnce(json::SeatPrompt) -> T,
     context: &Context,
 ) -> Exit {
-    let Outlook {
+    let TurnInfo {
         debate,
         name,
         standing,
-    } = &waited.outlook;
+    } = &waited.turn_info;
     if waited.timed_out {
         let none = json::SeatPrompt {
             standing: *standing,
@@ -110,7 +110,7 @@ pub fn print_prompt<T: json::Output>(
         ));
         return Ok(Ending::TimedOut);
     }
-    let next = seat_prompt(app, &waited.outlook, Recall::OwnMoves)?;
+    let next = seat_prompt(app, &waited.turn_info, Recall::OwnMoves)?;
     let text = next.prompt.clone().unwrap_or_default();
     context.ui.answer(|| value(next), || text)?;
     Ok(Ending::from(*standing))
@@ -169,7 +169,7 @@ impl WaitArgs {
         if self.prompt {
             return print_prompt(&app, &waited, |next| next, context);
         }
-        let debate = &waited.outlook.debate;
+        let debate = &waited.turn_info.debate;
         if self.new || context.ui.json {
             self.print_blocks(&app, &waited, context)?;
         } else if !waited.timed_out {
@@ -179,15 +179,15 @@ impl WaitArgs {
             ui::say(&format!("[debate] timed out: {}", silence(&app, debate)?));
             return Ok(Ending::TimedOut);
         }
-        ui::say(&format!("[debate] {}", next_step(&waited.outlook)));
-        Ok(waited.outlook.standing.into())
+        ui::say(&format!("[debate] {}", next_step(&waited.turn_info)));
+        Ok(waited.turn_info.standing.into())
     }
 
     fn print_blocks(&self, app: &App, waited: &Waited, context: &Context) -> Exit {
-        let debate = &waited.outlook.debate;
+        let debate = &waited.turn_info.debate;
         let history = debate.history(&app.store)?;
         let shown = if self.new {
-            history.new_to(&waited.outlook.name)
+            history.new_to(&waited.turn_info.name)
         } else {
             history.in_order().collect()
         };
@@ -223,11 +223,11 @@ impl WaitArgs {
 }
 
 fn next_step(
-    Outlook {
+    TurnInfo {
         debate,
         name,
         standing,
-    }: &Outlook,
+    }: &TurnInfo,
 ) -> String {
     let (slug, pin) = (debate.slug(), pin_option(debate.commit()));
     match standing {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::cli::hints;
-use crate::error::{Error, FieldFault};
+use crate::error::{Error, FieldError};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Failed {
@@ -19,7 +19,7 @@ pub struct Problem {
     /// The next steps, one to a line.
     pub hint: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub faults: Vec<FieldFault>,
+    pub faults: Vec<FieldError>,
 }
 
 /// A result that may be partly bad.

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::debate::BoundKey;
-use crate::agents::listen::Happening;
+use crate::agents::listen::ListenerEventKind;
 use crate::app::admin::doctor::{Diagnosis, Health};
 use crate::app::admin::verify::Audit;
 use crate::app::code::citation_check::{Rechecked, Rechecks};
@@ -288,7 +288,7 @@ pub struct Setting {
 
 #[derive(Serialize, JsonSchema)]
 pub struct ListenEvent {
-    pub event: Happening,
+    pub event: ListenerEventKind,
     pub slug: String,
     pub text: String,
     pub hint: Option<String>,

@@ -13,7 +13,7 @@ pub fn exported_mode(front: &FrontMatter) -> Option<Mode> {
         // Another tool's log may happen to use the name of a mode that format 1 lacks.
         let is_typed = front.get("debate_format").is_some();
         let mode = front.get("mode").and_then(Mode::parse);
-        mode.filter(|mode| is_typed || mode.manner().is_in_format_1())
+        mode.filter(|mode| is_typed || mode.spec().is_in_format_1())
     } else {
         None
     }
@@ -164,7 +164,7 @@ fn choose_mode(foreign: &mut Foreign, stated: Option<Mode>) {
         .map(|seat| seat.posts)
         .max()
         .unwrap_or(0);
-    foreign.header.rounds = mode.manner().default_rounds(false).max(rounds + 1);
+    foreign.header.rounds = mode.spec().default_rounds(false).max(rounds + 1);
 }
 
 fn set_extra(header: &mut Header, field: &str, value: &str) {

@@ -1,11 +1,11 @@
 //! The `code-review` mode: findings on a change, made apart and then tested against each other.
 
 use super::discuss::Discuss;
-use super::{Layout, Manner, Part, Relation};
+use super::{Layout, ModeSpec, Part, Relation};
 
 pub struct CodeReview;
 
-impl Manner for CodeReview {
+impl ModeSpec for CodeReview {
     fn layout(&self) -> Option<Layout> {
         Some(Layout::Findings)
     }

@@ -1,10 +1,10 @@
 //! The `deliberate` mode: a few short rounds to a decision and a plan.
 
-use super::{Layout, Manner, Part, Relation};
+use super::{Layout, ModeSpec, Part, Relation};
 
 pub struct Deliberate;
 
-impl Manner for Deliberate {
+impl ModeSpec for Deliberate {
     fn layout(&self) -> Option<Layout> {
         Some(Layout::Plan)
     }

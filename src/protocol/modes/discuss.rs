@@ -1,10 +1,10 @@
 //! The `discuss` mode: an exhaustive critique, from sealed openings to concrete agreements.
 
-use super::{Layout, Manner, Part, Relation};
+use super::{Layout, ModeSpec, Part, Relation};
 
 pub struct Discuss;
 
-impl Manner for Discuss {
+impl ModeSpec for Discuss {
     fn layout(&self) -> Option<Layout> {
         Some(Layout::Report)
     }

@@ -1,10 +1,10 @@
 //! The `free` mode: turns in any form, with no rounds and no points.
 
-use super::{Layout, Manner, Part, Relation};
+use super::{Layout, ModeSpec, Part, Relation};
 
 pub struct Free;
 
-impl Manner for Free {
+impl ModeSpec for Free {
     fn layout(&self) -> Option<Layout> {
         None
     }

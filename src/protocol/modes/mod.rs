@@ -1,9 +1,9 @@
-//! The modes of a debate. Each is one file that implements [`Manner`], and one line in `modes!`.
+//! The modes of a debate. Each is one file that implements [`ModeSpec`], and one line in `modes!`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::spec::{Layout, Manner, Part, Relation};
+pub use self::spec::{Layout, ModeSpec, Part, Relation};
 
 macro_rules! modes {
     ($($(#[$attribute:meta])* $file:ident::$mode:ident,)*) => {
@@ -20,7 +20,7 @@ macro_rules! modes {
         impl Mode {
             pub const ALL: [Mode; [$(Mode::$mode),*].len()] = [$(Mode::$mode),*];
 
-            pub fn manner(self) -> &'static dyn Manner {
+            pub fn spec(self) -> &'static dyn ModeSpec {
                 match self {
                     $(Mode::$mode => &$file::$mode,)*
                 }
@@ -52,7 +52,7 @@ impl Mode {
 
     /// It has rounds and points.
     pub fn is_structured(self) -> bool {
-        self.manner().layout().is_some()
+        self.spec().layout().is_some()
     }
 }
 pub mod spec;

@@ -1,7 +1,7 @@
 //! What a mode must say of itself.
 
 /// All that one mode does differently from another.
-pub trait Manner {
+pub trait ModeSpec {
     /// `None` for a mode with no rounds and no points.
     fn layout(&self) -> Option<Layout>;
 

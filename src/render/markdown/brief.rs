@@ -12,7 +12,7 @@ use crate::report::statement;
 pub fn render(history: &History, summary: &Entry) -> String {
     let ledger = Ledger::of(history);
     let mut parts = Vec::from_iter(sections::notice(history, summary));
-    parts.extend(match history.header.mode.manner().layout() {
+    parts.extend(match history.header.mode.spec().layout() {
         Some(Layout::Findings) => code_report::verdict(history, &ledger, summary),
         _ => vec![
             statement::decision_line(&summary.block),

@@ -48,7 +48,7 @@ pub fn summary_text(history: &History, summary: &Entry) -> String {
 }
 
 fn parts(history: &History, entry: &Entry, heading: &str) -> Vec<String> {
-    if history.header.mode.manner().layout() == Some(Layout::Findings) {
+    if history.header.mode.spec().layout() == Some(Layout::Findings) {
         return code_report::parts(history, entry, heading);
     }
     if history.state.typed.is_some() {

@@ -26,7 +26,7 @@ pub fn parts(history: &History, summary: &Entry, heading: &str) -> Vec<String> {
     ];
     parts.extend(document.conclusion());
     parts.extend(sections::retractions(history));
-    let is_report = history.header.mode.manner().layout() == Some(Layout::Report);
+    let is_report = history.header.mode.spec().layout() == Some(Layout::Report);
     parts.extend(if is_report {
         document.report()
     } else {
@@ -117,7 +117,7 @@ impl Document<'_> {
                 .history
                 .header
                 .mode
-                .manner()
+                .spec()
                 .summary_parts()
                 .iter()
                 .filter(|part| typed.has(**part));

@@ -98,7 +98,7 @@ pub fn ending(history: &History, look: Look) -> String {
     let concluded = history.state.standing_conclusion();
     let state = format!("The debate is {}.", words::state_in_words(&history.state));
     // A review of a change leads to no decision record.
-    let is_a_decision = history.header.mode.manner().layout() != Some(Layout::Findings);
+    let is_a_decision = history.header.mode.spec().layout() != Some(Layout::Findings);
     let next = concluded
         .filter(|_| is_a_decision)
         .map(|_| {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::error::{Code, Error, Result};
 use crate::identity::TrustList;
-use crate::protocol::{Rule, Violation, limits, names};
+use crate::protocol::{Rule, RuleError, limits, names};
 use crate::store::Store;
 use crate::store::drafts::Held;
 use crate::store::repo::loose;
@@ -16,13 +16,13 @@ use crate::store::repo::verify::{self, damaged_copy};
 use crate::system::files;
 
 #[derive(Debug)]
-pub enum Flaw {
+pub enum Corruption {
     /// Its file holds no id.
     Ref(String),
     /// The view and the cache are as a branch left them, and there is none.
     NoBranch,
     /// The history of this ref lacks an object.
-    Object(String, Violation),
+    Object(String, RuleError),
     Opening {
         seat: String,
         path: PathBuf,
@@ -32,7 +32,7 @@ pub enum Flaw {
     Cache(PathBuf),
 }
 
-impl fmt::Display for Flaw {
+impl fmt::Display for Corruption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ref(name) => write!(f, "the ref {name} cannot be read"),
@@ -52,7 +52,7 @@ impl fmt::Display for Flaw {
     }
 }
 
-impl Flaw {
+impl Corruption {
     pub fn is_in_repository(&self) -> bool {
         matches!(self, Self::Ref(_) | Self::NoBranch | Self::Object(..))
     }
@@ -63,23 +63,23 @@ impl Flaw {
 }
 
 /// Reads every object of every debate. Those with no flaw are left out.
-pub fn all(store: &Store) -> Result<BTreeMap<String, Vec<Flaw>>> {
+pub fn all(store: &Store) -> Result<BTreeMap<String, Vec<Corruption>>> {
     let mut debates = refs_by_slug(store)?;
     let cached = files::names_in(&store.dir().join("cache"))?;
     for slug in cached.into_iter().chain(store.sharing.slugs()?) {
         debates.entry(slug).or_default();
     }
-    let mut flawed = BTreeMap::new();
+    let mut corrupted = BTreeMap::new();
     for (slug, refs) in debates.into_iter().filter(|(slug, _)| names::is_slug(slug)) {
-        let flaws = examine(store, &slug, &refs)?;
-        if !flaws.is_empty() {
-            flawed.insert(slug, flaws);
+        let corruptions = examine(store, &slug, &refs)?;
+        if !corruptions.is_empty() {
+            corrupted.insert(slug, corruptions);
         }
     }
-    Ok(flawed)
+    Ok(corrupted)
 }
 
-pub fn of(store: &Store, slug: &str) -> Result<Vec<Flaw>> {
+pub fn of(store: &Store, slug: &str) -> Result<Vec<Corruption>> {
     examine(store, slug, &refs_of(store, slug)?)
 }
 
@@ -97,37 +97,37 @@ fn refs_by_slug(store: &Store) -> Result<BTreeMap<String, Vec<String>>> {
     Ok(by_slug)
 }
 
-fn examine(store: &Store, slug: &str, refs: &[String]) -> Result<Vec<Flaw>> {
-    let mut flaws = Vec::new();
+fn examine(store: &Store, slug: &str, refs: &[String]) -> Result<Vec<Corruption>> {
+    let mut corruptions = Vec::new();
     for name in refs {
-        flaws.extend(examine_ref(store, name)?);
+        corruptions.extend(examine_ref(store, name)?);
     }
     let cached = store.views.cached(slug);
     let has_view = cached
         .as_ref()
         .is_some_and(|cached| store.views.is_untouched(cached));
     if has_view && matches!(store.repo.tip(slug), Ok(None)) {
-        flaws.push(Flaw::NoBranch);
+        corruptions.push(Corruption::NoBranch);
     }
     if cached.is_none() && store.views.cache_path(slug).exists() {
-        flaws.push(Flaw::Cache(store.views.cache_path(slug)));
+        corruptions.push(Corruption::Cache(store.views.cache_path(slug)));
     }
-    flaws.extend(store.sharing.unreadable(slug).map(Flaw::Sharing));
+    corruptions.extend(store.sharing.unreadable(slug).map(Corruption::Sharing));
     if let Ok(Some(local)) = store.load(slug) {
         for (index, seat) in local.head.state.seats.iter().enumerate() {
             if let Held::Damaged(path) = store.drafts.held_for(&local.head, index) {
                 let seat = seat.name.clone();
-                flaws.push(Flaw::Opening { seat, path });
+                corruptions.push(Corruption::Opening { seat, path });
             }
         }
     }
-    Ok(flaws)
+    Ok(corruptions)
 }
 
-pub fn examine_ref(store: &Store, name: &str) -> Result<Option<Flaw>> {
+pub fn examine_ref(store: &Store, name: &str) -> Result<Option<Corruption>> {
     let tip = match store.repo.resolve(name) {
         Err(error) if error.code == Code::Rule(Rule::Incomplete) => {
-            return Ok(Some(Flaw::Ref(name.to_owned())));
+            return Ok(Some(Corruption::Ref(name.to_owned())));
         }
         resolved => resolved?,
     };
@@ -156,11 +156,11 @@ pub fn examine_ref(store: &Store, name: &str) -> Result<Option<Flaw>> {
     };
     Ok(violation
         .filter(|violation| violation.rule == Rule::Incomplete)
-        .map(|violation| Flaw::Object(name.to_owned(), violation)))
+        .map(|violation| Corruption::Object(name.to_owned(), violation)))
 }
 
 /// Reads each version of each page, as a push does and the verifier need not.
-pub fn read_history(objects: &dyn Objects, tip: &str) -> Result<(), Violation> {
+pub fn read_history(objects: &dyn Objects, tip: &str) -> Result<(), RuleError> {
     let (commits, _) = verify::walk(objects, tip, None).map_err(|damage| damage.violation)?;
     let mut read = HashSet::new();
     for id in commits {

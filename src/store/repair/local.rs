@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::corruption::{self, Flaw};
+use super::corruption::{self, Corruption};
 use super::rebuild::Remains;
 use crate::error::{AtPath, Error, Result};
 use crate::protocol::Rule;
@@ -20,7 +20,7 @@ use crate::system::files;
 /// Returns what was wrong. What could not be saved is told in a notice.
 pub fn mend(store: &Store, slug: &str) -> Result<Vec<String>> {
     let found = corruption::of(store, slug)?;
-    let mut problems: Vec<String> = found.iter().map(Flaw::to_string).collect();
+    let mut problems: Vec<String> = found.iter().map(Corruption::to_string).collect();
     let corrupt = loose::set_aside_corrupt_objects(&store.repo)?;
     if corrupt > 0 {
         let place = store.repo.damaged_dir();
@@ -33,31 +33,33 @@ pub fn mend(store: &Store, slug: &str) -> Result<Vec<String>> {
     if corrupt > 0 && problems.is_empty() {
         problems.push("the store held a corrupt object".to_owned());
     }
-    if found.iter().any(Flaw::is_in_repository) {
+    if found.iter().any(Corruption::is_in_repository) {
         mend_repository(store, slug, &found)?;
     }
     // Some flaws show only once the history can be read.
-    for flaw in corruption::of(store, slug)? {
-        match &flaw {
-            Flaw::Opening { seat, path } => give_up_opening(store, slug, seat, path)?,
-            Flaw::Sharing(_) => store.sharing.set(slug, &Sharing::default())?,
-            Flaw::Cache(path) => files::remove(path)?,
-            _ => return Err(beyond_repair(slug, &flaw)),
+    for corruption in corruption::of(store, slug)? {
+        match &corruption {
+            Corruption::Opening { seat, path } => give_up_opening(store, slug, seat, path)?,
+            Corruption::Sharing(_) => store.sharing.set(slug, &Sharing::default())?,
+            Corruption::Cache(path) => files::remove(path)?,
+            _ => return Err(beyond_repair(slug, &corruption)),
         }
-        if !problems.contains(&flaw.to_string()) {
-            problems.push(flaw.to_string());
+        if !problems.contains(&corruption.to_string()) {
+            problems.push(corruption.to_string());
         }
     }
     Ok(problems)
 }
 
-fn mend_repository(store: &Store, slug: &str, found: &[Flaw]) -> Result<()> {
+fn mend_repository(store: &Store, slug: &str, found: &[Corruption]) -> Result<()> {
     // A debate that was withdrawn or removed leaves other refs behind, and must not come back.
     let has_branch = !matches!(store.repo.tip(slug), Ok(None))
-        || found.iter().any(|flaw| matches!(flaw, Flaw::NoBranch));
+        || found
+            .iter()
+            .any(|corruption| matches!(corruption, Corruption::NoBranch));
     let remains = Remains::gather(store, slug)?;
     remains.rebuild_objects()?;
-    let is_of_object = |flaw: &Flaw| matches!(flaw, Flaw::Object(..));
+    let is_of_object = |corruption: &Corruption| matches!(corruption, Corruption::Object(..));
     let mut remote_tips = Vec::new();
     if corruption::of(store, slug)?.iter().any(is_of_object)
         || has_branch && !is_whole(store, remains.last_known_tip())?
@@ -224,10 +226,10 @@ fn give_up_opening(store: &Store, slug: &str, seat: &str, path: &Path) -> Result
     files::remove(path)
 }
 
-fn beyond_repair(slug: &str, flaw: &Flaw) -> Error {
+fn beyond_repair(slug: &str, corruption: &Corruption) -> Error {
     Error::invalid(
         Rule::Incomplete,
-        format!("the store's copy of {slug} cannot be mended: {flaw}"),
+        format!("the store's copy of {slug} cannot be mended: {corruption}"),
     )
     .hint("move the store aside; a new one with the same remote fetches the debates again")
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::local;
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::Rule;
 use crate::store::sharing::Sharing;
 use crate::store::sync::containment;
@@ -92,11 +92,11 @@ fn restore(store: &Store, slug: &str) -> Result<Option<Repaired>> {
         }
         Pushed::Raced(_) => {
             let why = "the remote's branch moved during the repair";
-            Err(Error::new(Failure::Remote, Code::RemoteBusy, why).hint(format!("run `debate repair {slug}` again")))
+            Err(Error::new(ErrorCategory::Remote, Code::RemoteBusy, why).hint(format!("run `debate repair {slug}` again")))
         }
         Pushed::Declined(reason) => Err(remote.busy(&reason).unwrap_or_else(|| {
             let why = format!("the remote refused the repair: {reason}");
-            Error::new(Failure::Remote, Code::RemotePolicy, why).hint(format!(
+            Error::new(ErrorCategory::Remote, Code::RemotePolicy, why).hint(format!(
                 "where force pushes are forbidden, `debate fork {slug} NEW-TOPIC NAME` goes on under a new topic"
             ))
         })),

@@ -6,7 +6,7 @@ use super::objects::Objects;
 use super::repository::Repository;
 use super::verify::unreadable;
 use crate::error::Result;
-use crate::protocol::{Entry, Rule, Violation, limits, transcript};
+use crate::protocol::{Entry, Rule, RuleError, limits, transcript};
 use crate::store::Head;
 
 /// The blocks with these numbers, 0 being the brief. They come with no commit and no key.
@@ -22,7 +22,7 @@ fn read(
     objects: &dyn Objects,
     head: &Head,
     wanted: &BTreeSet<u32>,
-) -> Result<BTreeMap<u32, Entry>, Violation> {
+) -> Result<BTreeMap<u32, Entry>, RuleError> {
     let Some(typed) = &head.state.typed else {
         return Ok(BTreeMap::new());
     };

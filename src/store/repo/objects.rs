@@ -4,7 +4,7 @@ use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
 use crate::identity::commit::Commit;
-use crate::protocol::{Rule, Violation, limits, transcript};
+use crate::protocol::{Rule, RuleError, limits, transcript};
 
 pub const TREE_BYTES: usize = 64 << 10;
 
@@ -15,7 +15,7 @@ pub trait Objects {
     fn content(&self, id: &str) -> Option<Vec<u8>>;
 
     /// An object of the given type and at most `limit` bytes, whose content matches its id.
-    fn read(&self, id: &str, kind: &str, limit: usize) -> Result<Vec<u8>, Violation> {
+    fn read(&self, id: &str, kind: &str, limit: usize) -> Result<Vec<u8>, RuleError> {
         let missing = || {
             Rule::Incomplete.broken(format!(
                 "history incomplete: {kind} {} is missing",
@@ -39,7 +39,7 @@ pub trait Objects {
         Ok(content)
     }
 
-    fn commit(&self, id: &str) -> Result<Commit, Violation> {
+    fn commit(&self, id: &str) -> Result<Commit, RuleError> {
         Commit::parse(&self.read(id, "commit", limits::COMMIT_BYTES)?, id.len())
     }
 }
@@ -101,7 +101,7 @@ pub fn tree_of(pages: &[String]) -> Vec<u8> {
 }
 
 /// The ids of a commit's pages, in order.
-pub fn pages_of(objects: &dyn Objects, commit: &str) -> Result<Vec<String>, Violation> {
+pub fn pages_of(objects: &dyn Objects, commit: &str) -> Result<Vec<String>, RuleError> {
     let tree = objects.read(&objects.commit(commit)?.tree, "tree", TREE_BYTES)?;
     let names = (1..).map(transcript::page_name);
     Ok(names

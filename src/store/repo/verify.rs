@@ -10,7 +10,7 @@ use crate::identity::TrustList;
 use crate::identity::commit::Commit;
 use crate::protocol::history::Signed;
 use crate::protocol::rule_error::quoted;
-use crate::protocol::{Header, History, Rule, State, Violation, limits, rules, transcript};
+use crate::protocol::{Header, History, Rule, RuleError, State, limits, rules, transcript};
 
 /// A commit over the limit is still read up to this size, to find the valid commits beneath it.
 const OVERSIZED_COMMIT_BYTES: usize = 8 << 20;
@@ -34,7 +34,7 @@ pub struct Head {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Damage {
     pub commit: Option<String>,
-    pub violation: Violation,
+    pub violation: RuleError,
 }
 
 impl fmt::Display for Damage {
@@ -155,7 +155,7 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     /// Each version of a page starts its final version. Where the hash shows that, it need not be inflated.
-    fn read_page(&mut self, name: &str, id: &str, limit: usize) -> Result<Vec<u8>, Violation> {
+    fn read_page(&mut self, name: &str, id: &str, limit: usize) -> Result<Vec<u8>, RuleError> {
         let objects = self.objects;
         if let Some(tip) = self.tip
             && self
@@ -191,7 +191,7 @@ impl Verifier<'_> {
         )
     }
 
-    fn step(&mut self, parent: Option<&Head>, id: &str) -> Result<Head, Violation> {
+    fn step(&mut self, parent: Option<&Head>, id: &str) -> Result<Head, RuleError> {
         let commit = self.objects.commit(id)?;
         Rule::Parents.require(commit.parents.len() <= 1, || "a debate has no merges")?;
         let tree = self.objects.read(&commit.tree, "tree", TREE_BYTES)?;
@@ -318,7 +318,7 @@ impl Head {
     }
 
     /// The text that the next block is appended to: the last page, or nothing if that is full.
-    pub fn open_page(&self, objects: &dyn Objects) -> Result<Vec<u8>, Violation> {
+    pub fn open_page(&self, objects: &dyn Objects) -> Result<Vec<u8>, RuleError> {
         match self.pages.get(self.full_pages().len()) {
             Some(id) => objects.read(id, "blob", limits::FULL_PAGE_BYTES),
             None => Ok(Vec::new()),
@@ -326,7 +326,7 @@ impl Head {
     }
 
     /// The transcript from byte `start` on. Only the pages that hold it are read.
-    pub fn text_from(&self, objects: &dyn Objects, start: usize) -> Result<String, Violation> {
+    pub fn text_from(&self, objects: &dyn Objects, start: usize) -> Result<String, RuleError> {
         let wanted = self.state.bytes.saturating_sub(start);
         let (mut pages, mut length) = (Vec::new(), 0);
         for id in self.pages.iter().rev() {
@@ -342,7 +342,7 @@ impl Head {
     }
 
     /// The whole debate. Signatures are not checked again.
-    pub fn history(&self, objects: &dyn Objects) -> Result<History, Violation> {
+    pub fn history(&self, objects: &dyn Objects) -> Result<History, RuleError> {
         let mut commits = Vec::new();
         let mut next = Some(self.commit.clone());
         while let Some(id) = next {
@@ -437,7 +437,7 @@ impl Damage {
     }
 }
 
-pub fn unreadable(head: &Head, violation: Violation) -> Error {
+pub fn unreadable(head: &Head, violation: RuleError) -> Error {
     Error {
         code: violation.rule.into(),
         ..damaged_copy(head.slug(), &violation)

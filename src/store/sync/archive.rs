@@ -2,7 +2,7 @@
 
 use super::containment;
 use super::remote::{Pushed, Remote, Update};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::store::sharing::Sharing;
 use crate::store::{Head, Store};
 
@@ -90,7 +90,7 @@ fn refusal(remote: &Remote, slug: &str, reason: &str, deleting: bool) -> Error {
     if let Some(busy) = remote.busy(reason) {
         return Error { message, ..busy };
     }
-    let error = Error::new(Failure::Remote, Code::RemotePolicy, message);
+    let error = Error::new(ErrorCategory::Remote, Code::RemotePolicy, message);
     if !deleting {
         error.hint(
             "the host takes no push to refs/archive/: have that allowed, or leave ended debates as branches, which works as well",

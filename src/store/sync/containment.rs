@@ -1,7 +1,7 @@
 //! Git looks at the whole store for any fetch or push. This keeps one debate's damage from stopping the others.
 
 use super::git_errors;
-use crate::error::{Error, Failure, Result};
+use crate::error::{Error, ErrorCategory, Result};
 use crate::store::Store;
 use crate::store::repair::corruption;
 use crate::store::repo::loose;
@@ -9,7 +9,7 @@ use crate::store::repo::objects::Objects;
 use crate::store::repo::refs::{INCOMING, INCOMING_ARCHIVE};
 
 pub fn is_of_damage(error: &Error) -> bool {
-    error.failure == Failure::Remote && git_errors::is_of_damage(&error.message)
+    error.category == ErrorCategory::Remote && git_errors::is_of_damage(&error.message)
 }
 
 /// Runs `transfer`. If git trips over damage, takes that out of its way and runs it once more.
@@ -28,9 +28,11 @@ pub fn past_damage<T>(store: &Store, transfer: impl Fn() -> Result<T>) -> Result
 pub fn for_debate<T>(store: &Store, slug: &str, transfer: impl Fn() -> Result<T>) -> Result<T> {
     match past_damage(store, transfer) {
         Err(error) if is_of_damage(&error) => {
-            let flaws = corruption::of(store, slug)?;
-            let cause = flaws.iter().find(|flaw| flaw.is_in_repository());
-            Err(cause.map_or(error, |flaw| flaw.to_error(slug)))
+            let corruptions = corruption::of(store, slug)?;
+            let cause = corruptions
+                .iter()
+                .find(|corruption| corruption.is_in_repository());
+            Err(cause.map_or(error, |corruption| corruption.to_error(slug)))
         }
         result => result,
     }

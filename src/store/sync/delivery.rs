@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::remote::{Pushed, Scope};
 use super::{containment, fetch, git_errors};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::Block;
 use crate::store::Store;
 use crate::store::sharing::Sharing;
@@ -154,7 +154,7 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
         )));
     }
     Err(Error::new(
-        Failure::Remote,
+        ErrorCategory::Remote,
         Code::RemoteBusy,
         format!("other pushes to {slug} kept getting in the way{obstacle}"),
     )

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::remote::{Fetched, Remote, Scope};
 use super::{containment, rebase};
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::{Block, Rule, names};
 use crate::store::repo::objects::short;
 use crate::store::repo::refs::{INCOMING, INCOMING_ARCHIVE};
@@ -171,7 +171,7 @@ fn fetch_lock(store: &Store, remote: &Remote, name: &str, access: Access) -> Res
         .named(name, access, remote.patience.get())?
         .ok_or_else(|| {
             Error::new(
-                Failure::Remote,
+                ErrorCategory::Remote,
                 Code::RemoteTimeout,
                 format!("another fetch from {} has not finished", remote.shown()),
             )

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::git_errors::{self, Rejection, explanation};
 use super::url;
-use crate::error::{Code, Error, Failure, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::secrets;
 use crate::store::repo::git;
 use crate::store::repo::refs::{archive_ref, branch_ref};
@@ -435,7 +435,7 @@ impl Remote {
 
     fn error(&self, code: Code, what: &str) -> Error {
         Error::new(
-            Failure::Remote,
+            ErrorCategory::Remote,
             code,
             format!("the remote {} {what}", self.shown()),
         )

@@ -17,11 +17,11 @@ use futures::channel::mpsc::{UnboundedSender, unbounded};
 use futures::task::{self, ArcWake};
 use futures::{Sink, sink};
 
-use super::notifications::{Hearing};
+use super::notifications::{Notifications};
 use crate::agents::backends::{program};
 use crate::agents::backends::call::{Call, TICK};
 use crate::agents::sandbox::confinement::{tells_of_denial};
-use crate::agents::backends::error::{Fault, Trouble};
+use crate::agents::backends::error::{AgentError, AgentErrorKind};
 use crate::system::process::{Child, Output};
 
 pub type Agent = ConnectionTo<acp::Agent>;
@@ -35,12 +35,12 @@ const NAME_THE_FLAG: &str =
 pub fn hold<T>(
     call: &Call,
     command: &mut Command,
-    hearing: &Hearing,
-    talk: impl AsyncFnOnce(Agent) -> Result<T, Fault>,
-) -> Result<T, Fault> {
+    notifications: &Notifications,
+    talk: impl AsyncFnOnce(Agent) -> Result<T, AgentError>,
+) -> Result<T, AgentError> {
     let (child, input) = program::start(call, command, Child::converse)?;
     let (lines, incoming) = unbounded();
-    let (on_update, on_request) = (hearing.clone(), hearing.clone());
+    let (on_update, on_request) = (notifications.clone(), notifications.clone());
     let connected = OnceCell::<Agent>::new();
     let connection = Client
         .v1()
@@ -81,12 +81,12 @@ pub fn hold<T>(
         }
         program::pump(call, &mut wire.child, started).map_err(|fault| wire.explained(fault))?;
         wire.pass_lines();
-        if let Some((agent, session)) = connected.get().zip(hearing.take_stuck()) {
+        if let Some((agent, session)) = connected.get().zip(notifications.take_stuck()) {
             let sent = agent.send_notification(CancelNotification::new(session));
             sent.map_err(|error| fault_of(&error))?;
         }
         if ticked.elapsed() >= TICK {
-            let text = hearing.take_unshown();
+            let text = notifications.take_unshown();
             (call.progress)(if call.streams { &text } else { "" })?;
             ticked = Instant::now();
         }
@@ -101,7 +101,7 @@ pub fn hold<T>(
 }
 
 /// What an error in place of an answer means for the call.
-pub fn fault_of(error: &acp::Error) -> Fault {
+pub fn fault_of(error: &acp::Error) -> AgentError {
     let mut complaint = error.message.clone();
     // Gemini gives its server's status as the code.
     if let status @ 400..600 = error.code.value() {
@@ -111,8 +111,8 @@ pub fn fault_of(error: &acp::Error) -> Fault {
         complaint += &format!(" {data}");
     }
     match error.code {
-        ErrorCode::AUTH_REQUIRED => Fault::new(Trouble::NotLoggedIn, &complaint),
-        _ => Fault::from_complaint(&complaint),
+        ErrorCode::AUTH_REQUIRED => AgentError::new(AgentErrorKind::NotLoggedIn, &complaint),
+        _ => AgentError::from_message(&complaint),
     }
 }
 
@@ -153,10 +153,10 @@ impl Wire {
         (self.passed, self.searched) = (end, output.len());
     }
 
-    fn early_end(&self) -> Fault {
+    fn early_end(&self) -> AgentError {
         let output = &self.child.output;
         // Its messages may hold the start of a reply, which must not be read as the cause.
-        let fault = Fault::from_output(&Output {
+        let fault = AgentError::from_output(&Output {
             stdout: if self.has_spoken {
                 Vec::new()
             } else {
@@ -165,16 +165,16 @@ impl Wire {
             stderr: output.stderr.clone(),
             status: output.status,
         });
-        Fault {
+        AgentError {
             cause: format!("it ended before it had replied: {}", fault.cause),
             ..fault
         }
     }
 
-    fn explained(&self, fault: Fault) -> Fault {
+    fn explained(&self, fault: AgentError) -> AgentError {
         let is_unexplained = matches!(
-            fault.trouble,
-            Trouble::Other | Trouble::TooOld | Trouble::TimedOut
+            fault.kind,
+            AgentErrorKind::Other | AgentErrorKind::TooOld | AgentErrorKind::TimedOut
         ) && !tells_of_denial(&fault.cause);
         if !self.has_spoken && is_unexplained {
             return fault.with_remedy(NAME_THE_FLAG);

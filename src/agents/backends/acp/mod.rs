@@ -11,12 +11,12 @@ use serde_json::json;
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::{gemini, program};
-use super::call::{Call, Utterance};
-use super::error::{Fault, Trouble};
-use crate::agents::sandbox::permissions::{Reach};
+use super::call::{Call, AgentReply};
+use super::error::{AgentError, AgentErrorKind};
+use crate::agents::sandbox::permissions::{Permissions};
 use super::usage::{Usage};
 use crate::{system};
-use self::notifications::{Hearing};
+use self::notifications::{Notifications};
 
 pub const KIND: AgentKind = AgentKind {
     name: "acp",
@@ -49,19 +49,19 @@ impl Backend for Acp {
         }
     }
 
-    fn call(&self, call: &Call) -> Result<Utterance, Fault> {
+    fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         let mut command = program::command(&self.program);
         command.args(&self.args).env("DEBATE_SEAT", call.seat);
         // Whatever its name, since it may be a script that starts one of them.
         gemini::set_variables(&mut command);
-        set_opencodes_variables(&mut command, call.reach.web);
-        let hearing = Hearing::default();
-        let session = connection::hold(call, &mut command, &hearing, async |agent| {
-            session::take_turn(call, &agent, &hearing).await
+        set_opencodes_variables(&mut command, call.permissions.web);
+        let notifications = Notifications::default();
+        let session = connection::hold(call, &mut command, &notifications, async |agent| {
+            session::take_turn(call, &agent, &notifications).await
         });
-        let (text, usage) = (hearing.reply(), hearing.usage());
+        let (text, usage) = (notifications.reply(), notifications.usage());
         let answer = session.and_then(|session| {
-            Ok(Utterance {
+            Ok(AgentReply {
                 text: truncation::whole_reply(call, &text)?,
                 session,
                 usage: usage.clone(),
@@ -70,11 +70,11 @@ impl Backend for Acp {
         answer.map_err(|fault| fault.with_usage(usage))
     }
 
-    fn remedy(&self, trouble: Trouble) -> Option<String> {
+    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
         let program = &self.program;
-        match trouble {
-            Trouble::NotInstalled => Some(format!("check that {program} exists and can be run")),
-            Trouble::NotLoggedIn => Some(format!("start {program} yourself, and log in there")),
+        match kind {
+            AgentErrorKind::NotInstalled => Some(format!("check that {program} exists and can be run")),
+            AgentErrorKind::NotLoggedIn => Some(format!("start {program} yourself, and log in there")),
             _ => None,
         }
     }
@@ -84,7 +84,7 @@ impl Backend for Acp {
     }
 
     /// Outside its directory, a program asks first or refuses.
-    fn opens_attachments(&self, _: &Reach) -> bool {
+    fn opens_attachments(&self, _: &Permissions) -> bool {
         false
     }
 

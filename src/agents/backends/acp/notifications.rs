@@ -21,7 +21,7 @@ const TIME_TO_TAKE_A_DENIAL: Duration = Duration::from_secs(10);
 
 /// Shared by the connection's handlers and the turn.
 #[derive(Clone, Default)]
-pub struct Hearing(Arc<Mutex<Heard>>);
+pub struct Notifications(Arc<Mutex<Heard>>);
 
 #[derive(Default)]
 struct Heard {
@@ -40,7 +40,7 @@ struct Heard {
     usage: Usage,
 }
 
-impl Hearing {
+impl Notifications {
     fn heard(&self) -> MutexGuard<'_, Heard> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

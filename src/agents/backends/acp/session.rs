@@ -12,10 +12,10 @@ use agent_client_protocol::{ErrorCode, JsonRpcRequest, UntypedMessage};
 use serde_json::json;
 
 use super::connection::{Agent, fault_of};
-use super::notifications::{Hearing};
+use super::notifications::{Notifications};
 use super::{truncation};
 use crate::agents::backends::call::{Call};
-use crate::agents::backends::error::{Fault, Trouble};
+use crate::agents::backends::error::{AgentError, AgentErrorKind};
 use crate::agents::backends::usage::{Usage};
 
 /// How often a program that stops at a denial is told to go on.
@@ -33,8 +33,8 @@ struct Session<'a> {
 pub async fn take_turn(
     call: &Call<'_>,
     agent: &Agent,
-    hearing: &Hearing,
-) -> Result<Option<String>, Fault> {
+    notifications: &Notifications,
+) -> Result<Option<String>, AgentError> {
     let can = greet(agent).await?;
     let mut session = match call.session {
         Some(id) => Session::resume(call, agent, &can, SessionId::new(id)).await?,
@@ -54,7 +54,7 @@ pub async fn take_turn(
             "{seat}'s program has no setting for effort, so that has no effect"
         ));
     }
-    hearing.add_usage(&Usage {
+    notifications.add_usage(&Usage {
         model: session
             .setting(&Category::Model)
             .map(|(_, model)| model.current_value.to_string()),
@@ -62,35 +62,35 @@ pub async fn take_turn(
     });
     let mut prompt = format!("{}{}", call.prompt, truncation::instruction(call));
     for _ in 0..=MOST_NUDGES {
-        let denied_before = hearing.usage().denied.len();
-        session.prompt(prompt, hearing).await?;
+        let denied_before = notifications.usage().denied.len();
+        session.prompt(prompt, notifications).await?;
         // OpenCode ends its turn at a denial.
-        if !hearing.reply().trim().is_empty() || hearing.usage().denied.len() == denied_before {
+        if !notifications.reply().trim().is_empty() || notifications.usage().denied.len() == denied_before {
             break;
         }
         prompt = NUDGE.to_owned();
     }
-    if hearing.reply().trim().is_empty() && hearing.has_reasoned() {
-        return Err(Fault::only_reasoning());
+    if notifications.reply().trim().is_empty() && notifications.has_reasoned() {
+        return Err(AgentError::only_reasoning());
     }
     let can_resume = can.load_session || can.session_capabilities.resume.is_some();
     Ok(can_resume.then(|| session.id.to_string()))
 }
 
-async fn ask<R: JsonRpcRequest>(agent: &Agent, request: R) -> Result<R::Response, Fault> {
+async fn ask<R: JsonRpcRequest>(agent: &Agent, request: R) -> Result<R::Response, AgentError> {
     let answer = agent.send_request(request).block_task().await;
     answer.map_err(|error| fault_of(&error))
 }
 
 /// Offers it no files and no terminal.
-async fn greet(agent: &Agent) -> Result<AgentCapabilities, Fault> {
+async fn greet(agent: &Agent) -> Result<AgentCapabilities, AgentError> {
     let us = Implementation::new("debate", env!("CARGO_PKG_VERSION"));
     let greeting = InitializeRequest::new(ProtocolVersion::V1).client_info(us);
     Ok(ask(agent, greeting).await?.agent_capabilities)
 }
 
 impl<'a> Session<'a> {
-    async fn start(call: &Call<'_>, agent: &'a Agent) -> Result<Self, Fault> {
+    async fn start(call: &Call<'_>, agent: &'a Agent) -> Result<Self, AgentError> {
         let started = ask(agent, NewSessionRequest::new(call.dir)).await?;
         Ok(Self {
             agent,
@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
         agent: &'a Agent,
         can: &AgentCapabilities,
         id: SessionId,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, AgentError> {
         let settings = if can.session_capabilities.resume.is_some() {
             let resumed = ask(agent, ResumeSessionRequest::new(id.clone(), call.dir)).await;
             resumed.map(|resumed| resumed.config_options)
@@ -113,9 +113,9 @@ impl<'a> Session<'a> {
             loaded.map(|loaded| loaded.config_options)
         };
         // No program says in so many words that it has lost a session. Any other trouble shows again in a new one.
-        let settings = settings.map_err(|fault| match fault.trouble {
-            Trouble::NotLoggedIn => fault,
-            _ => Fault::new(Trouble::Expired, &fault.cause),
+        let settings = settings.map_err(|fault| match fault.kind {
+            AgentErrorKind::NotLoggedIn => fault,
+            _ => AgentError::new(AgentErrorKind::Expired, &fault.cause),
         })?;
         Ok(Self {
             agent,
@@ -138,7 +138,7 @@ impl<'a> Session<'a> {
     }
 
     /// Says whether the program has such a setting. `name` is what the user calls it.
-    async fn set(&mut self, category: Category, name: &str, value: &str) -> Result<bool, Fault> {
+    async fn set(&mut self, category: Category, name: &str, value: &str) -> Result<bool, AgentError> {
         let Some((setting, select)) = self.setting(&category) else {
             return Ok(false);
         };
@@ -148,7 +148,7 @@ impl<'a> Session<'a> {
                 "it has no {name} {value}, only {}",
                 nearest_first(choices, value)
             );
-            return Err(Fault::new(Trouble::Other, &cause)
+            return Err(AgentError::new(AgentErrorKind::Other, &cause)
                 .with_remedy(format!("give one of those with `--{name}`")));
         }
         let value = SessionConfigValueId::new(value);
@@ -158,7 +158,7 @@ impl<'a> Session<'a> {
         Ok(true)
     }
 
-    async fn set_model(&mut self, model: &str) -> Result<(), Fault> {
+    async fn set_model(&mut self, model: &str) -> Result<(), AgentError> {
         if self.set(Category::Model, "model", model).await? {
             return Ok(());
         }
@@ -169,8 +169,8 @@ impl<'a> Session<'a> {
         };
         match self.agent.send_request(request).block_task().await {
             Ok(_) => Ok(()),
-            Err(error) if error.code == ErrorCode::METHOD_NOT_FOUND => Err(Fault::new(
-                Trouble::Other,
+            Err(error) if error.code == ErrorCode::METHOD_NOT_FOUND => Err(AgentError::new(
+                AgentErrorKind::Other,
                 "its program offers no choice of model",
             )
             .with_remedy("leave out `--model`, and put the program's own flag in its `acp:` line")),
@@ -178,25 +178,25 @@ impl<'a> Session<'a> {
         }
     }
 
-    async fn prompt(&self, text: String, hearing: &Hearing) -> Result<(), Fault> {
-        hearing.listen_to(&self.id);
+    async fn prompt(&self, text: String, notifications: &Notifications) -> Result<(), AgentError> {
+        notifications.listen_to(&self.id);
         let request = PromptRequest::new(self.id.clone(), vec![ContentBlock::from(text)]);
         let ended = ask(self.agent, request).await?;
         let usage = usage_of(&ended);
-        hearing.add_usage(&usage);
-        let is_silent = hearing.reply().is_empty() && !hearing.has_reasoned();
+        notifications.add_usage(&usage);
+        let is_silent = notifications.reply().is_empty() && !notifications.has_reasoned();
         Err(match ended.stop_reason {
             StopReason::EndTurn => return Ok(()),
             // After a denial, at which it stopped or was stopped.
-            StopReason::Cancelled if hearing.reply().is_empty() => return Ok(()),
-            StopReason::MaxTokens if is_silent && usage.tokens_out.unwrap_or(0) == 0 => Fault::new(
-                Trouble::TooLong,
+            StopReason::Cancelled if notifications.reply().is_empty() => return Ok(()),
+            StopReason::MaxTokens if is_silent && usage.tokens_out.unwrap_or(0) == 0 => AgentError::new(
+                AgentErrorKind::TooLong,
                 "the prompt does not fit its model's context",
             ),
-            StopReason::MaxTokens => Fault::cut_off("the output limit"),
-            StopReason::MaxTurnRequests => Fault::cut_off("its program's limit on steps or loops"),
-            StopReason::Refusal => Fault::new(Trouble::Refusal, "the model refused to go on"),
-            _ => Fault::cut_off("its program"),
+            StopReason::MaxTokens => AgentError::cut_off("the output limit"),
+            StopReason::MaxTurnRequests => AgentError::cut_off("its program's limit on steps or loops"),
+            StopReason::Refusal => AgentError::new(AgentErrorKind::Refusal, "the model refused to go on"),
+            _ => AgentError::cut_off("its program"),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::agents::backends::{notice};
 use crate::agents::backends::call::{Call};
-use crate::agents::backends::error::{Fault, Trouble};
+use crate::agents::backends::error::{AgentError, AgentErrorKind};
 use crate::prose::reply::{Asked, Understood, self};
 
 const FIRST_LINE: &str = "BEGIN REPLY";
@@ -18,7 +18,7 @@ pub fn instruction(call: &Call) -> String {
     }
 }
 
-pub fn whole_reply(call: &Call, text: &str) -> Result<String, Fault> {
+pub fn whole_reply(call: &Call, text: &str) -> Result<String, AgentError> {
     if let Some(reply) = between_the_lines(text) {
         return Ok(reply);
     }
@@ -35,7 +35,7 @@ pub fn whole_reply(call: &Call, text: &str) -> Result<String, Fault> {
         None => format!("between a line `{FIRST_LINE}` and a line `{LAST_LINE}`"),
     };
     let cause = format!("the reply may have been cut off, as it is not {wanted}");
-    Err(Fault::new(Trouble::CutOff, &cause))
+    Err(AgentError::new(AgentErrorKind::CutOff, &cause))
 }
 
 fn between_the_lines(text: &str) -> Option<String> {

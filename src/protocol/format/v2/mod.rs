@@ -17,14 +17,14 @@ pub mod tests;
 use std::sync::Arc;
 
 use self::mark::SeatSet;
-use self::turn::{ActFault, Turn};
+use self::turn::{ActError, Turn};
 use self::typed::{Place, Typed};
 use crate::protocol::role::Role;
-use crate::protocol::rule_error::{Rule, Violation};
+use crate::protocol::rule_error::{Rule, RuleError};
 use crate::protocol::{Attr, Block, Header, Kind, Phase, State};
 
 /// Applies the acts of the block that comes next. One with a fault has no effect, and the others have theirs.
-pub fn take(header: &Header, state: &mut State, block: &Block, role: Role) -> Vec<ActFault> {
+pub fn take(header: &Header, state: &mut State, block: &Block, role: Role) -> Vec<ActError> {
     let turn = Turn::of(header, state.blocks + 1, block, role);
     let absent = if role.reopens {
         SeatSet::default()
@@ -45,7 +45,7 @@ pub fn rehearse(
     header: &Header,
     state: &State,
     block: &Block,
-) -> Option<(Arc<Typed>, Vec<ActFault>)> {
+) -> Option<(Arc<Typed>, Vec<ActError>)> {
     let mut trial = state.clone();
     let faults = take(header, &mut trial, block, state.role_of(header, block));
     Some((trial.typed?, faults))
@@ -57,7 +57,7 @@ pub fn check_seen(
     state: &State,
     block: &Block,
     role: Role,
-) -> Result<(), Violation> {
+) -> Result<(), RuleError> {
     let Some(typed) = &state.typed else {
         return Ok(());
     };

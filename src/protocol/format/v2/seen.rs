@@ -5,18 +5,18 @@ use serde::{Deserialize, Serialize};
 use super::turn::Turn;
 use crate::protocol::Kind;
 use crate::protocol::role::Opening;
-use crate::protocol::rule_error::{Rule, Violation};
+use crate::protocol::rule_error::{Rule, RuleError};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sight {
-    pub seats: Vec<SeatSight>,
+pub struct Seen {
+    pub seats: Vec<SeatSeen>,
     last_by_a_person: u32,
     /// The numbers of the steers, in order.
     pub steers: Vec<u32>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SeatSight {
+pub struct SeatSeen {
     /// The most that any of its moves had seen.
     pub seen: u32,
     /// Its latest move, or 0.
@@ -28,17 +28,17 @@ pub struct SeatSight {
     pub has_posted: bool,
 }
 
-impl Sight {
+impl Seen {
     pub fn new(seats: usize) -> Self {
         Self {
-            seats: vec![SeatSight::default(); seats],
+            seats: vec![SeatSeen::default(); seats],
             last_by_a_person: 0,
             steers: Vec::new(),
         }
     }
 
     /// `subject` is the summary under review, or the block that ended the debate.
-    pub(super) fn check(&self, turn: &Turn, subject: Option<u32>) -> Result<(), Violation> {
+    pub(super) fn check(&self, turn: &Turn, subject: Option<u32>) -> Result<(), RuleError> {
         let Some(seat) = turn.seat else { return Ok(()) };
         let is_reveal = turn.role.opening == Some(Opening::AsSealed);
         if is_reveal || turn.kind.is_aside() || matches!(turn.kind, Kind::Closing | Kind::Brief) {

@@ -1,6 +1,6 @@
 //! What an act must look like, whatever the state of the debate.
 
-use super::turn::{ActFault, Turn};
+use super::turn::{ActError, Turn};
 use crate::protocol::Kind;
 use crate::protocol::acts::{Act, Choice, Reply, Summary, Wording};
 use crate::protocol::modes::Part;
@@ -19,10 +19,10 @@ pub fn is_carried(act: &Act, turn: &Turn) -> bool {
     }
 }
 
-pub fn faults(act: &Act, turn: &Turn) -> Vec<ActFault> {
+pub fn faults(act: &Act, turn: &Turn) -> Vec<ActError> {
     match act {
         Act::Position { text } if text.trim().is_empty() => {
-            vec![ActFault::new("", None, "a position cannot be blank")]
+            vec![ActError::new("", None, "a position cannot be blank")]
         }
         Act::Point(wording) => of_wording(wording, turn),
         Act::Reply(reply) => of_reply(reply, turn),
@@ -39,7 +39,7 @@ pub fn faults(act: &Act, turn: &Turn) -> Vec<ActFault> {
             let message = format!(
                 "the ruling on {point} must name a seat to side with or delegate to, and only then"
             );
-            Vec::from_iter((!fits).then(|| ActFault::on("seat", *point, message)))
+            Vec::from_iter((!fits).then(|| ActError::on("seat", *point, message)))
         }
         Act::Position { .. } | Act::Restate { .. } | Act::Lapse { .. } => Vec::new(),
     }
@@ -49,10 +49,10 @@ fn is_blank(text: &Option<String>) -> bool {
     text.as_ref().is_none_or(|text| text.trim().is_empty())
 }
 
-fn of_wording(wording: &Wording, turn: &Turn) -> Vec<ActFault> {
+fn of_wording(wording: &Wording, turn: &Turn) -> Vec<ActError> {
     let mut faults = Vec::new();
     if is_blank(&wording.title) && (wording.amends.is_none() || wording.title.is_some()) {
-        faults.push(ActFault::new(
+        faults.push(ActError::new(
             "title",
             wording.amends,
             "a point needs a title",
@@ -63,14 +63,14 @@ fn of_wording(wording: &Wording, turn: &Turn) -> Vec<ActFault> {
         && [&wording.title, &wording.why, &wording.fix] == [&None; 3];
     match wording.amends {
         None if wording.severity.is_none() && !turn.in_markdown => {
-            faults.push(ActFault::new(
+            faults.push(ActError::new(
                 "severity",
                 None,
                 "a point needs one of critical, major, minor and suggestion",
             ));
         }
         Some(id) if changes_nothing => {
-            faults.push(ActFault::on(
+            faults.push(ActError::on(
                 "amends",
                 id,
                 format!("an amendment of {id} needs new words or a new severity"),
@@ -81,12 +81,12 @@ fn of_wording(wording: &Wording, turn: &Turn) -> Vec<ActFault> {
     faults
 }
 
-fn of_reply(reply: &Reply, turn: &Turn) -> Vec<ActFault> {
+fn of_reply(reply: &Reply, turn: &Turn) -> Vec<ActError> {
     let (id, verdict) = (reply.point, reply.verdict.word());
     let mut faults = Vec::new();
     // In Markdown the reason may stand anywhere in the body.
     if !reply.verdict.closes() && is_blank(&reply.note) && !turn.in_markdown {
-        faults.push(ActFault::on(
+        faults.push(ActError::on(
             "note",
             id,
             format!("`{verdict}` on {id} needs a note that gives the reason"),
@@ -94,7 +94,7 @@ fn of_reply(reply: &Reply, turn: &Turn) -> Vec<ActFault> {
     }
     match (reply.verdict, reply.of) {
         (Verdict::Duplicate, None) => {
-            faults.push(ActFault::on(
+            faults.push(ActError::on(
                 "of",
                 id,
                 format!("`duplicate` needs the point that {id} repeats"),
@@ -102,7 +102,7 @@ fn of_reply(reply: &Reply, turn: &Turn) -> Vec<ActFault> {
         }
         (Verdict::Duplicate, Some(_)) | (_, None) => {}
         (_, Some(_)) => {
-            faults.push(ActFault::on(
+            faults.push(ActError::on(
                 "of",
                 id,
                 format!("only `duplicate` takes it, and {id} has `{verdict}`"),
@@ -112,12 +112,12 @@ fn of_reply(reply: &Reply, turn: &Turn) -> Vec<ActFault> {
     faults
 }
 
-fn of_summary(summary: &Summary, turn: &Turn) -> Vec<ActFault> {
+fn of_summary(summary: &Summary, turn: &Turn) -> Vec<ActError> {
     let mode = turn.header.mode;
     let mut faults = Vec::new();
     let mut require = |text: &str, field: String, what: &str| {
         if text.trim().is_empty() {
-            faults.push(ActFault::new(field, None, what));
+            faults.push(ActError::new(field, None, what));
         }
     };
     require(
@@ -145,7 +145,7 @@ fn of_summary(summary: &Summary, turn: &Turn) -> Vec<ActFault> {
                 "{} is not an id such as \"3.1\", or several with commas",
                 quoted(&agreement.point)
             );
-            faults.push(ActFault::new(
+            faults.push(ActError::new(
                 format!("agreements[{index}].point"),
                 None,
                 message,
@@ -153,8 +153,8 @@ fn of_summary(summary: &Summary, turn: &Turn) -> Vec<ActFault> {
         }
     }
     for part in Part::ALL {
-        if summary.has(part) && !mode.manner().summary_parts().contains(&part) {
-            faults.push(ActFault::new(
+        if summary.has(part) && !mode.spec().summary_parts().contains(&part) {
+            faults.push(ActError::new(
                 part.field(),
                 None,
                 format!("a summary in the {} mode has none", mode.word()),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::mark::{Mark, SeatSet};
 use super::shape;
-use super::turn::{ActFault, Turn};
+use super::turn::{ActError, Turn};
 use crate::protocol::acts::Act;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::{Kind, Mode, ledger};
@@ -81,7 +81,7 @@ impl Tally {
     /// The open points that `seat` holds as of its block `n`.
     pub fn held_by(&self, mode: Mode, seat: usize, n: u32) -> impl Iterator<Item = &Mark> {
         self.open()
-            .filter(move |mark| mode.manner().holds(mark.relation(seat, n)))
+            .filter(move |mark| mode.spec().holds(mark.relation(seat, n)))
     }
 
     pub fn is_stalled(&self) -> bool {
@@ -97,7 +97,7 @@ impl Tally {
         })
     }
 
-    pub(super) fn take(&mut self, turn: &Turn, acts: &[Act]) -> Vec<ActFault> {
+    pub(super) fn take(&mut self, turn: &Turn, acts: &[Act]) -> Vec<ActError> {
         self.begin(turn);
         let (mut faults, mut done, mut once) = (Vec::new(), Done::default(), HashSet::new());
         let mut id = PointId {
@@ -113,17 +113,17 @@ impl Tally {
             id.index += u32::from(act.takes_an_id());
             let is_single = matches!(act, Act::Position { .. } | Act::Summary(_));
             let found = if !shape::is_carried(act, turn) {
-                vec![ActFault::new(
+                vec![ActError::new(
                     "",
                     None,
                     format!("this {} cannot carry it", turn.noun()),
                 )]
             } else if is_single && !once.insert(discriminant(act)) {
-                vec![ActFault::new("", None, "a block has only one such act")]
+                vec![ActError::new("", None, "a block has only one such act")]
             } else {
                 self.judge(act, id, turn, &mut done)
             };
-            faults.extend(found.into_iter().map(|fault| ActFault {
+            faults.extend(found.into_iter().map(|fault| ActError {
                 act: index,
                 ..fault
             }));

@@ -57,7 +57,7 @@ impl<'a> Turn<'a> {
 
 /// One thing that is wrong with one act.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ActFault {
+pub struct ActError {
     /// The act's place in its block, from 0.
     pub act: usize,
     /// The path of the field within the act; empty for the act as a whole.
@@ -66,7 +66,7 @@ pub struct ActFault {
     pub message: String,
 }
 
-impl ActFault {
+impl ActError {
     /// The tally fills in which act it was.
     pub(super) fn new(
         field: impl Into<String>,
@@ -86,7 +86,7 @@ impl ActFault {
     }
 }
 
-impl fmt::Display for ActFault {
+impl fmt::Display for ActError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "act {}: {}", self.act + 1, self.message)
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::mark::Mark;
-use super::seen::Sight;
+use super::seen::Seen;
 use super::tally::Tally;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::role::Role;
@@ -14,7 +14,7 @@ const QUOTED: usize = 3;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Typed {
     pub tally: Tally,
-    pub sight: Sight,
+    pub sight: Seen,
     /// Block `n` is at index `n - 1`. With these, a reader takes only the blocks that it needs.
     pub places: Vec<Place>,
     pub brief: Option<Place>,
@@ -54,7 +54,7 @@ pub struct Group {
 
 impl Typed {
     pub fn new(seats: usize) -> Self {
-        let (tally, sight) = (Tally::new(seats), Sight::new(seats));
+        let (tally, sight) = (Tally::new(seats), Seen::new(seats));
         Self {
             tally,
             sight,

@@ -5,19 +5,19 @@ use std::collections::HashSet;
 use super::mark::{Mark, SeatSet};
 use super::shape;
 use super::tally::{Done, Tally};
-use super::turn::{ActFault, Turn};
+use super::turn::{ActError, Turn};
 use crate::protocol::acts::{Act, Choice, Reply, Summary, Wording};
 use crate::protocol::modes::Part;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::{Kind, limits};
 
-type Judged<T = ()> = Result<T, ActFault>;
+type Judged<T = ()> = Result<T, ActError>;
 
 fn require(holds: bool, field: &str, id: PointId, message: impl FnOnce() -> String) -> Judged {
     if holds {
         Ok(())
     } else {
-        Err(ActFault::on(field, id, message()))
+        Err(ActError::on(field, id, message()))
     }
 }
 
@@ -29,7 +29,7 @@ impl Tally {
         id: PointId,
         turn: &Turn,
         done: &mut Done,
-    ) -> Vec<ActFault> {
+    ) -> Vec<ActError> {
         let mut faults = shape::faults(act, turn);
         let is_sound = faults.is_empty();
         let judged = match (act, turn.seat) {
@@ -60,7 +60,7 @@ impl Tally {
             (Act::Point(wording), Some(seat)) => self.word(wording, id, seat, turn, done),
             (Act::Restate { point }, Some(seat)) => self.restate(*point, id, seat, turn),
             (Act::Lapse { point }, Some(seat)) => self.lapse(*point, seat, turn),
-            (_, None) => Err(ActFault::new("", None, "only a seat can do that")),
+            (_, None) => Err(ActError::new("", None, "only a seat can do that")),
         };
         faults.extend(judged.err());
         faults
@@ -68,7 +68,7 @@ impl Tally {
 
     /// The place of a point that the block's author can know of.
     fn known_point(&self, id: PointId, field: &str, turn: &Turn) -> Judged<usize> {
-        let missing = || ActFault::on(field, id, format!("there is no point {id}"));
+        let missing = || ActError::on(field, id, format!("there is no point {id}"));
         if id.block >= turn.n {
             return Err(missing());
         }
@@ -116,11 +116,11 @@ impl Tally {
         done: &mut Done,
     ) -> Judged {
         if id.index as usize > limits::POINTS_IN_A_MOVE {
-            return Err(ActFault::new("", None, "a move holds at most 1,000 points"));
+            return Err(ActError::new("", None, "a move holds at most 1,000 points"));
         }
         let Some(old) = wording.amends else {
             if self.marks.len() >= limits::POINTS {
-                return Err(ActFault::new(
+                return Err(ActError::new(
                     "",
                     None,
                     "a debate holds at most 20,000 points",
@@ -298,7 +298,7 @@ impl Tally {
         Ok(())
     }
 
-    fn check_agreements(&self, summary: &Summary, turn: &Turn) -> Vec<ActFault> {
+    fn check_agreements(&self, summary: &Summary, turn: &Turn) -> Vec<ActError> {
         let (mut faults, mut covered) = (Vec::new(), HashSet::new());
         for (index, agreement) in summary.agreements.iter().enumerate() {
             let field = format!("agreements[{index}].point");
@@ -308,7 +308,7 @@ impl Tally {
                     .map(|place| self.survivor(place))
                 {
                     Ok(place) if self.marks[place].status == PointStatus::Withdrawn => {
-                        faults.push(ActFault::on(
+                        faults.push(ActError::on(
                             &field,
                             id,
                             format!("{id} is withdrawn, so it takes no agreement"),
@@ -323,7 +323,7 @@ impl Tally {
             && turn
                 .header
                 .mode
-                .manner()
+                .spec()
                 .summary_parts()
                 .contains(&Part::Agreements)
         {
@@ -333,7 +333,7 @@ impl Tally {
                     && !covered.contains(&place)
                 {
                     let message = format!("{} is agreed, so an agreement must name it", mark.id);
-                    faults.push(ActFault::on("agreements", mark.id, message));
+                    faults.push(ActError::on("agreements", mark.id, message));
                 }
             }
         }

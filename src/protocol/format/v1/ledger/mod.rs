@@ -7,7 +7,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::template::Misfit;
+use super::template::TemplateError;
 use super::template::deliberate::Argument;
 use super::template::discuss::Critique;
 use crate::protocol::ledger::{Ledger, Point, Positions, RoundLine, Stance};
@@ -117,7 +117,7 @@ impl Derivation {
         n: u32,
         body: &str,
         sealed: bool,
-    ) -> Result<(u32, Vec<String>), Misfit> {
+    ) -> Result<(u32, Vec<String>), TemplateError> {
         if self.mode == Mode::Deliberate {
             return Argument::read(body).map(|turn| (turn.open(), turn.warnings));
         }
@@ -126,13 +126,13 @@ impl Derivation {
             for reply in critique.replies.iter() {
                 let point = self
                     .find(reply.to)
-                    .ok_or_else(|| Misfit(format!("there is no finding {}", reply.to)))?;
+                    .ok_or_else(|| TemplateError(format!("there is no finding {}", reply.to)))?;
                 match (reply.verdict, point.by == seat) {
-                    (Verdict::Withdraw, false) => Err(Misfit(format!(
+                    (Verdict::Withdraw, false) => Err(TemplateError(format!(
                         "only {} can withdraw {}",
                         point.by, reply.to
                     ))),
-                    (Verdict::Agree, true) => Err(Misfit(format!(
+                    (Verdict::Agree, true) => Err(TemplateError(format!(
                         "{} is your own: withdraw it, or dispute the reply",
                         reply.to
                     ))),

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Tag};
 
-use super::Misfit;
+use super::TemplateError;
 use crate::protocol::frozen::markdown::{self, Source};
 use crate::protocol::frozen::sections::{Sections, without_list_marker};
 
@@ -35,10 +35,10 @@ pub struct Challenge {
 }
 
 impl Argument {
-    pub fn read(body: &str) -> Result<Self, Misfit> {
+    pub fn read(body: &str) -> Result<Self, TemplateError> {
         let sections = Sections::read(body, &TURN, Some(CHALLENGES));
         if let Some(missing) = sections.missing(&TURN[..4]) {
-            return Err(Misfit(missing));
+            return Err(TemplateError(missing));
         }
         let text = |name| sections.get(name).unwrap_or_default();
         let challenge = |text: String| Challenge {
@@ -92,7 +92,7 @@ impl Argument {
 }
 
 /// The sections of a summary. `Consensus Summary` and `Final Plan` may stand above them.
-pub fn read_summary(body: &str) -> Result<Sections, Misfit> {
+pub fn read_summary(body: &str) -> Result<Sections, TemplateError> {
     let required = [&CONSENSUS[..], &PLAN].concat();
     let sections = Sections::read(
         body,
@@ -101,7 +101,7 @@ pub fn read_summary(body: &str) -> Result<Sections, Misfit> {
     );
     sections
         .missing(&required)
-        .map_or(Ok(sections), |missing| Err(Misfit(missing)))
+        .map_or(Ok(sections), |missing| Err(TemplateError(missing)))
 }
 
 fn is_minor(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Misfit;
+use super::TemplateError;
 use crate::protocol::frozen::markdown::{self, Source};
 use crate::protocol::frozen::sections::{after_label, unfenced, without_list_marker};
 use crate::protocol::point::{PointId, Severity, Verdict};
@@ -34,7 +34,7 @@ pub struct Critique {
 }
 
 impl Critique {
-    pub fn read(body: &str) -> Result<Self, Misfit> {
+    pub fn read(body: &str) -> Result<Self, TemplateError> {
         let mut reader = Reader::default();
         for (line, is_quoted) in Source::new(unfenced(body)).lines() {
             reader.take(line, is_quoted)?;
@@ -66,7 +66,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn take(&mut self, line: &str, is_quoted: bool) -> Result<(), Misfit> {
+    fn take(&mut self, line: &str, is_quoted: bool) -> Result<(), TemplateError> {
         let trimmed = line.trim();
         let level = trimmed.len() - trimmed.trim_start_matches('#').len();
         let is_bullet = without_list_marker(trimmed).len() < trimmed.len();
@@ -154,13 +154,13 @@ impl Reader {
         }
     }
 
-    fn finish(self) -> Result<Critique, Misfit> {
+    fn finish(self) -> Result<Critique, TemplateError> {
         let mut critique = self.critique;
         let mut closes = HashMap::new();
         if let Some(reply) = critique.replies.iter().find(|reply| {
             *closes.entry(reply.to).or_insert(reply.verdict.closes()) != reply.verdict.closes()
         }) {
-            return Err(Misfit(format!(
+            return Err(TemplateError(format!(
                 "it gives {} two different verdicts",
                 reply.to
             )));
@@ -172,7 +172,7 @@ impl Reader {
             && critique.findings.is_empty();
         if critique.findings.is_empty() && critique.replies.is_empty() && !critique.nothing_further
         {
-            return Err(Misfit(
+            return Err(TemplateError(
                 "it has no finding and no reply, and is not just `No further observations.`".into(),
             ));
         }
@@ -223,7 +223,7 @@ fn severity_heading(text: &str) -> Option<Severity> {
 }
 
 /// A severity as a tag at the start, as a table's cell, or in square brackets anywhere in a bullet.
-fn finding(text: &str, is_bullet: bool) -> Result<Option<(Severity, String)>, Misfit> {
+fn finding(text: &str, is_bullet: bool) -> Result<Option<(Severity, String)>, TemplateError> {
     const SEPARATORS: [char; 9] = ['`', '*', '_', ':', '—', '–', '-', '|', ' '];
     let found =
         |severity, words: &str| Ok(Some((severity, words.trim_matches(SEPARATORS).to_owned())));
@@ -267,7 +267,7 @@ fn finding(text: &str, is_bullet: bool) -> Result<Option<(Severity, String)>, Mi
                 && tag.len() > 1
                 && tag.chars().all(char::is_alphabetic) =>
         {
-            Err(Misfit(format!(
+            Err(TemplateError(format!(
                 "{} is not critical, major, minor or suggestion",
                 quoted(tag)
             )))
@@ -276,7 +276,7 @@ fn finding(text: &str, is_bullet: bool) -> Result<Option<(Severity, String)>, Mi
     }
 }
 
-fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Rejoinder>, Misfit> {
+fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Rejoinder>, TemplateError> {
     let Some((to, rest)) = PointId::at_start(text) else {
         return Ok(None);
     };
@@ -307,7 +307,7 @@ fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Rejoinder>, Misfit> {
             verdict,
             reason: reason.trim().to_owned(),
         })),
-        _ if is_top_bullet => Err(Misfit(format!(
+        _ if is_top_bullet => Err(TemplateError(format!(
             "the reply to {to} must go on with agree:, dispute:, withdraw: or ask:"
         ))),
         _ => Ok(None),
@@ -315,7 +315,7 @@ fn reply(text: &str, is_top_bullet: bool) -> Result<Option<Rejoinder>, Misfit> {
 }
 
 /// Checks that a summary holds a concrete agreement for each of the `agreed` findings.
-pub fn check_summary(body: &str, agreed: &[PointId]) -> Result<(), Misfit> {
+pub fn check_summary(body: &str, agreed: &[PointId]) -> Result<(), TemplateError> {
     let source = Source::new(unfenced(body));
     let lines: Vec<&str> = source
         .lines()
@@ -354,7 +354,7 @@ pub fn check_summary(body: &str, agreed: &[PointId]) -> Result<(), Misfit> {
         let given = (0..lines.len()).filter(is_filled).count() + table.skip(2).count();
         if given < agreed.len() {
             let ids: Vec<String> = agreed.iter().map(PointId::to_string).collect();
-            return Err(Misfit(format!(
+            return Err(TemplateError(format!(
                 "each agreed finding ({}) needs a concrete agreement, but `{field}` is given {given} time(s)",
                 ids.join(", ")
             )));

@@ -13,11 +13,11 @@ use crate::protocol::{Kind, Mode};
 /// A body that does not fit its template.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Misfit(pub String);
+pub struct TemplateError(pub String);
 
 /// The template that a block must fit, if there is one.
 pub fn text(mode: Mode, kind: Kind) -> Option<&'static str> {
-    match (mode.manner().layout(), kind) {
+    match (mode.spec().layout(), kind) {
         (Some(Layout::Plan), Kind::Post) => Some(include_str!("texts/deliberate-post.md")),
         (Some(Layout::Plan), Kind::Summary) => Some(include_str!("texts/deliberate-summary.md")),
         (Some(Layout::Report | Layout::Findings), Kind::Post) => {

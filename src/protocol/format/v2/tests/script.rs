@@ -5,7 +5,7 @@ use crate::protocol::format::v2;
 use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::point::{PointId, Severity, Verdict};
 use crate::protocol::testing::{Game, SALT};
-use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, PublicKey, Violation, block};
+use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, PublicKey, RuleError, block};
 
 /// `+major` raises a point, `1.1^minor` amends one, `1.1=agree` replies, `1.1>2.1` merges, `1.1!a` sides with a,
 /// and `plan` or `plan:1.1,2.1` is a summary with an agreement on those points.
@@ -109,7 +109,7 @@ impl Game {
         (block, key)
     }
 
-    pub fn act(&mut self, step: &str) -> Result<(), Violation> {
+    pub fn act(&mut self, step: &str) -> Result<(), RuleError> {
         let (block, key) = self.typed_block(step, "text");
         self.sign(&block, key)
     }
