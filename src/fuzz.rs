@@ -3,7 +3,6 @@
 use crate::identity::TrustList;
 use crate::identity::commit::Commit;
 use crate::protocol::frozen::text;
-use crate::protocol::ledger::Ledger;
 use crate::protocol::{History, body, rules};
 use crate::render::terminal::look::Look;
 
@@ -99,7 +98,7 @@ pub fn import(data: &[u8]) {
     };
     let shown = [
         log.debate(&history, &Default::default()),
-        crate::render::terminal::points::ledger(&history, &Ledger::of(&history), Look::PLAIN),
+        crate::render::terminal::points::all(&crate::report::Report::of(&history), Look::PLAIN),
     ];
     assert!(!shown.concat().contains(text::is_unprintable));
 }

@@ -23,7 +23,6 @@ use crate::error::{Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::history::Signed;
-use crate::protocol::ledger::Ledger;
 use crate::protocol::{History, secrets};
 use crate::render::terminal::log::{Detail, Log};
 use crate::render::terminal::points;
@@ -167,23 +166,23 @@ impl Host for Live<'_> {
         if self.ui.json || new.is_empty() {
             return;
         }
-        let (log, ledger) = (
+        let (log, report) = (
             Log {
                 look: self.ui.look,
                 trust: &self.trust,
                 detail: Detail::Full,
             },
-            Ledger::of(history),
+            crate::report::Report::of(history),
         );
         let mut text = String::new();
         for entry in new {
             text.push_str(&log.boxed(history, entry));
             text.extend(
-                ledger
+                report
                     .rounds
                     .iter()
                     .find(|round| round.after == entry.n)
-                    .map(|round| points::round_line(round, self.ui.look) + "\n"),
+                    .map(|round| points::round(round, self.ui.look) + "\n"),
             );
         }
         // The debate goes on whether or not anyone reads along.

@@ -9,7 +9,6 @@ use crate::app::shown::Pin;
 use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::History;
 use crate::protocol::frozen::text::printable;
-use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
 use crate::protocol::ruling::Ruling;
 use crate::render::terminal::look::Look;
@@ -63,7 +62,7 @@ pub fn choose<T: Clone>(choices: &[(String, T)]) -> Result<T> {
 
 /// Takes the user through the open points.
 pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
-    let (ledger, cycle) = (Ledger::of(history), history.header.rounds);
+    let (report, cycle) = (crate::report::Report::of(history), history.header.rounds);
     let mut resolution = Resolution {
         on: history.tip.clone().map(Pin::Commit),
         ..Resolution::default()
@@ -89,12 +88,11 @@ pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
         Some(Ruling::Discuss),
     ));
     let rulable = resolve::rulable(history);
-    for point in rulable.into_iter().filter_map(|id| ledger.find(id)) {
+    for point in rulable.into_iter().filter_map(|id| report.point(id)) {
         say(&format!(
             "\n{}",
             points::entry(
-                history,
-                &ledger,
+                &report,
                 point,
                 Look {
                     colour: false,
@@ -103,7 +101,7 @@ pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
             )
             .trim_end()
         ));
-        let stands = point.status == PointStatus::Ruled;
+        let stands = point.point.status == PointStatus::Ruled;
         // A question is about the open points alone.
         if stands && history.state.question.is_some() {
             continue;
@@ -116,7 +114,7 @@ pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
         let choices = [&choices[..], &[(leave.to_owned(), None)]].concat();
         resolution
             .rulings
-            .extend(choose(&choices)?.map(|ruling| (point.id, ruling)));
+            .extend(choose(&choices)?.map(|ruling| (point.point.id, ruling)));
     }
     let silence = (resolution.rulings.is_empty() && history.state.question.is_some())
         .then(|| "Leave the points open, and summarize.".to_owned());

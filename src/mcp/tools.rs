@@ -26,7 +26,6 @@ use crate::app::signing::sign::Written;
 use crate::app::{App, Snapshot, shown};
 use crate::error::{Code, Error, Result};
 use crate::moves::{Secrets, Verb};
-use crate::protocol::ledger::Ledger;
 use crate::protocol::{Kind, Rule, Standing, body};
 use crate::render::state_in_words;
 use crate::render::terminal::look::Look;
@@ -258,7 +257,7 @@ impl Tools {
             DebateView::Decisions => return standing_decisions(app, path),
             DebateView::Points => {
                 let history = shown::look(app, topic, shown::POINTS)?.history(&app.store)?;
-                points::ledger(&history, &Ledger::of(&history), Look::PLAIN)
+                points::all(&crate::report::Report::of(&history), Look::PLAIN)
             }
             DebateView::Transcript => {
                 let debate = shown::look(app, topic, shown::TO_A_SEAT)?;

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{findings, reply, terminal, words};
 use crate::protocol::frozen::text::cut;
-use crate::protocol::frozen::wording;
 use crate::protocol::point::Severity;
 use crate::protocol::{limits, secrets};
 
@@ -100,7 +99,9 @@ pub fn not_kept(stated: &[StatedPoint], kept: &[StatedPoint], body: &str) -> Vec
         .iter()
         .map(|point| (point.severity, letters(&point.title)))
         .collect();
-    let retractions: Vec<String> = wording::retractions(body).map(letters).collect();
+    let retractions: Vec<String> = crate::protocol::block::retractions(body)
+        .map(letters)
+        .collect();
     let is_lost = |point: &&StatedPoint| {
         let title = letters(&point.title);
         let is_it = |(severity, other): &(Severity, String)| {

@@ -258,6 +258,11 @@ impl Block {
         self.kind == Kind::Question && self.number(Attr::Points) > Some(0)
     }
 
+    /// What follows `Retracted:` on each line of the body that starts so.
+    pub fn retractions(&self) -> impl Iterator<Item = &str> {
+        retractions(&self.body)
+    }
+
     pub fn requests_changes(&self) -> bool {
         self.kind == Kind::Review && self.attr(Attr::Verdict) == Some("changes")
     }
@@ -377,4 +382,15 @@ pub fn attribute_value(text: &str) -> String {
         .take(120)
         .map(|c| if kept(c) { c } else { '_' })
         .collect()
+}
+
+/// See [`Block::retractions`].
+pub fn retractions(body: &str) -> impl Iterator<Item = &str> {
+    body.lines().filter_map(|line| {
+        let (label, words) = line.split_once(':')?;
+        let is_one = label
+            .trim_matches(['-', '*', '_', ' '])
+            .eq_ignore_ascii_case("retracted");
+        is_one.then(|| words.trim_start_matches(['*', '_', ' ']))
+    })
 }

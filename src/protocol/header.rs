@@ -62,7 +62,7 @@ impl Header {
 
     /// Whether the debate judges code, in whichever mode. Any other decides a question.
     pub fn is_review(&self) -> bool {
-        self.mode == Mode::CodeReview || self.has_diff()
+        self.mode.makes_a_review(self.has_diff())
     }
 
     /// Whether its brief ends with a diff.

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
-
 use super::acts::Citation;
 use super::point::{PointId, PointStatus, Severity, Verdict};
 use super::ruling::Ruling;
@@ -12,7 +10,7 @@ use super::{Attr, Block};
 /// A point that its author holds for this many rounds running has stalled.
 const STALL_ROUNDS: u32 = 3;
 
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone)]
 pub struct Point {
     /// Where it was last stated.
     pub id: PointId,
@@ -44,7 +42,7 @@ pub struct Point {
     pub agreed_after_summary: bool,
 }
 
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone)]
 pub struct Remark {
     pub n: u32,
     pub by: String,
@@ -54,13 +52,13 @@ pub struct Remark {
 }
 
 /// Where a seat began, and where it stands.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone)]
 pub struct Positions {
     pub first: String,
     pub last: String,
 }
 
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone)]
 pub struct Stance {
     pub verdict: Verdict,
     /// With `agree`, a condition.
@@ -68,7 +66,6 @@ pub struct Stance {
     pub on_earlier_wording: bool,
     pub cites: Vec<Citation>,
     /// The block that last gave it words or citations, in format 2.
-    #[serde(skip)]
     pub said_in: Option<u32>,
 }
 
@@ -137,7 +134,7 @@ impl Point {
 }
 
 /// Where things stood when a round was complete.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone)]
 pub struct RoundLine {
     pub round: u32,
     /// The block that completed it.

@@ -33,7 +33,7 @@ pub fn changes(
 ) -> String {
     let text = |(history, entry): (&History, &Entry)| match entry.kind() {
         Kind::Question => format!("{}\n", entry.block.body),
-        _ => summary_text(history, entry) + "\n",
+        _ => summary_text(&crate::report::Report::of(history), entry) + "\n",
     };
     let [old, new] = [before, after].map(|block| block.map(text).unwrap_or_default());
     let diff = TextDiff::configure()

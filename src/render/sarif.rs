@@ -2,26 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::terminal::points::{said_of, side_line};
-use crate::app::debate::points::Points;
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::point::{PointId, Severity};
+use crate::report::{Comment, PointReport, Report};
 use crate::review::citations::inner_path;
-use crate::review::findings::{Fate, StandingFinding};
-use crate::review::gaps;
-use crate::review::omissions::{self, Omission, Reason};
+use crate::review::findings::Fate;
+use crate::review::omissions::{Omission, Reason};
+use crate::system::http::escaped_path;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_');
 
 #[derive(Serialize, JsonSchema)]
 pub struct Sarif {
@@ -138,8 +131,8 @@ struct Region {
 }
 
 impl Sarif {
-    pub fn of(points: &Points) -> Self {
-        let Points { history, ledger } = points;
+    pub fn of(report: &Report) -> Self {
+        let history = report.history;
         let rule = |severity: Severity| Rule {
             id: severity,
             short_description: Text {
@@ -151,15 +144,15 @@ impl Sarif {
             version: env!("CARGO_PKG_VERSION"),
             rules: Severity::ALL.map(rule),
         };
-        let findings = StandingFinding::all(history, ledger);
         let conclusion = history.state.standing_conclusion();
-        let omitted = omissions::in_diff(history.diff().unwrap_or_default());
+        let omitted = report
+            .scope
+            .as_ref()
+            .map(|scope| scope.omissions.clone())
+            .unwrap_or_default();
         let run = Run {
             tool: Tool { driver },
-            results: findings
-                .iter()
-                .map(|finding| Finding::of(points, finding))
-                .collect(),
+            results: report.findings().into_iter().map(Finding::of).collect(),
             properties: AboutRun {
                 slug: history.header.slug.clone(),
                 commit: history.tip.clone(),
@@ -169,7 +162,7 @@ impl Sarif {
                     .map(|omission| omission.path.clone())
                     .collect(),
                 omissions: omitted,
-                incomplete: gaps::of(history),
+                incomplete: report.gaps.clone(),
                 roles: (history.header.roles())
                     .map(|(seat, role)| (seat.to_owned(), role.to_owned()))
                     .collect(),
@@ -184,14 +177,12 @@ impl Sarif {
 }
 
 impl Finding {
-    fn of(Points { history, ledger }: &Points, finding: &StandingFinding) -> Self {
-        let point = finding.point;
+    fn of(finding: &PointReport) -> Self {
+        let point = &finding.point;
         let mut paragraphs = vec![format!("{} ({})", point.title, finding.fate.word())];
-        paragraphs.extend(finding.retreat.clone());
-        paragraphs.extend(finding.why().map(str::to_owned));
-        paragraphs.extend(finding.fix().map(|fix| format!("Fix: {fix}")));
-        let sides = said_of(history, ledger, point);
-        paragraphs.extend(sides.iter().map(|(who, words)| side_line(who, words)));
+        paragraphs.extend(point.why.iter().chain(&finding.retreat).cloned());
+        paragraphs.extend(point.fix.iter().map(|fix| format!("Fix: {fix}")));
+        paragraphs.extend(finding.comments.iter().map(Comment::sentence));
         // In a SARIF message, brackets make a link and braces a placeholder.
         let escapes = [("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
         let text = escapes
@@ -199,15 +190,10 @@ impl Finding {
             .fold(paragraphs.join("\n\n"), |text, (sign, escaped)| {
                 text.replace(sign, escaped)
             });
-        let mut places = finding
-            .cites()
-            .into_iter()
-            .enumerate()
-            .filter_map(Location::of);
-        let owned = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
+        let mut places = point.cites.iter().enumerate().filter_map(Location::of);
         Self {
-            rule_id: finding.severity,
-            level: match finding.severity {
+            rule_id: finding.gravity(),
+            level: match finding.gravity() {
                 Severity::Critical | Severity::Major => "error",
                 Severity::Minor => "warning",
                 Severity::Suggestion => "note",
@@ -218,8 +204,8 @@ impl Finding {
             properties: AboutFinding {
                 point: point.id,
                 status: finding.fate,
-                found_by: owned(&finding.finders),
-                found_independently_by: owned(&finding.independent),
+                found_by: finding.finders.clone(),
+                found_independently_by: finding.independent.clone(),
             },
         }
     }
@@ -242,8 +228,7 @@ impl Location {
             id,
             physical_location: Place {
                 artifact_location: Artifact {
-                    uri: utf8_percent_encode(inner_path(&cite.path)?, ESCAPED_IN_A_PATH)
-                        .to_string(),
+                    uri: escaped_path(inner_path(&cite.path)?),
                     uri_base_id: "%SRCROOT%",
                 },
                 region: cite.line.filter(|line| *line > 0).map(region),

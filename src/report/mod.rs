@@ -1,5 +1,21 @@
-//! TODO
+//! What a debate came to, worked out once. Pure.
+//!
+//! [`Report::of`] reads a history and settles every question that a view could answer differently: which summary is
+//! shown, which section a point belongs in, what it counts as, and who said what of it. `doc`, `review`, `points`, the
+//! pages, SARIF, JSON and a later debate's brief only print it, so they cannot disagree.
+//!
+//! A [`PointReport`] is one point or finding. The decision records do not use this, since their text is frozen.
 
+mod point;
 pub mod revisions;
+mod rounds;
+mod scope;
 pub mod statement;
+mod summary;
+mod whole;
 pub mod words;
+
+pub use self::point::{Comment, PointReport, Section, comments_on};
+pub use self::rounds::RoundReport;
+pub use self::summary::{SummaryReport, SummaryStatus, subject};
+pub use self::whole::{Report, ReportKind};

@@ -1,18 +1,16 @@
-//! What a busy reader needs: the decision and the outcome.
+//! The decision in one line, for a reader who reads nothing else.
 
 use pulldown_cmark::{Event, Tag};
 
-use crate::protocol::frozen::markdown::{Source, inline, one_line, plain};
+use crate::protocol::Block;
+use crate::protocol::frozen::markdown::{Source, one_line, plain};
 use crate::protocol::frozen::sections::{unfenced, without_list_marker};
-use crate::protocol::frozen::text::count;
-use crate::protocol::ledger::Ledger;
-use crate::protocol::{Block, Entry, History};
 
 /// A longer statement is cut after its first sentence.
 const SHORT_BYTES: usize = 240;
 
 /// The decision of a typed summary. Of one in Markdown, its first statement.
-pub fn statement(summary: &Block) -> String {
+pub fn of(summary: &Block) -> String {
     summary.acts.summary().map_or_else(
         || first_statement(&summary.body),
         |typed| one_line(&typed.decision),
@@ -54,45 +52,6 @@ fn first_statement(body: &str) -> String {
         Some(end) if statement.len() > SHORT_BYTES => statement[..=end].to_owned(),
         _ => statement,
     }
-}
-
-pub fn decision_line(summary: &Block) -> String {
-    let statement = statement(summary);
-    // The statement may bring the label with it.
-    let is_labelled = plain(&statement).to_lowercase().starts_with("decision:");
-    if is_labelled {
-        inline(&statement)
-    } else {
-        format!("**Decision:** {}", inline(&statement))
-    }
-}
-
-/// The outcome in one line, with whatever qualifies it.
-pub fn outcome_line(history: &History, ledger: &Ledger, summary: &Entry) -> String {
-    let conclusion = history
-        .state
-        .conclusion
-        .as_ref()
-        .filter(|conclusion| conclusion.n == summary.n);
-    let word = conclusion.map_or("not yet accepted", |conclusion| conclusion.outcome.word());
-    let counts = [
-        (ledger.open_points().count(), "open point"),
-        (ledger.minor_disputes().count(), "disputed minor point"),
-        (history.reservations(summary).count(), "reservation"),
-    ];
-    let riders: Vec<String> = counts
-        .into_iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, noun)| count(number, noun))
-        .collect();
-    let mut line = format!("**Outcome:** {word}");
-    if let Some(conclusion) = conclusion.filter(|conclusion| !conclusion.without.is_empty()) {
-        line += &format!(", without {}", conclusion.without.join(", "));
-    }
-    if !riders.is_empty() {
-        line += &format!(", with {}", riders.join(" and "));
-    }
-    line + "."
 }
 
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! The phrases that every view shares, so that they all tell the same story.
 
-use anstyle::Style;
 use chrono::{DateTime, Utc};
 
 use crate::identity::TrustList;
@@ -9,7 +8,6 @@ use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::role::Opening;
 use crate::protocol::{Attr, Conclusion, Entry, History, Kind, Outcome, Phase, State};
-use crate::render::terminal::look;
 
 pub fn state_in_words(state: &State) -> String {
     let turn = state.turn().unwrap_or_default();
@@ -130,13 +128,6 @@ pub fn is_settled(history: &History) -> bool {
     let conclusion = history.state.standing_conclusion();
     conclusion.is_some_and(|conclusion| conclusion.outcome != Outcome::Unresolved)
         && Ledger::of(history).open_points().next().is_none()
-}
-
-pub fn tone(history: &History) -> Style {
-    match history.state.standing_conclusion() {
-        Some(_) if !is_settled(history) => look::CAUTION,
-        _ => look::status(history.state.status()),
-    }
 }
 
 /// Format 1 counts each seat's points when it signs, and a later seat may give the last one up.

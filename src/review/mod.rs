@@ -10,7 +10,6 @@ pub mod citations;
 pub mod diff;
 pub mod exemptions;
 pub mod findings;
-pub mod gaps;
 pub mod gate;
 pub mod lines;
 pub mod omissions;

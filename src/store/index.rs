@@ -23,6 +23,7 @@ pub struct Row {
     /// `None` for a transcript of the shell tool.
     pub commit: Option<String>,
     pub mode: Mode,
+    pub is_review: bool,
     pub status: Status,
     pub outcome: Option<Outcome>,
     /// A conclusion stands, and leaves dissent.
@@ -84,6 +85,7 @@ impl Row {
             title: header.title.clone(),
             commit: commit.map(str::to_owned),
             mode: header.mode,
+            is_review: header.is_review(),
             status: state.status(),
             outcome: conclusion.map(|conclusion| conclusion.outcome),
             is_unsettled: conclusion.is_some_and(|done| done.outcome == Outcome::Unresolved),

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -45,4 +46,15 @@ fn is_loopback(base: &str) -> bool {
         Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
         Err(_) => host.eq_ignore_ascii_case("localhost"),
     }
+}
+
+/// A path, such as a branch's name, as it can stand in a URL.
+pub fn escaped_path(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'~');
+    utf8_percent_encode(path, ESCAPED).to_string()
 }

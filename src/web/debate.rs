@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::report::{self, Report};
 use askama::Template;
 
 use super::hints;
@@ -14,13 +15,12 @@ use crate::app::{App, Snapshot, shown};
 use crate::error::{Notice, Result};
 use crate::protocol::frozen::text::printable;
 use crate::protocol::frozen::wording;
-use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
 use crate::protocol::{Attr, Entry, History};
 use crate::render::html::{Card, Dispute, View, markdown, printable_titles, to_text};
 use crate::render::terminal::review;
 use crate::store::index::Successor;
-use crate::store::sync::url::percent_encoded;
+use crate::system::http::escaped_path;
 
 /// An ordinary push ends within this, so no warning flashes up for it.
 const PUSH_PATIENCE: Duration = Duration::from_secs(3);
@@ -40,7 +40,7 @@ impl Tab {
     }
 
     pub fn path(self, slug: &str) -> String {
-        let base = format!("/d/{}", percent_encoded(slug).replace('/', "%2F"));
+        let base = format!("/d/{}", escaped_path(slug).replace('/', "%2F"));
         match self {
             Tab::Conversation => base,
             Tab::Review => base + "/review",
@@ -130,17 +130,18 @@ pub fn page(app: &App, site: &Site, slug: &str, request: PageRequest) -> Result<
     let mut offers = Offers::of(app, site, &history, request.refusal.as_ref())?;
     let mut address = format!("{}?token={}", request.tab.path(slug), site.token);
     if let Some(commit) = &request.signed {
-        address += &format!("&signed={}", percent_encoded(commit));
+        address += &format!("&signed={}", escaped_path(commit));
     }
     // An approval needs no text, so even an empty form must tell that it is on another conclusion.
     let read = request.read.as_ref().unwrap_or(&offers.review.about);
     if request.tab == Tab::Review && !read.is_empty() {
-        address += &format!("&read={}", percent_encoded(read));
+        address += &format!("&read={}", escaped_path(read));
         offers.review.is_carried |= *read != offers.review.about;
     }
+    let report = Report::of(&history);
     let page = Frame {
         site,
-        debate: View::of(&history, &app.store.trust),
+        debate: View::of(&report, &app.store.trust),
         base: Tab::Conversation.path(slug),
         address,
         shown: history.tip.clone().unwrap_or_default(),
@@ -152,7 +153,7 @@ pub fn page(app: &App, site: &Site, slug: &str, request: PageRequest) -> Result<
             .and_then(|commit| receipt(app, site, &history, &commit)),
     };
     Ok(match request.tab {
-        Tab::Conversation => to_text(&conversation(app, &history, page)),
+        Tab::Conversation => to_text(&conversation(app, &report, page)),
         Tab::Review => to_text(&review(app, &history, page)),
     })
 }
@@ -243,7 +244,8 @@ impl Frame<'_> {
     }
 }
 
-fn conversation<'a>(app: &App, history: &History, page: Frame<'a>) -> ConversationPage<'a> {
+fn conversation<'a>(app: &App, report: &Report, page: Frame<'a>) -> ConversationPage<'a> {
+    let history = report.history;
     let open = history.state.question.as_ref().zip(history.open_question());
     let question = open.map(|(open, entry)| Question {
         id: open.id.clone(),
@@ -253,11 +255,14 @@ fn conversation<'a>(app: &App, history: &History, page: Frame<'a>) -> Conversati
             _ => None,
         },
     });
-    let ledger = Ledger::of(history);
-    let settled = page.offers.rulable.iter().filter_map(|id| ledger.find(*id));
+    let settled = page
+        .offers
+        .rulable
+        .iter()
+        .filter_map(|id| report.point(*id));
     let settled = settled
-        .filter(|point| point.status != PointStatus::Open)
-        .map(|point| Dispute::of(history, &ledger, point))
+        .filter(|point| point.point.status != PointStatus::Open)
+        .map(|point| Dispute::of(report, point))
         .collect();
     ConversationPage {
         site: page.site,
@@ -268,7 +273,7 @@ fn conversation<'a>(app: &App, history: &History, page: Frame<'a>) -> Conversati
 }
 
 fn review<'a>(app: &App, history: &History, page: Frame<'a>) -> ReviewPage<'a> {
-    let subject = review::subject(history);
+    let subject = report::subject(history);
     let on = subject.map_or(0, |subject| subject.n);
     let concluded = subject.map(|subject| wording::conclusion_text(&subject.block));
     let line = |(text, number): (&str, usize)| Line {

@@ -31,10 +31,9 @@ fn run_holds_a_deliberate_debate_to_the_document() {
             b"Should we use a queue or cron?\n\nThey overlap.",
         )
         .exits(0);
-    let ran = ran
-        .says("at most 3 rounds")
-        .says("╭─ #2 b post")
-        .says("── Round 1 agreed: nothing · disputed: nothing · unanswered (1): No retries");
+    let ran = ran.says("at most 3 rounds").says("╭─ #2 b post").says(
+        "── Round 1\n   agreed: nothing\n   disputed: nothing\n   unanswered (1): No retries",
+    );
     ran.prints("_Reviewed and accepted by b._")
         .says("6 turns by agents")
         .says(here.ok(&["latest"]).trim());

@@ -64,3 +64,4 @@ mod turns;
 mod typed;
 mod typed_refusals;
 mod typed_waits;
+mod views;

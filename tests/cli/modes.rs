@@ -77,7 +77,7 @@ fn no_summary_can_hide_an_open_point() {
             .exits(2)
             .says("--points");
         here.run(&["log", "t"]).prints(
-            "── Round 2 agreed: nothing · disputed: nothing · unanswered (2): Cron has no retries",
+            "── Round 2\n   agreed: nothing\n   disputed: nothing\n   unanswered (2): Cron has no retries",
         );
         here.ok(&[
             "summarize",

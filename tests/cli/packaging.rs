@@ -24,7 +24,7 @@ fn the_examples_run() {
         .prints("-two-hosts.md:status: accepted");
     example("examples/modes.sh")
         .prints("## Rulings")
-        .prints("## Concrete Agreements");
+        .prints("  - Agreement:");
     example("examples/panel.sh")
         .prints("3.1 (ops, in its role, major)")
         .prints("converged (consensus)")

@@ -223,7 +223,7 @@ fn the_workflow_posts_a_report_and_never_checks_the_pull_request_out() {
     for part in [
         "pr comment 7 --body-file -\n# Review of",
         "`build.sh:1` (found)",
-        "found independently by",
+        "Found independently by",
     ] {
         assert!(posted.contains(part), "{posted}");
     }

@@ -357,7 +357,7 @@ fn a_dispute_keeps_its_reason_through_a_ruling_and_a_merge() {
     .exits(0);
     here.run(&["points", "t"]).prints("b disputes: NOT ONE");
     here.run(&["doc", "t", "--draft"])
-        .prints("merged into 1.3: Two\n  - b disputed it: NOT TWO");
+        .prints("merged into 1.3: Two\n  - b disputes: NOT TWO");
 }
 
 #[test]

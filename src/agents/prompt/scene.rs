@@ -6,6 +6,7 @@ use super::legal_moves::LegalMoves;
 use crate::app::{App, Snapshot, shown};
 use crate::error::Result;
 use crate::moves::Verb;
+use crate::protocol::acts::Citation;
 use crate::protocol::format::v2::ledger as typed_ledger;
 use crate::protocol::format::v2::typed::Typed;
 use crate::protocol::frozen::wording;
@@ -14,7 +15,8 @@ use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
 use crate::protocol::{Attr, Entry, Header, History, Kind, State, source};
 use crate::render::markdown::block;
-use crate::render::terminal::points;
+use crate::render::markdown::citations;
+use crate::report;
 use crate::review::diff;
 use crate::review::omissions::{self, Omission};
 use crate::store::Head;
@@ -142,13 +144,21 @@ impl Scene {
             scene.take_brief(history.brief_text(), recall);
         }
         scene.question = history.open_question().cloned();
+        let cited =
+            |seat: &str, cite: &Citation| format!("{seat} cites: {}", citations::in_a_line(cite));
         let sides = |point: &Point| {
-            let sides = points::sides(history, &ledger, point)
-                .into_iter()
-                .filter(|(_, words)| !words.is_empty());
-            sides
-                .map(|(who, words)| points::side_line(&who, &words))
-                .collect()
+            let mut lines: Vec<String> = point
+                .cites
+                .iter()
+                .map(|cite| cited(&point.by, cite))
+                .collect();
+            for comment in report::comments_on(history, &ledger, point) {
+                if !comment.words.is_empty() {
+                    lines.push(comment.sentence());
+                }
+                lines.extend(comment.cites.iter().map(|cite| cited(&comment.seat, cite)));
+            }
+            lines
         };
         let described =
             |place: &usize| (ledger.points[*place].clone(), sides(&ledger.points[*place]));

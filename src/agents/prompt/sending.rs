@@ -3,11 +3,12 @@
 use super::briefing::{Briefing, Channel};
 use super::scene::Scene;
 use crate::moves::Verb;
+use crate::protocol::Format;
+use crate::protocol::Header;
 use crate::protocol::format::v1::template;
 use crate::protocol::frozen::markdown;
-use crate::protocol::modes::{Layout, Part};
+use crate::protocol::modes::Part;
 use crate::protocol::source::Base;
-use crate::protocol::{Format, Mode};
 use crate::render::replaced::pin_option;
 
 pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
@@ -46,7 +47,7 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
             .options
             .moves
             .iter()
-            .filter_map(|verb| meaning(*verb, scene.header.mode)),
+            .filter_map(|verb| meaning(*verb, &scene.header)),
     );
     sentences.extend(is_structured.then_some("Leave unused fields empty."));
     let mut parts = vec![
@@ -80,9 +81,9 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
 }
 
 /// Said apart from the shapes, since a small model copies any words that stand in them.
-fn meaning(verb: Verb, mode: Mode) -> Option<&'static str> {
-    let is_structured = mode.is_structured();
-    let judges_a_change = mode.spec().layout() == Some(Layout::Findings);
+fn meaning(verb: Verb, header: &Header) -> Option<&'static str> {
+    let is_structured = header.mode.is_structured();
+    let judges_a_change = header.is_review();
     match verb {
         Verb::Post if judges_a_change => Some("`position` says whether the change can be merged."),
         Verb::Summarize if judges_a_change => Some(

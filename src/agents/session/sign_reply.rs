@@ -14,7 +14,6 @@ use crate::error::{Code, Error, ErrorCategory, FieldError, Result};
 use crate::prose::stated;
 use crate::protocol::acts::{Act, Check};
 use crate::protocol::frozen::text::count;
-use crate::protocol::frozen::wording;
 use crate::protocol::point::PointId;
 use crate::protocol::{Attr, History, Kind, Rule, secrets};
 
@@ -167,7 +166,7 @@ impl Signing<'_> {
         };
         let [had, has] =
             [&first, &second].map(|built| built.block.acts.iter().filter(|act| act.takes_an_id()));
-        let retracted = wording::retractions(&second.block.body).count();
+        let retracted = crate::protocol::block::retractions(&second.block.body).count();
         second.unanswered.len() > first.unanswered.len()
             || has.count() + retracted < had.filter(is_founded).count()
     }

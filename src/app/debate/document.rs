@@ -5,7 +5,7 @@ use crate::app::{App, shown};
 use crate::error::{Error, Result};
 use crate::protocol::{History, Rule};
 use crate::render::markdown::{brief, document};
-use crate::render::terminal::decisions;
+use crate::report::Report;
 use crate::store::index::Successor;
 
 #[derive(Default)]
@@ -33,27 +33,22 @@ impl ReadDocument<'_> {
         } else {
             debate.concluded_history(&app.store)?
         };
-        let draft = if is_draft {
-            history.summary_under_review()
+        let report = if is_draft {
+            Report::of(&history)
         } else {
-            None
+            Report::of_conclusion(&history)
         };
-        let markdown = match (draft, history.conclusion()) {
-            (Some(summary), _) | (None, Some((_, summary))) if self.brief => {
-                brief::render(&history, summary)
-            }
-            (Some(summary), _) => document::draft(&history, summary),
-            (None, Some((conclusion, entry))) => document::conclusion(&history, conclusion, entry),
-            (None, None) => {
-                return Err(Error::invalid(
-                    Rule::Incomplete,
-                    "the conclusion's block is missing",
-                ));
-            }
+        let missing = || Error::invalid(Rule::Incomplete, "the conclusion's block is missing");
+        shown::note_summary(
+            app,
+            &history,
+            report.summary.as_ref().ok_or_else(missing)?.entry,
+        );
+        let markdown = if self.brief {
+            brief::of(&report)
+        } else {
+            document::whole(&report)
         };
-        if let Some(summary) = draft.or(history.conclusion().map(|(_, summary)| summary)) {
-            shown::note_summary(app, &history, summary);
-        }
         let superseded_by = match is_draft {
             true => Vec::new(),
             false => supersession::of_opened(app, &debate)?,
@@ -61,7 +56,7 @@ impl ReadDocument<'_> {
         Ok(Document {
             history,
             is_draft,
-            markdown: decisions::superseded_notice(&superseded_by) + &markdown,
+            markdown: document::superseded_notice(&superseded_by) + &markdown,
             superseded_by,
         })
     }

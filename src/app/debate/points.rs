@@ -7,7 +7,6 @@ use crate::app::signing::request::Move;
 use crate::app::signing::sign::{Written, sign};
 use crate::app::{App, shown};
 use crate::error::{Code, Error, Result};
-use crate::protocol::ledger::Ledger;
 use crate::protocol::{Attr, Header, History, Kind, Mode};
 use crate::render;
 
@@ -15,24 +14,12 @@ pub struct ReadPoints<'a> {
     pub topic: &'a str,
 }
 
-pub struct Points {
-    pub history: History,
-    pub ledger: Ledger,
-}
-
 impl ReadPoints<'_> {
-    pub fn run(self, app: &App) -> Result<Points> {
-        Points::of(shown::look(app, self.topic, shown::POINTS)?.history(&app.store)?)
-    }
-}
-
-impl Points {
-    pub fn of(history: History) -> Result<Self> {
-        require_structured(&history.header)?;
-        Ok(Self {
-            ledger: Ledger::of(&history),
-            history,
-        })
+    /// The history of a debate that has points, for a door that is about to show them.
+    pub fn run(self, app: &App) -> Result<History> {
+        let debate = shown::look(app, self.topic, shown::POINTS)?;
+        require_structured(debate.header())?;
+        debate.history(&app.store)
     }
 }
 
@@ -52,18 +39,20 @@ impl AskPoints<'_> {
 
     fn to_move(&self, app: &App) -> Result<Move> {
         let name = name_of(self.name)?;
-        let Points { history, ledger } = Points::of(app.read_history(self.topic)?)?;
+        let history = app.read_history(self.topic)?;
+        require_structured(&history.header)?;
+        let report = crate::report::Report::of(&history);
         if let Some(preface) = self.preface {
             check_body(preface, self.force)?;
         }
-        let question = render::terminal::points::question(&history, &ledger, self.preface);
+        let question = render::markdown::question::about_points(&report, self.preface);
         // The rest of its words are signed already.
         let spoken = Move {
             force: true,
             moves_read: Some(history.state.moves),
             ..Move::new(Kind::Question, &name, question)
         };
-        Ok(spoken.with(Attr::Points, ledger.open_points().count()))
+        Ok(spoken.with(Attr::Points, report.open_points().count()))
     }
 }
 

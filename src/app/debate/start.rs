@@ -92,6 +92,7 @@ impl Start {
             is_local: self.is_withheld()
                 || app.store.is_local(&slug) && self.audience != Audience::Published,
             project: &self.project(app),
+            is_review: self.is_review(),
         };
         let added = self.background.gather(app, &new_debate)?;
         let parts: Vec<&str> = typed
@@ -113,11 +114,14 @@ impl Start {
         Ok(added)
     }
 
+    fn is_review(&self) -> bool {
+        let has_diff = self.code.as_ref().is_some_and(|code| code.change.is_some());
+        self.mode.unwrap_or_default().makes_a_review(has_diff)
+    }
+
     /// Whether a debate that this starts stays on this machine.
     fn is_withheld(&self) -> bool {
-        let is_review = self.mode == Some(Mode::CodeReview)
-            || self.code.as_ref().is_some_and(|code| code.change.is_some());
-        self.audience == Audience::Local || self.audience == Audience::Usual && is_review
+        self.audience == Audience::Local || self.audience == Audience::Usual && self.is_review()
     }
 
     fn project(&self, app: &App) -> PathBuf {

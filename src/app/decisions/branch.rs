@@ -247,7 +247,10 @@ fn retired_records(
     header: &Header,
 ) -> Result<Vec<(String, Vec<u8>)>> {
     let mut files = Vec::new();
-    for old in lineage::superseded(header) {
+    for old in lineage::superseded(header)
+        .into_iter()
+        .filter(|_| !header.is_review())
+    {
         let Some(file) = records.of(&old.slug, &old.id) else {
             app.store.notice(format!(
                 "{} has no record to mark as superseded; if one is merged later, propose again",

@@ -51,7 +51,7 @@ struct Decided {
 impl Decided {
     fn of(history: &History) -> Option<Self> {
         let (conclusion, summary) = history.conclusion()?;
-        let statement = plain(&statement::statement(&summary.block));
+        let statement = plain(&statement::of(&summary.block));
         let statement = statement.strip_prefix("Decision: ").unwrap_or(&statement);
         Some(Self {
             date: v1::date(history),
@@ -113,12 +113,18 @@ impl ListDecisions<'_> {
                 continue;
             };
             if !self.all && !row.superseded_by.is_empty()
-                || self.mode.is_some_and(|mode| mode != row.mode)
+                || self.mode.is_some_and(|mode| {
+                    mode != if row.is_review {
+                        Mode::CodeReview
+                    } else {
+                        row.mode
+                    }
+                })
                 || !wanted.is_empty() && !decided.paths.iter().any(is_wanted)
             {
                 continue;
             }
-            if self.mode.is_none() && row.mode == Mode::CodeReview {
+            if self.mode.is_none() && row.is_review {
                 code_reviews += 1;
                 continue;
             }

@@ -10,8 +10,8 @@ use super::ranking::{self, Stemmer};
 use crate::app::App;
 use crate::config::project;
 use crate::error::Result;
+use crate::protocol::History;
 use crate::protocol::frozen::{lineage, wording};
-use crate::protocol::{History, Mode};
 use crate::report::statement;
 use crate::review::diff;
 use crate::store::index::Row;
@@ -62,7 +62,7 @@ impl Stems {
     fn of(history: &History, stemmer: &Stemmer) -> Option<Self> {
         let (header, summary) = (&history.header, &history.conclusion()?.1.block);
         let mut headline = stemmer.stems(&header.title);
-        headline.extend(stemmer.stems(start(&statement::statement(summary))));
+        headline.extend(stemmer.stems(start(&statement::of(summary))));
         let paths = paths_of(history).into_iter().take(PATHS);
         headline.extend(paths.flat_map(|path| path_stems(&path, stemmer)));
         let asked = lineage::own_words(header, history.brief_text().unwrap_or_default());
@@ -96,9 +96,7 @@ impl FindPrecedents<'_> {
         let derive = |row: &Row| Stems::of(&history_of(app, row)?, &stemmer);
         let stems = derived::for_rows(&app.store, "stems", &rows, derive);
         let stands = |row: &Row| {
-            row.superseded_by.is_empty()
-                && row.mode != Mode::CodeReview
-                && !self.except.contains(&row.slug)
+            row.superseded_by.is_empty() && !row.is_review && !self.except.contains(&row.slug)
         };
         let standing: Vec<(&Row, Stems)> = (rows.iter().zip(stems))
             .filter_map(|(row, stems)| Some((row, stems?)))

@@ -28,7 +28,8 @@ pub fn is_delivered(store: &Store, row: &Row) -> bool {
 /// Gives each of `rows` its successors among them and `others`. Only direct ones count, so a loop is no trouble.
 pub fn link(store: &Store, rows: &mut [Row], others: &[Row]) {
     let mut successors: HashMap<String, BTreeMap<String, Successor>> = HashMap::new();
-    let replaces = |row: &&Row| !row.supersedes.is_empty() && is_concluded(store, row);
+    let replaces =
+        |row: &&Row| !row.supersedes.is_empty() && !row.is_review && is_concluded(store, row);
     for row in rows.iter().chain(others).filter(replaces) {
         for old in &row.supersedes {
             let successor = Successor {

@@ -42,9 +42,9 @@ use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::moves::Secrets;
 use crate::protocol::{Attr, Kind, Mode, secrets};
-use crate::render::markdown::code_report;
+use crate::render::markdown::document;
 use crate::render::terminal::session;
-use crate::review::gaps;
+use crate::review::gate;
 use crate::system::{keyboard, platform, process};
 
 const SHARP_QUESTION_WORDS: usize = 8;
@@ -162,11 +162,11 @@ impl RunArgs {
     /// For a change that holds nothing for a seat to read, such as a new lock file.
     fn end_with_no_call(&self, change: &CodeChange, context: &Context) -> Exit {
         let omissions = change.omissions();
-        let unread = gaps::unread(&omissions);
+        let unread = gate::unread(&omissions);
         if unread.is_some() && !self.fail_on.is_given() {
             change.require_code()?;
         }
-        let markdown = code_report::of_nothing(&change.title, &omissions);
+        let markdown = document::of_nothing(&change.title, &omissions);
         let value = || json::RunResult::NothingToReview {
             not_reviewed: omissions,
             markdown: markdown.clone(),

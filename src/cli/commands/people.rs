@@ -315,7 +315,7 @@ impl ReviewArgs {
             _ => {
                 let app = context.app()?;
                 let history = shown::look(&app, topic, shown::POINTS)?.history(&app.store)?;
-                if let Some(summary) = render::terminal::review::subject(&history) {
+                if let Some(summary) = crate::report::subject(&history) {
                     shown::note_summary(&app, &history, summary);
                 }
                 let slug = &history.header.slug;

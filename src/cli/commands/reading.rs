@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 use super::fail_on::FailOn;
 use crate::app::debate::document::ReadDocument;
 use crate::app::debate::list::ReadRecent;
-use crate::app::debate::points::{Points, ReadPoints};
+use crate::app::debate::points::{ReadPoints, require_structured};
 use crate::app::decisions::supersession;
 use crate::app::{App, Freshness, Snapshot, shown};
 use crate::cli::context::Context;
@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::protocol::{Entry, History, Kind};
 use crate::render;
 use crate::render::terminal::log::{Detail, Selection, Sort};
+use crate::report::Report;
 
 const RECENT_BLOCKS: usize = 20;
 
@@ -68,18 +69,22 @@ pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
 }
 
 pub fn points(topic: &str, context: &Context) -> Exit {
-    let points = ReadPoints { topic }.run(&context.app()?)?;
+    let history = ReadPoints { topic }.run(&context.app()?)?;
+    let report = Report::of(&history);
     let text = || {
-        let listed =
-            render::terminal::points::ledger(&points.history, &points.ledger, context.ui.look);
-        next_step(&points)
+        let listed = render::terminal::points::all(&report, context.ui.look);
+        next_step(&report)
             .into_iter()
             .fold(listed, |listed, step| format!("{listed}\n{step}\n"))
     };
-    context.ui.page(|| json::PointList::of(&points), text)
+    context.ui.page(|| json::PointList::of(&report), text)
 }
 
-fn next_step(Points { history, ledger }: &Points) -> Option<String> {
+fn next_step(
+    Report {
+        history, ledger, ..
+    }: &Report,
+) -> Option<String> {
     let slug = &history.header.slug;
     if history.state.question.is_some() {
         return Some(format!(
@@ -260,7 +265,8 @@ impl ExportArgs {
                     .map(|()| Ending::Done);
             }
             Format::Sarif => {
-                let log = json::Sarif::of(&Points::of(history)?);
+                require_structured(&history.header)?;
+                let log = json::Sarif::of(&Report::of(&history));
                 return context.ui.print_json(&log).map(|()| Ending::Done);
             }
             Format::Transcript => history.transcript.clone(),

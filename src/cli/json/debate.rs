@@ -6,18 +6,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use similar::ChangeTag;
 
+use super::points::PointJson;
 use crate::agents::session::attend::Attended;
 use crate::app::debate::document::Document;
-use crate::app::debate::points::Points;
 use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::acts::{Act, Summary};
-use crate::protocol::ledger::{Ledger, Point, Positions, RoundLine};
 use crate::protocol::state::Binding;
 use crate::protocol::{Entry, History, Mode, Outcome, State, Status};
 use crate::render::markdown::document;
 use crate::render::terminal::review;
+use crate::report::Report;
 use crate::report::revisions::{self, Revision};
-use crate::report::{statement, words};
+use crate::report::words;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Debate {
@@ -201,17 +201,19 @@ pub struct Concluded {
 
 impl Concluded {
     fn of(history: &History) -> Option<Self> {
-        let (conclusion, entry) = history.conclusion()?;
+        let report = Report::of_conclusion(history);
+        let summary = report.summary.as_ref()?;
+        let (conclusion, entry) = (summary.conclusion?, summary.entry);
         Some(Self {
             n: conclusion.n,
             author: conclusion.author.clone(),
-            body: document::summary_text(history, entry).to_string(),
-            decision: statement::statement(&entry.block),
+            body: document::summary_text(&report, entry),
+            decision: summary.statement.clone(),
             summary: entry.block.acts.summary().cloned(),
             outcome: conclusion.outcome,
             accepted_by: conclusion.accepted_by.clone(),
             approved_by: conclusion.approved_by.clone(),
-            provenance: words::provenance(history, conclusion),
+            provenance: summary.provenance.clone(),
             reopened: history.state.standing_conclusion().is_none(),
         })
     }
@@ -251,29 +253,6 @@ impl Doc {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct PointList {
-    pub slug: String,
-    pub points: Vec<Point>,
-    pub rounds: Vec<RoundLine>,
-    pub positions: BTreeMap<String, Positions>,
-    pub stalled: bool,
-    pub at_cap: bool,
-}
-
-impl PointList {
-    pub fn of(Points { history, ledger }: &Points) -> Self {
-        Self {
-            slug: history.header.slug.clone(),
-            points: ledger.points.clone(),
-            rounds: ledger.rounds.clone(),
-            positions: ledger.positions.clone(),
-            stalled: ledger.is_stalled(),
-            at_cap: history.state.is_at_cap(),
-        }
-    }
-}
-
 /// What a reviewer reads.
 #[derive(Serialize, JsonSchema)]
 pub struct Overview {
@@ -283,7 +262,7 @@ pub struct Overview {
     /// The status in words.
     pub state: String,
     pub conclusion: Option<Concluded>,
-    pub points: Vec<Point>,
+    pub points: Vec<PointJson>,
     pub revisions: Vec<Revised>,
     pub keys: Vec<BoundKey>,
     pub reviews: Vec<DebateBlock>,
@@ -307,13 +286,18 @@ pub struct WordRun {
 
 impl Overview {
     pub fn of(history: &History, trust: &TrustList) -> Self {
+        let report = Report::of(history);
         Self {
             title: history.header.title.clone(),
             slug: history.header.slug.clone(),
             status: history.state.status(),
             state: words::state_in_words(&history.state),
             conclusion: Concluded::of(history),
-            points: Ledger::of(history).points,
+            points: report
+                .points
+                .iter()
+                .map(|point| PointJson::of(&report, point))
+                .collect(),
             revisions: revisions::of(history)
                 .into_iter()
                 .map(Revised::of)

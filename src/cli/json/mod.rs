@@ -3,9 +3,11 @@
 mod debate;
 mod failure;
 mod import;
+mod points;
 mod store;
 mod turn;
 
+pub use self::points::PointList;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;

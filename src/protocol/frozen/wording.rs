@@ -129,14 +129,3 @@ pub fn terms(agreement: &Agreement, indent: &str) -> String {
         .collect::<Vec<_>>()
         .join("\n")
 }
-
-/// What follows `Retracted:` on each line of a body that starts so.
-pub fn retractions(body: &str) -> impl Iterator<Item = &str> {
-    body.lines().filter_map(|line| {
-        let (label, words) = line.split_once(':')?;
-        let label = label.trim_matches(['-', '*', '_', ' ']);
-        label
-            .eq_ignore_ascii_case("retracted")
-            .then(|| words.trim_start_matches(['*', '_', ' ']))
-    })
-}

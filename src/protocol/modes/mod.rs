@@ -51,6 +51,11 @@ impl Mode {
     }
 
     /// It has rounds and points.
+    /// Whether a debate in this mode judges code. This is the one place that says so.
+    pub fn makes_a_review(self, has_diff: bool) -> bool {
+        self == Mode::CodeReview || has_diff
+    }
+
     pub fn is_structured(self) -> bool {
         self.spec().layout().is_some()
     }

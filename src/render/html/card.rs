@@ -29,7 +29,7 @@ pub struct Card {
     pub quote: Option<String>,
     pub html: String,
     /// The round that this block completed, with what was agreed and disputed.
-    pub round: Option<(u32, Vec<String>)>,
+    pub round: Option<(String, Vec<String>)>,
 }
 
 impl Card {

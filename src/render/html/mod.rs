@@ -33,7 +33,7 @@ pub fn page(history: &History, trust: &TrustList, successors: Vec<Successor>) ->
     // No text of the debate can know the hash of the transcript that holds it.
     let nonce = crate::protocol::Block::bare(Kind::Note, &history.transcript).digest();
     to_text(&Export {
-        debate: &View::of(history, trust),
+        debate: &View::of(&crate::report::Report::of(history), trust),
         successors: printable_titles(successors),
         style: STYLE,
         nonce,

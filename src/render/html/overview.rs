@@ -3,10 +3,10 @@
 use super::card::{colour, speaker};
 use super::markdown::{markdown, phrase};
 use super::thread;
-use crate::protocol::ledger::{Ledger, Point};
-use crate::protocol::{History, Kind};
-use crate::render::terminal::{points, review};
-use crate::report::statement;
+use crate::protocol::Kind;
+use crate::protocol::frozen::markdown::literal;
+use crate::render::markdown::{citations, document, point};
+use crate::report::{PointReport, Report, SummaryStatus};
 
 const OBJECTION_COLUMNS: usize = 600;
 
@@ -26,8 +26,8 @@ pub struct Decision {
     /// Says whether it stands.
     pub label: String,
     pub statement: String,
-    /// Only of one that stands.
-    pub outcome: Option<String>,
+    /// The outcome and all else that qualifies it. Empty unless it stands.
+    pub qualifiers: String,
 }
 
 /// A point, with what each seat says of it.
@@ -48,39 +48,36 @@ pub struct Side {
 }
 
 impl StateOfPlay {
-    pub fn of(history: &History, ledger: &Ledger) -> Self {
-        let stands = history.state.standing_conclusion().is_some();
-        let decision = review::subject(history).map(|summary| Decision {
-            label: review::subject_heading(history, summary),
-            statement: phrase(&statement::statement(&summary.block)),
-            outcome: stands.then(|| phrase(&statement::outcome_line(history, ledger, summary))),
+    pub fn of(report: &Report) -> Self {
+        let history = report.history;
+        let decision = report.summary.as_ref().map(|summary| Decision {
+            label: summary.label(),
+            statement: phrase(&summary.statement),
+            qualifiers: match summary.status {
+                SummaryStatus::Standing | SummaryStatus::Undelivered => {
+                    markdown(&document::head(report)[1..].join("\n\n"))
+                }
+                SummaryStatus::Draft | SummaryStatus::Reopened => String::new(),
+            },
         });
-        let position = |seat: &String| {
-            Some(Side {
-                who: format!("{seat} holds"),
-                colour: colour(history, seat),
-                words: phrase(&ledger.positions.get(seat)?.last),
-            })
-        };
-        let positions = match decision {
-            Some(_) => Vec::new(),
-            None => history
-                .header
-                .participants
-                .iter()
-                .filter_map(position)
-                .collect(),
-        };
-        let mut entries = history.entries.iter();
-        let newest =
-            entries.rfind(|entry| !matches!(entry.kind(), Kind::Invitation | Kind::KeyChange));
+        let mut positions = Vec::new();
+        if decision.is_none() {
+            positions.extend(report.positions().into_iter().map(|held| Side {
+                who: format!("{} holds", held.seat),
+                colour: colour(history, held.seat),
+                words: phrase(held.last),
+            }));
+        }
+        let newest = history
+            .entries
+            .iter()
+            .rfind(|entry| !matches!(entry.kind(), Kind::Invitation | Kind::KeyChange));
         Self {
             decision,
-            objection: points::standing_objection(history, OBJECTION_COLUMNS)
-                .map(|bullet| markdown(&bullet)),
-            open: ledger
+            objection: point::objection(report, OBJECTION_COLUMNS).map(|bullet| markdown(&bullet)),
+            open: report
                 .open_points()
-                .map(|point| Dispute::of(history, ledger, point))
+                .map(|open| Dispute::of(report, open))
                 .collect(),
             positions,
             newest: newest.map(|entry| (entry.n, speaker(history, entry).to_owned())),
@@ -89,29 +86,42 @@ impl StateOfPlay {
 }
 
 impl Dispute {
-    pub fn of(history: &History, ledger: &Ledger, point: &Point) -> Self {
-        let fix = point.fix.iter().map(|fix| format!("**Fix:** {fix}"));
-        let case: Vec<String> = point.why.iter().cloned().chain(fix).collect();
-        let mut sides = vec![Side {
-            who: format!("{} raised it", thread::author(point)),
-            colour: colour(history, &point.by),
-            words: match ledger.positions.get(&point.by) {
-                Some(held) if case.is_empty() => phrase(&format!("**Position:** {}", held.last)),
-                _ => phrase(&case.join(" ")),
-            },
-        }];
-        for (who, words) in points::sides(history, ledger, point) {
-            let seat = who.split([' ', ',']).next().unwrap_or_default();
-            sides.push(Side {
-                colour: colour(history, seat),
-                words: phrase(&words),
+    pub fn of(whole: &Report, report: &PointReport) -> Self {
+        let point = &report.point;
+        let side = |seat: &str, who: String, mut paragraphs: Vec<String>, cites: &[_]| {
+            paragraphs.extend(
+                cites
+                    .iter()
+                    .map(|cite| format!("Cites {}", citations::in_a_line(cite))),
+            );
+            Side {
                 who,
-            });
+                colour: colour(whole.history, seat),
+                words: markdown(&paragraphs.join("\n\n")),
+            }
+        };
+        let mut case = point::case(report);
+        if let (true, Some(held)) = (case.is_empty(), whole.ledger.positions.get(&point.by)) {
+            case.push(format!("**Position:** {}", literal(&held.last)));
+        }
+        let mut sides = vec![side(
+            &point.by,
+            format!("{} raised it", thread::author(point)),
+            case,
+            &point.cites,
+        )];
+        for comment in &report.comments {
+            sides.push(side(
+                &comment.seat,
+                comment.who.clone(),
+                vec![comment.words.clone()],
+                &comment.cites,
+            ));
         }
         Self {
             id: point.id.to_string(),
             title: phrase(&point.title),
-            severity: point.severity.map(|severity| severity.word()),
+            severity: report.severity.map(|severity| severity.word()),
             status: point.status.word(),
             ruling: point.ruling.as_ref().map(|ruling| ruling.describe()),
             sides,

@@ -3,10 +3,9 @@
 use super::card::colour;
 use super::markdown::phrase;
 use crate::protocol::History;
-use crate::protocol::frozen::text::printable;
-use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::ledger::Point;
 use crate::protocol::point::PointStatus;
-use crate::render::terminal::points;
+use crate::report::PointReport;
 
 pub struct Thread {
     pub id: String,
@@ -16,7 +15,7 @@ pub struct Thread {
     pub status: &'static str,
     pub span: String,
     pub ruling: Option<String>,
-    /// The status in full, its fix, and what was said of it.
+    /// The status in full, and what was said of it, as HTML.
     pub notes: Vec<String>,
     /// In hundredths of the picture's width.
     pub from: u32,
@@ -25,12 +24,8 @@ pub struct Thread {
 
 impl Thread {
     /// `place` says where a round is in the picture.
-    pub fn of(
-        history: &History,
-        ledger: &Ledger,
-        point: &Point,
-        place: impl Fn(u32) -> u32,
-    ) -> Self {
+    pub fn of(history: &History, report: &PointReport, place: impl Fn(u32) -> u32) -> Self {
+        let point = &report.point;
         let end = match point.closed_in {
             Some(round) => format!("{} in round {round}", point.status.word()),
             None => "still open".to_owned(),
@@ -41,15 +36,11 @@ impl Thread {
             id: point.id.to_string(),
             by: author(point),
             colour: colour(history, &point.by),
-            html: phrase(if is_open { &point.title } else { &point.text }),
+            html: phrase(&point.title),
             status: point.status.word(),
             span: format!("raised in round {}, {end}", point.raised_in),
             ruling: point.ruling.as_ref().map(|ruling| ruling.describe()),
-            notes: if is_open {
-                Vec::new()
-            } else {
-                notes(history, ledger, point)
-            },
+            notes: if is_open { Vec::new() } else { notes(report) },
             from: place(point.raised_in),
             to: point.closed_in.map_or(97, place),
         }
@@ -64,19 +55,12 @@ pub fn author(point: &Point) -> String {
     }
 }
 
-fn notes(history: &History, ledger: &Ledger, point: &Point) -> Vec<String> {
-    if history.state.typed.is_none() {
-        return Vec::new();
-    }
-    let status = Some(points::status_words(point)).filter(|words| words != point.status.word());
-    let fix = point.fix.iter().map(|fix| format!("Fix: {fix}"));
-    let sides = points::sides(history, ledger, point)
-        .into_iter()
-        .map(|(who, words)| points::side_line(&who, &words));
+fn notes(report: &PointReport) -> Vec<String> {
+    let status = Some(report.status()).filter(|words| words != report.point.status.word());
+    let comments = report.comments.iter().map(|comment| comment.sentence());
     status
         .into_iter()
-        .chain(fix)
-        .chain(sides)
-        .map(|note| printable(&note).into_owned())
+        .chain(comments)
+        .map(|note| phrase(&note))
         .collect()
 }

@@ -1,5 +1,6 @@
 //! All that the pages show of one debate.
 
+use crate::report::{PointReport, Report, Section};
 use similar::ChangeTag;
 
 use super::card::{Card, colour};
@@ -8,11 +9,9 @@ use super::overview::StateOfPlay;
 use super::thread::Thread;
 use crate::identity::TrustList;
 use crate::protocol::frozen::text::printable;
-use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::{Attr, Entry, History, Kind};
 use crate::render::markdown::document;
-use crate::render::terminal::{points, review};
 use crate::report::{revisions, words};
 
 pub struct KeyRow {
@@ -57,19 +56,23 @@ pub struct View {
 }
 
 impl View {
-    pub fn of(history: &History, trust: &TrustList) -> Self {
-        let (header, ledger) = (&history.header, Ledger::of(history));
-        let rounds = ledger.last_round.max(1);
+    pub fn of(report: &Report, trust: &TrustList) -> Self {
+        let (history, header) = (report.history, &report.history.header);
+        let rounds = report.ledger.last_round.max(1);
         let place = |round: u32| (2 * round.max(1) - 1) * 50 / rounds;
-        let thread = |point: &Point| Thread::of(history, &ledger, point, place);
         let turn = |entry: &Entry| {
-            let round = ledger
+            let round = report
                 .rounds
                 .binary_search_by_key(&entry.n, |round| round.after)
                 .ok()
-                .map(|index| &ledger.rounds[index]);
+                .map(|index| &report.rounds[index]);
             Card {
-                round: round.map(|round| (round.round, points::round_words(round, 160))),
+                round: round.map(|round| {
+                    (
+                        round.label.clone(),
+                        round.parts.iter().map(|part| phrase(part)).collect(),
+                    )
+                }),
                 ..Card::of(history, entry, trust)
             }
         };
@@ -79,14 +82,14 @@ impl View {
             fingerprint: binding.key.fingerprint(),
             replaced: history.state.binding(&binding.name) != Some(binding),
         };
-        let is_typed = history.state.typed.is_some();
-        let is_drawn =
-            |point: &&Point| point.status != PointStatus::Noted || is_typed && point.is_disputed();
-        let has_moved = ledger
-            .positions
-            .values()
-            .any(|held| held.first != held.last);
-        let position = |(who, words): (String, &str)| (who, phrase(words));
+        let is_drawn = |point: &&PointReport| {
+            point.section != Section::Unconfirmed || point.point.status != PointStatus::Noted
+        };
+        let mut positions = report.positions();
+        let has_moved = positions.iter().any(|held| held.first != held.last);
+        if history.state.typed.is_none() || !has_moved && report.summary.is_none() {
+            positions.clear();
+        }
         Self {
             title: printable(&header.title).into_owned(),
             slug: header.slug.clone(),
@@ -101,33 +104,29 @@ impl View {
             roles: (header.roles())
                 .map(|(seat, role)| (seat.to_owned(), printable(role).into_owned()))
                 .collect(),
-            subject: review::subject(history).map(|entry| {
+            subject: (report.summary.as_ref()).map(|summary| {
                 (
-                    review::subject_heading(history, entry),
-                    markdown(&document::summary_text(history, entry)),
+                    summary.label(),
+                    markdown(&document::body(report).join("\n\n")),
                 )
             }),
-            overview: StateOfPlay::of(history, &ledger),
+            overview: StateOfPlay::of(report),
             is_settled: words::is_settled(history),
             provenance: history
                 .state
                 .standing_conclusion()
                 .map(|conclusion| words::provenance(history, conclusion))
                 .unwrap_or_default(),
-            threads: ledger.points.iter().filter(is_drawn).map(thread).collect(),
-            positions: if is_typed && (has_moved || review::subject(history).is_some()) {
-                points::positions(history, &ledger)
-                    .into_iter()
-                    .map(position)
-                    .collect()
-            } else {
-                Vec::new()
-            },
-            reservations: review::subject(history)
-                .into_iter()
-                .flat_map(|subject| history.reservations(subject))
-                .map(turn)
+            threads: report
+                .points
+                .iter()
+                .filter(is_drawn)
+                .map(|point| Thread::of(history, point, place))
                 .collect(),
+            positions: (positions.iter().flat_map(|held| held.lines()))
+                .map(|(who, words)| (who, phrase(&words)))
+                .collect(),
+            reservations: report.reservations().into_iter().map(turn).collect(),
             ticks: (1..=rounds)
                 .step_by(rounds.div_ceil(10) as usize)
                 .map(|round| (round, place(round)))

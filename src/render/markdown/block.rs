@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::citations;
+use super::text::{labelled, nested};
 use crate::protocol::Entry;
 use crate::protocol::acts::{Act, Reply, Wording};
 use crate::protocol::frozen::markdown::inline;
@@ -82,18 +83,8 @@ fn point(id: PointId, wording: &Wording) -> String {
             .iter()
             .map(|title| format!(" {}", inline(title))),
     );
-    text.extend(
-        wording
-            .why
-            .iter()
-            .map(|why| format!("\n  - Why: {}", inline(why))),
-    );
-    text.extend(
-        wording
-            .fix
-            .iter()
-            .map(|fix| format!("\n  - Fix: {}", inline(fix))),
-    );
+    text.extend(wording.why.iter().map(|why| nested(&labelled("Why:", why))));
+    text.extend(wording.fix.iter().map(|fix| nested(&labelled("Fix:", fix))));
     text + &citations::bullets(&wording.cites)
 }
 

@@ -1,36 +1,36 @@
-//! A conclusion in a few lines: the decision, the outcome, and what is open or disputed.
+//! `doc --brief`: the decision, the outcome, and the title of each point that was agreed or is still contested.
 
-use super::{code_report, sections};
-use crate::protocol::frozen::markdown::inline;
-use crate::protocol::ledger::{Ledger, Point};
-use crate::protocol::modes::Layout;
-use crate::protocol::{Entry, History};
-use crate::render::terminal::points;
-use crate::report::statement;
+use super::text::{paragraphs, section};
+use super::{document, point};
+use crate::protocol::point::PointStatus;
+use crate::report::{Report, ReportKind, Section};
 
-/// `doc --brief`.
-pub fn render(history: &History, summary: &Entry) -> String {
-    let ledger = Ledger::of(history);
-    let mut parts = Vec::from_iter(sections::notice(history, summary));
-    parts.extend(match history.header.mode.spec().layout() {
-        Some(Layout::Findings) => code_report::verdict(history, &ledger, summary),
-        _ => vec![
-            statement::decision_line(&summary.block),
-            statement::outcome_line(history, &ledger, summary),
-        ],
-    });
-    let open = ledger.open_points().map(bullet);
-    let open = open.chain(points::standing_objection(history, 400));
-    parts.extend(sections::section("**Open:**", open.collect()));
-    let disputed = ledger.minor_disputes().map(bullet);
-    parts.extend(sections::section("**Disputed:**", disputed.collect()));
-    sections::paragraphs(parts)
-}
+const OBJECTION_COLUMNS: usize = 400;
 
-fn bullet(point: &Point) -> String {
-    format!(
-        "- **{}**: {}",
-        inline(&points::label(point)),
-        inline(&point.title)
-    )
+pub fn of(report: &Report) -> String {
+    let mut parts = Vec::from_iter(document::notice(report));
+    parts.extend(document::head(report));
+    let is_review = report.kind == ReportKind::Review;
+    let (mut agreed, mut open, mut disputed, mut unconfirmed) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for finding in report.findings() {
+        let list = match finding.section {
+            _ if finding.point.status == PointStatus::Open => &mut open,
+            Section::Disputed => &mut disputed,
+            Section::Agreed => &mut agreed,
+            Section::Unconfirmed if is_review => &mut unconfirmed,
+            _ => continue,
+        };
+        list.push(point::headline(finding));
+    }
+    open.extend(point::objection(report, OBJECTION_COLUMNS));
+    for (label, bullets) in [
+        ("Agreed", agreed),
+        ("Open", open),
+        ("Disputed", disputed),
+        ("Unconfirmed", unconfirmed),
+    ] {
+        parts.extend(section(&format!("**{label}:**"), bullets));
+    }
+    paragraphs(parts)
 }

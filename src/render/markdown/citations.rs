@@ -28,6 +28,13 @@ pub fn in_a_line(cite: &Citation) -> String {
     }
 }
 
+/// What was quoted, for a citation whose code cannot be shown as the file's.
+pub fn quote(cite: &Citation) -> Option<String> {
+    cite.quote
+        .as_ref()
+        .map(|quote| format!("Quoted as {}", code_span(quote)))
+}
+
 /// Its code as a block, without the indentation that all its lines share. Only what was found is shown as the file's.
 pub fn code(cite: &Citation) -> Option<String> {
     if cite.check != Some(Check::Found) {

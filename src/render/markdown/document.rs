@@ -1,204 +1,477 @@
-//! The final document. Open points and rulings come from the ledger, whatever the summary says.
+//! The document that `doc` prints: which sections it has, and in what order.
 
-use super::sections::{
-    notice, open_points, paragraphs, quoted, reservations, roles, rulings, rulings_section, section,
-};
-use super::{code_report, typed_document};
-use crate::protocol::frozen::markdown::{contained, literal};
-use crate::protocol::frozen::sections::Sections;
+use super::point;
+use super::text::{paragraphs, quoted, section};
+use crate::protocol::acts::Act;
+use crate::protocol::frozen::markdown::{contained, inline, literal, plain};
+use crate::protocol::frozen::text::count;
 use crate::protocol::frozen::wording;
-use crate::protocol::ledger::Ledger;
-use crate::protocol::modes::Layout;
-use crate::protocol::point::{PointStatus, Severity};
-use crate::protocol::{Conclusion, Entry, History, Kind, Mode};
-use crate::render::terminal::points;
-use crate::report::words;
+use crate::protocol::modes::Part;
+use crate::protocol::point::PointId;
+use crate::protocol::{Entry, Kind, source};
+use crate::report::{Report, ReportKind, Section, SummaryReport, SummaryStatus, statement, words};
+use crate::review::gate;
+use crate::review::omissions::{self, Omission};
+use crate::store::index::Successor;
 
-const CAVEAT: &str = "Agreement between models is not proof. On health, legal or money matters, see a professional before you act.";
+const NAMED_FILES: usize = 5;
+const CAVEAT: &str = "Agreement between models is not proof.";
 
-/// The latest conclusion, with how it came about.
-pub fn conclusion(history: &History, conclusion: &Conclusion, entry: &Entry) -> String {
-    let facts = words::provenance(history, conclusion)
-        .into_iter()
-        .map(|fact| format!("_{fact}_"));
-    paragraphs(
-        notice(history, entry)
+/// The whole document. It is empty for a debate that has no summary.
+pub fn whole(report: &Report) -> String {
+    report
+        .summary
+        .as_ref()
+        .map_or_else(String::new, |summary| around(report, summary, log(report)))
+}
+
+/// The same without the folded log, for a terminal that cannot fold it.
+pub fn without_log(report: &Report) -> String {
+    report
+        .summary
+        .as_ref()
+        .map_or_else(String::new, |summary| around(report, summary, Vec::new()))
+}
+
+fn around(report: &Report, summary: &SummaryReport, log: Vec<String>) -> String {
+    let (history, title) = (report.history, &report.history.header.title);
+    // A free debate's text is printed exactly. In the other modes it must not swallow the sections that follow.
+    let is_free = report.kind == ReportKind::Free;
+    let mut parts = Vec::from_iter(notice(report));
+    parts.push(format!(
+        "# {}",
+        if is_free {
+            title.clone()
+        } else {
+            title.replace('<', "&lt;")
+        }
+    ));
+    let mut brief = Vec::new();
+    if let Some(text) = history
+        .brief_text()
+        .filter(|_| report.kind != ReportKind::Review)
+    {
+        brief = vec![
+            "## Brief".to_owned(),
+            if is_free {
+                text.to_owned()
+            } else {
+                contained(text)
+            },
+        ];
+    }
+    // The documents of format 1 are known to begin with the brief.
+    if history.state.typed.is_none() {
+        parts.append(&mut brief);
+    }
+    parts.push(match summary.status {
+        SummaryStatus::Draft => "## Draft conclusion".to_owned(),
+        _ => "## Conclusion".to_owned(),
+    });
+    parts.extend(body(report));
+    let role = |(seat, role)| format!("- **{}**: {}", literal(seat), literal(role));
+    parts.extend(section(
+        "## Assigned Roles",
+        history.header.roles().map(role).collect(),
+    ));
+    parts.extend(brief.into_iter().chain(log));
+    parts.extend(summary.provenance.iter().map(|fact| format!("_{fact}_")));
+    paragraphs(parts)
+}
+
+/// From the decision to the caveats: what a page shows under its own heading.
+pub fn body(report: &Report) -> Vec<String> {
+    let Some(summary) = &report.summary else {
+        return points(report, true);
+    };
+    let mut parts = match report.kind {
+        ReportKind::Free => vec![summary.entry.block.body.clone()],
+        _ if report.history.state.typed.is_none() => vec![contained(&summary.entry.block.body)],
+        _ => head(report)
             .into_iter()
-            .chain(parts(history, entry, "Conclusion"))
-            .chain(facts),
+            .chain(summary.text.map(contained))
+            .collect(),
+    };
+    let mut caveats = Vec::new();
+    if let Some(typed) = summary.typed {
+        parts.extend(wording::reasons(typed, "###"));
+        let in_plan =
+            |part: &Part| typed.has(*part) && !matches!(part, Part::Agreements | Part::Caveats);
+        let plan: Vec<Part> = Part::ALL.into_iter().filter(in_plan).collect();
+        if !plan.is_empty() {
+            parts.push("## Final Plan".to_owned());
+        }
+        parts.extend(
+            plan.into_iter()
+                .map(|part| format!("### {}\n{}", part.heading(), wording::list(typed, part))),
+        );
+        if typed.has(Part::Caveats) {
+            caveats.push(wording::list(typed, Part::Caveats));
+        }
+    }
+    // Scripts take a free debate's document for the agreed text, so it leaves out the questions on the way there.
+    parts.extend(points(report, report.kind != ReportKind::Free));
+    parts.extend(reservations(report));
+    if report.history.state.typed.is_some() && report.kind != ReportKind::Review {
+        let lines = report
+            .positions()
+            .into_iter()
+            .flat_map(|position| position.lines());
+        let bullets =
+            lines.map(|(who, words)| format!("- **{}**: {}", literal(&who), inline(&words)));
+        parts.extend(section("## Positions", bullets.collect()));
+    }
+    if report.kind == ReportKind::Discussion {
+        caveats.push(format!("\n{CAVEAT}"));
+    }
+    parts.extend(section(
+        "## Caveats",
+        Vec::from_iter((!caveats.is_empty()).then(|| caveats.join("\n").trim().to_owned())),
+    ));
+    parts.extend(section("## What Was Reviewed", scope(report)));
+    parts
+}
+
+/// The decision or the verdict, and all that qualifies it.
+pub fn head(report: &Report) -> Vec<String> {
+    let Some(summary) = &report.summary else {
+        return Vec::new();
+    };
+    let mut parts = vec![decision_line(report.kind, &summary.statement)];
+    if report.kind == ReportKind::Review {
+        let counts: Vec<String> = report
+            .counts()
+            .iter()
+            .map(|(label, numbers)| format!("**{label}:** {numbers}."))
+            .collect();
+        parts.push(if counts.is_empty() {
+            "**Findings:** none.".to_owned()
+        } else {
+            counts.join(" ")
+        });
+        let omitted = report
+            .scope
+            .as_ref()
+            .map_or(&[][..], |scope| &scope.omissions);
+        parts.extend(coverage(omitted, &report.gaps));
+    }
+    for (seat, words) in report.retractions() {
+        parts.push(format!(
+            "**Retracted by {}:** {}",
+            literal(seat),
+            inline(words)
+        ));
+    }
+    parts.push(format!("**Outcome:** {}.", report.outcome()));
+    parts
+}
+
+fn decision_line(kind: ReportKind, statement: &str) -> String {
+    match kind {
+        ReportKind::Review => format!("**Verdict:** {}", inline(statement)),
+        // A summary in Markdown may bring the label with it.
+        _ if plain(statement).to_lowercase().starts_with("decision:") => inline(statement),
+        _ => format!("**Decision:** {}", inline(statement)),
+    }
+}
+
+fn coverage(omitted: &[Omission], gaps: &[String]) -> Vec<String> {
+    let mut parts = Vec::new();
+    if !omitted.is_empty() {
+        parts.push(format!(
+            "**Not reviewed:** {}.",
+            omissions::in_words(omitted, NAMED_FILES).join("; ")
+        ));
+    }
+    if !gaps.is_empty() {
+        parts.push(format!(
+            "**Incomplete, so the gate does not pass:** {}.",
+            gaps.join("; ")
+        ));
+    }
+    parts
+}
+
+/// Every point that was not dropped, under its section's heading.
+pub fn points(report: &Report, with_answers: bool) -> Vec<String> {
+    let mut parts = Vec::new();
+    for (kind, heading, points) in report.sections() {
+        let mut content = Vec::new();
+        let mut bullets = Vec::new();
+        match report.kind {
+            ReportKind::Review => content.extend(points.into_iter().flat_map(point::finding)),
+            _ => bullets.extend(points.into_iter().map(point::bullet)),
+        }
+        match kind {
+            Section::Disputed => bullets.extend(point::objection(report, usize::MAX)),
+            Section::Ruled => bullets.extend(users_words(report, with_answers)),
+            _ => {}
+        }
+        let is_typed = report
+            .summary
+            .as_ref()
+            .is_some_and(|summary| summary.typed.is_some());
+        let is_expected = matches!(kind, Section::Agreed | Section::Disputed)
+            && (report.kind == ReportKind::Discussion
+                || report.kind == ReportKind::Deliberation && is_typed);
+        if !bullets.is_empty() {
+            content.push(bullets.join("\n"));
+        } else if is_expected {
+            content.push("None.".to_owned());
+        }
+        if !content.is_empty() {
+            parts.push(format!("## {heading}"));
+        }
+        parts.extend(content);
+    }
+    parts
+}
+
+fn users_words(report: &Report, with_answers: bool) -> Vec<String> {
+    let bullet = |(entry, words): (&Entry, String)| {
+        let verb = if entry.kind() == Kind::Answer {
+            "answered"
+        } else {
+            "steered"
+        };
+        format!(
+            "- The user {verb}, in block {}: {}",
+            entry.n,
+            literal(&words)
+        )
+    };
+    let is_wanted = |(entry, _): &(&Entry, String)| with_answers || entry.kind() != Kind::Answer;
+    report
+        .users_words()
+        .into_iter()
+        .filter(is_wanted)
+        .map(bullet)
+        .collect()
+}
+
+pub fn reservations(report: &Report) -> Vec<String> {
+    let told = |entry: &Entry| {
+        format!(
+            "{} accepted, and said:\n\n{}",
+            literal(entry.author()),
+            quoted(&entry.block.body)
+        )
+    };
+    let told: Vec<String> = report.reservations().into_iter().map(told).collect();
+    section(
+        "## Reservations",
+        Vec::from_iter((!told.is_empty()).then(|| told.join("\n\n"))),
     )
 }
 
-pub fn draft(history: &History, summary: &Entry) -> String {
-    paragraphs(notice(history, summary).into_iter().chain(parts(
-        history,
-        summary,
-        "Draft conclusion",
-    )))
+fn scope(report: &Report) -> Vec<String> {
+    let Some(scope) = &report.scope else {
+        return Vec::new();
+    };
+    let Some([files, added, removed]) = scope.size else {
+        return vec![format!("The project at {}.", scope.base.describe())];
+    };
+    let mut bullets = vec![format!(
+        "- {}, +{added} -{removed}, against {}",
+        count(files, "file"),
+        scope.base.describe()
+    )];
+    bullets.extend(scope.narrowing.map(|words| format!("- {}", inline(words))));
+    let omitted = omissions::in_words(&scope.omissions, usize::MAX);
+    bullets.extend(
+        omitted
+            .iter()
+            .map(|files| format!("- Not reviewed: {files}")),
+    );
+    bullets
 }
 
-/// What a summary concludes, as one text. A typed one is followed by what the ledger has as agreed and as unresolved.
-pub fn summary_text(history: &History, summary: &Entry) -> String {
+/// Why the summary is not a conclusion that stands, if it is not.
+pub fn notice(report: &Report) -> Option<String> {
+    let (summary, state) = (
+        report.summary.as_ref()?,
+        words::state_in_words(&report.history.state),
+    );
+    let origin = if summary.entry.imported {
+        "imported summary"
+    } else {
+        "summary"
+    };
+    match summary.status {
+        SummaryStatus::Draft => Some(format!(
+            "> DRAFT: this {origin} by {} has not been accepted. The debate is {state}.",
+            summary.entry.author()
+        )),
+        SummaryStatus::Reopened => Some(format!(
+            "> This debate was reopened after the conclusion below. It is now {state}."
+        )),
+        SummaryStatus::Standing | SummaryStatus::Undelivered => None,
+    }
+}
+
+/// What stands above the document of a decision that was replaced.
+pub fn superseded_notice(successors: &[Successor]) -> String {
+    let told = |new: &Successor| {
+        let (by, title) = (literal(&new.by), literal(&new.title));
+        format!(
+            "> This decision is superseded by `{}`, which {by} started: {title}\n\n",
+            new.slug
+        )
+    };
+    successors.iter().map(told).collect()
+}
+
+/// What a reader need not act on: dropped points, a review's brief, and every turn of a discussion.
+fn log(report: &Report) -> Vec<String> {
+    let history = report.history;
+    let dropped: Vec<String> = report
+        .in_section(Section::Dropped)
+        .into_iter()
+        .map(point::bullet)
+        .collect();
+    let (title, mut folded) = match report.kind {
+        ReportKind::Review => (
+            "The brief, and any findings that were dropped",
+            section("### Dropped Findings", dropped),
+        ),
+        ReportKind::Discussion => ("Every turn", section("### Dropped Points", dropped)),
+        _ => (
+            "Points that were withdrawn or merged",
+            section("### Dropped Points", dropped),
+        ),
+    };
+    if let (ReportKind::Review, Some(brief)) = (report.kind, history.brief_text()) {
+        // The diff is the author's own, so it is not repeated.
+        folded.extend([
+            "### Brief".to_owned(),
+            quoted(source::split_brief(&history.header, brief).0),
+        ]);
+    }
+    if report.kind == ReportKind::Discussion {
+        let turns = history
+            .entries
+            .iter()
+            .filter(|entry| !entry.kind().is_aside() && entry.kind() != Kind::Seal);
+        folded.extend(turns.flat_map(|entry| turn(report, entry)));
+    }
+    if folded.is_empty() {
+        return folded;
+    }
+    let start = [
+        "## Discussion Log".to_owned(),
+        format!("<details>\n<summary>{title}</summary>"),
+    ];
+    start
+        .into_iter()
+        .chain(folded)
+        .chain(["</details>".to_owned()])
+        .collect()
+}
+
+/// A turn's own text. Its points and verdicts stand above, so only their ids are given.
+fn turn<'a>(report: &Report<'a>, entry: &'a Entry) -> Vec<String> {
+    let mut facts = vec![words::action(entry)];
+    facts.extend(words::marks(entry));
+    if entry.imported {
+        facts.push("imported".to_owned());
+    }
+    let mut line = format!(
+        "**{}**",
+        literal(&format!(
+            "#{} {}: {}",
+            entry.n,
+            entry.author(),
+            facts.join(", ")
+        ))
+    );
+    if let Some(acts) = entry.block.typed_acts() {
+        line.extend(
+            acts.replies()
+                .map(|reply| format!(" · {} {}", reply.verdict.word(), reply.point)),
+        );
+        let raised = acts
+            .with_ids(entry.n)
+            .filter(|(_, act)| matches!(act, Act::Point(_)));
+        let raised = PointId::list(raised.map(|(id, _)| id));
+        if !raised.is_empty() {
+            line += &format!(" · raises {raised}");
+        }
+    }
+    let mut parts = vec![line];
+    if matches!(entry.kind(), Kind::Summary | Kind::Decision) {
+        parts.push(quoted(&decision_line(
+            report.kind,
+            &statement::of(&entry.block),
+        )));
+    }
+    parts.extend(report.own_words(entry).map(quoted));
+    parts
+}
+
+/// What a summary concludes, as one text. A typed one is followed by what is agreed and what is unresolved.
+pub fn summary_text(report: &Report, summary: &Entry) -> String {
     let mut parts = vec![wording::conclusion_text(&summary.block).into_owned()];
     if summary.block.acts.summary().is_some() {
         parts.push("### Consensus Summary".to_owned());
-        parts.extend(typed_document::consensus(history, "####"));
+        parts.extend(consensus(report, "####"));
     }
     parts.join("\n\n")
 }
 
-fn parts(history: &History, entry: &Entry, heading: &str) -> Vec<String> {
-    if history.header.mode.spec().layout() == Some(Layout::Findings) {
-        return code_report::parts(history, entry, heading);
-    }
-    if history.state.typed.is_some() {
-        return typed_document::parts(history, entry, heading);
-    }
-    let mode = history.header.mode;
-    // A free debate's text is printed exactly. In the other modes it must not swallow the ledger that follows.
-    let embedded = |text: &str| {
-        if mode.is_structured() {
-            contained(text)
+/// What is agreed and what is not, under the two headings that a summary in Markdown has for them.
+pub fn consensus(report: &Report, level: &str) -> Vec<String> {
+    let agreed = report
+        .in_section(Section::Agreed)
+        .into_iter()
+        .map(point::bullet)
+        .collect();
+    let groups = [
+        ("Agreed Points", agreed),
+        ("Unresolved Disagreements", unresolved(report)),
+    ];
+    let or_none = |bullets: Vec<String>| {
+        if bullets.is_empty() {
+            "None.".to_owned()
         } else {
-            text.to_owned()
+            bullets.join("\n")
         }
     };
-    let title = &history.header.title;
-    let mut parts = vec![format!(
-        "# {}",
-        if mode.is_structured() {
-            title.replace('<', "&lt;")
-        } else {
-            title.clone()
-        }
-    )];
-    parts.extend(
-        history
-            .brief_text()
-            .into_iter()
-            .flat_map(|brief| ["## Brief".to_owned(), embedded(brief)]),
-    );
-    parts.extend(roles(history));
-    let ledger = Ledger::of(history);
-    if mode == Mode::Discuss {
-        parts.extend(report(history, &ledger, entry));
-    } else {
-        parts.extend([format!("## {heading}"), embedded(&entry.block.body)]);
-        parts.extend(section("## Open Points", open_points(history, &ledger)));
-        parts.extend(reservations(history, entry));
-        parts.extend(rulings_section(history, &ledger));
-    }
-    parts
+    groups
+        .into_iter()
+        .flat_map(|(heading, bullets)| [format!("{level} {heading}"), or_none(bullets)])
+        .collect()
 }
 
-pub fn agreed_findings(ledger: &Ledger) -> Vec<String> {
-    let of_severity = |severity: Severity| {
-        let stands = |status| matches!(status, PointStatus::Agreed | PointStatus::Noted);
-        let findings = ledger
-            .points
-            .iter()
-            .filter(|point| point.severity == Some(severity) && stands(point.status));
-        let heading = match severity {
-            Severity::Critical => "### Critical",
-            Severity::Major => "### Major",
-            Severity::Minor => "### Minor (listed, not argued)",
-            Severity::Suggestion => "### Suggestions (listed, not argued)",
-        };
-        section(heading, findings.map(points::bullet).collect())
-    };
-    Severity::ALL.into_iter().flat_map(of_severity).collect()
+/// A bullet for each point that is disputed or still open, and for an objection that no revision has met.
+pub fn unresolved(report: &Report) -> Vec<String> {
+    let mut points = report.in_section(Section::Disputed);
+    if report.kind == ReportKind::Review {
+        points.extend(report.in_section(Section::Unconfirmed));
+    }
+    points
+        .into_iter()
+        .map(point::bullet)
+        .chain(point::objection(report, usize::MAX))
+        .collect()
 }
 
-/// The consensus report of the `discuss` mode.
-fn report(history: &History, ledger: &Ledger, entry: &Entry) -> Vec<String> {
-    let sections = Sections::read(
-        &entry.block.body,
-        &["Summary", "Concrete Agreements", "Caveats"],
-        None,
-    );
-    let text = |name| {
-        sections
-            .get(name)
-            .filter(|text| !text.trim().is_empty())
-            .map(contained)
-    };
-    let preamble = Some(sections.preamble.trim())
-        .filter(|text| !text.is_empty())
-        .map(contained);
-    let mut parts = Vec::new();
-    let mut add = |heading: &str, content: Vec<String>| {
-        parts.push(format!("## {heading}"));
-        parts.extend(if content.is_empty() {
-            vec!["None.".to_owned()]
-        } else {
-            content
-        });
-    };
-    // Agreements with no heading of their own stand in the summary.
-    let elsewhere = entry
-        .block
-        .body
-        .to_lowercase()
-        .contains("what exactly")
-        .then(|| "See the summary above.".to_owned());
-    add(
-        "Summary",
-        preamble.into_iter().chain(text("Summary")).collect(),
-    );
-    add("Findings (Agreed)", agreed_findings(ledger));
-    add(
-        "Concrete Agreements",
-        text("Concrete Agreements")
-            .or(elsewhere)
+/// A bullet for each point that the user ruled on, and for all else that they said.
+pub fn rulings(report: &Report) -> Vec<String> {
+    report
+        .in_section(Section::Ruled)
+        .into_iter()
+        .map(point::bullet)
+        .chain(users_words(report, report.kind != ReportKind::Free))
+        .collect()
+}
+
+/// The report on a change in which there was no code to show a seat.
+pub fn of_nothing(title: &str, omitted: &[Omission]) -> String {
+    let verdict = "**Verdict:** There is no code to review, so no seat was called.".to_owned();
+    let coverage = coverage(omitted, &Vec::from_iter(gate::unread(omitted)));
+    paragraphs(
+        [format!("# {}", literal(title)), verdict]
             .into_iter()
-            .collect(),
-    );
-    let open = open_points(history, ledger);
-    let unresolved = (!open.is_empty()).then(|| open.join("\n"));
-    add(
-        "Unresolved",
-        unresolved
-            .into_iter()
-            .chain(section(
-                "### Ruled on by the user",
-                rulings(history, ledger),
-            ))
-            .collect(),
-    );
-    add(
-        "Caveats",
-        text("Caveats")
-            .into_iter()
-            .chain([CAVEAT.to_owned()])
-            .collect(),
-    );
-    parts.extend(reservations(history, entry));
-    parts.extend([
-        "## Discussion Log".to_owned(),
-        "<details>\n<summary>Every turn</summary>".to_owned(),
-    ]);
-    for turn in history
-        .entries
-        .iter()
-        .filter(|turn| !turn.kind().is_aside() && turn.kind() != Kind::Seal && turn.n != entry.n)
-    {
-        let mut facts = vec![words::action(turn)];
-        facts.extend(
-            words::marks(turn)
-                .into_iter()
-                .chain(turn.imported.then(|| "imported".to_owned())),
-        );
-        parts.push(format!(
-            "**{}**",
-            literal(&format!(
-                "#{} {}: {}",
-                turn.n,
-                turn.author(),
-                facts.join(", ")
-            ))
-        ));
-        parts.push(quoted(&turn.block.body));
-    }
-    parts.push("</details>".to_owned());
-    parts
+            .chain(coverage),
+    )
 }

@@ -6,9 +6,10 @@
 pub mod block;
 pub mod brief;
 pub mod citations;
-pub mod code_report;
 pub mod document;
+pub mod point;
+pub mod precedent;
 pub mod pull_request;
+pub mod question;
 pub mod round_log;
-pub mod sections;
-pub mod typed_document;
+mod text;

@@ -1,6 +1,6 @@
 //! The pull request that proposes a decision record.
 
-use super::sections;
+use super::text::paragraphs;
 use crate::protocol::History;
 use crate::protocol::frozen::markdown::literal;
 use crate::protocol::frozen::text::cut;
@@ -27,5 +27,5 @@ pub fn description(history: &History, file: &str) -> String {
         "Check it with `debate verify --record {file}`, and read how it came about with `debate review {}`.",
         history.header.slug
     ));
-    sections::paragraphs(parts)
+    paragraphs(parts)
 }

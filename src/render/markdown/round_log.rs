@@ -1,12 +1,12 @@
 //! The round-by-round log that other tools read. Each body stays inside its markers, so that an import gets it back exactly.
 
-use super::{block, sections, typed_document};
+use super::text::{paragraphs, section};
+use super::{block, document};
 use crate::import::RENDERED;
 use crate::import::front_matter::quote;
 use crate::protocol::format::v1::template::deliberate::{self, CONSENSUS, PLAN};
 use crate::protocol::frozen::markdown::{contained, literal};
 use crate::protocol::frozen::wording;
-use crate::protocol::ledger::Ledger;
 use crate::protocol::{Attr, Block, Format, History, Kind, Outcome, Status, body, source};
 use crate::report::words;
 
@@ -134,14 +134,11 @@ fn ending(history: &History) -> String {
     let Some((conclusion, entry)) = history.conclusion() else {
         return String::new();
     };
-    let ledger = Ledger::of(history);
+    let report = crate::report::Report::of_conclusion(history);
     if entry.block.acts.summary().is_some() {
         let mut parts = vec!["## Consensus Summary".to_owned()];
-        parts.extend(typed_document::consensus(history, "###"));
-        parts.extend(sections::section(
-            "### Rulings",
-            sections::rulings(history, &ledger),
-        ));
+        parts.extend(document::consensus(&report, "###"));
+        parts.extend(section("### Rulings", document::rulings(&report)));
         parts.extend(
             words::provenance(history, conclusion)
                 .into_iter()
@@ -150,7 +147,7 @@ fn ending(history: &History) -> String {
         let plan = wording::conclusion_text(&entry.block)
             .replace("### Final Plan\n\n", "")
             .replace("\n#### ", "\n### ");
-        return sections::paragraphs(parts.into_iter().chain(["## Final Plan".to_owned(), plan]));
+        return paragraphs(parts.into_iter().chain(["## Final Plan".to_owned(), plan]));
     }
     let sections = deliberate::read_summary(&entry.block.body).ok();
     let group = |names: &[&str]| {
@@ -170,14 +167,8 @@ fn ending(history: &History) -> String {
     } else {
         vec![contained(&entry.block.body)]
     });
-    parts.extend(sections::section(
-        "### Open Points",
-        sections::open_points(history, &ledger),
-    ));
-    parts.extend(sections::section(
-        "### Rulings",
-        sections::rulings(history, &ledger),
-    ));
+    parts.extend(section("### Open Points", document::unresolved(&report)));
+    parts.extend(section("### Rulings", document::rulings(&report)));
     parts.extend(
         words::provenance(history, conclusion)
             .into_iter()
@@ -187,5 +178,5 @@ fn ending(history: &History) -> String {
         parts.push("## Final Plan".to_owned());
         parts.extend(group(&PLAN));
     }
-    sections::paragraphs(parts)
+    paragraphs(parts)
 }

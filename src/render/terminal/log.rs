@@ -7,7 +7,6 @@ use super::{points, wrap};
 use crate::identity::TrustList;
 use crate::protocol::frozen::markdown;
 use crate::protocol::frozen::text::{count, cut};
-use crate::protocol::ledger::Ledger;
 use crate::protocol::{Entry, History, Kind};
 use crate::render::markdown::block;
 use crate::report::words;
@@ -73,7 +72,7 @@ impl Log<'_> {
         };
         let shows_rounds = selection.is_everything() && self.detail != Detail::OneLine;
         let rounds = if shows_rounds {
-            Ledger::of(history).rounds
+            crate::report::Report::of(history).rounds
         } else {
             Vec::new()
         };
@@ -83,7 +82,7 @@ impl Log<'_> {
             text.extend(
                 rounds
                     .next_if(|round| round.after == entry.n)
-                    .map(|round| points::round_line(round, self.look) + "\n"),
+                    .map(|round| points::round(round, self.look) + "\n"),
             );
         }
         text + &self.ending(history)
@@ -254,7 +253,7 @@ impl Log<'_> {
                 count(undelivered as usize, "commit")
             );
         }
-        let lines = wrap::wrapped(vec![(words::tone(history).bold(), text)], self.look, 0);
+        let lines = wrap::wrapped(vec![(look::tone(history).bold(), text)], self.look, 0);
         lines.join("\n") + "\n"
     }
 

@@ -87,3 +87,11 @@ pub fn roles(header: &Header, look: Look) -> String {
         |(seat, role)| look.paint(CAUTION, &format!("{seat}'s assigned role: {role}")) + "\n";
     header.roles().map(line).collect()
 }
+
+/// The style of a debate's state. A conclusion that leaves dissent is not shown as good news.
+pub fn tone(history: &crate::protocol::History) -> Style {
+    match history.state.standing_conclusion() {
+        Some(_) if !crate::report::words::is_settled(history) => CAUTION,
+        _ => status(history.state.status()),
+    }
+}

@@ -1,41 +1,18 @@
 //! What a person needs in two minutes: what was decided, what was contested, and who signed.
 
+use crate::render::markdown::document;
+use crate::report::{Report, ReportKind};
 use anstyle::Style;
 use similar::ChangeTag;
 
 use super::log::{Detail, Log};
 use super::look::{self, BAD, BOLD, CAUTION, DIM, GOOD, Look};
-use super::{points, wrap};
+use super::wrap;
 use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::frozen::wording;
-use crate::protocol::ledger::Ledger;
-use crate::protocol::point::PointStatus;
 use crate::protocol::{Entry, History, Kind, State};
 use crate::render::replaced;
 use crate::report::revisions::{self, Revision};
-
-/// The text that a reviewer reads: the summary under review, or else the latest conclusion.
-pub fn subject(history: &History) -> Option<&Entry> {
-    history
-        .summary_under_review()
-        .or(history.conclusion().map(|(_, entry)| entry))
-}
-
-/// What the subject is now, since it may not be a conclusion that stands.
-pub fn subject_heading(history: &History, subject: &Entry) -> String {
-    let what = match history.state.standing_conclusion() {
-        Some(done) if !history.is_delivered(done.reached_at) => "Conclusion, not yet delivered",
-        Some(_) => "Conclusion",
-        None if history.state.review().is_some() => "Draft, not yet accepted",
-        None => "Earlier conclusion, reopened since",
-    };
-    format!(
-        "{what}: #{} by {}{}",
-        subject.n,
-        subject.author(),
-        if subject.imported { " (imported)" } else { "" }
-    )
-}
 
 pub fn reviews(history: &History) -> impl Iterator<Item = &Entry> {
     history
@@ -50,7 +27,8 @@ pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: 
         trust,
         detail: Detail::Full,
     };
-    let (slug, ledger) = (&history.header.slug, Ledger::of(history));
+    let (slug, report) = (&history.header.slug, Report::of(history));
+    let as_lines = |parts: Vec<String>| wrap::markdown(&parts.join("\n\n"), look, 0).join("\n");
     let mut text = log.heading(history) + &log.ending(history);
     let mut section = |heading: &str, content: String| {
         if !content.is_empty() {
@@ -63,50 +41,23 @@ pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: 
             ]);
         }
     };
-    if let Some(subject) = subject(history) {
+    if let Some(summary) = &report.summary {
+        let text = numbered(&wording::conclusion_text(&summary.entry.block), look);
+        // The statement is the text's first line, so only what qualifies it is added.
         section(
-            &subject_heading(history, subject),
-            numbered(&wording::conclusion_text(&subject.block), look),
+            &summary.label(),
+            format!("{text}\n{}", as_lines(document::head(&report).split_off(1))),
         );
     }
-    let with_status = |status| {
-        ledger
-            .points
-            .iter()
-            .filter(|point| point.status == status)
-            .map(|point| points::entry(history, &ledger, point, look))
-            .collect()
-    };
-    section("Open points", with_status(PointStatus::Open));
-    if history.state.typed.is_some() {
-        section("Agreed points", with_status(PointStatus::Agreed));
-        let disputed = ledger.minor_disputes();
-        section(
-            "Minor points in dispute",
-            disputed
-                .map(|point| points::entry(history, &ledger, point, look))
-                .collect(),
-        );
-    }
-    let reservations = subject(history)
-        .into_iter()
-        .flat_map(|subject| history.reservations(subject));
     section(
-        "Reservations",
-        reservations
-            .map(|entry| log.entry(history, entry, None))
-            .collect(),
-    );
-    section("Rulings", with_status(PointStatus::Ruled));
-    let answers = history
-        .entries
-        .iter()
-        .filter(|entry| entry.kind() == Kind::Answer || history.header.is_steer(&entry.block));
-    section(
-        "The user's answers",
-        answers
-            .map(|answer| log.entry(history, answer, None))
-            .collect(),
+        "Points",
+        as_lines(
+            [
+                document::points(&report, true),
+                document::reservations(&report),
+            ]
+            .concat(),
+        ),
     );
     for revision in revisions::of(history) {
         let causes: String = revision
@@ -133,14 +84,16 @@ pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: 
     );
     if history.state.standing_conclusion().is_some() {
         let guest = reader.or(history.state.guests.first().map(String::as_str));
-        section(
-            "Next",
-            format!(
-                "debate review {slug} --as {}{} --approve | --request-changes -m TEXT\ndebate propose {slug}",
-                guest.unwrap_or("NAME"),
-                replaced::pin_option(history.tip.as_deref())
-            ),
+        let (guest, pin) = (
+            guest.unwrap_or("NAME"),
+            replaced::pin_option(history.tip.as_deref()),
         );
+        let mut next =
+            format!("debate review {slug} --as {guest}{pin} --approve | --request-changes -m TEXT");
+        if report.kind != ReportKind::Review {
+            next += &format!("\ndebate propose {slug}");
+        }
+        section("Next", next);
     }
     text
 }

@@ -1,11 +1,11 @@
 //! How an attended debate begins and ends on the screen.
 
+use crate::report::Report;
 use std::path::Path;
 
 use super::look::{self, BOLD, DIM, Look};
 use super::wrap;
 use crate::protocol::frozen::text::{count, printable};
-use crate::protocol::modes::Layout;
 use crate::protocol::{Attr, Entry, Header, History, State};
 use crate::render::markdown::document;
 use crate::report::words;
@@ -62,34 +62,13 @@ pub fn banner(
 
 /// The document, if there is one.
 pub fn report(history: &History, is_terminal: bool, look: Look) -> String {
-    let concluded = if history.state.standing_conclusion().is_some() {
-        history.conclusion()
-    } else {
-        None
-    };
-    let document = concluded
-        .map(|(conclusion, entry)| document::conclusion(history, conclusion, entry))
-        .unwrap_or_default();
-    // A terminal cannot fold the log, and has just shown it.
-    let folded = document
-        .rfind("\n## Discussion Log\n\n<details>")
-        .zip(document.rfind("</details>\n"));
-    match folded {
-        _ if !is_terminal => printable(&document).into_owned(),
-        Some((start, end)) => {
-            wrap::markdown(
-                &format!(
-                    "{}{}",
-                    &document[..start],
-                    &document[end + "</details>".len()..]
-                ),
-                look,
-                0,
-            )
-            .join("\n")
-                + "\n"
-        }
-        None => wrap::markdown(&document, look, 0).join("\n") + "\n",
+    if history.state.standing_conclusion().is_none() {
+        return String::new();
+    }
+    let report = Report::of_conclusion(history);
+    match is_terminal {
+        true => wrap::markdown(&document::without_log(&report), look, 0).join("\n") + "\n",
+        false => printable(&document::whole(&report)).into_owned(),
     }
 }
 
@@ -98,7 +77,7 @@ pub fn ending(history: &History, look: Look) -> String {
     let concluded = history.state.standing_conclusion();
     let state = format!("The debate is {}.", words::state_in_words(&history.state));
     // A review of a change leads to no decision record.
-    let is_a_decision = history.header.mode.spec().layout() != Some(Layout::Findings);
+    let is_a_decision = !history.header.is_review();
     let next = concluded
         .filter(|_| is_a_decision)
         .map(|_| {
@@ -110,7 +89,7 @@ pub fn ending(history: &History, look: Look) -> String {
         .unwrap_or_default();
     format!(
         "\n{} {}\n{next}",
-        look.paint(words::tone(history).bold(), &state),
+        look.paint(look::tone(history).bold(), &state),
         look.paint(DIM, &cost(history))
     )
 }

@@ -1,0 +1,192 @@
+//! The wording of one point: as a bullet in a decision, and under its own heading in a review.
+
+use super::citations;
+use super::text::{labelled, nested};
+use crate::protocol::frozen::markdown::{inline, literal, one_line, plain};
+use crate::protocol::frozen::text::cut;
+use crate::protocol::frozen::wording;
+use crate::protocol::point::PointId;
+use crate::report::{Comment, PointReport, Report, Section};
+
+/// A finding for the author of the change: where it is, what is wrong, the fix, and then the evidence.
+pub fn finding(report: &PointReport) -> Vec<String> {
+    let (point, severity) = (&report.point, report.gravity().word());
+    let severity = severity[..1].to_uppercase() + &severity[1..];
+    let mut parts = vec![format!(
+        "### {} {severity}: {}",
+        point.id,
+        inline(&point.title)
+    )];
+    let (first, others) = point.cites.split_first().unzip();
+    parts.extend(first.map(citations::label));
+    parts.extend(
+        point
+            .why
+            .iter()
+            .map(|why| labelled("", why).trim_start().to_owned()),
+    );
+    parts.extend(report.retreat.iter().map(|retreat| literal(retreat)));
+    if let Some(cite) = first {
+        parts.extend(citations::code(cite).or_else(|| citations::quote(cite)));
+    }
+    parts.extend(fix(report).map(|fix| labelled("**Fix:**", fix)));
+    let mut bullets: Vec<String> = (others.into_iter().flatten())
+        .map(|cite| format!("- See also {}", citations::in_a_line(cite)))
+        .collect();
+    bullets.extend(
+        agreements(report)
+            .into_iter()
+            .map(|terms| format!("- {}", terms.replace('\n', "\n  "))),
+    );
+    for comment in report.telling_comments() {
+        bullets.push(format!(
+            "- {}{}",
+            said(comment, usize::MAX),
+            citations::bullets(&comment.cites)
+        ));
+    }
+    bullets.extend(
+        point
+            .ruling
+            .iter()
+            .map(|ruling| format!("- **Ruling: {}.**", ruling.describe())),
+    );
+    if !bullets.is_empty() {
+        parts.push(bullets.join("\n"));
+    }
+    parts.push(format!("_{}_", literal(&credit(report))));
+    parts
+}
+
+/// The point's reason and fix, as paragraphs.
+pub fn case(report: &PointReport) -> Vec<String> {
+    let why = report
+        .point
+        .why
+        .iter()
+        .map(|why| labelled("", why).trim_start().to_owned());
+    why.chain(fix(report).map(|fix| labelled("**Fix:**", fix)))
+        .collect()
+}
+
+/// Only its id, author, severity and title.
+pub fn headline(report: &PointReport) -> String {
+    format!(
+        "- **{}**: {}",
+        literal(&report.label()),
+        inline(&report.point.title)
+    )
+}
+
+pub fn bullet(report: &PointReport) -> String {
+    bullet_within(report, usize::MAX)
+}
+
+/// A bullet with the point's reason and fix, and what was said of it. Each text is cut at `columns`.
+pub fn bullet_within(report: &PointReport, columns: usize) -> String {
+    let (point, label) = (&report.point, literal(&report.label()));
+    let title = inline(&cut(&point.title, columns));
+    let mut text = match report.section {
+        Section::Dropped => format!("- **{label}**, {}: {title}", report.status()),
+        _ if point.agreed_after_summary => {
+            format!("- **{label}**: {title} _(agreed after the summary)_")
+        }
+        _ => format!("- **{label}**: {title}"),
+    };
+    if let Some(ruling) = &point.ruling {
+        text += &format!(" **Ruling: {}.**", ruling.describe());
+    }
+    let mut items = Vec::new();
+    items.extend(
+        point
+            .why
+            .iter()
+            .map(|why| labelled("Why:", &cut(why, columns))),
+    );
+    items.extend(report.retreat.iter().map(|retreat| literal(retreat)));
+    items.extend(fix(report).map(|fix| labelled("Fix:", &cut(fix, columns))));
+    items.extend(agreements(report));
+    text.extend(items.iter().map(|item| nested(item)));
+    text += &citations::bullets(&point.cites);
+    for comment in report.telling_comments() {
+        text += &nested(&(said(comment, columns) + &citations::bullets(&comment.cites)));
+    }
+    if !report.other_ids.is_empty() && report.section != Section::Dropped {
+        text += &nested(&literal(&credit(report)));
+    }
+    text
+}
+
+/// The fix, unless the summary's agreement says the same.
+fn fix(report: &PointReport) -> Option<&str> {
+    let words = |text: &str| plain(text).trim_end_matches('.').to_lowercase();
+    let fix = report.point.fix.as_deref()?;
+    let is_repeated = report
+        .agreements
+        .iter()
+        .flatten()
+        .any(|agreement| words(&agreement.what).contains(&words(fix)));
+    (!is_repeated).then_some(fix)
+}
+
+fn agreements(report: &PointReport) -> Vec<String> {
+    let told = |agreement: &Result<_, PointId>| match agreement {
+        Ok(agreement) => format!("Agreement:\n{}", wording::terms(agreement, "")),
+        Err(first) => format!("Agreement: the same as for {first}."),
+    };
+    report.agreements.iter().map(told).collect()
+}
+
+fn said(comment: &Comment, columns: usize) -> String {
+    match comment.words.is_empty() {
+        true => format!("{}.", literal(&comment.who)),
+        false => format!(
+            "{}: {}",
+            literal(&comment.who),
+            inline(&cut(&one_line(&comment.words), columns))
+        ),
+    }
+}
+
+fn credit(report: &PointReport) -> String {
+    let point = &report.point;
+    let name = |seat: &String| match report.marks.get(seat) {
+        Some(mark) => format!("{seat} ({mark})"),
+        None => seat.clone(),
+    };
+    let mut finders = Vec::new();
+    if !report.independent.is_empty() {
+        let names: Vec<String> = report.independent.iter().map(name).collect();
+        finders.push(format!("independently by {}", names.join(" and ")));
+    }
+    let later = report
+        .finders
+        .iter()
+        .filter(|seat| !report.independent.contains(seat));
+    finders.extend(later.map(|seat| format!("by {}", name(seat))));
+    let mut text = format!("Found {}.", finders.join(", and "));
+    if !report.other_ids.is_empty() {
+        text += &format!(
+            " Also known as {}.",
+            PointId::list(report.other_ids.iter().copied())
+        );
+    }
+    if point.agreed_after_summary {
+        text += " It was agreed after the summary was written.";
+    }
+    text
+}
+
+/// As a bullet: the objection to the latest summary, if no revision has met it.
+pub fn objection(report: &Report, columns: usize) -> Option<String> {
+    let objection = report.history.standing_objection()?;
+    let text = match objection.block.typed_acts() {
+        Some(_) => plain(&super::block::block(objection)),
+        None => objection.block.body.clone(),
+    };
+    let (author, text) = (literal(objection.author()), literal(&cut(&text, columns)));
+    Some(format!(
+        "- **{author}'s objection in block {}**, which no revision has met: {text}",
+        objection.n
+    ))
+}

@@ -1,0 +1,297 @@
+//! One point or finding, with all that any view tells of it.
+
+use std::collections::HashMap;
+
+use crate::protocol::acts::{Agreement, Citation};
+use crate::protocol::frozen::wording;
+use crate::protocol::ledger::{Contribution, Ledger, Point};
+use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
+use crate::protocol::{Entry, History};
+use crate::review::findings::{Fate, StandingFinding};
+
+/// Where a point is listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Section {
+    Agreed,
+    /// In a decision, also a grave point that still waits for a verdict.
+    Disputed,
+    Unconfirmed,
+    /// Only in a decision. A review lists a finding that was ruled on by what the ruling made of it.
+    Ruled,
+    /// Withdrawn, merged into another, or in a review overruled.
+    Dropped,
+}
+
+pub struct PointReport {
+    /// The point as the rules see it. A reason, a fix or citations that it lacks are taken from those merged into it.
+    pub point: Point,
+    pub section: Section,
+    pub fate: Fate,
+    /// The gravest rating that a seat still holds. `None` for a challenge in Markdown that nobody rated.
+    pub severity: Option<Severity>,
+    /// Why it counts although its author has backed away.
+    pub retreat: Option<String>,
+    /// The ids of the points merged into it, and any earlier id of its own that the summary uses.
+    pub other_ids: Vec<PointId>,
+    /// Each seat that raised it, and those of them that did so without having seen another do it.
+    pub finders: Vec<String>,
+    pub independent: Vec<String>,
+    /// Those of them that are a stand-in or have an assigned role, with the words that say so.
+    pub marks: HashMap<String, &'static str>,
+    pub comments: Vec<Comment>,
+    /// The summary's agreement on it. One on several points is told with the first, and the others give its id.
+    pub agreements: Vec<Result<Agreement, PointId>>,
+}
+
+/// One thing that a seat said of a point.
+pub struct Comment {
+    pub seat: String,
+    /// The seat and what it did, such as `codex, a stand-in, disputes`.
+    pub who: String,
+    /// It may be empty.
+    pub words: String,
+    pub cites: Vec<Citation>,
+    /// It only says that the seat agrees.
+    pub is_bare_agreement: bool,
+}
+
+pub(super) fn all(history: &History, ledger: &Ledger, summary: Option<&Entry>) -> Vec<PointReport> {
+    let findings = StandingFinding::all(history, ledger);
+    let findings: HashMap<PointId, &StandingFinding> = findings
+        .iter()
+        .map(|finding| (finding.point.id, finding))
+        .collect();
+    let report = |point| PointReport::of(history, ledger, point, findings.get(&point.id).copied());
+    let mut reports: Vec<PointReport> = ledger
+        .points
+        .iter()
+        .map(|point: &Point| report(point))
+        .collect();
+    let place_of = |id: PointId| {
+        ledger
+            .by_id
+            .get(&ledger.survivor(ledger.find(id)?).id)
+            .copied()
+    };
+    let summary_text = summary
+        .map(|entry| wording::conclusion_text(&entry.block))
+        .unwrap_or_default();
+    let is_worth_telling = |id: &&PointId| {
+        ledger.find(**id).is_some_and(|point| point.id == **id)
+            || summary_text.contains(&id.to_string())
+    };
+    for id in ledger.by_id.keys().filter(is_worth_telling) {
+        if let Some(place) = place_of(*id).filter(|place| reports[*place].point.id != *id) {
+            reports[place].other_ids.push(*id);
+        }
+    }
+    let typed = summary.and_then(|entry| entry.block.acts.summary());
+    for agreement in typed.iter().flat_map(|typed| &typed.agreements) {
+        let mut places: Vec<usize> = agreement
+            .points()
+            .into_iter()
+            .flatten()
+            .filter_map(place_of)
+            .collect();
+        places.sort_by_key(|place| {
+            (
+                reports[*place].section as u8,
+                reports[*place].gravity(),
+                *place,
+            )
+        });
+        places.dedup();
+        let Some((&first, others)) = places.split_first() else {
+            continue;
+        };
+        reports[first].agreements.push(Ok(agreement.clone()));
+        for &other in others {
+            let told_with = reports[first].point.id;
+            reports[other].agreements.push(Err(told_with));
+        }
+    }
+    reports
+}
+
+impl PointReport {
+    fn of(
+        history: &History,
+        ledger: &Ledger,
+        point: &Point,
+        finding: Option<&StandingFinding>,
+    ) -> Self {
+        let fate = finding.map_or(Fate::Dropped, |finding| finding.fate);
+        let is_review = history.header.is_review();
+        let section = match fate {
+            _ if point.status == PointStatus::Ruled && !is_review => Section::Ruled,
+            Fate::Agreed | Fate::Upheld => Section::Agreed,
+            Fate::Disputed => Section::Disputed,
+            Fate::Unconfirmed if !is_review && point.status != PointStatus::Noted => {
+                Section::Disputed
+            }
+            Fate::Unconfirmed => Section::Unconfirmed,
+            Fate::Dropped => Section::Dropped,
+        };
+        let mut report = Self {
+            point: point.clone(),
+            section,
+            fate,
+            severity: point.severity,
+            retreat: None,
+            other_ids: Vec::new(),
+            finders: vec![point.by.clone()],
+            independent: Vec::new(),
+            marks: HashMap::new(),
+            comments: comments_on(history, ledger, point),
+            agreements: Vec::new(),
+        };
+        if let Some(finding) = finding {
+            let owned = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
+            report.point.why = finding.why().map(str::to_owned);
+            report.point.fix = finding.fix().map(str::to_owned);
+            report.point.cites = finding.cites().into_iter().cloned().collect();
+            (report.finders, report.independent) =
+                (owned(&finding.finders), owned(&finding.independent));
+            if finding.retreat.is_some() {
+                (report.severity, report.retreat) =
+                    (Some(finding.severity), finding.retreat.clone());
+            }
+        }
+        for seat in &report.finders {
+            if let Some(mark) = mark(history, ledger, seat) {
+                report.marks.insert(seat.clone(), mark);
+            }
+        }
+        report
+    }
+
+    pub fn gravity(&self) -> Severity {
+        self.severity.unwrap_or(Severity::Major)
+    }
+
+    /// Whether the gate counts it.
+    pub fn stands(&self) -> bool {
+        self.fate != Fate::Dropped
+    }
+
+    /// Such as `3.1 (codex, in its role, major)`.
+    pub fn label(&self) -> String {
+        let mut facts = vec![self.point.by.as_str()];
+        if self.point.by_stand_in {
+            facts.push("a stand-in");
+        }
+        if self.point.by_role {
+            facts.push("in its role");
+        }
+        facts.extend(self.severity.map(Severity::word));
+        format!("{} ({})", self.point.id, facts.join(", "))
+    }
+
+    /// The status, with what a reader must know beside it.
+    pub fn status(&self) -> String {
+        let point = &self.point;
+        match (point.status, point.merged_into) {
+            (_, Some(into)) => format!("merged into {into}"),
+            (PointStatus::Withdrawn, _) if point.no_longer_raised => "no longer raised".to_owned(),
+            (PointStatus::Agreed, _) if point.agreed_after_summary => {
+                "agreed after the summary".to_owned()
+            }
+            (PointStatus::Noted, _) if point.is_disputed() => "noted, and disputed".to_owned(),
+            (status, _) => status.word().to_owned(),
+        }
+    }
+
+    /// The comments that add something. That the others agree goes without saying for an agreed point.
+    pub fn telling_comments(&self) -> impl Iterator<Item = &Comment> {
+        self.comments
+            .iter()
+            .filter(|comment| self.fate != Fate::Agreed || !comment.is_bare_agreement)
+    }
+}
+
+impl Comment {
+    /// As one sentence, without its citations.
+    pub fn sentence(&self) -> String {
+        match self.words.is_empty() {
+            true => format!("{}.", self.who),
+            false => format!("{}: {}", self.who, self.words),
+        }
+    }
+}
+
+/// What was said of a point, in order, and for an open one where each silent seat stands.
+pub fn comments_on(history: &History, ledger: &Ledger, point: &Point) -> Vec<Comment> {
+    let comment = |seat: &str, action: &str, words: &str, cites: &[Citation]| {
+        let mark =
+            mark(history, ledger, seat).map_or_else(String::new, |mark| format!(", {mark},"));
+        Comment {
+            seat: seat.to_owned(),
+            who: format!("{seat}{mark} {action}"),
+            words: words.to_owned(),
+            cites: cites.to_vec(),
+            is_bare_agreement: action == "agrees" && words.is_empty() && cites.is_empty(),
+        }
+    };
+    let said = |contribution| match contribution {
+        Contribution::Stance(seat, stance) => {
+            let wording = if stance.on_earlier_wording {
+                " its earlier wording"
+            } else {
+                ""
+            };
+            comment(
+                seat,
+                &format!("{}{wording}", verb(stance.verdict)),
+                &stance.reason,
+                &stance.cites,
+            )
+        }
+        Contribution::Remark(remark) => comment(
+            &remark.by,
+            verb(remark.verdict),
+            &remark.note,
+            &remark.cites,
+        ),
+    };
+    let mut comments: Vec<Comment> = point.exchange().into_iter().map(said).collect();
+    if point.status != PointStatus::Open {
+        return comments;
+    }
+    let is_typed = history.state.typed.is_some();
+    for seat in history
+        .header
+        .participants
+        .iter()
+        .filter(|seat| **seat != point.by)
+    {
+        match ledger.positions.get(seat) {
+            _ if is_typed && point.replies.contains_key(seat) => {}
+            // A challenge in Markdown is answered by the other seats' theses.
+            Some(held) if point.severity.is_none() => {
+                comments.push(comment(seat, "holds", &held.last, &[]))
+            }
+            _ if is_typed => comments.push(comment(seat, "has given no verdict", "", &[])),
+            _ => {}
+        }
+    }
+    comments
+}
+
+/// What a reader must know so as not to take a seat's words for its agent's own belief.
+fn mark(history: &History, ledger: &Ledger, seat: &str) -> Option<&'static str> {
+    if ledger.stand_ins.contains(seat) {
+        return Some("a stand-in");
+    }
+    history.header.role(seat).map(|_| "in its role")
+}
+
+fn verb(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Agree => "agrees",
+        Verdict::Dispute => "disputes",
+        Verdict::Ask => "asks",
+        Verdict::Comment => "comments",
+        Verdict::Withdraw => "withdraws",
+        Verdict::Duplicate => "merges it",
+    }
+}
