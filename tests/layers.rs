@@ -7,14 +7,15 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// A folder may use those of earlier rows, and no other.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["protocol"],
     &["error"],
-    &["moves", "evidence", "formats", "system"],
-    &["prose", "documents", "identity"],
-    &["config"],
+    &["moves", "review", "import", "system"],
+    &["prose", "record", "identity"],
+    &["config", "report"],
     &["store"],
     &["render"],
+    &["forge"],
     &["app"],
     &["agents"],
     &["mcp", "web"],

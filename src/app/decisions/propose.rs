@@ -9,7 +9,7 @@ use super::branch::{self, DecisionBranch};
 use super::record_edits::{EditChoice, RecordEdit};
 use crate::app::App;
 use crate::error::{Code, Error, Result};
-use crate::forge::{self, Forge, ForgeAccess};
+use crate::forge::{self, ForgeAccess, PullRequest};
 
 pub struct Propose<'a> {
     pub topic: &'a str,
@@ -41,10 +41,7 @@ pub struct Proposal {
 
 impl Propose<'_> {
     pub fn run(self, app: &App) -> Result<Proposal> {
-        let origin = forge::origin(self.directory);
-        let forge = origin.and_then(|origin| {
-            Forge::of(&origin, self.forge.kind, self.forge.gitea_site.as_deref())
-        });
+        let forge = forge::detect(self.directory, &self.forge);
         let pushed = self.publishing != Publishing::None;
         if pushed && app.offline {
             return Err(
@@ -66,15 +63,21 @@ impl Propose<'_> {
         )?;
         let config = &app.store.config;
         if pushed {
-            forge::push(config, self.directory, &branch)?;
+            forge::push(config, self.directory, &branch.branch)?;
         }
+        let request = PullRequest {
+            title: &branch.title,
+            description: &branch.description,
+            branch: &branch.branch,
+            base: &branch.base,
+        };
         let pull_request = match (&forge, self.publishing) {
             (Some(forge), Publishing::PullRequest) => {
-                Some(forge.open_pull_request(config, self.directory, &branch, &self.forge)?)
+                Some(forge.open_pull_request(config, &request)?)
             }
             _ => None,
         };
-        let compare = forge.map(|forge| forge.compare_link(&branch));
+        let compare = forge.map(|forge| forge.compare_link(&request));
         Ok(Proposal {
             branch,
             pushed,

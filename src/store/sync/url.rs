@@ -67,17 +67,6 @@ pub fn parse(url: &str) -> Address<'_> {
     }
 }
 
-pub fn percent_encoded(name: &str) -> String {
-    let encode = |byte: u8| {
-        if byte.is_ascii_alphanumeric() || b"/-_.".contains(&byte) {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
-    };
-    name.bytes().map(encode).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,0 +1,40 @@
+//! GitHub, through `gh`.
+
+use std::path::Path;
+
+use super::api::{Forge, PullRequest};
+use super::program::{self, Opened};
+use super::project::Project;
+use crate::config::Config;
+use crate::error::Result;
+
+pub struct GitHub<'a> {
+    pub project: Project,
+    pub directory: &'a Path,
+}
+
+impl Forge for GitHub<'_> {
+    fn compare_link(&self, request: &PullRequest) -> String {
+        format!("{}/compare/{}", self.project.url(), request.range())
+    }
+
+    fn open_pull_request(&self, config: &Config, request: &PullRequest) -> Result<String> {
+        let args = [
+            "pr",
+            "create",
+            &format!(
+                "--repo={}",
+                self.project.resolved_url(config, self.directory)
+            ),
+            &format!("--base={}", request.base),
+            &format!("--head={}", request.branch),
+            &format!("--body={}", request.description),
+            &format!("--title={}", request.title),
+        ];
+        match program::open(config, self.directory, "gh", &args) {
+            Ok(Opened::At(link)) => Ok(link),
+            Ok(Opened::Already(_)) => Ok(self.compare_link(request)),
+            Err(cause) => Err(request.not_opened(self, &cause)),
+        }
+    }
+}
