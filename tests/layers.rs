@@ -33,8 +33,8 @@ struct Source {
     /// What `pub use` passes on. That is a signpost, and no use.
     exports: Vec<Names>,
     public_types: Vec<String>,
-    /// The texts that are given to `hint`.
-    hints: Vec<String>,
+    /// Each method that adds a hint, with the text that it is given.
+    hints: Vec<(String, String)>,
 }
 
 fn leaves(tree: &syn::UseTree, start: &[String]) -> Vec<Names> {
@@ -126,12 +126,12 @@ impl Visit<'_> for Source {
     }
 
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-        if call.method == "hint" {
+        if call.method == "hint" || call.method == "terminal_hint" {
             let mut literals = Literals::default();
             call.args
                 .iter()
                 .for_each(|argument| literals.visit_expr(argument));
-            self.hints.push(literals.0);
+            self.hints.push((call.method.to_string(), literals.0));
         }
         visit::visit_expr_method_call(self, call);
     }
@@ -268,7 +268,7 @@ fn no_two_public_types_share_a_name() {
 }
 
 #[test]
-fn a_hint_that_every_door_tells_names_no_flag() {
+fn no_hint_below_the_doors_names_a_flag() {
     let is_flag = |word: &str| {
         word.trim_start_matches('-')
             .starts_with(char::is_alphabetic)
@@ -276,9 +276,39 @@ fn a_hint_that_every_door_tells_names_no_flag() {
     };
     let shared = sources()
         .into_values()
-        .filter(|source| source.module[0] != "cli");
-    let mut hints: Vec<String> = shared.flat_map(|source| source.hints).collect();
+        .filter(|source| !["cli", "mcp", "web"].contains(&source.module[0].as_str()));
+    let mut hints: Vec<(String, String)> = shared.flat_map(|source| source.hints).collect();
     assert!(hints.len() > 50);
-    hints.retain(|hint| hint.split([' ', '`', '"']).any(is_flag));
-    assert!(hints.is_empty(), "give these to `flag_hint`: {hints:#?}");
+    let is_about_another_program = |method: &str, hint: &str| {
+        method == "terminal_hint"
+            && ["`git ", "`ssh-keygen "]
+                .iter()
+                .any(|program| hint.contains(program))
+    };
+    hints.retain(|(method, hint)| {
+        hint.split([' ', '`', '"']).any(is_flag) && !is_about_another_program(method, hint)
+    });
+    assert!(
+        hints.is_empty(),
+        "make each of these a `Remedy`: {hints:#?}"
+    );
+}
+
+#[test]
+fn the_frozen_formats_use_only_the_protocol_and_each_other() {
+    let is_frozen = |module: &[String]| {
+        module[0] == "record"
+            && module
+                .get(1)
+                .is_some_and(|name| ["v1", "v2"].contains(&name.as_str()))
+    };
+    let sources = sources();
+    let mut frozen = graph(&sources);
+    frozen.retain(|module, _| is_frozen(module));
+    assert!(frozen.len() > 2);
+    frozen
+        .values_mut()
+        .for_each(|used| used.retain(|used| used[0] != "protocol" && !is_frozen(used)));
+    frozen.retain(|_, used| !used.is_empty());
+    assert!(frozen.is_empty(), "{frozen:?}");
 }

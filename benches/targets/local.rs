@@ -117,15 +117,7 @@ pub fn agents_and_markdown() {
         let file = world.write("body", turn("T", body));
         let figures = medians(3, |_| {
             let topic = format!("t{}", fastrand::u64(..));
-            here.ok(&[
-                "init",
-                &topic,
-                "a",
-                "b",
-                "--mode=deliberate",
-                "--format",
-                format,
-            ]);
+            here.init_in_format(format, &[&topic, "a", "b", "--mode=deliberate"]);
             let post = ["post", &topic, "a", "-F", text(&file)];
             [
                 &post[..],

@@ -7,7 +7,7 @@ use super::names::slug_of;
 use super::unsigned::find_unsigned;
 use super::{Snapshot, rows};
 use crate::config::Config;
-use crate::error::{Code, Error, Hint, Notice, Result};
+use crate::error::{Code, Error, Hint, Notice, Remedy, Result};
 use crate::protocol::History;
 use crate::store::Store;
 use crate::store::sync::fetch;
@@ -52,9 +52,7 @@ impl App {
 
     pub(super) fn require_online(&self) -> Result<()> {
         if self.offline {
-            return Err(
-                Error::usage("this command needs the remote").flag_hint("leave out --offline")
-            );
+            return Err(Error::usage("this command needs the remote").hint(Remedy::GoOnline));
         }
         Ok(())
     }

@@ -5,7 +5,8 @@ use crate::protocol::Mode;
 
 pub fn word(hint: &Hint) -> Option<String> {
     Some(match hint {
-        Hint::Plain(text) | Hint::Flags(text) => text.clone(),
+        Hint::Plain(text) | Hint::Terminal(text) => text.clone(),
+Hint::Remedy(remedy) => super::remedies::word(remedy),
         Hint::Draft(path) => format!(
             "your text is kept in {}; send it again with `-F` and that path",
             path.display()

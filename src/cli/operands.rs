@@ -5,7 +5,9 @@ use clap_complete::{ArgValueCandidates, CompletionCandidate};
 
 use super::{context, parsers};
 use crate::app::App;
+use crate::app::debate::list;
 use crate::app::shown::Pin;
+use crate::error::Result;
 
 #[derive(Debug, Args)]
 pub struct Topic {
@@ -19,6 +21,25 @@ pub struct AnyTopic {
     /// A title, a slug, or a transcript's path; all debates if left out
     #[arg(value_parser = parsers::text, add = ArgValueCandidates::new(topics))]
     pub topic: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct TopicOrNewest {
+    /// A title, a slug, or a transcript's path; by default the newest debate
+    #[arg(value_parser = parsers::text, add = ArgValueCandidates::new(topics))]
+    pub topic: Option<String>,
+}
+
+impl TopicOrNewest {
+    pub fn resolve(&self, app: &App) -> Result<String> {
+        if let Some(topic) = &self.topic {
+            return Ok(topic.clone());
+        }
+        let slug = list::newest(app)?.slug;
+        app.store
+            .notice(format!("this is the newest debate, {slug}"));
+        Ok(slug)
+    }
 }
 
 #[derive(Debug, Args)]

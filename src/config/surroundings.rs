@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::file::SettingsFile;
 use super::project::{self, ProjectSettings};
 use super::user::{self, UserSettings};
-use crate::error::{Notices, Result};
+use crate::error::{Notices, Remedy, Result};
 use crate::identity::{Keyring, TrustList};
 
 pub const DEFAULT_NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
@@ -75,9 +75,7 @@ impl Config {
         let team = TrustList::read(&path).map_err(|error| {
             error
                 .hint(format!("{} names that trust list", project::FILE_NAME))
-                .flag_hint(
-                    "if it is not there yet, `debate trust add NAME FILE --project` starts it",
-                )
+                .hint(Remedy::StartTeamTrustList)
         })?;
         Ok(own.with_team(team, self.keyring()))
     }

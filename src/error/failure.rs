@@ -71,15 +71,15 @@ impl Error {
     pub fn hint(mut self, hint: impl Into<Hint>) -> Self {
         self.hints.push(match hint.into() {
             Hint::Plain(text) => Hint::Plain(without_passwords(&text)),
-            Hint::Flags(text) => Hint::Flags(without_passwords(&text)),
+            Hint::Terminal(text) => Hint::Terminal(without_passwords(&text)),
             other => other,
         });
         self
     }
 
     /// Adds a next step that only the command line can take.
-    pub fn flag_hint(self, text: impl Into<String>) -> Self {
-        self.hint(Hint::Flags(text.into()))
+    pub fn terminal_hint(self, text: impl Into<String>) -> Self {
+        self.hint(Hint::Terminal(text.into()))
     }
 
     /// The hints in a door's words, one to a line.

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::remedy::Remedy;
+
 /// A door's words for a hint. `None` if that step cannot be taken there.
 pub type Wording = fn(&Hint) -> Option<String>;
 
@@ -9,8 +11,9 @@ pub type Wording = fn(&Hint) -> Option<String>;
 pub enum Hint {
     /// The same at every door. It may name a command to run in a terminal, but no flag.
     Plain(String),
-    /// It names flags, so only the command line tells it.
-    Flags(String),
+    /// Only of use in a terminal, such as a command of git's.
+    Terminal(String),
+    Remedy(Remedy),
     /// The refused text is in this file.
     Draft(PathBuf),
     GiveText,
@@ -106,6 +109,12 @@ impl SeatStep {
             name: name.to_owned(),
             is_typed,
         }
+    }
+}
+
+impl From<Remedy> for Hint {
+    fn from(remedy: Remedy) -> Self {
+        Hint::Remedy(remedy)
     }
 }
 

@@ -8,10 +8,12 @@ mod code;
 mod failure;
 mod hint;
 mod notice;
+mod remedy;
 mod storage;
 
 pub use code::Code;
 pub use failure::{Error, ErrorCategory, FieldError, Result};
 pub use hint::{Hint, SeatStep};
 pub use notice::{Notice, Notices};
+pub use remedy::Remedy;
 pub use storage::AtPath;

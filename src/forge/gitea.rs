@@ -7,7 +7,7 @@ use ureq::http::Response;
 use super::api::{Forge, ForgeAccess, ForgeKind, PullRequest};
 use super::project::Project;
 use crate::config::Config;
-use crate::error::Result;
+use crate::error::{Remedy, Result};
 use crate::system::http::{self, escaped_path};
 
 pub struct Gitea<'a> {
@@ -29,10 +29,9 @@ impl<'a> Gitea<'a> {
             let site = &self.project.site;
             let why =
                 format!("GITEA_TOKEN goes only to a site that you name, and {site} is not named");
-            return Err(request.not_opened(self, &why).flag_hint(format!(
-                "or, if that is your Gitea, set GITEA_URL={site} or add `--forge gitea`; \
-                 for another forge, add `--forge github` or `--forge gitlab`"
-            )));
+            return Err(request
+                .not_opened(self, &why)
+                .hint(Remedy::NameForge(site.clone())));
         }
         let is_token = |token: &str| {
             !token.is_empty()

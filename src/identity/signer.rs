@@ -143,7 +143,7 @@ fn public_key_of(path: &Path, text: &str) -> Result<PublicKey> {
                 path.display()
             ),
         )
-        .flag_hint("`ssh-keygen -p -f FILE` rewrites an old key in today's format")
+        .terminal_hint("`ssh-keygen -p -f FILE` rewrites an old key in today's format")
     })?;
     Ok(PublicKey::parse(&line)?)
 }

@@ -6,7 +6,6 @@ use yaml_rust2::parser::{Event, Parser};
 
 use crate::error::{Error, Result};
 use crate::protocol::Rule;
-use crate::protocol::frozen::text;
 
 const MOST_BYTES: usize = 64 << 10;
 
@@ -90,12 +89,4 @@ impl FrontMatter {
             .map(|value| value.trim())
             .filter(|value| !["", "~", "null"].contains(value))
     }
-}
-
-/// A YAML string that no text can break out of.
-pub fn quote(value: &str) -> String {
-    serde_json::Value::from(
-        text::printable(value).replace(['\u{feff}', '\u{fffe}', '\u{ffff}'], ""),
-    )
-    .to_string()
 }

@@ -11,7 +11,7 @@ pub mod size;
 mod transcript;
 
 pub use self::detect::{read, read_with_seats};
-use crate::error::Error;
+use crate::error::{Error, Remedy};
 use crate::protocol::{Block, Header, Rule, names};
 
 /// What `export --format deliberation` derived from the blocks lies between these, and is not imported.
@@ -68,7 +68,7 @@ fn seat_name(spelt: &str) -> String {
 
 fn names_its_own_seats() -> Error {
     Error::usage("it names its own seats, as transcripts and exports do")
-        .flag_hint("leave out --seat")
+        .hint(Remedy::ImportWithoutSeats)
 }
 
 fn unknown_format() -> Error {

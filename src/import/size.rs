@@ -1,7 +1,7 @@
 //! Refuses a file that no debate could hold, in one pass and before parsing, which costs many times its size.
 
 use super::{RENDERED, rounds, unknown_format};
-use crate::error::{Error, Result};
+use crate::error::{Error, Remedy, Result};
 use crate::protocol::{Kind, Rule, acts, body, limits};
 
 /// A log's turn comes with text that is no part of its body, such as front matter and rules.
@@ -42,7 +42,7 @@ pub fn check(text: &str) -> Result<()> {
                 Rule::Limit,
                 format!("line {number}: a debate holds at most 10,000 blocks"),
             )
-            .flag_hint("split the file, and import each part under a `--topic` of its own"));
+            .hint(Remedy::ImportInParts));
         }
         let is_too_long = match place {
             Place::Block => bytes > limits::BODY_BYTES + 1,

@@ -6,7 +6,9 @@ pub fn word(hint: &Hint) -> Option<String> {
     let words = match hint {
         Hint::Plain(text) => text,
         Hint::Draft(path) => return Some(format!("your text is kept in {}", path.display())),
-        Hint::Flags(_) | Hint::GiveReviewText | Hint::ChooseRuling => return None,
+        Hint::Terminal(_) | Hint::Remedy(_) | Hint::GiveReviewText | Hint::ChooseRuling => {
+            return None;
+        }
         Hint::GiveText => "give it in `text`",
         Hint::RemoveSecret => "take it out, and call the tool again",
         Hint::MendCitations => {

@@ -119,7 +119,7 @@ impl ServerHandler for Server {
 /// Serves until the client closes its end. With a `seat`, every move is that seat's.
 pub fn serve(config: Config, offline: bool, seat: Option<String>) -> Result<()> {
     let failed = |cause: String| {
-        Error::refused(Code::Mcp, format!("the MCP session failed: {cause}")).flag_hint(
+        Error::refused(Code::Mcp, format!("the MCP session failed: {cause}")).terminal_hint(
             "an agent starts this command itself; `debate mcp --help` shows how to register it",
         )
     };

@@ -86,7 +86,7 @@ pub fn with_status(text: &str, status: &str) -> String {
         .all(|c| c.is_alphanumeric() || " ,-".contains(c));
     let value = match is_plain {
         true => status.to_owned(),
-        false => crate::import::front_matter::quote(status),
+        false => crate::protocol::frozen::text::yaml_string(status),
     };
     let start = text.find('\n').map_or(0, |end| end + 1);
     let end = if text[..start].ends_with("\r\n") {

@@ -1,20 +1,18 @@
-//! Record format 1.
+//! Record format 1, which was only ever written for debates in format 1.
 //!
 //! Frozen: `verify --record` renders a record again and compares the words. So this module shares no wording with the
 //! views, which are free to change theirs.
 
 use chrono::{DateTime, Utc};
 
-use crate::import::front_matter::quote;
-use crate::protocol::acts::Act;
 use crate::protocol::block::attribute_value;
-use crate::protocol::frozen::markdown::{contained, inline, literal};
+use crate::protocol::frozen::markdown::{contained, literal};
 use crate::protocol::frozen::text::printable;
-use crate::protocol::frozen::wording;
+use crate::protocol::frozen::text::yaml_string;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
-use crate::protocol::{Attr, Conclusion, Entry, History, Kind, Outcome};
+use crate::protocol::{Attr, Conclusion, Format, History, Kind, Outcome};
 
 /// What the record's `debate-record` field says.
 pub const FORMAT: &str = "1";
@@ -32,14 +30,18 @@ pub fn date(history: &History) -> String {
     time.unwrap_or_default().format("%Y-%m-%d").to_string()
 }
 
-pub fn render(history: &History, branch: &str) -> String {
+/// `None` for a debate in a later format, whose dissent this format could not hold.
+pub fn render(history: &History, branch: &str) -> Option<String> {
     let header = &history.header;
+    if header.format != Format::V1 {
+        return None;
+    }
     let list = |names: &[String]| {
         format!(
             "[{}]",
             names
                 .iter()
-                .map(|name| quote(name))
+                .map(|name| yaml_string(name))
                 .collect::<Vec<_>>()
                 .join(", ")
         )
@@ -53,19 +55,19 @@ pub fn render(history: &History, branch: &str) -> String {
             None => conclusion.outcome.word(),
         });
     let fields = [
-        ("title", quote(&header.title)),
+        ("title", yaml_string(&header.title)),
         ("status", "accepted".to_owned()),
         ("date", date(history)),
         ("decision-makers", list(&header.participants)),
         ("consulted", list(&history.state.guests)),
         ("debate-record", FORMAT.to_owned()),
         ("debate-outcome", outcome.to_owned()),
-        ("debate-id", quote(&header.id)),
-        ("debate-slug", quote(&header.slug)),
-        ("debate-branch", quote(branch)),
+        ("debate-id", yaml_string(&header.id)),
+        ("debate-slug", yaml_string(&header.slug)),
+        ("debate-branch", yaml_string(branch)),
         (
             "debate-commit",
-            quote(history.tip.as_deref().unwrap_or_default()),
+            yaml_string(history.tip.as_deref().unwrap_or_default()),
         ),
     ];
     let front: String = fields
@@ -85,7 +87,7 @@ pub fn render(history: &History, branch: &str) -> String {
     parts.extend(outcome_and_dissent(history));
     parts.push("## More Information".to_owned());
     parts.push(format!("Every turn is a signed commit on the branch `{branch}`. `debate verify --record` checks this file against them."));
-    printable(&(parts.join("\n\n") + "\n")).into_owned()
+    Some(printable(&(parts.join("\n\n") + "\n")).into_owned())
 }
 
 fn outcome_and_dissent(history: &History) -> Vec<String> {
@@ -93,20 +95,10 @@ fn outcome_and_dissent(history: &History) -> Vec<String> {
         return Vec::new();
     };
     let ledger = Ledger::of(history);
-    let is_typed = history.state.typed.is_some();
     let mut parts = vec![
         "## Decision Outcome".to_owned(),
-        contained(&wording::conclusion_text(&entry.block)),
+        contained(&entry.block.body),
     ];
-    if is_typed {
-        parts.extend(section(
-            "## Agreed Points",
-            ledger
-                .with_status(PointStatus::Agreed)
-                .map(typed_bullet)
-                .collect(),
-        ));
-    }
     parts.push("## Confirmation".to_owned());
     let facts = [format!(
         "Written by {} in block {}.",
@@ -121,33 +113,15 @@ fn outcome_and_dissent(history: &History) -> Vec<String> {
             .join("\n"),
     );
     parts.extend(section("## Open Points", open_points(history, &ledger)));
-    if is_typed {
-        let disputed = ledger
-            .with_status(PointStatus::Noted)
-            .filter(|point| point.is_disputed());
-        parts.extend(section(
-            "## Minor Points in Dispute",
-            disputed.map(typed_bullet).collect(),
-        ));
-        let told = |entry: &Entry| {
-            format!(
-                "- {}: {}",
-                literal(entry.author()),
-                inline(&entry.block.body)
-            )
-        };
-        parts.extend(section(
-            "## Reservations",
-            history.reservations(entry).map(told).collect(),
-        ));
-    }
     parts.extend(section("## Rulings", rulings(history, &ledger)));
     let objections: Vec<_> = history
         .entries
         .iter()
         .filter(|entry| entry.role.objection || entry.block.requests_changes())
         .collect();
-    parts.extend((!objections.is_empty()).then(|| "## Objections to Earlier Revisions".to_owned()));
+    if !objections.is_empty() {
+        parts.push("## Objections to Earlier Revisions".to_owned());
+    }
     for objection in objections {
         let origin = if objection.imported {
             " (imported)"
@@ -160,7 +134,7 @@ fn outcome_and_dissent(history: &History) -> Vec<String> {
                 literal(objection.author()),
                 objection.n
             ),
-            quoted(&objection_text(objection)),
+            quoted(&objection.block.body),
         ]);
     }
     parts
@@ -203,14 +177,7 @@ fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
         } else {
             "relayed"
         };
-        // The records of format 1 debates are frozen with the first wording.
-        let open = (history.state.typed.as_ref()).map_or(0, |typed| typed.tally.open().count());
-        facts.push(match open {
-            0 => format!("Settled by the user, as {how} by {relay}."),
-            _ => format!(
-                "The user had the last word, as {how} by {relay}, and left {open} point(s) open."
-            ),
-        });
+        facts.push(format!("Settled by the user, as {how} by {relay}."));
     }
     if !conclusion.without.is_empty() {
         facts.push(format!(
@@ -316,79 +283,11 @@ fn sides(ledger: &Ledger, point: &Point) -> String {
     text
 }
 
-/// A point of a format 2 debate, with all that was said of it.
-fn typed_bullet(point: &Point) -> String {
-    let mut text = format!(
-        "{} {}",
-        bullet(&Point {
-            text: String::new(),
-            ..point.clone()
-        })
-        .trim_end(),
-        inline(&point.text)
-    );
-    let mut add =
-        |label: &str, words: &str| text += &format!("\n  - {}: {}", literal(label), inline(words));
-    point.fix.iter().for_each(|fix| add("Fix", fix));
-    for (seat, stance) in point
-        .replies
-        .iter()
-        .filter(|(_, stance)| point.is_disputed() || !stance.reason.is_empty())
-    {
-        let wording = if stance.on_earlier_wording {
-            ", on its earlier wording"
-        } else {
-            ""
-        };
-        add(
-            &format!("{seat}, {}{wording}", stance.verdict.word()),
-            &stance.reason,
-        );
-    }
-    point.remarks.iter().for_each(|remark| {
-        add(
-            &format!("{}, {}", remark.by, remark.verdict.word()),
-            &remark.note,
-        )
-    });
-    text
-}
-
-fn objection_text(objection: &Entry) -> String {
-    let acts = objection
-        .block
-        .typed_acts()
-        .into_iter()
-        .flat_map(|acts| acts.iter());
-    let lines = acts.filter_map(|act| match act {
-        Act::Point(point) => Some(format!("- {}", inline(point.title.as_deref()?))),
-        Act::Reply(reply) => Some(format!(
-            "- {} {}: {}",
-            reply.point,
-            reply.verdict.word(),
-            inline(reply.note.as_deref().unwrap_or_default())
-        )),
-        _ => None,
-    });
-    let lines: Vec<String> = lines.collect();
-    let acts = (!lines.is_empty()).then(|| lines.join("\n"));
-    acts.into_iter()
-        .chain(wording::own_text(&objection.block).map(str::to_owned))
-        .collect::<Vec<_>>()
-        .join("\n\n")
-}
-
 fn open_points(history: &History, ledger: &Ledger) -> Vec<String> {
-    let with_sides = |point: &Point| match point.severity {
-        Some(_) if history.state.typed.is_some() => typed_bullet(point),
-        _ => bullet(point) + &sides(ledger, point),
-    };
+    let with_sides = |point: &Point| bullet(point) + &sides(ledger, point);
     let mut bullets: Vec<String> = ledger.open_points().map(with_sides).collect();
     if let Some(objection) = history.standing_objection() {
-        let (author, words) = (
-            literal(objection.author()),
-            literal(&objection_text(objection)),
-        );
+        let (author, words) = (literal(objection.author()), literal(&objection.block.body));
         bullets.push(format!(
             "- **{author}'s objection in block {}**, which no revision has met: {words}",
             objection.n

@@ -40,7 +40,7 @@ use self::sync::remote::Remote;
 use self::views::{Cached, Views};
 use self::withheld::{Withheld, WithheldFiles};
 use crate::config::Config;
-use crate::error::{Error, Notice, Result};
+use crate::error::{Error, Notice, Remedy, Result};
 use crate::identity::{Keyring, TrustList};
 use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::{Header, Rule};
@@ -171,7 +171,7 @@ impl Store {
             && let Some(why) = self.reason_to_withhold(header)
         {
             let notice = Error::usage(format!("{slug} stays on this machine, since {why}"));
-            self.notice(&notice.flag_hint(format!("`debate sync {slug} --publish` shares it")));
+            self.notice(&notice.hint(Remedy::Publish(slug.to_string())));
             return self.withheld.mark(Withheld::Local, slug);
         }
         self.sharing.mark_for_delivery(slug, is_new)

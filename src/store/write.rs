@@ -9,7 +9,7 @@ use super::repo::loose;
 use super::repo::objects::{hash, tree_of};
 use super::repo::verify::unreadable;
 use super::{DebateLock, Head, Store, maintenance};
-use crate::error::{Error, Notice, Result};
+use crate::error::{Error, Notice, Remedy, Result};
 use crate::identity::{Signer, commit};
 use crate::protocol::frozen::markdown;
 use crate::protocol::{Block, Header, Rule, State, rules, transcript};
@@ -139,7 +139,7 @@ fn commit(
             Rule::Untrusted,
             format!("the project's trust list lacks this machine's key for {name}, so teammates will stop before this block"),
         )
-        .flag_hint(format!("add it with `debate key show {name} | debate trust add {name} - --project`, and commit that"))));
+        .hint(Remedy::JoinTeamTrustList(name.to_string()))));
     }
     let objects = store.repo.objects()?;
     let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();

@@ -29,7 +29,8 @@ pub fn word(hint: &Hint) -> Option<String> {
         | Hint::ListPoints { .. }
         | Hint::Seat { .. } => "load the debate's page again, to see where it stands",
         // No page starts a debate or speaks for a seat.
-        Hint::Flags(_)
+        Hint::Terminal(_)
+        | Hint::Remedy(_)
         | Hint::MendCitations
         | Hint::Reopen
         | Hint::NameSigner

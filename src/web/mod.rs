@@ -66,7 +66,7 @@ pub fn serve(
 ) -> Result<()> {
     let failed = |error: std::io::Error| {
         Error::refused(Code::Serve, format!("cannot serve on port {port}: {error}"))
-            .flag_hint("choose another with --port, or 0 for any")
+            .terminal_hint("choose another with --port, or 0 for any")
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
     let port = listener

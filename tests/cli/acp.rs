@@ -177,15 +177,8 @@ fn markdown_shows_that_it_is_whole_by_its_first_and_last_lines() {
     let seat = Seat::new(&format!(
         "if [ $n = 1 ]; then {cut} else {whole} fi; end end_turn"
     ));
-    seat.here.ok(&[
-        "init",
-        "t",
-        "a",
-        "b",
-        "Q?",
-        "--mode=deliberate",
-        "--format=1",
-    ]);
+    seat.here
+        .init_in_format("1", &["t", "a", "b", "Q?", "--mode=deliberate"]);
     let _attending = seat.here.start(&seat.args("t"));
     seat.here.ok(&["wait", "t", "b"]);
     assert_eq!(seat.here.each("t", "body"), [turn("Cron.", "None")]);

@@ -248,9 +248,6 @@ fn a_commit_is_pinned_only_where_citations_can_be_signed() {
     let here = pinned(&outside);
     let init = |options: &[&str]| here.run(&[&["init", "u", "a", "b"], options].concat());
     init(&["--source=HEAD"]).exits(2).says("--mode deliberate");
-    init(&["--source=HEAD", "--mode=discuss", "--format=1"])
-        .exits(2)
-        .says("no citations");
     init(&["--source=nope", "--mode=discuss"])
         .exits(2)
         .says("\"nope\" is not a commit");

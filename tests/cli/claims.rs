@@ -23,14 +23,10 @@ fn propose(machine: &Machine) -> String {
 
 #[test]
 fn an_answer_settles_nothing_once_the_user_has_sent_its_decision_back() {
-    for options in [
-        &[][..],
-        &["--mode=deliberate", "--format=1"],
-        &["--mode=deliberate"],
-    ] {
+    for (format, mode) in [("1", "free"), ("1", "deliberate"), ("2", "deliberate")] {
         let world = World::new();
         let here = world.machine("here");
-        here.ok(&[&["init", "t", "a", "b", "--user", "alice"], options].concat());
+        here.init_in_format(format, &["t", "a", "b", "--user", "alice", "--mode", mode]);
         here.ok(&["ask", "t", "a", "Which?"]);
         here.ok(&["answer", "t", "A queue."]);
         here.ok(&["decide", "t", "a", "Cron."]);
@@ -150,6 +146,21 @@ fn an_acceptance_concludes_nothing_until_it_is_delivered() {
     team.b.run(&["doc", "t"]).exits(3);
 }
 
+#[test]
+fn a_record_in_format_1_cannot_stand_for_a_debate_with_typed_dissent() {
+    let world = World::new();
+    let here = in_a_project(&world.machine("here"));
+    here.ok(&["init", "t", "a", "b", "--mode=deliberate"]);
+    here.ok(&["ask", "t", "a", "Which?"]);
+    here.ok(&["answer", "t", "A queue."]);
+    here.ok(&["decide", "t", "a", "Cron."]);
+    let record = propose(&here).replace("debate-record: 2", "debate-record: 1");
+    fs::write(here.dir.join("record.md"), record).unwrap();
+    here.run(&["verify", "--record", "record.md"])
+        .exits(4)
+        .says("never written for such a debate");
+}
+
 const FINDING: &str = "- [critical] Data loss: nothing is backed up";
 const NOTHING: &str = "No further observations.";
 
@@ -158,7 +169,7 @@ fn a_copy_of_a_debate_has_its_points() {
     for format in ["1", "2"] {
         let world = World::new();
         let here = world.machine("here");
-        here.ok(&["init", "t", "a", "b", "--mode=discuss", "--format", format]);
+        here.init_in_format(format, &["t", "a", "b", "--mode=discuss"]);
         here.ok(&["post", "t", "a", "-m", FINDING]);
         here.ok(&["post", "t", "b", NOTHING]);
         here.ok(&["fork", "t", "fork", "a"]);
@@ -179,16 +190,7 @@ fn the_seats_are_not_said_to_disagree_once_the_last_point_is_conceded() {
     for (format, outcome) in [("1", "unresolved"), ("2", "consensus")] {
         let world = World::new();
         let here = world.machine("here");
-        here.ok(&[
-            "init",
-            "t",
-            "a",
-            "b",
-            "--mode=discuss",
-            "--rounds=2",
-            "--format",
-            format,
-        ]);
+        here.init_in_format(format, &["t", "a", "b", "--mode=discuss", "--rounds=2"]);
         for (seat, words) in [
             ("a", FINDING),
             ("b", NOTHING),

@@ -375,17 +375,7 @@ fn a_damaged_opening_is_named_and_its_seat_goes_on() {
     {
         let world = World::new();
         let here = world.machine("here");
-        here.ok(&[
-            "init",
-            "t",
-            "a",
-            "b",
-            "--mode",
-            "deliberate",
-            "--sealed",
-            "--format",
-            format,
-        ]);
+        here.init_in_format(format, &["t", "a", "b", "--mode", "deliberate", "--sealed"]);
         let open = |seat: &str| {
             let thesis = format!("A queue, says {seat}. {}", "Really. ".repeat(30));
             match format {

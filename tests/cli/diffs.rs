@@ -243,7 +243,6 @@ fn bad_input_is_refused_before_any_model_is_called() {
     refused(&here, &["Look at the locking"]).says("give it with -m");
     refused(&here, &["HEAD^!", "--diff-path=b.rs"]).says("in those paths");
     refused(&here, &["HEAD^!", "--mode=free"]).says("no citations");
-    refused(&here, &["HEAD^!", "--format=1"]).says("format 1 has no code-review mode");
     project::write(&here, "yarn.lock", numbered_lines(30_000));
     project::commit(&here, "Lock");
     here.run(&["init", "t", "a", "b", "--diff=HEAD^!"])

@@ -59,12 +59,19 @@ fn a_free_debate() {
 fn a_deliberation_with_a_ruling_and_dissent() {
     let world = World::new();
     let here = in_a_project(&world);
+    here.init_in_format(
+        "1",
+        &[
+            "t",
+            "a",
+            "b",
+            "--mode=deliberate",
+            "--rounds=2",
+            "Queue or cron?",
+        ],
+    );
     let mut session = Session::on(&here);
     session
-        .feed(
-            "init t a b --mode deliberate --rounds 2 --format 1 -",
-            "Queue or cron?",
-        )
         .feed("post t a", "I agree.")
         .feed(
             "post t a",
@@ -106,12 +113,19 @@ fn a_discussion_that_ends_unresolved() {
     let here = in_a_project(&world);
     let agreement = "### Summary\nCron will do.\n### Concrete Agreements\n#### 3.1 Overlap\n- What exactly: a lock\n\
         - How much / how often: each run\n- When: now\n- Conditions: one host\n- Signal it's working: no overlap";
+    here.init_in_format(
+        "1",
+        &[
+            "t",
+            "a",
+            "b",
+            "--mode=discuss",
+            "--rounds=2",
+            "Critique the plan.",
+        ],
+    );
     let mut session = Session::on(&here);
     session
-        .feed(
-            "init t a b --mode discuss --rounds 2 --format 1 -",
-            "Critique the plan.",
-        )
         .feed(
             "post t b",
             "- [major] Cost: a broker is dear.\n- [suggestion] Rename it.",

@@ -68,16 +68,10 @@ fn what_is_refused_makes_no_guest_and_a_named_user_shuts_others_out() {
         .exits(2)
         .says("alice is not in u");
     for format in ["1", "2"] {
-        here.ok(&[
-            "init",
+        here.init_in_format(
             format,
-            "a",
-            "b",
-            "--user=bob",
-            "--mode=deliberate",
-            "--format",
-            format,
-        ]);
+            &[format, "a", "b", "--user=bob", "--mode=deliberate"],
+        );
         here.ok(&["review", format, "--request", "alice"]);
         here.run(&["steer", format, "Mine."])
             .exits(2)

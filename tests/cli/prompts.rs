@@ -119,16 +119,7 @@ fn the_task_follows_the_state() {
     here.run(&["prompt", "d", "b"])
         .prints("nine angles")
         .prints("It is sealed");
-    here.ok(&[
-        "init",
-        "old",
-        "a",
-        "b",
-        "--mode",
-        "deliberate",
-        "--format",
-        "1",
-    ]);
+    here.init_in_format("1", &["old", "a", "b", "--mode", "deliberate"]);
     here.run(&["prompt", "old", "a"])
         .prints("### Challenges")
         .prints("`debate post old a`");

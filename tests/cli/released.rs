@@ -165,12 +165,12 @@ fn in_format_1_every_exit_code_ending_and_ledger_is_the_same() {
     for (seed, script) in scripts().into_iter().enumerate() {
         let world = World::new();
         let here = world.machine("here");
-        assert_eq!(
-            run(
-                &here,
-                &[script.init, vec!["--format=1".to_owned()]].concat()
-            ),
-            0
+        here.init_in_format(
+            "1",
+            &script.init[1..]
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>(),
         );
         for (command, code) in &script.steps {
             assert_eq!(run(&here, command), *code, "script {seed}: {command:?}");

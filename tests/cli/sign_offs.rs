@@ -297,15 +297,7 @@ fn a_sign_off_that_loses_a_race_shows_what_won() {
 /// One store holds both seats, and its summary is not delivered.
 fn with_undelivered_summary(world: &World, format: &str) -> Machine {
     let here = world.sharing("here", &world.remote("remote.git"));
-    here.ok(&[
-        "init",
-        "t",
-        "a",
-        "b",
-        "--mode=deliberate",
-        "--format",
-        format,
-    ]);
+    here.init_in_format(format, &["t", "a", "b", "--mode=deliberate"]);
     for (seat, thesis) in [
         ("a", "One."),
         ("b", "Two."),
@@ -400,7 +392,7 @@ fn a_seal_does_not_outlive_a_brief_that_it_had_not_seen() {
         let world = World::new();
         let remote = world.remote("remote.git");
         let [a, b] = ["a", "b"].map(|name| world.sharing(name, &remote));
-        a.ok(&["init", "t", "a", "b", "--mode=discuss", "--format", format]);
+        a.init_in_format(format, &["t", "a", "b", "--mode=discuss"]);
         let finding = "- [major] Slow: it takes an hour";
         a.run(&["--offline", "post", "t", "a", "-m", finding])
             .exits(3);
@@ -411,7 +403,7 @@ fn a_seal_does_not_outlive_a_brief_that_it_had_not_seen() {
             (0, vec![finding.to_owned()])
         );
 
-        a.ok(&["init", "u", "a", "b", "--mode=discuss", "--format", format]);
+        a.init_in_format(format, &["u", "a", "b", "--mode=discuss"]);
         let mut client = Client::connect(&a, &["--as", "a"]);
         client.call("debate_wait", json!({"topic": "u"}), false, "your-turn");
         b.ok(&["init", "u", "b", "a", "The real question."]);

@@ -43,7 +43,7 @@ fn a_bad_move_gets_every_fault_and_is_kept() {
         .iter()
         .for_each(|spoken| _ = session.feed("speak t b", spoken));
     session.feed("speak t b --json", faulty);
-    here.ok(&["init", "old", "a", "b", "--mode=discuss", "--format=1"]);
+    here.init_in_format("1", &["old", "a", "b", "--mode=discuss"]);
     session
         .feed("speak old a", &agree("1.1").to_string())
         .matches("typed-refusals");

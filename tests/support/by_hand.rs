@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::{Machine, Ran, World, text};
+use super::{Machine, Ran, Running, World, text};
 
 pub fn block(marker: &str, body: &str) -> String {
     let word = marker.split(' ').next().unwrap();
@@ -71,5 +71,50 @@ impl Clone {
 
     pub fn push(&self) -> Ran {
         self.machine.try_git(&["push", "--force", "origin", "HEAD"])
+    }
+}
+
+impl Machine {
+    /// Starts a debate as `init` does, but in that format. `args` begin with its slug and the seat that starts it.
+    ///
+    /// The tool no longer starts a structured debate in format 1, so that is done by signing its first commit again.
+    #[track_caller]
+    pub fn init_in_format(&self, format: &str, args: &[&str]) {
+        if format != "1" {
+            self.ok(&[&["init"], args].concat());
+            return;
+        }
+        let started = self.run(&[&["--offline", "init"], args].concat());
+        let has_remote = started.code == 3;
+        let (branch, store) = (
+            format!("refs/heads/debate/{}", args[0]),
+            self.in_repository(),
+        );
+        let page = store
+            .try_git(&["show", &format!("{branch}:debate.md")])
+            .exits(0)
+            .stdout;
+        let piped = |args: &[&str], input: &str| {
+            let ran = Running::start(&mut store.command("git", args), input.as_bytes()).finish();
+            ran.exits(0).stdout.trim_end().to_owned()
+        };
+        let blob = piped(
+            &["hash-object", "-w", "--stdin"],
+            &page.replacen("\nversion: 2\n", "\nversion: 1\n", 1),
+        );
+        let tree = piped(&["mktree"], &format!("100644 blob {blob}\tdebate.md\n"));
+        let key = format!("-S{}", text(&self.key(args[1])));
+        let commit = store.git(&[
+            "-c",
+            "gpg.format=ssh",
+            "commit-tree",
+            &key,
+            "-m",
+            "open",
+            &tree,
+        ]);
+        store.git(&["update-ref", &branch, &commit]);
+        fs::remove_file(self.store().join(format!("{}.md", args[0]))).unwrap();
+        self.ok(&[if has_remote { "sync" } else { "path" }, args[0]]);
     }
 }

@@ -43,16 +43,7 @@ impl Team {
         let world = World::new();
         let remote = world.remote("remote.git");
         let [a, b, alice] = ["a", "b", "alice"].map(|name| world.sharing(name, &remote));
-        a.ok(&[
-            "init",
-            "t",
-            "a",
-            "b",
-            "--mode=deliberate",
-            "--rounds=9",
-            "--format",
-            format,
-        ]);
+        a.init_in_format(format, &["t", "a", "b", "--mode=deliberate", "--rounds=9"]);
         a.ok(&["review", "t", "--as", "a", "--request", "alice"]);
         alice.key("alice");
         Self {

@@ -5,7 +5,7 @@ use crate::agents::backends::Agent;
 use crate::agents::sandbox::confinement::SandboxPaths;
 use crate::agents::sandbox::credentials::{Credentials, key_variable};
 use crate::agents::sandbox::permissions::Permissions;
-use crate::error::{Error, Result};
+use crate::error::{Error, Remedy, Result};
 use crate::system::platform;
 
 /// Refuses what could only fail later.
@@ -22,15 +22,13 @@ pub fn check(
                 seat.name,
                 seat.agent.label()
             ))
-            .flag_hint(format!("add `--model {}=MODEL`", seat.name)));
+            .hint(Remedy::GiveModel(seat.name.clone())));
         }
     }
     if stand_in.is_some_and(|agent| agent.abilities().needs_model)
         && seats.iter().all(|seat| seat.model.is_none())
     {
-        return Err(Error::usage("that stand-in needs a model").flag_hint(
-            "it takes the one of the seat that it stands in for: add `--model SEAT=MODEL`",
-        ));
+        return Err(Error::usage("that stand-in needs a model").hint(Remedy::GiveStandInModel));
     }
     check_keys(seats, access)?;
     let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
@@ -52,7 +50,7 @@ pub fn check_confinement(
         if let Some(why) = platform::why_not_confining() {
             return Err(
                 Error::usage(format!("{program} cannot be confined here: {why}"))
-                    .flag_hint("run it on such a machine, or start a debate without `--confine`"),
+                    .hint(Remedy::RunUnconfined),
             );
         }
         sandbox_paths.writable(program, permissions)?;

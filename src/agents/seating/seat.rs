@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::backends::{Agent, check_model};
 use crate::app::names::name_of;
-use crate::error::{Error, Result};
+use crate::error::{Error, Remedy, Result};
 use crate::protocol::rule_error::quoted;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,7 +42,7 @@ impl Occupant {
                 "a `{}:` agent needs a name for its seat",
                 agent.label()
             ))
-            .flag_hint(format!("write it as `--seat NAME={}`", agent.form())));
+            .hint(Remedy::NameTheSeat(agent.form().to_string())));
         }
         let agent = Agent::parse(agent)?;
         Ok(Self::new(&name_of(name)?, agent))

@@ -10,7 +10,7 @@ use crate::app::debate::import::Import;
 use crate::app::debate::start::Start;
 use crate::app::unsigned::read_foreign;
 use crate::app::{App, Freshness, Snapshot};
-use crate::error::{Error, Notices, Result};
+use crate::error::{Error, Notices, Remedy, Result};
 use crate::protocol::frozen::{markdown, text};
 use crate::protocol::{Mode, limits, names, secrets};
 use crate::system;
@@ -34,8 +34,7 @@ impl NewQuestion<'_> {
     /// The request that starts its debate. `shape` has the mode and the other settings.
     pub fn start(self, shape: Start, notices: &Notices) -> Result<Start> {
         let [me, _, ..] = &self.names[..] else {
-            return Err(Error::usage("a debate needs at least two seats")
-                .flag_hint("add another `--seat NAME=AGENT`, or `--against NAME`"));
+            return Err(Error::usage("a debate needs at least two seats").hint(Remedy::AddSeat));
         };
         let change = shape.code.as_ref().and_then(|code| code.change.as_ref());
         let question = secrets::redact(self.question);
@@ -203,5 +202,5 @@ fn no_seats(participants: &[String]) -> Error {
         "no agent is known for its seats, which are {}",
         participants.join(", ")
     ))
-    .flag_hint("say who takes each, with `--seat NAME=AGENT`")
+    .hint(Remedy::AssignSeats)
 }

@@ -18,7 +18,7 @@ use crate::app::debate::start::require_parallel_format;
 use crate::app::debate::turn::ReadTurn;
 use crate::app::debate::wait;
 use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::moves::Verb;
 use crate::protocol::frozen::text::count;
 use crate::protocol::{History, Rule, Standing};
@@ -408,10 +408,10 @@ impl Session<'_> {
         self.failures
             .note(name, "stopped", &format!("{name} has stopped: {why}."))?;
         Err(
-            Error::new(ErrorCategory::Agent, code, why).flag_hint(format!(
-                "`{}` goes on with a fresh allowance; --{code} sets it",
-                self.plan.resume
-            )),
+            Error::new(ErrorCategory::Agent, code, why).hint(Remedy::RaiseLimit {
+                resume: self.plan.resume.clone(),
+                limit: code.to_string(),
+            }),
         )
     }
 }

@@ -60,7 +60,7 @@ impl Conversation<'_> {
     ) -> Result<Usage, AgentError> {
         let (answer, tells, unfinished) = match self.call_with_patience(memory, retry) {
             Ok((answer, tells)) => {
-                (memory.shown, memory.seen) = (self.history.tip.clone(), None);
+                memory.shown = self.history.tip.clone();
                 (memory.session, memory.overtaken) = (answer.session.clone(), None);
                 (answer, tells, None)
             }

@@ -47,8 +47,7 @@ impl Pending {
     }
 
     pub fn still_fits(&self, history: &History) -> bool {
-        // The first release counted moves.
-        self.moment == moment(history) || self.moment == format!("move {}", history.state.moves)
+        self.moment == moment(history)
     }
 }
 
@@ -62,8 +61,6 @@ pub struct Memory {
     /// The last commit that the session was sent. A number would not do: a block that lost a race gives up its own.
     #[serde(default)]
     pub shown: Option<String>,
-    /// What the first release kept instead: the number of that block.
-    pub seen: Option<u32>,
     /// Some programs report totals over the session, so the last ones are kept.
     pub totals: Usage,
     pub pending: Option<Pending>,
@@ -151,7 +148,6 @@ impl Memory {
             permissions: permissions.clone(),
             session: None,
             shown: None,
-            seen: None,
             totals: Usage::default(),
             pending: None,
             undelivered: Vec::new(),
@@ -195,15 +191,14 @@ impl Memory {
 
     /// How much of the debate the session holds. If what it was sent is no longer in the debate, it is told all again.
     pub fn recall_of(&self, history: &History) -> Recall {
-        let last = match &self.shown {
-            Some(shown) => history
+        let shown = self.shown.as_deref();
+        let last = shown.and_then(|shown| {
+            history
                 .in_order()
                 .rfind(|entry| commit_of(entry) == Some(shown))
-                .map(|entry| entry.n),
-            None => self.seen,
-        };
+        });
         match last {
-            Some(n) if self.session.is_some() => Recall::UpTo(n),
+            Some(entry) if self.session.is_some() => Recall::UpTo(entry.n),
             _ => Recall::Nothing,
         }
     }
@@ -261,7 +256,7 @@ impl Memory {
     }
 
     pub fn forget_session(&mut self) {
-        (self.session, self.shown, self.seen, self.totals) = (None, None, None, Usage::default());
+        (self.session, self.shown, self.totals) = (None, None, Usage::default());
     }
 
     pub fn save(&self, store_dir: &Path, slug: &str) -> Result<()> {
@@ -290,7 +285,7 @@ mod tests {
     use crate::agents::backends::Agent;
 
     #[test]
-    fn the_first_releases_memory_files_load_and_are_written_back_the_same() {
+    fn a_memory_file_with_fields_missing_or_left_over_loads() {
         for (agent, label) in [
             (r#""claude""#, "claude"),
             (r#"{"cmd":["/bin/my agent","Cargo.toml"]}"#, "cmd"),
@@ -299,7 +294,10 @@ mod tests {
                 r#"{{"debate_id":"1f","seat":{{"name":"a","agent":{agent},"model":"opus","effort":null,"stands_in_for":null}},"reach":{{"web":true,"dir":null,"attachments":["/a.md"]}},"session":"s","seen":2,"totals":{{"model":null,"tokens_in":1,"tokens_out":2,"cost":0.5,"denied":[]}},"pending":null,"restarted":false}}"#
             );
             let memory: Memory = serde_json::from_str(&stored).unwrap();
-            assert_eq!((memory.seat.agent.label(), memory.seen), (label, Some(2)));
+            assert_eq!(
+                (memory.seat.agent.label(), memory.session.as_deref()),
+                (label, Some("s"))
+            );
             assert_eq!(serde_json::to_string(&memory.seat.agent).unwrap(), agent);
         }
     }

@@ -12,7 +12,7 @@ use crate::app::App;
 use crate::app::people::answer::Answer;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::sign;
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::protocol::{Attr, Kind};
 
 pub struct FailureHandler<'a> {
@@ -137,12 +137,12 @@ pub fn failure(seat: &Occupant, agent_error: &AgentError) -> Error {
         .agent
         .remedy(agent_error)
         .into_iter()
-        .fold(error, Error::flag_hint);
+        .fold(error, Error::terminal_hint);
     match agent_error.kind {
-        AgentErrorKind::NotInstalled | AgentErrorKind::NotLoggedIn => error.flag_hint(
-            "or add `--stand-in AGENT`: another agent then argues the opposing view, labelled as a stand-in",
-        ),
-        AgentErrorKind::TimedOut => error.flag_hint("--call-timeout allows more time"),
+        AgentErrorKind::NotInstalled | AgentErrorKind::NotLoggedIn => {
+            error.hint(Remedy::UseStandIn)
+        }
+        AgentErrorKind::TimedOut => error.hint(Remedy::AllowMoreTime),
         _ => error,
     }
 }

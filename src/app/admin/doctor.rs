@@ -11,7 +11,7 @@ use super::hooks::HookSite;
 use super::settings::{self, Owner};
 use crate::app::{App, rows};
 use crate::config::Config;
-use crate::error::{AtPath, Code, Error, Hint, Result};
+use crate::error::{AtPath, Code, Error, Hint, Remedy, Result};
 use crate::protocol::frozen::text::count;
 use crate::store::repair::corruption::{self, Corruption};
 use crate::store::repo::{git, loose};
@@ -50,7 +50,7 @@ impl Diagnosis {
     pub fn warn(check: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             health: Health::Warn,
-            fix: vec![Hint::Flags(fix.into())],
+            fix: vec![Hint::Terminal(fix.into())],
             ..Self::ok(check, detail)
         }
     }
@@ -225,7 +225,7 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
         );
         findings.push(Diagnosis::fail(
             "remote",
-            error.flag_hint("debate remote --prefix debates/"),
+            error.hint(Remedy::UseOtherPrefix),
         ));
     }
     if let Some(default) = remote.default_branch()

@@ -2,7 +2,7 @@
 
 use crate::app::names::slug_of;
 use crate::app::{App, Snapshot, rows};
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::protocol::{Header, Rule};
 use crate::store::erase;
 use crate::store::repair::corruption;
@@ -140,7 +140,7 @@ fn quoting(app: &App, quoted: &Header) -> Result<Vec<String>> {
 fn deletable_refs(app: &App, slug: &str) -> Result<Vec<(String, String)>> {
     let store = &app.store;
     app.require_online()?;
-    let refuse = |why: String| Err(Error::usage(why).flag_hint("leave out --remote"));
+    let refuse = |why: String| Err(Error::usage(why).hint(Remedy::ForgetOnlyHere));
     let Some(remote) = &store.remote else {
         return refuse("this store has no remote".to_owned());
     };
@@ -203,7 +203,7 @@ fn not_deleted(remote: &Remote, name: &str, reason: &str) -> Error {
         if remote.default_branch().as_deref() == Some(name) {
             return error.hint(archive::CHANGE_DEFAULT_BRANCH);
         }
-        error.flag_hint(format!(
+        error.terminal_hint(format!(
             "whoever keeps the remote can run `git update-ref -d {name}` there, or lift the rule that protects it; then run this again"
         ))
     })

@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::config::file::SettingsFile;
 use crate::config::project::ProjectSettings;
 use crate::config::user::UserSettings;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::rule_error::quoted;
 use crate::system::files;
 
@@ -113,7 +113,7 @@ fn refused(key: &str, error: &Error) -> Error {
         Code::Settings,
         format!("{} was not set: {why}", quoted(key)),
     )
-    .flag_hint("`debate config --help` lists the settings")
+    .hint(Remedy::ListSettings)
 }
 
 fn not_set(key: &str) -> Error {
@@ -130,7 +130,7 @@ fn document(file: &SettingsFile) -> Result<DocumentMut> {
 fn put(document: &mut DocumentMut, key: &str, value: Option<Value>) -> Result<()> {
     let unknown = || {
         Error::refused(Code::Settings, format!("{} is not a setting", quoted(key)))
-            .flag_hint("`debate config --help` lists them")
+            .hint(Remedy::ListSettings)
     };
     let parts = Key::parse(key).map_err(|_| unknown())?;
     let (last, sections) = parts.split_last().ok_or_else(unknown)?;

@@ -5,7 +5,7 @@ use std::time::Instant;
 use crate::app::names::slug_of;
 use crate::app::signing::sealing;
 use crate::app::{App, Freshness, Snapshot, rows, shown};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::Status;
 use crate::protocol::frozen::lineage;
 use crate::store::sync::{delivery, fetch, withdraw};
@@ -47,8 +47,8 @@ impl SyncOne<'_> {
             self::publish(app, &slug)?;
         } else if app.store.is_local(&slug) {
             let why = format!("{slug} is local, so nothing was sent");
-            let hint = format!("`debate sync {slug} --publish` shares it");
-            app.store.notice(&Error::usage(why).flag_hint(hint));
+            app.store
+                .notice(&Error::usage(why).hint(Remedy::Publish(slug.clone())));
             return Ok(sealing::reveal_and_deliver(app, app.local(&slug)?));
         }
         app.store.withheld.clear(Withheld::Forgotten, &slug)?;
@@ -63,10 +63,7 @@ impl SyncOne<'_> {
                 Code::Unsigned,
                 format!("{slug} is an unsigned transcript, and only signed debates are shared"),
             )
-            .flag_hint(format!(
-                "`debate import {} --as SEAT` signs it",
-                debate.path(&app.store)?.display()
-            )));
+            .hint(Remedy::SignByImport(debate.path(&app.store)?)));
         }
         debate.require_undamaged()?;
         if app.store.remote.is_some() {
@@ -112,9 +109,10 @@ pub fn publish(app: &App, slug: &str) -> Result<()> {
     }
     if let Some(source) = store.unpublished_source(&history.header) {
         let why = format!("{slug}'s brief holds the decision of {source}, which is not published");
-        return Err(Error::usage(why).flag_hint(format!(
-            "if that may be shared too, first run `debate sync {source} --publish`; if not, {slug} must stay local"
-        )));
+        return Err(Error::usage(why).hint(Remedy::PublishSourceFirst {
+            source: source.to_string(),
+            slug: slug.to_string(),
+        }));
     }
     store.publish(slug)
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::identity::TrustList;
 use crate::protocol::PublicKey;
 use crate::system::files;
@@ -24,7 +24,7 @@ pub fn list_path(config: &Config, of_project: bool) -> Result<PathBuf> {
             Code::TrustList,
             "no project names a trust list for this store",
         )
-        .flag_hint("in the project, run `debate config --project trust .github/allowed_signers`")
+        .hint(Remedy::NameTeamTrustList)
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::changed_files::{self, too_large};
-use crate::error::{Code, Error, Hint, Notices, Result};
+use crate::error::{Code, Error, Hint, Notices, Remedy, Result};
 use crate::moves::Secrets;
 use crate::protocol::frozen::markdown::{inline, plain};
 use crate::protocol::frozen::text::{cut, printable_line};
@@ -51,7 +51,7 @@ impl CodeChange {
         let omitted = omissions::in_words(&self.omissions(), NAMED_FILES).join("; ");
         let why =
             format!("there is nothing to review, since all that changed is left out: {omitted}");
-        Err(Error::refused(Code::EmptyDiff, why).flag_hint(
+        Err(Error::refused(Code::EmptyDiff, why).terminal_hint(
             "`git add -N FILE` brings in an untracked file, and `linguist-generated=false` in the base commit's .gitattributes a generated one",
         ))
     }
@@ -140,8 +140,7 @@ impl ReadChange<'_> {
             "there is nothing to review in {}{within}: the diff is empty",
             plain(&range.name)
         );
-        Error::refused(Code::EmptyDiff, why)
-            .flag_hint("`--diff A..B` takes commits, and `--diff 'HEAD^!'` the last one")
+        Error::refused(Code::EmptyDiff, why).hint(Remedy::DiffCommits)
     }
 
     /// Each file's part of the diff, and the files in which a value is redacted.
@@ -176,7 +175,7 @@ impl ReadChange<'_> {
             );
             return Err(Error::refused(Code::Secret, why)
                 .hint(Hint::RemoveSecret)
-                .flag_hint("`--diff-path ':!FILE'` leaves a file out"));
+                .hint(Remedy::LeaveFileOut));
         }
         Ok((texts, redacted))
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Remedy, Result};
 use crate::protocol::Rule;
 use crate::protocol::source::Base;
 use crate::review::binary::{self, SNIFFED_BYTES};
@@ -116,6 +116,9 @@ fn read_as_text(file: &mut FilePatch, changes: &Changes) -> Result<()> {
 
 pub fn too_large(size: &str) -> Error {
     let limit = LARGEST_DIFF >> 10;
-    Error::refused(Rule::Limit, format!("the diff is {size}, and the limit is {limit} KiB"))
-        .flag_hint("review it in parts: `--diff-path PATH` takes only that file or folder, and `--diff-path ':!PATH'` all but that")
+    Error::refused(
+        Rule::Limit,
+        format!("the diff is {size}, and the limit is {limit} KiB"),
+    )
+    .hint(Remedy::ReviewInParts)
 }

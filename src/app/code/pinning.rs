@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::change::{CodeChange, ReadChange};
 use crate::error::{Error, Hint, Notices, Result};
 use crate::protocol::source::{self, Base};
-use crate::protocol::{Format, Header, Mode};
+use crate::protocol::{Header, Mode};
 use crate::store::repo::git::Git;
 use crate::store::repo::range::commit_of;
 
@@ -47,17 +47,16 @@ impl PinnedCode {
         })
     }
 
-    pub fn header_fields(&self, mode: Mode, format: Format) -> Result<Vec<(String, String)>> {
-        match format {
-            Format::V2 => Ok(self.base.header_fields(self.change.is_some())),
-            Format::V1 if self.is_optional => Ok(Vec::new()),
-            Format::V1 if mode.is_structured() => {
-                Err(Error::usage("format 1 has no citations").flag_hint("leave out --format"))
-            }
-            Format::V1 => Err(
+    pub fn header_fields(&self, mode: Mode) -> Result<Vec<(String, String)>> {
+        if mode.is_structured() {
+            Ok(self.base.header_fields(self.change.is_some()))
+        } else if self.is_optional {
+            Ok(Vec::new())
+        } else {
+            Err(
                 Error::usage("the free mode has no points, and so no citations")
                     .hint(Hint::ChooseStructuredMode),
-            ),
+            )
         }
     }
 

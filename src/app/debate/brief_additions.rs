@@ -3,7 +3,7 @@
 use crate::app::decisions::recall::FindPrecedents;
 use crate::app::decisions::supersession;
 use crate::app::{App, Freshness, Snapshot};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::{Header, History};
 use crate::render::markdown::precedent;
@@ -142,9 +142,7 @@ fn replaceable(app: &App, topic: &str, new: &NewDebate) -> Result<History> {
     let is_unpublished = app.store.remote.is_some() && app.store.sharing.get(slug).is_none();
     if (app.store.is_local(slug) || is_unpublished) && !new.is_local {
         let why = format!("{slug} is not published, and the new brief would publish its decision");
-        return Err(Error::usage(why).flag_hint(format!(
-            "add --local, or first share it with `debate sync {slug} --publish`"
-        )));
+        return Err(Error::usage(why).hint(Remedy::StayLocalOrPublish(slug.to_string())));
     }
     let mut others = supersession::known(app, slug)?;
     others.retain(|other| other.slug != new.slug);

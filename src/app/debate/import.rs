@@ -10,7 +10,7 @@ use crate::app::signing::checks::check_secrets;
 use crate::app::signing::{first_commit, sending};
 use crate::app::unsigned::{in_file, parse_foreign, read_importable};
 use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::import::Foreign;
 use crate::protocol::{Attr, Block, Header, Kind, Rule, limits};
 use crate::store::sync::delivery::{self, Delivery};
@@ -54,7 +54,7 @@ impl Import<'_> {
         let in_place =
             file.canonicalize().ok() == app.store.views.path(&header.slug).canonicalize().ok();
         let delivery = claim_topic(app, &header.slug, in_place)
-            .map_err(|error| error.flag_hint("`--topic NEW` imports it under another topic"))?;
+            .map_err(|error| error.hint(Remedy::ImportUnderOtherTopic))?;
         vouch(
             app,
             delivery,
@@ -109,8 +109,7 @@ fn check_seats(header: &Header, name: &str) -> Result<()> {
     let seats = header.participants.join(", ");
     if !limits::SEATS.contains(&header.participants.len()) {
         let why = format!("a debate has 2 to 16 seats, and its speakers are {seats}");
-        return Err(Error::refused(Rule::Header, why)
-            .flag_hint("`debate import --seat NAME`, once for each, names the seats"));
+        return Err(Error::refused(Rule::Header, why).hint(Remedy::NameImportedSeats));
     }
     if header.seat(name).is_none() {
         let why = format!("{name} is not one of its seats, which are {seats}");

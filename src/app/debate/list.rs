@@ -3,7 +3,7 @@
 use crate::app::decisions::supersession;
 use crate::app::names::optional_name;
 use crate::app::{App, rows};
-use crate::error::{ErrorCategory, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::{History, Mode, Status};
 use crate::store::index::Row;
 
@@ -67,4 +67,15 @@ impl ReadRecent {
             .filter_map(|row| app.history_unless_damaged(&row.slug).transpose())
             .collect()
     }
+}
+
+/// The debate that was last written to.
+pub fn newest(app: &App) -> Result<Row> {
+    List::default().run(app)?.into_iter().next().ok_or_else(|| {
+        Error::refused(
+            Code::NotFound,
+            format!("there is no debate in {}", app.store.dir().display()),
+        )
+        .hint("`debate run QUESTION` or `debate init TOPIC ME PEER` starts one")
+    })
 }

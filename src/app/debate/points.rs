@@ -6,8 +6,8 @@ use crate::app::signing::checks::check_body;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::{Written, sign};
 use crate::app::{App, shown};
-use crate::error::{Code, Error, Result};
-use crate::protocol::{Attr, Header, History, Kind, Mode};
+use crate::error::{Code, Error, Remedy, Result};
+use crate::protocol::{Attr, Header, History, Kind};
 use crate::render;
 
 pub struct ReadPoints<'a> {
@@ -60,13 +60,9 @@ pub fn require_structured(header: &Header) -> Result<()> {
     if header.mode.is_structured() {
         return Ok(());
     }
-    let mut modes: Vec<String> = Mode::structured()
-        .map(|mode| format!("`--mode {}`", mode.word()))
-        .collect();
-    let last = modes.pop().unwrap_or_default();
     Err(Error::refused(
         Code::Mode,
         format!("{} is a free debate, which has no points", header.slug),
     )
-    .flag_hint(format!("points belong to {} and {last}", modes.join(", "))))
+    .hint(Remedy::SeeModesWithPoints))
 }

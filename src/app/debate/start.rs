@@ -16,7 +16,7 @@ use crate::app::signing::sending::{self, not_delivered};
 use crate::app::signing::sign::sign;
 use crate::app::{App, Snapshot};
 use crate::config::project;
-use crate::error::{Code, Error, ErrorCategory, Hint, Notice, Result};
+use crate::error::{Code, Error, ErrorCategory, Hint, Notice, Remedy, Result};
 use crate::protocol::frozen::{lineage, text};
 use crate::protocol::header::PARALLEL;
 use crate::protocol::source::Base;
@@ -35,7 +35,6 @@ pub struct Start {
     pub peers: Vec<String>,
     pub brief: Option<String>,
     pub mode: Option<Mode>,
-    pub format: Option<Format>,
     pub rounds: Option<u32>,
     pub deep: bool,
     pub sealed: bool,
@@ -159,19 +158,7 @@ impl Start {
                     .hint(Hint::ChooseStructuredMode),
             );
         }
-        let format = self.format.unwrap_or(Format::usual(mode));
-        if format == Format::V1 && !mode.spec().is_in_format_1() {
-            return Err(
-                Error::usage(format!("format 1 has no {} mode", mode.word()))
-                    .flag_hint("leave out --format"),
-            );
-        }
-        if format != Format::V1 && !mode.is_structured() {
-            return Err(
-                Error::usage("the free mode has no points, so it is always in format 1")
-                    .flag_hint("leave out --format"),
-            );
-        }
+        let format = Format::usual(mode);
         if self.parallel {
             require_parallel_format(format)?;
         }
@@ -179,12 +166,11 @@ impl Start {
             [&self.me].into_iter().chain(&self.peers).cloned().collect();
         let mut extra = self.extra.clone();
         extra.extend(roles::header_fields(&self.roles, &participants)?);
-        extra.extend(
-            self.parallel
-                .then(|| (PARALLEL.0.to_owned(), PARALLEL.1.to_owned())),
-        );
+        if self.parallel {
+            extra.push((PARALLEL.0.to_owned(), PARALLEL.1.to_owned()));
+        }
         if let Some(code) = &self.code {
-            extra.extend(code.header_fields(mode, format)?);
+            extra.extend(code.header_fields(mode)?);
         }
         Ok(Header {
             format,
@@ -213,9 +199,7 @@ impl Start {
                 format!("{slug} has ended already, on another question"),
             )
             .hint("choose another topic to start a new debate")
-            .flag_hint(format!(
-                "`debate run --resume {slug}` shows how that one ended"
-            )));
+            .hint(Remedy::SeeHowItEnded(slug.to_string())));
         }
         let refuse = |why: String| {
             let peers = header
@@ -284,7 +268,7 @@ pub fn require_parallel_format(format: Format) -> Result<()> {
         Format::V1 => Err(Error::usage(
             "seats can think at once only in a structured mode, in format 2",
         )
-        .flag_hint("leave out --parallel")),
+        .hint(Remedy::RunInTurn)),
         Format::V2 => Ok(()),
     }
 }
@@ -406,18 +390,17 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
 fn note_ignored_settings(app: &App, start: &Start, header: &Header) {
     let differs = start.rounds.is_some_and(|rounds| rounds != header.rounds)
         || start.deep && header.rounds != header.mode.spec().default_rounds(true)
-        || start.format.is_some_and(|format| format != header.format)
         || start.sealed && !header.sealed
         || start.user.is_some() && start.user != header.user;
     if differs {
-        app.store.notice("joined, but the format, rounds, sealing and user stay as the debate's first commit set them");
+        app.store.notice("you joined an existing debate, so its rounds, sealed openings and user stay as they were set when it started");
     }
     let roles = roles::header_fields(&start.roles, &header.participants);
     let has_them =
         roles.is_ok_and(|fields| fields.iter().all(|field| header.extra.contains(field)));
     if !has_them || start.parallel && !header.is_parallel() {
         app.store.notice(
-            "joined, but only a debate's first commit can assign roles or make it parallel",
+            "you joined an existing debate, so it is too late to assign roles or make it parallel",
         );
     }
 }

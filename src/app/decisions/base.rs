@@ -1,7 +1,7 @@
 //! What a decision's branch is built on.
 
 use super::record_files::RecordFiles;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::frozen::lineage::Earlier;
 use crate::store::repo::git::Git;
 
@@ -41,7 +41,7 @@ pub fn find_base(repo: &Git, stated: Option<&str>) -> Result<(String, String)> {
                 names.join(" or ")
             ),
         )
-        .flag_hint("name one with `--base BRANCH`")
+        .hint(Remedy::NameBase)
     })
 }
 

@@ -12,7 +12,7 @@ use super::supersession;
 use crate::app::people::review::Review;
 use crate::app::{App, Freshness, Snapshot};
 use crate::config::project::USUAL_RECORDS;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::action::Judgement;
 use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::{Header, History};
@@ -65,7 +65,7 @@ pub fn write(
         .hint(format!("`debate log {slug}` shows where it stands")));
     }
     if app.store.is_local(slug) {
-        let error = Error::usage(format!("{slug} is local, so nobody else can verify its record, and a push would publish its decision")).flag_hint(format!("`debate sync {slug} --publish` shares it"));
+        let error = Error::usage(format!("{slug} is local, so nobody else can verify its record, and a push would publish its decision")).hint(Remedy::Publish(slug.to_string()));
         if is_pushed {
             return Err(error);
         }
@@ -224,9 +224,7 @@ fn send_to_seats(app: &App, slug: &str, edit: &RecordEdit) -> Result<Error> {
     let why = format!(
         "the edit was sent to the seats, so {slug} is open again and no record was written"
     );
-    Ok(Error::refused(Code::Reopened, why).flag_hint(format!(
-        "`debate run --resume {slug}` has them revise it; then propose again"
-    )))
+    Ok(Error::refused(Code::Reopened, why).hint(Remedy::ReviseThenPropose(slug.to_string())))
 }
 
 /// The status of a record whose debate is superseded. It names no debate that is kept off the remote, but `own`.

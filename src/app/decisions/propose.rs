@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::branch::{self, DecisionBranch};
 use super::record_edits::{EditChoice, RecordEdit};
 use crate::app::App;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::forge::{self, ForgeAccess, PullRequest};
 
 pub struct Propose<'a> {
@@ -44,14 +44,11 @@ impl Propose<'_> {
         let forge = forge::detect(self.directory, &self.forge);
         let pushed = self.publishing != Publishing::None;
         if pushed && app.offline {
-            return Err(
-                Error::usage("--push and --pr need the network").flag_hint("leave out --offline")
-            );
+            return Err(Error::usage("--push and --pr need the network").hint(Remedy::GoOnline));
         }
         if self.publishing == Publishing::PullRequest && forge.is_none() {
             let why = "this project's origin is not on a forge, so no pull request can be opened";
-            return Err(Error::refused(Code::Forge, why)
-                .flag_hint("use --push, and merge the branch with git"));
+            return Err(Error::refused(Code::Forge, why).hint(Remedy::PushOnly));
         }
         let branch = branch::write(
             app,

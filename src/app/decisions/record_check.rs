@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::app::admin::verify::{debate_refs, missing_branch};
 use crate::app::{App, Snapshot};
-use crate::error::{Code, Error, Hint, Result};
+use crate::error::{Code, Error, Hint, Remedy, Result};
 use crate::identity::TrustList;
 use crate::import::front_matter::FrontMatter;
 use crate::protocol::rule_error::quoted;
@@ -131,9 +131,7 @@ impl CheckRecord<'_> {
                     .map(|(.., tip)| tip)
                     .collect();
                 if tips.is_empty() {
-                    return Err(missing_branch(claim.slug, directory).flag_hint(
-                            "if the debates are kept in another repository, name a clone of it with `--repo DIR`",
-                        ));
+                    return Err(missing_branch(claim.slug, directory).hint(Remedy::NameRepository));
                 }
                 judge(&project.objects()?, &claim, &tips, trust)
             }
@@ -151,10 +149,7 @@ impl CheckRecord<'_> {
                     verdict.approvals.len()
                 ),
             )
-            .flag_hint(format!(
-                "a guest approves with `debate review {} --as NAME --approve`, and `debate trust add` lists their key",
-                claim.slug
-            )));
+            .hint(Remedy::GetApproval(claim.slug.to_string())));
         }
         Ok(verdict)
     }
@@ -204,7 +199,12 @@ fn judge(
         )
     })?;
     let difference = if claim.format == v1::FORMAT {
-        compare::difference(claim.text, &v1::render(&named, claim.branch))
+        match v1::render(&named, claim.branch) {
+            Some(signed) => compare::difference(claim.text, &signed),
+            None => Some(
+                "it claims record format 1, which was never written for such a debate".to_owned(),
+            ),
+        }
     } else {
         let (signed, title) = (v2::render(&named, claim.branch), v2::title(&named));
         editable::difference(claim.text, &signed, &title, v2::awaited(&latest).is_empty())

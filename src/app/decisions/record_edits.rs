@@ -3,7 +3,7 @@
 use similar::{ChangeTag, TextDiff};
 
 use crate::app::{App, shown};
-use crate::error::{Code, Error};
+use crate::error::{Code, Error, Remedy};
 use crate::import::front_matter::FrontMatter;
 use crate::protocol::frozen::markdown::{fenced_as, one_line};
 use crate::protocol::frozen::text::printable;
@@ -104,7 +104,7 @@ impl RecordEdit {
         });
         Error::refused(Code::Record, why)
             .hint(marked.join("\n"))
-            .flag_hint(format!("to send it to the seats: `debate review {slug} --request-changes {text}`"))
+            .hint(Remedy::SendEditToSeats { slug: slug.to_string(), text: text.to_string() })
             .hint("to keep it as an unsigned note: move it under `## Notes` on the branch, and propose again; on a terminal, `propose` offers both")
     }
 }
@@ -115,7 +115,7 @@ fn as_signed(app: &App, slug: &str, text: &str) -> Option<String> {
     let then = shown::history_at(app, slug, front.get("debate-commit")?)?;
     let branch = front.get("debate-branch")?;
     match front.get("debate-record")? {
-        v1::FORMAT => Some(v1::render(&then, branch)),
+        v1::FORMAT => v1::render(&then, branch),
         _ => Some(v2::render(&then, branch)),
     }
 }

@@ -1,7 +1,7 @@
 //! A debate's first commit.
 
 use crate::app::App;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::identity::Signer;
 use crate::protocol::{Block, Header, History, Kind, Rule, imported};
 use crate::store::withheld::{Audience, Withheld};
@@ -40,7 +40,7 @@ pub fn found(
     write::create(&app.store, &lock, &header, blocks, &signer).map_err(|error| {
         match error.code {
             Code::Rule(Rule::Header | Rule::Limit) if header.importer.is_none() => {
-                error.flag_hint("`debate init --help` shows what a debate needs")
+                error.hint(Remedy::SeeInitHelp)
             }
             _ => error,
         }

@@ -56,7 +56,8 @@ pub struct RunArgs {
     /// The topic; by default a short unique one
     #[arg(long, value_parser = parsers::text)]
     topic: Option<String>,
-    #[arg(help = format!("A seat and its agent ({}, or one from config.toml); may be repeated. By default your default panel, or else the installed programs", Agent::forms()))]
+        /// A seat and its agent, such as critic=codex; may be repeated
+    #[arg(long_help = format!("A seat and its agent ({}, or one from config.toml); may be repeated. By default your default panel, or else the installed programs", Agent::forms()))]
     #[arg(long, value_name = "[NAME=]AGENT")]
     seat: Vec<String>,
     /// The seats and roles of this panel, from debate.toml or config.toml
@@ -65,8 +66,8 @@ pub struct RunArgs {
     /// A seat left to a live agent or another machine; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     against: Vec<String>,
-    /// Go on with a debate that was interrupted, or with a log from another tool
-    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "format", "source", "diff", "panel", "role", "supersedes", "recall", "local", "publish"])]
+    /// Go on with an interrupted debate, or another tool's log
+    #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "source", "diff", "panel", "role", "supersedes", "recall", "local", "publish"])]
     resume: Option<String>,
     #[command(flatten)]
     shape: Shape,
@@ -197,7 +198,7 @@ impl RunArgs {
         };
         if seating.attended.is_empty() {
             return Err(Error::usage("no seat is left to an agent on this machine")
-                .flag_hint("add `--seat NAME=AGENT`, or start the debate with `debate init`"));
+                .terminal_hint("add `--seat NAME=AGENT`, or start the debate with `debate init`"));
         }
         if self.code.has_diff() {
             // The settings' mode is for questions.

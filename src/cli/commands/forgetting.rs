@@ -67,7 +67,7 @@ impl ForgetArgs {
             return Err(Error::usage(format!(
                 "this would remove {what}, and nobody is here to ask"
             ))
-            .flag_hint("add --yes if that is what the user wants"));
+            .terminal_hint("add --yes if that is what the user wants"));
         }
         ui::say(&format!(
             "This removes {what}. {}",

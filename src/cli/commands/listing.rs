@@ -6,7 +6,7 @@ use std::time::Duration;
 use anstyle::Style;
 use clap::Args;
 
-use crate::app::debate::list::List;
+use crate::app::debate::list::{self, List};
 use crate::app::debate::ranked_search::RankedSearch;
 use crate::app::debate::search::{Hit, Search};
 use crate::app::debate::wait;
@@ -78,14 +78,7 @@ impl ListArgs {
 
 pub fn latest(context: &Context) -> Exit {
     let app = context.app()?;
-    let found = List::default().run(&app)?;
-    let row = found.first().ok_or_else(|| {
-        Error::refused(
-            Code::NotFound,
-            format!("there is no debate in {}", app.store.dir().display()),
-        )
-        .hint("`debate init TOPIC ME PEER` starts one")
-    })?;
+    let row = &list::newest(&app)?;
     context.ui.answer(
         || json::DebateRow::of(&app.store, row),
         || context.ui.line(rows::path_of(&app.store, row).display()),

@@ -49,7 +49,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Prompt(args) => args.run(context),
         Command::Log(args) => args.run(context),
         Command::Doc(args) => args.run(context),
-        Command::Points(args) => reading::points(&args.topic, context),
+        Command::Points(args) => reading::points(&args, context),
         Command::Status(args) => reading::status(&args.topic, context),
         Command::Show(args) => reading::show(&args.topic, context),
         Command::Path(args) => reading::path(&args.topic, context),

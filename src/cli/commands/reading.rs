@@ -10,8 +10,9 @@ use crate::app::decisions::supersession;
 use crate::app::{App, Freshness, Snapshot, shown};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::operands::{AnyTopic, Topic};
+use crate::cli::operands::{AnyTopic, Topic, TopicOrNewest};
 use crate::cli::{json, ui};
+use crate::error::Error;
 use crate::error::Result;
 use crate::protocol::{Entry, History, Kind};
 use crate::render;
@@ -68,8 +69,12 @@ pub fn print_debate(app: &App, debate: &Snapshot, context: &Context) -> Exit {
     Ok(Ending::Done)
 }
 
-pub fn points(topic: &str, context: &Context) -> Exit {
-    let history = ReadPoints { topic }.run(&context.app()?)?;
+pub fn points(topic: &TopicOrNewest, context: &Context) -> Exit {
+    let app = context.app()?;
+    let history = ReadPoints {
+        topic: &topic.resolve(&app)?,
+    }
+    .run(&app)?;
     let report = Report::of(&history);
     let text = || {
         let listed = render::terminal::points::all(&report, context.ui.look);
@@ -200,11 +205,11 @@ impl LogArgs {
 #[derive(Debug, Args)]
 pub struct DocArgs {
     #[command(flatten)]
-    topic: Topic,
+    topic: TopicOrNewest,
     /// Print the summary under review, marked as a draft
     #[arg(long)]
     draft: bool,
-    /// Print only the decision, the outcome and what is open or disputed
+    /// Print only the decision, the outcome and the titles of the points
     #[arg(long)]
     brief: bool,
     #[command(flatten)]
@@ -213,12 +218,20 @@ pub struct DocArgs {
 
 impl DocArgs {
     pub fn run(self, context: &Context) -> Exit {
+        // A script whose variable is unset must not pass on the strength of some other debate.
+        if self.topic.topic.is_none() && self.fail_on.is_given() {
+            return Err(Error::usage(
+                "--fail-on needs the topic of the debate that it is to check",
+            )
+            .hint("`debate list` shows the debates"));
+        }
+        let app = context.app()?;
         let read = ReadDocument {
-            topic: &self.topic.topic,
+            topic: &self.topic.resolve(&app)?,
             draft: self.draft,
             brief: self.brief,
         };
-        let document = read.run(&context.app()?)?;
+        let document = read.run(&app)?;
         self.fail_on.require_points(&document.history.header)?;
         context.ui.answer(
             || json::Doc::of(&document),

@@ -21,7 +21,7 @@ use crate::cli::{environment, json, parsers};
 use crate::config::panels::Defaults;
 use crate::error::Error;
 use crate::moves::Secrets;
-use crate::protocol::{Format, Kind, Mode};
+use crate::protocol::{Kind, Mode};
 
 #[derive(Debug, Args)]
 pub struct InitArgs {
@@ -71,9 +71,6 @@ pub struct Shape {
     /// The only person who may answer questions
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
-    /// 1 has no typed moves, and suits a team with an older release on some machine or in its hook
-    #[arg(long, value_name = "N", value_parser = parsers::one_of(Format::ALL, Format::word))]
-    format: Option<Format>,
 }
 
 fn seat_and_role(typed: &str) -> Result<(String, String), &'static str> {
@@ -84,7 +81,7 @@ fn seat_and_role(typed: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Shape {
-    /// Fills in what no flag gave. A default that the mode or the format cannot have is passed over.
+    /// Fills in what no flag gave. The free mode has no rounds, so it takes none of their defaults.
     pub fn fill_in(&mut self, defaults: &Defaults, roles: Vec<(String, String)>) {
         self.mode = self.mode.or(defaults.mode.map(|named| named.0));
         self.role.splice(..0, roles);
@@ -94,16 +91,13 @@ impl Shape {
                 .filter(|_| !self.deep)
                 .map(|rounds| rounds.0));
             self.sealed = self.sealed.or(defaults.sealed);
-            self.parallel = self.parallel.or(defaults
-                .parallel
-                .filter(|_| self.format != Some(Format::V1)));
+            self.parallel = self.parallel.or(defaults.parallel);
         }
     }
 
     pub fn start(&self) -> Start {
         Start {
             mode: self.mode,
-            format: self.format,
             rounds: self.rounds,
             deep: self.deep,
             sealed: self.sealed == Some(true),

@@ -5,7 +5,7 @@ use super::header::{self, exported_mode};
 use super::outline::{self, Landmark, LogLine};
 use super::speakers::{Speakers, Stated};
 use super::vocabulary::{AUTHORS, words};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::import::front_matter::FrontMatter;
 use crate::import::{Foreign, RENDERED, markers, names_its_own_seats};
 use crate::protocol::block::attribute_value;
@@ -176,7 +176,7 @@ fn unclear(doubts: &[String]) -> Error {
         format!("it is not clear who wrote all of it, so nothing is signed\n  {told}"),
     )
     .hint("in a copy of the file, name each author: `## Round 2 — NAME`, `### NAME's response`, or `(by NAME)` at the end of any heading; head a conclusion `## Conclusion`")
-    .flag_hint("`debate import --seat NAME`, once for each speaker, says what the names are, and `--dry-run` shows who wrote what")
+    .hint(Remedy::NameImportedSeats)
 }
 
 fn aside() -> Block {

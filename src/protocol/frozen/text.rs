@@ -52,3 +52,9 @@ pub fn cut(text: &str, columns: usize) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// A YAML string that no text can break out of.
+pub fn yaml_string(value: &str) -> String {
+    serde_json::Value::from(printable(value).replace(['\u{feff}', '\u{fffe}', '\u{ffff}'], ""))
+        .to_string()
+}

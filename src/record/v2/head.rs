@@ -2,10 +2,10 @@
 
 use super::text::{self, Element};
 use super::{body, confirmation, dissent};
-use crate::import::front_matter::quote;
 use crate::protocol::History;
 use crate::protocol::frozen::markdown::{one_line, plain};
 use crate::protocol::frozen::text::printable;
+use crate::protocol::frozen::text::yaml_string;
 use crate::protocol::ledger::Ledger;
 use crate::record::v1::date;
 
@@ -48,7 +48,7 @@ pub fn render(history: &History, branch: &str) -> String {
 fn front_matter(history: &History, branch: &str) -> String {
     let header = &history.header;
     let list = |names: &[String]| {
-        let quoted: Vec<String> = names.iter().map(|name| quote(name)).collect();
+        let quoted: Vec<String> = names.iter().map(|name| yaml_string(name)).collect();
         format!("[{}]", quoted.join(", "))
     };
     let status = match awaited(history).is_empty() {
@@ -64,10 +64,10 @@ fn front_matter(history: &History, branch: &str) -> String {
         ("consulted", list(&history.state.guests)),
         ("debate-record", FORMAT.to_owned()),
         ("debate-outcome", outcome.to_owned()),
-        ("debate-id", quote(&header.id)),
-        ("debate-slug", quote(&header.slug)),
-        ("debate-branch", quote(branch)),
-        ("debate-commit", quote(commit)),
+        ("debate-id", yaml_string(&header.id)),
+        ("debate-slug", yaml_string(&header.slug)),
+        ("debate-branch", yaml_string(branch)),
+        ("debate-commit", yaml_string(commit)),
     ];
     let lines = fields.map(|(name, value)| format!("{name}: {value}\n"));
     format!("---\n{}---\n", lines.concat())

@@ -3,9 +3,9 @@
 use super::text::{paragraphs, section};
 use super::{block, document};
 use crate::import::RENDERED;
-use crate::import::front_matter::quote;
 use crate::protocol::format::v1::template::deliberate::{self, CONSENSUS, PLAN};
 use crate::protocol::frozen::markdown::{contained, literal};
+use crate::protocol::frozen::text::yaml_string;
 use crate::protocol::frozen::wording;
 use crate::protocol::{Attr, Block, Format, History, Kind, Outcome, Status, body, source};
 use crate::report::words;
@@ -74,7 +74,7 @@ fn front_matter(history: &History, codex_thread_id: Option<&str>) -> String {
         let model = header.extra(&format!("model.{name}")).or(used);
         format!(
             "  - {}\n",
-            quote(&model.map_or(name.clone(), |model| format!("{name} ({model})")))
+            yaml_string(&model.map_or(name.clone(), |model| format!("{name} ({model})")))
         )
     };
     let in_rounds = |name: &String| {
@@ -86,11 +86,16 @@ fn front_matter(history: &History, codex_thread_id: Option<&str>) -> String {
             })
             .count()
     };
-    let pinned = |field| Some(format!("debate_{field}: {}\n", quote(header.extra(field)?)));
+    let pinned = |field| {
+        Some(format!(
+            "debate_{field}: {}\n",
+            yaml_string(header.extra(field)?)
+        ))
+    };
     let code: String = source::FIELDS.into_iter().filter_map(pinned).collect();
     format!(
         "---\ntopic: {}\ndate: {}\nparticipants:\n{}status: {}\n{}rounds: {}\nproject_context: {}\nmode: {}\n{}---\n",
-        quote(&header.title),
+        yaml_string(&header.title),
         words::time(&header.created)
             .unwrap_or_default()
             .format("%Y-%m-%d"),
@@ -101,7 +106,7 @@ fn front_matter(history: &History, codex_thread_id: Option<&str>) -> String {
             .collect::<String>(),
         status(history),
         codex_thread_id
-            .map(|id| format!("codex_thread_id: {}\n", quote(id)))
+            .map(|id| format!("codex_thread_id: {}\n", yaml_string(id)))
             .unwrap_or_default(),
         header.participants.iter().map(in_rounds).max().unwrap_or(0),
         header.extra("project_context") == Some("true"),

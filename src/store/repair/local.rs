@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::corruption::{self, Corruption};
 use super::rebuild::Remains;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Error, Remedy, Result};
 use crate::protocol::Rule;
 use crate::protocol::frozen::text::count;
 use crate::store::repo::loose;
@@ -184,10 +184,7 @@ fn give_up_history(store: &Store, slug: &str, text: &str) -> Result<()> {
     Err(if text.is_empty() {
         error.hint("its topic is free again")
     } else {
-        error.flag_hint(format!(
-            "its text is kept, and `debate import {} --as SEAT` signs it anew",
-            view.display()
-        ))
+        error.hint(Remedy::SignByImport(view.to_path_buf()))
     })
 }
 

@@ -1,7 +1,7 @@
 //! From a range as someone typed it to its two ends, in the user's repository.
 
 use super::git::Git;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::frozen::markdown::code_span;
 use crate::protocol::rule_error::quoted;
 use crate::protocol::source::Base;
@@ -209,6 +209,6 @@ pub fn default_branch(git: &Git) -> Result<String> {
     let on_a_remote = nearest(git, remotes.into_iter().filter_map(default_of), "HEAD");
     on_a_remote.or_else(|| usual.iter().find(|name| is_there(name)).cloned()).ok_or_else(|| {
         Error::refused(Code::Base, "this repository has no origin/HEAD, main or master, so its default branch is not known")
-            .flag_hint("name the branch, as in `--diff develop`")
+            .hint(Remedy::NameDiffBranch)
     })
 }

@@ -426,7 +426,7 @@ impl Damage {
             }
             Rule::Incomplete => {
                 return error
-                    .flag_hint("in a clone, fetch the whole history (`git fetch --unshallow`), then try again")
+                    .terminal_hint("in a clone, fetch the whole history (`git fetch --unshallow`), then try again")
                     .hint(format!("in the store, `debate repair {slug}` mends it"));
             }
             _ => format!(

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::git_errors::{self, Rejection, explanation};
 use super::url;
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::protocol::secrets;
 use crate::store::repo::git;
 use crate::store::repo::refs::{archive_ref, branch_ref};
@@ -279,7 +279,7 @@ impl Remote {
 
     pub fn other_hash(&self) -> Error {
         self.error(Code::RemoteFormat, "is a SHA-256 repository, and a store keeps its debates in SHA-1")
-            .flag_hint("make a SHA-1 repository for the debates, on your forge or with `git init --bare --object-format=sha1 PATH`")
+            .terminal_hint("make a SHA-1 repository for the debates, on your forge or with `git init --bare --object-format=sha1 PATH`")
             .hint("`debate remote URL` then sets it; the project itself can stay as it is")
     }
 
@@ -381,7 +381,7 @@ impl Remote {
         let error = match Rejection::of(reason) {
             Rejection::OlderHook => error
                 .hint("the remote's hook runs an older release, so have it upgraded")
-                .flag_hint("or start the debate with `--format 1`"),
+                ,
             Rejection::OurHook => {
                 error.hint("that is the word of the remote's hook, so ask whoever keeps it")
             }
@@ -390,20 +390,14 @@ impl Remote {
             ),
             Rejection::Email => error
                 .hint("the host has a rule for e-mail addresses, and a name's commits are by NAME@debate.invalid unless it is given another")
-                .flag_hint("`debate key use NAME ~/.config/debate/keys/NAME --email ADDRESS` gives it one; then withdraw the blocks, and send them again"),
+                .hint(Remedy::SetEmail),
             Rejection::Signature => error.hint(format!(
                 "the host takes only keys that it knows: lift that rule for {}*, or sign with your account's key (`debate key use NAME FILE`)",
                 self.prefix
             )),
-            Rejection::Passing | Rejection::Other => error.flag_hint(format!(
-                "if its policy allows only some branch names, or a branch named `{}` is in the way, \
-                 choose another prefix: `debate remote --prefix PREFIX/`",
-                self.prefix.trim_end_matches('/')
-            )),
+            Rejection::Passing | Rejection::Other => error.hint(Remedy::ChangePrefix(self.prefix.trim_end_matches('/').to_owned())),
         };
-        error.flag_hint(format!(
-            "if it will never take these blocks, `debate sync {slug} --withdraw` turns them into drafts"
-        ))
+        error.hint(Remedy::Withdraw(slug.to_string()))
     }
 
     fn git(&self) -> Command {
