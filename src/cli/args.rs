@@ -6,7 +6,7 @@ use super::commands::{
     agents, checking, decisions, forgetting, importing, keys, listening, listing, people, plumbing,
     proposing, reading, schema, settings, sharing, speaking, typed_moves, waiting,
 };
-use super::operands::{Seated, Topic};
+use super::operands::{Seated, Topic, TopicOrNewest};
 
 /// Coding agents and people argue a question to a signed, verifiable decision in git
 #[derive(Debug, Parser)]
@@ -31,11 +31,11 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Start a debate and attend its seats with agents
+    /// Have agents debate a question, or review a change
     Run(Box<agents::RunArgs>),
-    /// Keep one seat with an agent until the debate ends
+    /// Have an agent take one seat in a debate until it ends
     Attend(agents::AttendArgs),
-    /// Keep one seat in every debate that has it, as a service
+    /// Have an agent take a seat in every debate that names it, as a service
     Listen(listening::ListenArgs),
     /// Install or remove the skill that teaches live agents this tool
     #[command(subcommand)]
@@ -51,7 +51,7 @@ pub enum Command {
     Post(speaking::PostArgs),
     /// Propose the conclusion, for the others to review
     Summarize(speaking::ConcludingArgs),
-    /// Sign off the summary under review
+    /// Accept the summary under review
     Accept(speaking::AcceptArgs),
     /// Conclude with no review
     Decide(speaking::PlainArgs),
@@ -68,12 +68,12 @@ pub enum Command {
     /// Print the JSON Schema of a move or of an output, or list them
     Schema(schema::SchemaArgs),
 
-    /// Show the history, for people
+    /// Show who said what, turn by turn
     Log(reading::LogArgs),
-    /// Print the conclusion
+    /// Print the decision or the review, with its dissent
     Doc(reading::DocArgs),
-    /// Show the ledger of points
-    Points(Topic),
+    /// List each point, with what the seats said of it
+    Points(TopicOrNewest),
     /// Print the state on one line
     Status(Topic),
     /// Print the transcript
@@ -89,7 +89,7 @@ pub enum Command {
     /// Find earlier turns and decisions
     Search(listing::SearchArgs),
 
-    /// List what waits for you
+    /// List the questions and reviews that wait for you
     Inbox(listing::InboxArgs),
     /// Record the user's answer to the open question
     Answer(people::AnswerArgs),
@@ -99,16 +99,16 @@ pub enum Command {
     Resolve(people::ResolveArgs),
     /// Read a conclusion, invite a reviewer, or sign a review
     Review(people::ReviewArgs),
-    /// Put the decision record on a branch of this project
+    /// Add a decision to this project as a file, on a branch or in a pull request
     Propose(proposing::ProposeArgs),
     /// Read, answer and review in a browser
     Serve(people::ServeArgs),
 
-    /// Show or set the store's remote
+    /// Show or set the git remote through which debates are shared
     Remote(sharing::RemoteArgs),
-    /// Give this project a store of its own, with its origin as the remote
+    /// Keep this project's debates with the project, and share them through its origin
     Setup,
-    /// Fetch, verify and deliver
+    /// Fetch and verify new turns, and push your own
     Sync(sharing::SyncArgs),
     /// Bring in a transcript or log from another tool
     Import(importing::ImportArgs),
@@ -119,7 +119,7 @@ pub enum Command {
     /// Remove a debate from this store, with all its traces
     Forget(forgetting::ForgetArgs),
 
-    /// Check histories from their first commit, or a decision record
+    /// Check the signatures and rules of a debate, or check a decision record
     Verify(checking::VerifyArgs),
     /// Manage this machine's keys
     #[command(subcommand)]

@@ -1,9 +1,10 @@
 //! Help grouped by job, an example in each command's help, completions, and the generated reference.
 
-use clap::Command;
+use clap::{Args, Command};
 use clap_complete::CompleteEnv;
 use strum::VariantArray;
 
+use super::commands::agents::RunArgs;
 use super::exit::Ending;
 
 pub const COMPLETION_VARIABLE: &str = "DEBATE_COMPLETE";
@@ -18,34 +19,82 @@ const GROUPS: [(&str, &str); 7] = [
     ("Check and recover", "verify"),
     ("Set up", "config"),
 ];
+/// What `debate --help` lists. The other commands are for agents, scripts and rare jobs.
+const EVERYDAY: [(&str, &[&str]); 4] = [
+    ("Get a decision or a review", &["run", "doc", "log", "list"]),
+    (
+        "Have your say",
+        &["inbox", "answer", "steer", "review", "serve"],
+    ),
+    ("Keep and check decisions", &["propose", "verify"]),
+    ("Set up", &["remote", "attend", "config", "doctor"]),
+];
 const FIRST_STEPS: &str = "\
 Start here:
-  debate run \"QUESTION\"   have the installed agents debate it
-  debate doc TOPIC        print the decision, with its dissent
-  debate log TOPIC        show who said what
-  debate inbox            list the questions and reviews that wait for you
-  debate doctor           check the set-up, and give the fix for each fault";
+  debate run \"QUESTION\"        have the installed agents debate it
+  debate run --diff --context  have them review your branch";
+/// The options of `run` that `-h` shows, so that it fits one screen.
+const EVERYDAY_RUN_OPTIONS: [&str; 6] = ["body", "topic", "seat", "diff", "context", "resume"];
 
-/// The commands, with their examples and the grouped list.
+/// The commands with their examples, and the short list of them.
 pub fn described(command: Command) -> Command {
-    let command = command.mut_subcommands(|command| with_examples(command, "debate"));
+    let command = command
+        .mut_subcommands(|command| with_examples(command, "debate"))
+        .mut_subcommand("run", with_short_help);
+    let mut listing = String::new();
+    for (heading, names) in EVERYDAY {
+        listing += &format!("\n{heading}:\n");
+        listing.extend(
+            names
+                .iter()
+                .filter_map(|name| command.find_subcommand(name))
+                .map(listed),
+        );
+    }
+    command.help_template(format!(
+        "{{about}}\n\n{FIRST_STEPS}\n{listing}\n\
+         `debate help` lists all commands, and `debate COMMAND -h` shows a command's options.\n"
+    ))
+}
+
+/// The same with every command listed, and the exit codes.
+pub fn with_full_list(command: Command) -> Command {
     let mut listing = String::new();
     for subcommand in command
         .get_subcommands()
         .filter(|subcommand| !subcommand.is_hide_set())
     {
-        listing.extend(group_of(subcommand).map(|heading| format!("\n{heading}:\n")));
-        listing.push_str(&format!(
-            "  {:<12} {}\n",
-            subcommand.get_name(),
-            subcommand.get_about().cloned().unwrap_or_default()
-        ));
+        if let Some(heading) = group_of(subcommand) {
+            listing += &format!("\n{heading}:\n");
+        }
+        listing += &listed(subcommand);
     }
     let codes = exit_codes();
     command.help_template(format!(
-        "{{about}}\n\n{FIRST_STEPS}\n\n{{usage-heading}} {{usage}}\n{listing}\nOptions:\n{{options}}\n\n\
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n{listing}\nOptions:\n{{options}}\n\n\
          Exit codes:\n{codes}\n`debate COMMAND --help` shows a command's options and examples.\n"
     ))
+}
+
+fn listed(command: &Command) -> String {
+    format!(
+        "  {:<12} {}\n",
+        command.get_name(),
+        command.get_about().cloned().unwrap_or_default()
+    )
+}
+
+fn with_short_help(run: Command) -> Command {
+        let all_examples = run.get_after_help().cloned().unwrap_or_default();
+    // Its arguments are added only when they are needed, so that is where they are hidden too.
+    run.defer(|run| {
+        RunArgs::augment_args(run).mut_args(|argument| {
+            let is_everyday = EVERYDAY_RUN_OPTIONS.contains(&argument.get_id().as_str());
+            argument.hide_short_help(!is_everyday)
+        })
+    })
+    .after_long_help(all_examples)
+    .after_help("`debate run --help` shows all options, and examples.")
 }
 
 fn exit_codes() -> String {
@@ -153,7 +202,7 @@ fn describe(command: &Command, parent: &str, text: &mut String) {
         );
         format!(
             "| `{short}{argument}` | {}{choices}{default} |\n",
-            argument.get_help().cloned().unwrap_or_default()
+            argument.get_long_help().or(argument.get_help()).cloned().unwrap_or_default().to_string().replace("\n\n", ". ")
         )
     };
     let rows: String = command

@@ -16,6 +16,7 @@ mod live;
 mod menus;
 mod operands;
 mod parsers;
+mod remedies;
 mod typing;
 mod ui;
 
@@ -34,9 +35,16 @@ pub fn main() -> ExitCode {
     unsafe { environment::take_api_keys() };
     help::complete_if_asked(definition);
     let arguments = parsers::shield_texts(std::env::args_os());
-    // Only help and complaints need the examples and the grouped list, so no other command pays for them.
-    let parsed = Cli::try_parse_from(&arguments)
-        .or_else(|_| Cli::from_arg_matches(&definition().try_get_matches_from(&arguments)?));
+    // Only help and usage errors need the examples and the list of commands, so no other command pays for them.
+    let parsed = Cli::try_parse_from(&arguments).or_else(|_| {
+        let is_help_command = arguments.iter().any(|argument| argument == "help");
+        let definition = if is_help_command {
+            help::with_full_list(definition())
+        } else {
+            definition()
+        };
+        Cli::from_arg_matches(&definition.try_get_matches_from(&arguments)?)
+    });
     let wants_json = arguments
         .iter()
         .take_while(|argument| *argument != "--")

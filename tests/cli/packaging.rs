@@ -27,7 +27,7 @@ fn the_examples_run() {
         .prints("  - Agreement:");
     example("examples/panel.sh")
         .prints("3.1 (ops, in its role, major)")
-        .prints("converged (consensus)")
+        .says("converged (consensus)")
         .prints("scheduler: signed: block 3, post");
 }
 
@@ -102,8 +102,51 @@ fn man_pages_hold_options_and_examples() {
         page.contains("\\-\\-trust") && page.contains("/srv/debates.git"),
         "{page}"
     );
-    here.run(&["--help"])
+}
+
+#[test]
+fn the_help_is_short_and_says_where_the_rest_is() {
+    let world = World::new();
+    let here = world.machine("here");
+    let is_a_command = |line: &&str| line.starts_with("  ") && !line.starts_with("  debate ");
+    let short = here.ok(&["--help"]);
+    assert_eq!(short.lines().filter(is_a_command).count(), 15, "{short}");
+    assert!(short.contains("`debate help` lists all commands"));
+    here.run(&[]).exits(2).says("Start here:");
+    here.run(&["help"])
         .exits(0)
-        .prints("Check and recover:\n  verify");
-    here.run(&[]).exits(2).says("Take part:");
+        .prints("Check and recover:\n  verify")
+        .prints("  speak ")
+        .prints("Exit codes:");
+    let short = here.with("COLUMNS", "80").ok(&["run", "-h"]);
+    assert!(
+        short.lines().count() <= 24 && short.contains("--diff"),
+        "{short}"
+    );
+    here.run(&["run", "--help"])
+        .exits(0)
+        .prints("--call-timeout")
+        .prints("Examples:");
+}
+
+#[test]
+fn doc_and_points_take_the_newest_debate_unless_a_gate_depends_on_it() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.run(&["doc"]).exits(2).says("there is no debate");
+    here.ok(&["init", "t", "a", "b", "--mode=deliberate"]);
+    here.speak(
+        "a",
+        serde_json::json!({"move": "post", "points": [{"severity": "major", "title": "Slow"}]}),
+    )
+    .exits(0);
+    here.run(&["points"])
+        .exits(0)
+        .prints("Slow")
+        .says("the newest debate, t");
+    crate::support::deciding::decide(&here, "u", "Use cron.", &[]);
+    assert_eq!(here.ok(&["doc"]), here.ok(&["doc", "u"]));
+    here.run(&["doc", "--fail-on=major"])
+        .exits(2)
+        .says("needs the topic");
 }
