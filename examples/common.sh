@@ -3,8 +3,9 @@
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 if [ -z "${DEBATE:-}" ]; then
-	cargo build --release --locked --manifest-path "$root/Cargo.toml"
-	DEBATE=${CARGO_TARGET_DIR:-$root/target}/release/debate
+			# Naming a test gives the crates the features that `cargo test` needs, so that it can use this very build.
+	cargo build --locked --bin debate --test layers --manifest-path "$root/Cargo.toml"
+	DEBATE=${CARGO_TARGET_DIR:-$root/target}/debug/debate
 fi
 work=$(mktemp -d "${TMPDIR:-/tmp}/debate-example.XXXXXX")
 git init --quiet --bare --object-format=sha1 "$work/remote.git"

@@ -40,7 +40,13 @@ const EVERYDAY_RUN_OPTIONS: [&str; 6] = ["body", "topic", "seat", "diff", "conte
 pub fn described(command: Command) -> Command {
     let command = command
         .mut_subcommands(|command| with_examples(command, "debate"))
-        .mut_subcommand("run", with_short_help);
+        .mut_subcommands(|command| {
+            if command.get_name() == "run" {
+                with_short_help(command)
+            } else {
+                command
+            }
+        });
     let mut listing = String::new();
     for (heading, names) in EVERYDAY {
         listing += &format!("\n{heading}:\n");
@@ -85,7 +91,7 @@ fn listed(command: &Command) -> String {
 }
 
 fn with_short_help(run: Command) -> Command {
-        let all_examples = run.get_after_help().cloned().unwrap_or_default();
+    let all_examples = run.get_after_help().cloned().unwrap_or_default();
     // Its arguments are added only when they are needed, so that is where they are hidden too.
     run.defer(|run| {
         RunArgs::augment_args(run).mut_args(|argument| {
@@ -202,7 +208,13 @@ fn describe(command: &Command, parent: &str, text: &mut String) {
         );
         format!(
             "| `{short}{argument}` | {}{choices}{default} |\n",
-            argument.get_long_help().or(argument.get_help()).cloned().unwrap_or_default().to_string().replace("\n\n", ". ")
+            argument
+                .get_long_help()
+                .or(argument.get_help())
+                .cloned()
+                .unwrap_or_default()
+                .to_string()
+                .replace("\n\n", ". ")
         )
     };
     let rows: String = command

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::completion::{Completion};
-use super::{ollama};
-use super::http::{Response, Server, self};
-use super::call::{Call, AgentReply};
+use super::call::{AgentReply, Call};
+use super::completion::Completion;
 use super::error::{AgentError, AgentErrorKind};
-use super::usage::{Usage};
+use super::http::{self, Response, Server};
+use super::ollama;
+use super::usage::Usage;
 use crate::error::{Error, Result};
 
 pub const KIND: AgentKind = AgentKind {
@@ -111,7 +111,9 @@ impl Api {
         if self.is_ollama.get().is_none() {
             match native.get("/") {
                 Ok(response) => drop(self.is_ollama.set(response.body == b"Ollama is running")),
-                Err(fault) if matches!(fault.kind, AgentErrorKind::Abandoned(_)) => return Err(fault),
+                Err(fault) if matches!(fault.kind, AgentErrorKind::Abandoned(_)) => {
+                    return Err(fault);
+                }
                 // The real request will say what is wrong, if anything is.
                 Err(_) => {}
             }

@@ -6,12 +6,12 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{Program, escape_mentions, objects, session_flags, string, self};
-use super::call::{Call, AgentReply};
+use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use super::usage::{Usage};
-use crate::app::admin::doctor::{Diagnosis};
-use crate::system::process::{Output};
+use super::program::{self, Program, escape_mentions, objects, session_flags, string};
+use super::usage::Usage;
+use crate::app::admin::doctor::Diagnosis;
+use crate::system::process::Output;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Claude)));
 const PROGRAM: Program = Program {
@@ -102,7 +102,11 @@ fn command(call: &Call, safety: &[&str]) -> Command {
         .args(["--disallowedTools", "Write,Edit,NotebookEdit"])
         .args(safety)
         .arg("--strict-mcp-config");
-    let readable = call.permissions.attachments.iter().map(|file| read_rule(file));
+    let readable = call
+        .permissions
+        .attachments
+        .iter()
+        .map(|file| read_rule(file));
     let allowed: Vec<String> = readable
         .chain(call.permissions.web.then(|| "WebSearch".to_owned()))
         .collect();
@@ -137,7 +141,9 @@ fn escaped(text: &str, special: &str) -> String {
 fn call_with(call: &Call, safety: &[&str]) -> Result<AgentReply, AgentError> {
     match run(call, safety) {
         // An older version goes by the prompt alone.
-        Err(fault) if fault.kind == AgentErrorKind::TooOld && fault.cause.contains("--json-schema") => {
+        Err(fault)
+            if fault.kind == AgentErrorKind::TooOld && fault.cause.contains("--json-schema") =>
+        {
             run(
                 &Call {
                     schema: None,
@@ -161,7 +167,10 @@ fn run(call: &Call, safety: &[&str]) -> Result<AgentReply, AgentError> {
         .rfind(|event| event.get("is_error").or(event.get("result")).is_some())
     else {
         if call.session.is_some() && output.stderr_text().contains("No conversation found") {
-            return Err(AgentError::new(AgentErrorKind::Expired, &output.stderr_text()));
+            return Err(AgentError::new(
+                AgentErrorKind::Expired,
+                &output.stderr_text(),
+            ));
         }
         return Err(AgentError::from_output(&output));
     };

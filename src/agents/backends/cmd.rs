@@ -1,10 +1,10 @@
 //! Any program: the prompt on standard input, the reply on standard output.
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::{program};
-use super::call::{Call, AgentReply};
+use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use crate::protocol::{body};
+use super::program;
+use crate::protocol::body;
 
 pub const KIND: AgentKind = AgentKind {
     name: "cmd",
@@ -52,8 +52,9 @@ impl Backend for Cmd {
         if !output.succeeded() {
             return Err(AgentError::from_output(&output));
         }
-        let text = body::tidy(&output.stdout)
-            .map_err(|error| AgentError::new(AgentErrorKind::Other, &format!("in its reply, {error}")))?;
+        let text = body::tidy(&output.stdout).map_err(|error| {
+            AgentError::new(AgentErrorKind::Other, &format!("in its reply, {error}"))
+        })?;
         Ok(AgentReply {
             text,
             ..AgentReply::default()

@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{Program, objects, string, self};
-use super::call::{Call, AgentReply};
+use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use crate::agents::sandbox::permissions::{Permissions};
-use super::usage::{Usage};
-use crate::app::admin::doctor::{Diagnosis};
-use crate::protocol::{Header};
+use super::program::{self, Program, objects, string};
+use super::usage::Usage;
+use crate::agents::sandbox::permissions::Permissions;
+use crate::app::admin::doctor::Diagnosis;
+use crate::protocol::Header;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
 const PROGRAM: Program = Program {

@@ -8,14 +8,14 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::program::{Program, escape_mentions, objects, session_flags, string, self};
-use super::call::{Call, AgentReply};
+use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use crate::agents::sandbox::permissions::{Permissions};
-use super::usage::{Usage};
-use crate::app::admin::doctor::{Diagnosis};
-use crate::system::{platform};
-use crate::system::process::{Output};
+use super::program::{self, Program, escape_mentions, objects, session_flags, string};
+use super::usage::Usage;
+use crate::agents::sandbox::permissions::Permissions;
+use crate::app::admin::doctor::Diagnosis;
+use crate::system::platform;
+use crate::system::process::Output;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));
 const PROGRAM: Program = Program {
@@ -41,7 +41,8 @@ impl Backend for Gemini {
 
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         // Gemini ignores a missing policy file without a word, so each call writes its own.
-        let policy = program::temporary_file(call, "policy.toml", &policy_text(call.permissions.web))?;
+        let policy =
+            program::temporary_file(call, "policy.toml", &policy_text(call.permissions.web))?;
         if is_split(&policy) {
             let variable = match call.cell {
                 Some(_) => "XDG_CACHE_HOME",
@@ -158,7 +159,8 @@ fn include(
                     "it misreads the path {}, and no link to it could be made: {error}",
                     folder.display()
                 );
-                AgentError::new(AgentErrorKind::Other, &cause).with_remedy("attach a copy from another folder")
+                AgentError::new(AgentErrorKind::Other, &cause)
+                    .with_remedy("attach a copy from another folder")
             })?;
         gemini.arg(link.path());
         links.push(link);

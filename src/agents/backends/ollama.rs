@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend, check_model};
-use super::completion::{Completion};
-use super::{small_model};
-use super::http::{Response, Server, self};
-use super::call::{Call, AgentReply};
+use super::call::{AgentReply, Call};
+use super::completion::Completion;
 use super::error::{AgentError, AgentErrorKind};
-use super::usage::{Usage};
-use crate::error::{Result};
+use super::http::{self, Response, Server};
+use super::small_model;
+use super::usage::Usage;
+use crate::error::Result;
 
 pub const KIND: AgentKind = AgentKind {
     name: "ollama",
@@ -59,10 +59,11 @@ impl Backend for Ollama {
     fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<AgentReply, AgentError> {
         let base = address(call.access.variables.get(HOST).map_or("", String::as_str));
         if !http::is_base_url(&base) {
-            return Err(
-                AgentError::new(AgentErrorKind::Other, &format!("{HOST} is not a plain address"))
-                    .with_remedy("set it to HOST:PORT, or unset it"),
-            );
+            return Err(AgentError::new(
+                AgentErrorKind::Other,
+                &format!("{HOST} is not a plain address"),
+            )
+            .with_remedy("set it to HOST:PORT, or unset it"));
         }
         chat(call, &Server::new(call, &base), &self.model, small)
     }
@@ -181,8 +182,10 @@ pub fn chat(
                     && call.schema.is_some()
                     && small_model::was_stopped_short(&answer.text) =>
             {
-                return Err(AgentError::cut_off("the limit on a small model's sentences")
-                    .with_usage(answer.usage));
+                return Err(
+                    AgentError::cut_off("the limit on a small model's sentences")
+                        .with_usage(answer.usage),
+                );
             }
             result => return result,
         }

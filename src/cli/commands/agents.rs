@@ -56,7 +56,7 @@ pub struct RunArgs {
     /// The topic; by default a short unique one
     #[arg(long, value_parser = parsers::text)]
     topic: Option<String>,
-        /// A seat and its agent, such as critic=codex; may be repeated
+    /// A seat and its agent, such as critic=codex; may be repeated
     #[arg(long_help = format!("A seat and its agent ({}, or one from config.toml); may be repeated. By default your default panel, or else the installed programs", Agent::forms()))]
     #[arg(long, value_name = "[NAME=]AGENT")]
     seat: Vec<String>,

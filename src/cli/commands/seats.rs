@@ -29,7 +29,9 @@ pub struct Calling {
     /// Start agents here, where they can read; by default in an empty directory
     #[arg(long)]
     dir: Option<PathBuf>,
-    /// Start agents in this project; `run` also adds up to 500 words on it to the brief, and pins its commit
+    /// Let the agents read this project
+    ///
+    /// `run` also adds up to 500 words about it to the brief, and checks citations against its commit
     #[arg(long)]
     pub context: bool,
     /// Give agents this file's path, or its text if they cannot open it (256 KiB in all); may be repeated

@@ -1,7 +1,10 @@
 //! Any program that speaks the Agent Client Protocol. Each call starts it, and resumes the seat's session.
+//!
+//! A seat needs six of the protocol's methods and answers none, so its messages are read as plain JSON. The protocol's
+//! own crate would bring 73 others into the build.
 
-pub mod truncation;
-pub mod notifications;
+mod notifications;
+mod truncation;
 mod connection;
 mod session;
 
@@ -16,7 +19,8 @@ use super::error::{AgentError, AgentErrorKind};
 use crate::agents::sandbox::permissions::{Permissions};
 use super::usage::{Usage};
 use crate::{system};
-use self::notifications::{Notifications};
+use self::connection::Connection;
+use self::notifications::Notifications;
 
 pub const KIND: AgentKind = AgentKind {
     name: "acp",
@@ -55,11 +59,9 @@ impl Backend for Acp {
         // Whatever its name, since it may be a script that starts one of them.
         gemini::set_variables(&mut command);
         set_opencodes_variables(&mut command, call.permissions.web);
-        let notifications = Notifications::default();
-        let session = connection::hold(call, &mut command, &notifications, async |agent| {
-            session::take_turn(call, &agent, &notifications).await
-        });
-        let (text, usage) = (notifications.reply(), notifications.usage());
+                let mut agent = Connection::start(call, &mut command)?;
+        let session = session::take_turn(call, &mut agent);
+        let Notifications { reply: text, usage, .. } = agent.heard;
         let answer = session.and_then(|session| {
             Ok(AgentReply {
                 text: truncation::whole_reply(call, &text)?,

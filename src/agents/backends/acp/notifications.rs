@@ -1,180 +1,121 @@
 //! What the program sends unasked: the pieces of its reply, which are gathered, and its requests, which are denied.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use agent_client_protocol::v1::schema::{
-    ContentBlock, ContentChunk, MessageId, PermissionOptionKind, RequestPermissionOutcome,
-    RequestPermissionRequest, RequestPermissionResponse, SelectedPermissionOutcome, SessionId,
-    SessionNotification, SessionUpdate, ToolCallStatus, ToolCallUpdate, ToolKind,
-};
-use agent_client_protocol::{Error, UntypedMessage};
 use serde_json::{Value, json};
 
-use crate::agents::sandbox::confinement::{tells_of_denial};
-use crate::agents::backends::usage::{Usage};
+use crate::agents::backends::usage::Usage;
+use crate::agents::sandbox::confinement::tells_of_denial;
 use crate::protocol::frozen::{markdown, text};
 
+pub const METHOD_NOT_FOUND: i64 = -32601;
 /// On a busy machine OpenCode can lose our denial on its way to its own server, and then waits for ever.
 const TIME_TO_TAKE_A_DENIAL: Duration = Duration::from_secs(10);
 
-/// Shared by the connection's handlers and the turn.
-#[derive(Clone, Default)]
-pub struct Notifications(Arc<Mutex<Heard>>);
-
 #[derive(Default)]
-struct Heard {
+pub struct Notifications {
+    pub reply: String,
+    /// What has come of the reply since it was last shown to the user.
+    pub unshown: String,
+    pub has_reasoned: bool,
+    pub usage: Usage,
     /// Set once it is prompted. Before that, it only replays what it said in earlier calls.
-    session: Option<SessionId>,
-    reply: String,
-    message: Option<MessageId>,
-    unshown: String,
-    has_reasoned: bool,
+    session: Option<String>,
+    message_id: Value,
     /// What each tool call was announced as. Its later messages need not say.
-    kinds: BTreeMap<String, ToolKind>,
+    kinds: BTreeMap<String, Value>,
     /// The tool calls that are counted in `usage` already.
     denied_calls: BTreeSet<String>,
     /// When it was denied a permission, until it shows that it has gone on.
     denied_at: Option<Instant>,
-    usage: Usage,
 }
 
 impl Notifications {
-    fn heard(&self) -> MutexGuard<'_, Heard> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// What `session` says from now on is the reply.
-    pub fn listen_to(&self, session: &SessionId) {
-        let mut heard = self.heard();
-        heard.session = Some(session.clone());
-        heard.denied_at = None;
-        heard.reply.clear();
+    pub fn listen_to(&mut self, session: &str) {
+        self.session = Some(session.to_owned());
+        self.denied_at = None;
+        self.reply.clear();
     }
 
     /// The session, once, if it has not gone on after a denial.
-    pub fn take_stuck(&self) -> Option<SessionId> {
-        let mut heard = self.heard();
-        heard
-            .denied_at
-            .take_if(|at| at.elapsed() >= TIME_TO_TAKE_A_DENIAL)?;
-        heard.session.clone()
+    pub fn take_stuck(&mut self) -> Option<String> {
+        self.denied_at.take_if(|at| at.elapsed() >= TIME_TO_TAKE_A_DENIAL)?;
+        self.session.clone()
     }
 
-    pub fn reply(&self) -> String {
-        self.heard().reply.clone()
-    }
-
-    pub fn has_reasoned(&self) -> bool {
-        self.heard().has_reasoned
-    }
-
-    pub fn usage(&self) -> Usage {
-        self.heard().usage.clone()
-    }
-
-    pub fn add_usage(&self, more: &Usage) {
-        self.heard().usage.add(more);
-    }
-
-    pub fn take_unshown(&self) -> String {
-        std::mem::take(&mut self.heard().unshown)
-    }
-
-    /// What this release does not know is passed over.
-    pub fn hear(&self, message: UntypedMessage) {
-        let mut heard = self.heard();
-        if message.method == "session/update"
-            && let Ok(news) = serde_json::from_value::<SessionNotification>(message.params)
-            && heard.session.as_ref() == Some(&news.session_id)
-        {
-            heard.update(news.update);
+    /// A kind of notification that is not known here is passed over.
+    pub fn note(&mut self, method: &str, params: &Value) {
+        if method != "session/update" || self.session.as_ref().is_none_or(|session| params["sessionId"] != *session) {
+            return;
         }
-    }
-
-    /// The answer to any request, whatever it is for.
-    pub fn deny(&self, request: UntypedMessage) -> Result<Value, Error> {
-        let mut heard = self.heard();
-        let asked = (request.method == "session/request_permission")
-            .then(|| serde_json::from_value::<RequestPermissionRequest>(request.params));
-        let Some(Ok(asked)) = asked else {
-            let method = text::cut(&text::printable(&markdown::one_line(&request.method)), 40);
-            heard.usage.denied.push(method);
-            return Err(Error::method_not_found().data("a seat in a debate is read-only"));
-        };
-        heard.count_denied(&asked.tool_call);
-        heard.denied_at = Some(Instant::now());
-        // `RejectAlways` might be saved in the user's own settings.
-        let mut options = asked.options.into_iter();
-        let outcome = match options.find(|option| option.kind == PermissionOptionKind::RejectOnce) {
-            Some(no) => {
-                RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(no.option_id))
-            }
-            None => RequestPermissionOutcome::Cancelled,
-        };
-        Ok(json!(RequestPermissionResponse::new(outcome)))
-    }
-}
-
-impl Heard {
-    fn update(&mut self, update: SessionUpdate) {
-        let has_gone_on = match &update {
-            SessionUpdate::ToolCallUpdate(tool) => {
-                tool.fields.status == Some(ToolCallStatus::Failed)
-            }
-            SessionUpdate::AgentMessageChunk(_) | SessionUpdate::AgentThoughtChunk(_) => true,
-            _ => false,
-        };
-        if has_gone_on {
-            self.denied_at = None;
-        }
-        match update {
-            SessionUpdate::AgentMessageChunk(chunk) => self.add(chunk),
-            SessionUpdate::AgentThoughtChunk(_) => self.has_reasoned = true,
-            // What it said before a tool call was thinking aloud.
-            SessionUpdate::ToolCall(tool) => {
+        let update = &params["update"];
+        match update["sessionUpdate"].as_str().unwrap_or_default() {
+            "agent_message_chunk" => self.add_chunk(update),
+            "agent_thought_chunk" => (self.has_reasoned, self.denied_at) = (true, None),
+            "user_message_chunk" => self.reply.clear(),
+            "tool_call" => {
+                // What it said before a tool call was thinking aloud.
                 self.reply.clear();
-                self.kinds.insert(tool.tool_call_id.to_string(), tool.kind);
+                self.kinds.insert(update["toolCallId"].to_string(), update["kind"].clone());
             }
-            SessionUpdate::UserMessageChunk(_) => self.reply.clear(),
-            SessionUpdate::ToolCallUpdate(tool) => {
-                let has_failed = tool.fields.status == Some(ToolCallStatus::Failed);
-                if has_failed && tells_of_denial(&json!(tool.fields.content).to_string()) {
-                    self.count_denied(&tool);
+            "tool_call_update" if update["status"] == "failed" => {
+                self.denied_at = None;
+                if tells_of_denial(&update["content"].to_string()) {
+                    self.count_denied(update);
                 }
             }
-            SessionUpdate::UsageUpdate(used) => {
-                let dollars = used
-                    .cost
-                    .filter(|cost| cost.currency == "USD" && cost.amount >= 0.0);
-                self.usage.cost = dollars.map(|cost| cost.amount).or(self.usage.cost);
+            "usage_update" if update["cost"]["currency"] == "USD" => {
+                let dollars = update["cost"]["amount"].as_f64().filter(|amount| *amount >= 0.0);
+                self.usage.cost = dollars.or(self.usage.cost);
             }
             _ => {}
         }
     }
 
-    fn add(&mut self, chunk: ContentChunk) {
+    /// The answer to any request, whatever it is for: the field `result` or `error`, and its value.
+    pub fn deny(&mut self, method: &str, params: &Value) -> (&'static str, Value) {
+        if method != "session/request_permission" {
+            self.usage.denied.push(label(method));
+            return ("error", json!({"code": METHOD_NOT_FOUND, "message": "Method not found", "data": "a seat in a debate is read-only"}));
+        }
+        self.count_denied(&params["toolCall"]);
+        self.denied_at = Some(Instant::now());
+        // `reject_always` might be saved in the user's own settings.
+        let mut options = params["options"].as_array().into_iter().flatten();
+        let outcome = match options.find(|option| option["kind"] == "reject_once") {
+            Some(no) => json!({"outcome": "selected", "optionId": no["optionId"]}),
+            None => json!({"outcome": "cancelled"}),
+        };
+        ("result", json!({"outcome": outcome}))
+    }
+
+    fn add_chunk(&mut self, chunk: &Value) {
+        self.denied_at = None;
         // Gemini starts over in this way when its stream breaks.
-        let meta = chunk.meta.as_ref();
-        let starts_over = meta.and_then(|meta| meta.get("reset")) == Some(&Value::Bool(true));
+        let starts_over = chunk["_meta"]["reset"] == true;
         // Only the last message is the reply. OpenCode also sends its summary of a long session as one.
-        if starts_over || chunk.message_id != self.message {
+        if starts_over || chunk["messageId"] != self.message_id {
             self.reply.clear();
         }
-        self.message = chunk.message_id;
-        if let ContentBlock::Text(piece) = chunk.content {
-            self.reply += &piece.text;
-            self.unshown += &piece.text;
+        self.message_id = chunk["messageId"].clone();
+        if let Some(piece) = chunk["content"]["text"].as_str() {
+            self.reply += piece;
+            self.unshown += piece;
         }
     }
 
-    fn count_denied(&mut self, tool: &ToolCallUpdate) {
-        let id = tool.tool_call_id.to_string();
-        let kind = json!(self.kinds.get(&id).or(tool.fields.kind.as_ref()));
+    fn count_denied(&mut self, tool: &Value) {
+        let id = tool["toolCallId"].to_string();
+        let kind = label(self.kinds.get(&id).unwrap_or(&tool["kind"]).as_str().unwrap_or("other"));
         if self.denied_calls.insert(id) {
-            let kind = kind.as_str().unwrap_or("other");
-            self.usage.denied.push(kind.to_owned());
+            self.usage.denied.push(kind);
         }
     }
+}
+
+/// A name that the program chose, made safe to show.
+fn label(name: &str) -> String {
+    text::cut(&text::printable(&markdown::one_line(name)), 40)
 }

@@ -1,238 +1,163 @@
 //! One turn in the protocol: a greeting, a new or resumed session, its settings, and the prompt.
 
-use agent_client_protocol::schema::ProtocolVersion;
-use agent_client_protocol::v1::schema::{
-    AgentCapabilities, ContentBlock, Implementation, InitializeRequest, LoadSessionRequest,
-    NewSessionRequest, PromptRequest, PromptResponse, ResumeSessionRequest, SessionConfigKind,
-    SessionConfigOption, SessionConfigOptionCategory as Category, SessionConfigSelect,
-    SessionConfigSelectOptions, SessionConfigValueId, SessionId, SetSessionConfigOptionRequest,
-    StopReason,
-};
-use agent_client_protocol::{ErrorCode, JsonRpcRequest, UntypedMessage};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::connection::{Agent, fault_of};
-use super::notifications::{Notifications};
-use super::{truncation};
-use crate::agents::backends::call::{Call};
+use super::connection::Connection;
+use super::truncation;
+use crate::agents::backends::call::Call;
 use crate::agents::backends::error::{AgentError, AgentErrorKind};
-use crate::agents::backends::usage::{Usage};
+use crate::agents::backends::usage::Usage;
 
+const PROTOCOL_VERSION: u64 = 1;
 /// How often a program that stops at a denial is told to go on.
 const MOST_NUDGES: usize = 5;
 const NUDGE: &str = "That was denied, as is anything that needs permission: this seat is read-only. \
                      Go on without it, and send your reply.";
 
-struct Session<'a> {
-    agent: &'a Agent,
-    id: SessionId,
-    settings: Vec<SessionConfigOption>,
+struct Session<'a, 'c> {
+    agent: &'a mut Connection<'c>,
+    id: String,
+    /// Its `configOptions`.
+    settings: Value,
 }
 
-/// Leaves the reply in `hearing`. Returns the session's id, if the program can resume it.
-pub async fn take_turn(
-    call: &Call<'_>,
-    agent: &Agent,
-    notifications: &Notifications,
-) -> Result<Option<String>, AgentError> {
-    let can = greet(agent).await?;
+/// Leaves the reply in `agent.heard`. Returns the session's id, if the program can resume it.
+pub fn take_turn(call: &Call, agent: &mut Connection) -> Result<Option<String>, AgentError> {
+    let resume_method = greet(agent)?;
     let mut session = match call.session {
-        Some(id) => Session::resume(call, agent, &can, SessionId::new(id)).await?,
-        None => Session::start(call, agent).await?,
+        Some(id) => Session::resume(call, agent, resume_method.unwrap_or("session/load"), id)?,
+        None => Session::start(call, agent)?,
     };
     if let Some(model) = call.model {
-        session.set_model(model).await?;
+        session.set_model(model)?;
     }
     if let Some(effort) = call.effort
-        && !session
-            .set(Category::ThoughtLevel, "effort", effort)
-            .await?
+        && !session.set("thought_level", "effort", effort)?
         && call.session.is_none()
     {
-        let seat = call.seat;
-        (call.notice)(&format!(
-            "{seat}'s program has no setting for effort, so that has no effect"
-        ));
+        (call.notice)(&format!("{}'s program has no setting for effort, so that has no effect", call.seat));
     }
-    notifications.add_usage(&Usage {
-        model: session
-            .setting(&Category::Model)
-            .map(|(_, model)| model.current_value.to_string()),
-        ..Usage::default()
-    });
+    let model = session.setting("model").and_then(|setting| setting["currentValue"].as_str());
+    session.agent.heard.usage.model = model.map(str::to_owned);
     let mut prompt = format!("{}{}", call.prompt, truncation::instruction(call));
     for _ in 0..=MOST_NUDGES {
-        let denied_before = notifications.usage().denied.len();
-        session.prompt(prompt, notifications).await?;
+        let denied_before = session.agent.heard.usage.denied.len();
+        session.prompt(&prompt)?;
         // OpenCode ends its turn at a denial.
-        if !notifications.reply().trim().is_empty() || notifications.usage().denied.len() == denied_before {
+        let heard = &session.agent.heard;
+        if !heard.reply.trim().is_empty() || heard.usage.denied.len() == denied_before {
             break;
         }
         prompt = NUDGE.to_owned();
     }
-    if notifications.reply().trim().is_empty() && notifications.has_reasoned() {
+    if session.agent.heard.reply.trim().is_empty() && session.agent.heard.has_reasoned {
         return Err(AgentError::only_reasoning());
     }
-    let can_resume = can.load_session || can.session_capabilities.resume.is_some();
-    Ok(can_resume.then(|| session.id.to_string()))
+    Ok(resume_method.map(|_| session.id))
 }
 
-async fn ask<R: JsonRpcRequest>(agent: &Agent, request: R) -> Result<R::Response, AgentError> {
-    let answer = agent.send_request(request).block_task().await;
-    answer.map_err(|error| fault_of(&error))
+/// Offers it no files and no terminal. Returns the method that resumes a session, if it has one.
+fn greet(agent: &mut Connection) -> Result<Option<&'static str>, AgentError> {
+    let greeting = json!({
+        "protocolVersion": PROTOCOL_VERSION,
+        "clientCapabilities": {"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false},
+        "clientInfo": {"name": "debate", "version": env!("CARGO_PKG_VERSION")},
+    });
+    let answer = agent.request("initialize", greeting)?;
+    if answer["protocolVersion"] != PROTOCOL_VERSION {
+        return Err(AgentError::new(AgentErrorKind::Other, "it does not speak version 1 of ACP"));
+    }
+    let capabilities = &answer["agentCapabilities"];
+    if capabilities["sessionCapabilities"]["resume"].is_object() {
+        return Ok(Some("session/resume"));
+    }
+    Ok((capabilities["loadSession"] == true).then_some("session/load"))
 }
 
-/// Offers it no files and no terminal.
-async fn greet(agent: &Agent) -> Result<AgentCapabilities, AgentError> {
-    let us = Implementation::new("debate", env!("CARGO_PKG_VERSION"));
-    let greeting = InitializeRequest::new(ProtocolVersion::V1).client_info(us);
-    Ok(ask(agent, greeting).await?.agent_capabilities)
-}
-
-impl<'a> Session<'a> {
-    async fn start(call: &Call<'_>, agent: &'a Agent) -> Result<Self, AgentError> {
-        let started = ask(agent, NewSessionRequest::new(call.dir)).await?;
-        Ok(Self {
-            agent,
-            id: started.session_id,
-            settings: started.config_options.unwrap_or_default(),
-        })
+impl<'a, 'c> Session<'a, 'c> {
+    fn start(call: &Call, agent: &'a mut Connection<'c>) -> Result<Self, AgentError> {
+        let started = agent.request("session/new", json!({"cwd": call.dir.to_string_lossy(), "mcpServers": []}))?;
+        let id = started["sessionId"].as_str().ok_or_else(|| AgentError::new(AgentErrorKind::Other, "it gave its session no id"))?;
+        Ok(Self { agent, id: id.to_owned(), settings: started["configOptions"].clone() })
     }
 
-    async fn resume(
-        call: &Call<'_>,
-        agent: &'a Agent,
-        can: &AgentCapabilities,
-        id: SessionId,
-    ) -> Result<Self, AgentError> {
-        let settings = if can.session_capabilities.resume.is_some() {
-            let resumed = ask(agent, ResumeSessionRequest::new(id.clone(), call.dir)).await;
-            resumed.map(|resumed| resumed.config_options)
-        } else {
-            let loaded = ask(agent, LoadSessionRequest::new(id.clone(), call.dir)).await;
-            loaded.map(|loaded| loaded.config_options)
-        };
-        // No program says in so many words that it has lost a session. Any other trouble shows again in a new one.
-        let settings = settings.map_err(|fault| match fault.kind {
-            AgentErrorKind::NotLoggedIn => fault,
-            _ => AgentError::new(AgentErrorKind::Expired, &fault.cause),
+    fn resume(call: &Call, agent: &'a mut Connection<'c>, method: &str, id: &str) -> Result<Self, AgentError> {
+        let resumed = agent.try_request(method, json!({"sessionId": id, "cwd": call.dir.to_string_lossy(), "mcpServers": []}))?;
+        // No program says plainly that it has lost a session. If the cause is another, it shows again in a new session.
+        let resumed = resumed.map_err(|refusal| match refusal.into_error() {
+            error if error.kind == AgentErrorKind::NotLoggedIn => error,
+            error => AgentError::new(AgentErrorKind::Expired, &error.cause),
         })?;
-        Ok(Self {
-            agent,
-            id,
-            settings: settings.unwrap_or_default(),
-        })
+        Ok(Self { agent, id: id.to_owned(), settings: resumed["configOptions"].clone() })
     }
 
-    fn setting(&self, category: &Category) -> Option<(&SessionConfigOption, &SessionConfigSelect)> {
-        self.settings
-            .iter()
-            .find_map(|setting| match &setting.kind {
-                SessionConfigKind::Select(select)
-                    if setting.category.as_ref() == Some(category) =>
-                {
-                    Some((setting, select))
-                }
-                _ => None,
-            })
+    fn setting(&self, category: &str) -> Option<&Value> {
+        items(&self.settings).find(|setting| setting["type"] == "select" && setting["category"] == category)
     }
 
     /// Says whether the program has such a setting. `name` is what the user calls it.
-    async fn set(&mut self, category: Category, name: &str, value: &str) -> Result<bool, AgentError> {
-        let Some((setting, select)) = self.setting(&category) else {
+    fn set(&mut self, category: &str, name: &str, value: &str) -> Result<bool, AgentError> {
+        let Some(setting) = self.setting(category) else {
             return Ok(false);
         };
-        let choices = choices(select);
-        if !choices.iter().any(|choice| choice == value) {
-            let cause = format!(
-                "it has no {name} {value}, only {}",
-                nearest_first(choices, value)
-            );
-            return Err(AgentError::new(AgentErrorKind::Other, &cause)
-                .with_remedy(format!("give one of those with `--{name}`")));
+        // An option may be a group, with options of its own.
+        let options = items(&setting["options"]).flat_map(|option| items(&option["options"]).chain([option]));
+        let mut choices: Vec<&str> = options.filter_map(|option| option["value"].as_str()).collect();
+        if !choices.contains(&value) {
+            // The nearest come first, because a long list is cut where it is shown.
+            choices.sort_by_cached_key(|choice| strsim::levenshtein(choice, value));
+            let cause = format!("it has no {name} {value}, only {}", choices.join(", "));
+            return Err(AgentError::new(AgentErrorKind::Other, &cause).with_remedy(format!("give one of those with `--{name}`")));
         }
-        let value = SessionConfigValueId::new(value);
-        let request =
-            SetSessionConfigOptionRequest::new(self.id.clone(), setting.id.clone(), value);
-        self.settings = ask(self.agent, request).await?.config_options;
+        let change = json!({"sessionId": self.id, "configId": setting["id"], "value": value});
+        self.settings = self.agent.request("session/set_config_option", change)?["configOptions"].clone();
         Ok(true)
     }
 
-    async fn set_model(&mut self, model: &str) -> Result<(), AgentError> {
-        if self.set(Category::Model, "model", model).await? {
+    fn set_model(&mut self, model: &str) -> Result<(), AgentError> {
+        if self.set("model", "model", model)? {
             return Ok(());
         }
         // The protocol's earlier way, which is still Gemini's.
-        let request = UntypedMessage {
-            method: "session/set_model".to_owned(),
-            params: json!({"sessionId": self.id, "modelId": model}),
-        };
-        match self.agent.send_request(request).block_task().await {
+        match self.agent.try_request("session/set_model", json!({"sessionId": self.id, "modelId": model}))? {
             Ok(_) => Ok(()),
-            Err(error) if error.code == ErrorCode::METHOD_NOT_FOUND => Err(AgentError::new(
-                AgentErrorKind::Other,
-                "its program offers no choice of model",
-            )
-            .with_remedy("leave out `--model`, and put the program's own flag in its `acp:` line")),
-            Err(error) => Err(fault_of(&error)),
+            Err(refusal) if refusal.is_unknown_method() => Err(AgentError::new(AgentErrorKind::Other, "its program offers no choice of model")
+                .with_remedy("leave out `--model`, and put the program's own flag in its `acp:` line")),
+            Err(refusal) => Err(refusal.into_error()),
         }
     }
 
-    async fn prompt(&self, text: String, notifications: &Notifications) -> Result<(), AgentError> {
-        notifications.listen_to(&self.id);
-        let request = PromptRequest::new(self.id.clone(), vec![ContentBlock::from(text)]);
-        let ended = ask(self.agent, request).await?;
-        let usage = usage_of(&ended);
-        notifications.add_usage(&usage);
-        let is_silent = notifications.reply().is_empty() && !notifications.has_reasoned();
-        Err(match ended.stop_reason {
-            StopReason::EndTurn => return Ok(()),
+    fn prompt(&mut self, text: &str) -> Result<(), AgentError> {
+        self.agent.heard.listen_to(&self.id);
+        let ended = self.agent.request("session/prompt", json!({"sessionId": self.id, "prompt": [{"type": "text", "text": text}]}))?;
+        let (heard, usage) = (&mut self.agent.heard, usage_of(&ended));
+        heard.usage.add(&usage);
+        let is_silent = heard.reply.is_empty() && !heard.has_reasoned && usage.tokens_out.unwrap_or(0) == 0;
+        Err(match ended["stopReason"].as_str().unwrap_or_default() {
+            "end_turn" => return Ok(()),
             // After a denial, at which it stopped or was stopped.
-            StopReason::Cancelled if notifications.reply().is_empty() => return Ok(()),
-            StopReason::MaxTokens if is_silent && usage.tokens_out.unwrap_or(0) == 0 => AgentError::new(
-                AgentErrorKind::TooLong,
-                "the prompt does not fit its model's context",
-            ),
-            StopReason::MaxTokens => AgentError::cut_off("the output limit"),
-            StopReason::MaxTurnRequests => AgentError::cut_off("its program's limit on steps or loops"),
-            StopReason::Refusal => AgentError::new(AgentErrorKind::Refusal, "the model refused to go on"),
-            _ => AgentError::cut_off("its program"),
+            "cancelled" if heard.reply.is_empty() => return Ok(()),
+            "max_tokens" if is_silent => AgentError::new(AgentErrorKind::TooLong, "the prompt does not fit its model's context"),
+            "max_tokens" => AgentError::cut_off("the output limit"),
+            "max_turn_requests" => AgentError::cut_off("its program's limit on steps or loops"),
+            "refusal" => AgentError::new(AgentErrorKind::Refusal, "the model refused to go on"),
+                        "cancelled" => AgentError::cut_off("its program"),
+            _ => AgentError::new(AgentErrorKind::Other, &format!("it stopped for an unknown reason: {}", ended["stopReason"])),
         })
     }
 }
 
-fn choices(select: &SessionConfigSelect) -> Vec<String> {
-    let options: Vec<_> = match &select.options {
-        SessionConfigSelectOptions::Ungrouped(options) => options.iter().collect(),
-        SessionConfigSelectOptions::Grouped(groups) => {
-            groups.iter().flat_map(|group| &group.options).collect()
-        }
-        _ => Vec::new(),
-    };
-    options
-        .iter()
-        .map(|option| option.value.to_string())
-        .collect()
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
-/// A long list is cut where it is shown.
-fn nearest_first(mut choices: Vec<String>, wanted: &str) -> String {
-    choices.sort_by_cached_key(|choice| strsim::levenshtein(choice, wanted));
-    choices.join(", ")
-}
-
-fn usage_of(ended: &PromptResponse) -> Usage {
+fn usage_of(ended: &Value) -> Usage {
     // Gemini names its models only here.
-    let meta = json!(ended.meta);
-    let models = meta["quota"]["model_usage"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    let main = models.max_by_key(|used| used["token_count"]["output_tokens"].as_u64());
+    let main = items(&ended["_meta"]["quota"]["model_usage"]).max_by_key(|used| used["token_count"]["output_tokens"].as_u64());
     Usage {
         model: main.and_then(|used| used["model"].as_str().map(str::to_owned)),
-        tokens_in: ended.usage.as_ref().map(|used| used.input_tokens),
-        tokens_out: ended.usage.as_ref().map(|used| used.output_tokens),
+        tokens_in: ended["usage"]["inputTokens"].as_u64(),
+        tokens_out: ended["usage"]["outputTokens"].as_u64(),
         ..Usage::default()
     }
 }
