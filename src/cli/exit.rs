@@ -75,7 +75,7 @@ mod tests {
                 .parse::<u8>()
                 .ok()
         };
-        let listed: Vec<u8> = include_str!("../../docs/command-line.md")
+        let listed: Vec<u8> = include_str!("../../docs/reference/command-line.md")
             .lines()
             .filter_map(first_cell)
             .collect();

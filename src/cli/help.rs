@@ -253,8 +253,8 @@ mod tests {
     #[test]
     fn the_reference_page_is_current() {
         assert!(
-            reference(definition()) == include_str!("../../docs/commands.md"),
-            "run `debate man --markdown > docs/commands.md`"
+            reference(definition()) == include_str!("../../docs/reference/commands.md"),
+            "run `debate man --markdown > docs/reference/commands.md`"
         );
     }
 }

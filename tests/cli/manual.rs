@@ -1,18 +1,66 @@
 //! The examples in the README and the manual, as they are printed there.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
-use crate::support::{DEBATE, Machine, Ran, World, project_file, text};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-fn examples(page: &str) -> Vec<String> {
-    let text = fs::read_to_string(project_file(page)).unwrap();
-    let blocks = text.split("```sh\n").skip(1);
+use crate::support::{DEBATE, Machine, Ran, World, project, project_file, text};
+
+fn pages() -> Vec<PathBuf> {
+    let mut pages = Vec::from(
+        [
+            "README.md",
+            "ARCHITECTURE.md",
+            "CHANGELOG.md",
+            "skills/debate/SKILL.md",
+        ]
+        .map(project_file),
+    );
+    for folder in ["docs", "docs/guides", "docs/reference"] {
+        let files = fs::read_dir(project_file(folder))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        pages.extend(files.filter(|file| file.extension().is_some_and(|ending| ending == "md")));
+    }
+    pages
+}
+
+/// The text of each element that `is_wanted`.
+fn texts(page: &Path, is_wanted: impl Fn(&Tag) -> bool) -> Vec<String> {
+    let (mut texts, mut is_inside) = (Vec::new(), false);
+    for event in Parser::new(&fs::read_to_string(page).unwrap()) {
+        match event {
+            Event::Start(tag) if is_wanted(&tag) => {
+                texts.push(String::new());
+                is_inside = true;
+            }
+            Event::Text(text) | Event::Code(text) if is_inside => {
+                *texts.last_mut().unwrap() += &text
+            }
+            Event::End(TagEnd::CodeBlock | TagEnd::Heading(_)) => is_inside = false,
+            _ => {}
+        }
+    }
+    texts
+}
+
+fn code_blocks(page: &Path, language: &str) -> Vec<String> {
+    texts(
+        page,
+        |tag| matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(marked)) if **marked == *language),
+    )
+}
+
+fn examples(page: impl AsRef<Path>) -> Vec<String> {
+    let blocks = code_blocks(&project_file("").join(page), "sh");
     blocks
-        .map(|rest| rest.split("```").next().unwrap().replace("\\\n", ""))
+        .iter()
+        .map(|block| block.replace("\\\n", ""))
         .collect()
 }
 
-/// Runs the first example on `page` that has `part` in it. What needs a forge or never ends is only parsed, below.
+/// Runs the first example on `page` that has `part` in it. A line that would call agents is only parsed, below.
 fn run(here: &Machine, page: &str, part: &str) -> Ran {
     let example = examples(page)
         .into_iter()
@@ -20,7 +68,7 @@ fn run(here: &Machine, page: &str, part: &str) -> Ran {
         .unwrap();
     let lines = example
         .lines()
-        .filter(|line| !line.contains("debate serve") && !line.contains(" --pr "));
+        .filter(|line| !line.starts_with("debate run"));
     let script = format!(
         "debate() {{ '{DEBATE}' \"$@\"; }}\n{}",
         lines.collect::<Vec<_>>().join("\n")
@@ -32,14 +80,8 @@ fn run(here: &Machine, page: &str, part: &str) -> Ran {
 fn every_command_in_an_example_has_the_flags_that_it_is_given() {
     let world = World::new();
     let here = world.machine("here");
-    let names = fs::read_dir(project_file("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name());
-    let pages = names
-        .map(|name| format!("docs/{}", name.display()))
-        .filter(|page| page.ends_with(".md"));
     let mut checked = 0;
-    for page in pages.chain(["README.md", "skills/debate/SKILL.md"].map(str::to_owned)) {
+    for page in pages() {
         for line in examples(&page)
             .concat()
             .lines()
@@ -59,41 +101,127 @@ fn every_command_in_an_example_has_the_flags_that_it_is_given() {
 }
 
 #[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: String| {
+        let kept = heading.to_lowercase().replace(' ', "-");
+        kept.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+    };
+    let (mut broken, mut checked) = (Vec::new(), 0);
+    for page in pages() {
+        for event in Parser::new(&fs::read_to_string(&page).unwrap()) {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            else {
+                continue;
+            };
+            let (file, heading) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
+            let has_heading = || {
+                texts(&target, |tag| matches!(tag, Tag::Heading { .. }))
+                    .into_iter()
+                    .any(|text| anchor(text) == heading)
+            };
+            let is_good = file.starts_with("https://")
+                || target.exists() && (heading.is_empty() || has_heading());
+            if !is_good {
+                broken.push(format!("{}: {dest_url}", page.display()));
+            }
+            checked += 1;
+        }
+    }
+    assert!(broken.is_empty() && checked > 100, "{broken:#?}");
+}
+
+#[test]
+fn the_tutorial_leads_to_a_decision_and_a_review() {
+    let world = World::new();
+    let here = world.machine("here").with_real_path();
+    for setting in [["user.name", "Test"], ["user.email", "test@debate.invalid"]] {
+        here.git(&[&["config", "--global"], &setting[..]].concat());
+    }
+    let script = format!(
+        "debate() {{ '{DEBATE}' \"$@\"; }}\n{}",
+        examples("docs/tutorial.md").concat()
+    );
+    let ran = here
+        .at(&project_file(""))
+        .tool("sh", &["-ec", &script])
+        .exits(0);
+    let mut shown = code_blocks(&project_file("docs/tutorial.md"), "text");
+    shown.extend(code_blocks(
+        &project_file("docs/guides/review.md"),
+        "markdown",
+    ));
+    assert_eq!(shown.len(), 4);
+    for output in shown {
+        assert!(
+            ran.stdout.contains(&output),
+            "{output}\nis not in:\n{}",
+            ran.stdout
+        );
+    }
+}
+
+#[test]
 fn a_debate_goes_from_the_first_move_to_its_review_by_the_examples() {
     let world = World::new();
     let here = world.machine("here");
-    run(&here, "docs/moves.md", "debate init").exits(0);
+    here.ok(&["config", "user", "alice"]);
+    run(&here, "docs/reference/moves.md", "debate init").exits(0);
     assert_eq!(here.statuses("scheduler"), "1.1 agreed, 1.2 open");
-    run(
-        &here.with("AGENT_DEBATE_TIMEOUT", "0.01"),
-        "README.md",
-        "debate speak",
-    )
-    .exits(10)
-    .says("as block 3");
-    here.ok(&["ask", "scheduler", "codex", "--points"]);
+    let guide = "docs/guides/decide.md";
+    run(&here, guide, "debate steer").exits(0);
+    here.ok(&["ask", "scheduler", "claude", "--points"]);
     here.ok(&["answer", "scheduler", "Take the queue."]);
-    here.ok(&[
-        "decide",
-        "scheduler",
-        "codex",
-        "A queue.\n\nWith one worker.",
-    ]);
-    run(&here, "README.md", "debate doc")
+    here.ok(&["decide", "scheduler", "claude", "A queue."]);
+    run(&here, guide, "debate doc")
         .exits(0)
-        .prints("**Decision:** A queue.")
-        .prints("scheduler: valid");
-    run(&here, "docs/review.md", "debate doc")
-        .exits(0)
-        .prints("## Conclusion");
-    // A conclusion that was sent back must be revised before it can be approved.
-    run(&here, "docs/review.md", "--request bob")
-        .exits(2)
-        .says("the debate is reopened");
+        .prints("**Decision:** A queue.");
+    run(&here, guide, "--approve").exits(0);
+    run(&here, guide, "--request-changes").exits(0);
     assert_eq!(
         here.each("scheduler", "body").pop().unwrap(),
         "Who gets the alert?"
     );
+}
+
+#[test]
+fn a_team_that_follows_its_guide_can_approve_each_others_decisions() {
+    let world = World::new();
+    let origin = world.remote("origin.git");
+    let guide = "docs/guides/team.md";
+    let clone = |name: &str| {
+        let machine = world.machine(name);
+        machine.git(&["clone", "--quiet", text(&origin), "project"]);
+        machine.at(&machine.home.join("project"))
+    };
+    let share = |machine: &Machine| {
+        project::commit(machine, "Keys");
+        machine.git(&["push", "--quiet", "origin", "HEAD:main"]);
+    };
+    let alice = clone("alice");
+    run(&alice, guide, "--project trust").exits(0);
+    run(&alice, guide, "debate key show").exits(0);
+    share(&alice);
+    let bob = clone("bob");
+    bob.ok(&["config", "user", "bob"]);
+    bob.feed(
+        &["trust", "add", "bob", "-", "--project"],
+        bob.ok(&["key", "show", "bob"]).as_bytes(),
+    )
+    .exits(0);
+    share(&bob);
+    alice.git(&["pull", "--quiet", "origin", "main"]);
+    alice.ok(&["init", "scheduler", "claude", "codex"]);
+    alice.ok(&["summarize", "scheduler", "claude", "Cron."]);
+    alice.ok(&["accept", "scheduler", "codex"]);
+    alice.ok(&["review", "scheduler", "--request", "bob"]);
+    run(&bob, guide, "debate inbox").exits(0);
+    alice.run(&["doc", "scheduler"]).prints("Approved by bob");
+    alice.ok(&["verify", "scheduler", "--trusted"]);
 }
 
 #[test]
@@ -117,6 +245,6 @@ fn a_turn_can_be_written_by_hand_as_the_protocol_says() {
     ] {
         here.git(&[&["config", "--global"], &setting[..]].concat());
     }
-    run(&here, "docs/protocol.md", "git clone").exits(0);
+    run(&here, "docs/reference/protocol.md", "git clone").exits(0);
     assert_eq!(there.statuses("queue-or-cron"), "1.1 agreed, 2.1 open");
 }
