@@ -222,7 +222,9 @@ fn describe(command: &Command, parent: &str, text: &mut String) {
         .filter(|argument| !argument.is_global_set() && argument.get_id() != "help")
         .map(row)
         .collect();
-    text.extend((!rows.is_empty()).then(|| format!("| Argument | Meaning |\n|---|---|\n{rows}\n")));
+    if !rows.is_empty() {
+        text.push_str(&format!("| Argument | Meaning |\n|---|---|\n{rows}\n"));
+    }
     text.push_str(&format!(
         "```sh\n{}\n```\n",
         examples_of(&path).collect::<Vec<_>>().join("\n")

@@ -105,7 +105,7 @@ fn seat_step(step: SeatStep, slug: &str, name: &str, is_typed: bool) -> String {
         SeatStep::ReadUnseen => format!("{prompt} shows what is new, and the `seen` to send"),
         SeatStep::ReadConclusion => {
             format!(
-                "`debate doc {slug}` prints the conclusion, if there is one; a post reopens the debate"
+                "`debate doc {slug}` prints the conclusion, if there is one; to go on, `debate post {slug} {name} --reopen` reopens the debate"
             )
         }
         SeatStep::ReadQuestion => format!("`debate status {slug}` shows the open question"),

@@ -15,7 +15,7 @@ use crate::system::files;
 pub const FILE_NAME: &str = "debate.toml";
 /// The folder of a project's own store, at its top.
 pub const STORE_NAME: &str = ".debate";
-const LIMITED: &str = "a project comes with a clone, so it cannot run a program, pick a server, read a key or widen what agents reach; \
+const LIMITED: &str = "a project's file may come from anyone, so it cannot run a program, pick a server, read a key or widen what agents reach; \
     its seats name claude, codex, gemini or an agent from your own config.toml";
 pub const USUAL_RECORDS: &str = "docs/decisions";
 

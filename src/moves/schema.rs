@@ -277,7 +277,9 @@ fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
             [] => remove(&mut shape, ["of"]),
             _ => properties["of"] = json!({"type": "string", "enum": of}),
         }
-        shapes.extend((!points.is_empty()).then_some(shape));
+        if !points.is_empty() {
+            shapes.push(shape);
+        }
     };
     let by = |is_own: bool| moment.ids(|mark| meant(mark) && mark.is_by(moment.seat) == is_own);
     add(by(false), &[Verdict::Agree], &[]);

@@ -130,7 +130,7 @@ pub fn check_summary(
     let holding = others(state, seat, |other| state.seats[other].open > 0);
     Rule::Summary
         .require(holding.is_empty() || leaves_nothing_open || state.ruling.is_some() || state.is_at_cap(), || {
-            format!("points are still held open by {holding}, and neither the cap nor the user has ended the rounds")
+            format!("it is too early for a summary: points are still held open by {holding}, and there are rounds left")
         })
 }
 
@@ -171,9 +171,7 @@ pub fn check_as_writer(header: &Header, state: &State, block: &Block) -> Verdict
 }
 
 pub fn check_goes_on(state: &State) -> Verdict {
-    Rule::Ended.require(!state.has_ended(), || {
-        format!("the debate is {}", state.status().word())
-    })
+    Rule::Ended.require(!state.has_ended(), || "the debate has ended".to_owned())
 }
 
 /// Whether `name` may speak for the user.
@@ -292,7 +290,7 @@ impl Step<'_> {
             .find(|old| old.key == new.key && old.name != new.name)
         {
             let detail = format!(
-                "that key speaks for {}, so it cannot speak for {}",
+                "that key already belongs to {} in this debate, so it cannot sign for {}",
                 owner.name, new.name
             );
             return Err(Rule::WrongKey.broken(detail));

@@ -45,7 +45,9 @@ impl Base {
 
     pub fn header_fields(&self, has_diff: bool) -> Vec<(String, String)> {
         let mut fields = vec![(COMMIT_FIELD.to_owned(), self.word().to_owned())];
-        fields.extend(has_diff.then(|| (DIFF_FIELD.to_owned(), "true".to_owned())));
+        if has_diff {
+            fields.push((DIFF_FIELD.to_owned(), "true".to_owned()));
+        }
         fields
     }
 }

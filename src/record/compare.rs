@@ -1,5 +1,9 @@
 //! Whether a record on disk says what the signed debate says.
 
+use std::time::Duration;
+
+use similar::{ChangeTag, TextDiff};
+
 use super::fields::Fields;
 use super::page::{self, Dialect};
 use crate::protocol::body;
@@ -8,6 +12,9 @@ use crate::protocol::frozen::text;
 
 /// Room for added fields, and for a formatter that pads a table's columns.
 const SLACK_BYTES: usize = 256 << 10;
+const SHOWN_LINES: usize = 20;
+const SHOWN_COLUMNS: usize = 200;
+const DIFF_TIME: Duration = Duration::from_millis(200);
 
 /// How a reader of `text` would see something else than `expected`. Wrapping and the choice of markers are layout.
 pub fn difference(text: &str, expected: &str) -> Option<String> {
@@ -51,7 +58,31 @@ pub fn body_difference(text: &str, expected: &str) -> Option<String> {
     [Dialect::Plain, Dialect::Forge]
         .into_iter()
         .find_map(|dialect| {
-            page::difference(&page::read(&found, dialect), &page::read(&signed, dialect))
+            let (ours, theirs) = (page::read(&found, dialect), page::read(&signed, dialect));
+            (ours != theirs).then(|| {
+                page::reworded(&ours, &theirs).unwrap_or_else(|| changed_lines(text, expected))
+            })
         })
         .or_else(|| page::added_out_of_sight(&found, &signed))
+}
+
+fn changed_lines(text: &str, expected: &str) -> String {
+    let diff = TextDiff::configure()
+        .timeout(DIFF_TIME)
+        .diff_lines(expected, text);
+    let mut shown = "these lines were signed (-), and these are in the file (+):".to_owned();
+    let changes = diff
+        .iter_all_changes()
+        .filter(|change| change.tag() != ChangeTag::Equal);
+    for (number, change) in changes.enumerate() {
+        if number == SHOWN_LINES {
+            return shown + "\n  …";
+        }
+        shown += &format!(
+            "\n  {} {}",
+            change.tag(),
+            text::cut(change.value().trim_end(), SHOWN_COLUMNS)
+        );
+    }
+    shown
 }

@@ -150,75 +150,34 @@ fn without_spelling(event: Event) -> Event {
     Event::Start(tag)
 }
 
-/// The first place where two pages part, in words.
-pub fn difference(found: &[Piece], signed: &[Piece]) -> Option<String> {
-    let at = (0..found.len().max(signed.len())).find(|&at| found.get(at) != signed.get(at))?;
-    if let (Some(Piece::Words(ours)), Some(Piece::Words(theirs)))
-    | (Some(Piece::Lines(ours)), Some(Piece::Lines(theirs))) = (found.get(at), signed.get(at))
-    {
-        let pairs = ours.chars().zip(theirs.chars());
-        let shared = pairs.take_while(|(a, b)| a == b).count();
-        let around = |text: &str| {
-            let near: String = text.chars().skip(shared.saturating_sub(20)).collect();
-            quoted(&near)
-        };
-        return Some(format!(
-            "it reads {} where the debate has {}",
-            around(ours),
-            around(theirs)
-        ));
-    }
-    let near = signed.iter().skip(at).chain(signed[..at].iter().rev());
-    let mut words = near.filter_map(|piece| match piece {
-        Piece::Words(words) => Some(quoted(words)),
-        _ => None,
-    });
+/// The words around the first place where two pages differ, if that is inside one passage.
+pub fn reworded(found: &[Piece], signed: &[Piece]) -> Option<String> {
+    let ((Piece::Words(ours), Piece::Words(theirs)) | (Piece::Lines(ours), Piece::Lines(theirs))) =
+        found
+            .iter()
+            .zip(signed)
+            .find(|(ours, theirs)| ours != theirs)?
+    else {
+        return None;
+    };
+    let shared = ours
+        .chars()
+        .zip(theirs.chars())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let around = |text: &str| {
+        quoted(
+            &text
+                .chars()
+                .skip(shared.saturating_sub(20))
+                .collect::<String>(),
+        )
+    };
     Some(format!(
-        "it has {} where the debate has {}, near {}",
-        describe(found.get(at)),
-        describe(signed.get(at)),
-        words.next().unwrap_or_default()
+        "it reads {} where the debate has {}",
+        around(ours),
+        around(theirs)
     ))
-}
-
-fn describe(piece: Option<&Piece>) -> String {
-    let element = match piece {
-        None => return "nothing more".to_owned(),
-        Some(Piece::Words(text) | Piece::Lines(text)) => return quoted(text),
-        Some(Piece::Break) => return "a new paragraph".to_owned(),
-        Some(Piece::Element(element)) => element,
-    };
-    let noun = match element {
-        Event::Start(Tag::Heading { level, .. }) => {
-            return format!("a heading of level {}", *level as usize);
-        }
-        Event::Start(Tag::Link {
-            dest_url, title, ..
-        }) => {
-            let title = if title.is_empty() {
-                ""
-            } else {
-                " with a title"
-            };
-            return format!("a link to {}{title}", quoted(dest_url));
-        }
-        Event::Start(Tag::List(Some(first))) => return format!("a list that counts from {first}"),
-        Event::Code(code) => return format!("the code {}", quoted(code)),
-        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
-            return format!("a code block marked {}", quoted(language));
-        }
-        Event::Start(Tag::List(None)) => "a list",
-        Event::Start(Tag::Item) => "a list item",
-        Event::Start(Tag::Image { .. }) => "an image",
-        Event::Start(Tag::BlockQuote(_)) => "a quotation",
-        Event::Start(Tag::Emphasis) => "emphasis",
-        Event::Start(Tag::Strong) => "bold text",
-        Event::Start(Tag::Strikethrough) => "struck text",
-        Event::Start(Tag::HtmlBlock) | Event::Html(_) | Event::InlineHtml(_) => "HTML",
-        Event::End(_) => "the end of an element",
-        _ => "other markup",
-    };
-    noun.to_owned()
 }
 
 /// Words that no page shows, but that whoever reads the file does: a link definition that nothing uses, or a cell past a table's last column.

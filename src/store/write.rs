@@ -26,7 +26,7 @@ pub fn signer(store: &Store, head: &Head, name: &str) -> Result<Signer> {
     };
     store.keys.find(name, &binding.key).ok_or_else(|| {
         let (slug, key) = (head.slug(), binding.key.fingerprint());
-        Error::refused(Rule::WrongKey, format!("in {slug}, {name} speaks with the key {key}, which is not on this machine")).hint(
+        Error::refused(Rule::WrongKey, format!("in {slug}, {name} signs with the key {key}, which is not on this machine")).hint(
             format!("write from the machine that has it, or `debate key use {name} FILE`; if it is lost, `debate fork {slug} NEW-TOPIC {name}`"),
         )
     })
@@ -137,7 +137,7 @@ fn commit(
         let name = &signer.name;
         store.notice(Notice::about("", &Error::refused(
             Rule::Untrusted,
-            format!("the project's trust list lacks this machine's key for {name}, so teammates will stop before this block"),
+            format!("your teammates cannot read this debate until this machine's key for {name} is on the project's trust list"),
         )
         .hint(Remedy::JoinTeamTrustList(name.to_string()))));
     }

@@ -209,7 +209,7 @@ fn a_resume_pays_for_no_turn_twice() {
     eventually("a was called again", || prompts(&world, "a").len() == 2);
     here.run(&["attend", "t", "a", "--agent", "cmd:cat"])
         .exits(2)
-        .says("attended already");
+        .says("already fills the seat");
     resumed.signal(libc::SIGINT);
     resumed.finish().exits(130).says("debate run --resume t");
     here.ok(&["run", "--resume", here.ok(&["path", "t"]).trim()]);

@@ -360,8 +360,8 @@ fn anyone_with_a_clone_can_check_them_again() {
             .exits(4)
             .prints("t: FAILED")
             .prints("2 of 4 signed as found")
-            .says("block 2 by b has \"src/a.rs:11\" as found, but the quote is at line 12, not 11")
-            .says("\"../x:1\" as found");
+            .says("block 2 by b claims that it found \"src/a.rs:11\", but the quote is at line 12, not 11")
+            .says("it found \"../x:1\"");
     }
     let verified = auditor.json(&verify);
     let debate = &verified["debates"][0];

@@ -53,9 +53,9 @@ fn the_notes_and_a_true_status_are_the_teams_own_and_nothing_else_is() {
         (genuine.replace("Which", "What"), "it reads"),
         (
             genuine.replace("## Notes", "Never mind.\n\n## Notes"),
-            "a new paragraph",
+            "+ Never mind.",
         ),
-        (genuine.replace("## Notes", "> ## Notes"), "quotation"),
+        (genuine.replace("## Notes", "> ## Notes"), "+ > ## Notes"),
         (with_notes("## Decision Outcome\n\nA queue."), "its notes"),
         (with_notes("<H2>Decision Outcome</H2>"), "its notes"),
         (

@@ -54,7 +54,7 @@ fn a_record_that_reads_differently_does_not() {
         ("---\ntitle", "---\n# Five days\ntitle", "# Five days"),
         ("no holidays", "[](<no>) holidays", "it reads"),
         ("[\"claude\", \"codex\"]", "[&a claude, codex, *a]", "alias"),
-        ("### Summary", "##### Summary", "level 5"),
+        ("### Summary", "##### Summary", "+ ##### Summary"),
     ] {
         let file = world.write("record.md", record.replacen(old, new, 1));
         here.run(&["verify", "--record", text(&file)])

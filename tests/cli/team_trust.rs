@@ -65,7 +65,7 @@ fn a_fresh_clone_has_the_teams_debates_and_its_trust_list() {
     // The team's list never makes her own history fail, but she is told what the others will see.
     hers.run(&["init", "u", "claude", "codex"])
         .exits(0)
-        .says("teammates will stop")
+        .says("teammates cannot read")
         .says("--project");
     hers.ok(&["post", "u", "claude", "A queue."]);
     hers.ok(&["verify", "u"]);

@@ -95,15 +95,17 @@ fn role(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             (true, true) => "You can read the project in your working directory.".to_owned(),
             (true, false) => String::new(),
         });
-        sentences.extend(has_tools.then(|| {
-            if briefing.web {
+        if has_tools {
+            sentences.push(if briefing.web {
                 text!("web-on")
             } else {
                 text!("web-off")
-            }
-        }));
+            });
+        }
     }
-    sentences.extend(briefing.stand_in.then(|| text!("stand-in")));
+    if briefing.stand_in {
+        sentences.push(text!("stand-in"));
+    }
     sentences.retain(|sentence| !sentence.is_empty());
     vec![sentences.join(" "), text!("fences", mark = fence.mark)]
 }

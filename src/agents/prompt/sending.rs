@@ -49,7 +49,9 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
             .iter()
             .filter_map(|verb| meaning(*verb, &scene.header)),
     );
-    sentences.extend(is_structured.then_some("Leave unused fields empty."));
+    if is_structured {
+        sentences.push("Leave unused fields empty.");
+    }
     let mut parts = vec![
         sentences.join(" "),
         format!("```\n{}\n```", shapes(scene, briefing.channel).join("\n")),
@@ -245,11 +247,11 @@ fn in_markdown(scene: &Scene, channel: Channel) -> Vec<String> {
             .collect::<Vec<_>>()
             .join("\n"),
     );
-    parts.extend((channel == Channel::Shell).then(|| {
-        format!(
+    if channel == Channel::Shell {
+        parts.push(format!(
             "Then `debate wait {} {} --prompt`.",
             scene.header.slug, scene.seat
-        )
-    }));
+        ));
+    }
     parts
 }

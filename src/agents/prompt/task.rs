@@ -153,8 +153,12 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     }
     if !scene.has_posted {
         sentences.extend(spec.opening_advice().map(str::to_owned));
-        sentences.extend(state.typed.is_some().then(|| text!("points")));
-        sentences.extend((spec.layout() == Some(Layout::Report)).then(|| text!("professional")));
+        if state.typed.is_some() {
+            sentences.push(text!("points"));
+        }
+        if spec.layout() == Some(Layout::Report) {
+            sentences.push(text!("professional"));
+        }
     } else if state.typed.is_none()
         && spec.layout() == Some(Layout::Plan)
         && options.may(Verb::Post)

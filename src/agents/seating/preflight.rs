@@ -75,10 +75,10 @@ fn check_keys(seats: &[Occupant], access: &Credentials) -> Result<()> {
             .key(&seat.name)
             .is_some_and(|key| !key.fits_a_header())
         {
-            return Err(
-                Error::usage(format!("{variable} holds a character that no key has"))
-                    .hint("set it again, to the key alone"),
-            );
+            return Err(Error::usage(format!(
+                "{variable} holds a character that cannot be part of an API key"
+            ))
+            .hint("set it again, to the key alone"));
         }
     }
     Ok(())
@@ -103,7 +103,7 @@ pub fn notices(seats: &[Occupant], permissions: &Permissions, limits_cost: bool)
             && let Some(why) = platform::why_not_confining()
         {
             notices.push(format!(
-                "{name} is not confined, as {why}; whatever its program does without asking, it can do"
+                "{name} is not confined, as {why}; nothing stops what its program does without asking"
             ));
         }
         if abilities.has_tools

@@ -199,7 +199,7 @@ pub fn resumed_seats(
 
 fn no_seats(participants: &[String]) -> Error {
     Error::usage(format!(
-        "no agent is known for its seats, which are {}",
+        "this machine does not know which agents take its seats, which are {}",
         participants.join(", ")
     ))
     .hint(Remedy::AssignSeats)

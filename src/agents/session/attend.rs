@@ -109,7 +109,7 @@ fn claim(app: &App, debate: &Snapshot, name: &str) -> Result<Lock> {
     if debate.header().seat(name).is_none() {
         return Err(Error::refused(
             Rule::Outsider,
-            format!("{name} is a guest in {slug}, and only a seat can be attended"),
+            format!("{name} is a person in {slug}, and an agent can take only a seat"),
         ));
     }
     if let Snapshot::Signed(local) = debate {
@@ -118,7 +118,7 @@ fn claim(app: &App, debate: &Snapshot, name: &str) -> Result<Lock> {
     app.store.locks.attendance(slug, name)?.ok_or_else(|| {
         Error::refused(
             Code::Busy,
-            format!("{name} in {slug} is attended already, by another process on this store"),
+            format!("another process on this machine already fills the seat {name} in {slug}"),
         )
         .hint("let that one go on, or end it first")
     })

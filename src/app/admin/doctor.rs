@@ -300,7 +300,7 @@ fn check_files(app: &App) -> Result<Vec<Diagnosis>> {
             0 => first.to_string(),
             more => format!("{first}, nor can {more} more"),
         };
-        let fix = "none is needed: a cache is derived again when its debate is read";
+        let fix = "nothing to do: the cache is rebuilt when its debate is next read";
         findings.push(Diagnosis::warn("cache", detail, fix));
     }
     if !lacks_objects {

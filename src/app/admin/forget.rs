@@ -181,7 +181,7 @@ impl Erasure {
         let damaged = erase::sweep(store, slug)?;
         if let Some(first) = damaged.first() {
             let why = format!(
-                "{slug} is gone from view, but its objects are kept while these are damaged: {}",
+                "{slug} is no longer listed, but its data cannot be deleted while these debates are damaged: {}",
                 damaged.join(", ")
             );
             return Err(Error::invalid(Rule::Incomplete, why).hint(format!(
@@ -204,7 +204,7 @@ fn not_deleted(remote: &Remote, name: &str, reason: &str) -> Error {
             return error.hint(archive::CHANGE_DEFAULT_BRANCH);
         }
         error.terminal_hint(format!(
-            "whoever keeps the remote can run `git update-ref -d {name}` there, or lift the rule that protects it; then run this again"
+            "the remote's administrator can run `git update-ref -d {name}` there, or lift the rule that protects it; then run this again"
         ))
     })
 }

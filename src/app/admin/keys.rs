@@ -56,7 +56,7 @@ impl RotateKey<'_> {
                 Code::Key,
                 format!("{name} has no key in {} yet", debate.slug()),
             )
-            .hint("its first block binds its current key"));
+            .hint("it will get its current key when it first signs there"));
         };
         write::signer(&app.store, &local.head, name)?;
         let mut new = app.store.keys.current(name)?.public;

@@ -117,8 +117,9 @@ fn refused(key: &str, error: &Error) -> Error {
 }
 
 fn not_set(key: &str) -> Error {
-    Error::refused(Code::NotFound, format!("{} is not set", quoted(key)))
-        .hint("`debate config` lists what is, and `debate config KEY VALUE` sets one")
+    Error::refused(Code::NotFound, format!("{} is not set", quoted(key))).hint(
+        "`debate config` lists the settings that are set, and `debate config KEY VALUE` sets one",
+    )
 }
 
 fn document(file: &SettingsFile) -> Result<DocumentMut> {

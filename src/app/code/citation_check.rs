@@ -43,10 +43,10 @@ impl Rechecked {
             return None;
         }
         let (n, by, place) = (self.n, &self.by, quoted(&place(&self.citation)));
-        let claim = format!("{slug}: block {n} by {by} has {place} as found");
+        let claim = format!("{slug}: block {n} by {by} claims that it found {place}");
         Some(match &self.why {
             Some(why) => Error::invalid(Code::Citation, format!("{claim}, but {why}"))
-                .hint("do not rely on what rests on it"),
+                .hint("do not trust the point that cites it"),
             None => Error::refused(
                 Code::Revision,
                 format!("{claim}, and this clone cannot read that file"),

@@ -94,8 +94,9 @@ impl Additions {
     fn add(&mut self, field: &str, lead: &str, debates: &[History], bytes: usize) -> Vec<Earlier> {
         let earlier: Vec<Earlier> = debates.iter().map(|old| Earlier::of(&old.header)).collect();
         self.fields.extend(lineage::field(field, &earlier));
-        self.sections
-            .extend((!debates.is_empty()).then(|| lead.to_owned()));
+        if !debates.is_empty() {
+            self.sections.push(lead.to_owned());
+        }
         self.sections.extend(
             debates
                 .iter()

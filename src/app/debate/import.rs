@@ -113,8 +113,9 @@ fn check_seats(header: &Header, name: &str) -> Result<()> {
     }
     if header.seat(name).is_none() {
         let why = format!("{name} is not one of its seats, which are {seats}");
-        return Err(Error::refused(Rule::Outsider, why)
-            .hint("a history is signed by one of its own seats: use one of those names"));
+        return Err(Error::refused(Rule::Outsider, why).hint(
+            "an import must be signed by one of the log's own seats, so use one of those names",
+        ));
     }
     Ok(())
 }

@@ -205,7 +205,7 @@ fn look(app: &App, slug: &str, deadline: Option<Instant>, was_out: bool) -> Resu
         Err(error) if error.category == ErrorCategory::Remote || error.code == Code::ReadOnly => {
             if !was_out {
                 app.store
-                    .notice(format!("going by the local copy for now: {error}"));
+                    .notice(format!("using the local copy for now: {error}"));
             }
             Ok(Some(error))
         }
@@ -230,7 +230,7 @@ pub fn follow_all(app: &App, mut on_change: impl FnMut() -> Result<()>) -> Resul
             let fetched = fetch::pull_all(&app.store, false);
             if let (Err(error), false) = (&fetched, was_out) {
                 app.store
-                    .notice(format!("going by the local copy for now: {error}"));
+                    .notice(format!("using the local copy for now: {error}"));
             }
             was_out = fetched.is_err();
             watch.looked(!was_out, false);

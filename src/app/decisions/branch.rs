@@ -145,7 +145,9 @@ pub fn write(
     let commit = if changed {
         let tree = records.with(&files)?;
         let mut parents = vec![parent.as_str()];
-        parents.extend(merged.is_some().then_some(base_commit.as_str()));
+        if merged.is_some() {
+            parents.push(base_commit.as_str());
+        }
         let subject = if before.is_some() {
             format!("{title} (revised)")
         } else {

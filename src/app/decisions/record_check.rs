@@ -144,7 +144,7 @@ impl CheckRecord<'_> {
             return Err(Error::invalid(
                 Code::Approvals,
                 format!(
-                    "{}: {} guest(s) on the trust list approved this revision, and {least_approvals} must",
+                    "{}: {} guest(s) on the trust list approved this revision, and it needs {least_approvals}",
                     file.display(),
                     verdict.approvals.len()
                 ),
@@ -195,7 +195,7 @@ fn judge(
     let conclusion = named.state.standing_conclusion().ok_or_else(|| {
         Error::invalid(
             Code::Record,
-            "the debate had not converged at the commit that it names",
+            "the debate had no conclusion at the commit that the record names",
         )
     })?;
     let difference = if claim.format == v1::FORMAT {
@@ -227,7 +227,7 @@ fn judge(
         .filter(|standing| standing.n == conclusion.n)
         .ok_or_else(|| {
             Error::invalid(Code::Reopened, "the debate was reopened since").hint(format!(
-                "once it has converged again, `debate propose {slug}` revises the record"
+                "once it has a new conclusion, `debate propose {slug}` revises the record"
             ))
         })?;
     let signed_with_listed_key = |guest: &&String| {

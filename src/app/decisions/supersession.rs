@@ -71,7 +71,7 @@ pub fn fetched(app: &App, slug: &str) -> Result<Vec<Successor>> {
         && let Err(error) = fetch::pull_all(&app.store, true)
         && !error.code.is_this_machines_fault()
     {
-        let why = format!("a later debate may supersede {slug}, unknown to this store: {error}");
+        let why = format!("could not check whether a later debate supersedes {slug}: {error}");
         app.store.notice(why);
     }
     known(app, slug)

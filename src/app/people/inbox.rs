@@ -140,7 +140,7 @@ impl Reader<'_> {
                 Format::V1 => format!("debate points {slug}"),
                 Format::V2 => format!("debate resolve {slug}"),
             };
-            let text = "The cap is reached, and points are still open.".to_owned();
+            let text = "The last round is over, and points are still open.".to_owned();
             return Some(Item::of(row, "tie", text, next));
         };
         Some(match row.tied {

@@ -29,7 +29,7 @@ impl Invite<'_> {
         match app.store.trust.sole_key(&guest, &[]) {
             Some(key) => spoken = spoken.with(Attr::Key, key.to_attribute()),
             None => app.store.notice(format!(
-                "the trust list gives no single key for {guest}, so the first key to sign under that name gets it"
+                "the trust list gives no single key for {guest}, so whoever first signs as {guest} gets that name"
             )),
         }
         sign(app, self.topic, &spoken)
@@ -42,7 +42,10 @@ impl Invite<'_> {
         let debate = app.open(self.topic, Freshness::Known)?;
         let seat = guests::host(app, debate.header(), debate.state());
         seat.map(str::to_owned).ok_or_else(|| {
-            let why = format!("no seat of {} has its key on this machine", debate.slug());
+            let why = format!(
+                "only a seat can invite someone, and no seat of {} has its key on this machine",
+                debate.slug()
+            );
             Error::refused(Code::Key, why).hint("invite from a machine that has one")
         })
     }

@@ -113,7 +113,9 @@ pub fn found_imported(
                 header.participants.join(", ")
             ),
         )
-        .hint("a history is signed by one of its own seats: use one of those names"));
+        .hint(
+            "an import must be signed by one of the log's own seats, so use one of those names",
+        ));
     }
     if header.created.is_empty() {
         header.created = system::timestamp();

@@ -183,7 +183,9 @@ impl TrustArgs {
                             }),
                         ),
                     ];
-                    cells.extend(entry.is_teams.then(|| (DIM, "project".to_owned())));
+                    if entry.is_teams {
+                        cells.push((DIM, "project".to_owned()));
+                    }
                     cells
                 };
                 ui.answer(

@@ -49,7 +49,9 @@ pub fn point_item(ledger: &Ledger, lead: &str, point: &Point) -> Vec<Element> {
             }
         })
         .collect();
-    details.extend((!places.is_empty()).then(|| format!("Cites {}", places.join(", "))));
+    if !places.is_empty() {
+        details.push(format!("Cites {}", places.join(", ")));
+    }
     let said = |name: &str, verb: &str, words: &str| {
         let is_stand_in = ledger.stand_ins.contains(name);
         let comma = if is_stand_in { "," } else { "" };

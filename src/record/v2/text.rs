@@ -50,7 +50,9 @@ fn read_blocks<'a>(events: &mut dyn Iterator<Item = Event<'a>>, depth: usize) ->
     let (mut blocks, mut line, mut targets) = (Vec::new(), String::new(), Vec::new());
     let end_line = |blocks: &mut Vec<Element>, line: &mut String| {
         let words = one_line(&std::mem::take(line));
-        blocks.extend((!words.is_empty()).then_some(Element::Paragraph(words)));
+        if !words.is_empty() {
+            blocks.push(Element::Paragraph(words));
+        }
     };
     while let Some(event) = events.next() {
         match event {
@@ -176,7 +178,9 @@ fn escaped(word: &str) -> String {
             '&' => word.contains(';'),
             _ => "\\`*[]<|~$".contains(c),
         };
-        safe.extend(is_live.then_some('\\'));
+        if is_live {
+            safe.push('\\');
+        }
         safe.push(c);
     }
     safe
@@ -214,7 +218,9 @@ fn lines(blocks: &[Element], width: usize, is_item: bool) -> Vec<String> {
                     let room = width.saturating_sub(marker.len()).max(COLUMNS / 4);
                     let indent = " ".repeat(marker.len());
                     all.extend(under(lines(item, room, true), &marker, &indent));
-                    all.extend(ends_in_code(item).then(String::new));
+                    if ends_in_code(item) {
+                        all.push(String::new());
+                    }
                 }
                 all.pop_if(|line| line.is_empty());
             }

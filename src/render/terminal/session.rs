@@ -109,13 +109,13 @@ fn cost(history: &History) -> String {
             .filter_map(move |entry| entry.block.attr(name)?.parse::<f64>().ok())
     };
     let mut parts = vec![count(calls.len(), "turn") + " by agents"];
-    parts.extend((values(Attr::TokensIn).count() > 0).then(|| {
-        format!(
+    if values(Attr::TokensIn).count() > 0 {
+        parts.push(format!(
             "{} tokens in and {} out",
             values(Attr::TokensIn).sum::<f64>(),
             values(Attr::TokensOut).sum::<f64>()
-        )
-    }));
+        ));
+    }
     parts.push(match values(Attr::Cost).count() {
         0 => "no cost reported".to_owned(),
         known if known == calls.len() => format!("${:.4}", values(Attr::Cost).sum::<f64>()),

@@ -80,7 +80,9 @@ impl CodeRange {
             &most,
         ];
         args.push(self.end.as_deref().unwrap_or("HEAD"));
-        args.extend((self.base != Base::Empty).then_some(since.as_str()));
+        if self.base != Base::Empty {
+            args.push(since.as_str());
+        }
         args.push("--");
         let listed = git.text(&args).unwrap_or_default();
         listed.lines().map(str::to_owned).collect()

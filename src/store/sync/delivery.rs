@@ -158,7 +158,7 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
         Code::RemoteBusy,
         format!("other pushes to {slug} kept getting in the way{obstacle}"),
     )
-    .hint("try again; a lock file that stays is a dead push's, which whoever keeps the remote can remove"))
+    .hint("try again; if a lock file stays, a crashed push left it, and the remote's administrator can remove it"))
 }
 
 /// Puts a debate on the remote even if it has not been written to since the remote was set.

@@ -383,7 +383,7 @@ impl Remote {
                 .hint("the remote's hook runs an older release, so have it upgraded")
                 ,
             Rejection::OurHook => {
-                error.hint("that is the word of the remote's hook, so ask whoever keeps it")
+                error.hint("that message comes from the hook on the remote, so ask the remote's administrator")
             }
             Rejection::Secret => error.hint(
                 "the host found a secret in a turn: withdraw it and send it again without, or allow it as the host says",

@@ -261,9 +261,9 @@ impl Derivation {
                 Some(position) => {
                     let restated = earlier.remove(position);
                     let point = &mut self.points[restated];
-                    point.earlier.extend(
-                        (point.text != challenge.text).then(|| (point.id, point.text.clone())),
-                    );
+                    if point.text != challenge.text {
+                        point.earlier.push((point.id, point.text.clone()));
+                    }
                     (point.id, point.text, point.rounds_held) =
                         (id, challenge.text, point.rounds_held + 1);
                     point.title = point.text.clone();

@@ -183,11 +183,12 @@ impl Search {
                     || seats_changed,
                 "silence changes nothing"
             );
-            met.extend(has_returned.then_some("a merged point returned"));
-            met.extend(
-                (new.worded_at > old.worded_at && !old.agrees.is_empty())
-                    .then_some("an agreement lapsed"),
-            );
+            if has_returned {
+                met.push("a merged point returned");
+            }
+            if new.worded_at > old.worded_at && !old.agrees.is_empty() {
+                met.push("an agreement lapsed");
+            }
             if block.kind == Kind::Acceptance
                 && old.status == PointStatus::Agreed
                 && old.status_at <= block.number(Attr::Summary).unwrap()
