@@ -41,7 +41,8 @@ pub fn commit(data: &[u8]) {
                 commit
                     .parents
                     .iter()
-                    .chain([&commit.tree])
+                    .map(|parent| parent.as_str())
+                    .chain([commit.tree.as_str()])
                     .all(|id| id.len() == id_digits)
             );
             if commit.verify().is_ok() {

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::error::{Code, Error, Result};
-use crate::protocol::names;
 use crate::protocol::rule_error::quoted;
+use crate::protocol::{Slug, names};
 use crate::system::{platform, windows};
 
 /// The title in a topic that is a title, a slug, `slug.md`, or a transcript's path.
@@ -21,7 +21,7 @@ pub fn title_of(topic: &str) -> &str {
         .unwrap_or(topic)
 }
 
-pub fn slug_of(topic: &str) -> Result<String> {
+pub fn slug_of(topic: &str) -> Result<Slug> {
     let slug = names::slugify(title_of(topic)).ok_or_else(|| {
         Error::refused(
             Code::Topic,

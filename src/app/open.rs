@@ -8,7 +8,7 @@ use super::unsigned::find_unsigned;
 use super::{Snapshot, rows};
 use crate::config::Config;
 use crate::error::{Code, Error, Hint, Notice, Remedy, Result};
-use crate::protocol::History;
+use crate::protocol::{History, Slug};
 use crate::store::Store;
 use crate::store::sync::fetch;
 use crate::store::withheld::Withheld;
@@ -119,7 +119,7 @@ impl App {
         }
     }
 
-    pub(super) fn fetch(&self, slug: &str) -> Result<()> {
+    pub(super) fn fetch(&self, slug: &Slug) -> Result<()> {
         if self.offline {
             Ok(())
         } else {
@@ -128,14 +128,14 @@ impl App {
     }
 
     /// The debate as this machine has it now.
-    pub fn find(&self, slug: &str) -> Result<Option<Snapshot>> {
+    pub fn find(&self, slug: &Slug) -> Result<Option<Snapshot>> {
         match self.store.load(slug)? {
             Some(local) => Ok(Some(Snapshot::Signed(Box::new(local)))),
             None => find_unsigned(&self.store, slug),
         }
     }
 
-    pub fn local(&self, slug: &str) -> Result<Snapshot> {
+    pub fn local(&self, slug: &Slug) -> Result<Snapshot> {
         self.find(slug)?.ok_or_else(|| self.not_found(slug))
     }
 
@@ -148,7 +148,7 @@ impl App {
         Ok(settled.map_or(debate, |local| Snapshot::Signed(Box::new(local))))
     }
 
-    pub(super) fn not_found(&self, slug: &str) -> Error {
+    pub(super) fn not_found(&self, slug: &Slug) -> Error {
         if self.store.withheld.is(Withheld::Forgotten, slug) {
             let error = Error::refused(Code::NotFound, format!("{slug} was forgotten here"));
             return match self.store.remote {
@@ -161,7 +161,7 @@ impl App {
         let rows = rows::all(&self.store, false)
             .map(|(rows, _)| rows)
             .unwrap_or_default();
-        let mut known: Vec<String> = rows.into_iter().map(|row| row.slug).collect();
+        let mut known: Vec<Slug> = rows.into_iter().map(|row| row.slug).collect();
         let mut message = format!(
             "there is no debate {slug} in {}",
             self.store.dir().display()
@@ -171,15 +171,19 @@ impl App {
         {
             known.extend(
                 remote
-                    .list(&remote.branch(""))
+                    .list(&remote.branches_start())
                     .into_iter()
                     .flatten()
-                    .map(|(slug, _)| slug),
+                    .map(|(slug, _)| Slug::new(slug)),
             );
             message += &format!(" or on {}", remote.shown());
         }
-        let likeness = |other: &String| {
-            strsim::jaro_winkler(slug, other).max(if other.contains(slug) { 0.9 } else { 0.0 })
+        let likeness = |other: &Slug| {
+            strsim::jaro_winkler(slug, other).max(if other.contains(slug.as_str()) {
+                0.9
+            } else {
+                0.0
+            })
         };
         let nearest = known
             .iter()

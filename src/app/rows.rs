@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::unsigned::read_unsigned;
 use crate::error::{Error, Result};
+use crate::protocol::Slug;
 use crate::store::Store;
 use crate::store::index::{self, Row};
 use crate::store::views::Stamp;
@@ -13,8 +14,8 @@ pub fn all(store: &Store, archived: bool) -> Result<(Vec<Row>, Vec<Error>)> {
     let mut listing = index::rows(store, archived)?;
     if !archived {
         for file in listing.other_files.into_iter() {
-            let has_branch = |slug: &str| store.repo.tip(slug).is_ok_and(|tip| tip.is_some());
-            if has_branch(file.trim_end_matches(".md")) {
+            let has_branch = |slug: &Slug| store.repo.tip(slug).is_ok_and(|tip| tip.is_some());
+            if has_branch(&Slug::new(file.trim_end_matches(".md"))) {
                 continue;
             }
             let path = store.dir().join(&file);
@@ -46,7 +47,7 @@ pub fn path_of(store: &Store, row: &Row) -> PathBuf {
 }
 
 /// A debate's slug need not come from its title.
-pub fn slug_by_title(store: &Store, title: &str) -> Option<String> {
+pub fn slug_by_title(store: &Store, title: &str) -> Option<Slug> {
     let rows = all(store, false).ok()?.0;
     rows.into_iter()
         .find(|row| row.title == title.trim())

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::names::slug_of;
 use super::{App, Freshness, Snapshot, rows};
 use crate::error::Result;
-use crate::protocol::{Entry, History, Kind, names};
+use crate::protocol::{CommitId, Entry, History, Kind, Slug, names};
 use crate::store::repo::verify;
 use crate::store::shown::Subject;
 
@@ -53,7 +53,7 @@ pub fn note(app: &App, debate: &Snapshot, subjects: &[Subject]) {
     }
 }
 
-pub fn note_commit(app: &App, slug: &str, commit: &str, subjects: &[Subject]) {
+pub fn note_commit(app: &App, slug: &Slug, commit: &CommitId, subjects: &[Subject]) {
     for subject in subjects {
         app.store.shown.note_shown(slug, *subject, commit);
     }
@@ -70,23 +70,29 @@ pub fn note_summary(app: &App, history: &History, summary: &Entry) {
 }
 
 /// The commit that the store holds. Taken before a fetch, it tells what only that fetch brought.
-pub fn held(app: &App, topic: &str) -> Option<String> {
+pub fn held(app: &App, topic: &str) -> Option<CommitId> {
     app.store.repo.tip(&slug_here(app, topic)?).ok()?
 }
 
 /// The slug of the debate that this store has under a topic.
-pub fn slug_here(app: &App, topic: &str) -> Option<String> {
-    let is_here = |slug: &String| matches!(app.store.repo.tip(slug), Ok(Some(_)));
+pub fn slug_here(app: &App, topic: &str) -> Option<Slug> {
+    let is_here = |slug: &Slug| matches!(app.store.repo.tip(slug), Ok(Some(_)));
     let by_slug = slug_of(topic).ok().filter(is_here);
     by_slug.or_else(|| rows::slug_by_title(&app.store, topic))
 }
 
-/// The debate as it was at a commit, which may have left its branch since.
-pub fn history_at(app: &App, slug: &str, commit: &str) -> Option<History> {
+/// The debate as it was at a commit, which may have left its branch since. `commit` may be just the start of its id.
+pub fn history_at(app: &App, slug: &Slug, commit: &str) -> Option<History> {
     let repo = &app.store.repo;
     let commit = repo.open().ok()?.find_commit_by_prefix(commit).ok()?.id();
     let objects = repo.objects().ok()?;
-    let checked = verify::check(&objects, slug, &commit.to_string(), None, &app.store.trust);
+    let checked = verify::check(
+        &objects,
+        slug,
+        &CommitId::new(commit.to_string()),
+        None,
+        &app.store.trust,
+    );
     repo.history(&checked.head?).ok()
 }
 

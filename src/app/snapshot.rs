@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::error::{Code, Error, ErrorCategory, Hint, Result};
 use crate::protocol::frozen::text::count;
-use crate::protocol::{Header, History, Rule, Standing, State, Status};
+use crate::protocol::{CommitId, Header, History, Rule, Slug, Standing, State, Status};
 use crate::store::repo::verify;
 use crate::store::{Damage, Head, Local, Store};
 
@@ -33,11 +33,11 @@ impl Snapshot {
         }
     }
 
-    pub fn slug(&self) -> &str {
+    pub fn slug(&self) -> &Slug {
         &self.header().slug
     }
 
-    pub fn commit(&self) -> Option<&str> {
+    pub fn commit(&self) -> Option<&CommitId> {
         let Snapshot::Signed(local) = self else {
             return None;
         };

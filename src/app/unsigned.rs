@@ -6,11 +6,11 @@ use super::Snapshot;
 use super::names::slug_of;
 use crate::error::{Error, Result};
 use crate::import::{self, Foreign};
-use crate::protocol::{History, limits, names};
+use crate::protocol::{History, Slug, limits, names};
 use crate::store::{Store, views};
 use crate::system::files;
 
-pub fn find_unsigned(store: &Store, slug: &str) -> Result<Option<Snapshot>> {
+pub fn find_unsigned(store: &Store, slug: &Slug) -> Result<Option<Snapshot>> {
     let direct = store.views.path(slug);
     if direct.is_file() {
         return read_unsigned(direct);

@@ -1,7 +1,7 @@
 //! Hints as commands and flags.
 
 use crate::error::{Hint, SeatStep};
-use crate::protocol::Mode;
+use crate::protocol::{Mode, Slug};
 
 pub fn word(hint: &Hint) -> Option<String> {
     Some(match hint {
@@ -84,7 +84,7 @@ Hint::Remedy(remedy) => super::remedies::word(remedy),
     })
 }
 
-fn seat_step(step: SeatStep, slug: &str, name: &str, is_typed: bool) -> String {
+fn seat_step(step: SeatStep, slug: &Slug, name: &str, is_typed: bool) -> String {
     // A move is advised in the way that the refused one was sent.
     let send = |verb: &str, command: &str| {
         if is_typed {

@@ -143,7 +143,7 @@ impl<'a> Live<'a> {
                         topic: slug,
                         text: Some(&body),
                         signer: self.user.as_deref(),
-                        on: history.tip.clone().map(Pin::Commit),
+                        on: history.tip.as_ref().map(|tip| Pin::Commit(tip.to_string())),
                         ..Answer::default()
                     }
                     .run(app)

@@ -64,7 +64,7 @@ pub fn choose<T: Clone>(choices: &[(String, T)]) -> Result<T> {
 pub fn resolution(history: &History, width: usize) -> Result<Resolution> {
     let (report, cycle) = (crate::report::Report::of(history), history.header.rounds);
     let mut resolution = Resolution {
-        on: history.tip.clone().map(Pin::Commit),
+        on: history.tip.as_ref().map(|tip| Pin::Commit(tip.to_string())),
         ..Resolution::default()
     };
     say("How do you want to go on?");

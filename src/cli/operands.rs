@@ -38,7 +38,7 @@ impl TopicOrNewest {
         let slug = list::newest(app)?.slug;
         app.store
             .notice(format!("this is the newest debate, {slug}"));
-        Ok(slug)
+        Ok(slug.to_string())
     }
 }
 
@@ -64,6 +64,6 @@ pub fn topics() -> Vec<CompletionCandidate> {
     slugs
         .unwrap_or_default()
         .into_keys()
-        .map(CompletionCandidate::new)
+        .map(|slug| CompletionCandidate::new(slug.as_str()))
         .collect()
 }

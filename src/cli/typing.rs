@@ -12,6 +12,7 @@ use crate::app::App;
 use crate::app::people::steer::Steer;
 use crate::config::Config;
 use crate::error::Result;
+use crate::protocol::Slug;
 use crate::protocol::frozen::text::printable;
 use crate::system::keyboard::Keyboard;
 
@@ -24,7 +25,7 @@ const INVITATION: &str = "Type to steer the debate. Enter signs it.";
 pub struct Steering {
     pub config: Config,
     pub offline: bool,
-    pub slug: String,
+    pub slug: Slug,
     pub signer: Option<String>,
 }
 

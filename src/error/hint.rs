@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::remedy::Remedy;
+use crate::protocol::Slug;
 
 /// A door's words for a hint. `None` if that step cannot be taken there.
 pub type Wording = fn(&Hint) -> Option<String>;
@@ -31,32 +32,32 @@ pub enum Hint {
         has_remote: bool,
     },
     Join {
-        slug: String,
+        slug: Slug,
         me: String,
         peers: Vec<String>,
     },
     Invite {
-        slug: String,
+        slug: Slug,
         guest: String,
     },
     Deliver {
-        slug: String,
+        slug: Slug,
     },
     ReadLog {
-        slug: String,
+        slug: Slug,
     },
     ReadDraft {
-        slug: String,
+        slug: Slug,
     },
     ListPoints {
-        slug: String,
+        slug: Slug,
     },
     /// A person wants a say in a debate that has ended.
     RequestChanges {
-        slug: String,
+        slug: Slug,
     },
     HavePointsAsked {
-        slug: String,
+        slug: Slug,
     },
     /// Something else stands in the place of what was shown, and `pin` names it.
     Replaced {
@@ -66,7 +67,7 @@ pub enum Hint {
     /// What someone in the debate can do in place of a refused move. `is_typed` is how that move was sent.
     Seat {
         step: SeatStep,
-        slug: String,
+        slug: Slug,
         name: String,
         is_typed: bool,
     },
@@ -102,7 +103,7 @@ impl Hint {
 }
 
 impl SeatStep {
-    pub fn for_seat(self, slug: &str, name: &str, is_typed: bool) -> Hint {
+    pub fn for_seat(self, slug: &Slug, name: &str, is_typed: bool) -> Hint {
         Hint::Seat {
             step: self,
             slug: slug.to_owned(),

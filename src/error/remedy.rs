@@ -1,8 +1,9 @@
 //! Next steps that only the command line offers, since they take its flags. `cli/remedies.rs` words them.
 
+use crate::protocol::Slug;
 use std::path::PathBuf;
 
-/// A field without a name is what the step is taken on: a debate's slug, a seat, a file or a site.
+/// A field without a name is what the step is taken on: a debate, a seat, a file or a site.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Remedy {
     GiveModel(String),
@@ -17,26 +18,26 @@ pub enum Remedy {
     UseOtherPrefix,
     ForgetOnlyHere,
     ListSettings,
-    Publish(String),
+    Publish(Slug),
     SignByImport(PathBuf),
-    PublishSourceFirst { source: String, slug: String },
+    PublishSourceFirst { source: Slug, slug: Slug },
     NameTeamTrustList,
     DiffCommits,
     LeaveFileOut,
     ReviewInParts,
-    StayLocalOrPublish(String),
+    StayLocalOrPublish(Slug),
     ImportUnderOtherTopic,
     NameImportedSeats,
     SeeModesWithPoints,
-    SeeHowItEnded(String),
+    SeeHowItEnded(Slug),
     RunInTurn,
     NameBase,
-    ReviseThenPropose(String),
+    ReviseThenPropose(Slug),
     GoOnline,
     PushOnly,
     NameRepository,
-    GetApproval(String),
-    SendEditToSeats { slug: String, text: String },
+    GetApproval(Slug),
+    SendEditToSeats { slug: Slug, text: String },
     SeeInitHelp,
     StartTeamTrustList,
     NameForge(String),
@@ -45,6 +46,6 @@ pub enum Remedy {
     NameDiffBranch,
     SetEmail,
     ChangePrefix(String),
-    Withdraw(String),
+    Withdraw(Slug),
     JoinTeamTrustList(String),
 }

@@ -4,12 +4,12 @@ use ssh_key::SshSig;
 
 use super::{NAMESPACE, Signer};
 use crate::error::Result;
-use crate::protocol::{PublicKey, Rule, RuleError, names};
+use crate::protocol::{CommitId, PublicKey, Rule, RuleError, names};
 
 #[derive(Debug)]
 pub struct Commit {
     pub tree: String,
-    pub parents: Vec<String>,
+    pub parents: Vec<CommitId>,
     /// The committer's claim, in seconds. Only the order of listings depends on it.
     pub time: i64,
     signatures: Vec<Vec<u8>>,
@@ -57,7 +57,7 @@ impl Commit {
             match line.strip_prefix(b"parent ") {
                 // Git would not follow a parent that stands further down.
                 Some(_) if past_parents => return Err(malformed()),
-                Some(parent) => commit.parents.push(id(parent)?),
+                Some(parent) => commit.parents.push(CommitId::new(id(parent)?)),
                 None => past_parents = true,
             }
             in_signature = line.starts_with(signature_field);

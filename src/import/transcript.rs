@@ -3,7 +3,7 @@
 use super::{Foreign, markers, seat_name};
 use crate::error::{Error, Result};
 use crate::protocol::rule_error::quoted;
-use crate::protocol::{Attr, Format, Header, Kind, Mode, Rule, header, limits, names};
+use crate::protocol::{Attr, Format, Header, Kind, Mode, Rule, Slug, header, limits, names};
 
 /// Fields that belong to the signed debate that a transcript came from, not to its import.
 const NOT_CARRIED: [&str; 9] = [
@@ -124,7 +124,7 @@ fn read_fields(lines: &[&str], header: &mut Header) -> Result<Option<Format>> {
             "initiator" => header.initiator = seat_name(value),
             "created" => header.created = value.to_owned(),
             "version" => written_in = Some(Format::parse(value).ok_or_else(|| newer(value))?),
-            "slug" if names::is_slug(value) => header.slug = value.to_owned(),
+            "slug" if names::is_slug(value) => header.slug = Slug::new(value),
             "mode" => header.mode = Mode::parse(value).ok_or_else(|| newer(value))?,
             "rounds" => header.rounds = names::decimal(value).unwrap_or(0),
             _ if NOT_CARRIED.contains(&name) || header.extra(name).is_some() => {}

@@ -26,7 +26,7 @@ use crate::app::signing::sign::Written;
 use crate::app::{App, Snapshot, shown};
 use crate::error::{Code, Error, Result};
 use crate::moves::{Secrets, Verb};
-use crate::protocol::{Kind, Rule, Standing, body};
+use crate::protocol::{CommitId, Kind, Rule, Slug, Standing, body};
 use crate::render::state_in_words;
 use crate::render::terminal::look::Look;
 use crate::render::terminal::{decisions, listing, points};
@@ -43,7 +43,7 @@ pub struct Tools {
     /// The only seat that this server speaks for.
     pub seat: Option<String>,
     /// By debate and seat, the commit that was shown last. A move uses it up.
-    shown: Mutex<HashMap<(String, String), String>>,
+    shown: Mutex<HashMap<(Slug, String), CommitId>>,
     /// The debates and seats whose move was sent back for its citations, which happens once in a turn.
     sent_back: Mutex<HashSet<(String, String)>>,
 }
@@ -273,11 +273,11 @@ impl Tools {
         Ok(prompt::as_data(&text))
     }
 
-    fn shown(&self) -> MutexGuard<'_, HashMap<(String, String), String>> {
+    fn shown(&self) -> MutexGuard<'_, HashMap<(Slug, String), CommitId>> {
         self.shown.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn shown_to(&self, app: &App, topic: &str, name: &str) -> Option<String> {
+    fn shown_to(&self, app: &App, topic: &str, name: &str) -> Option<CommitId> {
         let key = (shown::slug_here(app, topic)?, name_of(name).ok()?);
         self.shown().get(&key).cloned()
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::block::STEER_NOTE;
 use super::rule_error::{Rule, RuleError, quoted};
 use super::{Attr, Block, Format, Kind, Mode, PublicKey, limits, names};
+use crate::protocol::Slug;
 
 pub const TITLE_PREFIX: &str = "# Debate: ";
 pub const OPENING: &str = "<!--DEBATE";
@@ -24,7 +25,7 @@ pub struct Header {
     pub initiator: String,
     pub created: String,
     pub id: String,
-    pub slug: String,
+    pub slug: Slug,
     pub keys: Vec<(String, PublicKey)>,
     pub mode: Mode,
     pub rounds: u32,
@@ -44,7 +45,7 @@ impl Header {
     /// Whether `topic` is this debate's slug, or its title in any case and spacing.
     pub fn is_called(&self, topic: &str) -> bool {
         let plain = |title: &str| crate::protocol::frozen::markdown::one_line(title).to_lowercase();
-        topic == self.slug || plain(topic) == plain(&self.title)
+        self.slug == *topic || plain(topic) == plain(&self.title)
     }
 
     pub fn seat(&self, name: &str) -> Option<usize> {
@@ -207,7 +208,7 @@ impl Header {
             "created" => self.created = value.to_owned(),
             "version" => self.format = Format::parse(value).ok_or_else(unreadable)?,
             "id" => self.id = value.to_owned(),
-            "slug" => self.slug = value.to_owned(),
+            "slug" => self.slug = Slug::new(value),
             "mode" => {
                 self.mode =
                     Mode::parse(value).ok_or_else(|| Rule::Newer.broken(newer("mode", value)))?

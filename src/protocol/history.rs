@@ -7,6 +7,7 @@ use super::rule_error::{Rule, RuleError};
 use super::{
     Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, source, transcript,
 };
+use crate::protocol::CommitId;
 
 #[derive(Debug, Clone)]
 pub struct History {
@@ -20,7 +21,7 @@ pub struct History {
     /// How many numbered blocks came before the brief.
     pub brief_position: usize,
     first: Option<Signed>,
-    pub tip: Option<String>,
+    pub tip: Option<CommitId>,
     /// Format 2 only.
     pub round_ends: Vec<RoundEnd>,
     /// How many of its last commits the remote has not accepted, as far as the reader knows.
@@ -42,7 +43,7 @@ pub struct Entry {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Signed {
-    pub commit: String,
+    pub commit: CommitId,
     pub key: PublicKey,
 }
 

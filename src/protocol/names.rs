@@ -1,5 +1,6 @@
 //! Names of speakers, slugs of debates, and the protocol's numbers.
 
+use crate::protocol::Slug;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -21,7 +22,7 @@ pub fn is_name(name: &str) -> bool {
 }
 
 /// The slug of a title, or `None` if it has no letter or digit.
-pub fn slugify(title: &str) -> Option<String> {
+pub fn slugify(title: &str) -> Option<Slug> {
     let lower = title.nfc().collect::<String>().to_lowercase();
     let mut slug = String::new();
     let mut in_word = false;
@@ -45,11 +46,11 @@ pub fn slugify(title: &str) -> Option<String> {
         chars += 1;
     }
     let slug = slug.trim_end_matches('-');
-    (!slug.is_empty()).then(|| slug.to_owned())
+    (!slug.is_empty()).then(|| Slug::new(slug))
 }
 
 pub fn is_slug(text: &str) -> bool {
-    slugify(text).is_some_and(|slug| slug == text)
+    slugify(text).is_some_and(|slug| slug == *text)
 }
 
 /// A plain decimal: digits only, with no sign and no leading zero.

@@ -4,6 +4,7 @@ use ssh_key::private::Ed25519Keypair;
 
 use super::history::Signed;
 use super::{Attr, Block, Header, History, Kind, Mode, PublicKey, RuleError, State, block, rules};
+use crate::protocol::{CommitId, Slug};
 
 pub const SALT: &str = "000102030405060708090a0b0c0d0e0f";
 const TS: &str = "2026-06-07T10:00:00Z";
@@ -30,7 +31,7 @@ impl Game {
         let (initiator, id) = (participants[0].clone(), SALT.to_owned());
         let (title, slug, created, rounds) = (
             "T".to_owned(),
-            "t".to_owned(),
+            Slug::new("t"),
             TS.to_owned(),
             mode.spec().default_rounds(false),
         );
@@ -55,7 +56,7 @@ impl Game {
             state,
             transcript,
             commits: vec![Signed {
-                commit: "0".into(),
+                commit: CommitId::new("0"),
                 key,
             }],
         }
@@ -117,7 +118,7 @@ impl Game {
         self.state = rules::apply(&self.header, &self.state, block, &key)?;
         self.transcript.push_str(&block.to_text());
         self.commits.push(Signed {
-            commit: self.commits.len().to_string(),
+            commit: CommitId::new(self.commits.len().to_string()),
             key,
         });
         Ok(())

@@ -7,7 +7,7 @@ use similar::TextDiff;
 use super::markdown::document::summary_text;
 use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::point::PointId;
-use crate::protocol::{Entry, History, Kind};
+use crate::protocol::{CommitId, Entry, History, Kind};
 
 /// Too many for anyone to make another commit that starts alike.
 const PIN_DIGITS: usize = 16;
@@ -19,7 +19,7 @@ pub fn pin(commit: &str) -> &str {
 }
 
 /// What to append to a printed command. A transcript that was never signed has no commit to name.
-pub fn pin_option(commit: Option<&str>) -> String {
+pub fn pin_option(commit: Option<&CommitId>) -> String {
     commit
         .map(|commit| format!(" --on {}", pin(commit)))
         .unwrap_or_default()

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::point::{PointId, Severity};
+use crate::protocol::{CommitId, Slug};
 use crate::report::{Comment, PointReport, Report};
 use crate::review::citations::inner_path;
 use crate::review::findings::Fate;
@@ -34,9 +35,9 @@ struct Run {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct AboutRun {
-    slug: String,
+    slug: Slug,
     /// The debate's last commit.
-    commit: Option<String>,
+    commit: Option<CommitId>,
     /// Null while the findings may still change.
     outcome: Option<&'static str>,
     /// The changed files that no seat was shown.

@@ -12,14 +12,14 @@ use super::shown::Subject;
 use super::withheld::Withheld;
 use super::{Store, locks};
 use crate::error::{AtPath, Result};
-use crate::protocol::{Header, Kind, State, block, names};
+use crate::protocol::{Header, Kind, Slug, State, block, names};
 use crate::system::files::{self, Access, Lock};
 
 /// A repack or a first fetch of a large store takes this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Removes the debate's refs and files. Its objects stay until [`sweep`].
-pub fn erase(store: &Store, slug: &str) -> Result<()> {
+pub fn erase(store: &Store, slug: &Slug) -> Result<()> {
     let head = match store.load(slug) {
         Ok(local) => local.map(|local| local.head),
         Err(_) => store.views.cached(slug).map(|cached| cached.head),
@@ -64,7 +64,7 @@ pub fn erase(store: &Store, slug: &str) -> Result<()> {
 
 /// Deletes the objects that no ref leads to. A damaged debate may need those for its repair, so then nothing is
 /// deleted, and the damaged ones are returned.
-pub fn sweep(store: &Store, slug: &str) -> Result<Vec<String>> {
+pub fn sweep(store: &Store, slug: &Slug) -> Result<Vec<Slug>> {
     let mut corrupted = corruption::all(store)?;
     corrupted.retain(|_, corruptions| corruptions.iter().any(Corruption::is_in_repository));
     if !corrupted.is_empty() {
@@ -95,7 +95,7 @@ pub fn sweep(store: &Store, slug: &str) -> Result<Vec<String>> {
 }
 
 /// No object is written, fetched or packed while these are held.
-fn shut_out_writers(store: &Store, slug: &str) -> Result<Vec<Lock>> {
+fn shut_out_writers(store: &Store, slug: &Slug) -> Result<Vec<Lock>> {
     let hold = |name| {
         let lock = store.locks.named(name, Access::Exclusive, PATIENCE)?;
         lock.ok_or_else(|| locks::busy(slug))
@@ -104,7 +104,7 @@ fn shut_out_writers(store: &Store, slug: &str) -> Result<Vec<Lock>> {
 }
 
 /// A draft is named `SLUG-AUTHOR-KIND-HASH`, and one slug may start another.
-fn drafts(store: &Store, slug: &str, state: Option<&State>) -> Result<Vec<PathBuf>> {
+fn drafts(store: &Store, slug: &Slug, state: Option<&State>) -> Result<Vec<PathBuf>> {
     let mut others = store.repo.branches()?;
     others.append(&mut store.repo.archived()?);
     let start = Drafts::label(&format!("{slug}-"));

@@ -12,16 +12,16 @@ use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::frozen::{markdown, text};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::{
-    Attr, Entry, Header, History, Mode, Outcome, PublicKey, State, Status, names,
+    Attr, CommitId, Entry, Header, History, Mode, Outcome, PublicKey, Slug, State, Status, names,
 };
 use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Row {
-    pub slug: String,
+    pub slug: Slug,
     pub title: String,
     /// `None` for a transcript of the shell tool.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub mode: Mode,
     pub is_review: bool,
     pub status: Status,
@@ -68,14 +68,14 @@ pub struct Row {
 /// A concluded debate that replaces an earlier one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Successor {
-    pub slug: String,
+    pub slug: Slug,
     pub title: String,
     /// Who started it, and so signed for what it replaces.
     pub by: String,
 }
 
 impl Row {
-    pub fn new(header: &Header, state: &State, commit: Option<&str>, active_us: i64) -> Self {
+    pub fn new(header: &Header, state: &State, commit: Option<&CommitId>, active_us: i64) -> Self {
         let conclusion = state.standing_conclusion();
         let is_due = |guest: &&String| {
             conclusion.is_some_and(|conclusion| !conclusion.approved_by.contains(guest))
@@ -83,7 +83,7 @@ impl Row {
         Self {
             slug: header.slug.clone(),
             title: header.title.clone(),
-            commit: commit.map(str::to_owned),
+            commit: commit.cloned(),
             mode: header.mode,
             is_review: header.is_review(),
             status: state.status(),
@@ -204,7 +204,7 @@ pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
     let index = cache::read(&path)
         .filter(|index: &Index| index.trust == trust)
         .unwrap_or_default();
-    let mut known: HashMap<String, Row> = index
+    let mut known: HashMap<Slug, Row> = index
         .rows
         .into_iter()
         .map(|row| (row.slug.clone(), row))
@@ -232,7 +232,7 @@ pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
         files.retain(|file| {
             let slug = file.trim_end_matches(".md");
             let unreadable = names::is_slug(slug)
-                .then(|| store.repo.tip(slug).err())
+                .then(|| store.repo.tip(&Slug::new(slug)).err())
                 .flatten();
             let is_other = unreadable.is_none();
             problems.extend(unreadable);
@@ -250,7 +250,7 @@ pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
     })
 }
 
-fn fresh_row(store: &Store, slug: &str, rows: &mut Vec<Row>, problems: &mut Vec<Error>) {
+fn fresh_row(store: &Store, slug: &Slug, rows: &mut Vec<Row>, problems: &mut Vec<Error>) {
     match store.load(slug) {
         Ok(None) => {}
         Ok(Some(local)) => {

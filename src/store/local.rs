@@ -2,6 +2,7 @@
 
 use super::repo::verify::{Damage, Head};
 use super::sharing::Sharing;
+use crate::protocol::CommitId;
 
 /// A debate as this reader accepts it.
 #[derive(Debug, Clone)]
@@ -17,8 +18,8 @@ pub struct Local {
 
 impl Local {
     /// The last commit that the remote is known to hold.
-    pub fn delivered(&self) -> Option<&str> {
-        self.sharing.as_ref()?.delivered.as_deref()
+    pub fn delivered(&self) -> Option<&CommitId> {
+        self.sharing.as_ref()?.delivered.as_ref()
     }
 
     pub fn is_undelivered(&self) -> bool {

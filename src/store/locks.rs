@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::error::{Code, Error, Result};
+use crate::protocol::Slug;
 use crate::system::files::{Access, Lock};
 
 const WRITER_PATIENCE: Duration = Duration::from_secs(60);
@@ -27,11 +28,11 @@ impl Locks {
         }
     }
 
-    pub fn debate(&self, slug: &str) -> Result<DebateLock> {
+    pub fn debate(&self, slug: &Slug) -> Result<DebateLock> {
         self.debate_within(slug, WRITER_PATIENCE)
     }
 
-    pub fn debate_within(&self, slug: &str, patience: Duration) -> Result<DebateLock> {
+    pub fn debate_within(&self, slug: &Slug, patience: Duration) -> Result<DebateLock> {
         let refs = self
             .named("refs", Access::Shared, patience)?
             .ok_or_else(|| busy(slug))?;
@@ -45,13 +46,13 @@ impl Locks {
     }
 
     /// Every push of a debate shares this lock. To hold it alone is to know that none is under way.
-    pub fn delivery(&self, slug: &str, access: Access) -> Result<Lock> {
+    pub fn delivery(&self, slug: &Slug, access: Access) -> Result<Lock> {
         self.named(&delivery_name(slug), access, WRITER_PATIENCE)?
             .ok_or_else(|| busy(slug))
     }
 
     /// Waits for any push of the debate to end. It writes nothing, so it works in a sandbox.
-    pub fn after_deliveries(&self, slug: &str, patience: Duration) -> Option<Lock> {
+    pub fn after_deliveries(&self, slug: &Slug, patience: Duration) -> Option<Lock> {
         // With no such file, nobody has ever delivered.
         Lock::if_there(
             &self.dir.join(delivery_name(slug)),
@@ -61,11 +62,11 @@ impl Locks {
     }
 
     /// The right to call a seat's agent. `None` if another process has it.
-    pub fn attendance(&self, slug: &str, seat: &str) -> Result<Option<Lock>> {
+    pub fn attendance(&self, slug: &Slug, seat: &str) -> Result<Option<Lock>> {
         self.named(&attendance_name(slug, seat), Access::Exclusive, GLANCE)
     }
 
-    pub fn is_attended(&self, slug: &str, seat: &str) -> bool {
+    pub fn is_attended(&self, slug: &Slug, seat: &str) -> bool {
         let path = self.dir.join(attendance_name(slug, seat));
         path.exists() && Lock::if_there(&path, Access::Shared, Duration::ZERO).is_none()
     }
@@ -76,15 +77,15 @@ impl Locks {
     }
 }
 
-fn attendance_name(slug: &str, seat: &str) -> String {
+fn attendance_name(slug: &Slug, seat: &str) -> String {
     format!("attend.{slug}.{seat}")
 }
 
-fn delivery_name(slug: &str) -> String {
+fn delivery_name(slug: &Slug) -> String {
     format!("deliver.{slug}")
 }
 
-pub(super) fn busy(slug: &str) -> Error {
+pub(super) fn busy(slug: &Slug) -> Error {
     Error::refused(
         Code::Busy,
         format!("another process has been writing to {slug} for too long"),

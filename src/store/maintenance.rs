@@ -8,6 +8,7 @@ use super::Store;
 use super::repo::git::Git;
 use super::repo::loose;
 use crate::error::Result;
+use crate::protocol::CommitId;
 use crate::system::files::{self, Access};
 use crate::system::platform;
 
@@ -18,7 +19,7 @@ const CROWDED_DIRECTORY: usize = 12;
 const CROWDED_PACKS: usize = 50;
 
 /// Looks on one commit in sixteen.
-pub(super) fn pack_now_and_then(store: &Store, commit: &str) {
+pub(super) fn pack_now_and_then(store: &Store, commit: &CommitId) {
     if commit.starts_with('0') {
         pack_if_crowded(store);
     }

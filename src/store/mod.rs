@@ -43,7 +43,7 @@ use crate::config::Config;
 use crate::error::{Error, Notice, Remedy, Result};
 use crate::identity::{Keyring, TrustList};
 use crate::protocol::frozen::lineage::{self, Earlier};
-use crate::protocol::{Header, Rule};
+use crate::protocol::{CommitId, Header, Rule, Slug};
 
 /// A reader needs the lock only to bring the view up to date, and answers without it.
 const READER_PATIENCE: Duration = Duration::from_secs(1);
@@ -101,19 +101,19 @@ impl Store {
     }
 
     /// A mark with no debate, which a crash can leave, does not count.
-    pub fn is_local(&self, slug: &str) -> bool {
+    pub fn is_local(&self, slug: &Slug) -> bool {
         self.withheld.is(Withheld::Local, slug) && !matches!(self.repo.tip(slug), Ok(None))
     }
 
     /// The remote, unless this topic is kept apart from it.
-    pub fn remote_for(&self, slug: &str) -> Option<&Remote> {
+    pub fn remote_for(&self, slug: &Slug) -> Option<&Remote> {
         let remote = self.remote.as_ref()?;
         let is_withheld = self.is_local(slug) || self.withheld.is(Withheld::Forgotten, slug);
         (!is_withheld).then_some(remote)
     }
 
     /// The topic's branch and archived copy on the remote, each with its commit. Nothing is fetched.
-    pub fn refs_on(&self, remote: &Remote, slug: &str) -> Result<Vec<(String, String)>> {
+    pub fn refs_on(&self, remote: &Remote, slug: &Slug) -> Result<Vec<(String, String)>> {
         self.repo.open()?;
         let mut refs = Vec::new();
         for name in [remote.branch(slug), remote.archive(slug)] {
@@ -127,7 +127,7 @@ impl Store {
     }
 
     /// The first of the debates that this one's brief quotes and that the remote does not hold.
-    pub fn unpublished_source(&self, header: &Header) -> Option<String> {
+    pub fn unpublished_source(&self, header: &Header) -> Option<Slug> {
         let is_published = |old: &Earlier| {
             let Ok(Some(local)) = self.load(&old.slug) else {
                 return false;
@@ -171,21 +171,21 @@ impl Store {
             && let Some(why) = self.reason_to_withhold(header)
         {
             let notice = Error::usage(format!("{slug} stays on this machine, since {why}"));
-            self.notice(&notice.hint(Remedy::Publish(slug.to_string())));
+            self.notice(&notice.hint(Remedy::Publish(slug.clone())));
             return self.withheld.mark(Withheld::Local, slug);
         }
         self.sharing.mark_for_delivery(slug, is_new)
     }
 
     /// Ends a debate's time as a local one. It reaches the remote with the next delivery.
-    pub fn publish(&self, slug: &str) -> Result<()> {
+    pub fn publish(&self, slug: &Slug) -> Result<()> {
         let _lock = self.locks.debate(slug)?;
         self.sharing.mark_for_delivery(slug, false)?;
         self.withheld.clear(Withheld::Local, slug)
     }
 
     /// The debate once no process is delivering it, or as it is when `patience` has run out.
-    pub fn load_settled(&self, slug: &str, patience: Duration) -> Result<Option<Local>> {
+    pub fn load_settled(&self, slug: &Slug, patience: Duration) -> Result<Option<Local>> {
         let _nobody_delivers = self.locks.after_deliveries(slug, patience);
         self.load(slug)
     }
@@ -207,14 +207,14 @@ impl Store {
         local
     }
 
-    fn is_current(&self, cached: &Cached, tip: &str) -> bool {
-        cached.head.commit == tip
+    fn is_current(&self, cached: &Cached, tip: &CommitId) -> bool {
+        cached.head.commit == *tip
             && self.trust.admits_all(&cached.head.state)
             && self.views.is_untouched(cached)
     }
 
     /// The debate, with its view brought up to date if the store can be written.
-    pub fn load(&self, slug: &str) -> Result<Option<Local>> {
+    pub fn load(&self, slug: &Slug) -> Result<Option<Local>> {
         let Some(tip) = self.repo.tip(slug)? else {
             return Ok(None);
         };
@@ -243,11 +243,11 @@ impl Store {
         )
     }
 
-    pub fn load_locked(&self, slug: &str, lock: &DebateLock) -> Result<Option<Local>> {
+    pub fn load_locked(&self, slug: &Slug, lock: &DebateLock) -> Result<Option<Local>> {
         self.load_with(slug, Some(lock))
     }
 
-    fn load_with(&self, slug: &str, lock: Option<&DebateLock>) -> Result<Option<Local>> {
+    fn load_with(&self, slug: &Slug, lock: Option<&DebateLock>) -> Result<Option<Local>> {
         let Some(tip) = self.repo.tip(slug)? else {
             return Ok(None);
         };
@@ -288,8 +288,8 @@ impl Store {
     }
 
     /// The debates that hold blocks which the remote has not accepted.
-    pub fn undelivered(&self) -> Result<Vec<String>> {
-        let behind = |(slug, tip): &(String, String)| {
+    pub fn undelivered(&self) -> Result<Vec<Slug>> {
+        let behind = |(slug, tip): &(Slug, CommitId)| {
             self.sharing
                 .get(slug)
                 .is_some_and(|known| known.delivered.as_ref() != Some(tip))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::repo::cache;
 use super::repo::verify::Damage;
 use crate::error::Result;
-use crate::protocol::Rule;
+use crate::protocol::{CommitId, Rule, Slug};
 use crate::system::files;
 
 /// What this store knows of a debate on the remote. A debate with no such file has never been shared.
@@ -16,7 +16,7 @@ use crate::system::files;
 #[serde(default)]
 pub struct Sharing {
     /// The last verified commit that the remote is known to hold.
-    pub delivered: Option<String>,
+    pub delivered: Option<CommitId>,
     pub damage: Option<Damage>,
     /// The remote holds it in the archive, with no branch.
     pub archived: bool,
@@ -37,22 +37,25 @@ impl SharingFiles {
         }
     }
 
-    pub fn slugs(&self) -> Result<Vec<String>> {
-        files::names_in(&self.dir)
+    pub fn slugs(&self) -> Result<Vec<Slug>> {
+        Ok(files::names_in(&self.dir)?
+            .into_iter()
+            .map(Slug::new)
+            .collect())
     }
 
-    pub fn get(&self, slug: &str) -> Option<Sharing> {
+    pub fn get(&self, slug: &Slug) -> Option<Sharing> {
         self.has_remote.then(|| self.read(slug)).flatten()
     }
 
-    fn read(&self, slug: &str) -> Option<Sharing> {
+    fn read(&self, slug: &Slug) -> Option<Sharing> {
         let bytes = fs::read(self.dir.join(slug)).ok()?;
         // A file that a power cut left empty still says that the debate is shared.
         Some(serde_json::from_slice(&bytes).unwrap_or_default())
     }
 
     /// The debate's file, if it is there and says nothing.
-    pub fn unreadable(&self, slug: &str) -> Option<PathBuf> {
+    pub fn unreadable(&self, slug: &Slug) -> Option<PathBuf> {
         let path = self.dir.join(slug);
         let bytes = fs::read(&path).ok()?;
         serde_json::from_slice::<Sharing>(&bytes)
@@ -60,15 +63,15 @@ impl SharingFiles {
             .then_some(path)
     }
 
-    pub fn forget(&self, slug: &str) -> Result<()> {
+    pub fn forget(&self, slug: &Slug) -> Result<()> {
         files::remove(&self.dir.join(slug))
     }
 
-    pub fn set(&self, slug: &str, sharing: &Sharing) -> Result<()> {
+    pub fn set(&self, slug: &Slug, sharing: &Sharing) -> Result<()> {
         files::replace(&self.dir.join(slug), &cache::json(sharing), files::ORDINARY)
     }
 
-    pub(super) fn mark_for_delivery(&self, slug: &str, is_new: bool) -> Result<()> {
+    pub(super) fn mark_for_delivery(&self, slug: &Slug, is_new: bool) -> Result<()> {
         if is_new || self.get(slug).is_none() {
             self.set(
                 slug,
@@ -83,7 +86,7 @@ impl SharingFiles {
 
     /// What we knew of one remote says nothing of the next. Only the duty to deliver carries over, and a purge,
     /// since the next may be the same one under another address.
-    pub fn forget_remote(&self, undelivered: &[String]) -> Result<()> {
+    pub fn forget_remote(&self, undelivered: &[Slug]) -> Result<()> {
         for slug in self.slugs()? {
             let damage = self.read(&slug).and_then(|known| known.damage);
             if damage.is_some_and(|damage| damage.violation.rule == Rule::Deleted) {

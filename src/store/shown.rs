@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::protocol::names;
+use crate::protocol::{CommitId, Slug, names};
 use crate::system::files;
 
 /// What a sign-off can be on. Each is remembered by itself, since signing one off shows nothing of the other.
@@ -26,7 +26,7 @@ impl Subject {
 const NEVER_SHOWN: &str = "-";
 
 pub struct LastSeen {
-    pub commit: String,
+    pub commit: CommitId,
     /// False while the store has only signed off, as it does for a script that never looks.
     pub was_shown: bool,
 }
@@ -42,20 +42,20 @@ impl ShownFiles {
         }
     }
 
-    pub fn get(&self, slug: &str, subject: Subject) -> Option<LastSeen> {
+    pub fn get(&self, slug: &Slug, subject: Subject) -> Option<LastSeen> {
         let text = fs::read_to_string(self.path(slug, subject)).ok()?;
         let (commit, mark) = text.split_at_checked(40)?;
         names::is_hex(commit, 40).then(|| LastSeen {
-            commit: commit.to_owned(),
+            commit: CommitId::new(commit),
             was_shown: mark != NEVER_SHOWN,
         })
     }
 
-    pub fn note_shown(&self, slug: &str, subject: Subject, commit: &str) {
+    pub fn note_shown(&self, slug: &Slug, subject: Subject, commit: &CommitId) {
         self.write(slug, subject, &format!("{commit}\n"));
     }
 
-    pub fn note_signed(&self, slug: &str, subject: Subject, commit: &str) {
+    pub fn note_signed(&self, slug: &Slug, subject: Subject, commit: &CommitId) {
         match self.get(slug, subject) {
             Some(LastSeen {
                 was_shown: true, ..
@@ -65,12 +65,12 @@ impl ShownFiles {
     }
 
     /// Overwrites in place, which costs no flush. A store that is only read need not be writable.
-    fn write(&self, slug: &str, subject: Subject, text: &str) {
+    fn write(&self, slug: &Slug, subject: Subject, text: &str) {
         let _ = files::open_or_create(&self.path(slug, subject))
             .and_then(|mut file| file.write_all(text.as_bytes()));
     }
 
-    pub(super) fn path(&self, slug: &str, subject: Subject) -> PathBuf {
+    pub(super) fn path(&self, slug: &Slug, subject: Subject) -> PathBuf {
         self.dir.join(format!("{slug}.{subject}"))
     }
 }

@@ -11,7 +11,7 @@ use super::repo::cache;
 use super::repo::repository::Repository;
 use super::{DebateLock, Head};
 use crate::error::{AtPath, Code, Error, Notices, Result};
-use crate::protocol::{body, header, limits};
+use crate::protocol::{Slug, body, header, limits};
 use crate::system::{files, platform};
 
 /// Tells whether a file is still as we left it.
@@ -75,11 +75,11 @@ impl Views {
         }
     }
 
-    pub fn cached(&self, slug: &str) -> Option<Cached> {
+    pub fn cached(&self, slug: &Slug) -> Option<Cached> {
         cache::read(&self.cache_path(slug))
     }
 
-    pub(super) fn cache_path(&self, slug: &str) -> PathBuf {
+    pub(super) fn cache_path(&self, slug: &Slug) -> PathBuf {
         self.store_dir.join("cache").join(slug)
     }
 
@@ -112,7 +112,7 @@ impl Views {
         );
     }
 
-    pub fn path(&self, slug: &str) -> PathBuf {
+    pub fn path(&self, slug: &Slug) -> PathBuf {
         self.store_dir.join(format!("{slug}.md"))
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::protocol::names;
+use crate::protocol::{Slug, names};
 use crate::system::files;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
@@ -41,21 +41,21 @@ impl WithheldFiles {
         self.store_dir.join(<&str>::from(how))
     }
 
-    pub fn is(&self, how: Withheld, slug: &str) -> bool {
+    pub fn is(&self, how: Withheld, slug: &Slug) -> bool {
         self.dir(how).join(slug).exists()
     }
 
-    pub fn all(&self, how: Withheld) -> Result<Vec<String>> {
+    pub fn all(&self, how: Withheld) -> Result<Vec<Slug>> {
         let mut slugs = files::names_in(&self.dir(how))?;
         slugs.retain(|slug| names::is_slug(slug));
-        Ok(slugs)
+        Ok(slugs.into_iter().map(Slug::new).collect())
     }
 
-    pub fn mark(&self, how: Withheld, slug: &str) -> Result<()> {
+    pub fn mark(&self, how: Withheld, slug: &Slug) -> Result<()> {
         files::replace_durably(&self.dir(how).join(slug), b"", files::ORDINARY)
     }
 
-    pub fn clear(&self, how: Withheld, slug: &str) -> Result<()> {
+    pub fn clear(&self, how: Withheld, slug: &Slug) -> Result<()> {
         files::remove(&self.dir(how).join(slug))
     }
 }

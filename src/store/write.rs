@@ -12,7 +12,7 @@ use super::{DebateLock, Head, Store, maintenance};
 use crate::error::{Error, Notice, Remedy, Result};
 use crate::identity::{Signer, commit};
 use crate::protocol::frozen::markdown;
-use crate::protocol::{Block, Header, Rule, State, rules, transcript};
+use crate::protocol::{Block, CommitId, Header, Rule, State, rules, transcript};
 use crate::system::windows;
 
 /// The store is a SHA-1 repository.
@@ -161,7 +161,7 @@ fn commit(
         writers
             .into_iter()
             .try_for_each(|writer| writer.join().expect("writing an object does not panic"))?;
-        Ok::<_, Error>(commit.to_string())
+        Ok::<_, Error>(CommitId::new(commit.to_string()))
     })?;
     Ok(Head::after(parent, commit, time, header, state, pages))
 }

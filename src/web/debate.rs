@@ -16,7 +16,7 @@ use crate::error::{Notice, Result};
 use crate::protocol::frozen::text::printable;
 use crate::protocol::frozen::wording;
 use crate::protocol::point::PointStatus;
-use crate::protocol::{Attr, Entry, History};
+use crate::protocol::{Attr, Entry, History, Slug};
 use crate::render::html::{Card, Dispute, View, markdown, printable_titles, to_text};
 use crate::render::terminal::review;
 use crate::store::index::Successor;
@@ -39,7 +39,7 @@ impl Tab {
         }
     }
 
-    pub fn path(self, slug: &str) -> String {
+    pub fn path(self, slug: &Slug) -> String {
         let base = format!("/d/{}", escaped_path(slug).replace('/', "%2F"));
         match self {
             Tab::Conversation => base,
@@ -117,7 +117,7 @@ struct ReviewPage<'a> {
     reviews: Vec<Card>,
 }
 
-pub fn page(app: &App, site: &Site, slug: &str, request: PageRequest) -> Result<String> {
+pub fn page(app: &App, site: &Site, slug: &Slug, request: PageRequest) -> Result<String> {
     let debate = app.settled(app.local(&slug_of(slug)?)?, PUSH_PATIENCE)?;
     // The question is on the other tab.
     let subjects = if request.tab == Tab::Review {
@@ -144,7 +144,7 @@ pub fn page(app: &App, site: &Site, slug: &str, request: PageRequest) -> Result<
         debate: View::of(&report, &app.store.trust),
         base: Tab::Conversation.path(slug),
         address,
-        shown: history.tip.clone().unwrap_or_default(),
+        shown: history.tip.as_deref().unwrap_or_default().to_owned(),
         warning: warning(site, &debate),
         successors: successors(app, &debate)?,
         offers,
@@ -166,7 +166,7 @@ fn successors(app: &App, debate: &Snapshot) -> Result<Vec<Successor>> {
     supersession::known(app, debate.slug()).map(printable_titles)
 }
 
-fn how_it_is_delivered(site: &Site, slug: &str) -> String {
+fn how_it_is_delivered(site: &Site, slug: &Slug) -> String {
     if site.offline {
         format!("This server is offline, so run `debate sync {slug}`.")
     } else {
@@ -191,7 +191,7 @@ fn receipt(app: &App, site: &Site, history: &History, commit: &str) -> Option<Re
         entry
             .signed
             .as_ref()
-            .is_some_and(|signed| signed.commit == commit)
+            .is_some_and(|signed| signed.commit == *commit)
     };
     let entry = match history.entries.iter().rfind(is_it) {
         Some(entry) => entry,

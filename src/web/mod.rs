@@ -34,7 +34,7 @@ use crate::app::decisions::list::ListDecisions;
 use crate::app::signing::sign::Written;
 use crate::config::Config;
 use crate::error::{Code, Error, ErrorCategory, Notice, Notices, Result};
-use crate::protocol::{Mode, limits};
+use crate::protocol::{Mode, Slug, limits};
 use crate::system;
 
 const LONG_POLL: Duration = Duration::from_secs(20);
@@ -202,7 +202,13 @@ impl Server {
     }
 
     /// Signs a form. What is left in `fields` was not signed.
-    fn sign(&self, kind: FormKind, slug: &str, name: &str, fields: &mut Fields) -> Result<Written> {
+    fn sign(
+        &self,
+        kind: FormKind,
+        slug: &Slug,
+        name: &str,
+        fields: &mut Fields,
+    ) -> Result<Written> {
         let (notices, heard) = Notices::collected();
         let config = Config {
             notices,
@@ -242,7 +248,7 @@ async fn search(State(server): Shared, Query(mut query): Query<Fields>) -> Respo
 
 async fn debate(
     State(server): Shared,
-    Path(slug): Path<String>,
+    Path(slug): Path<Slug>,
     Query(mut query): Query<Fields>,
     tab: Tab,
 ) -> Response {
@@ -260,7 +266,7 @@ async fn debate(
 /// Leads to the block that was signed, or shows the page again with the form as it was sent.
 async fn submit(
     State(server): Shared,
-    Path(slug): Path<String>,
+    Path(slug): Path<Slug>,
     Form(mut fields): Form<Fields>,
     kind: FormKind,
 ) -> Response {
@@ -311,7 +317,7 @@ async fn submit(
 /// Keeps what a form holds so far, or discards it. Nothing is signed.
 async fn keep_typing(
     State(server): Shared,
-    Path(slug): Path<String>,
+    Path(slug): Path<Slug>,
     Form(fields): Form<Fields>,
 ) -> Response {
     let back = Tab::Conversation.path(&slug);

@@ -8,7 +8,7 @@ use crate::app::{App, shown};
 use crate::error::{Notice, Result};
 use crate::protocol::frozen::wording;
 use crate::protocol::point::PointId;
-use crate::protocol::{Entry, History, Kind};
+use crate::protocol::{Entry, History, Kind, Slug};
 
 /// A form that was sent, and not signed.
 pub struct Refusal {
@@ -151,7 +151,7 @@ impl Offer {
             .collect()
     }
 
-    fn carry_over(&mut self, app: &App, slug: &str) {
+    fn carry_over(&mut self, app: &App, slug: &Slug) {
         if !self.has_input() {
             return;
         }
@@ -163,7 +163,7 @@ impl Offer {
     }
 
     /// A line's number means nothing in another text, so each comment joins the main one, under its line's words.
-    fn quote_comments(&mut self, app: &App, slug: &str) {
+    fn quote_comments(&mut self, app: &App, slug: &Slug) {
         let lines = typing::commented_lines(&self.fields);
         if lines.is_empty() {
             return;

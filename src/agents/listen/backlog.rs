@@ -5,6 +5,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, ErrorCategory};
+use crate::protocol::Slug;
 use crate::store::index::Row;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
@@ -18,8 +19,8 @@ pub struct Backlog {
 
 #[derive(Default)]
 struct Inner {
-    queue: VecDeque<String>,
-    debates: HashMap<String, Tracked>,
+    queue: VecDeque<Slug>,
+    debates: HashMap<Slug, Tracked>,
 }
 
 #[derive(Default)]
@@ -59,7 +60,7 @@ impl Backlog {
     }
 
     /// Returns whether that is news.
-    pub fn skip(&self, slug: &str) -> bool {
+    pub fn skip(&self, slug: &Slug) -> bool {
         let mut inner = self.inner();
         let tracked = inner.debates.entry(slug.to_owned()).or_default();
         tracked.position = None;
@@ -89,7 +90,7 @@ impl Backlog {
     }
 
     /// Waits for a debate to serve.
-    pub fn next(&self) -> String {
+    pub fn next(&self) -> Slug {
         let mut inner = self.inner();
         loop {
             if let Some(slug) = inner.queue.pop_front() {
@@ -103,7 +104,7 @@ impl Backlog {
     }
 
     /// Returns whether the failure, if any, is another than last time.
-    pub fn done(&self, slug: &str, failure: Option<&Error>) -> bool {
+    pub fn done(&self, slug: &Slug, failure: Option<&Error>) -> bool {
         let mut inner = self.inner();
         let tracked = inner.debates.entry(slug.to_owned()).or_default();
         let pause = |error: &Error| match error.category {

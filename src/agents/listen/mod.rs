@@ -21,7 +21,7 @@ use crate::app::debate::wait;
 use crate::app::{App, rows};
 use crate::config::Config;
 use crate::error::{Code, Error, ErrorCategory, Result};
-use crate::protocol::{Standing, Status};
+use crate::protocol::{Slug, Standing, Status};
 use crate::store::index::Row;
 use crate::system::files::Access;
 
@@ -139,7 +139,7 @@ impl Listener<'_> {
         }
     }
 
-    fn has_work(&self, app: &App, slug: &str) -> bool {
+    fn has_work(&self, app: &App, slug: &Slug) -> bool {
         app.local(slug).is_ok_and(|debate| {
             matches!(
                 debate.standing(self.seat()),
@@ -150,7 +150,7 @@ impl Listener<'_> {
     }
 
     /// Takes the turns that are due, and delivers them.
-    fn serve(&self, slug: &str) -> Result<()> {
+    fn serve(&self, slug: &Slug) -> Result<()> {
         let app = self.app()?;
         let visit = Visit::new(self.tell, &self.budget, &app, self.seat(), slug)?;
         attend::attend(&app, slug, &self.plan, &visit)?;

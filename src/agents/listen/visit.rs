@@ -13,7 +13,7 @@ use crate::agents::seating::seat::Occupant;
 use crate::agents::session::host::Host;
 use crate::app::App;
 use crate::error::{Code, Error, Hint, Result};
-use crate::protocol::{History, Rule};
+use crate::protocol::{History, Rule, Slug};
 use crate::report::words;
 
 #[derive(Debug, Clone, Copy, Serialize, schemars::JsonSchema, strum::IntoStaticStr)]
@@ -29,14 +29,14 @@ pub enum ListenerEventKind {
 }
 
 pub struct ListenerEvent {
-    pub slug: String,
+    pub slug: Slug,
     pub happening: ListenerEventKind,
     pub text: String,
     pub hints: Vec<Hint>,
 }
 
 impl ListenerEvent {
-    pub fn new(slug: &str, happening: ListenerEventKind, text: String) -> Self {
+    pub fn new(slug: &Slug, happening: ListenerEventKind, text: String) -> Self {
         Self {
             slug: slug.to_owned(),
             happening,
@@ -45,7 +45,7 @@ impl ListenerEvent {
         }
     }
 
-    pub fn of_error(slug: &str, error: &Error) -> Self {
+    pub fn of_error(slug: &Slug, error: &Error) -> Self {
         let happening = match error.code {
             Code::MaxTurns | Code::MaxCost => ListenerEventKind::Stopped,
             _ => ListenerEventKind::Failed,
@@ -61,7 +61,7 @@ pub struct Visit<'a> {
     tell: &'a (dyn Fn(ListenerEvent) + Sync),
     budget: &'a Budget,
     seat: &'a str,
-    slug: &'a str,
+    slug: &'a Slug,
     id: String,
     /// The last block that needs no report.
     reported: AtomicU32,
@@ -77,7 +77,7 @@ impl<'a> Visit<'a> {
         budget: &'a Budget,
         app: &App,
         seat: &'a str,
-        slug: &'a str,
+        slug: &'a Slug,
     ) -> Result<Self> {
         let debate = app.local(slug)?;
         let (header, trust) = (debate.header(), &app.store.trust);

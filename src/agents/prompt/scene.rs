@@ -13,7 +13,7 @@ use crate::protocol::frozen::wording;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
-use crate::protocol::{Attr, Entry, Header, History, Kind, State, source};
+use crate::protocol::{Attr, CommitId, Entry, Header, History, Kind, State, source};
 use crate::render::markdown::block;
 use crate::render::markdown::citations;
 use crate::report;
@@ -42,7 +42,7 @@ pub struct Scene {
     pub state: State,
     pub seat: String,
     /// The commit that is shown.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     /// `None` if there is none, or if the reader has it already.
     pub brief: Option<String>,
     /// Likewise. It can be long, so a reader who remembers gets it only until its first post.
@@ -98,7 +98,7 @@ impl Scene {
             _ => Self::of_history(&debate.history(&app.store)?, seat, recall),
         };
         Ok(Self {
-            commit: debate.commit().map(str::to_owned),
+            commit: debate.commit().cloned(),
             ..scene
         })
     }

@@ -172,7 +172,7 @@ fn summary(parts: &[Part]) -> String {
 /// An acceptance names what the prompt showed.
 fn pin_for(scene: &Scene, verb: Verb) -> String {
     let is_due = verb == Verb::Accept && scene.options.may(verb);
-    pin_option(scene.commit.as_deref().filter(|_| is_due))
+    pin_option(scene.commit.as_ref().filter(|_| is_due))
 }
 
 fn markdown_move(scene: &Scene, verb: Verb, channel: Channel) -> String {

@@ -40,7 +40,7 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             } else {
                 "answer"
             };
-            let pin = pin_option(scene.commit.as_deref());
+            let pin = pin_option(scene.commit.as_ref());
             let how = in_shell(format!(", with `debate {verb} {slug}{pin}`"));
             parts.extend([
                 text!("user-needed", id = question.n, how = how),

@@ -12,7 +12,7 @@ use crate::app::unsigned::read_foreign;
 use crate::app::{App, Freshness, Snapshot};
 use crate::error::{Error, Notices, Remedy, Result};
 use crate::protocol::frozen::{markdown, text};
-use crate::protocol::{Mode, limits, names, secrets};
+use crate::protocol::{Mode, Slug, limits, names, secrets};
 use crate::system;
 
 const TOPIC_WORDS: usize = 4;
@@ -79,7 +79,7 @@ fn topic_for(question: &str) -> String {
         .take(TOPIC_WORDS)
         .collect();
     let start = names::slugify(&words.join("-").chars().take(32).collect::<String>())
-        .unwrap_or_else(|| "debate".to_owned());
+        .unwrap_or_else(|| Slug::new("debate"));
     format!("{start}-{}", system::random_hex(2))
 }
 
@@ -109,7 +109,7 @@ pub fn find_resumed(app: &App, source: &str, stated: &[Occupant]) -> Result<Snap
     }
     let foreign = read_foreign(file)?;
     let topic = if foreign.header.slug.is_empty() {
-        &foreign.header.title
+        foreign.header.title.as_str()
     } else {
         &foreign.header.slug
     };

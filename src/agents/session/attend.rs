@@ -21,7 +21,7 @@ use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::moves::Verb;
 use crate::protocol::frozen::text::count;
-use crate::protocol::{History, Rule, Standing};
+use crate::protocol::{History, Rule, Slug, Standing};
 use crate::store::write;
 use crate::system::files::Lock;
 
@@ -128,7 +128,7 @@ struct Session<'a> {
     app: &'a App,
     plan: &'a Plan,
     host: &'a dyn Host,
-    slug: &'a str,
+    slug: &'a Slug,
     failures: FailureHandler<'a>,
     memories: Vec<Memory>,
     max_turns: Option<u32>,

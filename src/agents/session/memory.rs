@@ -11,7 +11,7 @@ use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::seating::seat::Occupant;
 use crate::error::{AtPath, Result};
 use crate::prose::stated::{self, StatedPoint};
-use crate::protocol::{Attr, Entry, Header, History, Kind};
+use crate::protocol::{Attr, CommitId, Entry, Header, History, Kind, Slug};
 use crate::store::repo::cache;
 use crate::system::files;
 
@@ -60,7 +60,7 @@ pub struct Memory {
     pub session: Option<String>,
     /// The last commit that the session was sent. A number would not do: a block that lost a race gives up its own.
     #[serde(default)]
-    pub shown: Option<String>,
+    pub shown: Option<CommitId>,
     /// Some programs report totals over the session, so the last ones are kept.
     pub totals: Usage,
     pub pending: Option<Pending>,
@@ -121,7 +121,7 @@ fn commit_of(entry: &Entry) -> Option<&str> {
 }
 
 impl Memory {
-    fn path(store_dir: &Path, slug: &str, name: &str) -> PathBuf {
+    fn path(store_dir: &Path, slug: &Slug, name: &str) -> PathBuf {
         store_dir
             .join("seats")
             .join(slug)
@@ -259,7 +259,7 @@ impl Memory {
         (self.session, self.shown, self.totals) = (None, None, Usage::default());
     }
 
-    pub fn save(&self, store_dir: &Path, slug: &str) -> Result<()> {
+    pub fn save(&self, store_dir: &Path, slug: &Slug) -> Result<()> {
         files::replace_durably(
             &Self::path(store_dir, slug, &self.seat.name),
             &cache::json(self),

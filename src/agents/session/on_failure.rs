@@ -13,13 +13,13 @@ use crate::app::people::answer::Answer;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::sign;
 use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
-use crate::protocol::{Attr, Kind};
+use crate::protocol::{Attr, Kind, Slug};
 
 pub struct FailureHandler<'a> {
     pub app: &'a App,
     pub plan: &'a Plan,
     pub host: &'a dyn Host,
-    pub slug: &'a str,
+    pub slug: &'a Slug,
 }
 
 impl FailureHandler<'_> {

@@ -15,7 +15,7 @@ use crate::prose::stated;
 use crate::protocol::acts::{Act, Check};
 use crate::protocol::frozen::text::count;
 use crate::protocol::point::PointId;
-use crate::protocol::{Attr, History, Kind, Rule, secrets};
+use crate::protocol::{Attr, History, Kind, Rule, Slug, secrets};
 
 const SHOWN_BYTES: usize = 4000;
 
@@ -294,7 +294,7 @@ pub fn has_moved_on(app: &App, history: &History) -> bool {
 }
 
 /// Notes let the other side see why a seat is silent or different.
-pub fn note(app: &App, host: &dyn Host, slug: &str, note: Move) -> Result<()> {
+pub fn note(app: &App, host: &dyn Host, slug: &Slug, note: Move) -> Result<()> {
     let written = sign(
         app,
         slug,

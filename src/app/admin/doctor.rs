@@ -12,6 +12,7 @@ use super::settings::{self, Owner};
 use crate::app::{App, rows};
 use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint, Remedy, Result};
+use crate::protocol::Slug;
 use crate::protocol::frozen::text::count;
 use crate::store::repair::corruption::{self, Corruption};
 use crate::store::repo::{git, loose};
@@ -229,7 +230,7 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
         ));
     }
     if let Some(default) = remote.default_branch()
-        && let Some(slug) = default.strip_prefix(&remote.branch(""))
+        && let Some(slug) = default.strip_prefix(&remote.branches_start())
     {
         findings.push(Diagnosis::warn(
             "remote",
@@ -272,7 +273,7 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
 
 /// A fetch tells an archived debate from a deleted one, and leaves that for `check_debates` to find.
 fn notice_lost_branches(app: &App, listed: &HashSet<&str>) -> Result<()> {
-    let is_lost = |slug: &String| {
+    let is_lost = |slug: &Slug| {
         let known = app.store.sharing.get(slug).unwrap_or_default();
         let was_there = known.delivered.is_some() && !known.archived && known.damage.is_none();
         was_there && !listed.contains(slug.as_str())
@@ -341,7 +342,7 @@ fn check_debates(app: &App) -> Vec<Diagnosis> {
             .into_iter()
             .map(|problem| Diagnosis::fail("debates", problem)),
     );
-    let is_stuck = |slug: &&String| {
+    let is_stuck = |slug: &&Slug| {
         let settled = app
             .local(slug)
             .and_then(|debate| app.settled(debate, app.store.config.network_timeout));

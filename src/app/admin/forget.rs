@@ -3,7 +3,7 @@
 use crate::app::names::slug_of;
 use crate::app::{App, Snapshot, rows};
 use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
-use crate::protocol::{Header, Rule};
+use crate::protocol::{CommitId, Header, Rule, Slug};
 use crate::store::erase;
 use crate::store::repair::corruption;
 use crate::store::sync::remote::{Pushed, Remote};
@@ -19,7 +19,7 @@ pub struct Forget<'a> {
 
 /// What would be removed, for the user to agree to.
 pub struct Erasure {
-    pub slug: String,
+    pub slug: Slug,
     /// `None` if no commit of it can be read here.
     pub debate: Option<Snapshot>,
     /// Blocks would be lost that the remote does not have.
@@ -32,7 +32,7 @@ pub struct Erasure {
 
 #[derive(Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Forgotten {
-    pub slug: String,
+    pub slug: Slug,
     /// Its branch was deleted from the remote.
     pub remote: bool,
     /// Where a copy may remain.
@@ -70,7 +70,7 @@ impl Forget<'_> {
     }
 
     /// A damaged debate counts, and so does one that is only on the remote. Neither is fetched.
-    fn slug(&self, app: &App) -> Result<String> {
+    fn slug(&self, app: &App) -> Result<Slug> {
         let (store, slug) = (&app.store, slug_of(self.topic)?);
         let is_here = !corruption::refs_of(store, &slug)?.is_empty()
             || store.withheld.is(Withheld::Forgotten, &slug)
@@ -88,7 +88,7 @@ impl Forget<'_> {
         }
     }
 
-    fn copies(&self, app: &App, slug: &str, debate: Option<&Snapshot>) -> Result<Vec<String>> {
+    fn copies(&self, app: &App, slug: &Slug, debate: Option<&Snapshot>) -> Result<Vec<String>> {
         let store = &app.store;
         let mut copies = Vec::new();
         if !store.withheld.is(Withheld::Local, slug) {
@@ -123,10 +123,10 @@ impl Forget<'_> {
 }
 
 /// The forks of a debate, and those whose brief tells of it.
-fn quoting(app: &App, quoted: &Header) -> Result<Vec<String>> {
+fn quoting(app: &App, quoted: &Header) -> Result<Vec<Slug>> {
     let mut rows = rows::all(&app.store, false)?.0;
     rows.extend(rows::all(&app.store, true)?.0);
-    let quotes_it = |slug: &String| {
+    let quotes_it = |slug: &Slug| {
         let cached = app.store.views.cached(slug);
         cached.is_some_and(|cached| {
             let mut fields = cached.head.header.extra.iter();
@@ -137,7 +137,7 @@ fn quoting(app: &App, quoted: &Header) -> Result<Vec<String>> {
     Ok(slugs.filter(quotes_it).collect())
 }
 
-fn deletable_refs(app: &App, slug: &str) -> Result<Vec<(String, String)>> {
+fn deletable_refs(app: &App, slug: &Slug) -> Result<Vec<(String, String)>> {
     let store = &app.store;
     app.require_online()?;
     let refuse = |why: String| Err(Error::usage(why).hint(Remedy::ForgetOnlyHere));
@@ -168,7 +168,7 @@ impl Erasure {
         if let Some(remote) = &store.remote {
             for (name, commit) in &self.remote_refs {
                 if let Pushed::Raced(reason) | Pushed::Declined(reason) =
-                    remote.push(name, None, Some(commit))?
+                    remote.push(name, None, Some(&CommitId::new(commit)))?
                 {
                     return Err(not_deleted(remote, name, &reason));
                 }

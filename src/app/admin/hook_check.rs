@@ -4,10 +4,10 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::identity::TrustList;
-use crate::protocol::{Rule, RuleError, names};
+use crate::protocol::{CommitId, Rule, RuleError, Slug, names};
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::Objects;
-use crate::store::repo::refs::{archive_ref, branch_ref};
+use crate::store::repo::refs::{archive_ref, archive_start, branch_ref, branches_start};
 use crate::store::repo::{cache, verify};
 use crate::store::{Damage, Head};
 
@@ -82,13 +82,14 @@ pub fn judge(hook: Hook, input: &str, prefix: &str, trust: &TrustList) -> Result
 
 impl Gate<'_> {
     fn judge_update(&self, name: &str, old: Option<&str>, new: Option<&str>) -> Result<(), Damage> {
-        let in_archive = name.strip_prefix(&archive_ref(self.prefix, ""));
+        let in_archive = name.strip_prefix(&archive_start(self.prefix));
         let Some(slug) = name
-            .strip_prefix(&branch_ref(self.prefix, ""))
+            .strip_prefix(&branches_start(self.prefix))
             .or(in_archive)
         else {
             return Ok(());
         };
+        let slug = &Slug::new(slug);
         let plain = |violation: RuleError| Damage {
             commit: None,
             violation,
@@ -123,10 +124,16 @@ impl Gate<'_> {
             None => old.map(str::to_owned).or_else(archived),
         };
         let known = base
-            .map(|base| self.last_valid(slug, &base))
+            .map(|base| self.last_valid(slug, &CommitId::new(base)))
             .transpose()?
             .flatten();
-        let checked = verify::check(self.objects, slug, new, known.as_ref(), self.trust);
+        let checked = verify::check(
+            self.objects,
+            slug,
+            &CommitId::new(new),
+            known.as_ref(),
+            self.trust,
+        );
         if let Some(damage) = checked.damage {
             return Err(damage);
         }
@@ -152,7 +159,7 @@ impl Gate<'_> {
     }
 
     /// Junk from before the hook was installed may be removed, and valid commits never.
-    fn last_valid(&self, slug: &str, tip: &str) -> Result<Option<Head>, Damage> {
+    fn last_valid(&self, slug: &Slug, tip: &CommitId) -> Result<Option<Head>, Damage> {
         let cached: Option<Head> = self
             .cache_dir
             .and_then(|directory| cache::read(&directory.join(slug)));

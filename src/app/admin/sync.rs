@@ -6,15 +6,15 @@ use crate::app::names::slug_of;
 use crate::app::signing::sealing;
 use crate::app::{App, Freshness, Snapshot, rows, shown};
 use crate::error::{Code, Error, Remedy, Result};
-use crate::protocol::Status;
 use crate::protocol::frozen::lineage;
+use crate::protocol::{Slug, Status};
 use crate::store::sync::{delivery, fetch, withdraw};
 use crate::store::withheld::Withheld;
 
 /// What was done to several debates, and what went wrong with the others.
 #[derive(Debug, Default)]
 pub struct Batch {
-    pub done: Vec<String>,
+    pub done: Vec<Slug>,
     pub problems: Vec<Error>,
 }
 
@@ -77,7 +77,7 @@ impl SyncOne<'_> {
 }
 
 /// Lets a debate go to the remote, at the user's own word.
-pub fn publish(app: &App, slug: &str) -> Result<()> {
+pub fn publish(app: &App, slug: &Slug) -> Result<()> {
     let store = &app.store;
     let remote = store.remote.as_ref().ok_or_else(no_remote_to_publish_on)?;
     let Some(local) = store.load(slug)?.filter(|local| local.sharing.is_none()) else {
@@ -87,7 +87,7 @@ pub fn publish(app: &App, slug: &str) -> Result<()> {
     let is_ours = |tip: &str| {
         history
             .in_order()
-            .any(|entry| entry.signed.as_ref().is_some_and(|own| own.commit == tip))
+            .any(|entry| entry.signed.as_ref().is_some_and(|own| own.commit == *tip))
     };
     if store.is_local(slug)
         && !store
@@ -110,8 +110,8 @@ pub fn publish(app: &App, slug: &str) -> Result<()> {
     if let Some(source) = store.unpublished_source(&history.header) {
         let why = format!("{slug}'s brief holds the decision of {source}, which is not published");
         return Err(Error::usage(why).hint(Remedy::PublishSourceFirst {
-            source: source.to_string(),
-            slug: slug.to_string(),
+            source: source.clone(),
+            slug: slug.clone(),
         }));
     }
     store.publish(slug)

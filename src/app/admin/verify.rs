@@ -7,17 +7,17 @@ use crate::app::names::slug_of;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::identity::TrustList;
-use crate::protocol::Rule;
+use crate::protocol::{CommitId, Rule, Slug};
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::Objects;
-use crate::store::repo::refs::{self, Purpose, archive_ref, branch_ref};
+use crate::store::repo::refs::{self, Purpose, archive_start, branches_start};
 use crate::store::repo::{loose, verify};
 use crate::store::sync::fetch;
 use crate::store::{Damage, Head};
 
 #[derive(Debug)]
 pub struct Audit {
-    pub slug: String,
+    pub slug: Slug,
     /// The ref, in a repository other than the store.
     pub reference: Option<String>,
     /// The last valid commit.
@@ -25,7 +25,7 @@ pub struct Audit {
     pub damage: Option<Damage>,
 }
 
-fn audit(objects: &dyn Objects, slug: &str, tip: &str, trust: &TrustList) -> Audit {
+fn audit(objects: &dyn Objects, slug: &Slug, tip: &CommitId, trust: &TrustList) -> Audit {
     let checked = verify::check(objects, slug, tip, None, trust);
     Audit {
         slug: slug.to_owned(),
@@ -36,8 +36,8 @@ fn audit(objects: &dyn Objects, slug: &str, tip: &str, trust: &TrustList) -> Aud
 }
 
 /// Each debate ref in a clone or a bare repository, as `(slug, ref, tip)`. Refs at the same commit count once.
-pub fn debate_refs(repo: &Git, prefix: &str) -> Result<Vec<(String, String, String)>> {
-    let (branches, archive) = (branch_ref(prefix, ""), archive_ref(prefix, ""));
+pub fn debate_refs(repo: &Git, prefix: &str) -> Result<Vec<(Slug, String, CommitId)>> {
+    let (branches, archive) = (branches_start(prefix), archive_start(prefix));
     let mut seen = BTreeSet::new();
     let debate = |(name, tip): (String, String)| {
         let tracking = || {
@@ -49,8 +49,8 @@ pub fn debate_refs(repo: &Git, prefix: &str) -> Result<Vec<(String, String, Stri
         let slug = name
             .strip_prefix(&branches)
             .or(name.strip_prefix(&archive))
-            .or_else(tracking)?
-            .to_owned();
+            .or_else(tracking)?;
+        let (slug, tip) = (Slug::new(slug), CommitId::new(tip));
         seen.insert((slug.clone(), tip.clone()))
             .then_some((slug, name, tip))
     };
@@ -109,7 +109,7 @@ impl Verify<'_> {
     pub fn run(self, app: &App) -> Result<(Vec<Audit>, Vec<Error>)> {
         let Self { topic, trust } = self;
         let mut problems = Vec::new();
-        let slugs: Vec<String> = match topic {
+        let slugs: Vec<Slug> = match topic {
             Some(topic) => match app.fetch_and_find(topic)? {
                 Snapshot::Signed(local) => vec![local.head.header.slug],
                 Snapshot::Unsigned { path, .. } => {
@@ -139,10 +139,7 @@ impl Verify<'_> {
                     (Purpose::Own, slug) => Some(slug),
                     _ => None,
                 });
-                let mut slugs: Vec<String> = BTreeSet::from_iter(own)
-                    .into_iter()
-                    .map(str::to_owned)
-                    .collect();
+                let mut slugs: Vec<Slug> = BTreeSet::from_iter(own).into_iter().collect();
                 slugs.sort_by_cached_key(|slug| app.store.repo.is_archived(slug).unwrap_or(false));
                 slugs
             }

@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::rule_error::quoted;
 use crate::protocol::source::Base;
-use crate::protocol::{Entry, History};
+use crate::protocol::{Entry, History, Slug};
 use crate::render::markdown::citations::place;
 use crate::review::citations::{self, CitedCode};
 use crate::review::diff;
@@ -38,7 +38,7 @@ impl Rechecked {
         self.citation.check == Some(Check::Found) && self.now == Check::NotFound
     }
 
-    fn problem(&self, slug: &str) -> Option<Error> {
+    fn problem(&self, slug: &Slug) -> Option<Error> {
         if self.citation.check != Some(Check::Found) || self.now == Check::Found {
             return None;
         }
@@ -148,7 +148,7 @@ impl CheckCitations<'_> {
         Ok(entries.into_iter().zip(cites).map(recheck).collect())
     }
 
-    fn lacks(&self, base: &Base, slug: &str) -> Error {
+    fn lacks(&self, base: &Base, slug: &Slug) -> Error {
         let (source, commit) = (self.source.display(), base.describe());
         Error::refused(
             Code::Revision,

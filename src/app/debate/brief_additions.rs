@@ -5,7 +5,7 @@ use crate::app::decisions::supersession;
 use crate::app::{App, Freshness, Snapshot};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::frozen::lineage::{self, Earlier};
-use crate::protocol::{Header, History};
+use crate::protocol::{Header, History, Slug};
 use crate::render::markdown::precedent;
 use crate::render::terminal::decisions::superseded;
 use crate::report::Report;
@@ -29,7 +29,7 @@ pub struct Background {
 
 /// The debate that is about to start.
 pub struct NewDebate<'a> {
-    pub slug: &'a str,
+    pub slug: &'a Slug,
     pub question: &'a str,
     pub diff: Option<&'a str>,
     pub is_local: bool,
@@ -72,7 +72,7 @@ impl Background {
             return Ok(added);
         }
         let known = added.replaced.iter().map(|old| old.slug.clone());
-        let except: Vec<String> = known.chain([new.slug.to_owned()]).collect();
+        let except: Vec<Slug> = known.chain([new.slug.to_owned()]).collect();
         let find = FindPrecedents {
             question: new.question,
             diff: new.diff,
@@ -81,7 +81,7 @@ impl Background {
             project: new.project,
         };
         let recalled = added.add(lineage::RECALLS, RECALLED, &find.run(app)?, RECALLED_BYTES);
-        let slugs: Vec<String> = recalled.into_iter().map(|old| old.slug).collect();
+        let slugs: Vec<Slug> = recalled.into_iter().map(|old| old.slug).collect();
         added.news = Some(match slugs.is_empty() {
             true => "no standing decision bears on this, so none is recalled".to_owned(),
             false => format!("recalled in the brief: {}", slugs.join(", ")),
@@ -143,10 +143,10 @@ fn replaceable(app: &App, topic: &str, new: &NewDebate) -> Result<History> {
     let is_unpublished = app.store.remote.is_some() && app.store.sharing.get(slug).is_none();
     if (app.store.is_local(slug) || is_unpublished) && !new.is_local {
         let why = format!("{slug} is not published, and the new brief would publish its decision");
-        return Err(Error::usage(why).hint(Remedy::StayLocalOrPublish(slug.to_string())));
+        return Err(Error::usage(why).hint(Remedy::StayLocalOrPublish(slug.clone())));
     }
     let mut others = supersession::known(app, slug)?;
-    others.retain(|other| other.slug != new.slug);
+    others.retain(|other| other.slug != *new.slug);
     if let Some(words) = superseded(&others) {
         app.store.notice(format!(
             "{slug} is already {words}, which will stand beside this one"

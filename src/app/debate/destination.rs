@@ -2,9 +2,10 @@
 
 use crate::app::App;
 use crate::error::Error;
+use crate::protocol::Slug;
 
 /// `has_other_seats` says that some seat is not attended by this command, and so may be on another machine.
-pub fn tell(app: &App, slug: &str, has_other_seats: bool) {
+pub fn tell(app: &App, slug: &Slug, has_other_seats: bool) {
     let store = &app.store;
     if let Some(remote) = store.remote_for(slug) {
         return store.notice(format!("{slug} is shared through {}", remote.shown()));

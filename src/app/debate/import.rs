@@ -12,7 +12,7 @@ use crate::app::unsigned::{in_file, parse_foreign, read_importable};
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::import::Foreign;
-use crate::protocol::{Attr, Block, Header, Kind, Rule, limits};
+use crate::protocol::{Attr, Block, Header, Kind, Rule, Slug, limits};
 use crate::store::sync::delivery::{self, Delivery};
 use crate::store::withheld::Audience;
 
@@ -121,16 +121,16 @@ fn check_seats(header: &Header, name: &str) -> Result<()> {
 }
 
 /// Begins the delivery of a new debate, unless its topic is taken.
-pub fn claim_topic(app: &App, slug: &str, allow_unsigned: bool) -> Result<Delivery> {
+pub fn claim_topic(app: &App, slug: &Slug, allow_unsigned: bool) -> Result<Delivery> {
     claim(app, slug, allow_unsigned, app.fetch(slug))
 }
 
 /// The same for a local one, whose topic the remote must not hear.
-pub fn claim_local_topic(app: &App, slug: &str) -> Result<Delivery> {
+pub fn claim_local_topic(app: &App, slug: &Slug) -> Result<Delivery> {
     claim(app, slug, false, Ok(()))
 }
 
-fn claim(app: &App, slug: &str, allow_unsigned: bool, fetched: Result<()>) -> Result<Delivery> {
+fn claim(app: &App, slug: &Slug, allow_unsigned: bool, fetched: Result<()>) -> Result<Delivery> {
     let is_taken = match &fetched {
         Err(error) if error.category == ErrorCategory::Invalid => true,
         _ => app

@@ -4,7 +4,7 @@ use crate::app::decisions::supersession;
 use crate::app::names::optional_name;
 use crate::app::{App, rows};
 use crate::error::{Code, Error, ErrorCategory, Result};
-use crate::protocol::{History, Mode, Status};
+use crate::protocol::{History, Mode, Slug, Status};
 use crate::store::index::Row;
 
 #[derive(Debug, Default, Clone)]
@@ -40,7 +40,7 @@ impl List<'_> {
 
 impl App {
     /// For work on many debates, which goes on past a damaged one with a notice.
-    pub fn history_unless_damaged(&self, slug: &str) -> Result<Option<History>> {
+    pub fn history_unless_damaged(&self, slug: &Slug) -> Result<Option<History>> {
         match self
             .local(slug)
             .and_then(|debate| debate.history(&self.store))

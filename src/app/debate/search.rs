@@ -11,7 +11,7 @@ use crate::app::decisions::supersession;
 use crate::app::{App, rows};
 use crate::error::{Error, Result};
 use crate::protocol::frozen::{markdown, text};
-use crate::protocol::{Attr, Entry, History, Kind};
+use crate::protocol::{Attr, Entry, History, Kind, Slug};
 use crate::render::markdown::block;
 use crate::render::terminal::decisions;
 use crate::store::index::Row;
@@ -22,7 +22,7 @@ const WORDS_BEFORE: usize = 6;
 
 #[derive(Debug, Serialize, schemars::JsonSchema, Clone)]
 pub struct Hit {
-    pub slug: String,
+    pub slug: Slug,
     pub title: String,
     /// 0 for the title and the brief.
     pub n: u32,
@@ -37,7 +37,7 @@ pub struct Hit {
     /// When it was written, as its author claims.
     pub ts: String,
     /// The slugs of the debates that replaced its decision.
-    pub superseded_by: Vec<String>,
+    pub superseded_by: Vec<Slug>,
     /// The same in words, with who did it.
     #[serde(skip)]
     pub superseded: Option<String>,

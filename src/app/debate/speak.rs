@@ -8,8 +8,8 @@ use crate::app::signing::request::{BARE_CLOSING, Move};
 use crate::app::signing::sign::{Written, sign};
 use crate::error::Result;
 use crate::moves::Secrets;
-use crate::protocol::Kind;
 use crate::protocol::frozen::wording::BARE_ACCEPTANCE;
+use crate::protocol::{CommitId, Kind};
 
 pub struct Speak<'a> {
     pub topic: &'a str,
@@ -20,7 +20,7 @@ pub struct Speak<'a> {
     /// Allows a text that looks as if it holds a secret, and a citation that is not found.
     pub force: bool,
     /// The commit that the author was last shown, where the door remembers that.
-    pub shown: Option<String>,
+    pub shown: Option<CommitId>,
     /// The summary that an acceptance or an objection is on.
     pub on: Option<Pin>,
 }

@@ -20,7 +20,7 @@ use crate::error::{Code, Error, ErrorCategory, Hint, Notice, Remedy, Result};
 use crate::protocol::frozen::{lineage, text};
 use crate::protocol::header::PARALLEL;
 use crate::protocol::source::Base;
-use crate::protocol::{Block, Format, Header, Kind, Mode};
+use crate::protocol::{Block, Format, Header, Kind, Mode, Slug};
 use crate::store::projects;
 use crate::store::sync::delivery;
 use crate::store::withheld::Audience;
@@ -142,7 +142,7 @@ impl Start {
         Ok(())
     }
 
-    fn header(&self, slug: &str) -> Result<Header> {
+    fn header(&self, slug: &Slug) -> Result<Header> {
         let mode = self.mode.unwrap_or_default();
         let title = self.title.as_deref().unwrap_or(title_of(&self.topic));
         if title.contains(['\n', '\t']) || title.contains(text::is_unprintable) {
@@ -199,7 +199,7 @@ impl Start {
                 format!("{slug} has ended already, on another question"),
             )
             .hint("choose another topic to start a new debate")
-            .hint(Remedy::SeeHowItEnded(slug.to_string())));
+            .hint(Remedy::SeeHowItEnded(slug.clone())));
         }
         let refuse = |why: String| {
             let peers = header

@@ -7,7 +7,7 @@ use crate::app::names::{name_of, slug_of};
 use crate::app::signing::sealing;
 use crate::app::{App, Snapshot, rows, shown};
 use crate::error::{Code, Error, ErrorCategory, Result};
-use crate::protocol::Standing;
+use crate::protocol::{Slug, Standing};
 use crate::store::sync::cancel::{Cancel, Wake};
 use crate::store::sync::watch::Watch;
 use crate::store::sync::{delivery, fetch};
@@ -178,7 +178,7 @@ fn watch(
 }
 
 /// Delivers and fetches once. Returns the failure if the remote is out of reach.
-fn look(app: &App, slug: &str, deadline: Option<Instant>, was_out: bool) -> Result<Option<Error>> {
+fn look(app: &App, slug: &Slug, deadline: Option<Instant>, was_out: bool) -> Result<Option<Error>> {
     let Some(remote) = &app.store.remote else {
         return Ok(None);
     };

@@ -15,7 +15,7 @@ use crate::config::project::USUAL_RECORDS;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::action::Judgement;
 use crate::protocol::frozen::lineage::{self, Earlier};
-use crate::protocol::{Header, History};
+use crate::protocol::{Header, History, Slug};
 use crate::record::{editable, v1, v2};
 use crate::render::markdown::pull_request;
 use crate::store::repo::git::{self, Git};
@@ -65,7 +65,7 @@ pub fn write(
         .hint(format!("`debate log {slug}` shows where it stands")));
     }
     if app.store.is_local(slug) {
-        let error = Error::usage(format!("{slug} is local, so nobody else can verify its record, and a push would publish its decision")).hint(Remedy::Publish(slug.to_string()));
+        let error = Error::usage(format!("{slug} is local, so nobody else can verify its record, and a push would publish its decision")).hint(Remedy::Publish(slug.clone()));
         if is_pushed {
             return Err(error);
         }
@@ -208,7 +208,7 @@ fn place(records: &RecordFiles, history: &History) -> (String, Option<RecordFile
 }
 
 /// Requests changes in the user's name, and returns the error that says why no record is written now.
-fn send_to_seats(app: &App, slug: &str, edit: &RecordEdit) -> Result<Error> {
+fn send_to_seats(app: &App, slug: &Slug, edit: &RecordEdit) -> Result<Error> {
     let nobody = || {
         Error::usage("a request for changes must say whose it is")
             .hint("`debate config user NAME` sets your name")
@@ -226,15 +226,15 @@ fn send_to_seats(app: &App, slug: &str, edit: &RecordEdit) -> Result<Error> {
     let why = format!(
         "the edit was sent to the seats, so {slug} is open again and no record was written"
     );
-    Ok(Error::refused(Code::Reopened, why).hint(Remedy::ReviseThenPropose(slug.to_string())))
+    Ok(Error::refused(Code::Reopened, why).hint(Remedy::ReviseThenPropose(slug.clone())))
 }
 
 /// The status of a record whose debate is superseded. It names no debate that is kept off the remote, but `own`.
-fn superseded_status(app: &App, slug: &str, own: &str) -> Result<Option<String>> {
+fn superseded_status(app: &App, slug: &Slug, own: &str) -> Result<Option<String>> {
     let successors = supersession::known(app, slug)?
         .into_iter()
         .map(|new| new.slug);
-    let named: Vec<String> = successors
+    let named: Vec<Slug> = successors
         .filter(|new| new == own || !app.store.is_local(new))
         .collect();
     Ok((!named.is_empty()).then(|| format!("superseded by {}", named.join(", "))))

@@ -10,8 +10,8 @@ use super::ranking::{self, Stemmer};
 use crate::app::App;
 use crate::config::project;
 use crate::error::Result;
-use crate::protocol::History;
 use crate::protocol::frozen::{lineage, wording};
+use crate::protocol::{History, Slug};
 use crate::report::statement;
 use crate::review::diff;
 use crate::store::index::Row;
@@ -29,7 +29,7 @@ pub struct FindPrecedents<'a> {
     pub question: &'a str,
     pub diff: Option<&'a str>,
     /// The slugs that are not to be recalled.
-    pub except: &'a [String],
+    pub except: &'a [Slug],
     /// The brief stays on this machine, so it may tell of any debate here.
     pub is_local: bool,
     /// The [`project::identity`] of the project that the question is about.
@@ -138,7 +138,7 @@ impl FindPrecedents<'_> {
     }
 
     /// Nobody chose these, so a brief that may be pushed tells only of what is as public as itself.
-    fn may_tell_of(&self, app: &App, slug: &str) -> bool {
+    fn may_tell_of(&self, app: &App, slug: &Slug) -> bool {
         let store = &app.store;
         let is_shared = || {
             store

@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Hint, Remedy, Result};
 use crate::identity::TrustList;
 use crate::import::front_matter::FrontMatter;
 use crate::protocol::rule_error::quoted;
-use crate::protocol::{History, limits, names};
+use crate::protocol::{CommitId, History, Slug, limits, names};
 use crate::record::{compare, editable, v1, v2};
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::{Objects, short};
@@ -19,8 +19,8 @@ use crate::system::files;
 
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct CheckedRecord {
-    pub slug: String,
-    pub commit: String,
+    pub slug: Slug,
+    pub commit: CommitId,
     pub outcome: &'static str,
     /// Guests on the trust list who approved this revision.
     pub approvals: Vec<String>,
@@ -31,8 +31,8 @@ struct Claim<'a> {
     format: &'a str,
     id: &'a str,
     branch: &'a str,
-    slug: &'a str,
-    commit: &'a str,
+    slug: &'a Slug,
+    commit: &'a CommitId,
 }
 
 /// The history comes from `repo`, else from the store, else from the repository that holds the file.
@@ -72,11 +72,11 @@ impl CheckRecord<'_> {
             format,
             id: field("debate-id")?,
             branch: field("debate-branch")?,
-            slug: field("debate-slug")?,
-            commit: field("debate-commit")?,
+            slug: &Slug::new(field("debate-slug")?),
+            commit: &CommitId::new(field("debate-commit")?),
         };
         let prefix = if names::is_slug(claim.slug) {
-            claim.branch.strip_suffix(claim.slug)
+            claim.branch.strip_suffix(claim.slug.as_str())
         } else {
             None
         };
@@ -108,7 +108,7 @@ impl CheckRecord<'_> {
                     }));
                 }
                 let counted = debate.counted_head(&app.store)?.map(|head| head.commit);
-                let tip = counted.or(debate.commit().map(str::to_owned));
+                let tip = counted.or(debate.commit().cloned());
                 judge(
                     &app.store.repo.objects()?,
                     &claim,
@@ -125,7 +125,7 @@ impl CheckRecord<'_> {
                 let project = repo
                     .map_or_else(|| Git::around(directory), Git::open)
                     .map_err(|_| missing_branch(claim.slug, directory))?;
-                let tips: Vec<String> = debate_refs(&project, prefix)?
+                let tips: Vec<CommitId> = debate_refs(&project, prefix)?
                     .into_iter()
                     .filter(|(slug, ..)| slug == claim.slug)
                     .map(|(.., tip)| tip)
@@ -149,7 +149,7 @@ impl CheckRecord<'_> {
                     verdict.approvals.len()
                 ),
             )
-            .hint(Remedy::GetApproval(claim.slug.to_string())));
+            .hint(Remedy::GetApproval(claim.slug.clone())));
         }
         Ok(verdict)
     }
@@ -158,19 +158,16 @@ impl CheckRecord<'_> {
 fn judge(
     objects: &dyn Objects,
     claim: &Claim,
-    tips: &[String],
+    tips: &[CommitId],
     trust: &TrustList,
 ) -> Result<CheckedRecord> {
     let slug = claim.slug;
-    let verified = |tip: &str| {
+    let verified = |tip: &CommitId| {
         let (head, stop) = verify::check(objects, slug, tip, None, trust).into_valid(slug)?;
         stop.damage
             .map_or(Ok(head), |damage| Err(damage.to_error(slug)))
     };
-    let heads = tips
-        .iter()
-        .map(|tip| verified(tip))
-        .collect::<Result<Vec<_>>>()?;
+    let heads = tips.iter().map(verified).collect::<Result<Vec<_>>>()?;
     let latest = heads
         .iter()
         .max_by_key(|head| head.state.bytes)
@@ -181,7 +178,7 @@ fn judge(
             entry
                 .signed
                 .as_ref()
-                .is_some_and(|signed| signed.commit == claim.commit)
+                .is_some_and(|signed| signed.commit == *claim.commit)
         })
     };
     let latest = latest.filter(|latest| latest.header.id == claim.id && holds_commit(latest)).ok_or_else(|| {

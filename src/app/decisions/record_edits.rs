@@ -7,7 +7,7 @@ use crate::error::{Code, Error, Remedy};
 use crate::import::front_matter::FrontMatter;
 use crate::protocol::frozen::markdown::{fenced_as, one_line};
 use crate::protocol::frozen::text::printable;
-use crate::protocol::{History, Kind};
+use crate::protocol::{History, Kind, Slug};
 use crate::record::{compare, editable, v1, v2};
 
 /// The lines of a record, outside its Notes, that differ from what the debate signed.
@@ -85,7 +85,7 @@ impl RecordEdit {
         )
     }
 
-    pub fn refusal(&self, app: &App, slug: &str) -> Error {
+    pub fn refusal(&self, app: &App, slug: &Slug) -> Error {
         let why = format!(
             "{} was edited by hand, and a new record would drop that edit, so nothing was written",
             self.file
@@ -104,13 +104,13 @@ impl RecordEdit {
         });
         Error::refused(Code::Record, why)
             .hint(marked.join("\n"))
-            .hint(Remedy::SendEditToSeats { slug: slug.to_string(), text: text.to_string() })
+            .hint(Remedy::SendEditToSeats { slug: slug.clone(), text: text.to_string() })
             .hint("to keep it as an unsigned note: move it under `## Notes` on the branch, and propose again; on a terminal, `propose` offers both")
     }
 }
 
 /// The record as it was written from the commit that it names.
-fn as_signed(app: &App, slug: &str, text: &str) -> Option<String> {
+fn as_signed(app: &App, slug: &Slug, text: &str) -> Option<String> {
     let (front, _) = FrontMatter::split(text).ok()?;
     let then = shown::history_at(app, slug, front.get("debate-commit")?)?;
     let branch = front.get("debate-branch")?;

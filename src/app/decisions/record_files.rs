@@ -2,7 +2,7 @@
 
 use crate::error::{Code, Error, Result};
 use crate::import::front_matter::FrontMatter;
-use crate::protocol::body;
+use crate::protocol::{Slug, body};
 use crate::store::repo::git::Git;
 
 pub struct RecordFile {
@@ -37,7 +37,7 @@ impl RecordFiles<'_> {
     }
 
     /// A record is known by its debate's id, since a team may have renamed the file.
-    pub fn of(&self, slug: &str, id: &str) -> Option<RecordFile> {
+    pub fn of(&self, slug: &Slug, id: &str) -> Option<RecordFile> {
         let folders: Vec<String> = (self.folders.iter())
             .map(|folder| format!(":(top,literal){folder}"))
             .collect();

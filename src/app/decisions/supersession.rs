@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::app::{App, Snapshot, rows};
 use crate::error::{Error, Result};
+use crate::protocol::Slug;
 use crate::store::Store;
 use crate::store::index::{Row, Successor};
 use crate::store::sync::fetch;
@@ -27,7 +28,7 @@ pub fn is_delivered(store: &Store, row: &Row) -> bool {
 
 /// Gives each of `rows` its successors among them and `others`. Only direct ones count, so a loop is no trouble.
 pub fn link(store: &Store, rows: &mut [Row], others: &[Row]) {
-    let mut successors: HashMap<String, BTreeMap<String, Successor>> = HashMap::new();
+    let mut successors: HashMap<String, BTreeMap<Slug, Successor>> = HashMap::new();
     let replaces =
         |row: &&Row| !row.supersedes.is_empty() && !row.is_review && is_concluded(store, row);
     for row in rows.iter().chain(others).filter(replaces) {
@@ -59,14 +60,14 @@ pub fn linked_rows(store: &Store) -> Result<(Vec<Row>, Vec<Error>)> {
 }
 
 /// What this store knows to have replaced a debate.
-pub fn known(app: &App, slug: &str) -> Result<Vec<Successor>> {
+pub fn known(app: &App, slug: &Slug) -> Result<Vec<Successor>> {
     let (all, _) = linked_rows(&app.store)?;
-    let row = all.into_iter().find(|row| row.slug == slug);
+    let row = all.into_iter().find(|row| row.slug == *slug);
     Ok(row.map(|row| row.superseded_by).unwrap_or_default())
 }
 
 /// The same after a fetch of all, since no branch tells of its successors. Call it once the debate has been opened.
-pub fn fetched(app: &App, slug: &str) -> Result<Vec<Successor>> {
+pub fn fetched(app: &App, slug: &Slug) -> Result<Vec<Successor>> {
     if app.has_reached_remote()
         && let Err(error) = fetch::pull_all(&app.store, true)
         && !error.code.is_this_machines_fault()

@@ -7,7 +7,7 @@ use crate::app::signing::request::Move;
 use crate::app::signing::sign::{Written, sign};
 use crate::app::{App, Freshness};
 use crate::error::Result;
-use crate::protocol::{Attr, Kind, names};
+use crate::protocol::{Attr, CommitId, Kind, names};
 
 #[derive(Debug, Clone, Default)]
 pub struct Answer<'a> {
@@ -22,7 +22,7 @@ pub struct Answer<'a> {
     /// The question that the person read, so that the answer cannot go to a later one.
     pub on: Option<Pin>,
     /// The commit that they were last shown, where the door remembers that.
-    pub shown: Option<String>,
+    pub shown: Option<CommitId>,
 }
 
 impl Answer<'_> {
@@ -32,7 +32,7 @@ impl Answer<'_> {
     }
 
     /// For a caller that may have fetched since the store `held` that commit, and wrote the text for question `to`.
-    pub fn run_after(self, app: &App, held: Option<String>, to: Option<&str>) -> Result<Written> {
+    pub fn run_after(self, app: &App, held: Option<CommitId>, to: Option<&str>) -> Result<Written> {
         let body = match (self.text, self.drop, self.rounds) {
             (Some(text), ..) => text.to_owned(),
             (None, Some(seat), _) => format!("Go on without {seat}."),

@@ -10,7 +10,7 @@ use crate::app::debate::list::List;
 use crate::app::names::optional_name;
 use crate::app::{App, Snapshot, rows};
 use crate::error::Result;
-use crate::protocol::{Format, Kind, PublicKey};
+use crate::protocol::{Format, Kind, PublicKey, Slug};
 use crate::render::replaced::pin_option;
 use crate::store::index::Row;
 use crate::store::shown::Subject;
@@ -22,7 +22,7 @@ const PUSH_PATIENCE: Duration = Duration::from_secs(3);
 pub struct Item {
     /// `question`, `tie`, `review`, `conclusion`, `unattended` or `undelivered`.
     pub kind: &'static str,
-    pub slug: String,
+    pub slug: Slug,
     pub title: String,
     pub text: String,
     /// The command that deals with it.
@@ -83,7 +83,7 @@ impl ReadInbox<'_> {
 
     fn among(&self, app: &App, rows: Vec<Row>) -> Result<Vec<Item>> {
         let mut reader = self.reader(app)?;
-        let undelivered: HashSet<String> = app.store.undelivered()?.into_iter().collect();
+        let undelivered: HashSet<Slug> = app.store.undelivered()?.into_iter().collect();
         let mut items = Vec::new();
         for row in &rows {
             items.extend(reader.item(row));
@@ -134,7 +134,7 @@ impl Reader<'_> {
 
     fn question(&self, row: &Row) -> Option<Item> {
         let debate = self.open_to(row, Kind::Answer)?;
-        let (slug, pin) = (&row.slug, pin_option(row.commit.as_deref()));
+        let (slug, pin) = (&row.slug, pin_option(row.commit.as_ref()));
         let Some(question) = row.question.clone() else {
             let next = match debate.header().format {
                 Format::V1 => format!("debate points {slug}"),

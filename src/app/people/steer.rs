@@ -8,7 +8,7 @@ use crate::app::signing::sign::{Written, sign};
 use crate::app::{App, Freshness};
 use crate::error::Result;
 use crate::protocol::block::STEER_NOTE;
-use crate::protocol::{Attr, Format, Kind, names};
+use crate::protocol::{Attr, CommitId, Format, Kind, names};
 
 pub struct Steer<'a> {
     pub topic: &'a str,
@@ -25,7 +25,7 @@ pub struct Terms {
     /// The commit at which the person read the points.
     pub on: Option<Pin>,
     /// The commit that the store held before anything was fetched.
-    pub held: Option<String>,
+    pub held: Option<CommitId>,
 }
 
 impl Steer<'_> {

@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::identity::Signer;
-use crate::protocol::{Block, Header, History, Kind, Rule, imported};
+use crate::protocol::{Block, Header, History, Kind, Rule, Slug, imported};
 use crate::store::withheld::{Audience, Withheld};
 use crate::store::{views, write};
 use crate::{import, system};
@@ -49,7 +49,7 @@ pub fn found(
 }
 
 /// A new debate under a forgotten topic would join the old one, and so fetch it, if the remote still has that.
-fn reclaim_if_forgotten(app: &App, slug: &str) -> Result<()> {
+fn reclaim_if_forgotten(app: &App, slug: &Slug) -> Result<()> {
     let store = &app.store;
     if !store.withheld.is(Withheld::Forgotten, slug) {
         return Ok(());

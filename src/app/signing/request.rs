@@ -8,7 +8,7 @@ use crate::error::{Code, Error, Hint, Result};
 use crate::moves::{ReadMove, Secrets};
 use crate::protocol::block::STEER_NOTE;
 use crate::protocol::frozen::wording::BARE_ACCEPTANCE;
-use crate::protocol::{Attr, Block, Format, Header, Kind, State, names};
+use crate::protocol::{Attr, Block, CommitId, Format, Header, Kind, State, names};
 use crate::store::drafts::Drafts;
 use crate::system;
 
@@ -41,13 +41,13 @@ pub struct Move {
     /// The last block that the author was shown. With none, it counts as having seen all.
     pub seen: Option<u32>,
     /// The same by its commit, for a caller that remembers what it showed.
-    pub shown: Option<String>,
+    pub shown: Option<CommitId>,
     /// The state's count of moves when the author last read the debate.
     pub moves_read: Option<u32>,
     /// What the author says that they are signing off.
     pub pin: Option<Pin>,
     /// The commit that the store held before this command fetched anything.
-    pub held: Option<String>,
+    pub held: Option<CommitId>,
 }
 
 impl Move {

@@ -4,14 +4,14 @@ use super::build_block;
 use super::request::Move;
 use crate::app::{App, shown};
 use crate::error::{Code, Error, Result, SeatStep};
-use crate::protocol::Kind;
+use crate::protocol::{CommitId, Kind, Slug};
 use crate::store::Head;
 use crate::store::repo::verify;
 
 /// `spoken`, with the number of the last block in the commit that its author was shown.
 pub fn with_seen(app: &App, head: &Head, spoken: &Move) -> Result<Move> {
     let is_a_seats = spoken.kind.is_reply() || spoken.kind == Kind::Question;
-    let Some(commit) = spoken.shown.as_deref().filter(|_| is_a_seats) else {
+    let Some(commit) = spoken.shown.as_ref().filter(|_| is_a_seats) else {
         return Ok(spoken.clone());
     };
     let seen = last_block_shown(app, head, spoken, commit)?
@@ -24,7 +24,12 @@ pub fn with_seen(app: &App, head: &Head, spoken: &Move) -> Result<Move> {
 }
 
 /// `None` if the move answers something that is no longer so.
-fn last_block_shown(app: &App, head: &Head, spoken: &Move, commit: &str) -> Result<Option<u32>> {
+fn last_block_shown(
+    app: &App,
+    head: &Head,
+    spoken: &Move,
+    commit: &CommitId,
+) -> Result<Option<u32>> {
     let is_sealed = build_block::is_sealed(&head.state, spoken);
     match verify::walk(&app.store.repo.objects()?, &head.commit, Some(commit)) {
         Ok((later, true)) if later.is_empty() || !is_sealed => {
@@ -44,7 +49,7 @@ fn last_block_shown(app: &App, head: &Head, spoken: &Move, commit: &str) -> Resu
     })
 }
 
-pub fn lost_race(slug: &str, name: &str) -> Error {
+pub fn lost_race(slug: &Slug, name: &str) -> Error {
     Error::refused(
         Code::Race,
         format!("another move reached {slug} first, so this one was not recorded"),

@@ -2,6 +2,7 @@
 
 use crate::app::App;
 use crate::error::{Code, Error, ErrorCategory, Hint, Result};
+use crate::protocol::Slug;
 use crate::store::sync::delivery::{self, Delivery};
 
 /// Pushes, or says how the block will get there.
@@ -19,7 +20,7 @@ pub fn send(app: &App, delivery: Delivery) -> Result<()> {
     delivered.map_err(|error| not_delivered(&slug, error))
 }
 
-pub fn not_delivered(slug: &str, mut error: Error) -> Error {
+pub fn not_delivered(slug: &Slug, mut error: Error) -> Error {
     // Exit 2 would say that nothing was written.
     if error.category == ErrorCategory::Refused {
         error.category = ErrorCategory::Remote;

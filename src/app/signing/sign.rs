@@ -12,17 +12,19 @@ use crate::app::people::guests;
 use crate::app::{App, Snapshot, shown};
 use crate::error::{Code, Error, ErrorCategory, Hint, Result};
 use crate::protocol::point::PointId;
-use crate::protocol::{Attr, Block, Entry, Header, History, Kind, Phase, PublicKey, State, rules};
+use crate::protocol::{
+    Attr, Block, CommitId, Entry, Header, History, Kind, Phase, PublicKey, Slug, State, rules,
+};
 use crate::store::drafts::HeldOpening;
 use crate::store::sync::delivery::{self, Delivery};
 use crate::store::{DebateLock, Head, Local, write};
 
 #[derive(Debug, Clone)]
 pub struct Written {
-    pub slug: String,
+    pub slug: Slug,
     pub n: u32,
     pub block: Block,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     /// The block was there already, and nothing was written.
     pub retry: bool,
     /// The block is safe here, but has not reached the remote.
@@ -184,7 +186,7 @@ fn let_in(
     Ok(invited)
 }
 
-fn attempt(app: &App, slug: &str, spoken: &Move, seen: Option<u32>) -> Result<Attempt> {
+fn attempt(app: &App, slug: &Slug, spoken: &Move, seen: Option<u32>) -> Result<Attempt> {
     let lock = app.store.locks.debate(slug)?;
     let local = Box::new(
         app.store
@@ -344,7 +346,7 @@ fn confirm_retry(app: &App, delivery: Delivery, seen: &Local, n: u32) -> Result<
 }
 
 /// Where block `n` of `before` is now. If it was moved, it is somewhere after the `shared` commit.
-fn landed(app: &App, before: &History, n: u32, shared: Option<&str>) -> Result<Written> {
+fn landed(app: &App, before: &History, n: u32, shared: Option<&CommitId>) -> Result<Written> {
     let slug = &before.header.slug;
     let entry = before
         .entry(n)
@@ -358,7 +360,7 @@ fn landed(app: &App, before: &History, n: u32, shared: Option<&str>) -> Result<W
     let mut newer = now
         .in_order()
         .rev()
-        .take_while(|other| commit(other).as_deref() != shared);
+        .take_while(|other| commit(other).as_ref() != shared);
     let found = unmoved.or_else(|| newer.find(|other| before.is_same_move(entry, &now, other)));
     let found = found.ok_or_else(|| lost_race(slug, before.signer(entry)))?;
     Ok(Written {

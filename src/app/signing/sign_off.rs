@@ -8,7 +8,7 @@ use crate::protocol::frozen::markdown::one_line;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::{self, Ruling};
-use crate::protocol::{Entry, History, Kind, Rule, State};
+use crate::protocol::{CommitId, Entry, History, Kind, Rule, State};
 use crate::render::replaced;
 use crate::store::Head;
 use crate::store::repo::verify;
@@ -73,11 +73,11 @@ pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Repla
     let slug = head.slug();
     let remembered = subject(spoken.kind).and_then(|subject| app.store.shown.get(slug, subject));
     let shown = match (&spoken.pin, &spoken.shown) {
-        (Some(Pin::Commit(commit)), _) => Some((commit, Evidence::Named)),
-        (_, Some(commit)) => Some((commit, Evidence::Door)),
+        (Some(Pin::Commit(commit)), _) => Some((commit.as_str(), Evidence::Named)),
+        (_, Some(commit)) => Some((commit.as_str(), Evidence::Door)),
         _ => remembered.as_ref().map(|last| {
             (
-                &last.commit,
+                last.commit.as_str(),
                 if last.was_shown {
                     Evidence::Shown
                 } else {
@@ -88,11 +88,11 @@ pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Repla
     };
     let names_another =
         matches!(&spoken.pin, Some(Pin::Block(name)) if !is_named(&head.state, n, name));
-    let is_plainly_current = |(commit, evidence): (&String, Evidence)| {
+    let is_plainly_current = |(commit, evidence): (&str, Evidence)| {
         head.commit.starts_with(commit)
             || evidence == Evidence::Signed
                 && spoken.held.as_ref() == Some(&head.commit)
-                && leads_to(app, commit, head)
+                && leads_to(app, &CommitId::new(commit), head)
     };
     if !names_another && shown.is_none_or(is_plainly_current) {
         return Ok(None);
@@ -118,7 +118,7 @@ fn is_named(state: &State, n: u32, name: &str) -> bool {
     is_its_id || name == n.to_string()
 }
 
-fn leads_to(app: &App, commit: &str, head: &Head) -> bool {
+fn leads_to(app: &App, commit: &CommitId, head: &Head) -> bool {
     app.store.repo.objects().is_ok_and(|objects| {
         verify::walk(&objects, &head.commit, Some(commit)).is_ok_and(|(_, is_met)| is_met)
     })

@@ -41,7 +41,7 @@ use crate::config::project::root_of;
 use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::moves::Secrets;
-use crate::protocol::{Attr, Kind, Mode, secrets};
+use crate::protocol::{Attr, Kind, Mode, Slug, secrets};
 use crate::render::markdown::document;
 use crate::render::terminal::session;
 use crate::review::gate;
@@ -372,14 +372,14 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
         ui::say(&format!(
             "[debate] a question for the user is open: `debate {verb} {}{}`, then `{}`",
             history.header.slug,
-            crate::render::replaced::pin_option(history.tip.as_deref()),
+            crate::render::replaced::pin_option(history.tip.as_ref()),
             plan.resume
         ));
     }
     Ok(attended)
 }
 
-fn ask_for_feedback(app: &App, slug: &str, seat: &str) -> Result<()> {
+fn ask_for_feedback(app: &App, slug: &Slug, seat: &str) -> Result<()> {
     let answer =
         menus::ask("\nWas this debate useful? (Your answer is kept in it as a note; Enter skips)")
             .unwrap_or_default();

@@ -52,7 +52,7 @@ impl ForgetArgs {
     }
 
     fn confirm(&self, erasure: &Erasure, context: &Context) -> Result<()> {
-        let mut what = erasure.slug.clone();
+        let mut what = erasure.slug.to_string();
         if let Some(debate) = &erasure.debate {
             what += &format!(" ({})", count(debate.state().blocks as usize, "block"));
         }

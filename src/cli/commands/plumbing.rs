@@ -13,6 +13,7 @@ use crate::cli::exit::{Ending, Exit};
 use crate::cli::{help, json, parsers, ui};
 use crate::error::{AtPath, Code, Error, Notice};
 use crate::identity::TrustList;
+use crate::protocol::Slug;
 use crate::store::sync::cancel::Wake;
 use crate::store::sync::{ssh, watch};
 
@@ -139,7 +140,7 @@ impl WatchRefsArgs {
             .into_iter()
             .map(|directory| (directory, Wake::Remote))
             .collect();
-        let _watcher = watch::watch_refs(roots, self.slug.as_deref(), &sender)
+        let _watcher = watch::watch_refs(roots, self.slug.map(Slug::new).as_ref(), &sender)
             .ok_or_else(|| Error::refused(Code::Io, "that repository cannot be watched"))?;
         // The first signal covers whatever happened before the watch began.
         let _ = sender.send(Wake::Remote);

@@ -94,7 +94,7 @@ fn next_step(
     if history.state.question.is_some() {
         return Some(format!(
             "A question is open: `debate resolve {slug}{}` rules on the points.",
-            render::replaced::pin_option(history.tip.as_deref())
+            render::replaced::pin_option(history.tip.as_ref())
         ));
     }
     let seat = history.state.turn()?;

@@ -12,7 +12,7 @@ use crate::app::debate::document::Document;
 use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::acts::{Act, Summary};
 use crate::protocol::state::Binding;
-use crate::protocol::{Entry, History, Mode, Outcome, State, Status};
+use crate::protocol::{CommitId, Entry, History, Mode, Outcome, Slug, State, Status};
 use crate::render::markdown::document;
 use crate::render::terminal::review;
 use crate::report::Report;
@@ -22,7 +22,7 @@ use crate::report::words;
 #[derive(Serialize, JsonSchema)]
 pub struct Debate {
     pub title: String,
-    pub slug: String,
+    pub slug: Slug,
     /// Null for a transcript that nobody has signed.
     pub id: Option<String>,
     pub mode: Mode,
@@ -79,7 +79,7 @@ pub struct DebateBlock {
     pub body: String,
     pub attrs: Attributes,
     pub acts: Vec<Act>,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub key: Option<String>,
     /// trusted, pinned, first-use or imported.
     pub trust: &'static str,
@@ -119,7 +119,7 @@ impl DebateBlock {
 pub struct RecentBlock {
     #[serde(flatten)]
     pub block: DebateBlock,
-    pub slug: String,
+    pub slug: Slug,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -222,14 +222,14 @@ impl Concluded {
 #[derive(Serialize, JsonSchema)]
 pub struct Doc {
     pub title: String,
-    pub slug: String,
+    pub slug: Slug,
     pub brief: Option<String>,
     pub draft: bool,
     /// Null for a draft.
     pub conclusion: Option<Concluded>,
     pub markdown: String,
     /// The slugs of the debates that replaced it.
-    pub superseded_by: Vec<String>,
+    pub superseded_by: Vec<Slug>,
 }
 
 impl Doc {
@@ -257,7 +257,7 @@ impl Doc {
 #[derive(Serialize, JsonSchema)]
 pub struct Overview {
     pub title: String,
-    pub slug: String,
+    pub slug: Slug,
     pub status: Status,
     /// The status in words.
     pub state: String,
@@ -331,6 +331,6 @@ impl Revised {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Exported {
-    pub slug: String,
+    pub slug: Slug,
     pub text: String,
 }

@@ -4,11 +4,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::import::{Foreign, NOBODY};
-use crate::protocol::{Block, Kind, Mode, Status, imported};
+use crate::protocol::{Block, Kind, Mode, Slug, Status, imported};
 
 #[derive(Serialize, JsonSchema)]
 pub struct ImportPreview {
-    pub slug: String,
+    pub slug: Slug,
     pub title: String,
     pub mode: Mode,
     pub status: Status,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::protocol::Slug;
 use crate::protocol::acts::Citation;
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
 use crate::protocol::ruling::Ruling;
@@ -14,7 +15,7 @@ use crate::review::omissions::Omission;
 
 #[derive(Serialize, JsonSchema)]
 pub struct PointList {
-    slug: String,
+    slug: Slug,
     points: Vec<PointJson>,
     rounds: Vec<RoundJson>,
     positions: BTreeMap<String, PositionJson>,

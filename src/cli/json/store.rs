@@ -14,14 +14,14 @@ use crate::app::rows;
 use crate::cli::hints;
 use crate::error::Hint;
 use crate::identity::TrustList;
-use crate::protocol::{Mode, Outcome, Rule, Status};
+use crate::protocol::{CommitId, Mode, Outcome, Rule, Slug, Status};
 use crate::store::Store;
 use crate::store::index::Row;
 use crate::store::repair::remote::Repaired;
 
 #[derive(Serialize, JsonSchema)]
 pub struct DebateRow {
-    pub slug: String,
+    pub slug: Slug,
     pub title: String,
     pub path: String,
     pub status: Status,
@@ -31,11 +31,11 @@ pub struct DebateRow {
     pub stand_ins: Vec<String>,
     pub turn: Option<String>,
     pub blocks: u32,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     /// The last activity, in RFC 3339.
     pub active: Option<String>,
     /// The slugs of the debates that replaced its decision.
-    pub superseded_by: Vec<String>,
+    pub superseded_by: Vec<Slug>,
     /// It is kept off the remote.
     pub local: bool,
 }
@@ -80,12 +80,12 @@ pub struct ProjectStore {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Delivered {
-    pub delivered: Vec<String>,
+    pub delivered: Vec<Slug>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Synced {
-    pub slug: String,
+    pub slug: Slug,
     pub status: Status,
     pub turn: Option<String>,
     pub blocks: u32,
@@ -99,7 +99,7 @@ pub struct Withdrawn {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Archived {
-    pub archived: Vec<String>,
+    pub archived: Vec<Slug>,
     pub dry_run: bool,
 }
 
@@ -117,13 +117,13 @@ pub struct Verified {
 
 #[derive(Serialize, JsonSchema)]
 pub struct VerifiedDebate {
-    pub slug: String,
+    pub slug: Slug,
     /// In a repository other than the store.
     #[serde(rename = "ref")]
     pub reference: Option<String>,
     pub valid: bool,
     /// The last valid one.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub blocks: Option<u32>,
     pub status: Option<Status>,
     pub keys: Option<Vec<BoundKey>>,
@@ -134,7 +134,7 @@ pub struct VerifiedDebate {
 
 #[derive(Serialize, JsonSchema)]
 pub struct BrokenRule {
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub rule: Rule,
     pub message: String,
 }
@@ -289,7 +289,7 @@ pub struct Setting {
 #[derive(Serialize, JsonSchema)]
 pub struct ListenEvent {
     pub event: ListenerEventKind,
-    pub slug: String,
+    pub slug: Slug,
     pub text: String,
     pub hint: Option<String>,
 }

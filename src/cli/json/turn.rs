@@ -6,12 +6,12 @@ use serde::Serialize;
 use crate::app::Snapshot;
 use crate::app::signing::sign::Written;
 use crate::protocol::point::PointId;
-use crate::protocol::{Standing, Status};
+use crate::protocol::{CommitId, Slug, Standing, Status};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Started {
     pub path: String,
-    pub slug: String,
+    pub slug: Slug,
     /// False if the debate was there, and was joined.
     pub created: bool,
     pub status: Status,
@@ -20,13 +20,13 @@ pub struct Started {
 
 #[derive(Serialize, JsonSchema)]
 pub struct WrittenBlock {
-    pub slug: String,
+    pub slug: Slug,
     pub n: u32,
     #[serde(rename = "type")]
     pub kind: String,
     /// The question that it asks or answers.
     pub id: Option<String>,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     /// It was there already, and nothing was written.
     pub retry: bool,
     /// The ids that it raised.

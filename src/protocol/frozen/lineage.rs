@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::{Header, names};
+use crate::protocol::{Header, Slug, names};
 
 pub const SUPERSEDES: &str = "supersedes";
 pub const RECALLS: &str = "recalls";
@@ -16,7 +16,7 @@ const UNCOUNTED_CONTEXT: &str = "## Project context\n\n### ";
 /// A topic can be used again, so the id says which debate is meant.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Earlier {
-    pub slug: String,
+    pub slug: Slug,
     pub id: String,
 }
 
@@ -49,7 +49,7 @@ fn named_in(header: &Header, field: &str) -> Vec<Earlier> {
     let read = |named: &str| {
         let (slug, id) = named.split_once(' ')?;
         (names::is_slug(slug) && names::is_hex(id, 32) && id != header.id).then(|| Earlier {
-            slug: slug.to_owned(),
+            slug: Slug::new(slug),
             id: id.to_owned(),
         })
     };

@@ -53,7 +53,7 @@ pub fn context(history: &History, title: &str) -> Vec<Element> {
     let topic = one_line(&header.title);
     let start = plain(topic.trim_end_matches('…'));
     let mut blocks = Vec::new();
-    let is_told = topic == header.slug
+    let is_told = topic == *header.slug
         || topic.trim_end_matches('.') == title
         || plain(words).contains(&start);
     if !is_told {

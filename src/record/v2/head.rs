@@ -81,7 +81,7 @@ pub fn title(history: &History) -> String {
         .conclusion()
         .map(|(_, summary)| body::statement(summary));
     let decision = plain(&decision.unwrap_or_default());
-    let is_apt = is_short(&own) && !own.contains(['?', '？']) && own != history.header.slug;
+    let is_apt = is_short(&own) && !own.contains(['?', '？']) && own != *history.header.slug;
     let whole = match is_apt || !decision.contains(char::is_alphanumeric) {
         true => own,
         false => decision,
@@ -111,7 +111,7 @@ pub fn title(history: &History) -> String {
     };
     match short.trim_end_matches(['.', ',', ';', ':', '!', '。', '，', '；', '：', '！', ' '])
     {
-        "" => history.header.slug.clone(),
+        "" => history.header.slug.to_string(),
         trimmed => trimmed.to_owned(),
     }
 }

@@ -10,7 +10,7 @@ use super::thread::Thread;
 use crate::identity::TrustList;
 use crate::protocol::frozen::text::printable;
 use crate::protocol::point::PointStatus;
-use crate::protocol::{Attr, Entry, History, Kind};
+use crate::protocol::{Attr, Entry, History, Kind, Slug};
 use crate::render::markdown::document;
 use crate::report::{revisions, words};
 
@@ -32,7 +32,7 @@ pub struct Change {
 
 pub struct View {
     pub title: String,
-    pub slug: String,
+    pub slug: Slug,
     pub mode: &'static str,
     pub status: &'static str,
     pub state: String,

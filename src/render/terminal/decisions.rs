@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::look::{BOLD, CAUTION, DIM, Look};
 use crate::protocol::frozen::text::cut;
-use crate::protocol::{Mode, Outcome};
+use crate::protocol::{Mode, Outcome, Slug};
 use crate::store::index::Successor;
 
 const PLAIN: Style = Style::new();
@@ -12,7 +12,7 @@ const STATEMENT_COLUMNS: usize = 100;
 
 #[derive(Debug, Clone, serde::Serialize, schemars::JsonSchema)]
 pub struct ListedDecision {
-    pub slug: String,
+    pub slug: Slug,
     pub title: String,
     /// The day on which it was reached.
     pub date: String,
@@ -25,10 +25,10 @@ pub struct ListedDecision {
     /// The people in the debate who have not.
     pub awaited: Vec<String>,
     /// The slugs of the debates that replaced it. Empty while it stands.
-    pub superseded_by: Vec<String>,
+    pub superseded_by: Vec<Slug>,
     /// The same debates, with who started each.
     pub successors: Vec<Successor>,
-    pub supersedes: Vec<String>,
+    pub supersedes: Vec<Slug>,
     /// The files that it cites or changed.
     pub paths: Vec<String>,
 }
@@ -63,7 +63,7 @@ pub fn table(decisions: &[ListedDecision], look: Look) -> String {
         };
         let mut cells = vec![
             (DIM, listed.date.clone()),
-            (BOLD, listed.slug.clone()),
+            (BOLD, listed.slug.to_string()),
             (PLAIN, statement),
             (PLAIN, listed.outcome.word().to_owned()),
             (PLAIN, listed.reviews()),

@@ -37,7 +37,7 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
     .to_vec();
     let line = |row: &Row| {
         vec![
-            (BOLD, row.slug.clone()),
+            (BOLD, row.slug.to_string()),
             (
                 if row.is_unsettled || !row.superseded_by.is_empty() {
                     look::CAUTION

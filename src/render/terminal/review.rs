@@ -86,7 +86,7 @@ pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: 
         let guest = reader.or(history.state.guests.first().map(String::as_str));
         let (guest, pin) = (
             guest.unwrap_or("NAME"),
-            replaced::pin_option(history.tip.as_deref()),
+            replaced::pin_option(history.tip.as_ref()),
         );
         let mut next =
             format!("debate review {slug} --as {guest}{pin} --approve | --request-changes -m TEXT");

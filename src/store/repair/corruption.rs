@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::error::{Code, Error, Result};
 use crate::identity::TrustList;
-use crate::protocol::{Rule, RuleError, limits, names};
+use crate::protocol::{CommitId, Rule, RuleError, Slug, limits, names};
 use crate::store::Store;
 use crate::store::drafts::Held;
 use crate::store::repo::loose;
@@ -57,16 +57,20 @@ impl Corruption {
         matches!(self, Self::Ref(_) | Self::NoBranch | Self::Object(..))
     }
 
-    pub fn to_error(&self, slug: &str) -> Error {
+    pub fn to_error(&self, slug: &Slug) -> Error {
         damaged_copy(slug, self)
     }
 }
 
 /// Reads every object of every debate. Those with no flaw are left out.
-pub fn all(store: &Store) -> Result<BTreeMap<String, Vec<Corruption>>> {
+pub fn all(store: &Store) -> Result<BTreeMap<Slug, Vec<Corruption>>> {
     let mut debates = refs_by_slug(store)?;
     let cached = files::names_in(&store.dir().join("cache"))?;
-    for slug in cached.into_iter().chain(store.sharing.slugs()?) {
+    for slug in cached
+        .into_iter()
+        .map(Slug::new)
+        .chain(store.sharing.slugs()?)
+    {
         debates.entry(slug).or_default();
     }
     let mut corrupted = BTreeMap::new();
@@ -79,16 +83,16 @@ pub fn all(store: &Store) -> Result<BTreeMap<String, Vec<Corruption>>> {
     Ok(corrupted)
 }
 
-pub fn of(store: &Store, slug: &str) -> Result<Vec<Corruption>> {
+pub fn of(store: &Store, slug: &Slug) -> Result<Vec<Corruption>> {
     examine(store, slug, &refs_of(store, slug)?)
 }
 
-pub fn refs_of(store: &Store, slug: &str) -> Result<Vec<String>> {
+pub fn refs_of(store: &Store, slug: &Slug) -> Result<Vec<String>> {
     Ok(refs_by_slug(store)?.remove(slug).unwrap_or_default())
 }
 
-fn refs_by_slug(store: &Store) -> Result<BTreeMap<String, Vec<String>>> {
-    let mut by_slug: BTreeMap<String, Vec<String>> = BTreeMap::new();
+fn refs_by_slug(store: &Store) -> Result<BTreeMap<Slug, Vec<String>>> {
+    let mut by_slug: BTreeMap<Slug, Vec<String>> = BTreeMap::new();
     for name in loose::ref_names(&store.repo, "refs/")? {
         if let Some((_, slug)) = refs::parse(&name) {
             by_slug.entry(slug.to_owned()).or_default().push(name);
@@ -97,7 +101,7 @@ fn refs_by_slug(store: &Store) -> Result<BTreeMap<String, Vec<String>>> {
     Ok(by_slug)
 }
 
-fn examine(store: &Store, slug: &str, refs: &[String]) -> Result<Vec<Corruption>> {
+fn examine(store: &Store, slug: &Slug, refs: &[String]) -> Result<Vec<Corruption>> {
     let mut corruptions = Vec::new();
     for name in refs {
         corruptions.extend(examine_ref(store, name)?);
@@ -140,14 +144,14 @@ pub fn examine_ref(store: &Store, name: &str) -> Result<Option<Corruption>> {
         // Its own ref answers for that.
         _ if store
             .repo
-            .tip(slug)
+            .tip(&slug)
             .is_ok_and(|own| own.as_ref() == Some(&tip)) =>
         {
             None
         }
         // These may hold junk of any size, so only what a reader would read is read.
         Purpose::Incoming => {
-            let checked = verify::check(&objects, slug, &tip, None, &TrustList::default());
+            let checked = verify::check(&objects, &slug, &tip, None, &TrustList::default());
             checked.damage.map(|damage| damage.violation)
         }
         Purpose::Kept => verify::walk(&objects, &tip, None)
@@ -160,7 +164,7 @@ pub fn examine_ref(store: &Store, name: &str) -> Result<Option<Corruption>> {
 }
 
 /// Reads each version of each page, as a push does and the verifier need not.
-pub fn read_history(objects: &dyn Objects, tip: &str) -> Result<(), RuleError> {
+pub fn read_history(objects: &dyn Objects, tip: &CommitId) -> Result<(), RuleError> {
     let (commits, _) = verify::walk(objects, tip, None).map_err(|damage| damage.violation)?;
     let mut read = HashSet::new();
     for id in commits {

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::corruption::{self, Corruption};
 use super::rebuild::Remains;
 use crate::error::{AtPath, Error, Remedy, Result};
-use crate::protocol::Rule;
 use crate::protocol::frozen::text::count;
+use crate::protocol::{CommitId, Rule, Slug};
 use crate::store::repo::loose;
 use crate::store::repo::objects::short;
 use crate::store::repo::refs::{self, INCOMING, INCOMING_ARCHIVE, Purpose};
@@ -18,7 +18,7 @@ use crate::store::{DebateLock, Store};
 use crate::system::files;
 
 /// Returns what was wrong. What could not be saved is told in a notice.
-pub fn mend(store: &Store, slug: &str) -> Result<Vec<String>> {
+pub fn mend(store: &Store, slug: &Slug) -> Result<Vec<String>> {
     let found = corruption::of(store, slug)?;
     let mut problems: Vec<String> = found.iter().map(Corruption::to_string).collect();
     let corrupt = loose::set_aside_corrupt_objects(&store.repo)?;
@@ -51,7 +51,7 @@ pub fn mend(store: &Store, slug: &str) -> Result<Vec<String>> {
     Ok(problems)
 }
 
-fn mend_repository(store: &Store, slug: &str, found: &[Corruption]) -> Result<()> {
+fn mend_repository(store: &Store, slug: &Slug, found: &[Corruption]) -> Result<()> {
     // A debate that was withdrawn or removed leaves other refs behind, and must not come back.
     let has_branch = !matches!(store.repo.tip(slug), Ok(None))
         || found
@@ -74,7 +74,7 @@ fn mend_repository(store: &Store, slug: &str, found: &[Corruption]) -> Result<()
     let lock = store.locks.debate(slug)?;
     let remains = Remains::gather(store, slug)?;
     let tip = store.repo.tip(slug).ok().flatten();
-    if has_branch && !is_whole(store, tip.as_deref())? {
+    if has_branch && !is_whole(store, tip.as_ref())? {
         restore_branch(store, &lock, slug, &remains, &remote_tips)?;
     }
     for name in corruption::refs_of(store, slug)? {
@@ -85,7 +85,7 @@ fn mend_repository(store: &Store, slug: &str, found: &[Corruption]) -> Result<()
     Ok(())
 }
 
-fn is_whole(store: &Store, tip: Option<&str>) -> Result<bool> {
+fn is_whole(store: &Store, tip: Option<&CommitId>) -> Result<bool> {
     let objects = store.repo.objects()?;
     Ok(tip.is_some_and(|tip| corruption::read_history(&objects, tip).is_ok()))
 }
@@ -93,7 +93,7 @@ fn is_whole(store: &Store, tip: Option<&str>) -> Result<bool> {
 /// Copies in all that the remote has of the debate, and returns its tips.
 ///
 /// A fetch into the store would bring nothing, since git takes a commit that is there for all that is beneath it.
-fn fetch_afresh(store: &Store, slug: &str) -> Result<Vec<String>> {
+fn fetch_afresh(store: &Store, slug: &Slug) -> Result<Vec<CommitId>> {
     let Some(remote) = store.remote_for(slug) else {
         return Ok(Vec::new());
     };
@@ -125,9 +125,9 @@ fn fetch_afresh(store: &Store, slug: &str) -> Result<Vec<String>> {
 fn restore_branch(
     store: &Store,
     lock: &DebateLock,
-    slug: &str,
+    slug: &Slug,
     remains: &Remains,
-    remote_tips: &[String],
+    remote_tips: &[CommitId],
 ) -> Result<()> {
     let (branch, archive) = (refs::own_branch(slug), refs::own_archive(slug));
     let is_absent = |name: &str| matches!(store.repo.resolve(name), Ok(None));
@@ -165,7 +165,7 @@ fn restore_branch(
 }
 
 /// With no commit left, the view reads as an unsigned transcript.
-fn give_up_history(store: &Store, slug: &str, text: &str) -> Result<()> {
+fn give_up_history(store: &Store, slug: &Slug, text: &str) -> Result<()> {
     let view = store.views.path(slug);
     if !text.is_empty() {
         files::replace_durably(&view, text.as_bytes(), files::ORDINARY)?;
@@ -204,7 +204,7 @@ fn mend_other_ref(store: &Store, _lock: &DebateLock, name: &str, remains: &Remai
     loose::drop_ref(&store.repo, name)
 }
 
-fn give_up_opening(store: &Store, slug: &str, seat: &str, path: &Path) -> Result<()> {
+fn give_up_opening(store: &Store, slug: &Slug, seat: &str, path: &Path) -> Result<()> {
     let content = fs::read(path).at(path)?;
     // The first line is the salt.
     let text = content
@@ -223,7 +223,7 @@ fn give_up_opening(store: &Store, slug: &str, seat: &str, path: &Path) -> Result
     files::remove(path)
 }
 
-fn beyond_repair(slug: &str, corruption: &Corruption) -> Error {
+fn beyond_repair(slug: &Slug, corruption: &Corruption) -> Error {
     Error::invalid(
         Rule::Incomplete,
         format!("the store's copy of {slug} cannot be mended: {corruption}"),

@@ -11,7 +11,7 @@ use git2::ObjectType;
 use crate::error::Result;
 use crate::identity::TrustList;
 use crate::identity::commit::{self, Commit};
-use crate::protocol::{Attr, Header, limits, transcript};
+use crate::protocol::{Attr, CommitId, Header, Slug, limits, transcript};
 use crate::store::repo::objects::{self, Objects, hash, tree_of};
 use crate::store::repo::refs::{self, KEPT};
 use crate::store::repo::{loose, verify};
@@ -24,31 +24,31 @@ const SIGNING_SECONDS: i64 = 120;
 /// All that is left of one debate.
 pub struct Remains<'a> {
     store: &'a Store,
-    slug: &'a str,
+    slug: &'a Slug,
     /// Every commit in the store that can be read, whether or not a ref leads to it.
-    commits: HashMap<String, Commit>,
+    commits: HashMap<CommitId, Commit>,
     /// Where the branch, the cache and the remote are known to have stood, with the surest first.
-    marks: Vec<String>,
+    marks: Vec<CommitId>,
     /// Each copy of the transcript, with the longest first.
     texts: Vec<String>,
 }
 
 impl<'a> Remains<'a> {
-    pub fn gather(store: &'a Store, slug: &'a str) -> Result<Self> {
+    pub fn gather(store: &'a Store, slug: &'a Slug) -> Result<Self> {
         let objects = store.repo.objects()?;
         let mut ids = Vec::new();
         objects.foreach(|id| {
-            ids.push(id.to_string());
+            ids.push(CommitId::new(id.to_string()));
             true
         })?;
-        let readable = |id: String| objects.commit(&id).ok().map(|commit| (id, commit));
+        let readable = |id: CommitId| objects.commit(&id).ok().map(|commit| (id, commit));
         let cached = store.views.cached(slug).map(|cached| cached.head);
         let marks = [
             store.repo.tip(slug).ok().flatten(),
             cached.as_ref().map(|head| head.commit.clone()),
             store.sharing.get(slug).and_then(|known| known.delivered),
         ];
-        let marks: Vec<String> = marks.into_iter().flatten().collect();
+        let marks: Vec<CommitId> = marks.into_iter().flatten().collect();
         let mut texts = Vec::from_iter(view_text(store, slug));
         texts.extend(cached.and_then(|head| head.text_from(&objects, 0).ok()));
         texts.extend(marks.first().and_then(|tip| text_at(&objects, tip)));
@@ -63,15 +63,15 @@ impl<'a> Remains<'a> {
         })
     }
 
-    pub fn last_known_tip(&self) -> Option<&str> {
-        self.marks.first().map(String::as_str)
+    pub fn last_known_tip(&self) -> Option<&CommitId> {
+        self.marks.first()
     }
 
     pub fn text(&self) -> &str {
         self.texts.first().map_or("", String::as_str)
     }
 
-    pub fn commit_starting(&self, start: &str) -> Option<&String> {
+    pub fn commit_starting(&self, start: &str) -> Option<&CommitId> {
         self.commits.keys().find(|id| id.starts_with(start))
     }
 
@@ -82,12 +82,12 @@ impl<'a> Remains<'a> {
 
     /// Goes through the text as its writers did, a commit at a time, until one is neither here nor can be made.
     fn replay(&self, text: &str) -> Result<()> {
-        let by_content: HashMap<(Option<&str>, &str), &String> = self
+        let by_content: HashMap<(Option<&str>, &str), &CommitId> = self
             .commits
             .iter()
             .map(|(id, commit)| {
                 (
-                    (commit.parents.first().map(String::as_str), &*commit.tree),
+                    (commit.parents.first().map(CommitId::as_str), &*commit.tree),
                     id,
                 )
             })
@@ -176,13 +176,13 @@ impl<'a> Remains<'a> {
     }
 
     /// The whole history that is most like what this store last held. `remote_tips` come back by a fetch anyway.
-    pub fn best_head(&self, remote_tips: &[String]) -> Result<Option<Head>> {
+    pub fn best_head(&self, remote_tips: &[CommitId]) -> Result<Option<Head>> {
         let objects = self.store.repo.objects()?;
         let check =
-            |tip: &str| verify::check(&objects, self.slug, tip, None, &TrustList::default());
+            |tip: &CommitId| verify::check(&objects, self.slug, tip, None, &TrustList::default());
         let kept = loose::ref_names(&self.store.repo, &format!("{KEPT}{}/", self.slug))?;
-        let was_taken_back = |id: &str| kept.contains(&refs::kept(self.slug, id));
-        let parents: HashSet<&String> = self.commits.values().flat_map(|c| &c.parents).collect();
+        let was_taken_back = |id: &CommitId| kept.contains(&refs::kept(self.slug, id));
+        let parents: HashSet<&CommitId> = self.commits.values().flat_map(|c| &c.parents).collect();
         let leaves = self.commits.keys().filter(|id| !parents.contains(id));
         let mut heads: Vec<Head> = leaves
             .filter_map(|id| check(id).head)
@@ -197,7 +197,7 @@ impl<'a> Remains<'a> {
         Ok(heads.into_iter().max_by_key(|head| {
             let text = head.text_from(&objects, 0).unwrap_or_default();
             let agrees = text.starts_with(self.text()) || self.text().starts_with(&text);
-            let walked = verify::walk(&objects, &head.commit, delivered.as_deref());
+            let walked = verify::walk(&objects, &head.commit, delivered.as_ref());
             (
                 agrees.then_some(text.len().min(self.text().len())),
                 walked.is_ok_and(|(_, holds_delivered)| holds_delivered),
@@ -245,13 +245,13 @@ fn piece_ends(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-fn view_text(store: &Store, slug: &str) -> Option<String> {
+fn view_text(store: &Store, slug: &Slug) -> Option<String> {
     let file = File::open(store.views.path(slug)).ok()?;
     let bytes = files::read_up_to(file, limits::TRANSCRIPT_BYTES).ok()?;
     Some(bytes.utf8_chunks().next()?.valid().to_owned())
 }
 
-fn text_at(objects: &dyn Objects, commit: &str) -> Option<String> {
+fn text_at(objects: &dyn Objects, commit: &CommitId) -> Option<String> {
     let mut text = Vec::new();
     for page in objects::pages_of(objects, commit).ok()? {
         text.extend(objects.read(&page, "blob", limits::TRANSCRIPT_BYTES).ok()?);

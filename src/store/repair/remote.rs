@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::local;
 use crate::error::{Code, Error, ErrorCategory, Result};
-use crate::protocol::Rule;
+use crate::protocol::{CommitId, Rule, Slug};
 use crate::store::sharing::Sharing;
 use crate::store::sync::containment;
 use crate::store::sync::fetch::{self, Found};
@@ -14,7 +14,7 @@ use crate::store::{Damage, Store};
 #[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct Repaired {
     pub problem: String,
-    pub commit: String,
+    pub commit: CommitId,
     /// The local ref that holds what was removed.
     pub kept: Option<String>,
     /// Only the store's own files were at fault.
@@ -23,7 +23,7 @@ pub struct Repaired {
 }
 
 /// `None` if there was nothing to repair.
-pub fn repair(store: &Store, slug: &str) -> Result<Option<Repaired>> {
+pub fn repair(store: &Store, slug: &Slug) -> Result<Option<Repaired>> {
     let mended = local::mend(store, slug)?.join("; ");
     let restored = restore(store, slug);
     if mended.is_empty() {
@@ -43,7 +43,7 @@ pub fn repair(store: &Store, slug: &str) -> Result<Option<Repaired>> {
     }
 }
 
-fn restore(store: &Store, slug: &str) -> Result<Option<Repaired>> {
+fn restore(store: &Store, slug: &Slug) -> Result<Option<Repaired>> {
     let found = fetch::pull_with(store, slug, Scope::Unlimited, None)?;
     let Some(local) = store.load(slug)? else {
         return Ok(None);
@@ -82,7 +82,7 @@ fn restore(store: &Store, slug: &str) -> Result<Option<Repaired>> {
         .map(|tip| store.repo.keep(&store.locks.debate(slug)?, slug, tip))
         .transpose()?;
     let commit = local.head.commit;
-    let push = || remote.push(&remote.branch(slug), Some(&commit), bad_tip.as_deref());
+    let push = || remote.push(&remote.branch(slug), Some(&commit), bad_tip.as_ref());
     match containment::for_debate(store, slug, push)? {
         Pushed::Accepted => {
             let _lock = store.locks.debate(slug)?;
@@ -104,7 +104,7 @@ fn restore(store: &Store, slug: &str) -> Result<Option<Repaired>> {
 }
 
 /// These commits may be valid for everyone else, so they are never removed.
-fn check_repairable(slug: &str, damage: &Damage) -> Result<()> {
+fn check_repairable(slug: &Slug, damage: &Damage) -> Result<()> {
     if matches!(
         damage.violation.rule,
         Rule::Newer | Rule::Untrusted | Rule::Conflict

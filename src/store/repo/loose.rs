@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::objects::{Objects, hash};
 use super::repository::Repository;
 use crate::error::{AtPath, Result};
-use crate::protocol::names;
+use crate::protocol::{CommitId, names};
 use crate::system::{files, platform};
 
 pub fn object_path(repo: &Repository, id: &str) -> PathBuf {
@@ -86,7 +86,7 @@ pub fn ref_names(repo: &Repository, start: &str) -> Result<BTreeSet<String>> {
 }
 
 /// Sets a ref whose file libgit2 cannot read, and so will not replace.
-pub fn rewrite_ref(repo: &Repository, name: &str, commit: &str) -> Result<()> {
+pub fn rewrite_ref(repo: &Repository, name: &str, commit: &CommitId) -> Result<()> {
     let content = format!("{commit}\n");
     files::replace_durably(
         &repo.git_dir().join(name),

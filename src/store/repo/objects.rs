@@ -4,7 +4,7 @@ use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
 use crate::identity::commit::Commit;
-use crate::protocol::{Rule, RuleError, limits, transcript};
+use crate::protocol::{CommitId, Rule, RuleError, limits, transcript};
 
 pub const TREE_BYTES: usize = 64 << 10;
 
@@ -101,7 +101,7 @@ pub fn tree_of(pages: &[String]) -> Vec<u8> {
 }
 
 /// The ids of a commit's pages, in order.
-pub fn pages_of(objects: &dyn Objects, commit: &str) -> Result<Vec<String>, RuleError> {
+pub fn pages_of(objects: &dyn Objects, commit: &CommitId) -> Result<Vec<String>, RuleError> {
     let tree = objects.read(&objects.commit(commit)?.tree, "tree", TREE_BYTES)?;
     let names = (1..).map(transcript::page_name);
     Ok(names

@@ -8,10 +8,10 @@ use std::sync::Once;
 
 use git2::{ConfigLevel, ErrorClass, ErrorCode, Odb, RepositoryInitOptions};
 
-use super::refs::{self, own_archive, own_branch};
+use super::refs::{self, OWN_ARCHIVE, OWN_BRANCHES, own_archive, own_branch};
 use super::verify::{Head, damaged_copy, unreadable};
 use crate::error::{AtPath, Code, Error, Result};
-use crate::protocol::History;
+use crate::protocol::{CommitId, History, Slug};
 use crate::store::DebateLock;
 use crate::system::{files, platform};
 
@@ -95,7 +95,7 @@ impl Repository {
                 .external_template(false)
                 .initial_head("main"),
         )?;
-        let branches = staged.join(own_branch(""));
+        let branches = staged.join(OWN_BRANCHES);
         fs::create_dir_all(&branches).at(&branches)?;
         let renamed = fs::rename(&staged, self.git_dir())
             .and_then(|()| platform::sync_directory(&self.store_dir));
@@ -113,16 +113,16 @@ impl Repository {
         Ok(self.open()?.odb()?)
     }
 
-    pub fn resolve(&self, name: &str) -> Result<Option<String>> {
+    pub fn resolve(&self, name: &str) -> Result<Option<CommitId>> {
         let Some(repository) = self.existing()? else {
             return Ok(None);
         };
         match repository.refname_to_id(name) {
-            Ok(id) => Ok(Some(id.to_string())),
+            Ok(id) => Ok(Some(CommitId::new(id.to_string()))),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
             Err(error) => Err(match (error.class(), refs::parse(name)) {
                 (ErrorClass::Reference, Some((_, slug))) => {
-                    damaged_copy(slug, &format_args!("the ref {name} cannot be read"))
+                    damaged_copy(&slug, &format_args!("the ref {name} cannot be read"))
                 }
                 _ => error.into(),
             }),
@@ -130,25 +130,25 @@ impl Repository {
     }
 
     /// Where the debate's branch is, or its archived copy.
-    pub fn tip(&self, slug: &str) -> Result<Option<String>> {
+    pub fn tip(&self, slug: &Slug) -> Result<Option<CommitId>> {
         self.resolve(&own_branch(slug))?
             .map_or_else(|| self.resolve(&own_archive(slug)), |tip| Ok(Some(tip)))
     }
 
-    pub fn is_archived(&self, slug: &str) -> Result<bool> {
+    pub fn is_archived(&self, slug: &Slug) -> Result<bool> {
         Ok(self.resolve(&own_branch(slug))?.is_none()
             && self.resolve(&own_archive(slug))?.is_some())
     }
 
     /// The refs that start with `start`, by the rest of their names.
-    pub fn refs_under(&self, start: &str) -> Result<BTreeMap<String, String>> {
+    pub fn refs_under(&self, start: &str) -> Result<BTreeMap<Slug, CommitId>> {
         let Some(repository) = self.existing()? else {
             return Ok(BTreeMap::new());
         };
         let entry = |reference: git2::Reference| {
             Some((
-                reference.name().ok()?.strip_prefix(start)?.to_owned(),
-                reference.target()?.to_string(),
+                Slug::new(reference.name().ok()?.strip_prefix(start)?),
+                CommitId::new(reference.target()?.to_string()),
             ))
         };
         Ok(repository
@@ -159,18 +159,18 @@ impl Repository {
     }
 
     /// Each debate's slug and tip.
-    pub fn branches(&self) -> Result<BTreeMap<String, String>> {
-        self.refs_under(&own_branch(""))
+    pub fn branches(&self) -> Result<BTreeMap<Slug, CommitId>> {
+        self.refs_under(OWN_BRANCHES)
     }
 
-    pub fn archived(&self) -> Result<BTreeMap<String, String>> {
-        let mut archived = self.refs_under(&own_archive(""))?;
+    pub fn archived(&self) -> Result<BTreeMap<Slug, CommitId>> {
+        let mut archived = self.refs_under(OWN_ARCHIVE)?;
         archived.retain(|slug, _| !matches!(self.resolve(&own_branch(slug)), Ok(Some(_))));
         Ok(archived)
     }
 
     /// Moves one of a debate's refs. We hold its lock, so a lock file on the ref is a dead writer's.
-    pub fn set_ref(&self, _lock: &DebateLock, name: &str, commit: &str) -> Result<()> {
+    pub fn set_ref(&self, _lock: &DebateLock, name: &str, commit: &CommitId) -> Result<()> {
         self.clear_ref_lock(name)?;
         let repository = self.open()?;
         // The objects reach the disk before the ref that names them, and the ref before we report it.
@@ -189,7 +189,7 @@ impl Repository {
     }
 
     /// Keeps commits that are leaving a branch, and returns the ref that holds them.
-    pub fn keep(&self, lock: &DebateLock, slug: &str, commit: &str) -> Result<String> {
+    pub fn keep(&self, lock: &DebateLock, slug: &Slug, commit: &CommitId) -> Result<String> {
         let name = refs::kept(slug, commit);
         self.set_ref(lock, &name, commit).map(|()| name)
     }

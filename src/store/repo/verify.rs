@@ -10,7 +10,9 @@ use crate::identity::TrustList;
 use crate::identity::commit::Commit;
 use crate::protocol::history::Signed;
 use crate::protocol::rule_error::quoted;
-use crate::protocol::{Header, History, Rule, RuleError, State, limits, rules, transcript};
+use crate::protocol::{
+    CommitId, Header, History, Rule, RuleError, Slug, State, limits, rules, transcript,
+};
 
 /// A commit over the limit is still read up to this size, to find the valid commits beneath it.
 const OVERSIZED_COMMIT_BYTES: usize = 8 << 20;
@@ -20,7 +22,7 @@ const LONGEST_WALK: usize = 2 * limits::BLOCKS as usize;
 /// A verified commit, with all that is needed to verify or write the next.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
-    pub commit: String,
+    pub commit: CommitId,
     pub time: i64,
     pub header: Header,
     pub state: State,
@@ -33,7 +35,7 @@ pub struct Head {
 /// Why a reader stops.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Damage {
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub violation: RuleError,
 }
 
@@ -63,13 +65,12 @@ pub struct Checked {
 /// Verifies the history of `tip` as the debate `slug`, going on from `known` if the history contains it.
 pub fn check(
     objects: &dyn Objects,
-    slug: &str,
-    tip: &str,
+    slug: &Slug,
+    tip: &CommitId,
     known: Option<&Head>,
     trust: &TrustList,
 ) -> Checked {
-    let (commits, extends_known) = match walk(objects, tip, known.map(|head| head.commit.as_str()))
-    {
+    let (commits, extends_known) = match walk(objects, tip, known.map(|head| &head.commit)) {
         Ok(walked) => walked,
         Err(damage) => {
             return Checked {
@@ -113,12 +114,12 @@ pub fn check(
 /// The commits after `stop` up to `tip`, oldest first, and whether `stop` was met.
 pub fn walk(
     objects: &dyn Objects,
-    tip: &str,
-    stop: Option<&str>,
-) -> Result<(Vec<String>, bool), Damage> {
+    tip: &CommitId,
+    stop: Option<&CommitId>,
+) -> Result<(Vec<CommitId>, bool), Damage> {
     let mut commits = Vec::new();
     let mut next = Some(tip.to_owned());
-    while let Some(id) = next.take_if(|id| Some(id.as_str()) != stop) {
+    while let Some(id) = next.take_if(|id| Some(&*id) != stop) {
         let commit = Rule::Limit
             .require(
                 commits.len() < LONGEST_WALK,
@@ -143,12 +144,12 @@ pub fn walk(
 
 struct Verifier<'a> {
     objects: &'a dyn Objects,
-    slug: &'a str,
+    slug: &'a Slug,
     trust: &'a TrustList,
     /// The previous commit's last page, once it has been read.
     last_page: Option<Vec<u8>>,
     /// Where whole pages can be read ahead, if enough commits are checked for that to pay.
-    tip: Option<&'a str>,
+    tip: Option<&'a CommitId>,
     /// The name of the page that is being filled, and its text at the tip.
     final_page: Option<(String, Vec<u8>)>,
 }
@@ -191,7 +192,7 @@ impl Verifier<'_> {
         )
     }
 
-    fn step(&mut self, parent: Option<&Head>, id: &str) -> Result<Head, RuleError> {
+    fn step(&mut self, parent: Option<&Head>, id: &CommitId) -> Result<Head, RuleError> {
         let commit = self.objects.commit(id)?;
         Rule::Parents.require(commit.parents.len() <= 1, || "a debate has no merges")?;
         let tree = self.objects.read(&commit.tree, "tree", TREE_BYTES)?;
@@ -225,7 +226,7 @@ impl Verifier<'_> {
                 let (header, blocks) = transcript::parse(transcript::as_text(&page)?)?;
                 let key = commit.verify()?;
                 check_tree()?;
-                Rule::Header.require(header.slug == self.slug, || {
+                Rule::Header.require(header.slug == *self.slug, || {
                     format!(
                         "the header's slug is {}, but the branch is named {}",
                         quoted(&header.slug),
@@ -271,7 +272,7 @@ impl Verifier<'_> {
 impl Head {
     pub fn after(
         parent: Option<&Head>,
-        commit: String,
+        commit: CommitId,
         time: i64,
         header: Header,
         state: State,
@@ -304,7 +305,7 @@ impl Head {
         )
     }
 
-    pub fn slug(&self) -> &str {
+    pub fn slug(&self) -> &Slug {
         &self.header.slug
     }
 
@@ -366,7 +367,7 @@ pub struct Stop {
 
 impl Checked {
     /// Git fetches a history whole, so an object that the store lacks was lost here, and is no fault of the remote's.
-    pub fn in_store(self, slug: &str) -> Result<Self> {
+    pub fn in_store(self, slug: &Slug) -> Result<Self> {
         match &self.damage {
             Some(damage) if damage.violation.rule == Rule::Incomplete => {
                 Err(damaged_copy(slug, &damage.violation))
@@ -376,7 +377,7 @@ impl Checked {
     }
 
     /// Fails if not even the first commit is valid.
-    pub fn into_valid(self, slug: &str) -> Result<(Head, Stop)> {
+    pub fn into_valid(self, slug: &Slug) -> Result<(Head, Stop)> {
         match (self.head, self.damage) {
             (Some(head), damage) => Ok((
                 head,
@@ -403,7 +404,7 @@ impl Checked {
 }
 
 impl Damage {
-    pub fn to_error(&self, slug: &str) -> Error {
+    pub fn to_error(&self, slug: &Slug) -> Error {
         let fork = format!("`debate fork {slug} NEW-TOPIC NAME` goes on under a new topic");
         let error = Error::invalid(self.violation.rule, format!("{slug}: {self}"));
         let hint = match self.violation.rule {
@@ -444,7 +445,7 @@ pub fn unreadable(head: &Head, violation: RuleError) -> Error {
     }
 }
 
-pub fn damaged_copy(slug: &str, what: &dyn fmt::Display) -> Error {
+pub fn damaged_copy(slug: &Slug, what: &dyn fmt::Display) -> Error {
     Error::invalid(
         Rule::Incomplete,
         format!("the store's copy of {slug} is damaged: {what}"),

@@ -3,6 +3,7 @@
 use super::containment;
 use super::remote::{Pushed, Remote, Update};
 use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::protocol::{CommitId, Slug};
 use crate::store::sharing::Sharing;
 use crate::store::{Head, Store};
 
@@ -46,7 +47,7 @@ fn archive_on_remote(
     heads: &[Head],
     results: &mut [Result<()>],
 ) -> Result<()> {
-    let earlier_copies = remote.list(&remote.archive(""))?;
+    let earlier_copies = remote.list(&remote.archive_start())?;
     for deleting in [false, true] {
         let is_due = |index: &usize| {
             results[*index].is_ok() && store.sharing.get(heads[*index].slug()).is_some()
@@ -56,8 +57,8 @@ fn archive_on_remote(
             let (slug, commit) = (heads[index].slug(), Some(heads[index].commit.clone()));
             let earlier = earlier_copies
                 .iter()
-                .find(|(name, _)| name == slug)
-                .map(|(_, id)| id.clone());
+                .find(|(name, _)| *slug == **name)
+                .map(|(_, id)| CommitId::new(id));
             match deleting {
                 false => Update {
                     name: remote.archive(slug),
@@ -85,7 +86,7 @@ fn archive_on_remote(
     Ok(())
 }
 
-fn refusal(remote: &Remote, slug: &str, reason: &str, deleting: bool) -> Error {
+fn refusal(remote: &Remote, slug: &Slug, reason: &str, deleting: bool) -> Error {
     let message = format!("the remote did not archive {slug}: {reason}");
     if let Some(busy) = remote.busy(reason) {
         return Error { message, ..busy };

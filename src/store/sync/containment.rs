@@ -2,6 +2,7 @@
 
 use super::git_errors;
 use crate::error::{Error, ErrorCategory, Result};
+use crate::protocol::Slug;
 use crate::store::Store;
 use crate::store::repair::corruption;
 use crate::store::repo::loose;
@@ -25,7 +26,7 @@ pub fn past_damage<T>(store: &Store, transfer: impl Fn() -> Result<T>) -> Result
 }
 
 /// Like [`past_damage`], and where the debate's own copy is what fails, the remote is not blamed.
-pub fn for_debate<T>(store: &Store, slug: &str, transfer: impl Fn() -> Result<T>) -> Result<T> {
+pub fn for_debate<T>(store: &Store, slug: &Slug, transfer: impl Fn() -> Result<T>) -> Result<T> {
     match past_damage(store, transfer) {
         Err(error) if is_of_damage(&error) => {
             let corruptions = corruption::of(store, slug)?;

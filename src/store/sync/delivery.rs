@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::remote::{Pushed, Scope};
 use super::{containment, fetch, git_errors};
 use crate::error::{Code, Error, ErrorCategory, Result};
-use crate::protocol::Block;
+use crate::protocol::{Block, Slug};
 use crate::store::Store;
 use crate::store::sharing::Sharing;
 use crate::system::files::{Access, Lock};
@@ -18,14 +18,14 @@ const PAUSES_WHEN_UNREACHED: [Duration; 2] =
 
 /// Held from before a block is written until its push has ended, so that readers can wait for the result.
 pub struct Delivery {
-    slug: String,
+    slug: Slug,
     fetched_at: Option<Instant>,
     own: Option<Block>,
     _under_way: Option<Lock>,
 }
 
 impl Delivery {
-    pub fn slug(&self) -> &str {
+    pub fn slug(&self) -> &Slug {
         &self.slug
     }
 
@@ -46,7 +46,7 @@ impl Delivery {
     }
 }
 
-pub fn begin(store: &Store, slug: &str) -> Result<Delivery> {
+pub fn begin(store: &Store, slug: &Slug) -> Result<Delivery> {
     let under_way = store
         .remote
         .as_ref()
@@ -112,7 +112,7 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
         let expected = if known.archived {
             None
         } else {
-            known.delivered.as_deref()
+            known.delivered.as_ref()
         };
         let pushed = containment::for_debate(store, slug, || {
             remote.push(&remote.branch(slug), Some(&tip), expected)

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::remote::{Fetched, Remote, Scope};
 use super::{containment, rebase};
 use crate::error::{Code, Error, ErrorCategory, Result};
-use crate::protocol::{Block, Rule, names};
+use crate::protocol::{Block, CommitId, Rule, Slug, names};
 use crate::store::repo::objects::short;
 use crate::store::repo::refs::{INCOMING, INCOMING_ARCHIVE};
 use crate::store::repo::verify;
@@ -18,14 +18,14 @@ use crate::system::files::{self, Access, Lock};
 /// What a fetch found under a debate's name.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Found {
-    Branch(String),
-    Archived(String),
+    Branch(CommitId),
+    Archived(CommitId),
     Nothing,
     Oversized,
 }
 
 /// Fetches one debate, verifies what is new, and moves the branch as far as it is valid.
-pub fn pull(store: &Store, slug: &str) -> Result<()> {
+pub fn pull(store: &Store, slug: &Slug) -> Result<()> {
     pull_with(
         store,
         slug,
@@ -40,7 +40,7 @@ pub fn pull(store: &Store, slug: &str) -> Result<()> {
 }
 
 /// `own` is a block whose writer is still there, and will say so itself if it has lost a race.
-pub fn pull_with(store: &Store, slug: &str, scope: Scope, own: Option<&Block>) -> Result<Found> {
+pub fn pull_with(store: &Store, slug: &Slug, scope: Scope, own: Option<&Block>) -> Result<Found> {
     let Some(remote) = store.remote_for(slug) else {
         return Ok(Found::Nothing);
     };
@@ -48,7 +48,7 @@ pub fn pull_with(store: &Store, slug: &str, scope: Scope, own: Option<&Block>) -
     let _all = fetch_lock(store, remote, "fetch", Access::Shared)?;
     let _own = fetch_lock(store, remote, &format!("fetch.{slug}"), Access::Exclusive)?;
     let before = store.sharing.get(slug);
-    let fetch = |source: String, incoming: &str, found: fn(String) -> Found| {
+    let fetch = |source: String, incoming: &str, found: fn(CommitId) -> Found| {
         let destination = format!("{incoming}{slug}");
         store.repo.clear_ref_lock(&destination)?;
         let transfer = || remote.fetch(&source, &destination, scope);
@@ -81,10 +81,10 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
         .slugs()?
         .into_iter()
         .filter(|slug| names::is_slug(slug));
-    let before: BTreeMap<String, Sharing> = shared
+    let before: BTreeMap<Slug, Sharing> = shared
         .filter_map(|slug| Some((slug.clone(), store.sharing.get(&slug)?)))
         .collect();
-    let mut found: BTreeMap<String, Found> = before
+    let mut found: BTreeMap<Slug, Found> = before
         .keys()
         .map(|slug| (slug.clone(), Found::Nothing))
         .collect();
@@ -92,8 +92,8 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
     let forgotten = store.withheld.all(Withheld::Forgotten)?;
     let mut fetch = |source: String,
                      incoming: &str,
-                     wrap: fn(String) -> Found,
-                     found: &mut BTreeMap<String, Found>| {
+                     wrap: fn(CommitId) -> Found,
+                     found: &mut BTreeMap<Slug, Found>| {
         clear_dead_fetch_locks(store, incoming)?;
         let (all, there) = (format!("{source}*"), format!("{incoming}*"));
         let transfer = || remote.fetch_except(&all, &there, Scope::Large, &forgotten);
@@ -107,6 +107,7 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
                 .list(&source)?
                 .into_iter()
                 .filter(|(slug, _)| names::is_slug(slug))
+                .map(|(slug, id)| (Slug::new(slug), CommitId::new(id)))
             {
                 found.remove(&slug);
                 if before
@@ -128,8 +129,8 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
         }
         Ok(())
     };
-    fetch(remote.branch(""), INCOMING, Found::Branch, &mut found)?;
-    let vanished = |slug: &String, known: &Sharing| {
+    fetch(remote.branches_start(), INCOMING, Found::Branch, &mut found)?;
+    let vanished = |slug: &Slug, known: &Sharing| {
         known.delivered.is_some() && found.get(slug) == Some(&Found::Nothing)
     };
     if with_archive
@@ -138,7 +139,7 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
             .any(|(slug, known)| vanished(slug, known) && !known.archived)
     {
         fetch(
-            remote.archive(""),
+            remote.archive_start(),
             INCOMING_ARCHIVE,
             Found::Archived,
             &mut found,
@@ -153,7 +154,7 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
     let pulled = one_by_one
         .iter()
         .map(|slug| (slug, pull(store, slug).map(|()| true)));
-    let problem = |(slug, result): (&String, Result<bool>)| match result {
+    let problem = |(slug, result): (&Slug, Result<bool>)| match result {
         Ok(changed) => changed
             .then(|| store.sharing.get(slug)?.damage)
             .flatten()
@@ -195,7 +196,7 @@ fn clear_dead_fetch_locks(store: &Store, incoming: &str) -> Result<()> {
 /// Acts on what a fetch found; `before` is what we knew when it began. Returns false if there was nothing to do.
 fn take_in(
     store: &Store,
-    slug: &str,
+    slug: &Slug,
     found: &Found,
     before: Option<&Sharing>,
     own: Option<&Block>,
@@ -275,8 +276,8 @@ fn take_in(
 fn follow(
     store: &Store,
     lock: &DebateLock,
-    slug: &str,
-    tip: &str,
+    slug: &Slug,
+    tip: &CommitId,
     local: Option<&Local>,
     sharing: &mut Sharing,
     own: Option<&Block>,
@@ -297,7 +298,7 @@ fn follow(
     match ours {
         Some(ours) if ours.commit == theirs.commit => {}
         Some(ours) if !stop.extends_known => {
-            let history = |tip: &str| {
+            let history = |tip: &CommitId| {
                 verify::walk(&objects, tip, None)
                     .map(|walked| walked.0)
                     .map_err(|damage| damage.to_error(slug))

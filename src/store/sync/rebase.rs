@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{Code, Error, Result};
 use crate::moves::TypedMove;
-use crate::protocol::{Attr, Block, Entry, Header, History, Kind, rules, ruling};
+use crate::protocol::{Attr, Block, CommitId, Entry, Header, History, Kind, rules, ruling};
 use crate::store::{DebateLock, Head, Store, write};
 
 /// Moves the branch from `ours` to `theirs`, with those of `our_commits` that still belong there on top.
@@ -13,8 +13,8 @@ pub fn rebase(
     lock: &DebateLock,
     ours: &Head,
     theirs: &Head,
-    our_commits: &[String],
-    their_commits: &[String],
+    our_commits: &[CommitId],
+    their_commits: &[CommitId],
     own: Option<&Block>,
 ) -> Result<()> {
     let (our_history, their_history) = (store.repo.history(ours)?, store.repo.history(theirs)?);
@@ -163,8 +163,8 @@ struct Replay {
     renumbered: HashMap<u32, Option<u32>>,
 }
 
-pub fn entries_of<'a>(history: &'a History, commits: &[String]) -> Vec<&'a Entry> {
-    let commits: std::collections::HashSet<&String> = commits.iter().collect();
+pub fn entries_of<'a>(history: &'a History, commits: &[CommitId]) -> Vec<&'a Entry> {
+    let commits: std::collections::HashSet<&CommitId> = commits.iter().collect();
     history
         .in_order()
         .filter(|entry| {

@@ -8,9 +8,9 @@ use std::time::Duration;
 use super::git_errors::{self, Rejection, explanation};
 use super::url;
 use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
-use crate::protocol::secrets;
+use crate::protocol::{CommitId, Slug, secrets};
 use crate::store::repo::git;
-use crate::store::repo::refs::{archive_ref, branch_ref};
+use crate::store::repo::refs::{archive_ref, archive_start, branch_ref, branches_start};
 use crate::system::process::{Child, Output};
 use crate::system::{platform, windows};
 
@@ -113,11 +113,19 @@ impl Remote {
         secrets::without_passwords(&self.url)
     }
 
-    pub fn branch(&self, slug: &str) -> String {
+    pub fn branches_start(&self) -> String {
+        branches_start(&self.prefix)
+    }
+
+    pub fn archive_start(&self) -> String {
+        archive_start(&self.prefix)
+    }
+
+    pub fn branch(&self, slug: &Slug) -> String {
         branch_ref(&self.prefix, slug)
     }
 
-    pub fn archive(&self, slug: &str) -> String {
+    pub fn archive(&self, slug: &Slug) -> String {
         archive_ref(&self.prefix, slug)
     }
 
@@ -148,7 +156,7 @@ impl Remote {
         source: &str,
         destination: &str,
         scope: Scope,
-        slugs: &[String],
+        slugs: &[Slug],
     ) -> Result<Fetched> {
         let fetch = || self.run(&mut self.fetch_command(source, destination, scope, slugs));
         let mut output = fetch()?;
@@ -177,7 +185,7 @@ impl Remote {
         source: &str,
         destination: &str,
         scope: Scope,
-        slugs: &[String],
+        slugs: &[Slug],
     ) -> Command {
         let mut git = self.git();
         git::pass_over_broken_refs(&mut git);
@@ -284,11 +292,16 @@ impl Remote {
     }
 
     /// Moves one ref to `commit` (`None` deletes it), but only from `expected` (`None`: it must not exist).
-    pub fn push(&self, name: &str, commit: Option<&str>, expected: Option<&str>) -> Result<Pushed> {
+    pub fn push(
+        &self,
+        name: &str,
+        commit: Option<&CommitId>,
+        expected: Option<&CommitId>,
+    ) -> Result<Pushed> {
         let updates = [Update {
             name: name.to_owned(),
-            commit: commit.map(Into::into),
-            expected: expected.map(Into::into),
+            commit: commit.cloned(),
+            expected: expected.cloned(),
         }];
         Ok(self.push_all(&updates)?.remove(0))
     }
@@ -373,7 +386,7 @@ impl Remote {
         })
     }
 
-    pub fn declined(&self, slug: &str, reason: &str) -> Error {
+    pub fn declined(&self, slug: &Slug, reason: &str) -> Error {
         if let Some(busy) = self.busy(reason) {
             return busy;
         }
@@ -397,7 +410,7 @@ impl Remote {
             )),
             Rejection::Passing | Rejection::Other => error.hint(Remedy::ChangePrefix(self.prefix.trim_end_matches('/').to_owned())),
         };
-        error.hint(Remedy::Withdraw(slug.to_string()))
+        error.hint(Remedy::Withdraw(slug.clone()))
     }
 
     fn git(&self) -> Command {
@@ -463,6 +476,6 @@ impl Remote {
 
 pub struct Update {
     pub name: String,
-    pub commit: Option<String>,
-    pub expected: Option<String>,
+    pub commit: Option<CommitId>,
+    pub expected: Option<CommitId>,
 }

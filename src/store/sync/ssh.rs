@@ -13,6 +13,7 @@ use tempfile::TempDir;
 use super::cancel::Wake;
 use super::remote::Remote;
 use super::url::Address;
+use crate::protocol::Slug;
 use crate::store::Store;
 use crate::system::{platform, process};
 
@@ -37,7 +38,7 @@ impl<'a> SshSession<'a> {
         store: &Store,
         remote: &'a Remote,
         address: &Address,
-        slug: Option<&str>,
+        slug: Option<&Slug>,
         wakes: &Sender<Wake>,
     ) -> Option<Self> {
         let Address::Ssh {
@@ -73,7 +74,7 @@ impl<'a> SshSession<'a> {
     }
 
     /// A host that allows only git refuses the command, and then the waiter simply polls.
-    fn listen(&self, path: &str, slug: Option<&str>, wakes: Sender<Wake>) -> Option<Child> {
+    fn listen(&self, path: &str, slug: Option<&Slug>, wakes: Sender<Wake>) -> Option<Child> {
         let words = [
             "debate",
             SUBCOMMAND,
@@ -81,7 +82,7 @@ impl<'a> SshSession<'a> {
             path.strip_prefix("~/").unwrap_or(path),
         ]
         .into_iter()
-        .chain(slug);
+        .chain(slug.map(Slug::as_str));
         let mut ssh = platform::shell(&format!("exec {}", self.command));
         ssh.args(["-T", "-o", "BatchMode=yes"])
             .args(&self.target)

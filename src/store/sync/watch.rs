@@ -9,6 +9,7 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use super::cancel::{Cancel, Wake};
 use super::ssh::SshSession;
 use super::url::{self, Address};
+use crate::protocol::Slug;
 use crate::store::Store;
 use crate::system::platform;
 
@@ -32,7 +33,7 @@ pub struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     /// Watches one debate, or all of them.
-    pub fn start(store: &'a Store, slug: Option<&str>, with_remote: bool) -> Self {
+    pub fn start(store: &'a Store, slug: Option<&Slug>, with_remote: bool) -> Self {
         let (sender, wakes) = mpsc::channel();
         let remote = match slug {
             _ if !with_remote => None,
@@ -174,20 +175,22 @@ impl Drop for RefWatcher {
 /// Sends each root's wake when a ref under it that could be `slug`'s changes.
 pub fn watch_refs(
     roots: Vec<(PathBuf, Wake)>,
-    slug: Option<&str>,
+    slug: Option<&Slug>,
     sender: &Sender<Wake>,
 ) -> Option<RefWatcher> {
     let roots: Vec<(PathBuf, Wake)> = roots
         .into_iter()
         .filter_map(|(root, wake)| Some((root.canonicalize().ok()?, wake)))
         .collect();
-    let (sender, slug, watched) = (sender.clone(), slug.map(str::to_owned), roots.clone());
+    let (sender, slug, watched) = (sender.clone(), slug.cloned(), roots.clone());
     let handler = move |event: notify::Result<notify::Event>| {
         let matters = |path: &&PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             // A ref can appear in a new directory before that directory is watched.
             !name.ends_with(".lock")
-                && (slug.as_ref().is_none_or(|slug| name.ends_with(slug))
+                && (slug
+                    .as_ref()
+                    .is_none_or(|slug| name.ends_with(slug.as_str()))
                     || name == "tables.list"
                     || path.is_dir())
         };

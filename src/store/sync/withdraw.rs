@@ -3,13 +3,14 @@
 use super::fetch;
 use super::rebase::{self, entries_of};
 use crate::error::{Error, Result};
+use crate::protocol::Slug;
 use crate::store::repo::refs::own_branch;
 use crate::store::repo::verify;
 use crate::store::{Local, Store};
 use crate::system::files::{self, Access};
 
 /// Takes back what the remote has not accepted, and keeps each text as a draft. Returns how many blocks that was.
-pub fn withdraw(store: &Store, slug: &str) -> Result<usize> {
+pub fn withdraw(store: &Store, slug: &Slug) -> Result<usize> {
     let _no_push = store.locks.delivery(slug, Access::Exclusive)?;
     // A push may have landed with its reply lost, so only a fetch can tell what is undelivered.
     fetch::pull(store, slug)?;
