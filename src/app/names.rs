@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::{Code, Error, Result};
 use crate::protocol::rule_error::quoted;
-use crate::protocol::{Slug, names};
+use crate::protocol::{SeatName, Slug, names};
 use crate::system::{platform, windows};
 
 /// The title in a topic that is a title, a slug, `slug.md`, or a transcript's path.
@@ -40,10 +40,10 @@ pub fn slug_of(topic: &str) -> Result<Slug> {
 }
 
 /// A name as typed, in lower case and checked.
-pub fn name_of(typed: &str) -> Result<String> {
+pub fn name_of(typed: &str) -> Result<SeatName> {
     let name = typed.trim().to_lowercase();
     if names::is_name(&name) {
-        return Ok(name);
+        return Ok(SeatName::new(name));
     }
     let why = if name == names::USER {
         "is reserved for the human who answers questions"
@@ -57,6 +57,6 @@ pub fn name_of(typed: &str) -> Result<String> {
     )
 }
 
-pub fn optional_name(typed: Option<&str>) -> Result<Option<String>> {
+pub fn optional_name(typed: Option<&str>) -> Result<Option<SeatName>> {
     typed.map(name_of).transpose()
 }

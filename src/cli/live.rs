@@ -277,9 +277,9 @@ impl Host for Live<'_> {
         let asked = state.slow.get_or_insert_with(|| {
             self.typing().and_then(|typing| typing.take_letter());
             self.notice(&format!("{} is slow, and is being waited for. Or type a letter and Enter: r retries, g goes on without it, s stops.", seat.name));
-            seat.name.clone()
+            seat.name.to_string()
         });
-        let typed = (*asked == seat.name)
+        let typed = (*asked == *seat.name)
             .then(|| self.typing().and_then(|typing| typing.take_letter()))
             .flatten();
         let choices = [

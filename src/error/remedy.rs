@@ -1,12 +1,12 @@
 //! Next steps that only the command line offers, since they take its flags. `cli/remedies.rs` words them.
 
-use crate::protocol::Slug;
+use crate::protocol::{SeatName, Slug};
 use std::path::PathBuf;
 
 /// A field without a name is what the step is taken on: a debate, a seat, a file or a site.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Remedy {
-    GiveModel(String),
+    GiveModel(SeatName),
     GiveStandInModel,
     RunUnconfined,
     NameTheSeat(String),

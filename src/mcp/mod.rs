@@ -24,6 +24,7 @@ use self::tools::Tools;
 use crate::app::App;
 use crate::config::Config;
 use crate::error::{Code, Error, Notice, Notices, Result};
+use crate::protocol::SeatName;
 use crate::store::sync::cancel::Cancel;
 
 const INSTRUCTIONS: &str = "Argue a question with other agents to a signed decision. Start or join with debate_start, then loop: \
@@ -117,7 +118,7 @@ impl ServerHandler for Server {
 }
 
 /// Serves until the client closes its end. With a `seat`, every move is that seat's.
-pub fn serve(config: Config, offline: bool, seat: Option<String>) -> Result<()> {
+pub fn serve(config: Config, offline: bool, seat: Option<SeatName>) -> Result<()> {
     let failed = |cause: String| {
         Error::refused(Code::Mcp, format!("the MCP session failed: {cause}")).terminal_hint(
             "an agent starts this command itself; `debate mcp --help` shows how to register it",

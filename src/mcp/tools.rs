@@ -26,7 +26,7 @@ use crate::app::signing::sign::Written;
 use crate::app::{App, Snapshot, shown};
 use crate::error::{Code, Error, Result};
 use crate::moves::{Secrets, Verb};
-use crate::protocol::{CommitId, Kind, Rule, Slug, Standing, body};
+use crate::protocol::{CommitId, Kind, Rule, SeatName, Slug, Standing, body};
 use crate::render::state_in_words;
 use crate::render::terminal::look::Look;
 use crate::render::terminal::{decisions, listing, points};
@@ -41,9 +41,9 @@ const LISTED_DECISIONS: usize = 100;
 
 pub struct Tools {
     /// The only seat that this server speaks for.
-    pub seat: Option<String>,
+    pub seat: Option<SeatName>,
     /// By debate and seat, the commit that was shown last. A move uses it up.
-    shown: Mutex<HashMap<(Slug, String), CommitId>>,
+    shown: Mutex<HashMap<(Slug, SeatName), CommitId>>,
     /// The debates and seats whose move was sent back for its citations, which happens once in a turn.
     sent_back: Mutex<HashSet<(String, String)>>,
 }
@@ -58,7 +58,7 @@ fn tidy(text: &Option<String>) -> Option<String> {
 }
 
 impl Tools {
-    pub fn new(seat: Option<String>) -> Self {
+    pub fn new(seat: Option<SeatName>) -> Self {
         Self {
             seat,
             shown: Mutex::default(),
@@ -94,7 +94,8 @@ impl Tools {
                 format!("this server speaks only for {seat}"),
             )
             .hint("leave `name` out")),
-            (Some(name), _) | (None, Some(name)) => Ok((topic, name)),
+            (Some(seat), _) => Ok((topic, seat)),
+            (None, Some(name)) => Ok((topic, name)),
             (None, None) => Err(missing("name")),
         }
     }
@@ -273,7 +274,7 @@ impl Tools {
         Ok(prompt::as_data(&text))
     }
 
-    fn shown(&self) -> MutexGuard<'_, HashMap<(Slug, String), CommitId>> {
+    fn shown(&self) -> MutexGuard<'_, HashMap<(Slug, SeatName), CommitId>> {
         self.shown.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -282,7 +283,7 @@ impl Tools {
         self.shown().get(&key).cloned()
     }
 
-    fn note_shown(&self, debate: &Snapshot, name: String) {
+    fn note_shown(&self, debate: &Snapshot, name: SeatName) {
         if let Some(commit) = debate.commit() {
             self.shown()
                 .insert((debate.slug().to_owned(), name), commit.to_owned());

@@ -73,3 +73,8 @@ impl AsRef<Path> for Slug {
         Path::new(&self.0)
     }
 }
+
+id! {
+    /// The name under which a seat or a guest signs, in lower case. A name as someone typed it is still a `&str`.
+    SeatName
+}

@@ -47,4 +47,4 @@ pub use self::modes::Mode;
 pub use self::rule_error::{Rule, RuleError};
 pub use self::state::{Conclusion, Outcome, Phase, Standing, State, Status};
 pub use self::version::Format;
-pub use ids::{CommitId, Slug};
+pub use ids::{CommitId, SeatName, Slug};

@@ -202,6 +202,15 @@ impl Drop for Lock {
     }
 }
 
+/// Whether our standard output or standard error goes to this file.
+pub fn receives_our_output(path: &Path) -> bool {
+    let outputs = [same_file::Handle::stdout(), same_file::Handle::stderr()];
+    // Opening a named pipe would block.
+    path.is_file()
+        && same_file::Handle::from_path(path)
+            .is_ok_and(|file| outputs.iter().flatten().any(|output| *output == file))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -231,13 +240,4 @@ mod tests {
         assert_eq!(fs::read(&path).unwrap(), b"new");
         assert!(fs::metadata(&path).unwrap().permissions().readonly());
     }
-}
-
-/// Whether our standard output or standard error goes to this file.
-pub fn receives_our_output(path: &Path) -> bool {
-    let outputs = [same_file::Handle::stdout(), same_file::Handle::stderr()];
-    // Opening a named pipe would block.
-    path.is_file()
-        && same_file::Handle::from_path(path)
-            .is_ok_and(|file| outputs.iter().flatten().any(|output| *output == file))
 }

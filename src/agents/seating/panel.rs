@@ -12,6 +12,7 @@ use crate::config::panels::{Defaults, PanelSeat};
 use crate::config::project::ProjectSettings;
 use crate::config::user::{NamedAgent, UserSettings};
 use crate::error::{Code, Error, Result};
+use crate::protocol::SeatName;
 use crate::protocol::rule_error::quoted;
 
 /// The agents, panels and defaults that have names.
@@ -24,7 +25,7 @@ pub struct Roster {
 #[derive(Default)]
 pub struct Seating {
     /// Every seat, the one that opens first.
-    pub names: Vec<String>,
+    pub names: Vec<SeatName>,
     /// Those that this machine keeps.
     pub attended: Vec<Occupant>,
     pub roles: Vec<(String, String)>,
@@ -32,10 +33,11 @@ pub struct Seating {
 
 impl Seating {
     /// Puts `stated` in place of or beside these seats, and leaves those in `against` to others.
-    pub fn with(mut self, stated: Vec<Occupant>, against: &[String]) -> Self {
+    pub fn with(mut self, stated: Vec<Occupant>, against: &[SeatName]) -> Self {
         let own = std::mem::take(&mut self.names);
-        let is_replaced =
-            |name: &String| against.contains(name) || stated.iter().any(|seat| seat.name == *name);
+        let is_replaced = |name: &SeatName| {
+            against.contains(name) || stated.iter().any(|seat| seat.name == *name)
+        };
         self.attended.retain(|seat| !is_replaced(&seat.name));
         let added = stated.iter().map(|seat| &seat.name).chain(against);
         self.names = own
@@ -44,7 +46,7 @@ impl Seating {
             .cloned()
             .collect();
         self.attended.extend(stated);
-        let place = |name: &String| self.names.iter().position(|other| other == name);
+        let place = |name: &SeatName| self.names.iter().position(|other| other == name);
         self.attended.sort_by_key(|seat| place(&seat.name));
         // Whoever signs the first commit opens, and that takes a key from here.
         let opener = self.attended.first().and_then(|seat| place(&seat.name));
@@ -155,7 +157,7 @@ impl Roster {
         let mut seating = Seating::default();
         for seat in panel.seats.get_ref() {
             let name = &seat.name.get_ref().0;
-            seating.names.push(name.clone());
+            seating.names.push(SeatName::new(name));
             seating
                 .roles
                 .extend(seat.role.clone().map(|role| (name.clone(), role)));

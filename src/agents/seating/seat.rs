@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 use crate::agents::backends::{Agent, check_model};
 use crate::app::names::name_of;
 use crate::error::{Error, Remedy, Result};
+use crate::protocol::SeatName;
 use crate::protocol::rule_error::quoted;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Occupant {
-    pub name: String,
+    pub name: SeatName,
     pub agent: Agent,
     pub model: Option<String>,
     pub effort: Option<String>,
@@ -23,7 +24,7 @@ pub struct Occupant {
 impl Occupant {
     pub fn new(name: &str, agent: Agent) -> Self {
         Self {
-            name: name.to_owned(),
+            name: SeatName::new(name),
             agent,
             model: None,
             effort: None,
@@ -87,7 +88,7 @@ impl Occupant {
             stand_in,
         ];
         (
-            self.name.clone(),
+            self.name.to_string(),
             parts.into_iter().flatten().collect::<Vec<_>>().join(", "),
         )
     }

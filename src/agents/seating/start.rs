@@ -12,7 +12,7 @@ use crate::app::unsigned::read_foreign;
 use crate::app::{App, Freshness, Snapshot};
 use crate::error::{Error, Notices, Remedy, Result};
 use crate::protocol::frozen::{markdown, text};
-use crate::protocol::{Mode, Slug, limits, names, secrets};
+use crate::protocol::{Mode, SeatName, Slug, limits, names, secrets};
 use crate::system;
 
 const TOPIC_WORDS: usize = 4;
@@ -27,7 +27,7 @@ pub struct NewQuestion<'a> {
     pub topic: Option<String>,
 
     /// Every seat, the one that opens first.
-    pub names: Vec<String>,
+    pub names: Vec<SeatName>,
 }
 
 impl NewQuestion<'_> {
@@ -45,8 +45,8 @@ impl NewQuestion<'_> {
         Ok(Start {
             topic: self.topic.unwrap_or_else(|| topic_for(subject)),
             title: Some(title_of(subject)),
-            me: me.clone(),
-            peers: self.names[1..].to_vec(),
+            me: me.to_string(),
+            peers: self.names[1..].iter().map(SeatName::to_string).collect(),
             brief: Some(question.to_string()),
             mode: shape.mode.or(change.is_none().then_some(Mode::Deliberate)),
             force: true,
@@ -84,7 +84,7 @@ fn topic_for(question: &str) -> String {
 }
 
 /// Every installed program; and, short of two seats, the usual ones that are missing, so that a stand-in can be offered.
-pub fn default_seats(against: &[String]) -> Vec<Occupant> {
+pub fn default_seats(against: &[SeatName]) -> Vec<Occupant> {
     let is_free = |agent: &Agent| !against.iter().any(|name| name == agent.label());
     let (mut agents, missing): (Vec<Agent>, Vec<Agent>) = Agent::programs()
         .into_iter()
@@ -133,8 +133,8 @@ pub fn find_resumed(app: &App, source: &str, stated: &[Occupant]) -> Result<Snap
         .find(|name| Agent::parse(name).is_ok());
     let importer = stated
         .first()
-        .map(|seat| &seat.name)
-        .or(by_name)
+        .map(|seat| seat.name.as_str())
+        .or(by_name.map(String::as_str))
         .ok_or_else(|| no_seats(&foreign.header.participants))?;
     let imported = Import {
         file,
@@ -156,7 +156,7 @@ pub fn resumed_seats(
     app: &App,
     debate: &Snapshot,
     stated: Vec<Occupant>,
-    against: &[String],
+    against: &[SeatName],
 ) -> Result<(Vec<Occupant>, Permissions)> {
     let header = debate.header();
     let memories: Vec<Memory> = header

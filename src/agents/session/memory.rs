@@ -178,7 +178,7 @@ impl Memory {
             None => {
                 // An imported log's session belongs to the seat that is named after the program, if there is one.
                 let label = seat.agent.label();
-                let is_its_session = seat.name == label || header.seat(label).is_none();
+                let is_its_session = seat.name == *label || header.seat(label).is_none();
                 let session = if is_its_session {
                     seat.agent.backend().imported_session(header)
                 } else {

@@ -12,7 +12,7 @@ use crate::app::unsigned::{in_file, parse_foreign, read_importable};
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::import::Foreign;
-use crate::protocol::{Attr, Block, Header, Kind, Rule, Slug, limits};
+use crate::protocol::{Attr, Block, Header, Kind, Rule, SeatName, Slug, limits};
 use crate::store::sync::delivery::{self, Delivery};
 use crate::store::withheld::Audience;
 
@@ -82,7 +82,11 @@ impl Preview<'_> {
         let seats = seats.collect::<Result<Vec<_>>>()?;
         let text = read_importable(file)?;
         check_secrets(&text, self.force).map_err(|error| in_file(file, error))?;
-        let mut foreign = parse_foreign(file, &text, &seats)?;
+        let mut foreign = parse_foreign(
+            file,
+            &text,
+            &Vec::from_iter(seats.iter().map(SeatName::to_string)),
+        )?;
         let header = &mut foreign.header;
         header.slug = match self.topic {
             Some(topic) => slug_of(topic)?,
@@ -91,7 +95,7 @@ impl Preview<'_> {
         };
         if let Some(name) = &name {
             if header.participants.len() == 1 && header.seat(name).is_none() {
-                header.participants.push(name.clone());
+                header.participants.push(name.to_string());
             }
             check_seats(header, name).map_err(|error| in_file(file, error))?;
             // A summary under review needs a seat to stand for it.

@@ -31,8 +31,10 @@ impl List<'_> {
         rows.retain(|row| {
             self.status.is_none_or(|status| status == row.status)
                 && self.mode.is_none_or(|mode| mode == row.mode)
-                && seat.as_ref().is_none_or(|seat| row.seats.contains(seat))
-                && (turn.is_none() || turn == row.turn)
+                && seat
+                    .as_ref()
+                    .is_none_or(|seat| row.seats.iter().any(|own| *seat == **own))
+                && (turn.is_none() || turn.as_deref() == row.turn.as_deref())
         });
         Ok(rows)
     }

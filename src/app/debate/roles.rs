@@ -36,7 +36,7 @@ pub fn header_fields(
     let mut fields: Vec<(String, String)> = Vec::new();
     for (seat, typed) in roles {
         let seat = name_of(seat)?;
-        if !seats.contains(&seat) {
+        if !seats.iter().any(|own| seat == **own) {
             return Err(
                 Error::usage(format!("{seat} is given a role, but has no seat"))
                     .hint(format!("the seats are {}", seats.join(", "))),

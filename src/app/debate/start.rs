@@ -137,7 +137,7 @@ impl Start {
             .chain(&mut self.peers)
             .chain(&mut self.user)
         {
-            *name = name_of(name)?;
+            *name = name_of(name)?.to_string();
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use crate::app::names::name_of;
 use crate::app::signing::sealing;
 use crate::app::{App, Freshness, Snapshot};
 use crate::error::Result;
-use crate::protocol::Standing;
+use crate::protocol::{SeatName, Standing};
 
 /// Any sealed opening that is due is revealed first.
 pub struct ReadTurn<'a> {
@@ -14,12 +14,12 @@ pub struct ReadTurn<'a> {
 
 pub struct TurnInfo {
     pub debate: Snapshot,
-    pub name: String,
+    pub name: SeatName,
     pub standing: Standing,
 }
 
 impl TurnInfo {
-    pub fn of(debate: Snapshot, name: String) -> Self {
+    pub fn of(debate: Snapshot, name: SeatName) -> Self {
         Self {
             standing: debate.standing(&name),
             debate,

@@ -3,7 +3,7 @@
 use crate::app::signing::request::Move;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Hint, Result};
-use crate::protocol::{Attr, Block, Header, Kind, Rule, State, rules};
+use crate::protocol::{Attr, Block, Header, Kind, Rule, SeatName, State, rules};
 
 /// Whether this machine can sign for `name`. One that has not signed yet needs a key of that name here.
 fn has_key(app: &App, state: &State, name: &str) -> bool {
@@ -79,9 +79,9 @@ pub fn own_invitation(
 }
 
 /// Who signs the user's words when nobody is named: someone in the debate whose key is here, the asker first.
-pub fn relay(app: &App, debate: &Snapshot, dropping: Option<&str>) -> Result<String> {
+pub fn relay(app: &App, debate: &Snapshot, dropping: Option<&str>) -> Result<SeatName> {
     if let Some(user) = &debate.header().user {
-        return Ok(user.clone());
+        return Ok(SeatName::new(user));
     }
     let state = debate.state();
     let history = debate.history(&app.store)?;
@@ -107,6 +107,6 @@ pub fn relay(app: &App, debate: &Snapshot, dropping: Option<&str>) -> Result<Str
     names
         .into_iter()
         .find(can_sign)
-        .map(str::to_owned)
+        .map(SeatName::new)
         .ok_or_else(nobody)
 }

@@ -75,7 +75,7 @@ impl ReadInbox<'_> {
         let owner = app.store.config.user()?;
         Ok(Reader {
             app,
-            name: optional_name(self.name)?.or(owner.clone()),
+            name: optional_name(self.name.or(owner.as_deref()))?.map(|name| name.to_string()),
             owner,
             own_keys: HashMap::new(),
         })

@@ -7,7 +7,7 @@ use crate::app::signing::request::{BARE_INVITATION, Move};
 use crate::app::signing::sign::{Written, sign};
 use crate::app::{App, Freshness};
 use crate::error::{Code, Error, Result};
-use crate::protocol::{Attr, Kind};
+use crate::protocol::{Attr, Kind, SeatName};
 
 /// The guest's key is pinned if the trust list has it.
 pub struct Invite<'a> {
@@ -35,13 +35,13 @@ impl Invite<'_> {
         sign(app, self.topic, &spoken)
     }
 
-    fn seat(&self, app: &App) -> Result<String> {
+    fn seat(&self, app: &App) -> Result<SeatName> {
         if let Some(seat) = self.seat {
             return name_of(seat);
         }
         let debate = app.open(self.topic, Freshness::Known)?;
         let seat = guests::host(app, debate.header(), debate.state());
-        seat.map(str::to_owned).ok_or_else(|| {
+        seat.map(SeatName::new).ok_or_else(|| {
             let why = format!(
                 "only a seat can invite someone, and no seat of {} has its key on this machine",
                 debate.slug()

@@ -52,7 +52,8 @@ pub fn require_same_meaning(app: &App, head: &Head, spoken: &Move, block: &Block
         )
     };
     let mut later = history.entries[first.n as usize..].iter();
-    let has_moved_since = later.any(|entry| entry.author() == name && !entry.kind().is_aside());
+    let has_moved_since =
+        later.any(|entry| entry.author() == name.as_str() && !entry.kind().is_aside());
     if role.reopens && (has_fetched_news || !has_moved_since && !first.role.reopens) {
         Err(repeated(&format!("{slug} has ended since")).hint(Hint::Reopen))
     } else if role.objection && has_fetched_news && !first.role.objection {

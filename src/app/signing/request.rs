@@ -8,7 +8,7 @@ use crate::error::{Code, Error, Hint, Result};
 use crate::moves::{ReadMove, Secrets};
 use crate::protocol::block::STEER_NOTE;
 use crate::protocol::frozen::wording::BARE_ACCEPTANCE;
-use crate::protocol::{Attr, Block, CommitId, Format, Header, Kind, State, names};
+use crate::protocol::{Attr, Block, CommitId, Format, Header, Kind, SeatName, State, names};
 use crate::store::drafts::Drafts;
 use crate::system;
 
@@ -21,7 +21,7 @@ pub const BARE_CLOSING: &str = "Closed with no conclusion.";
 pub struct Move {
     pub kind: Kind,
     /// Who signs it.
-    pub name: String,
+    pub name: SeatName,
     pub body: String,
     /// A typed move, and its JSON as it was sent. With none, the body is Markdown.
     pub typed: Option<(ReadMove, String)>,
@@ -54,7 +54,7 @@ impl Move {
     pub fn new(kind: Kind, name: &str, body: impl Into<String>) -> Self {
         Self {
             kind,
-            name: name.to_owned(),
+            name: SeatName::new(name),
             body: body.into(),
             typed: None,
             attrs: Vec::new(),

@@ -41,7 +41,7 @@ use crate::config::project::root_of;
 use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::moves::Secrets;
-use crate::protocol::{Attr, Kind, Mode, Slug, secrets};
+use crate::protocol::{Attr, Kind, Mode, SeatName, Slug, secrets};
 use crate::render::markdown::document;
 use crate::render::terminal::session;
 use crate::review::gate;
@@ -183,7 +183,7 @@ impl RunArgs {
         &mut self,
         roster: &Roster,
         stated: Vec<Occupant>,
-        against: &[String],
+        against: &[SeatName],
     ) -> Result<Seating> {
         let defaults = roster.defaults();
         let usual = defaults.panel.clone().filter(|_| stated.is_empty());

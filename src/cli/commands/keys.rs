@@ -67,7 +67,7 @@ impl KeyArgs {
                 ui::notice(format!(
                     "whoever has {name} on their trust list must add this key too"
                 ));
-                written.delivered().map(|_| (name, key))?
+                written.delivered().map(|_| (name.to_string(), key))?
             }
         };
         context.ui.answer(
@@ -140,7 +140,14 @@ impl TrustArgs {
                 } else {
                     format!("{name} is trusted with {}\n", added.join(", "))
                 };
-                ui.answer(|| json::TrustAdded { name, added, own }, || text)
+                ui.answer(
+                    || json::TrustAdded {
+                        name: name.to_string(),
+                        added,
+                        own,
+                    },
+                    || text,
+                )
             }
             Self::Remove {
                 name,

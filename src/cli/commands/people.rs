@@ -382,7 +382,7 @@ impl ServeArgs {
         };
         let name = match optional_name(self.name.as_deref())? {
             None => user_or_offer(context)?,
-            named => named,
+            named => named.map(|name| name.to_string()),
         };
         crate::web::serve(
             context.store_config()?,

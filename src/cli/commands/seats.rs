@@ -185,7 +185,7 @@ fn assign(
             });
         let mut chosen = seats
             .iter_mut()
-            .filter(|seat| name.as_ref().is_none_or(|name| seat.name == *name))
+            .filter(|seat| name.as_ref().is_none_or(|name| seat.name == **name))
             .peekable();
         if chosen.peek().is_none() {
             return Err(
