@@ -309,15 +309,14 @@ impl Remote {
     /// One result for each update, in order.
     pub fn push_all(&self, updates: &[Update]) -> Result<Vec<Pushed>> {
         let mut git = self.git();
+        let goes_on = updates.iter().all(|update| update.expected.is_some());
+        let is_local = matches!(url::parse(&self.url), url::Address::Local(_));
         // A few turns need no threads, and on one disk a delta costs more to find than it saves.
-        if updates.iter().all(|update| update.expected.is_some()) {
-            let is_local = matches!(url::parse(&self.url), url::Address::Local(_));
-            git.args(["-c", "pack.threads=1"]).args(
-                is_local
-                    .then_some(["-c", "pack.window=0"])
-                    .into_iter()
-                    .flatten(),
-            );
+        if goes_on {
+            git.args(["-c", "pack.threads=1"]);
+        }
+        if goes_on && is_local {
+            git.args(["-c", "pack.window=0"]);
         }
         git.args([
             "push",
@@ -325,6 +324,17 @@ impl Remote {
             "--no-verify",
             "--recurse-submodules=no",
         ]);
+        // After each push, git starts another process to ask whether the remote needs packing. It does only after
+        // thousands of objects, and a turn has three, so asking on one push in sixteen is enough.
+        let skips_upkeep = |update: &Update| {
+            update
+                .commit
+                .as_ref()
+                .is_some_and(|commit| !commit.starts_with('0'))
+        };
+        if goes_on && is_local && updates.iter().all(skips_upkeep) {
+            git.arg("--receive-pack=exec git -c receive.autogc=false receive-pack");
+        }
         for Update { name, expected, .. } in updates {
             git.arg(format!(
                 "--force-with-lease={name}:{}",
