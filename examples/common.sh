@@ -27,7 +27,8 @@ step() {
 expect() {
 	wanted=$1 code=0
 	shift
-	step "$@" 2>&1 || code=$?
+		[ "$wanted" != 2 ] || echo "The next command breaks a rule on purpose, and is refused:"
+step "$@" 2>&1 || code=$?
 	[ "$code" = "$wanted" ] || { echo "expected exit $wanted, and got $code" >&2 && exit 1; }
 }
 

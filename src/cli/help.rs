@@ -34,7 +34,7 @@ Start here:
   debate run \"QUESTION\"        have the installed agents debate it
   debate run --diff --context  have them review your branch";
 /// The options of `run` that `-h` shows, so that it fits one screen.
-const EVERYDAY_RUN_OPTIONS: [&str; 6] = ["body", "topic", "seat", "diff", "context", "resume"];
+const EVERYDAY_RUN_OPTIONS: [&str; 6] = ["body", "topic", "seat", "diff", "context", "fail_on"];
 
 /// The commands with their examples, and the short list of them.
 pub fn described(command: Command) -> Command {
@@ -94,10 +94,14 @@ fn with_short_help(run: Command) -> Command {
     let all_examples = run.get_after_help().cloned().unwrap_or_default();
     // Its arguments are added only when they are needed, so that is where they are hidden too.
     run.defer(|run| {
-        RunArgs::augment_args(run).mut_args(|argument| {
-            let is_everyday = EVERYDAY_RUN_OPTIONS.contains(&argument.get_id().as_str());
-            argument.hide_short_help(!is_everyday)
-        })
+        RunArgs::augment_args(run)
+            .mut_args(|argument| {
+                let is_everyday = EVERYDAY_RUN_OPTIONS.contains(&argument.get_id().as_str());
+                argument.hide_short_help(!is_everyday)
+            })
+            .mut_arg("body", |body| {
+                body.help("The question; `-` reads it from standard input")
+            })
     })
     .after_long_help(all_examples)
     .after_help("`debate run --help` shows all options, and examples.")

@@ -17,7 +17,7 @@ mod push;
 use std::path::Path;
 
 use self::project::Project;
-pub use self::push::push;
+pub use self::push::{fetch, push};
 use crate::store::repo::git::Git;
 
 pub use self::api::{Forge, ForgeAccess, ForgeKind, PullRequest};

@@ -19,6 +19,7 @@ const NAMING_FIELDS: [&str; 7] = [
     "description",
     "why",
 ];
+const RATING_FIELDS: [&str; 6] = ["severity", "priority", "level", "rating", "impact", "risk"];
 const TITLE_COLUMNS: usize = 200;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,7 +78,10 @@ fn in_json(text: &str) -> Vec<(Severity, String)> {
                 .find(|(key, _)| key == name)
                 .map(|(_, value)| value.clone())
         };
-        let severity = words::rating(&field("severity")?, true)?.severity;
+        let severity = RATING_FIELDS
+            .into_iter()
+            .find_map(|name| words::rating(&field(name)?, true))?
+            .severity;
         Some((
             severity,
             NAMING_FIELDS

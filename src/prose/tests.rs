@@ -125,6 +125,10 @@ fn findings_and_verdicts_are_read_as_people_write_them() {
             "### Critical\nNo critical issues found.\n### Major\n- No retries after a crash.",
             "major No retries after a crash.",
         ),
+        (
+            "### Critical\n- None that I could find.\n### Major\n- I did not find any.\n- Not found.",
+            "major Not found.",
+        ),
         ("Important: read this first.\n\n- [minor] x", "minor x"),
         ("- [urgent] x\n- [minor] y", "refused"),
         ("1.1: conceded", "1.1 agree"),

@@ -92,16 +92,17 @@ fn words_of(text: &str) -> Vec<String> {
 
 /// `None.`, `No remaining challenges.` or `No critical issues found.`, but not `No retries after a crash.`
 pub fn says_none(text: &str) -> bool {
-    const DENIALS: &str = "no none nothing n/a";
+    const DENIALS: &str = "no none not nothing n/a";
     const FILLERS: &str = "add additional any are at blockers blocking challenge challenges concerns critical else far \
         finding findings for found from further have here i identified issue issues left major me minor moment more new \
         noted now objections open other outstanding points problems raise remain remaining remains report round see so \
-        substantive suggestions the there this time to of gravity severity level kind category rating";
+        substantive suggestions the there this time to of gravity severity level kind category rating that could did do find spot";
     let words = words_of(text);
     let is_in = |list: &str, word: &String| list.split(' ').any(|known| known == word);
     words.len() < 16
         && words.iter().filter(|word| is_in(DENIALS, word)).count() == 1
         && words != ["no"]
+        && (!words.iter().any(|word| word == "not") || words.iter().any(|word| word == "any"))
         && words
             .iter()
             .all(|word| is_in(DENIALS, word) || is_in(FILLERS, word))

@@ -130,7 +130,7 @@ pub fn check_summary(
     let holding = others(state, seat, |other| state.seats[other].open > 0);
     Rule::Summary
         .require(holding.is_empty() || leaves_nothing_open || state.ruling.is_some() || state.is_at_cap(), || {
-            format!("it is too early for a summary: points are still held open by {holding}, and there are rounds left")
+            format!("while there are rounds left, a summary must leave no point open, and {holding} still holds or disputes one")
         })
 }
 

@@ -85,6 +85,26 @@ pub(super) fn all(history: &History, ledger: &Ledger, summary: Option<&Entry>) -
             reports[place].other_ids.push(*id);
         }
     }
+    // A merged point may give a case that the one it was merged into lacks.
+    for merged in ledger.with_status(PointStatus::Merged) {
+        let Some(place) = place_of(merged.id) else {
+            continue;
+        };
+        let note = merged
+            .remarks
+            .iter()
+            .rfind(|remark| remark.verdict == Verdict::Duplicate && !remark.note.is_empty());
+        if let Some(remark) = note {
+            let who = format!("{}, who raised it as {}, adds", merged.by, merged.id);
+            reports[place].comments.push(Comment {
+                seat: merged.by.clone(),
+                who,
+                words: remark.note.clone(),
+                cites: remark.cites.clone(),
+                is_bare_agreement: false,
+            });
+        }
+    }
     let typed = summary.and_then(|entry| entry.block.acts.summary());
     for agreement in typed.iter().flat_map(|typed| &typed.agreements) {
         let mut places: Vec<usize> = agreement

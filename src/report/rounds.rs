@@ -12,7 +12,7 @@ pub struct RoundReport {
     pub label: String,
     /// The block that it follows.
     pub after: u32,
-    /// Such as `agreed (2): Logs get lost; A crash loses a night`, and `disputed: nothing`.
+    /// Such as `agreed (2): Logs get lost · A crash loses a night`, and `disputed: nothing`.
     pub parts: Vec<String>,
 }
 
@@ -81,10 +81,10 @@ fn parts(groups: [(usize, &Vec<String>); 3]) -> Vec<String> {
         match (number, number.saturating_sub(named.len())) {
             (0, _) if label == "unanswered" => {}
             (0, _) => parts.push(format!("{label}: nothing")),
-            (_, 0) => parts.push(format!("{label} ({number}): {}", named.join("; "))),
+            (_, 0) => parts.push(format!("{label} ({number}): {}", named.join(" · "))),
             (_, more) => parts.push(format!(
-                "{label} ({number}): {}; and {more} more",
-                named.join("; ")
+                "{label} ({number}): {} · and {more} more",
+                named.join(" · ")
             )),
         }
     }

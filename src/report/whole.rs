@@ -39,7 +39,7 @@ pub struct SeatPosition<'a> {
     pub seat: &'a str,
     pub first: &'a str,
     pub last: &'a str,
-    /// `wrote` or `accepted`, if it did that to the conclusion and holds nothing against it. `last` is then outdated.
+    /// `wrote` or `accepted`, if it did that to the conclusion and holds nothing against it. That is then its last word.
     pub sign_off: Option<&'static str>,
 }
 
@@ -291,16 +291,16 @@ impl SeatPosition<'_> {
     /// Each line as whose position it is and when, and the words.
     pub fn lines(&self) -> Vec<(String, String)> {
         let line = |when: &str, words: &str| (format!("{}, {when}", self.seat), words.to_owned());
-        match self.sign_off {
-            Some(verb) => vec![
-                line("at first", self.first),
-                line("in the end", &format!("It {verb} the conclusion.")),
-            ],
-            None if self.first == self.last => vec![line("throughout", self.first)],
-            None => vec![
-                line("at first", self.first),
-                line("in its last post", self.last),
-            ],
+        if self.first == self.last && self.sign_off.is_none() {
+            return vec![line("throughout", self.first)];
         }
+        let mut lines = vec![line("at first", self.first)];
+        if self.first != self.last {
+            lines.push(line("in its last post", self.last));
+        }
+        if let Some(verb) = self.sign_off {
+            lines.push(line("in the end", &format!("It {verb} the conclusion.")));
+        }
+        lines
     }
 }

@@ -12,6 +12,9 @@ use crate::protocol::{Attr, Conclusion, Entry, History, Kind, Outcome, Phase, St
 pub fn state_in_words(state: &State) -> String {
     let turn = state.turn().unwrap_or_default();
     match (&state.phase, &state.question, state.standing_conclusion()) {
+        (_, _, Some(conclusion)) if conclusion.outcome == Outcome::Unresolved => {
+            "over (unresolved)".to_owned()
+        }
         (_, _, Some(conclusion)) => format!("converged ({})", conclusion.outcome.word()),
         (Phase::Closed, ..) => "closed".to_owned(),
         (_, Some(question), _) => format!("awaiting-user, with question {} open", question.id),

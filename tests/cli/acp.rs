@@ -158,6 +158,8 @@ fn only_a_finished_reply_is_signed() {
             "may have been cut off",
         ),
         ("end end_turn".to_owned(), "empty"),
+        ("id=null; fail -32700 Unreadable".to_owned(), "Unreadable"),
+        (format!("{whole} send \"\\\"id\\\":$id\""), "no result"),
         ("end max_tokens".to_owned(), "larger context"),
         ("head -c 40000000 /dev/zero".to_owned(), "32 MiB"),
     ] {

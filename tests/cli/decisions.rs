@@ -35,12 +35,12 @@ fn a_decision_is_superseded_only_while_its_successor_stands() {
     there
         .run(&["doc", "old"])
         .exits(0)
-        .prints("superseded by `new`, which a started");
+        .prints("superseded by `new` (started by a)");
     assert_eq!(slugs(&there, &["decisions"]), "new");
     there
         .run(&["export", "old", "--format", "html"])
         .exits(0)
-        .prints("superseded by <code>new</code>, which a started");
+        .prints("superseded by <code>new</code> (started by a)");
     there
         .run(&["review", "old"])
         .exits(0)

@@ -116,12 +116,33 @@ fn propose_stops_at_an_edit_and_offers_to_send_it_or_keep_it() {
 }
 
 #[test]
+fn propose_sees_an_edit_that_is_only_on_the_origin() {
+    let world = World::new();
+    let (here, _) = with_an_edited_record(&world);
+    here.git(&["remote", "add", "origin", text(&world.remote("origin.git"))]);
+    here.git(&["push", "--quiet", "origin", "main", "decision/t"]);
+    let forget_the_edit = || here.git(&["update-ref", "-d", "refs/remotes/origin/decision/t"]);
+    here.git(&["branch", "--force", "decision/t", "decision/t^"]);
+    forget_the_edit();
+    here.run(&["propose", "t", "--push"])
+        .exits(2)
+        .says("+ Ops must get the alert.");
+    forget_the_edit();
+    here.ok(&["propose", "t"]);
+    here.run(&["propose", "t", "--push"])
+        .exits(2)
+        .says("git branch -f decision/t origin/decision/t");
+}
+
+#[test]
 fn a_grave_point_is_signed_or_retracted_or_else_the_seat_has_failed() {
     let point = json!({"severity": "critical", "title": "Anyone can delete a user"});
     let long = "Words. ".repeat(4000);
     let firsts = [
         json!({"move": "post", "text": long, "mood": 1, "points": [point]}).to_string(),
         json!({"findings": [point]}).to_string(),
+        json!({"move": "post", "points": [{"priority": "critical", "title": point["title"]}]})
+            .to_string(),
         format!("{{\"move\": \"post\", \"points\": [{point}, {{\"sev"),
         "MOVE: finish\n- [critical] Anyone can delete a user".to_owned(),
     ];

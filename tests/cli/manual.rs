@@ -151,11 +151,12 @@ fn the_tutorial_leads_to_a_decision_and_a_review() {
         .tool("sh", &["-ec", &script])
         .exits(0);
     let mut shown = code_blocks(&project_file("docs/tutorial.md"), "text");
+    shown.extend(code_blocks(&project_file("README.md"), "text"));
     shown.extend(code_blocks(
         &project_file("docs/guides/review.md"),
         "markdown",
     ));
-    assert_eq!(shown.len(), 4);
+    assert_eq!(shown.len(), 5);
     for output in shown {
         assert!(
             ran.stdout.contains(&output),

@@ -431,7 +431,8 @@ fn a_pin_that_names_nothing_is_refused() {
 
 #[test]
 fn a_conclusion_that_was_only_fetched_or_shown_to_a_seat_is_not_approved() {
-    let fetching: [&[&str]; 7] = [
+    let fetching: [&[&str]; 8] = [
+        &["doc", "t", "--brief"],
         &["status", "t"],
         &["inbox"],
         &["sync"],

@@ -182,7 +182,7 @@ fn a_ruling_needs_no_question_and_a_later_one_replaces_it() {
     );
     here.run(&["resolve", "t", "--side", "1.1=a"])
         .exits(2)
-        .says("converged");
+        .says("has ended");
 }
 
 #[test]

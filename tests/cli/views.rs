@@ -86,7 +86,7 @@ fn hold(here: &Machine, options: &[&str]) {
         reply("3.1", "agree", POINTS[0].3),
         reply("3.2", "dispute", POINTS[1].3),
         reply("3.3", "dispute", POINTS[2].3),
-        {"point": "4.1", "verdict": "duplicate", "of": "3.1"},
+        {"point": "4.1", "verdict": "duplicate", "of": "3.1", "note": "It hits retries too."},
     ]);
     say(here, "b", json!({"move": "post", "replies": replies}));
     let mut summary = json!({"decision": "Stop tasks with their request."});
@@ -204,6 +204,7 @@ fn every_view_tells_the_same_facts() {
                 }
             }
             if depth >= Depth::Arguments {
+                tells("It hits retries too.");
                 let lines = view.replace("\\n", "\n");
                 let fix_line = lines.lines().find(|line| line.contains("wait();"));
                 assert!(
@@ -214,6 +215,9 @@ fn every_view_tells_the_same_facts() {
             if concludes {
                 tells("Stop tasks with their request.");
                 tells("unresolved, with 1 open point, 1 disputed minor point and 1 reservation");
+            }
+            if concludes && !["--recall", "--supersedes=t"].contains(&name) {
+                [POINTS[0].3, "I still worry."].into_iter().for_each(tells);
             }
             if is_review {
                 tells("yarn.lock");
@@ -317,6 +321,9 @@ fn a_seat_that_gives_way_in_its_summary_ends_on_the_conclusion() {
         json!({"move": "post", "position": "Still build it in."}),
     );
     say(&here, "b", json!({"move": "post", "position": "Do not."}));
+    // A summary now would be refused unless it gives way, and the prompt must say so.
+    here.run(&["prompt", "t", "a"])
+        .prints("only if your `replies` leave no point open");
     let giving_way = [reply("1.1", "withdraw", "")];
     say(
         &here,
@@ -327,7 +334,8 @@ fn a_seat_that_gives_way_in_its_summary_ends_on_the_conclusion() {
     for view in ["doc", "points"] {
         let told = words(&here.ok(&[view, "t"]));
         assert!(
-            told.contains("a, in the end: It wrote the conclusion.") && !told.contains("Still"),
+            told.replace("- ", "")
+                .contains("Still build it in. a, in the end: It wrote the conclusion."),
             "{told}"
         );
     }

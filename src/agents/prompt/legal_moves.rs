@@ -11,6 +11,8 @@ pub struct LegalMoves {
     pub moves: Vec<Verb>,
     /// How many points the seat holds.
     pub held: usize,
+    /// It may summarize only if its own verdicts leave no point open.
+    pub must_settle_first: bool,
     /// Why the seat should turn to the user now rather than go on.
     pub tie: Option<&'static str>,
 }
@@ -81,7 +83,9 @@ impl LegalMoves {
             }
             _ => Vec::new(),
         };
+        let is_too_early = |seat| rules::check_summary(header, state, seat, false).is_err();
         Self {
+            must_settle_first: state.seat(name).is_some_and(is_too_early),
             moves,
             held: points.held,
             tie: tie(header, state, name, &points),

@@ -131,6 +131,16 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     let (options, spec) = (&scene.options, scene.header.mode.spec());
     let seat = state.seat(&scene.seat).unwrap_or_default();
     let is_revising = state.reviser == Some(seat) && options.may(Verb::Summarize);
+    let how = match briefing.channel {
+        Channel::Shell => Some(format!(
+            " with `debate ask {} {} --points`",
+            scene.header.slug, scene.seat
+        )),
+        Channel::Mcp => Some(" with the move `ask_points`".to_owned()),
+        // The tool asks for it.
+        Channel::Headless { .. } => None,
+    };
+    let mut tie = options.tie.zip(how);
     let mut sentences = vec![if state.is_alone() {
         text!("alone")
     } else if state.must_seal(seat) {
@@ -138,7 +148,10 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     } else if is_revising {
         text!("revise")
     } else if !options.may(Verb::Post) && options.may(Verb::Summarize) {
-        text!("must-summarize")
+        match tie.take() {
+            Some((_, how)) => text!("tie-at-cap", how = how),
+            None => text!("must-summarize"),
+        }
     } else if state.last_poster.is_none() {
         text!("open")
     } else {
@@ -146,7 +159,7 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     }];
     if scene.header.mode.is_structured() && options.may(Verb::Post) && !is_revising {
         sentences.push(format!(
-            "A post is round {} of at most {}.",
+            "This is round {} of at most {}.",
             state.next_round(seat),
             state.cap
         ));
@@ -180,19 +193,14 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     if !focus.is_empty() && options.may(Verb::Post) {
         sentences.push(text!("focus", points = focus));
     }
-    let how = match briefing.channel {
-        Channel::Shell => Some(format!(
-            " with `debate ask {} {} --points`",
-            scene.header.slug, scene.seat
-        )),
-        Channel::Mcp => Some(" with the move `ask_points`".to_owned()),
-        // The tool asks for it.
-        Channel::Headless { .. } => None,
-    };
-    if let Some((why, how)) = options.tie.zip(how) {
+    if let Some((why, how)) = tie {
         sentences.push(text!("tie", why = why, how = how));
     } else if options.may(Verb::Summarize) && options.may(Verb::Post) && !is_revising {
-        sentences.push(text!("may-summarize"));
+        sentences.push(if options.must_settle_first {
+            text!("settle-to-summarize")
+        } else {
+            text!("may-summarize")
+        });
     }
     if options.may(Verb::Decide) && !state.is_alone() {
         sentences.push(text!("may-decide"));

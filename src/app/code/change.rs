@@ -87,6 +87,12 @@ impl ReadChange<'_> {
                 .collect();
             changes.bring_in(&Git::perhaps_around(&top), &included)?;
         }
+        // An empty file holds no code to miss. `run | tee report.md` makes one.
+        untracked.retain(|path| {
+            !top.join(path)
+                .symlink_metadata()
+                .is_ok_and(|file| file.is_file() && file.len() == 0)
+        });
         let files = changed_files::read(&top, &range, &changes, &paths)?;
         let outside = self.outside_paths(&changes, &paths)?;
         if files.is_empty()

@@ -39,11 +39,11 @@ impl ReadDocument<'_> {
             Report::of_conclusion(&history)
         };
         let missing = || Error::invalid(Rule::Incomplete, "the conclusion's block is missing");
-        shown::note_summary(
-            app,
-            &history,
-            report.summary.as_ref().ok_or_else(missing)?.entry,
-        );
+        let summary = report.summary.as_ref().ok_or_else(missing)?;
+        // The short form leaves out the reasons and the plan, so it is not enough to sign off on.
+        if !self.brief {
+            shown::note_summary(app, &history, summary.entry);
+        }
         let markdown = if self.brief {
             brief::of(&report)
         } else {

@@ -46,16 +46,32 @@ pub fn find_base(repo: &Git, stated: Option<&str>) -> Result<(String, String)> {
 }
 
 /// The newest copy of the decision's branch, unless that has been merged.
-pub fn find_parent(repo: &Git, branch: &str, local: Option<String>, base: String) -> String {
+pub fn find_parent(
+    repo: &Git,
+    branch: &str,
+    local: Option<String>,
+    base: String,
+    is_pushed: bool,
+) -> Result<String> {
     let contains = |later: &str, earlier: &str| {
         repo.text(&["merge-base", "--is-ancestor", earlier, later])
             .is_ok()
     };
     let pushed = repo.reference(&format!("refs/remotes/origin/{branch}"));
+    if let (true, Some(pushed), Some(local)) = (is_pushed, &pushed, &local)
+        && !(contains(pushed, local) || contains(local, pushed) || contains(&base, pushed))
+    {
+        let why = format!(
+            "{branch} and origin/{branch} each have commits that the other lacks, so nothing was written"
+        );
+        return Err(Error::refused(Code::Base, why).terminal_hint(format!(
+            "unless you edited your copy by hand, `git branch -f {branch} origin/{branch}` takes the origin's; then propose again"
+        )));
+    }
     let newest = pushed
         .filter(|pushed| local.as_ref().is_none_or(|local| contains(pushed, local)))
         .or(local);
-    newest.filter(|tip| !contains(&base, tip)).unwrap_or(base)
+    Ok(newest.filter(|tip| !contains(&base, tip)).unwrap_or(base))
 }
 
 /// The tree of `branch` with `base` merged in, if the base has gained or changed a record of these debates since

@@ -100,8 +100,17 @@ pub fn write(
         )
         .hint("switch to another branch there, then propose again"));
     }
+    if is_pushed {
+        crate::forge::fetch(&app.store.config, directory, &branch)?;
+    }
     let local = repo.reference(&reference);
-    let parent = find_parent(&repo, &branch, local.clone(), base_commit.clone());
+    let parent = find_parent(
+        &repo,
+        &branch,
+        local.clone(),
+        base_commit.clone(),
+        is_pushed,
+    )?;
     let folder = app.store.config.records_folder()?;
     let on_branch = RecordFiles {
         repo: &repo,

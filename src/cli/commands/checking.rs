@@ -90,7 +90,7 @@ impl VerifyArgs {
             }
             .run(&app)?;
             let approvals = if verdict.approvals.is_empty() {
-                "no guest on the trust list".to_owned()
+                "nobody whose key is on your trust list".to_owned()
             } else {
                 verdict.approvals.join(", ")
             };

@@ -14,7 +14,7 @@ use crate::moves::Secrets;
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The code under debate")]
 pub struct CodeArgs {
-    /// Review a change: A..B, one commit as C^!, or the work tree against a branch, by default the default one
+    /// Review your branch, or RANGE: A..B, one commit as C^!, or a branch to compare with
     #[arg(long, value_name = "RANGE", conflicts_with = "source")]
     diff: Option<Option<String>>,
     /// Take only this file or folder into the diff, or with :! before it all else; may be repeated

@@ -9,10 +9,11 @@ use crate::error::Result;
 use crate::protocol::point::Severity;
 use crate::protocol::{Header, History};
 use crate::review::gate;
+use crate::review::omissions::Reason;
 
 #[derive(Debug, Args)]
 pub struct FailOn {
-    /// Exit 6 if a finding at least this grave stands, or if the change was not all read to the end by every seat
+    /// Exit 6 on a finding this grave, or an incomplete review
     #[arg(long, value_name = "SEVERITY", value_parser = parsers::one_of(Severity::ALL, Severity::word))]
     fail_on: Option<Severity>,
 }
@@ -41,6 +42,14 @@ impl FailOn {
         let failures = self.fail_on.map(failures).unwrap_or_default();
         for why in &failures {
             ui::notice(format!("the gate does not pass: {why}"));
+        }
+        if failures
+            .iter()
+            .any(|why| why.contains(Reason::Untracked.words()))
+        {
+            ui::notice(
+                "`git add -N FILE` brings a file into the next review, and `--diff-path ':!FILE'` leaves it out",
+            );
         }
         if failures.is_empty() {
             Ending::Done

@@ -344,11 +344,14 @@ impl ReviewArgs {
                 written.slug
             ));
         }
-        if let Some(on) = written.block.attr(Attr::On)
-            && context.ui.is_interactive()
-        {
-            ui::say(&format!(
-                "Signed as block {}, on revision #{on}.",
+        if let Some(on) = written.block.attr(Attr::On) {
+            let what = if written.block.attr(Attr::Verdict) == Some("approve") {
+                "approval"
+            } else {
+                "review"
+            };
+            ui::notice(format!(
+                "your {what} of the conclusion in block {on} is signed, as block {}",
                 written.n
             ));
         }

@@ -53,16 +53,24 @@ enum Name {
 }
 
 pub fn find(text: &str, add: &mut impl FnMut(Range<usize>, &'static str)) {
-    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+    let is_in_a_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
     let mut at = 0;
-    while let Some(skipped) = text[at..].find(is_in_a_name) {
+    while let Some(skipped) = text[at..].bytes().position(is_in_a_name) {
         let rest = &text[at + skipped..];
-        let (name, after) = rest.split_at(rest.find(|c| !is_in_a_name(c)).unwrap_or(rest.len()));
+        let (name, after) =
+            rest.split_at(rest.bytes().take_while(|byte| is_in_a_name(*byte)).count());
         at += skipped + name.len();
+        // Most words are followed by a space and a word in lower case, which can only be Go's `string`.
+        if matches!(after.as_bytes(), [b' ', b'a'..=b'r' | b't'..=b'z', ..]) && name != "Bearer" {
+            continue;
+        }
         let found = if after.starts_with("://") {
             password_in_url(after).map(|range| (range, "a password"))
         } else {
-            assigned_value(name, after).map(|range| (range, "a key or token"))
+            let is_defined = text[..at - name.len()]
+                .trim_end_matches([' ', '\t'])
+                .ends_with("define");
+            assigned_value(name, after, is_defined).map(|range| (range, "a key or token"))
         };
         if let Some((range, what)) = found {
             add(at + range.start..at + range.end, what);
@@ -82,25 +90,35 @@ fn password_in_url(after_scheme: &str) -> Option<Range<usize>> {
     (!is_placeholder).then_some(start..start + password.len())
 }
 
-/// Where the secret is in `after`, the text that follows `name`.
-fn assigned_value(name: &str, after: &str) -> Option<Range<usize>> {
+/// Where the secret is in `after`, the text that follows `name`. `is_defined` is for C's `#define NAME "…"`.
+fn assigned_value(name: &str, after: &str, is_defined: bool) -> Option<Range<usize>> {
     let near = &after[..after.floor_char_boundary(READ_AHEAD)];
-    let (kind, value, must_be_quoted) = if name == "Bearer" {
-        (Name::Secret, near.strip_prefix(' ')?, false)
+    let (name, value, must_be_quoted) = if name == "Bearer" {
+        ("token", near.strip_prefix(' ')?, false)
+    } else if is_defined {
+        (name, near.trim_start(), true)
     } else {
         let (operator, value) = after_operator(near)?;
-        (Name::of(name)?, value, operator == ",")
+        // A formatter moves a long string to the next line. Anything else there is a new statement.
+        let below = value.trim_start_matches('\\').trim_start();
+        let is_wrapped = value[..value.len() - below.len()].contains('\n');
+        (
+            name,
+            if is_wrapped { below } else { value },
+            is_wrapped || operator == ",",
+        )
     };
     let opened = after_quote(value);
     let is_secret = match opened {
         Some(inside) => {
             let (content, rest) = inside.split_at(quoted_length(inside));
             let is_whole = rest.is_empty() || rest.starts_with(QUOTES);
-            is_whole && kind.fits_quoted(content)
+            is_whole && content.len() >= SHORTEST_PASSWORD && Name::of(name)?.fits_quoted(content)
         }
         None => {
             let (content, rest) = value.split_at(bare_length(value));
-            !must_be_quoted && !rest.starts_with(['(', '[', '!', '<']) && kind.fits_bare(content)
+            let is_plain = !must_be_quoted && !rest.starts_with(['(', '[', '!', '<']);
+            is_plain && content.len() >= SHORTEST_KEY && Name::of(name)?.fits_bare(content)
         }
     };
     if !is_secret {
@@ -117,7 +135,7 @@ fn assigned_value(name: &str, after: &str) -> Option<Range<usize>> {
 /// The operator that follows a name, and what follows that. A type such as `: &str` may stand between the two.
 fn after_operator(text: &str) -> Option<(&'static str, &str)> {
     let unquoted = text.trim_start_matches(['"', '\'', ']']);
-    let rest = unquoted.trim_start_matches([' ', '\t']);
+    let rest = without_declared_type(unquoted).trim_start_matches([' ', '\t']);
     let operator = OPERATORS
         .into_iter()
         .find(|operator| rest.starts_with(operator))?;
@@ -136,6 +154,16 @@ fn after_operator(text: &str) -> Option<(&'static str, &str)> {
     Some((operator, value.trim_start_matches([' ', '\t'])))
 }
 
+/// What follows a name, without the type in Go's `token string = …` or the size in C's `token[32] = …`.
+fn without_declared_type(text: &str) -> &str {
+    let size = text
+        .strip_prefix('[')
+        .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_'));
+    size.and_then(|rest| rest.strip_prefix(']'))
+        .or(text.strip_prefix(" string "))
+        .unwrap_or(text)
+}
+
 /// What follows the opening quote of a string, which may have a prefix such as `b` or `@`.
 fn after_quote(value: &str) -> Option<&str> {
     let unprefixed = value.trim_start_matches(['b', 'r', 'u', '@', '#', '\\']);
@@ -148,11 +176,21 @@ fn quoted_length(text: &str) -> usize {
     text.find(ends).unwrap_or(text.len())
 }
 
+/// An `=` belongs to the value only at its end, as base64's padding. Elsewhere another assignment starts there.
 fn bare_length(text: &str) -> usize {
-    let ends = |c: char| !c.is_ascii_alphanumeric() && !"_-./+=".contains(c);
-    text[..text.find(ends).unwrap_or(text.len())]
-        .trim_end_matches('.')
-        .len()
+    let is_inside = |byte: &u8| {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | b'+')
+    };
+    let length = text.bytes().take_while(is_inside).count();
+    let padded = length
+        + text[length..]
+            .bytes()
+            .take_while(|byte| *byte == b'=')
+            .count();
+    match text.as_bytes().get(padded) {
+        Some(next) if is_inside(next) => length,
+        _ => text[..padded].trim_end_matches('.').len(),
+    }
 }
 
 fn has_letter_and_digit(text: &str) -> bool {

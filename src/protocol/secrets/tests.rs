@@ -24,6 +24,10 @@ fn a_secret_is_redacted_and_the_code_around_it_stays() {
         "define('DB_PASSWORD', '<hunter2hunter2>');",
         "{\"accessKey\": \"<5f0c1e9a7b3d4c26a8e1f04b9d7c3a52>\"}",
         "secret <- `<~>`",
+        "var token string = \"<~>\"",
+        "#define API_TOKEN \"<~>\"",
+        "char password[64] = \"<~>\";",
+        "const apiSecret =\n    \"<~>\";",
     ] {
         let (mut text, mut expected) = (String::new(), String::new());
         let pieces = template

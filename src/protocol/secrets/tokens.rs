@@ -33,15 +33,18 @@ const SHORTEST_RUN: usize = 12;
 
 pub fn find(text: &str, add: &mut impl FnMut(Range<usize>, &'static str)) {
     // The detectors are shown one word at a time, so that no match can reach into the code beside it.
-    let is_in_a_word = |c: char| c.is_ascii_alphanumeric() || "_-.:+/=;".contains(c);
+    let is_in_a_word = |byte: &u8| {
+        byte.is_ascii_alphanumeric()
+            || matches!(byte, b'_' | b'-' | b'.' | b':' | b'+' | b'/' | b'=' | b';')
+    };
     let (mut start, mut matches) = (0, Vec::new());
-    for piece in text.split_inclusive(|c| !is_in_a_word(c)) {
-        let word = piece.trim_end_matches(|c| !is_in_a_word(c));
-        if could_be_a_token(word) {
+    for piece in text.as_bytes().split(|byte| !is_in_a_word(byte)) {
+        if could_be_a_token(piece) {
+            let word = &text[start..start + piece.len()];
             let mut add_token = |range: Range<usize>, what| {
                 let token = word[range.clone()].trim_end_matches('.');
                 let is_public = token.starts_with("pk_");
-                if could_be_a_token(token) && !is_public {
+                if could_be_a_token(token.as_bytes()) && !is_public {
                     add(start + range.start..start + range.start + token.len(), what);
                 }
             };
@@ -53,14 +56,16 @@ pub fn find(text: &str, add: &mut impl FnMut(Range<usize>, &'static str)) {
             }
             find_prefixed(word, &mut add_token);
         }
-        start += piece.len();
+        start += piece.len() + 1;
     }
 }
 
 /// `sk-ecdsa-sha2-nistp256` starts like a token, but is a name.
-fn could_be_a_token(word: &str) -> bool {
+fn could_be_a_token(word: &[u8]) -> bool {
     word.len() >= SHORTEST_RUN
-        && (word.split(|c: char| !c.is_ascii_alphanumeric())).any(|run| run.len() >= SHORTEST_RUN)
+        && word
+            .split(|byte| !byte.is_ascii_alphanumeric())
+            .any(|run| run.len() >= SHORTEST_RUN)
 }
 
 fn find_prefixed(word: &str, add: &mut impl FnMut(Range<usize>, &'static str)) {

@@ -2,6 +2,7 @@
 
 use super::text::{paragraphs, section};
 use super::{document, point};
+use crate::protocol::frozen::markdown::{inline, literal};
 use crate::protocol::point::PointStatus;
 use crate::report::{Report, ReportKind, Section};
 
@@ -15,13 +16,13 @@ pub fn of(report: &Report) -> String {
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for finding in report.findings() {
         let list = match finding.section {
-            _ if finding.point.status == PointStatus::Open => &mut open,
+            _ if finding.point.status == PointStatus::Open && !is_review => &mut open,
             Section::Disputed => &mut disputed,
             Section::Agreed => &mut agreed,
             Section::Unconfirmed if is_review => &mut unconfirmed,
             _ => continue,
         };
-        list.push(point::headline(finding));
+        list.push(point::headline(finding) + &point::conditions(finding));
     }
     open.extend(point::objection(report, OBJECTION_COLUMNS));
     for (label, bullets) in [
@@ -30,7 +31,15 @@ pub fn of(report: &Report) -> String {
         ("Disputed", disputed),
         ("Unconfirmed", unconfirmed),
     ] {
-        parts.extend(section(&format!("**{label}:**"), bullets));
+        let noun = if is_review { " findings" } else { "" };
+        parts.extend(section(&format!("**{label}{noun}:**"), bullets));
+    }
+    for entry in report.reservations() {
+        parts.push(format!(
+            "**Reservation of {}:** {}",
+            literal(entry.author()),
+            inline(&entry.block.body)
+        ));
     }
     paragraphs(parts)
 }

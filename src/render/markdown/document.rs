@@ -314,7 +314,7 @@ pub fn superseded_notice(successors: &[Successor]) -> String {
     let told = |new: &Successor| {
         let (by, title) = (literal(&new.by), literal(&new.title));
         format!(
-            "> This decision is superseded by `{}`, which {by} started: {title}\n\n",
+            "> This decision is superseded by `{}` (started by {by}): {title}\n\n",
             new.slug
         )
     };
@@ -331,13 +331,13 @@ fn log(report: &Report) -> Vec<String> {
         .collect();
     let (title, mut folded) = match report.kind {
         ReportKind::Review => (
-            "The brief, and any findings that were dropped",
-            section("### Dropped Findings", dropped),
+            "The brief, and the findings that do not count",
+            section("### Withdrawn, Merged or Overruled", dropped),
         ),
-        ReportKind::Discussion => ("Every turn", section("### Dropped Points", dropped)),
+        ReportKind::Discussion => ("Every turn", section("### Withdrawn or Merged", dropped)),
         _ => (
             "Points that were withdrawn or merged",
-            section("### Dropped Points", dropped),
+            section("### Withdrawn or Merged", dropped),
         ),
     };
     if let (ReportKind::Review, Some(brief)) = (report.kind, history.brief_text()) {

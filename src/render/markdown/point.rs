@@ -7,6 +7,7 @@ use crate::protocol::frozen::text::cut;
 use crate::protocol::frozen::wording;
 use crate::protocol::point::PointId;
 use crate::report::{Comment, PointReport, Report, Section};
+use crate::review::findings::Fate;
 
 /// A finding for the author of the change: where it is, what is wrong, the fix, and then the evidence.
 pub fn finding(report: &PointReport) -> Vec<String> {
@@ -76,6 +77,25 @@ pub fn headline(report: &PointReport) -> String {
         literal(&report.label()),
         inline(&report.point.title)
     )
+}
+
+/// As items under a bullet: what each seat added when it agreed to a point that is agreed.
+pub fn conditions(report: &PointReport) -> String {
+    let replies = report
+        .point
+        .replies
+        .iter()
+        .filter(|_| report.fate == Fate::Agreed);
+    let conditions = replies.filter(|(_, stance)| !stance.reason.is_empty());
+    conditions
+        .map(|(seat, stance)| {
+            nested(&format!(
+                "{} agrees: {}",
+                literal(seat),
+                inline(&stance.reason)
+            ))
+        })
+        .collect()
 }
 
 pub fn bullet(report: &PointReport) -> String {

@@ -88,8 +88,9 @@ pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: 
             guest.unwrap_or("NAME"),
             replaced::pin_option(history.tip.as_ref()),
         );
-        let mut next =
-            format!("debate review {slug} --as {guest}{pin} --approve | --request-changes -m TEXT");
+        let mut next = format!(
+            "debate review {slug} --as {guest}{pin} --approve\ndebate review {slug} --as {guest}{pin} --request-changes -m TEXT"
+        );
         if report.kind != ReportKind::Review {
             next += &format!("\ndebate propose {slug}");
         }

@@ -410,7 +410,7 @@ impl Damage {
         let hint = match self.violation.rule {
             Rule::Newer => "install a newer `debate`".to_owned(),
             Rule::Untrusted => format!(
-                "if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"
+                "if your project has a trust list, pull its latest version; otherwise, if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"
             ),
             Rule::Conflict => fork,
             // Someone may have purged what must not be published, and no reader can tell that from an accident.

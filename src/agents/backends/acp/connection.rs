@@ -16,7 +16,8 @@ use crate::system::process::{Child, Output};
 
 /// After this long with no message, the program was most likely started without its flag.
 const LONG_SILENCE: Duration = Duration::from_secs(30);
-const NAME_THE_FLAG: &str = "give the flag that makes it speak ACP, as in `acp:gemini --acp` or `acp:opencode acp`";
+const NAME_THE_FLAG: &str =
+    "give the flag that makes it speak ACP, as in `acp:gemini --acp` or `acp:opencode acp`";
 const AUTH_REQUIRED: i64 = -32000;
 
 /// Dropping it ends the program, with all that it started.
@@ -38,7 +39,7 @@ pub struct Connection<'a> {
 }
 
 /// The error that the program gave in place of an answer.
-pub struct Refusal(Value);
+pub struct RpcError(Value);
 
 impl<'a> Connection<'a> {
     pub fn start(call: &'a Call<'a>, command: &mut Command) -> Result<Self, AgentError> {
@@ -60,11 +61,16 @@ impl<'a> Connection<'a> {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Result<Value, AgentError> {
-        self.try_request(method, params)?.map_err(Refusal::into_error)
+        self.try_request(method, params)?
+            .map_err(RpcError::into_error)
     }
 
     /// Handles whatever else the program sends until it answers. The outer error means that it never did.
-    pub fn try_request(&mut self, method: &str, params: Value) -> Result<Result<Value, Refusal>, AgentError> {
+    pub fn try_request(
+        &mut self,
+        method: &str,
+        params: Value,
+    ) -> Result<Result<Value, RpcError>, AgentError> {
         self.last_id += 1;
         self.send(json!({"id": self.last_id, "method": method, "params": params}));
         loop {
@@ -75,9 +81,19 @@ impl<'a> Connection<'a> {
                     self.send(json!({"id": id, field: answer}));
                 }
                 (Some(method), None) => self.heard.note(method, &message["params"]),
-                (None, id) if id != Some(&json!(self.last_id)) => {}
-                _ if message["error"].is_null() => return Ok(Ok(message["result"].take())),
-                _ => return Ok(Err(Refusal(message["error"].take()))),
+                // A program that could not read the request does not know its id.
+                (None, Some(id)) if *id != self.last_id && !id.is_null() => {}
+                _ if !message["error"].is_null() => {
+                    return Ok(Err(RpcError(message["error"].take())));
+                }
+                (None, Some(id)) if !id.is_null() => {
+                    let neither = || RpcError(json!({"message": "its answer has no result"}));
+                    return Ok(message
+                        .get_mut("result")
+                        .map(Value::take)
+                        .ok_or_else(neither));
+                }
+                _ => {}
             }
         }
     }
@@ -107,10 +123,14 @@ impl<'a> Connection<'a> {
                 self.ticked = Instant::now();
             }
             if !self.has_spoken && !self.is_warned && self.started.elapsed() >= LONG_SILENCE {
-                (call.notice)(&format!("{} has not answered yet; if it never does, {NAME_THE_FLAG}", call.seat));
+                (call.notice)(&format!(
+                    "{} has not answered yet; if it never does, {NAME_THE_FLAG}",
+                    call.seat
+                ));
                 self.is_warned = true;
             }
-            program::pump(call, &mut self.child, self.started).map_err(|error| self.explained(error))?;
+            program::pump(call, &mut self.child, self.started)
+                .map_err(|error| self.explained(error))?;
             self.read_lines();
         }
     }
@@ -118,7 +138,9 @@ impl<'a> Connection<'a> {
     /// Programs also print banners and warnings on their output, so other lines are passed over.
     fn read_lines(&mut self) {
         let output = &self.child.output.stdout;
-        let last_break = output[self.searched..].iter().rposition(|&byte| byte == b'\n');
+        let last_break = output[self.searched..]
+            .iter()
+            .rposition(|&byte| byte == b'\n');
         let end = last_break.map_or(self.split, |at| self.searched + at + 1);
         for line in String::from_utf8_lossy(&output[self.split..end]).lines() {
             if let Ok(message) = serde_json::from_str::<Value>(line.trim_start_matches('\u{feff}'))
@@ -134,14 +156,27 @@ impl<'a> Connection<'a> {
     fn early_end(&self) -> AgentError {
         let output = &self.child.output;
         // Its messages may hold the start of a reply, which must not be read as the cause.
-        let stdout = if self.has_spoken { Vec::new() } else { output.stdout.clone() };
-        let error = AgentError::from_output(&Output { stdout, stderr: output.stderr.clone(), status: output.status });
-        AgentError { cause: format!("it ended before it had replied: {}", error.cause), ..error }
+        let stdout = if self.has_spoken {
+            Vec::new()
+        } else {
+            output.stdout.clone()
+        };
+        let error = AgentError::from_output(&Output {
+            stdout,
+            stderr: output.stderr.clone(),
+            status: output.status,
+        });
+        AgentError {
+            cause: format!("it ended before it had replied: {}", error.cause),
+            ..error
+        }
     }
 
     fn explained(&self, error: AgentError) -> AgentError {
-        let is_unexplained = matches!(error.kind, AgentErrorKind::Other | AgentErrorKind::TooOld | AgentErrorKind::TimedOut)
-            && !tells_of_denial(&error.cause);
+        let is_unexplained = matches!(
+            error.kind,
+            AgentErrorKind::Other | AgentErrorKind::TooOld | AgentErrorKind::TimedOut
+        ) && !tells_of_denial(&error.cause);
         if !self.has_spoken && is_unexplained {
             return error.with_remedy(NAME_THE_FLAG);
         }
@@ -149,14 +184,17 @@ impl<'a> Connection<'a> {
     }
 }
 
-impl Refusal {
+impl RpcError {
     pub fn is_unknown_method(&self) -> bool {
         self.0["code"] == METHOD_NOT_FOUND
     }
 
     pub fn into_error(self) -> AgentError {
         let (code, data) = (self.0["code"].as_i64(), &self.0["data"]);
-        let mut cause = self.0["message"].as_str().unwrap_or("it gave an error").to_owned();
+        let mut cause = self.0["message"]
+            .as_str()
+            .unwrap_or("it gave an error")
+            .to_owned();
         // Gemini gives its server's status as the code.
         if let Some(status @ 400..600) = code {
             cause += &format!(" (status {status})");

@@ -3,24 +3,24 @@
 //! A seat needs six of the protocol's methods and answers none, so its messages are read as plain JSON. The protocol's
 //! own crate would bring 73 others into the build.
 
-mod notifications;
-mod truncation;
 mod connection;
+mod notifications;
 mod session;
+mod truncation;
 
 use std::process::Command;
 
 use serde_json::json;
 
-use super::backend::{Abilities, AgentKind, Backend};
-use super::{gemini, program};
-use super::call::{Call, AgentReply};
-use super::error::{AgentError, AgentErrorKind};
-use crate::agents::sandbox::permissions::{Permissions};
-use super::usage::{Usage};
-use crate::{system};
 use self::connection::Connection;
 use self::notifications::Notifications;
+use super::backend::{Abilities, AgentKind, Backend};
+use super::call::{AgentReply, Call};
+use super::error::{AgentError, AgentErrorKind};
+use super::usage::Usage;
+use super::{gemini, program};
+use crate::agents::sandbox::permissions::Permissions;
+use crate::system;
 
 pub const KIND: AgentKind = AgentKind {
     name: "acp",
@@ -59,9 +59,11 @@ impl Backend for Acp {
         // Whatever its name, since it may be a script that starts one of them.
         gemini::set_variables(&mut command);
         set_opencodes_variables(&mut command, call.permissions.web);
-                let mut agent = Connection::start(call, &mut command)?;
+        let mut agent = Connection::start(call, &mut command)?;
         let session = session::take_turn(call, &mut agent);
-        let Notifications { reply: text, usage, .. } = agent.heard;
+        let Notifications {
+            reply: text, usage, ..
+        } = agent.heard;
         let answer = session.and_then(|session| {
             Ok(AgentReply {
                 text: truncation::whole_reply(call, &text)?,
@@ -75,8 +77,12 @@ impl Backend for Acp {
     fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
         let program = &self.program;
         match kind {
-            AgentErrorKind::NotInstalled => Some(format!("check that {program} exists and can be run")),
-            AgentErrorKind::NotLoggedIn => Some(format!("start {program} yourself, and log in there")),
+            AgentErrorKind::NotInstalled => {
+                Some(format!("check that {program} exists and can be run"))
+            }
+            AgentErrorKind::NotLoggedIn => {
+                Some(format!("start {program} yourself, and log in there"))
+            }
             _ => None,
         }
     }

@@ -41,24 +41,31 @@ impl Notifications {
 
     /// The session, once, if it has not gone on after a denial.
     pub fn take_stuck(&mut self) -> Option<String> {
-        self.denied_at.take_if(|at| at.elapsed() >= TIME_TO_TAKE_A_DENIAL)?;
+        self.denied_at
+            .take_if(|at| at.elapsed() >= TIME_TO_TAKE_A_DENIAL)?;
         self.session.clone()
     }
 
     /// A kind of notification that is not known here is passed over.
     pub fn note(&mut self, method: &str, params: &Value) {
-        if method != "session/update" || self.session.as_ref().is_none_or(|session| params["sessionId"] != *session) {
+        if method != "session/update"
+            || self
+                .session
+                .as_ref()
+                .is_none_or(|session| params["sessionId"] != *session)
+        {
             return;
         }
         let update = &params["update"];
         match update["sessionUpdate"].as_str().unwrap_or_default() {
-            "agent_message_chunk" => self.add_chunk(update),
+            "agent_message_chunk" if update["content"].is_object() => self.add_chunk(update),
             "agent_thought_chunk" => (self.has_reasoned, self.denied_at) = (true, None),
             "user_message_chunk" => self.reply.clear(),
             "tool_call" => {
                 // What it said before a tool call was thinking aloud.
                 self.reply.clear();
-                self.kinds.insert(update["toolCallId"].to_string(), update["kind"].clone());
+                self.kinds
+                    .insert(update["toolCallId"].to_string(), update["kind"].clone());
             }
             "tool_call_update" if update["status"] == "failed" => {
                 self.denied_at = None;
@@ -67,7 +74,9 @@ impl Notifications {
                 }
             }
             "usage_update" if update["cost"]["currency"] == "USD" => {
-                let dollars = update["cost"]["amount"].as_f64().filter(|amount| *amount >= 0.0);
+                let dollars = update["cost"]["amount"]
+                    .as_f64()
+                    .filter(|amount| *amount >= 0.0);
                 self.usage.cost = dollars.or(self.usage.cost);
             }
             _ => {}
@@ -78,7 +87,10 @@ impl Notifications {
     pub fn deny(&mut self, method: &str, params: &Value) -> (&'static str, Value) {
         if method != "session/request_permission" {
             self.usage.denied.push(label(method));
-            return ("error", json!({"code": METHOD_NOT_FOUND, "message": "Method not found", "data": "a seat in a debate is read-only"}));
+            return (
+                "error",
+                json!({"code": METHOD_NOT_FOUND, "message": "Method not found", "data": "a seat in a debate is read-only"}),
+            );
         }
         self.count_denied(&params["toolCall"]);
         self.denied_at = Some(Instant::now());
@@ -108,7 +120,13 @@ impl Notifications {
 
     fn count_denied(&mut self, tool: &Value) {
         let id = tool["toolCallId"].to_string();
-        let kind = label(self.kinds.get(&id).unwrap_or(&tool["kind"]).as_str().unwrap_or("other"));
+        let kind = label(
+            self.kinds
+                .get(&id)
+                .unwrap_or(&tool["kind"])
+                .as_str()
+                .unwrap_or("other"),
+        );
         if self.denied_calls.insert(id) {
             self.usage.denied.push(kind);
         }

@@ -35,9 +35,14 @@ pub fn take_turn(call: &Call, agent: &mut Connection) -> Result<Option<String>, 
         && !session.set("thought_level", "effort", effort)?
         && call.session.is_none()
     {
-        (call.notice)(&format!("{}'s program has no setting for effort, so that has no effect", call.seat));
+        (call.notice)(&format!(
+            "{}'s program has no setting for effort, so that has no effect",
+            call.seat
+        ));
     }
-    let model = session.setting("model").and_then(|setting| setting["currentValue"].as_str());
+    let model = session
+        .setting("model")
+        .and_then(|setting| setting["currentValue"].as_str());
     session.agent.heard.usage.model = model.map(str::to_owned);
     let mut prompt = format!("{}{}", call.prompt, truncation::instruction(call));
     for _ in 0..=MOST_NUDGES {
@@ -65,7 +70,10 @@ fn greet(agent: &mut Connection) -> Result<Option<&'static str>, AgentError> {
     });
     let answer = agent.request("initialize", greeting)?;
     if answer["protocolVersion"] != PROTOCOL_VERSION {
-        return Err(AgentError::new(AgentErrorKind::Other, "it does not speak version 1 of ACP"));
+        return Err(AgentError::new(
+            AgentErrorKind::Other,
+            "it does not speak version 1 of ACP",
+        ));
     }
     let capabilities = &answer["agentCapabilities"];
     if capabilities["sessionCapabilities"]["resume"].is_object() {
@@ -76,23 +84,45 @@ fn greet(agent: &mut Connection) -> Result<Option<&'static str>, AgentError> {
 
 impl<'a, 'c> Session<'a, 'c> {
     fn start(call: &Call, agent: &'a mut Connection<'c>) -> Result<Self, AgentError> {
-        let started = agent.request("session/new", json!({"cwd": call.dir.to_string_lossy(), "mcpServers": []}))?;
-        let id = started["sessionId"].as_str().ok_or_else(|| AgentError::new(AgentErrorKind::Other, "it gave its session no id"))?;
-        Ok(Self { agent, id: id.to_owned(), settings: started["configOptions"].clone() })
+        let started = agent.request(
+            "session/new",
+            json!({"cwd": directory(call)?, "mcpServers": []}),
+        )?;
+        let id = started["sessionId"]
+            .as_str()
+            .ok_or_else(|| AgentError::new(AgentErrorKind::Other, "it gave its session no id"))?;
+        Ok(Self {
+            agent,
+            id: id.to_owned(),
+            settings: started["configOptions"].clone(),
+        })
     }
 
-    fn resume(call: &Call, agent: &'a mut Connection<'c>, method: &str, id: &str) -> Result<Self, AgentError> {
-        let resumed = agent.try_request(method, json!({"sessionId": id, "cwd": call.dir.to_string_lossy(), "mcpServers": []}))?;
+    fn resume(
+        call: &Call,
+        agent: &'a mut Connection<'c>,
+        method: &str,
+        id: &str,
+    ) -> Result<Self, AgentError> {
+        let resumed = agent.try_request(
+            method,
+            json!({"sessionId": id, "cwd": directory(call)?, "mcpServers": []}),
+        )?;
         // No program says plainly that it has lost a session. If the cause is another, it shows again in a new session.
         let resumed = resumed.map_err(|refusal| match refusal.into_error() {
             error if error.kind == AgentErrorKind::NotLoggedIn => error,
             error => AgentError::new(AgentErrorKind::Expired, &error.cause),
         })?;
-        Ok(Self { agent, id: id.to_owned(), settings: resumed["configOptions"].clone() })
+        Ok(Self {
+            agent,
+            id: id.to_owned(),
+            settings: resumed["configOptions"].clone(),
+        })
     }
 
     fn setting(&self, category: &str) -> Option<&Value> {
-        items(&self.settings).find(|setting| setting["type"] == "select" && setting["category"] == category)
+        items(&self.settings)
+            .find(|setting| setting["type"] == "select" && setting["category"] == category)
     }
 
     /// Says whether the program has such a setting. `name` is what the user calls it.
@@ -101,16 +131,21 @@ impl<'a, 'c> Session<'a, 'c> {
             return Ok(false);
         };
         // An option may be a group, with options of its own.
-        let options = items(&setting["options"]).flat_map(|option| items(&option["options"]).chain([option]));
-        let mut choices: Vec<&str> = options.filter_map(|option| option["value"].as_str()).collect();
+        let options =
+            items(&setting["options"]).flat_map(|option| items(&option["options"]).chain([option]));
+        let mut choices: Vec<&str> = options
+            .filter_map(|option| option["value"].as_str())
+            .collect();
         if !choices.contains(&value) {
             // The nearest come first, because a long list is cut where it is shown.
             choices.sort_by_cached_key(|choice| strsim::levenshtein(choice, value));
             let cause = format!("it has no {name} {value}, only {}", choices.join(", "));
-            return Err(AgentError::new(AgentErrorKind::Other, &cause).with_remedy(format!("give one of those with `--{name}`")));
+            return Err(AgentError::new(AgentErrorKind::Other, &cause)
+                .with_remedy(format!("give one of those with `--{name}`")));
         }
         let change = json!({"sessionId": self.id, "configId": setting["id"], "value": value});
-        self.settings = self.agent.request("session/set_config_option", change)?["configOptions"].clone();
+        self.settings =
+            self.agent.request("session/set_config_option", change)?["configOptions"].clone();
         Ok(true)
     }
 
@@ -119,32 +154,58 @@ impl<'a, 'c> Session<'a, 'c> {
             return Ok(());
         }
         // The protocol's earlier way, which is still Gemini's.
-        match self.agent.try_request("session/set_model", json!({"sessionId": self.id, "modelId": model}))? {
+        match self.agent.try_request(
+            "session/set_model",
+            json!({"sessionId": self.id, "modelId": model}),
+        )? {
             Ok(_) => Ok(()),
-            Err(refusal) if refusal.is_unknown_method() => Err(AgentError::new(AgentErrorKind::Other, "its program offers no choice of model")
-                .with_remedy("leave out `--model`, and put the program's own flag in its `acp:` line")),
+            Err(refusal) if refusal.is_unknown_method() => Err(AgentError::new(
+                AgentErrorKind::Other,
+                "its program offers no choice of model",
+            )
+            .with_remedy("leave out `--model`, and put the program's own flag in its `acp:` line")),
             Err(refusal) => Err(refusal.into_error()),
         }
     }
 
     fn prompt(&mut self, text: &str) -> Result<(), AgentError> {
         self.agent.heard.listen_to(&self.id);
-        let ended = self.agent.request("session/prompt", json!({"sessionId": self.id, "prompt": [{"type": "text", "text": text}]}))?;
+        let ended = self.agent.request(
+            "session/prompt",
+            json!({"sessionId": self.id, "prompt": [{"type": "text", "text": text}]}),
+        )?;
         let (heard, usage) = (&mut self.agent.heard, usage_of(&ended));
         heard.usage.add(&usage);
-        let is_silent = heard.reply.is_empty() && !heard.has_reasoned && usage.tokens_out.unwrap_or(0) == 0;
+        let is_silent =
+            heard.reply.is_empty() && !heard.has_reasoned && usage.tokens_out.unwrap_or(0) == 0;
         Err(match ended["stopReason"].as_str().unwrap_or_default() {
             "end_turn" => return Ok(()),
             // After a denial, at which it stopped or was stopped.
             "cancelled" if heard.reply.is_empty() => return Ok(()),
-            "max_tokens" if is_silent => AgentError::new(AgentErrorKind::TooLong, "the prompt does not fit its model's context"),
+            "max_tokens" if is_silent => AgentError::new(
+                AgentErrorKind::TooLong,
+                "the prompt does not fit its model's context",
+            ),
             "max_tokens" => AgentError::cut_off("the output limit"),
             "max_turn_requests" => AgentError::cut_off("its program's limit on steps or loops"),
             "refusal" => AgentError::new(AgentErrorKind::Refusal, "the model refused to go on"),
-                        "cancelled" => AgentError::cut_off("its program"),
-            _ => AgentError::new(AgentErrorKind::Other, &format!("it stopped for an unknown reason: {}", ended["stopReason"])),
+            "cancelled" => AgentError::cut_off("its program"),
+            _ => AgentError::new(
+                AgentErrorKind::Other,
+                &format!("it stopped for an unknown reason: {}", ended["stopReason"]),
+            ),
         })
     }
+}
+
+fn directory<'a>(call: &Call<'a>) -> Result<&'a str, AgentError> {
+    let not_text = || {
+        AgentError::new(
+            AgentErrorKind::Other,
+            "ACP cannot name its directory, whose path is not UTF-8",
+        )
+    };
+    call.dir.to_str().ok_or_else(not_text)
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -153,7 +214,8 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 fn usage_of(ended: &Value) -> Usage {
     // Gemini names its models only here.
-    let main = items(&ended["_meta"]["quota"]["model_usage"]).max_by_key(|used| used["token_count"]["output_tokens"].as_u64());
+    let main = items(&ended["_meta"]["quota"]["model_usage"])
+        .max_by_key(|used| used["token_count"]["output_tokens"].as_u64());
     Usage {
         model: main.and_then(|used| used["model"].as_str().map(str::to_owned)),
         tokens_in: ended["usage"]["inputTokens"].as_u64(),

@@ -1,9 +1,9 @@
 //! Programs report `end_turn` for a reply that an output limit cut off, so a reply must show by itself that it is whole.
 
-use crate::agents::backends::{notice};
-use crate::agents::backends::call::{Call};
+use crate::agents::backends::call::Call;
 use crate::agents::backends::error::{AgentError, AgentErrorKind};
-use crate::prose::reply::{Asked, Understood, self};
+use crate::agents::backends::notice;
+use crate::prose::reply::{self, Asked, Understood};
 
 const FIRST_LINE: &str = "BEGIN REPLY";
 const LAST_LINE: &str = "END REPLY";
