@@ -16,6 +16,6 @@ mod whole;
 pub mod words;
 
 pub use self::point::{Comment, PointReport, Section, comments_on};
-pub use self::rounds::RoundReport;
+pub use self::rounds::{RoundReport, rounds};
 pub use self::summary::{SummaryReport, SummaryStatus, subject};
 pub use self::whole::{Report, ReportKind};

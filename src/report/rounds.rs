@@ -16,7 +16,7 @@ pub struct RoundReport {
     pub parts: Vec<String>,
 }
 
-pub(super) fn of(history: &History, ledger: &Ledger) -> Vec<RoundReport> {
+pub fn rounds(history: &History, ledger: &Ledger) -> Vec<RoundReport> {
     let report = |round: &RoundLine| RoundReport {
         label: format!("Round {}", round.round),
         after: round.after,

@@ -1,7 +1,7 @@
 //! The report on one debate.
 
 use super::point::{self, PointReport, Section};
-use super::rounds::{self, RoundReport};
+use super::rounds::{RoundReport, rounds};
 use super::scope::ReviewScope;
 use super::summary::{self, SummaryReport};
 use crate::protocol::frozen::text::count;
@@ -66,7 +66,7 @@ impl<'a> Report<'a> {
         Self {
             summary: summary.map(|entry| SummaryReport::of(history, entry)),
             points: point::all(history, &ledger, summary),
-            rounds: rounds::of(history, &ledger),
+            rounds: rounds(history, &ledger),
             scope: is_review.then(|| ReviewScope::of(history)).flatten(),
             gaps: if is_review {
                 gate::gaps(history)

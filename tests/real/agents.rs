@@ -48,7 +48,7 @@ fn claude_and_codex_attend_from_two_stores() {
         .run(&["attend", "t", "claude", "--effort", "low"])
         .exits(0)
         .prints("_Reviewed and accepted by codex._")
-        .prints("6000 tokens in and 600 out");
+        .says("6000 tokens in and 600 out");
     codex.finish().exits(0);
     let blocks = server.machine.blocks("t");
     assert!(
@@ -161,7 +161,7 @@ fn a_rate_limit_is_survived_and_an_expired_conversation_recovered() {
         rig.model(program).will([say("MOVE: decide\nLater.")]);
         rig.one_turn(program, "Second.", &[])
             .exits(0)
-            .prints("note (recovery)");
+            .says("note (recovery)");
         assert!(
             rig.model(program)
                 .heard()

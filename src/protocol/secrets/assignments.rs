@@ -60,8 +60,7 @@ pub fn find(text: &str, add: &mut impl FnMut(Range<usize>, &'static str)) {
         let (name, after) =
             rest.split_at(rest.bytes().take_while(|byte| is_in_a_name(*byte)).count());
         at += skipped + name.len();
-        // Most words are followed by a space and a word in lower case, which can only be Go's `string`.
-        if matches!(after.as_bytes(), [b' ', b'a'..=b'r' | b't'..=b'z', ..]) && name != "Bearer" {
+        if !could_be_assigned(name, after) {
             continue;
         }
         let found = if after.starts_with("://") {
@@ -76,6 +75,18 @@ pub fn find(text: &str, add: &mut impl FnMut(Range<usize>, &'static str)) {
             add(at + range.start..at + range.end, what);
             at += range.end;
         }
+    }
+}
+
+/// A quick test that nearly every word of a text fails, so that the exact ones run on few.
+fn could_be_assigned(name: &str, after: &str) -> bool {
+    match after.as_bytes() {
+        [b':', b'/', ..] => true,
+        _ if name.len() < "key".len() => false,
+        [b' ', next, ..] if next.is_ascii_alphanumeric() => {
+            name == "Bearer" || after.starts_with(" string ")
+        }
+        _ => true,
     }
 }
 

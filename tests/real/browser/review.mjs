@@ -43,7 +43,7 @@ scene("a conclusion that leaves points open is not green, and they come before t
   here.speak("codex", { move: "decide", summary: { decision: "Cron, for now." } });
   await stage.open("/d/t/review");
   assert.match(await page.locator(".provenance.notice").innerText(), /left 2 points open/);
-  assert.match(await page.locator("#review").innerText(), /Open points[^]*We run Redis already[^]*Your review of/);
+  assert.match(await page.locator("#review").innerText(), /Unresolved Disagreements[^]*We run Redis already[^]*Your review of/);
   await stage.shoot("unsettled");
 });
 
