@@ -56,7 +56,13 @@ pub struct Comment {
 }
 
 pub(super) fn all(history: &History, ledger: &Ledger, summary: Option<&Entry>) -> Vec<PointReport> {
-    let findings = StandingFinding::all(history, ledger);
+    // Format 1 has no merges and no retreats to look for, and one of its turns may hold 260,000 points.
+    let is_typed = history.state.typed.is_some();
+    let findings = if is_typed {
+        StandingFinding::all(history, ledger)
+    } else {
+        Vec::new()
+    };
     let findings: HashMap<PointId, &StandingFinding> = findings
         .iter()
         .map(|finding| (finding.point.id, finding))
@@ -80,7 +86,17 @@ pub(super) fn all(history: &History, ledger: &Ledger, summary: Option<&Entry>) -
         ledger.find(**id).is_some_and(|point| point.id == **id)
             || summary_text.contains(&id.to_string())
     };
-    for id in ledger.by_id.keys().filter(is_worth_telling) {
+    let is_another_id = |(id, place): &(&PointId, &usize)| {
+        let point = &ledger.points[**place];
+        point.id != **id || point.merged_into.is_some()
+    };
+    for id in ledger
+        .by_id
+        .iter()
+        .filter(is_another_id)
+        .map(|(id, _)| id)
+        .filter(is_worth_telling)
+    {
         if let Some(place) = place_of(*id).filter(|place| reports[*place].point.id != *id) {
             reports[place].other_ids.push(*id);
         }
@@ -140,7 +156,7 @@ impl PointReport {
         point: &Point,
         finding: Option<&StandingFinding>,
     ) -> Self {
-        let fate = finding.map_or(Fate::Dropped, |finding| finding.fate);
+        let fate = finding.map_or(Fate::of(point), |finding| finding.fate);
         let is_review = history.header.is_review();
         let section = match fate {
             _ if point.status == PointStatus::Ruled && !is_review => Section::Ruled,

@@ -24,7 +24,15 @@ fn the_export_fits_the_published_schema() {
     let path = "né/a: b#1%.rs";
     project::write(&here, path, project::numbered_lines(9));
     project::commit(&here, "Start");
-    here.ok(&["init", "t", "a", "b", "--mode=code-review", "--source=HEAD"]);
+    here.ok(&[
+        "init",
+        "t",
+        "a",
+        "b",
+        "--mode=code-review",
+        "--source=HEAD",
+        "--publish",
+    ]);
     let export = || -> Value {
         let log = here.run(&["export", "t", "--format=sarif"]).exits(0).json();
         schemas
