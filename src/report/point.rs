@@ -56,7 +56,7 @@ pub struct Comment {
 }
 
 pub(super) fn all(history: &History, ledger: &Ledger, summary: Option<&Entry>) -> Vec<PointReport> {
-    // Format 1 has no merges and no retreats to look for, and one of its turns may hold 260,000 points.
+    // Format 1 has no merges and no retreats to look for.
     let is_typed = history.state.typed.is_some();
     let findings = if is_typed {
         StandingFinding::all(history, ledger)
@@ -150,7 +150,7 @@ pub(super) fn all(history: &History, ledger: &Ledger, summary: Option<&Entry>) -
 }
 
 impl PointReport {
-    fn of(
+    pub(super) fn of(
         history: &History,
         ledger: &Ledger,
         point: &Point,

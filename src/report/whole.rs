@@ -1,5 +1,7 @@
 //! The report on one debate.
 
+use std::cell::OnceCell;
+
 use super::point::{self, PointReport, Section};
 use super::rounds::{RoundReport, rounds};
 use super::scope::ReviewScope;
@@ -27,8 +29,7 @@ pub struct Report<'a> {
     pub ledger: Ledger,
     pub kind: ReportKind,
     pub summary: Option<SummaryReport<'a>>,
-    /// In the order in which they were raised.
-    pub points: Vec<PointReport>,
+    points: OnceCell<Vec<PointReport>>,
     pub rounds: Vec<RoundReport>,
     pub scope: Option<ReviewScope<'a>>,
     /// Why the gate cannot pass a review, whatever its findings are.
@@ -65,7 +66,7 @@ impl<'a> Report<'a> {
         let is_review = kind == ReportKind::Review;
         Self {
             summary: summary.map(|entry| SummaryReport::of(history, entry)),
-            points: point::all(history, &ledger, summary),
+            points: OnceCell::new(),
             rounds: rounds(history, &ledger),
             scope: is_review.then(|| ReviewScope::of(history)).flatten(),
             gaps: if is_review {
@@ -79,14 +80,33 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// In the order in which they were raised.
+    pub fn points(&self) -> &[PointReport] {
+        let summary = self.summary.as_ref().map(|summary| summary.entry);
+        self.points
+            .get_or_init(|| point::all(self.history, &self.ledger, summary))
+    }
+
+    /// The same, for a view that lists each point by itself and needs no `other_ids`.
+    ///
+    /// In format 1 one turn may hold 260,000 points, and none bears on another, so they are made one at a time.
+    pub fn for_each_point(&self, mut visit: impl FnMut(&PointReport)) {
+        if self.history.state.typed.is_some() {
+            return self.points().iter().for_each(visit);
+        }
+        for point in &self.ledger.points {
+            visit(&PointReport::of(self.history, &self.ledger, point, None));
+        }
+    }
+
     pub fn point(&self, id: PointId) -> Option<&PointReport> {
-        self.points.get(*self.ledger.by_id.get(&id)?)
+        self.points().get(*self.ledger.by_id.get(&id)?)
     }
 
     /// The gravest first.
     pub fn in_section(&self, section: Section) -> Vec<&PointReport> {
         let mut points: Vec<&PointReport> = self
-            .points
+            .points()
             .iter()
             .filter(|point| point.section == section)
             .collect();
@@ -96,14 +116,17 @@ impl<'a> Report<'a> {
 
     /// The points that the gate counts, the gravest first.
     pub fn findings(&self) -> Vec<&PointReport> {
-        let mut points: Vec<&PointReport> =
-            self.points.iter().filter(|point| point.stands()).collect();
+        let mut points: Vec<&PointReport> = self
+            .points()
+            .iter()
+            .filter(|point| point.stands())
+            .collect();
         points.sort_by_key(|point| point.gravity());
         points
     }
 
     pub fn open_points(&self) -> impl Iterator<Item = &PointReport> {
-        self.points
+        self.points()
             .iter()
             .filter(|point| point.point.status == PointStatus::Open)
     }

@@ -294,7 +294,7 @@ impl Overview {
             state: words::state_in_words(&history.state),
             conclusion: Concluded::of(history),
             points: report
-                .points
+                .points()
                 .iter()
                 .map(|point| PointJson::of(&report, point))
                 .collect(),

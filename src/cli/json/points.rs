@@ -133,7 +133,7 @@ impl PointList {
         Self {
             slug: report.history.header.slug.clone(),
             points: report
-                .points
+                .points()
                 .iter()
                 .map(|point| PointJson::of(report, point))
                 .collect(),

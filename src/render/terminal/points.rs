@@ -88,13 +88,12 @@ pub fn all(report: &Report, look: Look) -> String {
     if report.kind == ReportKind::Review && report.summary.is_some() {
         parts.push(wrap::markdown(&document::head(report).join("\n\n"), look, 0).join("\n") + "\n");
     }
-    parts.push(match report.points.is_empty() {
-        true => "No point has been raised.\n".to_owned(),
-        false => report
-            .points
-            .iter()
-            .map(|point| entry(report, point, look))
-            .collect(),
+    let mut listed = String::new();
+    report.for_each_point(|point| listed += &entry(report, point, look));
+    parts.push(if listed.is_empty() {
+        "No point has been raised.\n".to_owned()
+    } else {
+        listed
     });
     parts.push(report.rounds.iter().map(|line| round(line, look)).collect());
     if report.history.state.typed.is_some() {
