@@ -1,7 +1,10 @@
 //! A whole debate, read: every block with its commit, its key and the part that it played.
 
+use std::sync::OnceLock;
+
 use super::format::v2::typed::RoundEnd;
 use super::frozen::wording;
+use super::ledger::Ledger;
 use super::role::{Opening, Role};
 use super::rule_error::{Rule, RuleError};
 use super::{
@@ -26,6 +29,7 @@ pub struct History {
     pub round_ends: Vec<RoundEnd>,
     /// How many of its last commits the remote has not accepted, as far as the reader knows.
     pub undelivered: u32,
+    pub(super) ledger: OnceLock<Ledger>,
 }
 
 #[derive(Debug, Clone)]
@@ -118,6 +122,7 @@ impl History {
             tip,
             round_ends,
             undelivered: 0,
+            ledger: OnceLock::new(),
         };
         for (mut block, role) in blocks.into_iter().zip(roles) {
             if block.kind == Kind::Brief && block.author().is_none() {

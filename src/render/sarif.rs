@@ -181,8 +181,9 @@ impl Finding {
     fn of(finding: &PointReport) -> Self {
         let point = &finding.point;
         let mut paragraphs = vec![format!("{} ({})", point.title, finding.fate.word())];
-        paragraphs.extend(point.why.iter().chain(&finding.retreat).cloned());
-        paragraphs.extend(point.fix.iter().map(|fix| format!("Fix: {fix}")));
+        paragraphs.extend(finding.why.map(str::to_owned));
+        paragraphs.extend(finding.retreat.clone());
+        paragraphs.extend(finding.fix.map(|fix| format!("Fix: {fix}")));
         paragraphs.extend(finding.comments.iter().map(Comment::sentence));
         // In a SARIF message, brackets make a link and braces a placeholder.
         let escapes = [("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
@@ -191,7 +192,7 @@ impl Finding {
             .fold(paragraphs.join("\n\n"), |text, (sign, escaped)| {
                 text.replace(sign, escaped)
             });
-        let mut places = point.cites.iter().enumerate().filter_map(Location::of);
+        let mut places = finding.cites.iter().enumerate().filter_map(Location::of);
         Self {
             rule_id: finding.gravity(),
             level: match finding.gravity() {
@@ -205,8 +206,16 @@ impl Finding {
             properties: AboutFinding {
                 point: point.id,
                 status: finding.fate,
-                found_by: finding.finders.clone(),
-                found_independently_by: finding.independent.clone(),
+                found_by: finding
+                    .finders
+                    .iter()
+                    .map(|seat| seat.to_string())
+                    .collect(),
+                found_independently_by: finding
+                    .independent
+                    .iter()
+                    .map(|seat| seat.to_string())
+                    .collect(),
             },
         }
     }

@@ -1,13 +1,11 @@
 //! One point or finding, with all that any view tells of it.
 
-use std::collections::HashMap;
-
 use crate::protocol::acts::{Agreement, Citation};
 use crate::protocol::frozen::wording;
-use crate::protocol::ledger::{Contribution, Ledger, Point};
+use crate::protocol::ledger::{Contribution, Point};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
 use crate::protocol::{Entry, History};
-use crate::review::findings::{Fate, StandingFinding};
+use crate::review::findings::{Fate, Finding};
 
 /// Where a point is listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,9 +20,13 @@ pub enum Section {
     Dropped,
 }
 
-pub struct PointReport {
-    /// The point as the rules see it. A reason, a fix or citations that it lacks are taken from those merged into it.
-    pub point: Point,
+pub struct PointReport<'a> {
+    /// The point as the rules see it.
+    pub point: &'a Point,
+    /// Its own, or else those of the points that were merged into it.
+    pub why: Option<&'a str>,
+    pub fix: Option<&'a str>,
+    pub cites: Vec<Citation>,
     pub section: Section,
     pub fate: Fate,
     /// The gravest rating that a seat still holds. `None` for a challenge in Markdown that nobody rated.
@@ -34,10 +36,10 @@ pub struct PointReport {
     /// The ids of the points merged into it, and any earlier id of its own that the summary uses.
     pub other_ids: Vec<PointId>,
     /// Each seat that raised it, and those of them that did so without having seen another do it.
-    pub finders: Vec<String>,
-    pub independent: Vec<String>,
+    pub finders: Vec<&'a str>,
+    pub independent: Vec<&'a str>,
     /// Those of them that are a stand-in or have an assigned role, with the words that say so.
-    pub marks: HashMap<String, &'static str>,
+    pub marks: Vec<(&'a str, &'static str)>,
     pub comments: Vec<Comment>,
     /// The summary's agreement on it. One on several points is told with the first, and the others give its id.
     pub agreements: Vec<Result<Agreement, PointId>>,
@@ -55,24 +57,10 @@ pub struct Comment {
     pub is_bare_agreement: bool,
 }
 
-pub(super) fn all(history: &History, ledger: &Ledger, summary: Option<&Entry>) -> Vec<PointReport> {
-    // Format 1 has no merges and no retreats to look for.
-    let is_typed = history.state.typed.is_some();
-    let findings = if is_typed {
-        StandingFinding::all(history, ledger)
-    } else {
-        Vec::new()
-    };
-    let findings: HashMap<PointId, &StandingFinding> = findings
-        .iter()
-        .map(|finding| (finding.point.id, finding))
-        .collect();
-    let report = |point| PointReport::of(history, ledger, point, findings.get(&point.id).copied());
-    let mut reports: Vec<PointReport> = ledger
-        .points
-        .iter()
-        .map(|point: &Point| report(point))
-        .collect();
+pub(super) fn all<'a>(history: &'a History, summary: Option<&Entry>) -> Vec<PointReport<'a>> {
+    let ledger = history.ledger();
+    let report = |finding| PointReport::of(history, finding);
+    let mut reports: Vec<PointReport> = Finding::all(history).map(report).collect();
     let place_of = |id: PointId| {
         ledger
             .by_id
@@ -149,14 +137,9 @@ pub(super) fn all(history: &History, ledger: &Ledger, summary: Option<&Entry>) -
     reports
 }
 
-impl PointReport {
-    pub(super) fn of(
-        history: &History,
-        ledger: &Ledger,
-        point: &Point,
-        finding: Option<&StandingFinding>,
-    ) -> Self {
-        let fate = finding.map_or(Fate::of(point), |finding| finding.fate);
+impl<'a> PointReport<'a> {
+    fn of(history: &'a History, finding: Finding<'a>) -> Self {
+        let (point, fate) = (finding.point, finding.fate);
         let is_review = history.header.is_review();
         let section = match fate {
             _ if point.status == PointStatus::Ruled && !is_review => Section::Ruled,
@@ -168,37 +151,23 @@ impl PointReport {
             Fate::Unconfirmed => Section::Unconfirmed,
             Fate::Dropped => Section::Dropped,
         };
-        let mut report = Self {
-            point: point.clone(),
+        let marked = |seat: &&'a str| Some((*seat, mark(history, seat)?));
+        Self {
+            point,
+            why: finding.why(),
+            fix: finding.fix(),
+            cites: finding.cites().into_iter().cloned().collect(),
             section,
             fate,
-            severity: point.severity,
-            retreat: None,
+            severity: finding.severity,
+            retreat: finding.retreat,
             other_ids: Vec::new(),
-            finders: vec![point.by.clone()],
-            independent: Vec::new(),
-            marks: HashMap::new(),
-            comments: comments_on(history, ledger, point),
+            marks: finding.finders.iter().filter_map(marked).collect(),
+            finders: finding.finders,
+            independent: finding.independent,
+            comments: comments_on(history, point),
             agreements: Vec::new(),
-        };
-        if let Some(finding) = finding {
-            let owned = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
-            report.point.why = finding.why().map(str::to_owned);
-            report.point.fix = finding.fix().map(str::to_owned);
-            report.point.cites = finding.cites().into_iter().cloned().collect();
-            (report.finders, report.independent) =
-                (owned(&finding.finders), owned(&finding.independent));
-            if finding.retreat.is_some() {
-                (report.severity, report.retreat) =
-                    (Some(finding.severity), finding.retreat.clone());
-            }
         }
-        for seat in &report.finders {
-            if let Some(mark) = mark(history, ledger, seat) {
-                report.marks.insert(seat.clone(), mark);
-            }
-        }
-        report
     }
 
     pub fn gravity(&self) -> Severity {
@@ -256,10 +225,9 @@ impl Comment {
 }
 
 /// What was said of a point, in order, and for an open one where each silent seat stands.
-pub fn comments_on(history: &History, ledger: &Ledger, point: &Point) -> Vec<Comment> {
+pub fn comments_on(history: &History, point: &Point) -> Vec<Comment> {
     let comment = |seat: &str, action: &str, words: &str, cites: &[Citation]| {
-        let mark =
-            mark(history, ledger, seat).map_or_else(String::new, |mark| format!(", {mark},"));
+        let mark = mark(history, seat).map_or_else(String::new, |mark| format!(", {mark},"));
         Comment {
             seat: seat.to_owned(),
             who: format!("{seat}{mark} {action}"),
@@ -300,7 +268,7 @@ pub fn comments_on(history: &History, ledger: &Ledger, point: &Point) -> Vec<Com
         .iter()
         .filter(|seat| **seat != point.by)
     {
-        match ledger.positions.get(seat) {
+        match history.ledger().positions.get(seat) {
             _ if is_typed && point.replies.contains_key(seat) => {}
             // A challenge in Markdown is answered by the other seats' theses.
             Some(held) if point.severity.is_none() => {
@@ -314,8 +282,8 @@ pub fn comments_on(history: &History, ledger: &Ledger, point: &Point) -> Vec<Com
 }
 
 /// What a reader must know so as not to take a seat's words for its agent's own belief.
-fn mark(history: &History, ledger: &Ledger, seat: &str) -> Option<&'static str> {
-    if ledger.stand_ins.contains(seat) {
+fn mark(history: &History, seat: &str) -> Option<&'static str> {
+    if history.ledger().stand_ins.contains(seat) {
         return Some("a stand-in");
     }
     history.header.role(seat).map(|_| "in its role")

@@ -1,7 +1,7 @@
 //! Where the points stood after each round, and at the end.
 
 use crate::protocol::History;
-use crate::protocol::ledger::{Ledger, Point, RoundLine};
+use crate::protocol::ledger::{Point, RoundLine};
 use crate::protocol::point::PointStatus;
 
 /// As many titles as the state keeps of a round.
@@ -16,7 +16,7 @@ pub struct RoundReport {
     pub parts: Vec<String>,
 }
 
-pub fn rounds(history: &History, ledger: &Ledger) -> Vec<RoundReport> {
+pub fn rounds(history: &History) -> Vec<RoundReport> {
     let report = |round: &RoundLine| RoundReport {
         label: format!("Round {}", round.round),
         after: round.after,
@@ -26,13 +26,14 @@ pub fn rounds(history: &History, ledger: &Ledger) -> Vec<RoundReport> {
             (round.unanswered, &round.unanswered_on),
         ]),
     };
-    let mut rounds: Vec<RoundReport> = ledger.rounds.iter().map(report).collect();
-    rounds.extend(at_the_end(history, ledger));
+    let mut rounds: Vec<RoundReport> = history.ledger().rounds.iter().map(report).collect();
+    rounds.extend(at_the_end(history));
     rounds
 }
 
 /// A summary, an acceptance or a ruling can settle points after the last round, whose line would then mislead.
-fn at_the_end(history: &History, ledger: &Ledger) -> Option<RoundReport> {
+fn at_the_end(history: &History) -> Option<RoundReport> {
+    let ledger = history.ledger();
     let last_round = ledger
         .rounds
         .last()

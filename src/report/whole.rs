@@ -1,7 +1,5 @@
 //! The report on one debate.
 
-use std::cell::OnceCell;
-
 use super::point::{self, PointReport, Section};
 use super::rounds::{RoundReport, rounds};
 use super::scope::ReviewScope;
@@ -26,10 +24,11 @@ pub enum ReportKind {
 
 pub struct Report<'a> {
     pub history: &'a History,
-    pub ledger: Ledger,
+    pub ledger: &'a Ledger,
     pub kind: ReportKind,
     pub summary: Option<SummaryReport<'a>>,
-    points: OnceCell<Vec<PointReport>>,
+    /// In the order in which they were raised.
+    pub points: Vec<PointReport<'a>>,
     pub rounds: Vec<RoundReport>,
     pub scope: Option<ReviewScope<'a>>,
     /// Why the gate cannot pass a review, whatever its findings are.
@@ -56,7 +55,6 @@ impl<'a> Report<'a> {
     }
 
     fn with_summary(history: &'a History, summary: Option<&'a Entry>) -> Self {
-        let ledger = Ledger::of(history);
         let kind = match history.header.mode.spec().layout() {
             None => ReportKind::Free,
             Some(_) if history.header.is_review() => ReportKind::Review,
@@ -66,8 +64,8 @@ impl<'a> Report<'a> {
         let is_review = kind == ReportKind::Review;
         Self {
             summary: summary.map(|entry| SummaryReport::of(history, entry)),
-            points: OnceCell::new(),
-            rounds: rounds(history, &ledger),
+            points: point::all(history, summary),
+            rounds: rounds(history),
             scope: is_review.then(|| ReviewScope::of(history)).flatten(),
             gaps: if is_review {
                 gate::gaps(history)
@@ -75,64 +73,41 @@ impl<'a> Report<'a> {
                 Vec::new()
             },
             history,
-            ledger,
+            ledger: history.ledger(),
             kind,
         }
     }
 
-    /// In the order in which they were raised.
-    pub fn points(&self) -> &[PointReport] {
-        let summary = self.summary.as_ref().map(|summary| summary.entry);
-        self.points
-            .get_or_init(|| point::all(self.history, &self.ledger, summary))
+    pub fn point(&self, id: PointId) -> Option<&PointReport<'a>> {
+        self.points.get(*self.ledger.by_id.get(&id)?)
     }
 
-    /// The same, for a view that lists each point by itself and needs no `other_ids`.
-    ///
-    /// In format 1 one turn may hold 260,000 points, and none bears on another, so they are made one at a time.
-    pub fn for_each_point(&self, mut visit: impl FnMut(&PointReport)) {
-        if self.history.state.typed.is_some() {
-            return self.points().iter().for_each(visit);
-        }
-        for point in &self.ledger.points {
-            visit(&PointReport::of(self.history, &self.ledger, point, None));
-        }
+    pub fn in_section(&self, section: Section) -> Vec<&PointReport<'a>> {
+        self.gravest_first(|point| point.section == section)
     }
 
-    pub fn point(&self, id: PointId) -> Option<&PointReport> {
-        self.points().get(*self.ledger.by_id.get(&id)?)
+    /// The points that the gate counts.
+    pub fn findings(&self) -> Vec<&PointReport<'a>> {
+        self.gravest_first(PointReport::stands)
     }
 
-    /// The gravest first.
-    pub fn in_section(&self, section: Section) -> Vec<&PointReport> {
-        let mut points: Vec<&PointReport> = self
-            .points()
+    fn gravest_first(&self, is_wanted: impl Fn(&PointReport<'a>) -> bool) -> Vec<&PointReport<'a>> {
+        let mut points: Vec<_> = self
+            .points
             .iter()
-            .filter(|point| point.section == section)
+            .filter(|point| is_wanted(point))
             .collect();
         points.sort_by_key(|point| point.gravity());
         points
     }
 
-    /// The points that the gate counts, the gravest first.
-    pub fn findings(&self) -> Vec<&PointReport> {
-        let mut points: Vec<&PointReport> = self
-            .points()
-            .iter()
-            .filter(|point| point.stands())
-            .collect();
-        points.sort_by_key(|point| point.gravity());
-        points
-    }
-
-    pub fn open_points(&self) -> impl Iterator<Item = &PointReport> {
-        self.points()
-            .iter()
-            .filter(|point| point.point.status == PointStatus::Open)
+    pub fn open_points(&self) -> impl Iterator<Item = &PointReport<'a>> {
+        let points = self.points.iter();
+        points.filter(|point| point.point.status == PointStatus::Open)
     }
 
     /// Each heading of the document with its points. Between them they hold every point that was not dropped.
-    pub fn sections(&self) -> Vec<(Section, &'static str, Vec<&PointReport>)> {
+    pub fn sections(&self) -> Vec<(Section, &'static str, Vec<&PointReport<'a>>)> {
         // A summary in Markdown has the usual headings itself, over its author's own words.
         let is_typed = self
             .summary
@@ -260,7 +235,7 @@ impl<'a> Report<'a> {
                     .lines()
                     .filter(|line| !is_shown_with_its_point(line));
                 let lines: Vec<_> = lines
-                    .map(|line| replaced_rulings::marked(line, &self.ledger, header))
+                    .map(|line| replaced_rulings::marked(line, self.ledger, header))
                     .collect();
                 said.push((entry, lines.join(" ")));
             }
@@ -272,10 +247,11 @@ impl<'a> Report<'a> {
     /// Where each seat began and ended, so that a reader sees who moved.
     pub fn positions(&self) -> Vec<SeatPosition<'_>> {
         let standing = self.history.state.standing_conclusion();
+        let disputed = self.in_section(Section::Disputed);
         let dissents = |seat: &str| {
             let is_party =
                 |point: &&PointReport| point.point.by == seat || !point.point.is_agreed_by(seat);
-            self.in_section(Section::Disputed).iter().any(is_party)
+            disputed.iter().any(is_party)
         };
         let sign_off = |seat: &String| match standing.filter(|_| !dissents(seat))? {
             done if done.author == *seat => Some("wrote"),

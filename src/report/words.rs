@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 
 use crate::identity::TrustList;
 use crate::protocol::frozen::text::count;
-use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::ledger::Point;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::role::Opening;
 use crate::protocol::{Attr, Conclusion, Entry, History, Kind, Outcome, Phase, State};
@@ -113,7 +113,7 @@ fn users_part(history: &History, relay: &str) -> String {
     } else {
         "relayed"
     };
-    let ledger = Ledger::of(history);
+    let ledger = history.ledger();
     let ruled = PointId::list(ledger.with_status(PointStatus::Ruled).map(|point| point.id));
     let open = ledger.open_points().count();
     let left = format!("left {} open", count(open, "point"));
@@ -130,13 +130,13 @@ fn users_part(history: &History, relay: &str) -> String {
 pub fn is_settled(history: &History) -> bool {
     let conclusion = history.state.standing_conclusion();
     conclusion.is_some_and(|conclusion| conclusion.outcome != Outcome::Unresolved)
-        && Ledger::of(history).open_points().next().is_none()
+        && history.ledger().open_points().next().is_none()
 }
 
 /// Format 1 counts each seat's points when it signs, and a later seat may give the last one up.
 fn why_unresolved(history: &History, conclusion: &Conclusion) -> &'static str {
     let stands = history.state.standing_conclusion() == Some(conclusion);
-    let ledger = Ledger::of(history);
+    let ledger = history.ledger();
     // A challenge in Markdown has no severity, and is itself a word against the others.
     let is_unanswered = |point: &Point| point.severity.is_some() && !point.is_disputed();
     match (history.state.typed.is_some(), ledger.open_points().next()) {

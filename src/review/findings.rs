@@ -8,7 +8,7 @@ use super::retreats::Retreats;
 use crate::protocol::History;
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::format::v2::turn::Turn;
-use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::ledger::Point;
 use crate::protocol::point::{PointId, PointStatus, Severity};
 use crate::protocol::ruling::Ruling;
 
@@ -55,13 +55,13 @@ impl Fate {
     }
 }
 
-/// A point that stands, with those that were merged into it.
-pub struct StandingFinding<'a> {
+/// A point, with those that were merged into it if it stands.
+pub struct Finding<'a> {
     pub point: &'a Point,
     pub merged: Vec<&'a Point>,
     pub fate: Fate,
-    /// The gravest rating that a seat still holds.
-    pub severity: Severity,
+    /// The gravest rating that a seat still holds. `None` for a challenge in Markdown that nobody rated.
+    pub severity: Option<Severity>,
     /// How its author backed away from that rating, if another seat has not followed.
     pub retreat: Option<String>,
     /// Each seat that raised it.
@@ -70,66 +70,60 @@ pub struct StandingFinding<'a> {
     pub independent: Vec<&'a str>,
 }
 
-impl<'a> StandingFinding<'a> {
-    /// The gravest first.
-    pub fn all(history: &History, ledger: &'a Ledger) -> Vec<Self> {
-        let retreats = Retreats::of(history, ledger);
+impl<'a> Finding<'a> {
+    /// One for each point, in the order in which they were raised.
+    pub fn all(history: &'a History) -> impl Iterator<Item = Self> {
+        let (ledger, retreats) = (history.ledger(), Retreats::of(history));
         let mut merged: BTreeMap<PointId, Vec<&Point>> = BTreeMap::new();
-        for point in ledger
-            .with_status(PointStatus::Merged)
-            .filter(|point| retreats.held(point).is_none())
-        {
-            merged
-                .entry(ledger.survivor(point).id)
-                .or_default()
-                .push(point);
+        for point in ledger.with_status(PointStatus::Merged) {
+            if retreats.held(point).is_none() {
+                let survivor = ledger.survivor(point);
+                merged.entry(survivor.id).or_default().push(point);
+            }
         }
         let mut first_ids = BTreeMap::new();
-        for (id, place) in &ledger.by_id {
-            first_ids.entry(ledger.points[*place].id).or_insert(*id);
+        if !merged.is_empty() {
+            for (id, place) in &ledger.by_id {
+                first_ids.entry(ledger.points[*place].id).or_insert(*id);
+            }
         }
         // The block that first raised a point, and the last block that its author had seen.
-        let raising = |point: &Point| {
+        let raising = move |point: &Point| {
             let entry = history.entry(first_ids.get(&point.id)?.block)?;
-            Some((
-                entry.n,
-                Turn::of(&history.header, entry.n, &entry.block, entry.role).seen,
-            ))
+            let turn = Turn::of(&history.header, entry.n, &entry.block, entry.role);
+            Some((entry.n, turn.seen))
         };
-        let standing = ledger
-            .points
-            .iter()
-            .filter(|point| Fate::of(point) != Fate::Dropped || retreats.held(point).is_some());
-        let finding = |point: &'a Point| {
-            let merged = merged.remove(&point.id).unwrap_or_default();
+        ledger.points.iter().map(move |point| {
+            let held = retreats.held(point);
+            let fate = held.map_or(Fate::of(point), |held| match point.status {
+                PointStatus::Ruled => Fate::Upheld,
+                _ if held.is_disputed => Fate::Disputed,
+                _ => Fate::Unconfirmed,
+            });
+            let merged = merged.remove(&point.id).filter(|_| fate != Fate::Dropped);
+            let merged = merged.unwrap_or_default();
             let raised = || [point].into_iter().chain(merged.iter().copied());
-            let first = raised().filter_map(raising).map(|(n, _)| n).min();
+            let first = raised().filter_map(&raising).map(|(n, _)| n).min();
             let was_blind =
                 |point: &&Point| raising(point).is_some_and(|(_, seen)| Some(seen) < first);
             let mut independent = authors(raised().filter(was_blind));
             if independent.len() < 2 {
                 independent.clear();
             }
-            let held = retreats.held(point);
             Self {
                 point,
-                fate: held.map_or(Fate::of(point), |held| match point.status {
-                    PointStatus::Ruled => Fate::Upheld,
-                    _ if held.is_disputed => Fate::Disputed,
-                    _ => Fate::Unconfirmed,
-                }),
-                severity: held.map_or(point.severity.unwrap_or(Severity::Major), |held| {
-                    held.severity
-                }),
+                fate,
+                severity: held.map(|held| held.severity).or(point.severity),
                 retreat: held.map(|held| held.story.clone()),
                 finders: authors(raised()),
                 independent,
                 merged,
             }
-        };
-        let mut findings: Vec<Self> = standing.map(finding).collect();
-        findings.sort_by_key(|finding| finding.severity);
-        findings
+        })
+    }
+
+    pub fn gravity(&self) -> Severity {
+        self.severity.unwrap_or(Severity::Major)
     }
 
     fn points(&self) -> impl Iterator<Item = &'a Point> {

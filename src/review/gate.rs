@@ -1,27 +1,24 @@
 //! The gate behind `--fail-on`: it passes only a debate that was finished, by every seat, on all of the change.
 
-use super::findings::StandingFinding;
-use crate::protocol::History;
-use crate::protocol::frozen::text::count;
-use crate::protocol::ledger::Ledger;
-use crate::protocol::point::Severity;
-
+use super::findings::{Fate, Finding};
 use super::omissions::{self, Omission};
-use crate::protocol::Kind;
+use crate::protocol::frozen::text::count;
+use crate::protocol::point::Severity;
 use crate::protocol::role::Opening;
+use crate::protocol::{History, Kind};
 
 const NAMED_FILES: usize = 5;
 
 /// Why the gate does not pass, if it does not. Findings count from `least` up.
 pub fn failures(history: &History, least: Severity) -> Vec<String> {
-    let ledger = Ledger::of(history);
-    let mut grave = Vec::new();
-    for finding in StandingFinding::all(history, &ledger) {
-        if finding.severity <= least {
-            let (severity, fate) = (finding.severity.word(), finding.fate.word());
-            grave.push(format!("{} ({severity}, {fate})", finding.point.id));
-        }
-    }
+    let counts = |finding: &Finding| finding.fate != Fate::Dropped && finding.gravity() <= least;
+    let mut grave: Vec<Finding> = Finding::all(history).filter(counts).collect();
+    grave.sort_by_key(Finding::gravity);
+    let named = |finding: &Finding| {
+        let (severity, fate) = (finding.gravity().word(), finding.fate.word());
+        format!("{} ({severity}, {fate})", finding.point.id)
+    };
+    let grave: Vec<String> = grave.iter().map(named).collect();
     let mut failures = gaps(history);
     if !grave.is_empty() {
         let number = count(grave.len(), "finding");

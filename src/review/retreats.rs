@@ -58,7 +58,8 @@ impl Course {
 pub struct Retreats(HashMap<PointId, HeldFinding>);
 
 impl Retreats {
-    pub fn of(history: &History, ledger: &Ledger) -> Self {
+    pub fn of(history: &History) -> Self {
+        let ledger = history.ledger();
         let courses = courses(history, ledger);
         let held = |point: &Point| {
             let course = courses.get(&point.id)?;

@@ -10,7 +10,6 @@ use super::views::Stamp;
 use crate::error::{Error, Result};
 use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::frozen::{markdown, text};
-use crate::protocol::ledger::Ledger;
 use crate::protocol::{
     Attr, CommitId, Entry, Header, History, Mode, Outcome, PublicKey, Slug, State, Status, names,
 };
@@ -154,7 +153,7 @@ impl Row {
             .cloned()
             .collect();
         if self.outcome == Some(Outcome::UserResolved) {
-            self.is_unsettled = Ledger::of(history).open_points().next().is_some();
+            self.is_unsettled = history.ledger().open_points().next().is_some();
         }
         if let Some(question) = history.open_question() {
             let body = &question.block.body;

@@ -3,7 +3,6 @@
 use crate::moves::Verb;
 use crate::protocol::format::v1::ledger::Derivation;
 use crate::protocol::format::v2::tally::Tally;
-use crate::protocol::ledger::Ledger;
 use crate::protocol::{Header, History, Standing, State, limits, rules};
 
 pub struct LegalMoves {
@@ -27,24 +26,21 @@ struct Points {
 }
 
 impl LegalMoves {
-    /// With the ledger, which format 1 must derive for them, and which is too costly to derive twice.
-    pub fn with_ledger(history: &History, name: &str) -> (Self, Ledger) {
+    pub fn of(history: &History, name: &str) -> Self {
         let (header, state) = (&history.header, &history.state);
         if let Some(typed) = &state.typed {
-            return (
-                Self::of_tally(header, state, &typed.tally, name),
-                Ledger::of(history),
-            );
+            return Self::of_tally(header, state, &typed.tally, name);
         }
         let reading = Derivation::of(history);
-        let (held, ledger) = (reading.held_by(name) as usize, reading.into_ledger());
+        let held = reading.held_by(name) as usize;
+        let ledger = history.ledger_from(reading);
         let points = Points {
             held,
             any_open: ledger.open_points().next().is_some(),
             is_stalled: ledger.is_stalled(),
             can_be_settled: false,
         };
-        (Self::new(header, state, name, points), ledger)
+        Self::new(header, state, name, points)
     }
 
     pub fn of_tally(header: &Header, state: &State, tally: &Tally, name: &str) -> Self {

@@ -104,8 +104,11 @@ impl Scene {
     }
 
     pub fn of_history(history: &History, seat: &str, recall: Recall) -> Self {
-        let (state, (options, ledger)) = (&history.state, LegalMoves::with_ledger(history, seat));
-        let mut scene = Self::bare(&history.header, state, seat, options);
+        let (state, options) = (&history.state, LegalMoves::of(history, seat));
+        let (mut scene, ledger) = (
+            Self::bare(&history.header, state, seat, options),
+            history.ledger(),
+        );
         let first_new = match (recall, &state.typed) {
             (Recall::UpTo(n), _) => n + 1,
             (_, Some(typed)) => scene.last_seen(typed) + 1,
@@ -152,7 +155,7 @@ impl Scene {
                 .iter()
                 .map(|cite| cited(&point.by, cite))
                 .collect();
-            for comment in report::comments_on(history, &ledger, point) {
+            for comment in report::comments_on(history, point) {
                 if !comment.words.is_empty() {
                     lines.push(comment.sentence());
                 }
@@ -164,7 +167,7 @@ impl Scene {
             |place: &usize| (ledger.points[*place].clone(), sides(&ledger.points[*place]));
         let groups = match &state.typed {
             Some(typed) => scene.typed_groups(typed),
-            None => untyped_groups(&ledger),
+            None => untyped_groups(ledger),
         };
         for (group, places, left_out) in groups {
             scene.lists.push(ListKind {

@@ -267,7 +267,7 @@ impl Session<'_> {
         let Some(name) = due.first().map(|&seat| &self.memories[seat].seat.name) else {
             return Ok(false);
         };
-        let (options, _) = LegalMoves::with_ledger(history, name);
+        let options = LegalMoves::of(history, name);
         let is_forced = options.moves == [Verb::Ask];
         let Some(why) = options.tie.filter(|_| is_forced || !self.plan.no_tie_break) else {
             return Ok(false);

@@ -32,7 +32,7 @@ pub fn may_think_ahead(state: &State, name: &str) -> bool {
 /// The seat on turn is about to put a stall to the user, so no round follows yet.
 pub fn is_stalled(history: &History) -> bool {
     let due = history.state.turn().unwrap_or_default();
-    LegalMoves::with_ledger(history, due).0.tie.is_some()
+    LegalMoves::of(history, due).tie.is_some()
 }
 
 /// The last block before the round or the review under way, if moves of that have followed it.

@@ -12,7 +12,6 @@ use crate::app::signing::sign::Written;
 use crate::app::{App, Freshness};
 use crate::error::{Code, Error, Hint, Result};
 use crate::protocol::frozen::text::count;
-use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::{Format, History, Kind, Rule, rules};
@@ -61,7 +60,7 @@ impl Resolution {
     }
 
     fn lines(&self, history: &History) -> Result<String, String> {
-        let ledger = Ledger::of(history);
+        let ledger = history.ledger();
         let mut rulings = self.rulings.clone();
         rulings.sort_by_key(|(id, _)| *id);
         let mut ruled = HashSet::new();
@@ -181,7 +180,7 @@ pub fn rulable(history: &History) -> Vec<PointId> {
     if require_rulable(history).is_err() {
         return Vec::new();
     }
-    let points = Ledger::of(history).points.into_iter();
+    let points = history.ledger().points.iter();
     points
         .filter(|point| rulings::can_be_ruled(&history.header, point))
         .map(|point| point.id)

@@ -169,13 +169,15 @@ impl RunArgs {
         }
         let markdown = document::of_nothing(&change.title, &omissions);
         let value = || json::RunResult::NothingToReview {
-            not_reviewed: omissions,
+            not_reviewed: omissions.clone(),
             markdown: markdown.clone(),
         };
         context
             .ui
             .answer(value, || context.ui.exact(markdown.clone()))?;
-        Ok(self.fail_on.ending_for(|_| Vec::from_iter(unread)))
+        Ok(self
+            .fail_on
+            .ending_for(&omissions, |_| Vec::from_iter(unread)))
     }
 
     /// The seats that the flags and the settings give. It takes the settings' defaults and roles too.

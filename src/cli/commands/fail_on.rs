@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::protocol::point::Severity;
 use crate::protocol::{Header, History};
 use crate::review::gate;
-use crate::review::omissions::Reason;
+use crate::review::omissions::{self, Omission, Reason};
 
 #[derive(Debug, Args)]
 pub struct FailOn {
@@ -35,26 +35,27 @@ impl FailOn {
     }
 
     pub fn ending(&self, history: &History) -> Ending {
-        self.ending_for(|least| gate::failures(history, least))
+        let omitted = omissions::in_diff(history.diff().unwrap_or_default());
+        self.ending_for(&omitted, |least| gate::failures(history, least))
     }
 
-    pub fn ending_for(&self, failures: impl FnOnce(Severity) -> Vec<String>) -> Ending {
+    pub fn ending_for(
+        &self,
+        omitted: &[Omission],
+        failures: impl FnOnce(Severity) -> Vec<String>,
+    ) -> Ending {
         let failures = self.fail_on.map(failures).unwrap_or_default();
+        if failures.is_empty() {
+            return Ending::Done;
+        }
         for why in &failures {
             ui::notice(format!("the gate does not pass: {why}"));
         }
-        if failures
-            .iter()
-            .any(|why| why.contains(Reason::Untracked.words()))
-        {
+        if omitted.iter().any(|file| file.reason == Reason::Untracked) {
             ui::notice(
                 "`git add -N FILE` brings a file into the next review, and `--diff-path ':!FILE'` leaves it out",
             );
         }
-        if failures.is_empty() {
-            Ending::Done
-        } else {
-            Ending::Findings
-        }
+        Ending::Findings
     }
 }

@@ -293,11 +293,7 @@ impl Overview {
             status: history.state.status(),
             state: words::state_in_words(&history.state),
             conclusion: Concluded::of(history),
-            points: report
-                .points()
-                .iter()
-                .map(|point| PointJson::of(&report, point))
-                .collect(),
+            points: report.points.iter().map(PointJson::of).collect(),
             revisions: revisions::of(history)
                 .into_iter()
                 .map(Revised::of)

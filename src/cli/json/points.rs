@@ -132,11 +132,7 @@ impl PointList {
         });
         Self {
             slug: report.history.header.slug.clone(),
-            points: report
-                .points()
-                .iter()
-                .map(|point| PointJson::of(report, point))
-                .collect(),
+            points: report.points.iter().map(PointJson::of).collect(),
             rounds: rounds.collect(),
             positions,
             stalled: report.ledger.is_stalled(),
@@ -153,12 +149,8 @@ impl PointList {
 
 impl PointJson {
     /// The words and citations are the point's own, as signed, with nothing from the points that were merged into it.
-    pub fn of(whole: &Report, report: &PointReport) -> Self {
-        let point = whole
-            .ledger
-            .find(report.point.id)
-            .unwrap_or(&report.point)
-            .clone();
+    pub fn of(report: &PointReport) -> Self {
+        let point = report.point.clone();
         let replies = point.replies.into_iter().map(|(seat, stance)| {
             let reply = ReplyJson {
                 verdict: stance.verdict,

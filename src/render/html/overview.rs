@@ -108,7 +108,7 @@ impl Dispute {
             &point.by,
             format!("{} raised it", thread::author(point)),
             case,
-            &point.cites,
+            &report.cites,
         )];
         for comment in &report.comments {
             sides.push(side(

@@ -118,7 +118,7 @@ impl View {
                 .map(|conclusion| words::provenance(history, conclusion))
                 .unwrap_or_default(),
             threads: report
-                .points()
+                .points
                 .iter()
                 .filter(is_drawn)
                 .map(|point| Thread::of(history, point, place))

@@ -18,14 +18,9 @@ pub fn finding(report: &PointReport) -> Vec<String> {
         point.id,
         inline(&point.title)
     )];
-    let (first, others) = point.cites.split_first().unzip();
+    let (first, others) = report.cites.split_first().unzip();
     parts.extend(first.map(citations::label));
-    parts.extend(
-        point
-            .why
-            .iter()
-            .map(|why| labelled("", why).trim_start().to_owned()),
-    );
+    parts.extend(why(report));
     parts.extend(report.retreat.iter().map(|retreat| literal(retreat)));
     if let Some(cite) = first {
         parts.extend(citations::code(cite).or_else(|| citations::quote(cite)));
@@ -61,13 +56,12 @@ pub fn finding(report: &PointReport) -> Vec<String> {
 
 /// The point's reason and fix, as paragraphs.
 pub fn case(report: &PointReport) -> Vec<String> {
-    let why = report
-        .point
-        .why
-        .iter()
-        .map(|why| labelled("", why).trim_start().to_owned());
-    why.chain(fix(report).map(|fix| labelled("**Fix:**", fix)))
-        .collect()
+    let fix = fix(report).map(|fix| labelled("**Fix:**", fix));
+    why(report).into_iter().chain(fix).collect()
+}
+
+fn why(report: &PointReport) -> Option<String> {
+    Some(labelled("", report.why?).trim_start().to_owned())
 }
 
 /// Only its id, author, severity and title.
@@ -117,17 +111,12 @@ pub fn bullet_within(report: &PointReport, columns: usize) -> String {
         text += &format!(" **Ruling: {}.**", ruling.describe());
     }
     let mut items = Vec::new();
-    items.extend(
-        point
-            .why
-            .iter()
-            .map(|why| labelled("Why:", &cut(why, columns))),
-    );
+    items.extend(report.why.map(|why| labelled("Why:", &cut(why, columns))));
     items.extend(report.retreat.iter().map(|retreat| literal(retreat)));
     items.extend(fix(report).map(|fix| labelled("Fix:", &cut(fix, columns))));
     items.extend(agreements(report));
     text.extend(items.iter().map(|item| nested(item)));
-    text += &citations::bullets(&point.cites);
+    text += &citations::bullets(&report.cites);
     for comment in report.telling_comments() {
         text += &nested(&(said(comment, columns) + &citations::bullets(&comment.cites)));
     }
@@ -138,9 +127,9 @@ pub fn bullet_within(report: &PointReport, columns: usize) -> String {
 }
 
 /// The fix, unless the summary's agreement says the same.
-fn fix(report: &PointReport) -> Option<&str> {
+fn fix<'a>(report: &PointReport<'a>) -> Option<&'a str> {
     let words = |text: &str| plain(text).trim_end_matches('.').to_lowercase();
-    let fix = report.point.fix.as_deref()?;
+    let fix = report.fix?;
     let is_repeated = report
         .agreements
         .iter()
@@ -170,9 +159,9 @@ fn said(comment: &Comment, columns: usize) -> String {
 
 fn credit(report: &PointReport) -> String {
     let point = &report.point;
-    let name = |seat: &String| match report.marks.get(seat) {
-        Some(mark) => format!("{seat} ({mark})"),
-        None => seat.clone(),
+    let name = |seat: &&str| match report.marks.iter().find(|(marked, _)| marked == seat) {
+        Some((_, mark)) => format!("{seat} ({mark})"),
+        None => seat.to_string(),
     };
     let mut finders = Vec::new();
     if !report.independent.is_empty() {

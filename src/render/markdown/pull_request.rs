@@ -4,14 +4,13 @@ use super::text::paragraphs;
 use crate::protocol::History;
 use crate::protocol::frozen::markdown::literal;
 use crate::protocol::frozen::text::cut;
-use crate::protocol::ledger::Ledger;
 use crate::report::words;
 
 /// It stays short enough for any forge and command line.
 pub fn description(history: &History, file: &str) -> String {
     let mut parts = vec![format!("Adds the decision record `{file}`.")];
     if let Some(conclusion) = &history.state.conclusion {
-        let open = Ledger::of(history).open_points().count();
+        let open = history.ledger().open_points().count();
         let facts = [format!("Outcome: {}.", conclusion.outcome.word())]
             .into_iter()
             .chain(words::provenance(history, conclusion));

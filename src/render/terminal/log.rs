@@ -72,7 +72,7 @@ impl Log<'_> {
         };
         let shows_rounds = selection.is_everything() && self.detail != Detail::OneLine;
         let rounds = if shows_rounds {
-            crate::report::rounds(history, &crate::protocol::ledger::Ledger::of(history))
+            crate::report::rounds(history)
         } else {
             Vec::new()
         };

@@ -24,11 +24,11 @@ pub fn round(round: &RoundReport, look: Look) -> String {
 }
 
 fn indented(spans: Vec<(Style, String)>, look: Look, indent: usize) -> String {
-    let lines = wrap::wrapped(spans, look, indent);
-    lines
-        .iter()
-        .map(|line| format!("{:indent$}{line}\n", ""))
-        .collect()
+    let (mut text, margin) = (String::new(), " ".repeat(indent));
+    for line in wrap::wrapped(spans, look, indent) {
+        text.extend([&margin, &line, "\n"]);
+    }
+    text
 }
 
 /// One point as indented lines.
@@ -45,32 +45,30 @@ pub fn entry(whole: &Report, report: &PointReport, look: Look) -> String {
     };
     let mut spans = vec![(Style::new(), point.title.clone())];
     let mut add = |style: Style, line: String| spans.push((style, format!("\n{line}")));
-    for (label, text) in [("Why", &point.why), ("Fix", &point.fix)] {
+    for (label, text) in [("Why", report.why), ("Fix", report.fix)] {
         if let Some(text) = text {
             let gap = if text.contains('\n') { "\n" } else { " " };
             add(Style::new(), format!("{label}:{gap}{text}"));
         }
     }
     let cited = |cite: &Citation| format!("cites {}", citations::in_a_line(cite));
-    point.cites.iter().for_each(|cite| add(DIM, cited(cite)));
-    report
-        .retreat
-        .iter()
-        .for_each(|retreat| add(CAUTION, retreat.clone()));
-    point
-        .earlier
-        .iter()
-        .for_each(|(id, text)| add(DIM, format!("as {id}: {text}")));
-    point
-        .ruling
-        .iter()
-        .for_each(|ruling| add(GOOD, format!("Ruling: {}.", ruling.describe())));
+    for cite in &report.cites {
+        add(DIM, cited(cite));
+    }
+    if let Some(retreat) = &report.retreat {
+        add(CAUTION, retreat.clone());
+    }
+    for (id, text) in &point.earlier {
+        add(DIM, format!("as {id}: {text}"));
+    }
+    if let Some(ruling) = &point.ruling {
+        add(GOOD, format!("Ruling: {}.", ruling.describe()));
+    }
     for comment in &report.comments {
         add(DIM, one_line(&comment.sentence()));
-        comment
-            .cites
-            .iter()
-            .for_each(|cite| add(DIM, format!("{} {}", comment.seat, cited(cite))));
+        for cite in &comment.cites {
+            add(DIM, format!("{} {}", comment.seat, cited(cite)));
+        }
     }
     let label = look.paint(
         look::speaker(&whole.history.header, &point.by).bold(),
@@ -88,8 +86,11 @@ pub fn all(report: &Report, look: Look) -> String {
     if report.kind == ReportKind::Review && report.summary.is_some() {
         parts.push(wrap::markdown(&document::head(report).join("\n\n"), look, 0).join("\n") + "\n");
     }
-    let mut listed = String::new();
-    report.for_each_point(|point| listed += &entry(report, point, look));
+    let listed: String = report
+        .points
+        .iter()
+        .map(|point| entry(report, point, look))
+        .collect();
     parts.push(if listed.is_empty() {
         "No point has been raised.\n".to_owned()
     } else {
@@ -97,21 +98,12 @@ pub fn all(report: &Report, look: Look) -> String {
     });
     parts.push(report.rounds.iter().map(|line| round(line, look)).collect());
     if report.history.state.typed.is_some() {
-        let lines = report
-            .positions()
-            .into_iter()
-            .flat_map(|position| position.lines());
-        parts.push(
-            lines
-                .map(|(who, words)| {
-                    indented(
-                        vec![(Style::new(), format!("{who}: {}", one_line(&words)))],
-                        look,
-                        0,
-                    )
-                })
-                .collect(),
-        );
+        let mut lines = String::new();
+        for (who, words) in report.positions().iter().flat_map(|held| held.lines()) {
+            let line = format!("{who}: {}", one_line(&words));
+            lines += &indented(vec![(Style::new(), line)], look, 0);
+        }
+        parts.push(lines);
     }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
