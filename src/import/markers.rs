@@ -67,17 +67,12 @@ pub fn fill(mut block: Block, mut lines: &[&str], written_in: Option<Format>) ->
             })?;
         lines = &lines[..marker];
     }
-    let is_escaped = written_in.is_some();
-    let lines: Vec<&str> = lines
-        .iter()
-        .map(|line| {
-            if is_escaped {
-                body::unescape_line(line)
-            } else {
-                line
-            }
-        })
-        .collect();
+    let mut lines = lines.to_vec();
+    if written_in.is_some() {
+        for line in &mut lines {
+            *line = body::unescape_line(line);
+        }
+    }
     block.body = lines.join("\n");
     if block.body.trim().is_empty() {
         block.body = "(empty)".to_owned();

@@ -55,15 +55,8 @@ fn seat_name(spelt: &str) -> String {
     }
     // Names in other scripts must still differ from one another.
     let digest = Block::bare(crate::protocol::Kind::Note, lower).digest();
-    format!(
-        "{}-{}",
-        if name.is_empty() {
-            "seat"
-        } else {
-            &name[..name.len().min(27)]
-        },
-        &digest[..4]
-    )
+    let start = if name.is_empty() { "seat" } else { &name };
+    format!("{start:.27}-{digest:.4}")
 }
 
 fn names_its_own_seats() -> Error {

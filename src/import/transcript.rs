@@ -31,11 +31,7 @@ pub fn read(text: &str) -> Result<Option<Foreign>> {
     {
         return Ok(None);
     }
-    let end = lines
-        .iter()
-        .skip(opening)
-        .position(|line| line.trim() == "-->")
-        .map(|length| opening + length);
+    let end = (opening..lines.len()).find(|&at| lines[at].trim() == "-->");
     let end = end.ok_or_else(|| {
         Error::refused(
             Rule::Format,

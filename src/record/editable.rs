@@ -116,20 +116,16 @@ fn notes_start(body: &str) -> Option<usize> {
     let mut events = source.events().into_offset_iter();
     let start = loop {
         match events.next()? {
-            (
-                Event::Start(Tag::Heading {
-                    level: HeadingLevel::H2,
-                    ..
-                }),
-                range,
-            ) if depth == 0 => {
-                let words = source.text()[range.clone()].trim_matches(['#', '-', ' ', '\t', '\n']);
-                if words == NOTES {
+            (Event::Start(tag), range) => {
+                if depth == 0
+                    && matches!(tag, Tag::Heading { level, .. } if level == HeadingLevel::H2)
+                    && source.text()[range.clone()].trim_matches(['#', '-', ' ', '\t', '\n'])
+                        == NOTES
+                {
                     break range.start;
                 }
                 depth += 1;
             }
-            (Event::Start(_), _) => depth += 1,
             (Event::End(_), _) => depth -= 1,
             _ => {}
         }

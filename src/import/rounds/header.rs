@@ -9,14 +9,11 @@ use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, imported, limits,
 
 /// Our own exports state their mode and their seats.
 pub fn exported_mode(front: &FrontMatter) -> Option<Mode> {
-    if front.all("participants").len() >= 2 {
-        // Another tool's log may happen to use the name of a mode that format 1 lacks.
-        let is_typed = front.get("debate_format").is_some();
-        let mode = front.get("mode").and_then(Mode::parse);
-        mode.filter(|mode| is_typed || mode.spec().is_in_format_1())
-    } else {
-        None
-    }
+    // Another tool's log may happen to use the name of a mode that format 1 lacks.
+    let is_typed = front.get("debate_format").is_some();
+    let mode = Mode::parse(front.get("mode")?)?;
+    let has_seats = front.all("participants").len() >= 2;
+    (has_seats && (is_typed || mode.spec().is_in_format_1())).then_some(mode)
 }
 
 /// Each name in the front matter, with its model.
@@ -76,21 +73,18 @@ pub fn fill(foreign: &mut Foreign, front: &FrontMatter, title: Option<String>, s
     for (name, model) in listed.iter().filter(|(_, model)| !model.is_empty()) {
         set_extra(header, &format!("model.{}", seat_name(name)), model);
     }
-    for field in ["codex_thread_id", "project_context"] {
-        front
-            .get(field)
-            .into_iter()
-            .for_each(|value| set_extra(header, field, value));
-    }
-    for field in source::FIELDS {
-        if let Some(value) = front.get(&format!("debate_{field}")) {
+    let mut carry = |field: &str, spelt: &str| {
+        if let Some(value) = front.get(spelt) {
             set_extra(header, field, value);
         }
+    };
+    for field in ["codex_thread_id", "project_context"] {
+        carry(field, field);
     }
-    front
-        .get("status")
-        .into_iter()
-        .for_each(|status| set_extra(header, "imported_status", status));
+    for field in source::FIELDS {
+        carry(field, &format!("debate_{field}"));
+    }
+    carry("imported_status", "status");
     let in_progress = front
         .get("status")
         .is_some_and(|status| status.eq_ignore_ascii_case("in progress"));
@@ -105,14 +99,10 @@ pub fn fill(foreign: &mut Foreign, front: &FrontMatter, title: Option<String>, s
         }
         // The tool that lists its participants has the first speaker write all that is no round.
         if block.author().is_none() && !listed.is_empty() && !is_export {
-            block.set(
-                if block.kind == Kind::Decision {
-                    Attr::By
-                } else {
-                    Attr::From
-                },
-                &header.initiator,
-            );
+            match block.kind {
+                Kind::Decision => block.set(Attr::By, &header.initiator),
+                _ => block.set(Attr::From, &header.initiator),
+            }
         }
         if !header.created.is_empty() {
             block.set(Attr::Ts, &header.created);
@@ -136,13 +126,9 @@ pub fn fill(foreign: &mut Foreign, front: &FrontMatter, title: Option<String>, s
 
 /// A log is a `deliberate` debate if every post fits that template.
 fn choose_mode(foreign: &mut Foreign, stated: Option<Mode>) {
-    let posts = || {
-        foreign
-            .blocks
-            .iter()
-            .filter(|block| block.kind == Kind::Post)
-    };
-    let fits = posts().all(|post| Argument::read(&post.body).is_ok());
+    let is_post = |block: &&Block| block.kind == Kind::Post;
+    let mut posts = foreign.blocks.iter().filter(is_post);
+    let fits = posts.all(|post| Argument::read(&post.body).is_ok());
     let mode = stated.unwrap_or(if fits { Mode::Deliberate } else { Mode::Free });
     foreign.header.mode = mode;
     if !mode.is_structured() || foreign.header.participants.is_empty() {

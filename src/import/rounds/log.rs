@@ -90,25 +90,15 @@ fn pieces<'a>(
     };
     let (mut pieces, mut index, mut loose_from) = (Vec::new(), 0, 0);
     while index < lines.len() {
-        let rendered_end = (lines[index] == RENDERED[0])
-            .then(|| lines[index..].iter().position(|line| *line == RENDERED[1]));
-        let (block, end) = match (exact.remove(&index), rendered_end) {
-            (Some((block, Some(closing))), _) => (
-                Some(markers::fill(
-                    block,
-                    &lines[index + 1..closing],
-                    Some(format),
-                )?),
-                closing,
-            ),
-            (_, Some(length)) => (
-                None,
-                length.map_or(lines.len() - 1, |length| index + length),
-            ),
-            _ => {
-                index += 1;
-                continue;
-            }
+        let (block, end) = if let Some((block, Some(closing))) = exact.remove(&index) {
+            let block = markers::fill(block, &lines[index + 1..closing], Some(format))?;
+            (Some(block), closing)
+        } else if lines[index] == RENDERED[0] {
+            let closing = (index..lines.len()).find(|&at| lines[at] == RENDERED[1]);
+            (None, closing.unwrap_or(lines.len() - 1))
+        } else {
+            index += 1;
+            continue;
         };
         // The last heading before a block only introduces it.
         let last = (loose_from..index).rfind(|&at| !lines[at].trim().is_empty());
