@@ -13,44 +13,34 @@ pub fn find_base(repo: &Git, stated: Option<&str>) -> Result<(String, String)> {
     };
     let names: Vec<String> = match stated {
         Some(base) => vec![base.to_owned()],
-        None => [
-            short_name("refs/remotes/origin/HEAD"),
-            Some("main".into()),
-            Some("master".into()),
-            short_name("HEAD"),
-        ]
-        .into_iter()
-        .flatten()
-        .collect(),
+        None => {
+            let mut names = Vec::from_iter(short_name("refs/remotes/origin/HEAD"));
+            names.extend(["main".to_owned(), "master".to_owned()]);
+            names.extend(short_name("HEAD"));
+            names
+        }
     };
-    let found = names
-        .iter()
-        .map(|name| name.strip_prefix("origin/").unwrap_or(name))
-        .find_map(|name| {
-            let commit = repo
-                .reference(&format!("refs/remotes/origin/{name}"))
-                .or_else(|| repo.reference(&format!("refs/heads/{name}")))
-                .or_else(|| repo.resolve(&format!("{name}^{{commit}}")))?;
-            Some((name.to_owned(), commit))
-        });
-    found.ok_or_else(|| {
-        Error::refused(
-            Code::Base,
-            format!(
-                "the project has no branch {} to build on",
-                names.join(" or ")
-            ),
-        )
-        .hint(Remedy::NameBase)
-    })
+    for name in &names {
+        let name = name.strip_prefix("origin/").unwrap_or(name);
+        let commit = repo
+            .reference(&format!("refs/remotes/origin/{name}"))
+            .or_else(|| repo.reference(&format!("refs/heads/{name}")))
+            .or_else(|| repo.resolve(&format!("{name}^{{commit}}")));
+        if let Some(commit) = commit {
+            return Ok((name.to_owned(), commit));
+        }
+    }
+    let names = names.join(" or ");
+    let why = format!("the project has no branch {names} to build on");
+    Err(Error::refused(Code::Base, why).hint(Remedy::NameBase))
 }
 
 /// The newest copy of the decision's branch, unless that has been merged.
 pub fn find_parent(
     repo: &Git,
     branch: &str,
-    local: Option<String>,
-    base: String,
+    local: Option<&str>,
+    base: &str,
     is_pushed: bool,
 ) -> Result<String> {
     let contains = |later: &str, earlier: &str| {
@@ -58,8 +48,8 @@ pub fn find_parent(
             .is_ok()
     };
     let pushed = repo.reference(&format!("refs/remotes/origin/{branch}"));
-    if let (true, Some(pushed), Some(local)) = (is_pushed, &pushed, &local)
-        && !(contains(pushed, local) || contains(local, pushed) || contains(&base, pushed))
+    if let (true, Some(pushed), Some(local)) = (is_pushed, &pushed, local)
+        && !(contains(pushed, local) || contains(local, pushed) || contains(base, pushed))
     {
         let why = format!(
             "{branch} and origin/{branch} each have commits that the other lacks, so nothing was written"
@@ -69,9 +59,11 @@ pub fn find_parent(
         )));
     }
     let newest = pushed
-        .filter(|pushed| local.as_ref().is_none_or(|local| contains(pushed, local)))
+        .as_deref()
+        .filter(|pushed| local.is_none_or(|local| contains(pushed, local)))
         .or(local);
-    Ok(newest.filter(|tip| !contains(&base, tip)).unwrap_or(base))
+    let unmerged = newest.filter(|tip| !contains(base, tip));
+    Ok(unmerged.unwrap_or(base).to_owned())
 }
 
 /// The tree of `branch` with `base` merged in, if the base has gained or changed a record of these debates since

@@ -15,6 +15,7 @@ use crate::config::project::USUAL_RECORDS;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::action::Judgement;
 use crate::protocol::frozen::lineage::{self, Earlier};
+use crate::protocol::frozen::text::printable;
 use crate::protocol::{Header, History, Slug};
 use crate::record::{editable, v1, v2};
 use crate::render::markdown::pull_request;
@@ -104,13 +105,7 @@ pub fn write(
         crate::forge::fetch(&app.store.config, directory, &branch)?;
     }
     let local = repo.reference(&reference);
-    let parent = find_parent(
-        &repo,
-        &branch,
-        local.clone(),
-        base_commit.clone(),
-        is_pushed,
-    )?;
+    let parent = find_parent(&repo, &branch, local.as_deref(), &base_commit, is_pushed)?;
     let folder = app.store.config.records_folder()?;
     let on_branch = RecordFiles {
         repo: &repo,
@@ -147,28 +142,16 @@ pub fn write(
         files.push((file.clone(), text.into_bytes()));
     }
     let changed = !files.is_empty();
-    let title = format!(
-        "Decision: {}",
-        crate::protocol::frozen::text::printable(&v2::title(&history))
-    );
+    let title = format!("Decision: {}", printable(&v2::title(&history)));
     let commit = if changed {
         let tree = records.with(&files)?;
         let mut parents = vec![parent.as_str()];
         if merged.is_some() {
             parents.push(base_commit.as_str());
         }
-        let subject = if before.is_some() {
-            format!("{title} (revised)")
-        } else {
-            title.clone()
-        };
-        commit_tree(
-            app,
-            &repo,
-            &tree,
-            &parents,
-            &format!("{subject}\n\nCheck it with: debate verify --record {file}\n"),
-        )?
+        let revised = if before.is_some() { " (revised)" } else { "" };
+        let message = format!("{title}{revised}\n\nCheck it with: debate verify --record {file}\n");
+        commit_tree(app, &repo, &tree, &parents, &message)?
     } else {
         parent
     };
@@ -267,25 +250,19 @@ fn retired_records(
             ));
             continue;
         };
-        let is_here = app
-            .find(&old.slug)
-            .ok()
-            .flatten()
-            .is_some_and(|found| found.header().id == old.id);
-        let known = if is_here {
-            superseded_status(app, &old.slug, &header.slug)?
-        } else {
-            None
+        let known = match app.find(&old.slug) {
+            Ok(Some(here)) if here.header().id == old.id => {
+                superseded_status(app, &old.slug, &header.slug)?
+            }
+            _ => None,
         };
         let status = known.unwrap_or_else(|| format!("superseded by {}", header.slug));
         if editable::status(&file.text).as_ref() != Some(&status) {
             let exact = std::str::from_utf8(&file.bytes)
                 .ok()
                 .filter(|text| !text.contains('\0'));
-            files.push((
-                file.path.clone(),
-                editable::with_status(exact.unwrap_or(&file.text), &status).into_bytes(),
-            ));
+            let text = editable::with_status(exact.unwrap_or(&file.text), &status);
+            files.push((file.path, text.into_bytes()));
         }
     }
     Ok(files)

@@ -112,14 +112,12 @@ impl ListDecisions<'_> {
             let (Some(decided), Some(outcome)) = (decided, row.outcome) else {
                 continue;
             };
+            let listed_as = match row.is_review {
+                true => Mode::CodeReview,
+                false => row.mode,
+            };
             if !self.all && !row.superseded_by.is_empty()
-                || self.mode.is_some_and(|mode| {
-                    mode != if row.is_review {
-                        Mode::CodeReview
-                    } else {
-                        row.mode
-                    }
-                })
+                || self.mode.is_some_and(|mode| mode != listed_as)
                 || !wanted.is_empty() && !decided.paths.iter().any(is_wanted)
             {
                 continue;

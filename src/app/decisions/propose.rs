@@ -16,17 +16,12 @@ pub struct Propose<'a> {
     /// Anywhere in the project.
     pub directory: &'a Path,
     pub base: Option<&'a str>,
-    pub publishing: Publishing,
+    pub push: bool,
+    /// It implies the push.
+    pub pull_request: bool,
     pub forge: ForgeAccess,
     /// Asks the user what is to become of an edit to the earlier record.
     pub on_edit: &'a dyn Fn(&RecordEdit) -> Result<EditChoice>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Publishing {
-    None,
-    Push,
-    PullRequest,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -42,11 +37,11 @@ pub struct Proposal {
 impl Propose<'_> {
     pub fn run(self, app: &App) -> Result<Proposal> {
         let forge = forge::detect(self.directory, &self.forge);
-        let pushed = self.publishing != Publishing::None;
+        let pushed = self.push || self.pull_request;
         if pushed && app.offline {
             return Err(Error::usage("--push and --pr need the network").hint(Remedy::GoOnline));
         }
-        if self.publishing == Publishing::PullRequest && forge.is_none() {
+        if self.pull_request && forge.is_none() {
             let why = "this project's origin is not on a forge, so no pull request can be opened";
             return Err(Error::refused(Code::Forge, why).hint(Remedy::PushOnly));
         }
@@ -68,10 +63,8 @@ impl Propose<'_> {
             branch: &branch.branch,
             base: &branch.base,
         };
-        let pull_request = match (&forge, self.publishing) {
-            (Some(forge), Publishing::PullRequest) => {
-                Some(forge.open_pull_request(config, &request)?)
-            }
+        let pull_request = match &forge {
+            Some(forge) if self.pull_request => Some(forge.open_pull_request(config, &request)?),
             _ => None,
         };
         let compare = forge.map(|forge| forge.compare_link(&request));

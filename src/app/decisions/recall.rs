@@ -121,13 +121,8 @@ impl FindPrecedents<'_> {
     /// A store that is not a project's own may hold any client's decisions, so there it must be known where each began.
     fn is_of_the_project(&self, app: &App, row: &Row) -> bool {
         let started_in = projects::find(app.store.dir(), &row.id);
-        match app
-            .store
-            .config
-            .store_owner
-            .as_deref()
-            .map(project::identity)
-        {
+        let owner = app.store.config.store_owner.as_deref();
+        match owner.map(project::identity) {
             // The project may have been moved since, with its store.
             Some(owner) => {
                 owner == self.project
@@ -140,12 +135,7 @@ impl FindPrecedents<'_> {
     /// Nobody chose these, so a brief that may be pushed tells only of what is as public as itself.
     fn may_tell_of(&self, app: &App, slug: &Slug) -> bool {
         let store = &app.store;
-        let is_shared = || {
-            store
-                .sharing
-                .get(slug)
-                .is_some_and(|known| known.damage.is_none())
-        };
+        let is_shared = || matches!(store.sharing.get(slug), Some(known) if known.damage.is_none());
         self.is_local || !store.is_local(slug) && (store.remote.is_none() || is_shared())
     }
 
@@ -172,12 +162,8 @@ impl FindPrecedents<'_> {
         }
         let mut frequent = Vec::from_iter(counts);
         frequent.sort_by(|one, other| other.1.cmp(&one.1).then(one.0.cmp(&other.0)));
-        query.extend(
-            frequent
-                .into_iter()
-                .take(WORDS_OF_A_DIFF)
-                .map(|(stem, _)| stem),
-        );
+        frequent.truncate(WORDS_OF_A_DIFF);
+        query.extend(frequent.into_iter().map(|(stem, _)| stem));
         query.sort_unstable();
         query.dedup();
         query

@@ -14,7 +14,8 @@ use crate::record::{compare, editable, v1, v2};
 #[derive(Debug)]
 pub struct RecordEdit {
     pub file: String,
-    lines: Vec<(ChangeTag, String)>,
+    /// One to a line, each after its `+` or `-`, and safe to print.
+    pub diff: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,36 +53,27 @@ impl RecordEdit {
             };
             let bare = line.trim_start_matches(['-', '*', '+', ' ']);
             if change.tag() != ChangeTag::Equal && !other.contains(bare) && !kept.contains(bare) {
-                lines.push((change.tag(), change.value().trim_end().to_owned()));
+                lines.push(format!("{} {}", change.tag(), change.value().trim_end()));
             }
         }
         (!lines.is_empty()).then(|| Self {
             file: file.to_owned(),
-            lines,
+            diff: printable(&lines.join("\n")).into_owned(),
         })
-    }
-
-    pub fn as_diff(&self) -> String {
-        let lines: Vec<String> = self
-            .lines
-            .iter()
-            .map(|(tag, line)| format!("{tag} {line}"))
-            .collect();
-        printable(&lines.join("\n")).into_owned()
     }
 
     /// The text of a request for changes.
     pub fn for_the_seats(&self) -> String {
         format!(
             "A reviewer edited the record. Take this into the conclusion:\n\n{}",
-            fenced_as("diff", &self.as_diff())
+            fenced_as("diff", &self.diff)
         )
     }
 
     pub fn for_the_notes(&self) -> String {
         format!(
             "\nA reviewer's edit to the text above:\n\n{}\n",
-            fenced_as("diff", &self.as_diff())
+            fenced_as("diff", &self.diff)
         )
     }
 
@@ -90,11 +82,7 @@ impl RecordEdit {
             "{} was edited by hand, and a new record would drop that edit, so nothing was written",
             self.file
         );
-        let marked: Vec<String> = self
-            .as_diff()
-            .lines()
-            .map(|line| format!("│{line}"))
-            .collect();
+        let marked: Vec<String> = self.diff.lines().map(|line| format!("│{line}")).collect();
         let draft = app.store.drafts.save(
             &format!("{slug}-record-edit"),
             self.for_the_seats().as_bytes(),

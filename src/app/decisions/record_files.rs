@@ -65,12 +65,7 @@ impl RecordFiles<'_> {
         for (path, bytes) in files {
             let hash = ["hash-object", "-w", "--no-filters", "--stdin"];
             let blob = self.repo.run(&hash, bytes)?.stdout_text();
-            tree = with_file(
-                self.repo,
-                Some(&tree),
-                &Vec::from_iter(path.split('/')),
-                &blob,
-            )?;
+            tree = with_file(self.repo, Some(&tree), path, &blob)?;
         }
         Ok(tree)
     }
@@ -84,13 +79,19 @@ impl RecordFile {
 }
 
 /// The tree that is `tree` with `blob` at `path`.
-fn with_file(repo: &Git, tree: Option<&str>, path: &[&str], blob: &str) -> Result<String> {
-    let listing = tree
-        .map(|tree| repo.run(&["ls-tree", "--full-tree", "-z", tree], b""))
-        .transpose()?
-        .unwrap_or_default()
-        .stdout;
-    let ending = format!("\t{}\0", path[0]);
+fn with_file(repo: &Git, tree: Option<&str>, path: &str, blob: &str) -> Result<String> {
+    let listing = match tree {
+        Some(tree) => {
+            repo.run(&["ls-tree", "--full-tree", "-z", tree], b"")?
+                .stdout
+        }
+        None => Vec::new(),
+    };
+    let (name, below) = match path.split_once('/') {
+        Some((name, below)) => (name, Some(below)),
+        None => (path, None),
+    };
+    let ending = format!("\t{name}\0");
     let is_ours = |entry: &&[u8]| {
         entry
             .iter()
@@ -100,28 +101,20 @@ fn with_file(repo: &Git, tree: Option<&str>, path: &[&str], blob: &str) -> Resul
     let (ours, others): (Vec<&[u8]>, Vec<&[u8]>) = listing
         .split_inclusive(|&byte| byte == 0)
         .partition(is_ours);
-    let entry = if path.len() == 1 {
-        format!("100644 blob {blob}")
-    } else {
-        let old = ours
-            .first()
-            .map(|entry| String::from_utf8_lossy(entry).into_owned());
-        let not_a_directory = || {
-            Error::refused(
-                Code::FileInTheWay,
-                format!("`{}` in the project is not a directory", path[0]),
-            )
-            .hint("the setting `records` in debate.toml names the folder of the records")
-        };
+    let entry = if let Some(below) = below {
+        let old = ours.first().map(|entry| String::from_utf8_lossy(entry));
         let subtree = old.as_deref().map(|old| {
-            old.strip_prefix("040000 tree ")
-                .and_then(|rest| rest.strip_suffix(&ending))
-                .ok_or_else(not_a_directory)
+            let id = old.strip_prefix("040000 tree ");
+            id.and_then(|id| id.strip_suffix(&ending)).ok_or_else(|| {
+                let why = format!("`{name}` in the project is not a directory");
+                Error::refused(Code::FileInTheWay, why)
+                    .hint("the setting `records` in debate.toml names the folder of the records")
+            })
         });
-        format!(
-            "040000 tree {}",
-            with_file(repo, subtree.transpose()?, &path[1..], blob)?
-        )
+        let subtree = with_file(repo, subtree.transpose()?, below, blob)?;
+        format!("040000 tree {subtree}")
+    } else {
+        format!("100644 blob {blob}")
     };
     let input = [&others.concat(), entry.as_bytes(), ending.as_bytes()].concat();
     Ok(repo

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::app::decisions::propose::{Propose, Publishing};
+use crate::app::decisions::propose::Propose;
 use crate::app::decisions::record_edits::{EditChoice, RecordEdit};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
@@ -33,13 +33,6 @@ pub struct ProposeArgs {
 impl ProposeArgs {
     pub fn run(self, context: &Context) -> Exit {
         let directory = environment::current_dir()?;
-        let publishing = if self.pr {
-            Publishing::PullRequest
-        } else if self.push {
-            Publishing::Push
-        } else {
-            Publishing::None
-        };
         let forge = ForgeAccess {
             kind: self.forge,
             gitea_site: environment::variable("GITEA_URL"),
@@ -50,7 +43,8 @@ impl ProposeArgs {
             topic: &self.topic.topic,
             directory: &directory,
             base: self.base.as_deref(),
-            publishing,
+            push: self.push,
+            pull_request: self.pr,
             forge,
             on_edit: &|edit| match context.ui.is_interactive() {
                 true => ask_about(edit),
@@ -98,8 +92,7 @@ impl ProposeArgs {
 fn ask_about(edit: &RecordEdit) -> Result<EditChoice> {
     ui::say(&format!(
         "{} was edited by hand, outside its Notes:\n{}",
-        edit.file,
-        edit.as_diff()
+        edit.file, edit.diff
     ));
     let choices = [
         (
