@@ -12,7 +12,7 @@ use crate::app::unsigned::{in_file, parse_foreign, read_importable};
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
 use crate::import::Foreign;
-use crate::protocol::{Attr, Block, Header, Kind, Rule, SeatName, Slug, limits};
+use crate::protocol::{Attr, Block, Header, Kind, Rule, Slug, limits};
 use crate::store::sync::delivery::{self, Delivery};
 use crate::store::withheld::Audience;
 
@@ -28,85 +28,54 @@ pub struct Import<'a> {
 
 impl Import<'_> {
     pub fn run(self, app: &App) -> Result<Joined> {
-        let Self {
-            file,
-            name,
-            topic,
-            seats,
-            force,
-        } = self;
-        let preview = Preview {
-            file,
-            name: Some(name),
-            topic,
-            seats,
-            force,
-        };
-        let Foreign {
-            header,
-            blocks,
-            warnings,
-            ..
-        } = preview.run()?;
-        for warning in warnings {
+        let file = self.file;
+        let foreign = preview(file, Some(self.name), self.topic, self.seats, self.force)?;
+        for warning in foreign.warnings {
             app.store.notice(format!("{}: {warning}", file.display()));
         }
+        let (header, blocks) = (foreign.header, foreign.blocks);
         let in_place =
             file.canonicalize().ok() == app.store.views.path(&header.slug).canonicalize().ok();
         let delivery = claim_topic(app, &header.slug, in_place)
             .map_err(|error| error.hint(Remedy::ImportUnderOtherTopic))?;
-        vouch(
-            app,
-            delivery,
-            header,
-            &blocks,
-            &name_of(name)?,
-            Audience::Usual,
-        )
+        let name = name_of(self.name)?;
+        vouch(app, delivery, header, &blocks, &name, Audience::Usual)
     }
 }
 
 /// What an [`Import`] would sign. It opens no store.
-pub struct Preview<'a> {
-    pub file: &'a Path,
-    pub name: Option<&'a str>,
-    pub topic: Option<&'a str>,
-    pub seats: &'a [String],
-    pub force: bool,
-}
-
-impl Preview<'_> {
-    pub fn run(self) -> Result<Foreign> {
-        let (file, name) = (self.file, optional_name(self.name)?);
-        let seats = self.seats.iter().map(|seat| name_of(seat));
-        let seats = seats.collect::<Result<Vec<_>>>()?;
-        let text = read_importable(file)?;
-        check_secrets(&text, self.force).map_err(|error| in_file(file, error))?;
-        let mut foreign = parse_foreign(
-            file,
-            &text,
-            &Vec::from_iter(seats.iter().map(SeatName::to_string)),
-        )?;
-        let header = &mut foreign.header;
-        header.slug = match self.topic {
-            Some(topic) => slug_of(topic)?,
-            None if header.slug.is_empty() => slug_of(&header.title)?,
-            None => header.slug.clone(),
-        };
-        if let Some(name) = &name {
-            if header.participants.len() == 1 && header.seat(name).is_none() {
-                header.participants.push(name.to_string());
-            }
-            check_seats(header, name).map_err(|error| in_file(file, error))?;
-            // A summary under review needs a seat to stand for it.
-            for block in &mut foreign.blocks {
-                if block.kind == Kind::Summary && block.author().is_none() {
-                    block.set(Attr::From, name);
-                }
+pub fn preview(
+    file: &Path,
+    name: Option<&str>,
+    topic: Option<&str>,
+    seats: &[String],
+    force: bool,
+) -> Result<Foreign> {
+    let name = optional_name(name)?;
+    let seats = seats.iter().map(|seat| Ok(name_of(seat)?.to_string()));
+    let seats = seats.collect::<Result<Vec<_>>>()?;
+    let text = read_importable(file)?;
+    check_secrets(&text, force).map_err(|error| in_file(file, error))?;
+    let mut foreign = parse_foreign(file, &text, &seats)?;
+    let header = &mut foreign.header;
+    header.slug = match topic {
+        Some(topic) => slug_of(topic)?,
+        None if header.slug.is_empty() => slug_of(&header.title)?,
+        None => header.slug.clone(),
+    };
+    if let Some(name) = &name {
+        if header.participants.len() == 1 && header.seat(name).is_none() {
+            header.participants.push(name.to_string());
+        }
+        check_seats(header, name).map_err(|error| in_file(file, error))?;
+        // A summary under review needs a seat to stand for it.
+        for block in &mut foreign.blocks {
+            if block.kind == Kind::Summary && block.author().is_none() {
+                block.set(Attr::From, name);
             }
         }
-        Ok(foreign)
     }
+    Ok(foreign)
 }
 
 fn check_seats(header: &Header, name: &str) -> Result<()> {

@@ -57,18 +57,12 @@ impl App {
 }
 
 /// The debates that were active last.
-pub struct ReadRecent {
-    pub most: usize,
-}
-
-impl ReadRecent {
-    pub fn run(self, app: &App) -> Result<Vec<History>> {
-        let rows = List::default().run(app)?;
-        rows.iter()
-            .take(self.most)
-            .filter_map(|row| app.history_unless_damaged(&row.slug).transpose())
-            .collect()
-    }
+pub fn recent(app: &App, most: usize) -> Result<Vec<History>> {
+    let rows = List::default().run(app)?;
+    rows.iter()
+        .take(most)
+        .filter_map(|row| app.history_unless_damaged(&row.slug).transpose())
+        .collect()
 }
 
 /// The debate that was last written to.

@@ -8,16 +8,14 @@ use crate::app::decisions::ranking::{self, Stemmer};
 use crate::error::Result;
 use crate::protocol::frozen::markdown;
 
-/// Best first. A quoted phrase must still be there as it is.
-pub struct RankedSearch<'a>(pub Search<'a>);
-
-impl RankedSearch<'_> {
-    pub fn run(self, app: &App) -> Result<Hits> {
-        let (Search { query, limit }, stemmer) = (&self.0, Stemmer::new());
+impl Search<'_> {
+    /// Best first. A quoted phrase must still be there as it is.
+    pub fn run_ranked(self, app: &App) -> Result<Hits> {
+        let (Search { query, limit }, stemmer) = (&self, Stemmer::new());
         let stems = stemmer.stems(query);
         // A query of stop words or signs alone can be found, though not weighed.
         if stems.is_empty() {
-            return self.0.run(app);
+            return self.run(app);
         }
         let terms = terms(query);
         let phrases: Vec<&String> = terms.iter().filter(|term| term.contains(' ')).collect();

@@ -135,10 +135,7 @@ pub fn untouched_view(app: &App, row: &Row) -> Option<String> {
 
 pub fn hit_of(row: &Row, history: &History, entry: Option<&Entry>, text: &str, term: &str) -> Hit {
     let header = &history.header;
-    let conclusion = history
-        .state
-        .standing_conclusion()
-        .map(|conclusion| conclusion.n);
+    let conclusion = history.state.standing_conclusion();
     Hit {
         superseded_by: Vec::from_iter(row.superseded_by.iter().map(|new| new.slug.clone())),
         superseded: decisions::superseded(&row.superseded_by),
@@ -149,7 +146,7 @@ pub fn hit_of(row: &Row, history: &History, entry: Option<&Entry>, text: &str, t
         from: entry
             .map_or(header.initiator.as_str(), Entry::author)
             .to_owned(),
-        conclusion: conclusion.is_some() && entry.map(|entry| entry.n) == conclusion,
+        conclusion: entry.is_some_and(|entry| conclusion.is_some_and(|done| done.n == entry.n)),
         imported: entry.is_some_and(|entry| entry.imported),
         stand_in: entry.is_some_and(|entry| entry.block.attr(Attr::StandIn).is_some()),
         excerpt: excerpt(text, term),
@@ -193,17 +190,8 @@ pub fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     let mut rest = text;
     while !rest.is_empty() {
-        let (ascii, after) = rest.split_at(
-            rest.bytes()
-                .position(|byte| !byte.is_ascii())
-                .unwrap_or(rest.len()),
-        );
-        let (other, after) = after.split_at(
-            after
-                .bytes()
-                .position(|byte| byte.is_ascii())
-                .unwrap_or(after.len()),
-        );
+        let (ascii, after) = split_before(rest, |byte| !byte.is_ascii());
+        let (other, after) = split_before(after, |byte| byte.is_ascii());
         folded.push_str(ascii);
         // Turkish İ folds to i and a dot, which nobody types.
         folded.extend(other.replace('İ', "i").nfkd().default_case_fold().nfkd());
@@ -211,6 +199,10 @@ pub fn fold(text: &str) -> String {
     }
     folded.make_ascii_lowercase();
     folded
+}
+
+fn split_before(text: &str, is_end: impl Fn(u8) -> bool) -> (&str, &str) {
+    text.split_at(text.bytes().position(is_end).unwrap_or(text.len()))
 }
 
 /// The words of each paragraph, item, heading and table row, with no markup.

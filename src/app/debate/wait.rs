@@ -57,14 +57,11 @@ impl Wait<'_> {
 
 /// The debate once `holds` is true of it.
 pub fn until(app: &App, topic: &str, holds: impl Fn(&Snapshot) -> bool) -> Result<Snapshot> {
-    let (debate, _) = watch(
-        app,
-        &Wait {
-            topic,
-            ..Wait::default()
-        },
-        |debate| Ok(holds(debate)),
-    )?;
+    let patient = Wait {
+        topic,
+        ..Wait::default()
+    };
+    let (debate, _) = watch(app, &patient, |debate| Ok(holds(debate)))?;
     Ok(debate)
 }
 
@@ -85,12 +82,7 @@ fn watch(
     wait: &Wait,
     is_over: impl Fn(&Snapshot) -> Result<bool>,
 ) -> Result<(Snapshot, bool)> {
-    let Wait {
-        topic,
-        timeout,
-        stay: may_be_missing,
-        ..
-    } = *wait;
+    let (topic, timeout) = (wait.topic, wait.timeout);
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let mut slug = slug_of(topic)?;
     let mut watch: Option<Watch> = None;
@@ -120,7 +112,7 @@ fn watch(
                         (slug, watch) = (other, None);
                         continue;
                     }
-                    None if may_be_missing => None,
+                    None if wait.stay => None,
                     None => return Err(app.not_found(&slug)),
                 }
             }
@@ -185,20 +177,16 @@ fn look(app: &App, slug: &Slug, deadline: Option<Instant>, was_out: bool) -> Res
     remote.patience.set(patience_until(app, deadline));
     let result = fetch::pull(&app.store, slug).and_then(|()| {
         let fetched_at = Some(Instant::now());
+        let Some(debate) = app.find(slug)? else {
+            return Ok(());
+        };
         // A push that another process has begun is left to it.
-        match app
-            .find(slug)?
-            .map(|debate| app.settled(debate, remote.patience.get()))
-            .transpose()?
-        {
-            Some(debate) if debate.is_undelivered() && debate.damage().is_none() => {
-                delivery::deliver_once(
-                    &app.store,
-                    &mut delivery::begin(&app.store, slug)?.fetched(fetched_at),
-                )
-            }
-            _ => Ok(()),
+        let debate = app.settled(debate, remote.patience.get())?;
+        if debate.is_undelivered() && debate.damage().is_none() {
+            let mut delivery = delivery::begin(&app.store, slug)?.fetched(fetched_at);
+            delivery::deliver_once(&app.store, &mut delivery)?;
         }
+        Ok(())
     });
     remote.patience.set(app.store.config.network_timeout);
     match result {

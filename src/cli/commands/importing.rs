@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::speaking::print_joined;
-use crate::app::debate::import::{Import, Preview};
+use crate::app::debate::import::{self, Import};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::json::ImportPreview;
@@ -51,16 +51,7 @@ impl ImportArgs {
             .run(&app)?;
             return print_joined(joined, &app, context);
         }
-        let preview = ImportPreview::of(
-            Preview {
-                file,
-                name,
-                topic,
-                seats,
-                force,
-            }
-            .run()?,
-        );
+        let preview = ImportPreview::of(import::preview(file, name, topic, seats, force)?);
         for warning in &preview.warnings {
             ui::notice(format!("{}: {warning}", file.display()));
         }

@@ -7,7 +7,6 @@ use anstyle::Style;
 use clap::Args;
 
 use crate::app::debate::list::{self, List};
-use crate::app::debate::ranked_search::RankedSearch;
 use crate::app::debate::search::{Hit, Search};
 use crate::app::debate::wait;
 use crate::app::people::inbox::{Item, ReadInbox};
@@ -57,12 +56,8 @@ impl ListArgs {
             archived: self.archived,
         };
         let found = list.run(&app)?;
-        let value = || {
-            found
-                .iter()
-                .map(|row| json::DebateRow::of(&app.store, row))
-                .collect::<Vec<_>>()
-        };
+        let as_json = |row| json::DebateRow::of(&app.store, row);
+        let value = || found.iter().map(as_json).collect::<Vec<_>>();
         if self.long {
             let now = chrono::Utc::now().timestamp_micros();
             return context
@@ -106,16 +101,11 @@ impl SearchArgs {
             limit: self.limit,
         };
         let found = match self.rank {
-            true => RankedSearch(search).run(&context.app()?)?,
+            true => search.run_ranked(&context.app()?)?,
             false => search.run(&context.app()?)?,
         };
-        let text = || {
-            found
-                .hits
-                .iter()
-                .map(|found| hit(found, context.ui.look))
-                .collect()
-        };
+        let line = |found| hit(found, context.ui.look);
+        let text = || found.hits.iter().map(line).collect();
         context.ui.page(|| found.hits.clone(), text)?;
         if found.more {
             ui::notice("there are more; add a word, or raise --limit");
@@ -220,16 +210,10 @@ fn notify(words: &[String], item: &Item) -> Result<()> {
     if !output.stdout.is_empty() {
         ui::say(&output.stdout_text());
     }
-    if output.succeeded() {
-        Ok(())
-    } else {
-        Err(failed(
-            output
-                .status
-                .map_or("it took too long".to_owned(), |status| {
-                    format!("{} ({status})", output.stderr_text())
-                }),
-        ))
+    match output.status {
+        Some(status) if status.success() => Ok(()),
+        Some(status) => Err(failed(format!("{} ({status})", output.stderr_text()))),
+        None => Err(failed("it took too long".to_owned())),
     }
 }
 
@@ -247,32 +231,19 @@ fn inbox_item(item: &Item, look: Look) -> String {
 }
 
 fn hit(hit: &Hit, look: Look) -> String {
-    let number = if hit.n == 0 {
-        String::new()
-    } else {
-        format!(" #{}", hit.n)
-    };
-    let what = format!(
-        "{}{} {}{}",
-        hit.from,
-        if hit.stand_in { " (stand-in)" } else { "" },
-        hit.kind,
-        if hit.imported { " [imported]" } else { "" }
-    );
-    let conclusion = if hit.conclusion {
-        look.paint(GOOD, " [conclusion]")
-    } else {
-        String::new()
-    };
-    let superseded = hit
-        .superseded
-        .as_ref()
-        .map(|words| look.paint(CAUTION, &format!(" [{words}]")))
-        .unwrap_or_default();
-    format!(
-        "{}{number} {}{conclusion}{superseded}: {}\n",
-        look.paint(BOLD, &hit.slug),
-        look.paint(DIM, &what),
-        look.paint(Style::new(), &hit.excerpt)
-    )
+    let mut line = look.paint(BOLD, &hit.slug);
+    if hit.n > 0 {
+        line += &format!(" #{}", hit.n);
+    }
+    let stand_in = if hit.stand_in { " (stand-in)" } else { "" };
+    let imported = if hit.imported { " [imported]" } else { "" };
+    let what = format!("{}{stand_in} {}{imported}", hit.from, hit.kind);
+    line += &format!(" {}", look.paint(DIM, &what));
+    if hit.conclusion {
+        line += &look.paint(GOOD, " [conclusion]");
+    }
+    if let Some(words) = &hit.superseded {
+        line += &look.paint(CAUTION, &format!(" [{words}]"));
+    }
+    format!("{line}: {}\n", look.paint(Style::new(), &hit.excerpt))
 }

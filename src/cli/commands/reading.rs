@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 
 use super::fail_on::FailOn;
 use crate::app::debate::document::ReadDocument;
-use crate::app::debate::list::ReadRecent;
+use crate::app::debate::list;
 use crate::app::debate::points::{ReadPoints, require_structured};
 use crate::app::decisions::supersession;
 use crate::app::{App, Freshness, Snapshot, shown};
@@ -167,10 +167,7 @@ impl LogArgs {
             detail,
         };
         let Some(topic) = &self.topic.topic else {
-            let records = ReadRecent {
-                most: RECENT_BLOCKS,
-            }
-            .run(&app)?;
+            let records = list::recent(&app, RECENT_BLOCKS)?;
             if records.is_empty() {
                 ui::notice(
                     "there are no debates yet; `debate run \"QUESTION\"` or `debate init TOPIC ME PEER` starts one",
