@@ -58,12 +58,8 @@ impl Drafts {
 
     /// Saves a refused body, and adds to `error` where it is. One error keeps one text.
     pub fn keep(&self, label: &str, text: &[u8], error: Error) -> Error {
-        if text.trim_ascii().is_empty()
-            || error
-                .hints
-                .iter()
-                .any(|hint| matches!(hint, Hint::Draft(_)))
-        {
+        let is_draft = |hint: &Hint| matches!(hint, Hint::Draft(_));
+        if text.trim_ascii().is_empty() || error.hints.iter().any(is_draft) {
             return error;
         }
         match self.save(label, text) {
@@ -74,14 +70,7 @@ impl Drafts {
 
     /// A label as it stands in a file's name.
     pub(super) fn label(label: &str) -> String {
-        let safe = |c: char| {
-            if c.is_alphanumeric() || c == '.' {
-                c
-            } else {
-                '-'
-            }
-        };
-        label.chars().map(safe).collect()
+        label.replace(|c: char| !c.is_alphanumeric() && c != '.', "-")
     }
 
     /// The same text always gets the same file. A store that cannot be written falls back on the temporary directory.
@@ -98,18 +87,16 @@ impl Drafts {
             ".md"
         };
         let path = self.dir().join(format!("{name}{ending}"));
-        files::replace_durably(&path, text, files::PRIVATE)
-            .map(|()| path)
-            .ok()
-            .or_else(|| {
-                let mut file = tempfile::Builder::new()
-                    .prefix(&format!("debate-{name}-"))
-                    .suffix(ending)
-                    .tempfile()
-                    .ok()?;
-                file.write_all(text).ok()?;
-                Some(file.keep().ok()?.1)
-            })
+        if files::replace_durably(&path, text, files::PRIVATE).is_ok() {
+            return Some(path);
+        }
+        let mut file = tempfile::Builder::new()
+            .prefix(&format!("debate-{name}-"))
+            .suffix(ending)
+            .tempfile()
+            .ok()?;
+        file.write_all(text).ok()?;
+        Some(file.keep().ok()?.1)
     }
 
     /// For a text whose only other copy is about to go.

@@ -4,13 +4,13 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::Store;
 use super::drafts::Drafts;
 use super::repair::corruption::{self, Corruption};
 use super::repo::git::Git;
 use super::repo::loose;
 use super::shown::Subject;
 use super::withheld::Withheld;
-use super::{Store, locks};
 use crate::error::{AtPath, Result};
 use crate::protocol::{Header, Kind, Slug, State, block, names};
 use crate::system::files::{self, Access, Lock};
@@ -96,10 +96,7 @@ pub fn sweep(store: &Store, slug: &Slug) -> Result<Vec<Slug>> {
 
 /// No object is written, fetched or packed while these are held.
 fn shut_out_writers(store: &Store, slug: &Slug) -> Result<Vec<Lock>> {
-    let hold = |name| {
-        let lock = store.locks.named(name, Access::Exclusive, PATIENCE)?;
-        lock.ok_or_else(|| locks::busy(slug))
-    };
+    let hold = |name| store.locks.hold(slug, name, Access::Exclusive, PATIENCE);
     ["pack", "fetch", "refs"].into_iter().map(hold).collect()
 }
 

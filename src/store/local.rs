@@ -28,9 +28,8 @@ impl Local {
 
     /// Why this reader is not following the branch, here or on the remote.
     pub fn damage(&self) -> Option<&Damage> {
-        self.stop.as_ref().or(self
-            .sharing
+        self.stop
             .as_ref()
-            .and_then(|known| known.damage.as_ref()))
+            .or_else(|| self.sharing.as_ref()?.damage.as_ref())
     }
 }

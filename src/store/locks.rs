@@ -33,22 +33,15 @@ impl Locks {
     }
 
     pub fn debate_within(&self, slug: &Slug, patience: Duration) -> Result<DebateLock> {
-        let refs = self
-            .named("refs", Access::Shared, patience)?
-            .ok_or_else(|| busy(slug))?;
-        let debate = self
-            .named(&format!("write.{slug}"), Access::Exclusive, patience)?
-            .ok_or_else(|| busy(slug))?;
         Ok(DebateLock {
-            _debate: debate,
-            _refs: refs,
+            _refs: self.hold(slug, "refs", Access::Shared, patience)?,
+            _debate: self.hold(slug, &format!("write.{slug}"), Access::Exclusive, patience)?,
         })
     }
 
     /// Every push of a debate shares this lock. To hold it alone is to know that none is under way.
     pub fn delivery(&self, slug: &Slug, access: Access) -> Result<Lock> {
-        self.named(&delivery_name(slug), access, WRITER_PATIENCE)?
-            .ok_or_else(|| busy(slug))
+        self.hold(slug, &delivery_name(slug), access, WRITER_PATIENCE)
     }
 
     /// Waits for any push of the debate to end. It writes nothing, so it works in a sandbox.
@@ -75,6 +68,20 @@ impl Locks {
     pub fn named(&self, name: &str, access: Access, patience: Duration) -> Result<Option<Lock>> {
         Lock::acquire(&self.dir.join(name), access, patience)
     }
+
+    /// Like [`Locks::named`], for work on `slug` that cannot go on without the lock.
+    pub fn hold(
+        &self,
+        slug: &Slug,
+        name: &str,
+        access: Access,
+        patience: Duration,
+    ) -> Result<Lock> {
+        self.named(name, access, patience)?.ok_or_else(|| {
+            let why = format!("another process has been writing to {slug} for too long");
+            Error::refused(Code::Busy, why).hint("end that process, or try again")
+        })
+    }
 }
 
 fn attendance_name(slug: &Slug, seat: &str) -> String {
@@ -83,12 +90,4 @@ fn attendance_name(slug: &Slug, seat: &str) -> String {
 
 fn delivery_name(slug: &Slug) -> String {
     format!("deliver.{slug}")
-}
-
-pub(super) fn busy(slug: &Slug) -> Error {
-    Error::refused(
-        Code::Busy,
-        format!("another process has been writing to {slug} for too long"),
-    )
-    .hint("end that process, or try again")
 }

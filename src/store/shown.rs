@@ -57,9 +57,7 @@ impl ShownFiles {
 
     pub fn note_signed(&self, slug: &Slug, subject: Subject, commit: &CommitId) {
         match self.get(slug, subject) {
-            Some(LastSeen {
-                was_shown: true, ..
-            }) => self.note_shown(slug, subject, commit),
+            Some(last) if last.was_shown => self.note_shown(slug, subject, commit),
             _ => self.write(slug, subject, &format!("{commit}{NEVER_SHOWN}")),
         }
     }

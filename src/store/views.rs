@@ -179,17 +179,11 @@ impl Views {
 
     /// Moves aside a transcript that holds text of someone else's: the shell tool's, or an edit.
     fn keep_original(&self, path: &Path) -> Result<()> {
-        let names = (1..).map(|n| {
-            path.with_extension(if n == 1 {
-                "md.orig".to_owned()
-            } else {
-                format!("md.orig{n}")
-            })
-        });
-        let kept = names
-            .into_iter()
-            .find(|name| name.symlink_metadata().is_err())
-            .unwrap_or_default();
+        let (mut kept, mut number) = (path.with_extension("md.orig"), 1);
+        while kept.symlink_metadata().is_ok() {
+            number += 1;
+            kept = path.with_extension(format!("md.orig{number}"));
+        }
         fs::rename(path, &kept).at(path)?;
         self.notices.tell(format!(
             "the file that was at {} is kept as {}",

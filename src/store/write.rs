@@ -9,9 +9,10 @@ use super::repo::loose;
 use super::repo::objects::{hash, tree_of};
 use super::repo::verify::unreadable;
 use super::{DebateLock, Head, Store, maintenance};
-use crate::error::{Error, Notice, Remedy, Result};
+use crate::error::{Error, Remedy, Result};
 use crate::identity::{Signer, commit};
 use crate::protocol::frozen::markdown;
+use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::{Block, CommitId, Header, Rule, State, rules, transcript};
 use crate::system::windows;
 
@@ -41,19 +42,19 @@ pub fn create(
     signer: &Signer,
 ) -> Result<Head> {
     header.check()?;
-    let text = blocks
-        .iter()
-        .fold(header.to_text(), |text, block| text + &block.to_text());
+    let mut text = header.to_text();
+    text.extend(blocks.iter().map(Block::to_text));
     // Judged as any reader will see it.
     let (header, blocks) = transcript::parse(&text)?;
     let state = rules::begin(&header, &blocks, text.len(), &signer.public)?;
+    let message = first_message(&header);
     let head = commit(
         store,
         None,
-        header.clone(),
+        &header,
         state,
         text.as_bytes(),
-        &first_message(&header),
+        &message,
         signer,
     )?;
     store.mark_for_delivery(&header, true)?;
@@ -91,55 +92,40 @@ pub(super) fn commit_block(
 ) -> Result<Head> {
     let text = block.to_text();
     // Judged as any reader will see it.
-    let state = rules::apply(
-        &head.header,
-        &head.state,
-        &transcript::parse_block(&text, head.header.format)?,
-        &signer.public,
-    )?;
+    let as_read = transcript::parse_block(&text, head.header.format)?;
+    let state = rules::apply(&head.header, &head.state, &as_read, &signer.public)?;
     let mut page = head
         .open_page(&store.repo.objects()?)
         .map_err(|violation| unreadable(head, violation))?;
     page.extend_from_slice(text.as_bytes());
-    commit(
-        store,
-        Some(head),
-        head.header.clone(),
-        state,
-        &page,
-        &message(&signer.name, block),
-        signer,
-    )
+    let (header, message) = (&head.header, message(&signer.name, block));
+    commit(store, Some(head), header, state, &page, &message, signer)
 }
 
 fn commit(
     store: &Store,
     parent: Option<&Head>,
-    header: Header,
+    header: &Header,
     state: State,
     page: &[u8],
     message: &str,
     signer: &Signer,
 ) -> Result<Head> {
-    store
-        .trust
-        .admit(&signer.name, &signer.public)
-        .map_err(|violation| {
-            Error::from(violation).hint(format!(
-                "list this machine's key too: `debate key show {0} | debate trust add {0} -`",
-                signer.name
-            ))
-        })?;
+    let (name, key) = (&signer.name, &signer.public);
+    store.trust.admit(name, key).map_err(|violation| {
+        Error::from(violation).hint(format!(
+            "list this machine's key too: `debate key show {name} | debate trust add {name} -`"
+        ))
+    })?;
     let had_signed = |parent: &Head| {
-        (parent.state.keys.iter()).any(|bound| bound.key == signer.public && bound.has_signed)
+        (parent.state.keys.iter()).any(|bound| bound.key == *key && bound.has_signed)
     };
-    if store.trust.stops_the_team(&signer.name, &signer.public) && !parent.is_some_and(had_signed) {
-        let name = &signer.name;
-        store.notice(Notice::about("", &Error::refused(
-            Rule::Untrusted,
-            format!("your teammates cannot read this debate until this machine's key for {name} is on the project's trust list"),
-        )
-        .hint(Remedy::JoinTeamTrustList(name.to_string()))));
+    if store.trust.stops_the_team(name, key) && !parent.is_some_and(had_signed) {
+        let why = format!(
+            "your teammates cannot read this debate until this machine's key for {name} is on the project's trust list"
+        );
+        let remedy = Remedy::JoinTeamTrustList(name.clone());
+        store.notice(&Error::refused(Rule::Untrusted, why).hint(remedy));
     }
     let objects = store.repo.objects()?;
     let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
@@ -163,7 +149,14 @@ fn commit(
             .try_for_each(|writer| writer.join().expect("writing an object does not panic"))?;
         Ok::<_, Error>(CommitId::new(commit.to_string()))
     })?;
-    Ok(Head::after(parent, commit, time, header, state, pages))
+    Ok(Head::after(
+        parent,
+        commit,
+        time,
+        header.clone(),
+        state,
+        pages,
+    ))
 }
 
 /// libgit2 holds a database's lock all through a write and its syncs, so each thread opens its own.
@@ -190,9 +183,6 @@ pub(super) fn message(name: &str, block: &Block) -> String {
 /// `codex: post: <first words>`, with nothing in it that could act on a terminal.
 fn subject(name: &str, action: &str, text: &str) -> String {
     let words = markdown::plain(&text[..text.floor_char_boundary(8 * SUBJECT_CHARS)]);
-    let words = crate::protocol::frozen::text::cut(
-        &crate::protocol::frozen::text::printable(&words),
-        SUBJECT_CHARS,
-    );
+    let words = cut(&printable(&words), SUBJECT_CHARS);
     format!("{name}: {action}: {words}").trim_end().to_owned()
 }

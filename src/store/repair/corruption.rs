@@ -15,7 +15,7 @@ use crate::store::repo::refs::{self, Purpose};
 use crate::store::repo::verify::{self, damaged_copy};
 use crate::system::files;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Corruption {
     /// Its file holds no id.
     Ref(String),
@@ -66,11 +66,8 @@ impl Corruption {
 pub fn all(store: &Store) -> Result<BTreeMap<Slug, Vec<Corruption>>> {
     let mut debates = refs_by_slug(store)?;
     let cached = files::names_in(&store.dir().join("cache"))?;
-    for slug in cached
-        .into_iter()
-        .map(Slug::new)
-        .chain(store.sharing.slugs()?)
-    {
+    let cached = cached.into_iter().map(Slug::new);
+    for slug in cached.chain(store.sharing.slugs()?) {
         debates.entry(slug).or_default();
     }
     let mut corrupted = BTreeMap::new();
@@ -142,13 +139,7 @@ pub fn examine_ref(store: &Store, name: &str) -> Result<Option<Corruption>> {
     let violation = match purpose {
         Purpose::Own => read_history(&objects, &tip).err(),
         // Its own ref answers for that.
-        _ if store
-            .repo
-            .tip(&slug)
-            .is_ok_and(|own| own.as_ref() == Some(&tip)) =>
-        {
-            None
-        }
+        _ if matches!(store.repo.tip(&slug), Ok(Some(own)) if own == tip) => None,
         // These may hold junk of any size, so only what a reader would read is read.
         Purpose::Incoming => {
             let checked = verify::check(&objects, &slug, &tip, None, &TrustList::default());

@@ -29,6 +29,9 @@ pub struct Remains<'a> {
     commits: HashMap<CommitId, Commit>,
     /// Where the branch, the cache and the remote are known to have stood, with the surest first.
     marks: Vec<CommitId>,
+    /// When the cached head was signed.
+    cached_time: Option<i64>,
+    delivered: Option<CommitId>,
     /// Each copy of the transcript, with the longest first.
     texts: Vec<String>,
 }
@@ -36,17 +39,16 @@ pub struct Remains<'a> {
 impl<'a> Remains<'a> {
     pub fn gather(store: &'a Store, slug: &'a Slug) -> Result<Self> {
         let objects = store.repo.objects()?;
-        let mut ids = Vec::new();
-        objects.foreach(|id| {
-            ids.push(CommitId::new(id.to_string()));
-            true
-        })?;
+        let ids = objects::all_ids(&objects)?;
+        let ids = ids.iter().map(|id| CommitId::new(id.to_string()));
         let readable = |id: CommitId| objects.commit(&id).ok().map(|commit| (id, commit));
         let cached = store.views.cached(slug).map(|cached| cached.head);
+        let cached_time = cached.as_ref().map(|head| head.time);
+        let delivered = store.sharing.get(slug).and_then(|known| known.delivered);
         let marks = [
             store.repo.tip(slug).ok().flatten(),
             cached.as_ref().map(|head| head.commit.clone()),
-            store.sharing.get(slug).and_then(|known| known.delivered),
+            delivered.clone(),
         ];
         let marks: Vec<CommitId> = marks.into_iter().flatten().collect();
         let mut texts = Vec::from_iter(view_text(store, slug));
@@ -57,8 +59,10 @@ impl<'a> Remains<'a> {
         Ok(Self {
             store,
             slug,
-            commits: ids.into_iter().filter_map(readable).collect(),
+            commits: ids.filter_map(readable).collect(),
             marks,
+            cached_time,
+            delivered,
             texts,
         })
     }
@@ -82,16 +86,11 @@ impl<'a> Remains<'a> {
 
     /// Goes through the text as its writers did, a commit at a time, until one is neither here nor can be made.
     fn replay(&self, text: &str) -> Result<()> {
-        let by_content: HashMap<(Option<&str>, &str), &CommitId> = self
-            .commits
-            .iter()
-            .map(|(id, commit)| {
-                (
-                    (commit.parents.first().map(CommitId::as_str), &*commit.tree),
-                    id,
-                )
-            })
-            .collect();
+        let mut by_content = HashMap::new();
+        for (id, commit) in &self.commits {
+            let parent = commit.parents.first().map(CommitId::as_str);
+            by_content.insert((parent, &*commit.tree), id);
+        }
         let lost = self.lost_commits();
         let (mut full_pages, mut page_start) = (Vec::new(), 0);
         let (mut parent, mut parent_end, mut header) = (None::<String>, 0, None);
@@ -129,12 +128,7 @@ impl<'a> Remains<'a> {
 
     /// The commits that are named and not here, each with a time at which, or just before which, it may be signed.
     fn lost_commits(&self) -> HashMap<&str, Option<i64>> {
-        let cached_time = self
-            .store
-            .views
-            .cached(self.slug)
-            .map(|cached| cached.head.time);
-        let marked = self.marks.iter().map(|id| (id.as_str(), cached_time));
+        let marked = self.marks.iter().map(|id| (id.as_str(), self.cached_time));
         let parents = self
             .commits
             .values()
@@ -189,15 +183,10 @@ impl<'a> Remains<'a> {
             .filter(|head| !was_taken_back(&head.commit))
             .collect();
         heads.extend(self.marks.iter().filter_map(|id| check(id).head));
-        let delivered = self
-            .store
-            .sharing
-            .get(self.slug)
-            .and_then(|known| known.delivered);
         Ok(heads.into_iter().max_by_key(|head| {
             let text = head.text_from(&objects, 0).unwrap_or_default();
             let agrees = text.starts_with(self.text()) || self.text().starts_with(&text);
-            let walked = verify::walk(&objects, &head.commit, delivered.as_ref());
+            let walked = verify::walk(&objects, &head.commit, self.delivered.as_ref());
             (
                 agrees.then_some(text.len().min(self.text().len())),
                 walked.is_ok_and(|(_, holds_delivered)| holds_delivered),

@@ -90,7 +90,7 @@ impl Git {
     }
 
     pub fn around(directory: &Path) -> Result<Self> {
-        Self(Place::Around(directory.to_owned())).checked(directory)
+        Self::perhaps_around(directory).checked(directory)
     }
 
     /// Costs no process. Each command fails if the directory is in no repository.
@@ -118,11 +118,7 @@ impl Git {
     }
 
     pub fn command(&self) -> Command {
-        let mut git = if matches!(self.0, Place::Hook) {
-            command_in_hook()
-        } else {
-            command()
-        };
+        let mut git = command();
         match &self.0 {
             Place::Within(directory) => git
                 .arg("-C")
@@ -133,7 +129,7 @@ impl Git {
                 .arg(directory)
                 .args(["-c", "safe.bareRepository=explicit"]),
             Place::Store(git_dir) => git.arg("--git-dir").arg(git_dir).args(["-c", &no_hooks()]),
-            Place::Hook => &mut git,
+            Place::Hook => return command_in_hook(),
         };
         git
     }
@@ -240,21 +236,14 @@ struct Batch {
 }
 
 impl Batch {
-    /// The id, type and size of the object that `name` names.
-    fn ask(&mut self, name: &str) -> Option<(String, String, usize)> {
-        self.child
-            .stdin
-            .as_mut()?
-            .write_all(format!("{name}\n").as_bytes())
-            .ok()?;
+    /// The type and size of an object. In `--batch` mode, its content is the next thing to read.
+    fn ask(&mut self, id: &str) -> Option<(String, usize)> {
+        let questions = self.child.stdin.as_mut()?;
+        questions.write_all(format!("{id}\n").as_bytes()).ok()?;
         let mut reply = String::new();
         self.replies.as_mut()?.read_line(&mut reply).ok()?;
-        let mut words = reply.split_whitespace();
-        Some((
-            words.next()?.to_owned(),
-            words.next()?.to_owned(),
-            words.next()?.parse().ok()?,
-        ))
+        let mut words = reply.split_whitespace().skip(1);
+        Some((words.next()?.to_owned(), words.next()?.parse().ok()?))
     }
 }
 
@@ -268,15 +257,12 @@ impl Drop for Batch {
 
 impl Objects for CatFile {
     fn header(&self, id: &str) -> Option<(String, usize)> {
-        self.headers
-            .borrow_mut()
-            .ask(id)
-            .map(|(_, kind, size)| (kind, size))
+        self.headers.borrow_mut().ask(id)
     }
 
     fn content(&self, id: &str) -> Option<Vec<u8>> {
         let mut batch = self.contents.borrow_mut();
-        let (.., size) = batch.ask(id)?;
+        let (_, size) = batch.ask(id)?;
         let mut content = vec![0; size + 1];
         batch.replies.as_mut()?.read_exact(&mut content).ok()?;
         content.pop();

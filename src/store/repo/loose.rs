@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::objects::{Objects, hash};
 use super::repository::Repository;
@@ -44,9 +44,8 @@ pub fn corrupt_objects(repo: &Repository) -> Result<Vec<String>> {
 
 /// Git dies on a corrupt object, and neither it nor libgit2 writes over one. Both cope with one that is missing.
 pub fn set_aside_if_corrupt(repo: &Repository, id: &str) -> Result<()> {
-    let path = object_path(repo, id);
-    if path.exists() && is_corrupt(repo, &repo.objects()?, id) {
-        set_aside(&path, &repo.damaged_dir().join(id))?;
+    if object_path(repo, id).exists() && is_corrupt(repo, &repo.objects()?, id) {
+        set_aside(repo, id)?;
     }
     Ok(())
 }
@@ -55,15 +54,16 @@ pub fn set_aside_if_corrupt(repo: &Repository, id: &str) -> Result<()> {
 pub fn set_aside_corrupt_objects(repo: &Repository) -> Result<usize> {
     let corrupt = corrupt_objects(repo)?;
     for id in &corrupt {
-        set_aside(&object_path(repo, id), &repo.damaged_dir().join(id))?;
+        set_aside(repo, id)?;
     }
     Ok(corrupt.len())
 }
 
-fn set_aside(path: &Path, kept: &Path) -> Result<()> {
-    let directory = kept.parent().unwrap_or(kept);
-    fs::create_dir_all(directory).at(directory)?;
-    platform::allow_replacing(kept);
+fn set_aside(repo: &Repository, id: &str) -> Result<()> {
+    let (path, directory) = (&object_path(repo, id), repo.damaged_dir());
+    fs::create_dir_all(&directory).at(&directory)?;
+    let kept = directory.join(id);
+    platform::allow_replacing(&kept);
     files::if_present(fs::rename(path, kept)).map(drop).at(path)
 }
 

@@ -16,31 +16,29 @@ pub trait Objects {
 
     /// An object of the given type and at most `limit` bytes, whose content matches its id.
     fn read(&self, id: &str, kind: &str, limit: usize) -> Result<Vec<u8>, RuleError> {
-        let missing = || {
-            Rule::Incomplete.broken(format!(
-                "history incomplete: {kind} {} is missing",
-                short(id)
-            ))
-        };
-        let (found, size) = self.header(id).ok_or_else(missing)?;
+        let name = short(id);
+        let lacking =
+            |how| Rule::Incomplete.broken(format!("history incomplete: {kind} {name} is {how}"));
+        let (found, size) = self.header(id).ok_or_else(|| lacking("missing"))?;
         Rule::Tree.require(found == kind, || {
-            format!("{} is a {found}, not a {kind}", short(id))
+            format!("{name} is a {found}, not a {kind}")
         })?;
         Rule::Limit.require(size <= limit, || {
-            format!(
-                "{kind} {} has {size} bytes, and the limit is {limit}",
-                short(id)
-            )
+            format!("{kind} {name} has {size} bytes, and the limit is {limit}")
         })?;
-        let content = self.content(id).ok_or_else(missing)?;
-        Rule::Incomplete.require(hash(kind, &content, id.len()) == id, || {
-            format!("history incomplete: {kind} {} is corrupt", short(id))
-        })?;
+        let content = self.content(id).ok_or_else(|| lacking("missing"))?;
+        if hash(kind, &content, id.len()) != id {
+            return Err(lacking("corrupt"));
+        }
         Ok(content)
     }
 
     fn commit(&self, id: &str) -> Result<Commit, RuleError> {
         Commit::parse(&self.read(id, "commit", limits::COMMIT_BYTES)?, id.len())
+    }
+
+    fn tree_at(&self, commit: &str) -> Result<Vec<u8>, RuleError> {
+        self.read(&self.commit(commit)?.tree, "tree", TREE_BYTES)
     }
 }
 
@@ -51,13 +49,19 @@ impl Objects for git2::Odb<'_> {
     }
 
     fn content(&self, id: &str) -> Option<Vec<u8>> {
-        Some(
-            git2::Odb::read(self, id.parse().ok()?)
-                .ok()?
-                .data()
-                .to_vec(),
-        )
+        let object = git2::Odb::read(self, id.parse().ok()?).ok()?;
+        Some(object.data().to_vec())
     }
+}
+
+/// Every object, whether or not a ref leads to it.
+pub fn all_ids(objects: &git2::Odb) -> Result<Vec<git2::Oid>, git2::Error> {
+    let mut ids = Vec::new();
+    objects.foreach(|id| {
+        ids.push(*id);
+        true
+    })?;
+    Ok(ids)
 }
 
 pub fn short(id: &str) -> &str {
@@ -65,20 +69,15 @@ pub fn short(id: &str) -> &str {
 }
 
 pub fn hash(kind: &str, content: &[u8], id_digits: usize) -> String {
-    let header = format!("{kind} {}\0", content.len());
-    if id_digits == 64 {
-        hex::encode(
-            Sha256::new_with_prefix(header)
-                .chain_update(content)
-                .finalize(),
-        )
-    } else {
-        hex::encode(
-            Sha1::new_with_prefix(header)
-                .chain_update(content)
-                .finalize(),
-        )
+    match id_digits {
+        64 => hash_with::<Sha256>(kind, content),
+        _ => hash_with::<Sha1>(kind, content),
     }
+}
+
+fn hash_with<D: Digest>(kind: &str, content: &[u8]) -> String {
+    let header = format!("{kind} {}\0", content.len());
+    hex::encode(D::new_with_prefix(header).chain_update(content).finalize())
 }
 
 /// The one tree that holds exactly these pages.
@@ -87,22 +86,15 @@ pub fn tree_of(pages: &[String]) -> Vec<u8> {
     entries.sort_unstable();
     let mut tree = Vec::new();
     for (name, id) in entries {
-        tree.extend(
-            [
-                b"100644 ",
-                name.as_bytes(),
-                b"\0",
-                &hex::decode(id).unwrap_or_default(),
-            ]
-            .concat(),
-        );
+        tree.extend(format!("100644 {name}\0").bytes());
+        tree.extend(hex::decode(id).unwrap_or_default());
     }
     tree
 }
 
 /// The ids of a commit's pages, in order.
 pub fn pages_of(objects: &dyn Objects, commit: &CommitId) -> Result<Vec<String>, RuleError> {
-    let tree = objects.read(&objects.commit(commit)?.tree, "tree", TREE_BYTES)?;
+    let tree = objects.tree_at(commit)?;
     let names = (1..).map(transcript::page_name);
     Ok(names
         .map_while(|name| find_in_tree(&tree, &name, commit.len()))

@@ -75,14 +75,9 @@ impl<'a> SshSession<'a> {
 
     /// A host that allows only git refuses the command, and then the waiter simply polls.
     fn listen(&self, path: &str, slug: Option<&Slug>, wakes: Sender<Wake>) -> Option<Child> {
-        let words = [
-            "debate",
-            SUBCOMMAND,
-            "--",
-            path.strip_prefix("~/").unwrap_or(path),
-        ]
-        .into_iter()
-        .chain(slug.map(Slug::as_str));
+        let path = path.strip_prefix("~/").unwrap_or(path);
+        let mut words = vec!["debate", SUBCOMMAND, "--", path];
+        words.extend(slug.map(Slug::as_str));
         let mut ssh = platform::shell(&format!("exec {}", self.command));
         ssh.args(["-T", "-o", "BatchMode=yes"])
             .args(&self.target)

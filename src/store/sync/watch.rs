@@ -48,16 +48,19 @@ impl<'a> Watch<'a> {
             roots.push((store.repo.git_dir().join("refs/heads"), Wake::Store));
         }
         if let Some(Address::Local(path)) = &address {
-            roots.extend(
-                ref_directories(path)
-                    .into_iter()
-                    .map(|directory| (directory, Wake::Remote)),
-            );
+            for directory in ref_directories(path) {
+                roots.push((directory, Wake::Remote));
+            }
         }
         let ssh = remote
             .zip(address.as_ref())
             .and_then(|(remote, address)| SshSession::start(store, remote, address, slug, &sender));
-        let schedule = remote.map(|_| Schedule::new(store.config.poll_interval));
+        let schedule = remote.map(|_| Schedule {
+            longest_gap: store.config.poll_interval,
+            quiet_since: Instant::now(),
+            failures: 0,
+            due: Instant::now(),
+        });
         Self {
             wakes,
             watcher: watch_refs(roots, slug, &sender),
@@ -73,28 +76,19 @@ impl<'a> Watch<'a> {
 
     /// Sleeps until there is a reason to look again, or until `deadline`.
     pub fn sleep(&mut self, deadline: Option<Instant>) -> Wake {
-        let timer = Instant::now()
-            + if self.watcher.is_some() {
-                BACKSTOP
-            } else {
-                WITHOUT_EVENTS
-            };
+        let timer = match self.watcher {
+            Some(_) => Instant::now() + BACKSTOP,
+            None => Instant::now() + WITHOUT_EVENTS,
+        };
         let due = self.schedule.as_ref().map(|schedule| schedule.due);
         let until = [deadline, due]
             .into_iter()
             .flatten()
             .fold(timer, Instant::min);
-        let first = self
-            .wakes
-            .recv_timeout(until.saturating_duration_since(Instant::now()))
-            .ok();
-        let remote_woke = first
-            .into_iter()
-            .chain(self.wakes.try_iter())
-            .filter(|wake| *wake == Wake::Remote)
-            .count()
-            > 0;
-        if remote_woke || due.is_some_and(|due| due <= Instant::now()) {
+        let patience = until.saturating_duration_since(Instant::now());
+        let mut wakes = Vec::from_iter(self.wakes.recv_timeout(patience));
+        wakes.extend(self.wakes.try_iter());
+        if wakes.contains(&Wake::Remote) || due.is_some_and(|due| due <= Instant::now()) {
             Wake::Remote
         } else {
             Wake::Store
@@ -103,9 +97,17 @@ impl<'a> Watch<'a> {
 
     /// Plans the next look at the remote.
     pub fn looked(&mut self, reached: bool, changed: bool) {
-        if let Some(schedule) = &mut self.schedule {
-            schedule.plan(reached, changed);
+        let Some(schedule) = &mut self.schedule else {
+            return;
+        };
+        schedule.failures = if reached { 0 } else { schedule.failures + 1 };
+        if changed {
+            schedule.quiet_since = Instant::now();
         }
+        let quiet_for = schedule.quiet_since.elapsed();
+        let gap = gap(quiet_for, schedule.failures, schedule.longest_gap);
+        // Jitter keeps many seats from looking at the same moment.
+        schedule.due = Instant::now() + gap.mul_f64(1.0 - fastrand::f64() / 5.0);
     }
 }
 
@@ -114,28 +116,6 @@ struct Schedule {
     quiet_since: Instant,
     failures: u32,
     due: Instant,
-}
-
-impl Schedule {
-    fn new(longest_gap: Duration) -> Self {
-        Self {
-            longest_gap,
-            quiet_since: Instant::now(),
-            failures: 0,
-            due: Instant::now(),
-        }
-    }
-
-    fn plan(&mut self, reached: bool, changed: bool) {
-        self.failures = if reached { 0 } else { self.failures + 1 };
-        if changed {
-            self.quiet_since = Instant::now();
-        }
-        // Jitter keeps many seats from looking at the same moment.
-        let jitter = 1.0 - fastrand::f64() / 5.0;
-        self.due = Instant::now()
-            + gap(self.quiet_since.elapsed(), self.failures, self.longest_gap).mul_f64(jitter);
-    }
 }
 
 /// A little over a second at first, so that with jitter 16 seats stay under 15 reads a second.

@@ -28,26 +28,18 @@ pub fn withdraw(store: &Store, slug: &Slug) -> Result<usize> {
     let entries = entries_of(&history, &commits);
     store.repo.keep(&lock, slug, &local.head.commit)?;
     match shared {
-        Some(commit) => store.move_branch(
-            &lock,
-            &verify::check(&objects, slug, commit, None, &store.trust)
-                .into_valid(slug)?
-                .0,
-            false,
-            None,
-        )?,
+        Some(commit) => {
+            let checked = verify::check(&objects, slug, commit, None, &store.trust);
+            store.move_branch(&lock, &checked.into_valid(slug)?.0, false, None)?;
+        }
         None => {
             store.repo.delete_ref(&own_branch(slug))?;
             files::remove(&store.views.path(slug))?;
         }
     }
-    entries.iter().for_each(|entry| {
-        store.notice(rebase::keep_as_draft(
-            store,
-            &history.header,
-            entry,
-            &Error::usage("it was withdrawn"),
-        ))
-    });
+    let why = Error::usage("it was withdrawn");
+    for entry in &entries {
+        store.notice(rebase::keep_as_draft(store, &history.header, entry, &why));
+    }
     Ok(entries.len())
 }
