@@ -1,4 +1,4 @@
-//! What a user can do. A use case is a request type that holds what was typed, and whose `run` takes an [`App`].
+//! What a user can do. A use case takes an [`App`]: it is a function, or the `run` of a request that holds what was typed.
 //!
 //! The three doors only build requests and word the responses, so nothing here prints or reads the environment.
 //! [`App`] opens a debate as a [`Snapshot`], and every use case that writes goes through `signing/`.

@@ -81,17 +81,25 @@ impl App {
 
     /// What cannot be fetched gets a notice.
     pub(super) fn fetch_all(&self, with_archive: bool) {
+        for problem in self.fetch_all_problems(with_archive) {
+            self.store.notice(&problem);
+        }
+    }
+
+    /// Fetches every debate, and returns what is wrong with single ones. An outage gets a notice.
+    pub(super) fn fetch_all_problems(&self, with_archive: bool) -> Vec<Error> {
         if self.offline {
-            return;
+            return Vec::new();
         }
-        match fetch::pull_all(&self.store, with_archive) {
-            Ok(problems) => problems
-                .iter()
-                .for_each(|problem| self.store.notice(problem)),
-            Err(error) => self
-                .store
-                .notice(format!("answering from the local copy: {error}")),
-        }
+        let fetched = fetch::pull_all(&self.store, with_archive);
+        fetched
+            .inspect_err(|error| self.note_failed_fetch(error))
+            .unwrap_or_default()
+    }
+
+    fn note_failed_fetch(&self, error: &Error) {
+        self.store
+            .notice(format!("answering from the local copy: {error}"));
     }
 
     pub(super) fn fetch_and_find(&self, topic: &str) -> Result<Snapshot> {
@@ -102,8 +110,7 @@ impl App {
             (Some(debate), Ok(())) if self.offline => Ok(debate),
             (Some(debate), Ok(())) => self.settled(debate, self.store.config.network_timeout),
             (Some(debate), Err(error)) => {
-                self.store
-                    .notice(format!("answering from the local copy: {error}"));
+                self.note_failed_fetch(&error);
                 // A sandbox that cannot fetch can still see another process's push end.
                 if error.code == Code::ReadOnly {
                     self.settled(debate, self.store.config.network_timeout)
@@ -158,9 +165,7 @@ impl App {
                 None => error,
             };
         }
-        let rows = rows::all(&self.store, false)
-            .map(|(rows, _)| rows)
-            .unwrap_or_default();
+        let (rows, _) = rows::all(&self.store, false).unwrap_or_default();
         let mut known: Vec<Slug> = rows.into_iter().map(|row| row.slug).collect();
         let mut message = format!(
             "there is no debate {slug} in {}",
@@ -169,28 +174,17 @@ impl App {
         if let Some(remote) = &self.store.remote
             && !self.offline
         {
-            known.extend(
-                remote
-                    .list(&remote.branches_start())
-                    .into_iter()
-                    .flatten()
-                    .map(|(slug, _)| Slug::new(slug)),
-            );
+            let listed = remote.list(&remote.branches_start()).unwrap_or_default();
+            known.extend(listed.into_keys().map(Slug::new));
             message += &format!(" or on {}", remote.shown());
         }
-        let likeness = |other: &Slug| {
-            strsim::jaro_winkler(slug, other).max(if other.contains(slug.as_str()) {
-                0.9
-            } else {
-                0.0
-            })
+        let likeness = |other: &Slug| match strsim::jaro_winkler(slug, other) {
+            likeness if other.contains(slug.as_str()) => likeness.max(0.9),
+            likeness => likeness,
         };
-        let nearest = known
-            .iter()
-            .map(|other| (likeness(other), other))
-            .max_by(|a, b| a.0.total_cmp(&b.0));
         let error = Error::refused(Code::NotFound, message);
-        match nearest {
+        let scored = known.iter().map(|other| (likeness(other), other));
+        match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((likeness, nearest)) if likeness >= LEAST_LIKENESS => {
                 error.hint(format!("did you mean {nearest}?"))
             }

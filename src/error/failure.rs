@@ -63,6 +63,10 @@ impl Error {
         Self::refused(Code::Usage, message)
     }
 
+    pub fn remote(code: Code, message: impl AsRef<str>) -> Self {
+        Self::new(ErrorCategory::Remote, code, message)
+    }
+
     pub fn invalid(code: impl Into<Code>, message: impl AsRef<str>) -> Self {
         Self::new(ErrorCategory::Invalid, code, message)
     }

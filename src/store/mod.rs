@@ -113,15 +113,13 @@ impl Store {
     }
 
     /// The topic's branch and archived copy on the remote, each with its commit. Nothing is fetched.
-    pub fn refs_on(&self, remote: &Remote, slug: &Slug) -> Result<Vec<(String, String)>> {
+    pub fn refs_on(&self, remote: &Remote, slug: &Slug) -> Result<Vec<(String, CommitId)>> {
         self.repo.open()?;
         let mut refs = Vec::new();
         for name in [remote.branch(slug), remote.archive(slug)] {
-            let exact = remote
-                .list(&name)?
-                .into_iter()
-                .find(|(rest, _)| rest.is_empty());
-            refs.extend(exact.map(|(_, commit)| (name, commit)));
+            if let Some(commit) = remote.list(&name)?.remove("") {
+                refs.push((name, commit));
+            }
         }
         Ok(refs)
     }
@@ -149,10 +147,8 @@ impl Store {
         if header.is_review() {
             return Some("it is a code review".to_owned());
         }
-        let source = self
-            .remote
-            .as_ref()
-            .and_then(|_| self.unpublished_source(header))?;
+        self.remote.as_ref()?;
+        let source = self.unpublished_source(header)?;
         Some(format!(
             "its brief holds the decision of {source}, which is not published"
         ))
@@ -218,10 +214,8 @@ impl Store {
         let Some(tip) = self.repo.tip(slug)? else {
             return Ok(None);
         };
-        if let Some(cached) = self
-            .views
-            .cached(slug)
-            .filter(|cached| self.is_current(cached, &tip))
+        if let Some(cached) = self.views.cached(slug)
+            && self.is_current(&cached, &tip)
         {
             let local = Local {
                 head: cached.head,
@@ -234,13 +228,8 @@ impl Store {
                 return Ok(Some(local));
             }
         }
-        self.load_with(
-            slug,
-            self.locks
-                .debate_within(slug, READER_PATIENCE)
-                .ok()
-                .as_ref(),
-        )
+        let lock = self.locks.debate_within(slug, READER_PATIENCE).ok();
+        self.load_with(slug, lock.as_ref())
     }
 
     pub fn load_locked(&self, slug: &Slug, lock: &DebateLock) -> Result<Option<Local>> {
@@ -263,17 +252,12 @@ impl Store {
             .map(|cached| &cached.head)
             .filter(|head| self.trust.admits_all(&head.state));
         let checked = verify::check(&self.repo.objects()?, slug, &tip, known, &self.trust);
+        let extends = checked.extends_known;
         let (head, stop) = checked.in_store(slug)?.into_valid(slug)?;
         if let Some(lock) = lock {
-            self.views.publish(
-                lock,
-                &self.repo,
-                &head,
-                known.is_some() && stop.extends_known,
-                None,
-            );
+            self.views.publish(lock, &self.repo, &head, extends, None);
         }
-        Ok(Some(self.local(head, stop.damage, sharing)))
+        Ok(Some(self.local(head, stop, sharing)))
     }
 
     /// False if the branch lacks what the remote was known to hold, as after a restore from a backup.
@@ -289,18 +273,12 @@ impl Store {
 
     /// The debates that hold blocks which the remote has not accepted.
     pub fn undelivered(&self) -> Result<Vec<Slug>> {
-        let behind = |(slug, tip): &(Slug, CommitId)| {
-            self.sharing
-                .get(slug)
-                .is_some_and(|known| known.delivered.as_ref() != Some(tip))
-        };
-        Ok(self
-            .repo
-            .branches()?
-            .into_iter()
-            .filter(behind)
-            .map(|(slug, _)| slug)
-            .collect())
+        let mut branches = self.repo.branches()?;
+        branches.retain(|slug, tip| {
+            let known = self.sharing.get(slug);
+            known.is_some_and(|known| known.delivered.as_ref() != Some(tip))
+        });
+        Ok(branches.into_keys().collect())
     }
 
     /// Moves the branch to a verified head. `extends` says that it descends from the old one.

@@ -38,10 +38,8 @@ impl SharingFiles {
     }
 
     pub fn slugs(&self) -> Result<Vec<Slug>> {
-        Ok(files::names_in(&self.dir)?
-            .into_iter()
-            .map(Slug::new)
-            .collect())
+        let names = files::names_in(&self.dir)?;
+        Ok(names.into_iter().map(Slug::new).collect())
     }
 
     pub fn get(&self, slug: &Slug) -> Option<Sharing> {
@@ -71,15 +69,32 @@ impl SharingFiles {
         files::replace(&self.dir.join(slug), &cache::json(sharing), files::ORDINARY)
     }
 
+    /// Why this store does not follow the remote's branch, if it does not.
+    pub fn damage(&self, slug: &Slug) -> Option<Damage> {
+        self.get(slug)?.damage
+    }
+
+    /// The remote has just accepted `commit` as the branch's tip.
+    pub(super) fn set_delivered(&self, slug: &Slug, commit: &CommitId) -> Result<()> {
+        let sharing = Sharing {
+            delivered: Some(commit.clone()),
+            ..Sharing::default()
+        };
+        self.set(slug, &sharing)
+    }
+
+    /// The debate is shared, and the remote is not known to hold any of it.
+    pub(super) fn set_undelivered(&self, slug: &Slug, may_join: bool) -> Result<()> {
+        let sharing = Sharing {
+            may_join,
+            ..Sharing::default()
+        };
+        self.set(slug, &sharing)
+    }
+
     pub(super) fn mark_for_delivery(&self, slug: &Slug, is_new: bool) -> Result<()> {
         if is_new || self.get(slug).is_none() {
-            self.set(
-                slug,
-                &Sharing {
-                    may_join: is_new,
-                    ..Sharing::default()
-                },
-            )?;
+            self.set_undelivered(slug, is_new)?;
         }
         Ok(())
     }
@@ -94,13 +109,7 @@ impl SharingFiles {
             }
             match self.get(&slug) {
                 Some(old) if undelivered.contains(&slug) => {
-                    self.set(
-                        &slug,
-                        &Sharing {
-                            may_join: old.may_join,
-                            ..Sharing::default()
-                        },
-                    )?;
+                    self.set_undelivered(&slug, old.may_join)?
                 }
                 _ => self.forget(&slug)?,
             }

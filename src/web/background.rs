@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use crate::app::App;
-use crate::app::admin::sync::SyncAll;
+use crate::app::admin::sync::sync_all;
 use crate::app::debate::wait;
 use crate::config::Config;
 use crate::error::{Error, Notice, Result};
@@ -71,7 +71,7 @@ fn deliver_once(config: &Config) -> Result<Vec<Error>> {
             .local(&slug)
             .and_then(|debate| app.settled(debate, config.network_timeout));
         if debate.is_ok_and(|debate| debate.is_undelivered()) {
-            return Ok(SyncAll.run(&app)?.problems);
+            return Ok(sync_all(&app)?.problems);
         }
     }
     Ok(Vec::new())

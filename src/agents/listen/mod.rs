@@ -16,7 +16,7 @@ use self::visit::Visit;
 pub use self::visit::{ListenerEvent, ListenerEventKind};
 use super::session::plan::Plan;
 use super::session::{attend, parallel};
-use crate::app::admin::sync::SyncOne;
+use crate::app::admin::sync::sync_one;
 use crate::app::debate::wait;
 use crate::app::{App, rows};
 use crate::config::Config;
@@ -155,11 +155,7 @@ impl Listener<'_> {
         let visit = Visit::new(self.tell, &self.budget, &app, self.seat(), slug)?;
         attend::attend(&app, slug, &self.plan, &visit)?;
         if app.is_online() && app.local(slug)?.is_undelivered() {
-            SyncOne {
-                topic: slug,
-                publish: false,
-            }
-            .run(&app)?;
+            sync_one(&app, slug, false)?;
         }
         Ok(())
     }

@@ -3,71 +3,54 @@
 use super::sync::Batch;
 use crate::app::debate::list::List;
 use crate::app::{App, Freshness, Snapshot};
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, Result};
 use crate::store::repo::objects::Objects;
 use crate::store::repo::verify::unreadable;
 use crate::store::sync::archive;
 
 /// Archives the named debates, or else every ended one that has been idle for `idle_days`.
-pub struct Archive<'a> {
-    pub topics: &'a [String],
-    pub idle_days: u32,
-    pub dry_run: bool,
-}
-
-impl Archive<'_> {
-    pub fn run(self, app: &App) -> Result<Batch> {
-        let Self {
-            topics,
-            idle_days,
-            dry_run,
-        } = self;
-        app.require_online()?;
-        let mut batch = Batch::default();
-        let debates: Vec<Result<Snapshot>> = if topics.is_empty() {
-            let cutoff =
-                chrono::Utc::now().timestamp_micros() - i64::from(idle_days) * 86_400_000_000;
-            let mut rows = List::default().run(app)?;
-            rows.retain(|row| {
-                row.turn.is_none()
-                    && row.reviewers.is_empty()
-                    && row.commit.is_some()
-                    && row.active_us <= cutoff
-            });
-            rows.iter()
-                .map(|row| app.settled(app.local(&row.slug)?, app.store.config.network_timeout))
-                .collect()
-        } else {
-            topics
-                .iter()
-                .map(|topic| app.open(topic, Freshness::Fetched))
-                .collect()
-        };
-        let mut heads = Vec::new();
-        for debate in debates {
-            match debate.and_then(|debate| archivable(app, debate)) {
-                Ok(Some(head)) => heads.push(head),
-                Ok(None) => {}
-                Err(error) => batch.problems.push(error),
-            }
+pub fn archive(app: &App, topics: &[String], idle_days: u32, dry_run: bool) -> Result<Batch> {
+    app.require_online()?;
+    let mut batch = Batch::default();
+    let debates: Vec<Result<Snapshot>> = if topics.is_empty() {
+        let cutoff = chrono::Utc::now().timestamp_micros() - i64::from(idle_days) * 86_400_000_000;
+        let mut rows = List::default().run(app)?;
+        rows.retain(|row| {
+            row.turn.is_none()
+                && row.reviewers.is_empty()
+                && row.commit.is_some()
+                && row.active_us <= cutoff
+        });
+        rows.iter()
+            .map(|row| app.settled(app.local(&row.slug)?, app.store.config.network_timeout))
+            .collect()
+    } else {
+        let open = |topic: &String| app.open(topic, Freshness::Fetched);
+        topics.iter().map(open).collect()
+    };
+    let mut heads = Vec::new();
+    for debate in debates {
+        match debate.and_then(|debate| archivable(app, debate)) {
+            Ok(head) => heads.extend(head),
+            Err(error) => batch.problems.push(error),
         }
-        let results = if dry_run {
-            heads.iter().map(|_| Ok(())).collect()
-        } else {
-            archive::archive(&app.store, &heads)?
-        };
-        for (head, result) in heads.into_iter().zip(results) {
-            match result {
-                Ok(()) => batch.done.push(head.header.slug),
-                // It would fail every sweep, though nobody asked for that debate.
-                Err(error) if topics.is_empty() && is_default_branch(&error) => {
-                    app.store.notice(&error);
-                }
-                Err(error) => batch.problems.push(error),
-            }
-        }
-        Ok(batch)
     }
+    let results = if dry_run {
+        heads.iter().map(|_| Ok(())).collect()
+    } else {
+        archive::archive(&app.store, &heads)?
+    };
+    for (head, result) in heads.into_iter().zip(results) {
+        match result {
+            Ok(()) => batch.done.push(head.header.slug),
+            // It would fail every sweep, though nobody asked for that debate.
+            Err(error) if topics.is_empty() && is_default_branch(&error) => {
+                app.store.notice(&error);
+            }
+            Err(error) => batch.problems.push(error),
+        }
+    }
+    Ok(batch)
 }
 
 fn is_default_branch(error: &Error) -> bool {
@@ -79,12 +62,10 @@ fn archivable(app: &App, debate: Snapshot) -> Result<Option<crate::store::Head>>
     let slug = debate.slug().to_owned();
     debate.require_undamaged()?;
     if debate.is_undelivered() {
-        return Err(Error::new(
-            ErrorCategory::Remote,
-            Code::Undelivered,
-            format!("{slug} has undelivered blocks"),
-        )
-        .hint(format!("`debate sync {slug}` first")));
+        let why = format!("{slug} has undelivered blocks");
+        return Err(
+            Error::remote(Code::Undelivered, why).hint(format!("`debate sync {slug}` first"))
+        );
     }
     match debate {
         Snapshot::Signed(local) if local.head.state.has_ended() => {

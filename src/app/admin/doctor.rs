@@ -12,6 +12,7 @@ use super::settings::{self, Owner};
 use crate::app::{App, rows};
 use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint, Remedy, Result};
+use crate::identity::Keyring;
 use crate::protocol::Slug;
 use crate::protocol::frozen::text::count;
 use crate::store::repair::corruption::{self, Corruption};
@@ -56,6 +57,13 @@ impl Diagnosis {
         }
     }
 
+    fn of(check: &str, result: Result<String>) -> Self {
+        match result {
+            Ok(detail) => Self::ok(check, detail),
+            Err(error) => Self::fail(check, error),
+        }
+    }
+
     fn fail(check: &str, error: Error) -> Self {
         Self {
             health: Health::Fail,
@@ -66,168 +74,119 @@ impl Diagnosis {
 }
 
 pub fn examine(config: &Config, offline: bool) -> Vec<Diagnosis> {
-    let mut findings = vec![check_git(config), check_store(&config.store_dir)];
-    findings.extend(check_keys(config));
-    let unread = settings::list(config, &[Owner::User, Owner::Project]).err();
-    findings.extend(unread.map(|error| Diagnosis::fail("config", error)));
-    match App::new(config.clone(), offline) {
-        Ok(app) => {
-            let listed = count(app.store.trust.entries.len(), "key");
-            let teams = config.team_trust_path().ok().flatten();
-            let teams = teams.map(|path| format!(" and {}", path.display()));
-            findings.push(Diagnosis::ok(
-                "trust",
-                format!(
-                    "{listed} listed in {}{}",
-                    config.trust_path().display(),
-                    teams.unwrap_or_default()
-                ),
-            ));
-            findings.extend(check_remote(&app));
-            let files = check_files(&app);
-            let files = files.unwrap_or_else(|error| vec![Diagnosis::fail("store", error)]);
-            let debates = check_debates(&app);
-            // A debate that cannot be listed is named already, with each of its flaws.
-            let is_new = |finding: &Diagnosis| {
-                finding.fix.is_empty() || files.iter().all(|known| known.fix != finding.fix)
-            };
-            findings.extend(debates.into_iter().filter(is_new));
-            findings.extend(files);
-        }
-        Err(error) => findings.push(Diagnosis::fail("settings", error)),
+    let mut findings = vec![
+        Diagnosis::of("git", check_git(config)),
+        Diagnosis::of("store", check_store(&config.store_dir)),
+    ];
+    findings.extend(or_failure("key", check_keys(config)));
+    if let Err(error) = settings::list(config, &[Owner::User, Owner::Project]) {
+        findings.push(Diagnosis::fail("config", error));
     }
+    let app = App::new(config.clone(), offline);
+    findings.extend(or_failure("settings", app.map(|app| check_app(&app))));
     findings
 }
 
-fn check_git(config: &Config) -> Diagnosis {
-    let version = match process::run(git::command().arg("--version"), config.network_timeout) {
-        Ok(output) => output.stdout_text(),
-        Err(error) => return Diagnosis::fail("git", git::not_started(error)),
+/// The findings of a check, or the error that cut it short.
+fn or_failure(check: &str, findings: Result<Vec<Diagnosis>>) -> Vec<Diagnosis> {
+    findings.unwrap_or_else(|error| vec![Diagnosis::fail(check, error)])
+}
+
+fn check_app(app: &App) -> Vec<Diagnosis> {
+    let config = &app.store.config;
+    let listed = count(app.store.trust.entries.len(), "key");
+    let mut trust = format!("{listed} listed in {}", config.trust_path().display());
+    if let Ok(Some(teams)) = config.team_trust_path() {
+        trust += &format!(" and {}", teams.display());
+    }
+    let mut findings = vec![Diagnosis::ok("trust", trust)];
+    findings.extend(or_failure("remote", check_remote(app)));
+    let files = or_failure("store", check_files(app));
+    let debates = or_failure("debates", check_debates(app));
+    // A debate that cannot be listed is named already, with each of its flaws.
+    let is_new = |finding: &Diagnosis| {
+        finding.fix.is_empty() || files.iter().all(|known| known.fix != finding.fix)
     };
-    let mut numbers = version
-        .split([' ', '.'])
-        .filter_map(|part| part.parse::<u32>().ok());
-    if numbers
-        .next()
-        .zip(numbers.next())
-        .is_some_and(|found| found >= LEAST_GIT)
-    {
-        return Diagnosis::ok("git", version);
-    }
-    Diagnosis::fail(
-        "git",
-        Error::refused(Code::Git, format!("{version} is too old"))
-            .hint("install git 2.34 or later"),
-    )
+    findings.extend(debates.into_iter().filter(is_new));
+    findings.extend(files);
+    findings
 }
 
-fn check_store(directory: &Path) -> Diagnosis {
-    let nearest = directory
-        .ancestors()
-        .find(|ancestor| ancestor.exists())
-        .unwrap_or(directory);
-    match tempfile::tempfile_in(nearest).at(nearest) {
-        Ok(_) if nearest == directory => Diagnosis::ok("store", directory.display().to_string()),
-        Ok(_) => Diagnosis::ok(
-            "store",
-            format!("{} will be made at the first write", directory.display()),
-        ),
-        Err(error) => Diagnosis::fail("store", error),
+fn check_git(config: &Config) -> Result<String> {
+    let output = process::run(git::command().arg("--version"), config.network_timeout);
+    let version = output.map_err(git::not_started)?.stdout_text();
+    let mut numbers = version.split([' ', '.']).flat_map(str::parse::<u32>);
+    if numbers.next().zip(numbers.next()) < Some(LEAST_GIT) {
+        let why = format!("{version} is too old");
+        return Err(Error::refused(Code::Git, why).hint("install git 2.34 or later"));
     }
+    Ok(version)
 }
 
-fn check_keys(config: &Config) -> Vec<Diagnosis> {
+fn check_store(directory: &Path) -> Result<String> {
+    let nearest = directory.ancestors().find(|ancestor| ancestor.exists());
+    let nearest = nearest.unwrap_or(directory);
+    tempfile::tempfile_in(nearest).at(nearest)?;
+    Ok(match nearest == directory {
+        true => directory.display().to_string(),
+        false => format!("{} will be made at the first write", directory.display()),
+    })
+}
+
+fn check_keys(config: &Config) -> Result<Vec<Diagnosis>> {
     let keyring = config.keyring();
-    let check = |name: &String| {
-        let path = keyring.path(name);
-        let signer = match keyring
-            .current(name)
-            .and_then(|signer| signer.sign(b"a trial signature").map(|_| signer))
-        {
-            Ok(signer) => signer,
-            Err(error) => {
-                return Diagnosis::fail(
-                    "key",
-                    error.hint(format!("`debate key use {name} FILE` sets another key")),
-                );
-            }
-        };
-        let is_private = fs::read_to_string(&path).is_ok_and(|text| text.contains("PRIVATE KEY"));
-        match fs::metadata(&path)
-            .ok()
-            .as_ref()
-            .and_then(platform::mode)
-            .filter(|mode| is_private && mode & 0o077 != 0)
-        {
-            Some(mode) => {
-                let error = Error::refused(
-                    Code::Key,
-                    format!("{name}'s key has mode {mode:04o}, so others can read it"),
-                );
-                Diagnosis::fail("key", error.hint(format!("chmod 600 {}", path.display())))
-            }
-            None => Diagnosis::ok("key", format!("{name} {}", signer.public.fingerprint())),
-        }
-    };
-    match keyring.names() {
-        Ok(names) if names.is_empty() => {
-            vec![Diagnosis::ok("key", "none yet; each is made on first use")]
-        }
-        Ok(names) => names.iter().map(check).collect(),
-        Err(error) => vec![Diagnosis::fail("key", error)],
+    let names = keyring.names()?;
+    if names.is_empty() {
+        let detail = "none yet; each is made on first use";
+        return Ok(vec![Diagnosis::ok("key", detail)]);
     }
+    let check = |name: &String| Diagnosis::of("key", check_key(&keyring, name));
+    Ok(names.iter().map(check).collect())
 }
 
-fn check_remote(app: &App) -> Vec<Diagnosis> {
-    let Some(remote) = &app.store.remote else {
-        return vec![Diagnosis::ok(
-            "remote",
-            "none, so debates stay on this machine",
-        )];
-    };
-    if app.offline {
-        return vec![Diagnosis::warn(
-            "remote",
-            format!("{} was not checked", remote.shown()),
-            "leave out --offline",
-        )];
+fn check_key(keyring: &Keyring, name: &str) -> Result<String> {
+    let signer = keyring
+        .current(name)
+        .and_then(|signer| signer.sign(b"a trial signature").map(|_| signer))
+        .map_err(|error| error.hint(format!("`debate key use {name} FILE` sets another key")))?;
+    let path = keyring.path(name);
+    if fs::read_to_string(&path).is_ok_and(|text| text.contains("PRIVATE KEY"))
+        && let Some(mode) = fs::metadata(&path).ok().as_ref().and_then(platform::mode)
+        && mode & 0o077 != 0
+    {
+        let why = format!("{name}'s key has mode {mode:04o}, so others can read it");
+        return Err(Error::refused(Code::Key, why).hint(format!("chmod 600 {}", path.display())));
     }
-    let branches = match app
-        .store
-        .repo
-        .open()
-        .and_then(|_| remote.list("refs/heads/"))
-        .and_then(|branches| remote.check_hash().map(|()| branches))
-    {
-        Ok(branches) => branches,
-        Err(error) => return vec![Diagnosis::fail("remote", error)],
+    Ok(format!("{name} {}", signer.public.fingerprint()))
+}
+
+fn check_remote(app: &App) -> Result<Vec<Diagnosis>> {
+    let Some(remote) = &app.store.remote else {
+        let detail = "none, so debates stay on this machine";
+        return Ok(vec![Diagnosis::ok("remote", detail)]);
     };
-    let debates = branches
+    let (shown, prefix) = (remote.shown(), &remote.prefix);
+    if app.offline {
+        let (detail, fix) = (format!("{shown} was not checked"), "leave out --offline");
+        return Ok(vec![Diagnosis::warn("remote", detail, fix)]);
+    }
+    app.store.repo.open()?;
+    let branches = Vec::from_iter(remote.list("refs/heads/")?.into_keys());
+    remote.check_hash()?;
+    let debates: HashSet<&str> = branches
         .iter()
-        .filter(|(name, _)| name.starts_with(&remote.prefix))
-        .count();
-    let mut findings = vec![Diagnosis::ok(
-        "remote",
-        format!("{} holds {}", remote.shown(), count(debates, "debate")),
-    )];
-    let listed = (branches.iter()).filter_map(|(name, _)| name.strip_prefix(&remote.prefix));
-    let unnoticed = notice_lost_branches(app, &listed.collect()).err();
-    findings.extend(unnoticed.map(|error| Diagnosis::fail("remote", error)));
-    if let Some((name, _)) = branches
-        .iter()
-        .find(|(name, _)| remote.prefix.starts_with(&format!("{name}/")))
-    {
-        let error = Error::refused(
-            Code::Remote,
-            format!(
-                "its branch `{name}` blocks every branch under {}",
-                remote.prefix
-            ),
-        );
-        findings.push(Diagnosis::fail(
-            "remote",
-            error.hint(Remedy::UseOtherPrefix),
-        ));
+        .filter_map(|name| name.strip_prefix(prefix))
+        .collect();
+    let holds = format!("{shown} holds {}", count(debates.len(), "debate"));
+    let mut findings = vec![Diagnosis::ok("remote", holds)];
+    if let Err(error) = notice_lost_branches(app, &debates) {
+        findings.push(Diagnosis::fail("remote", error));
+    }
+    let blocks_debates = |name: &&String| prefix.starts_with(&format!("{name}/"));
+    if let Some(name) = branches.iter().find(blocks_debates) {
+        let why = format!("its branch `{name}` blocks every branch under {prefix}");
+        let error = Error::refused(Code::Remote, why).hint(Remedy::UseOtherPrefix);
+        findings.push(Diagnosis::fail("remote", error));
     }
     if let Some(default) = remote.default_branch()
         && let Some(slug) = default.strip_prefix(&remote.branches_start())
@@ -238,37 +197,29 @@ fn check_remote(app: &App) -> Vec<Diagnosis> {
             archive::CHANGE_DEFAULT_BRANCH,
         ));
     }
-    if branches.len() > 4000 {
-        findings.push(Diagnosis::warn(
-            "remote",
-            format!(
-                "it has {} branches, and GitHub advises under 5,000",
-                branches.len()
-            ),
-            "debate archive",
-        ));
+    if let many @ 4001.. = branches.len() {
+        let detail = format!("it has {many} branches, and GitHub advises under 5,000");
+        findings.push(Diagnosis::warn("remote", detail, "debate archive"));
     }
-    findings.push(match url::parse(&remote.effective_url()) {
-        Address::Local(path) => match HookSite::of(&path) {
-            Ok(site) if site.hook == Hook::PreReceive && site.is_installed() => {
-                Diagnosis::ok("hooks", site.path.display().to_string())
-            }
-            Ok(site) if site.hook == Hook::PrePush => Diagnosis::ok(
-                "hooks",
-                "none, as the remote is not bare; every reader verifies anyway",
-            ),
-            _ => Diagnosis::warn(
-                "hooks",
-                "the remote takes any push; every reader verifies anyway",
-                format!("debate hooks install {}", path.display()),
-            ),
-        },
-        _ => Diagnosis::ok(
-            "hooks",
-            "cannot be seen from here; every reader verifies anyway",
-        ),
-    });
-    findings
+    findings.push(check_hooks(&remote.effective_url()));
+    Ok(findings)
+}
+
+fn check_hooks(url: &str) -> Diagnosis {
+    let anyway = |state: &str| format!("{state}; every reader verifies anyway");
+    let Address::Local(path) = url::parse(url) else {
+        return Diagnosis::ok("hooks", anyway("cannot be seen from here"));
+    };
+    match HookSite::of(&path) {
+        Ok(site) if site.hook == Hook::PrePush => {
+            Diagnosis::ok("hooks", anyway("none, as the remote is not bare"))
+        }
+        Ok(site) if site.is_installed() => Diagnosis::ok("hooks", site.path.display().to_string()),
+        _ => {
+            let fix = format!("debate hooks install {}", path.display());
+            Diagnosis::warn("hooks", anyway("the remote takes any push"), fix)
+        }
+    }
 }
 
 /// A fetch tells an archived debate from a deleted one, and leaves that for `check_debates` to find.
@@ -317,54 +268,32 @@ fn check_files(app: &App) -> Result<Vec<Diagnosis>> {
     Ok(findings)
 }
 
-fn check_debates(app: &App) -> Vec<Diagnosis> {
-    let listed =
-        rows::all(&app.store, false).and_then(|listed| Ok((listed, app.store.undelivered()?)));
-    let ((rows, mut problems), undelivered) = match listed {
-        Ok(listed) => listed,
-        Err(error) => return vec![Diagnosis::fail("debates", error)],
-    };
-    problems.extend(rows.iter().filter_map(|row| {
-        Some(
-            app.store
-                .sharing
-                .get(&row.slug)?
-                .damage?
-                .to_error(&row.slug),
-        )
-    }));
-    let mut findings = vec![Diagnosis::ok(
-        "debates",
-        format!("{} in the store", rows.len()),
-    )];
-    findings.extend(
-        problems
-            .into_iter()
-            .map(|problem| Diagnosis::fail("debates", problem)),
-    );
-    let is_stuck = |slug: &&Slug| {
-        let settled = app
-            .local(slug)
-            .and_then(|debate| app.settled(debate, app.store.config.network_timeout));
-        settled.is_ok_and(|debate| debate.is_undelivered())
-    };
-    findings.extend(undelivered.iter().filter(is_stuck).map(|slug| {
-        Diagnosis::warn(
-            "debates",
-            format!("{slug} has undelivered blocks"),
-            format!("debate sync {slug}"),
-        )
-    }));
-    let drafts = app.store.dir().join("drafts");
-    if let Ok(kept @ 1..) = files::names_in(&drafts).map(|names| names.len()) {
-        findings.push(Diagnosis::ok(
-            "drafts",
-            format!(
-                "{} kept in {}",
-                count(kept, "refused text"),
-                drafts.display()
-            ),
-        ));
+fn check_debates(app: &App) -> Result<Vec<Diagnosis>> {
+    let (rows, mut problems) = rows::all(&app.store, false)?;
+    for row in &rows {
+        let damage = app.store.sharing.damage(&row.slug);
+        problems.extend(damage.map(|damage| damage.to_error(&row.slug)));
     }
-    findings
+    let listed = format!("{} in the store", rows.len());
+    let mut findings = vec![Diagnosis::ok("debates", listed)];
+    for problem in problems {
+        findings.push(Diagnosis::fail("debates", problem));
+    }
+    for slug in app.store.undelivered()? {
+        if let Ok(debate) = app.local(&slug)
+            && let Ok(settled) = app.settled(debate, app.store.config.network_timeout)
+            && settled.is_undelivered()
+        {
+            let detail = format!("{slug} has undelivered blocks");
+            let fix = format!("debate sync {slug}");
+            findings.push(Diagnosis::warn("debates", detail, fix));
+        }
+    }
+    let drafts = app.store.drafts.dir();
+    if let Ok(kept @ 1..) = files::names_in(&drafts).map(|names| names.len()) {
+        let kept = count(kept, "refused text");
+        let detail = format!("{kept} kept in {}", drafts.display());
+        findings.push(Diagnosis::ok("drafts", detail));
+    }
+    Ok(findings)
 }

@@ -11,12 +11,6 @@ use crate::store::sync::{archive, fetch};
 use crate::store::withheld::Withheld;
 use crate::system::files;
 
-pub struct Forget<'a> {
-    pub topic: &'a str,
-    /// Delete the remote's branch too.
-    pub on_remote: bool,
-}
-
 /// What would be removed, for the user to agree to.
 pub struct Erasure {
     pub slug: Slug,
@@ -27,7 +21,7 @@ pub struct Erasure {
     /// Where a copy may remain afterwards.
     pub copies: Vec<String>,
     /// The remote's refs that go, each with its commit.
-    remote_refs: Vec<(String, String)>,
+    remote_refs: Vec<(String, CommitId)>,
 }
 
 #[derive(Debug, serde::Serialize, schemars::JsonSchema)]
@@ -39,87 +33,90 @@ pub struct Forgotten {
     pub copies: Vec<String>,
 }
 
-impl Forget<'_> {
-    /// Removes nothing.
-    pub fn plan(self, app: &App) -> Result<Erasure> {
-        let store = &app.store;
-        let slug = self.slug(app)?;
-        let remote_refs = match self.on_remote {
-            true => deletable_refs(app, &slug)?,
-            false => Vec::new(),
-        };
-        let debate = app.find(&slug).ok().flatten();
-        let seats = debate.iter().flat_map(|known| &known.header().participants);
-        for seat in seats {
-            if store.locks.is_attended(&slug, seat) {
-                let why = format!("an agent is being called for the seat {seat} in {slug}");
-                return Err(Error::refused(Code::Busy, why).hint("end that command first"));
-            }
+/// Removes nothing. With `on_remote`, the remote's branch is to be deleted too.
+pub fn plan(app: &App, topic: &str, on_remote: bool) -> Result<Erasure> {
+    let store = &app.store;
+    let slug = find_slug(app, topic)?;
+    let remote_refs = match on_remote {
+        true => deletable_refs(app, &slug)?,
+        false => Vec::new(),
+    };
+    let debate = app.find(&slug).ok().flatten();
+    let seats = debate.iter().flat_map(|known| &known.header().participants);
+    for seat in seats {
+        if store.locks.is_attended(&slug, seat) {
+            let why = format!("an agent is being called for the seat {seat} in {slug}");
+            return Err(Error::refused(Code::Busy, why).hint("end that command first"));
         }
-        let is_delivered = (store.sharing.get(&slug))
-            .is_some_and(|known| known.delivered.is_some() && known.damage.is_none());
-        let is_only_copy = (debate.as_ref())
-            .is_some_and(|debate| !is_delivered || debate.is_undelivered() || self.on_remote);
-        Ok(Erasure {
-            copies: self.copies(app, &slug, debate.as_ref())?,
-            slug,
-            debate,
-            is_only_copy,
-            remote_refs,
-        })
     }
+    let is_delivered = (store.sharing.get(&slug))
+        .is_some_and(|known| known.delivered.is_some() && known.damage.is_none());
+    let is_only_copy = (debate.as_ref())
+        .is_some_and(|debate| !is_delivered || debate.is_undelivered() || on_remote);
+    Ok(Erasure {
+        copies: copies(app, &slug, debate.as_ref(), on_remote)?,
+        slug,
+        debate,
+        is_only_copy,
+        remote_refs,
+    })
+}
 
-    /// A damaged debate counts, and so does one that is only on the remote. Neither is fetched.
-    fn slug(&self, app: &App) -> Result<Slug> {
-        let (store, slug) = (&app.store, slug_of(self.topic)?);
-        let is_here = !corruption::refs_of(store, &slug)?.is_empty()
-            || store.withheld.is(Withheld::Forgotten, &slug)
-            || store.withheld.is(Withheld::Local, &slug)
-            || !matches!(app.find(&slug), Ok(None));
-        if is_here {
-            return Ok(slug);
-        }
-        if let Some(other) = rows::slug_by_title(store, self.topic) {
-            return Ok(other);
-        }
-        match &store.remote {
-            Some(remote) if !app.offline && !store.refs_on(remote, &slug)?.is_empty() => Ok(slug),
-            _ => Err(app.not_found(&slug)),
-        }
+/// A damaged debate counts, and so does one that is only on the remote. Neither is fetched.
+fn find_slug(app: &App, topic: &str) -> Result<Slug> {
+    let (store, slug) = (&app.store, slug_of(topic)?);
+    let is_here = !corruption::refs_of(store, &slug)?.is_empty()
+        || store.withheld.is(Withheld::Forgotten, &slug)
+        || store.withheld.is(Withheld::Local, &slug)
+        || !matches!(app.find(&slug), Ok(None));
+    if is_here {
+        return Ok(slug);
     }
+    if let Some(other) = rows::slug_by_title(store, topic) {
+        return Ok(other);
+    }
+    match &store.remote {
+        Some(remote) if !app.offline && !store.refs_on(remote, &slug)?.is_empty() => Ok(slug),
+        _ => Err(app.not_found(&slug)),
+    }
+}
 
-    fn copies(&self, app: &App, slug: &Slug, debate: Option<&Snapshot>) -> Result<Vec<String>> {
-        let store = &app.store;
-        let mut copies = Vec::new();
-        if !store.withheld.is(Withheld::Local, slug) {
-            copies.extend(store.remote.iter().map(|remote| match self.on_remote {
-                true => format!(
-                    "{}, which serves deleted commits by their ids until it prunes them",
-                    remote.shown()
-                ),
-                false => format!("the remote {}", remote.shown()),
-            }));
-            copies.push("every store and clone that has fetched it".to_owned());
-        }
-        if let Some(debate) = debate {
-            let quoting = quoting(app, debate.header())?;
-            if !quoting.is_empty() {
-                copies.push(format!("debates that quote it: {}", quoting.join(", ")));
-            }
-        }
-        let drafts = files::names_in(&store.drafts.dir())?;
-        if drafts.iter().any(|name| name.starts_with("unsent-")) {
-            let dir = store.drafts.dir();
-            copies.push(format!("drafts with no topic, in {}", dir.display()));
-        }
-        if store.repo.damaged_dir().exists() {
-            let dir = store.repo.damaged_dir();
-            copies.push(format!("corrupt objects, in {}", dir.display()));
-        }
-        copies.push("decision records, exports and backups".to_owned());
-        copies.push("the histories of the agent programs, and of their providers".to_owned());
-        Ok(copies)
+fn copies(
+    app: &App,
+    slug: &Slug,
+    debate: Option<&Snapshot>,
+    on_remote: bool,
+) -> Result<Vec<String>> {
+    let store = &app.store;
+    let mut copies = Vec::new();
+    if !store.withheld.is(Withheld::Local, slug) {
+        copies.extend(store.remote.iter().map(|remote| match on_remote {
+            true => format!(
+                "{}, which serves deleted commits by their ids until it prunes them",
+                remote.shown()
+            ),
+            false => format!("the remote {}", remote.shown()),
+        }));
+        copies.push("every store and clone that has fetched it".to_owned());
     }
+    if let Some(debate) = debate {
+        let quoting = quoting(app, debate.header())?;
+        if !quoting.is_empty() {
+            copies.push(format!("debates that quote it: {}", quoting.join(", ")));
+        }
+    }
+    let drafts = files::names_in(&store.drafts.dir())?;
+    if drafts.iter().any(|name| name.starts_with("unsent-")) {
+        let dir = store.drafts.dir();
+        copies.push(format!("drafts with no topic, in {}", dir.display()));
+    }
+    if store.repo.damaged_dir().exists() {
+        let dir = store.repo.damaged_dir();
+        copies.push(format!("corrupt objects, in {}", dir.display()));
+    }
+    copies.push("decision records, exports and backups".to_owned());
+    copies.push("the histories of the agent programs, and of their providers".to_owned());
+    Ok(copies)
 }
 
 /// The forks of a debate, and those whose brief tells of it.
@@ -137,7 +134,7 @@ fn quoting(app: &App, quoted: &Header) -> Result<Vec<Slug>> {
     Ok(slugs.filter(quotes_it).collect())
 }
 
-fn deletable_refs(app: &App, slug: &Slug) -> Result<Vec<(String, String)>> {
+fn deletable_refs(app: &App, slug: &Slug) -> Result<Vec<(String, CommitId)>> {
     let store = &app.store;
     app.require_online()?;
     let refuse = |why: String| Err(Error::usage(why).hint(Remedy::ForgetOnlyHere));
@@ -154,7 +151,7 @@ fn deletable_refs(app: &App, slug: &Slug) -> Result<Vec<(String, String)>> {
             _ => {}
         }
     }
-    let damage = store.sharing.get(slug).and_then(|known| known.damage);
+    let damage = store.sharing.damage(slug);
     if damage.is_some_and(|damage| damage.violation.rule == Rule::Conflict) {
         return refuse(format!("the remote's {slug} is a different debate"));
     }
@@ -168,7 +165,7 @@ impl Erasure {
         if let Some(remote) = &store.remote {
             for (name, commit) in &self.remote_refs {
                 if let Pushed::Raced(reason) | Pushed::Declined(reason) =
-                    remote.push(name, None, Some(&CommitId::new(commit)))?
+                    remote.push(name, None, Some(commit))?
                 {
                     return Err(not_deleted(remote, name, &reason));
                 }
@@ -199,7 +196,7 @@ impl Erasure {
 fn not_deleted(remote: &Remote, name: &str, reason: &str) -> Error {
     remote.busy(reason).unwrap_or_else(|| {
         let why = format!("the remote did not delete {name}, so nothing was forgotten: {reason}");
-        let error = Error::new(ErrorCategory::Remote, Code::RemotePolicy, why);
+        let error = Error::remote(Code::RemotePolicy, why);
         if remote.default_branch().as_deref() == Some(name) {
             return error.hint(archive::CHANGE_DEFAULT_BRANCH);
         }

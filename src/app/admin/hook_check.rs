@@ -4,10 +4,10 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::identity::TrustList;
-use crate::protocol::{CommitId, Rule, RuleError, Slug, names};
+use crate::protocol::{CommitId, Rule, Slug, names};
 use crate::store::repo::git::Git;
 use crate::store::repo::objects::Objects;
-use crate::store::repo::refs::{archive_ref, archive_start, branch_ref, branches_start};
+use crate::store::repo::refs::{archive_start, branches_start};
 use crate::store::repo::{cache, verify};
 use crate::store::{Damage, Head};
 
@@ -42,12 +42,9 @@ pub fn judge(hook: Hook, input: &str, prefix: &str, trust: &TrustList) -> Result
     let repo = Git::of_this_hook();
     // Reading in process saves two git processes a push, where libgit2 knows the repository's format.
     let in_process = cache_dir.and_then(|_| crate::store::repo::repository::of_this_hook());
-    let objects: Box<dyn Objects> = match in_process
-        .as_ref()
-        .and_then(|repository| repository.odb().ok())
-    {
-        Some(objects) => Box::new(objects),
-        None => Box::new(repo.objects()?),
+    let objects: Box<dyn Objects> = match in_process.as_ref().map(git2::Repository::odb) {
+        Some(Ok(objects)) => Box::new(objects),
+        _ => Box::new(repo.objects()?),
     };
     let gate = Gate {
         repo,
@@ -82,79 +79,55 @@ pub fn judge(hook: Hook, input: &str, prefix: &str, trust: &TrustList) -> Result
 
 impl Gate<'_> {
     fn judge_update(&self, name: &str, old: Option<&str>, new: Option<&str>) -> Result<(), Damage> {
-        let in_archive = name.strip_prefix(&archive_start(self.prefix));
-        let Some(slug) = name
-            .strip_prefix(&branches_start(self.prefix))
-            .or(in_archive)
-        else {
+        let (branches, archive) = (branches_start(self.prefix), archive_start(self.prefix));
+        let in_archive = name.strip_prefix(&archive);
+        let Some(slug) = name.strip_prefix(&branches).or(in_archive) else {
             return Ok(());
         };
         let slug = &Slug::new(slug);
-        let plain = |violation: RuleError| Damage {
-            commit: None,
-            violation,
-        };
-        let archived = || self.repo.reference(&archive_ref(self.prefix, slug));
+        let tip_under = |start: &str| self.repo.reference(&format!("{start}{slug}"));
+        let refuse = |rule: Rule, why: &str| Err(Damage::from(rule.broken(why)));
         let Some(new) = new else {
-            let is_archived = in_archive.is_none() && old.is_some() && archived().as_deref() == old;
-            return Rule::Deleted
-                .require(
-                    is_archived,
-                    || "a debate cannot be deleted; `debate archive` moves an ended one",
-                )
-                .map_err(plain);
+            if in_archive.is_none() && old.is_some() && tip_under(&archive).as_deref() == old {
+                return Ok(());
+            }
+            let why = "a debate cannot be deleted; `debate archive` moves an ended one";
+            return refuse(Rule::Deleted, why);
         };
-        Rule::Header
-            .require(
-                names::is_slug(slug),
-                || "the last part of a debate's branch must be its slug",
-            )
-            .map_err(plain)?;
+        if !names::is_slug(slug) {
+            let why = "the last part of a debate's branch must be its slug";
+            return refuse(Rule::Header, why);
+        }
         if old.is_some_and(|old| self.objects.header(old).is_none()) {
-            return Err(plain(
-                Rule::Rewound.broken("the remote has commits that are not here; fetch first"),
-            ));
+            let why = "the remote has commits that are not here; fetch first";
+            return refuse(Rule::Rewound, why);
         }
         // A new branch must go on from the archived debate of that name, and an archived copy from the branch.
         let base = match in_archive {
-            Some(_) => self
-                .repo
-                .reference(&branch_ref(self.prefix, slug))
-                .or(old.map(str::to_owned)),
-            None => old.map(str::to_owned).or_else(archived),
+            Some(_) => tip_under(&branches).or(old.map(str::to_owned)),
+            None => old.map(str::to_owned).or_else(|| tip_under(&archive)),
         };
-        let known = base
-            .map(|base| self.last_valid(slug, &CommitId::new(base)))
-            .transpose()?
-            .flatten();
-        let checked = verify::check(
-            self.objects,
-            slug,
-            &CommitId::new(new),
-            known.as_ref(),
-            self.trust,
-        );
+        let known = match base {
+            Some(base) => self.last_valid(slug, &CommitId::new(base))?,
+            None => None,
+        };
+        let new = CommitId::new(new);
+        let checked = verify::check(self.objects, slug, &new, known.as_ref(), self.trust);
         if let Some(damage) = checked.damage {
             return Err(damage);
         }
-        Rule::Rewound
-            .require(
-                known.is_none() || checked.extends_known,
-                || "the push would remove valid turns",
-            )
-            .map_err(plain)?;
+        if known.is_some() && !checked.extends_known {
+            return refuse(Rule::Rewound, "the push would remove valid turns");
+        }
         let Some(head) = checked.head else {
             return Ok(());
         };
-        Rule::Deleted
-            .require(
-                in_archive.is_none() || head.state.has_ended(),
-                || "only an ended debate can be archived",
-            )
-            .map_err(plain)?;
-        self.cache_dir
-            .into_iter()
-            .for_each(|directory| cache::write(&directory.join(slug), &head));
+        if in_archive.is_some() && !head.state.has_ended() {
+            return refuse(Rule::Deleted, "only an ended debate can be archived");
+        }
+        if let Some(directory) = self.cache_dir {
+            cache::write(&directory.join(slug), &head);
+        }
         Ok(())
     }
 
@@ -163,13 +136,8 @@ impl Gate<'_> {
         let cached: Option<Head> = self
             .cache_dir
             .and_then(|directory| cache::read(&directory.join(slug)));
-        let checked = verify::check(
-            self.objects,
-            slug,
-            tip,
-            cached.as_ref(),
-            &TrustList::default(),
-        );
+        let anyone = TrustList::default();
+        let checked = verify::check(self.objects, slug, tip, cached.as_ref(), &anyone);
         match checked.damage {
             Some(damage) if matches!(damage.violation.rule, Rule::Newer | Rule::Incomplete) => {
                 Err(damage)

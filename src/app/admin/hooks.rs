@@ -11,10 +11,10 @@ use crate::system::{files, platform};
 
 const SIGNATURE: &str = "# Installed by `debate hooks install`";
 
-pub struct HookSettings<'a> {
-    pub program: &'a Path,
-    pub prefix: &'a str,
-    pub trust: Option<&'a Path>,
+pub struct HookSettings {
+    pub program: PathBuf,
+    pub prefix: String,
+    pub trust: Option<PathBuf>,
 }
 
 /// Where a repository's hook belongs.
@@ -28,18 +28,15 @@ pub fn script(hook: Hook, settings: &HookSettings) -> Result<String> {
         Hook::PreReceive => include_str!("../../../hooks/pre-receive"),
         Hook::PrePush => include_str!("../../../hooks/pre-push"),
     };
-    let trust = settings
-        .trust
-        .map(|file| TrustList::read(file).and_then(|_| std::path::absolute(file).reading(file)))
-        .transpose()?;
-    let (program, trust) = (
-        settings.program.display().to_string(),
-        trust.unwrap_or_default().display().to_string(),
-    );
+    let mut trust = PathBuf::new();
+    if let Some(file) = &settings.trust {
+        TrustList::read(file)?;
+        trust = std::path::absolute(file).reading(file)?;
+    }
     let values = [
-        ("program", program.as_str()),
-        ("prefix", settings.prefix),
-        ("trust", &trust),
+        ("program", settings.program.display().to_string()),
+        ("prefix", settings.prefix.clone()),
+        ("trust", trust.display().to_string()),
     ];
     let fill = |line: &str| match values
         .iter()
@@ -54,11 +51,9 @@ pub fn script(hook: Hook, settings: &HookSettings) -> Result<String> {
 impl HookSite {
     pub fn of(directory: &Path) -> Result<Self> {
         let repo = Git::open(directory)?;
-        let is_bare = repo.text(&["rev-parse", "--is-bare-repository"])? == "true";
-        let hook = if is_bare {
-            Hook::PreReceive
-        } else {
-            Hook::PrePush
+        let hook = match repo.text(&["rev-parse", "--is-bare-repository"])?.as_str() {
+            "true" => Hook::PreReceive,
+            _ => Hook::PrePush,
         };
         let hooks = repo.path(&["--git-path", "hooks"])?;
         // Gitea rewrites its own hook, and runs whatever is in this directory.
@@ -81,12 +76,9 @@ impl HookSite {
 
     /// Returns where an existing hook is kept, if there is one.
     pub fn install(&self, settings: &HookSettings) -> Result<Option<PathBuf>> {
-        let staged = files::staged(
-            &self.path,
-            script(self.hook, settings)?.as_bytes(),
-            files::EXECUTABLE,
-        )
-        .at(&self.path)?;
+        let script = script(self.hook, settings)?;
+        let staged =
+            files::staged(&self.path, script.as_bytes(), files::EXECUTABLE).at(&self.path)?;
         let earlier = self.earlier();
         if self.path.symlink_metadata().is_ok() && !self.is_installed() {
             if earlier.symlink_metadata().is_ok() {
@@ -127,23 +119,15 @@ impl HookSite {
     fn mirror_earlier(&self) -> std::io::Result<()> {
         let (hooks, mirror) = self.directories()?;
         fs::create_dir_all(&mirror)?;
-        for entry in fs::read_dir(&hooks)?
-            .flatten()
-            .filter(|entry| entry.file_name() != self.hook.name())
-        {
-            let is_earlier = Some(entry.file_name().as_os_str()) == self.earlier().file_name();
-            let link = mirror.join(if is_earlier {
-                self.hook.name().into()
-            } else {
-                entry.file_name()
-            });
-            if !link.is_symlink() {
-                platform::link(
-                    &Path::new("..")
-                        .join(hooks.file_name().unwrap_or_default())
-                        .join(entry.file_name()),
-                    &link,
-                )?;
+        let from_mirror = Path::new("..").join(hooks.file_name().unwrap_or_default());
+        for entry in fs::read_dir(&hooks)?.flatten() {
+            let name = entry.file_name();
+            let link = match self.earlier().file_name() == Some(&name) {
+                true => mirror.join(self.hook.name()),
+                false => mirror.join(&name),
+            };
+            if name != self.hook.name() && !link.is_symlink() {
+                platform::link(&from_mirror.join(name), &link)?;
             }
         }
         Ok(())

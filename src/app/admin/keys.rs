@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use super::trust;
-use crate::app::names::name_of;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::{Written, sign};
 use crate::app::{App, Freshness, Snapshot};
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
 use crate::identity::{Signer, TrustList};
-use crate::protocol::{Kind, PublicKey};
+use crate::protocol::{Kind, PublicKey, SeatName};
 use crate::store::repo::git;
 use crate::store::settings::Settings;
 use crate::store::write;
@@ -39,41 +38,29 @@ pub fn use_key(config: &Config, name: &str, file: &Path, email: Option<&str>) ->
 }
 
 /// Moves `name` in this debate to its current key, which is made anew if the debate has that one already.
-pub struct RotateKey<'a> {
-    pub topic: &'a str,
-    pub name: &'a str,
-}
-
-impl RotateKey<'_> {
-    pub fn run(self, app: &App) -> Result<(Written, PublicKey)> {
-        let Self { topic, name } = self;
-        let name = &name_of(name)?;
-        let debate = app.open(topic, Freshness::Fetched)?;
-        debate.require_member(name)?;
-        let (Snapshot::Signed(local), Some(binding)) = (&debate, debate.state().binding(name))
-        else {
-            return Err(Error::refused(
-                Code::Key,
-                format!("{name} has no key in {} yet", debate.slug()),
-            )
-            .hint("it will get its current key when it first signs there"));
-        };
-        write::signer(&app.store, &local.head, name)?;
-        let mut new = app.store.keys.current(name)?.public;
-        if new == binding.key {
-            new = app.store.keys.renew(name)?.public;
-        }
-        let config = &app.store.config;
-        if TrustList::read_if_there(&config.trust_path())?.lists(name) {
-            trust::add(config, &config.trust_path(), name, &new.to_string())?;
-        }
-        Ok((
-            sign(
-                app,
-                topic,
-                &Move::new(Kind::KeyChange, name, new.to_string()),
-            )?,
-            new,
-        ))
+pub fn rotate(app: &App, topic: &str, name: &SeatName) -> Result<(Written, PublicKey)> {
+    let debate = app.open(topic, Freshness::Fetched)?;
+    debate.require_member(name)?;
+    let (Snapshot::Signed(local), Some(binding)) = (&debate, debate.state().binding(name)) else {
+        return Err(Error::refused(
+            Code::Key,
+            format!("{name} has no key in {} yet", debate.slug()),
+        )
+        .hint("it will get its current key when it first signs there"));
+    };
+    write::signer(&app.store, &local.head, name)?;
+    let mut new = app.store.keys.current(name)?.public;
+    if new == binding.key {
+        new = app.store.keys.renew(name)?.public;
     }
+    let config = &app.store.config;
+    if TrustList::read_if_there(&config.trust_path())?.lists(name) {
+        trust::add(config, &config.trust_path(), name, &new.to_string())?;
+    }
+    let written = sign(
+        app,
+        topic,
+        &Move::new(Kind::KeyChange, name, new.to_string()),
+    )?;
+    Ok((written, new))
 }

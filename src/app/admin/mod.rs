@@ -1,6 +1,6 @@
 //! Looking after a store: its remote, keys, trust list, hooks and settings, and checking, repairing and removing debates.
 //!
-//! Work that needs no open store, such as editing the trust list, is a plain function.
+//! Each use case is a plain function. Those that need no open store, such as editing the trust list, take no `App`.
 
 pub mod archive;
 pub mod doctor;

@@ -5,16 +5,10 @@ use crate::app::names::slug_of;
 use crate::error::Result;
 use crate::store::repair::remote::{self, Repaired};
 
-pub struct Repair<'a> {
-    pub topic: &'a str,
-}
-
-impl Repair<'_> {
-    pub fn run(self, app: &App) -> Result<Option<Repaired>> {
-        let Self { topic } = self;
-        app.require_online()?;
-        let slug = slug_of(topic)?;
-        let repaired = remote::repair(&app.store, &slug)?;
-        app.local(&slug).map(|_| repaired)
-    }
+/// `None` if there was nothing to repair.
+pub fn repair(app: &App, topic: &str) -> Result<Option<Repaired>> {
+    app.require_online()?;
+    let slug = slug_of(topic)?;
+    let repaired = remote::repair(&app.store, &slug)?;
+    app.local(&slug).map(|_| repaired)
 }

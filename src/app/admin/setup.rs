@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::remote::{SetRemote, absolute};
+use super::remote::{absolute, set_remote};
 use crate::app::App;
 use crate::config::{Config, project};
 use crate::error::{AtPath, Code, Error, Result};
@@ -98,13 +98,11 @@ pub fn on_first_use(config: &Config, offline: bool) -> Result<bool> {
     let start = format!("this project has a {}, so its debates", project::FILE_NAME);
     match setup(config, root, offline) {
         Ok((store, settings)) => {
-            let shared = settings.shown_remote();
-            let shared = shared.map(|url| format!(", and shared through {url}"));
-            config.notices.tell(format!(
-                "{start} are kept in {}{}",
-                store.display(),
-                shared.unwrap_or_default()
-            ));
+            let mut notice = format!("{start} are kept in {}", store.display());
+            if let Some(url) = settings.shown_remote() {
+                notice += &format!(", and shared through {url}");
+            }
+            config.notices.tell(notice);
         }
         Err(error) if error.code == Code::RemoteFormat => config.notices.tell(&error),
         Err(error) => return Err(error.hint(format!("{start} need a store in it"))),
@@ -120,19 +118,12 @@ pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBu
     let common = project.path(&["--git-common-dir"])?;
     let lock = common.join(SETUP_MARK).with_extension("lock");
     let _alone = Lock::acquire(&lock, Access::Exclusive, config.network_timeout)?;
-    let beside_git = if common.ends_with(".git") {
-        common.parent().map(Path::to_owned)
-    } else {
-        None
+    let beside_git = common.parent().filter(|_| common.ends_with(".git"));
+    let root = match beside_git {
+        Some(root) => root.to_owned(),
+        None => project.path(&["--show-toplevel"])?,
     };
-    let root = beside_git
-        .clone()
-        .map_or_else(|| project.path(&["--show-toplevel"]), Ok)?;
-    let known = if common.join(SETUP_MARK).exists() {
-        project_store(directory)
-    } else {
-        None
-    };
+    let known = project_store(directory).filter(|_| common.join(SETUP_MARK).exists());
     let store_dir = known.unwrap_or_else(|| root.join(project::STORE_NAME));
     if store_dir.is_symlink()
         || !Git::open(&root)?
@@ -155,17 +146,13 @@ pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBu
     };
     let connected = connect(config, &project, &root, &store_dir, offline);
     // The mark comes last, so that no other process takes the store for one without a remote.
-    if connected
-        .as_ref()
-        .err()
-        .is_none_or(|error| error.code == Code::RemoteFormat)
-    {
+    if !matches!(&connected, Err(error) if error.code != Code::RemoteFormat) {
         files::replace(&common.join(SETUP_MARK), mark.as_bytes(), files::ORDINARY)?;
     }
     Ok((store_dir, connected?))
 }
 
-/// Makes the store, with the project's origin as its remote unless it has one.
+/// Makes the project's origin the store's remote, unless it has one.
 fn connect(
     config: &Config,
     project: &Git,
@@ -173,19 +160,13 @@ fn connect(
     store_dir: &Path,
     offline: bool,
 ) -> Result<Settings> {
-    let app = App::new(
-        Config {
-            store_dir: store_dir.to_owned(),
-            ..config.clone()
-        },
-        offline,
-    )?;
-    app.store.repo.open()?;
+    let mut config = config.clone();
+    config.store_dir = store_dir.to_owned();
+    let app = App::new(config, offline)?;
     copy_access_settings(project, &app.store)?;
-    let origin = if app.store.remote.is_none() {
-        project.config("remote.origin.url")
-    } else {
-        None
+    let origin = match app.store.remote {
+        Some(_) => None,
+        None => project.config("remote.origin.url"),
     };
     let origin = origin.map(|url| absolute(&url, root));
     let has_no_remote = |error: Error| match error.code {
@@ -202,14 +183,14 @@ fn connect(
     if let Some(url) = &origin
         && project.text(&["rev-parse", "--show-object-format"])? == "sha256"
     {
-        let remote = Remote::on_trial(url, app.store.repo.git_dir(), config.network_timeout);
+        let remote = Remote::on_trial(
+            url,
+            app.store.repo.git_dir(),
+            app.store.config.network_timeout,
+        );
         return Err(has_no_remote(remote.other_hash()));
     }
-    let set = SetRemote {
-        url: origin.map(Some),
-        prefix: None,
-    };
-    set.run(&app).map_err(has_no_remote)
+    set_remote(&app, origin.map(Some), None).map_err(has_no_remote)
 }
 
 /// How the project reaches its origin is often in its own config, which git would not read for the store.

@@ -8,6 +8,8 @@ use crate::identity::TrustList;
 use crate::protocol::PublicKey;
 use crate::system::files;
 
+const GIVE_KEY: &str = "give what `debate key show NAME` prints";
+
 pub struct Added {
     pub new: Vec<PublicKey>,
     /// This machine's keys of that name, which were listed with them so that what they signed stays valid.
@@ -44,14 +46,12 @@ pub fn add(config: &Config, list: &Path, name: &str, text: &str) -> Result<Added
         .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
     let parse = |(line, number): (&str, usize)| {
         PublicKey::parse(line).map_err(|why| {
-            Error::refused(Code::Key, format!("line {number}: {why}"))
-                .hint("give what `debate key show NAME` prints")
+            Error::refused(Code::Key, format!("line {number}: {why}")).hint(GIVE_KEY)
         })
     };
     let mut keys = lines.map(parse).collect::<Result<Vec<_>>>()?;
     if keys.is_empty() {
-        return Err(Error::refused(Code::Key, "there is no key in it")
-            .hint("give what `debate key show NAME` prints"));
+        return Err(Error::refused(Code::Key, "there is no key in it").hint(GIVE_KEY));
     }
     let _editing = lock_trust(config)?;
     let trust = TrustList::read_if_there(list)?;
@@ -79,7 +79,7 @@ pub fn remove(
     fingerprint: Option<&str>,
 ) -> Result<usize> {
     let _editing = lock_trust(config)?;
-    let mut lines: Vec<Option<String>> = trust_lines(list)?.into_iter().map(Some).collect();
+    let mut lines = trust_lines(list)?;
     let mut entries = TrustList::read_if_there(list)?.entries;
     entries.retain(|entry| entry.principals.iter().any(|principal| principal == name));
     entries.retain(|entry| {
@@ -93,29 +93,23 @@ pub fn remove(
         )
         .hint("`debate trust list` shows it"));
     }
-    for entry in &entries {
-        let others: Vec<&str> = entry
-            .principals
-            .iter()
-            .map(String::as_str)
-            .filter(|principal| *principal != name)
-            .collect();
-        let line = &mut lines[entry.line - 1];
-        let after_names = |line: &str| {
-            let line = line.trim_start();
-            let split = line.strip_prefix('"').map_or_else(
-                || line.split_once(char::is_whitespace),
-                |quoted| quoted.split_once('"'),
-            );
-            split.map(|(_, rest)| format!("{} {}", others.join(","), rest.trim_start()))
+    // From the end, so that dropping a line moves none that is still to come.
+    for entry in entries.iter().rev() {
+        let mut others = entry.principals.clone();
+        others.retain(|principal| principal != name);
+        let old = lines.remove(entry.line - 1);
+        let split = match old.trim_start().strip_prefix('"') {
+            Some(quoted) => quoted.split_once('"'),
+            None => old.trim_start().split_once(char::is_whitespace),
         };
-        *line = if others.is_empty() {
-            None
-        } else {
-            line.as_deref().and_then(after_names)
-        };
+        if let Some((_, rest)) = split
+            && !others.is_empty()
+        {
+            let line = format!("{} {}", others.join(","), rest.trim_start());
+            lines.insert(entry.line - 1, line);
+        }
     }
-    write_trust(list, &lines.into_iter().flatten().collect::<Vec<_>>()).map(|()| entries.len())
+    write_trust(list, &lines).map(|()| entries.len())
 }
 
 fn lock_trust(config: &Config) -> Result<files::Lock> {
@@ -130,11 +124,10 @@ fn lock_trust(config: &Config) -> Result<files::Lock> {
 }
 
 fn trust_lines(path: &Path) -> Result<Vec<String>> {
-    let text = if path.exists() {
-        TrustList::text_of(path)?
-    } else {
-        String::new()
-    };
+    if !path.exists() {
+        return Ok(Vec::new());
+    }
+    let text = TrustList::text_of(path)?;
     Ok(text.lines().map(str::to_owned).collect())
 }
 

@@ -12,7 +12,6 @@ use crate::store::repo::git::Git;
 use crate::store::repo::objects::Objects;
 use crate::store::repo::refs::{self, Purpose, archive_start, branches_start};
 use crate::store::repo::{loose, verify};
-use crate::store::sync::fetch;
 use crate::store::{Damage, Head};
 
 #[derive(Debug)]
@@ -23,6 +22,12 @@ pub struct Audit {
     /// The last valid commit.
     pub head: Option<Head>,
     pub damage: Option<Damage>,
+}
+
+impl Audit {
+    pub fn problem(&self) -> Option<Error> {
+        Some(self.damage.as_ref()?.to_error(&self.slug))
+    }
 }
 
 fn audit(objects: &dyn Objects, slug: &Slug, tip: &CommitId, trust: &TrustList) -> Audit {
@@ -41,10 +46,8 @@ pub fn debate_refs(repo: &Git, prefix: &str) -> Result<Vec<(Slug, String, Commit
     let mut seen = BTreeSet::new();
     let debate = |(name, tip): (String, String)| {
         let tracking = || {
-            name.strip_prefix("refs/remotes/")?
-                .split_once('/')?
-                .1
-                .strip_prefix(prefix)
+            let (_, branch) = name.strip_prefix("refs/remotes/")?.split_once('/')?;
+            branch.strip_prefix(prefix)
         };
         let slug = name
             .strip_prefix(&branches)
@@ -100,74 +103,56 @@ pub fn audit_repository(
 }
 
 /// What is wrong on the remote counts too, since that is what everyone else reads.
-pub struct Verify<'a> {
-    pub topic: Option<&'a str>,
-    pub trust: &'a TrustList,
-}
-
-impl Verify<'_> {
-    pub fn run(self, app: &App) -> Result<(Vec<Audit>, Vec<Error>)> {
-        let Self { topic, trust } = self;
-        let mut problems = Vec::new();
-        let slugs: Vec<Slug> = match topic {
-            Some(topic) => match app.fetch_and_find(topic)? {
-                Snapshot::Signed(local) => vec![local.head.header.slug],
-                Snapshot::Unsigned { path, .. } => {
-                    return Err(Error::invalid(
-                        Code::Unsigned,
-                        format!(
-                            "{} is not signed, so there is nothing to verify",
-                            path.display()
-                        ),
-                    )
-                    .hint("the first write to it imports it"));
-                }
-            },
-            None => {
-                match if app.offline {
-                    Ok(Vec::new())
-                } else {
-                    fetch::pull_all(&app.store, true)
-                } {
-                    Ok(found) => problems = found,
-                    Err(error) => app
-                        .store
-                        .notice(format!("answering from the local copy: {error}")),
-                }
-                let names = loose::ref_names(&app.store.repo, "refs/")?;
-                let own = names.iter().filter_map(|name| match refs::parse(name)? {
-                    (Purpose::Own, slug) => Some(slug),
-                    _ => None,
-                });
-                let mut slugs: Vec<Slug> = BTreeSet::from_iter(own).into_iter().collect();
-                slugs.sort_by_cached_key(|slug| app.store.repo.is_archived(slug).unwrap_or(false));
-                slugs
-            }
-        };
-        let mut audits = Vec::new();
-        for slug in slugs {
-            let tip = match app.store.repo.tip(&slug) {
-                Ok(Some(tip)) => tip,
-                Err(error) if error.category != ErrorCategory::Invalid => return Err(error),
-                Err(error) if problems.iter().all(|known| known.message != error.message) => {
-                    problems.push(error);
-                    continue;
-                }
-                Ok(None) | Err(_) => continue,
-            };
-            let mut checked = audit(&app.store.repo.objects()?, &slug, &tip, trust);
-            checked.damage = checked
-                .damage
-                .or_else(|| app.store.sharing.get(&slug)?.damage);
-            audits.push(checked);
+pub fn audit_store(
+    app: &App,
+    topic: Option<&str>,
+    trust: &TrustList,
+) -> Result<(Vec<Audit>, Vec<Error>)> {
+    let mut problems = Vec::new();
+    let slugs = match topic.map(|topic| app.fetch_and_find(topic)).transpose()? {
+        Some(Snapshot::Signed(local)) => vec![local.head.header.slug],
+        Some(Snapshot::Unsigned { path, .. }) => {
+            let why = format!(
+                "{} is not signed, so there is nothing to verify",
+                path.display()
+            );
+            return Err(
+                Error::invalid(Code::Unsigned, why).hint("the first write to it imports it")
+            );
         }
-        let reported: Vec<String> = audits
-            .iter()
-            .filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug).message))
-            .collect();
-        problems.retain(|problem| {
-            problem.category == ErrorCategory::Invalid && !reported.contains(&problem.message)
-        });
-        Ok((audits, problems))
+        None => {
+            problems = app.fetch_all_problems(true);
+            let names = loose::ref_names(&app.store.repo, "refs/")?;
+            let own = names.iter().filter_map(|name| match refs::parse(name)? {
+                (Purpose::Own, slug) => Some(slug),
+                _ => None,
+            });
+            let mut slugs: Vec<Slug> = BTreeSet::from_iter(own).into_iter().collect();
+            slugs.sort_by_cached_key(|slug| app.store.repo.is_archived(slug).unwrap_or(false));
+            slugs
+        }
+    };
+    let mut audits = Vec::new();
+    for slug in slugs {
+        let tip = match app.store.repo.tip(&slug) {
+            Ok(Some(tip)) => tip,
+            Err(error) if error.category != ErrorCategory::Invalid => return Err(error),
+            Err(error) if problems.iter().all(|known| known.message != error.message) => {
+                problems.push(error);
+                continue;
+            }
+            Ok(None) | Err(_) => continue,
+        };
+        let mut checked = audit(&app.store.repo.objects()?, &slug, &tip, trust);
+        checked.damage = checked.damage.or_else(|| app.store.sharing.damage(&slug));
+        audits.push(checked);
     }
+    let reported: Vec<Error> = audits.iter().filter_map(Audit::problem).collect();
+    problems.retain(|problem| {
+        problem.category == ErrorCategory::Invalid
+            && reported
+                .iter()
+                .all(|known| known.message != problem.message)
+    });
+    Ok((audits, problems))
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::app::admin::verify::{debate_refs, missing_branch};
+use crate::app::unsigned::in_file;
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, Hint, Remedy, Result};
 use crate::identity::TrustList;
@@ -36,123 +37,80 @@ struct Claim<'a> {
 }
 
 /// The history comes from `repo`, else from the store, else from the repository that holds the file.
-pub struct CheckRecord<'a> {
-    pub file: &'a Path,
-    pub repo: Option<&'a Path>,
-    pub least_approvals: usize,
-    pub trust: &'a TrustList,
-}
-
-impl CheckRecord<'_> {
-    pub fn run(self, app: &App) -> Result<CheckedRecord> {
-        let Self {
-            file,
-            repo,
-            least_approvals,
-            trust,
-        } = self;
-        let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
-        let differs =
-            |why: String| Error::invalid(Code::Record, format!("{}: {why}", file.display()));
-        let (front, _) = FrontMatter::split(&text).map_err(|error| differs(error.message))?;
-        let field = |name: &str| {
-            front.get(name).ok_or_else(|| {
-                differs(format!("its front matter has no `{name}`"))
-                    .hint("`debate propose TOPIC` writes a record")
-            })
-        };
-        let format = field("debate-record")?;
-        if ![v1::FORMAT, v2::FORMAT].contains(&format) {
-            return Err(differs(
-                "written by a newer debate, please upgrade".to_owned(),
-            ));
-        }
-        let claim = Claim {
-            text: &text,
-            format,
-            id: field("debate-id")?,
-            branch: field("debate-branch")?,
-            slug: &Slug::new(field("debate-slug")?),
-            commit: &CommitId::new(field("debate-commit")?),
-        };
-        let prefix = if names::is_slug(claim.slug) {
-            claim.branch.strip_suffix(claim.slug.as_str())
-        } else {
-            None
-        };
-        let prefix = if names::is_hex(claim.commit, 40) || names::is_hex(claim.commit, 64) {
-            prefix
-        } else {
-            None
-        };
-        let prefix = prefix.ok_or_else(|| {
-            differs("its front matter does not name a debate's branch and commit".to_owned())
-        })?;
-
-        let in_store = repo
-            .is_none()
-            .then(|| app.fetch_and_find(claim.slug).ok())
-            .flatten();
-        let verdict = match in_store.filter(|debate| {
-            matches!(debate, Snapshot::Signed(_)) && debate.header().id == claim.id
-        }) {
-            Some(debate) => {
-                debate.require_undamaged()?;
-                if debate.has_undelivered_end() {
-                    return Err(differs(
-                        "its conclusion has not reached the remote, so it does not count yet"
-                            .to_owned(),
-                    )
-                    .hint(Hint::Deliver {
-                        slug: claim.slug.to_owned(),
-                    }));
-                }
-                let counted = debate.counted_head(&app.store)?.map(|head| head.commit);
-                let tip = counted.or(debate.commit().cloned());
-                judge(
-                    &app.store.repo.objects()?,
-                    &claim,
-                    &Vec::from_iter(tip),
-                    trust,
-                )
-            }
-            None => {
-                let beside = std::path::absolute(file)
-                    .ok()
-                    .and_then(|file| file.parent().map(Path::to_owned))
-                    .unwrap_or_default();
-                let directory = repo.unwrap_or(&beside);
-                let project = repo
-                    .map_or_else(|| Git::around(directory), Git::open)
-                    .map_err(|_| missing_branch(claim.slug, directory))?;
-                let tips: Vec<CommitId> = debate_refs(&project, prefix)?
-                    .into_iter()
-                    .filter(|(slug, ..)| slug == claim.slug)
-                    .map(|(.., tip)| tip)
-                    .collect();
-                if tips.is_empty() {
-                    return Err(missing_branch(claim.slug, directory).hint(Remedy::NameRepository));
-                }
-                judge(&project.objects()?, &claim, &tips, trust)
-            }
-        };
-        let verdict = verdict.map_err(|error| Error {
-            message: format!("{}: {error}", file.display()),
-            ..error
-        })?;
-        if verdict.approvals.len() < least_approvals {
-            return Err(Error::invalid(
-                Code::Approvals,
-                format!(
-                    "{}: {} guest(s) on the trust list approved this revision, and it needs {least_approvals}",
-                    file.display(),
-                    verdict.approvals.len()
-                ),
-            )
-            .hint(Remedy::GetApproval(claim.slug.clone())));
-        }
-        Ok(verdict)
+pub fn check_record(
+    app: &App,
+    file: &Path,
+    repo: Option<&Path>,
+    least_approvals: usize,
+    trust: &TrustList,
+) -> Result<CheckedRecord> {
+    let text = files::read_text(file, limits::TRANSCRIPT_BYTES)?;
+    let differs = |why: &str| Error::invalid(Code::Record, format!("{}: {why}", file.display()));
+    let (front, _) = FrontMatter::split(&text).map_err(|error| differs(&error.message))?;
+    let field = |name: &str| {
+        front.get(name).ok_or_else(|| {
+            differs(&format!("its front matter has no `{name}`"))
+                .hint("`debate propose TOPIC` writes a record")
+        })
+    };
+    let format = field("debate-record")?;
+    if ![v1::FORMAT, v2::FORMAT].contains(&format) {
+        return Err(differs("written by a newer debate, please upgrade"));
     }
+    let claim = Claim {
+        text: &text,
+        format,
+        id: field("debate-id")?,
+        branch: field("debate-branch")?,
+        slug: &Slug::new(field("debate-slug")?),
+        commit: &CommitId::new(field("debate-commit")?),
+    };
+    let slug = claim.slug;
+    let is_commit = names::is_hex(claim.commit, 40) || names::is_hex(claim.commit, 64);
+    let prefix = claim
+        .branch
+        .strip_suffix(slug.as_str())
+        .filter(|_| names::is_slug(slug) && is_commit)
+        .ok_or_else(|| differs("its front matter does not name a debate's branch and commit"))?;
+
+    let verdict = if repo.is_none()
+        && let Ok(debate @ Snapshot::Signed(_)) = app.fetch_and_find(slug)
+        && debate.header().id == claim.id
+    {
+        debate.require_undamaged()?;
+        if debate.has_undelivered_end() {
+            let why = "its conclusion has not reached the remote, so it does not count yet";
+            return Err(differs(why).hint(Hint::Deliver { slug: slug.clone() }));
+        }
+        let counted = debate.counted_head(&app.store)?.map(|head| head.commit);
+        let tip = counted.or(debate.commit().cloned());
+        judge(&app.store.repo.objects()?, &claim, tip.as_slice(), trust)
+    } else {
+        let absolute = std::path::absolute(file).unwrap_or_default();
+        let directory = repo.or(absolute.parent()).unwrap_or(Path::new(""));
+        let project = repo
+            .map_or_else(|| Git::around(directory), Git::open)
+            .map_err(|_| missing_branch(slug, directory))?;
+        let tips: Vec<CommitId> = debate_refs(&project, prefix)?
+            .into_iter()
+            .filter(|(other, ..)| other == slug)
+            .map(|(.., tip)| tip)
+            .collect();
+        if tips.is_empty() {
+            return Err(missing_branch(slug, directory).hint(Remedy::NameRepository));
+        }
+        judge(&project.objects()?, &claim, &tips, trust)
+    };
+    let verdict = verdict.map_err(|error| in_file(file, error))?;
+    if verdict.approvals.len() < least_approvals {
+        let why = format!(
+            "{}: {} guest(s) on the trust list approved this revision, and it needs {least_approvals}",
+            file.display(),
+            verdict.approvals.len()
+        );
+        return Err(Error::invalid(Code::Approvals, why).hint(Remedy::GetApproval(slug.clone())));
+    }
+    Ok(verdict)
 }
 
 fn judge(
@@ -163,9 +121,8 @@ fn judge(
 ) -> Result<CheckedRecord> {
     let slug = claim.slug;
     let verified = |tip: &CommitId| {
-        let (head, stop) = verify::check(objects, slug, tip, None, trust).into_valid(slug)?;
-        stop.damage
-            .map_or(Ok(head), |damage| Err(damage.to_error(slug)))
+        let (head, damage) = verify::check(objects, slug, tip, None, trust).into_valid(slug)?;
+        damage.map_or(Ok(head), |damage| Err(damage.to_error(slug)))
     };
     let heads = tips.iter().map(verified).collect::<Result<Vec<_>>>()?;
     let latest = heads
@@ -174,12 +131,8 @@ fn judge(
         .map(|head| head.history(objects))
         .transpose()?;
     let holds_commit = |history: &History| {
-        history.in_order().any(|entry| {
-            entry
-                .signed
-                .as_ref()
-                .is_some_and(|signed| signed.commit == *claim.commit)
-        })
+        let mut signed = history.in_order().flat_map(|entry| &entry.signed);
+        signed.any(|signed| signed.commit == *claim.commit)
     };
     let latest = latest.filter(|latest| latest.header.id == claim.id && holds_commit(latest)).ok_or_else(|| {
         Error::invalid(

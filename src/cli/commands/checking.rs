@@ -9,9 +9,9 @@ use crate::app::App;
 use crate::app::admin::doctor::{self, Diagnosis, Health};
 use crate::app::admin::hook_check::Hook;
 use crate::app::admin::hooks::{self, HookSettings, HookSite};
-use crate::app::admin::verify::{self, Audit, Verify};
+use crate::app::admin::verify::{self, Audit};
 use crate::app::code::citation_check::{CheckCitations, Rechecked, Rechecks};
-use crate::app::decisions::record_check::CheckRecord;
+use crate::app::decisions::record_check::check_record;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::AnyTopic;
@@ -69,70 +69,48 @@ impl VerifyArgs {
             None => context.app()?,
         };
         let topic = self.topic.topic.as_deref();
-        let trust = TrustList {
-            exclusive: self.trusted,
-            ..self
-                .trust
-                .as_deref()
-                .map_or_else(|| Ok(app.store.trust.clone()), TrustList::read)?
+        let mut trust = match &self.trust {
+            Some(file) => TrustList::read(file)?,
+            None => app.store.trust.clone(),
         };
+        trust.exclusive = self.trusted;
         if self.trusted && trust.entries.is_empty() {
             ui::notice(
                 "the trust list is empty, so no key can pass; list your own too: `debate key show NAME | debate trust add NAME -`",
             );
         }
         if let Some(file) = &self.record {
-            let verdict = CheckRecord {
-                file,
-                repo: self.repo.as_deref(),
-                least_approvals: self.approvals.unwrap_or(0),
-                trust: &trust,
-            }
-            .run(&app)?;
-            let approvals = if verdict.approvals.is_empty() {
-                "nobody whose key is on your trust list".to_owned()
-            } else {
-                verdict.approvals.join(", ")
+            let (repo, least_approvals) = (self.repo.as_deref(), self.approvals.unwrap_or(0));
+            let checked = check_record(&app, file, repo, least_approvals, &trust)?;
+            let approvals = match checked.approvals.is_empty() {
+                true => "nobody whose key is on your trust list".to_owned(),
+                false => checked.approvals.join(", "),
             };
-            let text = format!(
+            let text = context.ui.line(format_args!(
                 "{}: matches {} at {} ({}); approved by {approvals}",
                 file.display(),
-                verdict.slug,
-                short(&verdict.commit),
-                verdict.outcome
-            );
-            return context.ui.answer(
-                || json::VerifiedRecord {
-                    valid: true,
-                    checked: verdict,
-                },
-                || context.ui.line(text),
-            );
+                checked.slug,
+                short(&checked.commit),
+                checked.outcome
+            ));
+            let value = json::VerifiedRecord {
+                valid: true,
+                checked,
+            };
+            return context.ui.answer(|| value, || text);
         }
         let (audits, mut problems) = match &self.repo {
-            Some(repo) => (
-                verify::audit_repository(
-                    repo,
-                    &prefix_or_ours(self.prefix.as_deref(), context)?,
-                    topic,
-                    &trust,
-                )?,
-                Vec::new(),
-            ),
-            None => Verify {
-                topic,
-                trust: &trust,
+            Some(repo) => {
+                let prefix = prefix_or_ours(self.prefix.as_deref(), context)?;
+                let audits = verify::audit_repository(repo, &prefix, topic, &trust)?;
+                (audits, Vec::new())
             }
-            .run(&app)?,
+            None => verify::audit_store(&app, topic, &trust)?,
         };
         if audits.is_empty() && problems.is_empty() {
             ui::notice("there is no debate to verify");
         }
-        problems.extend(
-            audits
-                .iter()
-                .filter_map(|audit| Some(audit.damage.as_ref()?.to_error(&audit.slug))),
-        );
+        problems.extend(audits.iter().filter_map(Audit::problem));
         let mut citations = vec![None; audits.len()];
         if let Some(source) = &self.source {
             let check = CheckCitations {
@@ -144,72 +122,46 @@ impl VerifyArgs {
             citations = checked;
             problems.extend(faults);
         }
-        let audited = || audits.iter().zip(&citations);
-        let debates = audited()
-            .map(|(audit, citations)| json::VerifiedDebate::of(audit, citations, &trust))
-            .collect();
-        let value = json::Verified {
-            valid: problems.is_empty(),
-            debates,
-        };
-        context.ui.answer_with_problems(
-            value,
-            audited()
-                .map(|(audit, citations)| {
-                    audit_text(audit, citations, &trust, context.ui.look)
-                        + &citations_text(citations)
-                })
-                .collect(),
-            &problems,
-        )
+        let (mut debates, mut text) = (Vec::new(), String::new());
+        for (audit, citations) in audits.iter().zip(&citations) {
+            debates.push(json::VerifiedDebate::of(audit, citations, &trust));
+            text += &audit_text(audit, citations, &trust, context.ui.look);
+            text.extend(citations.as_deref().map(citations_text));
+        }
+        let valid = problems.is_empty();
+        let value = json::Verified { valid, debates };
+        context.ui.answer_with_problems(value, text, &problems)
     }
 }
 
-fn citations_text(citations: &Rechecks) -> String {
-    let Some(citations) = citations else {
-        return String::new();
+fn citations_text(citations: &[Rechecked]) -> String {
+    if citations.is_empty() {
+        return "  It has no citations.\n".to_owned();
+    }
+    let signed_as = |check: Check| {
+        let is_so =
+            move |cite: &&Rechecked| cite.citation.check.unwrap_or(Check::Unchecked) == check;
+        citations.iter().filter(is_so)
     };
-    let signed_as = |(check, words): (Check, &str)| {
-        let signed = || {
-            citations
-                .iter()
-                .filter(|cite| cite.citation.check.unwrap_or(Check::Unchecked) == check)
-        };
-        let (all, there) = (
-            signed().count(),
-            signed().filter(|cite| cite.now == Check::Found).count(),
-        );
-        (all > 0).then(|| format!("{there} of {all} signed as {words}"))
-    };
-    let kinds = [
+    let mut counts = Vec::new();
+    for (check, words) in [
         (Check::Found, "found"),
         (Check::NotFound, "not found"),
         (Check::Unchecked, "unchecked"),
-    ];
-    let counts: Vec<String> = kinds.into_iter().filter_map(signed_as).collect();
-    if counts.is_empty() {
-        return "  It has no citations.\n".to_owned();
+    ] {
+        if let all @ 1.. = signed_as(check).count() {
+            let there = signed_as(check).filter(|cite| cite.now == Check::Found);
+            counts.push(format!("{} of {all} signed as {words}", there.count()));
+        }
     }
-    let unfound = citations.iter().filter(|cite| {
-        cite.citation.check.unwrap_or(Check::Unchecked) == Check::Unchecked
-            && cite.now == Check::NotFound
-    });
-    let told = |cite: &Rechecked| {
-        let (place, why) = (
-            place(&cite.citation),
-            cite.why.as_deref().unwrap_or_default(),
-        );
-        let line = format!(
-            "  Block {} by {} cites {place} unchecked, and {why}.",
-            cite.n, cite.by
-        );
-        format!("{}\n", printable_line(&line))
-    };
-    let unfound: String = unfound.map(told).collect();
-    format!(
-        "  Citations that are in the code: {}.\n{unfound}",
-        counts.join(", ")
-    )
+    let mut text = format!("  Citations that are in the code: {}.\n", counts.join(", "));
+    for cite in signed_as(Check::Unchecked).filter(|cite| cite.now == Check::NotFound) {
+        let (n, by, place) = (cite.n, &cite.by, place(&cite.citation));
+        let why = cite.why.as_deref().unwrap_or_default();
+        let line = format!("  Block {n} by {by} cites {place} unchecked, and {why}.");
+        text += &format!("{}\n", printable_line(&line));
+    }
+    text
 }
 
 fn audit_text(audit: &Audit, citations: &Rechecks, trust: &TrustList, look: Look) -> String {
@@ -253,6 +205,16 @@ pub struct HookOptions {
     prefix: Option<String>,
 }
 
+impl HookOptions {
+    fn settings(self, program: PathBuf, context: &Context) -> Result<HookSettings> {
+        Ok(HookSettings {
+            program,
+            prefix: prefix_or_ours(self.prefix.as_deref(), context)?,
+            trust: self.trust,
+        })
+    }
+}
+
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub enum HooksArgs {
@@ -285,66 +247,33 @@ impl HooksArgs {
         let ui = context.ui;
         match self {
             Self::Install { repo, options } => {
-                let (site, program) = (
-                    HookSite::of(&repo)?,
-                    std::env::current_exe().at(Path::new("this program"))?,
-                );
-                let prefix = prefix_or_ours(options.prefix.as_deref(), context)?;
-                let earlier = site.install(&HookSettings {
-                    program: &program,
-                    prefix: &prefix,
-                    trust: options.trust.as_deref(),
-                })?;
-                let (path, earlier) = (
-                    site.path.display().to_string(),
-                    earlier.map(|path| path.display().to_string()),
-                );
-                let kept = earlier
-                    .as_ref()
-                    .map(|earlier| format!("\nYour own hook still runs after it, from {earlier}"))
-                    .unwrap_or_default();
-                ui.answer(
-                    || json::HookInstalled {
-                        hook: site.hook.name(),
-                        path: path.clone(),
-                        earlier,
-                    },
-                    || ui.line(format_args!("Installed {path}{kept}")),
-                )
+                let site = HookSite::of(&repo)?;
+                let program = std::env::current_exe().at(Path::new("this program"))?;
+                let earlier = site.install(&options.settings(program, context)?)?;
+                let installed = json::HookInstalled {
+                    hook: site.hook.name(),
+                    path: site.path.display().to_string(),
+                    earlier: earlier.map(|path| path.display().to_string()),
+                };
+                let mut text = format!("Installed {}", installed.path);
+                if let Some(earlier) = &installed.earlier {
+                    text += &format!("\nYour own hook still runs after it, from {earlier}");
+                }
+                ui.answer(|| installed, || ui.line(text))
             }
             Self::Uninstall { repo } => {
                 let site = HookSite::of(&repo)?;
                 let (removed, path) = (site.uninstall()?, site.path.display().to_string());
-                ui.answer(
-                    || json::HookRemoved {
-                        removed,
-                        path: path.clone(),
-                    },
-                    || {
-                        ui.line(if removed {
-                            format!("Removed ours from {path}")
-                        } else {
-                            format!("Ours is not at {path}")
-                        })
-                    },
-                )
+                let text = match removed {
+                    true => format!("Removed ours from {path}"),
+                    false => format!("Ours is not at {path}"),
+                };
+                ui.answer(|| json::HookRemoved { removed, path }, || ui.line(text))
             }
             Self::Show { hook, options } => {
-                let prefix = prefix_or_ours(options.prefix.as_deref(), context)?;
-                let script = hooks::script(
-                    hook,
-                    &HookSettings {
-                        program: Path::new("debate"),
-                        prefix: &prefix,
-                        trust: options.trust.as_deref(),
-                    },
-                )?;
-                ui.answer(
-                    || json::HookScript {
-                        script: script.clone(),
-                    },
-                    || script.clone(),
-                )
+                let script = hooks::script(hook, &options.settings("debate".into(), context)?)?;
+                let text = script.clone();
+                ui.answer(|| json::HookScript { script }, || text)
             }
         }
     }
@@ -363,27 +292,24 @@ pub fn doctor(context: &Context) -> Exit {
             .collect()
     });
     let checks: Vec<_> = findings.into_iter().map(json::Examined::of).collect();
-    let lines = |finding: &json::Examined| {
+    let mut text = String::new();
+    for finding in &checks {
         let (style, word) = match finding.health {
             Health::Ok => (GOOD, "ok  "),
             Health::Warn => (CAUTION, "warn"),
             Health::Fail => (BAD, "FAIL"),
         };
-        let fixes: String = finding
-            .fix
-            .iter()
-            .flat_map(|fix| fix.lines())
-            .map(|fix| format!("{:15}fix: {}\n", "", look.paint(BOLD, fix)))
-            .collect();
-        format!(
-            "{} {:<9} {}\n{fixes}",
+        let detail = look.paint(anstyle::Style::new(), &finding.detail);
+        text += &format!(
+            "{} {:<9} {detail}\n",
             look.paint(style, word),
-            finding.check,
-            look.paint(anstyle::Style::new(), &finding.detail)
-        )
-    };
+            finding.check
+        );
+        for fix in finding.fix.iter().flat_map(|fix| fix.lines()) {
+            text += &format!("{:15}fix: {}\n", "", look.paint(BOLD, fix));
+        }
+    }
     let healthy = checks.iter().all(|check| check.health != Health::Fail);
-    let text = checks.iter().map(lines).collect();
     context
         .ui
         .answer(|| json::Checkup { healthy, checks }, || text)?;

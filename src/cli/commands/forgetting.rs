@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::app::admin::forget::{Erasure, Forget};
+use crate::app::admin::forget::{self, Erasure};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::Topic;
@@ -25,11 +25,7 @@ pub struct ForgetArgs {
 impl ForgetArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let forget = Forget {
-            topic: &self.topic.topic,
-            on_remote: self.remote,
-        };
-        let erasure = forget.plan(&app)?;
+        let erasure = forget::plan(&app, &self.topic.topic, self.remote)?;
         if !self.yes {
             self.confirm(&erasure, context)?;
         }
@@ -39,16 +35,12 @@ impl ForgetArgs {
             let seats = environment::cache_dir()?.join("seats");
             crate::agents::session::memory::remove_private_dirs(&seats, &header)?;
         }
-        let text = context.ui.line(format_args!(
-            "Forgot {}{}. {}",
-            forgotten.slug,
-            match forgotten.remote {
-                true => ", and deleted its branch on the remote",
-                false => "",
-            },
-            remaining(&forgotten.copies)
-        ));
-        context.ui.answer(|| forgotten, || text)
+        let mut done = format!("Forgot {}", forgotten.slug);
+        if forgotten.remote {
+            done += ", and deleted its branch on the remote";
+        }
+        let text = format!("{done}. {}", remaining(&forgotten.copies));
+        context.ui.answer(|| forgotten, || context.ui.line(text))
     }
 
     fn confirm(&self, erasure: &Erasure, context: &Context) -> Result<()> {
@@ -56,10 +48,10 @@ impl ForgetArgs {
         if let Some(debate) = &erasure.debate {
             what += &format!(" ({})", count(debate.state().blocks as usize, "block"));
         }
-        what += match self.remote {
-            true => " from this store and from the remote",
-            false => " from this store",
-        };
+        what += " from this store";
+        if self.remote {
+            what += " and from the remote";
+        }
         if erasure.is_only_copy {
             what += ", with blocks that cannot be fetched again";
         }

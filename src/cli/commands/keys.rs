@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anstyle::Style;
 use clap::Subcommand;
 
-use crate::app::admin::keys::{self, RotateKey};
+use crate::app::admin::keys;
 use crate::app::admin::trust;
 use crate::app::names::name_of;
 use crate::cli::context::Context;
@@ -59,11 +59,7 @@ impl KeyArgs {
             .map(|signer| (signer.name, signer.public))?,
             Self::Rotate(seat) => {
                 let name = name_of(&seat.me)?;
-                let (written, key) = RotateKey {
-                    topic: &seat.topic,
-                    name: &name,
-                }
-                .run(&context.app()?)?;
+                let (written, key) = keys::rotate(&context.app()?, &seat.topic, &name)?;
                 ui::notice(format!(
                     "whoever has {name} on their trust list must add this key too"
                 ));

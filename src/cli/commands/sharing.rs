@@ -3,15 +3,16 @@
 use clap::Args;
 
 use super::speaking::print_joined;
-use crate::app::admin::archive::Archive;
-use crate::app::admin::remote::{SetRemote, absolute};
-use crate::app::admin::repair::Repair;
-use crate::app::admin::sync::{SyncAll, SyncOne, Withdraw};
+use crate::app::admin;
+use crate::app::admin::archive::archive;
+use crate::app::admin::remote::{absolute, set_remote};
+use crate::app::admin::sync::{sync_all, sync_one, withdraw};
 use crate::app::debate::fork::Fork;
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::{AnyTopic, Topic};
 use crate::cli::{environment, json, parsers, ui};
+use crate::protocol::Slug;
 use crate::protocol::frozen::text::count;
 use crate::render::state_in_words;
 use crate::store::repo::objects::short;
@@ -35,20 +36,11 @@ pub struct RemoteArgs {
 impl RemoteArgs {
     pub fn run(self, context: &Context) -> Exit {
         let is_change = self.url.is_some() || self.prefix.is_some() || self.unset;
-        let url = self
-            .url
-            .map(|url| environment::current_dir().map(|directory| absolute(&url, &directory)))
-            .transpose()?;
-        let settings = SetRemote {
-            url: if self.unset {
-                Some(None)
-            } else {
-                url.map(Some)
-            },
-            prefix: self.prefix.as_deref(),
-        }
-        .run(&context.app()?)?;
-        let shown = settings.shown_remote();
+        let url = match self.url {
+            Some(url) => Some(Some(absolute(&url, &environment::current_dir()?))),
+            None => self.unset.then_some(None),
+        };
+        let settings = set_remote(&context.app()?, url, self.prefix.as_deref())?;
         match settings.remote.as_deref().map(url::parse) {
             None if !self.unset => ui::notice(NO_REMOTE),
             Some(url::Address::Local(path))
@@ -67,46 +59,46 @@ impl RemoteArgs {
                 settings.prefix
             ));
         }
-        context.ui.answer(
-            || json::RemoteSettings {
-                remote: shown.clone(),
-                prefix: settings.prefix,
-            },
-            || match &shown {
-                Some(url) if !is_change => context.ui.line(url),
-                _ => String::new(),
-            },
-        )
+        let shown = json::RemoteSettings::of(settings);
+        let text = match &shown.remote {
+            Some(url) if !is_change => context.ui.line(url),
+            _ => String::new(),
+        };
+        context.ui.answer(|| shown, || text)
     }
 }
 
 pub fn setup(context: &Context) -> Exit {
     let config = context.config()?;
     let (store, settings) =
-        crate::app::admin::setup::setup(&config, &environment::current_dir()?, context.offline)?;
+        admin::setup::setup(&config, &environment::current_dir()?, context.offline)?;
     if config.store_dir != store && config.store_dir.exists() {
         ui::notice(format!(
             "earlier debates stay in {0}; AGENT_DEBATE_DIR={0} reaches them from this project",
             config.store_dir.display()
         ));
     }
-    let (store, remote) = (store.display().to_string(), settings.shown_remote());
-    ui::notice(remote.as_ref().map_or(NO_REMOTE.to_owned(), |remote| {
-        format!("debates go to {remote}, where anyone who can read the project can read them")
-    }));
+    let (store, settings) = (
+        store.display().to_string(),
+        json::RemoteSettings::of(settings),
+    );
+    ui::notice(
+        settings
+            .remote
+            .as_ref()
+            .map_or(NO_REMOTE.to_owned(), |remote| {
+                format!(
+                    "debates go to {remote}, where anyone who can read the project can read them"
+                )
+            }),
+    );
     if environment::variable("AGENT_DEBATE_DIR").is_some() {
         ui::notice("AGENT_DEBATE_DIR is set, and is used instead of this store until you unset it");
     }
-    context.ui.answer(
-        || json::ProjectStore {
-            store: store.clone(),
-            settings: json::RemoteSettings {
-                remote,
-                prefix: settings.prefix,
-            },
-        },
-        || context.ui.line(&store),
-    )
+    let text = context.ui.line(&store);
+    context
+        .ui
+        .answer(|| json::ProjectStore { store, settings }, || text)
 }
 
 #[derive(Debug, Args)]
@@ -123,82 +115,61 @@ pub struct SyncArgs {
 
 impl SyncArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let topic = self.topic.topic.as_deref();
-        let (Some(topic), true) = (topic, self.withdraw) else {
-            return sync(topic, self.publish, context);
-        };
-        let withdrawn = Withdraw { topic }.run(&context.app()?)?;
-        context.ui.answer(
-            || json::Withdrawn { withdrawn },
-            || format!("Withdrew {}.\n", count(withdrawn, "block")),
-        )
+        let (app, ui) = (context.app()?, context.ui);
+        if app.store.remote.is_none() && !self.publish && !self.withdraw {
+            ui::notice(NO_REMOTE);
+        }
+        match self.topic.topic.as_deref() {
+            None => {
+                let batch = sync_all(&app)?;
+                let text = each_is(&batch.done, "delivered");
+                let delivered = batch.done;
+                ui.answer_with_problems(json::Delivered { delivered }, text, &batch.problems)
+            }
+            Some(topic) if self.withdraw => {
+                let withdrawn = withdraw(&app, topic)?;
+                let text = format!("Withdrew {}.\n", count(withdrawn, "block"));
+                ui.answer(|| json::Withdrawn { withdrawn }, || text)
+            }
+            Some(topic) => {
+                let debate = sync_one(&app, topic, self.publish)?;
+                let (slug, state) = (debate.slug(), debate.state());
+                ui.answer(
+                    || json::Synced {
+                        slug: slug.to_owned(),
+                        status: state.status(),
+                        turn: state.turn().map(str::to_owned),
+                        blocks: state.blocks,
+                    },
+                    || ui.line(format_args!("{slug}: {}", state_in_words(state))),
+                )
+            }
+        }
     }
 }
 
-fn sync(topic: Option<&str>, publish: bool, context: &Context) -> Exit {
-    let app = context.app()?;
-    if app.store.remote.is_none() && !publish {
-        ui::notice(NO_REMOTE);
-    }
-    let Some(topic) = topic else {
-        let batch = SyncAll.run(&app)?;
-        let text = batch
-            .done
-            .iter()
-            .map(|slug| format!("{slug}: delivered\n"))
-            .collect();
-        return context.ui.answer_with_problems(
-            json::Delivered {
-                delivered: batch.done,
-            },
-            text,
-            &batch.problems,
-        );
-    };
-    let debate = SyncOne { topic, publish }.run(&app)?;
-    let (slug, state) = (debate.slug(), debate.state());
-    context.ui.answer(
-        || json::Synced {
-            slug: slug.to_owned(),
-            status: state.status(),
-            turn: state.turn().map(str::to_owned),
-            blocks: state.blocks,
-        },
-        || {
-            context
-                .ui
-                .line(format_args!("{slug}: {}", state_in_words(state)))
-        },
-    )
+fn each_is(slugs: &[Slug], state: &str) -> String {
+    let line = |slug| format!("{slug}: {state}\n");
+    slugs.iter().map(line).collect()
 }
 
 pub fn repair(topic: &str, context: &Context) -> Exit {
-    let repaired = Repair { topic }.run(&context.app()?)?;
-    let text = match &repaired {
-        None => "Nothing needed repair.\n".to_owned(),
-        Some(done) if done.is_local => context.ui.line(format_args!(
-            "Mended the store's copy, which is at {}: {}.",
-            short(&done.commit),
-            done.problem
-        )),
+    let repaired = admin::repair::repair(&context.app()?, topic)?;
+    let mut text = match &repaired {
+        None => "Nothing needed repair.".to_owned(),
         Some(done) => {
-            let kept = done
-                .kept
-                .as_ref()
-                .map(|kept| {
-                    format!("\nWhat was removed is kept in the store's repository, at {kept}.")
-                })
-                .unwrap_or_default();
-            context.ui.line(format_args!(
-                "Restored the branch to {}: {}.{kept}",
-                short(&done.commit),
-                done.problem
-            ))
+            let (commit, problem) = (short(&done.commit), &done.problem);
+            match done.is_local {
+                true => format!("Mended the store's copy, which is at {commit}: {problem}."),
+                false => format!("Restored the branch to {commit}: {problem}."),
+            }
         }
     };
-    context
-        .ui
-        .answer(|| json::RepairResult { repaired }, || text)
+    if let Some(kept) = repaired.as_ref().and_then(|done| done.kept.as_ref()) {
+        text += &format!("\nWhat was removed is kept in the store's repository, at {kept}.");
+    }
+    let ui = context.ui;
+    ui.answer(|| json::RepairResult { repaired }, || ui.line(text))
 }
 
 #[derive(Debug, Args)]
@@ -215,16 +186,12 @@ pub struct ForkArgs {
 impl ForkArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        print_joined(
-            Fork {
-                topic: &self.topic.topic,
-                new_topic: &self.new,
-                name: &self.me,
-            }
-            .run(&app)?,
-            &app,
-            context,
-        )
+        let fork = Fork {
+            topic: &self.topic.topic,
+            new_topic: &self.new,
+            name: &self.me,
+        };
+        print_joined(fork.run(&app)?, &app, context)
     }
 }
 
@@ -248,29 +215,14 @@ pub struct ArchiveArgs {
 
 impl ArchiveArgs {
     pub fn run(self, context: &Context) -> Exit {
-        let batch = Archive {
-            topics: &self.topics,
-            idle_days: self.idle,
-            dry_run: self.dry_run,
-        }
-        .run(&context.app()?)?;
+        let batch = archive(&context.app()?, &self.topics, self.idle, self.dry_run)?;
         if batch.done.is_empty() && batch.problems.is_empty() {
             ui::notice("there is nothing to archive");
         }
-        let text = batch
-            .done
-            .iter()
-            .map(|slug| {
-                format!(
-                    "{slug}: {}\n",
-                    if self.dry_run {
-                        "would be archived"
-                    } else {
-                        "archived"
-                    }
-                )
-            })
-            .collect();
+        let text = match self.dry_run {
+            true => each_is(&batch.done, "would be archived"),
+            false => each_is(&batch.done, "archived"),
+        };
         context.ui.answer_with_problems(
             json::Archived {
                 archived: batch.done,

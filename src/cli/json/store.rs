@@ -18,6 +18,7 @@ use crate::protocol::{CommitId, Mode, Outcome, Rule, Slug, Status};
 use crate::store::Store;
 use crate::store::index::Row;
 use crate::store::repair::remote::Repaired;
+use crate::store::settings::Settings;
 
 #[derive(Serialize, JsonSchema)]
 pub struct DebateRow {
@@ -69,6 +70,15 @@ pub struct RemoteSettings {
     /// With any password hidden.
     pub remote: Option<String>,
     pub prefix: String,
+}
+
+impl RemoteSettings {
+    pub fn of(settings: Settings) -> Self {
+        Self {
+            remote: settings.shown_remote(),
+            prefix: settings.prefix,
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]

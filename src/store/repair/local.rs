@@ -9,10 +9,9 @@ use crate::error::{AtPath, Error, Remedy, Result};
 use crate::protocol::frozen::text::count;
 use crate::protocol::{CommitId, Rule, Slug};
 use crate::store::repo::loose;
-use crate::store::repo::objects::short;
+use crate::store::repo::objects::{all_ids, short};
 use crate::store::repo::refs::{self, INCOMING, INCOMING_ARCHIVE, Purpose};
 use crate::store::repo::repository::Repository;
-use crate::store::sharing::Sharing;
 use crate::store::sync::remote::{Fetched, Scope};
 use crate::store::{DebateLock, Store};
 use crate::system::files;
@@ -29,9 +28,9 @@ pub fn mend(store: &Store, slug: &Slug) -> Result<Vec<String>> {
             count(corrupt, "corrupt object"),
             place.display()
         ));
-    }
-    if corrupt > 0 && problems.is_empty() {
-        problems.push("the store held a corrupt object".to_owned());
+        if problems.is_empty() {
+            problems.push("the store held a corrupt object".to_owned());
+        }
     }
     if found.iter().any(Corruption::is_in_repository) {
         mend_repository(store, slug, &found)?;
@@ -40,7 +39,7 @@ pub fn mend(store: &Store, slug: &Slug) -> Result<Vec<String>> {
     for corruption in corruption::of(store, slug)? {
         match &corruption {
             Corruption::Opening { seat, path } => give_up_opening(store, slug, seat, path)?,
-            Corruption::Sharing(_) => store.sharing.set(slug, &Sharing::default())?,
+            Corruption::Sharing(_) => store.sharing.set_undelivered(slug, false)?,
             Corruption::Cache(path) => files::remove(path)?,
             _ => return Err(beyond_repair(slug, &corruption)),
         }
@@ -53,10 +52,8 @@ pub fn mend(store: &Store, slug: &Slug) -> Result<Vec<String>> {
 
 fn mend_repository(store: &Store, slug: &Slug, found: &[Corruption]) -> Result<()> {
     // A debate that was withdrawn or removed leaves other refs behind, and must not come back.
-    let has_branch = !matches!(store.repo.tip(slug), Ok(None))
-        || found
-            .iter()
-            .any(|corruption| matches!(corruption, Corruption::NoBranch));
+    let has_branch =
+        !matches!(store.repo.tip(slug), Ok(None)) || found.contains(&Corruption::NoBranch);
     let remains = Remains::gather(store, slug)?;
     remains.rebuild_objects()?;
     let is_of_object = |corruption: &Corruption| matches!(corruption, Corruption::Object(..));
@@ -104,17 +101,12 @@ fn fetch_afresh(store: &Store, slug: &Slug) -> Result<Vec<CommitId>> {
     fs::copy(&config, fresh.git_dir().join("config")).at(&config)?;
     let (apart, mut tips) = (remote.for_repository(fresh.git_dir()), Vec::new());
     for name in [remote.branch(slug), remote.archive(slug)] {
-        if apart.fetch(&name, &name, Scope::Large)? == Fetched::Done {
+        if apart.fetch(&name, &name, Scope::Large, &[])? == Fetched::Done {
             tips.extend(fresh.resolve(&name)?);
         }
     }
     let (theirs, ours) = (fresh.objects()?, store.repo.objects()?);
-    let mut ids = Vec::new();
-    theirs.foreach(|id| {
-        ids.push(*id);
-        true
-    })?;
-    for id in ids.into_iter().filter(|id| !ours.exists(*id)) {
+    for id in all_ids(&theirs)?.into_iter().filter(|id| !ours.exists(*id)) {
         let object = theirs.read(id)?;
         ours.write(object.kind(), object.data())?;
     }
@@ -145,20 +137,16 @@ fn restore_branch(
         None if text.starts_with(remains.text()) => "",
         None => remains.text(),
     };
+    let last = short(&head.commit);
     if !unsaved.is_empty() {
-        let path = store
-            .drafts
-            .save_or_fail(&format!("{slug}-lost"), unsaved.as_bytes())?;
+        let label = format!("{slug}-lost");
+        let path = store.drafts.save_or_fail(&label, unsaved.as_bytes())?;
         store.notice(format!(
-            "the commits after {} could not be saved; their text is kept in {}",
-            short(&head.commit),
+            "the commits after {last} could not be saved; their text is kept in {}",
             path.display()
         ));
     } else if !is_whole(store, remains.last_known_tip())? && remains.last_known_tip().is_some() {
-        store.notice(format!(
-            "nothing after {} could be saved",
-            short(&head.commit)
-        ));
+        store.notice(format!("nothing after {last} could be saved"));
     }
     loose::rewrite_ref(&store.repo, name, &head.commit)?;
     store.load_locked(slug, lock).map(drop)

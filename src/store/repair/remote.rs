@@ -3,9 +3,8 @@
 use serde::Serialize;
 
 use super::local;
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, Result};
 use crate::protocol::{CommitId, Rule, Slug};
-use crate::store::sharing::Sharing;
 use crate::store::sync::containment;
 use crate::store::sync::fetch::{self, Found};
 use crate::store::sync::remote::{Pushed, Scope};
@@ -51,11 +50,8 @@ fn restore(store: &Store, slug: &Slug) -> Result<Option<Repaired>> {
     if let Some(stop) = &local.stop {
         check_repairable(slug, stop)?;
         let lock = store.locks.debate(slug)?;
-        let kept = store
-            .repo
-            .tip(slug)?
-            .map(|tip| store.repo.keep(&lock, slug, &tip))
-            .transpose()?;
+        let keep = |tip| store.repo.keep(&lock, slug, &tip);
+        let kept = store.repo.tip(slug)?.map(keep).transpose()?;
         store.move_branch(&lock, &local.head, false, None)?;
         drop(lock);
         let here = Repaired {
@@ -72,31 +68,26 @@ fn restore(store: &Store, slug: &Slug) -> Result<Option<Repaired>> {
         return Ok(None);
     };
     check_repairable(slug, &damage)?;
-    let bad_tip = if let Found::Branch(tip) = found {
-        Some(tip)
-    } else {
-        None
-    };
-    let kept = bad_tip
-        .as_ref()
-        .map(|tip| store.repo.keep(&store.locks.debate(slug)?, slug, tip))
-        .transpose()?;
+    let (mut bad_tip, mut kept) = (None, None);
+    if let Found::Branch(tip) = &found {
+        bad_tip = Some(tip);
+        kept = Some(store.repo.keep(&store.locks.debate(slug)?, slug, tip)?);
+    }
     let commit = local.head.commit;
-    let push = || remote.push(&remote.branch(slug), Some(&commit), bad_tip.as_ref());
+    let push = || remote.push(&remote.branch(slug), Some(&commit), bad_tip);
     match containment::for_debate(store, slug, push)? {
         Pushed::Accepted => {
             let _lock = store.locks.debate(slug)?;
-            let sharing = Sharing { delivered: Some(commit.clone()), ..Sharing::default() };
-            store.sharing.set(slug, &sharing)?;
+            store.sharing.set_delivered(slug, &commit)?;
             Ok(Some(Repaired { problem: damage.to_string(), commit, kept, is_local: false }))
         }
         Pushed::Raced(_) => {
             let why = "the remote's branch moved during the repair";
-            Err(Error::new(ErrorCategory::Remote, Code::RemoteBusy, why).hint(format!("run `debate repair {slug}` again")))
+            Err(Error::remote(Code::RemoteBusy, why).hint(format!("run `debate repair {slug}` again")))
         }
         Pushed::Declined(reason) => Err(remote.busy(&reason).unwrap_or_else(|| {
             let why = format!("the remote refused the repair: {reason}");
-            Error::new(ErrorCategory::Remote, Code::RemotePolicy, why).hint(format!(
+            Error::remote(Code::RemotePolicy, why).hint(format!(
                 "where force pushes are forbidden, `debate fork {slug} NEW-TOPIC NAME` goes on under a new topic"
             ))
         })),
@@ -105,13 +96,10 @@ fn restore(store: &Store, slug: &Slug) -> Result<Option<Repaired>> {
 
 /// These commits may be valid for everyone else, so they are never removed.
 fn check_repairable(slug: &Slug, damage: &Damage) -> Result<()> {
-    if matches!(
-        damage.violation.rule,
-        Rule::Newer | Rule::Untrusted | Rule::Conflict
-    ) {
-        return Err(damage
+    match damage.violation.rule {
+        Rule::Newer | Rule::Untrusted | Rule::Conflict => Err(damage
             .to_error(slug)
-            .hint("`repair` does not remove such commits"));
+            .hint("`repair` does not remove such commits")),
+        _ => Ok(()),
     }
-    Ok(())
 }

@@ -30,14 +30,6 @@ pub fn archive_start(prefix: &str) -> String {
     format!("refs/archive/{prefix}")
 }
 
-pub fn branch_ref(prefix: &str, slug: &Slug) -> String {
-    branches_start(prefix) + slug
-}
-
-pub fn archive_ref(prefix: &str, slug: &Slug) -> String {
-    archive_start(prefix) + slug
-}
-
 pub fn own_branch(slug: &Slug) -> String {
     format!("{OWN_BRANCHES}{slug}")
 }
@@ -61,9 +53,7 @@ pub fn parse(name: &str) -> Option<(Purpose, Slug)> {
         (KEPT, Purpose::Kept),
     ];
     starts.into_iter().find_map(|(start, purpose)| {
-        Some((
-            purpose,
-            Slug::new(name.strip_prefix(start)?.split('/').next()?),
-        ))
+        let slug = name.strip_prefix(start)?.split('/').next()?;
+        Some((purpose, Slug::new(slug)))
     })
 }

@@ -39,6 +39,16 @@ pub struct Damage {
     pub violation: RuleError,
 }
 
+/// For a fault of the branch as a whole.
+impl From<RuleError> for Damage {
+    fn from(violation: RuleError) -> Self {
+        Self {
+            commit: None,
+            violation,
+        }
+    }
+}
+
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (rule, detail) = (self.violation.rule.word(), &self.violation.detail);
@@ -70,16 +80,11 @@ pub fn check(
     known: Option<&Head>,
     trust: &TrustList,
 ) -> Checked {
-    let (commits, extends_known) = match walk(objects, tip, known.map(|head| &head.commit)) {
-        Ok(walked) => walked,
-        Err(damage) => {
-            return Checked {
-                head: None,
-                damage: Some(damage),
-                extends_known: false,
-            };
-        }
-    };
+    let (commits, extends_known, mut damage) =
+        match walk(objects, tip, known.map(|head| &head.commit)) {
+            Ok((commits, is_met)) => (commits, is_met, None),
+            Err(damage) => (Vec::new(), false, Some(damage)),
+        };
     let mut verifier = Verifier {
         objects,
         slug,
@@ -93,20 +98,14 @@ pub fn check(
         match verifier.step(head.as_ref(), &id) {
             Ok(next) => head = Some(next),
             Err(violation) => {
-                return Checked {
-                    head,
-                    damage: Some(Damage {
-                        commit: Some(id),
-                        violation,
-                    }),
-                    extends_known,
-                };
+                damage = Some(Damage::at(&id, violation));
+                break;
             }
         }
     }
     Checked {
         head,
-        damage: None,
+        damage,
         extends_known,
     }
 }
@@ -120,22 +119,15 @@ pub fn walk(
     let mut commits = Vec::new();
     let mut next = Some(tip.to_owned());
     while let Some(id) = next.take_if(|id| Some(&*id) != stop) {
-        let commit = Rule::Limit
-            .require(
-                commits.len() < LONGEST_WALK,
-                || "the branch has far more than 10,000 commits",
-            )
-            .and_then(|()| objects.read(&id, "commit", OVERSIZED_COMMIT_BYTES))
-            .and_then(|raw| Commit::parse(&raw, id.len()));
-        match commit {
-            Ok(commit) => next = commit.parents.into_iter().next(),
-            Err(violation) => {
-                return Err(Damage {
-                    commit: Some(id),
-                    violation,
-                });
-            }
+        if commits.len() >= LONGEST_WALK {
+            let violation = Rule::Limit.broken("the branch has far more than 10,000 commits");
+            return Err(Damage::at(&id, violation));
         }
+        let commit = objects
+            .read(&id, "commit", OVERSIZED_COMMIT_BYTES)
+            .and_then(|raw| Commit::parse(&raw, id.len()))
+            .map_err(|violation| Damage::at(&id, violation))?;
+        next = commit.parents.into_iter().next();
         commits.push(id);
     }
     commits.reverse();
@@ -164,19 +156,10 @@ impl Verifier<'_> {
                 .as_ref()
                 .is_none_or(|(known, _)| known != name)
         {
-            let tree = objects
-                .commit(tip)
-                .and_then(|commit| objects.read(&commit.tree, "tree", TREE_BYTES));
-            let last = objects::find_in_tree(&tree.unwrap_or_default(), name, id.len());
-            let text = last.and_then(|last| {
-                objects
-                    .read(
-                        &last,
-                        "blob",
-                        limits::FULL_PAGE_BYTES + limits::STORED_BLOCK_BYTES,
-                    )
-                    .ok()
-            });
+            let tree = objects.tree_at(tip).unwrap_or_default();
+            let longest = limits::FULL_PAGE_BYTES + limits::STORED_BLOCK_BYTES;
+            let text = objects::find_in_tree(&tree, name, id.len())
+                .and_then(|last| objects.read(&last, "blob", longest).ok());
             self.final_page = Some((name.to_owned(), text.unwrap_or_default()));
         }
         let start = self.final_page.as_ref().and_then(|(_, text)| {
@@ -294,15 +277,9 @@ impl Head {
 
     /// The page that holds this byte of the transcript, and the byte at which that page starts.
     pub(super) fn page_at(&self, byte: usize) -> (usize, usize) {
-        let page = self
-            .page_ends
-            .partition_point(|end| *end <= byte)
-            .min(self.pages.len() - 1);
-        (
-            page,
-            page.checked_sub(1)
-                .map_or(0, |before| self.page_ends[before]),
-        )
+        let before_last = &self.page_ends[..self.pages.len() - 1];
+        let page = before_last.partition_point(|end| *end <= byte);
+        (page, before_last[..page].last().copied().unwrap_or(0))
     }
 
     pub fn slug(&self) -> &Slug {
@@ -359,12 +336,6 @@ impl Head {
     }
 }
 
-/// The rest of a [`Checked`] once its head is taken.
-pub struct Stop {
-    pub damage: Option<Damage>,
-    pub extends_known: bool,
-}
-
 impl Checked {
     /// Git fetches a history whole, so an object that the store lacks was lost here, and is no fault of the remote's.
     pub fn in_store(self, slug: &Slug) -> Result<Self> {
@@ -377,64 +348,55 @@ impl Checked {
     }
 
     /// Fails if not even the first commit is valid.
-    pub fn into_valid(self, slug: &Slug) -> Result<(Head, Stop)> {
-        match (self.head, self.damage) {
-            (Some(head), damage) => Ok((
-                head,
-                Stop {
-                    damage,
-                    extends_known: self.extends_known,
-                },
-            )),
-            (None, Some(damage))
-                if matches!(damage.violation.rule, Rule::Newer | Rule::Untrusted) =>
-            {
-                Err(damage.to_error(slug))
-            }
-            (None, damage) => {
-                let code = damage
-                    .as_ref()
-                    .map_or(Rule::Incomplete, |damage| damage.violation.rule);
-                let why = damage.map(|damage| damage.to_string()).unwrap_or_default();
-                Err(Error::invalid(code, format!("{slug} has no valid history: {why}"))
-                    .hint("use another topic, or run `debate repair` on a machine that holds a valid copy"))
-            }
-        }
+    pub fn into_valid(self, slug: &Slug) -> Result<(Head, Option<Damage>)> {
+        let (rule, why) = match (self.head, self.damage) {
+            (Some(head), damage) => return Ok((head, damage)),
+            (None, Some(damage)) => match damage.violation.rule {
+                Rule::Newer | Rule::Untrusted => return Err(damage.to_error(slug)),
+                rule => (rule, damage.to_string()),
+            },
+            (None, None) => (Rule::Incomplete, String::new()),
+        };
+        let error = Error::invalid(rule, format!("{slug} has no valid history: {why}"));
+        Err(error
+            .hint("use another topic, or run `debate repair` on a machine that holds a valid copy"))
     }
 }
 
 impl Damage {
+    fn at(commit: &CommitId, violation: RuleError) -> Self {
+        Self {
+            commit: Some(commit.clone()),
+            violation,
+        }
+    }
+
     pub fn to_error(&self, slug: &Slug) -> Error {
         let fork = format!("`debate fork {slug} NEW-TOPIC NAME` goes on under a new topic");
         let error = Error::invalid(self.violation.rule, format!("{slug}: {self}"));
-        let hint = match self.violation.rule {
-            Rule::Newer => "install a newer `debate`".to_owned(),
-            Rule::Untrusted => format!(
+        match self.violation.rule {
+            Rule::Newer => error.hint("install a newer `debate`"),
+            Rule::Untrusted => error.hint(format!(
                 "if your project has a trust list, pull its latest version; otherwise, if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"
-            ),
-            Rule::Conflict => fork,
+            )),
+            Rule::Conflict => error.hint(fork),
             // Someone may have purged what must not be published, and no reader can tell that from an accident.
             Rule::Deleted | Rule::Rewound => {
-                let rest = match self.violation.rule {
-                    Rule::Rewound => {
-                        format!(", and `debate sync {slug}` then fetches what is left")
-                    }
-                    _ => String::new(),
-                };
-                return error
-.hint(format!("if that was meant, `debate forget {slug}` removes this machine's copy too{rest}"))
-.hint(format!("if it was not, `debate repair {slug}` publishes this machine's copy again; where force pushes are forbidden, {fork}"));
+                let mut forget = format!("if that was meant, `debate forget {slug}` removes this machine's copy too");
+                if self.violation.rule == Rule::Rewound {
+                    forget += &format!(", and `debate sync {slug}` then fetches what is left");
+                }
+                error.hint(forget).hint(format!(
+                    "if it was not, `debate repair {slug}` publishes this machine's copy again; where force pushes are forbidden, {fork}"
+                ))
             }
-            Rule::Incomplete => {
-                return error
-                    .terminal_hint("in a clone, fetch the whole history (`git fetch --unshallow`), then try again")
-                    .hint(format!("in the store, `debate repair {slug}` mends it"));
-            }
-            _ => format!(
+            Rule::Incomplete => error
+                .terminal_hint("in a clone, fetch the whole history (`git fetch --unshallow`), then try again")
+                .hint(format!("in the store, `debate repair {slug}` mends it")),
+            _ => error.hint(format!(
                 "`debate repair {slug}` restores the branch; where force pushes are forbidden, {fork}"
-            ),
-        };
-        error.hint(hint)
+            )),
+        }
     }
 }
 

@@ -2,9 +2,8 @@
 
 use super::containment;
 use super::remote::{Pushed, Remote, Update};
-use crate::error::{Code, Error, ErrorCategory, Result};
-use crate::protocol::{CommitId, Slug};
-use crate::store::sharing::Sharing;
+use crate::error::{Code, Error, Result};
+use crate::protocol::Slug;
 use crate::store::{Head, Store};
 
 /// Keeps one push's command line short enough for any platform.
@@ -24,14 +23,9 @@ pub fn archive(store: &Store, heads: &[Head]) -> Result<Vec<Result<()>>> {
         for (head, result) in batch.iter().zip(moved) {
             results.push(result.and_then(|()| {
                 let lock = store.locks.debate(head.slug())?;
-                if let Some(known) = store.sharing.get(head.slug()) {
-                    store.sharing.set(
-                        head.slug(),
-                        &Sharing {
-                            archived: true,
-                            ..known
-                        },
-                    )?;
+                if let Some(mut known) = store.sharing.get(head.slug()) {
+                    known.archived = true;
+                    store.sharing.set(head.slug(), &known)?;
                 }
                 store.repo.archive(&lock, head)
             }));
@@ -54,16 +48,12 @@ fn archive_on_remote(
         };
         let due: Vec<usize> = (0..heads.len()).filter(is_due).collect();
         let update = |&index: &usize| {
-            let (slug, commit) = (heads[index].slug(), Some(heads[index].commit.clone()));
-            let earlier = earlier_copies
-                .iter()
-                .find(|(name, _)| *slug == **name)
-                .map(|(_, id)| CommitId::new(id));
+            let (slug, commit) = (heads[index].slug(), Some(&heads[index].commit));
             match deleting {
                 false => Update {
                     name: remote.archive(slug),
                     commit,
-                    expected: earlier,
+                    expected: earlier_copies.get(slug.as_str()),
                 },
                 true => Update {
                     name: remote.branch(slug),
@@ -91,7 +81,7 @@ fn refusal(remote: &Remote, slug: &Slug, reason: &str, deleting: bool) -> Error 
     if let Some(busy) = remote.busy(reason) {
         return Error { message, ..busy };
     }
-    let error = Error::new(ErrorCategory::Remote, Code::RemotePolicy, message);
+    let error = Error::remote(Code::RemotePolicy, message);
     if !deleting {
         error.hint(
             "the host takes no push to refs/archive/: have that allowed, or leave ended debates as branches, which works as well",

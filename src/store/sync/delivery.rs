@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::remote::{Pushed, Scope};
 use super::{containment, fetch, git_errors};
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, Result};
 use crate::protocol::{Block, Slug};
 use crate::store::Store;
-use crate::store::sharing::Sharing;
 use crate::system::files::{Access, Lock};
 
 const JUST_NOW: Duration = Duration::from_secs(1);
@@ -30,28 +29,23 @@ impl Delivery {
     }
 
     /// Saves a second fetch, where the caller has just made one.
-    pub fn fetched(self, at: Option<Instant>) -> Self {
-        Self {
-            fetched_at: at,
-            ..self
-        }
+    pub fn fetched(mut self, at: Option<Instant>) -> Self {
+        self.fetched_at = at;
+        self
     }
 
     /// Names the caller's own block. If it loses a race the caller says so, and no notice does.
-    pub fn of(self, own: &Block) -> Self {
-        Self {
-            own: Some(own.clone()),
-            ..self
-        }
+    pub fn of(mut self, own: &Block) -> Self {
+        self.own = Some(own.clone());
+        self
     }
 }
 
 pub fn begin(store: &Store, slug: &Slug) -> Result<Delivery> {
-    let under_way = store
-        .remote
-        .as_ref()
-        .map(|_| store.locks.delivery(slug, Access::Shared))
-        .transpose()?;
+    let under_way = match store.remote {
+        Some(_) => Some(store.locks.delivery(slug, Access::Shared)?),
+        None => None,
+    };
     Ok(Delivery {
         slug: slug.to_owned(),
         fetched_at: None,
@@ -109,11 +103,7 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
         if known.delivered.as_ref() == Some(&tip) {
             return Ok(());
         }
-        let expected = if known.archived {
-            None
-        } else {
-            known.delivered.as_ref()
-        };
+        let expected = known.delivered.as_ref().filter(|_| !known.archived);
         let pushed = containment::for_debate(store, slug, || {
             remote.push(&remote.branch(slug), Some(&tip), expected)
         })?;
@@ -122,13 +112,7 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
                 let _lock = store.locks.debate(slug)?;
                 // A fetch may have learnt more in the meantime.
                 if store.sharing.get(slug).unwrap_or_default().delivered == known.delivered {
-                    return store.sharing.set(
-                        slug,
-                        &Sharing {
-                            delivered: Some(tip),
-                            ..Sharing::default()
-                        },
-                    );
+                    return store.sharing.set_delivered(slug, &tip);
                 }
                 continue;
             }
@@ -153,12 +137,10 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
             0..=u64::from(10 * race + 40 * standstills),
         )));
     }
-    Err(Error::new(
-        ErrorCategory::Remote,
-        Code::RemoteBusy,
-        format!("other pushes to {slug} kept getting in the way{obstacle}"),
-    )
-    .hint("try again; if a lock file stays, a crashed push left it, and the remote's administrator can remove it"))
+    let why = format!("other pushes to {slug} kept getting in the way{obstacle}");
+    Err(Error::remote(Code::RemoteBusy, why).hint(
+        "try again; if a lock file stays, a crashed push left it, and the remote's administrator can remove it",
+    ))
 }
 
 /// Puts a debate on the remote even if it has not been written to since the remote was set.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::remote::{Fetched, Remote, Scope};
 use super::{containment, rebase};
-use crate::error::{Code, Error, ErrorCategory, Result};
+use crate::error::{Code, Error, Result};
 use crate::protocol::{Block, CommitId, Rule, Slug, names};
 use crate::store::repo::objects::short;
 use crate::store::repo::refs::{INCOMING, INCOMING_ARCHIVE};
@@ -26,17 +26,11 @@ pub enum Found {
 
 /// Fetches one debate, verifies what is new, and moves the branch as far as it is valid.
 pub fn pull(store: &Store, slug: &Slug) -> Result<()> {
-    pull_with(
-        store,
-        slug,
-        if store.repo.tip(slug)?.is_some() {
-            Scope::Small
-        } else {
-            Scope::Large
-        },
-        None,
-    )
-    .map(drop)
+    let scope = match store.repo.tip(slug)? {
+        Some(_) => Scope::Small,
+        None => Scope::Large,
+    };
+    pull_with(store, slug, scope, None).map(drop)
 }
 
 /// `own` is a block whose writer is still there, and will say so itself if it has lost a race.
@@ -51,7 +45,7 @@ pub fn pull_with(store: &Store, slug: &Slug, scope: Scope, own: Option<&Block>) 
     let fetch = |source: String, incoming: &str, found: fn(CommitId) -> Found| {
         let destination = format!("{incoming}{slug}");
         store.repo.clear_ref_lock(&destination)?;
-        let transfer = || remote.fetch(&source, &destination, scope);
+        let transfer = || remote.fetch(&source, &destination, scope, &[]);
         Ok::<_, Error>(match containment::for_debate(store, slug, transfer)? {
             Fetched::Done => store
                 .repo
@@ -76,18 +70,15 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
     };
     store.repo.open()?;
     let all = fetch_lock(store, remote, "fetch", Access::Exclusive)?;
-    let shared = store
-        .sharing
-        .slugs()?
-        .into_iter()
-        .filter(|slug| names::is_slug(slug));
-    let before: BTreeMap<Slug, Sharing> = shared
-        .filter_map(|slug| Some((slug.clone(), store.sharing.get(&slug)?)))
-        .collect();
-    let mut found: BTreeMap<Slug, Found> = before
-        .keys()
-        .map(|slug| (slug.clone(), Found::Nothing))
-        .collect();
+    let (mut before, mut found) = (BTreeMap::new(), BTreeMap::new());
+    for slug in store.sharing.slugs()? {
+        if names::is_slug(&slug)
+            && let Some(known) = store.sharing.get(&slug)
+        {
+            before.insert(slug.clone(), known);
+            found.insert(slug, Found::Nothing);
+        }
+    }
     let mut one_by_one = Vec::new();
     let forgotten = store.withheld.all(Withheld::Forgotten)?;
     let mut fetch = |source: String,
@@ -96,24 +87,19 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
                      found: &mut BTreeMap<Slug, Found>| {
         clear_dead_fetch_locks(store, incoming)?;
         let (all, there) = (format!("{source}*"), format!("{incoming}*"));
-        let transfer = || remote.fetch_except(&all, &there, Scope::Large, &forgotten);
+        let transfer = || remote.fetch(&all, &there, Scope::Large, &forgotten);
         let is_stopped = match containment::past_damage(store, transfer) {
             Err(error) if containment::is_of_damage(&error) => true,
             fetched => fetched? == Fetched::Oversized,
         };
         if is_stopped {
             // One bad branch fails the whole fetch, so each that changed gets its own.
-            for (slug, id) in remote
-                .list(&source)?
-                .into_iter()
-                .filter(|(slug, _)| names::is_slug(slug))
-                .map(|(slug, id)| (Slug::new(slug), CommitId::new(id)))
-            {
+            for (name, id) in remote.list(&source)? {
+                let slug = Slug::new(name);
                 found.remove(&slug);
-                if before
-                    .get(&slug)
-                    .is_none_or(|known| known.delivered != Some(id) || known.damage.is_some())
-                {
+                let is_known =
+                    |known: &Sharing| known.delivered == Some(id) && known.damage.is_none();
+                if names::is_slug(&slug) && !before.get(&slug).is_some_and(is_known) {
                     one_by_one.push(slug);
                 }
             }
@@ -130,14 +116,10 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
         Ok(())
     };
     fetch(remote.branches_start(), INCOMING, Found::Branch, &mut found)?;
-    let vanished = |slug: &Slug, known: &Sharing| {
-        known.delivered.is_some() && found.get(slug) == Some(&Found::Nothing)
+    let has_vanished = |(slug, known): (&Slug, &Sharing)| {
+        known.delivered.is_some() && !known.archived && found.get(slug) == Some(&Found::Nothing)
     };
-    if with_archive
-        || before
-            .iter()
-            .any(|(slug, known)| vanished(slug, known) && !known.archived)
-    {
+    if with_archive || before.iter().any(has_vanished) {
         fetch(
             remote.archive_start(),
             INCOMING_ARCHIVE,
@@ -155,10 +137,8 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
         .iter()
         .map(|slug| (slug, pull(store, slug).map(|()| true)));
     let problem = |(slug, result): (&Slug, Result<bool>)| match result {
-        Ok(changed) => changed
-            .then(|| store.sharing.get(slug)?.damage)
-            .flatten()
-            .map(|damage| damage.to_error(slug)),
+        Ok(true) => Some(store.sharing.damage(slug)?.to_error(slug)),
+        Ok(false) => None,
         Err(error) => Some(error),
     };
     let problems = taken.chain(pulled).filter_map(problem).collect();
@@ -167,16 +147,11 @@ pub fn pull_all(store: &Store, with_archive: bool) -> Result<Vec<Error>> {
 }
 
 fn fetch_lock(store: &Store, remote: &Remote, name: &str, access: Access) -> Result<Lock> {
-    store
-        .locks
-        .named(name, access, remote.patience.get())?
-        .ok_or_else(|| {
-            Error::new(
-                ErrorCategory::Remote,
-                Code::RemoteTimeout,
-                format!("another fetch from {} has not finished", remote.shown()),
-            )
-        })
+    let lock = store.locks.named(name, access, remote.patience.get())?;
+    lock.ok_or_else(|| {
+        let why = format!("another fetch from {} has not finished", remote.shown());
+        Error::remote(Code::RemoteTimeout, why)
+    })
 }
 
 /// We hold the only fetch lock, so any lock file that a fetch would meet is a dead process's.
@@ -225,12 +200,7 @@ fn take_in(
     }
     let known = store.sharing.get(slug);
     let mut sharing = known.clone().unwrap_or_default();
-    let problem = |rule: Rule, detail: &str| {
-        Some(Damage {
-            commit: None,
-            violation: rule.broken(detail),
-        })
-    };
+    let problem = |rule: Rule, detail: &str| Some(Damage::from(rule.broken(detail)));
     sharing.damage = match (tip, &local) {
         (_, Some(Local { stop: Some(_), .. })) => return Ok(false),
         (Some(tip), _) => follow(store, &lock, slug, tip, local.as_ref(), &mut sharing, own)?,
@@ -294,30 +264,26 @@ fn follow(
     if ours.is_some() && checked.head.is_none() {
         return Ok(checked.damage);
     }
-    let (theirs, stop) = checked.into_valid(slug)?;
+    let extends = checked.extends_known;
+    let (theirs, damage) = checked.into_valid(slug)?;
     match ours {
         Some(ours) if ours.commit == theirs.commit => {}
-        Some(ours) if !stop.extends_known => {
+        Some(ours) if !extends => {
             let history = |tip: &CommitId| {
                 verify::walk(&objects, tip, None)
                     .map(|walked| walked.0)
                     .map_err(|damage| damage.to_error(slug))
             };
             let (our_commits, their_commits) = (history(&ours.commit)?, history(&theirs.commit)?);
-            if let Some(lost) = sharing
-                .delivered
-                .as_ref()
-                .filter(|delivered| !their_commits.contains(delivered))
+            if let Some(lost) = &sharing.delivered
+                && !their_commits.contains(lost)
             {
                 let mut detail = format!(
                     "the remote's branch no longer contains commit {}, which was verified before",
                     short(lost)
                 );
-                detail.extend(stop.damage.map(|damage| format!(", and its {damage}")));
-                return Ok(Some(Damage {
-                    commit: None,
-                    violation: Rule::Rewound.broken(detail),
-                }));
+                detail.extend(damage.map(|damage| format!(", and its {damage}")));
+                return Ok(Some(Rule::Rewound.broken(detail).into()));
             }
             let common = our_commits
                 .iter()
@@ -327,28 +293,18 @@ fn follow(
             if common == 0 && !sharing.may_join {
                 let violation =
                     Rule::Conflict.broken("the remote holds a different debate under this topic");
-                return Ok(Some(Damage {
-                    commit: None,
-                    violation,
-                }));
+                return Ok(Some(violation.into()));
             }
             if common < their_commits.len() {
-                rebase::rebase(
-                    store,
-                    lock,
-                    ours,
-                    &theirs,
-                    &our_commits[common..],
-                    &their_commits[common..],
-                    own,
-                )?;
+                let (our_rest, their_rest) = (&our_commits[common..], &their_commits[common..]);
+                rebase::rebase(store, lock, ours, &theirs, our_rest, their_rest, own)?;
             }
         }
         _ => {
-            store.move_branch(lock, &theirs, stop.extends_known, None)?;
+            store.move_branch(lock, &theirs, extends, None)?;
             maintenance::pack_now_and_then(store, &theirs.commit);
         }
     }
     (sharing.delivered, sharing.may_join) = (Some(theirs.commit), false);
-    Ok(stop.damage)
+    Ok(damage)
 }

@@ -1,16 +1,17 @@
 //! Fetching and pushing through the git program, and telling its failures apart.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use super::git_errors::{self, Rejection, explanation};
 use super::url;
-use crate::error::{Code, Error, ErrorCategory, Remedy, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::{CommitId, Slug, secrets};
 use crate::store::repo::git;
-use crate::store::repo::refs::{archive_ref, archive_start, branch_ref, branches_start};
+use crate::store::repo::refs::{archive_start, branches_start};
 use crate::system::process::{Child, Output};
 use crate::system::{platform, windows};
 
@@ -43,6 +44,7 @@ const FIXED_SETTINGS: [&str; 10] = [
     "core.fsyncMethod=batch",
 ];
 
+#[derive(Clone)]
 pub struct Remote {
     pub url: String,
     pub prefix: String,
@@ -100,13 +102,11 @@ impl Remote {
 
     /// The same remote, as another repository of ours reaches it.
     pub fn for_repository(&self, git_dir: PathBuf) -> Self {
-        Self::new(
-            &self.url,
-            &self.prefix,
+        Self {
             git_dir,
-            self.may_prompt,
-            self.patience.get(),
-        )
+            ssh_command: RefCell::default(),
+            ..self.clone()
+        }
     }
 
     pub fn shown(&self) -> String {
@@ -122,43 +122,32 @@ impl Remote {
     }
 
     pub fn branch(&self, slug: &Slug) -> String {
-        branch_ref(&self.prefix, slug)
+        self.branches_start() + slug
     }
 
     pub fn archive(&self, slug: &Slug) -> String {
-        archive_ref(&self.prefix, slug)
+        self.archive_start() + slug
     }
 
     /// The URL after the user's `insteadOf` rules.
     pub fn effective_url(&self) -> String {
-        let output = self.run(self.git().args(["ls-remote", "--get-url", "--", &self.url]));
-        output
-            .ok()
-            .filter(Output::succeeded)
-            .map_or_else(|| self.url.clone(), |output| output.stdout_text())
+        self.ask(&["ls-remote", "--get-url", "--", &self.url])
+            .unwrap_or_else(|_| self.url.clone())
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
-        self.run(self.git().args(["config", "--get", key]))
-            .ok()
-            .filter(Output::succeeded)
-            .map(|output| output.stdout_text())
+        self.ask(&["config", "--get", key]).ok()
     }
 
-    /// Copies `source`, a ref or a pattern, to `destination`.
-    pub fn fetch(&self, source: &str, destination: &str, scope: Scope) -> Result<Fetched> {
-        self.fetch_except(source, destination, scope, &[])
-    }
-
-    /// Like [`Remote::fetch`], and a pattern does not match these slugs.
-    pub fn fetch_except(
+    /// Copies `source`, a ref or a pattern, to `destination`. A pattern does not match the slugs in `except`.
+    pub fn fetch(
         &self,
         source: &str,
         destination: &str,
         scope: Scope,
-        slugs: &[Slug],
+        except: &[Slug],
     ) -> Result<Fetched> {
-        let fetch = || self.run(&mut self.fetch_command(source, destination, scope, slugs));
+        let fetch = || self.run(&mut self.fetch_command(source, destination, scope, except));
         let mut output = fetch()?;
         // The fetch of a command that was killed holds none of our locks, and may move the same ref meanwhile.
         for pause in PAUSES_AFTER_A_REF_RACE {
@@ -185,7 +174,7 @@ impl Remote {
         source: &str,
         destination: &str,
         scope: Scope,
-        slugs: &[Slug],
+        except: &[Slug],
     ) -> Command {
         let mut git = self.git();
         git::pass_over_broken_refs(&mut git);
@@ -208,63 +197,41 @@ impl Remote {
             "--no-recurse-submodules",
             "--no-auto-gc",
         ]);
-        git.arg(if scope == Scope::Small {
-            "--quiet"
-        } else {
-            "--progress"
+        git.arg(match scope {
+            Scope::Small => "--quiet",
+            Scope::Large | Scope::Unlimited => "--progress",
         });
-        git.arg(if source.ends_with('*') {
-            "--prune"
-        } else {
-            "--no-prune"
-        });
-        git.args(["--", &self.url, &format!("+{source}:{destination}")]);
-        if let Some(start) = source.strip_suffix('*') {
-            git.args(slugs.iter().map(|slug| format!("^{start}{slug}")));
-        }
-        if let Some(start) = source.strip_suffix('*')
-            && platform::RESERVES_NAMES
-        {
+        let refspec = format!("+{source}:{destination}");
+        let Some(start) = source.strip_suffix('*') else {
+            git.args(["--no-prune", "--", &self.url, &refspec]);
+            return git;
+        };
+        git.args(["--prune", "--", &self.url, &refspec]);
+        git.args(except.iter().map(|slug| format!("^{start}{slug}")));
+        if platform::RESERVES_NAMES {
             // One ref that cannot be stored would fail the fetch of all.
             git.args(windows::device_names().map(|name| format!("^{start}{name}")));
         }
         git
     }
 
-    /// The refs that start with `start`, as `(the rest of the name, id)`.
-    pub fn list(&self, start: &str) -> Result<Vec<(String, String)>> {
-        let output = self.run(self.git().args([
-            "ls-remote",
-            "--refs",
-            "--",
-            &self.url,
-            &format!("{start}*"),
-        ]))?;
-        if !output.succeeded() {
-            return Err(self.failure(&output));
-        }
-        let text = output.stdout_text();
-        let refs = text.lines().filter_map(|line| line.split_once('\t'));
-        Ok(refs
-            .filter_map(|(id, name)| Some((name.strip_prefix(start)?.to_owned(), id.to_owned())))
-            .collect())
+    /// The refs that start with `start`, by the rest of their names.
+    pub fn list(&self, start: &str) -> Result<BTreeMap<String, CommitId>> {
+        let text = self.ask(&["ls-remote", "--refs", "--", &self.url, &format!("{start}*")])?;
+        let entry = |line: &str| {
+            let (id, name) = line.split_once('\t')?;
+            Some((name.strip_prefix(start)?.to_owned(), CommitId::new(id)))
+        };
+        Ok(text.lines().filter_map(entry).collect())
     }
 
     /// The full name of the branch that its HEAD names, if it tells.
     pub fn default_branch(&self) -> Option<String> {
-        let output = self.run(
-            self.git()
-                .args(["ls-remote", "--symref", "--", &self.url, "HEAD"]),
-        );
-        let text = output.ok()?.stdout_text();
-        let target = |line: &str| {
-            Some(
-                line.strip_prefix("ref: ")?
-                    .strip_suffix("\tHEAD")?
-                    .to_owned(),
-            )
-        };
-        text.lines().find_map(target)
+        let text = self.ask(&["ls-remote", "--symref", "--", &self.url, "HEAD"]);
+        text.ok()?.lines().find_map(|line| {
+            let target = line.strip_prefix("ref: ")?.strip_suffix("\tHEAD")?;
+            Some(target.to_owned())
+        })
     }
 
     /// Fails if the remote is known to use SHA-256. One that is not reached passes.
@@ -298,12 +265,12 @@ impl Remote {
         commit: Option<&CommitId>,
         expected: Option<&CommitId>,
     ) -> Result<Pushed> {
-        let updates = [Update {
+        let update = Update {
             name: name.to_owned(),
-            commit: commit.cloned(),
-            expected: expected.cloned(),
-        }];
-        Ok(self.push_all(&updates)?.remove(0))
+            commit,
+            expected,
+        };
+        Ok(self.push_all(&[update])?.remove(0))
     }
 
     /// One result for each update, in order.
@@ -326,61 +293,21 @@ impl Remote {
         ]);
         // After each push, git starts another process to ask whether the remote needs packing. It does only after
         // thousands of objects, and a turn has three, so asking on one push in sixteen is enough.
-        let skips_upkeep = |update: &Update| {
-            update
-                .commit
-                .as_ref()
-                .is_some_and(|commit| !commit.starts_with('0'))
-        };
+        let skips_upkeep = |update: &Update| update.commit.is_some_and(|id| !id.starts_with('0'));
         if goes_on && is_local && updates.iter().all(skips_upkeep) {
             git.arg("--receive-pack=exec git -c receive.autogc=false receive-pack");
         }
         for Update { name, expected, .. } in updates {
-            git.arg(format!(
-                "--force-with-lease={name}:{}",
-                expected.as_deref().unwrap_or_default()
-            ));
+            let expected = expected.map_or("", CommitId::as_str);
+            git.arg(format!("--force-with-lease={name}:{expected}"));
         }
         git.args(["--", &self.url]);
-        git.args(updates.iter().map(|update| {
-            format!(
-                "{}:{}",
-                update.commit.as_deref().unwrap_or_default(),
-                update.name
-            )
-        }));
+        for Update { name, commit, .. } in updates {
+            git.arg(format!("{}:{name}", commit.map_or("", CommitId::as_str)));
+        }
         let output = self.run(&mut git)?;
-        let report = output.stdout_text();
-        let result = |update: &Update| {
-            let line = report
-                .lines()
-                .find(|line| line.contains(&format!(":{}\t", update.name)));
-            let (flag, summary) = line.map(|line| {
-                (
-                    line.starts_with('!'),
-                    line.rsplit('\t').next().unwrap_or(line),
-                )
-            })?;
-            let reason = || {
-                format!("{} {}", explanation(&output), summary)
-                    .trim()
-                    .to_owned()
-            };
-            match flag {
-                false => Some(Pushed::Accepted),
-                true if summary.contains("remote failure") => None,
-                true if summary.contains("unpacker error")
-                    && git_errors::is_of_damage(&reason()) =>
-                {
-                    None
-                }
-                true if git_errors::is_race(summary) => Some(Pushed::Raced(reason())),
-                true => Some(Pushed::Declined(reason())),
-            }
-        };
-        updates
-            .iter()
-            .map(result)
+        let results = updates.iter().map(|update| pushed(&output, &update.name));
+        results
             .collect::<Option<_>>()
             .ok_or_else(|| self.failure(&output))
     }
@@ -437,25 +364,27 @@ impl Remote {
         git
     }
 
+    /// What a git command prints, if it succeeds.
+    fn ask(&self, args: &[&str]) -> Result<String> {
+        let output = self.run(self.git().args(args))?;
+        match output.succeeded() {
+            true => Ok(output.stdout_text()),
+            false => Err(self.failure(&output)),
+        }
+    }
+
     fn run(&self, git: &mut Command) -> Result<Output> {
-        let may_be_typing =
-            self.may_prompt && self.patience.get() >= crate::config::DEFAULT_NETWORK_TIMEOUT;
-        let patience = if may_be_typing {
-            self.patience.get().max(PROMPT_PATIENCE)
-        } else {
-            self.patience.get()
-        };
+        let mut patience = self.patience.get();
+        if self.may_prompt && patience >= crate::config::DEFAULT_NETWORK_TIMEOUT {
+            patience = patience.max(PROMPT_PATIENCE);
+        }
         Ok(Child::start(git, Vec::new(), !self.may_prompt)
             .map_err(git::not_started)?
             .finish(patience))
     }
 
     fn error(&self, code: Code, what: &str) -> Error {
-        Error::new(
-            ErrorCategory::Remote,
-            code,
-            format!("the remote {} {what}", self.shown()),
-        )
+        Error::remote(code, format!("the remote {} {what}", self.shown()))
     }
 
     fn failure(&self, output: &Output) -> Error {
@@ -484,8 +413,28 @@ impl Remote {
     }
 }
 
-pub struct Update {
+pub struct Update<'a> {
     pub name: String,
-    pub commit: Option<CommitId>,
-    pub expected: Option<CommitId>,
+    pub commit: Option<&'a CommitId>,
+    pub expected: Option<&'a CommitId>,
+}
+
+/// What became of one ref. `None` if the push failed as a whole.
+fn pushed(output: &Output, name: &str) -> Option<Pushed> {
+    let (report, target) = (output.stdout_text(), format!(":{name}\t"));
+    let line = report.lines().find(|line| line.contains(&target))?;
+    if !line.starts_with('!') {
+        return Some(Pushed::Accepted);
+    }
+    let summary = line.rsplit('\t').next()?;
+    let reason = format!("{} {summary}", explanation(output));
+    let reason = reason.trim().to_owned();
+    let is_damage = summary.contains("unpacker error") && git_errors::is_of_damage(&reason);
+    if is_damage || summary.contains("remote failure") {
+        None
+    } else if git_errors::is_race(summary) {
+        Some(Pushed::Raced(reason))
+    } else {
+        Some(Pushed::Declined(reason))
+    }
 }
