@@ -46,21 +46,15 @@ pub fn read(
     }
     let mut said = Vec::new();
     if !context.is_sealed {
-        said.extend(
-            turn.agreements
-                .iter()
-                .filter_map(|text| agreement(text, context, reading)),
-        );
+        for text in &turn.agreements {
+            said.extend(agreement(text, context, reading));
+        }
     }
     let sections = Sections::read(&block.body, &TURN, Some(CHALLENGES));
     let section = sections.get(CHALLENGES).unwrap_or_default();
     let (mut challenges, mut leaves_earlier_ones) = (Vec::new(), false);
     for (plain, typed) in statements_as_typed(section) {
-        let names_points = |said: &Said| {
-            said.points
-                .iter()
-                .all(|id| context.tally.find(*id).is_some())
-        };
+        let names_points = |said: &Said| said.points.iter().all(|id| context.knows(*id));
         if let Some(verdict) =
             verdicts::read(&plain).filter(|said| !context.is_sealed && names_points(said))
         {
@@ -97,7 +91,7 @@ fn agreement(text: &str, context: &Situation, reading: &mut Reading) -> Option<S
     let (named, rest) = said
         .as_ref()
         .map_or_else(|| verdicts::ids(text), |said| (said.points.clone(), ""));
-    let Some(unknown) = named.iter().find(|id| context.tally.find(**id).is_none()) else {
+    let Some(unknown) = named.iter().find(|id| !context.knows(**id)) else {
         let first = *named.first()?;
         if said.is_none() && rest.contains(char::is_alphanumeric) {
             reading.doubts.push(format!(
@@ -159,11 +153,7 @@ fn raise(
         } else {
             (context.titles)(&marks)
         };
-        marks
-            .into_iter()
-            .copied()
-            .zip(titles)
-            .collect::<Vec<(Mark, String)>>()
+        marks.into_iter().copied().zip(titles).collect::<Vec<_>>()
     };
     let mut open = titled(own(PointStatus::Open).collect());
     let settled =
@@ -176,24 +166,16 @@ fn raise(
             .is_some_and(|severity| !severity.is_argued());
         let likeness = |(mark, title): &(Mark, String)| rewording::likeness(text, mark.id, title);
         let exact = open.iter().position(|(_, title)| title == text);
-        let similar = || {
-            rewording::best_match(
-                text,
-                index,
-                open.iter().map(|(mark, title)| (mark.id, title.as_str())),
-            )
-        };
+        let titles = open.iter().map(|(mark, title)| (mark.id, title.as_str()));
         let in_open = if is_minor {
             None
         } else {
-            exact.or_else(similar)
+            exact.or_else(|| rewording::best_match(text, index, titles))
         };
         let is_repeated = |known: &&(Mark, String)| match known.0.status {
             PointStatus::Agreed => {
-                likeness(known)
-                    >= in_open
-                        .map_or(0.0, |at| likeness(&open[at]))
-                        .max(LIKE_AN_AGREED_POINT)
+                let rival = in_open.map_or(0.0, |at| likeness(&open[at]));
+                likeness(known) >= rival.max(LIKE_AN_AGREED_POINT)
             }
             _ => known.1 == text,
         };

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::line::Line;
+use super::line::{Line, own_lines};
 use super::reading::{Reading, Situation};
 use super::verdicts;
 use crate::protocol::Block;
@@ -15,9 +15,7 @@ use crate::protocol::ruling::{self, Ruling};
 
 /// An objection in Markdown has no acts, so a finding in it would pass unrecorded.
 pub fn read_objection(block: &Block, reading: &mut Reading) {
-    let is_finding =
-        |(line, is_quoted): (&str, bool)| !is_quoted && Line::of(line, false).finding().is_some();
-    if Source::new(&block.body).lines().into_iter().any(is_finding) {
+    if own_lines(&Source::new(&block.body)).any(|line| Line::of(line, false).finding().is_some()) {
         reading
             .warnings
             .push("an objection in Markdown raises no point; the typed move `object` can".into());
@@ -70,25 +68,15 @@ pub fn read_summary(
 }
 
 pub fn read_acceptance(context: &Situation, block: &Block, concede: bool, reading: &mut Reading) {
-    let source = Source::new(&block.body);
-    let lines = source
-        .lines()
-        .into_iter()
-        .filter(|(_, is_quoted)| !is_quoted);
-    let mut said: Vec<_> = lines
-        .filter_map(|(line, _)| verdicts::read(&Line::of(line, false).text))
+    let mut said: Vec<_> = own_lines(&Source::new(&block.body))
+        .filter_map(|line| verdicts::read(&Line::of(line, false).text))
         .collect();
     // To repeat an agreement changes nothing, and its words reach the document as a reservation.
-    for said in said
-        .iter_mut()
-        .filter(|said| said.verdict == Verdict::Agree)
-    {
-        said.points.retain(|id| {
-            context
-                .tally
-                .find(*id)
-                .is_none_or(|mark| mark.status != PointStatus::Agreed)
-        });
+    let is_agreed = |id| context.point_is(id, |mark| mark.status == PointStatus::Agreed);
+    for said in &mut said {
+        if said.verdict == Verdict::Agree {
+            said.points.retain(|id| !is_agreed(*id));
+        }
     }
     verdicts::add_leniently(said, context, block, reading);
     if concede {
@@ -98,11 +86,7 @@ pub fn read_acceptance(context: &Situation, block: &Block, concede: bool, readin
 
 pub fn read_rulings(context: &Situation, block: &Block, reading: &mut Reading) {
     for (point, ruling) in ruling::read(&block.body, &context.header.participants) {
-        if !context
-            .tally
-            .find(point)
-            .is_some_and(|mark| mark.status.can_be_ruled())
-        {
+        if !context.point_is(point, |mark| mark.status.can_be_ruled()) {
             reading.warnings.push(format!(
                 "{point} is not an open point, so the line about it is no ruling"
             ));

@@ -7,6 +7,7 @@ use super::words::{self, Rating};
 use crate::protocol::acts::{Act, Wording};
 use crate::protocol::format::v1::template::TemplateError;
 use crate::protocol::format::v1::template::discuss::{self, Critique};
+use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::frozen::markdown::{Source, one_line};
 use crate::protocol::frozen::sections::unfenced;
 use crate::protocol::point::{Severity, Verdict};
@@ -54,11 +55,8 @@ pub fn read(
     for fault in reading.drop_refused(context, block) {
         let seat = context.seat(block);
         let is_refused_there = |reply: &discuss::Rejoinder| {
-            let is_wrong = context
-                .tally
-                .find(reply.to)
-                .is_none_or(|mark| reply.verdict == Verdict::Withdraw && !mark.is_by(seat));
-            Some(reply.to) == fault.point && is_wrong
+            let is_fine = |mark: &Mark| reply.verdict != Verdict::Withdraw || mark.is_by(seat);
+            Some(reply.to) == fault.point && !context.point_is(reply.to, is_fine)
         };
         if in_format_1.as_ref().map_or(true, |critique| {
             critique.replies.iter().any(is_refused_there)

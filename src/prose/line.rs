@@ -1,10 +1,16 @@
 //! One line of a critique, and what it can be taken for.
 
 use super::words::{self, AROUND_A_TAG, Rating};
-use crate::protocol::frozen::markdown::one_line;
+use crate::protocol::frozen::markdown::{Source, one_line};
 use crate::protocol::frozen::sections::without_list_marker;
 use crate::protocol::point::{PointId, Severity};
 use crate::protocol::rule_error::quoted;
+
+/// The lines that are neither quoted nor code.
+pub fn own_lines<'a>(source: &'a Source) -> impl Iterator<Item = &'a str> {
+    let lines = source.lines().into_iter();
+    lines.filter_map(|(line, is_quoted)| (!is_quoted).then_some(line))
+}
 
 /// One line, without its colours, its list marker, its heading signs and its bold.
 pub struct Line {

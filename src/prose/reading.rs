@@ -29,6 +29,15 @@ impl Situation<'_> {
             .and_then(|name| self.header.seat(name))
             .unwrap_or(0)
     }
+
+    pub(super) fn knows(&self, id: PointId) -> bool {
+        self.tally.find(id).is_some()
+    }
+
+    /// Whether there is such a point, and it passes the `test`.
+    pub(super) fn point_is(&self, id: PointId, test: impl FnOnce(&Mark) -> bool) -> bool {
+        self.tally.find(id).is_some_and(test)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -53,10 +62,9 @@ impl Reading {
 
     /// Takes out each act that the rules would refuse, and returns why.
     pub(super) fn drop_refused(&mut self, context: &Situation, block: &Block) -> Vec<ActError> {
-        let faults = self
-            .rehearse(context, block)
-            .map(|(_, faults)| faults)
-            .unwrap_or_default();
+        let Some((_, faults)) = self.rehearse(context, block) else {
+            return Vec::new();
+        };
         let refused: HashSet<usize> = faults.iter().map(|fault| fault.act).collect();
         let mut places = 0..;
         self.acts
@@ -77,17 +85,13 @@ impl Reading {
         let (seat, n) = (context.seat(block), context.state.blocks + 1);
         let seen = block.number(Attr::Seen).unwrap_or(n);
         let decided = self.answered(context.tally, |verdict| !verdict.is_remark());
-        for mark in after
-            .tally
-            .held_by(context.header.mode, seat, n)
-            .filter(|mark| !decided.contains(&mark.id))
-        {
+        let held = after.tally.held_by(context.header.mode, seat, n);
+        for mark in held.filter(|mark| !decided.contains(&mark.id)) {
+            let reply = |verdict| Act::Reply(Reply::bare(mark.id, verdict));
             if mark.is_by(seat) {
-                self.acts
-                    .push(Act::Reply(Reply::bare(mark.id, Verdict::Withdraw)));
+                self.acts.push(reply(Verdict::Withdraw));
             } else if mark.id.block <= seen {
-                self.acts
-                    .push(Act::Reply(Reply::bare(mark.id, Verdict::Agree)));
+                self.acts.push(reply(Verdict::Agree));
             }
         }
     }

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
+use super::line::own_lines;
 use super::terminal;
+use super::words::is_in;
 use crate::moves::{ReadMove, Verb};
 use crate::protocol::frozen::markdown::Source;
 use crate::protocol::frozen::sections::{unfenced, without_list_marker};
@@ -114,22 +116,13 @@ fn typed(text: &str) -> Result<Option<Value>, String> {
     if !json.starts_with('{') {
         return Ok(None);
     }
-    let has_a_moves_field = [
-        "\"move\"",
-        "\"text\"",
-        "\"points\"",
-        "\"replies\"",
-        "\"position\"",
-        "\"summary\"",
-    ]
-    .iter()
-    .any(|field| json.contains(field));
-    let (value, after) = match ReadMove::parse_start(json) {
-        Ok(parsed) if has_a_moves_field || json.len() < 12 => parsed,
-        Err(error) if has_a_moves_field || json.len() < 12 => return Err(error.message),
+    let fields = ["move", "text", "points", "replies", "position", "summary"];
+    let has_field = |field| json.contains(&format!("\"{field}\""));
+    if json.len() >= 12 && !fields.into_iter().any(has_field) {
         // Some other JSON, or braces in prose.
-        _ => return Ok(None),
-    };
+        return Ok(None);
+    }
+    let (value, after) = ReadMove::parse_start(json).map_err(|error| error.message)?;
     let after = after.trim().trim_start_matches('`').trim();
     if !after.is_empty() && !is_a_courtesy(after) {
         return Err(format!(
@@ -137,17 +130,18 @@ fn typed(text: &str) -> Result<Option<Value>, String> {
             quoted(after)
         ));
     }
-    if has_a_placeholder(&value) {
+    if any_string(&value, |text| text.trim() == "…") {
         return Err("it copies the example's `…`; fill in each field, or leave it out".to_owned());
     }
     Ok(Some(value))
 }
 
-fn has_a_placeholder(value: &Value) -> bool {
+/// Whether some string in `value`, however deep, passes the `test`.
+pub fn any_string(value: &Value, test: fn(&str) -> bool) -> bool {
     match value {
-        Value::String(text) => text.trim() == "…",
-        Value::Array(items) => items.iter().any(has_a_placeholder),
-        Value::Object(fields) => fields.values().any(has_a_placeholder),
+        Value::String(text) => test(text),
+        Value::Array(items) => items.iter().any(|item| any_string(item, test)),
+        Value::Object(fields) => fields.values().any(|field| any_string(field, test)),
         _ => false,
     }
 }
@@ -159,10 +153,7 @@ fn is_an_introduction(line: &str) -> bool {
         .filter(|word| !word.is_empty())
         .collect();
     let usual = "sure ok okay certainly here here's is my the move reply response turn json as in format object typed corrected";
-    !words.is_empty()
-        && words
-            .iter()
-            .all(|word| usual.split(' ').any(|known| known == *word))
+    !words.is_empty() && words.iter().all(|word| is_in(usual, word))
 }
 
 fn is_a_courtesy(text: &str) -> bool {
@@ -186,14 +177,8 @@ fn is_a_courtesy(text: &str) -> bool {
 pub fn move_line(line: &str) -> Option<String> {
     let bare = without_list_marker(line.trim().trim_start_matches('#').trim_start());
     let plain = bare.replace(['*', '`', '_'], "").to_lowercase();
-    Some(
-        plain
-            .trim()
-            .strip_prefix("move:")?
-            .trim()
-            .trim_end_matches('.')
-            .to_owned(),
-    )
+    let words = plain.trim().strip_prefix("move:")?;
+    Some(words.trim().trim_end_matches('.').to_owned())
 }
 
 fn markdown(text: &str, asked: &Asked) -> Result<Understood, String> {
@@ -236,12 +221,7 @@ fn markdown(text: &str, asked: &Asked) -> Result<Understood, String> {
 /// Refuses a body that seems to name a move of its own, or to be unfinished.
 fn check_body(body: &str, is_named: bool, asked: &Asked) -> Result<(), String> {
     let source = Source::new(unfenced(body));
-    let own_lines: Vec<&str> = source
-        .lines()
-        .into_iter()
-        .filter(|(_, is_quoted)| !is_quoted)
-        .map(|(line, _)| line)
-        .collect();
+    let own_lines: Vec<&str> = own_lines(&source).collect();
     let names_a_move =
         |words: &String| Verb::parse(words.split([' ', ',']).next().unwrap_or_default()).is_some();
     let mut later = own_lines.iter().filter_map(|line| {
@@ -293,11 +273,11 @@ fn sounds_like_acceptance(line: &str) -> bool {
         .split(|c: char| !c.is_alphabetic() && c != '\'')
         .filter(|word| !word.is_empty())
         .collect();
-    let is_assent = |word: &str| {
-        [
-            "accept", "accepted", "agree", "agreed", "approve", "approved", "lgtm", "fair", "ok",
-        ]
-        .contains(&word)
+    let is_assent = |word| {
+        is_in(
+            "accept accepted agree agreed approve approved lgtm fair ok",
+            word,
+        )
     };
     let is_denial = |word: &&str| {
         ["not", "cannot", "never", "before", "until"].contains(word) || word.ends_with("n't")

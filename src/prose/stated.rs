@@ -78,17 +78,10 @@ fn in_json(text: &str) -> Vec<(Severity, String)> {
                 .find(|(key, _)| key == name)
                 .map(|(_, value)| value.clone())
         };
-        let severity = RATING_FIELDS
-            .into_iter()
-            .find_map(|name| words::rating(&field(name)?, true))?
-            .severity;
-        Some((
-            severity,
-            NAMING_FIELDS
-                .into_iter()
-                .find_map(field)
-                .unwrap_or_default(),
-        ))
+        let rate = |name| words::rating(&field(name)?, true);
+        let rating = RATING_FIELDS.into_iter().find_map(rate)?;
+        let title = NAMING_FIELDS.into_iter().find_map(field);
+        Some((rating.severity, title.unwrap_or_default()))
     };
     closed
         .into_iter()

@@ -1,6 +1,6 @@
 //! Verdicts by number, as people write them: `2.1: conceded`, `4.1, 4.2 agree`, `I dispute 3.1: ...`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::reading::{Reading, Situation};
 use crate::protocol::Block;
@@ -63,18 +63,15 @@ pub fn read(line: &str) -> Option<Said> {
 /// The doubt about a line that starts as a verdict on a point of this debate, and which [`read`] does not take for one.
 pub fn hedged(line: &str, context: &Situation) -> Option<String> {
     let (points, rest) = ids(line.trim_start_matches(['*', '_', '`']));
-    let first = points
-        .first()
-        .filter(|id| context.tally.find(**id).is_some())?;
+    let first = points.first().filter(|id| context.knows(**id))?;
     let (verdict, _) = verdict_word(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))?;
-    let doubt = || {
-        format!(
-            "{} is not taken for a verdict; write `{first} {}: NOTE`",
-            quoted(line),
-            verdict.word()
-        )
-    };
-    read(line).is_none().then(doubt)
+    if read(line).is_some() {
+        return None;
+    }
+    let (line, word) = (quoted(line), verdict.word());
+    Some(format!(
+        "{line} is not taken for a verdict; write `{first} {word}: NOTE`"
+    ))
 }
 
 /// The ids at the start of `text`, and what follows the last.
@@ -124,40 +121,28 @@ pub fn add(
     context: &Situation,
     seat: usize,
     reading: &mut Reading,
-) -> Vec<PointId> {
+) -> BTreeSet<PointId> {
     let present = |id: PointId| context.tally.find(id).map_or(id, |mark| mark.id);
     let mut replies: Vec<Reply> = Vec::new();
-    let (mut decided, mut torn) = (HashMap::<PointId, usize>::new(), Vec::new());
-    for Said {
-        points,
-        verdict,
-        of,
-        note,
-    } in said
-    {
-        for point in points {
-            if verdict == Verdict::Agree
-                && context
-                    .tally
-                    .find(point)
-                    .is_some_and(|mark| mark.is_by(seat))
-            {
+    let (mut decided, mut torn) = (HashMap::<PointId, usize>::new(), BTreeSet::new());
+    for said in said {
+        let (verdict, of) = (said.verdict, said.of);
+        for point in said.points {
+            if verdict == Verdict::Agree && context.point_is(point, |mark| mark.is_by(seat)) {
                 reading.doubts.push(format!(
                     "{point} is your own, so agreeing is only a comment; `withdraw` gives it up"
                 ));
             }
-            let note = Some(note.clone()).filter(|note| !note.is_empty());
+            let note = Some(said.note.clone()).filter(|note| !note.is_empty());
             let earlier = (!verdict.is_remark())
                 .then(|| *decided.entry(present(point)).or_insert(replies.len()));
             match earlier.and_then(|earlier| replies.get_mut(earlier)) {
-                Some(earlier) if earlier.verdict != verdict => torn.push(present(point)),
+                Some(earlier) if earlier.verdict != verdict => {
+                    torn.insert(present(point));
+                }
                 Some(earlier) => {
-                    earlier.note = earlier
-                        .note
-                        .take()
-                        .into_iter()
-                        .chain(note)
-                        .reduce(|a, b| format!("{a} {b}"))
+                    let notes = earlier.note.take().into_iter().chain(note);
+                    earlier.note = notes.reduce(|a, b| format!("{a} {b}"));
                 }
                 None => replies.push(Reply {
                     note,
@@ -167,9 +152,7 @@ pub fn add(
             }
         }
     }
-    torn.sort_unstable();
-    torn.dedup();
-    replies.retain(|reply| torn.binary_search(&present(reply.point)).is_err());
+    replies.retain(|reply| !torn.contains(&present(reply.point)));
     reading.acts.extend(replies.into_iter().map(Act::Reply));
     torn
 }

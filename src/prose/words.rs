@@ -25,18 +25,14 @@ pub fn rating(tag: &str, is_marked: bool) -> Option<Rating> {
     let word = lower
         .trim_end_matches(" severity")
         .trim_end_matches(" priority");
+    let mut doubt = None;
     let severity = match word {
         "blocker" | "blocking" | "showstopper" | "p0" | "sev0" | "sev1" => Severity::Critical,
         "high" | "p1" | "sev2" | "must fix" => Severity::Major,
         "medium" | "moderate" | "p2" | "sev3" => {
-            let doubt = format!(
-                "{} may be major or minor, and is read as minor",
-                quoted(tag.trim())
-            );
-            return Some(Rating {
-                severity: Severity::Minor,
-                doubt: Some(doubt),
-            });
+            let tag = quoted(tag.trim());
+            doubt = Some(format!("{tag} may be major or minor, and is read as minor"));
+            Severity::Minor
         }
         "low" | "nit" | "nitpick" | "non blocking" | "p3" | "p4" | "sev4" => Severity::Minor,
         "fatal" | "severe" if is_marked => Severity::Critical,
@@ -45,10 +41,7 @@ pub fn rating(tag: &str, is_marked: bool) -> Option<Rating> {
         "optional" | "info" if is_marked => Severity::Suggestion,
         _ => Severity::parse(word)?,
     };
-    Some(Rating {
-        severity,
-        doubt: None,
-    })
+    Some(Rating { severity, doubt })
 }
 
 /// A rating at the start of `text`, as `[High] x`, `High: x` or `High - x`, and the words after it.
@@ -83,6 +76,11 @@ pub fn without_leading_punctuation(mut text: &str) -> &str {
     }
 }
 
+/// `list` has its words apart by spaces.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
 fn words_of(text: &str) -> Vec<String> {
     let words = text
         .split(|c: char| !c.is_alphanumeric() && c != '/')
@@ -98,7 +96,6 @@ pub fn says_none(text: &str) -> bool {
         noted now objections open other outstanding points problems raise remain remaining remains report round see so \
         substantive suggestions the there this time to of gravity severity level kind category rating that could did do find spot";
     let words = words_of(text);
-    let is_in = |list: &str, word: &String| list.split(' ').any(|known| known == word);
     words.len() < 16
         && words.iter().filter(|word| is_in(DENIALS, word)).count() == 1
         && words != ["no"]
@@ -125,18 +122,7 @@ pub fn doubt_about_none(text: &str) -> Option<String> {
 
 /// `Nothing new` says nothing of what was raised before.
 pub fn says_nothing_new(text: &str) -> bool {
-    let adds = |word: &String| {
-        [
-            "new",
-            "further",
-            "more",
-            "other",
-            "additional",
-            "else",
-            "add",
-        ]
-        .contains(&word.as_str())
-    };
+    let adds = |word: &String| is_in("new further more other additional else add", word);
     says_none(text) && words_of(text).iter().any(adds)
 }
 
