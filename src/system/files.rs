@@ -44,10 +44,8 @@ pub fn read_up_to(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
 /// Reads a text file that the user named, however their editor saved it.
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
     let too_large = || {
-        Error::refused(
-            Rule::Limit,
-            format!("{} is larger than {} KiB", path.display(), limit / 1024),
-        )
+        let message = format!("{} is larger than {} KiB", path.display(), limit / 1024);
+        Error::refused(Rule::Limit, message)
     };
     let file = File::open(path).reading(path)?;
     if file
@@ -133,17 +131,11 @@ pub fn remove(path: &Path) -> Result<()> {
 ///
 /// On NFS a shared lock needs a file that is open for reading, and an exclusive one a file that is open for writing.
 pub fn open_or_create(path: &Path) -> io::Result<File> {
-    let open = || {
-        File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)
-    };
-    match (open(), path.parent()) {
+    let mut options = File::options();
+    options.read(true).write(true).create(true).truncate(false);
+    match (options.open(path), path.parent()) {
         (Err(error), Some(directory)) if error.kind() == ErrorKind::NotFound => {
-            fs::create_dir_all(directory).and_then(|()| open())
+            fs::create_dir_all(directory).and_then(|()| options.open(path))
         }
         (result, _) => result,
     }

@@ -19,14 +19,9 @@ pub fn client(base: &str, proxy: Option<&ureq::Proxy>, patience: Duration) -> ur
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(ciphers));
-    let proxy = if is_loopback(base) {
-        None
-    } else {
-        proxy.cloned()
-    };
     ureq::Agent::config_builder()
         .tls_config(tls.build())
-        .proxy(proxy)
+        .proxy(proxy.filter(|_| !is_loopback(base)).cloned())
         // A redirect would take the request, and perhaps a key, to a server that the user did not name.
         .max_redirects(0)
         .http_status_as_error(false)

@@ -30,11 +30,13 @@ impl Drop for Keyboard {
 #[cfg(unix)]
 mod imp {
     use std::io::{self, Stdin};
-    use std::sync::{Mutex, PoisonError};
+    use std::sync::Mutex;
     use std::time::Duration;
 
     use rustix::event::{PollFd, PollFlags, Timespec};
     use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
+
+    use crate::system::locked;
 
     static USUAL_MODES: Mutex<Option<Termios>> = Mutex::new(None);
 
@@ -53,7 +55,7 @@ mod imp {
     pub fn stop_echoing() -> Option<()> {
         let terminal = Some(io::stdin()).filter(is_ours)?;
         let mut modes = termios::tcgetattr(&terminal).ok()?;
-        *USUAL_MODES.lock().unwrap_or_else(PoisonError::into_inner) = Some(modes.clone());
+        *locked(&USUAL_MODES) = Some(modes.clone());
         modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
         modes.special_codes[SpecialCodeIndex::VMIN] = 1;
         modes.special_codes[SpecialCodeIndex::VTIME] = 0;
@@ -68,10 +70,7 @@ mod imp {
 
     /// For an exit that drops nothing.
     pub fn restore() {
-        let usual = USUAL_MODES
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take();
+        let usual = locked(&USUAL_MODES).take();
         if let Some(modes) = usual.filter(|_| is_ours(&io::stdin())) {
             // A terminal that has gone needs no restoring.
             let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &modes);

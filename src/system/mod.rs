@@ -11,7 +11,14 @@ pub mod process;
 pub mod sandbox;
 pub mod windows;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use chrono::{SecondsFormat, Utc};
+
+/// A panic in another thread does not close the mutex to this one.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// `bytes` random bytes from the operating system, in hex.
 pub fn random_hex(bytes: usize) -> String {

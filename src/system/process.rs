@@ -3,11 +3,11 @@
 use std::io::{self, ErrorKind, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::platform;
+use super::{locked, platform};
 
 /// Output past this is read and thrown away.
 const KEPT_BYTES: usize = 32 << 20;
@@ -82,10 +82,9 @@ impl Child {
         if isolated {
             platform::isolate(command, true);
         }
-        let stdin = if input.is_none() {
-            Stdio::null()
-        } else {
-            Stdio::piped()
+        let stdin = match input {
+            Some(_) => Stdio::piped(),
+            None => Stdio::null(),
         };
         let mut child = command
             .stdin(stdin)
@@ -93,7 +92,7 @@ impl Child {
             .stderr(Stdio::piped())
             .spawn()?;
         let pid = child.id();
-        running().push((pid, isolated));
+        locked(&RUNNING).push((pid, isolated));
         let (sender, events) = mpsc::sync_channel(64);
         if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
             // A child that exits without reading is reported by its status.
@@ -104,18 +103,8 @@ impl Child {
             });
         }
         let gone_at = Arc::new(OnceLock::new());
-        forward(
-            child.stdout.take(),
-            Arc::clone(&gone_at),
-            sender.clone(),
-            Event::Stdout,
-        );
-        forward(
-            child.stderr.take(),
-            Arc::clone(&gone_at),
-            sender.clone(),
-            Event::Stderr,
-        );
+        forward(child.stdout.take(), &gone_at, &sender, Event::Stdout);
+        forward(child.stderr.take(), &gone_at, &sender, Event::Stderr);
         thread::spawn(move || {
             let status = child.wait();
             gone_at.get_or_init(Instant::now);
@@ -193,7 +182,7 @@ impl Drop for Child {
             }
             end_strays(&strays);
         }
-        running().retain(|(pid, _)| *pid != self.pid);
+        locked(&RUNNING).retain(|(pid, _)| *pid != self.pid);
     }
 }
 
@@ -204,15 +193,15 @@ pub fn run(command: &mut Command, patience: Duration) -> io::Result<Output> {
 
 /// For Ctrl-C, which isolated children do not see. No child can start afterwards.
 pub fn end_all_children() {
-    let children = running();
+    let children = locked(&RUNNING);
     let strays: Vec<u32> = children
         .iter()
         .flat_map(|&(pid, isolated)| strays(pid, isolated))
         .collect();
     for force in [false, true] {
-        children
-            .iter()
-            .for_each(|&(pid, isolated)| platform::terminate(pid, isolated, force));
+        for &(pid, isolated) in children.iter() {
+            platform::terminate(pid, isolated, force);
+        }
         if !force && !children.is_empty() {
             thread::sleep(TIME_TO_CLEAN_UP / 2);
         }
@@ -238,33 +227,25 @@ fn end_strays(strays: &[u32]) {
     }
 }
 
-fn running() -> std::sync::MutexGuard<'static, Vec<(u32, bool)>> {
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn forward(
     pipe: Option<impl platform::Pipe + Send + 'static>,
-    gone_at: Arc<OnceLock<Instant>>,
-    sender: SyncSender<Event>,
+    gone_at: &Arc<OnceLock<Instant>>,
+    sender: &SyncSender<Event>,
     wrap: fn(Vec<u8>) -> Event,
 ) {
+    let mut pipe = pipe.expect("the child's output is piped");
+    let (gone_at, sender) = (Arc::clone(gone_at), sender.clone());
     thread::spawn(move || {
-        let Some(mut pipe) = pipe else {
-            return sender.send(Event::PipeClosed);
-        };
         let (mut buffer, mut read_late) = ([0; 16 << 10], 0);
         while read_late < LARGEST_PIPE {
             // Asked before the read, so that an empty pipe then proves that nothing of the child's is left.
             let is_late = gone_at.get().is_some_and(|at| at.elapsed() >= LAST_OUTPUT);
-            match platform::read_within(
-                &mut pipe,
-                &mut buffer,
-                if is_late {
-                    Duration::ZERO
-                } else {
-                    LAST_OUTPUT / 2
-                },
-            ) {
+            let patience = if is_late {
+                Duration::ZERO
+            } else {
+                LAST_OUTPUT / 2
+            };
+            match platform::read_within(&mut pipe, &mut buffer, patience) {
                 Ok(Some(length @ 1..)) => {
                     read_late += if is_late { length } else { 0 };
                     sender.send(wrap(buffer[..length].to_vec()))?;

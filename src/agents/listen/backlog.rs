@@ -1,12 +1,13 @@
 //! The debates that wait for a worker. It remembers only those that are open.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, ErrorCategory};
 use crate::protocol::Slug;
 use crate::store::index::Row;
+use crate::system::locked;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 
@@ -49,19 +50,16 @@ impl Backlog {
         }
     }
 
-    fn inner(&self) -> MutexGuard<'_, Inner> {
-        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn keep_only<'a>(&self, open: impl Iterator<Item = &'a str>) {
         let open: HashSet<&str> = open.collect();
-        (self.inner().debates)
+        locked(&self.inner)
+            .debates
             .retain(|slug, tracked| tracked.is_taken || open.contains(slug.as_str()));
     }
 
     /// Returns whether that is news.
     pub fn skip(&self, slug: &Slug) -> bool {
-        let mut inner = self.inner();
+        let mut inner = locked(&self.inner);
         let tracked = inner.debates.entry(slug.to_owned()).or_default();
         tracked.position = None;
         !std::mem::replace(&mut tracked.is_skipped, true)
@@ -69,7 +67,7 @@ impl Backlog {
 
     /// Queues a debate that has moved on or is due for another try, if it `has_work`.
     pub fn offer(&self, row: &Row, has_work: impl FnOnce() -> bool) {
-        let mut inner = self.inner();
+        let mut inner = locked(&self.inner);
         let tracked = inner.debates.entry(row.slug.clone()).or_default();
         let position = Some((row.waits_on, row.turn.clone()));
         let has_moved = std::mem::replace(&mut tracked.position, position) != tracked.position;
@@ -91,7 +89,7 @@ impl Backlog {
 
     /// Waits for a debate to serve.
     pub fn next(&self) -> Slug {
-        let mut inner = self.inner();
+        let mut inner = locked(&self.inner);
         loop {
             if let Some(slug) = inner.queue.pop_front() {
                 return slug;
@@ -105,7 +103,7 @@ impl Backlog {
 
     /// Returns whether the failure, if any, is another than last time.
     pub fn done(&self, slug: &Slug, failure: Option<&Error>) -> bool {
-        let mut inner = self.inner();
+        let mut inner = locked(&self.inner);
         let tracked = inner.debates.entry(slug.to_owned()).or_default();
         let pause = |error: &Error| match error.category {
             ErrorCategory::Remote => self.outage_pause,

@@ -2,14 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::frozen::text::count;
 use crate::store::repo::cache;
-use crate::system::files;
+use crate::system::{files, locked};
 
 #[derive(Debug, Clone, Copy)]
 pub struct BudgetLimit {
@@ -55,47 +55,35 @@ impl Budget {
 
     /// The file, the period, the ceiling and the words of each account that a call goes on.
     fn accounts(&self, (slug, id): Served) -> [(PathBuf, String, BudgetLimit, &'static str); 2] {
-        let (file, today) = (
-            format!("{}.spent", self.seat),
-            chrono::Utc::now().date_naive().to_string(),
-        );
+        let file = format!("{}.spent", self.seat);
+        let today = chrono::Utc::now().date_naive().to_string();
+        let of_debate = self.dir.join(slug).join(&file);
         [
-            (
-                self.dir.join(slug).join(&file),
-                id.to_owned(),
-                self.per_debate,
-                "in one debate",
-            ),
+            (of_debate, id.to_owned(), self.per_debate, "in one debate"),
             (self.dir.join(&file), today, self.per_day, "a day"),
         ]
     }
 
     /// Counts one call in advance, or says which limit forbids it.
     pub fn reserve(&self, debate: Served) -> Result<Option<(Code, String)>> {
-        let _alone = self.editing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = locked(&self.editing);
         for (path, period, ceiling, words) in self.accounts(debate) {
             let spent = read(&path, period)?;
-            if spent.calls >= ceiling.calls {
-                return Ok(Some((
-                    Code::MaxTurns,
-                    format!(
-                        "the limit of {} {words} is reached",
-                        count(ceiling.calls as usize, "call")
-                    ),
-                )));
-            }
-            if let Some(most) = ceiling.cost.filter(|most| spent.cost >= *most) {
-                return Ok(Some((
-                    Code::MaxCost,
-                    format!("the limit of ${most:.2} {words} is reached"),
-                )));
-            }
+            let (code, limit) = match ceiling.cost {
+                _ if spent.calls >= ceiling.calls => {
+                    (Code::MaxTurns, count(ceiling.calls as usize, "call"))
+                }
+                Some(most) if spent.cost >= most => (Code::MaxCost, format!("${most:.2}")),
+                _ => continue,
+            };
+            let why = format!("the limit of {limit} {words} is reached");
+            return Ok(Some((code, why)));
         }
         self.add(debate, 1, 0.0).map(|()| None)
     }
 
     pub fn charge(&self, debate: Served, calls: i32, cost: f64) -> Result<()> {
-        let _alone = self.editing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = locked(&self.editing);
         self.add(debate, calls, cost)
     }
 
@@ -111,19 +99,13 @@ impl Budget {
 }
 
 fn read(path: &Path, period: String) -> Result<Spent> {
-    let parse = |bytes: Vec<u8>| {
-        serde_json::from_slice::<Spent>(&bytes).map_err(|error| {
-            Error::refused(
-                Code::Settings,
-                format!("{} cannot be read: {error}", path.display()),
-            )
-            .hint("remove it, which starts that count again")
-        })
+    let unreadable = |error| {
+        let why = format!("{} cannot be read: {error}", path.display());
+        Error::refused(Code::Settings, why).hint("remove it, which starts that count again")
     };
-    let stored = files::if_present(fs::read(path))
-        .at(path)?
-        .map(parse)
-        .transpose()?;
+    let bytes = files::if_present(fs::read(path)).at(path)?;
+    let stored = bytes.map(|bytes| serde_json::from_slice::<Spent>(&bytes));
+    let stored = stored.transpose().map_err(unreadable)?;
     let current = stored.filter(|spent| spent.period == period);
     Ok(current.unwrap_or(Spent {
         period,

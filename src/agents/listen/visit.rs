@@ -101,6 +101,10 @@ impl<'a> Visit<'a> {
         })
     }
 
+    fn report(&self, happening: ListenerEventKind, text: String) {
+        (self.tell)(ListenerEvent::new(self.slug, happening, text));
+    }
+
     fn charge(&self, calls: i32, cost: f64) {
         if let Err(error) = self.budget.charge((self.slug, &self.id), calls, cost) {
             self.warn(&error);
@@ -116,20 +120,12 @@ impl Host for Visit<'_> {
         let new = history.entries.iter().skip(reported as usize);
         for entry in new.filter(|entry| entry.author() == self.seat) {
             let text = format!("block {}, {}", entry.n, words::action(entry));
-            (self.tell)(ListenerEvent::new(
-                self.slug,
-                ListenerEventKind::Signed,
-                text,
-            ));
+            self.report(ListenerEventKind::Signed, text);
         }
     }
 
     fn notice(&self, text: &str) {
-        (self.tell)(ListenerEvent::new(
-            self.slug,
-            ListenerEventKind::Note,
-            text.to_owned(),
-        ));
+        self.report(ListenerEventKind::Note, text.to_owned());
     }
 
     fn warn(&self, error: &Error) {
@@ -157,19 +153,16 @@ impl Host for Visit<'_> {
     }
 
     fn after_call(&self, result: Result<&Usage, &AgentError>) {
-        let reached_no_model = |agent_error: &AgentError| {
-            agent_error.kind.is_transient()
+        let reached_no_model = result.is_err_and(|AgentError { kind, .. }| {
+            kind.is_transient()
                 || matches!(
-                    agent_error.kind,
+                    kind,
                     AgentErrorKind::NotInstalled | AgentErrorKind::NotLoggedIn
                 )
-        };
-        match (
-            result.is_err_and(reached_no_model),
-            result.unwrap_or_else(|agent_error| &agent_error.usage).cost,
-        ) {
-            (false, None) => {}
-            (is_free, cost) => self.charge(-i32::from(is_free), cost.unwrap_or(0.0)),
+        });
+        let cost = result.unwrap_or_else(|agent_error| &agent_error.usage).cost;
+        if reached_no_model || cost.is_some() {
+            self.charge(-i32::from(reached_no_model), cost.unwrap_or(0.0));
         }
     }
 
