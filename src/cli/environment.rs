@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::parsers;
-use crate::agents::backends::Agent;
 use crate::agents::sandbox::confinement::{self, SandboxPaths};
 use crate::agents::sandbox::credentials::{ApiKey, Credentials, KEY_PREFIX, key_variable};
 use crate::agents::seating::seat::Occupant;
@@ -46,10 +45,10 @@ pub unsafe fn take_api_keys() {
 pub fn access(seats: &[Occupant]) -> Result<Credentials> {
     let taken = API_KEYS.get().cloned().unwrap_or_default();
     let mut keys = taken.clone();
-    for (seat, name) in seats
-        .iter()
-        .filter_map(|seat| Some((&seat.name, seat.key_env.as_ref()?)))
-    {
+    for occupant in seats {
+        let (seat, Some(name)) = (&occupant.name, &occupant.key_env) else {
+            continue;
+        };
         let key = taken
             .get(name)
             .cloned()
@@ -67,9 +66,7 @@ pub fn access(seats: &[Occupant]) -> Result<Credentials> {
     }
     Ok(Credentials {
         keys,
-        variables: Agent::variables()
-            .filter_map(|name| Some((name, variable(name)?)))
-            .collect(),
+        ollama_host: variable("OLLAMA_HOST").unwrap_or_default(),
         proxy: ureq::Proxy::try_from_env(),
     })
 }
@@ -101,10 +98,8 @@ pub fn command_line() -> String {
         .skip(1)
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    format!(
-        "debate {}",
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
-    )
+    let line = shlex::try_join(words.iter().map(String::as_str));
+    format!("debate {}", line.unwrap_or_default())
 }
 
 pub fn home() -> Result<PathBuf> {
@@ -171,11 +166,6 @@ fn store_dir() -> Result<PathBuf> {
     of_project.map_or_else(|| home().map(|home| home.join(HOME_STORE)), Ok)
 }
 
-/// A person is there: standard input may carry a body, so it does not count.
-fn has_terminal() -> bool {
-    std::io::stderr().is_terminal()
-}
-
 pub fn config(notices: Notices) -> Result<Config> {
     let quoted = |program: String| shlex::try_quote(&program).ok().map(Into::into);
     let (store_dir, here) = (store_dir()?, env::current_dir().ok());
@@ -186,7 +176,8 @@ pub fn config(notices: Notices) -> Result<Config> {
         working_dir: here.clone().unwrap_or_default(),
         store_dir,
         config_dir: base_dir("XDG_CONFIG_HOME", ".config")?,
-        may_prompt: has_terminal(),
+        // Standard input may carry a body, so it does not count.
+        may_prompt: std::io::stderr().is_terminal(),
         network_timeout: seconds("AGENT_DEBATE_NETWORK_TIMEOUT")?
             .filter(|timeout| !timeout.is_zero())
             .unwrap_or(DEFAULT_NETWORK_TIMEOUT),

@@ -10,6 +10,7 @@ use super::call::{AgentReply, Call};
 use super::completion::Completion;
 use super::error::{AgentError, AgentErrorKind};
 use super::http::{self, Response, Server};
+use super::json::{items, string};
 use super::ollama;
 use super::usage::Usage;
 use crate::error::{Error, Result};
@@ -19,7 +20,6 @@ pub const KIND: AgentKind = AgentKind {
     argument: Some("BASE_URL"),
     read,
     build,
-    variables: &[],
 };
 
 const PATH: &str = "/chat/completions";
@@ -65,19 +65,13 @@ impl Backend for Api {
     }
 
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
-        self.call_by_size(call, None)
-    }
-
-    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<AgentReply, AgentError> {
         let Some(model) = call.model else {
-            return Err(
-                AgentError::new(AgentErrorKind::Other, "no model is named for its server")
-                    .with_remedy(format!("add `--model {}=MODEL`", call.seat)),
-            );
+            return Err(AgentError::other("no model is named for its server")
+                .with_remedy(format!("add `--model {}=MODEL`", call.seat)));
         };
         let server = Server::new(call, &self.base);
         if let Some(native) = self.native_ollama(&server)? {
-            return ollama::chat(call, &native, model, small);
+            return ollama::chat(call, &native, model);
         }
         let ask = || server.post(PATH, &self.request(call, model), |_| None);
         let mut response = ask()?;
@@ -161,15 +155,12 @@ impl Api {
             model: body["model"]
                 .as_str()
                 .map(|model| server.without_key(model)),
-            tokens_in: body["usage"]["prompt_tokens"].as_u64(),
-            tokens_out: body["usage"]["completion_tokens"].as_u64(),
-            ..Usage::default()
+            ..Usage::of_tokens(&body["usage"], "prompt_tokens", "completion_tokens")
         };
         let refusal =
             text_of(&message["refusal"], "refusal") + &parts_of(&message["content"], "refusal");
         if !refusal.trim().is_empty() {
-            let cause = format!("the model refused: {}", server.without_key(&refusal));
-            return Err(AgentError::new(AgentErrorKind::Refusal, &cause).with_usage(usage));
+            return Err(AgentError::refusal(&server.without_key(&refusal)).with_usage(usage));
         }
         // Behind a gateway only Ollama's count shows a cut: it is the size of the context, a round number.
         let is_round = usage
@@ -180,19 +171,14 @@ impl Api {
                 .with_remedy("raise OLLAMA_CONTEXT_LENGTH on the server, or reach it directly with `ollama:MODEL`")
                 .with_usage(usage));
         }
-        let is_set = |name: &str| {
-            message[name]
-                .as_str()
-                .is_some_and(|text| !text.trim().is_empty())
-        };
-        let has_thinking_part = parts(&message["content"]).any(|part| part["type"] == "thinking");
+        let is_set = |name: &str| !message[name].as_str().unwrap_or_default().trim().is_empty();
+        let has_thinking_part = items(&message["content"])
+            .iter()
+            .any(|part| part["type"] == "thinking");
         let completion = Completion {
             content: text_of(&message["content"], "text"),
             has_reasoning: is_set("reasoning_content") || is_set("reasoning") || has_thinking_part,
-            finish_reason: choice["finish_reason"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
+            finish_reason: string(&choice["finish_reason"]).unwrap_or_default(),
             usage,
         };
         completion.into_answer()
@@ -211,12 +197,9 @@ fn is_about_the_schema(response: &Response) -> bool {
     matches!(response.status, 400 | 422 | 500 | 501) && words.iter().any(|word| body.contains(word))
 }
 
-fn parts(content: &Value) -> impl Iterator<Item = &Value> {
-    content.as_array().into_iter().flatten()
-}
-
 fn parts_of(content: &Value, kind: &str) -> String {
-    parts(content)
+    items(content)
+        .iter()
         .filter(|part| part["type"] == kind)
         .filter_map(|part| part[kind].as_str())
         .collect()
@@ -224,7 +207,5 @@ fn parts_of(content: &Value, kind: &str) -> String {
 
 /// Content is a string, or a list of parts of which those of one `kind` count.
 fn text_of(content: &Value, kind: &str) -> String {
-    content
-        .as_str()
-        .map_or_else(|| parts_of(content, kind), str::to_owned)
+    string(content).unwrap_or_else(|| parts_of(content, kind))
 }

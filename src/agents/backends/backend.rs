@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
+use super::program::Program;
 use super::usage::Usage;
 use crate::agents::sandbox::permissions::Permissions;
 use crate::app::admin::doctor::Diagnosis;
@@ -38,24 +37,24 @@ pub trait Backend: Send + Sync {
     /// A finished reply, or why there is none. A reply that is known to be unfinished is a fault.
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError>;
 
-    /// The same, for an agent that can tell a small model, and hold it to this schema in place of the call's.
-    fn call_by_size(&self, call: &Call, _small: Option<&Value>) -> Result<AgentReply, AgentError> {
-        self.call(call)
-    }
-
     /// The efforts that it may be given.
     fn efforts(&self) -> &'static [&'static str] {
         &EFFORTS
     }
 
-    /// What the user can do about a trouble of this agent's.
-    fn remedy(&self, _: AgentErrorKind) -> Option<String> {
+    /// The well-known program that it runs, from which `remedy`, `program` and `examine` follow.
+    fn known_program(&self) -> Option<&Program> {
         None
+    }
+
+    /// What the user can do about a trouble of this agent's.
+    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
+        self.known_program()?.remedy(kind)
     }
 
     /// The program that must be installed.
     fn program(&self) -> Option<&str> {
-        None
+        Some(self.known_program()?.name)
     }
 
     fn reads_files(&self, _: &Permissions) -> bool {
@@ -79,7 +78,7 @@ pub trait Backend: Send + Sync {
 
     /// For `doctor`: whether it is ready, as far as that can be told without paying for a call.
     fn examine(&self) -> Option<Diagnosis> {
-        None
+        self.known_program().map(Program::examine)
     }
 
     /// What one call used, for an agent that reports totals over its session.
@@ -98,7 +97,7 @@ pub trait Backend: Send + Sync {
     }
 }
 
-/// Makes a backend from an agent's words. `None` for words that [`Kind::read`] would not have given.
+/// Makes a backend from an agent's words. `None` for words that [`AgentKind::read`] would not have given.
 type Build = fn(&[String]) -> Option<Box<dyn Backend>>;
 
 /// How one kind of agent is written and made.
@@ -110,8 +109,6 @@ pub struct AgentKind {
     /// Checks that argument, and gives the words that a seat's memory keeps.
     pub read: fn(&str) -> Result<Vec<String>>,
     pub build: Build,
-    /// The environment variables that its calls need.
-    pub variables: &'static [&'static str],
 }
 
 impl AgentKind {
@@ -122,7 +119,6 @@ impl AgentKind {
             argument: None,
             read: |_| Ok(Vec::new()),
             build,
-            variables: &[],
         }
     }
 

@@ -27,6 +27,8 @@ pub struct Call<'a> {
     pub prompt: &'a str,
     /// A strict JSON Schema for the reply. Not every agent shows it to its model, so the prompt must explain it too.
     pub schema: Option<&'a Value>,
+    /// Takes the place of `schema`, for an agent that can tell a small model.
+    pub small_schema: Option<&'a Value>,
     pub session: Option<&'a str>,
     /// Where the agent starts.
     pub dir: &'a Path,
@@ -42,47 +44,47 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// The seat's key. It is for the seat's own server, so a stand-in has none.
     pub fn key(&self) -> Option<&ApiKey> {
-        if self.is_stand_in {
-            None
-        } else {
-            self.access.key(self.seat)
-        }
+        self.access.key(self.seat).filter(|_| !self.is_stand_in)
     }
 
-    /// Reports progress with the whole lines in `unread`, and returns how many bytes they take.
-    pub fn show_lines(
+    /// Reports progress with the text that `partial` finds in these lines.
+    pub fn show(
         &self,
-        unread: &[u8],
+        lines: &[u8],
         partial: fn(&str) -> Option<String>,
-    ) -> Result<usize, AgentError> {
-        // A flood with no line's end is searched again at each tick, so it gets the fast search.
-        if !unread.contains(&b'\n') {
-            return (self.progress)("").map(|()| 0);
+    ) -> Result<(), AgentError> {
+        if !self.streams {
+            return (self.progress)("");
         }
-        let length = unread
-            .iter()
-            .rposition(|&byte| byte == b'\n')
-            .map_or(0, |at| at + 1);
-        let mut text = String::new();
-        if self.streams {
-            text.extend(
-                String::from_utf8_lossy(&unread[..length])
-                    .lines()
-                    .filter_map(partial),
-            );
-        }
-        (self.progress)(&text)?;
-        Ok(length)
+        let lines = String::from_utf8_lossy(lines);
+        (self.progress)(&lines.lines().filter_map(partial).collect::<String>())
     }
 
     pub fn check_time(&self, started: Instant) -> Result<(), AgentError> {
         if started.elapsed() < self.timeout {
             return Ok(());
         }
-        Err(AgentError::new(
-            AgentErrorKind::TimedOut,
-            &format!("no reply within {} s", self.timeout.as_secs_f64()),
-        ))
+        let cause = format!("no reply within {} s", self.timeout.as_secs_f64());
+        Err(AgentError::new(AgentErrorKind::TimedOut, &cause))
+    }
+}
+
+/// Hands out each whole line of a growing output once.
+#[derive(Default)]
+pub struct NewLines {
+    taken: usize,
+    /// So that a flood with no line's end is searched only once.
+    searched: usize,
+}
+
+impl NewLines {
+    pub fn take<'a>(&mut self, output: &'a [u8]) -> &'a [u8] {
+        let (start, unsearched) = (self.taken, &output[self.searched..]);
+        if let Some(at) = unsearched.iter().rposition(|&byte| byte == b'\n') {
+            self.taken = self.searched + at + 1;
+        }
+        self.searched = output.len();
+        &output[start..self.taken]
     }
 }
 

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::backend::{Abilities, AgentKind, Backend};
 use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use super::program::{self, Program, escape_mentions, objects, session_flags, string};
+use super::json::{items, string};
+use super::program::{self, Program, escape_mentions, objects, session_flags};
 use super::usage::Usage;
-use crate::app::admin::doctor::Diagnosis;
 use crate::system::process::Output;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Claude)));
@@ -18,6 +18,7 @@ const PROGRAM: Program = Program {
     name: "claude",
     package: "@anthropic-ai/claude-code",
     login: "claude auth login",
+    login_check: Some((&["auth", "status"], "is not logged in")),
 };
 
 /// The tool through which its model gives structured output.
@@ -33,17 +34,14 @@ impl Backend for Claude {
             remembers: true,
             takes_effort: true,
             reports_cost: true,
-            needs_model: false,
-            takes_key: false,
+            ..Abilities::default()
         }
     }
 
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         // Either keeps the repository's hooks and MCP servers from running; older versions have only the second.
         match call_with(call, &["--safe-mode"]) {
-            Err(fault)
-                if fault.kind == AgentErrorKind::TooOld && fault.cause.contains("--safe-mode") =>
-            {
+            Err(fault) if lacks(&fault, "--safe-mode") => {
                 call_with(call, &["--setting-sources", "user"])
             }
             result => result,
@@ -54,21 +52,8 @@ impl Backend for Claude {
         &["low", "medium", "high", "xhigh", "max"]
     }
 
-    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
-        PROGRAM.remedy(kind)
-    }
-
-    fn program(&self) -> Option<&str> {
-        Some(PROGRAM.name)
-    }
-
-    fn examine(&self) -> Option<Diagnosis> {
-        Some(
-            PROGRAM.examine(|version| match PROGRAM.ask(&["auth", "status"]) {
-                Some(_) => Diagnosis::ok("agent", format!("claude is ready ({version})")),
-                None => PROGRAM.not_ready("is not logged in", AgentErrorKind::NotLoggedIn),
-            }),
-        )
+    fn known_program(&self) -> Option<&Program> {
+        Some(&PROGRAM)
     }
 
     fn share_of_call(&self, reported: Usage, before: &Usage) -> Usage {
@@ -87,29 +72,19 @@ fn command(call: &Call, safety: &[&str]) -> Command {
     if let Some(schema) = call.schema {
         claude.arg("--json-schema").arg(schema.to_string());
     }
+    let mut tools = "Read,Grep,Glob".to_owned();
+    let attachments = call.permissions.attachments.iter();
+    let mut allowed: Vec<String> = attachments.map(|file| read_rule(file)).collect();
+    if call.permissions.web {
+        tools += ",WebSearch";
+        allowed.push("WebSearch".to_owned());
+    }
     // Without --tools, the user's own allow rules would still count.
-    claude.args([
-        "--permission-mode",
-        "dontAsk",
-        "--tools",
-        if call.permissions.web {
-            "Read,Grep,Glob,WebSearch"
-        } else {
-            "Read,Grep,Glob"
-        },
-    ]);
     claude
+        .args(["--permission-mode", "dontAsk", "--tools", &tools])
         .args(["--disallowedTools", "Write,Edit,NotebookEdit"])
         .args(safety)
         .arg("--strict-mcp-config");
-    let readable = call
-        .permissions
-        .attachments
-        .iter()
-        .map(|file| read_rule(file));
-    let allowed: Vec<String> = readable
-        .chain(call.permissions.web.then(|| "WebSearch".to_owned()))
-        .collect();
     if !allowed.is_empty() {
         // --allowedTools would split a path at a space or a comma after a `)`.
         let settings = json!({"permissions": {"allow": allowed}});
@@ -138,20 +113,18 @@ fn escaped(text: &str, special: &str) -> String {
     escaped
 }
 
+fn lacks(fault: &AgentError, flag: &str) -> bool {
+    fault.kind == AgentErrorKind::TooOld && fault.cause.contains(flag)
+}
+
 fn call_with(call: &Call, safety: &[&str]) -> Result<AgentReply, AgentError> {
+    let without_schema = Call {
+        schema: None,
+        ..*call
+    };
     match run(call, safety) {
         // An older version goes by the prompt alone.
-        Err(fault)
-            if fault.kind == AgentErrorKind::TooOld && fault.cause.contains("--json-schema") =>
-        {
-            run(
-                &Call {
-                    schema: None,
-                    ..*call
-                },
-                safety,
-            )
-        }
+        Err(fault) if lacks(&fault, "--json-schema") => run(&without_schema, safety),
         result => result,
     }
 }
@@ -162,15 +135,11 @@ fn run(call: &Call, safety: &[&str]) -> Result<AgentReply, AgentError> {
     });
     let output = program::run(call, &mut command(call, safety), &prompt, partial)?;
     let events = objects(&output.stdout);
-    let Some(result) = events
-        .iter()
-        .rfind(|event| event.get("is_error").or(event.get("result")).is_some())
-    else {
-        if call.session.is_some() && output.stderr_text().contains("No conversation found") {
-            return Err(AgentError::new(
-                AgentErrorKind::Expired,
-                &output.stderr_text(),
-            ));
+    let is_result = |event: &&Value| event.get("is_error").or(event.get("result")).is_some();
+    let Some(result) = events.iter().rfind(is_result) else {
+        let said = output.stderr_text();
+        if call.session.is_some() && said.contains("No conversation found") {
+            return Err(AgentError::new(AgentErrorKind::Expired, &said));
         }
         return Err(AgentError::from_output(&output));
     };
@@ -190,18 +159,12 @@ fn reply(events: &[Value], result: &Value, output: &Output) -> Result<String, Ag
     }
     let text = string(&result["result"]).unwrap_or_default();
     if result["stop_reason"] == "refusal" {
-        return Err(AgentError::new(
-            AgentErrorKind::Refusal,
-            &format!("the model refused: {text}"),
-        ));
+        return Err(AgentError::refusal(&text));
     }
     let is_cut =
         result["stop_reason"] == "max_tokens" || result["api_error"] == "max_output_tokens";
-    if let Some(attempt) = events
-        .iter()
-        .flat_map(blocks)
-        .rfind(|block| block["name"] == OUTPUT_TOOL)
-    {
+    let mut all_blocks = events.iter().flat_map(blocks);
+    if let Some(attempt) = all_blocks.rfind(|block| block["name"] == OUTPUT_TOOL) {
         if is_cut || attempt["input"].get("__unparsedToolInput").is_some() {
             return Err(AgentError::new(
                 AgentErrorKind::CutOff,
@@ -263,9 +226,7 @@ fn first_interruption(events: &[Value]) -> Option<Result<String, AgentError>> {
 }
 
 fn blocks(event: &Value) -> &[Value] {
-    event["message"]["content"]
-        .as_array()
-        .map_or(&[], Vec::as_slice)
+    items(&event["message"]["content"])
 }
 
 fn usage(result: &Value) -> Usage {
@@ -283,10 +244,8 @@ fn usage(result: &Value) -> Usage {
         tokens_in: sent.into_iter().flatten().reduce(u64::saturating_add),
         tokens_out: result["usage"]["output_tokens"].as_u64(),
         cost: result["total_cost_usd"].as_f64(),
-        denied: result["permission_denials"]
-            .as_array()
-            .into_iter()
-            .flatten()
+        denied: items(&result["permission_denials"])
+            .iter()
             .filter_map(|denial| string(&denial["tool_name"]))
             .collect(),
     }

@@ -3,29 +3,17 @@
 use super::backend::{Abilities, AgentKind, Backend};
 use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use super::program;
+use super::program::{self, CommandLine};
 use crate::protocol::body;
 
 pub const KIND: AgentKind = AgentKind {
     name: "cmd",
     argument: Some("PROGRAM"),
     read: |line| program::read_line("cmd", line),
-    build,
-    variables: &[],
+    build: |words| Some(Box::new(Cmd(CommandLine::of(words)?))),
 };
 
-struct Cmd {
-    program: String,
-    args: Vec<String>,
-}
-
-fn build(words: &[String]) -> Option<Box<dyn Backend>> {
-    let (program, args) = words.split_first()?;
-    Some(Box::new(Cmd {
-        program: program.clone(),
-        args: args.to_vec(),
-    }))
-}
+struct Cmd(CommandLine);
 
 impl Backend for Cmd {
     fn abilities(&self) -> Abilities {
@@ -37,8 +25,7 @@ impl Backend for Cmd {
     }
 
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
-        let mut command = program::command(&self.program);
-        command.args(&self.args).env("DEBATE_SEAT", call.seat);
+        let mut command = self.0.command(call);
         command.envs(call.model.map(|model| ("DEBATE_MODEL", model)));
         command.envs(call.effort.map(|effort| ("DEBATE_EFFORT", effort)));
         let schema = program::schema_file(call)?;
@@ -52,9 +39,8 @@ impl Backend for Cmd {
         if !output.succeeded() {
             return Err(AgentError::from_output(&output));
         }
-        let text = body::tidy(&output.stdout).map_err(|error| {
-            AgentError::new(AgentErrorKind::Other, &format!("in its reply, {error}"))
-        })?;
+        let text = body::tidy(&output.stdout)
+            .map_err(|error| AgentError::other(format!("in its reply, {error}")))?;
         Ok(AgentReply {
             text,
             ..AgentReply::default()
@@ -63,10 +49,10 @@ impl Backend for Cmd {
 
     fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
         (kind == AgentErrorKind::NotInstalled)
-            .then(|| format!("check that {} exists and can be run", self.program))
+            .then(|| format!("check that {} exists and can be run", self.0.program))
     }
 
     fn program(&self) -> Option<&str> {
-        Some(&self.program)
+        Some(&self.0.program)
     }
 }

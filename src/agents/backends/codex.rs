@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::backend::{Abilities, AgentKind, Backend};
 use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use super::program::{self, Program, objects, string};
+use super::json::{last, string};
+use super::program::{self, Program, objects};
 use super::usage::Usage;
 use crate::agents::sandbox::permissions::Permissions;
-use crate::app::admin::doctor::Diagnosis;
 use crate::protocol::Header;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
@@ -16,6 +16,10 @@ const PROGRAM: Program = Program {
     name: "codex",
     package: "@openai/codex",
     login: "codex login",
+    login_check: Some((
+        &["login", "status"],
+        "is not logged in, unless its provider takes a key from the environment",
+    )),
 };
 
 /// Turns off what its sandbox does not hold: the account's connectors, and the user's hooks and `notify` program.
@@ -44,24 +48,8 @@ impl Backend for Codex {
         !permissions.confined
     }
 
-    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
-        PROGRAM.remedy(kind)
-    }
-
-    fn program(&self) -> Option<&str> {
-        Some(PROGRAM.name)
-    }
-
-    fn examine(&self) -> Option<Diagnosis> {
-        Some(
-            PROGRAM.examine(|version| match PROGRAM.ask(&["login", "status"]) {
-                Some(_) => Diagnosis::ok("agent", format!("codex is ready ({version})")),
-                None => PROGRAM.not_ready(
-                    "is not logged in, unless its provider takes a key from the environment",
-                    AgentErrorKind::NotLoggedIn,
-                ),
-            }),
-        )
+    fn known_program(&self) -> Option<&Program> {
+        Some(&PROGRAM)
     }
 
     /// Its tokens are totals over the thread. One that went down was counted afresh.
@@ -86,32 +74,22 @@ impl Backend for Codex {
 
 fn run(call: &Call) -> Result<AgentReply, AgentError> {
     let mut codex = program::command(PROGRAM.name);
-    codex.args([
-        "exec",
-        "--json",
-        "-s",
-        "read-only",
-        "-c",
-        "approval_policy=never",
-        "--ignore-rules",
-        "--skip-git-repo-check",
-    ]);
-    codex.args([
-        "-c",
-        if call.permissions.web {
-            "web_search=live"
-        } else {
-            "web_search=disabled"
-        },
-    ]);
+    let web = if call.permissions.web {
+        "live"
+    } else {
+        "disabled"
+    };
+    codex
+        .args(["exec", "--json", "-s", "read-only"])
+        .args(["-c", "approval_policy=never"])
+        .args(["--ignore-rules", "--skip-git-repo-check"])
+        .args(["-c", &format!("web_search={web}")]);
     codex.args(OUTSIDE_THE_SANDBOX);
     codex.arg("-c").arg(without_mcp_servers(call)?);
     codex.args(call.model.iter().flat_map(|model| ["-m", model]));
-    codex.args(
-        call.effort
-            .iter()
-            .flat_map(|effort| ["-c".to_owned(), format!("model_reasoning_effort={effort}")]),
-    );
+    if let Some(effort) = call.effort {
+        codex.args(["-c", &format!("model_reasoning_effort={effort}")]);
+    }
     let schema = program::schema_file(call)?;
     if let Some(path) = &schema {
         codex.arg("--output-schema").arg(path);
@@ -121,37 +99,24 @@ fn run(call: &Call) -> Result<AgentReply, AgentError> {
         .arg("-");
     let output = program::run(call, &mut codex, call.prompt, partial)?;
     let events = objects(&output.stdout);
-    let last = |kind: &str| events.iter().rfind(|event| event["type"] == kind);
-    if let Some(failed) = last("turn.failed") {
+    if let Some(failed) = last(&events, "turn.failed") {
         let complaint = failed["error"]["message"]
             .as_str()
             .unwrap_or("the turn failed");
         if complaint.contains("Incomplete response") {
-            return Err(AgentError::new(
-                AgentErrorKind::CutOff,
-                &format!("the reply was cut off: {complaint}"),
-            ));
+            let cause = format!("the reply was cut off: {complaint}");
+            return Err(AgentError::new(AgentErrorKind::CutOff, &cause));
         }
         return Err(AgentError::from_message(complaint));
     }
-    let session = last("thread.started").and_then(|event| program::session_id(&event["thread_id"]));
-    let completed = if output.succeeded() {
-        last("turn.completed")
-    } else {
-        None
-    };
-    let Some(completed) = completed else {
-        let fault = AgentError::from_output(&output);
-        let is_expired =
-            call.session.is_some() && session.is_none() && fault.kind == AgentErrorKind::Other;
-        return Err(if is_expired {
-            AgentError {
-                kind: AgentErrorKind::Expired,
-                ..fault
-            }
-        } else {
-            fault
-        });
+    let session =
+        last(&events, "thread.started").and_then(|event| program::session_id(&event["thread_id"]));
+    let Some(completed) = last(&events, "turn.completed").filter(|_| output.succeeded()) else {
+        let mut fault = AgentError::from_output(&output);
+        if call.session.is_some() && session.is_none() && fault.kind == AgentErrorKind::Other {
+            fault.kind = AgentErrorKind::Expired;
+        }
+        return Err(fault);
     };
     let items = || {
         events
@@ -162,13 +127,11 @@ fn run(call: &Call) -> Result<AgentReply, AgentError> {
     // A command that its sandbox stops leaves no event, so only what it declined itself can be reported.
     let was_refused = |item: &&Value| item["status"] == "declined";
     let usage = Usage {
-        tokens_in: completed["usage"]["input_tokens"].as_u64(),
-        tokens_out: completed["usage"]["output_tokens"].as_u64(),
         denied: items()
             .filter(was_refused)
             .filter_map(|item| string(&item["type"]))
             .collect(),
-        ..Usage::default()
+        ..Usage::of_tokens(&completed["usage"], "input_tokens", "output_tokens")
     };
     let text = items()
         .rfind(|item| item["type"] == "agent_message")
@@ -186,27 +149,14 @@ fn run(call: &Call) -> Result<AgentReply, AgentError> {
 
 /// MCP servers run outside the sandbox, and only naming each one turns it off.
 fn without_mcp_servers(call: &Call) -> Result<String, AgentError> {
-    let output = program::run(
-        call,
-        program::command(PROGRAM.name).args(["mcp", "list", "--json"]),
-        "",
-        |_| None,
-    )?;
-    let listed: Option<Vec<Value>> = if output.succeeded() {
-        serde_json::from_slice(&output.stdout).ok()
-    } else {
-        None
+    let mut codex = program::command(PROGRAM.name);
+    let output = program::run(call, codex.args(["mcp", "list", "--json"]), "", |_| None)?;
+    let listed = serde_json::from_slice::<Vec<Value>>(&output.stdout).ok();
+    let Some(servers) = listed.filter(|_| output.succeeded()) else {
+        let AgentError { kind, cause, .. } = AgentError::from_output(&output);
+        let cause = format!("its MCP servers could not be listed, so it was not started: {cause}");
+        return Err(AgentError::new(kind, &cause));
     };
-    let servers = listed.ok_or_else(|| {
-        let fault = AgentError::from_output(&output);
-        AgentError::new(
-            fault.kind,
-            &format!(
-                "its MCP servers could not be listed, so it was not started: {}",
-                fault.cause
-            ),
-        )
-    })?;
     let mut overrides = toml::Table::new();
     for server in &servers {
         // The override is merged into the user's entry, which cannot have both a command and a URL.

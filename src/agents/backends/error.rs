@@ -48,29 +48,20 @@ pub enum AgentErrorKind {
 impl AgentErrorKind {
     /// The same call may well succeed after a pause.
     pub fn is_transient(self) -> bool {
-        matches!(
-            self,
-            AgentErrorKind::RateLimit | AgentErrorKind::ServerError
-        )
+        matches!(self, Self::RateLimit | Self::ServerError)
     }
 
     /// The next step that holds for every kind of agent.
     pub fn remedy(self) -> Option<&'static str> {
-        match self {
-            AgentErrorKind::CutOff => {
-                Some("ask for short turns in the brief, or choose another model")
+        Some(match self {
+            Self::CutOff => "ask for short turns in the brief, or choose another model",
+            Self::OnlyReasoning => "lower --effort, or choose a model that reasons less",
+            Self::Refusal => "reword the question, or give the seat to another model",
+            Self::TooLong => {
+                "shorten the brief, attach less, or choose a model with a larger context"
             }
-            AgentErrorKind::OnlyReasoning => {
-                Some("lower --effort, or choose a model that reasons less")
-            }
-            AgentErrorKind::Refusal => {
-                Some("reword the question, or give the seat to another model")
-            }
-            AgentErrorKind::TooLong => {
-                Some("shorten the brief, attach less, or choose a model with a larger context")
-            }
-            _ => None,
-        }
+            _ => return None,
+        })
     }
 }
 
@@ -143,12 +134,20 @@ impl AgentError {
         }
     }
 
+    pub fn other(cause: impl AsRef<str>) -> Self {
+        Self::new(AgentErrorKind::Other, cause.as_ref())
+    }
+
     /// `by` is what ended the reply, as in "the output limit".
     pub fn cut_off(by: &str) -> Self {
-        Self::new(
-            AgentErrorKind::CutOff,
-            &format!("the reply was cut off by {by}"),
-        )
+        let cause = format!("the reply was cut off by {by}");
+        Self::new(AgentErrorKind::CutOff, &cause)
+    }
+
+    /// `words` are what the model said in place of a reply.
+    pub fn refusal(words: &str) -> Self {
+        let cause = format!("the model refused: {words}");
+        Self::new(AgentErrorKind::Refusal, &cause)
     }
 
     pub fn only_reasoning() -> Self {
@@ -158,18 +157,18 @@ impl AgentError {
         )
     }
 
-    pub fn with_remedy(self, remedy: impl Into<String>) -> Self {
-        Self {
-            remedy: Some(remedy.into()),
-            ..self
-        }
+    pub fn with_kind(self, kind: AgentErrorKind) -> Self {
+        Self { kind, ..self }
     }
 
-    pub fn with_usage(self, usage: Usage) -> Self {
-        Self {
-            usage: Box::new(usage),
-            ..self
-        }
+    pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {
+        self.remedy = Some(remedy.into());
+        self
+    }
+
+    pub fn with_usage(mut self, usage: Usage) -> Self {
+        *self.usage = usage;
+        self
     }
 
     /// Sorts an agent's own complaint.
@@ -210,7 +209,7 @@ impl AgentError {
             .status
             .map_or("no exit status".to_owned(), |status| status.to_string());
         Self {
-            cause: Self::new(AgentErrorKind::Other, &format!("{end} ({status})")).cause,
+            cause: Self::other(format!("{end} ({status})")).cause,
             ..Self::from_message(&said)
         }
     }

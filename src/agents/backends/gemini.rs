@@ -10,10 +10,10 @@ use tempfile::NamedTempFile;
 use super::backend::{Abilities, AgentKind, Backend};
 use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use super::program::{self, Program, escape_mentions, objects, session_flags, string};
+use super::json::{self, items, string};
+use super::program::{self, Program, escape_mentions, objects, session_flags};
 use super::usage::Usage;
 use crate::agents::sandbox::permissions::Permissions;
-use crate::app::admin::doctor::Diagnosis;
 use crate::system::platform;
 use crate::system::process::Output;
 
@@ -22,6 +22,7 @@ const PROGRAM: Program = Program {
     name: "gemini",
     package: "@google/gemini-cli",
     login: "gemini",
+    login_check: None,
 };
 
 const NOT_LOGGED_IN: i32 = 41;
@@ -48,24 +49,17 @@ impl Backend for Gemini {
                 Some(_) => "XDG_CACHE_HOME",
                 None => "TMPDIR",
             };
-            return Err(AgentError::new(
-                AgentErrorKind::Other,
-                "it cannot read its policy from a path with a comma, so it was not started",
-            )
-            .with_remedy(format!(
-                "set {variable} to a folder with no comma in its path"
-            )));
+            let cause = "it cannot read its policy from a path with a comma, so it was not started";
+            let remedy = format!("set {variable} to a folder with no comma in its path");
+            return Err(AgentError::other(cause).with_remedy(remedy));
         }
         let log = program::temporary_file(call, "telemetry.json", "")?;
         let mut gemini = program::command(PROGRAM.name);
         set_variables(&mut gemini);
         log_to(&mut gemini, &log);
-        gemini.args([
-            "--skip-trust",
-            "-o",
-            if call.streams { "stream-json" } else { "json" },
-        ]);
+        let format = if call.streams { "stream-json" } else { "json" };
         gemini
+            .args(["--skip-trust", "-o", format])
             .args(["--approval-mode", "default", "--policy"])
             .arg(&policy);
         gemini.args(["--allowed-mcp-server-names", "none", "-e", "none"]);
@@ -73,12 +67,8 @@ impl Backend for Gemini {
         gemini
             .args(call.model.iter().flat_map(|model| ["-m", model]))
             .args(session_flags(call.session));
-        let output = program::run(
-            call,
-            &mut gemini,
-            &escape_mentions(call.prompt, |_| true),
-            partial,
-        )?;
+        let prompt = escape_mentions(call.prompt, |_| true);
+        let output = program::run(call, &mut gemini, &prompt, partial)?;
         let events = objects(&output.stdout);
         let answer = if call.streams {
             streamed_answer(&events)
@@ -94,21 +84,8 @@ impl Backend for Gemini {
         }
     }
 
-    fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
-        PROGRAM.remedy(kind)
-    }
-
-    fn program(&self) -> Option<&str> {
-        Some(PROGRAM.name)
-    }
-
-    fn examine(&self) -> Option<Diagnosis> {
-        Some(PROGRAM.examine(|version| {
-            Diagnosis::ok(
-                "agent",
-                format!("gemini is installed ({version}); its login shows only at the first call"),
-            )
-        }))
+    fn known_program(&self) -> Option<&Program> {
+        Some(&PROGRAM)
     }
 
     /// It can be given a folder, but not a single file.
@@ -159,8 +136,7 @@ fn include(
                     "it misreads the path {}, and no link to it could be made: {error}",
                     folder.display()
                 );
-                AgentError::new(AgentErrorKind::Other, &cause)
-                    .with_remedy("attach a copy from another folder")
+                AgentError::other(cause).with_remedy("attach a copy from another folder")
             })?;
         gemini.arg(link.path());
         links.push(link);
@@ -172,8 +148,7 @@ fn include(
 fn log_to(gemini: &mut Command, log: &Path) {
     gemini
         .env("GEMINI_TELEMETRY_ENABLED", "true")
-        .env("GEMINI_TELEMETRY_TARGET", "local");
-    gemini
+        .env("GEMINI_TELEMETRY_TARGET", "local")
         .env("GEMINI_TELEMETRY_OUTFILE", log)
         .env("GEMINI_TELEMETRY_LOG_PROMPTS", "false");
 }
@@ -190,8 +165,7 @@ fn cut_off(log: &Path) -> Option<AgentError> {
                 .is_some_and(|role| role != "main");
             attributes["event.name"] == "gemini_cli.api_response" && !is_helper
         })?;
-    response["finish_reasons"]
-        .as_array()?
+    items(&response["finish_reasons"])
         .iter()
         .find_map(|reason| match reason.as_str()? {
             "length" => Some(AgentError::cut_off("the output limit")),
@@ -202,11 +176,10 @@ fn cut_off(log: &Path) -> Option<AgentError> {
 
 /// It also reports success, with a warning, after it has stopped a model that repeats itself.
 fn stopped_loop(events: &[Value]) -> Option<AgentError> {
-    let mut warnings = events.iter().flat_map(|event| {
-        let listed = event["warnings"].as_array().into_iter().flatten();
-        listed.chain([&event["message"]]).filter_map(Value::as_str)
-    });
-    warnings
+    events
+        .iter()
+        .flat_map(|event| items(&event["warnings"]).iter().chain([&event["message"]]))
+        .filter_map(Value::as_str)
         .any(|warning| warning.contains("Loop detected"))
         .then(|| AgentError::cut_off("Gemini, as the model kept repeating itself"))
 }
@@ -244,7 +217,7 @@ fn failure(call: &Call, output: &Output, events: &[Value]) -> Option<AgentError>
         Some(code) if is_status(code, &[500, 502, 503, 504]) => AgentErrorKind::ServerError,
         _ => fault.kind,
     };
-    Some(AgentError { kind, ..fault })
+    Some(fault.with_kind(kind))
 }
 
 /// Its message leaves the server's status out, but it exits with it. Unix keeps only the low byte.
@@ -254,31 +227,17 @@ fn is_status(exit_code: i32, statuses: &[i32]) -> bool {
         .any(|status| status % 256 == exit_code % 256)
 }
 
-#[derive(serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-struct PolicyRule {
-    tool_name: &'static str,
-    decision: &'static str,
-    priority: u32,
-}
-
 /// Headless, Gemini would approve its own way out of plan mode, so everything but reading is denied.
 fn policy_text(web: bool) -> String {
-    let mut rules = vec![PolicyRule {
-        tool_name: "*",
-        decision: "deny",
-        priority: 900,
-    }];
-    let allowed = READING_TOOLS
-        .into_iter()
-        .chain(web.then_some("google_web_search"));
-    rules.extend(allowed.map(|tool_name| PolicyRule {
-        tool_name,
-        decision: "allow",
-        priority: 950,
-    }));
-    toml::to_string(&std::collections::BTreeMap::from([("rule", rules)]))
-        .expect("rules have a TOML form")
+    let rule = |tool: &str, decision: &str, priority: u32| {
+        format!("[[rule]]\ntoolName = {tool:?}\ndecision = {decision:?}\npriority = {priority}\n")
+    };
+    let mut rules = vec![rule("*", "deny", 900)];
+    rules.extend(READING_TOOLS.map(|tool| rule(tool, "allow", 950)));
+    if web {
+        rules.push(rule("google_web_search", "allow", 950));
+    }
+    rules.join("\n")
 }
 
 fn whole_answer(result: &Value) -> AgentReply {
@@ -312,34 +271,21 @@ fn whole_answer(result: &Value) -> AgentReply {
 }
 
 fn streamed_answer(events: &[Value]) -> AgentReply {
-    let last = |kind: &str| {
-        events
-            .iter()
-            .rfind(|event| event["type"] == kind)
-            .unwrap_or(&Value::Null)
-    };
+    let last = |kind| json::last(events, kind).unwrap_or(&Value::Null);
     // What it said before its last tool call was thinking aloud.
-    let reply = &events[events
-        .iter()
-        .rposition(|event| event["type"] == "tool_result")
-        .map_or(0, |at| at + 1)..];
+    let mut stretches = events.rsplit(|event| event["type"] == "tool_result");
+    let reply = stretches.next().unwrap_or_default();
     let failed = events
         .iter()
         .filter(|event| event["type"] == "tool_result" && event["status"] == "error");
     let tool_of = |result: &Value| {
-        string(
-            &events
-                .iter()
-                .find(|event| event["tool_id"] == result["tool_id"])?["tool_name"],
-        )
+        let is_its_call = |event: &&Value| event["tool_id"] == result["tool_id"];
+        string(&events.iter().find(is_its_call)?["tool_name"])
     };
-    let stats = &last("result")["stats"];
     let usage = Usage {
         model: string(&last("init")["model"]),
-        tokens_in: stats["input_tokens"].as_u64(),
-        tokens_out: stats["output_tokens"].as_u64(),
-        cost: None,
         denied: failed.filter_map(tool_of).collect(),
+        ..Usage::of_tokens(&last("result")["stats"], "input_tokens", "output_tokens")
     };
     let text = if last("result")["status"] == "success" {
         reply.iter().filter_map(spoken).collect()
@@ -354,11 +300,7 @@ fn streamed_answer(events: &[Value]) -> AgentReply {
 }
 
 fn spoken(event: &Value) -> Option<String> {
-    if event["role"] == "assistant" {
-        string(&event["content"])
-    } else {
-        None
-    }
+    string(&event["content"]).filter(|_| event["role"] == "assistant")
 }
 
 fn partial(line: &str) -> Option<String> {

@@ -6,9 +6,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use ureq::Error;
 use ureq::http::{self, Uri};
 
-use super::call::{Call, TICK};
+use super::call::{Call, NewLines, TICK};
 use super::error::{AgentError, AgentErrorKind};
 use super::retry_after;
 use crate::agents::sandbox::credentials::key_variable;
@@ -33,7 +34,7 @@ pub struct Response {
 enum Event {
     Head(Response),
     Bytes(Vec<u8>),
-    Ended(Result<(), ureq::Error>),
+    Ended(Result<(), Error>),
 }
 
 impl Response {
@@ -82,11 +83,8 @@ impl<'a> Server<'a> {
     }
 
     pub fn get(&self, path: &str) -> Result<Response, AgentError> {
-        self.send(
-            http::Request::get(format!("{}{path}", self.base)),
-            String::new(),
-            |_| None,
-        )
+        let request = http::Request::get(format!("{}{path}", self.base));
+        self.send(request, String::new(), |_| None)
     }
 
     /// `partial` finds the text to show in one line of the response.
@@ -123,7 +121,7 @@ impl<'a> Server<'a> {
         thread::spawn(move || sender.send(Event::Ended(exchange(&client, request, &sender))));
 
         let mut response = Response::default();
-        let (mut shown, mut ticked) = (0, Instant::now());
+        let (mut lines, mut ticked) = (NewLines::default(), Instant::now());
         loop {
             self.call.check_time(self.started)?;
             match events.recv_timeout(TICK) {
@@ -133,63 +131,50 @@ impl<'a> Server<'a> {
                 Ok(Event::Ended(Err(error))) => return Err(self.unreached(&error)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(AgentError::new(AgentErrorKind::Other, "the request failed"));
+                    return Err(AgentError::other("the request failed"));
                 }
             }
             if response.body.len() > MOST_BYTES {
-                return Err(AgentError::new(
-                    AgentErrorKind::Other,
+                return Err(AgentError::other(
                     "the server's answer reached the limit of 32 MiB",
                 ));
             }
             if ticked.elapsed() >= TICK {
-                shown += self.call.show_lines(&response.body[shown..], partial)?;
+                self.call.show(lines.take(&response.body), partial)?;
                 ticked = Instant::now();
             }
         }
     }
 
-    fn unreached(&self, error: &ureq::Error) -> AgentError {
+    fn unreached(&self, error: &Error) -> AgentError {
         let base = self.base;
         let said = self.without_key(&error.to_string());
-        let io_kind = if let ureq::Error::Io(error) = error {
-            Some(error.kind())
-        } else {
-            None
+        let dropped = [
+            ErrorKind::UnexpectedEof,
+            ErrorKind::ConnectionReset,
+            ErrorKind::BrokenPipe,
+        ];
+        let insecure = || {
+            let remedy = "check that it speaks https, and that this system trusts its certificate";
+            AgentError::other(format!("there is no secure connection to {base} ({said})"))
+                .with_remedy(remedy)
         };
-        match (error, io_kind) {
-            (
-                _,
-                Some(ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe),
-            ) => AgentError::new(
-                AgentErrorKind::ServerError,
-                &format!("{base} dropped the connection ({said})"),
-            ),
-            (ureq::Error::Rustls(_) | ureq::Error::Tls(_), _)
-            | (_, Some(ErrorKind::InvalidData)) => AgentError::new(
-                AgentErrorKind::Other,
-                &format!("there is no secure connection to {base} ({said})"),
-            )
-            .with_remedy("check that it speaks https, and that this system trusts its certificate"),
-            (ureq::Error::ConnectProxyFailed(_), _) => AgentError::new(
-                AgentErrorKind::Other,
-                &format!("the proxy did not connect to {base} ({said})"),
-            )
-            .with_remedy("check HTTPS_PROXY, or name the server in NO_PROXY"),
-            (
-                ureq::Error::Io(_)
-                | ureq::Error::HostNotFound
-                | ureq::Error::ConnectionFailed
-                | ureq::Error::Timeout(_),
-                _,
-            ) => AgentError::new(
-                AgentErrorKind::NotInstalled,
-                &format!("no server answers at {base} ({said})"),
-            ),
-            _ => AgentError::new(
-                AgentErrorKind::Other,
-                &format!("the request to {base} failed ({said})"),
-            ),
+        match error {
+            Error::Io(error) if dropped.contains(&error.kind()) => {
+                let cause = format!("{base} dropped the connection ({said})");
+                AgentError::new(AgentErrorKind::ServerError, &cause)
+            }
+            Error::Io(error) if error.kind() == ErrorKind::InvalidData => insecure(),
+            Error::Rustls(_) | Error::Tls(_) => insecure(),
+            Error::ConnectProxyFailed(_) => {
+                AgentError::other(format!("the proxy did not connect to {base} ({said})"))
+                    .with_remedy("check HTTPS_PROXY, or name the server in NO_PROXY")
+            }
+            Error::Io(_) | Error::HostNotFound | Error::ConnectionFailed | Error::Timeout(_) => {
+                let cause = format!("no server answers at {base} ({said})");
+                AgentError::new(AgentErrorKind::NotInstalled, &cause)
+            }
+            _ => AgentError::other(format!("the request to {base} failed ({said})")),
         }
     }
 
@@ -201,7 +186,7 @@ impl<'a> Server<'a> {
     }
 
     /// The server's own words on what went wrong.
-    pub fn complaint(&self, response: &Response) -> String {
+    fn complaint(&self, response: &Response) -> String {
         let json = response.json();
         let body = json.get(0).unwrap_or(&json);
         let places = [
@@ -240,10 +225,9 @@ impl<'a> Server<'a> {
             300..=399 => {
                 let target =
                     self.without_key(response.location.as_deref().unwrap_or("another address"));
-                AgentError::new(
-                    AgentErrorKind::Other,
-                    &format!("the server redirects to {target}, which is not followed"),
-                )
+                AgentError::other(format!(
+                    "the server redirects to {target}, which is not followed"
+                ))
                 .with_remedy("if you trust that server, give the seat its address")
             }
             401 | 403 if self.call.is_stand_in => fault(AgentErrorKind::Other)
@@ -270,7 +254,7 @@ fn exchange(
     client: &ureq::Agent,
     request: http::Request<String>,
     sender: &SyncSender<Event>,
-) -> Result<(), ureq::Error> {
+) -> Result<(), Error> {
     let response = if request.body().is_empty() {
         client.run(request.map(drop))?
     } else {

@@ -8,6 +8,7 @@ pub mod call;
 mod completion;
 pub mod error;
 mod http;
+mod json;
 mod notice;
 mod program;
 pub mod retry_after;
@@ -19,7 +20,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use self::backend::AgentKind;
 pub use self::backend::{Abilities, Backend, check_model};
@@ -79,15 +79,12 @@ impl Agent {
             ))
             .hint(format!("an agent is one of {}", Self::forms()))
         };
-        let (name, argument) = match spec.split_once(':') {
-            Some((name, argument)) => (name, Some(argument)),
-            None => (spec, None),
-        };
+        let (name, argument) = spec.split_once(':').unwrap_or((spec, ""));
         let is_meant = |kind: &&AgentKind| {
-            kind.name.eq_ignore_ascii_case(name) && kind.argument.is_some() == argument.is_some()
+            kind.name.eq_ignore_ascii_case(name) && kind.argument.is_some() == spec.contains(':')
         };
         let kind = KINDS.iter().find(is_meant).ok_or_else(unknown)?;
-        Self::new(kind, (kind.read)(argument.unwrap_or_default())?).ok_or_else(unknown)
+        Self::new(kind, (kind.read)(argument)?).ok_or_else(unknown)
     }
 
     /// How each kind is written, in one line.
@@ -112,11 +109,6 @@ impl Agent {
             .into_iter()
             .filter(Agent::is_installed)
             .collect()
-    }
-
-    /// The environment variables that any backend needs.
-    pub fn variables() -> impl Iterator<Item = &'static str> {
-        KINDS.iter().flat_map(|kind| kind.variables.iter().copied())
     }
 
     pub fn label(&self) -> &'static str {
@@ -151,11 +143,7 @@ impl Agent {
     pub fn confined_program(&self, permissions: &Permissions) -> Option<&str> {
         let is_confined = permissions.confined
             || self.backend.is_confined_unasked() && platform::why_not_confining().is_none();
-        if is_confined {
-            self.backend.program()
-        } else {
-            None
-        }
+        self.backend.program().filter(|_| is_confined)
     }
 
     /// What the user can do about a fault.
@@ -169,13 +157,8 @@ impl Agent {
 
     /// The usage in the answer or the fault is this call's alone.
     ///
-    /// `small` is the schema for a small model. `totals` is what the session had used before, and is brought up to date.
-    pub fn call(
-        &self,
-        call: &Call,
-        small: Option<&Value>,
-        totals: &mut Usage,
-    ) -> Result<AgentReply, AgentError> {
+    /// `totals` is what the session had used before, and is brought up to date.
+    pub fn call(&self, call: &Call, totals: &mut Usage) -> Result<AgentReply, AgentError> {
         if call.session.is_none() {
             *totals = Usage::default();
         }
@@ -187,8 +170,7 @@ impl Agent {
                 ..share
             }
         };
-        let result = self.backend.call_by_size(call, small);
-        let result = result.map_err(|fault| match call.cell {
+        let result = self.backend.call(call).map_err(|fault| match call.cell {
             Some(_) => confinement::explained(fault),
             None => fault,
         });
@@ -206,11 +188,9 @@ impl Agent {
                     ..Usage::default()
                 }));
             }
-            Err(fault) => {
-                return Err(AgentError {
-                    usage: Box::new(share_of(*fault.usage)),
-                    ..fault
-                });
+            Err(mut fault) => {
+                *fault.usage = share_of(*fault.usage);
+                return Err(fault);
             }
         };
         match notice::check_is_a_reply(&answer.text) {

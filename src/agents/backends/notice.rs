@@ -35,15 +35,8 @@ pub fn check_is_a_reply(reply: &str) -> Result<(), AgentError> {
     // A reply that names its move is a turn, whatever it is about.
     let is_typed =
         || serde_json::from_str::<Value>(reply).is_ok_and(|value| value["move"].is_string());
-    if (starts_as_error || is_notice)
-        && reply
-            .trim_start()
-            .lines()
-            .next()
-            .and_then(move_line)
-            .is_none()
-        && !is_typed()
-    {
+    let first_line = reply.trim_start().lines().next().unwrap_or_default();
+    if (starts_as_error || is_notice) && move_line(first_line).is_none() && !is_typed() {
         return Err(AgentError::from_message(reply));
     }
     Ok(())

@@ -7,19 +7,17 @@ use super::call::{AgentReply, Call};
 use super::completion::Completion;
 use super::error::{AgentError, AgentErrorKind};
 use super::http::{self, Response, Server};
+use super::json::string;
 use super::small_model;
 use super::usage::Usage;
-use crate::error::Result;
 
 pub const KIND: AgentKind = AgentKind {
     name: "ollama",
     argument: Some("MODEL"),
-    read,
-    build,
-    variables: &[HOST],
+    read: |model| check_model(model).map(|()| vec![model.to_owned()]),
+    build: |words| Some(Box::new(Ollama(words.first()?.clone()))),
 };
 
-const HOST: &str = "OLLAMA_HOST";
 const USUAL_PORT: u16 = 11434;
 /// Each new size loads the model again, so the context starts here and only doubles.
 const LEAST_CONTEXT: u64 = 8192;
@@ -28,20 +26,8 @@ const ROOM_FOR_REPLY: u64 = 4096;
 /// A reply that ran out of context within fewer tokens was not too long: its prompt was.
 const LEAST_ROOM: u64 = 1024;
 
-struct Ollama {
-    model: String,
-}
-
-fn read(model: &str) -> Result<Vec<String>> {
-    check_model(model)?;
-    Ok(vec![model.to_owned()])
-}
-
-fn build(words: &[String]) -> Option<Box<dyn Backend>> {
-    Some(Box::new(Ollama {
-        model: words.first()?.clone(),
-    }))
-}
+/// The model's name.
+struct Ollama(String);
 
 impl Backend for Ollama {
     fn abilities(&self) -> Abilities {
@@ -53,28 +39,21 @@ impl Backend for Ollama {
     }
 
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
-        self.call_by_size(call, None)
-    }
-
-    fn call_by_size(&self, call: &Call, small: Option<&Value>) -> Result<AgentReply, AgentError> {
-        let base = address(call.access.variables.get(HOST).map_or("", String::as_str));
+        let base = address(&call.access.ollama_host);
         if !http::is_base_url(&base) {
-            return Err(AgentError::new(
-                AgentErrorKind::Other,
-                &format!("{HOST} is not a plain address"),
-            )
-            .with_remedy("set it to HOST:PORT, or unset it"));
+            return Err(AgentError::other("OLLAMA_HOST is not a plain address")
+                .with_remedy("set it to HOST:PORT, or unset it"));
         }
-        chat(call, &Server::new(call, &base), &self.model, small)
+        chat(call, &Server::new(call, &base), &self.0)
     }
 
     fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
         (kind == AgentErrorKind::NotInstalled)
-            .then(|| format!("start it with `ollama serve`, or set {HOST} to its address"))
+            .then(|| "start it with `ollama serve`, or set OLLAMA_HOST to its address".to_owned())
     }
 
     fn model(&self) -> Option<&str> {
-        Some(&self.model)
+        Some(&self.0)
     }
 }
 
@@ -105,41 +84,25 @@ fn address(setting: &str) -> String {
 }
 
 /// What Ollama knows of a model.
-struct Model {
-    most_context: Option<u64>,
-    is_small: bool,
-}
-
-fn look_up(server: &Server, model: &str) -> Result<Model, AgentError> {
+fn look_up(server: &Server, model: &str) -> Result<Value, AgentError> {
     let response = server.post("/api/show", &json!({"model": model}), |_| None)?;
     if response.status == 404 {
-        let fault = AgentError {
-            kind: AgentErrorKind::NotInstalled,
-            ..server.fault(&response)
-        };
+        let fault = server
+            .fault(&response)
+            .with_kind(AgentErrorKind::NotInstalled);
         return Err(fault.with_remedy(format!("get the model with `ollama pull {model}`")));
     }
     if !response.is_success() {
         return Err(server.fault(&response));
     }
-    let facts = &response.json()["model_info"];
-    let architecture = facts["general.architecture"].as_str().unwrap_or_default();
-    Ok(Model {
-        most_context: facts[format!("{architecture}.context_length")].as_u64(),
-        is_small: facts["general.parameter_count"]
-            .as_u64()
-            .is_some_and(small_model::is_small),
-    })
+    Ok(response.json()["model_info"].clone())
 }
 
 /// `server` is at Ollama's root.
-pub fn chat(
-    call: &Call,
-    server: &Server,
-    model: &str,
-    small: Option<&Value>,
-) -> Result<AgentReply, AgentError> {
-    let known = look_up(server, model)?;
+pub fn chat(call: &Call, server: &Server, model: &str) -> Result<AgentReply, AgentError> {
+    let facts = look_up(server, model)?;
+    let parameters = facts["general.parameter_count"].as_u64();
+    let is_small = parameters.is_some_and(small_model::is_small);
     let mut request = json!({
         "model": model,
         "messages": [{"role": "user", "content": call.prompt}],
@@ -149,19 +112,21 @@ pub fn chat(
         "shift": false,
     });
     if let Some(schema) = call.schema {
-        request["format"] = if known.is_small {
-            small_model::bounded(small.unwrap_or(schema))
+        request["format"] = if is_small {
+            small_model::bounded(call.small_schema.unwrap_or(schema))
         } else {
             schema.clone()
         };
     }
-    if known.is_small {
+    if is_small {
         request["options"]["num_predict"] = small_model::MOST_TOKENS.into();
     }
+    let is_bounded = is_small && call.schema.is_some();
+    let architecture = facts["general.architecture"].as_str().unwrap_or_default();
     let bytes = call.prompt.len() as u64;
     // No token is shorter than a byte, so a context beyond this would not help.
-    let most = known
-        .most_context
+    let most = facts[format!("{architecture}.context_length")]
+        .as_u64()
         .unwrap_or((bytes + ROOM_FOR_REPLY).max(LEAST_CONTEXT));
     let mut context = (bytes / 4 + ROOM_FOR_REPLY)
         .next_power_of_two()
@@ -169,23 +134,14 @@ pub fn chat(
         .min(most);
     loop {
         request["options"]["num_ctx"] = context.into();
-        match answer(
-            server,
-            &server.post("/api/chat", &request, partial)?,
-            context,
-        ) {
+        let response = server.post("/api/chat", &request, partial)?;
+        match answer(server, &response, context) {
             Err(fault) if fault.kind == AgentErrorKind::TooLong && context < most => {
                 context = (context * 2).min(most)
             }
-            Ok(answer)
-                if known.is_small
-                    && call.schema.is_some()
-                    && small_model::was_stopped_short(&answer.text) =>
-            {
-                return Err(
-                    AgentError::cut_off("the limit on a small model's sentences")
-                        .with_usage(answer.usage),
-                );
+            Ok(answer) if is_bounded && small_model::was_stopped_short(&answer.text) => {
+                let fault = AgentError::cut_off("the limit on a small model's sentences");
+                return Err(fault.with_usage(answer.usage));
             }
             result => return result,
         }
@@ -194,27 +150,21 @@ pub fn chat(
 
 fn answer(server: &Server, response: &Response, context: u64) -> Result<AgentReply, AgentError> {
     let too_long = || {
-        AgentError::new(
-            AgentErrorKind::TooLong,
-            &format!("the prompt is too long for the model's context of {context} tokens"),
-        )
+        let cause = format!("the prompt is too long for the model's context of {context} tokens");
+        AgentError::new(AgentErrorKind::TooLong, &cause)
     };
     if !response.is_success() {
-        let fault = server.fault(response);
-        return Err(if fault.kind == AgentErrorKind::TooLong {
-            too_long()
-        } else {
-            fault
+        return Err(match server.fault(response) {
+            fault if fault.kind == AgentErrorKind::TooLong => too_long(),
+            fault => fault,
         });
     }
     let mut completion = Completion::default();
     for line in String::from_utf8_lossy(&response.body).lines() {
         let piece: Value = serde_json::from_str(line).unwrap_or_default();
         if let Some(error) = piece["error"].as_str() {
-            return Err(AgentError::new(
-                AgentErrorKind::ServerError,
-                &format!("Ollama failed: {}", server.without_key(error)),
-            ));
+            let cause = format!("Ollama failed: {}", server.without_key(error));
+            return Err(AgentError::new(AgentErrorKind::ServerError, &cause));
         }
         completion.content += piece["message"]["content"].as_str().unwrap_or_default();
         completion.has_reasoning |= piece["message"]["thinking"]
@@ -224,11 +174,7 @@ fn answer(server: &Server, response: &Response, context: u64) -> Result<AgentRep
             continue;
         }
         completion.finish_reason = piece["done_reason"].as_str().unwrap_or_default().to_owned();
-        completion.usage = Usage {
-            tokens_in: piece["prompt_eval_count"].as_u64(),
-            tokens_out: piece["eval_count"].as_u64(),
-            ..Usage::default()
-        };
+        completion.usage = Usage::of_tokens(&piece, "prompt_eval_count", "eval_count");
         // An older Ollama cuts the prompt anyway, and then it fills the context exactly.
         let room = context.saturating_sub(completion.usage.tokens_in.unwrap_or(0));
         if room == 0 || (room < LEAST_ROOM && completion.finish_reason == "length") {
@@ -241,9 +187,7 @@ fn answer(server: &Server, response: &Response, context: u64) -> Result<AgentRep
 }
 
 fn partial(line: &str) -> Option<String> {
-    serde_json::from_str::<Value>(line).ok()?["message"]["content"]
-        .as_str()
-        .map(str::to_owned)
+    string(&serde_json::from_str::<Value>(line).ok()?["message"]["content"])
 }
 
 #[cfg(test)]

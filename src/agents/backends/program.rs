@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempPath;
 
-use super::call::{Call, TICK};
+use super::call::{Call, NewLines, TICK};
 use super::error::{AgentError, AgentErrorKind};
+use super::json::string;
 use crate::app::admin::doctor::Diagnosis;
 use crate::error::{Error, Result};
 use crate::protocol::frozen::text;
@@ -24,6 +25,8 @@ pub struct Program {
     pub name: &'static str,
     pub package: &'static str,
     pub login: &'static str,
+    /// The arguments with which it succeeds only if it is logged in, and what to say of it if it fails.
+    pub login_check: Option<(&'static [&'static str], &'static str)>,
 }
 
 impl Program {
@@ -40,49 +43,66 @@ impl Program {
     }
 
     /// What the program prints, if it succeeds.
-    pub fn ask(&self, args: &[&str]) -> Option<String> {
+    fn ask(&self, args: &[&str]) -> Option<String> {
         let output = process::run(command(self.name).args(args), CHECK_PATIENCE).ok()?;
         output.succeeded().then(|| output.stdout_text())
     }
 
-    /// `once_installed` is given the version, and finds out the rest.
-    pub fn examine(&self, once_installed: impl FnOnce(&str) -> Diagnosis) -> Diagnosis {
-        match self.ask(&["--version"]) {
-            Some(version) => {
-                once_installed(&text::cut(version.lines().next().unwrap_or_default(), 60))
-            }
-            None => self.not_ready("is not installed", AgentErrorKind::NotInstalled),
-        }
+    pub fn examine(&self) -> Diagnosis {
+        let name = self.name;
+        let not_ready = |what: &str, kind| {
+            let remedy = self.remedy(kind).unwrap_or_default();
+            Diagnosis::warn("agent", format!("{name} {what}"), remedy)
+        };
+        let Some(version) = self.ask(&["--version"]) else {
+            return not_ready("is not installed", AgentErrorKind::NotInstalled);
+        };
+        let version = text::cut(version.lines().next().unwrap_or_default(), 60);
+        let state = match self.login_check {
+            Some((args, _)) if self.ask(args).is_some() => format!("is ready ({version})"),
+            Some((_, what)) => return not_ready(what, AgentErrorKind::NotLoggedIn),
+            None => format!("is installed ({version}); its login shows only at the first call"),
+        };
+        Diagnosis::ok("agent", format!("{name} {state}"))
+    }
+}
+
+/// A program of the user's own choosing, with its arguments.
+pub struct CommandLine {
+    pub program: String,
+    args: Vec<String>,
+}
+
+impl CommandLine {
+    pub fn of(words: &[String]) -> Option<Self> {
+        let (program, args) = words.split_first()?;
+        let (program, args) = (program.clone(), args.to_vec());
+        Some(Self { program, args })
     }
 
-    pub fn not_ready(&self, what: &str, kind: AgentErrorKind) -> Diagnosis {
-        Diagnosis::warn(
-            "agent",
-            format!("{} {what}", self.name),
-            self.remedy(kind).unwrap_or_default(),
-        )
+    pub fn command(&self, call: &Call) -> Command {
+        let mut command = command(&self.program);
+        command.args(&self.args).env("DEBATE_SEAT", call.seat);
+        command
     }
 }
 
 /// The words of an agent such as `cmd:PROGRAM ARGS`, split as a shell would.
 pub fn read_line(kind: &str, line: &str) -> Result<Vec<String>> {
-    let mut words = shlex::split(line)
-        .filter(|words| !words.is_empty())
-        .ok_or_else(|| {
-            Error::usage(format!(
-                "{} does not name a program",
-                quoted(&format!("{kind}:{line}"))
-            ))
-            .hint(format!(
-                "write `{kind}:PROGRAM ARGS...`, and close every quote"
-            ))
-        })?;
+    let mut words = shlex::split(line).unwrap_or_default();
+    if words.is_empty() {
+        let typed = quoted(&format!("{kind}:{line}"));
+        let hint = format!("write `{kind}:PROGRAM ARGS...`, and close every quote");
+        return Err(Error::usage(format!("{typed} does not name a program")).hint(hint));
+    }
     // The agent starts in another directory, where a path that the user typed would mean nothing.
-    for word in words
-        .iter_mut()
-        .filter(|word| word.contains(['/', '.']) && Path::new(word).is_file())
-    {
-        *word = std::path::absolute(&word).map_or(word.clone(), |path| path.display().to_string());
+    for word in &mut words {
+        if word.contains(['/', '.'])
+            && Path::new(word).is_file()
+            && let Ok(path) = std::path::absolute(&word)
+        {
+            *word = path.display().to_string();
+        }
     }
     Ok(words)
 }
@@ -103,15 +123,12 @@ pub fn start<T>(
         cell.hold(command)?;
     }
     spawn(command).map_err(|error| {
-        let kind = if error.kind() == ErrorKind::NotFound {
-            AgentErrorKind::NotInstalled
-        } else {
-            AgentErrorKind::Other
+        let kind = match error.kind() {
+            ErrorKind::NotFound => AgentErrorKind::NotInstalled,
+            _ => AgentErrorKind::Other,
         };
-        AgentError::new(
-            kind,
-            &format!("{} did not start: {error}", command.get_program().display()),
-        )
+        let program = command.get_program().display();
+        AgentError::new(kind, &format!("{program} did not start: {error}"))
     })
 }
 
@@ -121,10 +138,7 @@ pub fn pump(call: &Call, child: &mut Child, started: Instant) -> Result<(), Agen
     child.pump(TICK);
     // The end of the output would be lost, and with it the reply.
     if child.output.is_stdout_full() {
-        return Err(AgentError::new(
-            AgentErrorKind::Other,
-            "its output reached the limit of 32 MiB",
-        ));
+        return Err(AgentError::other("its output reached the limit of 32 MiB"));
     }
     Ok(())
 }
@@ -139,11 +153,11 @@ pub fn run(
     let mut child = start(call, command, |command| {
         Child::start(command, input.into(), true)
     })?;
-    let (started, mut shown, mut ticked) = (Instant::now(), 0, Instant::now());
+    let (started, mut lines, mut ticked) = (Instant::now(), NewLines::default(), Instant::now());
     while !child.is_done() {
         pump(call, &mut child, started)?;
         if ticked.elapsed() >= TICK {
-            shown += call.show_lines(&child.output.stdout[shown..], partial)?;
+            call.show(lines.take(&child.output.stdout), partial)?;
             ticked = Instant::now();
         }
     }
@@ -163,12 +177,7 @@ pub fn temporary_file(call: &Call, name: &str, content: &str) -> Result<TempPath
         file.write_all(content.as_bytes())?;
         Ok(file.into_temp_path())
     };
-    write().map_err(|error| {
-        AgentError::new(
-            AgentErrorKind::Other,
-            &format!("its {name} could not be written: {error}"),
-        )
-    })
+    write().map_err(|error| AgentError::other(format!("its {name} could not be written: {error}")))
 }
 
 pub fn schema_file(call: &Call) -> Result<Option<TempPath>, AgentError> {
@@ -194,12 +203,8 @@ pub fn session_flags(session: Option<&str>) -> [String; 2] {
     }
     let mut random = [0; 16];
     system::fill_random(&mut random);
-    [
-        "--session-id".to_owned(),
-        uuid::Builder::from_random_bytes(random)
-            .into_uuid()
-            .to_string(),
-    ]
+    let id = uuid::Builder::from_random_bytes(random).into_uuid();
+    ["--session-id".to_owned(), id.to_string()]
 }
 
 /// Puts an odd number of backslashes before each `@` that `is_live`, so that no `@path` pulls in a file.
@@ -223,24 +228,18 @@ pub fn objects(output: &[u8]) -> Vec<Value> {
     let (mut found, mut rest) = (Vec::new(), text.as_ref());
     while !rest.is_empty() {
         let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
-        match rest
-            .starts_with(['{', '['])
-            .then(|| stream.next())
-            .flatten()
-        {
-            Some(Ok(Value::Array(values))) => found.extend(values),
-            Some(Ok(value)) => found.push(value),
-            _ => {}
+        if rest.starts_with(['{', '[']) {
+            match stream.next() {
+                Some(Ok(Value::Array(values))) => found.extend(values),
+                Some(Ok(value)) => found.push(value),
+                _ => {}
+            }
         }
         rest = rest[stream.byte_offset()..]
             .split_once('\n')
             .map_or("", |(_, after)| after);
     }
     found
-}
-
-pub fn string(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned)
 }
 
 #[cfg(test)]

@@ -4,6 +4,9 @@
 
 use serde_json::Value;
 
+use super::json::items;
+use crate::prose::reply::any_string;
+
 const LEAST_PARAMETERS_OF_A_LARGE_MODEL: u64 = 2_000_000_000;
 const MOST_SENTENCES: usize = 3;
 const MOST_ITEMS: u64 = 3;
@@ -29,17 +32,11 @@ fn bound(schema: &mut Value) {
         return;
     };
     let types = fields.get("type").cloned().unwrap_or_default();
-    let allows = |kind: &str| {
-        types == kind
-            || types
-                .as_array()
-                .is_some_and(|types| types.contains(&kind.into()))
-    };
-    if allows("string")
-        && !["enum", "const", "pattern"]
-            .iter()
-            .any(|word| fields.contains_key(*word))
-    {
+    let allows = |kind: &str| types == kind || items(&types).contains(&kind.into());
+    let is_bound = ["enum", "const", "pattern"]
+        .iter()
+        .any(|word| fields.contains_key(*word));
+    if allows("string") && !is_bound {
         let pattern = format!(
             "^{START}({SENTENCE}[.!?] ){{0,{}}}{SENTENCE}[.!?]?$",
             MOST_SENTENCES - 1
@@ -61,32 +58,22 @@ fn bound(schema: &mut Value) {
 
 /// Whether the bound closed some string of the reply at a dot that ended no sentence, as in `e.g.` or `steps: 1.`
 pub fn was_stopped_short(reply: &str) -> bool {
-    serde_json::from_str(reply).is_ok_and(|reply| has_short_string(&reply))
+    serde_json::from_str(reply).is_ok_and(|reply| any_string(&reply, is_short))
 }
 
-fn has_short_string(value: &Value) -> bool {
-    match value {
-        Value::String(text) => {
-            let sentences: Vec<&str> = text
-                .split(". ")
-                .flat_map(|part| part.split("! "))
-                .flat_map(|part| part.split("? "))
-                .collect();
-            let Some(last) = sentences
-                .get(MOST_SENTENCES - 1)
-                .and_then(|last| last.strip_suffix('.'))
-            else {
-                return false;
-            };
-            let (before, word) = last.rsplit_once([' ', '(']).unwrap_or(("", last));
-            let starts_a_list_item =
-                word.parse::<u8>().is_ok() && (before.is_empty() || before.ends_with(':'));
-            starts_a_list_item || ["e.g", "i.e", "vs", "cf"].contains(&word)
-        }
-        Value::Array(items) => items.iter().any(has_short_string),
-        Value::Object(fields) => fields.values().any(has_short_string),
-        _ => false,
-    }
+fn is_short(text: &str) -> bool {
+    let mut sentences = text
+        .split(". ")
+        .flat_map(|part| part.split("! "))
+        .flat_map(|part| part.split("? "));
+    let last = sentences.nth(MOST_SENTENCES - 1).unwrap_or_default();
+    let Some(last) = last.strip_suffix('.') else {
+        return false;
+    };
+    let (before, word) = last.rsplit_once([' ', '(']).unwrap_or(("", last));
+    let starts_a_list_item =
+        word.parse::<u8>().is_ok() && (before.is_empty() || before.ends_with(':'));
+    starts_a_list_item || ["e.g", "i.e", "vs", "cf"].contains(&word)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! What a call has used, as far as the agent reports it.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,6 +15,15 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// From the two fields of `counts` that have the tokens.
+    pub fn of_tokens(counts: &Value, sent: &str, written: &str) -> Usage {
+        Usage {
+            tokens_in: counts[sent].as_u64(),
+            tokens_out: counts[written].as_u64(),
+            ..Usage::default()
+        }
+    }
+
     /// For an agent whose cost is a total over the session. One that went down was counted afresh.
     pub fn with_cost_since(self, before: &Usage) -> Usage {
         let before = before.cost.unwrap_or(0.0);
@@ -28,10 +38,8 @@ impl Usage {
         let sum =
             |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
         self.model = more.model.clone().or(self.model.take());
-        (self.tokens_in, self.tokens_out) = (
-            sum(self.tokens_in, more.tokens_in),
-            sum(self.tokens_out, more.tokens_out),
-        );
+        self.tokens_in = sum(self.tokens_in, more.tokens_in);
+        self.tokens_out = sum(self.tokens_out, more.tokens_out);
         self.cost = self.cost.into_iter().chain(more.cost).reduce(|a, b| a + b);
         self.denied.extend(more.denied.iter().cloned());
     }

@@ -8,7 +8,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::permissions::Permissions;
-use crate::agents::backends::error::{AgentError, AgentErrorKind};
+use crate::agents::backends::error::AgentError;
 use crate::error::{Error, Result};
 use crate::identity::Keyring;
 use crate::system::platform;
@@ -116,7 +116,7 @@ impl SandboxPaths {
     ) -> Result<Cell, AgentError> {
         let mut writable = self
             .writable(program, permissions)
-            .map_err(|error| AgentError::new(AgentErrorKind::Other, &error.message))?;
+            .map_err(|error| AgentError::other(error.message))?;
         // It could not make them itself.
         for folder in writable.iter().chain([&self.private_root]) {
             if !folder.exists() {
@@ -163,7 +163,7 @@ impl Cell {
 
 fn not_confined(error: io::Error) -> AgentError {
     let cause = format!("it could not be confined, so it was not started: {error}");
-    AgentError::new(AgentErrorKind::Other, &cause)
+    AgentError::other(cause)
 }
 
 /// Whether a program's message tells of the kernel's refusal.

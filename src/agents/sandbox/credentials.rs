@@ -1,4 +1,4 @@
-//! What the environment gives for reaching a model's server: the seats' keys, the proxy, and the backends' settings.
+//! What the environment gives for reaching a model's server: the seats' keys, the proxy, and Ollama's address.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -73,8 +73,8 @@ impl fmt::Debug for ApiKey {
 pub struct Credentials {
     /// By the name of the variable.
     pub keys: BTreeMap<String, ApiKey>,
-    /// Those of `Agent::variables` that are set.
-    pub variables: BTreeMap<&'static str, String>,
+    /// `OLLAMA_HOST`, or empty.
+    pub ollama_host: String,
     pub proxy: Option<ureq::Proxy>,
 }
 

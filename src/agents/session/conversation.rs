@@ -339,6 +339,7 @@ impl Conversation<'_> {
             is_stand_in: seat.stands_in_for.is_some(),
             access: &self.limits.access,
             schema: schemas.strict.as_ref(),
+            small_schema: schemas.small.as_ref(),
             permissions: &memory.permissions,
             prompt,
             session: memory.session.as_deref(),
@@ -349,8 +350,7 @@ impl Conversation<'_> {
             progress: &progress,
             notice: &|text| self.host.notice(text),
         };
-        seat.agent
-            .call(&call, schemas.small.as_ref(), &mut memory.totals)
+        seat.agent.call(&call, &mut memory.totals)
     }
 
     /// The same on every call, since Gemini resumes only from where it began; and outside any project, whose files agents look up to.

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::notifications::{METHOD_NOT_FOUND, Notifications};
-use crate::agents::backends::call::{Call, TICK};
+use crate::agents::backends::call::{Call, NewLines, TICK};
 use crate::agents::backends::error::{AgentError, AgentErrorKind};
 use crate::agents::backends::program;
 use crate::agents::sandbox::confinement::tells_of_denial;
-use crate::system::process::{Child, Output};
+use crate::system::process::Child;
 
 /// After this long with no message, the program was most likely started without its flag.
 const LONG_SILENCE: Duration = Duration::from_secs(30);
@@ -29,9 +29,7 @@ pub struct Connection<'a> {
     pub heard: Notifications,
     last_id: u64,
     unread: VecDeque<Value>,
-    /// How much of the output has been split into lines, and how much has been searched for a line's end.
-    split: usize,
-    searched: usize,
+    lines: NewLines,
     has_spoken: bool,
     started: Instant,
     ticked: Instant,
@@ -51,8 +49,7 @@ impl<'a> Connection<'a> {
             heard: Notifications::default(),
             last_id: 0,
             unread: VecDeque::new(),
-            split: 0,
-            searched: 0,
+            lines: NewLines::default(),
             has_spoken: false,
             started: Instant::now(),
             ticked: Instant::now(),
@@ -87,11 +84,9 @@ impl<'a> Connection<'a> {
                     return Ok(Err(RpcError(message["error"].take())));
                 }
                 (None, Some(id)) if !id.is_null() => {
+                    let result = message.get_mut("result").map(Value::take);
                     let neither = || RpcError(json!({"message": "its answer has no result"}));
-                    return Ok(message
-                        .get_mut("result")
-                        .map(Value::take)
-                        .ok_or_else(neither));
+                    return Ok(result.ok_or_else(neither));
                 }
                 _ => {}
             }
@@ -112,7 +107,8 @@ impl<'a> Connection<'a> {
             }
             if self.child.is_done() {
                 self.child.end_descendants();
-                return Err(self.explained(self.early_end()));
+                let error = self.early_end();
+                return Err(self.explained(error));
             }
             if let Some(session) = self.heard.take_stuck() {
                 self.send(json!({"method": "session/cancel", "params": {"sessionId": session}}));
@@ -137,12 +133,7 @@ impl<'a> Connection<'a> {
 
     /// Programs also print banners and warnings on their output, so other lines are passed over.
     fn read_lines(&mut self) {
-        let output = &self.child.output.stdout;
-        let last_break = output[self.searched..]
-            .iter()
-            .rposition(|&byte| byte == b'\n');
-        let end = last_break.map_or(self.split, |at| self.searched + at + 1);
-        for line in String::from_utf8_lossy(&output[self.split..end]).lines() {
+        for line in String::from_utf8_lossy(self.lines.take(&self.child.output.stdout)).lines() {
             if let Ok(message) = serde_json::from_str::<Value>(line.trim_start_matches('\u{feff}'))
                 && message.get("jsonrpc").is_some()
             {
@@ -150,22 +141,15 @@ impl<'a> Connection<'a> {
                 self.unread.push_back(message);
             }
         }
-        (self.split, self.searched) = (end, output.len());
     }
 
-    fn early_end(&self) -> AgentError {
-        let output = &self.child.output;
+    fn early_end(&mut self) -> AgentError {
+        let mut output = std::mem::take(&mut self.child.output);
         // Its messages may hold the start of a reply, which must not be read as the cause.
-        let stdout = if self.has_spoken {
-            Vec::new()
-        } else {
-            output.stdout.clone()
-        };
-        let error = AgentError::from_output(&Output {
-            stdout,
-            stderr: output.stderr.clone(),
-            status: output.status,
-        });
+        if self.has_spoken {
+            output.stdout.clear();
+        }
+        let error = AgentError::from_output(&output);
         AgentError {
             cause: format!("it ended before it had replied: {}", error.cause),
             ..error

@@ -17,8 +17,9 @@ use self::notifications::Notifications;
 use super::backend::{Abilities, AgentKind, Backend};
 use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
+use super::gemini;
+use super::program::{self, CommandLine};
 use super::usage::Usage;
-use super::{gemini, program};
 use crate::agents::sandbox::permissions::Permissions;
 use crate::system;
 
@@ -26,22 +27,10 @@ pub const KIND: AgentKind = AgentKind {
     name: "acp",
     argument: Some("PROGRAM"),
     read: |line| program::read_line("acp", line),
-    build,
-    variables: &[],
+    build: |words| Some(Box::new(Acp(CommandLine::of(words)?))),
 };
 
-struct Acp {
-    program: String,
-    args: Vec<String>,
-}
-
-fn build(words: &[String]) -> Option<Box<dyn Backend>> {
-    let (program, args) = words.split_first()?;
-    Some(Box::new(Acp {
-        program: program.clone(),
-        args: args.to_vec(),
-    }))
-}
+struct Acp(CommandLine);
 
 impl Backend for Acp {
     fn abilities(&self) -> Abilities {
@@ -54,8 +43,7 @@ impl Backend for Acp {
     }
 
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
-        let mut command = program::command(&self.program);
-        command.args(&self.args).env("DEBATE_SEAT", call.seat);
+        let mut command = self.0.command(call);
         // Whatever its name, since it may be a script that starts one of them.
         gemini::set_variables(&mut command);
         set_opencodes_variables(&mut command, call.permissions.web);
@@ -75,7 +63,7 @@ impl Backend for Acp {
     }
 
     fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
-        let program = &self.program;
+        let program = &self.0.program;
         match kind {
             AgentErrorKind::NotInstalled => {
                 Some(format!("check that {program} exists and can be run"))
@@ -88,7 +76,7 @@ impl Backend for Acp {
     }
 
     fn program(&self) -> Option<&str> {
-        Some(&self.program)
+        Some(&self.0.program)
     }
 
     /// Outside its directory, a program asks first or refuses.

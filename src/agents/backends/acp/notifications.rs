@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use crate::agents::backends::json::items;
 use crate::agents::backends::usage::Usage;
 use crate::agents::sandbox::confinement::tells_of_denial;
 use crate::protocol::frozen::{markdown, text};
@@ -48,12 +49,8 @@ impl Notifications {
 
     /// A kind of notification that is not known here is passed over.
     pub fn note(&mut self, method: &str, params: &Value) {
-        if method != "session/update"
-            || self
-                .session
-                .as_ref()
-                .is_none_or(|session| params["sessionId"] != *session)
-        {
+        let is_ours = |session: &String| params["sessionId"] == *session;
+        if method != "session/update" || !self.session.as_ref().is_some_and(is_ours) {
             return;
         }
         let update = &params["update"];
@@ -95,7 +92,7 @@ impl Notifications {
         self.count_denied(&params["toolCall"]);
         self.denied_at = Some(Instant::now());
         // `reject_always` might be saved in the user's own settings.
-        let mut options = params["options"].as_array().into_iter().flatten();
+        let mut options = items(&params["options"]).iter();
         let outcome = match options.find(|option| option["kind"] == "reject_once") {
             Some(no) => json!({"outcome": "selected", "optionId": no["optionId"]}),
             None => json!({"outcome": "cancelled"}),
@@ -120,13 +117,8 @@ impl Notifications {
 
     fn count_denied(&mut self, tool: &Value) {
         let id = tool["toolCallId"].to_string();
-        let kind = label(
-            self.kinds
-                .get(&id)
-                .unwrap_or(&tool["kind"])
-                .as_str()
-                .unwrap_or("other"),
-        );
+        let kind = self.kinds.get(&id).unwrap_or(&tool["kind"]);
+        let kind = label(kind.as_str().unwrap_or("other"));
         if self.denied_calls.insert(id) {
             self.usage.denied.push(kind);
         }

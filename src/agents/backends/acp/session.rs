@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::connection::Connection;
+use super::connection::{Connection, RpcError};
 use super::truncation;
 use crate::agents::backends::call::Call;
 use crate::agents::backends::error::{AgentError, AgentErrorKind};
+use crate::agents::backends::json::{items, string};
 use crate::agents::backends::usage::Usage;
 
 const PROTOCOL_VERSION: u64 = 1;
@@ -24,10 +25,7 @@ struct Session<'a, 'c> {
 /// Leaves the reply in `agent.heard`. Returns the session's id, if the program can resume it.
 pub fn take_turn(call: &Call, agent: &mut Connection) -> Result<Option<String>, AgentError> {
     let resume_method = greet(agent)?;
-    let mut session = match call.session {
-        Some(id) => Session::resume(call, agent, resume_method.unwrap_or("session/load"), id)?,
-        None => Session::start(call, agent)?,
-    };
+    let mut session = Session::open(call, agent, resume_method.unwrap_or("session/load"))?;
     if let Some(model) = call.model {
         session.set_model(model)?;
     }
@@ -40,10 +38,8 @@ pub fn take_turn(call: &Call, agent: &mut Connection) -> Result<Option<String>, 
             call.seat
         ));
     }
-    let model = session
-        .setting("model")
-        .and_then(|setting| setting["currentValue"].as_str());
-    session.agent.heard.usage.model = model.map(str::to_owned);
+    let model = session.setting("model");
+    session.agent.heard.usage.model = model.and_then(|model| string(&model["currentValue"]));
     let mut prompt = format!("{}{}", call.prompt, truncation::instruction(call));
     for _ in 0..=MOST_NUDGES {
         let denied_before = session.agent.heard.usage.denied.len();
@@ -70,10 +66,7 @@ fn greet(agent: &mut Connection) -> Result<Option<&'static str>, AgentError> {
     });
     let answer = agent.request("initialize", greeting)?;
     if answer["protocolVersion"] != PROTOCOL_VERSION {
-        return Err(AgentError::new(
-            AgentErrorKind::Other,
-            "it does not speak version 1 of ACP",
-        ));
+        return Err(AgentError::other("it does not speak version 1 of ACP"));
     }
     let capabilities = &answer["agentCapabilities"];
     if capabilities["sessionCapabilities"]["resume"].is_object() {
@@ -83,45 +76,30 @@ fn greet(agent: &mut Connection) -> Result<Option<&'static str>, AgentError> {
 }
 
 impl<'a, 'c> Session<'a, 'c> {
-    fn start(call: &Call, agent: &'a mut Connection<'c>) -> Result<Self, AgentError> {
-        let started = agent.request(
-            "session/new",
-            json!({"cwd": directory(call)?, "mcpServers": []}),
-        )?;
-        let id = started["sessionId"]
-            .as_str()
-            .ok_or_else(|| AgentError::new(AgentErrorKind::Other, "it gave its session no id"))?;
-        Ok(Self {
-            agent,
-            id: id.to_owned(),
-            settings: started["configOptions"].clone(),
-        })
-    }
-
-    fn resume(
-        call: &Call,
-        agent: &'a mut Connection<'c>,
-        method: &str,
-        id: &str,
-    ) -> Result<Self, AgentError> {
-        let resumed = agent.try_request(
-            method,
-            json!({"sessionId": id, "cwd": directory(call)?, "mcpServers": []}),
-        )?;
-        // No program says plainly that it has lost a session. If the cause is another, it shows again in a new session.
-        let resumed = resumed.map_err(|refusal| match refusal.into_error() {
-            error if error.kind == AgentErrorKind::NotLoggedIn => error,
-            error => AgentError::new(AgentErrorKind::Expired, &error.cause),
+    /// Resumes the call's session, or starts one if it has none.
+    fn open(call: &Call, agent: &'a mut Connection<'c>, resume: &str) -> Result<Self, AgentError> {
+        let dir = call.dir.to_str().ok_or_else(|| {
+            AgentError::other("ACP cannot name its directory, whose path is not UTF-8")
         })?;
+        let opened = match call.session {
+            Some(id) => {
+                let place = json!({"sessionId": id, "cwd": dir, "mcpServers": []});
+                agent.try_request(resume, place)?.map_err(not_resumed)?
+            }
+            None => agent.request("session/new", json!({"cwd": dir, "mcpServers": []}))?,
+        };
+        let id = call.session.or(opened["sessionId"].as_str());
+        let id = id.ok_or_else(|| AgentError::other("it gave its session no id"))?;
         Ok(Self {
             agent,
             id: id.to_owned(),
-            settings: resumed["configOptions"].clone(),
+            settings: opened["configOptions"].clone(),
         })
     }
 
     fn setting(&self, category: &str) -> Option<&Value> {
         items(&self.settings)
+            .iter()
             .find(|setting| setting["type"] == "select" && setting["category"] == category)
     }
 
@@ -131,8 +109,9 @@ impl<'a, 'c> Session<'a, 'c> {
             return Ok(false);
         };
         // An option may be a group, with options of its own.
-        let options =
-            items(&setting["options"]).flat_map(|option| items(&option["options"]).chain([option]));
+        let options = items(&setting["options"])
+            .iter()
+            .flat_map(|option| items(&option["options"]).iter().chain([option]));
         let mut choices: Vec<&str> = options
             .filter_map(|option| option["value"].as_str())
             .collect();
@@ -140,8 +119,9 @@ impl<'a, 'c> Session<'a, 'c> {
             // The nearest come first, because a long list is cut where it is shown.
             choices.sort_by_cached_key(|choice| strsim::levenshtein(choice, value));
             let cause = format!("it has no {name} {value}, only {}", choices.join(", "));
-            return Err(AgentError::new(AgentErrorKind::Other, &cause)
-                .with_remedy(format!("give one of those with `--{name}`")));
+            return Err(
+                AgentError::other(cause).with_remedy(format!("give one of those with `--{name}`"))
+            );
         }
         let change = json!({"sessionId": self.id, "configId": setting["id"], "value": value});
         self.settings =
@@ -154,13 +134,10 @@ impl<'a, 'c> Session<'a, 'c> {
             return Ok(());
         }
         // The protocol's earlier way, which is still Gemini's.
-        match self.agent.try_request(
-            "session/set_model",
-            json!({"sessionId": self.id, "modelId": model}),
-        )? {
+        let change = json!({"sessionId": self.id, "modelId": model});
+        match self.agent.try_request("session/set_model", change)? {
             Ok(_) => Ok(()),
-            Err(refusal) if refusal.is_unknown_method() => Err(AgentError::new(
-                AgentErrorKind::Other,
+            Err(refusal) if refusal.is_unknown_method() => Err(AgentError::other(
                 "its program offers no choice of model",
             )
             .with_remedy("leave out `--model`, and put the program's own flag in its `acp:` line")),
@@ -170,10 +147,8 @@ impl<'a, 'c> Session<'a, 'c> {
 
     fn prompt(&mut self, text: &str) -> Result<(), AgentError> {
         self.agent.heard.listen_to(&self.id);
-        let ended = self.agent.request(
-            "session/prompt",
-            json!({"sessionId": self.id, "prompt": [{"type": "text", "text": text}]}),
-        )?;
+        let prompt = json!({"sessionId": self.id, "prompt": [{"type": "text", "text": text}]});
+        let ended = self.agent.request("session/prompt", prompt)?;
         let (heard, usage) = (&mut self.agent.heard, usage_of(&ended));
         heard.usage.add(&usage);
         let is_silent =
@@ -190,36 +165,29 @@ impl<'a, 'c> Session<'a, 'c> {
             "max_turn_requests" => AgentError::cut_off("its program's limit on steps or loops"),
             "refusal" => AgentError::new(AgentErrorKind::Refusal, "the model refused to go on"),
             "cancelled" => AgentError::cut_off("its program"),
-            _ => AgentError::new(
-                AgentErrorKind::Other,
-                &format!("it stopped for an unknown reason: {}", ended["stopReason"]),
-            ),
+            _ => AgentError::other(format!(
+                "it stopped for an unknown reason: {}",
+                ended["stopReason"]
+            )),
         })
     }
 }
 
-fn directory<'a>(call: &Call<'a>) -> Result<&'a str, AgentError> {
-    let not_text = || {
-        AgentError::new(
-            AgentErrorKind::Other,
-            "ACP cannot name its directory, whose path is not UTF-8",
-        )
-    };
-    call.dir.to_str().ok_or_else(not_text)
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
+/// No program says plainly that it has lost a session. If the cause is another, it shows again in a new session.
+fn not_resumed(refusal: RpcError) -> AgentError {
+    match refusal.into_error() {
+        error if error.kind == AgentErrorKind::NotLoggedIn => error,
+        error => AgentError::new(AgentErrorKind::Expired, &error.cause),
+    }
 }
 
 fn usage_of(ended: &Value) -> Usage {
     // Gemini names its models only here.
     let main = items(&ended["_meta"]["quota"]["model_usage"])
+        .iter()
         .max_by_key(|used| used["token_count"]["output_tokens"].as_u64());
     Usage {
-        model: main.and_then(|used| used["model"].as_str().map(str::to_owned)),
-        tokens_in: ended["usage"]["inputTokens"].as_u64(),
-        tokens_out: ended["usage"]["outputTokens"].as_u64(),
-        ..Usage::default()
+        model: main.and_then(|used| string(&used["model"])),
+        ..Usage::of_tokens(&ended["usage"], "inputTokens", "outputTokens")
     }
 }
