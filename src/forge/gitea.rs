@@ -71,17 +71,9 @@ impl Forge for Gitea<'_> {
         let mut reply = read(posting.send(new.to_string()))?;
         let message = reply["message"].as_str().unwrap_or_default().to_owned();
         if message.contains("already exists") {
-            let address = format!(
-                "{pulls}/{}/{}",
-                escaped_path(request.base),
-                escaped_path(request.branch)
-            );
-            reply = read(
-                client
-                    .get(address)
-                    .header("Authorization", &authorization)
-                    .call(),
-            )?;
+            let (base, branch) = (escaped_path(request.base), escaped_path(request.branch));
+            let asking = client.get(format!("{pulls}/{base}/{branch}"));
+            reply = read(asking.header("Authorization", &authorization).call())?;
         }
         let link = reply["html_url"].as_str().map(str::to_owned);
         link.ok_or_else(|| request.not_opened(self, &format!("Gitea said: {message}")))

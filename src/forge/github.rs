@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::api::{Forge, PullRequest};
-use super::program::{self, Opened};
+use super::program;
 use super::project::Project;
 use crate::config::Config;
 use crate::error::Result;
@@ -19,22 +19,18 @@ impl Forge for GitHub<'_> {
     }
 
     fn open_pull_request(&self, config: &Config, request: &PullRequest) -> Result<String> {
+        let address = self.project.resolved_url(config, self.directory);
         let args = [
             "pr",
             "create",
-            &format!(
-                "--repo={}",
-                self.project.resolved_url(config, self.directory)
-            ),
+            &format!("--repo={address}"),
             &format!("--base={}", request.base),
             &format!("--head={}", request.branch),
             &format!("--body={}", request.description),
             &format!("--title={}", request.title),
         ];
-        match program::open(config, self.directory, "gh", &args) {
-            Ok(Opened::At(link)) => Ok(link),
-            Ok(Opened::Already(_)) => Ok(self.compare_link(request)),
-            Err(cause) => Err(request.not_opened(self, &cause)),
-        }
+        let existing = |_: &str| self.compare_link(request);
+        program::open(config, self.directory, "gh", &args, existing)
+            .map_err(|cause| request.not_opened(self, &cause))
     }
 }

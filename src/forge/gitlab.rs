@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::api::{Forge, PullRequest};
-use super::program::{self, Opened};
+use super::program;
 use super::project::Project;
 use crate::config::Config;
 use crate::error::Result;
@@ -31,16 +31,12 @@ impl Forge for GitLab<'_> {
             &format!("--description={}", request.description),
             &format!("--title={}", request.title),
         ];
-        match program::open(config, self.directory, "glab", &args) {
-            Ok(Opened::At(link)) => Ok(link),
-            Ok(Opened::Already(said)) => {
-                Ok(match said.split_whitespace().find_map(request_number) {
-                    Some(number) => format!("{}/-/merge_requests/{number}", self.project.url()),
-                    None => self.compare_link(request),
-                })
-            }
-            Err(cause) => Err(request.not_opened(self, &cause)),
-        }
+        let existing = |said: &str| match said.split_whitespace().find_map(request_number) {
+            Some(number) => format!("{}/-/merge_requests/{number}", self.project.url()),
+            None => self.compare_link(request),
+        };
+        program::open(config, self.directory, "glab", &args, existing)
+            .map_err(|cause| request.not_opened(self, &cause))
     }
 }
 

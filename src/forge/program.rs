@@ -7,19 +7,16 @@ use crate::config::Config;
 use crate::store::repo::git;
 use crate::system::process::Child;
 
-pub enum Opened {
-    At(String),
-    /// There is one already, and the program gave no link to it. This is all that it said.
-    Already(String),
-}
-
-/// The error is the cause, in words.
+/// Returns the pull request's address, or the cause in words.
+///
+/// If there is one already and the program gives no link to it, `existing` makes one from all that it said.
 pub fn open(
     config: &Config,
     directory: &Path,
     program: &str,
     args: &[&str],
-) -> Result<Opened, String> {
+    existing: impl FnOnce(&str) -> String,
+) -> Result<String, String> {
     let mut command = Command::new(program);
     git::forget_repository(command.args(args).current_dir(directory));
     let child = Child::start(&mut command, Vec::new(), true)
@@ -33,8 +30,8 @@ pub fn open(
         word.starts_with("http") && (word.contains("/pull/") || word.contains("/merge_requests/"))
     };
     match words.iter().find(is_link) {
-        Some(link) if exists || output.succeeded() => Ok(Opened::At((*link).to_owned())),
-        None if exists => Ok(Opened::Already(said)),
+        Some(link) if exists || output.succeeded() => Ok((*link).to_owned()),
+        None if exists => Ok(existing(&said)),
         _ => Err(format!("{program} said: {}", said.trim())),
     }
 }
