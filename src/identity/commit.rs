@@ -46,11 +46,10 @@ impl Commit {
         };
         let (mut in_signature, mut past_parents) = (false, false);
         for line in lines.by_ref() {
-            if let (true, Some(more), Some(signature)) = (
-                in_signature,
-                line.strip_prefix(b" "),
-                commit.signatures.last_mut(),
-            ) {
+            if in_signature
+                && let Some(more) = line.strip_prefix(b" ")
+                && let Some(signature) = commit.signatures.last_mut()
+            {
                 signature.extend_from_slice(more);
                 continue;
             }
@@ -86,24 +85,17 @@ impl Commit {
     pub fn verify(&self) -> Result<PublicKey, RuleError> {
         let signature = self.signature()?;
         let key = PublicKey::from_data(signature.public_key())?;
-        Rule::Signature.require(
-            signature.version() == SshSig::VERSION,
-            || "the signature has an unknown version",
-        )?;
-        Rule::Signature.require(
-            signature.namespace() == NAMESPACE,
-            || "the signature is not in the namespace `git`",
-        )?;
-        let verified = ssh_key::PublicKey::from(signature.public_key().clone()).verify(
-            NAMESPACE,
-            &self.payload,
-            &signature,
-        );
-        Rule::Signature.require(
-            verified.is_ok(),
-            || "the signature does not match the commit",
-        )?;
-        Ok(key)
+        let named = ssh_key::PublicKey::from(signature.public_key().clone());
+        let why = if signature.version() != SshSig::VERSION {
+            "the signature has an unknown version"
+        } else if signature.namespace() != NAMESPACE {
+            "the signature is not in the namespace `git`"
+        } else if named.verify(NAMESPACE, &self.payload, &signature).is_err() {
+            "the signature does not match the commit"
+        } else {
+            return Ok(key);
+        };
+        Err(Rule::Signature.broken(why))
     }
 
     /// The key that the signature names. Only for commits that were verified on arrival.
@@ -130,9 +122,7 @@ pub fn signed(
     signer: &Signer,
 ) -> Result<Vec<u8>> {
     let person = format!("{} <{}> {time} +0000", signer.name, signer.email);
-    let parent = parent
-        .map(|parent| format!("parent {parent}\n"))
-        .unwrap_or_default();
+    let parent = parent.map_or(String::new(), |parent| format!("parent {parent}\n"));
     let fields = format!("tree {tree}\n{parent}author {person}\ncommitter {person}\n");
     let signature = signer.sign(format!("{fields}\n{message}\n").as_bytes())?;
     Ok(format!(

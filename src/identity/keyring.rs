@@ -41,14 +41,10 @@ impl Keyring {
 
     /// Every current and replaced key's file. Some are links to keys of the person's own.
     pub fn files(&self) -> Vec<PathBuf> {
-        let inside = |folder: PathBuf| {
-            let names = files::names_in(&folder).unwrap_or_default();
-            names.into_iter().map(move |name| folder.join(name))
-        };
-        let replaced = inside(self.config_dir.join("replaced-keys")).flat_map(inside);
-        inside(self.config_dir.join("keys"))
-            .chain(replaced)
-            .collect()
+        let mut files = inside(self.config_dir.join("keys"));
+        let folders = inside(self.config_dir.join("replaced-keys"));
+        files.extend(folders.into_iter().flat_map(inside));
+        files
     }
 
     pub fn has_key(&self, name: &str) -> bool {
@@ -71,10 +67,7 @@ impl Keyring {
 
     /// The current key of `name`, and then each that it replaced. None is made.
     pub fn all(&self, name: &str) -> impl Iterator<Item = Signer> {
-        let retired = std::iter::once(self.retired_dir(name)).flat_map(|directory| {
-            let files = files::names_in(&directory).unwrap_or_default();
-            files.into_iter().map(move |file| directory.join(file))
-        });
+        let retired = std::iter::once(self.retired_dir(name)).flat_map(inside);
         std::iter::once(self.path(name))
             .chain(retired)
             .filter_map(move |path| self.load(name, &path).ok())
@@ -100,7 +93,7 @@ impl Keyring {
         let path = self.path(name);
         if files::canonical(&path).ok().as_ref() != Some(&file) {
             self.retire(name)?;
-            self.make_private_dir(&path)?;
+            make_private_dir(&path)?;
             // One of our own keys may be moved when it is replaced, so a link to it would not last.
             let is_ours =
                 files::canonical(&self.config_dir).is_ok_and(|ours| file.starts_with(ours));
@@ -166,7 +159,7 @@ impl Keyring {
                 Error::refused(Code::Key, format!("cannot make a key for {name}: {error}"))
             })?;
         let path = self.path(name);
-        let directory = self.make_private_dir(&path)?;
+        let directory = make_private_dir(&path)?;
         let file = files::staged(&path, text.as_bytes(), files::PRIVATE).at(&path)?;
         file.as_file().sync_all().at(&path)?;
         match file.persist_noclobber(&path) {
@@ -178,17 +171,9 @@ impl Keyring {
 
     fn retire(&self, name: &str) -> Result<()> {
         let kept = self.retired_dir(name).join(system::random_hex(8));
-        let directory = self.make_private_dir(&kept)?;
+        let directory = make_private_dir(&kept)?;
         files::if_present(fs::rename(self.path(name), &kept)).at(&kept)?;
         platform::sync_directory(directory).at(directory)
-    }
-
-    fn make_private_dir<'a>(&self, file: &'a Path) -> Result<&'a Path> {
-        let directory = file.parent().unwrap_or(file);
-        fs::create_dir_all(directory)
-            .and_then(|()| platform::set_mode(directory, 0o700))
-            .at(directory)?;
-        Ok(directory)
     }
 
     fn retired_dir(&self, name: &str) -> PathBuf {
@@ -204,6 +189,19 @@ impl Keyring {
         let name = hex::encode(&Sha256::digest(key.to_string())[..16]);
         self.config_dir.join("signing-programs").join(name)
     }
+}
+
+fn inside(folder: PathBuf) -> Vec<PathBuf> {
+    let names = files::names_in(&folder).unwrap_or_default();
+    names.iter().map(|name| folder.join(name)).collect()
+}
+
+fn make_private_dir(file: &Path) -> Result<&Path> {
+    let directory = file.parent().unwrap_or(file);
+    fs::create_dir_all(directory)
+        .and_then(|()| platform::set_mode(directory, 0o700))
+        .at(directory)?;
+    Ok(directory)
 }
 
 fn check_file_name(name: &str) -> Result<()> {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Keyring;
 use crate::error::{Code, Error, Result};
+use crate::protocol::rule_error::quoted;
 use crate::protocol::state::Binding;
 use crate::protocol::{PublicKey, Rule, RuleError, State};
 use crate::system::files;
@@ -49,29 +50,13 @@ pub struct TrustEntry {
     pub is_teams: bool,
 }
 
-impl TrustEntry {
-    fn covers(&self, name: &str) -> bool {
-        let excluded = self
-            .principals
-            .iter()
-            .filter_map(|p| p.strip_prefix('!'))
-            .any(|pattern| matches(pattern, name));
-        !excluded && self.principals.iter().any(|pattern| matches(pattern, name))
-    }
-}
-
 impl TrustList {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(
-            &Self::text_of(path)?,
-            &chrono::Utc::now().format("%Y%m%d%H%M%S").to_string(),
-        )
-        .map_err(|(line, why)| {
-            Error::refused(
-                Code::TrustList,
-                format!("{}, line {line}: {why}", path.display()),
-            )
-            .hint("each line is NAME [OPTIONS] KEYTYPE BASE64; fix or remove that line")
+        let now = chrono::Utc::now().format("%Y%m%d%H%M%S").to_string();
+        Self::parse(&Self::text_of(path)?, &now).map_err(|(line, why)| {
+            let message = format!("{}, line {line}: {why}", path.display());
+            Error::refused(Code::TrustList, message)
+                .hint("each line is NAME [OPTIONS] KEYTYPE BASE64; fix or remove that line")
         })
     }
 
@@ -94,7 +79,7 @@ impl TrustList {
 
     /// Whether a teammate who has only the team's list would stop before a block that `name` signs with `key`.
     pub fn stops_the_team(&self, name: &str, key: &PublicKey) -> bool {
-        let teams = |entry: &&TrustEntry| entry.is_teams && entry.covers(name);
+        let teams = |entry: &&TrustEntry| entry.is_teams && covers(&entry.principals, name);
         let listed: Vec<&TrustEntry> = self.entries.iter().filter(teams).collect();
         !listed.is_empty() && listed.iter().all(|entry| entry.key.as_ref() != Some(key))
     }
@@ -105,28 +90,27 @@ impl TrustList {
 
     /// `now` is `YYYYMMDDHHMMSS`: a commit's own date is its signer's claim, so validity windows go by the reader's clock.
     pub fn parse(text: &str, now: &str) -> Result<Self, (usize, String)> {
-        let lines = text
-            .lines()
-            .map(str::trim)
-            .zip(1..)
-            .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
-        let entries =
-            lines.map(|(text, line)| parse_entry(text, line, now).map_err(|why| (line, why)));
-        Ok(Self {
-            entries: entries.collect::<Result<_, _>>()?,
-            ..Self::default()
-        })
+        let mut list = Self::default();
+        for (text, line) in text.lines().map(str::trim).zip(1..) {
+            if !text.is_empty() && !text.starts_with('#') {
+                let entry = parse_entry(text, line, now).map_err(|why| (line, why))?;
+                list.entries.push(entry);
+            }
+        }
+        Ok(list)
     }
 
     fn keys_of(&self, name: &str) -> impl Iterator<Item = &PublicKey> {
         self.entries
             .iter()
-            .filter(move |entry| entry.covers(name))
+            .filter(move |entry| covers(&entry.principals, name))
             .filter_map(|entry| entry.key.as_ref())
     }
 
     pub fn lists(&self, name: &str) -> bool {
-        self.entries.iter().any(|entry| entry.covers(name))
+        self.entries
+            .iter()
+            .any(|entry| covers(&entry.principals, name))
     }
 
     pub fn trusts(&self, name: &str, key: &PublicKey) -> bool {
@@ -208,20 +192,11 @@ fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String>
         };
         let counts = match name.to_ascii_lowercase().as_str() {
             "cert-authority" => false,
-            "namespaces" => TrustEntry {
-                line,
-                principals: patterns(value),
-                key: None,
-                is_teams: false,
-            }
-            .covers(super::NAMESPACE),
+            "namespaces" => covers(&patterns(value), super::NAMESPACE),
             "valid-after" => now >= time()?.as_str(),
             "valid-before" => now <= time()?.as_str(),
             _ => {
-                return Err(format!(
-                    "unknown option {}",
-                    crate::protocol::rule_error::quoted(name)
-                ));
+                return Err(format!("unknown option {}", quoted(name)));
             }
         };
         if !counts {
@@ -258,7 +233,9 @@ fn split_outside_quotes(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<
         .collect()
 }
 
-/// OpenSSH's patterns: `*` is any run of characters, and `?` any one.
-fn matches(pattern: &str, name: &str) -> bool {
-    wildmatch::WildMatch::new(pattern).matches(name)
+/// OpenSSH's patterns: `*` is any run of characters, `?` any one, and a first `!` excludes.
+fn covers(patterns: &[String], name: &str) -> bool {
+    let matches = |pattern: &str| wildmatch::WildMatch::new(pattern).matches(name);
+    let mut excluded = patterns.iter().filter_map(|p| p.strip_prefix('!'));
+    !excluded.any(matches) && patterns.iter().any(|pattern| matches(pattern))
 }
