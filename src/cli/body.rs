@@ -50,9 +50,7 @@ impl BodyArgs {
             (Some(Bytes(dash)), ..) if dash == b"-" => standard_input()?,
             (Some(Bytes(text)), ..) | (_, Some(Bytes(text)), _) => text.clone(),
             (.., Some(file)) if file == Path::new("-") => standard_input()?,
-            (.., Some(file)) => File::open(file)
-                .and_then(|file| files::read_up_to(file, MOST_INPUT_BYTES))
-                .reading(file)?,
+            (.., Some(file)) => read_file(file).reading(file)?,
             _ => return Ok(None),
         };
         tidy(&bytes, context).map(Some)
@@ -65,6 +63,10 @@ impl BodyArgs {
             None => tidy(&standard_input()?, context),
         }
     }
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    files::read_up_to(File::open(path)?, MOST_INPUT_BYTES)
 }
 
 pub fn standard_input() -> Result<Vec<u8>> {
@@ -95,23 +97,17 @@ fn from_editor() -> Result<Vec<u8>> {
         .arg(&path)
         .status()
         .is_ok_and(|status| status.success());
-    let text = File::open(&path)
-        .and_then(|file| files::read_up_to(file, MOST_INPUT_BYTES))
-        .at(&path)?;
+    let text = read_file(&path).at(&path)?;
     if succeeded {
         return Ok(text);
     }
-    let error = Error::refused(
-        Code::Editor,
-        format!("the editor `{editor}` failed, so nothing was sent"),
-    )
-    .hint("set EDITOR, or give the text with -m or -F");
-    let kept = if text.is_empty() {
-        None
-    } else {
-        path.keep().ok()
-    };
-    Err(kept.into_iter().fold(error, |error, path| {
-        error.hint(format!("your text is kept in {}", path.display()))
-    }))
+    let message = format!("the editor `{editor}` failed, so nothing was sent");
+    let mut error =
+        Error::refused(Code::Editor, message).hint("set EDITOR, or give the text with -m or -F");
+    if !text.is_empty()
+        && let Ok(path) = path.keep()
+    {
+        error = error.hint(format!("your text is kept in {}", path.display()));
+    }
+    Err(error)
 }

@@ -1,7 +1,7 @@
 //! An attended debate on the terminal: turns in their speakers' boxes, spinners, and questions for the user.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -23,9 +23,12 @@ use crate::error::{Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::history::Signed;
+use crate::protocol::state::Binding;
 use crate::protocol::{History, secrets};
 use crate::render::terminal::log::{Detail, Log};
-use crate::render::terminal::points;
+use crate::render::terminal::{points, wrap};
+use crate::report::Report;
+use crate::system::locked;
 
 const SLOW_CALL: Duration = Duration::from_secs(90);
 const STREAMED_LINES: usize = 6;
@@ -38,7 +41,6 @@ pub struct Live<'a> {
     state: Mutex<Shown>,
     /// Who signs what the person at the terminal types.
     user: Option<String>,
-    typing: Option<Mutex<Typing>>,
     /// While it waits for the network, git may ask for a password, which must never be taken for a steer.
     types_while_waiting: bool,
 }
@@ -53,6 +55,7 @@ struct Shown {
     busy: HashMap<String, (ProgressBar, String)>,
     /// The seat whose slow call the user is being asked about.
     slow: Option<String>,
+    typing: Option<Typing>,
 }
 
 impl Shown {
@@ -91,7 +94,6 @@ impl<'a> Live<'a> {
                 ..Shown::default()
             }),
             user: None,
-            typing: None,
             types_while_waiting: false,
         }
     }
@@ -103,36 +105,26 @@ impl<'a> Live<'a> {
         }
         self.user = app.store.config.user()?;
         self.types_while_waiting = !app.is_online();
-        self.typing = Some(Mutex::new(Typing::new(Steering {
+        locked(&self.state).typing = Some(Typing::new(Steering {
             config: app.store.config.clone(),
             offline: app.offline,
             slug: debate.slug().to_owned(),
             signer: self.user.clone(),
-        })));
+        }));
         Ok(self)
-    }
-
-    fn typing(&self) -> Option<MutexGuard<'_, Typing>> {
-        let typing = self.typing.as_ref()?;
-        Some(typing.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    fn state(&self) -> MutexGuard<'_, Shown> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn ask_question(&self, app: &App, history: &History) -> Result<()> {
         let (slug, question) = (&history.header.slug, history.open_question());
         if question.is_some_and(|question| question.block.asks_for_rulings()) {
             let resolution = menus::resolution(history, self.ui.look.width)?;
-            return Resolve {
+            let resolve = Resolve {
                 topic: slug,
                 resolution,
                 signer: self.user.as_deref(),
                 force: false,
-            }
-            .run(app)
-            .map(drop);
+            };
+            return resolve.run(app).map(drop);
         }
         menus::show_prompt("Your answer:");
         loop {
@@ -161,29 +153,23 @@ impl<'a> Live<'a> {
 
 impl Host for Live<'_> {
     fn show(&self, history: &History) {
-        let shown = self.state().advance_to(history);
+        let shown = locked(&self.state).advance_to(history);
         let new = history.entries.get(shown..).unwrap_or_default();
         if self.ui.json || new.is_empty() {
             return;
         }
-        let (log, report) = (
-            Log {
-                look: self.ui.look,
-                trust: &self.trust,
-                detail: Detail::Full,
-            },
-            crate::report::Report::of(history),
-        );
+        let (look, report) = (self.ui.look, Report::of(history));
+        let log = Log {
+            look,
+            trust: &self.trust,
+            detail: Detail::Full,
+        };
         let mut text = String::new();
         for entry in new {
-            text.push_str(&log.boxed(history, entry));
-            text.extend(
-                report
-                    .rounds
-                    .iter()
-                    .find(|round| round.after == entry.n)
-                    .map(|round| points::round(round, self.ui.look) + "\n"),
-            );
+            text += &log.boxed(history, entry);
+            if let Some(round) = report.rounds.iter().find(|round| round.after == entry.n) {
+                text += &(points::round(round, look) + "\n");
+            }
         }
         // The debate goes on whether or not anyone reads along.
         let _ = self.spinners.suspend(|| self.ui.progress(&text));
@@ -202,7 +188,7 @@ impl Host for Live<'_> {
     }
 
     fn busy(&self, key: &str, doing: Option<&str>) {
-        let mut state = self.state();
+        let mut state = locked(&self.state);
         state.slow.take_if(|seat| seat == key);
         if let Some((spinner, _)) = state.busy.remove(key) {
             spinner.finish_and_clear();
@@ -212,13 +198,11 @@ impl Host for Live<'_> {
             && self.is_watching()
         {
             let style = ProgressStyle::with_template("{spinner} {prefix} ({elapsed}){msg}")
-                .unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let spinner = self.spinners.insert(
-                state.busy.len(),
-                ProgressBar::new_spinner()
-                    .with_style(style)
-                    .with_prefix(printable(doing).into_owned()),
-            );
+                .expect("the template is valid");
+            let spinner = ProgressBar::new_spinner()
+                .with_style(style)
+                .with_prefix(printable(doing).into_owned());
+            let spinner = self.spinners.insert(state.busy.len(), spinner);
             spinner.enable_steady_tick(Duration::from_millis(200));
             state.busy.insert(key.to_owned(), (spinner, String::new()));
         }
@@ -226,15 +210,15 @@ impl Host for Live<'_> {
             .busy
             .keys()
             .any(|key| !key.is_empty() || self.types_while_waiting);
-        match self.typing() {
-            Some(mut typing) if may_type => typing.start(&self.spinners),
-            Some(mut typing) => typing.stop(),
+        match &mut state.typing {
+            Some(typing) if may_type => typing.start(&self.spinners),
+            Some(typing) => typing.stop(),
             None => {}
         }
     }
 
     fn partial(&self, key: &str, text: &str) {
-        let mut state = self.state();
+        let mut state = locked(&self.state);
         if text.is_empty() {
             return;
         }
@@ -247,15 +231,9 @@ impl Host for Live<'_> {
         let whole_words = &streamed[..streamed.rfind(char::is_whitespace).unwrap_or(0)];
         let redacted = secrets::redact(whole_words);
         let end = &redacted[redacted.ceil_char_boundary(redacted.len().saturating_sub(2000))..];
-        let look = crate::render::terminal::look::Look {
-            colour: false,
-            ..self.ui.look
-        };
-        let lines = crate::render::terminal::wrap::wrapped(
-            vec![(anstyle::Style::new(), end.to_owned())],
-            look,
-            4,
-        );
+        let mut look = self.ui.look;
+        look.colour = false;
+        let lines = wrap::wrapped(vec![(anstyle::Style::new(), end.to_owned())], look, 4);
         if !is_alone {
             let room = look.width.saturating_sub(spinner.prefix().len() + 12);
             let latest = lines.last().map(|line| format!(" ┆ {}", cut(line, room)));
@@ -273,24 +251,23 @@ impl Host for Live<'_> {
         if elapsed < SLOW_CALL || !self.ui.is_interactive() {
             return RecoveryChoice::Wait;
         }
-        let mut state = self.state();
-        let asked = state.slow.get_or_insert_with(|| {
-            self.typing().and_then(|typing| typing.take_letter());
+        let mut state = locked(&self.state);
+        let Shown { slow, typing, .. } = &mut *state;
+        let take_letter = || typing.as_ref()?.take_letter();
+        let asked = slow.get_or_insert_with(|| {
+            take_letter();
             self.notice(&format!("{} is slow, and is being waited for. Or type a letter and Enter: r retries, g goes on without it, s stops.", seat.name));
             seat.name.to_string()
         });
-        let typed = (*asked == *seat.name)
-            .then(|| self.typing().and_then(|typing| typing.take_letter()))
-            .flatten();
-        let choices = [
-            ("r", RecoveryChoice::Retry),
-            ("g", RecoveryChoice::Drop),
-            ("s", RecoveryChoice::Stop),
-        ];
-        choices
-            .into_iter()
-            .find(|(letter, _)| typed.as_deref() == Some(letter))
-            .map_or(RecoveryChoice::Wait, |(_, choice)| choice)
+        if *asked != *seat.name {
+            return RecoveryChoice::Wait;
+        }
+        match take_letter().as_deref() {
+            Some("r") => RecoveryChoice::Retry,
+            Some("g") => RecoveryChoice::Drop,
+            Some("s") => RecoveryChoice::Stop,
+            _ => RecoveryChoice::Wait,
+        }
     }
 
     fn after_failure(&self, seat: &Occupant, agent_error: &AgentError) -> Option<RecoveryChoice> {
@@ -321,26 +298,21 @@ impl Host for Live<'_> {
             seat.agent.label(),
             agent_error.cause
         ));
-        menus::confirm(&format!(
+        let offer = format!(
             "Let {} stand in and argue the opposing view?",
             agent.label()
-        ))
-        .ok()?
-        .then_some(agent)
+        );
+        menus::confirm(&offer).ok()?.then_some(agent)
     }
 
     fn get_answer(&self, app: &App, history: &History) -> Result<bool> {
-        let user = history
-            .header
-            .user
-            .as_ref()
-            .and_then(|user| history.state.binding(user));
-        if !self.ui.is_interactive()
-            || user.is_some_and(|user| {
-                app.store.keys.find(&user.name, &user.key).is_none()
-                    || self.user.as_ref().is_some_and(|name| *name != user.name)
-            })
-        {
+        let user = history.header.user.as_ref();
+        let user = user.and_then(|user| history.state.binding(user));
+        let is_elsewhere = |user: &Binding| {
+            app.store.keys.find(&user.name, &user.key).is_none()
+                || self.user.as_ref().is_some_and(|name| *name != user.name)
+        };
+        if !self.ui.is_interactive() || user.is_some_and(is_elsewhere) {
             return Ok(false);
         }
         match self.ask_question(app, history) {

@@ -38,12 +38,8 @@ pub struct Bytes(pub Vec<u8>);
 impl From<OsString> for Bytes {
     fn from(argument: OsString) -> Self {
         let bytes = argument.as_encoded_bytes();
-        Self(
-            bytes
-                .strip_prefix(SHIELD.as_bytes())
-                .unwrap_or(bytes)
-                .to_vec(),
-        )
+        let unshielded = bytes.strip_prefix(SHIELD.as_bytes());
+        Self(unshielded.unwrap_or(bytes).to_vec())
     }
 }
 
@@ -52,15 +48,11 @@ pub fn text(argument: &str) -> Result<String, std::convert::Infallible> {
 }
 
 pub fn seconds(argument: &str) -> Result<Duration, String> {
-    let seconds = argument
-        .trim()
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let expected = "expected a number of seconds";
+    let seconds = argument.trim().parse().map_err(|_| expected)?;
+    let duration = Duration::try_from_secs_f64(seconds).map_err(|_| expected)?;
     // Far enough to mean never, and near enough for any clock.
-    seconds
-        .map(|seconds| seconds.min(Duration::from_secs(1 << 30)))
-        .ok_or_else(|| "expected a number of seconds".to_owned())
+    Ok(duration.min(Duration::from_secs(1 << 30)))
 }
 
 /// One of a fixed set of values, by its word.

@@ -1,7 +1,7 @@
 //! A line that the user can type while agents think. It is drawn under their spinners, and is signed as a steer.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::protocol::Slug;
 use crate::protocol::frozen::text::printable;
 use crate::system::keyboard::Keyboard;
+use crate::system::locked;
 
 const POLL: Duration = Duration::from_millis(20);
 /// A line this short is a reply to some prompt, or a slip.
@@ -41,10 +42,6 @@ pub struct Typing {
     steering: Arc<Steering>,
     typed: Arc<Mutex<Typed>>,
     reader: Option<(Arc<AtomicBool>, JoinHandle<()>)>,
-}
-
-fn locked(typed: &Mutex<Typed>) -> MutexGuard<'_, Typed> {
-    typed.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Typing {
@@ -92,7 +89,7 @@ impl Typing {
 impl Drop for Typing {
     fn drop(&mut self) {
         self.stop();
-        let unsent = locked(&self.typed).line.text();
+        let unsent = locked(&self.typed).line.text.clone();
         if !unsent.trim().is_empty() {
             ui::notice(format!("this was typed and not sent: {unsent}"));
         }
@@ -116,34 +113,30 @@ impl Steering {
 /// The next line that is worth signing. `None` once stopped.
 fn read_line(typed: &Mutex<Typed>, spinners: &MultiProgress, stop: &AtomicBool) -> Option<String> {
     let keyboard = Keyboard::take()?;
-    let style = ProgressStyle::with_template("> {msg}")
-        .unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let style = ProgressStyle::with_template("> {msg}").expect("the template is valid");
     let bar = spinners.add(ProgressBar::no_length().with_style(style));
-    let mut shown = None;
-    let finished = loop {
-        let Some(keys) = keyboard
-            .read(POLL)
-            .filter(|keys| !keys.is_empty() || !stop.load(Ordering::Relaxed))
-        else {
-            break None;
-        };
+    let mut finished = None;
+    while let Some(keys) = keyboard.read(POLL) {
         let mut typed = locked(typed);
         match typed.line.take(&keys) {
-            Some(text) if text.chars().count() > LONGEST_STRAY_LINE => break Some(text),
+            Some(text) if text.chars().count() > LONGEST_STRAY_LINE => {
+                finished = Some(text);
+                break;
+            }
             Some(text) => typed.letter = Some(text),
             None => {}
         }
-        let text = typed.line.text();
-        if shown.replace(text.clone()).as_ref() != Some(&text) {
-            bar.set_message(match text.is_empty() {
-                true => INVITATION.to_owned(),
-                false => printable(&text).into_owned(),
-            });
-        }
         if stop.load(Ordering::Relaxed) {
-            break None;
+            break;
         }
-    };
+        let shown = match typed.line.text.as_str() {
+            "" => INVITATION.into(),
+            text => printable(text),
+        };
+        if bar.message() != shown {
+            bar.set_message(shown.into_owned());
+        }
+    }
     bar.finish_and_clear();
     spinners.remove(&bar);
     finished
@@ -186,10 +179,6 @@ impl Line {
         }
         (!keys.is_empty() && self.text.ends_with('\n'))
             .then(|| std::mem::take(&mut self.text).trim().to_owned())
-    }
-
-    fn text(&self) -> String {
-        self.text.clone()
     }
 }
 

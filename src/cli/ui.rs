@@ -1,5 +1,6 @@
 //! The one value that owns the terminal.
 
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,7 +11,7 @@ use super::exit::{Ending, Exit};
 use super::json::{Failed, Output, Partly, Problem};
 use super::{environment, hints};
 use crate::error::{Code, Error, Notice, Result};
-use crate::protocol::frozen::text::printable;
+use crate::protocol::frozen::text::{is_unprintable, printable};
 use crate::render::terminal::look::Look;
 use crate::system::platform;
 
@@ -109,20 +110,12 @@ impl Ui {
         } else {
             serde_json::to_string(value)
         };
-        let text = text.expect("an output has a JSON form") + "\n";
-        let is_unsafe = crate::protocol::frozen::text::is_unprintable;
-        let escape = |c: char| {
-            if is_unsafe(c) {
-                format!("\\u{:04x}", c as u32)
-            } else {
-                c.to_string()
-            }
-        };
-        self.print(&if text.contains(is_unsafe) {
-            text.chars().map(escape).collect()
-        } else {
-            text
-        })
+        let mut text = text.expect("an output has a JSON form") + "\n";
+        let found: BTreeSet<char> = text.chars().filter(|&c| is_unprintable(c)).collect();
+        for c in found {
+            text = text.replace(c, &format!("\\u{:04x}", c as u32));
+        }
+        self.print(&text)
     }
 
     /// A command's result, in whichever form was asked for.
@@ -196,13 +189,10 @@ impl Ui {
     }
 
     pub fn fail(&self, error: &Error) -> Ending {
-        if !self.json
-            || self
-                .print_json(&Failed {
-                    error: Problem::of(error),
-                })
-                .is_err()
-        {
+        let failed = Failed {
+            error: Problem::of(error),
+        };
+        if !self.json || self.print_json(&failed).is_err() {
             report(error);
         }
         error.category.into()
@@ -218,14 +208,9 @@ fn through_pager(text: &str) -> bool {
     if pager.trim().is_empty() || pager == "less" && which::which("less").is_err() {
         return false;
     }
+    let options = environment::variable("LESS").unwrap_or_else(|| "FRX".to_owned());
     let mut command = platform::shell(&pager);
-    command
-        .env(
-            "LESS",
-            environment::variable("LESS").unwrap_or_else(|| "FRX".to_owned()),
-        )
-        .stdin(Stdio::piped());
-    let Ok(mut child) = command.spawn() else {
+    let Ok(mut child) = command.env("LESS", options).stdin(Stdio::piped()).spawn() else {
         return false;
     };
     // Ctrl-C is the pager's: if we died of it, the shell would fight the pager for the terminal.

@@ -45,18 +45,19 @@ pub enum KeyArgs {
 impl KeyArgs {
     pub fn run(self, context: &Context) -> Exit {
         let (name, key) = match self {
-            Self::Show { name } => context
-                .config()?
-                .keyring()
-                .current(&name_of(&name)?)
-                .map(|signer| (signer.name, signer.public))?,
-            Self::Use { name, file, email } => keys::use_key(
-                &context.config()?,
-                &name_of(&name)?,
-                &file,
-                email.as_deref(),
-            )
-            .map(|signer| (signer.name, signer.public))?,
+            Self::Show { name } => {
+                let signer = context.config()?.keyring().current(&name_of(&name)?)?;
+                (signer.name, signer.public)
+            }
+            Self::Use { name, file, email } => {
+                let signer = keys::use_key(
+                    &context.config()?,
+                    &name_of(&name)?,
+                    &file,
+                    email.as_deref(),
+                )?;
+                (signer.name, signer.public)
+            }
             Self::Rotate(seat) => {
                 let name = name_of(&seat.me)?;
                 let (written, key) = keys::rotate(&context.app()?, &seat.topic, &name)?;
@@ -177,15 +178,9 @@ impl TrustArgs {
                     project: entry.is_teams,
                 };
                 let row = |entry: &TrustEntry| {
-                    let mut cells = vec![
-                        (BOLD, entry.principals.join(",")),
-                        (
-                            Style::new(),
-                            fingerprint(entry).unwrap_or_else(|| {
-                                format!("line {} gives no key that counts now", entry.line)
-                            }),
-                        ),
-                    ];
+                    let no_key = || format!("line {} gives no key that counts now", entry.line);
+                    let key = fingerprint(entry).unwrap_or_else(no_key);
+                    let mut cells = vec![(BOLD, entry.principals.join(",")), (Style::new(), key)];
                     if entry.is_teams {
                         cells.push((DIM, "project".to_owned()));
                     }

@@ -73,14 +73,12 @@ impl ListenArgs {
                 text: bulletin.text,
                 hint: Hint::all_worded(&bulletin.hints, hints::word),
             };
-            let hint = event.hint.iter().map(|hint| format!("\n{hint}"));
-            let said = (event.text.clone() + &hint.collect::<String>()).replace('\n', "\n    ");
-            let line = format!(
-                "{}: {}: {}\n",
-                event.slug,
-                <&str>::from(event.event),
-                printable(&said)
-            );
+            let mut said = event.text.clone();
+            if let Some(hint) = &event.hint {
+                said += &format!("\n{hint}");
+            }
+            let (kind, said) = (<&str>::from(event.event), said.replace('\n', "\n    "));
+            let line = format!("{}: {kind}: {}\n", event.slug, printable(&said));
             // The seat is kept whether or not anyone reads along.
             let _ = ui.answer(|| event, || line);
         };

@@ -10,7 +10,7 @@ use clap_complete::env::Shells;
 use crate::app::admin::hook_check;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::{help, json, parsers, ui};
+use crate::cli::{help, hints, json, parsers, ui};
 use crate::error::{AtPath, Code, Error, Notice};
 use crate::identity::TrustList;
 use crate::protocol::Slug;
@@ -39,17 +39,13 @@ impl CompletionsArgs {
                 &mut script,
             )
             .at(Path::new("the script"))?;
-        print_generated(&String::from_utf8_lossy(&script), context)
+        print_generated(&script, context)
     }
 }
 
-fn print_generated(text: &str, context: &Context) -> Exit {
-    context.ui.answer(
-        || json::Generated {
-            text: text.to_owned(),
-        },
-        || text.to_owned(),
-    )
+fn print_generated(text: &[u8], context: &Context) -> Exit {
+    let text = || String::from_utf8_lossy(text).into_owned();
+    context.ui.answer(|| json::Generated { text: text() }, text)
 }
 
 #[derive(Debug, Args)]
@@ -76,13 +72,13 @@ impl ManArgs {
             );
         }
         if self.markdown {
-            return print_generated(&help::reference((context.definition)()), context);
+            return print_generated(help::reference((context.definition)()).as_bytes(), context);
         }
         let mut page = Vec::new();
         clap_mangen::Man::new(help::built((context.definition)()))
             .render(&mut page)
             .at(Path::new("the man page"))?;
-        print_generated(&String::from_utf8_lossy(&page), context)
+        print_generated(&page, context)
     }
 }
 
@@ -99,27 +95,19 @@ pub struct HookArgs {
 
 impl HookArgs {
     pub fn run(self) -> Exit {
-        let listed = self.trust.as_deref().map(TrustList::read).transpose()?;
-        let trust = listed
-            .map(|listed| TrustList {
-                exclusive: true,
-                ..listed
-            })
-            .unwrap_or_default();
+        let mut trust = TrustList::default();
+        if let Some(path) = &self.trust {
+            trust = TrustList::read(path)?;
+            trust.exclusive = true;
+        }
         let mut input = Vec::new();
         io::Read::read_to_end(&mut io::stdin(), &mut input).reading(Path::new("standard input"))?;
-        let refusals = hook_check::judge(
-            self.hook,
-            &String::from_utf8_lossy(&input),
-            &self.prefix,
-            &trust,
-        )?;
-        refusals.iter().for_each(|refusal| {
-            ui::say(&format!(
-                "debate: {}",
-                Notice::from(refusal).worded(crate::cli::hints::word)
-            ))
-        });
+        let input = String::from_utf8_lossy(&input);
+        let refusals = hook_check::judge(self.hook, &input, &self.prefix, &trust)?;
+        for refusal in &refusals {
+            let words = Notice::from(refusal).worded(hints::word);
+            ui::say(&format!("debate: {words}"));
+        }
         Ok(refusals
             .first()
             .map_or(Ending::Done, |refusal| refusal.category.into()))

@@ -19,14 +19,15 @@ use crate::protocol::{Attr, Block, Entry, Kind, Standing};
 use crate::render::replaced::pin_option;
 use crate::render::state_in_words;
 
+fn read_turn(seat: &Seated, app: &App) -> Result<TurnInfo> {
+    let (topic, name) = (&seat.topic, &seat.me);
+    ReadTurn { topic, name }.run(app)
+}
+
 pub fn turn(seat: &Seated, context: &Context) -> Exit {
     let TurnInfo {
         debate, standing, ..
-    } = ReadTurn {
-        topic: &seat.topic,
-        name: &seat.me,
-    }
-    .run(&context.app()?)?;
+    } = read_turn(seat, &context.app()?)?;
     if debate.has_undelivered_end() {
         ui::notice(format!(
             "the end has not reached the remote, so it does not count yet; `debate sync {}` delivers it",
@@ -56,32 +57,31 @@ pub struct PromptArgs {
 impl PromptArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let turn_info = ReadTurn {
-            topic: &self.seat.topic,
-            name: &self.seat.me,
-        }
-        .run(&app)?;
-        let next = seat_prompt(
-            &app,
-            &turn_info,
-            if self.full {
-                Recall::Nothing
-            } else {
-                Recall::OwnMoves
-            },
-        )?;
-        let text = next.prompt.clone().unwrap_or_default();
-        context.ui.answer(|| next, || text)
+        let recall = if self.full {
+            Recall::Nothing
+        } else {
+            Recall::OwnMoves
+        };
+        let turn_info = read_turn(&self.seat, &app)?;
+        answer_with_prompt(&app, &turn_info, recall, |next| next, context)
     }
 }
 
-fn seat_prompt(app: &App, turn_info: &TurnInfo, recall: Recall) -> Result<json::SeatPrompt> {
+fn answer_with_prompt<T: json::Output>(
+    app: &App,
+    turn_info: &TurnInfo,
+    recall: Recall,
+    value: impl FnOnce(json::SeatPrompt) -> T,
+    context: &Context,
+) -> Exit {
     let scene = Scene::of(app, &turn_info.debate, &turn_info.name, recall)?;
-    Ok(json::SeatPrompt {
+    let text = prompt::build(&scene, &Briefing::over(Channel::Shell)).text;
+    let next = json::SeatPrompt {
         standing: turn_info.standing,
         seen: Some(turn_info.debate.state().blocks),
-        prompt: Some(prompt::build(&scene, &Briefing::over(Channel::Shell)).text),
-    })
+        prompt: Some(text.clone()),
+    };
+    context.ui.answer(|| value(next), || text)
 }
 
 /// Prints the prompt that a wait has led to. `value` puts it in the command's JSON.
@@ -110,9 +110,7 @@ pub fn print_prompt<T: json::Output>(
         ));
         return Ok(Ending::TimedOut);
     }
-    let next = seat_prompt(app, &waited.turn_info, Recall::OwnMoves)?;
-    let text = next.prompt.clone().unwrap_or_default();
-    context.ui.answer(|| value(next), || text)?;
+    answer_with_prompt(app, &waited.turn_info, Recall::OwnMoves, value, context)?;
     Ok(Ending::from(*standing))
 }
 
@@ -197,17 +195,12 @@ impl WaitArgs {
             .find(|n| *n > 0)
             .unwrap_or(u32::MAX);
         let value = || {
-            let whole = json::Debate::of(&history, &app.store.trust, |entry| entry.n >= first);
-            let outcome = if debate.has_undelivered_end() {
-                None
-            } else {
-                whole.outcome
-            };
-            json::Debate {
-                status: debate.delivered_status(),
-                outcome,
-                ..whole
+            let mut whole = json::Debate::of(&history, &app.store.trust, |entry| entry.n >= first);
+            whole.status = debate.delivered_status();
+            if debate.has_undelivered_end() {
+                whole.outcome = None;
             }
+            whole
         };
         let stored = |entry: &&Entry| match entry.n {
             0 => Block::bare(Kind::Brief, &entry.block.body).to_text(),
@@ -222,16 +215,12 @@ impl WaitArgs {
     }
 }
 
-fn next_step(
-    TurnInfo {
-        debate,
-        name,
-        standing,
-    }: &TurnInfo,
-) -> String {
+fn next_step(turn_info: &TurnInfo) -> String {
+    let (debate, name) = (&turn_info.debate, &turn_info.name);
+    let state = state_in_words(debate.state());
     let (slug, pin) = (debate.slug(), pin_option(debate.commit()));
-    match standing {
-        Standing::PeerTurn => format!("the debate is {}", state_in_words(debate.state())),
+    match turn_info.standing {
+        Standing::PeerTurn => format!("the debate is {state}"),
         Standing::YourTurn => format!("your turn, {name}"),
         Standing::UserNeeded => {
             format!("a question for the user is open: relay it, then `debate answer {slug}{pin}`")
@@ -241,10 +230,7 @@ fn next_step(
      or object with `debate post {slug} {name}`"
         ),
         Standing::Converged if debate.state().standing_conclusion().is_some() => {
-            format!(
-                "{}: `debate doc {slug}` prints the conclusion",
-                state_in_words(debate.state())
-            )
+            format!("{state}: `debate doc {slug}` prints the conclusion")
         }
         Standing::Converged => "closed, with no conclusion".to_owned(),
     }
@@ -258,29 +244,15 @@ fn silence(app: &App, debate: &Snapshot) -> Result<String> {
             debate.slug()
         ));
     }
-    // A long debate is read only if its last block is an aside.
     let state = debate.state();
-    let ends_in_a_move = state
-        .last_move
-        .as_ref()
-        .is_some_and(|last| last.n == state.blocks);
-    let last = if ends_in_a_move {
-        None
-    } else {
-        debate.history(&app.store)?.entries.pop()
-    };
-    let note =
-        last.filter(|entry| matches!(entry.block.attr(Attr::Kind), Some("failure" | "stopped")));
-    let note = note.map(|note| {
-        format!(
-            "; {} noted {:?}",
-            note.author(),
-            text::cut(&markdown::one_line(&note.block.body), 200)
-        )
-    });
-    Ok(format!(
-        "the debate is {}{}",
-        state_in_words(debate.state()),
-        note.unwrap_or_default()
-    ))
+    let mut why = format!("the debate is {}", state_in_words(state));
+    // A long debate is read only if its last block is an aside.
+    if state.last_move.as_ref().map(|last| last.n) != Some(state.blocks)
+        && let Some(note) = debate.history(&app.store)?.entries.pop()
+        && matches!(note.block.attr(Attr::Kind), Some("failure" | "stopped"))
+    {
+        let words = text::cut(&markdown::one_line(&note.block.body), 200);
+        why += &format!("; {} noted {words:?}", note.author());
+    }
+    Ok(why)
 }
