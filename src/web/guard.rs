@@ -37,12 +37,7 @@ pub async fn check(State(pass): State<Arc<Pass>>, request: Request, next: Next) 
 }
 
 fn refusal(pass: &Pass, request: &Request) -> Option<&'static str> {
-    let field = |name| {
-        request
-            .headers()
-            .get(name)
-            .map(|value: &HeaderValue| value.to_str().unwrap_or_default())
-    };
+    let field = |name| Some(request.headers().get(name)?.to_str().unwrap_or_default());
     let host = field(header::HOST).unwrap_or_default();
     // A page elsewhere can point a name of its own at loopback, but cannot change what it sends as Host.
     if !["127.0.0.1", "localhost"]

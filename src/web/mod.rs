@@ -35,6 +35,7 @@ use crate::app::signing::sign::Written;
 use crate::config::Config;
 use crate::error::{Code, Error, ErrorCategory, Notice, Notices, Result};
 use crate::protocol::{Mode, Slug, limits};
+use crate::render::html::STYLE;
 use crate::system;
 
 const LONG_POLL: Duration = Duration::from_secs(20);
@@ -69,11 +70,8 @@ pub fn serve(
             .terminal_hint("choose another with --port, or 0 for any")
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
-    let port = listener
-        .set_nonblocking(true)
-        .and_then(|()| listener.local_addr())
-        .map_err(failed)?
-        .port();
+    listener.set_nonblocking(true).map_err(failed)?;
+    let port = listener.local_addr().map_err(failed)?.port();
     App::new(config.clone(), offline)?;
     let server = Arc::new(Server {
         config,
@@ -107,8 +105,9 @@ pub fn serve(
 }
 
 fn routes(server: Arc<Server>) -> Router {
-    let asset = |kind: &'static str, text: String| {
-        get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
+    let asset = |kind: &str, text: String| {
+        let kind = format!("text/{kind}; charset=utf-8");
+        get(([(header::CONTENT_TYPE, kind)], text))
     };
     let tab = |tab| get(move |state, slug, query| debate(state, slug, query, tab));
     let form = |kind| post(move |state, slug, fields| submit(state, slug, fields, kind));
@@ -127,17 +126,11 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/d/{slug}/typing", post(keep_typing))
         .route("/changes", get(changes))
         .route("/waiting", get(waiting))
-        .route(
-            "/style.css",
-            asset(
-                "text/css; charset=utf-8",
-                crate::render::html::STYLE.to_owned(),
-            ),
-        );
+        .route("/style.css", asset("css", STYLE.to_owned()));
     for (path, source) in SCRIPTS {
         // An import is a request like any other, and needs the token.
         let source = source.replace(".js\";", &format!(".js?token={}\";", server.pass.token));
-        router = router.route(path, asset("text/javascript; charset=utf-8", source));
+        router = router.route(path, asset("javascript", source));
     }
     router
         // A form spells each byte of a body in up to three.
@@ -214,14 +207,13 @@ impl Server {
             notices,
             ..self.config.clone()
         };
-        let result = forms::sign(&App::new(config, self.offline)?, kind, slug, name, fields);
-        let heard: Vec<Notice> = heard.try_iter().collect();
-        heard
-            .iter()
-            .for_each(|notice| self.config.notices.tell(notice.clone()));
-        // The person at the page may never look at the server's terminal.
-        let told = |error: Error, notice: &Notice| error.hint(notice.worded(hints::word));
-        result.map_err(|error| heard.iter().fold(error, told))
+        let mut result = forms::sign(&App::new(config, self.offline)?, kind, slug, name, fields);
+        for notice in heard.try_iter() {
+            // The person at the page may never look at the server's terminal.
+            result = result.map_err(|error| error.hint(notice.worded(hints::word)));
+            self.config.notices.tell(notice);
+        }
+        result
     }
 }
 

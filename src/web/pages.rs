@@ -30,34 +30,20 @@ struct Home<'a> {
 }
 
 pub fn home(app: &App, site: &Site) -> Result<String> {
-    let (rows, now) = (
-        List::default().run(app)?,
-        chrono::Utc::now().timestamp_micros(),
-    );
-    let older = rows.len().saturating_sub(MOST_ROWS);
-    let described = |row: Row| {
-        let (state, age) = (
-            listing::state_of(&row),
-            words::age((now - row.active_us) / 1_000_000),
-        );
-        (
-            Row {
-                title: printable(&row.title).into_owned(),
-                ..row
-            },
-            state,
-            age,
-        )
+    let rows = List::default().run(app)?;
+    let now = chrono::Utc::now().timestamp_micros();
+    let described = |mut row: Row| {
+        row.title = printable(&row.title).into_owned();
+        let state = listing::state_of(&row);
+        let age = words::age((now - row.active_us) / 1_000_000);
+        (row, state, age)
     };
-    let debates = rows.into_iter().take(MOST_ROWS).map(described).collect();
+    let name = site.name.as_deref();
     Ok(to_text(&Home {
         site,
-        inbox: ReadInbox {
-            name: site.name.as_deref(),
-        }
-        .run_quietly(app)?,
-        debates,
-        older,
+        inbox: ReadInbox { name }.run_quietly(app)?,
+        older: rows.len().saturating_sub(MOST_ROWS),
+        debates: rows.into_iter().take(MOST_ROWS).map(described).collect(),
     }))
 }
 

@@ -24,15 +24,10 @@ impl Site {
 
     pub fn find_questions(&mut self, app: &App) -> Result<()> {
         let name = self.name.as_deref();
-        let titled = |item: Item| Item {
-            title: printable(&item.title).into_owned(),
-            ..item
-        };
-        self.questions = ReadInbox { name }
-            .questions(app)?
-            .into_iter()
-            .map(titled)
-            .collect();
+        self.questions = ReadInbox { name }.questions(app)?;
+        for item in &mut self.questions {
+            item.title = printable(&item.title).into_owned();
+        }
         Ok(())
     }
 

@@ -36,16 +36,14 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
     .map(|name| (DIM, name.to_owned()))
     .to_vec();
     let line = |row: &Row| {
+        let tone = if row.is_unsettled || !row.superseded_by.is_empty() {
+            look::CAUTION
+        } else {
+            look::status(row.status)
+        };
         vec![
             (BOLD, row.slug.to_string()),
-            (
-                if row.is_unsettled || !row.superseded_by.is_empty() {
-                    look::CAUTION
-                } else {
-                    look::status(row.status)
-                },
-                state_of(row),
-            ),
+            (tone, state_of(row)),
             (PLAIN, row.mode.word().to_owned()),
             (PLAIN, seats_of(row)),
             (PLAIN, row.turn.clone().unwrap_or_else(|| "-".to_owned())),
@@ -54,10 +52,6 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
             (PLAIN, cut(&row.title, 50)),
         ]
     };
-    look.table(
-        &[heading]
-            .into_iter()
-            .chain(rows.iter().map(line))
-            .collect::<Vec<_>>(),
-    )
+    let rows = [heading].into_iter().chain(rows.iter().map(line));
+    look.table(&rows.collect::<Vec<_>>())
 }

@@ -20,7 +20,7 @@ const SEAT_COLOURS: [AnsiColor; 6] = [
     AnsiColor::BrightMagenta,
 ];
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Look {
     pub colour: bool,
     pub width: usize,
@@ -47,10 +47,9 @@ impl Look {
         let mut widths = Vec::new();
         for row in rows {
             widths.resize(widths.len().max(row.len()), 0);
-            widths
-                .iter_mut()
-                .zip(row)
-                .for_each(|(width, (_, cell))| *width = cell.width().max(*width));
+            for (width, (_, cell)) in widths.iter_mut().zip(row) {
+                *width = cell.width().max(*width);
+            }
         }
         let mut text = String::new();
         for row in rows {

@@ -25,7 +25,7 @@ pub fn wrapped(spans: Vec<(Style, String)>, look: Look, indent: usize) -> Vec<St
     let mut page = Page::new(look, indent);
     for (style, text) in spans {
         page.styles = vec![style];
-        page.push_lines(&text, true);
+        page.push_lines(&text);
     }
     page.finish()
 }
@@ -37,10 +37,6 @@ struct Margin {
 }
 
 #[derive(Default)]
-struct Table {
-    rows: Vec<Vec<(Style, String)>>,
-}
-
 struct Page {
     look: Look,
     width: usize,
@@ -51,7 +47,8 @@ struct Page {
     /// The next number of each open list; `None` for bullets.
     lists: Vec<Option<u64>>,
     links: Vec<String>,
-    table: Option<Table>,
+    /// The rows of the open table.
+    rows: Vec<Vec<(Style, String)>>,
     verbatim: bool,
     gap_due: bool,
 }
@@ -61,15 +58,7 @@ impl Page {
         Self {
             look,
             width: look.width.saturating_sub(indent),
-            lines: Vec::new(),
-            spans: Vec::new(),
-            styles: Vec::new(),
-            margins: Vec::new(),
-            lists: Vec::new(),
-            links: Vec::new(),
-            table: None,
-            verbatim: false,
-            gap_due: false,
+            ..Self::default()
         }
     }
 
@@ -91,11 +80,9 @@ impl Page {
         self.spans.push((style, printable_line(text).into_owned()));
     }
 
-    fn push_lines(&mut self, text: &str, keeps_empty: bool) {
+    fn push_lines(&mut self, text: &str) {
         for line in text.split_inclusive('\n') {
-            if line != "\n" || keeps_empty {
-                self.push(self.style(), line.trim_end_matches('\n'));
-            }
+            self.push(self.style(), line.trim_end_matches('\n'));
             if line.ends_with('\n') {
                 self.end_line();
             }
@@ -106,7 +93,7 @@ impl Page {
         match event {
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
-            Event::Text(text) | Event::Html(text) if self.verbatim => self.push_lines(&text, true),
+            Event::Text(text) | Event::Html(text) if self.verbatim => self.push_lines(&text),
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
                 self.push(self.style(), &text)
             }
@@ -157,11 +144,7 @@ impl Page {
                 let under = " ".repeat(marker.width());
                 self.indent(Some(marker), &under);
             }
-            Tag::Table(_) => self.table = Some(Table::default()),
-            Tag::TableHead | Tag::TableRow => self
-                .table
-                .iter_mut()
-                .for_each(|table| table.rows.push(Vec::new())),
+            Tag::TableHead | Tag::TableRow => self.rows.push(Vec::new()),
             _ => {}
         }
     }
@@ -201,17 +184,10 @@ impl Page {
             }
             TagEnd::TableCell => {
                 let cell: String = self.spans.drain(..).map(|(_, text)| text).collect();
-                if let Some(table) = &mut self.table {
-                    let style = if table.rows.len() == 1 {
-                        BOLD
-                    } else {
-                        Style::new()
-                    };
-                    table
-                        .rows
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|row| row.push((style, cell.clone())));
+                match &mut self.rows[..] {
+                    [heading] => heading.push((BOLD, cell)),
+                    [.., row] => row.push((Style::new(), cell)),
+                    [] => {}
                 }
             }
             TagEnd::Table => self.end_table(),
@@ -220,7 +196,7 @@ impl Page {
     }
 
     fn end_table(&mut self) {
-        let rows = self.table.take().unwrap_or_default().rows;
+        let rows = std::mem::take(&mut self.rows);
         let widest = |column: usize| {
             rows.iter()
                 .filter_map(|row| row.get(column))
@@ -229,20 +205,14 @@ impl Page {
         };
         let columns = rows.first().map_or(0, Vec::len);
         if columns <= self.width && (0..columns).filter_map(widest).sum::<usize>() <= self.room() {
-            self.look
-                .table(&rows)
-                .lines()
-                .for_each(|line| self.emit(line));
+            for line in self.look.table(&rows).lines() {
+                self.emit(line);
+            }
         } else {
             for row in rows {
-                let (style, cells) = (
-                    row.first().map(|(style, _)| *style),
-                    row.into_iter().map(|(_, cell)| cell),
-                );
-                self.push(
-                    style.unwrap_or_default(),
-                    &cells.collect::<Vec<_>>().join(" | "),
-                );
+                let (styles, cells): (Vec<Style>, Vec<String>) = row.into_iter().unzip();
+                let style = styles.first().copied().unwrap_or_default();
+                self.push(style, &cells.join(" | "));
                 self.end_line();
             }
         }
