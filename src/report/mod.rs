@@ -7,7 +7,7 @@
 //! A [`PointReport`] is one point or finding. The decision records do not use this, since their text is frozen.
 
 mod point;
-pub mod revisions;
+pub mod rewrites;
 mod rounds;
 mod scope;
 pub mod statement;

@@ -16,7 +16,7 @@ use crate::protocol::{CommitId, Entry, History, Mode, Outcome, Slug, State, Stat
 use crate::render::markdown::document;
 use crate::render::terminal::review;
 use crate::report::Report;
-use crate::report::revisions::{self, Revision};
+use crate::report::rewrites::{self, Rewrite};
 use crate::report::words;
 
 #[derive(Serialize, JsonSchema)]
@@ -294,10 +294,7 @@ impl Overview {
             state: words::state_in_words(&history.state),
             conclusion: Concluded::of(history),
             points: report.points.iter().map(PointJson::of).collect(),
-            revisions: revisions::of(history)
-                .into_iter()
-                .map(Revised::of)
-                .collect(),
+            revisions: rewrites::of(history).into_iter().map(Revised::of).collect(),
             keys: BoundKey::all(&history.state, trust),
             reviews: review::reviews(history)
                 .map(|entry| DebateBlock::of(history, entry, trust))
@@ -307,7 +304,7 @@ impl Overview {
 }
 
 impl Revised {
-    fn of(revision: Revision) -> Self {
+    fn of(revision: Rewrite) -> Self {
         let run = |(tag, text)| {
             let op = match tag {
                 ChangeTag::Equal => "equal",

@@ -12,7 +12,7 @@ use crate::protocol::frozen::text::printable;
 use crate::protocol::point::PointStatus;
 use crate::protocol::{Attr, Entry, History, Kind, Slug};
 use crate::render::markdown::document;
-use crate::report::{revisions, words};
+use crate::report::{rewrites, words};
 
 pub struct KeyRow {
     pub name: String,
@@ -132,7 +132,7 @@ impl View {
                 .map(|round| (round, place(round)))
                 .collect(),
             turns: history.in_order().map(turn).collect(),
-            changes: revisions::of(history)
+            changes: rewrites::of(history)
                 .into_iter()
                 .map(|revision| Change::of(history, revision, trust))
                 .collect(),
@@ -142,7 +142,7 @@ impl View {
 }
 
 impl Change {
-    fn of(history: &History, revision: revisions::Revision, trust: &TrustList) -> Self {
+    fn of(history: &History, revision: rewrites::Rewrite, trust: &TrustList) -> Self {
         let (before, after) = (revision.before.n, revision.after.n);
         let mut runs: Vec<(&'static str, String)> = Vec::new();
         for (tag, text) in revision.changes {

@@ -12,7 +12,7 @@ use crate::identity::{KeyStatus, TrustList};
 use crate::protocol::frozen::wording;
 use crate::protocol::{Entry, History, Kind, State};
 use crate::render::replaced;
-use crate::report::revisions::{self, Revision};
+use crate::report::rewrites::{self, Rewrite};
 
 pub fn reviews(history: &History) -> impl Iterator<Item = &Entry> {
     history
@@ -59,7 +59,7 @@ pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: 
             .concat(),
         ),
     );
-    for revision in revisions::of(history) {
+    for revision in rewrites::of(history) {
         let causes: String = revision
             .causes
             .iter()
@@ -150,7 +150,7 @@ fn numbered(body: &str, look: Look) -> String {
 }
 
 /// The changed lines, marked as `git diff --word-diff` marks them.
-fn changes(revision: &Revision, look: Look) -> String {
+fn changes(revision: &Rewrite, look: Look) -> String {
     if revision
         .changes
         .iter()

@@ -1,4 +1,4 @@
-//! How a conclusion changed: each revision, what caused it, and the words that differ.
+//! How a conclusion changed: each rewrite, what caused it, and the words that differ.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::protocol::{Entry, History, Kind};
 /// Past this, a coarser difference is shown.
 const DIFF_TIME: Duration = Duration::from_millis(200);
 
-pub struct Revision<'a> {
+pub struct Rewrite<'a> {
     pub before: &'a Entry,
     pub after: &'a Entry,
     /// The objections, requests for changes and reopenings between the two.
@@ -18,7 +18,7 @@ pub struct Revision<'a> {
     pub changes: Vec<(ChangeTag, String)>,
 }
 
-pub fn of(history: &History) -> Vec<Revision<'_>> {
+pub fn of(history: &History) -> Vec<Rewrite<'_>> {
     let versions: Vec<&Entry> = history
         .entries
         .iter()
@@ -34,7 +34,7 @@ pub fn of(history: &History) -> Vec<Revision<'_>> {
             .iter()
             .filter(|entry| entry.role.objection || entry.role.reopens)
             .collect();
-        Revision {
+        Rewrite {
             before,
             after,
             causes,
