@@ -5,9 +5,10 @@ use clap_complete::{ArgValueCandidates, CompletionCandidate};
 
 use super::{context, parsers};
 use crate::app::App;
+use crate::app::code::branch_review;
 use crate::app::debate::list;
 use crate::app::shown::Pin;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Debug, Args)]
 pub struct Topic {
@@ -25,15 +26,37 @@ pub struct AnyTopic {
 
 #[derive(Debug, Args)]
 pub struct TopicOrNewest {
-    /// A title, a slug, or a transcript's path; by default the newest debate
+    /// A title, a slug, or a transcript's path; by default this branch's review, or else the newest debate
     #[arg(value_parser = parsers::text, add = ArgValueCandidates::new(topics))]
     pub topic: Option<String>,
 }
 
+/// The topic that was given, or else that of this branch's review.
+pub fn given_or_branch_review(topic: Option<&str>, app: &App) -> Result<Option<String>> {
+    if let Some(topic) = topic {
+        return Ok(Some(topic.to_owned()));
+    }
+    let slug = branch_review::of_this_branch(app)?;
+    if let Some(slug) = &slug {
+        app.store.notice(format!("this branch's review is {slug}"));
+    }
+    Ok(slug.map(|slug| slug.to_string()))
+}
+
+/// The same, for a command that must not fall on some other debate. `what` is the part of it that needs one.
+pub fn require_topic(topic: Option<&str>, app: &App, what: &str) -> Result<String> {
+    given_or_branch_review(topic, app)?.ok_or_else(|| {
+        Error::usage(format!(
+            "{what} needs a topic, since no branch with a review is checked out here"
+        ))
+        .hint("`debate list` shows the debates, and `debate run --diff` reviews this branch")
+    })
+}
+
 impl TopicOrNewest {
     pub fn resolve(&self, app: &App) -> Result<String> {
-        if let Some(topic) = &self.topic {
-            return Ok(topic.clone());
+        if let Some(topic) = given_or_branch_review(self.topic.as_deref(), app)? {
+            return Ok(topic);
         }
         let slug = list::newest(app)?.slug;
         app.store

@@ -62,6 +62,13 @@ Remedy::ChangePrefix(branch) => format!("if its policy allows only some branch n
 Remedy::Withdraw(slug) => format!(
             "if it will never take these blocks, `debate sync {slug} --withdraw` turns them into drafts"
         ),
+Remedy::FinishOpenings(slug) => format!("`debate run --resume {slug}` has the seats finish them; then send the change again"),
+Remedy::PublishRevision => "push it first, or add --publish to share it through the review".into(),
+Remedy::ReviewAgain(slug) => format!("`debate doc {slug}` prints the report; after a fix, the same `run --diff` or `init --diff` adds a revision"),
+Remedy::TriageFindings(slug) => format!("`debate resolve {slug} --dismiss ID -m REASON`, or the same with --defer or --restore"),
+Remedy::RuleOnPoints => "--side, --delegate and --discuss rule on its points".into(),
+Remedy::GiveReason => "give it with `-m REASON`".into(),
+Remedy::SignAsPerson => "the person runs this themselves, with `--as THEIR-NAME` or after `debate config user NAME`; an agent asks them to".into(),
 Remedy::JoinTeamTrustList(name) => format!("add it with `debate key show {name} | debate trust add {name} - --project`, and commit that"),
 }
 }

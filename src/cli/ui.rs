@@ -1,6 +1,5 @@
 //! The one value that owns the terminal.
 
-use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -110,12 +109,18 @@ impl Ui {
         } else {
             serde_json::to_string(value)
         };
-        let mut text = text.expect("an output has a JSON form") + "\n";
-        let found: BTreeSet<char> = text.chars().filter(|&c| is_unprintable(c)).collect();
-        for c in found {
-            text = text.replace(c, &format!("\\u{:04x}", c as u32));
+        let text = text.expect("an output has a JSON form") + "\n";
+        let mut escaped = String::with_capacity(text.len());
+        for piece in text.split_inclusive(is_unprintable) {
+            match piece
+                .strip_suffix(is_unprintable)
+                .zip(piece.chars().next_back())
+            {
+                Some((before, c)) => escaped += &format!("{before}\\u{:04x}", c as u32),
+                None => escaped += piece,
+            }
         }
-        self.print(&text)
+        self.print(&escaped)
     }
 
     /// A command's result, in whichever form was asked for.

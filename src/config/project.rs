@@ -26,10 +26,30 @@ pub struct ProjectSettings {
     trust: Option<Spanned<PathBuf>>,
     pub defaults: Defaults,
     pub panels: Panels,
+    pub review: ReviewSettings,
     /// The folder of the decision records, from the project's root.
     records: Option<Spanned<PathBuf>>,
     user: Option<Spanned<toml::Value>>,
     agents: Option<Spanned<toml::Value>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReviewSettings {
+    /// Pathspecs of the files that a review names and does not show.
+    pub exclude: Vec<String>,
+}
+
+impl ReviewSettings {
+    /// From the text of a `debate.toml` in some commit, whose other settings may be another version's.
+    pub fn in_file(text: &str) -> Result<Self, toml::de::Error> {
+        #[derive(Deserialize)]
+        struct File {
+            #[serde(default)]
+            review: ReviewSettings,
+        }
+        toml::from_str::<File>(text).map(|file| file.review)
+    }
 }
 
 impl ProjectSettings {

@@ -48,4 +48,11 @@ pub enum Remedy {
     ChangePrefix(String),
     Withdraw(Slug),
     JoinTeamTrustList(String),
+    FinishOpenings(Slug),
+    PublishRevision,
+    ReviewAgain(Slug),
+    TriageFindings(Slug),
+    RuleOnPoints,
+    GiveReason,
+    SignAsPerson,
 }

@@ -28,7 +28,7 @@ pub fn pair_up(lines: &[&str], format: Format) -> HashMap<usize, (Block, Option<
             }
         } else if let Ok(block) =
             Block::from_marker(&markdown::one_line(line).replace(" -->", "-->"))
-            && (block.kind != Kind::Steer || format != Format::V1)
+            && block.kind.is_in(format)
         {
             let same_kind = unclosed.entry(block.kind.word()).or_default();
             // Inside a block of its own kind, a marker with no real time is an example in the text.
@@ -46,7 +46,7 @@ pub fn pair_up(lines: &[&str], format: Format) -> HashMap<usize, (Block, Option<
 
 /// The block with `lines` as its content, and its names made valid. `written_in` is `None` if bodies were not escaped.
 pub fn fill(mut block: Block, mut lines: &[&str], written_in: Option<Format>) -> Result<Block> {
-    if written_in == Some(Format::V2)
+    if written_in >= Some(Format::V2)
         && let Some(marker) = lines
             .iter()
             .position(|line| line.trim_end() == acts::MARKER)

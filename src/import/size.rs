@@ -2,7 +2,7 @@
 
 use super::{RENDERED, rounds, unknown_format};
 use crate::error::{Error, Remedy, Result};
-use crate::protocol::{Kind, Rule, acts, body, limits};
+use crate::protocol::{Format, Kind, Rule, acts, body, limits};
 
 /// A log's turn comes with text that is no part of its body, such as front matter and rules.
 const LOOSE_BYTES: usize = limits::BODY_BYTES + limits::HEADER_BYTES;
@@ -22,6 +22,7 @@ enum Place {
 pub fn check(text: &str) -> Result<()> {
     let (mut markers, mut headings, mut others) = (0, 0, 0);
     let (mut place, mut first_line, mut bytes) = (Place::Loose, 1, 0);
+    let mut most_bytes = limits::BODY_BYTES;
     for (number, line) in (1..).zip(text.split('\n')) {
         let marker = body::looks_like_marker(line).then(|| line.trim_end());
         let is_round = place == Place::Loose && rounds::is_round(line);
@@ -34,6 +35,9 @@ pub fn check(text: &str) -> Result<()> {
             others += u32::from(marker.is_none() && !is_round);
             place = marker.map_or(place, |marker| place_after(marker, place));
             (first_line, bytes) = (number, 0);
+            most_bytes = marker
+                .and_then(kind_of)
+                .map_or(limits::BODY_BYTES, |kind| kind.body_limit(Format::V3));
         } else {
             bytes += body::unescape_line(line).len() + 1;
         }
@@ -45,7 +49,7 @@ pub fn check(text: &str) -> Result<()> {
             .hint(Remedy::ImportInParts));
         }
         let is_too_long = match place {
-            Place::Block => bytes > limits::BODY_BYTES + 1,
+            Place::Block => bytes > most_bytes + 1,
             Place::Acts => bytes > limits::ACTS_BYTES,
             Place::Loose => bytes > LOOSE_BYTES,
             Place::Rendered => false,

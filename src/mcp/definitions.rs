@@ -39,7 +39,7 @@ pub struct Arguments {
     pub brief: Option<String>,
     /// deliberate for a technical decision, discuss for a critique
     pub mode: Option<Mode>,
-    /// Starts a code review. A..B for commits, or a branch such as main for the work tree against it
+    /// Starts a code review, or after a fix revises it. A..B for commits, or a branch such as main for the work tree against it
     pub diff: Option<String>,
     /// Push the code review to the remote; only if the user asks
     pub publish: bool,

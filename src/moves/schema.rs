@@ -4,10 +4,10 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::shape::{TypedMove, Verb};
-use crate::protocol::Mode;
 use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::modes::Part;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
+use crate::protocol::{Header, Mode};
 
 /// More would not fit in its reply. The other points wait for its next turn.
 const MOST_REPLIES_OF_A_SMALL_MODEL: usize = 6;
@@ -32,6 +32,10 @@ pub fn strict(mode: Option<Mode>) -> Value {
             &mut schema["properties"]["summary"],
             others.map(Part::field),
         );
+        let verdicts = schema.pointer_mut("/properties/replies/items/properties/verdict/enum");
+        if let Some(Value::Array(verdicts)) = verdicts.filter(|_| mode != Mode::CodeReview) {
+            verdicts.retain(|verdict| *verdict != json!(Verdict::Fixed));
+        }
         if !mode.is_structured() {
             remove(
                 &mut schema,
@@ -52,6 +56,21 @@ pub fn strict(mode: Option<Mode>) -> Value {
 pub fn for_a_model(mode: Mode) -> Value {
     let mut schema = strict(Some(mode));
     remove(&mut schema, ["seen"]);
+    schema
+}
+
+/// The same on every call in one debate, with only the moves that it can ever take.
+pub fn for_a_debate(header: &Header, may_ask: bool) -> Value {
+    let mut schema = for_a_model(header.mode);
+    let mut barred = Vec::from_iter((!may_ask).then_some(Verb::Ask));
+    if header.is_revisable() {
+        remove(&mut schema, ["summary"]);
+        barred.extend([Verb::Summarize, Verb::Accept, Verb::Object, Verb::Decide]);
+        schema["properties"]["move"]["description"] = "ask goes to the user".into();
+    }
+    if let Some(verbs) = schema["properties"]["move"]["enum"].as_array_mut() {
+        verbs.retain(|verb| !barred.iter().any(|barred| *verb == json!(barred)));
+    }
     schema
 }
 
@@ -79,8 +98,13 @@ pub fn as_optional(mut schema: Value) -> Map<String, Value> {
 pub struct Moment<'a> {
     pub verbs: &'a [Verb],
     pub seat: usize,
-    /// The points that are live, and those that the user has left to the seat.
+    /// The points that stand, and those that the user has left to the seat or set aside.
     pub points: &'a [&'a Mark],
+    /// Those that it should give a verdict on.
+    pub waiting: &'a [PointId],
+    /// The block of a review's latest revision, or 0.
+    pub revised_at: u32,
+    pub merges_at_any_rating: bool,
     /// The files that the debate's diff shows. `None` if it pins no code, so that nothing could be checked.
     pub files: Option<&'a [String]>,
 }
@@ -96,7 +120,8 @@ impl Moment<'_> {
 
     /// An acceptance cannot touch a point that is agreed.
     fn may_reply_to(&self, mark: &Mark) -> bool {
-        mark.status != PointStatus::Agreed || self.verbs != [Verb::Accept]
+        !mark.status.is_set_aside()
+            && (mark.status != PointStatus::Agreed || self.verbs != [Verb::Accept])
     }
 }
 
@@ -129,7 +154,7 @@ pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
         if moment.files.is_none() {
             remove(entry, ["cites"]);
         }
-        match moment.ids(|mark| mark.is_by(moment.seat)) {
+        match moment.ids(|mark| mark.is_by(moment.seat) && mark.status.is_live()) {
             own if own.is_empty() => remove(entry, ["amends"]),
             own => {
                 entry["properties"]["amends"]["enum"] = own
@@ -223,8 +248,7 @@ fn with_one_amendment_at_most(entry: &Value) -> Value {
 
 /// A reply to each point that waits, which may be a mere question or comment. Then at most one to another point.
 fn with_one_reply_to_a_point(moment: &Moment, may_give_up: bool) -> Value {
-    let waiting = moment.ids(|mark| mark.waits_for(moment.seat));
-    let waiting = &waiting[..waiting.len().min(MOST_REPLIES_OF_A_SMALL_MODEL)];
+    let waiting = &moment.waiting[..moment.waiting.len().min(MOST_REPLIES_OF_A_SMALL_MODEL)];
     let place = |id: &PointId| json!({"anyOf": reply_shapes(moment, |mark| mark.id == *id)});
     let mut rest = reply_shapes(moment, |mark| {
         moment.may_reply_to(mark) && !waiting.contains(&mark.id)
@@ -289,6 +313,13 @@ fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
         &[],
     );
     add(by(true), &[Verdict::Comment], &[]);
+    let is_older = |mark: &Mark| meant(mark) && mark.id.block < moment.revised_at;
+    add(moment.ids(is_older), &[Verdict::Fixed], &[]);
+    add(
+        moment.ids(|mark| is_older(mark) && mark.is_by(moment.seat)),
+        &[Verdict::Agree],
+        &[],
+    );
     add(by(true), &[Verdict::Withdraw], &[]);
     let own: Vec<&Mark> = moment
         .points
@@ -302,7 +333,11 @@ fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
     }
     for mark in own {
         let targets = moment.ids(|target| {
-            target.id != mark.id && target.status.is_live() && target.gravity() <= mark.gravity()
+            let is_as_grave = target.gravity() <= mark.gravity();
+            let is_open_to_it = target.status.is_live()
+                && (is_as_grave || moment.merges_at_any_rating)
+                || target.status.is_set_aside() && is_as_grave;
+            target.id != mark.id && is_open_to_it
         });
         if !targets.is_empty() {
             add(vec![mark.id], &[Verdict::Duplicate], &targets);

@@ -57,7 +57,7 @@ pub struct ReplyEntry {
     /// An id, such as "3.1"
     #[schemars(required)]
     pub point: Option<String>,
-    /// withdraw and duplicate are for your own points
+    /// withdraw and duplicate are for your own points. fixed is for a revised change
     #[schemars(required)]
     pub verdict: Option<Verdict>,
     /// The reason. With agree, a condition that stays with the point

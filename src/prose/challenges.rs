@@ -55,8 +55,8 @@ pub fn read(
     let (mut challenges, mut leaves_earlier_ones) = (Vec::new(), false);
     for (plain, typed) in statements_as_typed(section) {
         let names_points = |said: &Said| said.points.iter().all(|id| context.knows(*id));
-        if let Some(verdict) =
-            verdicts::read(&plain).filter(|said| !context.is_sealed && names_points(said))
+        if let Some(verdict) = verdicts::read(&plain, context.header.is_revisable())
+            .filter(|said| !context.is_sealed && names_points(said))
         {
             said.push(verdict);
         } else if words::says_none(&plain) {
@@ -87,7 +87,7 @@ pub fn read(
 
 /// A line under `Agrees With`. Words alone move no point.
 fn agreement(text: &str, context: &Situation, reading: &mut Reading) -> Option<Said> {
-    let said = verdicts::read(text);
+    let said = verdicts::read(text, context.header.is_revisable());
     let (named, rest) = said
         .as_ref()
         .map_or_else(|| verdicts::ids(text), |said| (said.points.clone(), ""));

@@ -69,7 +69,9 @@ pub fn read_summary(
 
 pub fn read_acceptance(context: &Situation, block: &Block, concede: bool, reading: &mut Reading) {
     let mut said: Vec<_> = own_lines(&Source::new(&block.body))
-        .filter_map(|line| verdicts::read(&Line::of(line, false).text))
+        .filter_map(|line| {
+            verdicts::read(&Line::of(line, false).text, context.header.is_revisable())
+        })
         .collect();
     // To repeat an agreement changes nothing, and its words reach the document as a reservation.
     let is_agreed = |id| context.point_is(id, |mark| mark.status == PointStatus::Agreed);

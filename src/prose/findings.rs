@@ -19,7 +19,10 @@ pub fn read(
     block: &Block,
     reading: &mut Reading,
 ) -> Result<(), TemplateError> {
-    let mut page = Page::default();
+    let mut page = Page {
+        is_revisable: context.header.is_revisable(),
+        ..Page::default()
+    };
     for (line, is_quoted) in Source::new(unfenced(&block.body)).lines() {
         let line = Line::of(line, page.open != Open::Nothing);
         if !is_quoted && !line.is_item() {
@@ -122,6 +125,7 @@ enum Open {
 
 #[derive(Default)]
 struct Page {
+    is_revisable: bool,
     findings: Vec<(Severity, String)>,
     said: Vec<Said>,
     open: Open,
@@ -162,8 +166,8 @@ impl Page {
         } else if let Some(rating) = line.heading_rating() {
             (self.section, self.open, self.unrated) =
                 (Some((rating, line.level)), Open::Nothing, None);
-        } else if let Some(said) =
-            verdicts::read(&line.text).filter(|said| !line.is_nested || !said.verdict.closes())
+        } else if let Some(said) = verdicts::read(&line.text, self.is_revisable)
+            .filter(|said| !line.is_nested || !said.verdict.closes())
         {
             self.said.push(said);
             (self.open, self.unrated) = (Open::Reply, None);

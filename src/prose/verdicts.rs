@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::reading::{Reading, Situation};
 use crate::protocol::Block;
 use crate::protocol::acts::{Act, Reply};
+use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::rule_error::quoted;
 
@@ -18,7 +19,8 @@ pub struct Said {
 }
 
 /// `None` unless the line is plainly a verdict. `3.2 agree only if ...` and `3.2 agree?` are not.
-pub fn read(line: &str) -> Option<Said> {
+/// Only a debate that `is_revisable` has the verdict `fixed`.
+pub fn read(line: &str, is_revisable: bool) -> Option<Said> {
     let line = without_words(
         line.trim_start_matches(['*', '_', '`']),
         &["on", "re", "re:", "point", "points"],
@@ -26,11 +28,11 @@ pub fn read(line: &str) -> Option<Said> {
     let (points, verdict, rest) = match ids(line) {
         (points, rest) if !points.is_empty() => {
             let rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '~');
-            let (verdict, rest) = verdict_word(without_words(rest, &["i"]))?;
+            let (verdict, rest) = verdict_word(without_words(rest, &["i"]), is_revisable)?;
             (points, verdict, rest)
         }
         _ => {
-            let (verdict, rest) = verdict_word(without_words(line, &["i"]))?;
+            let (verdict, rest) = verdict_word(without_words(line, &["i"]), is_revisable)?;
             let (points, rest) = ids(without_words(
                 rest.trim_start(),
                 &["with", "on", "to", "point", "points"],
@@ -64,8 +66,12 @@ pub fn read(line: &str) -> Option<Said> {
 pub fn hedged(line: &str, context: &Situation) -> Option<String> {
     let (points, rest) = ids(line.trim_start_matches(['*', '_', '`']));
     let first = points.first().filter(|id| context.knows(**id))?;
-    let (verdict, _) = verdict_word(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))?;
-    if read(line).is_some() {
+    let is_revisable = context.header.is_revisable();
+    let (verdict, _) = verdict_word(
+        rest.trim_start_matches(|c: char| !c.is_alphanumeric()),
+        is_revisable,
+    )?;
+    if read(line, is_revisable).is_some() {
         return None;
     }
     let (line, word) = (quoted(line), verdict.word());
@@ -98,7 +104,7 @@ fn without_words<'a>(mut text: &'a str, words: &[&str]) -> &'a str {
     text
 }
 
-fn verdict_word(text: &str) -> Option<(Verdict, &str)> {
+fn verdict_word(text: &str, is_revisable: bool) -> Option<(Verdict, &str)> {
     let (word, rest) = text.split_at(
         text.find(|c: char| !c.is_alphabetic())
             .unwrap_or(text.len()),
@@ -107,6 +113,7 @@ fn verdict_word(text: &str) -> Option<(Verdict, &str)> {
         "agree" | "agreed" | "accept" | "accepted" | "concede" | "conceded" => Verdict::Agree,
         "dispute" | "disputed" | "disagree" | "reject" | "rejected" => Verdict::Dispute,
         "withdraw" | "withdrawn" | "retract" | "retracted" => Verdict::Withdraw,
+        "fixed" if is_revisable => Verdict::Fixed,
         "ask" => Verdict::Ask,
         "comment" => Verdict::Comment,
         "duplicate" | "duplicates" => Verdict::Duplicate,
@@ -128,7 +135,10 @@ pub fn add(
     for said in said {
         let (verdict, of) = (said.verdict, said.of);
         for point in said.points {
-            if verdict == Verdict::Agree && context.point_is(point, |mark| mark.is_by(seat)) {
+            // After a revision it says that the defect is still there.
+            let is_own_and_current =
+                |mark: &Mark| mark.is_by(seat) && mark.id.block > context.tally.revised_at;
+            if verdict == Verdict::Agree && context.point_is(point, is_own_and_current) {
                 reading.doubts.push(format!(
                     "{point} is your own, so agreeing is only a comment; `withdraw` gives it up"
                 ));

@@ -43,6 +43,8 @@ pub enum Action<'a> {
         judgement: Judgement,
     },
     KeyChange(PublicKey),
+    Revision,
+    Triage,
     Note,
 }
 
@@ -95,6 +97,8 @@ impl<'a> Action<'a> {
             }
             Kind::Seal => Action::Seal(&block.body),
             Kind::Closing => Action::Closing,
+            Kind::Revision => Action::Revision,
+            Kind::Triage => Action::Triage,
             Kind::Invitation => {
                 let guest = block.required(Attr::Guest)?;
                 Rule::Invitation.require(names::is_name(guest), || {

@@ -36,6 +36,38 @@ pub enum Act {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         seat: Option<String>,
     },
+    /// A person takes a finding out of the gate, or puts it back. The block's body is the reason.
+    Triage {
+        point: PointId,
+        choice: Triage,
+    },
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Triage {
+    /// It is wrong, or does not matter.
+    Dismiss,
+    /// It is real, and will be dealt with elsewhere.
+    Defer,
+    Restore,
+}
+
+impl Triage {
+    pub fn word(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn past_tense(self) -> &'static str {
+        match self {
+            Triage::Dismiss => "dismissed",
+            Triage::Defer => "deferred",
+            Triage::Restore => "restored",
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -262,9 +294,10 @@ impl Act {
             Act::Reply(reply) => {
                 (reply.point, reply.of) = (moved(reply.point), reply.of.map(moved))
             }
-            Act::Restate { point } | Act::Lapse { point } | Act::Ruling { point, .. } => {
-                *point = moved(*point)
-            }
+            Act::Restate { point }
+            | Act::Lapse { point }
+            | Act::Ruling { point, .. }
+            | Act::Triage { point, .. } => *point = moved(*point),
             Act::Summary(summary) => {
                 for agreement in &mut summary.agreements {
                     agreement.point =

@@ -3,15 +3,19 @@
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Attr {
+    Against,
     Agent,
+    Base,
     By,
     Concede,
+    Content,
     Cost,
     Denied,
     Drop,
     Effort,
     From,
     Guest,
+    Head,
     Id,
     Key,
     Kind,
@@ -22,6 +26,7 @@ pub enum Attr {
     Open,
     Points,
     Read,
+    Ref,
     Reservation,
     Rounds,
     Salt,
@@ -34,6 +39,7 @@ pub enum Attr {
     Ts,
     Verdict,
     Via,
+    WorkTree,
 }
 
 impl Attr {

@@ -24,12 +24,16 @@ pub enum Kind {
     Review,
     KeyChange,
     Note,
-    /// A person's guidance. Only format 2 has it.
+    /// A person's guidance.
     Steer,
+    /// The change under review, as it is now.
+    Revision,
+    /// A person dismisses, defers or restores findings.
+    Triage,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 14] = [
+    pub const ALL: [Kind; 16] = [
         Kind::Brief,
         Kind::Post,
         Kind::Question,
@@ -44,7 +48,25 @@ impl Kind {
         Kind::KeyChange,
         Kind::Note,
         Kind::Steer,
+        Kind::Revision,
+        Kind::Triage,
     ];
+
+    /// Whether a debate in `format` can have this kind of block.
+    pub fn is_in(self, format: Format) -> bool {
+        match self {
+            Kind::Steer => format >= Format::V2,
+            Kind::Revision | Kind::Triage => format >= Format::V3,
+            _ => true,
+        }
+    }
+
+    pub fn body_limit(self, format: Format) -> usize {
+        match self {
+            Kind::Brief | Kind::Revision if format >= Format::V3 => limits::BODY_WITH_DIFF_BYTES,
+            _ => limits::BODY_BYTES,
+        }
+    }
 
     /// The word in the marker.
     pub fn word(self) -> &'static str {
@@ -76,12 +98,17 @@ impl Kind {
             Kind::KeyChange => ("KEY", "key-change"),
             Kind::Note => ("NOTE", "note"),
             Kind::Steer => ("STEER", "steer"),
+            Kind::Revision => ("REVISION", "revision"),
+            Kind::Triage => ("TRIAGE", "triage"),
         }
     }
 
     /// Asides are invisible to every rule about order.
     pub fn is_aside(self) -> bool {
-        matches!(self, Kind::Note | Kind::KeyChange | Kind::Invitation)
+        matches!(
+            self,
+            Kind::Note | Kind::KeyChange | Kind::Invitation | Kind::Triage
+        )
     }
 
     /// These reply to what their author had read, so they may not slip past a newer move.
@@ -288,6 +315,12 @@ impl Block {
             hash.update("\n");
         }
         hash.update(&self.body);
+        if self.kind == Kind::Revision {
+            // The same diff may stand for other code: after a rebase, or where a file that it leaves out has changed.
+            for name in [Attr::Base, Attr::Content] {
+                hash.update(self.attr(name).unwrap_or_default());
+            }
+        }
         if let Some(acts) = self.typed_acts() {
             // No body has a NUL.
             hash.update("\0");
@@ -323,11 +356,11 @@ impl Block {
         }
     }
 
-    /// What a seal covers: in format 2, the acts too.
+    /// What a seal covers: from format 2 on, the acts too.
     pub fn sealed_text(&self, format: Format) -> String {
         match format {
             Format::V1 => self.body.clone(),
-            Format::V2 => self.content(),
+            Format::V2 | Format::V3 => self.content(),
         }
     }
 

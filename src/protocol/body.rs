@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::limits;
 use super::rule_error::{Rule, RuleError};
 
-pub fn check(body: &str) -> Result<(), RuleError> {
-    Rule::Limit.require(
-        body.len() <= limits::BODY_BYTES,
-        || "the body is larger than the limit of 1 MiB",
-    )?;
+pub fn check(body: &str, most_bytes: usize) -> Result<(), RuleError> {
+    Rule::Limit.require(body.len() <= most_bytes, || {
+        format!(
+            "the body is larger than the limit of {} MiB",
+            most_bytes >> 20
+        )
+    })?;
     Rule::Format.require(!body.trim().is_empty(), || "the body is blank")?;
     match body.find(['\0', '\r']) {
         None => Ok(()),

@@ -13,8 +13,8 @@ pub const TITLE_PREFIX: &str = "# Debate: ";
 pub const OPENING: &str = "<!--DEBATE";
 /// It starts the name of the field with a seat's role.
 pub const ROLE_PREFIX: &str = "role.";
-/// The field that asks whoever attends the seats to compose each round at once.
 pub const DIFF_FIELD: &str = "diff";
+/// The field that asks whoever attends the seats to compose each round at once.
 pub const PARALLEL: (&str, &str) = ("parallel", "true");
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +66,11 @@ impl Header {
         self.mode.makes_a_review(self.has_diff())
     }
 
+    /// Whether it is a review that calls a seat only when it is due, ends by itself, and takes revisions.
+    pub fn is_revisable(&self) -> bool {
+        self.format >= Format::V3 && self.mode == Mode::CodeReview
+    }
+
     /// Whether its brief ends with a diff.
     pub fn has_diff(&self) -> bool {
         self.extra(DIFF_FIELD) == Some("true")
@@ -106,7 +111,7 @@ impl Header {
     }
 
     pub fn is_parallel(&self) -> bool {
-        self.extra(PARALLEL.0) == Some(PARALLEL.1)
+        self.extra(PARALLEL.0) == Some(PARALLEL.1) && !self.is_revisable()
     }
 
     pub fn to_text(&self) -> String {

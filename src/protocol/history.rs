@@ -7,9 +7,8 @@ use super::frozen::wording;
 use super::ledger::Ledger;
 use super::role::{Opening, Role};
 use super::rule_error::{Rule, RuleError};
-use super::{
-    Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, source, transcript,
-};
+use super::source::{self, Revision};
+use super::{Attr, Block, Conclusion, Header, Kind, PublicKey, State, imported, rules, transcript};
 use crate::protocol::CommitId;
 
 #[derive(Debug, Clone)]
@@ -29,6 +28,8 @@ pub struct History {
     pub round_ends: Vec<RoundEnd>,
     /// How many of its last commits the remote has not accepted, as far as the reader knows.
     pub undelivered: u32,
+    /// How the code here differs from what was reviewed, as a clause in Markdown, if the reader can tell that it does.
+    pub drift: Option<String>,
     pub(super) ledger: OnceLock<Ledger>,
 }
 
@@ -122,6 +123,7 @@ impl History {
             tip,
             round_ends,
             undelivered: 0,
+            drift: None,
             ledger: OnceLock::new(),
         };
         for (mut block, role) in blocks.into_iter().zip(roles) {
@@ -224,9 +226,41 @@ impl History {
         self.brief.as_ref().map(|brief| brief.block.body.as_str())
     }
 
-    /// The change that the debate is about.
+    /// The change that the debate is about, in its latest revision.
     pub fn diff(&self) -> Option<&str> {
-        source::split_brief(&self.header, self.brief_text()?).1
+        match self.revision() {
+            Some(revision) => revision.diff,
+            None => source::split_brief(&self.header, self.brief_text()?).1,
+        }
+    }
+
+    /// The blocks that hold a revision, in order.
+    pub fn revision_blocks(&self) -> &[u32] {
+        self.state
+            .typed
+            .as_ref()
+            .map_or(&[], |typed| &typed.sight.revisions)
+    }
+
+    /// The pinned code as it is now. `None` if there is none.
+    pub fn revision(&self) -> Option<Revision<'_>> {
+        self.revision_at(u32::MAX)
+    }
+
+    /// The pinned code as it was when block `n` had been written.
+    pub fn revision_at(&self, n: u32) -> Option<Revision<'_>> {
+        let earlier = self.revision_blocks()[..self.revision_number(n) - 1]
+            .iter()
+            .rev();
+        let mut blocks = earlier.filter_map(|&n| Revision::of_block(n, &self.entry(n)?.block));
+        blocks
+            .next()
+            .or_else(|| Revision::first(&self.header, self.brief_text().unwrap_or_default()))
+    }
+
+    /// Which revision block `n` belongs to. The brief has the first.
+    pub fn revision_number(&self, n: u32) -> usize {
+        1 + self.revision_blocks().partition_point(|&block| block <= n)
     }
 
     /// The latest conclusion, standing or not, with the block that holds its text.

@@ -57,6 +57,11 @@ pub fn replay(header: &Header, blocks: &[Block], end: usize) -> Replayed {
         state.count(block);
         state.bytes += size;
         v2::finish(header, &mut state, block, role, start);
+        let has_ended = state.has_ended();
+        state.call_next_seat(block);
+        if let Some(done) = state.conclusion.as_mut().filter(|_| !has_ended) {
+            done.outcome = Outcome::Imported;
+        }
         round_ends.extend(state.round_just_ended(block).cloned());
     }
     // A fork of a closed debate goes on from where that stood.
@@ -107,6 +112,10 @@ fn step_typed(
     ) {
         (Kind::Answer, Some(seat)) if !state.is_alone() => state.drop_seat(seat),
         (Kind::Steer, _) => state.note_steer(block, header.founder()),
+        (Kind::Revision, _) => {
+            state.reopen(header);
+            state.give_turn(0);
+        }
         (Kind::Closing, _) => {
             *before_closing = Some(std::mem::replace(&mut state.phase, Phase::Closed))
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::acts::Citation;
+use super::acts::{Citation, Triage};
 use super::point::{PointId, PointStatus, Severity, Verdict};
 use super::ruling::Ruling;
 use super::{Attr, Block};
@@ -12,7 +12,7 @@ const STALL_ROUNDS: u32 = 3;
 
 #[derive(Debug, Clone)]
 pub struct Point {
-    /// Where it was last stated.
+    /// Where it was last stated, or in format 3 first stated.
     pub id: PointId,
     pub by: String,
     pub text: String,
@@ -40,6 +40,30 @@ pub struct Point {
     /// It is withdrawn only because its author left it out of a later turn in Markdown.
     pub no_longer_raised: bool,
     pub agreed_after_summary: bool,
+    /// The block that gave it its citations.
+    pub cited_in: u32,
+    /// Only in a review of format 3.
+    pub course: Option<Box<Course>>,
+}
+
+/// What has become of a finding over a review's revisions.
+#[derive(Debug, Clone, Default)]
+pub struct Course {
+    /// The gravest rating that seats hold against its author's retreat, and those seats.
+    pub held: Option<(Severity, Vec<String>)>,
+    /// The seats that say that the latest revision has fixed it.
+    pub fixed_by: Vec<String>,
+    /// The block that gave it its status.
+    pub status_at: u32,
+    /// The latest thing that a person did to it.
+    pub triage: Option<Triaged>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Triaged {
+    pub choice: Triage,
+    pub by: String,
+    pub reason: String,
 }
 
 #[derive(Debug, Clone)]
@@ -52,10 +76,12 @@ pub struct Remark {
 }
 
 /// Where a seat began, and where it stands.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Positions {
     pub first: String,
     pub last: String,
+    /// The block that has `last`, from format 2 on.
+    pub last_in: u32,
 }
 
 #[derive(Debug, Clone)]
@@ -101,6 +127,8 @@ impl Point {
             remarks: Vec::new(),
             no_longer_raised: false,
             agreed_after_summary: false,
+            cited_in: id.block,
+            course: None,
         }
     }
 

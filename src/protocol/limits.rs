@@ -6,6 +6,8 @@ const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
 
 pub const BODY_BYTES: usize = MIB;
+/// In format 3 a brief or a revision has room for a diff of 1 MiB, and for the words before it.
+pub const BODY_WITH_DIFF_BYTES: usize = 2 * MIB;
 pub const BLOCKS: u32 = 10_000;
 pub const TRANSCRIPT_BYTES: usize = 64 * MIB;
 pub const TITLE_CHARS: usize = 200;

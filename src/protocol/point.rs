@@ -139,6 +139,7 @@ pub enum Verdict {
     Comment,
     Withdraw,
     Duplicate,
+    Fixed,
 }
 
 impl Verdict {
@@ -150,7 +151,7 @@ impl Verdict {
     pub fn closes(self) -> bool {
         matches!(
             self,
-            Verdict::Agree | Verdict::Withdraw | Verdict::Duplicate
+            Verdict::Agree | Verdict::Withdraw | Verdict::Duplicate | Verdict::Fixed
         )
     }
 
@@ -181,6 +182,12 @@ pub enum PointStatus {
     /// Minor, and not agreed. It blocks nothing.
     Noted,
     Merged,
+    /// Every seat has said that a later revision no longer has it.
+    Fixed,
+    /// A person has said that it is wrong, or does not matter.
+    Dismissed,
+    /// A person has said that it will be dealt with elsewhere.
+    Deferred,
 }
 
 impl PointStatus {
@@ -191,6 +198,16 @@ impl PointStatus {
 
     pub fn word(self) -> &'static str {
         self.into()
+    }
+
+    /// A person has taken it out of the gate, and can restore it.
+    pub fn is_set_aside(self) -> bool {
+        matches!(self, PointStatus::Dismissed | PointStatus::Deferred)
+    }
+
+    /// It is fixed or set aside, so that nothing a seat says moves it.
+    pub fn is_settled(self) -> bool {
+        self == PointStatus::Fixed || self.is_set_aside()
     }
 
     /// Verdicts can still move it.

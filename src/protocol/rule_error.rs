@@ -47,6 +47,8 @@ pub enum Rule {
     Conflict,
     Acts,
     Unseen,
+    Revise,
+    Triage,
 }
 
 impl Rule {

@@ -8,7 +8,7 @@ use super::rule_error::{Rule, RuleError, quoted};
 use super::state::{Binding, PendingSummary, Question, Seal};
 use super::{
     Attr, Block, Header, Kind, Outcome, Phase, PublicKey, State, block, body, imported, limits,
-    names,
+    names, source,
 };
 
 type Verdict = Result<(), RuleError>;
@@ -61,7 +61,7 @@ pub fn advance(
     block: &Block,
     key: &PublicKey,
 ) -> Result<State, RuleError> {
-    body::check(&block.body)?;
+    body::check(&block.body, block.kind.body_limit(header.format))?;
     block.acts.check_size()?;
     block.required(Attr::Ts)?;
     let (name, role, start) = (block.signer()?, state.role_of(header, block), state.bytes);
@@ -84,6 +84,7 @@ pub fn advance(
     next.count(block);
     next.bytes += block.to_text().len();
     v2::finish(header, &mut next, block, role, start);
+    next.call_next_seat(block);
     if block.kind != Kind::Closing {
         check_size(&next)?;
     }
@@ -227,6 +228,14 @@ struct Step<'a> {
 impl Step<'_> {
     fn take(&mut self, action: Action) -> Verdict {
         match action {
+            Action::Summary { .. } | Action::Acceptance { .. } | Action::Decision
+                if self.header.is_revisable() =>
+            {
+                check_goes_on(&self.state)?;
+                Err(Rule::Summary.broken("a code review has no summary, acceptance or decision: it ends when no seat is due"))
+            }
+            Action::Revision => self.revision(),
+            Action::Triage => self.triage(),
             Action::Brief => self.brief(),
             Action::Post { open, salt } => self.post(open, salt),
             Action::Summary { open } => self.summary(open),
@@ -363,7 +372,7 @@ impl Step<'_> {
     }
 
     fn open_points(&self, open: Open) -> Open {
-        if self.header.mode.is_structured() {
+        if self.header.mode.is_structured() && !self.header.is_revisable() {
             open
         } else {
             Ok(0)
@@ -401,7 +410,7 @@ impl Step<'_> {
     }
 
     fn post(&mut self, open: Open, salt: Option<&str>) -> Verdict {
-        let seat = if self.state.has_ended() {
+        let seat = if self.state.has_ended() && !self.header.is_revisable() {
             self.state.reopen(self.header);
             self.seat()?
         } else {
@@ -627,11 +636,50 @@ impl Step<'_> {
                 // An imported decision can be an outsider's.
                 let author = self.header.seat(&conclusion.author).unwrap_or(0);
                 self.state.reopen(self.header);
-                self.state.reviser = Some(author);
-                self.state.give_turn(author);
+                if self.header.is_revisable() {
+                    self.state.give_turn(0);
+                } else {
+                    self.state.reviser = Some(author);
+                    self.state.give_turn(author);
+                }
             }
         }
         Ok(())
+    }
+
+    fn revision(&mut self) -> Verdict {
+        self.seat()?;
+        Rule::Revise.require(
+            self.header.is_revisable(),
+            || "only a code review takes a revision",
+        )?;
+        Rule::Revise.require(
+            self.state.has_openings(),
+            || "a revision must wait until every seat has made its opening",
+        )?;
+        Rule::Revise.require(
+            source::Revision::of_block(self.n, self.block).is_some(),
+            || "a revision needs its `base` and its `content`, and a diff at the end of its body",
+        )?;
+        self.state.reopen(self.header);
+        self.state.give_turn(0);
+        Ok(())
+    }
+
+    fn triage(&mut self) -> Verdict {
+        let name = self.name;
+        Rule::Triage.require(
+            self.header.is_revisable(),
+            || "only a code review has findings to dismiss, defer or restore",
+        )?;
+        Rule::Triage.require(self.state.is_guest(name), || {
+            format!("{name} is a seat, and only a person can dismiss, defer or restore a finding")
+        })?;
+        self.require_user()?;
+        Rule::Triage.require(
+            !self.block.acts.is_empty(),
+            || "a triage names at least one finding",
+        )
     }
 
     fn key_change(&mut self, key: PublicKey) -> Verdict {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::v2::mark::{Mark, SeatSet};
 use super::format::v2::typed::{RoundEnd, Typed};
+use super::format::v3::due::Calls;
 use super::role::{Opening, Role};
 use super::{Attr, Block, Format, Header, Kind, PublicKey};
 
@@ -38,7 +39,7 @@ pub struct State {
     /// Who relayed a plain answer that no post in a round has followed.
     pub ruling: Option<String>,
     pub answered_since_summary: bool,
-    /// What format 2 adds. It is shared between copies of a state, since it grows with the debate.
+    /// What formats 2 and 3 add. It is shared between copies of a state, since it grows with the debate.
     pub typed: Option<Arc<Typed>>,
 }
 
@@ -236,8 +237,7 @@ impl State {
             is_answer_spent: false,
             ruling: None,
             answered_since_summary: false,
-            typed: (header.format == Format::V2)
-                .then(|| Arc::new(Typed::new(header.participants.len()))),
+            typed: (header.format != Format::V1).then(|| Arc::new(Typed::new(header))),
         }
     }
 
@@ -339,9 +339,20 @@ impl State {
         self.active().map(|seat| seat.posts).min().unwrap_or(0)
     }
 
-    /// Only a structured debate has a cap.
+    /// `None` unless it is a review that calls a seat only when it is due.
+    pub fn calls(&self) -> Option<&Calls> {
+        self.typed.as_ref()?.calls.as_ref()
+    }
+
+    /// Whether every seat that is not dropped has made its first post in a review.
+    pub fn has_openings(&self) -> bool {
+        let has_opened = |seat| self.calls().is_some_and(|calls| calls.seen(seat).is_some());
+        self.order_from(0).all(has_opened)
+    }
+
+    /// Only a structured debate has a cap. A review never waits at it, but ends.
     pub fn is_at_cap(&self) -> bool {
-        self.cap > 0 && self.complete_rounds() >= self.cap
+        self.calls().is_none() && self.cap > 0 && self.complete_rounds() >= self.cap
     }
 
     /// The round that a post by `seat` would belong to.
@@ -357,7 +368,7 @@ impl State {
     pub fn role_of(&self, header: &Header, block: &Block) -> Role {
         if block.kind != Kind::Post {
             return Role {
-                reopens: block.requests_changes(),
+                reopens: block.requests_changes() || block.kind == Kind::Revision,
                 ..Role::default()
             };
         }
@@ -423,6 +434,45 @@ impl State {
     pub(super) fn give_turn(&mut self, seat: usize) {
         let next = self.order_from(seat).next().unwrap_or(0);
         self.phase = Phase::Turn(next);
+    }
+
+    /// In a review, after `block` is counted: gives the turn to the next seat that is due, or ends the review.
+    pub(super) fn call_next_seat(&mut self, block: &Block) {
+        let Some((typed, calls)) = self.typed.as_ref().zip(self.calls()) else {
+            return;
+        };
+        let is_unresolved = !self.dropped().is_empty() || typed.tally.open().next().is_some();
+        let outcome = if is_unresolved {
+            Outcome::Unresolved
+        } else {
+            Outcome::Consensus
+        };
+        match self.phase {
+            // A person may dismiss or restore a finding after the end.
+            Phase::Converged if block.kind == Kind::Triage => {
+                let signed = self
+                    .conclusion
+                    .iter_mut()
+                    .filter(|done| done.outcome != Outcome::Imported);
+                signed.for_each(|done| done.outcome = outcome);
+            }
+            // An aside moves no turn, so the reply that a seat is composing stays good.
+            Phase::Turn(next) if !block.kind.is_aside() && self.question.is_none() => {
+                let is_due = |seat: &usize| calls.is_due(&typed.tally, *seat, self.cap);
+                let due = self.order_from(next).find(is_due);
+                match due {
+                    Some(seat) => self.phase = Phase::Turn(seat),
+                    None => self.converge(
+                        self.blocks,
+                        self.blocks,
+                        block.author().unwrap_or_default(),
+                        outcome,
+                        &[],
+                    ),
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Starts a new opening. The caller says whose turn it is.

@@ -3,7 +3,9 @@
 use ssh_key::private::Ed25519Keypair;
 
 use super::history::Signed;
-use super::{Attr, Block, Header, History, Kind, Mode, PublicKey, RuleError, State, block, rules};
+use super::{
+    Attr, Block, Header, History, Kind, Mode, PublicKey, RuleError, State, block, rules, source,
+};
 use crate::protocol::{CommitId, Slug};
 
 pub const SALT: &str = "000102030405060708090a0b0c0d0e0f";
@@ -90,6 +92,12 @@ impl Game {
             Kind::Review => block.set(Attr::On, state.conclusion.as_ref().map_or(0, |done| done.n)),
             Kind::Seal => block.body = block::seal_of(&self.header.id, name, SALT, body),
             Kind::Note => block.set(Attr::Kind, "test"),
+            Kind::Revision => {
+                block.body = source::brief_with_diff(body, "diff --git a/a b/a");
+                block = block
+                    .with(Attr::Base, "empty")
+                    .with(Attr::Content, format!("{:064}", state.blocks));
+            }
             _ => {}
         }
         if self.header.mode.is_structured() && kind.is_reply() {

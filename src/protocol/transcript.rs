@@ -42,7 +42,9 @@ pub fn parse_block(mut text: &str, format: Format) -> Result<Block, RuleError> {
 pub fn parse_opening(text: &str, format: Format) -> Result<Block, RuleError> {
     match format {
         Format::V1 => Ok(Block::bare(Kind::Post, text)),
-        Format::V2 => parse_block(&format!("\n<!--MSG-->\n{text}<!--/MSG-->\n"), format),
+        Format::V2 | Format::V3 => {
+            parse_block(&format!("\n<!--MSG-->\n{text}<!--/MSG-->\n"), format)
+        }
     }
 }
 
@@ -52,10 +54,10 @@ fn take_block(rest: &mut &str, format: Format) -> Result<Block, RuleError> {
         || "a block starts with an empty line",
     )?;
     let mut block = Block::from_marker(take_line(rest)?)?;
-    Rule::Format.require(
-        block.kind != Kind::Steer || format != Format::V1,
-        || "unknown block type \"STEER\"",
-    )?;
+    Rule::Format.require(block.kind.is_in(format), || {
+        format!("unknown block type \"{}\"", block.kind.word())
+    })?;
+    let most_bytes = block.kind.body_limit(format);
     let closing = format!("<!--/{}-->", block.kind.word());
     loop {
         let line = take_line(rest)?;
@@ -72,12 +74,12 @@ fn take_block(rest: &mut &str, format: Format) -> Result<Block, RuleError> {
         )?;
         block.body.push_str(body::unescape_line(line));
         block.body.push('\n');
-        if block.body.len() > limits::BODY_BYTES + 1 {
+        if block.body.len() > most_bytes + 1 {
             break;
         }
     }
     block.body.pop();
-    body::check(&block.body)?;
+    body::check(&block.body, most_bytes)?;
     Ok(block)
 }
 

@@ -269,7 +269,7 @@ fn sides(ledger: &Ledger, point: &Point) -> String {
             Verdict::Agree => "agrees",
             Verdict::Dispute => "disputes",
             Verdict::Ask => "asks",
-            Verdict::Comment | Verdict::Withdraw | Verdict::Duplicate => "comments",
+            _ => "comments",
         };
         text += &side(seat, verb, &stance.reason);
     }

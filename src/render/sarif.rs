@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::protocol::acts::{Check, Citation};
-use crate::protocol::point::{PointId, Severity};
+use crate::protocol::point::{PointId, PointStatus, Severity};
 use crate::protocol::{CommitId, Slug};
 use crate::report::{Comment, PointReport, Report};
 use crate::review::citations::inner_path;
@@ -46,8 +46,32 @@ struct AboutRun {
     omissions: Vec<Omission>,
     /// Why the gate does not pass, whatever the findings are.
     incomplete: Vec<String>,
+    /// The findings that a person has dismissed or deferred. They are not among the results.
+    set_aside: Vec<SetAside>,
     /// The part that each such seat was told to play.
     roles: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SetAside {
+    point: PointId,
+    title: String,
+    status: PointStatus,
+    by: String,
+    reason: String,
+}
+
+impl SetAside {
+    fn of(PointReport { point, .. }: &PointReport) -> Option<Self> {
+        let triage = point.course.as_ref()?.triage.as_ref()?;
+        point.status.is_set_aside().then(|| Self {
+            point: point.id,
+            title: point.title.clone(),
+            status: point.status,
+            by: triage.by.clone(),
+            reason: triage.reason.clone(),
+        })
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -164,6 +188,7 @@ impl Sarif {
                     .collect(),
                 omissions: omitted,
                 incomplete: report.gaps.clone(),
+                set_aside: report.points.iter().filter_map(SetAside::of).collect(),
                 roles: (history.header.roles())
                     .map(|(seat, role)| (seat.to_owned(), role.to_owned()))
                     .collect(),
@@ -192,7 +217,18 @@ impl Finding {
             .fold(paragraphs.join("\n\n"), |text, (sign, escaped)| {
                 text.replace(sign, escaped)
             });
-        let mut places = finding.cites.iter().enumerate().filter_map(Location::of);
+        // Where the cited code has changed since, only its file is still known.
+        let file_only = |(_, cite): &(usize, Citation)| Citation {
+            line: None,
+            ..cite.clone()
+        };
+        let cites = finding
+            .cites
+            .iter()
+            .cloned()
+            .chain(finding.earlier_cites.iter().map(file_only));
+        let cites: Vec<Citation> = cites.collect();
+        let mut places = cites.iter().enumerate().filter_map(Location::of);
         Self {
             rule_id: finding.gravity(),
             level: match finding.gravity() {

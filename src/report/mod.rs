@@ -6,7 +6,9 @@
 //!
 //! A [`PointReport`] is one point or finding. The decision records do not use this, since their text is frozen.
 
+mod places;
 mod point;
+mod progress;
 pub mod rewrites;
 mod rounds;
 mod scope;
@@ -18,4 +20,4 @@ pub mod words;
 pub use self::point::{Comment, PointReport, Section, comments_on};
 pub use self::rounds::{RoundReport, rounds};
 pub use self::summary::{SummaryReport, SummaryStatus, subject};
-pub use self::whole::{Report, ReportKind};
+pub use self::whole::{Report, ReportKind, SeatPosition};

@@ -1,10 +1,11 @@
 //! One point or finding, with all that any view tells of it.
 
-use crate::protocol::acts::{Agreement, Citation};
+use super::places::Places;
+use crate::protocol::acts::{Agreement, Check, Citation, Triage};
 use crate::protocol::frozen::wording;
-use crate::protocol::ledger::{Contribution, Point};
+use crate::protocol::ledger::{Contribution, Point, Remark};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
-use crate::protocol::{Entry, History};
+use crate::protocol::{Entry, Format, History};
 use crate::review::findings::{Fate, Finding};
 
 /// Where a point is listed.
@@ -16,6 +17,9 @@ pub enum Section {
     Unconfirmed,
     /// Only in a decision. A review lists a finding that was ruled on by what the ruling made of it.
     Ruled,
+    Dismissed,
+    Deferred,
+    Fixed,
     /// Withdrawn, merged into another, or in a review overruled.
     Dropped,
 }
@@ -26,7 +30,12 @@ pub struct PointReport<'a> {
     /// Its own, or else those of the points that were merged into it.
     pub why: Option<&'a str>,
     pub fix: Option<&'a str>,
+    /// At their lines in the latest revision.
     pub cites: Vec<Citation>,
+    /// Those whose code has changed since, or may have, each with the number of the revision that it was made on.
+    pub earlier_cites: Vec<(usize, Citation)>,
+    /// In format 3, the points that were merged into it.
+    pub merged: Vec<&'a Point>,
     pub section: Section,
     pub fate: Fate,
     /// The gravest rating that a seat still holds. `None` for a challenge in Markdown that nobody rated.
@@ -47,19 +56,24 @@ pub struct PointReport<'a> {
 
 /// One thing that a seat said of a point.
 pub struct Comment {
+    /// The block that has its words, where that is known.
+    pub n: Option<u32>,
     pub seat: String,
     /// The seat and what it did, such as `codex, a stand-in, disputes`.
     pub who: String,
     /// It may be empty.
     pub words: String,
     pub cites: Vec<Citation>,
+    /// It disputes the point, or calls it fixed.
+    is_against: bool,
     /// It only says that the seat agrees.
     pub is_bare_agreement: bool,
 }
 
 pub(super) fn all<'a>(history: &'a History, summary: Option<&Entry>) -> Vec<PointReport<'a>> {
     let ledger = history.ledger();
-    let report = |finding| PointReport::of(history, finding);
+    let mut places = Places::of(history);
+    let report = |finding| PointReport::of(history, finding, &mut places);
     let mut reports: Vec<PointReport> = Finding::all(history).map(report).collect();
     let place_of = |id: PointId| {
         ledger
@@ -101,10 +115,12 @@ pub(super) fn all<'a>(history: &'a History, summary: Option<&Entry>) -> Vec<Poin
         if let Some(remark) = note {
             let who = format!("{}, who raised it as {}, adds", merged.by, merged.id);
             reports[place].comments.push(Comment {
+                n: Some(remark.n),
                 seat: merged.by.clone(),
                 who,
                 words: remark.note.clone(),
                 cites: remark.cites.clone(),
+                is_against: false,
                 is_bare_agreement: false,
             });
         }
@@ -138,11 +154,14 @@ pub(super) fn all<'a>(history: &'a History, summary: Option<&Entry>) -> Vec<Poin
 }
 
 impl<'a> PointReport<'a> {
-    fn of(history: &'a History, finding: Finding<'a>) -> Self {
+    fn of(history: &'a History, finding: Finding<'a>, places: &mut Places) -> Self {
         let (point, fate) = (finding.point, finding.fate);
         let is_review = history.header.is_review();
         let section = match fate {
             _ if point.status == PointStatus::Ruled && !is_review => Section::Ruled,
+            _ if point.status == PointStatus::Dismissed => Section::Dismissed,
+            _ if point.status == PointStatus::Deferred => Section::Deferred,
+            _ if point.status == PointStatus::Fixed => Section::Fixed,
             Fate::Agreed | Fate::Upheld => Section::Agreed,
             Fate::Disputed => Section::Disputed,
             Fate::Unconfirmed if !is_review && point.status != PointStatus::Noted => {
@@ -151,12 +170,42 @@ impl<'a> PointReport<'a> {
             Fate::Unconfirmed => Section::Unconfirmed,
             Fate::Dropped => Section::Dropped,
         };
+        let (mut cites, mut earlier_cites) = (Vec::new(), Vec::new());
+        for (n, cite) in finding.cites() {
+            let present = match section {
+                Section::Fixed => Err(history.revision_number(n)),
+                _ => places.present(n, cite),
+            };
+            match present {
+                Ok(cite) => cites.push(cite),
+                Err(revision) => earlier_cites.push((revision, cite.clone())),
+            }
+        }
+        let comments = comments_on(history, point);
+        if cites.is_empty() && !earlier_cites.is_empty() && fate != Fate::Dropped {
+            // A seat that said that it is still there may have shown where.
+            let said = comments.iter().rev().filter(|comment| !comment.is_against);
+            let mut shown =
+                said.flat_map(|comment| comment.cites.iter().map(|cite| (comment.n, cite)));
+            cites.extend(shown.find_map(|(n, cite)| {
+                places
+                    .present(n?, cite)
+                    .ok()
+                    .filter(|cite| cite.check == Some(Check::Found))
+            }));
+        }
         let marked = |seat: &&'a str| Some((*seat, mark(history, seat)?));
         Self {
             point,
             why: finding.why(),
             fix: finding.fix(),
-            cites: finding.cites().into_iter().cloned().collect(),
+            cites,
+            earlier_cites,
+            merged: if history.header.format >= Format::V3 {
+                finding.merged
+            } else {
+                Vec::new()
+            },
             section,
             fate,
             severity: finding.severity,
@@ -165,7 +214,7 @@ impl<'a> PointReport<'a> {
             marks: finding.finders.iter().filter_map(marked).collect(),
             finders: finding.finders,
             independent: finding.independent,
-            comments: comments_on(history, point),
+            comments,
             agreements: Vec::new(),
         }
     }
@@ -206,6 +255,17 @@ impl<'a> PointReport<'a> {
         }
     }
 
+    /// What a person last did to it and why, such as `Dismissed by alice` and the reason.
+    pub fn triage(&self) -> Option<(String, &'a str)> {
+        let triage = self.point.course.as_ref()?.triage.as_ref()?;
+        let what = match triage.choice {
+            Triage::Dismiss => "Dismissed",
+            Triage::Defer => "Deferred",
+            Triage::Restore => "Restored",
+        };
+        Some((format!("{what} by {}", triage.by), &triage.reason))
+    }
+
     /// The comments that add something. That the others agree goes without saying for an agreed point.
     pub fn telling_comments(&self) -> impl Iterator<Item = &Comment> {
         self.comments
@@ -226,38 +286,81 @@ impl Comment {
 
 /// What was said of a point, in order, and for an open one where each silent seat stands.
 pub fn comments_on(history: &History, point: &Point) -> Vec<Comment> {
-    let comment = |seat: &str, action: &str, words: &str, cites: &[Citation]| {
+    let latest = history.revision_number(u32::MAX);
+    let comment = |seat: &str, action: &str, words: &str| {
         let mark = mark(history, seat).map_or_else(String::new, |mark| format!(", {mark},"));
         Comment {
+            n: None,
             seat: seat.to_owned(),
             who: format!("{seat}{mark} {action}"),
             words: words.to_owned(),
-            cites: cites.to_vec(),
-            is_bare_agreement: action == "agrees" && words.is_empty() && cites.is_empty(),
+            cites: Vec::new(),
+            is_against: false,
+            is_bare_agreement: false,
         }
     };
-    let said = |contribution| match contribution {
-        Contribution::Stance(seat, stance) => {
-            let wording = if stance.on_earlier_wording {
-                " its earlier wording"
-            } else {
-                ""
-            };
-            comment(
-                seat,
-                &format!("{}{wording}", verb(stance.verdict)),
-                &stance.reason,
-                &stance.cites,
-            )
+    let course = point.course.as_deref();
+    let holds_it = |seat: &str| {
+        let held = course.and_then(|course| course.held.as_ref());
+        held.is_some_and(|(_, seats)| seats.iter().any(|holder| holder == seat))
+    };
+    let said = |contribution| {
+        let (seat, verdict, n, words, cites, mut action) = match contribution {
+            Contribution::Stance(seat, stance) => {
+                let action = match stance.verdict {
+                    Verdict::Dispute if holds_it(seat) => "holds to the finding".to_owned(),
+                    verdict if stance.on_earlier_wording => {
+                        format!("{} its earlier wording", verb(verdict))
+                    }
+                    verdict => verb(verdict).to_owned(),
+                };
+                (
+                    seat,
+                    stance.verdict,
+                    stance.said_in,
+                    &stance.reason,
+                    &stance.cites,
+                    action,
+                )
+            }
+            Contribution::Remark(remark) => {
+                let action = verb(remark.verdict).to_owned();
+                (
+                    remark.by.as_str(),
+                    remark.verdict,
+                    Some(remark.n),
+                    &remark.note,
+                    &remark.cites,
+                    action,
+                )
+            }
+        };
+        if let Some(revision) = n
+            .map(|n| history.revision_number(n))
+            .filter(|revision| *revision < latest)
+        {
+            action += &format!(", on revision {revision}");
         }
-        Contribution::Remark(remark) => comment(
-            &remark.by,
-            verb(remark.verdict),
-            &remark.note,
-            &remark.cites,
-        ),
+        Comment {
+            n,
+            cites: cites.clone(),
+            is_against: matches!(verdict, Verdict::Dispute | Verdict::Fixed) && !holds_it(seat),
+            is_bare_agreement: action == "agrees" && words.is_empty() && cites.is_empty(),
+            ..comment(seat, &action, words)
+        }
     };
     let mut comments: Vec<Comment> = point.exchange().into_iter().map(said).collect();
+    let fixed_by = course.map_or(&[][..], |course| &course.fixed_by);
+    for seat in fixed_by.iter().filter(|_| !point.status.is_settled()) {
+        let has_said_why = |remark: &Remark| {
+            remark.by == *seat
+                && remark.verdict == Verdict::Fixed
+                && history.revision_number(remark.n) == latest
+        };
+        if !point.remarks.iter().any(has_said_why) {
+            comments.push(comment(seat, verb(Verdict::Fixed), ""));
+        }
+    }
     if point.status != PointStatus::Open {
         return comments;
     }
@@ -266,15 +369,15 @@ pub fn comments_on(history: &History, point: &Point) -> Vec<Comment> {
         .header
         .participants
         .iter()
-        .filter(|seat| **seat != point.by)
+        .filter(|seat| **seat != point.by && !fixed_by.contains(seat))
     {
         match history.ledger().positions.get(seat) {
             _ if is_typed && point.replies.contains_key(seat) => {}
             // A challenge in Markdown is answered by the other seats' theses.
             Some(held) if point.severity.is_none() => {
-                comments.push(comment(seat, "holds", &held.last, &[]))
+                comments.push(comment(seat, "holds", &held.last))
             }
-            _ if is_typed => comments.push(comment(seat, "has given no verdict", "", &[])),
+            _ if is_typed => comments.push(comment(seat, "has given no verdict", "")),
             _ => {}
         }
     }
@@ -297,5 +400,6 @@ fn verb(verdict: Verdict) -> &'static str {
         Verdict::Comment => "comments",
         Verdict::Withdraw => "withdraws",
         Verdict::Duplicate => "merges it",
+        Verdict::Fixed => "says that it is fixed",
     }
 }

@@ -17,6 +17,10 @@ pub struct RoundReport {
 }
 
 pub fn rounds(history: &History) -> Vec<RoundReport> {
+    // Its seats speak only when they are due, so it has no rounds to speak of.
+    if history.header.is_revisable() {
+        return Vec::new();
+    }
     let report = |round: &RoundLine| RoundReport {
         label: format!("Round {}", round.round),
         after: round.after,

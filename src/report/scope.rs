@@ -1,12 +1,14 @@
 //! What a review covered, and what it left out.
 
 use crate::protocol::History;
-use crate::protocol::source::{self, Base};
+use crate::protocol::source::Base;
 use crate::review::diff;
 use crate::review::omissions::{self, Omission};
 
 pub struct ReviewScope<'a> {
     pub base: Base,
+    /// The number of the latest revision, which the rest is about.
+    pub revision: usize,
     /// The files that were shown, and the lines added and removed in them. `None` if a whole project was reviewed.
     pub size: Option<[usize; 3]>,
     /// The sentence that names the paths, if the user gave any.
@@ -25,10 +27,12 @@ impl<'a> ReviewScope<'a> {
                 lines('-'),
             ]
         };
+        let revision = history.revision()?;
         Some(Self {
-            base: Base::of(&history.header)?,
-            size: history.diff().map(size),
-            narrowing: source::narrowing(&history.header, history.brief_text().unwrap_or_default()),
+            size: revision.diff.map(size),
+            narrowing: revision.narrowing(),
+            revision: history.revision_number(revision.n),
+            base: revision.base,
             omissions: omissions::in_diff(history.diff().unwrap_or_default()),
         })
     }

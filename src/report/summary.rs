@@ -23,6 +23,8 @@ pub struct SummaryReport<'a> {
     pub conclusion: Option<&'a Conclusion>,
     /// The decision or the verdict, on one line.
     pub statement: String,
+    /// No seat wrote it: the tool worked it out from a review's findings.
+    pub is_computed: bool,
     /// Its author's own text, unless that only repeats the statement.
     pub text: Option<&'a str>,
     /// `None` for a summary in Markdown.
@@ -39,13 +41,15 @@ pub fn subject(history: &History) -> Option<&Entry> {
 }
 
 impl<'a> SummaryReport<'a> {
-    pub(super) fn of(history: &'a History, entry: &'a Entry) -> Self {
+    /// A review that has no summary is about the block that ended it, and has the tool's `verdict` for its statement.
+    pub(super) fn of(history: &'a History, entry: &'a Entry, verdict: Option<String>) -> Self {
         let conclusion = history
             .state
             .conclusion
             .as_ref()
             .filter(|done| done.n == entry.n);
-        let statement = statement::of(&entry.block);
+        let is_computed = verdict.is_some();
+        let statement = verdict.unwrap_or_else(|| statement::of(&entry.block));
         Self {
             status: match (conclusion, history.state.standing_conclusion()) {
                 (None, _) => SummaryStatus::Draft,
@@ -53,7 +57,9 @@ impl<'a> SummaryReport<'a> {
                 (_, Some(done)) if history.is_delivered(done.reached_at) => SummaryStatus::Standing,
                 _ => SummaryStatus::Undelivered,
             },
-            text: wording::own_text(&entry.block).filter(|text| text.trim() != statement),
+            text: wording::own_text(&entry.block)
+                .filter(|text| !is_computed && text.trim() != statement),
+            is_computed,
             typed: entry.block.acts.summary(),
             provenance: conclusion
                 .map(|done| words::provenance(history, done))
@@ -72,6 +78,9 @@ impl<'a> SummaryReport<'a> {
             SummaryStatus::Undelivered => "Conclusion, not yet delivered",
             SummaryStatus::Reopened => "Earlier conclusion, reopened since",
         };
+        if self.is_computed {
+            return format!("{what}: the review ended with #{}", self.entry.n);
+        }
         let origin = if self.entry.imported {
             " (imported)"
         } else {

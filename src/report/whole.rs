@@ -1,6 +1,7 @@
 //! The report on one debate.
 
 use super::point::{self, PointReport, Section};
+use super::progress::Progress;
 use super::rounds::{RoundReport, rounds};
 use super::scope::ReviewScope;
 use super::summary::{self, SummaryReport};
@@ -31,6 +32,7 @@ pub struct Report<'a> {
     pub points: Vec<PointReport<'a>>,
     pub rounds: Vec<RoundReport>,
     pub scope: Option<ReviewScope<'a>>,
+    pub progress: Option<Progress>,
     /// Why the gate cannot pass a review, whatever its findings are.
     pub gaps: Vec<String>,
 }
@@ -39,6 +41,8 @@ pub struct SeatPosition<'a> {
     pub seat: &'a str,
     pub first: &'a str,
     pub last: &'a str,
+    /// The revision of a review that `last` is on.
+    pub revision: usize,
     /// `wrote` or `accepted`, if it did that to the conclusion and holds nothing against it. That is then its last word.
     pub sign_off: Option<&'static str>,
 }
@@ -62,16 +66,23 @@ impl<'a> Report<'a> {
             Some(_) => ReportKind::Discussion,
         };
         let is_review = kind == ReportKind::Review;
+        let points = point::all(history, summary);
+        let gaps = if is_review {
+            gate::gaps(history)
+        } else {
+            Vec::new()
+        };
+        let verdict = history
+            .header
+            .is_revisable()
+            .then(|| verdict(history, &points, &gaps));
         Self {
-            summary: summary.map(|entry| SummaryReport::of(history, entry)),
-            points: point::all(history, summary),
+            summary: summary.map(|entry| SummaryReport::of(history, entry, verdict)),
             rounds: rounds(history),
             scope: is_review.then(|| ReviewScope::of(history)).flatten(),
-            gaps: if is_review {
-                gate::gaps(history)
-            } else {
-                Vec::new()
-            },
+            progress: Progress::of(history, &points),
+            points,
+            gaps,
             history,
             ledger: history.ledger(),
             kind,
@@ -136,6 +147,9 @@ impl<'a> Report<'a> {
             (Section::Disputed, disputed),
             (Section::Unconfirmed, unconfirmed),
             (Section::Ruled, ruled),
+            (Section::Dismissed, "Dismissed Findings"),
+            (Section::Deferred, "Deferred Findings"),
+            (Section::Fixed, "Fixed Findings"),
         ];
         headings
             .map(|(section, heading)| (section, heading, self.in_section(section)))
@@ -149,6 +163,8 @@ impl<'a> Report<'a> {
             (Section::Agreed, "Agreed"),
             (Section::Disputed, "Disputed"),
             (Section::Unconfirmed, "Unconfirmed"),
+            (Section::Dismissed, "Dismissed"),
+            (Section::Deferred, "Deferred"),
         ] {
             let points = self.in_section(section);
             let same = points.chunk_by(|one, next| one.gravity() == next.gravity());
@@ -253,7 +269,9 @@ impl<'a> Report<'a> {
                 |point: &&PointReport| point.point.by == seat || !point.point.is_agreed_by(seat);
             disputed.iter().any(is_party)
         };
-        let sign_off = |seat: &String| match standing.filter(|_| !dissents(seat))? {
+        let sign_off = |seat: &String| match standing
+            .filter(|_| !dissents(seat) && !self.history.header.is_revisable())?
+        {
             done if done.author == *seat => Some("wrote"),
             done => done.accepted_by.contains(seat).then_some("accepted"),
         };
@@ -265,6 +283,7 @@ impl<'a> Report<'a> {
                     seat,
                     first: &held.first,
                     last: &held.last,
+                    revision: self.history.revision_number(held.last_in),
                     sign_off: sign_off(seat),
                 })
             })
@@ -283,6 +302,23 @@ impl<'a> Report<'a> {
                 .iter()
                 .any(|reservation| reservation.n == entry.n);
         wording::own_text(&entry.block).filter(|_| !is_told)
+    }
+}
+
+/// What the findings of a review amount to. Critical and major ones block, as they do with `--fail-on major`.
+fn verdict(history: &History, points: &[PointReport], gaps: &[String]) -> String {
+    let blocking = points
+        .iter()
+        .filter(|point| point.stands() && point.gravity().is_argued());
+    match blocking.count() {
+        0 if history.drift.is_some() => {
+            "Nothing blocked the code that was reviewed, but it has changed since".to_owned()
+        }
+        0 if !gaps.is_empty() => {
+            "No finding blocks this change, but the review is incomplete".to_owned()
+        }
+        0 => "Nothing blocks this change".to_owned(),
+        number => format!("Blocked by {}", count(number, "finding")),
     }
 }
 

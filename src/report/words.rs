@@ -31,6 +31,18 @@ pub fn state_in_words(state: &State) -> String {
 pub fn provenance(history: &History, conclusion: &Conclusion) -> Vec<String> {
     let author = &conclusion.author;
     let mut facts = vec![match &conclusion.accepted_by[..] {
+        [] if history.header.is_revisable() => {
+            let seats = history
+                .header
+                .participants
+                .iter()
+                .filter(|seat| !conclusion.without.contains(seat));
+            let seats: Vec<&str> = seats.map(String::as_str).collect();
+            format!(
+                "Reviewed by {}. The tool worked the verdict out from their findings.",
+                seats.join(", ")
+            )
+        }
         [] => format!("Decided by {author}, not reviewed."),
         seats => format!("Reviewed and accepted by {}.", seats.join(", ")),
     }];
@@ -140,6 +152,9 @@ fn why_unresolved(history: &History, conclusion: &Conclusion) -> &'static str {
     // A challenge in Markdown has no severity, and is itself a word against the others.
     let is_unanswered = |point: &Point| point.severity.is_some() && !point.is_disputed();
     match (history.state.typed.is_some(), ledger.open_points().next()) {
+        _ if history.header.is_revisable() => {
+            "Unresolved: not every seat has agreed to every critical or major finding."
+        }
         (false, None) if stands && history.header.mode.is_structured() => {
             "No point is open. It counts as unresolved only because the last one was conceded during the review."
         }
@@ -199,7 +214,7 @@ pub fn marks(entry: &Entry) -> Vec<String> {
         valued(Attr::Via, "via {}"),
         valued(Attr::Drop, "drops {}"),
         valued(Attr::Rounds, "{} more round(s)"),
-        entry.role.reopens.then(|| "reopens".to_owned()),
+        (entry.role.reopens && entry.kind() != Kind::Revision).then(|| "reopens".to_owned()),
         entry.role.opening.map(|opening| {
             if opening == Opening::AsSealed {
                 "as sealed"

@@ -228,7 +228,7 @@ impl<'a> CitedCode<'a> {
         }
         let old = file.old.as_deref().map(|path| self.old_lines(path));
         let old = old.transpose()?.unwrap_or_default();
-        file.apply(&old)
+        file.apply(&old, |line| line)
             .map_or_else(|| not_found("the diff does not fit that file"), Ok)
     }
 }

@@ -51,6 +51,15 @@ pub fn parse(diff: &str) -> Vec<FileDiff<'_>> {
 }
 
 impl<'a> Hunk<'a> {
+    /// Its lines without their signs, but for those that have this sign.
+    fn without(&self, sign: char) -> impl Iterator<Item = &'a str> {
+        let kept = self
+            .lines
+            .iter()
+            .filter(move |line| !line.starts_with([sign, '\\']));
+        kept.map(|line| line.get(1..).unwrap_or_default())
+    }
+
     fn starting_at(heading: &'a str) -> Option<Self> {
         let (old, rest) = heading.strip_prefix("@@ -")?.split_once(" +")?;
         let before = |range: &str| {
@@ -128,20 +137,61 @@ impl<'a> FileDiff<'a> {
         removed
     }
 
-    /// The file's lines after the change. `None` if the hunks do not fit the old ones.
-    pub fn apply<'b>(&'b self, old: &[&'b str]) -> Option<Vec<&'b str>> {
+    /// The start of the id that the file had in the base.
+    pub fn old_blob(&self) -> Option<&'a str> {
+        let ids = self
+            .head
+            .iter()
+            .find_map(|line| line.strip_prefix("index "))?;
+        Some(ids.split_once("..")?.0)
+    }
+
+    /// The lines of the old file that the hunks show, each with its place from 0.
+    pub fn old_lines(&self) -> impl Iterator<Item = (usize, &'a str)> {
+        self.hunks
+            .iter()
+            .flat_map(|hunk| (hunk.old_before..).zip(hunk.without('+')))
+    }
+
+    /// The same for the new file.
+    pub fn new_lines(&self) -> impl Iterator<Item = (usize, &'a str)> {
+        self.hunks
+            .iter()
+            .flat_map(|hunk| (hunk.new_before..).zip(hunk.without('-')))
+    }
+
+    /// Its hunks for a reader who must cite them: each line that the new file has comes after its number there.
+    pub fn numbered_hunks(&self) -> String {
+        let mut text = String::new();
+        for hunk in &self.hunks {
+            text.extend([hunk.heading, "\n"]);
+            let mut number = hunk.new_before;
+            for line in &hunk.lines {
+                text += &if line.starts_with(['-', '\\']) {
+                    format!("{:4} {line}\n", "")
+                } else {
+                    number += 1;
+                    format!("{number:4} {line}\n")
+                };
+            }
+        }
+        text
+    }
+
+    /// The file's lines after the change, where `added` makes a line of a text. `None` if the hunks do not fit the old ones.
+    pub fn apply<T: Copy>(&self, old: &[T], added: impl Fn(&'a str) -> T) -> Option<Vec<T>> {
         let (mut new, mut used) = (Vec::with_capacity(old.len()), 0);
         for hunk in &self.hunks {
             new.extend(old.get(used..hunk.old_before)?);
             used = hunk.old_before;
             for line in &hunk.lines {
                 match line.as_bytes().first() {
-                    Some(b'+') => new.push(&line[1..]),
+                    Some(b'+') => new.push(added(&line[1..])),
                     Some(b'-') => used += 1,
                     Some(b'\\') => {}
                     // The commit's own line, since the diff's may be redacted, or false.
                     _ => {
-                        new.push(old.get(used)?);
+                        new.push(*old.get(used)?);
                         used += 1;
                     }
                 }
@@ -152,9 +202,9 @@ impl<'a> FileDiff<'a> {
     }
 }
 
-/// The diff for a reader who must cite it: each line that the new file has comes after its number there.
+/// The diff for a reader who must cite it.
 pub fn numbered(diff: &str) -> String {
-    let mut text = Vec::new();
+    let mut text = String::new();
     for file in parse(diff) {
         let is_told = |line: &&&str| {
             !["index ", "--- ", "+++ "]
@@ -165,22 +215,12 @@ pub fn numbered(diff: &str) -> String {
             file.head
                 .iter()
                 .filter(is_told)
-                .map(|line| line.to_string()),
+                .flat_map(|line| [*line, "\n"]),
         );
-        for hunk in &file.hunks {
-            text.push(hunk.heading.to_owned());
-            let mut number = hunk.new_before;
-            for line in &hunk.lines {
-                text.push(if line.starts_with(['-', '\\']) {
-                    format!("{:4} {line}", "")
-                } else {
-                    number += 1;
-                    format!("{number:4} {line}")
-                });
-            }
-        }
+        text += &file.numbered_hunks();
     }
-    text.join("\n")
+    text.pop();
+    text
 }
 
 /// A path as git prints it, which is in C's quotes if it has an unusual character.

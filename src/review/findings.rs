@@ -24,7 +24,7 @@ pub enum Fate {
     Disputed,
     /// Not yet agreed, and disputed by nobody.
     Unconfirmed,
-    /// Withdrawn, merged into another, or overruled.
+    /// It does not stand: withdrawn, merged, overruled, fixed, dismissed or deferred.
     Dropped,
 }
 
@@ -46,7 +46,7 @@ impl Fate {
             {
                 Fate::Unconfirmed
             }
-            (PointStatus::Ruled | PointStatus::Withdrawn | PointStatus::Merged, _) => Fate::Dropped,
+            _ => Fate::Dropped,
         }
     }
 
@@ -100,7 +100,9 @@ impl<'a> Finding<'a> {
                 _ if held.is_disputed => Fate::Disputed,
                 _ => Fate::Unconfirmed,
             });
-            let merged = merged.remove(&point.id).filter(|_| fate != Fate::Dropped);
+            let merged = merged
+                .remove(&point.id)
+                .filter(|_| fate != Fate::Dropped || point.status.is_settled());
             let merged = merged.unwrap_or_default();
             let raised = || [point].into_iter().chain(merged.iter().copied());
             let first = raised().filter_map(&raising).map(|(n, _)| n).min();
@@ -138,16 +140,17 @@ impl<'a> Finding<'a> {
         self.points().find_map(|point| point.fix.as_deref())
     }
 
-    /// Each place once, those that were found first.
-    pub fn cites(&self) -> Vec<&'a Citation> {
-        let mut cites: Vec<&Citation> = self.points().flat_map(|point| &point.cites).collect();
-        cites.sort_by_key(|cite| match cite.check {
+    /// Each place once, those that were found first, and each with the block that cites it.
+    pub fn cites(&self) -> Vec<(u32, &'a Citation)> {
+        let of_point = |point: &'a Point| point.cites.iter().map(|cite| (point.cited_in, cite));
+        let mut cites: Vec<(u32, &Citation)> = self.points().flat_map(of_point).collect();
+        cites.sort_by_key(|(_, cite)| match cite.check {
             Some(Check::Found) => 0,
             Some(Check::Unchecked) | None => 1,
             Some(Check::NotFound) => 2,
         });
         let mut places = std::collections::HashSet::new();
-        cites.retain(|cite| places.insert((&cite.path, cite.line)));
+        cites.retain(|(_, cite)| places.insert((&cite.path, cite.line)));
         cites
     }
 }

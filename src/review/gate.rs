@@ -33,7 +33,7 @@ pub fn failures(history: &History, least: Severity) -> Vec<String> {
 
 /// What keeps the verdict from covering the whole change, whatever the findings are. Each is a clause in Markdown.
 pub fn gaps(history: &History) -> Vec<String> {
-    let mut gaps = Vec::new();
+    let mut gaps = Vec::from_iter(history.drift.clone());
     let state = &history.state;
     match (state.standing_conclusion(), &state.conclusion) {
         (Some(_), _) => gaps.extend(

@@ -2,7 +2,8 @@
 //!
 //! - `patch` turns git's output into the hunks that the seats read, and `diff` reads those back from a brief.
 //! - `exemptions` and `binary` decide which files are left out, and `omissions` records them in the diff.
-//! - `citations` looks a quote up in the code.
+//! - `pathspecs`, `team_rules` and `rule_imports` read what the user and the team say of a review's scope and rules.
+//! - `citations` looks a quote up in the code, and `interdiff` follows the code from one revision to another.
 //! - `findings` says which points stand and at what rating, and `gate` whether `--fail-on` passes.
 
 pub mod binary;
@@ -11,11 +12,14 @@ pub mod diff;
 pub mod exemptions;
 pub mod findings;
 pub mod gate;
+pub mod interdiff;
 pub mod lines;
 pub mod omissions;
 pub mod patch;
+pub mod pathspecs;
 pub mod retreats;
 pub mod rule_imports;
+pub mod team_rules;
 
 #[cfg(test)]
 mod tests;

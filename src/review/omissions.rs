@@ -47,6 +47,8 @@ pub enum Reason {
     Generated,
     #[strum(serialize = "vendored, by the base commit's marks")]
     Vendored,
+    #[strum(serialize = "excluded by the base commit's debate.toml")]
+    Excluded,
     #[strum(serialize = "outside the paths that were asked for")]
     OutsidePaths,
     /// The rest of the file is shown.

@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::protocol::History;
 use crate::protocol::acts::{Act, Reply};
 use crate::protocol::format::v2::turn::Turn;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
 use crate::protocol::ruling::Ruling;
+use crate::protocol::{Format, History};
 
 pub struct HeldFinding {
     pub severity: Severity,
@@ -60,10 +60,16 @@ pub struct Retreats(HashMap<PointId, HeldFinding>);
 impl Retreats {
     pub fn of(history: &History) -> Self {
         let ledger = history.ledger();
+        if history.header.is_revisable() {
+            let held = |point: &Point| Some((point.id, held_by_the_rules(point, ledger)?));
+            return Self(ledger.points.iter().filter_map(held).collect());
+        }
         let courses = courses(history, ledger);
         let held = |point: &Point| {
             let course = courses.get(&point.id)?;
             let held = match point.status {
+                // In format 3 such a point returns.
+                PointStatus::Merged if history.header.format >= Format::V3 => None,
                 PointStatus::Merged => lost_in_a_merge(point, course, ledger, &courses),
                 _ => still_backed(point, course),
             };
@@ -75,6 +81,42 @@ impl Retreats {
     pub fn held(&self, point: &Point) -> Option<&HeldFinding> {
         self.0.get(&point.id)
     }
+}
+
+/// A review in format 3 keeps track of retreats in its tally, since they make a seat due.
+fn held_by_the_rules(point: &Point, ledger: &Ledger) -> Option<HeldFinding> {
+    let (severity, seats) = point.course.as_ref()?.held.as_ref()?;
+    let survivor = ledger.survivor(point);
+    let rating = survivor.severity.unwrap_or(Severity::Major).word();
+    let retreat = match point.status {
+        PointStatus::Withdrawn => "withdrew it".to_owned(),
+        PointStatus::Merged if survivor.status.is_live() => {
+            format!("merged it into {}, which is {rating}", survivor.id)
+        }
+        PointStatus::Merged => format!(
+            "merged it into {}, which is {}",
+            survivor.id,
+            survivor.status.word()
+        ),
+        _ => format!("re-rated it as {rating}"),
+    };
+    Some(HeldFinding {
+        severity: *severity,
+        is_disputed: seats.iter().any(|seat| {
+            point
+                .replies
+                .get(seat)
+                .is_some_and(|stance| stance.verdict == Verdict::Dispute)
+        }),
+        story: story(&point.by, &retreat, &seats.join(" and "), *severity),
+    })
+}
+
+fn story(author: &str, retreat: &str, holders: &str, rating: Severity) -> String {
+    let rating = rating.word();
+    format!(
+        "{author} {retreat}. {holders} had agreed to it as {rating} and has not agreed to that change, so it counts as before."
+    )
 }
 
 fn courses(history: &History, ledger: &Ledger) -> HashMap<PointId, Course> {
@@ -124,14 +166,10 @@ fn still_backed(point: &Point, course: &Course) -> Option<HeldFinding> {
         true => "withdrew it".to_owned(),
         false => format!("re-rated it as {}", now.word()),
     };
-    let story = format!(
-        "{author} {retreat}. {seat} had agreed to it as {} and has not agreed to that change, so it counts as before.",
-        severity.word()
-    );
     Some(HeldFinding {
         severity,
         is_disputed,
-        story,
+        story: story(author, &retreat, seat, severity),
     })
 }
 

@@ -47,3 +47,17 @@ pub fn beside(path: &str, name: &str) -> Option<String> {
     }
     Some(parts.join("/"))
 }
+
+/// Whether a file's name says that it holds secrets, so that it is never copied into a brief.
+pub fn is_secret_file(path: &std::path::Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_env = (name == ".env" || name.starts_with(".env."))
+        && !["example", "sample", "template"]
+            .iter()
+            .any(|ending| name.ends_with(ending));
+    let is_key = name.starts_with("id_") && !name.contains('.')
+        || [".pem", ".key", ".p12", ".pfx"]
+            .iter()
+            .any(|ending| name.ends_with(ending));
+    is_env || is_key || [".netrc", "credentials.json"].contains(&name.as_ref())
+}

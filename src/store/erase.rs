@@ -50,6 +50,10 @@ pub fn erase(store: &Store, slug: &Slug) -> Result<()> {
     paths.extend(drafts(store, slug, head.as_ref().map(|head| &head.state))?);
     if let Some(head) = &head {
         paths.push(super::projects::path(store.dir(), &head.header.id));
+        paths.push(super::projects::path(
+            store.dir(),
+            &super::projects::work_tree_key(&head.header.id),
+        ));
         paths.extend(held_openings(&store.drafts, &head.header)?);
     }
     paths.iter().try_for_each(|path| files::remove(path))?;

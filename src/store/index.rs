@@ -10,6 +10,7 @@ use super::views::Stamp;
 use crate::error::{Error, Result};
 use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::frozen::{markdown, text};
+use crate::protocol::source::Identity;
 use crate::protocol::{
     Attr, CommitId, Entry, Header, History, Mode, Outcome, PublicKey, Slug, State, Status, names,
 };
@@ -23,6 +24,8 @@ pub struct Row {
     pub commit: Option<CommitId>,
     pub mode: Mode,
     pub is_review: bool,
+    /// The full name of the ref that its latest diff is of.
+    pub reviewed_ref: Option<String>,
     pub status: Status,
     pub outcome: Option<Outcome>,
     /// A conclusion stands, and leaves dissent.
@@ -85,6 +88,7 @@ impl Row {
             commit: commit.cloned(),
             mode: header.mode,
             is_review: header.is_review(),
+            reviewed_ref: Identity::of(header).and_then(|identity| identity.reference),
             status: state.status(),
             outcome: conclusion.map(|conclusion| conclusion.outcome),
             is_unsettled: conclusion.is_some_and(|done| done.outcome == Outcome::Unresolved),
@@ -154,6 +158,9 @@ impl Row {
             .collect();
         if self.outcome == Some(Outcome::UserResolved) {
             self.is_unsettled = history.ledger().open_points().next().is_some();
+        }
+        if let Some(identity) = history.revision().and_then(|revision| revision.identity) {
+            self.reviewed_ref = identity.reference;
         }
         if let Some(question) = history.open_question() {
             let body = &question.block.body;
@@ -273,6 +280,11 @@ fn fresh_row(store: &Store, slug: &Slug, rows: &mut Vec<Row>, problems: &mut Vec
             };
             // The pages are one read, and the history is one for each commit.
             let has_details = head.state.question.is_some()
+                || head
+                    .state
+                    .typed
+                    .as_ref()
+                    .is_some_and(|typed| typed.tally.revised_at > 0)
                 || row.outcome == Some(Outcome::UserResolved) && row.mode.is_structured()
                 || store
                     .repo

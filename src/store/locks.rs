@@ -33,10 +33,10 @@ impl Locks {
     }
 
     pub fn debate_within(&self, slug: &Slug, patience: Duration) -> Result<DebateLock> {
-        Ok(DebateLock {
-            _refs: self.hold(slug, "refs", Access::Shared, patience)?,
-            _debate: self.hold(slug, &format!("write.{slug}"), Access::Exclusive, patience)?,
-        })
+        // Every process takes the two in this order.
+        let _refs = self.hold(slug, "refs", Access::Shared, patience)?;
+        let _debate = self.hold(slug, &format!("write.{slug}"), Access::Exclusive, patience)?;
+        Ok(DebateLock { _debate, _refs })
     }
 
     /// Every push of a debate shares this lock. To hold it alone is to know that none is under way.

@@ -9,6 +9,7 @@ use super::hints;
 use super::offers::{Offers, Refusal};
 use super::site::Site;
 use super::typing::FormKind;
+use crate::app::code::drift;
 use crate::app::decisions::supersession;
 use crate::app::names::slug_of;
 use crate::app::{App, Snapshot, shown};
@@ -126,7 +127,10 @@ pub fn page(app: &App, site: &Site, slug: &Slug, request: PageRequest) -> Result
         shown::ALL
     };
     shown::note(app, &debate, subjects);
-    let (history, slug) = (debate.history(&app.store)?, debate.slug());
+    let (history, slug) = (
+        drift::checked(app, debate.history(&app.store)?),
+        debate.slug(),
+    );
     let mut offers = Offers::of(app, site, &history, request.refusal.as_ref())?;
     let mut address = format!("{}?token={}", request.tab.path(slug), site.token);
     if let Some(commit) = &request.signed {
@@ -275,7 +279,10 @@ fn conversation<'a>(app: &App, report: &Report, page: Frame<'a>) -> Conversation
 fn review<'a>(app: &App, history: &History, page: Frame<'a>) -> ReviewPage<'a> {
     let subject = report::subject(history);
     let on = subject.map_or(0, |subject| subject.n);
-    let concluded = subject.map(|subject| wording::conclusion_text(&subject.block));
+    // A review's verdict is no text of that block, so it has no lines to comment on.
+    let concluded = subject
+        .filter(|_| !history.header.is_revisable())
+        .map(|subject| wording::conclusion_text(&subject.block));
     let line = |(text, number): (&str, usize)| Line {
         number,
         text: printable(text).into_owned(),

@@ -49,12 +49,11 @@ fn a_real_commit_is_reviewed_across_two_stores() {
              "fix": "Check that each title of the first reply is in the second, and test a swap.",
              "cites": [cite(FILE, 116, "raised(&second) < raised(&first)")]}]}),
         json!({"move": "post", "replies": [
+            {"point": "4.1", "verdict": "agree"},
             {"point": "4.2", "verdict": "dispute", "note": "A verdict that is lost is asked for again next turn. A point that is lost is gone.",
              "cites": [cite(FILE, 104, "!fitted.unanswered.is_empty()")]},
             {"point": "4.3", "verdict": "dispute", "note": "There is no unwrap: the line has a let-else."}]}),
-        json!({"move": "summarize", "summary": {
-            "decision": "Merge once the replies are compared by their points, and not by how many they have.",
-            "caveats": ["The tests were read, and not run."]}}),
+        json!({"move": "post", "position": "Merge once the replies are compared by their points."}),
     ]);
     let opening = json!({"move": "post", "position": "Not yet.", "points": [
         {"severity": "major", "title": "Counting points misses a swap", "cites": [cite(FILE, 112, "let raised = |fitted: &Fitted|")]},
@@ -70,7 +69,6 @@ fn a_real_commit_is_reviewed_across_two_stores() {
             {"point": "4.1", "verdict": "duplicate", "of": "3.1"},
             {"point": "4.2", "verdict": "comment", "note": "At the cap there is no next turn."},
             {"point": "4.3", "verdict": "withdraw", "note": "I misread it."}]}),
-        json!({"move": "accept"}),
     ]);
     let scripted = |name, steps: &[String]| {
         agent(
@@ -99,7 +97,10 @@ fn a_real_commit_is_reviewed_across_two_stores() {
         ])
         .exits(0)
         .says("asked again, since its reply has 1 citation not found");
-    running.finish().exits(0).prints("**Verdict:** Merge once");
+    running
+        .finish()
+        .exits(0)
+        .prints("**Verdict:** Blocked by 1 finding\n");
 
     assert_eq!(
         checks(&server),
@@ -123,13 +124,13 @@ fn a_real_commit_is_reviewed_across_two_stores() {
     Session::on(&server).run("doc t").matches("code-review");
 }
 
-/// A review of a small change by `a` and `b`, in which only `a` opens with points.
+/// A review in format 2 of a small change by `a` and `b`, in which only `a` opens with points.
 pub fn opened(world: &World, points: Value) -> Machine {
     let here = project::new(&world.machine("here"), &[]);
     project::write(&here, "a b#.md", "one\n```\n<script>\n");
     project::write(&here, "Cargo.lock", "locked\n");
     project::commit(&here, "Start");
-    here.ok(&["init", "t", "a", "b", "--diff=HEAD^!"]);
+    here.init_in_format("2", &["t", "a", "b", "--diff=HEAD^!"]);
     here.speak(
         "a",
         json!({"move": "post", "position": "No.", "points": points}),
@@ -184,15 +185,17 @@ fn every_view_of_a_review_has_what_qualifies_its_verdict() {
         project::write(&here, path, "run()\n");
     }
     project::commit(&here, "Start");
-    here.ok(&[
-        "init",
-        "t",
-        "a",
-        "b",
-        "--diff=HEAD^!",
-        "--diff-path=src",
-        "--role=b=security",
-    ]);
+    here.init_in_format(
+        "2",
+        &[
+            "t",
+            "a",
+            "b",
+            "--diff=HEAD^!",
+            "--diff-path=src",
+            "--role=b=security",
+        ],
+    );
     let bare = json!({"severity": "critical", "title": "Unsafe"});
     let reasoned = json!({"severity": "critical", "title": "The same", "why": "It runs anything."});
     let unanswered = json!({"severity": "major", "title": "Slow"});

@@ -210,10 +210,9 @@ fn decisions_are_found_by_the_files_that_they_cite_or_changed() {
     .exits(0);
     settle("t");
     here.ok(&["init", "change", "a", "b", "--diff=HEAD^!"]);
-    for seat in ["a", "b", "a"] {
+    for seat in ["a", "b"] {
         here.ok(&["speak", "change", seat, r#"{"move": "post", "text": "Fine."}"#.replace("Fine", &fastrand::u64(..).to_string()).as_str()]);
     }
-    settle("change");
     decide(&here, "free", "Tabs.", &[]);
     here.ok(&["review", "t", "--as", "ann", "--approve"]);
 

@@ -105,7 +105,7 @@ fn each_kind_of_range_takes_its_own_change() {
         .says("`untracked` (not tracked by git)");
     here.run(&["init", "t", "a", "b", "--diff=main..."])
         .exits(2)
-        .says("about other code");
+        .says("cannot be revised until every seat has made its opening");
     here.run(&["show", "t"])
         .prints("mode: code-review")
         .prints("sealed: true")
@@ -251,11 +251,11 @@ fn bad_input_is_refused_before_any_model_is_called() {
     let shallow = project::clone(&world.machine("there"), &here, &["--depth=1"]);
     refused(&shallow, &["HEAD^!"]).says("shallow clone");
     refused(&shallow, &["HEAD^..HEAD"]).says("fetch it first");
-    project::write(&here, "big.rs", numbered_lines(30_000));
+    project::write(&here, "big.rs", numbered_lines(50_000));
     project::write(&here, "a.rs", "b();\n");
     project::commit(&here, "Grow");
     refused(&here, &["HEAD^!"])
-        .says("the limit is 256 KiB")
+        .says("the limit is 1 MiB")
         .says("are big.rs (")
         .says("--diff-path");
     here.git(&["branch", "-m", "develop"]);

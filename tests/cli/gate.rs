@@ -405,11 +405,9 @@ fn a_review_that_is_unfinished_or_lacks_a_seat_does_not_pass() {
     here.ok(&["answer", "t", "--drop=b"]);
     here.speak("a", json!({"move": "post", "text": "Nothing."}))
         .exits(0);
-    here.speak(
-        "a",
-        json!({"move": "decide", "summary": {"decision": "Merge."}}),
-    )
-    .exits(0);
+    // Its sealed opening had not seen the answer.
+    here.speak("a", json!({"move": "post", "text": "Still nothing."}))
+        .exits(0);
     here.run(&["doc", "t", "--fail-on=critical"])
         .exits(6)
         .prints("b was dropped");

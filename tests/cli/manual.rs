@@ -156,7 +156,7 @@ fn the_tutorial_leads_to_a_decision_and_a_review() {
         &project_file("docs/guides/review.md"),
         "markdown",
     ));
-    assert_eq!(shown.len(), 5);
+    assert_eq!(shown.len(), 6);
     for output in shown {
         assert!(
             ran.stdout.contains(&output),

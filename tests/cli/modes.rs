@@ -89,7 +89,7 @@ fn no_summary_can_hide_an_open_point() {
         assert_eq!(here.json(&["show", "t"])["outcome"], outcome);
         let document = here.ok(&["doc", "t"]);
         assert_eq!(
-            document.contains("## Open Points\n\n- **4.1 (b)**: Cron has no retries."),
+            document.contains("## Open Points\n\n- **2.1 (b)**: Cron has no retries."),
             outcome == "unresolved"
         );
         assert!(!document.contains("\n<!--"));
@@ -115,7 +115,7 @@ fn the_users_rulings_reach_the_document() {
     here.ok(&["resolve", "t", "--side", "4.1=a", "--discuss", "4.2"]);
     assert_eq!(here.each("t", "body")[5], "- 4.1 side a\n- 4.2 discuss");
     here.run(&["prompt", "t", "a"])
-        .prints("one more round on 4.2 alone");
+        .prints("one more round on 2.2 alone");
     here.ok(&["post", "t", "a", &turn("Use cron.", "None")]);
     here.ok(&[
         "post",

@@ -25,6 +25,12 @@ fn the_examples_run() {
     example("examples/modes.sh")
         .prints("## Rulings")
         .prints("  - Agreement:");
+    example("examples/lasting-review.sh")
+        .prints("Blocked by 3 findings")
+        .prints("Out of date: the work tree has changed")
+        .prints("**Since revision 1:** 1 fixed (3.1), 2 still there (3.2, 4.2), none new.")
+        .prints("**Dismissed by alice:**")
+        .prints("**Verdict:** Nothing blocks this change");
     example("examples/panel.sh")
         .prints("3.1 (ops, in its role, major)")
         .says("converged (consensus)")
@@ -148,5 +154,5 @@ fn doc_and_points_take_the_newest_debate_unless_a_gate_depends_on_it() {
     assert_eq!(here.ok(&["doc"]), here.ok(&["doc", "u"]));
     here.run(&["doc", "--fail-on=major"])
         .exits(2)
-        .says("needs the topic");
+        .says("needs a topic");
 }

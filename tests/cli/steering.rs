@@ -250,7 +250,7 @@ fn a_ruling_does_not_land_on_a_point_that_was_reworded_unseen() {
         .says("│+ 2.1 Delete the backups");
     assert_eq!(there.blocks("t").len(), 4);
     here.ok(&ruling);
-    assert_eq!(there.statuses("t"), "4.1 ruled");
+    assert_eq!(there.statuses("t"), "2.1 ruled");
 }
 
 #[test]

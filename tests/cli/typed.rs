@@ -101,7 +101,7 @@ fn a_deliberation_with_dissent() {
     session
         .run("search flock")
         .run("export t --format deliberation")
-        .matches("format-2-deliberate");
+        .matches("typed-deliberate");
 }
 
 #[test]
@@ -223,7 +223,7 @@ fn sealed_openings_that_find_the_same_thing_end_with_one_finding() {
         .feed("speak t b", r#"{"move": "accept"}"#)
         .run("doc t")
         .run("log t --oneline")
-        .matches("format-2-discuss");
+        .matches("typed-discuss");
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn a_fork_and_an_export_keep_the_ledger() {
     let ledger = |machine: &Machine, topic: &str| machine.json(&["points", topic])["points"].take();
     assert_eq!(
         here.statuses("t"),
-        "1.1 agreed, 3.1 agreed, 1.3 withdrawn, 2.1 merged, 2.2 open, 2.3 noted"
+        "1.1 agreed, 1.2 agreed, 1.3 withdrawn, 2.1 merged, 2.2 open, 2.3 noted"
     );
     assert_eq!(
         here.json(&["export", "t", "--format=json"])["blocks"][3]["acts"][0]["of"],

@@ -46,9 +46,8 @@ fn changed_project(world: &World) -> Machine {
 }
 
 /// The debate `t`, which ends with all of [`POINTS`].
-fn hold(here: &Machine, options: &[&str]) {
+fn hold(here: &Machine, format: &str, options: &[&str]) {
     let start = [
-        "init",
         "t",
         "a",
         "b",
@@ -56,7 +55,7 @@ fn hold(here: &Machine, options: &[&str]) {
         "--sealed",
         "--rounds=2",
     ];
-    here.ok(&[&start, options].concat());
+    here.init_in_format(format, &[&start, options].concat());
     let mut points: Vec<Value> = ["critical", "major", "minor", "suggestion", "major"]
         .iter()
         .zip(POINTS)
@@ -89,6 +88,9 @@ fn hold(here: &Machine, options: &[&str]) {
         {"point": "4.1", "verdict": "duplicate", "of": "3.1", "note": "It hits retries too."},
     ]);
     say(here, "b", json!({"move": "post", "replies": replies}));
+    if here.json(&["status", "t"])["status"] == "converged" {
+        return;
+    }
     let mut summary = json!({"decision": "Stop tasks with their request."});
     if options.contains(&"--mode=discuss") {
         summary["agreements"] = json!([{"point": "3.1", "what": "Cancel on close."}]);
@@ -168,15 +170,17 @@ fn views(here: &Machine, is_review: bool) -> Vec<(&'static str, Depth, bool, Str
 
 #[test]
 fn every_view_tells_the_same_facts() {
-    for options in [
-        ["--mode=deliberate", "--source=HEAD"],
-        ["--mode=discuss", "--source=HEAD"],
-        ["--mode=code-review", "--diff=HEAD^!"],
-        ["--mode=deliberate", "--diff=HEAD^!"],
+    for (format, options) in [
+        ("3", ["--mode=deliberate", "--source=HEAD"]),
+        ("3", ["--mode=discuss", "--source=HEAD"]),
+        ("3", ["--mode=code-review", "--diff=HEAD^!"]),
+        ("2", ["--mode=code-review", "--diff=HEAD^!"]),
+        ("3", ["--mode=deliberate", "--diff=HEAD^!"]),
     ] {
         let world = World::new();
         let here = changed_project(&world);
-        hold(&here, &options);
+        hold(&here, format, &options);
+        let has_summary = (format, options[0]) != ("3", "--mode=code-review");
         let is_review = options[1].starts_with("--diff");
         let points = here.json(&["points", "t"])["points"].take();
         for (point, (id, _, fate, _)) in points.as_array().unwrap().iter().zip(POINTS) {
@@ -212,11 +216,15 @@ fn every_view_tells_the_same_facts() {
                     "{options:?}: {name} flattens the fix:\n{view}"
                 );
             }
-            if concludes {
+            if concludes && !has_summary {
+                tells("Blocked by 2 findings");
+                tells("unresolved, with 1 open point and 1 disputed minor point");
+                tells("a: Cancel them. ");
+            } else if concludes {
                 tells("Stop tasks with their request.");
                 tells("unresolved, with 1 open point, 1 disputed minor point and 1 reservation");
             }
-            if concludes && !["--recall", "--supersedes=t"].contains(&name) {
+            if concludes && has_summary && !["--recall", "--supersedes=t"].contains(&name) {
                 [POINTS[0].3, "I still worry."].into_iter().for_each(tells);
             }
             if is_review {
@@ -251,7 +259,7 @@ fn a_review_is_no_decision() {
         .exits(2)
         .says("review");
     }
-    hold(&here, &["--diff=HEAD^!"]);
+    hold(&here, "3", &["--diff=HEAD^!"]);
     here.run(&["init", "new", "a", "b", "Q?", "--supersedes=t"])
         .exits(2)
         .says("review");
@@ -263,7 +271,7 @@ fn a_review_is_no_decision() {
 fn a_finding_is_explained_before_its_code_and_headed_by_its_id() {
     let world = World::new();
     let here = changed_project(&world);
-    hold(&here, &["--diff=HEAD^!"]);
+    hold(&here, "3", &["--diff=HEAD^!"]);
     let report = here.ok(&["doc", "t"]);
     let place = |words: &str| {
         report
@@ -286,7 +294,7 @@ fn a_finding_is_explained_before_its_code_and_headed_by_its_id() {
 fn a_discussion_tells_each_agreement_once_with_its_point_and_logs_the_summary() {
     let world = World::new();
     let here = changed_project(&world);
-    hold(&here, &["--mode=discuss", "--source=HEAD"]);
+    hold(&here, "3", &["--mode=discuss", "--source=HEAD"]);
     let report = here.ok(&["doc", "t"]);
     assert_eq!(report.matches("Cancel on close.").count(), 1);
     assert!(report.find(AGREED) < report.find("Cancel on close."));

@@ -77,10 +77,10 @@ impl Clone {
 impl Machine {
     /// Starts a debate as `init` does, but in that format. `args` begin with its slug and the seat that starts it.
     ///
-    /// The tool no longer starts a structured debate in format 1, so that is done by signing its first commit again.
+    /// The tool starts a structured debate only in the newest format, so an older one is done by signing its first commit again.
     #[track_caller]
     pub fn init_in_format(&self, format: &str, args: &[&str]) {
-        if format != "1" {
+        if format == "3" {
             self.ok(&[&["init"], args].concat());
             return;
         }
@@ -98,10 +98,10 @@ impl Machine {
             let ran = Running::start(&mut store.command("git", args), input.as_bytes()).finish();
             ran.exits(0).stdout.trim_end().to_owned()
         };
-        let blob = piped(
-            &["hash-object", "-w", "--stdin"],
-            &page.replacen("\nversion: 2\n", "\nversion: 1\n", 1),
-        );
+        let is_older = |line: &&str| !line.starts_with("diff-");
+        let page: String = page.split_inclusive('\n').filter(is_older).collect();
+        let page = page.replacen("\nversion: 3\n", &format!("\nversion: {format}\n"), 1);
+        let blob = piped(&["hash-object", "-w", "--stdin"], &page);
         let tree = piped(&["mktree"], &format!("100644 blob {blob}\tdebate.md\n"));
         let key = format!("-S{}", text(&self.key(args[1])));
         let commit = store.git(&[

@@ -10,6 +10,7 @@ pub mod mcp;
 pub mod ollama;
 pub mod procfs;
 pub mod project;
+pub mod reviewing;
 pub mod sandbox;
 pub mod scripted;
 pub mod session;

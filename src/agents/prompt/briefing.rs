@@ -25,7 +25,11 @@ pub struct Briefing {
     pub web: bool,
     /// It starts in the project's directory.
     pub in_project: bool,
+    /// That is a copy of the code under review.
+    pub in_copy: bool,
     pub stand_in: bool,
+    /// Somebody will answer a question to the user.
+    pub may_ask: bool,
     pub files: Files,
     pub few_turns_left: bool,
     pub is_parallel: bool,
@@ -58,7 +62,9 @@ impl Briefing {
             history_bytes: HISTORY_BYTES[0],
             web: false,
             in_project: false,
+            in_copy: false,
             stand_in: false,
+            may_ask: true,
             files: Files::Paths(Vec::new()),
             few_turns_left: false,
             is_parallel: false,

@@ -57,7 +57,9 @@ impl LegalMoves {
     fn new(header: &Header, state: &State, name: &str, points: Points) -> Self {
         let moves = match (state.standing(name), state.seat(name)) {
             (Standing::ReviewSummary, _) => vec![Verb::Accept, Verb::Object, Verb::Ask],
-            (Standing::YourTurn, Some(_)) if state.is_sealing() => vec![Verb::Post, Verb::Ask],
+            (Standing::YourTurn, Some(_)) if state.is_sealing() || header.is_revisable() => {
+                vec![Verb::Post, Verb::Ask]
+            }
             (Standing::YourTurn, Some(seat)) => {
                 let legal = [
                     (Verb::Post, !state.is_at_cap()),
@@ -95,6 +97,7 @@ impl LegalMoves {
 
 fn tie(header: &Header, state: &State, name: &str, points: &Points) -> Option<&'static str> {
     if !header.mode.is_structured()
+        || header.is_revisable()
         || state.standing(name) != Standing::YourTurn
         || state.is_alone()
     {

@@ -16,6 +16,9 @@ pub fn parts(scene: &Scene, recap: &Recap, fence: &Fence) -> Vec<String> {
             PointGroup::Open => "Open points",
             PointGroup::Agreed => "Agreed",
             PointGroup::Ruled => "The user's rulings",
+            PointGroup::Retreats => "Retreats from findings that you had agreed to",
+            PointGroup::Standing => "Other findings that stand",
+            PointGroup::Settled => "Settled findings",
         };
         let mut lines: Vec<String> = list
             .points
@@ -46,9 +49,9 @@ pub fn parts(scene: &Scene, recap: &Recap, fence: &Fence) -> Vec<String> {
 
 fn line(scene: &Scene, recap: &Recap, point: &Point, sides: &[String]) -> String {
     // Format 1 has no verdicts to be read off the blocks.
-    let is_in_full = recap.is_cut() || scene.state.typed.is_none();
+    let is_in_full = recap.is_cut() && !scene.is_revised || scene.state.typed.is_none();
     let mut line = format!("- {} by {}", point.id, point.by);
-    if !recap.tells_points_of(point.id.block) {
+    if !recap.tells_points_of(point.id.block) || scene.header.is_revisable() {
         line += &format!(
             ": {}",
             one_line(if is_in_full {
@@ -61,7 +64,7 @@ fn line(scene: &Scene, recap: &Recap, point: &Point, sides: &[String]) -> String
     let mut facts = Vec::from_iter(point.ruling.as_ref().map(|ruling| ruling.describe()));
     if scene.state.typed.is_some() {
         facts.extend(point.severity.map(|severity| severity.word().to_owned()));
-        if point.status != PointStatus::Agreed {
+        if point.status != PointStatus::Agreed && !point.status.is_settled() {
             for (seat, stance) in point.replies.iter() {
                 let verb = if stance.verdict == Verdict::Agree {
                     "agrees"
@@ -82,7 +85,7 @@ fn line(scene: &Scene, recap: &Recap, point: &Point, sides: &[String]) -> String
     if !facts.is_empty() {
         line += &format!(" ({})", facts.join("; "));
     }
-    if is_in_full {
+    if is_in_full || scene.header.is_revisable() {
         line.extend(sides.iter().map(|side| format!("\n  {}", one_line(side))));
     }
     line

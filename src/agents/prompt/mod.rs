@@ -18,6 +18,7 @@ pub mod legal_moves;
 mod lists;
 pub mod project_context;
 mod recap;
+mod review;
 mod scene;
 mod sending;
 mod task;
@@ -85,13 +86,19 @@ fn role(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             "role-first",
             seat = seat,
             slug = header.slug,
-            peers = peers.join(", ")
+            peers = peers.join(", "),
+            ask = if briefing.may_ask {
+                "Ask the user rather than guess what they mean. "
+            } else {
+                ""
+            }
         ),
     }];
     if let Channel::Headless { has_tools, .. } = briefing.channel {
         sentences.push(text!("read-only"));
         sentences.push(match (has_tools, briefing.in_project) {
             (false, _) => "You have no tools.".to_owned(),
+            (true, true) if briefing.in_copy => text!("in-copy"),
             (true, true) => "You can read the project in your working directory.".to_owned(),
             (true, false) => String::new(),
         });
@@ -148,6 +155,9 @@ fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             }
             Channel::Headless { .. } => None,
         });
+    }
+    if let Some(changes) = &scene.changes {
+        parts.extend([text!("changes"), fence.around(changes)]);
     }
     if !scene.omitted.is_empty() {
         let files = crate::review::omissions::in_words(&scene.omitted, 50).join("\n");

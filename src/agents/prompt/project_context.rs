@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::boilerplate::without_boilerplate;
 use crate::protocol::{body, secrets};
-use crate::review::rule_imports;
+use crate::review::rule_imports::{self, is_secret_file};
 use crate::store::repo::git::Git;
 use crate::system::files;
 
@@ -177,19 +177,6 @@ fn dependencies(manifest: &str, text: &str) -> Vec<String> {
     };
     names.retain(|name| !name.is_empty());
     names
-}
-
-fn is_secret_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_env = (name == ".env" || name.starts_with(".env."))
-        && !["example", "sample", "template"]
-            .iter()
-            .any(|ending| name.ends_with(ending));
-    let is_key = name.starts_with("id_") && !name.contains('.')
-        || [".pem", ".key", ".p12", ".pfx"]
-            .iter()
-            .any(|ending| name.ends_with(ending));
-    is_env || is_key || [".netrc", "credentials.json"].contains(&name.as_ref())
 }
 
 /// Why it is unwise to let agents read this directory.

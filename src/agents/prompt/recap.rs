@@ -107,7 +107,11 @@ fn heading(scene: &Scene, entry: &Entry) -> String {
         kind => kind.noun(),
     };
     let facts = [
-        entry.role.round.map(|round| format!(", round {round}")),
+        (entry.role.round.filter(|_| !scene.header.is_revisable()))
+            .map(|round| format!(", round {round}")),
+        (scene.state.typed.as_ref())
+            .filter(|typed| typed.tally.revised_at > entry.n)
+            .map(|_| ", on an earlier revision".to_owned()),
         entry
             .block
             .number(Attr::Line)

@@ -13,6 +13,7 @@ use crate::protocol::frozen::wording;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
+use crate::protocol::source::Revision;
 use crate::protocol::{Attr, CommitId, Entry, Header, History, Kind, State, source};
 use crate::render::markdown::block;
 use crate::render::markdown::citations;
@@ -47,6 +48,12 @@ pub struct Scene {
     pub brief: Option<String>,
     /// Likewise. It can be long, so a reader who remembers gets it only until its first post.
     pub diff: Option<String>,
+    /// In a review, the seat has not posted since the latest revision.
+    pub is_revised: bool,
+    /// How the code then differs from what it saw.
+    pub changes: Option<String>,
+    /// The code that citations are looked up in, in words.
+    pub code: Option<String>,
     /// What the diff leaves out. It is told with the diff, and again to a seat that may conclude.
     pub omitted: Vec<Omission>,
     pub earlier: Vec<Shown>,
@@ -74,6 +81,9 @@ pub enum PointGroup {
     Open,
     Agreed,
     Ruled,
+    Retreats,
+    Standing,
+    Settled,
 }
 
 pub struct ListKind {
@@ -84,7 +94,9 @@ pub struct ListKind {
 }
 
 fn is_news(entry: &Entry) -> bool {
-    entry.n > 0 && !entry.kind().is_aside() && !matches!(entry.kind(), Kind::Seal | Kind::Steer)
+    entry.n > 0
+        && !entry.kind().is_aside()
+        && !matches!(entry.kind(), Kind::Seal | Kind::Steer | Kind::Revision)
 }
 
 impl Scene {
@@ -92,7 +104,7 @@ impl Scene {
     pub fn of(app: &App, debate: &Snapshot, seat: &str, recall: Recall) -> Result<Self> {
         shown::note(app, debate, shown::TO_A_SEAT);
         let scene = match (debate, &debate.state().typed, recall) {
-            (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) => {
+            (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) if typed.calls.is_none() => {
                 Self::of_head(app, &local.head, typed, seat)?
             }
             _ => Self::of_history(&debate.history(&app.store)?, seat, recall),
@@ -147,6 +159,12 @@ impl Scene {
             scene.take_brief(history.brief_text(), recall);
         }
         scene.question = history.open_question().cloned();
+        if history.header.is_revisable() {
+            scene.code = history.revision().map(|revision| revision.describe());
+            scene.take_revision(history, recall);
+            scene.lists = scene.findings(history);
+            return scene;
+        }
         let cited =
             |seat: &str, cite: &Citation| format!("{seat} cites: {}", citations::in_a_line(cite));
         let sides = |point: &Point| {
@@ -255,6 +273,15 @@ impl Scene {
             brief: None,
             diff: None,
             omitted: Vec::new(),
+            is_revised: false,
+            changes: None,
+            code: Revision::first(header, "").map(|first| {
+                Revision {
+                    diff: header.has_diff().then_some(""),
+                    ..first
+                }
+                .describe()
+            }),
             earlier: Vec::new(),
             new: Vec::new(),
             guidance: Vec::new(),

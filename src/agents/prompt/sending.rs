@@ -118,6 +118,12 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
         Some(_) => r#","cites":[{"path":"…","line":N,"quote":"…"}]"#,
         None => "",
     };
+    let is_revised = scene
+        .state
+        .typed
+        .as_ref()
+        .is_some_and(|typed| typed.tally.revised_at > 0);
+    let fixed = if is_revised { "fixed|" } else { "" };
     let mut spelt = Vec::new();
     let mut shape = |verb: Verb| {
         let mut fields = String::new();
@@ -138,7 +144,7 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
                 }
                 "replies" => {
                     format!(
-                        r#"[{{"point":"ID","verdict":"agree|dispute|ask|comment|withdraw|duplicate","note":"…"{cites},"of":"ID"}}]"#
+                        r#"[{{"point":"ID","verdict":"{fixed}agree|dispute|ask|comment|withdraw|duplicate","note":"…"{cites},"of":"ID"}}]"#
                     )
                 }
                 _ => summary(mode.spec().summary_parts()),

@@ -2,14 +2,15 @@
 
 use super::briefing::{Briefing, Channel};
 use super::fence::Fence;
+use super::review;
 use super::scene::{PointGroup, Scene};
 use crate::moves::Verb;
+use crate::protocol::Standing;
 use crate::protocol::frozen::text::count;
 use crate::protocol::modes::Layout;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::protocol::state::State;
-use crate::protocol::{Standing, source};
 use crate::render::replaced::pin_option;
 use crate::report::words::state_in_words;
 
@@ -28,6 +29,13 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             let how = state
                 .standing_conclusion()
                 .map(|_| in_shell(format!(": `debate doc {slug}` prints the conclusion")));
+            if scene.header.is_revisable() {
+                parts.push(text!(
+                    "review-ended",
+                    how = in_shell(format!(": `debate doc {slug}` prints the report"))
+                ));
+                return parts;
+            }
             parts.push(text!(
                 "ended",
                 state = state_in_words(state),
@@ -75,6 +83,10 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
 
 fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     let (state, options, is_typed) = (&scene.state, &scene.options, scene.state.typed.is_some());
+    let cite = scene.code.as_ref().map(|code| text!("cite", code = code));
+    if scene.header.is_revisable() {
+        return review::task(scene).into_iter().chain(cite).collect();
+    }
     let mut sentences = match state.review() {
         Some(review) => vec![text!("review", summary = review.summary)],
         None => turn(scene, state, briefing),
@@ -92,7 +104,6 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
         .any(|(point, _)| point.by == scene.seat);
     let may_concede =
         options.held > 0 && (options.may(Verb::Summarize) || options.may(Verb::Accept));
-    let code = source::describe(&scene.header);
     let advice = [
         (
             has(PointGroup::Waiting),
@@ -113,10 +124,7 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
                 && (options.may(Verb::Post) || options.may(Verb::Accept)),
             text!("at-once"),
         ),
-        (
-            code.is_some(),
-            text!("cite", code = code.as_deref().unwrap_or_default()),
-        ),
+        (cite.is_some(), cite.unwrap_or_default()),
         (briefing.few_turns_left, text!("last-turns")),
     ];
     sentences.extend(

@@ -17,6 +17,8 @@ pub struct Permissions {
     pub web: bool,
     /// By default, an empty private directory.
     pub dir: Option<PathBuf>,
+    /// In a review they start in a private copy of the code under review, which is taken from `dir`.
+    pub copies_reviewed_code: bool,
     pub attachments: Vec<PathBuf>,
     /// Every program is held by the kernel, and not only those that always are.
     pub confined: bool,

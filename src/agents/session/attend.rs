@@ -9,6 +9,7 @@ use super::on_failure::FailureHandler;
 use super::parallel::{self, RoundStart};
 use super::plan::Plan;
 use super::sign_reply::{self, Signing};
+use super::workplace;
 use crate::agents::backends::error::AgentError;
 use crate::agents::backends::usage::Usage;
 use crate::agents::prompt::legal_moves::LegalMoves;
@@ -68,11 +69,21 @@ pub fn attend(app: &App, topic: &str, plan: &Plan, host: &dyn Host) -> Result<At
         },
         memories,
         max_turns,
-        is_parallel: plan.parallel || debate.header().is_parallel(),
+        // `parallel` knows which turns of a review are composed at once.
+        is_parallel: plan.parallel
+            || debate.header().is_parallel()
+            || debate.header().is_revisable(),
         turns: 0,
         usage: Usage::default(),
     };
-    let history = session.run(debate)?;
+    let header = debate.header().clone();
+    let history = session.run(debate);
+    if plan.permissions.copies_reviewed_code {
+        for seat in &plan.seats {
+            workplace::remove_copy(&plan.limits.private_root, &header, &seat.name)?;
+        }
+    }
+    let history = history?;
     let undelivered = (history.state.has_ended() && app.local(&slug)?.has_undelivered_end()).then(|| {
         let why = format!("{slug} has ended here, but the remote was not reached, so its conclusion does not count yet");
         Error::new(ErrorCategory::Remote, Code::Undelivered, why).hint(format!("`debate sync {slug}` delivers it"))
@@ -382,6 +393,7 @@ impl Session<'_> {
             host: self.host,
             few_turns_left,
             is_parallel: self.is_parallel,
+            may_ask: !self.plan.no_tie_break,
         }
     }
 

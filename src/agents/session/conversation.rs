@@ -1,7 +1,6 @@
 //! One seat's conversation with its agent: resumed by id, retried at a rate limit, and started again once it has expired.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::thread;
 use std::time::Instant;
 
@@ -10,7 +9,7 @@ use serde_json::Value;
 use super::host::Host;
 use super::memory::{self, Memory, Pending, moment};
 use super::plan::Limits;
-use super::{parallel, read_reply};
+use super::{parallel, read_reply, workplace};
 use crate::agents::backends::call::{AgentReply, Call};
 use crate::agents::backends::error::{AgentError, AgentErrorKind, RecoveryChoice};
 use crate::agents::backends::usage::Usage;
@@ -20,7 +19,6 @@ use crate::moves::schema::{self, Moment};
 use crate::protocol::source::Base;
 use crate::protocol::{Format, History, Standing};
 use crate::review::diff;
-use crate::system::platform;
 
 /// With more live points than this, a schema does not list their ids.
 const MOST_IDS_IN_A_SCHEMA: usize = 100;
@@ -35,6 +33,8 @@ pub struct Conversation<'a> {
     pub host: &'a dyn Host,
     pub few_turns_left: bool,
     pub is_parallel: bool,
+    /// Somebody will answer a question to the user.
+    pub may_ask: bool,
 }
 
 /// Why the agent is asked a second time.
@@ -165,12 +165,17 @@ impl Conversation<'_> {
 
     fn scene(&self, memory: &Memory) -> Scene {
         let (name, recall) = (&memory.seat.name, memory.recall_of(self.history));
-        if self.history.state.standing(name) != Standing::PeerTurn {
-            return Scene::of_history(self.history, name, recall);
-        }
-        let mut scene = Scene::of_history(&parallel::as_if_due(self.history, name), name, recall);
-        // A conclusion must have seen every move before it, and this one is written before some of them.
-        (scene.options.moves).retain(|verb| !matches!(verb, Verb::Summarize | Verb::Decide));
+        let is_ahead = self.history.state.standing(name) == Standing::PeerTurn;
+        let mut scene = match is_ahead {
+            true => Scene::of_history(&parallel::as_if_due(self.history, name), name, recall),
+            false => Scene::of_history(self.history, name, recall),
+        };
+        scene.options.moves.retain(|verb| match verb {
+            // A conclusion must have seen every move before it, and this one is written before some of them.
+            Verb::Summarize | Verb::Decide => !is_ahead,
+            Verb::Ask => self.may_ask,
+            _ => true,
+        });
         scene
     }
 
@@ -238,10 +243,12 @@ impl Conversation<'_> {
             history_bytes,
             web: permissions.web,
             in_project: permissions.dir.is_some() && backend.reads_files(permissions),
+            in_copy: permissions.copies_reviewed_code && self.history.header.has_diff(),
             stand_in: memory.seat.stands_in_for.is_some(),
+            may_ask: self.may_ask,
             files,
             few_turns_left: self.few_turns_left,
-            is_parallel: self.is_parallel,
+            is_parallel: self.is_parallel && !self.history.header.is_revisable(),
             overtaken: memory.overtaken.as_ref().map(quoted),
             stated: memory.stated.clone(),
             again: retry.map(|retry| Again {
@@ -257,19 +264,24 @@ impl Conversation<'_> {
         if header.format == Format::V1 && header.mode.is_structured() {
             return Schemas::default();
         }
-        let marks = self
-            .history
-            .state
-            .typed
-            .iter()
-            .flat_map(|typed| typed.tally.marks());
         let seat = header.seat(&memory.seat.name).unwrap_or(0);
-        let live: Vec<_> = marks
-            .filter(|mark| mark.status.is_live() || mark.is_left_to(seat))
-            .collect();
+        let (mut live, mut waiting) = (Vec::new(), Vec::new());
+        let mut revised_at = 0;
+        if let Some(typed) = &self.history.state.typed {
+            revised_at = typed.tally.revised_at;
+            for (place, mark) in typed.tally.marks().iter().enumerate() {
+                if typed.tally.stands(place) || mark.is_left_to(seat) || mark.status.is_set_aside()
+                {
+                    live.push(mark);
+                }
+                if typed.wants_verdict(place, seat) {
+                    waiting.push(mark.id);
+                }
+            }
+        }
         if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
             return Schemas {
-                strict: Some(schema::for_a_model(header.mode)),
+                strict: Some(schema::for_a_debate(header, self.may_ask)),
                 small: None,
             };
         }
@@ -287,6 +299,9 @@ impl Conversation<'_> {
             verbs: &verbs,
             seat,
             points: &live,
+            waiting: &waiting,
+            revised_at,
+            merges_at_any_rating: header.format >= Format::V3,
         };
         Schemas {
             strict: Some(schema::narrowed(header.mode, &moment)),
@@ -318,19 +333,22 @@ impl Conversation<'_> {
                 )),
             }
         };
-        let dir = memory
-            .permissions
-            .dir
-            .clone()
-            .map_or_else(|| self.private_dir(&seat.name), Ok)?;
+        let (permissions, dir) = workplace::prepare(
+            &self.limits.private_root,
+            self.history,
+            &seat.name,
+            &memory.permissions,
+        )
+        .map_err(|error| {
+            AgentError::new(
+                AgentErrorKind::Other,
+                &format!("its directory could not be prepared: {}", error.message),
+            )
+        })?;
         let cell = seat
             .agent
-            .confined_program(&memory.permissions)
-            .map(|program| {
-                self.limits
-                    .sandbox_paths
-                    .cell(program, &memory.permissions, &dir)
-            })
+            .confined_program(&permissions)
+            .map(|program| self.limits.sandbox_paths.cell(program, &permissions, &dir))
             .transpose()?;
         let call = Call {
             seat: &seat.name,
@@ -340,7 +358,7 @@ impl Conversation<'_> {
             access: &self.limits.access,
             schema: schemas.strict.as_ref(),
             small_schema: schemas.small.as_ref(),
-            permissions: &memory.permissions,
+            permissions: &permissions,
             prompt,
             session: memory.session.as_deref(),
             dir: &dir,
@@ -351,21 +369,5 @@ impl Conversation<'_> {
             notice: &|text| self.host.notice(text),
         };
         seat.agent.call(&call, &mut memory.totals)
-    }
-
-    /// The same on every call, since Gemini resumes only from where it began; and outside any project, whose files agents look up to.
-    fn private_dir(&self, name: &str) -> Result<PathBuf, AgentError> {
-        let dir = crate::agents::session::memory::private_dir(
-            &self.limits.private_root,
-            &self.history.header,
-            name,
-        );
-        let made = fs::create_dir_all(&dir).and_then(|()| platform::set_mode(&dir, 0o700));
-        made.map(|()| dir.clone()).map_err(|error| {
-            AgentError::new(
-                AgentErrorKind::Other,
-                &format!("its private directory could not be made: {error}"),
-            )
-        })
     }
 }

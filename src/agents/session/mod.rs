@@ -13,3 +13,4 @@ pub mod parallel;
 pub mod plan;
 pub mod read_reply;
 pub mod sign_reply;
+mod workplace;

@@ -70,9 +70,14 @@ impl FailureHandler<'_> {
                 )?;
                 let resume = (!self.plan.leaves_when_idle)
                     .then(|| format!("`{}` goes on from here", self.plan.resume));
-                Err(resume
-                    .into_iter()
-                    .fold(failure(&seat, agent_error), Error::hint))
+                let mut error = failure(&seat, agent_error);
+                if agent_error.kind == AgentErrorKind::TooLong
+                    && self.app.local(self.slug)?.header().has_diff()
+                {
+                    error.message += &format!("; the diff is too large for {}'s model", seat.name);
+                    error = error.hint(Remedy::ReviewInParts);
+                }
+                Err(resume.into_iter().fold(error, Error::hint))
             }
         }
     }

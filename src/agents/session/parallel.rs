@@ -13,6 +13,9 @@ pub fn may_think_ahead(state: &State, name: &str) -> bool {
     if state.typed.is_none() || state.question.is_some() || state.turn() == Some(name) {
         return false;
     }
+    if state.calls().is_some() {
+        return is_behind_revision(state, seat) && !state.has_ended();
+    }
     let owes_a_post = |seat: usize| {
         state.seats[seat].posts == state.complete_rounds() && state.seats[seat].seal == Seal::Over
     };
@@ -29,6 +32,18 @@ pub fn may_think_ahead(state: &State, name: &str) -> bool {
     }
 }
 
+/// In a review: the seat has not posted since the latest revision.
+fn is_behind_revision(state: &State, seat: usize) -> bool {
+    let revised_at = state
+        .typed
+        .as_ref()
+        .map_or(0, |typed| typed.tally.revised_at);
+    state
+        .calls()
+        .and_then(|calls| calls.seen(seat))
+        .is_some_and(|seen| seen < revised_at)
+}
+
 /// The seat on turn is about to put a stall to the user, so no round follows yet.
 pub fn is_stalled(history: &History) -> bool {
     let due = history.state.turn().unwrap_or_default();
@@ -39,12 +54,21 @@ pub fn is_stalled(history: &History) -> bool {
 fn round_start(history: &History) -> Option<usize> {
     let (state, round) = (&history.state, Some(history.state.complete_rounds() + 1));
     let is_of_it = |entry: &Entry| match state.phase {
+        // In a review, only each seat's first post after a revision is composed at once.
+        Phase::Turn(_) if history.header.is_revisable() => entry.kind() == Kind::Post,
         Phase::Turn(_) => {
             entry.role.round == round && !entry.role.reopens && entry.role.opening.is_none()
         }
         Phase::Review(_) => entry.kind() == Kind::Acceptance,
         Phase::Converged | Phase::Closed => false,
     };
+    if history.header.is_revisable()
+        && !state
+            .order_from(0)
+            .any(|seat| is_behind_revision(state, seat))
+    {
+        return None;
+    }
     let latest = history.entries[history.brief_position..].iter().rev();
     let moves = latest.filter(|entry| !entry.kind().is_aside());
     let first = moves

@@ -110,6 +110,10 @@ impl Signing<'_> {
     fn read(&self, text: &str, pending: &Pending) -> Result<Move> {
         let spoken = read_reply::read(text, pending, &self.memory.seat, self.conversation.history)?;
         self.require_stated_points(text, &spoken)?;
+        if spoken.kind == Kind::Question && !self.conversation.may_ask {
+            let why = "nobody is there to answer a question; make your move on what you know, and say what you assumed";
+            return Err(Error::refused(Code::Move, why));
+        }
         Ok(Move {
             moves_read: Some(self.latest.state.moves),
             project: self.memory.permissions.dir.clone(),

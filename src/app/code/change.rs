@@ -1,24 +1,35 @@
 //! A change in the user's project, made fit to travel in a brief.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::changed_files::{self, too_large};
+use super::base_settings;
+use super::changed_files::{self, LARGEST_DIFF, too_large};
 use crate::error::{Code, Error, Hint, Notices, Remedy, Result};
 use crate::moves::Secrets;
 use crate::protocol::frozen::markdown::{inline, plain};
 use crate::protocol::frozen::text::{cut, printable_line};
 use crate::protocol::secrets;
-use crate::protocol::source::{self, Base};
+use crate::protocol::source::{self, Base, Identity};
 use crate::review::omissions::{self, Omission, Reason};
 use crate::review::patch::FilePatch;
+use crate::review::pathspecs;
+use crate::store::projects;
 use crate::store::repo::changes::Changes;
 use crate::store::repo::git::Git;
 use crate::store::repo::range::CodeRange;
-use crate::system::files;
 
-/// A reviewer with no tools sees no other code.
-const CONTEXT_LINES: usize = 10;
+/// The lines of context, and how large the diff may be with them. A reviewer with no tools sees no other code, so it
+/// gets the first that fits.
+const CONTEXTS: [(usize, usize); 4] = [
+    (10, 256 << 10),
+    (3, 512 << 10),
+    (1, LARGEST_DIFF),
+    (0, LARGEST_DIFF),
+];
+/// It stands between what was typed and the tool's own words on the change, which start with [`DESCRIPTION`].
+pub const HEADING: &str = "\n\n## The change\n\n";
+pub const DESCRIPTION: &str = "Under review: ";
 const TOLD_COMMITS: usize = 20;
 const NAMED_FILES: usize = 5;
 
@@ -30,12 +41,34 @@ pub struct CodeChange {
     pub diff: String,
     /// False if all of it is left out, so that a seat would have nothing to read.
     pub shows_code: bool,
+    pub identity: Identity,
+    /// The user's pathspecs, from the top of the project.
+    pub paths: Vec<String>,
+    /// The top of the work tree.
+    pub top: PathBuf,
+}
+
+/// `paths` as git takes them, where none means the whole project.
+pub fn or_everything(paths: &[String]) -> Vec<&str> {
+    match paths {
+        [] => vec![":/"],
+        _ => paths.iter().map(String::as_str).collect(),
+    }
+}
+
+/// Whether an untracked file may hold code. An empty one has none to miss, and `run | tee report.md` makes one.
+pub fn may_hold_code(store_dir: &Path, file: &Path) -> bool {
+    let is_empty = || {
+        file.symlink_metadata()
+            .is_ok_and(|file| file.is_file() && file.len() == 0)
+    };
+    !projects::is_own_output(store_dir, file) && !is_empty()
 }
 
 impl CodeChange {
     pub fn brief(&self, words: Option<&str>) -> String {
         let words = words
-            .map(|words| format!("{words}\n\n## The change\n\n"))
+            .map(|words| format!("{words}{HEADING}"))
             .unwrap_or_default();
         source::brief_with_diff(&format!("{words}{}", self.description), &self.diff)
     }
@@ -64,55 +97,75 @@ pub struct ReadChange<'a> {
     /// Git's pathspecs. With none, the whole project.
     pub paths: &'a [String],
     pub secrets: Secrets,
+    pub store_dir: &'a Path,
     /// Asks the user whether these untracked files belong to the change.
     pub includes_untracked: &'a dyn Fn(&[String]) -> Result<bool>,
 }
 
 impl ReadChange<'_> {
     pub fn run(&self, notices: &Notices) -> Result<(Base, CodeChange)> {
-        let git = Git::around(self.directory)?;
-        let top = git.path(&["--show-toplevel"])?;
+        let within = Git::around(self.directory)?;
+        let top = within.path(&["--show-toplevel"])?;
+        let git = Git::perhaps_around(&top);
         let range = CodeRange::resolve(&git, self.range)?;
-        let mut paths: Vec<&str> = self.paths.iter().map(String::as_str).collect();
-        if paths.is_empty() {
-            paths.push(":/");
-        }
-        let mut changes = Changes::of(&git, &range)?;
+        let asked = match self.paths {
+            [] => Vec::new(),
+            typed => pathspecs::from_the_top(&within.text(&["rev-parse", "--show-prefix"])?, typed),
+        };
+        let exclusions = base_settings::exclusions(&git, &range.base, notices);
+        let asked_paths = or_everything(&asked);
+        let mut paths = asked_paths.clone();
+        paths.extend(exclusions.iter().map(String::as_str));
+        let mut changes = Changes::of(&git, &range.base, range.end.as_deref())?;
         let mut untracked = changes.untracked(&paths)?;
-        untracked.retain(|path| !files::receives_our_output(&top.join(path)));
+        untracked.retain(|path| may_hold_code(self.store_dir, &top.join(path)));
         if !untracked.is_empty() && (self.includes_untracked)(&untracked)? {
             // A folder is listed only if it is a repository of its own, which no diff can show.
             let included: Vec<String> = untracked
                 .extract_if(.., |path| !path.ends_with('/'))
                 .collect();
-            changes.bring_in(&Git::perhaps_around(&top), &included)?;
+            changes.bring_in(&git, &included)?;
         }
-        // An empty file holds no code to miss. `run | tee report.md` makes one.
-        untracked.retain(|path| {
-            !top.join(path)
-                .symlink_metadata()
-                .is_ok_and(|file| file.is_file() && file.len() == 0)
-        });
+        // It is taken first, so that an edit made while the files are read leaves the review out of date.
+        let content = changes.digest(&asked_paths)?;
         let files = changed_files::read(&top, &range, &changes, &paths)?;
-        let outside = self.outside_paths(&changes, &paths)?;
+        let outside = left_out(&changes, &[":/"], &asked_paths)?;
+        let excluded = left_out(&changes, &asked_paths, &paths)?;
         if files.is_empty()
             && untracked.is_empty()
-            && (outside.is_empty() || !changes.base_has(&paths)?)
+            && excluded.is_empty()
+            && (outside.is_empty() || !changes.base_has(&asked_paths)?)
         {
             return Err(self.nothing_changed(&range));
         }
         let (shown, redacted) = self.shown(&files)?;
         let lines = [
             omissions::listed(Reason::Untracked, &untracked),
+            omissions::listed(Reason::Excluded, &excluded),
             omissions::listed(Reason::OutsidePaths, &outside),
             omissions::listed(Reason::Redacted, &redacted),
             shown,
         ];
+        let rules = base_settings::rules(
+            &git,
+            &range.base,
+            files.iter().flat_map(FilePatch::paths),
+            notices,
+        )?;
         let change = CodeChange {
             title: format!("Review of {}", plain(&range.name)),
-            description: self.description(&range, &range.subjects(&git, TOLD_COMMITS)),
+            description: description(&range, &range.subjects(&git, TOLD_COMMITS), &rules, &asked),
             diff: lines.concat().join("\n"),
             shows_code: files.iter().any(|file| file.omitted.is_none()),
+            identity: Identity {
+                content,
+                head: range.head.clone(),
+                reference: range.reference.clone(),
+                against: range.against.clone(),
+                is_work_tree: range.end.is_none(),
+            },
+            paths: asked.clone(),
+            top,
         };
         notices.tell(format!(
             "reviewing {}, since {}",
@@ -123,17 +176,6 @@ impl ReadChange<'_> {
             notices.tell(format!("not shown to the seats: {omitted}"));
         }
         Ok((range.base, change))
-    }
-
-    /// The changed files that the user's paths leave out.
-    fn outside_paths(&self, changes: &Changes, paths: &[&str]) -> Result<Vec<String>> {
-        if self.paths.is_empty() {
-            return Ok(Vec::new());
-        }
-        let within: HashSet<String> = changes.names(paths)?.into_iter().collect();
-        let mut outside = changes.names(&[":/"])?;
-        outside.retain(|path| !within.contains(path));
-        Ok(outside)
     }
 
     fn nothing_changed(&self, range: &CodeRange) -> Error {
@@ -151,16 +193,22 @@ impl ReadChange<'_> {
 
     /// Each file's part of the diff, and the files in which a value is redacted.
     fn shown(&self, files: &[FilePatch]) -> Result<(Vec<String>, Vec<String>)> {
-        let (mut texts, mut redacted) = (Vec::new(), Vec::new());
-        for file in files {
-            let (text, is_redacted) = file.to_text(CONTEXT_LINES, self.secrets != Secrets::Allow);
-            texts.push(text);
-            if is_redacted {
-                redacted.push(file.path().to_owned());
+        let (mut texts, mut redacted, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for (context, most_bytes) in CONTEXTS {
+            (texts, redacted) = (Vec::new(), Vec::new());
+            for file in files {
+                let (text, is_redacted) = file.to_text(context, self.secrets != Secrets::Allow);
+                texts.push(text);
+                if is_redacted {
+                    redacted.push(file.path().to_owned());
+                }
+            }
+            bytes = texts.iter().map(|text| text.len() + 1).sum();
+            if bytes <= most_bytes {
+                break;
             }
         }
-        let bytes = texts.iter().map(|text| text.len() + 1).sum::<usize>();
-        if bytes > changed_files::LARGEST_DIFF {
+        if bytes > LARGEST_DIFF {
             let mut sizes: Vec<_> = texts.iter().map(String::len).zip(files).collect();
             sizes.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
             let sized = |(size, file): &(usize, &FilePatch)| {
@@ -185,20 +233,32 @@ impl ReadChange<'_> {
         }
         Ok((texts, redacted))
     }
+}
 
-    fn description(&self, range: &CodeRange, subjects: &[String]) -> String {
-        let mut text = format!("Under review: {}.", range.name);
-        if subjects.len() >= TOLD_COMMITS {
-            text += " Its latest commits:\n";
-        } else if !subjects.is_empty() {
-            text += " Its commits:\n";
-        }
-        for subject in subjects {
-            text += &format!("\n- {}", inline(&cut(&secrets::redact(subject), 200)));
-        }
-        if !self.paths.is_empty() {
-            text += &format!("\n\n{}", source::narrowed_to(self.paths));
-        }
-        secrets::redact(&text).into_owned()
+/// The changed files that match `wider` and not `narrower`.
+fn left_out(changes: &Changes, wider: &[&str], narrower: &[&str]) -> Result<Vec<String>> {
+    if wider == narrower {
+        return Ok(Vec::new());
     }
+    let within: HashSet<String> = changes.names(narrower)?.into_iter().collect();
+    let mut outside = changes.names(wider)?;
+    outside.retain(|path| !within.contains(path));
+    Ok(outside)
+}
+
+fn description(range: &CodeRange, subjects: &[String], rules: &str, paths: &[String]) -> String {
+    let mut text = format!("{DESCRIPTION}{}.", range.name);
+    if subjects.len() >= TOLD_COMMITS {
+        text += " Its latest commits:\n";
+    } else if !subjects.is_empty() {
+        text += " Its commits:\n";
+    }
+    for subject in subjects {
+        text += &format!("\n- {}", inline(&cut(&secrets::redact(subject), 200)));
+    }
+    text += rules;
+    if !paths.is_empty() {
+        text += &format!("\n\n{}", source::narrowed_to(paths));
+    }
+    secrets::redact(&text).into_owned()
 }

@@ -17,8 +17,8 @@ use crate::store::repo::range::CodeRange;
 use crate::store::repo::tracked;
 use crate::system::files;
 
-/// About 70,000 tokens, which every hosted model can read.
-pub const LARGEST_DIFF: usize = 256 << 10;
+/// About 300,000 tokens, which only the largest models can read.
+pub const LARGEST_DIFF: usize = 1 << 20;
 
 /// The first bytes of each file, by its path.
 type Starts = HashMap<String, Vec<u8>>;
@@ -115,10 +115,10 @@ fn read_as_text(file: &mut FilePatch, changes: &Changes) -> Result<()> {
 }
 
 pub fn too_large(size: &str) -> Error {
-    let limit = LARGEST_DIFF >> 10;
+    let limit = LARGEST_DIFF >> 20;
     Error::refused(
         Rule::Limit,
-        format!("the diff is {size}, and the limit is {limit} KiB"),
+        format!("the diff is {size}, and the limit is {limit} MiB"),
     )
     .hint(Remedy::ReviewInParts)
 }

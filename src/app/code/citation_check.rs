@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::rule_error::quoted;
 use crate::protocol::source::Base;
-use crate::protocol::{Entry, History, Slug};
+use crate::protocol::{Entry, History, Kind, Slug};
 use crate::render::markdown::citations::place;
 use crate::review::citations::{self, CitedCode};
 use crate::review::diff;
@@ -109,13 +109,36 @@ impl CheckCitations<'_> {
         project: &Git,
         fetching: Fetching,
     ) -> Result<Vec<Rechecked>> {
-        let (entries, cites): (Vec<&Entry>, Vec<&Citation>) = history
+        let mut rechecked = Vec::new();
+        for entries in history
             .entries
+            .chunk_by(|_, next| next.kind() != Kind::Revision)
+        {
+            rechecked.extend(self.recheck_revision(history, entries, project, fetching)?);
+        }
+        Ok(rechecked)
+    }
+
+    /// A citation belongs to the revision that it was made on, which is the same for all of `entries`.
+    fn recheck_revision(
+        &self,
+        history: &History,
+        entries: &[Entry],
+        project: &Git,
+        fetching: Fetching,
+    ) -> Result<Vec<Rechecked>> {
+        let revision = history.revision_at(entries.first().map_or(0, |first| first.n));
+        let (entries, cites): (Vec<&Entry>, Vec<&Citation>) = entries
             .iter()
             .flat_map(|entry| entry.block.acts.citations().map(move |cite| (entry, cite)))
             .unzip();
-        let diff = diff::parse(history.diff().unwrap_or_default());
-        let base = Base::of(&history.header);
+        let diff = diff::parse(
+            revision
+                .as_ref()
+                .and_then(|revision| revision.diff)
+                .unwrap_or_default(),
+        );
+        let base = revision.map(|revision| revision.base);
         let tracked = match &base {
             Some(base @ Base::Commit(commit)) => {
                 let paths = citations::needed_paths(&diff, &cites);

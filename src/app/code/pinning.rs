@@ -49,7 +49,14 @@ impl PinnedCode {
 
     pub fn header_fields(&self, mode: Mode) -> Result<Vec<(String, String)>> {
         if mode.is_structured() {
-            Ok(self.base.header_fields(self.change.is_some()))
+            let of_diff = self
+                .change
+                .iter()
+                .flat_map(|change| source::diff_fields(&change.identity, &change.paths));
+            Ok([self.base.header_field()]
+                .into_iter()
+                .chain(of_diff)
+                .collect())
         } else if self.is_optional {
             Ok(Vec::new())
         } else {

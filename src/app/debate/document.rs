@@ -1,5 +1,6 @@
 //! The conclusion as a document.
 
+use crate::app::code::drift;
 use crate::app::decisions::supersession;
 use crate::app::{App, shown};
 use crate::error::{Error, Result};
@@ -33,6 +34,7 @@ impl ReadDocument<'_> {
         } else {
             debate.concluded_history(&app.store)?
         };
+        let history = drift::checked(app, history);
         let report = if is_draft {
             Report::of(&history)
         } else {
@@ -43,6 +45,14 @@ impl ReadDocument<'_> {
         // The short form leaves out the reasons and the plan, so it is not enough to sign off on.
         if !self.brief {
             shown::note_summary(app, &history, summary.entry);
+            // It has every finding in full, so they can be dismissed on the strength of it.
+            if let Some(commit) = history
+                .tip
+                .as_ref()
+                .filter(|_| summary.is_computed && history.state.question.is_none())
+            {
+                shown::note_commit(app, &history.header.slug, commit, shown::POINTS);
+            }
         }
         let markdown = if self.brief {
             brief::of(&report)

@@ -1,5 +1,6 @@
 //! The ledger of points: reading it, and putting it to the user.
 
+use crate::app::code::drift;
 use crate::app::drafts::keeping;
 use crate::app::names::name_of;
 use crate::app::signing::checks::check_body;
@@ -19,7 +20,7 @@ impl ReadPoints<'_> {
     pub fn run(self, app: &App) -> Result<History> {
         let debate = shown::look(app, self.topic, shown::POINTS)?;
         require_structured(debate.header())?;
-        debate.history(&app.store)
+        Ok(drift::checked(app, debate.history(&app.store)?))
     }
 }
 
@@ -41,6 +42,11 @@ impl AskPoints<'_> {
         let name = name_of(self.name)?;
         let history = app.read_history(self.topic)?;
         require_structured(&history.header)?;
+        if history.header.is_revisable() {
+            let why = "a code review never stops for a tie: it ends, and a person can then dismiss a finding";
+            return Err(Error::refused(Code::Mode, why)
+                .hint("post your verdicts, or ask a question in your own words"));
+        }
         let report = crate::report::Report::of(&history);
         if let Some(preface) = self.preface {
             check_body(preface, self.force)?;

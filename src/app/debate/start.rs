@@ -6,10 +6,12 @@ use std::time::Instant;
 use super::brief_additions::{Additions, Background, NewDebate};
 use super::{destination, roles};
 use crate::app::admin::sync;
+use crate::app::code::change::CodeChange;
 use crate::app::code::pinning::PinnedCode;
+use crate::app::code::revise::{self, Revise};
 use crate::app::drafts::keeping;
 use crate::app::names::{name_of, slug_of, title_of};
-use crate::app::signing::checks::{check_body, check_secrets};
+use crate::app::signing::checks::{check_body_within, check_secrets};
 use crate::app::signing::first_commit;
 use crate::app::signing::request::Move;
 use crate::app::signing::sending::{self, not_delivered};
@@ -20,7 +22,7 @@ use crate::error::{Code, Error, ErrorCategory, Hint, Notice, Remedy, Result};
 use crate::protocol::frozen::{lineage, text};
 use crate::protocol::header::PARALLEL;
 use crate::protocol::source::Base;
-use crate::protocol::{Block, Format, Header, Kind, Mode, Slug};
+use crate::protocol::{Block, Format, Header, History, Kind, Mode, Slug};
 use crate::store::projects;
 use crate::store::sync::delivery;
 use crate::store::withheld::Audience;
@@ -67,7 +69,7 @@ impl Start {
         self.brief.take_if(|brief| brief.trim().is_empty());
         let brief = self.brief.clone();
         keeping(&app.store.config, brief.as_deref(), || self.check_names())?;
-        if let Some(change) = self.code.as_ref().and_then(|code| code.change.as_ref()) {
+        if let Some(change) = self.change() {
             keeping(&app.store.config, brief.as_deref(), || {
                 change.require_code()
             })?;
@@ -114,8 +116,13 @@ impl Start {
     }
 
     fn is_review(&self) -> bool {
-        let has_diff = self.code.as_ref().is_some_and(|code| code.change.is_some());
-        self.mode.unwrap_or_default().makes_a_review(has_diff)
+        self.mode
+            .unwrap_or_default()
+            .makes_a_review(self.change().is_some())
+    }
+
+    fn change(&self) -> Option<&CodeChange> {
+        self.code.as_ref()?.change.as_ref()
     }
 
     /// Whether a debate that this starts stays on this machine.
@@ -166,7 +173,7 @@ impl Start {
             [&self.me].into_iter().chain(&self.peers).cloned().collect();
         let mut extra = self.extra.clone();
         extra.extend(roles::header_fields(&self.roles, &participants)?);
-        if self.parallel {
+        if self.parallel && mode != Mode::CodeReview {
             extra.push((PARALLEL.0.to_owned(), PARALLEL.1.to_owned()));
         }
         if let Some(code) = &self.code {
@@ -190,7 +197,9 @@ impl Start {
 
     fn check_joins(&self, debate: &Snapshot, recorded_brief: Option<&str>) -> Result<()> {
         let (header, slug) = (debate.header(), debate.slug());
+        let is_continued = self.continues(header);
         if self.needs_its_answer
+            && !is_continued
             && debate.state().has_ended()
             && self.brief.as_deref() != recorded_brief
         {
@@ -234,6 +243,9 @@ impl Start {
         if self.mode.is_some_and(|mode| mode != header.mode) {
             return refuse(format!("in the {} mode", header.mode.word()));
         }
+        if is_continued {
+            return Ok(());
+        }
         if self
             .code
             .as_ref()
@@ -250,6 +262,49 @@ impl Start {
         Ok(())
     }
 
+    /// Whether this is a change for a review that takes revisions.
+    fn continues(&self, header: &Header) -> bool {
+        self.change().is_some() && header.is_revisable() && header.has_diff()
+    }
+
+    /// Adds the change to the review, unless this only joins it. Returns why the revision is not delivered, if it is not.
+    fn revise(&self, app: &App, history: &History, typed: Option<&str>) -> Result<Option<Error>> {
+        let (Some(code), Some(change)) = (&self.code, self.change()) else {
+            return Ok(None);
+        };
+        let (header, state) = (&history.header, &history.state);
+        revise::require_same_scope(app, history, change)?;
+        // Whoever joins may have an older checkout, which must not replace the change under review.
+        let has_signed = state
+            .binding(&self.me)
+            .is_some_and(|binding| binding.has_signed);
+        let was_started_here = projects::find(app.store.dir(), &header.id).is_some();
+        if !(has_signed && (was_started_here || self.needs_its_answer)
+            || was_started_here && state.has_openings())
+        {
+            if !revise::has_it(history, change) {
+                app.store.notice(format!("you joined {}, which is about the change as its diff has it; your checkout differs", header.slug));
+            }
+            return Ok(None);
+        }
+        let revise = Revise {
+            name: &self.me,
+            base: &code.base,
+            change,
+            words: typed,
+            may_publish: self.audience == Audience::Published,
+        };
+        let written = revise.run(app, history)?;
+        remember_code(app, header, code)?;
+        if written.is_none() {
+            app.store.notice(format!(
+                "nothing has changed since {} last saw this code",
+                header.slug
+            ));
+        }
+        Ok(written.and_then(|written| written.undelivered))
+    }
+
     fn brief_move(&self) -> Move {
         Move {
             force: self.force,
@@ -262,23 +317,25 @@ impl Start {
     }
 }
 
-/// Only format 2 records how much of the debate a move had seen.
+/// Format 1 does not record how much of the debate a move had seen.
 pub fn require_parallel_format(format: Format) -> Result<()> {
     match format {
         Format::V1 => Err(Error::usage(
-            "seats can think at once only in a structured mode, in format 2",
+            "seats can think at once only in a structured mode, and not in format 1",
         )
         .hint(Remedy::RunInTurn)),
-        Format::V2 => Ok(()),
+        _ => Ok(()),
     }
 }
 
 fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Result<Joined> {
-    let slug = slug_of(&start.topic)?;
-    start
-        .brief
-        .iter()
-        .try_for_each(|brief| check_body(brief, start.force))?;
+    let (slug, format) = (
+        slug_of(&start.topic)?,
+        Format::usual(start.mode.unwrap_or_default()),
+    );
+    start.brief.iter().try_for_each(|brief| {
+        check_body_within(brief, Kind::Brief.body_limit(format), start.force)
+    })?;
     check_secrets(&start.topic, start.force).map_err(|error| error.hint("it is in the topic"))?;
     if start.audience == Audience::Published && app.store.remote.is_none() {
         return Err(sync::no_remote_to_publish_on());
@@ -345,11 +402,22 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
     if created {
         projects::remember(app.store.dir(), &debate.header().id, &start.project(app))?;
         added.news.iter().for_each(|news| app.store.notice(news));
+        start
+            .code
+            .iter()
+            .try_for_each(|code| remember_code(app, debate.header(), code))?;
+    } else if start.continues(debate.header()) {
+        start.check_joins(&debate, None)?;
+        note_ignored_settings(app, start, debate.header());
+        app.store.keys.current(&start.me)?;
+        undelivered = start
+            .revise(app, &debate.history(&app.store)?, typed)?
+            .or(undelivered);
     } else {
         let history = debate.history(&app.store)?;
         added.check_joins(debate.header())?;
         // The project and its decisions may have moved on since, and the question is still the same.
-        let change = start.code.as_ref().and_then(|code| code.change.as_ref());
+        let change = start.change();
         let asked = history
             .brief_text()
             .map(|brief| lineage::own_words(debate.header(), brief));
@@ -376,6 +444,7 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
     }
     if let (Some(code), Some(Base::Commit(commit))) = (&start.code, Base::of(debate.header()))
         && code.base.word() == commit
+        && !created
     {
         projects::remember(app.store.dir(), &commit, &code.directory)?;
     }
@@ -384,6 +453,17 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
         debate: app.local(&slug)?,
         created,
         undelivered,
+    })
+}
+
+/// So that citations can be checked, and a verdict compared with the code, from any directory.
+fn remember_code(app: &App, header: &Header, code: &PinnedCode) -> Result<()> {
+    if let Base::Commit(commit) = &code.base {
+        projects::remember(app.store.dir(), commit, &code.directory)?;
+    }
+    let work_tree = code.change.as_ref().map(|change| &change.top);
+    work_tree.map_or(Ok(()), |top| {
+        projects::remember(app.store.dir(), &projects::work_tree_key(&header.id), top)
     })
 }
 
@@ -398,7 +478,7 @@ fn note_ignored_settings(app: &App, start: &Start, header: &Header) {
     let roles = roles::header_fields(&start.roles, &header.participants);
     let has_them =
         roles.is_ok_and(|fields| fields.iter().all(|field| header.extra.contains(field)));
-    if !has_them || start.parallel && !header.is_parallel() {
+    if !has_them || start.parallel && !header.is_parallel() && !header.is_revisable() {
         app.store.notice(
             "you joined an existing debate, so it is too late to assign roles or make it parallel",
         );

@@ -138,7 +138,7 @@ impl Reader<'_> {
         let Some(question) = row.question.clone() else {
             let next = match debate.header().format {
                 Format::V1 => format!("debate points {slug}"),
-                Format::V2 => format!("debate resolve {slug}"),
+                _ => format!("debate resolve {slug}"),
             };
             let text = "The last round is over, and points are still open.".to_owned();
             return Some(Item::of(row, "tie", text, next));

@@ -10,3 +10,4 @@ pub mod resolve;
 pub mod review;
 pub mod rulings;
 pub mod steer;
+pub mod triage;

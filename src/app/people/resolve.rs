@@ -10,7 +10,7 @@ use crate::app::drafts::keeping;
 use crate::app::shown::{self, Pin};
 use crate::app::signing::sign::Written;
 use crate::app::{App, Freshness};
-use crate::error::{Code, Error, Hint, Result};
+use crate::error::{Code, Error, Hint, Remedy, Result};
 use crate::protocol::frozen::text::count;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
@@ -107,7 +107,13 @@ impl Resolve<'_> {
         if history.state.question.is_none() {
             history = app.read_history(self.topic)?;
         }
-        require_rulable(&history)?;
+        // More rounds, or a remark, are a steer in any debate.
+        if !history.header.is_revisable()
+            || !self.resolution.rulings.is_empty()
+            || self.resolution.is_empty()
+        {
+            require_rulable(&history)?;
+        }
         let text = self.resolution.to_text(&history)?;
         if !self.is_an_answer(app, &history, &text) {
             let steer = Steer {
@@ -165,6 +171,12 @@ impl Resolve<'_> {
 pub fn require_rulable(history: &History) -> Result<()> {
     require_structured(&history.header)?;
     let slug = history.header.slug.clone();
+    if history.header.is_revisable() {
+        let why = format!(
+            "{slug} is a code review, whose findings are dismissed or deferred, and not ruled on"
+        );
+        return Err(Error::refused(Code::Ruling, why).hint(Remedy::TriageFindings(slug)));
+    }
     if history.header.format == Format::V1 && history.state.question.is_none() {
         return Err(
             Error::refused(Rule::Answer, format!("no question is open in {slug}"))

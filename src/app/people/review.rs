@@ -107,6 +107,12 @@ impl Review<'_> {
         let (Some(line), Some(entry)) = (self.line, known.entry(on)) else {
             return Ok(spoken);
         };
+        if known.header.is_revisable() {
+            return Err(Error::usage(
+                "a code review has no summary, and so no lines to comment on",
+            )
+            .hint("name the finding by its id in your text"));
+        }
         let lines = wording::conclusion_text(&entry.block).lines().count();
         if !(1..=lines).contains(&line) {
             return Err(Error::usage(format!(

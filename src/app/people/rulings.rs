@@ -12,7 +12,7 @@ use crate::protocol::{Attr, Format, Header};
 pub fn can_be_ruled(header: &Header, point: &Point) -> bool {
     match header.format {
         Format::V1 => point.status == PointStatus::Open,
-        Format::V2 => point.status.can_be_ruled(),
+        _ => point.status.can_be_ruled() && !header.is_revisable(),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::protocol::format::v1::template::{self, TemplateError, discuss};
 use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::format::v2::{self, ledger};
-use crate::protocol::point::PointId;
+use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, State};
 use crate::store::Head;
 use crate::store::repo::excerpt;
@@ -49,6 +49,12 @@ pub fn check_typed(header: &Header, state: &State, spoken: &Move, block: &Block)
             format!("{slug} is a format 1 debate, so it goes on in Markdown"),
         )
         .hint(SeatStep::SendMarkdown.for_seat(slug, name, true)));
+    }
+    if header.is_revisable()
+        && (state.has_ended() || !matches!(spoken.kind, Kind::Post | Kind::Question))
+    {
+        // The rules refuse it whatever it says, so its other faults would only mislead.
+        return Ok(());
     }
     let mut block = block.clone();
     if is_sealed(state, spoken) {
@@ -99,7 +105,7 @@ pub fn build(app: &App, head: &Head, spoken: &Move) -> Result<BuiltBlock> {
         )?;
         return Ok(built);
     };
-    if spoken.typed.is_none() {
+    if spoken.typed.is_none() && spoken.acts.is_empty() {
         built.warnings = read_markdown(app, head, &typed.tally, spoken, &mut built.block)?;
     }
     let waiting = count_open(header, state, &mut built.block);
@@ -253,16 +259,31 @@ fn count_open(header: &Header, state: &State, block: &mut Block) -> Vec<PointId>
     let named: BTreeSet<PointId> = block
         .acts
         .replies()
-        .filter_map(|reply| after.tally.find(reply.point))
-        .map(|mark| mark.id)
+        .filter_map(|reply| Some((after.tally.place(reply.point)?, reply.verdict)))
+        .flat_map(|(place, verdict)| {
+            [
+                place,
+                if verdict == Verdict::Fixed {
+                    after.tally.survivor(place)
+                } else {
+                    place
+                },
+            ]
+        })
+        .map(|place| after.tally.marks()[place].id)
         .collect();
     let seen = block.number(Attr::Seen).unwrap_or(state.blocks);
-    let waiting = after
-        .tally
-        .open()
-        .filter(|mark| mark.waits_for(seat) && mark.worded_at <= seen);
+    let waits = |(place, mark): &(usize, &Mark)| match &after.calls {
+        Some(calls) => {
+            calls.wants_verdict(&after.tally, *place, seat)
+                && after.tally.retreated_at(*place) <= seen
+        }
+        None => mark.status == PointStatus::Open && mark.waits_for(seat),
+    };
+    let waiting = after.tally.marks().iter().enumerate().filter(waits);
     waiting
-        .map(|mark| mark.id)
+        .filter(|(_, mark)| mark.worded_at <= seen)
+        .map(|(_, mark)| mark.id)
         .filter(|id| !named.contains(id))
         .collect()
 }

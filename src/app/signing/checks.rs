@@ -1,11 +1,15 @@
 //! What any text must pass before it is signed.
 
 use crate::error::{Code, Error, Hint, Result};
-use crate::protocol::{body, secrets};
+use crate::protocol::{body, limits, secrets};
 
 pub fn check_body(text: &str, force: bool) -> Result<()> {
-    body::check(text).map_err(|violation| {
-        let is_long = text.len() > crate::protocol::limits::BODY_BYTES;
+    check_body_within(text, limits::BODY_BYTES, force)
+}
+
+pub fn check_body_within(text: &str, most_bytes: usize, force: bool) -> Result<()> {
+    body::check(text, most_bytes).map_err(|violation| {
+        let is_long = text.len() > most_bytes;
         Error::from(violation).hint(if is_long {
             Hint::from("shorten it")
         } else {

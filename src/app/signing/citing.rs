@@ -8,7 +8,7 @@ use crate::app::App;
 use crate::error::Result;
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::frozen::text::count;
-use crate::protocol::source::{self, Base};
+use crate::protocol::source::{Base, Revision};
 use crate::protocol::{Block, Header};
 use crate::review::citations::{self, CitedCode, Looked, Tracked};
 use crate::review::diff;
@@ -48,17 +48,24 @@ fn look_up(
     spoken: &Move,
     cites: &[&Citation],
 ) -> Result<Option<Vec<Looked>>> {
-    let Some(base) = Base::of(&head.header) else {
+    let latest = head
+        .state
+        .typed
+        .as_ref()
+        .map_or(0, |typed| typed.tally.revised_at);
+    let blocks = excerpt::blocks(
+        &app.store.repo,
+        head,
+        &BTreeSet::from_iter(head.header.has_diff().then_some(latest)),
+    )?;
+    let revision = match blocks.get(&latest) {
+        Some(entry) if latest > 0 => Revision::of_block(latest, &entry.block),
+        brief => Revision::first(&head.header, brief.map_or("", |brief| &brief.block.body)),
+    };
+    let Some(Revision { base, diff, .. }) = revision else {
         return Ok(None);
     };
-    let wanted = BTreeSet::from_iter(head.header.has_diff().then_some(0));
-    let blocks = excerpt::blocks(&app.store.repo, head, &wanted)?;
-    let brief = blocks.get(&0).map_or("", |brief| &brief.block.body);
-    let diff = diff::parse(
-        source::split_brief(&head.header, brief)
-            .1
-            .unwrap_or_default(),
-    );
+    let diff = diff::parse(diff.unwrap_or_default());
     let Some(tracked) = files(app, &base, spoken, &citations::needed_paths(&diff, cites))? else {
         return Ok(None);
     };
@@ -98,7 +105,10 @@ pub fn warning(header: &Header, block: &Block) -> Option<String> {
         return None;
     }
     let why = match Base::of(header) {
-        Some(base) => format!(
+                Some(_) if header.is_revisable() => {
+            "this machine could not read the files at the change's base commit; work in a clone that has it".to_owned()
+        }
+Some(base) => format!(
             "this machine could not read the files at {}; work in a clone that has it",
             base.describe()
         ),

@@ -1,7 +1,7 @@
 //! What to do after a refusal.
 
 use super::request::Move;
-use crate::error::{Error, Hint, SeatStep};
+use crate::error::{Error, Hint, Remedy, SeatStep};
 use crate::protocol::{Header, Kind, Rule, RuleError, Standing, State};
 use crate::render::state_in_words;
 
@@ -10,6 +10,16 @@ pub fn explain(violation: RuleError, header: &Header, state: &State, spoken: &Mo
         Rule::WrongKey => Hint::from(
             "each name needs a key of its own; `debate key show NAME` prints this machine's",
         ),
+        Rule::Ended | Rule::Dropped if header.is_revisable() && !spoken.is_a_steer() => {
+            Remedy::ReviewAgain(header.slug.clone()).into()
+        }
+        Rule::Summary if header.is_revisable() => {
+            Hint::from("post your verdicts on the findings that wait; the tool writes the report")
+        }
+        Rule::Triage => Remedy::SignAsPerson.into(),
+        Rule::Acts if spoken.kind == Kind::Triage => Hint::ListPoints {
+            slug: header.slug.clone(),
+        },
         Rule::Dropped => Hint::from("a dropped seat can post again once the debate has ended"),
         Rule::Ended if spoken.is_a_steer() => Hint::RequestChanges {
             slug: header.slug.clone(),

@@ -6,6 +6,7 @@ use crate::app::names::slug_of;
 use crate::app::shown::Pin;
 use crate::error::{Code, Error, Hint, Result};
 use crate::moves::{ReadMove, Secrets};
+use crate::protocol::acts::Acts;
 use crate::protocol::block::STEER_NOTE;
 use crate::protocol::frozen::wording::BARE_ACCEPTANCE;
 use crate::protocol::{Attr, Block, CommitId, Format, Header, Kind, SeatName, State, names};
@@ -26,6 +27,8 @@ pub struct Move {
     /// A typed move, and its JSON as it was sent. With none, the body is Markdown.
     pub typed: Option<(ReadMove, String)>,
     pub attrs: Vec<(Attr, String)>,
+    /// Those of a block that is neither a typed move nor read from Markdown.
+    pub acts: Acts,
     /// Gives up the seat's open points.
     pub concede: bool,
     /// Allows a post after a closing.
@@ -58,6 +61,7 @@ impl Move {
             body: body.into(),
             typed: None,
             attrs: Vec::new(),
+            acts: Acts::default(),
             concede: false,
             reopen: false,
             force: false,
@@ -103,7 +107,7 @@ impl Move {
 
     /// It is what a person says, and no seat's move.
     pub fn is_a_persons(&self) -> bool {
-        matches!(self.kind, Kind::Answer | Kind::Review) || self.is_a_steer()
+        matches!(self.kind, Kind::Answer | Kind::Review | Kind::Triage) || self.is_a_steer()
     }
 
     /// The block as it would stand after `state`, with the attributes that follow from the state filled in.
@@ -131,7 +135,7 @@ impl Move {
         let is_objection = self.kind == Kind::Post && state.review().is_some();
         let counts_points =
             matches!(self.kind, Kind::Post | Kind::Summary | Kind::Acceptance) && !is_objection;
-        if header.mode.is_structured() && counts_points {
+        if header.mode.is_structured() && counts_points && !header.is_revisable() {
             block.set(Attr::Open, 0);
         }
         if header.format == Format::V1 {
@@ -141,13 +145,13 @@ impl Move {
             {
                 block.set(Attr::Reservation, true);
             }
-        } else if self.kind.is_reply() || self.kind == Kind::Question {
+        } else if self.kind.is_reply() || matches!(self.kind, Kind::Question | Kind::Triage) {
             block.set(Attr::Seen, self.seen.unwrap_or(state.blocks));
             block.acts = self
                 .typed
                 .as_ref()
-                .map(|(read, _)| read.acts.clone())
-                .unwrap_or_default();
+                .map_or(&self.acts, |(read, _)| &read.acts)
+                .clone();
         }
         self.attrs
             .iter()
@@ -165,7 +169,9 @@ impl Move {
     pub fn keep(&self, drafts: &Drafts, topic: &str, error: Error) -> Error {
         let text = match &self.typed {
             Some((_, json)) => json,
-            None if self.kind == Kind::KeyChange || self.is_bare() => return error,
+            None if matches!(self.kind, Kind::KeyChange | Kind::Revision) || self.is_bare() => {
+                return error;
+            }
             None => &self.body,
         };
         let author = if self.kind == Kind::Answer || self.is_a_steer() {

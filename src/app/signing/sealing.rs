@@ -98,9 +98,11 @@ pub fn reveal_due(app: &App, lock: &DebateLock, mut head: Head) -> Result<Head> 
         let Some(seal) = seal_of(app, &head, &name)? else {
             break;
         };
-        let mut post = Block::new(Kind::Post, &name, &system::timestamp(), "")
-            .with(Attr::Open, 0)
-            .with(Attr::Salt, &opening.salt);
+        let mut post = Block::new(Kind::Post, &name, &system::timestamp(), "");
+        if !head.header.is_revisable() {
+            post.set(Attr::Open, 0);
+        }
+        post.set(Attr::Salt, &opening.salt);
         let held = opening.post(head.header.format, &seal.block)?;
         held.attrs
             .iter()

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::build_block::{self, BuiltBlock};
-use super::checks::check_body;
+use super::checks::check_body_within;
 use super::request::Move;
 use super::seen::{lost_race, with_seen};
 use super::{citing, first_commit, next_step, repeats, sealing, sending, sign_off};
@@ -13,7 +13,8 @@ use crate::app::{App, Snapshot, shown};
 use crate::error::{Code, Error, ErrorCategory, Hint, Result};
 use crate::protocol::point::PointId;
 use crate::protocol::{
-    Attr, Block, CommitId, Entry, Header, History, Kind, Phase, PublicKey, Slug, State, rules,
+    Attr, Block, CommitId, Entry, Format, Header, History, Kind, Phase, PublicKey, Slug, State,
+    rules,
 };
 use crate::store::drafts::HeldOpening;
 use crate::store::sync::delivery::{self, Delivery};
@@ -71,8 +72,8 @@ pub fn sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
         &written.commit,
         written.retry,
     ) {
-        // A steer is written without reading the question that may be open.
-        if spoken.kind != Kind::Steer {
+        // These are written without reading the question that may be open.
+        if !sign_off::is_on_points(spoken.kind) {
             app.store.shown.note_signed(&written.slug, subject, commit);
         }
     }
@@ -93,7 +94,12 @@ fn with_replacement(app: &App, topic: &str, spoken: &Move, error: Error) -> Erro
 }
 
 fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
-    check_body(&spoken.body, spoken.force)?;
+    // The rules apply the limit of the debate's own format.
+    check_body_within(
+        &spoken.body,
+        spoken.kind.body_limit(Format::V3),
+        spoken.force,
+    )?;
     let (debate, mut fetched) = match app.find(&slug_of(topic)?)? {
         Some(debate @ Snapshot::Signed(_)) => (debate, false),
         _ => (app.fetch_and_find(topic)?, true),

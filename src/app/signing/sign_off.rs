@@ -4,8 +4,9 @@ use super::request::Move;
 use crate::app::App;
 use crate::app::shown::{self, Pin};
 use crate::error::{Error, Hint, Result};
+use crate::protocol::acts::Act;
 use crate::protocol::frozen::markdown::one_line;
-use crate::protocol::ledger::{Ledger, Point};
+use crate::protocol::ledger::Point;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::{self, Ruling};
 use crate::protocol::{CommitId, Entry, History, Kind, Rule, State};
@@ -19,9 +20,14 @@ pub fn subject(kind: Kind) -> Option<Subject> {
     match kind {
         Kind::Acceptance => Some(Subject::Draft),
         Kind::Review => Some(Subject::Summary),
-        Kind::Answer | Kind::Steer => Some(Subject::Question),
+        Kind::Answer | Kind::Steer | Kind::Triage => Some(Subject::Question),
         _ => None,
     }
+}
+
+/// Whether a move of this kind is on points alone, and on no block.
+pub fn is_on_points(kind: Kind) -> bool {
+    matches!(kind, Kind::Steer | Kind::Triage)
 }
 
 /// The number of the block that `spoken` would be on.
@@ -34,7 +40,7 @@ fn standing(state: &State, spoken: &Move) -> Option<u32> {
         Kind::Review => state.standing_conclusion().map(|conclusion| conclusion.n),
         Kind::Answer => state.question.as_ref().map(|question| question.n),
         // Its rulings are on the points as the last block leaves them.
-        Kind::Steer => state.last_move.as_ref().map(|last| last.n),
+        Kind::Steer | Kind::Triage => state.last_move.as_ref().map(|last| last.n),
         _ => None,
     }
 }
@@ -99,7 +105,7 @@ pub fn replacement(app: &App, head: &Head, spoken: &Move) -> Result<Option<Repla
     }
     let found = Replacement {
         n,
-        is_of_points: spoken.kind == Kind::Steer,
+        is_of_points: is_on_points(spoken.kind),
         now: app.store.repo.history(head)?,
         then: shown.and_then(|(commit, _)| shown::history_at(app, slug, commit)),
     };
@@ -126,19 +132,22 @@ fn leads_to(app: &App, commit: &CommitId, head: &Head) -> bool {
 
 /// The latest block of the sort that `spoken` is on.
 fn latest<'a>(history: &'a History, spoken: &Move) -> Option<&'a Entry> {
+    if spoken.kind == Kind::Review && history.header.is_revisable() {
+        return history.conclusion().map(|(_, entry)| entry);
+    }
     history.entries.iter().rfind(|entry| match spoken.kind {
         Kind::Answer => entry.kind() == Kind::Question,
-        Kind::Steer => false,
+        Kind::Steer | Kind::Triage => false,
         _ => matches!(entry.kind(), Kind::Summary | Kind::Decision),
     })
 }
 
 /// All that a ruling takes up: the point, and what the seat that it names has said of it.
-fn ruled_words(point: &Point, ruling: &Ruling) -> String {
+fn ruled_words(point: &Point, ruling: Option<&Ruling>) -> String {
     let mut words = point.text.clone();
     words.extend(point.severity.map(|rating| format!(" ({})", rating.word())));
     words.extend(point.fix.as_ref().map(|fix| format!(" Fix: {fix}")));
-    if let Ruling::Side(seat) | Ruling::Delegate(seat) = ruling
+    if let Some(Ruling::Side(seat) | Ruling::Delegate(seat)) = ruling
         && let Some(stance) = point.replies.get(seat)
     {
         words += &format!(" [{seat}: {}] {}", stance.verdict.word(), stance.reason);
@@ -188,17 +197,22 @@ impl Replacement {
 
     /// The points that `spoken` rules on and that said something else then, each with both wordings.
     fn reworded(&self, then: &History, spoken: &Move) -> Vec<(PointId, String, String)> {
-        if !matches!(spoken.kind, Kind::Answer | Kind::Steer) {
+        if !matches!(spoken.kind, Kind::Answer | Kind::Steer | Kind::Triage) {
             return Vec::new();
         }
-        let (before, after) = (Ledger::of(then), Ledger::of(&self.now));
-        let changed = |(id, ruling)| {
-            let old = ruled_words(before.find(id)?, &ruling);
-            let new = ruled_words(after.find(id)?, &ruling);
+        let (before, after) = (then.ledger(), self.now.ledger());
+        let changed = |(id, ruling): (PointId, Option<Ruling>)| {
+            let old = ruled_words(before.find(id)?, ruling.as_ref());
+            let new = ruled_words(after.find(id)?, ruling.as_ref());
             (old != new).then_some((id, old, new))
         };
+        let triaged = spoken.acts.iter().filter_map(|act| match act {
+            Act::Triage { point, .. } => Some((*point, None)),
+            _ => None,
+        });
         let rulings = ruling::read(&spoken.body, &self.now.header.participants);
-        rulings.into_iter().filter_map(changed).collect()
+        let ruled = rulings.into_iter().map(|(id, ruling)| (id, Some(ruling)));
+        triaged.chain(ruled).filter_map(changed).collect()
     }
 
     pub fn refusal(&self) -> Error {
@@ -207,6 +221,13 @@ impl Replacement {
             let why =
                 format!("a point of {slug} was reworded since it was shown, so nothing was signed");
             return Error::refused(Rule::Unseen, why);
+        }
+        if self.now.header.is_revisable() && self.entry().kind() == Kind::Post {
+            let slug = &self.now.header.slug;
+            let why =
+                format!("the review {slug} has gone on since it was shown, so nothing was signed");
+            return Error::refused(Rule::Unseen, why)
+                .hint(format!("`debate doc {slug}` shows its verdict now"));
         }
         let noun = self.entry().kind().noun();
         Error::refused(
@@ -224,6 +245,10 @@ impl Replacement {
 
     /// Adds what changed to a refusal, which thereby shows it.
     pub fn show(&self, app: &App, spoken: &Move, error: Error) -> Error {
+        // No text of the block that ended a review stands for its verdict, so a refusal cannot show that.
+        if self.now.header.is_revisable() && spoken.kind == Kind::Review {
+            return error;
+        }
         let commit = self.now.tip.clone().unwrap_or_default();
         if let Some(subject) = subject(spoken.kind) {
             app.store

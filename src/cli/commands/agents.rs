@@ -23,11 +23,14 @@ use crate::agents::session::on_failure;
 use crate::agents::session::plan::Plan;
 use crate::agents::skill;
 use crate::app::code::change::CodeChange;
+use crate::app::code::pinning::PinnedCode;
+use crate::app::code::{branch_review, drift, revise};
 use crate::app::debate::destination;
 use crate::app::debate::start::Start;
 use crate::app::debate::turn::ReadTurn;
 use crate::app::drafts::keeping;
-use crate::app::names::name_of;
+use crate::app::names::{name_of, slug_of};
+use crate::app::people::guests;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::sign;
 use crate::app::{App, Snapshot, shown};
@@ -41,10 +44,11 @@ use crate::config::project::root_of;
 use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::identity::TrustList;
 use crate::moves::Secrets;
-use crate::protocol::{Attr, Kind, Mode, SeatName, Slug, secrets};
+use crate::protocol::{Attr, Header, History, Kind, Mode, SeatName, Slug, secrets};
 use crate::render::markdown::document;
 use crate::render::terminal::session;
 use crate::review::gate;
+use crate::store::withheld::Audience;
 use crate::system::{keyboard, platform, process};
 
 const SHARP_QUESTION_WORDS: usize = 8;
@@ -104,9 +108,13 @@ impl RunArgs {
                     debate.slug(),
                     seats.len() < debate.header().participants.len(),
                 );
-                (debate, self.calling.plan(seats, permissions)?)
+                let plan = self
+                    .calling
+                    .plan(seats, permissions, debate.header().has_diff())?;
+                (debate, plan)
             }
             None => {
+                let has_own_seats = !stated.is_empty() || self.panel.is_some();
                 let seating = self.seating(&roster, stated, &against)?;
                 let question = if self.code.has_diff() {
                     self.question.optional(context)?.unwrap_or_default()
@@ -115,7 +123,7 @@ impl RunArgs {
                 };
                 let (new_debate, plan) =
                     keeping(&app.store.config, Some(&secrets::redact(&question)), || {
-                        self.prepare(&question, seating, context)
+                        self.prepare(&app, &question, seating, has_own_seats, context)
                     })?;
                 let change = new_debate
                     .code
@@ -231,44 +239,123 @@ impl RunArgs {
         })
     }
 
-    fn prepare(
-        &mut self,
-        question: &str,
-        seating: Seating,
-        context: &Context,
-    ) -> Result<(Start, Plan)> {
+    /// The words on the project for a question's brief, if the user wants them.
+    fn about_project(&mut self, context: &Context) -> Result<Option<String>> {
         let is_offered = !self.calling.context && context.ui.is_interactive();
-        let mut about = if self.calling.context || is_offered {
-            project::gather(&self.calling.project()?)
-        } else {
-            None
-        };
+        if !self.calling.context && !is_offered {
+            return Ok(None);
+        }
+        let about = project::gather(&self.calling.project()?);
         if is_offered && about.is_some() {
             self.calling.context = menus::confirm(
                 "Add up to 500 words on this project to the brief, and let the agents read it?",
             )?;
-            if !self.calling.context {
-                about = None;
-            }
         } else if self.calling.context && about.is_none() {
             ui::notice(
                 "git tracks no CLAUDE.md, AGENTS.md, README or manifest here, so the brief gets no context",
             );
         }
+        Ok(about.filter(|_| self.calling.context))
+    }
+
+    /// The review on this machine that the change goes into. `stated` has the seats, if the user named any.
+    fn continued_review(
+        &self,
+        app: &App,
+        code: Option<&PinnedCode>,
+        stated: Option<&Seating>,
+    ) -> Result<Option<Snapshot>> {
+        let Some(PinnedCode {
+            base,
+            change: Some(change),
+            ..
+        }) = code.filter(|_| self.shape.mode == Some(Mode::CodeReview))
+        else {
+            return Ok(None);
+        };
+        let has_the_seats = |header: &Header| {
+            stated.is_none_or(|stated| stated.names.iter().all(|name| header.seat(name).is_some()))
+        };
+        if let Some(topic) = &self.topic {
+            let known = app.find(&slug_of(topic)?)?;
+            return Ok(known
+                .filter(|known| known.header().is_revisable() && has_the_seats(known.header())));
+        }
+        let fits = |history: &History| {
+            let is_local_enough = self.memory.audience() != Audience::Local
+                || app.store.is_local(&history.header.slug);
+            has_the_seats(&history.header)
+                && is_local_enough
+                && guests::host(app, &history.header, &history.state).is_some()
+        };
+        branch_review::continued_by(app, base, change, fits)
+    }
+
+    fn prepare(
+        &mut self,
+        app: &App,
+        question: &str,
+        mut seating: Seating,
+        has_own_seats: bool,
+        context: &Context,
+    ) -> Result<(Start, Plan)> {
+        // A review has the team's rules instead.
+        let about = if self.code.has_diff() {
+            None
+        } else {
+            self.about_project(context)?
+        };
         let code = self.code.pin(
             || self.calling.project(),
             self.calling.context,
             Secrets::Redact,
             context,
         )?;
+        let change = code.as_ref().and_then(|code| code.change.as_ref());
+        let (mut topic, mut permissions, mut needs_programs) =
+            (self.topic.clone(), Permissions::default(), true);
+        if let Some(review) =
+            self.continued_review(app, code.as_ref(), has_own_seats.then_some(&seating))?
+        {
+            let stated = if has_own_seats {
+                seating.attended
+            } else {
+                Vec::new()
+            };
+            let against: Vec<SeatName> = self
+                .against
+                .iter()
+                .map(|name| name_of(name))
+                .collect::<Result<_>>()?;
+            (seating.attended, permissions) = start::resumed_seats(app, &review, stated, &against)?;
+            // The first name signs the revision.
+            seating.names = review
+                .header()
+                .participants
+                .iter()
+                .map(SeatName::new)
+                .collect();
+            seating
+                .names
+                .sort_by_key(|name| *name != seating.attended[0].name);
+            topic = Some(review.slug().to_string());
+            let history = review.history(&app.store)?;
+            needs_programs = !history.state.has_ended()
+                || change.is_some_and(|change| !revise::has_it(&history, change));
+        } else if change.is_some() && !self.calling.context && context.ui.is_interactive() {
+            self.calling.context =
+                menus::confirm("Let the agents read a copy of this project's tracked files?")?;
+        }
         let mut plan = self
             .calling
-            .plan(seating.attended, Permissions::default())?;
-        require_programs(&mut plan, context)?;
+            .plan(seating.attended, permissions, change.is_some())?;
+        if needs_programs {
+            require_programs(&mut plan, context)?;
+        }
         let attends_all = plan.seats.len() == seating.names.len();
         let asked = start::NewQuestion {
             question,
-            topic: self.topic.clone(),
+            topic,
             names: seating.names,
         };
         let new_debate = asked.start(
@@ -349,8 +436,9 @@ fn attend_live(app: &App, debate: &Snapshot, plan: &Plan, context: &Context) -> 
         .as_ref()
         .map_or(debate.state().blocks, |question| question.n - 1);
     let live = Live::new(ui, app.store.trust.clone(), shown).with_person(app, debate)?;
-    let attended = attend::attend(app, debate.slug(), plan, &live)?;
+    let mut attended = attend::attend(app, debate.slug(), plan, &live)?;
     drop(live);
+    attended.history = drift::checked(app, attended.history);
     let history = &attended.history;
     let value = || {
         json::RunResult::Attended(Box::new(json::AttendedDebate::of(
@@ -419,13 +507,17 @@ impl AttendArgs {
         let seat = Roster::read(&app.store.config)?
             .seated(&name, self.agent.as_deref().unwrap_or(&name))
             .map_err(|error| error.hint("--agent says who takes the seat"))?;
-        let plan = self.calling.plan(vec![seat], Permissions::default())?;
         let debate = ReadTurn {
             topic: &self.seat.topic,
             name: &name,
         }
         .run(&app)?
         .debate;
+        let plan = self.calling.plan(
+            vec![seat],
+            Permissions::default(),
+            debate.header().has_diff(),
+        )?;
         let plan = Plan {
             stay: self.stay,
             parallel: self.parallel,

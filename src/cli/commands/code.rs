@@ -15,6 +15,8 @@ use crate::moves::Secrets;
 #[command(next_help_heading = "The code under debate")]
 pub struct CodeArgs {
     /// Review your branch, or RANGE: A..B, one commit as C^!, or a branch to compare with
+    ///
+    /// If the change has a review already, this adds a revision to it
     #[arg(long, value_name = "RANGE", conflicts_with = "source")]
     diff: Option<Option<String>>,
     /// Take only this file or folder into the diff, or with :! before it all else; may be repeated
@@ -48,7 +50,9 @@ impl CodeArgs {
             true => offer_untracked(paths),
             false => Ok(false),
         };
+        let config = context.config()?;
         let request = ReadChange {
+            store_dir: &config.store_dir,
             includes_untracked: &includes_untracked,
             directory: &directory()?,
             range,
@@ -56,7 +60,7 @@ impl CodeArgs {
             secrets,
         };
         let is_prose = range.is_some_and(|range| range.contains(' '));
-        match PinnedCode::of_change(&request, &context.config()?.notices) {
+        match PinnedCode::of_change(&request, &config.notices) {
             Err(error) if is_prose && error.code == Code::Revision => {
                 Err(error.hint("if that is your brief, put it before --diff, or give it with -m"))
             }

@@ -36,7 +36,11 @@ impl FailOn {
 
     pub fn ending(&self, history: &History) -> Ending {
         let omitted = omissions::in_diff(history.diff().unwrap_or_default());
-        self.ending_for(&omitted, |least| gate::failures(history, least))
+        let ending = self.ending_for(&omitted, |least| gate::failures(history, least));
+        if self.is_given() && history.drift.is_some() {
+            ui::notice("`debate run --diff` reviews the change as it is now");
+        }
+        ending
     }
 
     pub fn ending_for(

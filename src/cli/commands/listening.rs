@@ -54,7 +54,9 @@ impl ListenArgs {
                 seat.agent.label()
             ));
         }
-        let mut plan = self.calling.plan(vec![seat], Permissions::default())?;
+        let mut plan = self
+            .calling
+            .plan(vec![seat], Permissions::default(), false)?;
         require_programs(&mut plan, context)?;
         let per_debate = BudgetLimit {
             calls: plan.limits.max_turns.take().unwrap_or(CALLS_IN_A_DEBATE),

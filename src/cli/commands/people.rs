@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use clap_complete::ArgValueCandidates;
 
 use super::settings::user_or_offer;
 use super::speaking::print_written;
+use crate::app::App;
+use crate::app::code::drift;
 use crate::app::decisions::supersession;
 use crate::app::drafts::keeping;
 use crate::app::names::optional_name;
@@ -14,20 +17,24 @@ use crate::app::people::invite::Invite;
 use crate::app::people::resolve::{Resolution, Resolve, require_rulable};
 use crate::app::people::review::Review;
 use crate::app::people::steer::Steer;
+use crate::app::people::triage::TriageFindings;
 use crate::app::shown::{self, Pin};
 use crate::cli::body::BodyArgs;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::operands::{Pinned, Topic};
-use crate::cli::parsers::Bytes;
+use crate::cli::operands::{self, Pinned, Topic};
+use crate::cli::parsers::{self, Bytes};
 use crate::cli::{json, menus, ui};
 use crate::error::{Error, Hint, Result};
 use crate::protocol::Attr;
+use crate::protocol::Slug;
 use crate::protocol::action::Judgement;
+use crate::protocol::acts::Triage;
 use crate::protocol::point::PointId;
 use crate::protocol::ruling::Ruling;
 use crate::render;
 use crate::render::terminal::decisions::superseded;
+use crate::report::Report;
 
 /// Who signs: the one named, or else the person on this machine. A `text` is kept if that cannot be told.
 fn person(named: Option<String>, text: Option<&str>, context: &Context) -> Result<Option<String>> {
@@ -123,9 +130,20 @@ impl SteerArgs {
 }
 
 #[derive(Debug, Args)]
+#[command(group = clap::ArgGroup::new("triage").multiple(true).conflicts_with_all(["side", "delegate", "discuss", "rounds"]))]
 pub struct ResolveArgs {
-    #[command(flatten)]
-    topic: Topic,
+    /// A title, a slug, or a transcript's path; by default this branch's review
+    #[arg(value_parser = parsers::text, add = ArgValueCandidates::new(operands::topics))]
+    topic: Option<String>,
+    /// In a review, say that a finding is wrong or does not matter; may be repeated
+    #[arg(long, value_name = "ID", value_parser = point, value_delimiter = ',', group = "triage")]
+    dismiss: Vec<PointId>,
+    /// In a review, say that a finding is real, and will be dealt with elsewhere; may be repeated
+    #[arg(long, value_name = "ID", value_parser = point, value_delimiter = ',', group = "triage")]
+    defer: Vec<PointId>,
+    /// Make a dismissed or deferred finding stand again; may be repeated
+    #[arg(long, value_name = "ID", value_parser = point, value_delimiter = ',', group = "triage")]
+    restore: Vec<PointId>,
     /// Side with a seat on a point; may be repeated
     #[arg(long, value_name = "POINT=SEAT", value_parser = point_and_seat)]
     side: Vec<(PointId, String)>,
@@ -140,13 +158,13 @@ pub struct ResolveArgs {
     rounds: Option<u32>,
     #[command(flatten)]
     pinned: Pinned,
-    /// Words to add to the answer
+    /// The reason for --dismiss, --defer or --restore, or words to add to a ruling
     #[arg(short, long, value_name = "TEXT")]
     message: Option<Bytes>,
     /// Send it even if it seems to hold a key or token
     #[arg(long)]
     force: bool,
-    /// Who signs it; by default you on a terminal, and otherwise a seat whose key is on this machine
+    /// Who signs it; by default you. Away from a terminal, a ruling is signed by a seat whose key is on this machine
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
 }
@@ -162,12 +180,48 @@ fn point_and_seat(typed: &str) -> Result<(PointId, String), &'static str> {
     Ok((point(id)?, seat.to_lowercase()))
 }
 
+fn tell_verdict(app: &App, slug: &Slug) -> Result<()> {
+    let history = drift::checked(app, app.local(slug)?.history(&app.store)?);
+    if let Some(summary) = Report::of(&history)
+        .summary
+        .filter(|_| history.state.has_ended())
+    {
+        ui::notice(format!("the verdict is now: {}", summary.statement));
+    }
+    Ok(())
+}
+
 impl ResolveArgs {
     pub fn run(self, context: &Context) -> Exit {
         let remark = BodyArgs::of(self.message, None).optional(context)?;
         let app = context.app_for(remark.as_deref())?;
+        let topic = &keeping(&app.store.config, remark.as_deref(), || {
+            operands::require_topic(self.topic.as_deref(), &app, "resolve")
+        })?;
+        let choices = [
+            (self.dismiss, Triage::Dismiss),
+            (self.defer, Triage::Defer),
+            (self.restore, Triage::Restore),
+        ];
+        let choices: Vec<_> = choices
+            .into_iter()
+            .flat_map(|(ids, choice)| ids.into_iter().map(move |id| (id, choice)))
+            .collect();
+        if !choices.is_empty() {
+            let name = person(self.name, remark.as_deref(), context)?;
+            let triage = TriageFindings {
+                topic,
+                choices,
+                reason: remark.as_deref(),
+                signer: name.as_deref(),
+                on: self.pinned.on,
+                force: self.force,
+            };
+            let written = triage.run(&app)?;
+            tell_verdict(&app, &written.slug)?;
+            return print_written(written, context);
+        }
         let name = person_at_terminal(self.name, remark.as_deref(), context)?;
-        let topic = &self.topic.topic;
         let mut resolution = Resolution {
             rounds: self.rounds,
             remark,
@@ -315,6 +369,7 @@ impl ReviewArgs {
             _ => {
                 let app = context.app()?;
                 let history = shown::look(&app, topic, shown::POINTS)?.history(&app.store)?;
+                let history = drift::checked(&app, history);
                 if let Some(summary) = crate::report::subject(&history) {
                     shown::note_summary(&app, &history, summary);
                 }

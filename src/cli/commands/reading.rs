@@ -3,6 +3,7 @@
 use clap::{Args, ValueEnum};
 
 use super::fail_on::FailOn;
+use crate::app::code::drift;
 use crate::app::debate::document::ReadDocument;
 use crate::app::debate::list;
 use crate::app::debate::points::{ReadPoints, require_structured};
@@ -10,9 +11,8 @@ use crate::app::decisions::supersession;
 use crate::app::{App, Freshness, Snapshot, shown};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
-use crate::cli::operands::{AnyTopic, Topic, TopicOrNewest};
+use crate::cli::operands::{self, AnyTopic, Topic, TopicOrNewest};
 use crate::cli::{json, ui};
-use crate::error::Error;
 use crate::error::Result;
 use crate::protocol::{Entry, History, Kind};
 use crate::render;
@@ -91,6 +91,9 @@ fn next_step(
     }: &Report,
 ) -> Option<String> {
     let slug = &history.header.slug;
+    if history.header.is_revisable() {
+        return None;
+    }
     if history.state.question.is_some() {
         return Some(format!(
             "A question is open: `debate resolve {slug}{}` rules on the points.",
@@ -191,7 +194,7 @@ impl LogArgs {
             && selection.speakers.is_empty()
             && selection.kinds.is_empty();
         let debate = shown::look(&app, topic, if is_whole { shown::ALL } else { &[] })?;
-        let history = debate.history(&app.store)?;
+        let history = drift::checked(&app, debate.history(&app.store)?);
         context.ui.page(
             || json::Debate::of(&history, trust, |entry| selection.admits(entry)),
             || log.debate(&history, &selection),
@@ -215,16 +218,14 @@ pub struct DocArgs {
 
 impl DocArgs {
     pub fn run(self, context: &Context) -> Exit {
-        // A script whose variable is unset must not pass on the strength of some other debate.
-        if self.topic.topic.is_none() && self.fail_on.is_given() {
-            return Err(Error::usage(
-                "--fail-on needs the topic of the debate that it is to check",
-            )
-            .hint("`debate list` shows the debates"));
-        }
         let app = context.app()?;
+        // A script whose variable is unset must not pass on the strength of some other debate.
+        let topic = match self.fail_on.is_given() {
+            true => operands::require_topic(self.topic.topic.as_deref(), &app, "--fail-on")?,
+            false => self.topic.resolve(&app)?,
+        };
         let read = ReadDocument {
-            topic: &self.topic.resolve(&app)?,
+            topic: &topic,
             draft: self.draft,
             brief: self.brief,
         };
@@ -265,7 +266,7 @@ impl ExportArgs {
             shown::ALL
         };
         let debate = shown::look(&app, &self.topic.topic, subjects)?;
-        let history = debate.history(&app.store)?;
+        let history = drift::checked(&app, debate.history(&app.store)?);
         let trust = &app.store.trust;
         let text = match self.format {
             Format::Json => {

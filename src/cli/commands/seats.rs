@@ -31,7 +31,7 @@ pub struct Calling {
     dir: Option<PathBuf>,
     /// Let the agents read this project
     ///
-    /// `run` also adds up to 500 words about it to the brief, and checks citations against its commit
+    /// In a review they read a private copy of the tracked files under review. For a question, `run` also adds up to 500 words about the project to the brief, and checks citations against its commit
     #[arg(long)]
     pub context: bool,
     /// Give agents this file's path, or its text if they cannot open it (256 KiB in all); may be repeated
@@ -46,7 +46,7 @@ pub struct Calling {
     /// Who argues the opposing view for a program that is not installed or not logged in
     #[arg(long, value_name = "AGENT")]
     stand_in: Option<String>,
-    /// At a stall or the cap, do not ask the user: let the seats end unresolved
+    /// Never wait for the user: seats cannot ask, and a tie ends unresolved
     #[arg(long)]
     no_tie_break: bool,
     /// How often to try again after a rate limit or a server's error
@@ -96,7 +96,12 @@ impl Calling {
     }
 
     /// Checks everything that can be checked before a process starts. `earlier` is what a resumed run could read.
-    pub fn plan(&self, mut seats: Vec<Occupant>, earlier: Permissions) -> Result<Plan> {
+    pub fn plan(
+        &self,
+        mut seats: Vec<Occupant>,
+        earlier: Permissions,
+        has_diff: bool,
+    ) -> Result<Plan> {
         assign(&mut seats, &self.model, Occupant::set_model)?;
         assign(&mut seats, &self.effort, Occupant::set_effort)?;
         let attached = self
@@ -115,6 +120,8 @@ impl Calling {
             .or(earlier.dir);
         let permissions = Permissions {
             web: self.web || earlier.web,
+            copies_reviewed_code: self.context
+                || self.dir.is_none() && earlier.copies_reviewed_code,
             dir,
             attachments: if attached.is_empty() {
                 earlier.attachments
@@ -139,7 +146,11 @@ impl Calling {
             .collect();
         folders.sort_unstable();
         folders.dedup();
-        for directory in permissions.dir.as_deref().into_iter().chain(folders) {
+        let read_in_place = permissions
+            .dir
+            .as_deref()
+            .filter(|_| !(has_diff && permissions.copies_reviewed_code));
+        for directory in read_in_place.into_iter().chain(folders) {
             project_context::warnings(directory, environment::home().ok().as_deref())
                 .iter()
                 .for_each(|warning| ui::say(&format!("warning: {warning}")));

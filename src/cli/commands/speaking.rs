@@ -131,7 +131,8 @@ impl InitArgs {
             self.code
                 .pin(environment::current_dir, self.context, secrets, context)
         })?;
-        let about = match self.context {
+        // A review has the team's rules instead.
+        let about = match self.context && !self.code.has_diff() {
             true => project::gather(&environment::current_dir()?),
             false => None,
         };

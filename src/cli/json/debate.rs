@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use similar::ChangeTag;
 
-use super::points::PointJson;
+use super::points::{FindingJson, PointJson};
 use crate::agents::session::attend::Attended;
 use crate::app::debate::document::Document;
 use crate::identity::{KeyStatus, TrustList};
@@ -15,9 +15,9 @@ use crate::protocol::state::Binding;
 use crate::protocol::{CommitId, Entry, History, Mode, Outcome, Slug, State, Status};
 use crate::render::markdown::document;
 use crate::render::terminal::review;
-use crate::report::Report;
 use crate::report::rewrites::{self, Rewrite};
 use crate::report::words;
+use crate::report::{Report, ReportKind};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Debate {
@@ -200,14 +200,14 @@ pub struct Concluded {
 }
 
 impl Concluded {
-    fn of(history: &History) -> Option<Self> {
-        let report = Report::of_conclusion(history);
+    fn of(report: &Report) -> Option<Self> {
+        let history = report.history;
         let summary = report.summary.as_ref()?;
         let (conclusion, entry) = (summary.conclusion?, summary.entry);
         Some(Self {
             n: conclusion.n,
             author: conclusion.author.clone(),
-            body: document::summary_text(&report, entry),
+            body: document::summary_text(report, entry),
             decision: summary.statement.clone(),
             summary: entry.block.acts.summary().cloned(),
             outcome: conclusion.outcome,
@@ -230,12 +230,28 @@ pub struct Doc {
     pub markdown: String,
     /// The slugs of the debates that replaced it.
     pub superseded_by: Vec<Slug>,
+    /// Those of a review that stand, the gravest first.
+    pub findings: Vec<FindingJson>,
+    /// The number of a review's latest revision. The first diff is 1.
+    pub revision: Option<usize>,
+    /// The code here has changed since it was reviewed.
+    pub stale: bool,
+    /// Why `--fail-on` cannot pass a review, whatever its findings are.
+    pub incomplete: Vec<String>,
 }
 
 impl Doc {
     pub fn of(document: &Document) -> Self {
-        let history = &document.history;
+        let (history, report) = (&document.history, Report::of_conclusion(&document.history));
+        let findings = report
+            .findings()
+            .into_iter()
+            .filter(|_| report.kind == ReportKind::Review);
         Self {
+            findings: findings.map(FindingJson::of).collect(),
+            revision: report.scope.as_ref().map(|scope| scope.revision),
+            stale: history.drift.is_some(),
+            incomplete: report.gaps.clone(),
             title: history.header.title.clone(),
             slug: history.header.slug.clone(),
             brief: history.brief_text().map(str::to_owned),
@@ -243,7 +259,7 @@ impl Doc {
             conclusion: if document.is_draft {
                 None
             } else {
-                Concluded::of(history)
+                Concluded::of(&report)
             },
             markdown: document.markdown.clone(),
             superseded_by: Vec::from_iter(
@@ -292,7 +308,7 @@ impl Overview {
             slug: history.header.slug.clone(),
             status: history.state.status(),
             state: words::state_in_words(&history.state),
-            conclusion: Concluded::of(history),
+            conclusion: Concluded::of(&Report::of_conclusion(history)),
             points: report.points.iter().map(PointJson::of).collect(),
             revisions: rewrites::of(history).into_iter().map(Revised::of).collect(),
             keys: BoundKey::all(&history.state, trust),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::protocol::Slug;
-use crate::protocol::acts::Citation;
+use crate::protocol::acts::{Check, Citation, Triage};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
 use crate::protocol::ruling::Ruling;
 use crate::report::{PointReport, Report};
@@ -25,11 +25,13 @@ pub struct PointList {
     not_reviewed: Vec<Omission>,
     /// Why `--fail-on` cannot pass a review, whatever its findings are.
     incomplete: Vec<String>,
+    /// The code here has changed since it was reviewed.
+    stale: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct PointJson {
-    /// Where it was last stated.
+    /// Where it was first stated. Before format 3, where it was last stated.
     id: PointId,
     by: String,
     /// The title and the reason on one line.
@@ -62,6 +64,62 @@ pub struct PointJson {
     /// It is withdrawn only because its author left it out of a later turn in Markdown.
     no_longer_raised: bool,
     agreed_after_summary: bool,
+    /// The seats that say that the latest revision has fixed it.
+    fixed_by: Vec<String>,
+    /// What a person last did to it.
+    triage: Option<TriageJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct TriageJson {
+    choice: Triage,
+    by: String,
+    reason: String,
+}
+
+/// A finding that stands, for whoever fixes it.
+#[derive(Serialize, JsonSchema)]
+pub struct FindingJson {
+    id: PointId,
+    severity: Severity,
+    /// Bring a `disputed` one to the user.
+    fate: Fate,
+    title: String,
+    /// From the top of the project. Null if it cites nothing.
+    path: Option<String>,
+    /// In the latest revision. Null if the change removes the cited code, or that code has changed since it was cited.
+    line: Option<u32>,
+    /// The cited code.
+    quote: Option<String>,
+    why: Option<String>,
+    fix: Option<String>,
+    /// What the seats have said of it since, a sentence each.
+    comments: Vec<String>,
+}
+
+impl FindingJson {
+    pub fn of(report: &PointReport) -> Self {
+        let is_a_place = |cite: &&Citation| cite.check != Some(Check::NotFound);
+        let present = report.cites.iter().find(is_a_place);
+        let cite = present.or(report
+            .earlier_cites
+            .iter()
+            .map(|(_, cite)| cite)
+            .find(is_a_place));
+        let comments = report.telling_comments().map(|comment| comment.sentence());
+        Self {
+            id: report.point.id,
+            severity: report.gravity(),
+            fate: report.fate,
+            title: report.point.title.clone(),
+            path: cite.map(|cite| cite.path.clone()),
+            line: present.and_then(|cite| cite.line),
+            quote: cite.and_then(|cite| cite.quote.clone()),
+            why: report.why.map(str::to_owned),
+            fix: report.fix.map(str::to_owned),
+            comments: report.retreat.iter().cloned().chain(comments).collect(),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -143,12 +201,14 @@ impl PointList {
                 .flat_map(|scope| scope.omissions.clone())
                 .collect(),
             incomplete: report.gaps.clone(),
+            stale: report.history.drift.is_some(),
         }
     }
 }
 
 impl PointJson {
     /// The words and citations are the point's own, as signed, with nothing from the points that were merged into it.
+    /// So a citation's line is that of the revision that it was made on.
     pub fn of(report: &PointReport) -> Self {
         let point = report.point.clone();
         let replies = point.replies.into_iter().map(|(seat, stance)| {
@@ -167,7 +227,14 @@ impl PointJson {
             note: remark.note,
             cites: remark.cites,
         });
+        let course = point.course.unwrap_or_default();
         Self {
+            fixed_by: course.fixed_by,
+            triage: course.triage.map(|triage| TriageJson {
+                choice: triage.choice,
+                by: triage.by,
+                reason: triage.reason,
+            }),
             id: point.id,
             by: point.by,
             text: point.text,

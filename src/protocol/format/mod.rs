@@ -2,6 +2,7 @@
 
 pub mod v1;
 pub mod v2;
+pub mod v3;
 
 use super::History;
 use super::ledger::Ledger;

@@ -12,7 +12,7 @@ pub fn marked(line: &str, ledger: &Ledger, header: &Header) -> String {
         stands.is_some_and(|stands| *stands != said)
     };
     let mut rulings = ruling::read(line, &header.participants).into_iter();
-    match header.format == Format::V2 && rulings.any(is_replaced) {
+    match header.format != Format::V1 && rulings.any(is_replaced) {
         true => format!("{line} (replaced by a later ruling)"),
         false => line.to_owned(),
     }

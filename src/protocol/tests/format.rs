@@ -89,7 +89,7 @@ fn headers_are_checked_field_by_field() {
             Some("newer"),
         ),
         ("initiator: a", "initiator: b", Some("header")),
-        ("version: 1", "version: 3\nanything goes", Some("newer")),
+        ("version: 1", "version: 4\nanything goes", Some("newer")),
         (
             "slug: t",
             "slug: t\nrounds: x\nmode: tribunal",

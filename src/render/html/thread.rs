@@ -60,6 +60,11 @@ fn notes(report: &PointReport) -> Vec<String> {
     let comments = report.comments.iter().map(|comment| comment.sentence());
     status
         .into_iter()
+        .chain(
+            report
+                .triage()
+                .map(|(what, reason)| format!("{what}: {reason}")),
+        )
         .chain(comments)
         .map(|note| phrase(&note))
         .collect()

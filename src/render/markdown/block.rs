@@ -23,7 +23,7 @@ pub fn block(entry: &Entry) -> Cow<'_, str> {
         .replies()
         .map(reply)
         .chain(points)
-        .chain(acts.iter().filter_map(ruling))
+        .chain(acts.iter().filter_map(by_a_person))
         .collect();
     let mut parts = Vec::from_iter(
         acts.position()
@@ -95,18 +95,17 @@ fn reply(reply: &Reply) -> String {
     text + &citations::bullets(&reply.cites)
 }
 
-fn ruling(act: &Act) -> Option<String> {
-    let Act::Ruling {
-        point,
-        choice,
-        seat,
-    } = act
-    else {
-        return None;
-    };
-    Some(format!(
-        "- **{point}** {} {}",
-        choice.word(),
-        inline(seat.as_deref().unwrap_or_default())
-    ))
+fn by_a_person(act: &Act) -> Option<String> {
+    match act {
+        Act::Ruling {
+            point,
+            choice,
+            seat,
+        } => {
+            let seat = inline(seat.as_deref().unwrap_or_default());
+            Some(format!("- **{point}** {} {seat}", choice.word()))
+        }
+        Act::Triage { point, choice } => Some(format!("- **{point}** {}", choice.past_tense())),
+        _ => None,
+    }
 }

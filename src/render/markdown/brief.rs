@@ -34,6 +34,16 @@ pub fn of(report: &Report) -> String {
         let noun = if is_review { " findings" } else { "" };
         parts.extend(section(&format!("**{label}{noun}:**"), bullets));
     }
+    for (label, kind) in [
+        ("Dismissed", Section::Dismissed),
+        ("Deferred", Section::Deferred),
+    ] {
+        let bullets = report.in_section(kind).into_iter().map(point::settled);
+        parts.extend(section(
+            &format!("**{label} findings:**"),
+            bullets.collect(),
+        ));
+    }
     for entry in report.reservations() {
         parts.push(format!(
             "**Reservation of {}:** {}",

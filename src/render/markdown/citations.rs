@@ -21,6 +21,11 @@ pub fn label(cite: &Citation) -> String {
     format!("{} ({check})", code_span(&place(cite)))
 }
 
+/// The place of a citation whose code may have changed since this revision.
+pub fn earlier_label((revision, cite): &(usize, Citation)) -> String {
+    format!("{} in revision {revision}", label(cite))
+}
+
 pub fn in_a_line(cite: &Citation) -> String {
     match &cite.quote {
         Some(quote) => format!("{}: {}", label(cite), code_span(quote)),

@@ -1,17 +1,22 @@
 //! The document that `doc` prints: which sections it has, and in what order.
 
+use std::collections::HashSet;
+
 use super::point;
 use super::text::{paragraphs, quoted, section};
 use crate::protocol::acts::Act;
 use crate::protocol::frozen::markdown::{contained, inline, literal, plain};
 use crate::protocol::frozen::text::count;
 use crate::protocol::frozen::wording;
+use crate::protocol::ledger::Point;
 use crate::protocol::modes::Part;
-use crate::protocol::point::PointId;
+use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::{Entry, Kind, source};
-use crate::report::{Report, ReportKind, Section, SummaryReport, SummaryStatus, statement, words};
-use crate::review::gate;
+use crate::report::{
+    Report, ReportKind, SeatPosition, Section, SummaryReport, SummaryStatus, statement, words,
+};
 use crate::review::omissions::{self, Omission};
+use crate::review::{gate, team_rules};
 use crate::store::index::Successor;
 
 const NAMED_FILES: usize = 5;
@@ -138,6 +143,13 @@ pub fn head(report: &Report) -> Vec<String> {
         return Vec::new();
     };
     let mut parts = vec![decision_line(report.kind, &summary.statement)];
+    if let Some(progress) = &report.progress {
+        let (before, words) = (progress.revision - 1, progress.in_words());
+        parts.push(format!("**Since revision {before}:** {words}."));
+    }
+    if summary.is_computed {
+        parts.extend(last_positions(report));
+    }
     if report.kind == ReportKind::Review {
         let counts: Vec<String> = report
             .counts()
@@ -145,7 +157,14 @@ pub fn head(report: &Report) -> Vec<String> {
             .map(|(label, numbers)| format!("**{label}:** {numbers}."))
             .collect();
         parts.push(if counts.is_empty() {
-            "**Findings:** none.".to_owned()
+            format!(
+                "**Findings:** none{}.",
+                if report.progress.is_some() {
+                    " that stand"
+                } else {
+                    ""
+                }
+            )
         } else {
             counts.join(" ")
         });
@@ -164,6 +183,20 @@ pub fn head(report: &Report) -> Vec<String> {
     }
     parts.push(format!("**Outcome:** {}.", report.outcome()));
     parts
+}
+
+fn last_positions(report: &Report) -> Option<String> {
+    let latest = report.history.revision_number(u32::MAX);
+    let bullet = |held: &SeatPosition| {
+        let when = if held.revision < latest {
+            format!(", on revision {}", held.revision)
+        } else {
+            String::new()
+        };
+        format!("- **{}{when}:** {}", literal(held.seat), inline(held.last))
+    };
+    let bullets: Vec<String> = report.positions().iter().map(bullet).collect();
+    (!bullets.is_empty()).then(|| bullets.join("\n"))
 }
 
 fn decision_line(kind: ReportKind, statement: &str) -> String {
@@ -199,6 +232,13 @@ pub fn points(report: &Report, with_answers: bool) -> Vec<String> {
         let mut content = Vec::new();
         let mut bullets = Vec::new();
         match report.kind {
+            _ if matches!(
+                kind,
+                Section::Dismissed | Section::Deferred | Section::Fixed
+            ) =>
+            {
+                bullets.extend(points.into_iter().map(point::settled))
+            }
             ReportKind::Review => content.extend(points.into_iter().flat_map(point::finding)),
             _ => bullets.extend(points.into_iter().map(point::bullet)),
         }
@@ -272,7 +312,12 @@ fn scope(report: &Report) -> Vec<String> {
         return vec![format!("The project at {}.", scope.base.describe())];
     };
     let mut bullets = vec![format!(
-        "- {}, +{added} -{removed}, against {}",
+        "- {}{}, +{added} -{removed}, against {}",
+        if scope.revision > 1 {
+            format!("Revision {}: ", scope.revision)
+        } else {
+            String::new()
+        },
         count(files, "file"),
         scope.base.describe()
     )];
@@ -302,10 +347,18 @@ pub fn notice(report: &Report) -> Option<String> {
             "> DRAFT: this {origin} by {} has not been accepted. The debate is {state}.",
             summary.entry.author()
         )),
+        SummaryStatus::Reopened if summary.is_computed => Some(format!(
+            "> This review has not ended, so its findings may still change. It is {state}."
+        )),
         SummaryStatus::Reopened => Some(format!(
             "> This debate was reopened after the conclusion below. It is now {state}."
         )),
-        SummaryStatus::Standing | SummaryStatus::Undelivered => None,
+        SummaryStatus::Standing | SummaryStatus::Undelivered => {
+            let drift = report.history.drift.as_ref()?;
+            Some(format!(
+                "> Out of date: {drift}. What follows is about the code as it was."
+            ))
+        }
     }
 }
 
@@ -324,9 +377,24 @@ pub fn superseded_notice(successors: &[Successor]) -> String {
 /// What a reader need not act on: dropped points, a review's brief, and every turn of a discussion.
 fn log(report: &Report) -> Vec<String> {
     let history = report.history;
+    let standing = report.points.iter().filter(|point| point.stands());
+    let is_only_merged = |point: &&&Point| {
+        !point.is_disputed()
+            && point
+                .remarks
+                .iter()
+                .all(|remark| remark.verdict == Verdict::Duplicate)
+    };
+    let folded_in: HashSet<PointId> = standing
+        .flat_map(|point| &point.merged)
+        .filter(is_only_merged)
+        .map(|merged| merged.id)
+        .collect();
     let dropped: Vec<String> = report
         .in_section(Section::Dropped)
         .into_iter()
+        // In format 3 its words stand beneath the point that it is merged into, and only what was said of it does not.
+        .filter(|dropped| !folded_in.contains(&dropped.point.id))
         .map(point::bullet)
         .collect();
     let (title, mut folded) = match report.kind {
@@ -344,7 +412,9 @@ fn log(report: &Report) -> Vec<String> {
         // The diff is the author's own, so it is not repeated.
         folded.extend([
             "### Brief".to_owned(),
-            quoted(source::split_brief(&history.header, brief).0),
+            quoted(&team_rules::without(
+                source::split_brief(&history.header, brief).0,
+            )),
         ]);
     }
     if report.kind == ReportKind::Discussion {
@@ -410,6 +480,9 @@ fn turn<'a>(report: &Report<'a>, entry: &'a Entry) -> Vec<String> {
 
 /// What a summary concludes, as one text. A typed one is followed by what is agreed and what is unresolved.
 pub fn summary_text(report: &Report, summary: &Entry) -> String {
+    if report.history.header.is_revisable() {
+        return body(report).join("\n\n");
+    }
     let mut parts = vec![wording::conclusion_text(&summary.block).into_owned()];
     if summary.block.acts.summary().is_some() {
         parts.push("### Consensus Summary".to_owned());

@@ -5,6 +5,7 @@ use super::text::{labelled, nested};
 use crate::protocol::frozen::markdown::{inline, literal, one_line, plain};
 use crate::protocol::frozen::text::cut;
 use crate::protocol::frozen::wording;
+use crate::protocol::ledger::Point;
 use crate::protocol::point::PointId;
 use crate::report::{Comment, PointReport, Report, Section};
 use crate::review::findings::Fate;
@@ -19,10 +20,16 @@ pub fn finding(report: &PointReport) -> Vec<String> {
         inline(&point.title)
     )];
     let (first, others) = report.cites.split_first().unzip();
-    parts.extend(first.map(citations::label));
+    let earlier = report.earlier_cites.first().filter(|_| first.is_none());
+    parts.extend(
+        first
+            .map(citations::label)
+            .or(earlier.map(citations::earlier_label)),
+    );
+    parts.extend(triage(report));
     parts.extend(why(report));
     parts.extend(report.retreat.iter().map(|retreat| literal(retreat)));
-    if let Some(cite) = first {
+    if let Some(cite) = first.or(earlier.map(|(_, cite)| cite)) {
         parts.extend(citations::code(cite).or_else(|| citations::quote(cite)));
     }
     parts.extend(fix(report).map(|fix| labelled("**Fix:**", fix)));
@@ -51,7 +58,52 @@ pub fn finding(report: &PointReport) -> Vec<String> {
         parts.push(bullets.join("\n"));
     }
     parts.push(format!("_{}_", literal(&credit(report))));
+    if !report.merged.is_empty() {
+        let words: Vec<String> = report
+            .merged
+            .iter()
+            .map(|merged| format!("- {}", merged_words(merged).replace('\n', "\n  ")))
+            .collect();
+        parts.push("<details>\n<summary>The words of what was merged into it</summary>".to_owned());
+        parts.extend([words.join("\n"), "</details>".to_owned()]);
+    }
     parts
+}
+
+/// A point that was merged into another, as its own author put it.
+fn merged_words(point: &Point) -> String {
+    let rating = point.severity.map(|rating| format!(", {}", rating.word()));
+    let label = format!("{} ({}{})", point.id, point.by, rating.unwrap_or_default());
+    let mut text = format!("As **{}**: {}", literal(&label), inline(&point.title));
+    for (label, words) in [("Why:", &point.why), ("Fix:", &point.fix)] {
+        text.extend(
+            words
+                .iter()
+                .map(|words| format!("\n- {}", labelled(label, words).replace('\n', "\n  "))),
+        );
+    }
+    text
+}
+
+fn triage(report: &PointReport) -> Option<String> {
+    let (what, reason) = report.triage()?;
+    Some(format!("**{}:** {}", literal(&what), inline(reason)))
+}
+
+/// A finding that no longer stands: its title, its place, and who set it aside and why.
+pub fn settled(report: &PointReport) -> String {
+    let mut text = headline(report);
+    if report.point.status.is_set_aside() {
+        let place = report.cites.first().map(citations::label);
+        let place = place.or(report.earlier_cites.first().map(citations::earlier_label));
+        text.extend(
+            triage(report)
+                .into_iter()
+                .chain(place)
+                .map(|item| nested(&item)),
+        );
+    }
+    text
 }
 
 /// The point's reason and fix, as paragraphs.
@@ -122,6 +174,14 @@ pub fn bullet_within(report: &PointReport, columns: usize) -> String {
     }
     if !report.other_ids.is_empty() && report.section != Section::Dropped {
         text += &nested(&literal(&credit(report)));
+    }
+    if columns == usize::MAX {
+        text.extend(
+            report
+                .merged
+                .iter()
+                .map(|merged| nested(&merged_words(merged))),
+        );
     }
     text
 }

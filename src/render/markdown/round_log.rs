@@ -140,6 +140,13 @@ fn ending(history: &History) -> String {
         return String::new();
     };
     let report = crate::report::Report::of_conclusion(history);
+    if history.header.is_revisable() {
+        return paragraphs(
+            ["## Conclusion".to_owned()]
+                .into_iter()
+                .chain(document::body(&report)),
+        );
+    }
     if entry.block.acts.summary().is_some() {
         let mut parts = vec!["## Consensus Summary".to_owned()];
         parts.extend(document::consensus(&report, "###"));

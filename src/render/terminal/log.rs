@@ -131,7 +131,13 @@ impl Log<'_> {
         } else {
             format!("#{}", entry.n)
         };
-        let round = entry.role.round.map(|round| format!("round {round}"));
+        let round = match entry.role.round {
+            _ if entry.kind() == Kind::Revision => {
+                Some(format!("number {}", history.revision_number(entry.n)))
+            }
+            Some(round) if !history.header.is_revisable() => Some(format!("round {round}")),
+            _ => None,
+        };
         let marks: Vec<String> = round.into_iter().chain(words::marks(entry)).collect();
         let marks = if marks.is_empty() {
             String::new()
@@ -246,6 +252,9 @@ impl Log<'_> {
                 "{text} {}",
                 words::provenance(history, conclusion).join(" ")
             );
+        }
+        if let Some(drift) = &history.drift {
+            text = format!("{text} Out of date: {}.", markdown::plain(drift));
         }
         if undelivered > 0 {
             text = format!(

@@ -90,6 +90,7 @@ pub fn roles(header: &Header, look: Look) -> String {
 /// The style of a debate's state. A conclusion that leaves dissent is not shown as good news.
 pub fn tone(history: &crate::protocol::History) -> Style {
     match history.state.standing_conclusion() {
+        Some(_) if history.drift.is_some() => CAUTION,
         Some(_) if !crate::report::words::is_settled(history) => CAUTION,
         _ => status(history.state.status()),
     }

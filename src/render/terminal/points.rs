@@ -36,10 +36,14 @@ pub fn entry(whole: &Report, report: &PointReport, look: Look) -> String {
     let point = &report.point;
     let style = match point.status {
         PointStatus::Open => CAUTION,
-        PointStatus::Agreed | PointStatus::Ruled => GOOD,
-        PointStatus::Withdrawn | PointStatus::Merged | PointStatus::Noted => DIM,
+        PointStatus::Agreed | PointStatus::Ruled | PointStatus::Fixed => GOOD,
+        _ => DIM,
     };
     let rounds = match point.closed_in {
+        _ if point.course.is_some() => format!(
+            "raised on revision {}",
+            whole.history.revision_number(point.id.block)
+        ),
         Some(closed) => format!("rounds {} to {closed}", point.raised_in),
         None => format!("since round {}", point.raised_in),
     };
@@ -54,6 +58,12 @@ pub fn entry(whole: &Report, report: &PointReport, look: Look) -> String {
     let cited = |cite: &Citation| format!("cites {}", citations::in_a_line(cite));
     for cite in &report.cites {
         add(DIM, cited(cite));
+    }
+    for cite in &report.earlier_cites {
+        add(DIM, format!("cites {}", citations::earlier_label(cite)));
+    }
+    if let Some((what, reason)) = report.triage() {
+        add(CAUTION, format!("{what}: {}", one_line(reason)));
     }
     if let Some(retreat) = &report.retreat {
         add(CAUTION, retreat.clone());
@@ -97,7 +107,13 @@ pub fn all(report: &Report, look: Look) -> String {
         listed
     });
     parts.push(report.rounds.iter().map(|line| round(line, look)).collect());
-    if report.history.state.typed.is_some() {
+    // A computed verdict has the positions under it.
+    if report.history.state.typed.is_some()
+        && !report
+            .summary
+            .as_ref()
+            .is_some_and(|summary| summary.is_computed)
+    {
         let mut lines = String::new();
         for (who, words) in report.positions().iter().flat_map(|held| held.lines()) {
             let line = format!("{who}: {}", one_line(&words));

@@ -41,7 +41,13 @@ pub fn render(history: &History, trust: &TrustList, reader: Option<&str>, look: 
             ]);
         }
     };
-    if let Some(summary) = &report.summary {
+    if let Some(summary) = report
+        .summary
+        .as_ref()
+        .filter(|summary| summary.is_computed)
+    {
+        section(&summary.label(), as_lines(document::head(&report)));
+    } else if let Some(summary) = &report.summary {
         let text = numbered(&wording::conclusion_text(&summary.entry.block), look);
         // The statement is the text's first line, so only what qualifies it is added.
         section(

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::git::Git;
-use super::range::{CodeRange, empty_tree};
-use crate::error::{AtPath, Result};
+use super::range::empty_tree;
+use crate::error::{AtPath, Error, Remedy, Result};
+use crate::protocol::Rule;
 use crate::protocol::source::Base;
 use crate::review::exemptions::BaseAttributes;
 use crate::system::files;
@@ -27,15 +29,16 @@ pub struct Changes<'a> {
 }
 
 impl<'a> Changes<'a> {
-    pub fn of(git: &'a Git, range: &'a CodeRange) -> Result<Self> {
-        let base = match &range.base {
+    /// With no `end`, up to the work tree.
+    pub fn of(git: &'a Git, base: &Base, end: Option<&'a str>) -> Result<Self> {
+        let base = match base {
             Base::Commit(commit) => commit.clone(),
             Base::Empty => empty_tree(git)?,
         };
         Ok(Self {
             git,
             base,
-            end: range.end.as_deref(),
+            end,
             index: None,
         })
     }
@@ -68,6 +71,45 @@ impl<'a> Changes<'a> {
         }
         let output = self.diff(&options, paths)?;
         Ok((!output.is_stdout_full()).then_some(output.stdout))
+    }
+
+    /// A digest of the base, and of the name, mode and content of each changed file that matches `paths`.
+    ///
+    /// It is the same for a work tree as for a commit of the same files.
+    pub fn digest(&self, paths: &[&str]) -> Result<String> {
+        // Only a patch has the id of a file in the work tree.
+        let options = [
+            "--patch",
+            "--unified=0",
+            "--full-index",
+            "--no-renames",
+            "--submodule=short",
+        ];
+        let output = self.diff(&options, paths)?;
+        if output.is_stdout_full() {
+            return Err(
+                Error::refused(Rule::Limit, "the change is larger than 32 MiB")
+                    .hint(Remedy::ReviewInParts),
+            );
+        }
+        let starts = [
+            "diff --git ",
+            "index ",
+            "new ",
+            "old ",
+            "deleted ",
+            "+Subproject commit ",
+        ];
+        let mut digest = Sha256::new_with_prefix(&self.base);
+        for line in output.stdout.split_inclusive(|byte| *byte == b'\n') {
+            if starts
+                .iter()
+                .any(|start| line.starts_with(start.as_bytes()))
+            {
+                digest.update(line);
+            }
+        }
+        Ok(hex::encode(digest.finalize()))
     }
 
     /// The path of each changed file, from the top of the project.

@@ -12,6 +12,12 @@ pub struct CodeRange {
     pub end: Option<String>,
     /// What it is, in Markdown.
     pub name: String,
+    /// The commit at `end`, or the one that the work tree has checked out.
+    pub head: Option<String>,
+    /// The full name of the ref that leads to `head`, if one was named or is checked out.
+    pub reference: Option<String>,
+    /// The branch that it was compared with, without the name of any remote.
+    pub against: Option<String>,
 }
 
 impl CodeRange {
@@ -25,6 +31,9 @@ impl CodeRange {
                     base: Base::Empty,
                     end: None,
                     name: "the files of the first commit".to_owned(),
+                    head: None,
+                    reference: checked_out(git),
+                    against: None,
                 }),
             };
         };
@@ -33,7 +42,10 @@ impl CodeRange {
             return Ok(Self {
                 base: parent_of(git, &commit)?,
                 name: format!("commit {}", &commit[..12]),
+                head: Some(commit.clone()),
                 end: Some(commit),
+                reference: None,
+                against: None,
             });
         }
         let Some((from, to)) = typed.split_once("...").or(typed.split_once("..")) else {
@@ -43,14 +55,21 @@ impl CodeRange {
         let end = commit_of(git, to)?;
         Ok(Self {
             base: fork_point(git, &or_its_upstream(git, from, &end), &end)?,
+            head: Some(end.clone()),
             end: Some(end),
+            reference: full_name(git, to),
+            against: branch_name(git, from),
             name: code_span(typed),
         })
     }
 
     fn up_to_work_tree(git: &Git, from: &str) -> Result<Self> {
-        let branch = git.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]);
-        let branch = branch.map_or("the work tree".to_owned(), |name| code_span(&name));
+        let reference = checked_out(git);
+        let branch = reference
+            .as_deref()
+            .map_or("the work tree".to_owned(), |name| {
+                code_span(short_name(name))
+            });
         let (head, other) = (commit_of(git, "HEAD")?, code_span(from));
         let base = fork_point(git, from, &head)?;
         Ok(Self {
@@ -61,6 +80,9 @@ impl CodeRange {
             },
             base,
             end: None,
+            head: Some(head),
+            reference,
+            against: branch_name(git, from),
         })
     }
 
@@ -87,6 +109,76 @@ impl CodeRange {
         let listed = git.text(&args).unwrap_or_default();
         listed.lines().map(str::to_owned).collect()
     }
+}
+
+/// The full name of the branch that the work tree is on.
+pub fn checked_out(git: &Git) -> Option<String> {
+    git.text(&["symbolic-ref", "--quiet", "HEAD"]).ok()
+}
+
+pub fn short_name(reference: &str) -> &str {
+    let short = ["refs/heads/", "refs/remotes/", "refs/tags/"]
+        .iter()
+        .find_map(|start| reference.strip_prefix(start));
+    short.unwrap_or(reference)
+}
+
+/// `None` for a revision that is no ref, such as `HEAD~2`.
+fn full_name(git: &Git, revision: &str) -> Option<String> {
+    let args = [
+        "rev-parse",
+        "--verify",
+        "--quiet",
+        "--symbolic-full-name",
+        "--end-of-options",
+        revision,
+    ];
+    git.text(&args)
+        .ok()
+        .filter(|name| name.starts_with("refs/"))
+}
+
+/// The same for `main` and `origin/main`. `HEAD` is no branch to merge into, whichever it is on.
+fn branch_name(git: &Git, revision: &str) -> Option<String> {
+    let full = full_name(git, revision).filter(|_| !["HEAD", "@"].contains(&revision))?;
+    let on_a_remote = full
+        .strip_prefix("refs/remotes/")
+        .and_then(|name| name.split_once('/'));
+    Some(
+        on_a_remote
+            .map_or(short_name(&full), |(_, name)| name)
+            .to_owned(),
+    )
+}
+
+pub fn has_commit(git: &Git, commit: &str) -> bool {
+    git.resolve(&format!("{commit}^{{commit}}")).is_some()
+}
+
+pub fn contains(git: &Git, branch: &str, commit: &str) -> bool {
+    git.run(
+        &[
+            "merge-base",
+            "--is-ancestor",
+            "--end-of-options",
+            commit,
+            branch,
+        ],
+        b"",
+    )
+    .is_ok()
+}
+
+/// Whether a branch of some remote had the commit when it was last fetched or pushed.
+pub fn is_pushed(git: &Git, commit: &str) -> bool {
+    let args = [
+        "for-each-ref",
+        "--count=1",
+        "--contains",
+        commit,
+        "refs/remotes",
+    ];
+    git.text(&args).is_ok_and(|found| !found.is_empty())
 }
 
 pub fn commit_of(git: &Git, revision: &str) -> Result<String> {

@@ -43,6 +43,56 @@ pub fn starts(git: &Git, commit: &str, paths: &BTreeSet<&str>) -> Result<HashMap
     Ok(read_as(git, commit, paths, Fetching::Allowed, start)?.unwrap_or_default())
 }
 
+/// Hands `take` each regular file of `commit` that is not too large to read.
+pub fn each(git: &Git, commit: &str, take: impl Fn(&str, Vec<u8>) -> Result<()>) -> Result<()> {
+    let listed = git.text(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit])?;
+    let paths = listed.split_terminator('\0').collect();
+    let taken = read_as(
+        git,
+        commit,
+        &paths,
+        Fetching::Allowed,
+        |path, blob| match blob {
+            Some(Blob::Whole(bytes)) => take(path, bytes),
+            _ => Ok(()),
+        },
+    )?;
+    taken.into_iter().flat_map(HashMap::into_values).collect()
+}
+
+/// Those of `paths` that `commit` has, as a file or a link. `top` is the top of the project.
+pub fn existing(top: &Git, commit: &str, paths: &[String]) -> Result<BTreeSet<String>> {
+    const AT_ONCE: usize = 200;
+    let mut found = BTreeSet::new();
+    for paths in paths.chunks(AT_ONCE) {
+        let mut args = vec![
+            "--literal-pathspecs",
+            "ls-tree",
+            "-z",
+            "--name-only",
+            commit,
+            "--",
+        ];
+        args.extend(paths.iter().map(String::as_str));
+        found.extend(top.text(&args)?.split_terminator('\0').map(str::to_owned));
+    }
+    Ok(found)
+}
+
+/// One file of `commit`. A link counts as the file that it leads to, if the commit has that.
+pub fn through_links(git: &Git, commit: &str, path: &str) -> Option<Vec<u8>> {
+    let request = (!path.contains('\n')).then(|| format!("{commit}:{path}\n"))?;
+    let output = git
+        .run(
+            &["cat-file", "--batch", "--follow-symlinks"],
+            request.as_bytes(),
+        )
+        .ok()?;
+    let (Blob::Whole(bytes) | Blob::Start(bytes)) =
+        next_object(&mut output.stdout.as_slice(), "blob")?;
+    Some(bytes)
+}
+
 enum Blob {
     Whole(Vec<u8>),
     /// Of one that is too large to read.

@@ -144,6 +144,7 @@ impl<'a> Connection<'a> {
     }
 
     fn early_end(&mut self) -> AgentError {
+        // Nothing more is read from a program that has ended.
         let mut output = std::mem::take(&mut self.child.output);
         // Its messages may hold the start of a reply, which must not be read as the cause.
         if self.has_spoken {

@@ -1,14 +1,16 @@
 //! The ledger of a format 2 debate: the tally, with the words of the acts put back.
 
-use super::mark::Mark;
+use super::mark::{Mark, SeatSet};
 use super::tally::Tally;
 use super::typed::{Group, RoundEnd};
 use crate::protocol::acts::{Act, Choice, Reply, Wording};
 use crate::protocol::frozen::markdown::one_line;
-use crate::protocol::ledger::{Ledger, Point, Positions, Remark, RoundLine, Stance};
+use crate::protocol::ledger::{
+    Course, Ledger, Point, Positions, Remark, RoundLine, Stance, Triaged,
+};
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::ruling::Ruling;
-use crate::protocol::{Attr, Block, Entry, Header, History};
+use crate::protocol::{Attr, Block, Entry, Header, History, Kind};
 
 const QUOTED_CHARS: usize = 200;
 
@@ -107,8 +109,12 @@ pub fn of(history: &History, tally: &Tally) -> Ledger {
             .collect(),
         ..Ledger::default()
     };
+    for (place, point) in ledger.points.iter_mut().enumerate() {
+        point.course = course(&history.header, tally, place);
+    }
     let mut stated_as = vec![None; ledger.points.len()];
     for entry in &history.entries {
+        take_triage(&mut ledger, tally, entry);
         ledger.note_stand_in(entry.author(), &entry.block);
         take_position(&mut ledger, entry);
         entry
@@ -125,6 +131,9 @@ pub fn of(history: &History, tally: &Tally) -> Ledger {
                 let point = &mut ledger.points[place];
                 point.by_stand_in |= ledger.stand_ins.contains(entry.author());
                 reword(point, wording, stated_as[place].replace(id));
+                if !wording.cites.is_empty() {
+                    point.cited_in = entry.n;
+                }
             }
         }
     }
@@ -135,19 +144,53 @@ pub fn of(history: &History, tally: &Tally) -> Ledger {
     ledger
 }
 
+fn course(header: &Header, tally: &Tally, place: usize) -> Option<Box<Course>> {
+    let names = |seats: SeatSet| {
+        let all = header.participants.iter().enumerate();
+        all.filter(|(seat, _)| seats.contains(*seat))
+            .map(|(_, name)| name.clone())
+            .collect()
+    };
+    let mark = &tally.marks()[place];
+    Some(Box::new(Course {
+        fixed_by: names(mark.review?.fixed),
+        held: tally
+            .held_ratings(place)
+            .next()
+            .map(|(rating, seats)| (rating, names(seats))),
+        status_at: mark.status_at,
+        triage: None,
+    }))
+}
+
+fn take_triage(ledger: &mut Ledger, tally: &Tally, entry: &Entry) {
+    for act in entry.block.acts.iter() {
+        if let (Act::Triage { point, choice }, Kind::Triage) = (act, entry.kind())
+            && let Some(place) = tally.place(*point)
+            && let Some(course) = &mut ledger.points[place].course
+        {
+            course.triage = Some(Triaged {
+                choice: *choice,
+                by: entry.author().to_owned(),
+                reason: entry.block.body.clone(),
+            });
+        }
+    }
+}
+
 fn take_position(ledger: &mut Ledger, entry: &Entry) {
     let Some(text) = entry.block.acts.position() else {
         return;
     };
     let first = || Positions {
         first: text.to_owned(),
-        last: String::new(),
+        ..Positions::default()
     };
-    ledger
+    let held = ledger
         .positions
         .entry(entry.author().to_owned())
-        .or_insert_with(first)
-        .last = text.to_owned();
+        .or_insert_with(first);
+    (held.last, held.last_in) = (text.to_owned(), entry.n);
 }
 
 /// `before` is the id under which the point had its words until now.
@@ -202,6 +245,7 @@ fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) 
     };
     let mark = &tally.marks()[place];
     if matches!(mark.status, PointStatus::Withdrawn | PointStatus::Ruled)
+        && !tally.stands(place)
         && entry.n > mark.status_at
         && !matches!(&point.ruling, Some(Ruling::Delegate(name)) if name == seat)
     {

@@ -36,7 +36,7 @@ impl FromIterator<usize> for SeatSet {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
-    /// Where it was last stated.
+    /// In format 2, where it was last stated. In format 3, where it was first stated.
     pub id: PointId,
     /// The act that holds its title. Index 0 is a point that a block counts and does not list.
     pub titled: PointId,
@@ -63,6 +63,40 @@ pub struct Mark {
     pub raised_in: u32,
     pub closed_in: Option<u32>,
     pub rounds_held: u32,
+    /// Format 3. Tells a new title from the old one given again.
+    pub title_digest: Option<u64>,
+    /// Format 3. It is kept after the point has returned, until its author amends it or merges it again.
+    pub merge: Option<Merge>,
+    /// Only in a review of format 3.
+    pub review: Option<ReviewMark>,
+}
+
+/// What a point's author accepted by merging it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Merge {
+    /// The other point's place in the tally, and its title and rating then.
+    pub into: u32,
+    pub title_digest: Option<u64>,
+    pub severity: Severity,
+}
+
+/// What a review keeps of a finding, to tell who is due and whether it stands.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReviewMark {
+    /// For each severity, the other seats that have agreed to the finding at that rating.
+    pub backers: [SeatSet; 4],
+    /// The last block in which its author withdrew it, merged it or rated it lower.
+    pub retreated_at: u32,
+    /// Its rating before the present wording.
+    pub rated_before: Option<Severity>,
+    /// The seats that say that the latest revision has fixed it.
+    pub fixed: SeatSet,
+    /// The last block that disputed, questioned or commented on it, and that block's seat.
+    pub remarked: (u32, u8),
+    /// The last such block by any other seat.
+    pub remarked_before: u32,
+    /// Its status and the point that it was merged into, before a person set it aside.
+    pub before_triage: Option<(PointStatus, Option<u32>)>,
 }
 
 impl Mark {
@@ -97,6 +131,9 @@ impl Mark {
             raised_in: round,
             closed_in: None,
             rounds_held: 1,
+            title_digest: None,
+            merge: None,
+            review: None,
         }
     }
 
@@ -133,6 +170,9 @@ impl Mark {
     /// On its present wording.
     pub fn has_verdict_of(&self, seat: usize) -> bool {
         self.agrees.contains(seat)
+            || self
+                .review
+                .is_some_and(|review| review.fixed.contains(seat))
             || self.disputes.contains(seat) && !self.disputes_earlier.contains(seat)
     }
 
@@ -153,8 +193,17 @@ impl Mark {
         }
     }
 
+    /// Block `n` gives it new wording, which needs new verdicts.
+    pub fn reword(&mut self, n: u32) {
+        (self.worded_at, self.agrees, self.disputes_earlier) =
+            (n, SeatSet::default(), self.disputes);
+        if let Some(review) = &mut self.review {
+            (review.fixed, review.rated_before) = (SeatSet::default(), self.severity);
+        }
+    }
+
     /// Takes a verdict from another seat, which had seen the blocks up to `seen`.
-    pub(super) fn hear(&mut self, seat: usize, agrees: bool, seen: u32) {
+    pub fn hear(&mut self, seat: usize, agrees: bool, seen: u32) {
         let is_current = self.worded_at <= seen;
         if agrees && !is_current && self.has_verdict_of(seat) {
             return;

@@ -104,7 +104,11 @@ pub fn finish(header: &Header, state: &mut State, block: &Block, role: Role, sta
     if block.kind == Kind::Answer && block.attr(Attr::Drop).is_some() {
         typed.tally.set_absent(absent, n);
     }
-    typed.sight.note(&Turn::of(header, n, block, role), digest);
+    let turn = Turn::of(header, n, block, role);
+    typed.sight.note(&turn, digest);
+    if let Some(calls) = &mut typed.calls {
+        calls.note(&turn);
+    }
     typed.places.push(place);
     typed.note_rounds(complete_rounds, role.reopens, n);
 }

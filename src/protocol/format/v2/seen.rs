@@ -13,6 +13,8 @@ pub struct Seen {
     last_by_a_person: u32,
     /// The numbers of the steers, in order.
     pub steers: Vec<u32>,
+    /// The same for a review's revisions.
+    pub revisions: Vec<u32>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +36,7 @@ impl Seen {
             seats: vec![SeatSeen::default(); seats],
             last_by_a_person: 0,
             steers: Vec::new(),
+            revisions: Vec::new(),
         }
     }
 
@@ -41,7 +44,10 @@ impl Seen {
     pub(super) fn check(&self, turn: &Turn, subject: Option<u32>) -> Result<(), RuleError> {
         let Some(seat) = turn.seat else { return Ok(()) };
         let is_reveal = turn.role.opening == Some(Opening::AsSealed);
-        if is_reveal || turn.kind.is_aside() || matches!(turn.kind, Kind::Closing | Kind::Brief) {
+        if is_reveal
+            || turn.kind.is_aside()
+            || matches!(turn.kind, Kind::Closing | Kind::Brief | Kind::Revision)
+        {
             return Ok(());
         }
         let (needed, what) = match turn.kind {
@@ -55,8 +61,12 @@ impl Seen {
             Kind::Post | Kind::Acceptance => (subject.unwrap_or(0), "the summary under review"),
             _ => (0, ""),
         };
-        let last_steer = self.steers.last().copied().unwrap_or(0);
-        for (needed, what) in [(last_steer, "the user's steer"), (needed, what)] {
+        let last = |blocks: &[u32]| blocks.last().copied().unwrap_or(0);
+        for (needed, what) in [
+            (last(&self.steers), "the user's steer"),
+            (last(&self.revisions), "the latest revision"),
+            (needed, what),
+        ] {
             Rule::Unseen.require(turn.seen >= needed, || {
                 let (noun, seen) = (turn.kind.noun(), turn.seen);
                 format!("this {noun} has seen the debate up to block {seen}, but must have seen {what}: block {needed}")
@@ -79,6 +89,10 @@ impl Seen {
     pub(super) fn note(&mut self, turn: &Turn, digest: String) {
         if turn.kind.is_aside() {
             return;
+        }
+        // A seat's key signs a revision, but its agent has not read it or anything before it.
+        if turn.kind == Kind::Revision {
+            return self.revisions.push(turn.n);
         }
         if turn.kind == Kind::Steer {
             self.steers.push(turn.n);

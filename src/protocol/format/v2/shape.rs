@@ -16,6 +16,7 @@ pub fn is_carried(act: &Act, turn: &Turn) -> bool {
         Act::Reply(_) => matches!(turn.kind, Kind::Post | Kind::Summary | Kind::Acceptance),
         Act::Summary(_) => matches!(turn.kind, Kind::Summary | Kind::Decision) && !turn.in_markdown,
         Act::Ruling { .. } => matches!(turn.kind, Kind::Answer | Kind::Steer),
+        Act::Triage { .. } => turn.kind == Kind::Triage,
     }
 }
 
@@ -27,6 +28,11 @@ pub fn faults(act: &Act, turn: &Turn) -> Vec<ActError> {
         Act::Point(wording) => of_wording(wording, turn),
         Act::Reply(reply) => of_reply(reply, turn),
         Act::Summary(summary) => of_summary(summary, turn),
+        Act::Ruling { point, .. } if turn.header.is_revisable() => {
+            let message =
+                format!("a review takes no ruling on {point}; a person can dismiss or defer it");
+            vec![ActError::on("point", *point, message)]
+        }
         Act::Ruling {
             point,
             choice,
@@ -41,7 +47,9 @@ pub fn faults(act: &Act, turn: &Turn) -> Vec<ActError> {
             );
             Vec::from_iter((!fits).then(|| ActError::on("seat", *point, message)))
         }
-        Act::Position { .. } | Act::Restate { .. } | Act::Lapse { .. } => Vec::new(),
+        Act::Position { .. } | Act::Restate { .. } | Act::Lapse { .. } | Act::Triage { .. } => {
+            Vec::new()
+        }
     }
 }
 
@@ -84,6 +92,11 @@ fn of_wording(wording: &Wording, turn: &Turn) -> Vec<ActError> {
 fn of_reply(reply: &Reply, turn: &Turn) -> Vec<ActError> {
     let (id, verdict) = (reply.point, reply.verdict.word());
     let mut faults = Vec::new();
+    if reply.verdict == Verdict::Fixed && !turn.header.is_revisable() {
+        let message =
+            format!("`fixed` on {id} needs a revision, and only a code review in format 3 has any");
+        faults.push(ActError::on("verdict", id, message));
+    }
     // In Markdown the reason may stand anywhere in the body.
     if !reply.verdict.closes() && is_blank(&reply.note) && !turn.in_markdown {
         faults.push(ActError::on(

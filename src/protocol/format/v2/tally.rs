@@ -10,12 +10,12 @@ use super::shape;
 use super::turn::{ActError, Turn};
 use crate::protocol::acts::Act;
 use crate::protocol::point::{PointId, PointStatus};
-use crate::protocol::{Kind, Mode, ledger};
+use crate::protocol::{Format, Kind, Mode, ledger};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     /// In the order in which they were raised.
-    pub(super) marks: Vec<Mark>,
+    pub marks: Vec<Mark>,
     /// Every id that a point has had, in order, with the point's place in `marks`.
     ids: Vec<(PointId, u32)>,
     seats: usize,
@@ -24,11 +24,13 @@ pub struct Tally {
     /// Rounds are counted on across reopenings.
     pub(super) round: u32,
     rounds_before_opening: u32,
+    /// The block of a review's latest revision, or 0.
+    pub revised_at: u32,
 }
 
 /// What one block has done so far, since it may decide each point only once.
 #[derive(Default)]
-pub(super) struct Done {
+pub struct Done {
     pub decided: HashSet<usize>,
     pub restated: HashSet<usize>,
 }
@@ -128,7 +130,7 @@ impl Tally {
                 ..fault
             }));
         }
-        self.return_merged(turn.n);
+        self.return_merged(turn, &done);
         self.end(turn);
         faults
     }
@@ -136,6 +138,9 @@ impl Tally {
     fn begin(&mut self, turn: &Turn) {
         if turn.role.reopens {
             self.rounds_before_opening = self.round;
+        }
+        if turn.kind == Kind::Revision {
+            self.note_revision(turn.n);
         }
         if let Some(round) = turn.role.round {
             self.round = self.round.max(self.rounds_before_opening + round);
@@ -199,6 +204,11 @@ impl Tally {
         self.ids.insert(at, (id, place as u32));
     }
 
+    /// The seats that were not dropped.
+    pub fn present(&self) -> impl Iterator<Item = usize> {
+        (0..self.seats).filter(|&seat| !self.absent.contains(seat))
+    }
+
     pub(super) fn set_absent(&mut self, absent: SeatSet, n: u32) {
         if std::mem::replace(&mut self.absent, absent) != absent {
             (0..self.marks.len()).for_each(|place| self.settle(place, n));
@@ -206,21 +216,22 @@ impl Tally {
     }
 
     fn is_agreed(&self, mark: &Mark) -> bool {
-        let mut others =
-            (0..self.seats).filter(|&seat| !mark.is_by(seat) && !self.absent.contains(seat));
+        let mut others = self.present().filter(|&seat| !mark.is_by(seat));
         mark.disputes.is_empty()
             && !mark.agrees.is_empty()
             && others.all(|seat| mark.agrees.contains(seat))
     }
 
     /// Gives a live point the status that the verdicts on it amount to.
-    pub(super) fn settle(&mut self, place: usize, n: u32) {
-        if self.marks[place].status.is_live() {
+    pub fn settle(&mut self, place: usize, n: u32) {
+        if self.is_fixed(place) {
+            self.set_status(place, PointStatus::Fixed, n);
+        } else if self.marks[place].status.is_live() {
             self.set_status(place, self.live_status(&self.marks[place]), n);
         }
     }
 
-    pub(super) fn live_status(&self, mark: &Mark) -> PointStatus {
+    pub fn live_status(&self, mark: &Mark) -> PointStatus {
         if self.is_agreed(mark) {
             PointStatus::Agreed
         } else if mark.gravity().is_argued() {
@@ -230,7 +241,7 @@ impl Tally {
         }
     }
 
-    pub(super) fn set_status(&mut self, place: usize, status: PointStatus, n: u32) {
+    pub fn set_status(&mut self, place: usize, status: PointStatus, n: u32) {
         let mark = &mut self.marks[place];
         if mark.status == status {
             return;
@@ -244,14 +255,17 @@ impl Tally {
     }
 
     /// A point comes back when the one that it was merged into no longer covers it.
-    pub(super) fn return_merged(&mut self, n: u32) {
+    pub(super) fn return_merged(&mut self, turn: &Turn, done: &Done) {
+        if turn.header.format >= Format::V3 {
+            return self.review_merges(turn, &done.decided);
+        }
         for place in 0..self.marks.len() {
             let mark = self.marks[place];
             let Some(target) = mark.merged_into.map(|target| &self.marks[target as usize]) else {
                 continue;
             };
             if target.status == PointStatus::Withdrawn || target.gravity() > mark.gravity() {
-                self.set_status(place, self.live_status(&mark), n);
+                self.set_status(place, self.live_status(&mark), turn.n);
             }
         }
     }

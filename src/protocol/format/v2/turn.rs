@@ -35,7 +35,7 @@ impl<'a> Turn<'a> {
             role,
             seat: block.author().and_then(|name| header.seat(name)),
             seen,
-            claimed: block.number(Attr::Open).unwrap_or(0),
+            claimed: (block.number(Attr::Open).filter(|_| !header.is_revisable())).unwrap_or(0),
             in_markdown: block.is_read_from_markdown(),
             asks_for_more: match block.kind {
                 Kind::Answer => !block.is_plain_answer(),
@@ -81,7 +81,7 @@ impl ActError {
         }
     }
 
-    pub(super) fn on(field: &str, point: PointId, message: impl Into<String>) -> Self {
+    pub fn on(field: &str, point: PointId, message: impl Into<String>) -> Self {
         Self::new(field, Some(point), message)
     }
 }

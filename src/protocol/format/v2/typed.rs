@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::mark::Mark;
 use super::seen::Seen;
 use super::tally::Tally;
+use crate::protocol::Header;
+use crate::protocol::format::v3::due::Calls;
 use crate::protocol::point::{PointId, PointStatus};
 use crate::protocol::role::Role;
 
@@ -23,6 +25,8 @@ pub struct Typed {
     /// The latest round that was completed.
     pub round_end: Option<RoundEnd>,
     complete_rounds: u32,
+    /// Only in a review of format 3.
+    pub calls: Option<Calls>,
 }
 
 /// Where a block is in the transcript, in bytes, and the part that it played.
@@ -53,7 +57,8 @@ pub struct Group {
 }
 
 impl Typed {
-    pub fn new(seats: usize) -> Self {
+    pub fn new(header: &Header) -> Self {
+        let seats = header.participants.len();
         let (tally, sight) = (Tally::new(seats), Seen::new(seats));
         Self {
             tally,
@@ -63,6 +68,15 @@ impl Typed {
             imported: 0,
             round_end: None,
             complete_rounds: 0,
+            calls: header.is_revisable().then(|| Calls::new(seats)),
+        }
+    }
+
+    /// Whether the next move of `seat` should give a verdict on the point at `place`.
+    pub fn wants_verdict(&self, place: usize, seat: usize) -> bool {
+        match &self.calls {
+            Some(calls) => calls.wants_verdict(&self.tally, place, seat),
+            None => self.tally.marks()[place].waits_for(seat),
         }
     }
 

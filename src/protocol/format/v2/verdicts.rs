@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::mark::{Mark, SeatSet};
+use sha2::{Digest, Sha256};
+
+use super::mark::{Mark, ReviewMark};
 use super::shape;
 use super::tally::{Done, Tally};
 use super::turn::{ActError, Turn};
 use crate::protocol::acts::{Act, Choice, Reply, Summary, Wording};
 use crate::protocol::modes::Part;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
-use crate::protocol::{Kind, limits};
+use crate::protocol::{Format, Kind, limits};
 
 type Judged<T = ()> = Result<T, ActError>;
 
@@ -19,6 +21,14 @@ fn require(holds: bool, field: &str, id: PointId, message: impl FnOnce() -> Stri
     } else {
         Err(ActError::on(field, id, message()))
     }
+}
+
+fn title_digest(wording: &Wording, turn: &Turn) -> Option<u64> {
+    let title = wording
+        .title
+        .as_ref()
+        .filter(|_| turn.header.format >= Format::V3)?;
+    Some(u64::from_le_bytes(*Sha256::digest(title).first_chunk()?))
 }
 
 impl Tally {
@@ -34,7 +44,7 @@ impl Tally {
         let is_sound = faults.is_empty();
         let judged = match (act, turn.seat) {
             (Act::Summary(summary), _) => {
-                self.return_merged(turn.n);
+                self.return_merged(turn, done);
                 faults.extend(self.check_agreements(summary, turn));
                 Ok(())
             }
@@ -57,6 +67,9 @@ impl Tally {
                 },
                 _,
             ) => self.rule(*point, *choice, seat.as_deref(), turn),
+            (Act::Triage { point, choice }, _) => self
+                .known_point(*point, "point", turn)
+                .and_then(|place| self.triage(place, *choice, turn)),
             (Act::Point(wording), Some(seat)) => self.word(wording, id, seat, turn, done),
             (Act::Restate { point }, Some(seat)) => self.restate(*point, id, seat, turn),
             (Act::Lapse { point }, Some(seat)) => self.lapse(*point, seat, turn),
@@ -83,7 +96,7 @@ impl Tally {
         Ok(place)
     }
 
-    /// `None` if the user has ruled on it since the author looked, so that the act does nothing.
+    /// `None` if it was ruled on or settled since the author looked, so that the act does nothing.
     fn own_point(
         &self,
         id: PointId,
@@ -98,6 +111,20 @@ impl Tally {
         require(mark.is_by(seat), field, id, || {
             format!("{id} is {author}'s point, and only {author} can {verb} it")
         })?;
+        if mark.status.is_settled() {
+            require(
+                field == "verdict" || mark.status_at > turn.seen,
+                field,
+                id,
+                || {
+                    format!(
+                        "{id} is {}; raise a new defect as a new point",
+                        mark.status.word()
+                    )
+                },
+            )?;
+            return Ok(None);
+        }
         if mark.status != PointStatus::Ruled {
             return Ok(Some(place));
         }
@@ -126,13 +153,11 @@ impl Tally {
                     "a debate holds at most 20,000 points",
                 ));
             }
-            self.add(Mark::new(
-                id,
-                seat,
-                wording.severity,
-                turn.in_markdown,
-                self.round,
-            ));
+            self.add(Mark {
+                title_digest: title_digest(wording, turn),
+                review: turn.header.is_revisable().then(ReviewMark::default),
+                ..Mark::new(id, seat, wording.severity, turn.in_markdown, self.round)
+            });
             return Ok(());
         };
         let Some(place) = self.own_point(old, "amends", "amend", seat, turn)? else {
@@ -148,12 +173,19 @@ impl Tally {
         })?;
         self.name(id, place);
         let mark = &mut self.marks[place];
-        (mark.id, mark.worded_at, mark.in_markdown) = (id, turn.n, turn.in_markdown);
+        let rated = mark.gravity();
+        mark.reword(turn.n);
+        (mark.in_markdown, mark.merge) = (turn.in_markdown, None);
         mark.severity = wording.severity.or(mark.severity);
-        if wording.title.is_some() {
-            mark.titled = id;
+        if turn.header.format == Format::V2 {
+            mark.id = id;
         }
-        (mark.agrees, mark.disputes_earlier) = (SeatSet::default(), mark.disputes);
+        if wording.title.is_some() {
+            (mark.titled, mark.title_digest) = (id, title_digest(wording, turn));
+        }
+        if mark.gravity() > rated {
+            self.note_retreat(place, turn.n);
+        }
         self.settle(place, turn.n);
         Ok(())
     }
@@ -168,10 +200,12 @@ impl Tally {
         self.own_point(old, "point", "restate", seat, turn)?;
         let place = self.known_point(old, "point", turn)?;
         self.name(id, place);
-        if matches!(
-            self.marks[place].status,
-            PointStatus::Open | PointStatus::Noted
-        ) {
+        if turn.header.format == Format::V2
+            && matches!(
+                self.marks[place].status,
+                PointStatus::Open | PointStatus::Noted
+            )
+        {
             self.marks[place].id = id;
         }
         Ok(())
@@ -226,8 +260,17 @@ impl Tally {
                 return Ok(());
             }
         }
-        let is_remark = reply.verdict.is_remark() || mark.is_by(seat) && !is_closing;
-        if is_remark || is_ruled_since {
+        if mark.status.is_settled() || is_ruled_since {
+            return Ok(());
+        }
+        if is_sound && !reply.verdict.closes() {
+            self.note_remark(place, seat, turn.n);
+        }
+        let is_on_own = mark.is_by(seat) && !is_closing && reply.verdict != Verdict::Fixed;
+        if reply.verdict.is_remark() || is_on_own {
+            if is_sound && reply.verdict == Verdict::Agree {
+                self.note_still_there(place, seat);
+            }
             return Ok(());
         }
         require(done.decided.insert(place), "point", id, || {
@@ -235,8 +278,17 @@ impl Tally {
         })?;
         match (reply.verdict, reply.of) {
             _ if !is_sound => {}
-            (Verdict::Withdraw, _) => self.set_status(place, PointStatus::Withdrawn, turn.n),
+            (Verdict::Withdraw, _) => {
+                if mark.status != PointStatus::Withdrawn {
+                    self.note_retreat(place, turn.n);
+                }
+                self.set_status(place, PointStatus::Withdrawn, turn.n);
+            }
+            (Verdict::Fixed, _) => self.say_fixed(place, seat, turn)?,
             (Verdict::Duplicate, Some(of)) => self.merge(place, id, of, seat, turn)?,
+            (verdict, _) if mark.review.is_some() => {
+                self.hear_in_review(place, seat, verdict == Verdict::Agree, turn)
+            }
             _ if matches!(mark.status, PointStatus::Withdrawn | PointStatus::Ruled)
                 && !mark.is_left_to(seat) => {}
             (verdict, _) => {
@@ -263,6 +315,9 @@ impl Tally {
         require(into != place, "of", id, || {
             format!("{id} cannot be a duplicate of itself")
         })?;
+        if turn.header.format >= Format::V3 {
+            return self.merge_at_any_rating(place, into, seat, turn);
+        }
         require(target.status.is_live(), "of", id, || {
             format!(
                 "{id} cannot be merged into {of}, which is {}",

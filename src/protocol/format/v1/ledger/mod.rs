@@ -55,7 +55,14 @@ impl Derivation {
         let agreements = self.agreements().map(str::to_owned).collect();
         let positions = |(seat, (last, _)): (String, (String, _))| {
             let first = self.first_theses.get(&seat).cloned().unwrap_or_default();
-            (seat, Positions { first, last })
+            (
+                seat,
+                Positions {
+                    first,
+                    last,
+                    last_in: 0,
+                },
+            )
         };
         let positions = self.positions.into_iter().map(positions).collect();
         Ledger {

@@ -8,6 +8,7 @@ use crate::protocol::testing::{Game, SALT};
 use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, PublicKey, RuleError, block};
 
 /// `+major` raises a point, `1.1^minor` amends one, `1.1=agree` replies, `1.1>2.1` merges, `1.1!a` sides with a,
+/// `1.1~dismiss` is a triage, `1.1*minor` re-rates a point and keeps its title,
 /// and `plan` or `plan:1.1,2.1` is a summary with an agreement on those points.
 pub fn act(word: &str) -> Act {
     let id = |text: &str| PointId::parse(text).unwrap();
@@ -36,11 +37,20 @@ pub fn act(word: &str) -> Act {
             ..Summary::default()
         }));
     }
-    let at = word.find(['+', '^', '=', '>', '!']).unwrap();
+    let at = word.find(['+', '^', '=', '>', '!', '~', '*']).unwrap();
     let (point, value) = (&word[..at], &word[at + 1..]);
     match &word[at..=at] {
         "+" => wording(value, None),
         "^" => wording(value, Some(id(point))),
+        "*" => Act::Point(Wording {
+            severity: Severity::parse(value),
+            amends: Some(id(point)),
+            ..Wording::default()
+        }),
+        "~" => Act::Triage {
+            point: id(point),
+            choice: serde_json::from_value(value.into()).unwrap(),
+        },
         ">" => Act::Reply(Reply {
             of: Some(id(value)),
             ..Reply::bare(id(point), Verdict::Duplicate)

@@ -1,0 +1,124 @@
+//! Finds the review that a branch has already, among the debates on this machine.
+
+use std::path::Path;
+
+use super::change::{CodeChange, or_everything};
+use super::revise;
+use crate::app::{App, Snapshot, rows};
+use crate::config::project;
+use crate::error::Result;
+use crate::protocol::source::{self, Base, Identity};
+use crate::protocol::{History, Mode, Slug, Status};
+use crate::store::repo::changes::Changes;
+use crate::store::repo::git::Git;
+use crate::store::repo::range;
+
+/// The reviews of this ref in this project that take revisions and were not closed, the newest first.
+fn reviews_of(app: &App, top: &Path, reference: &str) -> Result<Vec<History>> {
+    let (mut rows, _) = rows::all(&app.store, false)?;
+    rows.retain(|row| {
+        row.mode == Mode::CodeReview
+            && row.status != Status::Closed
+            && row.reviewed_ref.as_deref() == Some(reference)
+    });
+    rows.sort_by_key(|row| std::cmp::Reverse(row.active_us));
+    let mut reviews = Vec::new();
+    for row in rows {
+        let history = app.local(&row.slug)?.history(&app.store)?;
+        if revise::is_of_project(app, top, &history) {
+            reviews.push(history);
+        }
+    }
+    Ok(reviews)
+}
+
+fn identity_of(history: &History) -> Identity {
+    history
+        .revision()
+        .and_then(|revision| revision.identity)
+        .unwrap_or_default()
+}
+
+/// The review of the branch that is checked out here. One of all its commits and paths goes before a narrower one.
+pub fn of_this_branch(app: &App) -> Result<Option<Slug>> {
+    let Some(top) = project::root_of(&app.store.config.working_dir) else {
+        return Ok(None);
+    };
+    let git = Git::perhaps_around(top);
+    let Some(branch) = range::checked_out(&git) else {
+        return Ok(None);
+    };
+    let narrowness = |history: &History| {
+        (
+            identity_of(history).against.is_none(),
+            !source::paths(&history.header).is_empty(),
+        )
+    };
+    let reviews = reviews_of(app, top, &branch)?;
+    Ok(reviews
+        .into_iter()
+        .min_by_key(narrowness)
+        .map(|history| history.header.slug))
+}
+
+/// The review that `change` continues when no topic is given. `fits` says whether one suits the rest of the request.
+pub fn continued_by(
+    app: &App,
+    base: &Base,
+    change: &CodeChange,
+    fits: impl Fn(&History) -> bool,
+) -> Result<Option<Snapshot>> {
+    let (Some(reference), Some(_)) = (&change.identity.reference, &change.identity.against) else {
+        return Ok(None);
+    };
+    let git = Git::perhaps_around(&change.top);
+    let is_of_the_change = |history: &History| {
+        identity_of(history).against == change.identity.against
+            && source::paths(&history.header) == change.paths
+            && fits(history)
+    };
+    let Some(history) = reviews_of(app, &change.top, reference)?
+        .into_iter()
+        .find(is_of_the_change)
+    else {
+        return Ok(None);
+    };
+    let slug = &history.header.slug;
+    let obstacle = if revise::has_it(&history, change) {
+        None
+    } else if is_merged(&git, &history, base, change) {
+        Some("its change was merged")
+    } else if !history.state.has_openings() {
+        Some("the code has changed before its openings were made")
+    } else {
+        None
+    };
+    if let Some(why) = obstacle {
+        app.store.notice(format!(
+            "this is a new review, and does not continue {slug}, since {why}"
+        ));
+        return Ok(None);
+    }
+    app.local(slug).map(Some)
+}
+
+fn is_merged(git: &Git, history: &History, base_now: &Base, change: &CodeChange) -> bool {
+    let (Some(revision), identity) = (history.revision(), identity_of(history)) else {
+        return false;
+    };
+    let own_commit = identity
+        .head
+        .as_deref()
+        .filter(|head| *head != revision.base.word());
+    let is_in_default_branch = |head: &str| {
+        range::default_branch(git).is_ok_and(|default| range::contains(git, &default, head))
+    };
+    // Work that was reviewed before it was committed, or was squashed, has no commit to look for.
+    let is_the_new_base = || {
+        let landed = Changes::of(git, &revision.base, Some(base_now.word()));
+        landed
+            .and_then(|landed| landed.digest(&or_everything(&change.paths)))
+            .is_ok_and(|content| content == identity.content)
+    };
+    own_commit.is_some_and(is_in_default_branch) || *base_now != revision.base && is_the_new_base()
+}
