@@ -14,6 +14,7 @@ use crate::agents::seating::seat::Occupant;
 use crate::app::admin::setup;
 use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT, project};
 use crate::error::{AtPath, Error, Notices, Result};
+use crate::forge::{ForgeAccess, ForgeKind};
 use crate::system::files;
 
 const HOME_STORE: &str = ".agent-debates";
@@ -186,5 +187,14 @@ pub fn config(notices: Notices) -> Result<Config> {
             .max(LEAST_INTERVAL),
         ssh_command: variable("GIT_SSH_COMMAND").or_else(|| variable("GIT_SSH").and_then(quoted)),
         notices,
+    })
+}
+
+pub fn forge_access(kind: Option<ForgeKind>) -> Result<ForgeAccess> {
+    Ok(ForgeAccess {
+        kind,
+        gitea_site: variable("GITEA_URL"),
+        gitea_token: variable("GITEA_TOKEN"),
+        proxy: access(&[])?.proxy,
     })
 }

@@ -10,6 +10,9 @@ pub trait Forge {
 
     /// Returns the pull request's address. One that is open already is fine.
     fn open_pull_request(&self, config: &Config, request: &PullRequest) -> Result<String>;
+
+    /// The last commit of each merged pull request from `branch` into `base`. `None` if the forge could not be asked.
+    fn merged_heads(&self, config: &Config, branch: &str, base: &str) -> Option<Vec<String>>;
 }
 
 pub struct PullRequest<'a> {

@@ -23,9 +23,28 @@ impl<'a> Gitea<'a> {
         Self { project, access }
     }
 
+    /// Any origin that is not recognised passes for a Gitea, and anyone can put `gitea` in a host's name.
+    fn is_named(&self) -> bool {
+        self.access.gitea_site.is_some() || self.access.kind == Some(ForgeKind::Gitea)
+    }
+
+    /// The value of the header that carries the token.
+    fn token(&self) -> Option<String> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+        let token = self.access.gitea_token.as_ref()?;
+        (self.is_named() && !token.is_empty() && token.chars().all(is_plain))
+            .then(|| format!("token {token}"))
+    }
+
+    fn pulls(&self) -> String {
+        format!(
+            "{}/api/v1/repos/{}/pulls",
+            self.project.site, self.project.name
+        )
+    }
+
     fn authorization(&self, request: &PullRequest) -> Result<String> {
-        // Any origin that is not recognised passes for a Gitea, and anyone can put `gitea` in a host's name.
-        if self.access.gitea_site.is_none() && self.access.kind != Some(ForgeKind::Gitea) {
+        if !self.is_named() {
             let site = &self.project.site;
             let why =
                 format!("GITEA_TOKEN goes only to a site that you name, and {site} is not named");
@@ -33,16 +52,8 @@ impl<'a> Gitea<'a> {
                 .not_opened(self, &why)
                 .hint(Remedy::NameForge(site.clone())));
         }
-        let is_token = |token: &str| {
-            !token.is_empty()
-                && token
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
-        };
-        match &self.access.gitea_token {
-            Some(token) if is_token(token) => Ok(format!("token {token}")),
-            _ => Err(request.not_opened(self, "GITEA_TOKEN does not hold an access token")),
-        }
+        self.token()
+            .ok_or_else(|| request.not_opened(self, "GITEA_TOKEN does not hold an access token"))
     }
 }
 
@@ -51,10 +62,30 @@ impl Forge for Gitea<'_> {
         format!("{}/compare/{}", self.project.url(), request.range())
     }
 
+    fn merged_heads(&self, config: &Config, branch: &str, base: &str) -> Option<Vec<String>> {
+        let client = http::client(
+            &self.project.site,
+            self.access.proxy.as_ref(),
+            config.network_timeout,
+        );
+        let asking = client.get(format!(
+            "{}/{}/{}",
+            self.pulls(),
+            escaped_path(base),
+            escaped_path(branch)
+        ));
+        let mut response = asking.header("Authorization", &self.token()?).call().ok()?;
+        let pull: Value = serde_json::from_slice(&response.body_mut().read_to_vec().ok()?).ok()?;
+        let head = pull["head"]["sha"]
+            .as_str()
+            .filter(|_| pull["merged"] == true);
+        Some(Vec::from_iter(head.map(str::to_owned)))
+    }
+
     fn open_pull_request(&self, config: &Config, request: &PullRequest) -> Result<String> {
         let (site, authorization) = (&self.project.site, self.authorization(request)?);
         let client = http::client(site, self.access.proxy.as_ref(), config.network_timeout);
-        let pulls = format!("{site}/api/v1/repos/{}/pulls", self.project.name);
+        let pulls = self.pulls();
         let read = |sent: Result<Response<Body>, ureq::Error>| {
             let no_reply = |cause: String| {
                 request.not_opened(self, &format!("{site} gave no Gitea reply. {cause}"))

@@ -18,6 +18,24 @@ impl Forge for GitHub<'_> {
         format!("{}/compare/{}", self.project.url(), request.range())
     }
 
+    fn merged_heads(&self, config: &Config, branch: &str, base: &str) -> Option<Vec<String>> {
+        let repository = format!(
+            "--repo={}",
+            self.project.resolved_url(config, self.directory)
+        );
+        let (head, base) = (format!("--head={branch}"), format!("--base={base}"));
+        let args = [
+            "pr",
+            "list",
+            &repository,
+            &head,
+            &base,
+            "--state=merged",
+            "--json=headRefOid",
+        ];
+        program::list(config, self.directory, "gh", &args, "headRefOid")
+    }
+
     fn open_pull_request(&self, config: &Config, request: &PullRequest) -> Result<String> {
         let address = self.project.resolved_url(config, self.directory);
         let args = [

@@ -18,6 +18,27 @@ impl Forge for GitLab<'_> {
         format!("{}/-/compare/{}", self.project.url(), request.range())
     }
 
+    fn merged_heads(&self, config: &Config, branch: &str, base: &str) -> Option<Vec<String>> {
+        let repository = format!(
+            "--repo={}",
+            self.project.resolved_url(config, self.directory)
+        );
+        let (source, target) = (
+            format!("--source-branch={branch}"),
+            format!("--target-branch={base}"),
+        );
+        let args = [
+            "mr",
+            "list",
+            &repository,
+            &source,
+            &target,
+            "--merged",
+            "--output=json",
+        ];
+        program::list(config, self.directory, "glab", &args, "sha")
+    }
+
     fn open_pull_request(&self, config: &Config, request: &PullRequest) -> Result<String> {
         let address = self.project.resolved_url(config, self.directory);
         let args = [

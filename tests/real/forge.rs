@@ -6,6 +6,8 @@ use serde_json::json;
 
 use crate::remotes::whole_debate;
 use crate::support::gitea::Gitea;
+use crate::support::project;
+use crate::support::reviewing::{app, nothing, run, seats};
 use crate::support::{World, eventually, text};
 
 #[test]
@@ -209,4 +211,39 @@ fn an_empty_repository_makes_a_debate_its_default_and_a_sha256_one_is_refused() 
         &json!({"default_branch": "main"}),
     );
     assert_eq!(a.ok(&["archive"]), "t: archived\n");
+}
+
+#[test]
+fn a_review_is_not_continued_once_gitea_has_squashed_its_change() {
+    let world = World::new();
+    let gitea = Gitea::start(&world);
+    let machine = gitea.client(&world, "author", &gitea.token);
+    machine.git(&["clone", "--quiet", &gitea.repository("project"), "project"]);
+    let here = machine
+        .at(&machine.home.join("project"))
+        .with("GITEA_TOKEN", &gitea.token)
+        .with("GITEA_URL", &gitea.site());
+    here.git(&["switch", "--quiet", "--create", "work"]);
+    let seats = seats(&world, [&[nothing()], &[nothing()]]);
+    let review = |middle: &str| {
+        project::write(&here, "app.py", app("", middle));
+        project::commit(&here, middle);
+        here.git(&["push", "--quiet", "origin", "work"]);
+        run(&here, &seats, &[]).exits(0)
+    };
+    review("one()\n");
+    gitea.api(
+        "POST",
+        "/repos/team/project/pulls",
+        &json!({"title": "Work", "head": "work", "base": "main"}),
+    );
+    review("two()\n").says("revision 2");
+    eventually("Gitea merged it", || {
+        let head = json!({"Do": "squash", "head_commit_id": here.git(&["rev-parse", "HEAD"])});
+        gitea
+            .try_api("POST", "/repos/team/project/pulls/1/merge", &head)
+            .0
+            == 200
+    });
+    review("three()\n").says("its change was merged");
 }

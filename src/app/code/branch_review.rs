@@ -7,6 +7,7 @@ use super::revise;
 use crate::app::{App, Snapshot, rows};
 use crate::config::project;
 use crate::error::Result;
+use crate::forge::{self, ForgeAccess};
 use crate::protocol::source::{self, Base, Identity};
 use crate::protocol::{History, Mode, Slug, Status};
 use crate::store::repo::changes::Changes;
@@ -14,7 +15,11 @@ use crate::store::repo::git::Git;
 use crate::store::repo::range;
 
 /// The reviews of this ref in this project that take revisions and were not closed, the newest first.
-fn reviews_of(app: &App, top: &Path, reference: &str) -> Result<Vec<History>> {
+fn reviews_of<'a>(
+    app: &'a App,
+    top: &'a Path,
+    reference: &str,
+) -> Result<impl Iterator<Item = Result<History>> + use<'a>> {
     let (mut rows, _) = rows::all(&app.store, false)?;
     rows.retain(|row| {
         row.mode == Mode::CodeReview
@@ -22,14 +27,14 @@ fn reviews_of(app: &App, top: &Path, reference: &str) -> Result<Vec<History>> {
             && row.reviewed_ref.as_deref() == Some(reference)
     });
     rows.sort_by_key(|row| std::cmp::Reverse(row.active_us));
-    let mut reviews = Vec::new();
-    for row in rows {
-        let history = app.local(&row.slug)?.history(&app.store)?;
-        if revise::is_of_project(app, top, &history) {
-            reviews.push(history);
-        }
-    }
-    Ok(reviews)
+    let histories = rows
+        .into_iter()
+        .map(|row| app.local(&row.slug)?.history(&app.store));
+    Ok(histories.filter(|history| {
+        history
+            .as_ref()
+            .map_or(true, |history| revise::is_of_project(app, top, history))
+    }))
 }
 
 fn identity_of(history: &History) -> Identity {
@@ -48,17 +53,21 @@ pub fn of_this_branch(app: &App) -> Result<Option<Slug>> {
     let Some(branch) = range::checked_out(&git) else {
         return Ok(None);
     };
-    let narrowness = |history: &History| {
-        (
-            identity_of(history).against.is_none(),
+    let mut narrower = Vec::new();
+    for history in reviews_of(app, top, &branch)? {
+        let history = history?;
+        match (
+            identity_of(&history).against.is_none(),
             !source::paths(&history.header).is_empty(),
-        )
-    };
-    let reviews = reviews_of(app, top, &branch)?;
-    Ok(reviews
+        ) {
+            (false, false) => return Ok(Some(history.header.slug)),
+            narrowness => narrower.push((narrowness, history.header.slug)),
+        }
+    }
+    Ok(narrower
         .into_iter()
-        .min_by_key(narrowness)
-        .map(|history| history.header.slug))
+        .min_by_key(|(narrowness, _)| *narrowness)
+        .map(|(_, slug)| slug))
 }
 
 /// The review that `change` continues when no topic is given. `fits` says whether one suits the rest of the request.
@@ -66,6 +75,7 @@ pub fn continued_by(
     app: &App,
     base: &Base,
     change: &CodeChange,
+    forge: &ForgeAccess,
     fits: impl Fn(&History) -> bool,
 ) -> Result<Option<Snapshot>> {
     let (Some(reference), Some(_)) = (&change.identity.reference, &change.identity.against) else {
@@ -77,16 +87,19 @@ pub fn continued_by(
             && source::paths(&history.header) == change.paths
             && fits(history)
     };
-    let Some(history) = reviews_of(app, &change.top, reference)?
-        .into_iter()
-        .find(is_of_the_change)
+    let mut reviews = reviews_of(app, &change.top, reference)?;
+    let Some(history) = reviews
+        .find(|history| history.as_ref().map_or(true, is_of_the_change))
+        .transpose()?
     else {
         return Ok(None);
     };
     let slug = &history.header.slug;
     let obstacle = if revise::has_it(&history, change) {
         None
-    } else if is_merged(&git, &history, base, change) {
+    } else if is_merged(&git, &history, base, change)
+        || forge_has_merged(app, &history, change, forge)
+    {
         Some("its change was merged")
     } else if !history.state.has_openings() {
         Some("the code has changed before its openings were made")
@@ -100,6 +113,43 @@ pub fn continued_by(
         return Ok(None);
     }
     app.local(slug).map(Some)
+}
+
+/// A squash or a rebase on the forge leaves none of the change's own commits in the default branch.
+fn forge_has_merged(
+    app: &App,
+    history: &History,
+    change: &CodeChange,
+    access: &ForgeAccess,
+) -> bool {
+    let (git, identity) = (Git::perhaps_around(&change.top), identity_of(history));
+    let has_own_commit = |head: &&str| {
+        history
+            .revision()
+            .is_some_and(|revision| revision.base.word() != *head)
+    };
+    let merged_with = || {
+        let head = identity
+            .head
+            .as_deref()
+            .filter(has_own_commit)
+            .filter(|_| !app.offline)?;
+        // The forge is asked only of a branch that was pushed, so that no other's name leaves this machine.
+        let branch = identity.reference.as_ref()?.strip_prefix("refs/heads/")?;
+        let pushed_as = git.config(&format!("branch.{branch}.merge"));
+        (pushed_as == identity.reference || range::is_pushed(&git, head)).then_some(())?;
+        let merged = forge::detect(&change.top, access)?.merged_heads(
+            &app.store.config,
+            branch,
+            identity.against.as_ref()?,
+        )?;
+        Some(
+            merged
+                .iter()
+                .any(|last| last == head || range::contains(&git, last, head)),
+        )
+    };
+    merged_with().unwrap_or(false)
 }
 
 fn is_merged(git: &Git, history: &History, base_now: &Base, change: &CodeChange) -> bool {

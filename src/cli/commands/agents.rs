@@ -288,7 +288,7 @@ impl RunArgs {
                 && is_local_enough
                 && guests::host(app, &history.header, &history.state).is_some()
         };
-        branch_review::continued_by(app, base, change, fits)
+        branch_review::continued_by(app, base, change, &environment::forge_access(None)?, fits)
     }
 
     fn prepare(

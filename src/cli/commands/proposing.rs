@@ -9,7 +9,7 @@ use crate::cli::exit::Exit;
 use crate::cli::operands::Topic;
 use crate::cli::{environment, menus, parsers, ui};
 use crate::error::Result;
-use crate::forge::{ForgeAccess, ForgeKind};
+use crate::forge::ForgeKind;
 use crate::store::repo::objects::short;
 
 #[derive(Debug, Args)]
@@ -33,12 +33,7 @@ pub struct ProposeArgs {
 impl ProposeArgs {
     pub fn run(self, context: &Context) -> Exit {
         let directory = environment::current_dir()?;
-        let forge = ForgeAccess {
-            kind: self.forge,
-            gitea_site: environment::variable("GITEA_URL"),
-            gitea_token: environment::variable("GITEA_TOKEN"),
-            proxy: environment::access(&[])?.proxy,
-        };
+        let forge = environment::forge_access(self.forge)?;
         let propose = Propose {
             topic: &self.topic.topic,
             directory: &directory,
