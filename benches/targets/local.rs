@@ -130,8 +130,8 @@ pub fn agents_and_markdown() {
         figures.into_iter().fold(0.0, f64::max)
     };
     let nested = [
-        (stairs, "2"),
-        (format!("{}x", "- ".repeat(500_000)), "2"),
+        (stairs, "3"),
+        (format!("{}x", "- ".repeat(500_000)), "3"),
         // More points than format 2 takes in one move.
         (format!("{}x\n", "- ".repeat(30)).repeat(16_000), "1"),
     ];
@@ -146,7 +146,7 @@ pub fn agents_and_markdown() {
     );
     figure(
         "1 MiB of what nearly looks like tokens",
-        slowest(&"token=".repeat(170_000), "2"),
+        slowest(&"token=".repeat(170_000), "3"),
         "ms",
         1000.0,
     );
@@ -166,5 +166,5 @@ pub fn agents_and_markdown() {
             .says("at most 1,000");
         [started.elapsed().as_secs_f64() * 1000.0]
     });
-    figure("its refusal in format 2", refusal, "ms", 1000.0);
+    figure("its refusal in format 3", refusal, "ms", 1000.0);
 }

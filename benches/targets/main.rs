@@ -9,15 +9,17 @@ mod local;
 mod measure;
 mod network;
 mod panels;
+mod reviews;
 mod scale;
 mod typed;
 
-const GROUPS: [(&str, fn()); 15] = [
+const GROUPS: [(&str, fn()); 16] = [
     ("local", local::turns),
     ("hcom", local::against_hcom),
     ("agents", local::agents_and_markdown),
     ("typed", typed::moves),
     ("parallel", panels::at_once),
+    ("reviews", reviews::calls_and_revisions),
     ("listen", panels::idle_listener),
     ("citations", citations::lookups),
     ("long", scale::long_debates),
