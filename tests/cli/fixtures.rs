@@ -163,3 +163,35 @@ fn a_branch_that_holds_a_format_1_record_is_revised_in_place() {
         .exits(0)
         .prints("matches");
 }
+
+#[test]
+fn a_store_in_format_3_opens_with_the_same_findings() {
+    let world = World::new();
+    let (here, folder) = (
+        world.machine("here"),
+        project_file("tests/fixtures/format-3"),
+    );
+    fs::create_dir(here.store()).unwrap();
+    let (archive, store) = (folder.join("store.tar.gz"), here.store());
+    here.with_real_path()
+        .tool("tar", &["-xzf", text(&archive), "-C", text(&store)])
+        .exits(0);
+    here.run(&["verify"]).exits(0).prints("valid");
+    for slug in ["upload", "unfinished"] {
+        for (command, ending) in [("show", "json"), ("points", "points.json")] {
+            let then: Value =
+                serde_json::from_slice(&fs::read(folder.join(format!("{slug}.{ending}"))).unwrap())
+                    .unwrap();
+            let now = here.json(&[command, slug]);
+            assert!(keeps(&now, &then), "{now:#}");
+        }
+    }
+    assert_eq!(
+        here.statuses("upload"),
+        "3.1 fixed, 3.2 agreed, 4.1 merged, 4.2 withdrawn, 4.3 dismissed"
+    );
+    assert_eq!(here.statuses("unfinished"), "4.1 open, 5.1 noted");
+    here.run(&["doc", "upload", "--fail-on=major"])
+        .exits(6)
+        .says("3.2 (major, agreed), 4.2 (major, disputed)");
+}

@@ -418,3 +418,63 @@ fn a_fork_and_an_export_keep_revisions_and_dismissals() {
         );
     }
 }
+
+#[test]
+fn a_squash_merge_is_learnt_from_the_forge() {
+    for (host, program, field) in [("github", "gh", "headRefOid"), ("gitlab", "glab", "sha")] {
+        let world = World::new();
+        let here = branched(&world.machine("here"), &[]);
+        let seats = seats(&world, [&[nothing()], &[nothing()]]);
+        run(&here, &seats, &[]).exits(0);
+        here.git(&[
+            "remote",
+            "add",
+            "origin",
+            &format!("https://{host}.invalid/o/r"),
+        ]);
+        let merged = json!([{field: here.git(&["rev-parse", "HEAD"])}]);
+        let asked = world.path("asked");
+        let stand_in = world.script(
+            &format!("forge/{program}"),
+            &format!("echo \"$@\" > {}; echo '{merged}'", asked.display()),
+        );
+        let path = format!(
+            "{}:{}",
+            stand_in.parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
+        let here = here.with("PATH", &path);
+        project::write(&here, "app.py", app("", "more()\n"));
+        run(&here, &seats, &[]).exits(0).says("revision 2");
+        assert!(!asked.exists(), "the branch was never pushed");
+        here.git(&["config", "branch.work.merge", "refs/heads/work"]);
+        project::write(&here, "app.py", app("", "later()\n"));
+        run(&here, &seats, &[])
+            .exits(0)
+            .says("its change was merged");
+        assert!(std::fs::read_to_string(asked).unwrap().contains("=work "));
+    }
+}
+
+#[test]
+fn the_hook_refuses_what_a_review_does_not_allow() {
+    let world = World::new();
+    let remote = world.remote("remote.git");
+    let here = branched(&world.sharing("here", &remote), &[]);
+    here.ok(&["hooks", "install", crate::support::text(&remote)]);
+    blocked(&here, &["--publish"]);
+    let dismissal =
+        "No.\n<!--ACTS-->\n{\"act\":\"triage\",\"point\":\"3.1\",\"choice\":\"dismiss\"}";
+    let revision = format!("REVISION from=a base=empty content={:064}", 0);
+    for (marker, body, refusal) in [
+        ("TRIAGE from=a", dismissal, "only a person"),
+        ("MSG from=a", "More.", "has ended"),
+        (&revision, "No diff.", "a diff at the end"),
+        (&revision, "Now.\n\n```diff\ndiff --git a/a b/a\n```", ""),
+    ] {
+        let clone = crate::support::by_hand::Clone::of(&world, &remote, "t");
+        let pushed = clone.append(marker, body).commit(&here.key("a")).push();
+        pushed.exits(i32::from(!refusal.is_empty())).says(refusal);
+    }
+    assert_eq!(here.json(&["status", "t"])["turn"], "a");
+}

@@ -152,16 +152,13 @@ fn the_real_model_reviews_a_change() {
     let changed = "def mean(xs):\n    return sum(xs) / (len(xs) - 1)\n";
     project::write(&here, "mean.py", changed);
     here.ok(&["init", "t", "a", "b", "Be brief.", "--diff", "--rounds=2"]);
-    // The model opens, replies and gives the verdict. A script takes the other seat, which halves the time.
+    // The model opens and replies. A script takes the other seat, which halves the time.
     let moves = [
         project::citing(&[project::cite("mean.py", 2, "len(xs) - 1")]),
-        json!({"move": "accept"}),
         json!({"move": "post", "text": "A list of one divides by zero."}),
     ];
-    let [opening, acceptance, reply] = moves.map(|spoken| says(&spoken.to_string()));
-    let script = format!(
-        "case $(cat) in *'Write your opening'*) {opening} ;; *'Review summary'*) {acceptance} ;; *) {reply} ;; esac"
-    );
+    let [opening, reply] = moves.map(|spoken| says(&spoken.to_string()));
+    let script = format!("case $(cat) in *'Write your opening'*) {opening} ;; *) {reply} ;; esac");
     let agents = [
         format!("ollama:{MODEL}"),
         format!("cmd:{}", text(&world.script("peer", &script))),
