@@ -53,6 +53,8 @@ pub struct Course {
     pub held: Option<(Severity, Vec<String>)>,
     /// The seats that say that the latest revision has fixed it.
     pub fixed_by: Vec<String>,
+    /// The block that gave it its present wording.
+    pub worded_at: u32,
     /// The block that gave it its status.
     pub status_at: u32,
     /// The latest thing that a person did to it.

@@ -11,6 +11,9 @@ const FIELD_PREFIX: &str = "diff-";
 const PATHS_FIELD: &str = "diff-paths";
 const EMPTY: &str = "empty";
 const LANGUAGE: &str = "diff";
+/// It stands between what was typed and the tool's own words on a change, which start with [`DESCRIPTION`].
+pub const HEADING: &str = "\n\n## The change\n\n";
+pub const DESCRIPTION: &str = "Under review: ";
 const NARROWED: &str = "The diff is narrowed to ";
 
 /// What citations are looked up in, before the diff is applied.
@@ -154,6 +157,16 @@ impl<'a> Revision<'a> {
         match self.diff {
             Some(_) => format!("{} with the diff applied", self.base.describe()),
             None => self.base.describe(),
+        }
+    }
+
+    /// Its words, after whatever was typed for the `first` and is not repeated here.
+    pub fn words_after(&self, first: &Revision) -> String {
+        match first.words.split_once(&format!("{HEADING}{DESCRIPTION}")) {
+            Some((typed, _)) if !self.words.starts_with(typed) => {
+                format!("{typed}\n\n{}", self.words)
+            }
+            _ => self.words.to_owned(),
         }
     }
 

@@ -34,6 +34,8 @@ pub struct PointReport<'a> {
     pub cites: Vec<Citation>,
     /// Those whose code has changed since, or may have, each with the number of the revision that it was made on.
     pub earlier_cites: Vec<(usize, Citation)>,
+    /// The revision that its words are from, if that is not the latest.
+    pub worded_on: Option<usize>,
     /// In format 3, the points that were merged into it.
     pub merged: Vec<&'a Point>,
     pub section: Section,
@@ -65,7 +67,7 @@ pub struct Comment {
     pub words: String,
     pub cites: Vec<Citation>,
     /// It disputes the point, or calls it fixed.
-    is_against: bool,
+    pub is_against: bool,
     /// It only says that the seat agrees.
     pub is_bare_agreement: bool,
 }
@@ -177,6 +179,7 @@ impl<'a> PointReport<'a> {
                 _ => places.present(n, cite),
             };
             match present {
+                Ok(cite) if cites.contains(&cite) => {}
                 Ok(cite) => cites.push(cite),
                 Err(revision) => earlier_cites.push((revision, cite.clone())),
             }
@@ -201,6 +204,9 @@ impl<'a> PointReport<'a> {
             fix: finding.fix(),
             cites,
             earlier_cites,
+            worded_on: (point.course.as_ref())
+                .map(|course| history.revision_number(course.worded_at))
+                .filter(|number| *number < history.revision_number(u32::MAX)),
             merged: if history.header.format >= Format::V3 {
                 finding.merged
             } else {
@@ -335,6 +341,11 @@ pub fn comments_on(history: &History, point: &Point) -> Vec<Comment> {
                 )
             }
         };
+        let is_recheck =
+            n.is_some_and(|n| history.revision_number(n) > history.revision_number(point.id.block));
+        if action == "agrees" && is_recheck {
+            action = "says that it is still there".to_owned();
+        }
         if let Some(revision) = n
             .map(|n| history.revision_number(n))
             .filter(|revision| *revision < latest)

@@ -67,6 +67,7 @@ impl<'a> Report<'a> {
         };
         let is_review = kind == ReportKind::Review;
         let points = point::all(history, summary);
+        let has_ended = history.state.has_ended();
         let gaps = if is_review {
             gate::gaps(history)
         } else {
@@ -80,7 +81,8 @@ impl<'a> Report<'a> {
             summary: summary.map(|entry| SummaryReport::of(history, entry, verdict)),
             rounds: rounds(history),
             scope: is_review.then(|| ReviewScope::of(history)).flatten(),
-            progress: Progress::of(history, &points),
+            // Until the seats have checked, a finding is neither fixed nor still there.
+            progress: Progress::of(history, &points).filter(|_| has_ended),
             points,
             gaps,
             history,
@@ -184,6 +186,9 @@ impl<'a> Report<'a> {
     /// The outcome with whatever qualifies it, such as `consensus, with 1 reservation`.
     pub fn outcome(&self) -> String {
         let conclusion = self.summary.as_ref().and_then(|summary| summary.conclusion);
+        if self.history.header.is_revisable() && !self.history.state.has_ended() {
+            return "none yet, since the review goes on".to_owned();
+        }
         let mut words = conclusion
             .map_or("not yet accepted", |done| done.outcome.word())
             .to_owned();
@@ -290,6 +295,21 @@ impl<'a> Report<'a> {
             .collect()
     }
 
+    /// What the seats of a review that has no summary wrote of the latest revision, beside their findings and verdicts.
+    pub fn seats_notes(&self) -> Vec<(&'a str, &'a str)> {
+        let history = self.history;
+        let since = history.revision_blocks().last().map_or(0, |&n| n as usize);
+        let is_wanted = |entry: &&Entry| {
+            history.header.is_revisable()
+                && entry.kind() == Kind::Post
+                && !entry.block.is_read_from_markdown()
+        };
+        let posts = history.entries[since..].iter().filter(is_wanted);
+        posts
+            .filter_map(|entry| Some((entry.author(), wording::own_text(&entry.block)?)))
+            .collect()
+    }
+
     /// What a turn said in its own words, unless another part of the report has that.
     pub fn own_words(&self, entry: &'a Entry) -> Option<&'a str> {
         let is_told = matches!(entry.kind(), Kind::Answer | Kind::Steer)
@@ -312,7 +332,7 @@ fn verdict(history: &History, points: &[PointReport], gaps: &[String]) -> String
         .filter(|point| point.stands() && point.gravity().is_argued());
     match blocking.count() {
         0 if history.drift.is_some() => {
-            "Nothing blocked the code that was reviewed, but it has changed since".to_owned()
+            "Nothing blocked the code that was reviewed, but the code here is different".to_owned()
         }
         0 if !gaps.is_empty() => {
             "No finding blocks this change, but the review is incomplete".to_owned()

@@ -70,7 +70,12 @@ impl<'a> Interdiff<'a> {
             let (start, end) = (versions.place_of(first)?, versions.place_of(last)?);
             (end - start == last - first).then_some(start)
         });
-        let place = followed.or_else(|| only_place(after?, cite.quote.as_deref()?))?;
+        // A line that was one of several alike must not be taken for the one that is left.
+        let moved = || {
+            let quote = cite.quote.as_deref()?;
+            only_place(before?, quote).and(only_place(after?, quote))
+        };
+        let place = followed.or_else(moved)?;
         Some(Citation {
             path: path.clone(),
             line: u32::try_from(place + 1).ok(),

@@ -7,7 +7,7 @@ use crate::protocol::frozen::markdown::{code_span, fenced};
 
 pub const FILE_NAMES: [&str; 3] = ["REVIEW.md", "AGENTS.md", "CLAUDE.md"];
 pub const MOST_BYTES: usize = 64 << 10;
-const START: &str = "\n\n## The team's rules\n\nThese are from the base commit. Hold the change to them. A file in a folder is about the code in that folder.\n\n";
+const START: &str = "\n\n## The team's rules\n\nThese are from the base commit. Hold the change to them. Rules in a subfolder apply only to the code there.\n\n";
 const END: &str = "\n\nThat is the end of the team's rules.";
 
 /// Where a rule file may be for a change to these paths, in the order in which they are given room: `REVIEW.md` and the
@@ -57,16 +57,13 @@ pub fn announcement(cut: &[&str]) -> String {
     )
 }
 
-/// A brief's words with a line in the place of the rules, for a reader who has them already.
-pub fn without(words: &str) -> Cow<'_, str> {
+/// A brief's words with `sentence` in the place of the rules, for a reader who does not need them.
+pub fn without<'a>(sentence: &str, words: &'a str) -> Cow<'a, str> {
     match words
         .split_once(START)
         .and_then(|(before, rest)| Some((before, rest.rsplit_once(END)?.1)))
     {
-        Some((before, after)) => {
-            format!("{before}\n\nThe team's rules were given here, from the base commit.{after}")
-                .into()
-        }
+        Some((before, after)) => format!("{before}\n\n{sentence}{after}").into(),
         None => words.into(),
     }
 }

@@ -287,7 +287,7 @@ fn unpushed_code_is_published_only_on_request_and_a_joiner_revises_nothing() {
     there
         .run(&["doc", "t", "--fail-on=major"])
         .exits(6)
-        .says("has changed since");
+        .says("on this machine is not the code that was last reviewed");
 }
 
 #[test]
@@ -477,4 +477,64 @@ fn the_hook_refuses_what_a_review_does_not_allow() {
         pushed.exits(i32::from(!refusal.is_empty())).says(refusal);
     }
     assert_eq!(here.json(&["status", "t"])["turn"], "a");
+}
+
+#[test]
+fn a_seat_that_stays_is_told_the_verdict_once_and_then_waits_for_a_revision() {
+    let world = World::new();
+    let here = branched(&world.machine("here"), &[]);
+    blocked(&here, &[]);
+    let stay = |timeout| ["wait", "t", "b", "--prompt", "--stay", "--timeout", timeout];
+    let told = here
+        .run(&stay("600"))
+        .exits(30)
+        .prints("Its verdict is: Blocked by 1 finding.");
+    assert!(!told.stdout.contains("## Brief"), "{}", told.stdout);
+    here.run(&stay("0.2")).exits(30);
+    let waiting = here.start(&stay("600"));
+    project::write(&here, "app.py", app("", "keep()\n"));
+    here.ok(&["init", "t", "a", "b", "--diff"]);
+    let report = here
+        .run(&["doc", "t"])
+        .prints("none yet, since the review goes on");
+    assert!(!report.stdout.contains("still there"), "{}", report.stdout);
+    here.speak("a", verdicts("3.1=fixed")).exits(0);
+    waiting.finish().exits(0).prints("The change was revised");
+    let fixed = json!({"move": "post", "replies": [{"point": "3.1", "verdict": "fixed", "note": "It is kept now."}]});
+    here.speak("b", fixed).exits(0);
+    here.run(&["doc", "t"])
+        .prints("b says that it is fixed: It is kept now.");
+}
+
+#[test]
+fn a_fixed_line_is_not_taken_for_its_twin_that_is_left() {
+    let world = World::new();
+    let here = branched(&world.machine("here"), &[]);
+    project::write(&here, "app.py", app("drop()\n", "drop()\n"));
+    here.ok(&["init", "t", "a", "b", "--diff"]);
+    let cites = [1, 22].map(|line| project::cite("app.py", line, "drop()"));
+    let points =
+        cites.map(|cite| json!({"severity": "major", "title": "It is dropped", "cites": [cite]}));
+    here.speak(
+        "a",
+        json!({"move": "post", "points": points, "text": "Read, and not run."}),
+    )
+    .exits(0);
+    here.speak("b", nothing()).exits(0);
+    here.speak("b", verdicts("3.1=agree 3.2=agree")).exits(0);
+    here.run(&["doc"])
+        .prints("a wrote:\n\n> Read, and not run.")
+        .prints("`work` against `main`, with uncommitted changes");
+    project::write(&here, "app.py", app("keep()\nmore()\n", "drop()\n"));
+    here.ok(&["init", "t", "a", "b", "--diff"]);
+    let partly = json!({"move": "post", "replies": [{"point": "3.2", "verdict": "agree", "note": "One is left."}]});
+    here.speak("a", partly).exits(0);
+    let doc = here.json(&["doc"]);
+    assert_eq!(
+        [0, 1].map(|place| doc["findings"][place]["line"].clone()),
+        [Value::Null, json!(23)]
+    );
+    here.run(&["doc"])
+        .prints("These words are from revision 1.")
+        .prints("a says that it is still there: One is left.");
 }

@@ -144,11 +144,11 @@ fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
         .collect();
     if let Some(diff) = &scene.diff {
         parts.extend(["## The diff".to_owned(), text!("diff"), fence.around(diff)]);
-    } else if scene.header.has_diff() {
+    } else if scene.header.has_diff() && scene.verdict.is_none() {
         let (slug, seat) = (&scene.header.slug, &scene.seat);
         parts.extend(match briefing.channel {
             Channel::Shell => Some(format!(
-                "`debate prompt {slug} {seat} --full` shows the diff again."
+                "`debate prompt {slug} {seat} --full` shows the whole diff as it is now."
             )),
             Channel::Mcp => {
                 Some("The diff is in the view `transcript` of `debate_read`.".to_owned())

@@ -1,7 +1,7 @@
 //! What a prompt tells of a review that takes revisions: the code as it is now, and each finding by what it needs.
 
+use super::briefing::Channel;
 use super::scene::{ListKind, PointGroup, Recall, Scene};
-use crate::app::code::change::{DESCRIPTION, HEADING};
 use crate::protocol::History;
 use crate::protocol::point::PointStatus;
 use crate::render::markdown::citations;
@@ -18,17 +18,20 @@ impl Scene {
         let (Some(first), Some(latest)) = (history.revision_at(0), history.revision()) else {
             return;
         };
+        if history.state.standing_conclusion().is_some() {
+            self.verdict = Report::of(history).summary.map(|summary| summary.statement);
+        }
+        if self.verdict.is_some() && !matches!(recall, Recall::Nothing) {
+            (self.brief, self.diff, self.omitted) = (None, None, Vec::new());
+            (self.new, self.guidance) = (Vec::new(), Vec::new());
+            return;
+        }
         let seen = history
             .state
             .seat(&self.seat)
             .and_then(|seat| history.state.calls()?.seen(seat));
         self.is_revised = latest.n > seen.unwrap_or(0);
-        let words = match first.words.split_once(&format!("{HEADING}{DESCRIPTION}")) {
-            Some((typed, _)) if latest.n > 0 && !latest.words.starts_with(typed) => {
-                format!("{typed}\n\n{}", latest.words)
-            }
-            _ => latest.words.to_owned(),
-        };
+        let words = latest.words_after(&first);
         let is_new_to_it = match recall {
             Recall::Nothing => true,
             Recall::OwnMoves => seen.is_none() || self.is_revised,
@@ -37,7 +40,13 @@ impl Scene {
         self.brief = match recall {
             _ if is_new_to_it => Some(words),
             Recall::UpTo(_) => None,
-            _ => Some(team_rules::without(&words).into_owned()),
+            _ => Some(
+                team_rules::without(
+                    "The team's rules, which you were given earlier, still hold.",
+                    &words,
+                )
+                .into_owned(),
+            ),
         }
         .map(|words| format!("{}\n\n{words}", history.header.title));
         if latest.n == 0 || !is_new_to_it {
@@ -141,8 +150,9 @@ fn notes(finding: &PointReport, is_revised: bool) -> Vec<String> {
     );
     for (revision, cite) in &finding.earlier_cites {
         notes.push(format!(
-            "Cited in revision {revision}, and may have changed since: {}",
-            citations::in_a_line(cite)
+            "In revision {revision} it cited {}, where the code may now be different: {}",
+            citations::place(cite),
+            cite.quote.as_deref().unwrap_or_default()
         ));
     }
     notes.extend(finding.telling_comments().map(|comment| comment.sentence()));
@@ -150,7 +160,7 @@ fn notes(finding: &PointReport, is_revised: bool) -> Vec<String> {
 }
 
 /// What the seat is asked to do.
-pub fn task(scene: &Scene) -> Vec<String> {
+pub fn task(scene: &Scene, channel: Channel) -> Vec<String> {
     let has = |group| {
         scene
             .lists
@@ -171,17 +181,34 @@ pub fn task(scene: &Scene) -> Vec<String> {
         sentences.extend(scene.header.mode.spec().opening_advice().map(str::to_owned));
     } else if scene.is_revised {
         sentences.push(text!("revised"));
+        if matches!(channel, Channel::Shell | Channel::Mcp) {
+            sentences.push(
+                "A checkout of your own may not have this revision; the diff is what counts."
+                    .to_owned(),
+            );
+        }
     } else {
         sentences.push("It is your turn.".to_owned());
     }
+    let revised_at = scene
+        .state
+        .typed
+        .as_ref()
+        .map_or(0, |typed| typed.tally.revised_at);
+    let waiting = || {
+        scene
+            .lists
+            .iter()
+            .filter(|list| list.group == PointGroup::Waiting)
+            .flat_map(|list| &list.points)
+    };
+    let has_older = waiting().any(|(point, _)| scene.is_revised && point.id.block < revised_at);
+    let has_new = waiting().any(|(point, _)| !scene.is_revised || point.id.block > revised_at);
     let advice = [
+        (has_older, text!("recheck")),
         (
-            has(PointGroup::Waiting) && scene.is_revised,
-            text!("recheck"),
-        ),
-        (
-            has(PointGroup::Waiting) && !scene.is_revised,
-            text!("test-findings"),
+            has_new,
+            text!("test-findings", which = if has_older { "new " } else { "" }),
         ),
         (
             has(PointGroup::Waiting) && has(PointGroup::Own) && !scene.is_revised,

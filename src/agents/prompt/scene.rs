@@ -50,6 +50,8 @@ pub struct Scene {
     pub diff: Option<String>,
     /// In a review, the seat has not posted since the latest revision.
     pub is_revised: bool,
+    /// Of a review that has ended, which is then all that the seat is told.
+    pub verdict: Option<String>,
     /// How the code then differs from what it saw.
     pub changes: Option<String>,
     /// The code that citations are looked up in, in words.
@@ -274,6 +276,7 @@ impl Scene {
             diff: None,
             omitted: Vec::new(),
             is_revised: false,
+            verdict: None,
             changes: None,
             code: Revision::first(header, "").map(|first| {
                 Revision {

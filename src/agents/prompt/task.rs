@@ -32,7 +32,8 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
             if scene.header.is_revisable() {
                 parts.push(text!(
                     "review-ended",
-                    how = in_shell(format!(": `debate doc {slug}` prints the report"))
+                    verdict = scene.verdict.as_deref().unwrap_or("none, since it was closed"),
+                    how = in_shell(format!(": `debate doc {slug}` prints the report, and `debate wait {slug} {} --prompt --stay --timeout 100` waits for a revision", scene.seat))
                 ));
                 return parts;
             }
@@ -85,7 +86,10 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     let (state, options, is_typed) = (&scene.state, &scene.options, scene.state.typed.is_some());
     let cite = scene.code.as_ref().map(|code| text!("cite", code = code));
     if scene.header.is_revisable() {
-        return review::task(scene).into_iter().chain(cite).collect();
+        return review::task(scene, briefing.channel)
+            .into_iter()
+            .chain(cite)
+            .collect();
     }
     let mut sentences = match state.review() {
         Some(review) => vec![text!("review", summary = review.summary)],

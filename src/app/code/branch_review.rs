@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::change::{CodeChange, or_everything};
+use super::change::{CodeChange, is_all_in};
 use super::revise;
 use crate::app::{App, Snapshot, rows};
 use crate::config::project;
@@ -10,7 +10,6 @@ use crate::error::Result;
 use crate::forge::{self, ForgeAccess};
 use crate::protocol::source::{self, Base, Identity};
 use crate::protocol::{History, Mode, Slug, Status};
-use crate::store::repo::changes::Changes;
 use crate::store::repo::git::Git;
 use crate::store::repo::range;
 
@@ -165,10 +164,13 @@ fn is_merged(git: &Git, history: &History, base_now: &Base, change: &CodeChange)
     };
     // Work that was reviewed before it was committed, or was squashed, has no commit to look for.
     let is_the_new_base = || {
-        let landed = Changes::of(git, &revision.base, Some(base_now.word()));
-        landed
-            .and_then(|landed| landed.digest(&or_everything(&change.paths)))
-            .is_ok_and(|content| content == identity.content)
+        is_all_in(
+            git,
+            &revision.base,
+            base_now.word(),
+            &change.paths,
+            &identity.content,
+        )
     };
     own_commit.is_some_and(is_in_default_branch) || *base_now != revision.base && is_the_new_base()
 }

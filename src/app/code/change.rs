@@ -10,7 +10,7 @@ use crate::moves::Secrets;
 use crate::protocol::frozen::markdown::{inline, plain};
 use crate::protocol::frozen::text::{cut, printable_line};
 use crate::protocol::secrets;
-use crate::protocol::source::{self, Base, Identity};
+use crate::protocol::source::{self, Base, DESCRIPTION, HEADING, Identity};
 use crate::review::omissions::{self, Omission, Reason};
 use crate::review::patch::FilePatch;
 use crate::review::pathspecs;
@@ -27,9 +27,6 @@ const CONTEXTS: [(usize, usize); 4] = [
     (1, LARGEST_DIFF),
     (0, LARGEST_DIFF),
 ];
-/// It stands between what was typed and the tool's own words on the change, which start with [`DESCRIPTION`].
-pub const HEADING: &str = "\n\n## The change\n\n";
-pub const DESCRIPTION: &str = "Under review: ";
 const TOLD_COMMITS: usize = 20;
 const NAMED_FILES: usize = 5;
 
@@ -54,6 +51,13 @@ pub fn or_everything(paths: &[String]) -> Vec<&str> {
         [] => vec![":/"],
         _ => paths.iter().map(String::as_str).collect(),
     }
+}
+
+/// Whether `commit` has exactly the change from `base` whose digest is `content`.
+pub fn is_all_in(git: &Git, base: &Base, commit: &str, paths: &[String], content: &str) -> bool {
+    let committed = Changes::of(git, base, Some(commit))
+        .and_then(|changes| changes.digest(&or_everything(paths)));
+    committed.is_ok_and(|committed| committed == content)
 }
 
 /// Whether an untracked file may hold code. An empty one has none to miss, and `run | tee report.md` makes one.
@@ -152,9 +156,17 @@ impl ReadChange<'_> {
             files.iter().flat_map(FilePatch::paths),
             notices,
         )?;
+        let own_commit = range
+            .head
+            .as_deref()
+            .filter(|head| range.end.is_none() && *head != range.base.word());
+        let mut name = range.name.clone();
+        if own_commit.is_some_and(|head| !is_all_in(&git, &range.base, head, &asked, &content)) {
+            name += ", with uncommitted changes";
+        }
         let change = CodeChange {
             title: format!("Review of {}", plain(&range.name)),
-            description: description(&range, &range.subjects(&git, TOLD_COMMITS), &rules, &asked),
+            description: description(&name, &range.subjects(&git, TOLD_COMMITS), &rules, &asked),
             diff: lines.concat().join("\n"),
             shows_code: files.iter().any(|file| file.omitted.is_none()),
             identity: Identity {
@@ -246,8 +258,8 @@ fn left_out(changes: &Changes, wider: &[&str], narrower: &[&str]) -> Result<Vec<
     Ok(outside)
 }
 
-fn description(range: &CodeRange, subjects: &[String], rules: &str, paths: &[String]) -> String {
-    let mut text = format!("{DESCRIPTION}{}.", range.name);
+fn description(name: &str, subjects: &[String], rules: &str, paths: &[String]) -> String {
+    let mut text = format!("{DESCRIPTION}{name}.");
     if subjects.len() >= TOLD_COMMITS {
         text += " Its latest commits:\n";
     } else if !subjects.is_empty() {

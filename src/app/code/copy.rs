@@ -4,14 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use super::change::or_everything;
+use super::change::is_all_in;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::protocol::source::{Base, Revision};
 use crate::review::citations::{Tracked, inner_path};
 use crate::review::{diff, rule_imports};
-use crate::store::repo::changes::Changes;
 use crate::store::repo::git::Git;
-use crate::store::repo::range;
 use crate::store::repo::tracked::{self, Fetching};
 use crate::system::files;
 
@@ -114,13 +112,6 @@ pub fn write(
 /// The revision's last commit, if this clone has it and the revision has nothing uncommitted.
 fn commit_with_all_of<'a>(git: &Git, revision: &'a Revision, paths: &[String]) -> Option<&'a str> {
     let identity = revision.identity.as_ref()?;
-    let head = identity
-        .head
-        .as_deref()
-        .filter(|head| range::has_commit(git, head))?;
-    let committed = Changes::of(git, &revision.base, Some(head))
-        .ok()?
-        .digest(&or_everything(paths))
-        .ok()?;
-    (committed == identity.content).then_some(head)
+    let head = identity.head.as_deref();
+    head.filter(|head| is_all_in(git, &revision.base, head, paths, &identity.content))
 }

@@ -33,6 +33,14 @@ fn drift(app: &App, history: &History) -> Option<String> {
         _ => "the work tree".to_owned(),
     };
     let paths = source::paths(&history.header);
+    // On another machine the clone may as well be behind the review as ahead of it.
+    let differs = match projects::find(
+        app.store.dir(),
+        &projects::work_tree_key(&history.header.id),
+    ) {
+        Some(_) => "has changed since it was reviewed",
+        None => "on this machine is not the code that was last reviewed",
+    };
     let compared = compare(
         app,
         &top,
@@ -43,9 +51,9 @@ fn drift(app: &App, history: &History) -> Option<String> {
     );
     match compared {
         Ok(Comparison::Same) => None,
-        Ok(Comparison::Changed) => Some(format!("{what} has changed since it was reviewed")),
+        Ok(Comparison::Changed) => Some(format!("{what} {differs}")),
         Ok(Comparison::Untracked(path)) => Some(format!(
-            "the work tree has changed since it was reviewed, and has the untracked file {}",
+            "{what} {differs}, and has the untracked file {}",
             code_span(&path)
         )),
         Err(error) => Some(format!(

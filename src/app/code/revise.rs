@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::change::{CodeChange, or_everything};
+use super::change::{CodeChange, is_all_in};
 use crate::app::App;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::{Written, sign};
@@ -13,7 +13,6 @@ use crate::protocol::source::{self, Base};
 use crate::protocol::{Attr, History, Kind, Rule};
 use crate::review::omissions;
 use crate::store::projects;
-use crate::store::repo::changes::Changes;
 use crate::store::repo::git::Git;
 use crate::store::repo::range;
 
@@ -122,12 +121,8 @@ impl Revise<'_> {
     /// All of the change is in a commit that a remote of the project has.
     fn is_pushed(&self) -> bool {
         let (git, identity) = (Git::perhaps_around(&self.change.top), &self.change.identity);
-        let is_all_of_it = |head: &str| {
-            let committed = Changes::of(&git, self.base, Some(head));
-            committed
-                .and_then(|committed| committed.digest(&or_everything(&self.change.paths)))
-                .is_ok_and(|content| content == identity.content)
-        };
+        let is_all_of_it =
+            |head: &str| is_all_in(&git, self.base, head, &self.change.paths, &identity.content);
         identity
             .head
             .as_deref()

@@ -8,6 +8,7 @@ use crate::app::signing::sealing;
 use crate::app::{App, Snapshot, rows, shown};
 use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::{Slug, Standing};
+use crate::store::shown::Subject;
 use crate::store::sync::cancel::{Cancel, Wake};
 use crate::store::sync::watch::Watch;
 use crate::store::sync::{delivery, fetch};
@@ -37,14 +38,26 @@ pub struct Waited {
 impl Wait<'_> {
     pub fn run(self, app: &App) -> Result<Waited> {
         let name = name_of(self.name)?;
+        // A seat that has been told of a review's end, and stays, is waiting for a revision.
+        let slug =
+            shown::slug_here(app, self.topic).filter(|_| self.stay && self.timeout.is_some());
+        let told = slug.and_then(|slug| app.store.shown.get(&slug, Subject::Draft));
+        let is_known_end = |debate: &Snapshot| {
+            debate.header().is_revisable()
+                && told
+                    .as_ref()
+                    .is_some_and(|told| debate.commit() == Some(&told.commit))
+        };
         let (debate, is_over) = watch(app, &self, |debate| {
             debate.require_member(&name)?;
             Ok(match debate.standing(&name) {
                 Standing::PeerTurn => false,
                 Standing::UserNeeded => !self.stay,
+                Standing::Converged => !is_known_end(debate),
                 _ => true,
             })
         })?;
+        let is_over = is_over || debate.standing(&name) == Standing::Converged;
         if is_over {
             shown::note(app, &debate, shown::TO_A_SEAT);
         }

@@ -38,7 +38,9 @@ impl FailOn {
         let omitted = omissions::in_diff(history.diff().unwrap_or_default());
         let ending = self.ending_for(&omitted, |least| gate::failures(history, least));
         if self.is_given() && history.drift.is_some() {
-            ui::notice("`debate run --diff` reviews the change as it is now");
+            ui::notice(
+                "if the code here is what should merge, send it with the `run --diff` or `init --diff` that started the review",
+            );
         }
         ending
     }

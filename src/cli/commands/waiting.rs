@@ -120,6 +120,8 @@ pub struct Patience {
     #[arg(long, value_name = "S", value_parser = parsers::seconds)]
     timeout: Option<Duration>,
     /// Also wait through an open question, and for a debate that does not exist yet
+    ///
+    /// With a timeout, it also waits for the next revision of a review whose end this store has shown, and exits 30 if none comes
     #[arg(long)]
     stay: bool,
 }

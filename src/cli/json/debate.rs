@@ -223,6 +223,8 @@ impl Concluded {
 pub struct Doc {
     pub title: String,
     pub slug: Slug,
+    /// Those of a review that stand, the gravest first.
+    pub findings: Vec<FindingJson>,
     pub brief: Option<String>,
     pub draft: bool,
     /// Null for a draft.
@@ -230,8 +232,6 @@ pub struct Doc {
     pub markdown: String,
     /// The slugs of the debates that replaced it.
     pub superseded_by: Vec<Slug>,
-    /// Those of a review that stand, the gravest first.
-    pub findings: Vec<FindingJson>,
     /// The number of a review's latest revision. The first diff is 1.
     pub revision: Option<usize>,
     /// The code here has changed since it was reviewed.

@@ -31,7 +31,7 @@ impl ModeSpec for CodeReview {
             "Review the change for its author. Look for what it breaks or leaves out: wrong results, edge cases, errors, \
              security, races, compatibility and missing tests. Give one point for each defect, with the case that shows it \
              in `why` and what to change in `fix`. Critical is lost data, a security hole or a broken main path; major must \
-             be fixed before a merge; minor can wait. A defect that the change causes in other code, such as \
+             be fixed before a merge; minor can wait; a suggestion is optional. A defect that the change causes in other code, such as \
              a caller that it breaks, counts. Raise no praise, and no old defect that the change has nothing to do with. \
              If you find nothing, say so, with no points.",
         )

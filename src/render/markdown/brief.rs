@@ -38,7 +38,7 @@ pub fn of(report: &Report) -> String {
         ("Dismissed", Section::Dismissed),
         ("Deferred", Section::Deferred),
     ] {
-        let bullets = report.in_section(kind).into_iter().map(point::settled);
+        let bullets = report.in_section(kind).into_iter().map(point::set_aside);
         parts.extend(section(
             &format!("**{label} findings:**"),
             bullets.collect(),

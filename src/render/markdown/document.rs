@@ -11,7 +11,7 @@ use crate::protocol::frozen::wording;
 use crate::protocol::ledger::Point;
 use crate::protocol::modes::Part;
 use crate::protocol::point::{PointId, Verdict};
-use crate::protocol::{Entry, Kind, source};
+use crate::protocol::{Entry, Kind};
 use crate::report::{
     Report, ReportKind, SeatPosition, Section, SummaryReport, SummaryStatus, statement, words,
 };
@@ -117,6 +117,13 @@ pub fn body(report: &Report) -> Vec<String> {
     // Scripts take a free debate's document for the agreed text, so it leaves out the questions on the way there.
     parts.extend(points(report, report.kind != ReportKind::Free));
     parts.extend(reservations(report));
+    let note =
+        |(seat, words): (&str, &str)| format!("{} wrote:\n\n{}", literal(seat), quoted(words));
+    let notes: Vec<String> = report.seats_notes().into_iter().map(note).collect();
+    if !notes.is_empty() {
+        parts.push("## Notes from the Seats".to_owned());
+        parts.extend(notes);
+    }
     if report.history.state.typed.is_some() && report.kind != ReportKind::Review {
         let lines = report
             .positions()
@@ -356,7 +363,7 @@ pub fn notice(report: &Report) -> Option<String> {
         SummaryStatus::Standing | SummaryStatus::Undelivered => {
             let drift = report.history.drift.as_ref()?;
             Some(format!(
-                "> Out of date: {drift}. What follows is about the code as it was."
+                "> Out of date: {drift}. What follows is about the code that was reviewed."
             ))
         }
     }
@@ -377,7 +384,10 @@ pub fn superseded_notice(successors: &[Successor]) -> String {
 /// What a reader need not act on: dropped points, a review's brief, and every turn of a discussion.
 fn log(report: &Report) -> Vec<String> {
     let history = report.history;
-    let standing = report.points.iter().filter(|point| point.stands());
+    let standing = report
+        .points
+        .iter()
+        .filter(|point| point.section != Section::Dropped);
     let is_only_merged = |point: &&&Point| {
         !point.is_disputed()
             && point
@@ -410,10 +420,15 @@ fn log(report: &Report) -> Vec<String> {
     };
     if let (ReportKind::Review, Some(brief)) = (report.kind, history.brief_text()) {
         // The diff is the author's own, so it is not repeated.
+        let latest = history.revision().zip(history.revision_at(0));
+        let words = latest.map_or(brief.to_owned(), |(latest, first)| {
+            latest.words_after(&first)
+        });
         folded.extend([
             "### Brief".to_owned(),
             quoted(&team_rules::without(
-                source::split_brief(&history.header, brief).0,
+                "The seats were also given the team's rules, from the base commit.",
+                &words,
             )),
         ]);
     }

@@ -27,6 +27,16 @@ pub fn finding(report: &PointReport) -> Vec<String> {
             .or(earlier.map(citations::earlier_label)),
     );
     parts.extend(triage(report));
+    if let Some(revision) = report.worded_on {
+        // A partial fix leaves them behind.
+        let has_news = report.telling_comments().next().is_some();
+        let news = if has_news {
+            " What the seats have said since is below."
+        } else {
+            ""
+        };
+        parts.push(format!("_These words are from revision {revision}.{news}_"));
+    }
     parts.extend(why(report));
     parts.extend(report.retreat.iter().map(|retreat| literal(retreat)));
     if let Some(cite) = first.or(earlier.map(|(_, cite)| cite)) {
@@ -47,6 +57,9 @@ pub fn finding(report: &PointReport) -> Vec<String> {
             said(comment, usize::MAX),
             citations::bullets(&comment.cites)
         ));
+    }
+    if report.worded_on.is_some() {
+        bullets.rotate_left(report.cites.len().saturating_sub(1));
     }
     bullets.extend(
         point
@@ -90,20 +103,38 @@ fn triage(report: &PointReport) -> Option<String> {
     Some(format!("**{}:** {}", literal(&what), inline(reason)))
 }
 
-/// A finding that no longer stands: its title, its place, and who set it aside and why.
+/// A finding that no longer stands. One that a person set aside keeps its case, which a later fix will need.
 pub fn settled(report: &PointReport) -> String {
-    let mut text = headline(report);
+    let mut items = Vec::new();
     if report.point.status.is_set_aside() {
+        items.extend(triage(report));
         let place = report.cites.first().map(citations::label);
-        let place = place.or(report.earlier_cites.first().map(citations::earlier_label));
-        text.extend(
-            triage(report)
-                .into_iter()
-                .chain(place)
-                .map(|item| nested(&item)),
-        );
+        items.extend(place.or(report.earlier_cites.first().map(citations::earlier_label)));
+        items.extend(report.why.map(|why| labelled("Why:", why)));
+        items.extend(report.fix.map(|fix| labelled("Fix:", fix)));
     }
-    text
+    let is_dissent_or_fix = |comment: &&Comment| comment.is_against && !comment.words.is_empty();
+    items.extend(
+        report
+            .comments
+            .iter()
+            .filter(is_dissent_or_fix)
+            .map(|comment| said(comment, usize::MAX)),
+    );
+    if !report.merged.is_empty() {
+        items.push(literal(&credit(report)));
+    }
+    items
+        .iter()
+        .fold(headline(report), |text, item| text + &nested(item))
+}
+
+/// The same in short: who set it aside, and why.
+pub fn set_aside(report: &PointReport) -> String {
+    headline(report)
+        + &triage(report)
+            .map(|triage| nested(&triage))
+            .unwrap_or_default()
 }
 
 /// The point's reason and fix, as paragraphs.

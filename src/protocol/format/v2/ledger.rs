@@ -121,7 +121,7 @@ pub fn of(history: &History, tally: &Tally) -> Ledger {
             .block
             .acts
             .replies()
-            .for_each(|reply| take_reply(&mut ledger, tally, entry, reply));
+            .for_each(|reply| take_reply(&mut ledger, history, tally, entry, reply));
         for (id, act) in entry.block.acts.with_ids(entry.n) {
             let (Act::Point(wording), Some(place)) = (act, tally.place(id)) else {
                 continue;
@@ -158,6 +158,7 @@ fn course(header: &Header, tally: &Tally, place: usize) -> Option<Box<Course>> {
             .held_ratings(place)
             .next()
             .map(|(rating, seats)| (rating, names(seats))),
+        worded_at: mark.worded_at,
         status_at: mark.status_at,
         triage: None,
     }))
@@ -215,7 +216,7 @@ fn reword(point: &mut Point, wording: &Wording, before: Option<PointId>) {
     }
 }
 
-fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) {
+fn take_reply(ledger: &mut Ledger, history: &History, tally: &Tally, entry: &Entry, reply: &Reply) {
     let Some(place) = tally.place(reply.point) else {
         return;
     };
@@ -226,7 +227,10 @@ fn take_reply(ledger: &mut Ledger, tally: &Tally, entry: &Entry, reply: &Reply) 
     let is_own = point.by == seat;
     let is_verdict = matches!(reply.verdict, Verdict::Agree | Verdict::Dispute);
     if is_own || !is_verdict {
-        let verdict = if is_verdict {
+        // After a revision, its author's `agree` says that it is still there.
+        let is_recheck = reply.verdict == Verdict::Agree
+            && history.revision_number(entry.n) > history.revision_number(point.id.block);
+        let verdict = if is_verdict && !is_recheck {
             Verdict::Comment
         } else {
             reply.verdict
