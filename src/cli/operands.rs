@@ -32,30 +32,33 @@ pub struct TopicOrNewest {
 }
 
 /// The topic that was given, or else that of this branch's review.
-pub fn given_or_branch_review(topic: Option<&str>, app: &App) -> Result<Option<String>> {
+fn given_or_branch_review(
+    topic: Option<&str>,
+    app: &App,
+    for_a_gate: bool,
+) -> Result<Option<String>> {
     if let Some(topic) = topic {
         return Ok(Some(topic.to_owned()));
     }
-    let slug = branch_review::of_this_branch(app)?;
+    let slug = branch_review::of_this_branch(app, for_a_gate)?;
     if let Some(slug) = &slug {
         app.store.notice(format!("this branch's review is {slug}"));
     }
     Ok(slug.map(|slug| slug.to_string()))
 }
 
-/// The same, for a command that must not fall on some other debate. `what` is the part of it that needs one.
-pub fn require_topic(topic: Option<&str>, app: &App, what: &str) -> Result<String> {
-    given_or_branch_review(topic, app)?.ok_or_else(|| {
-        Error::usage(format!(
-            "{what} needs a topic, since no branch with a review is checked out here"
-        ))
-        .hint("`debate list` shows the debates, and `debate run --diff` reviews this branch")
+/// The same, for a command that must not fall on some other debate.
+pub fn require_topic(topic: Option<&str>, app: &App, for_a_gate: bool) -> Result<String> {
+    given_or_branch_review(topic, app, for_a_gate)?.ok_or_else(|| {
+        let what = if for_a_gate { "--fail-on" } else { "this" };
+        Error::usage(format!("{what} needs a topic, since no branch with a review of its commits is checked out here"))
+            .hint("`debate list` fetches and shows the debates, and `debate run --diff` reviews this branch")
     })
 }
 
 impl TopicOrNewest {
     pub fn resolve(&self, app: &App) -> Result<String> {
-        if let Some(topic) = given_or_branch_review(self.topic.as_deref(), app)? {
+        if let Some(topic) = given_or_branch_review(self.topic.as_deref(), app, false)? {
             return Ok(topic);
         }
         let slug = list::newest(app)?.slug;

@@ -1,5 +1,6 @@
 //! A whole debate, read: every block with its commit, its key and the part that it played.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::format::v2::typed::RoundEnd;
@@ -30,6 +31,8 @@ pub struct History {
     pub undelivered: u32,
     /// How the code here differs from what was reviewed, as a clause in Markdown, if the reader can tell that it does.
     pub drift: Option<String>,
+    /// For a commit that an earlier revision is on, the files that differ in the latest one's base, if the reader can tell.
+    pub base_changes: HashMap<String, HashSet<String>>,
     pub(super) ledger: OnceLock<Ledger>,
 }
 
@@ -124,6 +127,7 @@ impl History {
             round_ends,
             undelivered: 0,
             drift: None,
+            base_changes: HashMap::new(),
             ledger: OnceLock::new(),
         };
         for (mut block, role) in blocks.into_iter().zip(roles) {

@@ -441,7 +441,15 @@ impl State {
         let Some((typed, calls)) = self.typed.as_ref().zip(self.calls()) else {
             return;
         };
-        let is_unresolved = !self.dropped().is_empty() || typed.tally.open().next().is_some();
+        let tally = &typed.tally;
+        let is_held_as_grave = |place| {
+            tally
+                .held_ratings(place)
+                .any(|(rating, _)| rating.is_argued())
+        };
+        let is_unresolved = !self.dropped().is_empty()
+            || tally.open().next().is_some()
+            || (0..tally.marks().len()).any(is_held_as_grave);
         let outcome = if is_unresolved {
             Outcome::Unresolved
         } else {

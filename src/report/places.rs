@@ -29,10 +29,9 @@ impl<'a> Places<'a> {
             return Ok(cite.clone());
         }
         let between = || {
-            Some(Interdiff::between(
-                &history.revision_at(n)?,
-                &history.revision()?,
-            ))
+            let then = history.revision_at(n)?;
+            let changed = history.base_changes.get(then.base.word());
+            Some(Interdiff::between(&then, &history.revision()?).with_base_changes(changed))
         };
         let interdiff = self.interdiffs.entry(number).or_insert_with(between);
         interdiff

@@ -236,15 +236,18 @@ impl<'a> PointReport<'a> {
 
     /// Such as `3.1 (codex, in its role, major)`.
     pub fn label(&self) -> String {
-        let mut facts = vec![self.point.by.as_str()];
-        if self.point.by_stand_in {
-            facts.push("a stand-in");
-        }
-        if self.point.by_role {
-            facts.push("in its role");
-        }
-        facts.extend(self.severity.map(Severity::word));
-        format!("{} ({})", self.point.id, facts.join(", "))
+        let (point, severity) = (self.point, self.severity.map(Severity::word));
+        let stand_in = if point.by_stand_in {
+            ", a stand-in"
+        } else {
+            ""
+        };
+        let role = if point.by_role { ", in its role" } else { "" };
+        let (comma, severity) = severity.map_or(("", ""), |word| (", ", word));
+        format!(
+            "{} ({}{stand_in}{role}{comma}{severity})",
+            point.id, point.by
+        )
     }
 
     /// The status, with what a reader must know beside it.

@@ -3,6 +3,7 @@
 //! Two diffs of the same base file show, between them, every line that either changes. So each version can be rebuilt
 //! with a placeholder for each line that neither shows, and the two compared.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use similar::{Algorithm, DiffOp, DiffTag};
@@ -26,7 +27,8 @@ enum Line<'a> {
 pub struct Interdiff<'a> {
     before: Vec<FileDiff<'a>>,
     after: Vec<FileDiff<'a>>,
-    has_same_base: bool,
+    /// The files that differ between the two bases. `None` if that is not known.
+    base_changes: Option<HashSet<String>>,
 }
 
 /// One file in both revisions, and the steps from the one to the other.
@@ -41,7 +43,15 @@ impl<'a> Interdiff<'a> {
         Self {
             before: diff::parse(before.diff.unwrap_or_default()),
             after: diff::parse(after.diff.unwrap_or_default()),
-            has_same_base: before.base == after.base,
+            base_changes: (before.base == after.base).then(HashSet::new),
+        }
+    }
+
+    /// For a caller that has a clone, and so can tell which files a rebase has changed.
+    pub fn with_base_changes(self, paths: Option<&HashSet<String>>) -> Self {
+        Self {
+            base_changes: self.base_changes.or_else(|| paths.cloned()),
+            ..self
         }
     }
 
@@ -66,10 +76,12 @@ impl<'a> Interdiff<'a> {
                 .quote
                 .as_deref()
                 .map_or(0, |quote| quote.matches('\n').count());
-        let followed = self.versions(before, after, last + 1).and_then(|versions| {
-            let (start, end) = (versions.place_of(first)?, versions.place_of(last)?);
-            (end - start == last - first).then_some(start)
-        });
+        let followed = self
+            .versions(origin, before, after, last + 1)
+            .and_then(|versions| {
+                let (start, end) = (versions.place_of(first)?, versions.place_of(last)?);
+                (end - start == last - first).then_some(start)
+            });
         // A line that was one of several alike must not be taken for the one that is left.
         let moved = || {
             let quote = cite.quote.as_deref()?;
@@ -121,7 +133,11 @@ impl<'a> Interdiff<'a> {
                 .flat_map(|hunk| hunk.lines.clone())
                 .collect::<Vec<_>>()
         };
-        let (note, text) = match (self.versions(before, after, 0), before, after) {
+        let (note, text) = match (
+            self.versions(after.or(before)?.old.as_ref(), before, after, 0),
+            before,
+            after,
+        ) {
             (_, Some(old), Some(new)) if old.new != new.new && new.new.is_none() => {
                 (", which is now deleted", String::new())
             }
@@ -154,9 +170,10 @@ impl<'a> Interdiff<'a> {
         )
     }
 
-    /// `None` unless both diffs are of the same file in the base. Each version has at least `least` lines.
+    /// `None` unless both diffs are of the same file, which the base has at `origin`. Each version has at least `least` lines.
     fn versions(
         &self,
+        origin: Option<&String>,
         before: Option<&FileDiff<'a>>,
         after: Option<&FileDiff<'a>>,
         least: usize,
@@ -166,7 +183,11 @@ impl<'a> Interdiff<'a> {
             blobs.is_some_and(|(one, other)| one.starts_with(other) || other.starts_with(one))
         });
         let files = || before.iter().chain(&after);
-        if !self.has_same_base && !has_same_blob || files().any(|file| file.left_out.is_some()) {
+        let is_untouched =
+            |changed: &HashSet<String>| origin.is_none_or(|path| !changed.contains(path));
+        if !self.base_changes.as_ref().is_some_and(is_untouched) && !has_same_blob
+            || files().any(|file| file.left_out.is_some())
+        {
             return None;
         }
         let shown: Vec<(usize, &str)> = files().flat_map(|file| file.old_lines()).collect();

@@ -23,7 +23,10 @@ fn the_rules_and_exclusions_are_the_base_commits() {
         ("src/AGENTS.md", "SRC-RULE"),
         ("src/deep/a.py", "a()\n"),
         ("web/CLAUDE.md", "UNTOUCHED"),
-        ("debate.toml", "[review]\nexclude = [\"gen\", \"*.snap\"]\n"),
+        (
+            "debate.toml",
+            "[review]\nexclude = [\"gen\", \"../out\", \"*.snap\"]\r",
+        ),
     ];
     let here = branched(&world.machine("here"), &base);
     for (path, content) in [
@@ -44,6 +47,7 @@ fn the_rules_and_exclusions_are_the_base_commits() {
         &["--context"],
     )
     .exits(0)
+    .says("\"../out\" under `exclude`")
     .prints("`gen/out.py`, `src/a.snap` (excluded by the base commit's debate.toml)");
     let prompt = &prompts(&world, "a")[0];
     let (brief, diff) = prompt.split_once("## The diff").unwrap();

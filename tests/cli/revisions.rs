@@ -538,3 +538,84 @@ fn a_fixed_line_is_not_taken_for_its_twin_that_is_left() {
         .prints("These words are from revision 1.")
         .prints("a says that it is still there: One is left.");
 }
+
+#[test]
+fn a_blocked_review_is_not_passed_by_leaving_its_code_out() {
+    let world = World::new();
+    let here = branched(
+        &world.machine("here"),
+        &[("src/a.py", "a()\n"), ("yarn.lock", "one\n")],
+    );
+    let ours = [
+        raises(&[finding("major", "Data is lost")]),
+        verdicts("3.1=fixed"),
+    ];
+    let seats = seats(
+        &world,
+        [
+            &ours,
+            &[nothing(), verdicts("3.1=agree"), verdicts("3.1=fixed")],
+        ],
+    );
+    run(&here, &seats, &["--topic=t"]).exits(6);
+    here.run(&["decisions", "--mode=code-review"])
+        .prints("Blocked by 1 finding");
+    here.run(&["propose", "t"])
+        .exits(2)
+        .says("no decision to record");
+    run(&here, &seats, &["--topic=t", "--diff-path=src"])
+        .exits(2)
+        .says("other paths");
+    run(&here, &seats, &["--diff-path=src"]).says("it has 1 standing finding");
+
+    project::write(&here, "notes.txt", "Mine.\n");
+    run(&here, &seats, &[])
+        .exits(6)
+        .says("untracked file `notes.txt`");
+    assert_eq!(calls(&world), 3);
+    std::fs::remove_file(here.dir.join("notes.txt")).unwrap();
+
+    // Only a lock file is left of the change, and the seats must still say that the finding is gone.
+    project::write(&here, "app.py", app("", ""));
+    project::write(&here, "yarn.lock", "two\n");
+    run(&here, &seats, &[]).exits(0).prints("1 fixed (3.1)");
+}
+
+#[test]
+fn a_gate_with_no_topic_needs_a_review_of_the_branchs_commits() {
+    let world = World::new();
+    let here = branched(&world.machine("here"), &[]);
+    project::write(&here, "app.py", app("more()\n", "drop()\n"));
+    run(
+        &here,
+        &seats(&world, [&[nothing()], &[nothing()]]),
+        &["HEAD"],
+    )
+    .exits(0);
+    here.run(&["doc"]).exits(0);
+    here.run(&["doc", "--fail-on=major"])
+        .exits(2)
+        .says("needs a topic");
+}
+
+#[test]
+fn a_finding_in_a_file_that_no_diff_has_keeps_its_line_through_a_rebase() {
+    let world = World::new();
+    let here = branched(&world.machine("here"), &[("caller.py", "one()\ncall()\n")]);
+    here.ok(&["init", "t", "a", "b", "--diff"]);
+    here.speak(
+        "a",
+        project::citing(&[project::cite("caller.py", 2, "call()")]),
+    )
+    .exits(0);
+    here.speak("b", nothing()).exits(0);
+    here.speak("b", verdicts("3.1=agree")).exits(0);
+    for (path, line) in [("other.py", json!(2)), ("caller.py", Value::Null)] {
+        here.git(&["switch", "--quiet", "main"]);
+        project::write(&here, path, "new()\n");
+        project::commit(&here, path);
+        here.git(&["rebase", "--quiet", "main", "work"]);
+        here.ok(&["init", "t", "a", "b", "--diff"]);
+        assert_eq!(here.json(&["doc"])["findings"][0]["line"], line);
+    }
+}

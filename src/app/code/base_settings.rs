@@ -6,8 +6,8 @@ use crate::config::project::{self, ReviewSettings};
 use crate::error::{Notices, Result};
 use crate::protocol::frozen::markdown::plain;
 use crate::protocol::rule_error::quoted;
-use crate::protocol::secrets;
 use crate::protocol::source::Base;
+use crate::protocol::{body, secrets};
 use crate::review::{lines, pathspecs, rule_imports, team_rules};
 use crate::store::repo::git::Git;
 use crate::store::repo::tracked;
@@ -26,7 +26,9 @@ pub fn exclusions(top: &Git, base: &Base, notices: &Notices) -> Vec<String> {
     let Base::Commit(commit) = base else {
         return Vec::new();
     };
-    let text = text_in(top, commit, project::FILE_NAME).unwrap_or_default();
+    let bytes = tracked::through_links(top, commit, project::FILE_NAME).unwrap_or_default();
+    let text =
+        body::decode(bytes.as_slice()).unwrap_or_else(|_| lines::as_text(&bytes).into_owned());
     let settings = ReviewSettings::in_file(&text).unwrap_or_else(|error| {
         notices.tell(format!(
             "no file is excluded, since the base commit's debate.toml cannot be read: {}",
@@ -35,9 +37,13 @@ pub fn exclusions(top: &Git, base: &Base, notices: &Notices) -> Vec<String> {
         ReviewSettings::default()
     });
     let negated = |pathspec: &String| {
-        let negated = pathspecs::negated(pathspec);
+        let is_taken_by_git = |negated: &String| {
+            top.text(&["ls-files", "--", ":(literal)debate.toml", negated])
+                .is_ok()
+        };
+        let negated = pathspecs::negated(pathspec).filter(is_taken_by_git);
         if negated.is_none() {
-            notices.tell(format!("{} under `exclude` in the base commit's debate.toml is ignored: name the files to leave out, with no `:!`", quoted(pathspec)));
+            notices.tell(format!("{} under `exclude` in the base commit's debate.toml is ignored: give a pathspec within the project, with no `:!`", quoted(pathspec)));
         }
         negated
     };

@@ -8,8 +8,10 @@ use crate::app::{App, Snapshot, rows};
 use crate::config::project;
 use crate::error::Result;
 use crate::forge::{self, ForgeAccess};
+use crate::protocol::frozen::text::count;
 use crate::protocol::source::{self, Base, Identity};
 use crate::protocol::{History, Mode, Slug, Status};
+use crate::report::Report;
 use crate::store::repo::git::Git;
 use crate::store::repo::range;
 
@@ -43,8 +45,10 @@ fn identity_of(history: &History) -> Identity {
         .unwrap_or_default()
 }
 
-/// The review of the branch that is checked out here. One of all its commits and paths goes before a narrower one.
-pub fn of_this_branch(app: &App) -> Result<Option<Slug>> {
+/// The review of the branch that is checked out here. One against the default branch, and of all paths, goes first.
+///
+/// A gate asks about the branch, so `for_a_gate` passes over a review of only some commits, or of uncommitted changes.
+pub fn of_this_branch(app: &App, for_a_gate: bool) -> Result<Option<Slug>> {
     let Some(top) = project::root_of(&app.store.config.working_dir) else {
         return Ok(None);
     };
@@ -52,14 +56,19 @@ pub fn of_this_branch(app: &App) -> Result<Option<Slug>> {
     let Some(branch) = range::checked_out(&git) else {
         return Ok(None);
     };
-    let mut narrower = Vec::new();
+    let (mut narrower, default) = (Vec::new(), std::cell::OnceCell::new());
     for history in reviews_of(app, top, &branch)? {
         let history = history?;
+        let against = identity_of(&history).against;
+        let default =
+            default.get_or_init(|| range::branch_name(&git, &range::default_branch(&git).ok()?));
         match (
-            identity_of(&history).against.is_none(),
+            against.is_none(),
+            against != *default,
             !source::paths(&history.header).is_empty(),
         ) {
-            (false, false) => return Ok(Some(history.header.slug)),
+            (true, ..) if for_a_gate => {}
+            (false, false, false) => return Ok(Some(history.header.slug)),
             narrowness => narrower.push((narrowness, history.header.slug)),
         }
     }
@@ -86,12 +95,21 @@ pub fn continued_by(
             && source::paths(&history.header) == change.paths
             && fits(history)
     };
+    let mut left_behind = None;
     let mut reviews = reviews_of(app, &change.top, reference)?;
-    let Some(history) = reviews
-        .find(|history| history.as_ref().map_or(true, is_of_the_change))
-        .transpose()?
-    else {
-        return Ok(None);
+    let history = loop {
+        match reviews.next().transpose()? {
+            Some(history) if is_of_the_change(&history) => break history,
+            Some(history) => _ = left_behind.get_or_insert(history),
+            None => {
+                if let Some(other) =
+                    left_behind.filter(|other| !is_merged(&git, other, base, change))
+                {
+                    tell_of_other_review(app, &other);
+                }
+                return Ok(None);
+            }
+        }
     };
     let slug = &history.header.slug;
     let obstacle = if revise::has_it(&history, change) {
@@ -112,6 +130,18 @@ pub fn continued_by(
         return Ok(None);
     }
     app.local(slug).map(Some)
+}
+
+/// A new review starts with no findings, which must not look as if the old ones were gone.
+fn tell_of_other_review(app: &App, other: &History) {
+    let standing = Report::of(other).findings().len();
+    if standing > 0 {
+        app.store.notice(format!(
+                        "this is a new review, since {0} has other paths, other seats or another base; it has {1}, which `debate doc {0}` shows",
+            other.header.slug,
+            count(standing, "standing finding")
+        ));
+    }
 }
 
 /// A squash or a rebase on the forge leaves none of the change's own commits in the default branch.

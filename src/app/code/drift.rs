@@ -1,6 +1,6 @@
 //! Whether the code on this machine is still what a review saw.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::base_settings;
@@ -10,6 +10,7 @@ use crate::config::project;
 use crate::error::Result;
 use crate::protocol::History;
 use crate::protocol::frozen::markdown::code_span;
+use crate::protocol::point::PointStatus;
 use crate::protocol::source::{self, Base, Identity, Revision};
 use crate::review::{diff, omissions};
 use crate::store::projects;
@@ -17,10 +18,55 @@ use crate::store::repo::changes::Changes;
 use crate::store::repo::git::Git;
 use crate::store::repo::range;
 
-/// `history` with its `drift` filled in, for a view of its verdict.
+/// `history` with what only a clone can tell filled in, for a view of its verdict.
 pub fn checked(app: &App, mut history: History) -> History {
     history.drift = drift(app, &history);
+    history.base_changes = base_changes(app, &history).unwrap_or_default();
     history
+}
+
+/// What each rebase has changed in the base since a finding that may stand was cited, so that its line can be followed.
+fn base_changes(app: &App, history: &History) -> Option<HashMap<String, HashSet<String>>> {
+    history.revision_blocks().first()?;
+    let latest = history.revision()?.base;
+    let points = history
+        .ledger()
+        .points
+        .iter()
+        .filter(|point| !point.cites.is_empty() && point.status != PointStatus::Fixed);
+    let bases = points
+        .filter_map(|point| history.revision_at(point.cited_in))
+        .map(|then| then.base);
+    let bases: HashMap<String, Base> = bases
+        .filter(|base| *base != latest)
+        .map(|base| (base.word().to_owned(), base))
+        .collect();
+    let tops = clones(app, history);
+    let changed_since = |(word, base): (String, Base)| {
+        let in_clone = |top: &PathBuf| {
+            Changes::of(&Git::perhaps_around(top), &base, Some(latest.word()))
+                .ok()?
+                .names(&[":/"])
+                .ok()
+        };
+        Some((word, tops.iter().find_map(in_clone)?.into_iter().collect()))
+    };
+    Some(bases.into_iter().filter_map(changed_since).collect())
+}
+
+fn reviewed_in(app: &App, history: &History) -> Option<PathBuf> {
+    projects::find(
+        app.store.dir(),
+        &projects::work_tree_key(&history.header.id),
+    )
+}
+
+/// The tops of the work trees that may be clones of the review's project.
+fn clones(app: &App, history: &History) -> Vec<PathBuf> {
+    let here = project::root_of(&app.store.config.working_dir).map(Path::to_owned);
+    let mut tops: Vec<PathBuf> = here.into_iter().chain(reviewed_in(app, history)).collect();
+    tops.dedup();
+    tops
 }
 
 /// `None` if nothing has changed, or if no clone here has what was reviewed.
@@ -34,10 +80,7 @@ fn drift(app: &App, history: &History) -> Option<String> {
     };
     let paths = source::paths(&history.header);
     // On another machine the clone may as well be behind the review as ahead of it.
-    let differs = match projects::find(
-        app.store.dir(),
-        &projects::work_tree_key(&history.header.id),
-    ) {
+    let differs = match reviewed_in(app, history) {
         Some(_) => "has changed since it was reviewed",
         None => "on this machine is not the code that was last reviewed",
     };
@@ -70,13 +113,7 @@ fn place(
     revision: &Revision,
     identity: &Identity,
 ) -> Option<(PathBuf, Option<String>)> {
-    let reviewed_in = projects::find(
-        app.store.dir(),
-        &projects::work_tree_key(&history.header.id),
-    );
-    let here = project::root_of(&app.store.config.working_dir).map(Path::to_owned);
-    let mut tops: Vec<PathBuf> = here.into_iter().chain(reviewed_in.clone()).collect();
-    tops.dedup();
+    let (reviewed_in, mut tops) = (reviewed_in(app, history), clones(app, history));
     let is_where_it_was = |top: &PathBuf| {
         reviewed_in
             .as_ref()

@@ -11,7 +11,7 @@ use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::frozen::markdown::code_span;
 use crate::protocol::source::{self, Base};
 use crate::protocol::{Attr, History, Kind, Rule};
-use crate::review::omissions;
+use crate::review::omissions::{self, Reason};
 use crate::store::projects;
 use crate::store::repo::git::Git;
 use crate::store::repo::range;
@@ -28,12 +28,19 @@ pub struct Revise<'a> {
 }
 
 /// Whether the review's latest revision is this very change, and shows as much of it.
+///
+/// A new untracked file gives the seats nothing to read, and `drift` keeps the gate from passing while it is there.
 pub fn has_it(history: &History, change: &CodeChange) -> bool {
     history.revision().is_some_and(|latest| {
-        latest
-            .identity
-            .is_some_and(|identity| identity.content == change.identity.content)
-            && omissions::in_diff(latest.diff.unwrap_or_default()) == change.omissions()
+        let (then, mut now) = (
+            omissions::in_diff(latest.diff.unwrap_or_default()),
+            change.omissions(),
+        );
+        now.retain(|omitted| omitted.reason != Reason::Untracked || then.contains(omitted));
+        then == now
+            && latest
+                .identity
+                .is_some_and(|identity| identity.content == change.identity.content)
     })
 }
 

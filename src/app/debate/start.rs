@@ -69,7 +69,12 @@ impl Start {
         self.brief.take_if(|brief| brief.trim().is_empty());
         let brief = self.brief.clone();
         keeping(&app.store.config, brief.as_deref(), || self.check_names())?;
-        if let Some(change) = self.change() {
+        // A revision may have taken back all the code that a finding was about.
+        let is_revisable = |known: Snapshot| self.continues(known.header());
+        let is_continued = slug_of(&self.topic)
+            .and_then(|slug| app.find(&slug))
+            .is_ok_and(|known| known.is_some_and(is_revisable));
+        if let Some(change) = self.change().filter(|_| !is_continued) {
             keeping(&app.store.config, brief.as_deref(), || {
                 change.require_code()
             })?;

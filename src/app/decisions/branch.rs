@@ -56,6 +56,12 @@ pub fn write(
     let debate = app.open(topic, Freshness::Fetched)?;
     let slug = debate.slug();
     debate.require_undamaged()?;
+    if debate.header().is_revisable() {
+        let why = format!("{slug} is a code review, which has findings and no decision to record");
+        return Err(
+            Error::refused(Code::Mode, why).hint(format!("`debate doc {slug}` prints its report"))
+        );
+    }
     let history = debate.concluded_history(&app.store)?;
     if debate.state().standing_conclusion().is_none() || matches!(debate, Snapshot::Unsigned { .. })
     {

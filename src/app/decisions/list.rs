@@ -13,7 +13,7 @@ use crate::protocol::frozen::markdown::plain;
 use crate::protocol::{History, Mode};
 use crate::record::v1;
 use crate::render::terminal::decisions::ListedDecision;
-use crate::report::statement;
+use crate::report::{Report, statement};
 use crate::review::diff;
 use crate::store::derived;
 use crate::store::index::Row;
@@ -51,7 +51,10 @@ struct Decided {
 impl Decided {
     fn of(history: &History) -> Option<Self> {
         let (conclusion, summary) = history.conclusion()?;
-        let statement = plain(&statement::of(&summary.block));
+        let statement = match history.header.is_revisable() {
+            true => Report::of_conclusion(history).summary?.statement,
+            false => plain(&statement::of(&summary.block)),
+        };
         let statement = statement.strip_prefix("Decision: ").unwrap_or(&statement);
         Some(Self {
             date: v1::date(history),

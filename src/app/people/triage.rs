@@ -1,7 +1,6 @@
 //! A person dismisses, defers or restores findings of a review.
 
 use crate::app::App;
-use crate::app::drafts::keeping;
 use crate::app::names::name_of;
 use crate::app::shown::{self, Pin};
 use crate::app::signing::request::Move;
@@ -24,8 +23,7 @@ pub struct TriageFindings<'a> {
 
 impl TriageFindings<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
-        let spoken = keeping(&app.store.config, self.reason, || self.to_move(app))?;
-        sign(app, self.topic, &spoken)
+        sign(app, self.topic, &self.to_move(app)?)
     }
 
     fn to_move(&self, app: &App) -> Result<Move> {

@@ -16,6 +16,17 @@ pub fn explain(violation: RuleError, header: &Header, state: &State, spoken: &Mo
         Rule::Summary if header.is_revisable() => {
             Hint::from("post your verdicts on the findings that wait; the tool writes the report")
         }
+        Rule::Review | Rule::Unseen
+            if header.is_revisable()
+                && spoken.kind == Kind::Review
+                && state.has_ended()
+                && state.is_guest(&spoken.name) =>
+        {
+            Hint::from(format!(
+                "`debate review {}` shows the review as it is now",
+                header.slug
+            ))
+        }
         Rule::Triage => Remedy::SignAsPerson.into(),
         Rule::Acts if spoken.kind == Kind::Triage => Hint::ListPoints {
             slug: header.slug.clone(),
@@ -34,7 +45,12 @@ pub fn explain(violation: RuleError, header: &Header, state: &State, spoken: &Mo
             spoken.typed.is_some(),
         ),
     };
-    Error::from(violation).hint(hint)
+    let mut error = Error::from(violation);
+    if spoken.acts.len() == 1 {
+        // Its author gave no list of acts, so their numbers mean nothing to them.
+        error.message = error.message.trim_start_matches("act 1: ").to_owned();
+    }
+    error.hint(hint)
 }
 
 fn step(broken: Rule, header: &Header, state: &State, spoken: &Move) -> SeatStep {

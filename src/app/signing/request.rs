@@ -169,7 +169,10 @@ impl Move {
     pub fn keep(&self, drafts: &Drafts, topic: &str, error: Error) -> Error {
         let text = match &self.typed {
             Some((_, json)) => json,
-            None if matches!(self.kind, Kind::KeyChange | Kind::Revision) || self.is_bare() => {
+            // A reason is given on the command line or in a form, and neither loses it.
+            None if matches!(self.kind, Kind::KeyChange | Kind::Revision | Kind::Triage)
+                || self.is_bare() =>
+            {
                 return error;
             }
             None => &self.body,

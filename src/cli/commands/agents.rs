@@ -129,7 +129,9 @@ impl RunArgs {
                     .code
                     .as_ref()
                     .and_then(|code| code.change.as_ref());
-                if let Some(change) = change.filter(|change| !change.shows_code) {
+                // A review that exists has findings, which must not pass for want of code.
+                let is_new = app.find(&slug_of(&new_debate.topic)?)?.is_none();
+                if let Some(change) = change.filter(|change| !change.shows_code && is_new) {
                     return self.end_with_no_call(change, context);
                 }
                 let joined = new_debate.run(&app)?;

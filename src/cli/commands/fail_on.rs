@@ -59,7 +59,7 @@ impl FailOn {
         }
         if omitted.iter().any(|file| file.reason == Reason::Untracked) {
             ui::notice(
-                "`git add -N FILE` brings a file into the next review, and `--diff-path ':!FILE'` leaves it out",
+                "`git add -N FILE` brings a file into the next review; to leave it out, move it or have git ignore it",
             );
         }
         Ending::Findings

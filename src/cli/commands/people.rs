@@ -195,9 +195,7 @@ impl ResolveArgs {
     pub fn run(self, context: &Context) -> Exit {
         let remark = BodyArgs::of(self.message, None).optional(context)?;
         let app = context.app_for(remark.as_deref())?;
-        let topic = &keeping(&app.store.config, remark.as_deref(), || {
-            operands::require_topic(self.topic.as_deref(), &app, "resolve")
-        })?;
+        let topic = &operands::require_topic(self.topic.as_deref(), &app, false)?;
         let choices = [
             (self.dismiss, Triage::Dismiss),
             (self.defer, Triage::Defer),
@@ -393,6 +391,16 @@ impl ReviewArgs {
                 );
             }
         };
+        if judgement == Some(Judgement::Approve) {
+            let app = context.app()?;
+            if let Some(drift) =
+                drift::checked(&app, app.local(&written.slug)?.history(&app.store)?).drift
+            {
+                ui::notice(format!(
+                    "your approval is of the code that was reviewed, and {drift}"
+                ));
+            }
+        }
         if written.block.requests_changes() {
             ui::notice(format!(
                 "the debate is reopened; if its seats are no longer attended, `debate run --resume {0}` or `debate attend {0} SEAT` revises it",

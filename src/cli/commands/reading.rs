@@ -82,7 +82,11 @@ pub fn points(topic: &TopicOrNewest, context: &Context) -> Exit {
             .into_iter()
             .fold(listed, |listed, step| format!("{listed}\n{step}\n"))
     };
-    context.ui.page(|| json::PointList::of(&report), text)
+    let ending = context.ui.page(|| json::PointList::of(&report), text);
+    // To free each of a great many points would take a fifth of the command's time.
+    std::mem::forget(report);
+    std::mem::forget(history);
+    ending
 }
 
 fn next_step(
@@ -195,6 +199,8 @@ impl LogArgs {
             && selection.kinds.is_empty();
         let debate = shown::look(&app, topic, if is_whole { shown::ALL } else { &[] })?;
         let history = drift::checked(&app, debate.history(&app.store)?);
+        // As in `points`, it is left for the end of the process to free.
+        let history = std::mem::ManuallyDrop::new(history);
         context.ui.page(
             || json::Debate::of(&history, trust, |entry| selection.admits(entry)),
             || log.debate(&history, &selection),
@@ -221,7 +227,7 @@ impl DocArgs {
         let app = context.app()?;
         // A script whose variable is unset must not pass on the strength of some other debate.
         let topic = match self.fail_on.is_given() {
-            true => operands::require_topic(self.topic.topic.as_deref(), &app, "--fail-on")?,
+            true => operands::require_topic(self.topic.topic.as_deref(), &app, true)?,
             false => self.topic.resolve(&app)?,
         };
         let read = ReadDocument {

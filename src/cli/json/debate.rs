@@ -35,6 +35,9 @@ pub struct Debate {
     pub status: Status,
     pub turn: Option<String>,
     pub outcome: Option<Outcome>,
+    /// Only there if `run`, `log` or `export` finds that the code here is not what was reviewed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
     pub blocks: Vec<DebateBlock>,
 }
 
@@ -48,6 +51,7 @@ impl Debate {
                 .map(|(seat, role)| (seat.to_owned(), role.to_owned()))
                 .collect(),
             parallel: header.is_parallel(),
+            stale: history.drift.is_some(),
             title: header.title,
             slug: header.slug,
             id: Some(header.id).filter(|id| !id.is_empty()),
@@ -277,6 +281,8 @@ pub struct Overview {
     pub status: Status,
     /// The status in words.
     pub state: String,
+    /// The code here has changed since it was reviewed.
+    pub stale: bool,
     pub conclusion: Option<Concluded>,
     pub points: Vec<PointJson>,
     pub revisions: Vec<Revised>,
@@ -308,6 +314,7 @@ impl Overview {
             slug: history.header.slug.clone(),
             status: history.state.status(),
             state: words::state_in_words(&history.state),
+            stale: history.drift.is_some(),
             conclusion: Concluded::of(&Report::of_conclusion(history)),
             points: report.points.iter().map(PointJson::of).collect(),
             revisions: rewrites::of(history).into_iter().map(Revised::of).collect(),

@@ -129,7 +129,18 @@ fn assigned_value(name: &str, after: &str, is_defined: bool) -> Option<Range<usi
         None => {
             let (content, rest) = value.split_at(bare_length(value));
             let is_plain = !must_be_quoted && !rest.starts_with(['(', '[', '!', '<']);
-            is_plain && content.len() >= SHORTEST_KEY && Name::of(name)?.fits_bare(content)
+            // In a shell or a .env file, `DB_PASS=hunter2hunter2` has no quotes and is no variable's name.
+            let is_in_env = after
+                .strip_prefix('=')
+                .is_some_and(|rest| rest.starts_with(content))
+                && !name.contains(char::is_lowercase)
+                && content.len() >= SHORTEST_PASSWORD
+                && has_letter_and_digit(content)
+                && matches!(Name::of(name), Some(Name::Password))
+                && Name::Password.fits_quoted(content);
+            is_plain
+                && (is_in_env
+                    || content.len() >= SHORTEST_KEY && Name::of(name)?.fits_bare(content))
         }
     };
     if !is_secret {

@@ -16,6 +16,7 @@ fn a_secret_is_redacted_and_the_code_around_it_stays() {
         "token := \"<a1B2c3D4e5F6g7H8i9J0x>\"",
         "'password' => '<Tr0ub4dor&3>',",
         "PRIVATE_KEY=<~>",
+        "DB_PASS=<hunter2hunter2>",
         "MAILER=<~>",
         "  client-secret: <~>",
         "const API_KEY: &'static str = \"<~>\";",

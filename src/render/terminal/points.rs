@@ -24,9 +24,11 @@ pub fn round(round: &RoundReport, look: Look) -> String {
 }
 
 fn indented(spans: Vec<(Style, String)>, look: Look, indent: usize) -> String {
-    let (mut text, margin) = (String::new(), " ".repeat(indent));
+    let mut text = String::new();
     for line in wrap::wrapped(spans, look, indent) {
-        text.extend([&margin, &line, "\n"]);
+        text.reserve(indent + line.len() + 1);
+        text.extend(std::iter::repeat_n(' ', indent));
+        text.extend([&line, "\n"]);
     }
     text
 }
@@ -88,7 +90,16 @@ pub fn entry(whole: &Report, report: &PointReport, look: Look) -> String {
         look.paint(style, &report.status()),
         look.paint(DIM, &rounds),
     );
-    format!("{label} {status}  {rounds}\n{}", indented(spans, look, 4))
+    [
+        &label,
+        " ",
+        &status,
+        "  ",
+        &rounds,
+        "\n",
+        &indented(spans, look, 4),
+    ]
+    .concat()
 }
 
 pub fn all(report: &Report, look: Look) -> String {

@@ -22,6 +22,16 @@ pub fn markdown(text: &str, look: Look, indent: usize) -> Vec<String> {
 
 /// Styled pieces of plain text, wrapped.
 pub fn wrapped(spans: Vec<(Style, String)>, look: Look, indent: usize) -> Vec<String> {
+    // Most titles are one short line, and a list may have a great many.
+    if let [(style, text)] = &spans[..]
+        && (1..=look.width.saturating_sub(indent)).contains(&text.len())
+        && text
+            .bytes()
+            .all(|byte| byte == b' ' || byte.is_ascii_graphic())
+        && !text.ends_with(' ')
+    {
+        return vec![look.paint(*style, text)];
+    }
     let mut page = Page::new(look, indent);
     for (style, text) in spans {
         page.styles = vec![style];

@@ -139,7 +139,7 @@ fn full_name(git: &Git, revision: &str) -> Option<String> {
 }
 
 /// The same for `main` and `origin/main`. `HEAD` is no branch to merge into, whichever it is on.
-fn branch_name(git: &Git, revision: &str) -> Option<String> {
+pub fn branch_name(git: &Git, revision: &str) -> Option<String> {
     let full = full_name(git, revision).filter(|_| !["HEAD", "@"].contains(&revision))?;
     let on_a_remote = full
         .strip_prefix("refs/remotes/")

@@ -123,7 +123,14 @@ impl Tally {
             self.survivor(place)
         };
         let mark = self.marks[place];
-        if self.revised_at < mark.id.block || self.revised_at > turn.seen {
+        if self.revised_at > turn.seen {
+            let why = format!(
+                "block {} is a newer revision than the one that was seen; read the prompt again before you call {} fixed",
+                self.revised_at, mark.id
+            );
+            return Err(ActError::on("verdict", mark.id, why));
+        }
+        if self.revised_at < mark.id.block {
             let why = format!(
                 "{} cannot be fixed yet, since the change has not been revised after it was raised",
                 mark.id

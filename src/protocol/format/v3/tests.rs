@@ -124,11 +124,11 @@ fn no_seat_clears_an_agreed_finding_alone() {
             ),
             (
                 &after("1.1=withdraw; b:post"),
-                "1.1 withdrawn held as major, 3.1 agreed, consensus",
+                "1.1 withdrawn held as major, 3.1 agreed, unresolved",
             ),
             (
                 &after("1.1=withdraw; b:post 1.1=dispute"),
-                "1.1 withdrawn held as major, 3.1 agreed, consensus",
+                "1.1 withdrawn held as major, 3.1 agreed, unresolved",
             ),
             (
                 &after("1.1=withdraw; b:post 1.1=agree"),
