@@ -29,7 +29,7 @@ impl Signer {
     /// `path` is a private key, or the public half of one that lives in an ssh-agent.
     pub fn load(name: &str, path: &Path, may_prompt: bool) -> Result<Self> {
         let text = files::read_text(path, KEY_FILE_BYTES)?;
-        let private = PrivateKey::from_openssh(&text).ok();
+        let private = PrivateKey::from_openssh(text.trim()).ok();
         let public = match &private {
             Some(private) => PublicKey::from_data(private.public_key().key_data())?,
             None => public_key_of(path, &text)?,
