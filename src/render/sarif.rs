@@ -10,6 +10,7 @@ use crate::protocol::point::{PointId, PointStatus, Severity};
 use crate::protocol::{CommitId, Slug};
 use crate::report::{Comment, PointReport, Report};
 use crate::review::citations::inner_path;
+use crate::review::diff;
 use crate::review::findings::Fate;
 use crate::review::omissions::{Omission, Reason};
 use crate::system::http::escaped_path;
@@ -91,6 +92,8 @@ struct Driver {
 struct Rule {
     id: Severity,
     short_description: Text,
+    full_description: Text,
+    help: Text,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -106,6 +109,8 @@ struct Finding {
     message: Text,
     locations: Vec<Location>,
     related_locations: Vec<Location>,
+    /// The same in every revision, so that code scanning keeps one alert for it.
+    partial_fingerprints: BTreeMap<&'static str, String>,
     properties: AboutFinding,
 }
 
@@ -135,8 +140,7 @@ struct AboutLocation {
 #[serde(rename_all = "camelCase")]
 struct Place {
     artifact_location: Artifact,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    region: Option<Region>,
+    region: Region,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -155,14 +159,32 @@ struct Region {
     snippet: Option<Text>,
 }
 
+impl Region {
+    fn at(line: u32, code: Option<&String>) -> Self {
+        Self {
+            start_line: line as usize,
+            end_line: line as usize + code.map_or(0, |code| code.matches('\n').count()),
+            snippet: code.map(|code| Text { text: code.clone() }),
+        }
+    }
+}
+
 impl Sarif {
     pub fn of(report: &Report) -> Self {
         let history = report.history;
-        let rule = |severity: Severity| Rule {
+        let rule = |severity: Severity| {
+            Rule {
             id: severity,
             short_description: Text {
                 text: format!("A finding that is rated {}", severity.word()),
             },
+            full_description: Text {
+                text: format!("A defect that a reviewing model raised, and that is rated {}.", severity.word()),
+            },
+            help: Text {
+                text: "Check the finding against the code. `debate doc` has what each seat said of it.".to_owned(),
+            },
+        }
         };
         let driver = Driver {
             name: "debate",
@@ -175,9 +197,16 @@ impl Sarif {
             .as_ref()
             .map(|scope| scope.omissions.clone())
             .unwrap_or_default();
+        let files = diff::parse(history.diff().unwrap_or_default());
+        let first_file = files
+            .into_iter()
+            .find_map(|file| file.new)
+            .unwrap_or_else(|| ".".to_owned());
         let run = Run {
             tool: Tool { driver },
-            results: report.findings().into_iter().map(Finding::of).collect(),
+            results: (report.findings().into_iter())
+                .map(|finding| Finding::of(finding, &history.header.id, &first_file))
+                .collect(),
             properties: AboutRun {
                 slug: history.header.slug.clone(),
                 commit: history.tip.clone(),
@@ -203,7 +232,8 @@ impl Sarif {
 }
 
 impl Finding {
-    fn of(finding: &PointReport) -> Self {
+    /// Code scanning rejects a whole log for one result with no location, so one that cites nothing is put on `first_file`.
+    fn of(finding: &PointReport, debate_id: &str, first_file: &str) -> Self {
         let point = &finding.point;
         let mut paragraphs = vec![format!("{} ({})", point.title, finding.fate.word())];
         paragraphs.extend(finding.why.map(str::to_owned));
@@ -237,7 +267,15 @@ impl Finding {
                 Severity::Suggestion => "note",
             },
             message: Text { text },
-            locations: Vec::from_iter(places.next()),
+            locations: vec![
+                places
+                    .next()
+                    .unwrap_or_else(|| Location::of_file(first_file)),
+            ],
+            partial_fingerprints: BTreeMap::from([(
+                "debateFinding/v1",
+                format!("{debate_id}:{}", point.id),
+            )]),
             related_locations: places.collect(),
             properties: AboutFinding {
                 point: point.id,
@@ -258,6 +296,22 @@ impl Finding {
 }
 
 impl Location {
+    fn of_file(path: &str) -> Self {
+        Self {
+            id: 0,
+            physical_location: Place {
+                artifact_location: Artifact {
+                    uri: escaped_path(path),
+                    uri_base_id: "%SRCROOT%",
+                },
+                region: Region::at(1, None),
+            },
+            properties: AboutLocation {
+                check: Check::Unchecked,
+            },
+        }
+    }
+
     /// A citation that was not found is no place.
     fn of((id, cite): (usize, &Citation)) -> Option<Self> {
         let check = cite.check.unwrap_or(Check::Unchecked);
@@ -265,11 +319,6 @@ impl Location {
             return None;
         }
         let code = cite.quote.as_ref().filter(|_| check == Check::Found);
-        let region = |line: u32| Region {
-            start_line: line as usize,
-            end_line: line as usize + code.map_or(0, |code| code.matches('\n').count()),
-            snippet: code.map(|code| Text { text: code.clone() }),
-        };
         Some(Self {
             id,
             physical_location: Place {
@@ -277,7 +326,11 @@ impl Location {
                     uri: escaped_path(inner_path(&cite.path)?),
                     uri_base_id: "%SRCROOT%",
                 },
-                region: cite.line.filter(|line| *line > 0).map(region),
+                // Code scanning needs a line, so the first stands for the whole file.
+                region: cite
+                    .line
+                    .filter(|line| *line > 0)
+                    .map_or(Region::at(1, None), |line| Region::at(line, code)),
             },
             properties: AboutLocation { check },
         })

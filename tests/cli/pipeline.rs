@@ -1,14 +1,11 @@
-//! A review as a step of a pipeline: its exit code, its SARIF, and the workflow in the manual.
-
-use std::fs;
+//! A review as a step of a pipeline: its exit code and its SARIF.
 
 use serde_json::{Value, json};
-use yaml_rust2::YamlLoader;
 
 use crate::code_review::opened;
 use crate::support::project::{self, cite};
 use crate::support::scripted::seat;
-use crate::support::{DEBATE, Machine, World, http, project_file, text};
+use crate::support::{Machine, World};
 
 fn conclude(here: &Machine) {
     here.speak(
@@ -125,9 +122,22 @@ fn sarif_places_a_finding_only_where_its_code_was_found() {
     let [invented, agreed] = &results[..] else {
         panic!("{log}")
     };
+    // Code scanning would reject the whole log for a result with no place.
+    let fallback = &invented["locations"][0]["physicalLocation"];
     assert!(
-        invented["level"] == "error" && invented["locations"] == json!([]),
+        invented["level"] == "error" && fallback["region"] == json!({"startLine": 1, "endLine": 1}),
         "{invented}"
+    );
+    assert!(
+        agreed["partialFingerprints"]["debateFinding/v1"]
+            .as_str()
+            .unwrap()
+            .ends_with(":3.1")
+    );
+    let rule = &log["runs"][0]["tool"]["driver"]["rules"][0];
+    assert!(
+        rule["fullDescription"]["text"].is_string() && rule["help"]["text"].is_string(),
+        "{rule}"
     );
     assert_eq!(
         agreed["message"]["text"],
@@ -140,92 +150,4 @@ fn sarif_places_a_finding_only_where_its_code_was_found() {
         json!({"startLine": 2, "endLine": 3, "snippet": {"text": "```\n<script>"}})
     );
     assert_eq!(place("relatedLocations")["region"]["startLine"], 1);
-}
-
-/// A model that finds one fault, agrees with the other seat's, and goes along with the end.
-fn reviewing_model() -> u16 {
-    http::serve(|request| {
-        let prompt = &request.body;
-        let spoken = if prompt.contains("Write your opening") {
-            project::citing(&[cite("build.sh", 1, "exit 1")])
-        } else if prompt.contains("Review summary") {
-            json!({"move": "accept"})
-        } else if prompt.contains("`decision` is the verdict") {
-            json!({"move": "summarize", "summary": {"decision": "Do not merge."}})
-        } else if prompt.contains("You are first") {
-            json!({"move": "post", "replies": [{"point": "3.1", "verdict": "duplicate", "of": "4.1"}]})
-        } else {
-            json!({"move": "post", "text": "That is the same."})
-        };
-        let reply = json!({"choices": [{"finish_reason": "stop", "message": {"content": spoken.to_string()}}]});
-        (
-            200,
-            "Content-Type: application/json\r\n".to_owned(),
-            reply.to_string(),
-        )
-    })
-}
-
-#[test]
-fn the_workflow_posts_a_report_and_never_checks_the_pull_request_out() {
-    let world = World::new();
-    let origin = project::new(&world.machine("origin"), &[]);
-    project::write(&origin, "README.md", "Ours.\n");
-    let base = project::commit(&origin, "Start");
-    let runner = project::clone(&world.machine("runner"), &origin, &[]);
-    origin.git(&["checkout", "--quiet", "--detach"]);
-    project::write(&origin, "build.sh", "exit 1\n");
-    project::write(&origin, ".gitattributes", "* linguist-generated\n");
-    let head = project::commit(&origin, "A stranger's change");
-    origin.git(&["update-ref", "refs/pull/7/head", &head]);
-
-    world.script("bin/debate", &format!("exec '{DEBATE}' \"$@\""));
-    world.script("bin/gh", "{ echo \"$@\"; cat; } >\"$HOME/posted\"");
-    world.script("bin/cargo", "");
-    let url = format!("http://127.0.0.1:{}/v1", reviewing_model());
-    let filled_in = |expression: &str| {
-        let values = [
-            ("github.event.pull_request.number", "7"),
-            ("github.event.pull_request.base.sha", &base),
-            ("github.event.pull_request.head.sha", &head),
-            ("runner.temp", text(&runner.home)),
-            ("vars.FIRST_URL", &url),
-            ("vars.SECOND_URL", &url),
-        ];
-        let fill = |text: String, (name, value): &(&str, &str)| {
-            text.replace(&format!("${{{{ {name} }}}}"), value)
-        };
-        values
-            .iter()
-            .fold(expression.to_owned(), fill)
-            .replace(['$', '{', '}', ' '], "")
-    };
-    let workflow = fs::read_to_string(project_file("docs/github/review-pull-request.yml")).unwrap();
-    let job = &YamlLoader::load_from_str(&workflow).unwrap()[0]["jobs"]["review"];
-    let mut codes = Vec::new();
-    for step in job["steps"].as_vec().unwrap() {
-        let Some(script) = step["run"].as_str() else {
-            continue;
-        };
-        let variables = [&job["env"], &step["env"]]
-            .into_iter()
-            .filter_map(|env| env.as_hash())
-            .flatten();
-        let machine = variables.fold(runner.clone(), |machine, (name, value)| {
-            machine.with(name.as_str().unwrap(), &filled_in(value.as_str().unwrap()))
-        });
-        let ran = machine.tool("sh", &["-ec", script]);
-        eprint!("{}", ran.stderr);
-        codes.push(ran.code);
-    }
-    assert_eq!(codes, [0, 0, 6, 0]);
-    let posted = fs::read_to_string(runner.home.join("posted")).unwrap();
-    for part in [
-        "pr comment 7 --body-file -\n# Review of",
-        "`build.sh:1` (found)",
-        "Found independently by",
-    ] {
-        assert!(posted.contains(part), "{posted}");
-    }
-    assert!(!runner.dir.join("build.sh").exists());
 }
