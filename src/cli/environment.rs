@@ -193,6 +193,13 @@ pub fn config(notices: Notices) -> Result<Config> {
 pub fn forge_access(kind: Option<ForgeKind>) -> Result<ForgeAccess> {
     Ok(ForgeAccess {
         kind,
+        own_hosts: [
+            (ForgeKind::GitHub, "GH_HOST"),
+            (ForgeKind::GitLab, "GITLAB_HOST"),
+        ]
+        .into_iter()
+        .filter_map(|(kind, name)| Some((kind, variable(name)?)))
+        .collect(),
         gitea_site: variable("GITEA_URL"),
         gitea_token: variable("GITEA_TOKEN"),
         proxy: access(&[])?.proxy,

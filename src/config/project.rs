@@ -103,6 +103,12 @@ impl ProjectSettings {
         Ok(settings)
     }
 
+    /// The path of the team's trust list, from the text of a `debate.toml` in some commit.
+    pub fn trust_in(text: &str) -> Option<String> {
+        let settings: toml::Table = text.parse().ok()?;
+        Some(settings.get("trust")?.as_str()?.to_owned())
+    }
+
     /// As git names it: with `/` between its parts, and no other separator.
     pub fn records(&self) -> String {
         let Some(folder) = &self.records else {

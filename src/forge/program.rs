@@ -3,16 +3,69 @@
 use std::path::Path;
 use std::process::Command;
 
+use serde_json::Value;
+
+use super::project::host_of;
+use super::rest::RestReply;
 use crate::config::Config;
+use crate::protocol::frozen::markdown::one_line;
 use crate::store::repo::git;
 use crate::system::process::{Child, Output};
 
-fn run(config: &Config, directory: &Path, program: &str, args: &[&str]) -> Result<Output, String> {
+fn run(
+    config: &Config,
+    directory: &Path,
+    program: &str,
+    args: &[&str],
+    input: Vec<u8>,
+) -> Result<Output, String> {
     let mut command = Command::new(program);
     git::forget_repository(command.args(args).current_dir(directory));
-    let child = Child::start(&mut command, Vec::new(), true)
+    let child = Child::start(&mut command, input, true)
         .map_err(|error| format!("{program} did not start: {error}"))?;
     Ok(child.finish(config.network_timeout))
+}
+
+/// One request through the program's `api` command, to the host of the project at `url`.
+pub fn api(
+    config: &Config,
+    directory: &Path,
+    program: &str,
+    url: &str,
+    request: (&str, &str, Option<&Value>),
+) -> Result<RestReply, String> {
+    let (method, path, body) = request;
+    // Neither takes a port here. Their own settings have it.
+    let host = host_of(url).split(':').next().unwrap_or_default();
+    let (host, method) = (format!("--hostname={host}"), format!("--method={method}"));
+    let mut args = vec!["api", &host, &method, "--include"];
+    if body.is_some() {
+        args.extend(["--header=Content-Type: application/json", "--input=-"]);
+    }
+    args.push(path);
+    let input = body.map(|body| body.to_string().into_bytes());
+    let output = run(config, directory, program, &args, input.unwrap_or_default())?;
+    // Both print the status line and the headers, and then the body, even where they exit with a failure.
+    let printed = output.stdout_text().replace("\r\n", "\n");
+    let (head, body) = printed.split_once("\n\n").unwrap_or((&printed, ""));
+    let mut lines = head.lines();
+    let status = lines
+        .next()
+        .filter(|line| line.starts_with("HTTP/"))
+        .and_then(|line| line.split(' ').nth(1)?.parse().ok());
+    let headers = lines.filter_map(|line| line.split_once(':'));
+    Ok(RestReply {
+        status: status
+            .ok_or_else(|| format!("{program} said: {}", one_line(&output.stderr_text())))?,
+        headers: headers
+            .map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
+            .collect(),
+        json: serde_json::Deserializer::from_str(body)
+            .into_iter()
+            .next()
+            .and_then(Result::ok)
+            .unwrap_or_default(),
+    })
 }
 
 /// One field of each object in the JSON list that the program prints.
@@ -23,8 +76,8 @@ pub fn list(
     args: &[&str],
     field: &str,
 ) -> Option<Vec<String>> {
-    let output = run(config, directory, program, args).ok()?;
-    let listed: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout).ok()?;
+    let output = run(config, directory, program, args, Vec::new()).ok()?;
+    let listed: Vec<Value> = serde_json::from_slice(&output.stdout).ok()?;
     Some(
         listed
             .iter()
@@ -43,7 +96,7 @@ pub fn open(
     args: &[&str],
     existing: impl FnOnce(&str) -> String,
 ) -> Result<String, String> {
-    let output = run(config, directory, program, args)?;
+    let output = run(config, directory, program, args, Vec::new())?;
     let said = format!("{}\n{}", output.stdout_text(), output.stderr_text());
     let words: Vec<&str> = said.split_whitespace().collect();
     // `glab` wraps its errors at any word.

@@ -1,5 +1,6 @@
 //! Where a project is on its forge, going by the address of its `origin`.
 
+use std::cell::OnceCell;
 use std::path::Path;
 use std::process::Command;
 
@@ -15,6 +16,7 @@ pub struct Project {
     pub site: String,
     /// `owner/name`.
     pub name: String,
+    resolved: OnceCell<String>,
 }
 
 impl Project {
@@ -43,6 +45,7 @@ impl Project {
             kind,
             site,
             name: name.to_owned(),
+            resolved: OnceCell::new(),
         })
     }
 
@@ -53,7 +56,18 @@ impl Project {
     /// The address with `insteadOf` rules and SSH aliases resolved.
     ///
     /// `gh` and `glab` must be told the project, since in a fork they would choose its parent. They then resolve neither.
-    pub fn resolved_url(&self, config: &Config, directory: &Path) -> String {
+    pub fn resolved_url(&self, config: &Config, directory: &Path) -> &str {
+        self.resolved
+            .get_or_init(|| self.resolve(config, directory))
+    }
+
+    /// `owner/name` in that address.
+    pub fn resolved_name(&self, config: &Config, directory: &Path) -> String {
+        let resolved = Self::at(self.resolved_url(config, directory), Some(self.kind));
+        resolved.map_or_else(|| self.name.clone(), |project| project.name)
+    }
+
+    fn resolve(&self, config: &Config, directory: &Path) -> String {
         let origin =
             Git::open(directory).and_then(|repo| repo.text(&["remote", "get-url", "origin"]));
         let origin = origin.unwrap_or_default();
@@ -69,6 +83,11 @@ impl Project {
             .unwrap_or(self)
             .url()
     }
+}
+
+/// The host of an address, or a bare host as it is.
+pub fn host_of(url: &str) -> &str {
+    url.split('/').nth(2).unwrap_or(url)
 }
 
 fn bare(path: &str) -> &str {

@@ -52,12 +52,16 @@ pub struct TrustEntry {
 
 impl TrustList {
     pub fn read(path: &Path) -> Result<Self> {
-        let now = chrono::Utc::now().format("%Y%m%d%H%M%S").to_string();
-        Self::parse(&Self::text_of(path)?, &now).map_err(|(line, why)| {
+        Self::parse_now(&Self::text_of(path)?).map_err(|(line, why)| {
             let message = format!("{}, line {line}: {why}", path.display());
             Error::refused(Code::TrustList, message)
                 .hint("each line is NAME [OPTIONS] KEYTYPE BASE64; fix or remove that line")
         })
+    }
+
+    /// With the entries that are valid today. The error is a line's number and its fault.
+    pub fn parse_now(text: &str) -> Result<Self, (usize, String)> {
+        Self::parse(text, &chrono::Utc::now().format("%Y%m%d%H%M%S").to_string())
     }
 
     pub fn read_if_there(path: &Path) -> Result<Self> {

@@ -364,6 +364,7 @@ fn pin_change(app: &App, range: &str) -> Result<PinnedCode> {
         })?,
         range: Some(range),
         paths: &[],
+        pull: None,
         store_dir: &config.store_dir,
         secrets: Secrets::Refuse,
         includes_untracked: &|_| Ok(false),

@@ -32,6 +32,15 @@ pub struct Hunk<'a> {
     pub lines: Vec<&'a str>,
 }
 
+/// A line of the new file that a forge shows in its diff, and so takes a comment on.
+pub struct DiffLine {
+    pub path: String,
+    pub old_path: String,
+    pub line: usize,
+    /// `None` for a line that is added.
+    pub old_line: Option<usize>,
+}
+
 pub fn parse(diff: &str) -> Vec<FileDiff<'_>> {
     let mut files: Vec<FileDiff> = Vec::new();
     for line in diff.split_terminator('\n') {
@@ -135,6 +144,35 @@ impl<'a> FileDiff<'a> {
             );
         }
         removed
+    }
+
+    /// `None` unless that line of the new file is added, or within three lines of a change, as on a forge.
+    pub fn near_a_change(&self, line: usize) -> Option<DiffLine> {
+        const CONTEXT: usize = 3;
+        let path = self.new.clone()?;
+        let hunk = self.hunks.iter().rfind(|hunk| hunk.new_before < line)?;
+        let rows: Vec<&str> = hunk
+            .lines
+            .iter()
+            .copied()
+            .filter(|row| !row.starts_with('\\'))
+            .collect();
+        let mut new_rows = (0..rows.len()).filter(|at| !rows[*at].starts_with('-'));
+        let at = new_rows.nth(line - hunk.new_before - 1)?;
+        let around = &rows[at.saturating_sub(CONTEXT)..rows.len().min(at + CONTEXT + 1)];
+        let old_rows = rows[..=at]
+            .iter()
+            .filter(|row| !row.starts_with('+'))
+            .count();
+        around
+            .iter()
+            .any(|row| row.starts_with(['+', '-']))
+            .then(|| DiffLine {
+                old_path: self.old.clone().unwrap_or(path.clone()),
+                path,
+                line,
+                old_line: (!rows[at].starts_with('+')).then_some(hunk.old_before + old_rows),
+            })
     }
 
     /// The start of the id that the file had in the base.

@@ -75,6 +75,9 @@ fn drift(app: &App, history: &History) -> Option<String> {
     let identity = revision.identity.as_ref()?;
     let (top, end) = place(app, history, &revision, identity)?;
     let what = match (&end, &identity.reference) {
+        (Some(_), Some(name)) if name.starts_with(range::PULL_REFS) => {
+            "the pull request".to_owned()
+        }
         (Some(_), Some(name)) => code_span(range::short_name(name)),
         _ => "the work tree".to_owned(),
     };

@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 use super::code::CodeArgs;
 use super::decisions::MemoryArgs;
 use super::fail_on::FailOn;
+use super::pulls::{PullArgs, PullRun};
 use super::seats::Calling;
 use super::settings::user_or_offer;
 use super::speaking::Shape;
@@ -80,6 +81,8 @@ pub struct RunArgs {
     #[command(flatten)]
     code: CodeArgs,
     #[command(flatten)]
+    pull: PullArgs,
+    #[command(flatten)]
     memory: MemoryArgs,
     #[command(flatten)]
     calling: Calling,
@@ -88,6 +91,19 @@ pub struct RunArgs {
 impl RunArgs {
     pub fn run(mut self, context: &Context) -> Exit {
         let app = context.app()?;
+        if !self.pull.is_given() {
+            return self.hold(&app, None, context);
+        }
+        let (directory, access) = (self.calling.project()?, environment::forge_access(None)?);
+        let pull = self
+            .pull
+            .open(&app, root_of(&directory).unwrap_or(&directory), &access)?;
+        self.topic.get_or_insert_with(|| pull.fetched.topic.clone());
+        self.code.pull = Some(pull.fetched.pull.clone());
+        self.hold(&app, Some(&pull), context)
+    }
+
+    fn hold(mut self, app: &App, pull: Option<&PullRun>, context: &Context) -> Exit {
         let roster = Roster::read(&app.store.config)?;
         let stated = self
             .seat
@@ -101,10 +117,10 @@ impl RunArgs {
             .collect::<Result<Vec<_>>>()?;
         let (debate, plan) = match &self.resume {
             Some(source) => {
-                let debate = start::find_resumed(&app, source, &stated)?;
-                let (seats, permissions) = start::resumed_seats(&app, &debate, stated, &against)?;
+                let debate = start::find_resumed(app, source, &stated)?;
+                let (seats, permissions) = start::resumed_seats(app, &debate, stated, &against)?;
                 destination::tell(
-                    &app,
+                    app,
                     debate.slug(),
                     seats.len() < debate.header().participants.len(),
                 );
@@ -123,7 +139,7 @@ impl RunArgs {
                 };
                 let (new_debate, plan) =
                     keeping(&app.store.config, Some(&secrets::redact(&question)), || {
-                        self.prepare(&app, &question, seating, has_own_seats, context)
+                        self.prepare(app, &question, seating, has_own_seats, context)
                     })?;
                 let change = new_debate
                     .code
@@ -132,9 +148,12 @@ impl RunArgs {
                 // A review that exists has findings, which must not pass for want of code.
                 let is_new = app.find(&slug_of(&new_debate.topic)?)?.is_none();
                 if let Some(change) = change.filter(|change| !change.shows_code && is_new) {
-                    return self.end_with_no_call(change, context);
+                    let ending = self.end_with_no_call(change, context)?;
+                    pull.map(|pull| pull.post_nothing_to_review(&change.omissions()))
+                        .transpose()?;
+                    return Ok(ending);
                 }
-                let joined = new_debate.run(&app)?;
+                let joined = new_debate.run(app)?;
                 joined.undelivered.iter().for_each(ui::notice);
                 (joined.debate, plan)
             }
@@ -151,13 +170,18 @@ impl RunArgs {
             parallel: self.resume.is_some() && self.shape.parallel == Some(true),
             ..plan
         };
-        let attended = attend_live(&app, &debate, &plan, context)?;
-        if let Some(error) = attended.undelivered {
+        pull.map(|pull| pull.begin(&debate, &plan.seats[0].name))
+            .transpose()?;
+        let attended = attend_live(app, &debate, &plan, context)?;
+        let posted = pull
+            .filter(|_| attended.undelivered.is_none() && attended.history.state.has_ended())
+            .map(|pull| pull.post(&attended.history));
+        if let Some(error) = attended.undelivered.or(posted.and_then(Result::err)) {
             ui::report(&error);
             return Ok(Ending::Remote);
         }
         if attended.history.state.has_ended() && attended.turns > 0 && context.ui.is_interactive() {
-            ask_for_feedback(&app, debate.slug(), &plan.seats[0].name)?;
+            ask_for_feedback(app, debate.slug(), &plan.seats[0].name)?;
         }
         if self.fail_on.is_given() && attended.history.state.has_ended() {
             // A debate that was only closed has passed nothing.

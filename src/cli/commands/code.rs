@@ -9,6 +9,7 @@ use crate::app::code::pinning::PinnedCode;
 use crate::cli::context::Context;
 use crate::cli::{menus, ui};
 use crate::error::{Code, Result};
+use crate::forge::Pull;
 use crate::moves::Secrets;
 
 #[derive(Debug, Args)]
@@ -17,19 +18,27 @@ pub struct CodeArgs {
     /// Review your branch, or RANGE: A..B, one commit as C^!, or a branch to compare with
     ///
     /// If the change has a review already, this adds a revision to it
-    #[arg(long, value_name = "RANGE", conflicts_with = "source")]
+    #[arg(
+        long,
+        value_name = "RANGE",
+        conflicts_with = "source",
+        group = "change"
+    )]
     diff: Option<Option<String>>,
     /// Take only this file or folder into the diff, or with :! before it all else; may be repeated
-    #[arg(long, value_name = "PATH", requires = "diff")]
+    #[arg(long, value_name = "PATH", requires = "change")]
     diff_path: Vec<String>,
     /// Check citations against this commit of the project
     #[arg(long, value_name = "REV")]
     source: Option<String>,
+    /// `run` sets it, once it has fetched the pull request.
+    #[arg(skip)]
+    pub pull: Option<Pull>,
 }
 
 impl CodeArgs {
     pub fn has_diff(&self) -> bool {
-        self.diff.is_some()
+        self.diff.is_some() || self.pull.is_some()
     }
 
     /// `has_context` says that the brief tells of the project in `directory`.
@@ -42,6 +51,7 @@ impl CodeArgs {
     ) -> Result<Option<PinnedCode>> {
         let range = match (&self.diff, &self.source) {
             (Some(range), _) => range.as_deref(),
+            _ if self.pull.is_some() => None,
             (_, Some(revision)) => return PinnedCode::at(&directory()?, revision).map(Some),
             _ if has_context => return Ok(PinnedCode::if_any(&directory()?)),
             _ => return Ok(None),
@@ -57,6 +67,7 @@ impl CodeArgs {
             directory: &directory()?,
             range,
             paths: &self.diff_path,
+            pull: self.pull.as_ref(),
             secrets,
         };
         let is_prose = range.is_some_and(|range| range.contains(' '));

@@ -6,6 +6,9 @@ use crate::protocol::frozen::markdown::code_span;
 use crate::protocol::rule_error::quoted;
 use crate::protocol::source::Base;
 
+/// The folder of refs into which pull requests are fetched.
+pub const PULL_REFS: &str = "refs/debate/pull";
+
 pub struct CodeRange {
     pub base: Base,
     /// `None` for the work tree.
@@ -169,7 +172,7 @@ pub fn contains(git: &Git, branch: &str, commit: &str) -> bool {
     .is_ok()
 }
 
-/// Whether a branch of some remote had the commit when it was last fetched or pushed.
+/// Whether a branch or a pull request of some remote had the commit when it was last fetched or pushed.
 pub fn is_pushed(git: &Git, commit: &str) -> bool {
     let args = [
         "for-each-ref",
@@ -177,6 +180,7 @@ pub fn is_pushed(git: &Git, commit: &str) -> bool {
         "--contains",
         commit,
         "refs/remotes",
+        PULL_REFS,
     ];
     git.text(&args).is_ok_and(|found| !found.is_empty())
 }
