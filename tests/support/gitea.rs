@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 
 use super::{Machine, Running, World, eventually, http, project_file, text};
 
+const PROGRAM: &str = "target/real/gitea/bin/gitea";
+
 pub struct Gitea {
     _server: Running,
     port: u16,
-    data: PathBuf,
+    host: Machine,
     pub token: String,
 }
 
@@ -23,10 +25,7 @@ impl Gitea {
                 .with("USER", "gitea"),
             http::free_port(),
         );
-        let (program, data) = (
-            project_file("target/real/gitea/bin/gitea"),
-            text(&host.home),
-        );
+        let (program, data) = (project_file(PROGRAM), text(&host.home));
         assert!(program.exists(), "tests/real/run installs Gitea");
         let settings = format!(
             "WORK_PATH = {data}\nRUN_MODE = prod\nI_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n\
@@ -72,12 +71,37 @@ impl Gitea {
         Self {
             _server: server,
             port,
-            data: host.home.clone(),
+            host: host.clone(),
             token,
         }
     }
 
+    /// Another token of the same user.
+    pub fn token_for(&self, scopes: &str) -> String {
+        let config = self.host.home.join("app.ini");
+        let line = format!(
+            "--config {} admin user generate-access-token --username team --token-name other --scopes {scopes} --raw",
+            text(&config)
+        );
+        let made = self.host.tool(
+            text(&project_file(PROGRAM)),
+            &Vec::from_iter(line.split(' ')),
+        );
+        made.exits(0)
+            .stdout
+            .trim()
+            .lines()
+            .last()
+            .unwrap()
+            .to_owned()
+    }
+
     pub fn try_api(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+        let (status, reply) = self.send(method, path, body);
+        (status, serde_json::from_str(&reply).unwrap_or_default())
+    }
+
+    pub fn send(&self, method: &str, path: &str, body: &Value) -> (u16, String) {
         let headers = [
             &format!("Authorization: token {}", self.token),
             "Content-Type: application/json",
@@ -88,7 +112,7 @@ impl Gitea {
             &headers,
             &body.to_string(),
         );
-        (status, serde_json::from_str(&reply).unwrap_or_default())
+        (status, reply)
     }
 
     #[track_caller]
@@ -113,7 +137,7 @@ impl Gitea {
     }
 
     pub fn path_of(&self, name: &str) -> PathBuf {
-        self.data.join(format!("repositories/team/{name}.git"))
+        self.host.home.join(format!("repositories/team/{name}.git"))
     }
 
     /// A machine whose credential helper gives `token`.

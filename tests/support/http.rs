@@ -49,10 +49,28 @@ fn read_request(stream: &TcpStream) -> Option<Request> {
         .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).ok()?;
+    if head.to_lowercase().contains("transfer-encoding: chunked") {
+        body = read_chunks(&mut reader)?;
+    }
     Some(Request {
         head,
         body: String::from_utf8_lossy(&body).into_owned(),
     })
+}
+
+fn read_chunks(reader: &mut impl BufRead) -> Option<Vec<u8>> {
+    let mut body = Vec::new();
+    loop {
+        let mut line = String::new();
+        reader.read_line(&mut line).ok()?;
+        let length = usize::from_str_radix(line.trim(), 16).ok()?;
+        let mut chunk = vec![0; length + "\r\n".len()];
+        reader.read_exact(&mut chunk).ok()?;
+        if length == 0 {
+            return Some(body);
+        }
+        body.extend(&chunk[..length]);
+    }
 }
 
 /// Below the ports that the system hands out, so that no other test takes it before its server has started.
