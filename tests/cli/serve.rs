@@ -241,7 +241,10 @@ fn search_takes_phrases_and_gives_plain_excerpts() {
         ("\"cron, with a LOCK\"", "Use cron, with a lock."),
         ("'cron' plan", "Use cron, with a lock."),
         ("5\"", "Disk · 5\""),
-        ("/flock", "a [lock](https://example.com/flock)."),
+        (
+            "/flock",
+            "Use cron, with a lock (https://example.com/flock).",
+        ),
     ] {
         assert_eq!(
             here.ok(&["search", query]),

@@ -6,6 +6,8 @@
 pub mod brief_additions;
 pub mod destination;
 pub mod document;
+mod excerpt;
+mod folding;
 pub mod fork;
 pub mod import;
 pub mod list;

@@ -1,7 +1,8 @@
 //! Search by relevance: a block needs only one of the words, in any of its forms.
 
+use super::folding::fold;
 use super::search::{
-    Hit, Hits, Search, fold, hit_of, searched_rows, terms, texts_of, untouched_view,
+    Hit, Hits, Search, hit_of, names_of, searched_rows, terms, texts_of, untouched_view,
 };
 use crate::app::App;
 use crate::app::decisions::ranking::{self, Stemmer};
@@ -22,8 +23,8 @@ impl Search<'_> {
         let roots = roots(query, &stemmer);
         let mut found: Vec<(Hit, String)> = Vec::new();
         for row in searched_rows(app)? {
-            let lacks_all = |view: String| roots.iter().all(|root| !view.contains(root));
-            if untouched_view(app, &row).is_some_and(lacks_all) {
+            let lacks_all = |text: String| roots.iter().all(|root| !text.contains(root));
+            if lacks_all(names_of(&row)) && untouched_view(app, &row).is_some_and(lacks_all) {
                 continue;
             }
             let Some(history) = app.history_unless_damaged(&row.slug)? else {
@@ -32,7 +33,10 @@ impl Search<'_> {
             let title = (None, history.header.title.clone());
             let blocks = texts_of(&history).map(|(entry, text)| (Some(entry), text));
             for (entry, text) in blocks.chain([title]) {
-                let plain = markdown::plain(&text);
+                let plain = match entry {
+                    Some(_) => markdown::plain(&text),
+                    None => names_of(&row),
+                };
                 let folded = fold(&plain);
                 let Some(root) = roots.iter().find(|root| folded.contains(*root)) else {
                     continue;

@@ -2,23 +2,19 @@
 
 use std::fs;
 
-use caseless::Caseless;
-use pulldown_cmark::{Event, Tag, TagEnd};
 use serde::Serialize;
-use unicode_normalization::UnicodeNormalization;
 
+use super::excerpt;
+use super::folding::{fold, with_plain_signs};
 use crate::app::decisions::supersession;
 use crate::app::{App, rows};
 use crate::error::{Error, Result};
-use crate::protocol::frozen::{markdown, text};
+use crate::protocol::frozen::markdown;
 use crate::protocol::{Attr, Entry, History, Kind, Slug};
 use crate::render::markdown::block;
 use crate::render::terminal::decisions;
-use crate::store::index::Row;
+use crate::store::index::{Row, Successor};
 use crate::store::views::Stamp;
-
-const EXCERPT_COLUMNS: usize = 160;
-const WORDS_BEFORE: usize = 6;
 
 #[derive(Debug, Serialize, schemars::JsonSchema, Clone)]
 pub struct Hit {
@@ -41,6 +37,8 @@ pub struct Hit {
     /// The same in words, with who did it.
     #[serde(skip)]
     pub superseded: Option<String>,
+    #[serde(skip)]
+    pub successors: Vec<Successor>,
 }
 
 pub struct Hits {
@@ -49,7 +47,9 @@ pub struct Hits {
     pub more: bool,
 }
 
-/// Blocks that hold every word and every quoted phrase of `query`, from the newest debate to the oldest.
+/// Blocks that hold every word and every quoted phrase of `query`, or leave some to their debate's title and slug.
+///
+/// Conclusions come first, so that no amount of later talk buries a decision. Then the newest debate does.
 pub struct Search<'a> {
     pub query: &'a str,
     pub limit: usize,
@@ -65,32 +65,52 @@ impl Search<'_> {
             );
         }
 
-        // What is stored has markup, line ends and JSON's escapes between the words.
-        let stored_words: Vec<String> = words
-            .iter()
-            .flat_map(|word| word.split(|c: char| !c.is_alphanumeric()))
-            .map(str::to_owned)
-            .collect();
-        let mut hits = Vec::new();
-        for row in searched_rows(app)? {
-            if untouched_view(app, &row).is_some_and(|view| !holds_all(&view, &stored_words)) {
+        let mut rows = searched_rows(app)?;
+        // Whoever gives a debate's slug or title is looking for that debate.
+        let is_named = |row: &Row| holds_all(&names_of(row), &words);
+        rows.sort_by_cached_key(|row| (words != [fold(&row.slug)], !is_named(row)));
+        let (mut hits, mut others) = (Vec::new(), Vec::new());
+        for row in &rows {
+            if hits.len() > limit {
+                break;
+            }
+            let may_lead = row.outcome.is_some() || is_named(row);
+            if !may_lead && hits.len() + others.len() > limit || !may_hold(app, row, &words) {
                 continue;
             }
-            if let Some(history) = app.history_unless_damaged(&row.slug)? {
-                hits.extend(hits_in(&row, &history, &words));
-            }
-            if hits.len() > limit {
-                hits.truncate(limit);
-                return Ok(Hits { hits, more: true });
-            }
+            let Some(history) = app.history_unless_damaged(&row.slug)? else {
+                continue;
+            };
+            let mut found = hits_in(row, &history, &words).into_iter().peekable();
+            hits.extend(found.next_if(|first| first.conclusion || is_named(row)));
+            others.extend(found);
         }
-        Ok(Hits { hits, more: false })
+        hits.append(&mut others);
+        let more = hits.len() > limit;
+        hits.truncate(limit);
+        Ok(Hits { hits, more })
     }
+}
+
+/// A debate's title and slug, folded.
+pub fn names_of(row: &Row) -> String {
+    fold(&format!("{}\n{}", row.title, row.slug))
+}
+
+fn may_hold(app: &App, row: &Row, words: &[String]) -> bool {
+    let (Some(view), names) = (untouched_view(app, row), names_of(row)) else {
+        return true;
+    };
+    // What is stored has markup, line ends and JSON's escapes between the words.
+    let mut pieces = words
+        .iter()
+        .flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
+    pieces.all(|piece| names.contains(piece) || view.contains(piece))
 }
 
 /// The words and the quoted phrases of a query, folded. A quotation mark with no partner is a letter.
 pub fn terms(query: &str) -> Vec<String> {
-    let query = query.replace(['“', '”', '„'], "\"");
+    let query = with_plain_signs(query);
     let mut terms = Vec::new();
     let mut rest = query.trim_start();
     while let Some(first) = rest.chars().next() {
@@ -139,6 +159,7 @@ pub fn hit_of(row: &Row, history: &History, entry: Option<&Entry>, text: &str, t
     Hit {
         superseded_by: Vec::from_iter(row.superseded_by.iter().map(|new| new.slug.clone())),
         superseded: decisions::superseded(&row.superseded_by),
+        successors: row.superseded_by.clone(),
         slug: header.slug.clone(),
         title: header.title.clone(),
         n: entry.map_or(0, |entry| entry.n),
@@ -149,7 +170,7 @@ pub fn hit_of(row: &Row, history: &History, entry: Option<&Entry>, text: &str, t
         conclusion: entry.is_some_and(|entry| conclusion.is_some_and(|done| done.n == entry.n)),
         imported: entry.is_some_and(|entry| entry.imported),
         stand_in: entry.is_some_and(|entry| entry.block.attr(Attr::StandIn).is_some()),
-        excerpt: excerpt(text, term),
+        excerpt: excerpt::around(term, entry, text),
         ts: entry.map_or(header.created.as_str(), Entry::ts).to_owned(),
     }
 }
@@ -162,17 +183,25 @@ pub fn texts_of(history: &History) -> impl Iterator<Item = (&Entry, String)> {
         .map(|entry| (entry, block::block(entry).into_owned()))
 }
 
+/// The conclusion comes first.
 fn hits_in(row: &Row, history: &History, words: &[String]) -> Vec<Hit> {
-    let (header, texts) = (&history.header, texts_of(history));
-    let hit = |entry, text: &str| hit_of(row, history, entry, text, &words[0]);
-    // A link's address is only in the source, and a phrase may run across markup.
-    let matching = texts
-        .filter(|(_, text)| holds_all(&fold(&format!("{text}\n{}", markdown::plain(text))), words));
-    let mut hits: Vec<Hit> = matching
-        .map(|(entry, text)| hit(Some(entry), &text))
-        .collect();
-    if hits.is_empty() && holds_all(&fold(&header.title), words) {
-        hits.push(hit(None, &header.title));
+    let names = names_of(row);
+    let conclusion = history.state.standing_conclusion().map(|done| done.n);
+    let mut hits = Vec::new();
+    for (entry, text) in texts_of(history) {
+        // A link's address is only in the source, and a phrase may run across markup.
+        let folded = fold(&format!("{text}\n{}", markdown::plain(&text)));
+        let (held, lacking): (Vec<&String>, Vec<&String>) =
+            words.iter().partition(|word| folded.contains(*word));
+        // Of the blocks that hold no word themselves, only the conclusion stands for the debate.
+        let counts = !held.is_empty() || conclusion == Some(entry.n);
+        if counts && lacking.iter().all(|word| names.contains(*word)) {
+            let term = held.first().map_or("", |word| word.as_str());
+            hits.push(hit_of(row, history, Some(entry), &text, term));
+        }
+    }
+    if hits.is_empty() && holds_all(&names, words) {
+        hits.push(hit_of(row, history, None, &history.header.title, &words[0]));
     }
     hits.sort_by_key(|hit| !hit.conclusion);
     hits
@@ -180,75 +209,4 @@ fn hits_in(row: &Row, history: &History, words: &[String]) -> Vec<Hit> {
 
 fn holds_all(folded: &str, words: &[String]) -> bool {
     words.iter().all(|word| folded.contains(word))
-}
-
-/// Case-folded and decomposed. Runs of ASCII, which most text is, take a fast path.
-pub fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    let mut folded = String::with_capacity(text.len());
-    let mut rest = text;
-    while !rest.is_empty() {
-        let (ascii, after) = split_before(rest, |byte| !byte.is_ascii());
-        let (other, after) = split_before(after, |byte| byte.is_ascii());
-        folded.push_str(ascii);
-        // Turkish İ folds to i and a dot, which nobody types.
-        folded.extend(other.replace('İ', "i").nfkd().default_case_fold().nfkd());
-        rest = after;
-    }
-    folded.make_ascii_lowercase();
-    folded
-}
-
-fn split_before(text: &str, is_end: impl Fn(u8) -> bool) -> (&str, &str) {
-    text.split_at(text.bytes().position(is_end).unwrap_or(text.len()))
-}
-
-/// The words of each paragraph, item, heading and table row, with no markup.
-fn passages(body: &str) -> Vec<String> {
-    let (mut passages, mut passage) = (Vec::new(), String::new());
-    for event in markdown::Source::new(body).events() {
-        match event {
-            Event::Start(Tag::TableCell) if !passage.trim().is_empty() => passage.push_str(" · "),
-            Event::Start(Tag::Item)
-            | Event::End(
-                TagEnd::Paragraph
-                | TagEnd::Item
-                | TagEnd::Heading(_)
-                | TagEnd::CodeBlock
-                | TagEnd::HtmlBlock
-                | TagEnd::TableHead
-                | TagEnd::TableRow,
-            ) => passages.push(markdown::one_line(&std::mem::take(&mut passage))),
-            other => markdown::push_plain(&mut passage, &other),
-        }
-    }
-    passages
-}
-
-fn excerpt(body: &str, term: &str) -> String {
-    let passages = passages(body);
-    let line = passages
-        .iter()
-        .map(String::as_str)
-        .chain(body.lines())
-        .find(|line| fold(line).contains(term))
-        .map_or_else(|| markdown::plain(body), str::to_owned);
-    let pieces: Vec<&str> = line.split_whitespace().collect();
-    let folded = pieces
-        .iter()
-        .map(|piece| fold(piece))
-        .collect::<Vec<_>>()
-        .join(" ");
-    let words_before = folded
-        .find(term)
-        .map_or(0, |at| folded[..at].matches(' ').count());
-    // Folding can make a space, so the count may run over.
-    let start = words_before.min(pieces.len()).saturating_sub(WORDS_BEFORE);
-    let shown = markdown::one_line(&pieces[start..].join(" "));
-    text::cut(
-        &format!("{}{shown}", if start > 0 { "…" } else { "" }),
-        EXCERPT_COLUMNS,
-    )
 }
