@@ -1,12 +1,11 @@
 //! One block, as the pages show it.
 
-use super::markdown::markdown;
+use super::body;
 use crate::identity::TrustList;
 use crate::protocol::block::STEER_NOTE;
 use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::frozen::wording;
 use crate::protocol::{Attr, Entry, History, Kind};
-use crate::render::markdown::block;
 use crate::report::words;
 use crate::store::repo::objects::short;
 
@@ -34,6 +33,15 @@ pub struct Card {
 
 impl Card {
     pub fn of(history: &History, entry: &Entry, trust: &TrustList) -> Self {
+        Self::with_body(history, entry, trust, body::html(history, entry, false))
+    }
+
+    /// For a page that has every turn, so that a verdict can lead to its point.
+    pub fn linked(history: &History, entry: &Entry, trust: &TrustList) -> Self {
+        Self::with_body(history, entry, trust, body::html(history, entry, true))
+    }
+
+    fn with_body(history: &History, entry: &Entry, trust: &TrustList, html: String) -> Self {
         let is_steer = entry.block.attr(Attr::Kind) == Some(STEER_NOTE);
         let is_slight = entry.kind().is_aside() && !is_steer || entry.kind() == Kind::Seal;
         let author = speaker(history, entry);
@@ -61,7 +69,7 @@ impl Card {
             trust: words::trust_of(history, entry, trust),
             usage: words::usage(entry),
             quote: quoted_line(history, entry),
-            html: markdown(&block::block(entry)),
+            html,
             round: None,
         }
     }

@@ -10,7 +10,38 @@ const SHORT_CELL: usize = 24;
 
 /// Markdown as HTML: raw HTML shows as text, images are not fetched, and only http, https and mailto links are live.
 pub fn markdown(text: &str) -> String {
+    to_html(Source::new(text).events())
+}
+
+/// The same with no blocks: paragraphs, items, headings and cells follow each other on one line.
+pub fn run_on(text: &str) -> String {
     let source = Source::new(text);
+    let mut is_code = false;
+    let inline = source.events().map(|event| match event {
+        Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+            is_code = !is_code;
+            Event::Text(" ".into())
+        }
+        Event::Text(code) if is_code => Event::Code(code),
+        Event::Start(Tag::Item) => Event::Text(" · ".into()),
+        Event::Start(ref tag) if is_inline(tag.to_end()) => event,
+        Event::End(tag) if is_inline(tag) => event,
+        Event::Start(_) | Event::End(_) | Event::SoftBreak | Event::HardBreak | Event::Rule => {
+            Event::Text(" ".into())
+        }
+        other => other,
+    });
+    to_html(inline).trim().to_owned()
+}
+
+fn is_inline(tag: TagEnd) -> bool {
+    matches!(
+        tag,
+        TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::Link | TagEnd::Image
+    )
+}
+
+fn to_html<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
     let is_live = |address: &str| {
         ["http://", "https://", "mailto:"].iter().any(|scheme| {
             address
@@ -22,7 +53,7 @@ pub fn markdown(text: &str) -> String {
     // A turn's headings stay below the page's own, and a class tells their levels apart.
     let lowered = |level| (level as usize + 2).clamp(4, 6);
     let mut endings = Vec::new();
-    let safe = source.events().map(|event| match event {
+    let safe = events.map(|event| match event {
         Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => shown(&text),
         Event::Code(code) => Event::Code(printable(&code).into_owned().into()),
         Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"raw\">".into()),

@@ -1,5 +1,6 @@
 //! A debate as HTML. Templates escape everything; the only markup let through is made here, from Markdown.
 
+mod body;
 mod card;
 mod markdown;
 mod overview;

@@ -1,10 +1,10 @@
 //! Where a debate stands, which its page leads with: the decision, and each open point with its sides.
 
 use super::card::{colour, speaker};
-use super::markdown::{markdown, phrase};
+use super::markdown::{markdown, phrase, run_on};
 use super::thread;
 use crate::protocol::Kind;
-use crate::protocol::frozen::markdown::literal;
+use crate::protocol::frozen::markdown::inline;
 use crate::render::markdown::{citations, document, point};
 use crate::report::{PointReport, Report, SummaryStatus};
 
@@ -65,7 +65,7 @@ impl StateOfPlay {
             positions.extend(report.positions().into_iter().map(|held| Side {
                 who: format!("{} holds", held.seat),
                 colour: colour(history, held.seat),
-                words: phrase(held.last),
+                words: run_on(held.last),
             }));
         }
         let newest = history
@@ -102,7 +102,7 @@ impl Dispute {
         };
         let mut case = point::case(report);
         if let (true, Some(held)) = (case.is_empty(), whole.ledger.positions.get(&point.by)) {
-            case.push(format!("**Position:** {}", literal(&held.last)));
+            case.push(format!("**Position:** {}", inline(&held.last)));
         }
         let mut sides = vec![side(
             &point.by,

@@ -1,7 +1,7 @@
 //! A point as a line from the round that raised it to the one that closed it.
 
 use super::card::colour;
-use super::markdown::phrase;
+use super::markdown::{phrase, run_on};
 use crate::protocol::History;
 use crate::protocol::ledger::Point;
 use crate::protocol::point::PointStatus;
@@ -56,16 +56,21 @@ pub fn author(point: &Point) -> String {
 }
 
 fn notes(report: &PointReport) -> Vec<String> {
-    let status = Some(report.status()).filter(|words| words != report.point.status.word());
-    let comments = report.comments.iter().map(|comment| comment.sentence());
-    status
-        .into_iter()
-        .chain(
-            report
-                .triage()
-                .map(|(what, reason)| format!("{what}: {reason}")),
-        )
-        .chain(comments)
-        .map(|note| phrase(&note))
-        .collect()
+    // The words are read by themselves, since a heading, a list or a fence is one only at the start of a line.
+    let said = |who: &str, words: &str| match words.is_empty() {
+        true => format!("{}.", phrase(who)),
+        false => format!("{}: {}", phrase(who), run_on(words)),
+    };
+    let mut notes = Vec::new();
+    let status = report.status();
+    if status != report.point.status.word() {
+        notes.push(phrase(&status));
+    }
+    if let Some((what, reason)) = report.triage() {
+        notes.push(said(&what, reason));
+    }
+    for comment in &report.comments {
+        notes.push(said(&comment.who, &comment.words));
+    }
+    notes
 }

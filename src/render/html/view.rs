@@ -73,7 +73,7 @@ impl View {
                         round.parts.iter().map(|part| phrase(part)).collect(),
                     )
                 }),
-                ..Card::of(history, entry, trust)
+                ..Card::linked(history, entry, trust)
             }
         };
         let key = |binding: &crate::protocol::state::Binding| KeyRow {

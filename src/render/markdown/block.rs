@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::citations;
 use super::text::{labelled, nested};
 use crate::protocol::Entry;
-use crate::protocol::acts::{Act, Reply, Wording};
+use crate::protocol::acts::{Act, Acts, Reply, Wording};
 use crate::protocol::frozen::markdown::inline;
 use crate::protocol::frozen::wording;
 use crate::protocol::point::PointId;
@@ -15,24 +15,13 @@ pub fn block(entry: &Entry) -> Cow<'_, str> {
     let Some(acts) = entry.block.typed_acts() else {
         return Cow::Borrowed(&entry.block.body);
     };
-    let points = acts.with_ids(entry.n).filter_map(|(id, act)| match act {
-        Act::Point(wording) => Some(point(id, wording)),
-        _ => None,
-    });
     let bullets: Vec<String> = acts
         .replies()
         .map(reply)
-        .chain(points)
+        .chain(points(entry.n, acts))
         .chain(acts.iter().filter_map(by_a_person))
         .collect();
-    let mut parts = Vec::from_iter(
-        acts.position()
-            .map(|text| format!("**Position:** {}", inline(text))),
-    );
-    parts.extend(
-        acts.summary()
-            .map(|_| wording::conclusion_text(&entry.block).into_owned()),
-    );
+    let mut parts = lead(entry, acts);
     if !bullets.is_empty() {
         parts.extend(acts.summary().map(|_| "### Verdicts".to_owned()));
         parts.push(bullets.join("\n"));
@@ -41,6 +30,28 @@ pub fn block(entry: &Entry) -> Cow<'_, str> {
         parts.extend(wording::own_text(&entry.block).map(str::to_owned));
     }
     Cow::Owned(parts.join("\n\n"))
+}
+
+/// What comes before a typed block's verdicts: its position and its summary.
+pub fn lead(entry: &Entry, acts: &Acts) -> Vec<String> {
+    let mut parts = Vec::from_iter(
+        acts.position()
+            .map(|text| format!("**Position:** {}", inline(text))),
+    );
+    parts.extend(
+        acts.summary()
+            .map(|_| wording::conclusion_text(&entry.block).into_owned()),
+    );
+    parts
+}
+
+/// A bullet for each point that block `n` raises or amends.
+pub fn points(n: u32, acts: &Acts) -> Vec<String> {
+    let bullet = |(id, act): (PointId, &Act)| match act {
+        Act::Point(wording) => Some(point(id, wording)),
+        _ => None,
+    };
+    acts.with_ids(n).filter_map(bullet).collect()
 }
 
 /// The acts that were read from a body in Markdown, in short. They are what counts, whatever the body says.
