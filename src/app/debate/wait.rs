@@ -6,8 +6,10 @@ use super::turn::TurnInfo;
 use crate::app::names::{name_of, slug_of};
 use crate::app::signing::sealing;
 use crate::app::{App, Snapshot, rows, shown};
+use crate::config::Config;
 use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::{Slug, Standing};
+use crate::store::settings::Settings;
 use crate::store::shown::Subject;
 use crate::store::sync::cancel::{Cancel, Wake};
 use crate::store::sync::watch::Watch;
@@ -224,19 +226,34 @@ fn patience_until(app: &App, deadline: Option<Instant>) -> Duration {
 
 /// Calls `on_change` now, and whenever any debate may have changed, until it fails.
 pub fn follow_all(app: &App, mut on_change: impl FnMut() -> Result<()>) -> Result<()> {
-    let mut watch = Watch::start(&app.store, None, !app.offline);
-    let (mut wake, mut was_out) = (Wake::Remote, false);
+    follow_store(&app.store.config, app.offline, |_, _| on_change())
+}
+
+/// The same, and `on_change` gets the store as it is set up now, and whether the last fetch failed.
+pub fn follow_store(
+    config: &Config,
+    offline: bool,
+    mut on_change: impl FnMut(&App, bool) -> Result<()>,
+) -> Result<()> {
+    let setup = || Ok::<_, Error>((Settings::read(&config.store_dir)?, config.trust()?.entries));
+    // An open store keeps its remote and its trust list, so it is opened again when either changes.
     loop {
-        if wake == Wake::Remote && app.is_online() {
-            let fetched = fetch::pull_all(&app.store, false);
-            if let (Err(error), false) = (&fetched, was_out) {
-                app.store
-                    .notice(format!("using the local copy for now: {error}"));
+        let opened_with = setup()?;
+        let app = App::new(config.clone(), offline)?;
+        let mut watch = Watch::start(&app.store, None, !offline);
+        let (mut wake, mut is_out) = (Wake::Remote, false);
+        while setup()? == opened_with {
+            if wake == Wake::Remote && app.is_online() {
+                let fetched = fetch::pull_all(&app.store, false);
+                if let (Err(error), false) = (&fetched, is_out) {
+                    app.store
+                        .notice(format!("using the local copy for now: {error}"));
+                }
+                is_out = fetched.is_err();
+                watch.looked(!is_out, false);
             }
-            was_out = fetched.is_err();
-            watch.looked(!was_out, false);
+            on_change(&app, is_out)?;
+            wake = watch.sleep(None);
         }
-        on_change()?;
-        wake = watch.sleep(None);
     }
 }
