@@ -15,23 +15,38 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(10);
 /// Failures stretch the gap between two deliveries up to this many times.
 const MOST_BACKOFF: u32 = 6;
 
-/// Fetches for ever, and counts the changes to the store in `version`.
-pub fn follow(config: &Config, offline: bool, version: &watch::Sender<u64>) {
-    let mut known = None;
+/// What the pages learn from the work in the background.
+#[derive(Clone, Copy, Default)]
+pub struct News {
+    /// Counts the changes to the store, and to `is_cut_off`.
+    pub version: u64,
+    /// Nothing can be fetched just now.
+    pub is_cut_off: bool,
+}
+
+/// Fetches for ever, and tells `news` of each change.
+pub fn follow(config: &Config, offline: bool, news: &watch::Sender<News>) {
+    let tell = |is_cut_off| {
+        news.send_modify(|news| {
+            news.version += 1;
+            news.is_cut_off = is_cut_off;
+        });
+    };
     loop {
-        let followed = App::new(config.clone(), offline).and_then(|app| {
-            wait::follow_all(&app, || {
-                let now = Some((app.store.repo.branches()?, app.store.undelivered()?));
-                if std::mem::replace(&mut known, now) != known {
-                    version.send_modify(|version| *version += 1);
-                }
-                Ok(())
-            })
+        let mut known = None;
+        let followed = wait::follow_store(config, offline, |app, is_cut_off| {
+            let store = &app.store;
+            let now = Some((store.repo.branches()?, store.undelivered()?, is_cut_off));
+            if std::mem::replace(&mut known, now) != known {
+                tell(is_cut_off);
+            }
+            Ok(())
         });
         if let Err(error) = followed {
             config
                 .notices
                 .tell(format!("live updates are paused: {error}"));
+            tell(true);
         }
         thread::sleep(PAUSE_AFTER_FAILURE);
     }

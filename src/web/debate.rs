@@ -7,6 +7,7 @@ use askama::Template;
 
 use super::hints;
 use super::offers::{Offers, Refusal};
+use super::overtaken::{self, Overtaken};
 use super::site::Site;
 use super::typing::FormKind;
 use crate::app::code::drift;
@@ -71,6 +72,7 @@ struct Frame<'a> {
     successors: Vec<Successor>,
     offers: Offers,
     receipt: Option<Receipt>,
+    overtaken: Vec<Overtaken>,
 }
 
 /// What became of the block that the person has just signed.
@@ -155,6 +157,10 @@ pub fn page(app: &App, site: &Site, slug: &Slug, request: PageRequest) -> Result
         receipt: request
             .signed
             .and_then(|commit| receipt(app, site, &history, &commit)),
+        overtaken: match &site.name {
+            Some(name) => overtaken::in_debate(app, name, slug)?,
+            None => Vec::new(),
+        },
     };
     Ok(match request.tab {
         Tab::Conversation => to_text(&conversation(app, &report, page)),

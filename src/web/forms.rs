@@ -8,6 +8,7 @@ use crate::app::people::resolve::{Resolution, Resolve};
 use crate::app::people::review::Review;
 use crate::app::people::steer::Steer;
 use crate::app::shown::Pin;
+use crate::app::signing::checks::check_body;
 use crate::app::signing::sign::Written;
 use crate::app::{App, Freshness};
 use crate::error::{Error, Result};
@@ -30,7 +31,7 @@ pub fn sign(
         FormKind::Steer => steer(app, topic, name, fields),
         FormKind::Review => return review(app, topic, name, fields),
     }?;
-    fields.clear();
+    typing::clear_input(fields);
     Ok(written)
 }
 
@@ -83,6 +84,9 @@ fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Writte
         let Some(id) = field.strip_prefix("point-") else {
             continue;
         };
+        if fields.contains_key(&format!("without-{id}")) {
+            continue;
+        }
         let ruling = PointId::parse(id).zip(Ruling::parse(choice, &debate.header().participants));
         rulings.push(ruling.ok_or_else(|| unreadable("point"))?);
     }
@@ -92,13 +96,17 @@ fn resolve(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Writte
         remark: text(fields),
         on: Some(pin(fields, "to")?),
     };
-    Resolve {
+    let request = Resolve {
         topic,
         resolution,
         signer: Some(name),
         force: false,
+    };
+    // A page names the question only where it says that the rulings answer it.
+    if fields.contains_key("form") && !fields.contains_key("to") {
+        return request.run_as_steer(app);
     }
-    .run(app)
+    request.run(app)
 }
 
 fn steer(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written> {
@@ -109,6 +117,16 @@ fn steer(app: &App, topic: &str, name: &str, fields: &Fields) -> Result<Written>
         force: false,
     }
     .run(app)
+}
+
+/// A review is several blocks, and none may be signed if the text of a later one would be refused.
+fn check_review_texts(fields: &Fields) -> Result<()> {
+    for line in typing::commented_lines(fields) {
+        let comment = text_in(fields, &typing::line_field(line)).unwrap_or_default();
+        check_body(&comment, false)
+            .map_err(|error| error.hint(format!("this is about your comment on line {line}")))?;
+    }
+    text(fields).map_or(Ok(()), |text| check_body(&text, false))
 }
 
 /// The comments on lines, and then the verdict. A line's own button sends `only` its comment.
@@ -136,6 +154,7 @@ fn review(app: &App, topic: &str, name: &str, fields: &mut Fields) -> Result<Wri
         return comment_on(line, fields);
     }
     let (judgement, line) = (required(fields, "verdict")?, optional(fields, "line")?);
+    check_review_texts(fields)?;
     let mut last_comment = None;
     for line in typing::commented_lines(fields) {
         last_comment = Some(comment_on(line, fields)?);
@@ -144,6 +163,6 @@ fn review(app: &App, topic: &str, name: &str, fields: &mut Fields) -> Result<Wri
         (Some(written), Judgement::Comment, None) => written,
         (_, _, text) => send(judgement, text, line)?,
     };
-    fields.clear();
+    typing::clear_input(fields);
     Ok(written)
 }

@@ -30,7 +30,8 @@ async function read(address, signal) {
 /** Gives whether the page is now current. */
 async function refresh() {
   await handOver();
-  const page = new DOMParser().parseFromString(await read(state.address || location.href), "text/html");
+  const address = state.address ? `${state.address}&visit=${state.visit}` : location.href;
+  const page = new DOMParser().parseFromString(await read(address), "text/html");
   const next = page.body.dataset;
   if (next.address === "none") return true;
   if (wouldLoseText(page)) return false;

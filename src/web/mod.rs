@@ -1,7 +1,8 @@
 //! `debate serve`, the third door onto `app`: the inbox and the debates in a browser, on loopback, behind a token.
 //!
 //! This file has the routes. `debate` and `pages` make the pages from the local copy, while `background` talks to the
-//! remote. `offers` says which forms a page has, and `forms` turns a submitted one into a request.
+//! remote. `offers` says which forms a page has, and `forms` turns a submitted one into a request. `typing` keeps
+//! what is not signed yet, and `overtaken` finds what was signed and then lost a race.
 
 mod background;
 mod debate;
@@ -9,7 +10,10 @@ mod forms;
 mod guard;
 mod hints;
 mod offers;
+mod overtaken;
 mod pages;
+mod paging;
+mod rulings;
 mod site;
 mod typing;
 
@@ -24,10 +28,12 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use tokio::sync::watch;
 
+use self::background::News;
 use self::debate::{PageRequest, Tab};
 use self::guard::Pass;
 use self::offers::Refusal;
-use self::site::Site;
+use self::overtaken::Dismissals;
+use self::site::{Site, VISIT_BYTES};
 use self::typing::{Fields, FormKind, KeptForms};
 use crate::app::App;
 use crate::app::decisions::list::ListDecisions;
@@ -53,8 +59,7 @@ struct Server {
     /// Who signs what the forms send.
     name: Option<String>,
     pass: Arc<Pass>,
-    /// Counts the changes to the store.
-    version: watch::Sender<u64>,
+    news: watch::Sender<News>,
 }
 
 /// Serves until the process ends. `ready` gets the address, token included.
@@ -81,10 +86,10 @@ pub fn serve(
             token: system::random_hex(16),
             port,
         }),
-        version: watch::Sender::new(0),
+        news: watch::Sender::default(),
     });
     let follower = Arc::clone(&server);
-    std::thread::spawn(move || background::follow(&follower.config, offline, &follower.version));
+    std::thread::spawn(move || background::follow(&follower.config, offline, &follower.news));
     if !offline {
         let config = server.config.clone();
         std::thread::spawn(move || background::deliver(&config));
@@ -124,6 +129,7 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/d/{slug}/resolve", form(FormKind::Resolve))
         .route("/d/{slug}/steer", form(FormKind::Steer))
         .route("/d/{slug}/typing", post(keep_typing))
+        .route("/d/{slug}/overtaken", post(dismiss_overtaken))
         .route("/changes", get(changes))
         .route("/waiting", get(waiting))
         .route("/style.css", asset("css", STYLE.to_owned()));
@@ -158,10 +164,13 @@ impl Server {
         text: String,
         work: impl FnOnce(&Server, &mut Site) -> Result<Response> + Send + 'static,
     ) -> Response {
+        let news = *self.news.borrow();
         let mut site = Site {
             token: self.pass.token.clone(),
             name: self.name.clone(),
-            version: *self.version.borrow(),
+            version: news.version,
+            is_cut_off: news.is_cut_off,
+            visit: system::random_hex(VISIT_BYTES),
             offline: self.offline,
             questions: Vec::new(),
         };
@@ -217,8 +226,10 @@ impl Server {
     }
 }
 
-async fn home(State(server): Shared) -> Response {
-    server.page(pages::home).await
+async fn home(State(server): Shared, Query(query): Query<Fields>) -> Response {
+    server
+        .page(move |app, site| pages::home(app, site, &query))
+        .await
 }
 
 async fn decisions(State(server): Shared, Query(query): Query<Fields>) -> Response {
@@ -228,13 +239,13 @@ async fn decisions(State(server): Shared, Query(query): Query<Fields>) -> Respon
         paths: &[],
     };
     server
-        .page(move |app, site| pages::decisions(app, site, list))
+        .page(move |app, site| pages::decisions(app, site, list, &query))
         .await
 }
 
-async fn search(State(server): Shared, Query(mut query): Query<Fields>) -> Response {
+async fn search(State(server): Shared, Query(query): Query<Fields>) -> Response {
     server
-        .page(move |app, site| pages::search(app, site, &query.remove("q").unwrap_or_default()))
+        .page(move |app, site| pages::search(app, site, &query))
         .await
 }
 
@@ -250,9 +261,12 @@ async fn debate(
         read: query.remove("read"),
         refusal: None,
     };
-    server
-        .page(move |app, site| debate::page(app, site, &slug, request))
-        .await
+    let work = move |server: &Server, site: &mut Site| {
+        site.continue_visit(query.get("visit"));
+        let app = server.read(site)?;
+        Ok(Html(debate::page(&app, site, &slug, request)?).into_response())
+    };
+    server.respond("/".to_owned(), String::new(), work).await
 }
 
 /// Leads to the block that was signed, or shows the page again with the form as it was sent.
@@ -266,8 +280,10 @@ async fn submit(
     let (path, text) = (tab.path(&slug), fields.get("text").cloned());
     let back = path.clone();
     let work = move |server: &Server, site: &mut Site| {
-        let typing = KeptForms::of(&server.config, site.signer()?, &slug)?;
+        site.continue_visit(fields.get("visit"));
+        let typing = KeptForms::of(&server.config, site, &slug)?;
         let is_from_a_page = fields.contains_key("form");
+        let mut signed_lines = typing::commented_lines(&fields);
         let result = server.sign(kind, &slug, site.signer()?, &mut fields);
         if is_from_a_page && let Err(error) = typing.keep(kind, &fields) {
             server.config.notices.tell(&error);
@@ -285,6 +301,7 @@ async fn submit(
             }
             Err(error) => error,
         };
+        signed_lines.retain(|line| !fields.contains_key(&typing::line_field(*line)));
         let request = PageRequest {
             tab,
             signed: None,
@@ -292,6 +309,7 @@ async fn submit(
             refusal: Some(Refusal {
                 kind,
                 why: Notice::from(&error).worded(hints::word_beside_form),
+                signed_lines,
                 fields,
             }),
         };
@@ -310,19 +328,41 @@ async fn submit(
 async fn keep_typing(
     State(server): Shared,
     Path(slug): Path<Slug>,
-    Form(fields): Form<Fields>,
+    Form(mut fields): Form<Fields>,
 ) -> Response {
     let back = Tab::Conversation.path(&slug);
     let work = move |server: &Server, site: &mut Site| {
         let kind = forms::required(&fields, "form")?;
-        let typing = KeptForms::of(&server.config, site.signer()?, &slug)?;
+        site.continue_visit(fields.get("visit"));
+        let typing = KeptForms::of(&server.config, site, &slug)?;
         if !fields.contains_key("discard") {
             typing.keep(kind, &fields)?;
             return Ok(StatusCode::NO_CONTENT.into_response());
         }
-        typing.keep(kind, &Fields::new())?;
+        typing::clear_input(&mut fields);
+        typing.keep(kind, &fields)?;
         let next = format!("{}?token={}", Tab::of(kind).path(&slug), site.token);
         Ok(Redirect::to(&next).into_response())
+    };
+    server.respond(back, String::new(), work).await
+}
+
+/// Stops telling of blocks that were overtaken. Their drafts and commits stay in the store.
+async fn dismiss_overtaken(
+    State(server): Shared,
+    Path(slug): Path<Slug>,
+    Form(fields): Form<Fields>,
+) -> Response {
+    let tab = match fields.contains_key("reviewing") {
+        true => Tab::Review,
+        false => Tab::Conversation,
+    };
+    let path = tab.path(&slug);
+    let back = path.clone();
+    let work = move |server: &Server, site: &mut Site| {
+        let kept: String = forms::required(&fields, "kept")?;
+        Dismissals::of(&server.config, site.signer()?, &slug)?.add(&kept)?;
+        Ok(Redirect::to(&format!("{path}?token={}", site.token)).into_response())
     };
     server.respond(back, String::new(), work).await
 }
@@ -335,11 +375,8 @@ async fn waiting(State(server): Shared) -> Response {
 /// Answers with the version once it is no longer `since`, or after a while.
 async fn changes(State(server): Shared, Query(query): Query<Fields>) -> String {
     let since = query.get("since").and_then(|since| since.parse().ok());
-    let mut versions = server.version.subscribe();
-    let _ = tokio::time::timeout(
-        LONG_POLL,
-        versions.wait_for(|version| Some(*version) != since),
-    )
-    .await;
-    server.version.borrow().to_string()
+    let mut news = server.news.subscribe();
+    let _ =
+        tokio::time::timeout(LONG_POLL, news.wait_for(|news| Some(news.version) != since)).await;
+    server.news.borrow().version.to_string()
 }

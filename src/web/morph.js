@@ -61,6 +61,30 @@ function isOnScreen(element) {
   return height > 0 && bottom > 0 && top < innerHeight;
 }
 
+/** What holds words to read. Headings are left out, since a list can grow between one and the words under it. */
+const PASSAGES = "main :is(p, li, pre, small, .line)";
+
+/** @typedef {{ top: number, find: () => Element | null | undefined }} Mark A place on the screen, and what was there. */
+
+/** @type {(element: Element) => Mark} */
+function markById(element) {
+  const { id } = element;
+  return { top: element.getBoundingClientRect().top, find: () => document.getElementById(id) };
+}
+
+/** @type {(element: Element) => Mark} An element with no id can be given its neighbour's words, so it is known by its own. */
+function markByWords(element) {
+  const [words, within] = [element.textContent, element.closest("[id]")?.id ?? ""];
+  const find = () => {
+    const candidates = [element, ...(document.getElementById(within)?.querySelectorAll(PASSAGES) ?? [])];
+    return candidates.find((candidate) => candidate.isConnected && candidate.textContent === words);
+  };
+  return { top: element.getBoundingClientRect().top, find };
+}
+
+/** @type {(selector: string) => Element[]} At the very top there are none, so that the reader is shown what arrives there. */
+const inView = (selector) => (scrollY > 0 ? [...document.querySelectorAll(selector)].filter(isOnScreen) : []);
+
 /**
  * Runs `change`, and then puts what the reader was looking at back where it was.
  * @param {() => void} change
@@ -69,10 +93,8 @@ export function keepingPlace(change) {
   const focused = document.activeElement;
   const caret = focused instanceof HTMLTextAreaElement ? focused : null;
   const [start, end] = [caret?.selectionStart ?? 0, caret?.selectionEnd ?? 0];
-  // At the very top, the reader is shown what arrives there.
-  const inView = scrollY > 0 ? [...document.querySelectorAll("main [id]:not(:has([id]))")].filter(isOnScreen) : [];
   const typedIn = caret && isOnScreen(caret) ? [caret] : [];
-  const marks = [...typedIn, ...inView].map((element) => ({ id: element.id, top: element.getBoundingClientRect().top }));
+  const marks = [...typedIn.map(markById), ...inView(PASSAGES).map(markByWords), ...inView("main [id]:not(:has([id]))").map(markById)];
   // A comment on a line that is gone has joined the review's own text.
   const heir = caret?.name.startsWith("line-") ? "review-text" : "";
 
@@ -88,8 +110,8 @@ export function keepingPlace(change) {
       return;
     }
   }
-  for (const { id, top } of marks) {
-    const now = document.getElementById(id)?.getBoundingClientRect();
+  for (const { find, top } of marks) {
+    const now = find()?.getBoundingClientRect();
     if (!now?.height) continue;
     scrollBy(0, now.top - top);
     return;

@@ -1,19 +1,22 @@
 //! The forms that a debate offers a person now, each with what they have typed in it.
 
 use super::hints;
+use super::rulings::{self, Outdated};
 use super::site::Site;
-use super::typing::{self, Fields, FormKind, KeptForms};
+use super::typing::{self, Fields, FormKind, Kept, KeptForms};
 use crate::app::people::{guests, resolve};
 use crate::app::{App, shown};
 use crate::error::{Notice, Result};
 use crate::protocol::frozen::wording;
 use crate::protocol::point::PointId;
-use crate::protocol::{Entry, History, Kind, Slug};
+use crate::protocol::{Entry, Format, History, Kind, Slug};
 
 /// A form that was sent, and not signed.
 pub struct Refusal {
     pub kind: FormKind,
     pub why: String,
+    /// The lines whose comments were signed before the rest was refused.
+    pub signed_lines: Vec<usize>,
     pub fields: Fields,
 }
 
@@ -28,6 +31,10 @@ pub struct Offer {
     /// The form was begun for something that has been replaced since.
     pub is_carried: bool,
     pub refusal: Option<String>,
+    /// The lines whose comments were signed before that refusal.
+    pub signed_lines: Vec<usize>,
+    /// What was typed in the same form in other tabs.
+    pub other_texts: Vec<String>,
     fields: Fields,
 }
 
@@ -37,6 +44,12 @@ pub struct Offers {
     pub steer: Offer,
     pub review: Offer,
     pub rulable: Vec<PointId>,
+    /// The chosen rulings whose points have changed since.
+    pub outdated: Vec<Outdated>,
+    /// The rulings are signed as the answer to the open question.
+    pub rulings_answer: bool,
+    /// The cap on rounds, if it is reached and can be raised.
+    pub reached_cap: Option<u32>,
 }
 
 impl Offers {
@@ -49,16 +62,14 @@ impl Offers {
         let slug = &history.header.slug;
         let typing = site
             .name
-            .as_deref()
-            .map(|name| KeptForms::of(&app.store.config, name, slug));
+            .as_ref()
+            .map(|_| KeptForms::of(&app.store.config, site, slug));
         let typing = typing.transpose()?;
         let offer = |kind, is_due, subject: Option<&Entry>| {
             let refusal = refusal.filter(|refusal| refusal.kind == kind);
-            let fields = match (refusal, &typing) {
-                (Some(refusal), _) => refusal.fields.clone(),
-                (None, Some(typing)) => typing.get(kind),
-                (None, None) => Fields::new(),
-            };
+            let kept = typing
+                .as_ref()
+                .map_or_else(Kept::default, |typing| typing.get(kind));
             let mut offer = Offer {
                 kind,
                 is_due,
@@ -66,7 +77,9 @@ impl Offers {
                 about: subject.map(identity).unwrap_or_default(),
                 is_carried: false,
                 refusal: refusal.map(|refusal| refusal.why.clone()),
-                fields,
+                signed_lines: refusal.map_or_else(Vec::new, |refusal| refusal.signed_lines.clone()),
+                other_texts: kept.others.iter().map(typing::as_text).collect(),
+                fields: refusal.map_or(kept.fields, |refusal| refusal.fields.clone()),
             };
             offer.carry_over(app, slug);
             offer
@@ -77,17 +90,25 @@ impl Offers {
         let rulable = resolve::rulable(history);
         let conclusion = history.state.standing_conclusion();
         let conclusion = conclusion.and_then(|conclusion| history.entry(conclusion.n));
+        // A question in words has a form of its own, and rulings leave it open. Only format 1 cannot do that.
+        let rulings_answer =
+            asks_for_rulings || question.is_some() && history.header.format == Format::V1;
+        let can_raise_cap = history.state.is_at_cap() && resolve::require_rulable(history).is_ok();
+        let mut resolve = offer(
+            FormKind::Resolve,
+            asks_for_rulings || can_raise_cap || !rulable.is_empty(),
+            question.filter(|_| rulings_answer),
+        );
         Ok(Self {
+            outdated: rulings::bring_up_to_date(app, history, &rulable, &mut resolve.fields),
+            rulings_answer,
+            reached_cap: can_raise_cap.then_some(history.state.cap),
             answer: offer(
                 FormKind::Answer,
                 question.is_some() && !asks_for_rulings,
                 question,
             ),
-            resolve: offer(
-                FormKind::Resolve,
-                asks_for_rulings || !rulable.is_empty(),
-                question,
-            ),
+            resolve,
             steer: offer(FormKind::Steer, !history.state.has_ended(), None),
             review: offer(FormKind::Review, conclusion.is_some(), conclusion),
             rulable,

@@ -3,47 +3,59 @@
 use askama::Template;
 
 use super::hints;
+use super::overtaken;
+use super::paging::Paging;
 use super::site::Site;
+use super::typing::Fields;
 use crate::app::App;
 use crate::app::debate::list::List;
 use crate::app::debate::search::{self, Hit, Search};
 use crate::app::decisions::list::ListDecisions;
 use crate::app::people::inbox::{Item, ReadInbox};
 use crate::error::{Error, Notice, Result};
+use crate::protocol::Slug;
 use crate::protocol::frozen::text::printable;
 use crate::render::html::to_text;
-use crate::render::terminal::decisions::{self, ListedDecision};
+use crate::render::terminal::decisions::ListedDecision;
 use crate::render::terminal::listing;
 use crate::report::words;
 use crate::store::index::Row;
-
-const MOST_ROWS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "home.html")]
 struct Home<'a> {
     site: &'a Site,
     inbox: Vec<Item>,
+    /// The slug and title of each debate in which something that this person signed was overtaken.
+    overtaken: Vec<(Slug, String)>,
     /// Each with its state and age.
     debates: Vec<(Row, String, String)>,
-    older: usize,
+    paging: Paging,
 }
 
-pub fn home(app: &App, site: &Site) -> Result<String> {
-    let rows = List::default().run(app)?;
-    let now = chrono::Utc::now().timestamp_micros();
-    let described = |mut row: Row| {
+pub fn home(app: &App, site: &Site, query: &Fields) -> Result<String> {
+    let mut rows = List::default().run(app)?;
+    for row in &mut rows {
         row.title = printable(&row.title).into_owned();
+    }
+    let now = chrono::Utc::now().timestamp_micros();
+    let described = |row: Row| {
         let state = listing::state_of(&row);
         let age = words::age((now - row.active_us) / 1_000_000);
         (row, state, age)
     };
     let name = site.name.as_deref();
+    let lost_in = name.map(|name| overtaken::debates(app, name)).transpose()?;
+    let lost_in = lost_in.unwrap_or_default();
+    let mut paging = Paging::of(query);
     Ok(to_text(&Home {
         site,
         inbox: ReadInbox { name }.run_quietly(app)?,
-        older: rows.len().saturating_sub(MOST_ROWS),
-        debates: rows.into_iter().take(MOST_ROWS).map(described).collect(),
+        overtaken: (rows.iter().filter(|row| lost_in.contains(&row.slug)))
+            .map(|row| (row.slug.clone(), row.title.clone()))
+            .collect(),
+        debates: paging.cut(rows).map(described).collect(),
+        paging,
     }))
 }
 
@@ -52,30 +64,24 @@ pub fn home(app: &App, site: &Site) -> Result<String> {
 struct DecisionsPage<'a> {
     site: &'a Site,
     all: bool,
-    /// Each with the words for what replaced it.
-    decisions: Vec<(ListedDecision, Option<String>)>,
-    older: usize,
+    decisions: Vec<ListedDecision>,
+    paging: Paging,
     code_reviews: usize,
 }
 
-pub fn decisions(app: &App, site: &Site, list: ListDecisions) -> Result<String> {
+pub fn decisions(app: &App, site: &Site, list: ListDecisions, query: &Fields) -> Result<String> {
     let all = list.all;
     let found = list.run(app)?;
     let shown = |listed: ListedDecision| {
-        let superseded = decisions::superseded(&listed.successors);
         let decision = printable(&listed.decision).into_owned();
-        (ListedDecision { decision, ..listed }, superseded)
+        ListedDecision { decision, ..listed }
     };
+    let mut paging = Paging::of(query);
     Ok(to_text(&DecisionsPage {
         site,
         all,
-        older: found.listed.len().saturating_sub(MOST_ROWS),
-        decisions: found
-            .listed
-            .into_iter()
-            .take(MOST_ROWS)
-            .map(shown)
-            .collect(),
+        decisions: paging.cut(found.listed).map(shown).collect(),
+        paging,
         code_reviews: found.code_reviews,
     }))
 }
@@ -94,21 +100,22 @@ struct SearchPage<'a> {
     query: &'a str,
     /// `None` if there is nothing to search for.
     hits: Option<Vec<Found>>,
-    more: bool,
+    paging: Paging,
 }
 
-pub fn search(app: &App, site: &Site, query: &str) -> Result<String> {
+pub fn search(app: &App, site: &Site, fields: &Fields) -> Result<String> {
+    let query = fields.get("q").map_or("", String::as_str);
     let mut page = SearchPage {
         site,
         query,
         hits: None,
-        more: false,
+        paging: Paging::of(fields),
     };
     let terms = search::terms(query);
     if !terms.is_empty() {
         let found = Search {
             query,
-            limit: MOST_ROWS,
+            limit: page.paging.rows_needed(),
         }
         .run(app)?;
         let shown = |hit: Hit| Found {
@@ -120,8 +127,7 @@ pub fn search(app: &App, site: &Site, query: &str) -> Result<String> {
                 ..hit
             },
         };
-        page.more = found.more;
-        page.hits = Some(found.hits.into_iter().map(shown).collect());
+        page.hits = Some(page.paging.cut(found.hits).map(shown).collect());
     }
     Ok(to_text(&page))
 }

@@ -4,12 +4,19 @@ use crate::app::App;
 use crate::app::people::inbox::{Item, ReadInbox};
 use crate::error::{Error, Result};
 use crate::protocol::frozen::text::printable;
+use crate::protocol::names;
+
+pub const VISIT_BYTES: usize = 8;
 
 pub struct Site {
     pub token: String,
     pub name: Option<String>,
     pub version: u64,
     pub offline: bool,
+    /// Nothing can be fetched just now.
+    pub is_cut_off: bool,
+    /// Names one loading of a page in one of the browser's tabs. It lasts through the page's live updates.
+    pub visit: String,
     /// The open questions that this person can answer, in all debates.
     pub questions: Vec<Item>,
 }
@@ -20,6 +27,15 @@ impl Site {
             Error::usage("this server only reads")
                 .hint("name yourself with `debate config user NAME`, and start it again")
         })
+    }
+
+    /// A visit's name goes into a file's, so any that this server cannot have made is ignored.
+    pub fn continue_visit(&mut self, visit: Option<&String>) {
+        if let Some(visit) = visit
+            && names::is_hex(visit, 2 * VISIT_BYTES)
+        {
+            self.visit.clone_from(visit);
+        }
     }
 
     pub fn find_questions(&mut self, app: &App) -> Result<()> {

@@ -11,6 +11,8 @@ const KEEPALIVE_BYTES = 60_000;
 const unsaved = new Set();
 /** @type {Set<HTMLFormElement>} The forms that were edited since the server was last asked for the page. */
 let edited = new Set();
+/** Whether one of those edits chose a ruling. */
+let hasChosen = false;
 /** @type {Promise<void> | null} */
 let saving = null;
 
@@ -42,16 +44,19 @@ function saved() {
 export async function handOver() {
   await saved();
   edited = new Set();
+  hasChosen &&= unsaved.size > 0;
 }
 
 /**
- * Whether `page` was made too early to know of text in a form that it replaces.
+ * Whether `page` was made too early to know of input that it would drop, or tie to something else.
  * @param {Document} page
  */
 export function wouldLoseText(page) {
+  // A ruling is on a point as one commit has it.
+  const ties = ["about", "source", ...(hasChosen ? ["shown"] : [])];
   return [...edited, ...unsaved].some((form) => {
     const fresh = /** @type {HTMLFormElement | null} */ (page.getElementById(form.id));
-    return !fresh || hiddenValue(fresh, "about") !== hiddenValue(form, "about");
+    return !fresh || ties.some((name) => hiddenValue(fresh, name) !== hiddenValue(form, name));
   });
 }
 
@@ -79,6 +84,7 @@ document.addEventListener("input", ({ target }) => {
   if (!form) return;
   unsaved.add(form);
   edited.add(form);
+  hasChosen ||= target instanceof HTMLSelectElement;
   saved();
 });
 

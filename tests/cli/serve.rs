@@ -203,13 +203,24 @@ fn a_review_that_is_refused_halfway_keeps_only_what_was_not_signed() {
     let (_, rest) = shown.split_once(r#"name="about" value=""#).unwrap();
     let about = rest.split('"').next().unwrap();
     let secret = format!("ghp_{}", "a1B2c3D4e5F6".repeat(3));
-    let form =
-        format!("form=review&about={about}&on=2&verdict=approve&line-1=Sound.&line-2={secret}");
-    assert_eq!(submit(port, &path, &form).0, 422);
+    let form = format!(
+        "form=review&visit=0123456789abcdef&about={about}&on=2&verdict=approve&line-1=Sound."
+    );
+    let (status, _, shown) = submit(port, &path, &format!("{form}&line-2={secret}"));
+    assert!(
+        status == 422 && shown.contains("your comment on line 2"),
+        "{shown}"
+    );
+    assert_eq!(here.blocks("t").len(), 2);
+    let (status, _, shown) = submit(port, &path, &format!("{form}&line-9=Astray.&text=Rest."));
+    assert!(
+        status == 422 && shown.contains("on line 1 is signed, and the rest is not"),
+        "{shown}"
+    );
     assert_eq!(here.each("t", "body").last().unwrap(), "Sound.");
     let shown = page(port, &path);
     assert!(
-        shown.contains(&format!("{secret}</textarea>")) && !shown.contains("Sound.</textarea>"),
+        shown.contains("Rest.</textarea>") && !shown.contains("Sound.</textarea>"),
         "{shown}"
     );
 }

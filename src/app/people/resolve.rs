@@ -95,11 +95,18 @@ impl Resolution {
 impl Resolve<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
         keeping(&app.store.config, self.resolution.remark.as_deref(), || {
-            self.answer(app)
+            self.sign(app, true)
         })
     }
 
-    fn answer(&self, app: &App) -> Result<Written> {
+    /// Leaves open any question that is. Format 1 has no such rulings, and takes them as the answer.
+    pub fn run_as_steer(self, app: &App) -> Result<Written> {
+        keeping(&app.store.config, self.resolution.remark.as_deref(), || {
+            self.sign(app, false)
+        })
+    }
+
+    fn sign(&self, app: &App, may_answer: bool) -> Result<Written> {
         let held = shown::held(app, self.topic);
         let mut history = app
             .open(self.topic, Freshness::Known)?
@@ -115,7 +122,9 @@ impl Resolve<'_> {
             require_rulable(&history)?;
         }
         let text = self.resolution.to_text(&history)?;
-        if !self.is_an_answer(app, &history, &text) {
+        let is_an_answer = history.header.format == Format::V1
+            || may_answer && self.is_an_answer(app, &history, &text);
+        if !is_an_answer {
             let steer = Steer {
                 topic: self.topic,
                 text: &text,
@@ -156,7 +165,7 @@ impl Resolve<'_> {
         let is_repeated =
             last_move.is_some_and(|last| last.kind() == Kind::Answer && last.block.body == text);
         match &self.resolution.on {
-            _ if is_repeated || history.header.format == Format::V1 => true,
+            _ if is_repeated => true,
             Some(Pin::Block(_)) => true,
             Some(Pin::Commit(commit)) => shown::history_at(app, &history.header.slug, commit)
                 .is_none_or(|then| {

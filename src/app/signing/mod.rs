@@ -15,4 +15,4 @@ pub mod sealing;
 mod seen;
 pub mod sending;
 pub mod sign;
-mod sign_off;
+pub mod sign_off;

@@ -143,7 +143,7 @@ fn latest<'a>(history: &'a History, spoken: &Move) -> Option<&'a Entry> {
 }
 
 /// All that a ruling takes up: the point, and what the seat that it names has said of it.
-fn ruled_words(point: &Point, ruling: Option<&Ruling>) -> String {
+pub fn ruled_words(point: &Point, ruling: Option<&Ruling>) -> String {
     let mut words = point.text.clone();
     words.extend(point.severity.map(|rating| format!(" ({})", rating.word())));
     words.extend(point.fix.as_ref().map(|fix| format!(" Fix: {fix}")));
