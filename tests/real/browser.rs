@@ -51,3 +51,13 @@ fn a_review_works_as_on_a_forge() {
 fn pages_read_well_on_any_screen() {
     passes("reading");
 }
+
+#[test]
+fn nothing_is_lost_when_things_happen_at_once() {
+    passes("faults");
+}
+
+#[test]
+fn old_decisions_and_points_can_be_found() {
+    passes("finding");
+}
