@@ -234,6 +234,11 @@ impl<'a> PointReport<'a> {
         self.fate != Fate::Dropped
     }
 
+    /// Critical and major findings block a change, as they do with `--fail-on major`.
+    pub fn blocks(&self) -> bool {
+        self.stands() && self.gravity().is_argued()
+    }
+
     /// Such as `3.1 (codex, in its role, major)`.
     pub fn label(&self) -> String {
         let (point, severity) = (self.point, self.severity.map(Severity::word));

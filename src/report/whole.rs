@@ -325,11 +325,9 @@ impl<'a> Report<'a> {
     }
 }
 
-/// What the findings of a review amount to. Critical and major ones block, as they do with `--fail-on major`.
+/// What the findings of a review amount to.
 fn verdict(history: &History, points: &[PointReport], gaps: &[String]) -> String {
-    let blocking = points
-        .iter()
-        .filter(|point| point.stands() && point.gravity().is_argued());
+    let blocking = points.iter().filter(|point| point.blocks());
     match blocking.count() {
         0 if history.drift.is_some() => {
             "Nothing blocked the code that was reviewed, but the code here is different".to_owned()

@@ -41,6 +41,21 @@ pub struct DiffLine {
     pub old_line: Option<usize>,
 }
 
+/// A hunk whose lines know their numbers.
+pub struct NumberedHunk<'a> {
+    pub heading: &'a str,
+    pub lines: Vec<NumberedLine<'a>>,
+}
+
+pub struct NumberedLine<'a> {
+    /// A space, `+`, `-`, or `\` for git's remark on a missing line break.
+    pub sign: char,
+    /// Its number, from 1, in each version that has it.
+    pub old: Option<usize>,
+    pub new: Option<usize>,
+    pub text: &'a str,
+}
+
 pub fn parse(diff: &str) -> Vec<FileDiff<'_>> {
     let mut files: Vec<FileDiff> = Vec::new();
     for line in diff.split_terminator('\n') {
@@ -60,6 +75,32 @@ pub fn parse(diff: &str) -> Vec<FileDiff<'_>> {
 }
 
 impl<'a> Hunk<'a> {
+    fn numbered(&self) -> NumberedHunk<'a> {
+        let (mut old, mut new) = (self.old_before + 1.., self.new_before + 1..);
+        let numbered = |line: &&'a str| {
+            let mut characters = line.chars();
+            let sign = characters.next().unwrap_or(' ');
+            NumberedLine {
+                sign,
+                old: if matches!(sign, '+' | '\\') {
+                    None
+                } else {
+                    old.next()
+                },
+                new: if matches!(sign, '-' | '\\') {
+                    None
+                } else {
+                    new.next()
+                },
+                text: characters.as_str(),
+            }
+        };
+        NumberedHunk {
+            heading: self.heading,
+            lines: self.lines.iter().map(numbered).collect(),
+        }
+    }
+
     /// Its lines without their signs, but for those that have this sign.
     fn without(&self, sign: char) -> impl Iterator<Item = &'a str> {
         let kept = self
@@ -198,22 +239,8 @@ impl<'a> FileDiff<'a> {
             .flat_map(|hunk| (hunk.new_before..).zip(hunk.without('-')))
     }
 
-    /// Its hunks for a reader who must cite them: each line that the new file has comes after its number there.
-    pub fn numbered_hunks(&self) -> String {
-        let mut text = String::new();
-        for hunk in &self.hunks {
-            text.extend([hunk.heading, "\n"]);
-            let mut number = hunk.new_before;
-            for line in &hunk.lines {
-                text += &if line.starts_with(['-', '\\']) {
-                    format!("{:4} {line}\n", "")
-                } else {
-                    number += 1;
-                    format!("{number:4} {line}\n")
-                };
-            }
-        }
-        text
+    pub fn numbered_hunks(&self) -> Vec<NumberedHunk<'a>> {
+        self.hunks.iter().map(Hunk::numbered).collect()
     }
 
     /// The file's lines after the change, where `added` makes a line of a text. `None` if the hunks do not fit the old ones.
@@ -240,6 +267,19 @@ impl<'a> FileDiff<'a> {
     }
 }
 
+/// Hunks for a reader who must cite them: each line that the new file has comes after its number there.
+pub fn hunks_to_text(hunks: &[NumberedHunk]) -> String {
+    let mut text = String::new();
+    for hunk in hunks {
+        text.extend([hunk.heading, "\n"]);
+        for line in &hunk.lines {
+            let number = line.new.map(|new| new.to_string()).unwrap_or_default();
+            text += &format!("{number:>4} {}{}\n", line.sign, line.text);
+        }
+    }
+    text
+}
+
 /// The diff for a reader who must cite it.
 pub fn numbered(diff: &str) -> String {
     let mut text = String::new();
@@ -255,7 +295,7 @@ pub fn numbered(diff: &str) -> String {
                 .filter(is_told)
                 .flat_map(|line| [*line, "\n"]),
         );
-        text += &file.numbered_hunks();
+        text += &hunks_to_text(&file.numbered_hunks());
     }
     text.pop();
     text

@@ -6,9 +6,9 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use similar::{Algorithm, DiffOp, DiffTag};
+use similar::{Algorithm, ChangeTag, DiffOp, DiffTag};
 
-use super::diff::{self, FileDiff};
+use super::diff::{self, FileDiff, NumberedHunk, NumberedLine};
 use crate::protocol::acts::Citation;
 use crate::protocol::source::Revision;
 
@@ -29,6 +29,14 @@ pub struct Interdiff<'a> {
     after: Vec<FileDiff<'a>>,
     /// The files that differ between the two bases. `None` if that is not known.
     base_changes: Option<HashSet<String>>,
+}
+
+/// How one file differs between the revisions.
+pub struct FileChange<'a> {
+    pub path: String,
+    /// What the hunks do not tell, as a clause to follow the path.
+    pub note: Option<&'static str>,
+    pub hunks: Vec<NumberedHunk<'a>>,
 }
 
 /// One file in both revisions, and the steps from the one to the other.
@@ -97,6 +105,22 @@ impl<'a> Interdiff<'a> {
 
     /// What differs, with each line numbered as the later revision has it. Empty if nothing that is shown does.
     pub fn to_text(&self) -> String {
+        let told = |file: FileChange| {
+            let note = file
+                .note
+                .map(|note| format!(", {note}"))
+                .unwrap_or_default();
+            let hunks = diff::hunks_to_text(&file.hunks);
+            format!("File {}{note}\n{hunks}", file.path)
+                .trim_end_matches('\n')
+                .to_owned()
+        };
+        let files: Vec<String> = self.files().into_iter().map(told).collect();
+        files.join("\n")
+    }
+
+    /// The files that differ.
+    pub fn files(&self) -> Vec<FileChange<'a>> {
         let is_same_file = |one: &FileDiff, other: &FileDiff| match &one.old {
             Some(_) => one.old == other.old,
             None => other.old.is_none() && one.new == other.new,
@@ -115,17 +139,17 @@ impl<'a> Interdiff<'a> {
                 .filter(is_gone)
                 .map(|file| (Some(file), None)),
         );
-        let told = pairs
+        pairs
             .into_iter()
-            .filter_map(|(before, after)| self.of_file(before, after));
-        told.collect::<Vec<_>>().join("\n")
+            .filter_map(|(before, after)| self.of_file(before, after))
+            .collect()
     }
 
     fn of_file(
         &self,
         before: Option<&FileDiff<'a>>,
         after: Option<&FileDiff<'a>>,
-    ) -> Option<String> {
+    ) -> Option<FileChange<'a>> {
         let path = after.or(before)?.path();
         let lines = |file: &FileDiff<'a>| {
             file.hunks
@@ -133,41 +157,41 @@ impl<'a> Interdiff<'a> {
                 .flat_map(|hunk| hunk.lines.clone())
                 .collect::<Vec<_>>()
         };
-        let (note, text) = match (
+        let (note, hunks) = match (
             self.versions(after.or(before)?.old.as_ref(), before, after, 0),
             before,
             after,
         ) {
             (_, Some(old), Some(new)) if old.new != new.new && new.new.is_none() => {
-                (", which is now deleted", String::new())
+                (Some("which is now deleted"), Vec::new())
             }
             (_, Some(old), None) if old.old.is_none() => {
-                (", which is no longer added", String::new())
+                (Some("which is no longer added"), Vec::new())
             }
             (_, _, Some(new))
                 if new.left_out.is_some() && before.is_none_or(|old| old.head != new.head) =>
             {
-                (", whose change is not shown", String::new())
+                (Some("whose change is not shown"), Vec::new())
             }
-            (Some(versions), ..) => match versions.to_text() {
-                text if !text.is_empty() => ("", text),
+            (Some(versions), ..) => match versions.hunks() {
+                hunks if !hunks.is_empty() => (None, hunks),
                 _ if before.map(|old| &old.new) != after.map(|new| &new.new) => {
-                    (", whose name or mode differs", String::new())
+                    (Some("whose name or mode differs"), Vec::new())
                 }
                 _ => return None,
             },
             (None, Some(old), Some(new)) if lines(old) == lines(new) => return None,
             (None, _, Some(new)) => (
-                ", whose base has changed too, so this is all of its change",
+                Some("whose base has changed too, so this is all of its change"),
                 new.numbered_hunks(),
             ),
-            (None, _, None) => (", which the change no longer touches", String::new()),
+            (None, _, None) => (Some("which the change no longer touches"), Vec::new()),
         };
-        Some(
-            format!("File {path}{note}\n{text}")
-                .trim_end_matches('\n')
-                .to_owned(),
-        )
+        Some(FileChange {
+            path: path.to_owned(),
+            note,
+            hunks,
+        })
     }
 
     /// `None` unless both diffs are of the same file, which the base has at `origin`. Each version has at least `least` lines.
@@ -219,7 +243,7 @@ impl<'a> Interdiff<'a> {
     }
 }
 
-impl Versions<'_> {
+impl<'a> Versions<'a> {
     fn place_of(&self, line: usize) -> Option<usize> {
         let step = self
             .steps
@@ -229,21 +253,32 @@ impl Versions<'_> {
             .then(|| step.new_range().start + line - step.old_range().start)
     }
 
-    fn to_text(&self) -> String {
-        let mut text = String::new();
-        for hunk in similar::group_diff_ops(self.steps.clone(), CONTEXT_LINES) {
-            text += "@@\n";
-            for change in hunk
+    fn hunks(&self) -> Vec<NumberedHunk<'a>> {
+        let line = |change: similar::Change<Line<'a>>| {
+            let Line::Shown(text) = change.value() else {
+                return None;
+            };
+            Some(NumberedLine {
+                sign: match change.tag() {
+                    ChangeTag::Equal => ' ',
+                    ChangeTag::Delete => '-',
+                    ChangeTag::Insert => '+',
+                },
+                old: change.old_index().map(|place| place + 1),
+                new: change.new_index().map(|place| place + 1),
+                text,
+            })
+        };
+        let hunk = |steps: Vec<DiffOp>| NumberedHunk {
+            heading: "@@",
+            lines: steps
                 .iter()
                 .flat_map(|step| step.iter_changes(&self.before, &self.after))
-            {
-                if let Line::Shown(line) = change.value() {
-                    let number = change.new_index().map(|place| (place + 1).to_string());
-                    text += &format!("{:>4} {}{line}\n", number.unwrap_or_default(), change.tag());
-                }
-            }
-        }
-        text
+                .filter_map(line)
+                .collect(),
+        };
+        let groups = similar::group_diff_ops(self.steps.clone(), CONTEXT_LINES);
+        groups.into_iter().map(hunk).collect()
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::report::{self, Report};
 use askama::Template;
 
+use super::code::{CodePage, CodeRequest};
 use super::hints;
 use super::offers::{Offers, Refusal};
 use super::overtaken::{self, Overtaken};
@@ -19,7 +20,7 @@ use crate::protocol::frozen::text::printable;
 use crate::protocol::frozen::wording;
 use crate::protocol::point::PointStatus;
 use crate::protocol::{Attr, Entry, History, Slug};
-use crate::render::html::{Card, Dispute, View, markdown, printable_titles, to_text};
+use crate::render::html::{Card, CodeReview, Dispute, View, markdown, printable_titles, to_text};
 use crate::render::terminal::review;
 use crate::store::index::Successor;
 use crate::system::http::escaped_path;
@@ -57,6 +58,7 @@ pub struct PageRequest {
     /// The conclusion that a page first showed, when that page asks to be brought up to date.
     pub read: Option<String>,
     pub refusal: Option<Refusal>,
+    pub code: CodeRequest,
 }
 
 /// What the templates of both tabs share.
@@ -111,6 +113,7 @@ struct Line {
 struct ReviewPage<'a> {
     site: &'a Site,
     page: Frame<'a>,
+    code: Option<CodeReview>,
     /// The block under review.
     on: u32,
     lines: Vec<Line>,
@@ -144,8 +147,9 @@ pub fn page(app: &App, site: &Site, slug: &Slug, request: PageRequest) -> Result
         address += &format!("&read={}", escaped_path(read));
         offers.review.is_carried |= *read != offers.review.about;
     }
+    address += &request.code.query();
     let report = Report::of(&history);
-    let page = Frame {
+    let mut page = Frame {
         site,
         debate: View::of(&report, &app.store.trust),
         base: Tab::Conversation.path(slug),
@@ -162,9 +166,21 @@ pub fn page(app: &App, site: &Site, slug: &Slug, request: PageRequest) -> Result
             None => Vec::new(),
         },
     };
+    let code = CodePage {
+        app,
+        site,
+        report: &report,
+        base: page.base.clone(),
+    };
+    code.link_diffs(&mut page.debate.turns);
     Ok(match request.tab {
         Tab::Conversation => to_text(&conversation(app, &report, page)),
-        Tab::Review => to_text(&review(app, &history, page)),
+        Tab::Review => {
+            let signed = (page.receipt.as_ref())
+                .and_then(|receipt| Some((receipt.n?, receipt.is_sound, receipt.words.as_str())));
+            let code = code.review(&request.code, signed)?;
+            to_text(&review(app, &history, page, code))
+        }
     })
 }
 
@@ -282,7 +298,12 @@ fn conversation<'a>(app: &App, report: &Report, page: Frame<'a>) -> Conversation
     }
 }
 
-fn review<'a>(app: &App, history: &History, page: Frame<'a>) -> ReviewPage<'a> {
+fn review<'a>(
+    app: &App,
+    history: &History,
+    page: Frame<'a>,
+    code: Option<CodeReview>,
+) -> ReviewPage<'a> {
     let subject = report::subject(history);
     let on = subject.map_or(0, |subject| subject.n);
     // A review's verdict is no text of that block, so it has no lines to comment on.
@@ -325,6 +346,7 @@ fn review<'a>(app: &App, history: &History, page: Frame<'a>) -> ReviewPage<'a> {
     ReviewPage {
         site: page.site,
         page,
+        code,
         on,
         lines,
         shows_source,

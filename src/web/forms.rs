@@ -41,7 +41,7 @@ fn text_in(fields: &Fields, name: &str) -> Option<String> {
         .filter(|text| !text.trim().is_empty())
 }
 
-fn text(fields: &Fields) -> Option<String> {
+pub fn text(fields: &Fields) -> Option<String> {
     text_in(fields, "text")
 }
 
@@ -61,7 +61,7 @@ fn pin(fields: &Fields, block: &str) -> Result<Pin> {
     optional(fields, "shown")?.map_or_else(|| required(fields, block).map(Pin::Block), Ok)
 }
 
-fn unreadable(name: &str) -> Error {
+pub fn unreadable(name: &str) -> Error {
     Error::usage(format!("the form's `{name}` cannot be read")).hint("load the page again")
 }
 

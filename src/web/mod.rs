@@ -3,8 +3,10 @@
 //! This file has the routes. `debate` and `pages` make the pages from the local copy, while `background` talks to the
 //! remote. `offers` says which forms a page has, and `forms` turns a submitted one into a request. `typing` keeps
 //! what is not signed yet, and `overtaken` finds what was signed and then lost a race.
+//! `code` adds a review's diff to its page, and `triage` has the forms on its findings.
 
 mod background;
+mod code;
 mod debate;
 mod forms;
 mod guard;
@@ -15,6 +17,7 @@ mod pages;
 mod paging;
 mod rulings;
 mod site;
+mod triage;
 mod typing;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -29,6 +32,7 @@ use axum::routing::{get, post};
 use tokio::sync::watch;
 
 use self::background::News;
+use self::code::CodeRequest;
 use self::debate::{PageRequest, Tab};
 use self::guard::Pass;
 use self::offers::Refusal;
@@ -130,6 +134,8 @@ fn routes(server: Arc<Server>) -> Router {
         .route("/d/{slug}/steer", form(FormKind::Steer))
         .route("/d/{slug}/typing", post(keep_typing))
         .route("/d/{slug}/overtaken", post(dismiss_overtaken))
+        .route("/d/{slug}/triage", post(submit_triage))
+        .route("/d/{slug}/triage/typing", post(keep_reason))
         .route("/changes", get(changes))
         .route("/waiting", get(waiting))
         .route("/style.css", asset("css", STYLE.to_owned()));
@@ -211,12 +217,16 @@ impl Server {
         name: &str,
         fields: &mut Fields,
     ) -> Result<Written> {
+        self.write(|app| forms::sign(app, kind, slug, name, fields))
+    }
+
+    fn write(&self, sign: impl FnOnce(&App) -> Result<Written>) -> Result<Written> {
         let (notices, heard) = Notices::collected();
         let config = Config {
             notices,
             ..self.config.clone()
         };
-        let mut result = forms::sign(&App::new(config, self.offline)?, kind, slug, name, fields);
+        let mut result = sign(&App::new(config, self.offline)?);
         for notice in heard.try_iter() {
             // The person at the page may never look at the server's terminal.
             result = result.map_err(|error| error.hint(notice.worded(hints::word)));
@@ -260,6 +270,7 @@ async fn debate(
         signed: query.remove("signed"),
         read: query.remove("read"),
         refusal: None,
+        code: CodeRequest::of(&query),
     };
     let work = move |server: &Server, site: &mut Site| {
         site.continue_visit(query.get("visit"));
@@ -306,6 +317,7 @@ async fn submit(
             tab,
             signed: None,
             read: None,
+            code: CodeRequest::default(),
             refusal: Some(Refusal {
                 kind,
                 why: Notice::from(&error).worded(hints::word_beside_form),
@@ -363,6 +375,73 @@ async fn dismiss_overtaken(
         let kept: String = forms::required(&fields, "kept")?;
         Dismissals::of(&server.config, site.signer()?, &slug)?.add(&kept)?;
         Ok(Redirect::to(&format!("{path}?token={}", site.token)).into_response())
+    };
+    server.respond(back, String::new(), work).await
+}
+
+/// Dismisses, defers or restores a finding, and leads back to it in the diff that was shown.
+async fn submit_triage(
+    State(server): Shared,
+    Path(slug): Path<Slug>,
+    Form(fields): Form<Fields>,
+) -> Response {
+    let (path, text) = (Tab::Review.path(&slug), fields.get("text").cloned());
+    let back = path.clone();
+    let work = move |server: &Server, site: &mut Site| {
+        let (name, mut code) = (site.signer()?, CodeRequest::of(&fields));
+        let id = triage::finding(&fields)?;
+        let result = server.write(|app| triage::sign(app, &slug, name, id, &fields));
+        let unsigned = if result.is_ok() {
+            &Fields::new()
+        } else {
+            &fields
+        };
+        if let Err(error) = triage::KeptReasons::of(&server.config, name, &slug)?.keep(id, unsigned)
+        {
+            server.config.notices.tell(&error);
+        }
+        let error = match result {
+            Ok(written) => {
+                let (commit, diff) = (written.commit.unwrap_or_default(), code.query());
+                let next = format!("{path}?token={}&signed={commit}{diff}#signed", site.token);
+                return Ok(Redirect::to(&next).into_response());
+            }
+            Err(error) => error,
+        };
+        code.refusal = Some(triage::Refusal {
+            id,
+            why: Notice::from(&error).worded(hints::word_beside_form),
+            fields,
+        });
+        let request = PageRequest {
+            tab: Tab::Review,
+            signed: None,
+            read: None,
+            refusal: None,
+            code,
+        };
+        match server
+            .read(site)
+            .and_then(|app| debate::page(&app, site, &slug, request))
+        {
+            Ok(page) => Ok((status_of(&error), Html(page)).into_response()),
+            Err(_) => Err(error),
+        }
+    };
+    server.respond(back, text.unwrap_or_default(), work).await
+}
+
+/// Keeps the reason that a finding's form holds so far.
+async fn keep_reason(
+    State(server): Shared,
+    Path(slug): Path<Slug>,
+    Form(fields): Form<Fields>,
+) -> Response {
+    let back = Tab::Review.path(&slug);
+    let work = move |server: &Server, site: &mut Site| {
+        let kept = triage::KeptReasons::of(&server.config, site.signer()?, &slug)?;
+        kept.keep(triage::finding(&fields)?, &fields)?;
+        Ok(StatusCode::NO_CONTENT.into_response())
     };
     server.respond(back, String::new(), work).await
 }

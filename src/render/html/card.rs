@@ -1,12 +1,14 @@
 //! One block, as the pages show it.
 
 use super::body;
+use super::diff::{self, DiffLink};
+use super::markdown::markdown;
 use crate::identity::TrustList;
 use crate::protocol::block::STEER_NOTE;
 use crate::protocol::frozen::text::{cut, printable};
 use crate::protocol::frozen::wording;
 use crate::protocol::{Attr, Entry, History, Kind};
-use crate::report::words;
+use crate::report::{change, words};
 use crate::store::repo::objects::short;
 
 const SEAT_COLOURS: usize = 6;
@@ -27,6 +29,8 @@ pub struct Card {
     /// The line that a review is on, as it read then.
     pub quote: Option<String>,
     pub html: String,
+    /// Stands for the diff of a brief or a revision.
+    pub diff: Option<DiffLink>,
     /// The round that this block completed, with what was agreed and disputed.
     pub round: Option<(String, Vec<String>)>,
 }
@@ -47,6 +51,7 @@ impl Card {
         let author = speaker(history, entry);
         let mut marks = words::marks(entry);
         marks.retain(|mark| mark.strip_prefix("via ") != Some(author));
+        let revision = change::in_block(history, entry);
         Self {
             n: entry.n,
             author: author.to_owned(),
@@ -69,7 +74,8 @@ impl Card {
             trust: words::trust_of(history, entry, trust),
             usage: words::usage(entry),
             quote: quoted_line(history, entry),
-            html,
+            html: revision.as_ref().map_or(html, |revision| markdown(revision.words)),
+            diff: revision.as_ref().map(diff::link),
             round: None,
         }
     }

@@ -1,7 +1,13 @@
-//! A debate as HTML. Templates escape everything; the only markup let through is made here, from Markdown.
+//! A debate as HTML. Templates escape everything; the only markup let through is made here, from Markdown and
+//! from code.
 
 mod body;
 mod card;
+mod code_review;
+mod diff;
+mod diff_lines;
+mod finding;
+mod highlight;
 mod markdown;
 mod overview;
 mod thread;
@@ -10,6 +16,8 @@ mod view;
 use askama::Template;
 
 pub use self::card::Card;
+pub use self::code_review::CodeReview;
+pub use self::finding::{Alert, FindingForm};
 pub use self::markdown::markdown;
 pub use self::overview::Dispute;
 pub use self::view::View;
@@ -18,12 +26,16 @@ use crate::protocol::frozen::text::printable;
 use crate::protocol::{History, Kind};
 use crate::store::index::Successor;
 
-pub const STYLE: &str = include_str!("../../../templates/style.css");
+pub const STYLE: &str = concat!(
+    include_str!("../../../templates/style.css"),
+    include_str!("../../../templates/diff.css")
+);
 
 #[derive(Template)]
 #[template(path = "export.html")]
 struct Export<'a> {
     debate: &'a View,
+    code: Option<CodeReview>,
     successors: Vec<Successor>,
     style: &'a str,
     nonce: String,
@@ -33,8 +45,10 @@ struct Export<'a> {
 pub fn page(history: &History, trust: &TrustList, successors: Vec<Successor>) -> String {
     // No text of the debate can know the hash of the transcript that holds it.
     let nonce = crate::protocol::Block::bare(Kind::Note, &history.transcript).digest();
+    let report = crate::report::Report::of(history);
     to_text(&Export {
-        debate: &View::of(&crate::report::Report::of(history), trust),
+        debate: &View::of(&report, trust),
+        code: CodeReview::with_every_revision(&report),
         successors: printable_titles(successors),
         style: STYLE,
         nonce,

@@ -40,6 +40,8 @@ pub struct View {
     pub roles: Vec<(String, String)>,
     /// The heading and the HTML of the text that a reviewer reads.
     pub subject: Option<(String, String)>,
+    /// A seat wrote that text. A review's own verdict only repeats what stands above its diff.
+    pub has_written_summary: bool,
     pub overview: StateOfPlay,
     pub provenance: Vec<String>,
     /// The conclusion leaves no dissent.
@@ -110,6 +112,8 @@ impl View {
                     markdown(&document::body(report).join("\n\n")),
                 )
             }),
+            has_written_summary: (report.summary.as_ref())
+                .is_some_and(|summary| !summary.is_computed),
             overview: StateOfPlay::of(report),
             is_settled: words::is_settled(history),
             provenance: history

@@ -84,7 +84,7 @@ pub fn finding(report: &PointReport) -> Vec<String> {
 }
 
 /// A point that was merged into another, as its own author put it.
-fn merged_words(point: &Point) -> String {
+pub fn merged_words(point: &Point) -> String {
     let rating = point.severity.map(|rating| format!(", {}", rating.word()));
     let label = format!("{} ({}{})", point.id, point.by, rating.unwrap_or_default());
     let mut text = format!("As **{}**: {}", literal(&label), inline(&point.title));
@@ -248,7 +248,7 @@ fn said(comment: &Comment, columns: usize) -> String {
     }
 }
 
-fn credit(report: &PointReport) -> String {
+pub fn credit(report: &PointReport) -> String {
     let point = &report.point;
     let name = |seat: &&str| match report.marks.iter().find(|(marked, _)| marked == seat) {
         Some((_, mark)) => format!("{seat} ({mark})"),
