@@ -52,6 +52,7 @@ mod recovery;
 mod released;
 mod replies;
 mod review;
+mod review_page;
 mod review_scope;
 mod revisions;
 mod same_outcome;

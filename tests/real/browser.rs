@@ -61,3 +61,8 @@ fn nothing_is_lost_when_things_happen_at_once() {
 fn old_decisions_and_points_can_be_found() {
     passes("finding");
 }
+
+#[test]
+fn a_code_review_shows_each_finding_in_its_diff() {
+    passes("diff");
+}
