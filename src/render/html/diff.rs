@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::diff_lines::Hunk;
+use super::diff_lines::{Hunk, Row, Run};
 use super::highlight;
 use super::markdown::markdown;
 use crate::protocol::acts::Citation;
@@ -29,6 +29,8 @@ pub struct Diff {
     /// What it is against, and what it leaves out, as HTML.
     pub scope: String,
     pub files: Vec<File>,
+    /// It is drawn in a way that costs a browser less.
+    pub is_long: bool,
 }
 
 pub struct File {
@@ -114,6 +116,7 @@ impl Diff {
             id,
             title,
             scope,
+            is_long: files.iter().map(File::length).sum::<usize>() > LONG_DIFF,
             files,
         }
     }
@@ -130,8 +133,8 @@ impl Diff {
         self.files.len() <= LONG_LIST
     }
 
-    pub fn is_long(&self) -> bool {
-        self.files.iter().map(File::length).sum::<usize>() > LONG_DIFF
+    pub fn rows<'a>(&self, run: &'a Run) -> Vec<Row<'a>> {
+        run.rows(self.is_long)
     }
 
     /// Puts a finding at the lines that it cites. Gives whether the diff shows them.
@@ -200,23 +203,24 @@ fn notes(file: &FileDiff) -> Vec<String> {
     notes
 }
 
-/// Highlights what it can within `patience`, beginning with what a reader sees first. Gives whether that was all.
+/// Highlights for `patience`, first the findings' code and then the open files. Gives whether that was all.
 pub fn highlight_all<'a>(diffs: impl Iterator<Item = &'a mut Diff>, patience: Duration) -> bool {
     let mut hunks = Vec::new();
     for diff in diffs {
         let mut files: Vec<&mut File> = diff.files.iter_mut().collect();
-        files.sort_by_key(|file| (file.findings == 0, !file.is_open));
+        files.sort_by_key(|file| !file.is_open);
         for file in files {
             hunks.extend(file.hunks.iter_mut().map(|hunk| (file.path.as_str(), hunk)));
         }
     }
-    let (mut owners, mut passages) = (Vec::new(), Vec::new());
+    let mut wanted = Vec::new();
     for (owner, (path, hunk)) in hunks.iter().enumerate() {
         for (places, passage) in hunk.passages(path) {
-            owners.push((owner, places));
-            passages.push(passage);
+            wanted.push(((owner, places), passage));
         }
     }
+    wanted.sort_by_cached_key(|((owner, places), _)| !hunks[*owner].1.has_cited(places));
+    let (owners, passages): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
     let results = highlight::highlight(passages, patience);
     for ((owner, places), result) in owners.iter().zip(&results) {
         if let Some(highlighted) = result {

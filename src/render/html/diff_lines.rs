@@ -15,6 +15,8 @@ const LEAST_FOLDED: usize = 4;
 const LONGEST_RUN: usize = 50;
 /// A long hunk is highlighted in parts, so that its start does not wait for its end.
 const LONGEST_PASSAGE: usize = 2_000;
+/// Lines that share a row cannot wrap, so each must fit a desktop's width.
+const LONGEST_JOINED: usize = 100;
 
 pub struct Hunk {
     pub heading: String,
@@ -23,8 +25,8 @@ pub struct Hunk {
 
 pub struct Line {
     sign: char,
-    pub old: Option<usize>,
-    pub new: Option<usize>,
+    old: Option<usize>,
+    new: Option<usize>,
     text: String,
     highlighted: Option<String>,
     is_cited: bool,
@@ -38,7 +40,52 @@ pub struct Run<'a> {
     pub is_folded: bool,
 }
 
+/// One element of the page: a line, or several of one kind.
+pub struct Row<'a>(&'a [Line]);
+
+impl Row<'_> {
+    pub fn class(&self) -> &'static str {
+        self.0[0].class()
+    }
+
+    /// The numbers, one to a line.
+    pub fn old_numbers(&self) -> Option<String> {
+        self.column(|line| Some(line.old?.to_string()))
+    }
+
+    pub fn new_numbers(&self) -> Option<String> {
+        self.column(|line| Some(line.new?.to_string()))
+    }
+
+    /// `None` for a single line, whose sign is in the style sheet.
+    pub fn signs(&self) -> Option<String> {
+        if self.0.len() == 1 {
+            return None;
+        }
+        self.column(|line| Some(line.sign.to_string().replace('-', "−")))
+    }
+
+    pub fn html(&self) -> String {
+        self.column(|line| Some(line.html())).unwrap_or_default()
+    }
+
+    fn column(&self, cell: impl Fn(&Line) -> Option<String>) -> Option<String> {
+        let cells: Option<Vec<String>> = self.0.iter().map(cell).collect();
+        Some(cells?.join("\n"))
+    }
+}
+
 impl Run<'_> {
+    /// A browser's time goes by the number of elements, so a long diff joins its lines.
+    pub fn rows(&self, is_long: bool) -> Vec<Row<'_>> {
+        let is_joined = |one: &Line, next: &Line| {
+            is_long
+                && one.class() == next.class()
+                && one.text.len().max(next.text.len()) <= LONGEST_JOINED
+        };
+        self.lines.chunk_by(is_joined).map(Row).collect()
+    }
+
     pub fn findings(&self) -> &[usize] {
         self.lines.last().map_or(&[], |line| &line.findings)
     }
@@ -57,7 +104,7 @@ impl Line {
         }
     }
 
-    pub fn class(&self) -> &'static str {
+    fn class(&self) -> &'static str {
         match (self.sign, self.is_cited) {
             ('+', false) => "add",
             ('+', true) => "add cited",
@@ -69,15 +116,20 @@ impl Line {
         }
     }
 
-    pub fn html(&self) -> String {
+    fn html(&self) -> String {
         (self.highlighted.clone()).unwrap_or_else(|| escaped(&self.text))
     }
 }
 
 impl Hunk {
     pub fn of(hunk: &NumberedHunk) -> Self {
+        // A hunk between two revisions has no ranges in its heading.
+        let heading = match hunk.lines.iter().find_map(|line| line.new) {
+            Some(first) if hunk.heading == "@@" => format!("From line {first}"),
+            _ => printable(hunk.heading).into_owned(),
+        };
         Self {
-            heading: printable(hunk.heading).into_owned(),
+            heading,
             lines: hunk.lines.iter().map(Line::of).collect(),
         }
     }
@@ -156,8 +208,7 @@ impl Hunk {
             })
     }
 
-    /// Each with the places of its lines. A grammar must read each version by itself, and the new one comes last, so
-    /// that the lines which both have take its colours.
+    /// Each with the places of its lines. A grammar must read each version by itself.
     pub fn passages(&self, path: &str) -> Vec<(Vec<usize>, Passage)> {
         let version = |has: fn(&Line) -> bool| -> Vec<usize> {
             let all = 0..self.lines.len();
@@ -175,6 +226,10 @@ impl Hunk {
         };
         let parts = versions.iter().flat_map(|all| all.chunks(LONGEST_PASSAGE));
         parts.map(passage).collect()
+    }
+
+    pub fn has_cited(&self, places: &[usize]) -> bool {
+        places.iter().any(|at| self.lines[*at].is_cited)
     }
 
     pub fn take_colours(&mut self, places: &[usize], highlighted: &Highlighted) {

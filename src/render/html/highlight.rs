@@ -11,8 +11,10 @@ use sha2::{Digest, Sha256};
 use syntect::easy::ScopeRangeIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
 
-/// How long the thread goes on for one page.
+/// After this, the thread starts no more of a page's passages.
 const WORKING_TIME: Duration = Duration::from_secs(10);
+/// The rest of a passage that takes longer stays plain for good, so that it holds up no other twice.
+const PASSAGE_TIME: Duration = Duration::from_secs(3);
 /// Time is checked only between lines, so a longer one stays plain.
 const LONGEST_LINE: usize = 1_000;
 const REMEMBERED_BYTES: usize = 32 << 20;
@@ -56,7 +58,7 @@ pub struct Passage {
     pub text: String,
 }
 
-/// The HTML of each line of a passage. Empty if its language is unknown.
+/// The HTML of each line of a passage. It lacks those that took too long, and all if the language is unknown.
 pub type Highlighted = Arc<[String]>;
 type Key = [u8; 32];
 
@@ -96,12 +98,13 @@ fn work(passages: Vec<(Key, Passage)>, deadline: Instant) {
         *remembered() = Remembered::default();
     }
     for (key, passage) in passages {
+        if Instant::now() > deadline {
+            return;
+        }
         if remembered().passages.contains_key(&key) {
             continue;
         }
-        let Some(lines) = passage.to_html(deadline) else {
-            return;
-        };
+        let lines = passage.to_html(Instant::now() + PASSAGE_TIME);
         let size = |line: &String| size_of::<String>() + line.len();
         let mut remembered = remembered();
         remembered.bytes += size_of::<Key>() + lines.iter().map(size).sum::<usize>();
@@ -131,24 +134,23 @@ impl Passage {
             })
     }
 
-    /// `None` if time ran out.
-    fn to_html(&self, deadline: Instant) -> Option<Vec<String>> {
+    fn to_html(&self, deadline: Instant) -> Vec<String> {
         let Some(grammar) = self.grammar() else {
-            return Some(Vec::new());
+            return Vec::new();
         };
         let start = || (ParseState::new(grammar), ScopeStack::new());
         let (mut parser, mut scopes) = start();
         let mut lines = Vec::new();
         for line in self.text.split_inclusive('\n') {
             if Instant::now() > deadline {
-                return None;
+                break;
             }
             lines.push(spans(line, &mut parser, &mut scopes).unwrap_or_else(|| {
                 (parser, scopes) = start();
                 escaped(line.trim_end_matches('\n'))
             }));
         }
-        Some(lines)
+        lines
     }
 }
 
@@ -208,7 +210,7 @@ mod tests {
     fn html(path: &str, text: &str) -> Vec<String> {
         let (path, text) = (path.to_owned(), text.to_owned());
         let deadline = Instant::now() + Duration::from_secs(600);
-        Passage { path, text }.to_html(deadline).unwrap()
+        Passage { path, text }.to_html(deadline)
     }
 
     #[test]
@@ -242,6 +244,6 @@ mod tests {
         assert!(lines[1].contains("<span"));
         let (path, text) = ("a.js".to_owned(), "1\n".to_owned());
         let past = Instant::now() - Duration::from_millis(1);
-        assert!(Passage { path, text }.to_html(past).is_none());
+        assert!(Passage { path, text }.to_html(past).is_empty());
     }
 }

@@ -164,4 +164,9 @@ scene("a link finds a finding at the end of a long file, and other long files st
   await page.getByRole("link", { name: "3.1 Too late" }).click();
   await page.locator("[data-new='5900']").last().waitFor();
   await eventually("the finding was in view", () => stage.isOnScreen("[id='finding-3.1']"));
+  assert.equal(await lineAbove(stage, "3.1"), "5900 step(5900)");
+  const joined = page.locator(".file[open] [data-new^='5901']");
+  assert.match(await joined.innerText(), /^step\(5901\)\nstep\(5902\)/);
+  assert.match((await joined.getAttribute("data-new")) ?? "", /^5901\n5902\n/);
+  await stage.shoot("diff-long", false);
 });
