@@ -8,18 +8,20 @@ mod decisions;
 mod local;
 mod measure;
 mod network;
+mod pages;
 mod panels;
 mod reviews;
 mod scale;
 mod typed;
 
-const GROUPS: [(&str, fn()); 16] = [
+const GROUPS: [(&str, fn()); 17] = [
     ("local", local::turns),
     ("hcom", local::against_hcom),
     ("agents", local::agents_and_markdown),
     ("typed", typed::moves),
     ("parallel", panels::at_once),
     ("reviews", reviews::calls_and_revisions),
+    ("pages", pages::largest_diff),
     ("listen", panels::idle_listener),
     ("citations", citations::lookups),
     ("long", scale::long_debates),
