@@ -1,13 +1,13 @@
 //! A review's diff on the served pages: which one is asked for, and the forms and receipts on its findings.
 
 use super::site::Site;
-use super::triage::{self, KeptReasons, Refusal};
+use super::triage::{self, KeptReasons, TriageRefusal};
 use super::typing::Fields;
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::protocol::acts::Act;
 use crate::protocol::point::PointId;
-use crate::render::html::{Alert, Card, CodeReview, FindingForm};
+use crate::render::html::{Alert, Card, FindingForm, ReviewView};
 use crate::report::{PointReport, Report};
 
 const REVISION: &str = "revision";
@@ -20,7 +20,7 @@ pub struct CodeRequest {
     revision: Option<usize>,
     /// Only what changed since the revision before.
     is_since_last: bool,
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<TriageRefusal>,
 }
 
 impl CodeRequest {
@@ -79,8 +79,8 @@ impl CodePage<'_> {
         &self,
         request: &CodeRequest,
         signed: Option<(u32, bool, &str)>,
-    ) -> Result<Option<CodeReview>> {
-        let Some(mut review) = CodeReview::with_revision(
+    ) -> Result<Option<ReviewView>> {
+        let Some(mut review) = ReviewView::with_revision(
             self.report,
             request.revision,
             request.is_since_last,
@@ -113,7 +113,7 @@ impl CodePage<'_> {
         })
     }
 
-    fn add_forms(&self, review: &mut CodeReview, request: &CodeRequest) -> Result<()> {
+    fn add_forms(&self, review: &mut ReviewView, request: &CodeRequest) -> Result<()> {
         let history = self.report.history;
         if !history.header.is_revisable() || review.findings.is_empty() {
             return Ok(());
@@ -162,7 +162,7 @@ impl CodePage<'_> {
     }
 }
 
-fn add_alert(review: &mut CodeReview, id: PointId, alert: Alert) {
+fn add_alert(review: &mut ReviewView, id: PointId, alert: Alert) {
     match review.findings.iter_mut().find(|card| card.id == id) {
         Some(card) => card.alert = Some(alert),
         None => review.alert = Some(alert),

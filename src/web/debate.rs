@@ -20,7 +20,7 @@ use crate::protocol::frozen::text::printable;
 use crate::protocol::frozen::wording;
 use crate::protocol::point::PointStatus;
 use crate::protocol::{Attr, Entry, History, Slug};
-use crate::render::html::{Card, CodeReview, Dispute, View, markdown, printable_titles, to_text};
+use crate::render::html::{Card, Dispute, ReviewView, View, markdown, printable_titles, to_text};
 use crate::render::terminal::review;
 use crate::store::index::Successor;
 use crate::system::http::escaped_path;
@@ -113,7 +113,7 @@ struct Line {
 struct ReviewPage<'a> {
     site: &'a Site,
     page: Frame<'a>,
-    code: Option<CodeReview>,
+    code: Option<ReviewView>,
     /// The block under review.
     on: u32,
     lines: Vec<Line>,
@@ -302,7 +302,7 @@ fn review<'a>(
     app: &App,
     history: &History,
     page: Frame<'a>,
-    code: Option<CodeReview>,
+    code: Option<ReviewView>,
 ) -> ReviewPage<'a> {
     let subject = report::subject(history);
     let on = subject.map_or(0, |subject| subject.n);

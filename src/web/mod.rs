@@ -408,7 +408,7 @@ async fn submit_triage(
             }
             Err(error) => error,
         };
-        code.refusal = Some(triage::Refusal {
+        code.refusal = Some(triage::TriageRefusal {
             id,
             why: Notice::from(&error).worded(hints::word_beside_form),
             fields,

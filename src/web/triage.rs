@@ -22,7 +22,7 @@ use crate::report::PointReport;
 use crate::system::files;
 
 /// A form that was sent, and not signed.
-pub struct Refusal {
+pub struct TriageRefusal {
     pub id: PointId,
     pub why: String,
     pub fields: Fields,

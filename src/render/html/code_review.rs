@@ -18,7 +18,7 @@ const EXPORT_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Template)]
 #[template(path = "code_review.html")]
-pub struct CodeReview {
+pub struct ReviewView {
     verdict: Option<Verdict>,
     /// Those that stand, the gravest first, and then those that are set aside or fixed.
     pub findings: Vec<FindingCard>,
@@ -55,7 +55,7 @@ struct Choice {
     is_current: bool,
 }
 
-impl CodeReview {
+impl ReviewView {
     /// With one revision, or else the latest, and of that only what changed if `is_since_last`. `address` gives the
     /// page of another such pair. `None` if the debate has no diff.
     pub fn with_revision(

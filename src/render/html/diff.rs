@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::diff_lines::{Hunk, Row, Run};
+use super::diff_lines::{DiffRow, HunkView, Run};
 use super::highlight;
 use super::markdown::markdown;
 use crate::protocol::acts::Citation;
@@ -39,7 +39,7 @@ pub struct File {
     path: String,
     /// Such as `added`, or why its lines are not shown.
     pub notes: Vec<String>,
-    pub hunks: Vec<Hunk>,
+    pub hunks: Vec<HunkView>,
     pub findings: usize,
     pub is_open: bool,
 }
@@ -133,7 +133,7 @@ impl Diff {
         self.files.len() <= LONG_LIST
     }
 
-    pub fn rows<'a>(&self, run: &'a Run) -> Vec<Row<'a>> {
+    pub fn rows<'a>(&self, run: &'a Run) -> Vec<DiffRow<'a>> {
         run.rows(self.is_long)
     }
 
@@ -158,7 +158,7 @@ impl File {
             id: hex::encode(&digest[..6]),
             path: path.to_owned(),
             notes: (notes.iter().map(|note| printable_line(note).into_owned())).collect(),
-            hunks: hunks.iter().map(Hunk::of).collect(),
+            hunks: hunks.iter().map(HunkView::of).collect(),
             findings: 0,
             is_open: true,
         }

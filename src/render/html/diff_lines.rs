@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::highlight::{Highlighted, Passage, escaped};
+use super::highlight::{CodePassage, Highlighted, escaped};
 use crate::protocol::acts::Citation;
 use crate::protocol::frozen::text::printable;
 use crate::review::diff::{NumberedHunk, NumberedLine};
@@ -18,12 +18,12 @@ const LONGEST_PASSAGE: usize = 2_000;
 /// Lines that share a row cannot wrap, so each must fit a desktop's width.
 const LONGEST_JOINED: usize = 100;
 
-pub struct Hunk {
+pub struct HunkView {
     pub heading: String,
-    pub lines: Vec<Line>,
+    pub lines: Vec<LineView>,
 }
 
-pub struct Line {
+pub struct LineView {
     sign: char,
     old: Option<usize>,
     new: Option<usize>,
@@ -36,14 +36,14 @@ pub struct Line {
 
 /// Lines that are shown or folded together. Only the last can have findings.
 pub struct Run<'a> {
-    pub lines: &'a [Line],
+    pub lines: &'a [LineView],
     pub is_folded: bool,
 }
 
 /// One element of the page: a line, or several of one kind.
-pub struct Row<'a>(&'a [Line]);
+pub struct DiffRow<'a>(&'a [LineView]);
 
-impl Row<'_> {
+impl DiffRow<'_> {
     pub fn class(&self) -> &'static str {
         self.0[0].class()
     }
@@ -69,7 +69,7 @@ impl Row<'_> {
         self.column(|line| Some(line.html())).unwrap_or_default()
     }
 
-    fn column(&self, cell: impl Fn(&Line) -> Option<String>) -> Option<String> {
+    fn column(&self, cell: impl Fn(&LineView) -> Option<String>) -> Option<String> {
         let cells: Option<Vec<String>> = self.0.iter().map(cell).collect();
         Some(cells?.join("\n"))
     }
@@ -77,13 +77,13 @@ impl Row<'_> {
 
 impl Run<'_> {
     /// A browser's time goes by the number of elements, so a long diff joins its lines.
-    pub fn rows(&self, is_long: bool) -> Vec<Row<'_>> {
-        let is_joined = |one: &Line, next: &Line| {
+    pub fn rows(&self, is_long: bool) -> Vec<DiffRow<'_>> {
+        let is_joined = |one: &LineView, next: &LineView| {
             is_long
                 && one.class() == next.class()
                 && one.text.len().max(next.text.len()) <= LONGEST_JOINED
         };
-        self.lines.chunk_by(is_joined).map(Row).collect()
+        self.lines.chunk_by(is_joined).map(DiffRow).collect()
     }
 
     pub fn findings(&self) -> &[usize] {
@@ -91,7 +91,7 @@ impl Run<'_> {
     }
 }
 
-impl Line {
+impl LineView {
     fn of(line: &NumberedLine) -> Self {
         Self {
             sign: line.sign,
@@ -121,7 +121,7 @@ impl Line {
     }
 }
 
-impl Hunk {
+impl HunkView {
     pub fn of(hunk: &NumberedHunk) -> Self {
         // A hunk between two revisions has no ranges in its heading.
         let heading = match hunk.lines.iter().find_map(|line| line.new) {
@@ -130,7 +130,7 @@ impl Hunk {
         };
         Self {
             heading,
-            lines: hunk.lines.iter().map(Line::of).collect(),
+            lines: hunk.lines.iter().map(LineView::of).collect(),
         }
     }
 
@@ -209,8 +209,8 @@ impl Hunk {
     }
 
     /// Each with the places of its lines. A grammar must read each version by itself.
-    pub fn passages(&self, path: &str) -> Vec<(Vec<usize>, Passage)> {
-        let version = |has: fn(&Line) -> bool| -> Vec<usize> {
+    pub fn passages(&self, path: &str) -> Vec<(Vec<usize>, CodePassage)> {
+        let version = |has: fn(&LineView) -> bool| -> Vec<usize> {
             let all = 0..self.lines.len();
             all.filter(|at| has(&self.lines[*at])).collect()
         };
@@ -222,7 +222,7 @@ impl Hunk {
         let passage = |places: &[usize]| {
             let lines = places.iter().flat_map(|at| [&self.lines[*at].text, "\n"]);
             let (path, text) = (path.to_owned(), lines.collect());
-            (places.to_vec(), Passage { path, text })
+            (places.to_vec(), CodePassage { path, text })
         };
         let parts = versions.iter().flat_map(|all| all.chunks(LONGEST_PASSAGE));
         parts.map(passage).collect()

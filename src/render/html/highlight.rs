@@ -52,7 +52,7 @@ static REMEMBERED: LazyLock<Mutex<Remembered>> = LazyLock::new(Mutex::default);
 static WORKER: Mutex<()> = Mutex::new(());
 
 /// Lines of one file that follow each other.
-pub struct Passage {
+pub struct CodePassage {
     pub path: String,
     /// Each line ends with a line break.
     pub text: String,
@@ -69,9 +69,9 @@ struct Remembered {
 }
 
 /// Works in the order given. A passage that was not done within `patience` gives `None`.
-pub fn highlight(passages: Vec<Passage>, patience: Duration) -> Vec<Option<Highlighted>> {
-    let keys: Vec<Key> = passages.iter().map(Passage::key).collect();
-    let mut missing: Vec<(Key, Passage)> = keys.iter().copied().zip(passages).collect();
+pub fn highlight(passages: Vec<CodePassage>, patience: Duration) -> Vec<Option<Highlighted>> {
+    let keys: Vec<Key> = passages.iter().map(CodePassage::key).collect();
+    let mut missing: Vec<(Key, CodePassage)> = keys.iter().copied().zip(passages).collect();
     missing.retain(|(key, _)| !remembered().passages.contains_key(key));
     if !missing.is_empty() {
         let (working, ended) = mpsc::channel::<()>();
@@ -92,7 +92,7 @@ fn remembered() -> MutexGuard<'static, Remembered> {
     REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn work(passages: Vec<(Key, Passage)>, deadline: Instant) {
+fn work(passages: Vec<(Key, CodePassage)>, deadline: Instant) {
     let _turn = WORKER.lock().unwrap_or_else(PoisonError::into_inner);
     if remembered().bytes > REMEMBERED_BYTES {
         *remembered() = Remembered::default();
@@ -112,7 +112,7 @@ fn work(passages: Vec<(Key, Passage)>, deadline: Instant) {
     }
 }
 
-impl Passage {
+impl CodePassage {
     fn key(&self) -> Key {
         let digest = Sha256::new().chain_update(&self.path).chain_update([0]);
         digest.chain_update(&self.text).finalize().into()
@@ -210,7 +210,7 @@ mod tests {
     fn html(path: &str, text: &str) -> Vec<String> {
         let (path, text) = (path.to_owned(), text.to_owned());
         let deadline = Instant::now() + Duration::from_secs(600);
-        Passage { path, text }.to_html(deadline)
+        CodePassage { path, text }.to_html(deadline)
     }
 
     #[test]
@@ -244,6 +244,6 @@ mod tests {
         assert!(lines[1].contains("<span"));
         let (path, text) = ("a.js".to_owned(), "1\n".to_owned());
         let past = Instant::now() - Duration::from_millis(1);
-        assert!(Passage { path, text }.to_html(past).is_empty());
+        assert!(CodePassage { path, text }.to_html(past).is_empty());
     }
 }

@@ -16,7 +16,7 @@ mod view;
 use askama::Template;
 
 pub use self::card::Card;
-pub use self::code_review::CodeReview;
+pub use self::code_review::ReviewView;
 pub use self::finding::{Alert, FindingForm};
 pub use self::markdown::markdown;
 pub use self::overview::Dispute;
@@ -35,7 +35,7 @@ pub const STYLE: &str = concat!(
 #[template(path = "export.html")]
 struct Export<'a> {
     debate: &'a View,
-    code: Option<CodeReview>,
+    code: Option<ReviewView>,
     successors: Vec<Successor>,
     style: &'a str,
     nonce: String,
@@ -48,7 +48,7 @@ pub fn page(history: &History, trust: &TrustList, successors: Vec<Successor>) ->
     let report = crate::report::Report::of(history);
     to_text(&Export {
         debate: &View::of(&report, trust),
-        code: CodeReview::with_every_revision(&report),
+        code: ReviewView::with_every_revision(&report),
         successors: printable_titles(successors),
         style: STYLE,
         nonce,
