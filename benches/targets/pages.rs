@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::measure::{figure, medians};
 use crate::support::reviewing::{branched, nothing, raises};
-use crate::support::{Machine, World, project, project_file, text};
+use crate::support::{Machine, World, http, project, project_file, text};
 
 /// With the files' headers, this is just under the limit of 1 MiB.
 const DIFF_BYTES: usize = 1_005_000;
@@ -13,9 +13,21 @@ pub fn largest_diff() {
     let world = World::new();
     for (files, work) in [(100, "in 100 files"), (1, "in one file")] {
         let here = reviewed(&world.machine(&format!("of-{files}")), files);
-        let [taken] = medians(5, |_| [time_to_open(&here)]);
+        // A new server has highlighted nothing yet.
+        let [first] = medians(5, |_| {
+            let (_server, port, token) = here.serve(&["--as=ann"]);
+            [time_to_open(&here, port, &token)]
+        });
         let work = format!("opening a review of 1 MiB of Rust {work}, in Chromium");
-        figure(&work, taken, "ms", 2000.0);
+        figure(&work, first, "ms", 2000.0);
+        let (_server, port, token) = here.serve(&["--as=ann"]);
+        let request = format!("GET /d/t/review{token}");
+        while http::send(port, &request, &[], "")
+            .2
+            .contains("partly-plain")
+        {}
+        let [later] = medians(5, |_| [time_to_open(&here, port, &token)]);
+        figure("the same, once it is all highlighted", later, "ms", 2000.0);
     }
 }
 
@@ -44,9 +56,7 @@ fn reviewed(machine: &Machine, files: usize) -> Machine {
     here
 }
 
-/// From a new server, which has highlighted nothing yet.
-fn time_to_open(here: &Machine) -> f64 {
-    let (_server, port, token) = here.serve(&["--as=ann"]);
+fn time_to_open(here: &Machine, port: u16, token: &str) -> f64 {
     let chromium = which::which("chromium").unwrap();
     let driver = here.with_real_path().with("CHROMIUM", text(&chromium));
     let script = project_file("tests/real/browser/time_to_open.mjs");
