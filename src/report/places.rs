@@ -41,7 +41,10 @@ impl<'a> Places<'a> {
             let (then, now) = (history.revision_at(n)?, history.revision_at(target)?);
             // The clone was asked only what has changed up to the latest base.
             let is_latest_base = now.base == history.revision()?.base;
-            let changed = history.base_changes.get(then.base.word()).filter(|_| is_latest_base);
+            let changed = history
+                .base_changes
+                .get(then.base.word())
+                .filter(|_| is_latest_base);
             Some(Interdiff::between(&then, &now).with_base_changes(changed))
         };
         let interdiff = self.interdiffs.entry(number).or_insert_with(between);

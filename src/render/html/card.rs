@@ -37,15 +37,15 @@ pub struct Card {
 
 impl Card {
     pub fn of(history: &History, entry: &Entry, trust: &TrustList) -> Self {
-        Self::with_body(history, entry, trust, body::html(history, entry, false))
+        Self::new(history, entry, trust, false)
     }
 
     /// For a page that has every turn, so that a verdict can lead to its point.
     pub fn linked(history: &History, entry: &Entry, trust: &TrustList) -> Self {
-        Self::with_body(history, entry, trust, body::html(history, entry, true))
+        Self::new(history, entry, trust, true)
     }
 
-    fn with_body(history: &History, entry: &Entry, trust: &TrustList, html: String) -> Self {
+    fn new(history: &History, entry: &Entry, trust: &TrustList, is_linked: bool) -> Self {
         let is_steer = entry.block.attr(Attr::Kind) == Some(STEER_NOTE);
         let is_slight = entry.kind().is_aside() && !is_steer || entry.kind() == Kind::Seal;
         let author = speaker(history, entry);
@@ -74,7 +74,10 @@ impl Card {
             trust: words::trust_of(history, entry, trust),
             usage: words::usage(entry),
             quote: quoted_line(history, entry),
-            html: revision.as_ref().map_or(html, |revision| markdown(revision.words)),
+            html: match &revision {
+                Some(revision) => markdown(revision.words),
+                None => body::html(history, entry, is_linked),
+            },
             diff: revision.as_ref().map(diff::link),
             round: None,
         }
