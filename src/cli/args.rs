@@ -44,7 +44,7 @@ pub enum Command {
     Mcp(agents::McpArgs),
 
     /// Start a debate, or join it
-    Init(speaking::InitArgs),
+    Init(Box<speaking::InitArgs>),
     /// Send one move as JSON
     Speak(typed_moves::SpeakArgs),
     /// Take your turn in Markdown, or object to a summary
