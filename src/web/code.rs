@@ -1,8 +1,8 @@
 //! A review's diff on the served pages: which one is asked for, and the forms and receipts on its findings.
 
 use super::site::Site;
-use super::triage::{self, KeptReasons, TriageRefusal};
-use super::typing::Fields;
+use super::triage::{self, TriageRefusal};
+use super::typing::{self, Fields, Kept, KeptForms};
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::protocol::acts::Act;
@@ -123,12 +123,16 @@ impl CodePage<'_> {
             return Ok(());
         }
         let (config, slug) = (&self.app.store.config, &history.header.slug);
-        let kept = KeptReasons::of(config, self.site.signer()?, slug)?;
+        let kept = KeptForms::of(config, self.site, slug)?;
         for card in &mut review.findings {
-            let typed = match &request.refusal {
-                Some(refusal) if refusal.id == card.id => refusal.fields.clone(),
-                _ => kept.get(card.id),
-            };
+            let mut typed = kept.get(card.id);
+            if let Some(refusal) = request
+                .refusal
+                .as_ref()
+                .filter(|refusal| refusal.id == card.id)
+            {
+                typed.fields.clone_from(&refusal.fields);
+            }
             card.form = (self.report.point(card.id))
                 .filter(|finding| finding.stands() || finding.point.status.is_set_aside())
                 .map(|finding| self.form(finding, &typed, request));
@@ -136,27 +140,34 @@ impl CodePage<'_> {
         Ok(())
     }
 
-    fn form(&self, finding: &PointReport, typed: &Fields, request: &CodeRequest) -> FindingForm {
+    fn form(&self, finding: &PointReport, kept: &Kept, request: &CodeRequest) -> FindingForm {
+        let typed = &kept.fields;
         let (base, token) = (&self.base, &self.site.token);
         let shown = self.report.history.tip.as_deref().unwrap_or_default();
         let about = triage::identity(finding);
         let reason = typed.get("text").cloned().unwrap_or_default();
         // A live update moves the form's commit on, so the person must be told that the words have moved too.
-        let has_changed = typed
+        let has_moved = typed
             .get("about")
-            .is_some_and(|begun_on| *begun_on != about)
-            || typed.contains_key("carried");
+            .is_some_and(|begun_on| *begun_on != about);
+        let has_changed = typing::has_input(typed) && (has_moved || typed.contains_key("carried"));
         let mut hidden = request.fields();
         hidden.extend([
             ("finding", finding.point.id.to_string()),
             ("shown", shown.to_owned()),
             ("about", about.clone()),
+            ("visit", self.site.visit.clone()),
+            (
+                typing::SOURCE,
+                typed.get(typing::SOURCE).cloned().unwrap_or_default(),
+            ),
         ]);
         FindingForm {
             action: format!("{base}/triage?token={token}"),
             keep: format!("{base}/triage/typing?token={token}"),
             hidden,
             reason,
+            other_reasons: kept.others.iter().map(typing::as_text).collect(),
             changed_to: has_changed.then_some(about),
         }
     }

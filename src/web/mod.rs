@@ -388,16 +388,15 @@ async fn submit_triage(
     let (path, text) = (Tab::Review.path(&slug), fields.get("text").cloned());
     let back = path.clone();
     let work = move |server: &Server, site: &mut Site| {
+        site.continue_visit(fields.get("visit"));
         let (name, mut code) = (site.signer()?, CodeRequest::of(&fields));
         let id = triage::finding(&fields)?;
         let result = server.write(|app| triage::sign(app, &slug, name, id, &fields));
-        let unsigned = if result.is_ok() {
-            &Fields::new()
-        } else {
-            &fields
-        };
-        if let Err(error) = triage::KeptReasons::of(&server.config, name, &slug)?.keep(id, unsigned)
-        {
+        let mut unsigned = fields.clone();
+        if result.is_ok() {
+            typing::clear_input(&mut unsigned);
+        }
+        if let Err(error) = KeptForms::of(&server.config, site, &slug)?.keep(id, &unsigned) {
             server.config.notices.tell(&error);
         }
         let error = match result {
@@ -439,7 +438,8 @@ async fn keep_reason(
 ) -> Response {
     let back = Tab::Review.path(&slug);
     let work = move |server: &Server, site: &mut Site| {
-        let kept = triage::KeptReasons::of(&server.config, site.signer()?, &slug)?;
+        site.continue_visit(fields.get("visit"));
+        let kept = KeptForms::of(&server.config, site, &slug)?;
         kept.keep(triage::finding(&fields)?, &fields)?;
         Ok(StatusCode::NO_CONTENT.into_response())
     };

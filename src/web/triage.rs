@@ -1,25 +1,19 @@
 //! The form on each finding, which dismisses, defers or restores it.
 
-use std::fs;
-use std::path::PathBuf;
-
 use sha2::{Digest, Sha256};
 
 use super::site::Site;
 use super::typing::Fields;
 use super::{forms, hints};
 use crate::app::App;
-use crate::app::names::slug_of;
 use crate::app::people::guests;
 use crate::app::people::triage::TriageFindings;
 use crate::app::signing::sign::Written;
-use crate::config::Config;
 use crate::error::{Error, Notice, Result};
 use crate::protocol::acts::Triage;
 use crate::protocol::point::PointId;
 use crate::protocol::{History, Kind};
 use crate::report::PointReport;
-use crate::system::files;
 
 /// A form that was sent, and not signed.
 pub struct TriageRefusal {
@@ -78,38 +72,4 @@ pub fn identity(finding: &PointReport) -> String {
         finding.stands(),
     ]);
     hex::encode(&Sha256::digest(words.to_string())[..6])
-}
-
-/// The reasons that one person has typed in one review, and not signed. Each finding has a file.
-pub struct KeptReasons {
-    dir: PathBuf,
-    stem: String,
-}
-
-impl KeptReasons {
-    pub fn of(config: &Config, name: &str, topic: &str) -> Result<Self> {
-        Ok(Self {
-            dir: config.store_dir.join("typing"),
-            stem: format!("{}.{name}", slug_of(topic)?),
-        })
-    }
-
-    /// Empty if nothing is kept.
-    pub fn get(&self, id: PointId) -> Fields {
-        let stored = fs::read(self.path(id)).unwrap_or_default();
-        serde_json::from_slice(&stored).unwrap_or_default()
-    }
-
-    /// A form with no reason leaves no file.
-    pub fn keep(&self, id: PointId, fields: &Fields) -> Result<()> {
-        if fields.get("text").is_none_or(|text| text.trim().is_empty()) {
-            return files::remove(&self.path(id));
-        }
-        let json = serde_json::to_vec(fields).expect("strings can always be written");
-        files::replace(&self.path(id), &json, files::PRIVATE)
-    }
-
-    fn path(&self, id: PointId) -> PathBuf {
-        self.dir.join(format!("{}.finding-{id}.json", self.stem))
-    }
 }

@@ -7,6 +7,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -17,12 +18,13 @@ use super::site::Site;
 use crate::app::names::slug_of;
 use crate::config::Config;
 use crate::error::Result;
+use crate::protocol::point::PointId;
 use crate::system::files;
 
 pub type Fields = BTreeMap<String, String>;
 
 /// The field with the version of the draft that a form was copied from.
-const SOURCE: &str = "source";
+pub const SOURCE: &str = "source";
 /// A draft that was found to be empty must not get text before it is removed.
 static WRITING: Mutex<()> = Mutex::new(());
 
@@ -34,6 +36,12 @@ pub enum FormKind {
     Steer,
     Review,
 }
+
+/// Tells a form from the others of its debate. A finding's form goes by the finding's id.
+pub trait FormName: Display + Copy {}
+
+impl FormName for FormKind {}
+impl FormName for PointId {}
 
 /// One person's forms in one debate, as one visit sees them.
 pub struct KeptForms {
@@ -69,7 +77,7 @@ impl KeptForms {
     }
 
     /// This visit's own draft, or else a copy of the newest.
-    pub fn get(&self, kind: FormKind) -> Kept {
+    pub fn get(&self, kind: impl FormName) -> Kept {
         let (own, mut drafts) = (self.path(kind), self.drafts(kind));
         let copied: Vec<String> = drafts.iter().filter_map(Draft::source).cloned().collect();
         let is_current =
@@ -90,7 +98,7 @@ impl KeptForms {
     }
 
     /// A form with no input also ends the drafts that it was copied from.
-    pub fn keep(&self, kind: FormKind, fields: &Fields) -> Result<()> {
+    pub fn keep(&self, kind: impl FormName, fields: &Fields) -> Result<()> {
         let _alone = WRITING.lock();
         // An empty draft is written too, so that another tab's text does not move into a box that was just cleared.
         let json = serde_json::to_vec(fields).expect("strings can always be written");
@@ -116,7 +124,7 @@ impl KeptForms {
     }
 
     /// Newest first.
-    fn drafts(&self, kind: FormKind) -> Vec<Draft> {
+    fn drafts(&self, kind: impl FormName) -> Vec<Draft> {
         let start = format!("{}.{kind}.", self.stem);
         let mut names = files::names_in(&self.dir).unwrap_or_default();
         names.retain(|name| name.starts_with(&start));
@@ -126,7 +134,7 @@ impl KeptForms {
         paths.into_iter().filter_map(Draft::read).collect()
     }
 
-    fn path(&self, kind: FormKind) -> PathBuf {
+    fn path(&self, kind: impl FormName) -> PathBuf {
         self.dir
             .join(format!("{}.{kind}.{}.json", self.stem, self.visit))
     }

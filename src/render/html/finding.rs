@@ -41,6 +41,8 @@ pub struct FindingForm {
     pub keep: String,
     pub hidden: Vec<(&'static str, String)>,
     pub reason: String,
+    /// What other tabs have typed here.
+    pub other_reasons: Vec<String>,
     /// Names the finding's words, if they have changed since the reason was begun.
     pub changed_to: Option<String>,
 }

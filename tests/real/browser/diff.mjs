@@ -123,6 +123,20 @@ scene("a reason outlasts a revision and a reload, and a reworded finding must be
   assert.equal(await reason.inputValue(), "");
 });
 
+scene("two tabs each keep their own reason", async (stage) => {
+  const { page, here } = stage;
+  reviewed(here);
+  const server = await stage.open("/d/t/review");
+  const other = await page.context().newPage();
+  await other.goto(server.at("/d/t/review"));
+  const reasons = [page, other].map((tab) => tab.getByLabel("Your reason, on 3.2"));
+  await reasons[0].fill("From the first.");
+  await reasons[1].fill("From the second.");
+  revised(here);
+  await Promise.all([page, other].map((tab) => tab.getByText("Revision 2: 10 files").waitFor()));
+  assert.deepEqual(await Promise.all(reasons.map((reason) => reason.inputValue())), ["From the first.", "From the second."]);
+});
+
 scene("one picks a revision, or what changed since the last, and so in the export", async (stage) => {
   const { page, here } = stage;
   reviewed(here);
