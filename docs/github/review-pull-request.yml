@@ -3,7 +3,8 @@ name: Review a pull request
 # The job has no `if`, since GitHub counts a skipped job as a check that passed.
 on:
   pull_request:
-    types: [opened, synchronize, reopened]
+        # An edit can change the base, and so the diff.
+    types: [opened, synchronize, reopened, edited]
   # A fork's pull request gets no secrets, so a maintainer starts its review.
   workflow_dispatch:
     inputs:

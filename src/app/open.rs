@@ -126,7 +126,7 @@ impl App {
         }
     }
 
-    pub(super) fn fetch(&self, slug: &Slug) -> Result<()> {
+    pub fn fetch(&self, slug: &Slug) -> Result<()> {
         if self.offline {
             Ok(())
         } else {

@@ -54,17 +54,22 @@ pub fn api(
         .filter(|line| line.starts_with("HTTP/"))
         .and_then(|line| line.split(' ').nth(1)?.parse().ok());
     let headers = lines.filter_map(|line| line.split_once(':'));
+    let status: u16 =
+        status.ok_or_else(|| format!("{program} said: {}", one_line(&output.stderr_text())))?;
+    let json = serde_json::Deserializer::from_str(body)
+        .into_iter()
+        .next()
+        .and_then(Result::ok);
+    // Half a list of comments must not pass for none.
+    if json.is_none() && status < 300 {
+        return Err(format!("{program} gave only part of a reply"));
+    }
     Ok(RestReply {
-        status: status
-            .ok_or_else(|| format!("{program} said: {}", one_line(&output.stderr_text())))?,
+        status,
         headers: headers
             .map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
             .collect(),
-        json: serde_json::Deserializer::from_str(body)
-            .into_iter()
-            .next()
-            .and_then(Result::ok)
-            .unwrap_or_default(),
+        json: json.unwrap_or_default(),
     })
 }
 

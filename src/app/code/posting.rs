@@ -72,6 +72,11 @@ impl Posting<'_> {
             shown += usize::from(is_inline && finding.stands());
             inline.extend(is_inline.then_some(id));
         }
+        for comment in &comments {
+            if let Some(body) = pull_comments::replaced(&report, &comment.body) {
+                self.update(comment, &body)?;
+            }
+        }
         // It goes last, since it has in full whatever the forge would not take at its line.
         self.put_summary(
             &comments,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::app::App;
+use crate::app::names::slug_of;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::sign;
 use crate::config::project::{self, ProjectSettings};
@@ -11,15 +12,15 @@ use crate::forge::{self, Forge, ForgeAccess, Pull};
 use crate::identity::TrustList;
 use crate::protocol::frozen::text::printable_line;
 use crate::protocol::rule_error::quoted;
-use crate::protocol::{Attr, Kind, Slug, body, names};
+use crate::protocol::{Attr, History, Kind, Slug, body, names};
+use crate::store::projects;
 use crate::store::repo::git::Git;
 use crate::store::repo::tracked;
 
 pub struct FetchedPull<'a> {
     pub forge: Box<dyn Forge + 'a>,
     pub pull: Pull,
-    /// That of its review, unless the user gives one.
-    pub topic: String,
+    first_topic: String,
     top: PathBuf,
 }
 
@@ -51,7 +52,7 @@ impl<'a> FetchedPull<'a> {
         }
         forge::fetch_pull(config, &git, &pull)?;
         let name = project.rsplit('/').next().unwrap_or_default();
-        let topic = format!(
+        let first_topic = format!(
             "{}-pr-{}",
             &name[..name.floor_char_boundary(40)],
             pull.number
@@ -59,9 +60,46 @@ impl<'a> FetchedPull<'a> {
         Ok(Self {
             forge,
             pull,
-            topic,
+            first_topic,
             top: top.to_owned(),
         })
+    }
+
+    /// That of its review, unless the user gives one.
+    ///
+    /// A review whose openings were never finished takes no revision, and its sealed ones may have gone with a CI runner.
+    /// It has no verdict to keep, so a new one takes its place, under the next number.
+    pub fn topic(&self, app: &App, is_published: bool) -> Result<String> {
+        let numbered = |number: usize| match number {
+            1 => self.first_topic.clone(),
+            _ => format!("{}-{number}", self.first_topic),
+        };
+        let mut reviews = Vec::new();
+        loop {
+            let slug = slug_of(&numbered(reviews.len() + 1))?;
+            if is_published {
+                app.fetch(&slug)?;
+            }
+            let Some(review) = app.find(&slug)? else {
+                break;
+            };
+            reviews.push(review);
+        }
+        let latest = reviews
+            .last()
+            .map(|review| review.history(&app.store))
+            .transpose()?;
+        let goes_on = latest
+            .is_some_and(|latest| latest.state.has_openings() || self.can_finish(app, &latest));
+        Ok(numbered(reviews.len() + usize::from(!goes_on)))
+    }
+
+    fn can_finish(&self, app: &App, review: &History) -> bool {
+        let reviewed = review
+            .revision()
+            .and_then(|revision| revision.identity?.head);
+        reviewed.as_ref() == Some(&self.pull.head)
+            && projects::find(app.store.dir(), &review.header.id).is_some()
     }
 
     /// Makes a guest of each person on the team's trust list, so that they can dismiss a finding from their own machine.

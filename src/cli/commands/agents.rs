@@ -98,7 +98,10 @@ impl RunArgs {
         let pull = self
             .pull
             .open(&app, root_of(&directory).unwrap_or(&directory), &access)?;
-        self.topic.get_or_insert_with(|| pull.fetched.topic.clone());
+        if self.topic.is_none() {
+            let is_published = self.memory.audience() == Audience::Published;
+            self.topic = Some(pull.fetched.topic(&app, is_published)?);
+        }
         self.code.pull = Some(pull.fetched.pull.clone());
         self.hold(&app, Some(&pull), context)
     }
@@ -146,8 +149,9 @@ impl RunArgs {
                     .as_ref()
                     .and_then(|code| code.change.as_ref());
                 // A review that exists has findings, which must not pass for want of code.
-                let is_new = app.find(&slug_of(&new_debate.topic)?)?.is_none();
-                if let Some(change) = change.filter(|change| !change.shows_code && is_new) {
+                if let Some(change) = change.filter(|change| !change.shows_code)
+                    && self.is_new(app, &slug_of(&new_debate.topic)?)?
+                {
                     let ending = self.end_with_no_call(change, context)?;
                     pull.map(|pull| pull.post_nothing_to_review(&change.omissions()))
                         .transpose()?;
@@ -160,13 +164,18 @@ impl RunArgs {
         };
         self.fail_on.require_points(debate.header())?;
         user_or_offer(context)?;
-        let plan = Plan {
-            resume: format!(
+        let resume = match pull {
+            // `--resume` would not post.
+            Some(_) => environment::command_line(),
+            None => format!(
                 "debate run --resume {}{}{}",
                 debate.slug(),
                 self.fail_on.as_typed(),
                 self.calling.limits_as_typed()
             ),
+        };
+        let plan = Plan {
+            resume,
             parallel: self.resume.is_some() && self.shape.parallel == Some(true),
             ..plan
         };
@@ -192,6 +201,14 @@ impl RunArgs {
         } else {
             Ending::UserNeeded
         })
+    }
+
+    /// A published review may so far be only on the remote.
+    fn is_new(&self, app: &App, slug: &Slug) -> Result<bool> {
+        if self.memory.audience() == Audience::Published {
+            app.fetch(slug)?;
+        }
+        Ok(app.find(slug)?.is_none())
     }
 
     /// For a change that holds nothing for a seat to read, such as a new lock file.
@@ -379,6 +396,8 @@ impl RunArgs {
             require_programs(&mut plan, context)?;
         }
         let attends_all = plan.seats.len() == seating.names.len();
+        // What the seats say of a private decision would be posted with their findings.
+        let recalls = self.calling.context && !self.pull.posts();
         let asked = start::NewQuestion {
             question,
             topic,
@@ -390,7 +409,7 @@ impl RunArgs {
                 audience: self.memory.audience(),
                 attends_all,
                 project: Some(self.calling.project()?),
-                background: self.memory.background(self.calling.context, about),
+                background: self.memory.background(recalls, about),
                 ..self.shape.start()
             },
             &context.config()?.notices,

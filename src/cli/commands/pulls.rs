@@ -38,6 +38,10 @@ impl PullArgs {
         self.pr.is_some()
     }
 
+    pub fn posts(&self) -> bool {
+        self.post
+    }
+
     pub fn open<'a>(
         &self,
         app: &'a App,

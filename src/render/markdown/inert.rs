@@ -13,14 +13,22 @@ use crate::protocol::frozen::text::printable;
 const BREAK: char = '\u{200b}';
 
 pub fn line(words: &str) -> String {
-    paragraphs(&one_line(words))
+    let words = printable(&one_line(words)).into_owned();
+    // A fence cannot open in the middle of a line, and then its end would open one.
+    let mut spans = code_in(&words);
+    spans.retain(|(_, code)| !code.contains('\n'));
+    around_code(&words, spans)
 }
 
 /// It must start at the start of a line, outside any list or quote.
 pub fn paragraphs(words: &str) -> String {
     let words = printable(words);
+    around_code(&words, code_in(&words))
+}
+
+fn around_code(words: &str, pieces: Vec<(Range<usize>, String)>) -> String {
     let (mut inert, mut done) = (String::new(), 0);
-    for (range, code) in code_in(&words) {
+    for (range, code) in pieces {
         push_literal(&mut inert, &words[done..range.start.max(done)]);
         inert += &code;
         done = range.end;
@@ -123,6 +131,12 @@ fn push_literal(inert: &mut String, text: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_opens_no_block() {
+        assert_eq!(line("``` a\nb"), "\\`\\`\\` a b");
+        assert_eq!(line("~~~ a").replace(BREAK, ""), "\\~\\~\\~ a");
+    }
 
     #[test]
     fn words_do_nothing_and_code_stays_code() {

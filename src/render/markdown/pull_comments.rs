@@ -20,13 +20,25 @@ const NAMED_FILES: usize = 20;
 const MOST_NOTES: usize = 6;
 /// Each comment starts with a marker, by which a later run finds it again.
 pub const SUMMARY_MARKER: &str = "<!-- debate: summary -->";
+const FINDING_MARKER: &str = "<!-- debate: finding ";
 const UNDER_WAY: &str = "> A review of commit ";
 
 pub fn finding_marker(report: &Report, id: PointId) -> String {
-    format!(
-        "<!-- debate: finding {id} of {} -->",
-        report.history.header.id
-    )
+    format!("{FINDING_MARKER}{id} of {} -->", report.history.header.id)
+}
+
+/// New words for a comment on a finding of another review, which nothing would bring up to date. `None` for any other.
+pub fn replaced(report: &Report, body: &str) -> Option<String> {
+    const NEWS: &str =
+        "**Replaced:** this is from an earlier review. The summary has the findings that stand.";
+    let (marker, words) = body.split_once('\n')?;
+    let is_of_another =
+        marker.starts_with(FINDING_MARKER) && !marker.contains(&report.history.header.id);
+    (is_of_another && !words.trim_start().starts_with(NEWS)).then(|| {
+        format!(
+            "{marker}\n\n{NEWS}\n\n<details>\n<summary>The finding</summary>\n{words}\n\n</details>"
+        )
+    })
 }
 
 fn shortened(words: &str, most_bytes: usize) -> String {

@@ -46,6 +46,18 @@ fn open_pull(world: &World, gitea: &Gitea, base_files: &[(&str, &str)]) -> Machi
     author
 }
 
+/// Commits and pushes to the pull request, and returns the commit.
+fn push(author: &Machine, subject: &str) -> String {
+    let commit = project::commit(author, subject);
+    author.git(&["push", "--quiet", "origin", "work"]);
+    eventually("Gitea saw the push", || {
+        author
+            .git(&["ls-remote", "origin", "refs/pull/1/head"])
+            .starts_with(&commit)
+    });
+    commit
+}
+
 /// The comments below the pull request, and those in its diff.
 fn comments(gitea: &Gitea) -> (Vec<Value>, Vec<Value>) {
     let list = |path: &str| {
@@ -160,6 +172,11 @@ fn the_workflow_takes_a_pull_request_through_a_fix_and_a_dismissal() {
     let of_a_fork = run_workflow(&world, &clone(&world, &gitea, "fork"), &[]);
     of_a_fork.exits(2).says("as for a fork");
 
+    // This runner takes a sealed opening with it.
+    workflow("runner-0", [vec![nothing()], vec![]])
+        .exits(5)
+        .says("`debate run --pr 1 --post");
+
     let second = vec![nothing(), verdicts("4.1=agree 4.2=dispute 4.3=agree")];
     let holds = json!({"move": "post", "text": "I hold to it."});
     workflow("runner-1", [vec![raises(&three_findings()), holds], second])
@@ -199,18 +216,12 @@ fn the_workflow_takes_a_pull_request_through_a_fix_and_a_dismissal() {
     }
 
     project::write(&author, "app.py", app("", "keep()\n"));
-    let fix = project::commit(&author, "Keep");
-    author.git(&["push", "--quiet", "origin", "work"]);
-    eventually("Gitea saw the push", || {
-        author
-            .git(&["ls-remote", "origin", "refs/pull/1/head"])
-            .starts_with(&fix)
-    });
+    let fix = push(&author, "Keep");
     let ann = clone(&world, &gitea, "ann");
-    ann.ok(&["doc", "project-pr-1"]);
+    ann.ok(&["doc", "project-pr-1-2"]);
     ann.ok(&[
         "resolve",
-        "project-pr-1",
+        "project-pr-1-2",
         "--as=ann",
         "--dismiss=4.2",
         "-m",
@@ -249,6 +260,15 @@ fn the_workflow_takes_a_pull_request_through_a_fix_and_a_dismissal() {
 
     workflow("runner-3", [vec![], vec![]]).exits(0);
     assert_eq!(comments(&gitea), (summaries, inline));
+
+    // With no code left to show, the seats are still asked about the finding that stands.
+    project::write(&author, "app.py", app("", ""));
+    project::write(&author, "Cargo.lock", "version = 4\n");
+    push(&author, "Take it back");
+    let gone = || vec![verdicts("4.3=fixed")];
+    workflow("runner-4", [gone(), gone()])
+        .exits(0)
+        .says("revision 3");
 }
 
 #[test]

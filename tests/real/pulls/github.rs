@@ -74,6 +74,7 @@ struct GitHub {
     /// Those with a `path` are in the diff.
     comments: Vec<Value>,
     writes: usize,
+    cuts_lists: bool,
     /// For the next new comments in the diff, the last first: the status and the headers that refuse one.
     refusals: Vec<(u16, &'static str)>,
 }
@@ -128,6 +129,7 @@ impl GitHub {
                     json!({"state": "open", "title": "Drop", "body": null, "html_url": "http://github.localhost/o/r/pull/7", "base": base, "head": {"sha": self.head}}),
                 )
             }
+            "issues/list-comments" if self.cuts_lists => (200, String::new(), "[{".to_owned()),
             "issues/list-comments" | "pulls/list-review-comments" => {
                 let page: usize = query.rsplit_once("page=").unwrap().1.parse().unwrap();
                 let listed = self
@@ -244,6 +246,36 @@ fn a_post_gets_past_pages_rate_limits_a_failure_and_a_rejected_line() {
         body_of(&deferred).contains("by ann:** After the release."),
         "{deferred}"
     );
+}
+
+#[test]
+fn another_review_replaces_the_comments_and_recalls_nothing() {
+    let world = World::new();
+    let (here, github) = start(&world);
+    let finds = [raises(&[finding("major", "Data is lost")])];
+    let agrees = [
+        nothing(),
+        verdicts("3.1=agree"),
+        nothing(),
+        verdicts("3.1=agree"),
+    ];
+    let seats = seats(&world, [&finds, &agrees]);
+    let first = review(&here, &seats, &["7", "--post", "--context"]).exits(6);
+    assert!(!first.stderr.contains("recalled"), "{}", first.stderr);
+    for _ in 0..2 {
+        review(&here, &seats, &["7", "--post", "--topic=again"]).exits(6);
+    }
+    let comments = github.lock().unwrap().comments.clone();
+    let replaced = comments
+        .iter()
+        .map(|comment| body_of(comment).matches("**Replaced:**").count());
+    assert_eq!(Vec::from_iter(replaced), [0, 1, 0]);
+
+    github.lock().unwrap().cuts_lists = true;
+    review(&here, &seats, &["7", "--post"])
+        .exits(3)
+        .says("only part of a reply");
+    assert_eq!(github.lock().unwrap().comments, comments);
 }
 
 #[test]
