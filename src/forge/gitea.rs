@@ -152,14 +152,7 @@ impl Forge for Gitea<'_> {
 
     fn add_comment(&self, config: &Config, pull: &Pull, body: &str) -> Result<()> {
         let path = self.path(&format!("issues/{}/comments", pull.number));
-        self.call(
-            config,
-            "POST",
-            &path,
-            Some(&json!({"body": body})),
-            "add a comment",
-        )
-        .map(drop)
+        self.post_comment(config, &path, body)
     }
 
     fn add_inline_comment(
@@ -171,15 +164,12 @@ impl Forge for Gitea<'_> {
     ) -> Result<bool> {
         let comment = json!({"path": place.path, "new_position": place.line, "body": body});
         let review = json!({"event": "COMMENT", "commit_id": pull.head, "comments": [comment]});
-        match self.ask(
+        self.post_at_line(
             config,
-            "POST",
             &self.path(&format!("pulls/{}/reviews", pull.number)),
-            Some(&review),
-        )? {
-            reply if reply.status == 422 => Ok(false),
-            reply => self.accepted(reply, "add a comment").map(|_| true),
-        }
+            &review,
+            422,
+        )
     }
 
     fn edit_comment(
@@ -190,14 +180,7 @@ impl Forge for Gitea<'_> {
         body: &str,
     ) -> Result<()> {
         let path = self.path(&format!("issues/comments/{}", comment.id));
-        self.call(
-            config,
-            "PATCH",
-            &path,
-            Some(&json!({"body": body})),
-            "edit a comment",
-        )
-        .map(drop)
+        self.rewrite_comment(config, "PATCH", &path, body)
     }
 
     fn compare_link(&self, request: &PullRequest) -> String {

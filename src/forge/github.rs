@@ -97,14 +97,7 @@ impl Forge for GitHub<'_> {
 
     fn add_comment(&self, config: &Config, pull: &Pull, body: &str) -> Result<()> {
         let path = self.path(config, &format!("issues/{}/comments", pull.number));
-        self.call(
-            config,
-            "POST",
-            &path,
-            Some(&json!({"body": body})),
-            "add a comment",
-        )
-        .map(drop)
+        self.post_comment(config, &path, body)
     }
 
     fn add_inline_comment(
@@ -116,10 +109,7 @@ impl Forge for GitHub<'_> {
     ) -> Result<bool> {
         let path = self.path(config, &format!("pulls/{}/comments", pull.number));
         let comment = json!({"body": body, "commit_id": pull.head, "path": place.path, "line": place.line, "side": "RIGHT"});
-        match self.ask(config, "POST", &path, Some(&comment))? {
-            reply if reply.status == 422 => Ok(false),
-            reply => self.accepted(reply, "add a comment").map(|_| true),
-        }
+        self.post_at_line(config, &path, &comment, 422)
     }
 
     fn edit_comment(
@@ -131,14 +121,7 @@ impl Forge for GitHub<'_> {
     ) -> Result<()> {
         let kind = if comment.is_inline { "pulls" } else { "issues" };
         let path = self.path(config, &format!("{kind}/comments/{}", comment.id));
-        self.call(
-            config,
-            "PATCH",
-            &path,
-            Some(&json!({"body": body})),
-            "edit a comment",
-        )
-        .map(drop)
+        self.rewrite_comment(config, "PATCH", &path, body)
     }
 
     fn compare_link(&self, request: &PullRequest) -> String {

@@ -97,14 +97,7 @@ impl Forge for GitLab<'_> {
 
     fn add_comment(&self, config: &Config, pull: &Pull, body: &str) -> Result<()> {
         let path = self.path(config, pull.number, "/notes");
-        self.call(
-            config,
-            "POST",
-            &path,
-            Some(&json!({"body": body})),
-            "add a comment",
-        )
-        .map(drop)
+        self.post_comment(config, &path, body)
     }
 
     fn add_inline_comment(
@@ -123,15 +116,12 @@ impl Forge for GitLab<'_> {
             position["old_line"] = line.into();
         }
         let path = self.path(config, pull.number, "/discussions");
-        match self.ask(
+        self.post_at_line(
             config,
-            "POST",
             &path,
-            Some(&json!({"body": body, "position": position})),
-        )? {
-            reply if reply.status == 400 => Ok(false),
-            reply => self.accepted(reply, "add a comment").map(|_| true),
-        }
+            &json!({"body": body, "position": position}),
+            400,
+        )
     }
 
     fn edit_comment(
@@ -142,14 +132,7 @@ impl Forge for GitLab<'_> {
         body: &str,
     ) -> Result<()> {
         let path = self.path(config, pull.number, &format!("/notes/{}", comment.id));
-        self.call(
-            config,
-            "PUT",
-            &path,
-            Some(&json!({"body": body})),
-            "edit a comment",
-        )
-        .map(drop)
+        self.rewrite_comment(config, "PUT", &path, body)
     }
 
     fn compare_link(&self, request: &PullRequest) -> String {

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::config::Config;
 use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::frozen::text::{cut, printable_line};
 
+const ADD_A_COMMENT: &str = "add a comment";
 const TRIES: u32 = 4;
 /// A limit that lasts longer is reported, and not waited out.
 const LONGEST_PAUSE: Duration = Duration::from_secs(90);
@@ -142,6 +143,38 @@ pub trait Rest {
         what: &str,
     ) -> Result<Value> {
         self.accepted(self.ask(config, method, path, body)?, what)
+    }
+
+    fn post_comment(&self, config: &Config, path: &str, words: &str) -> Result<()> {
+        let comment = json!({"body": words});
+        self.call(config, "POST", path, Some(&comment), ADD_A_COMMENT)
+            .map(drop)
+    }
+
+    fn rewrite_comment(
+        &self,
+        config: &Config,
+        method: &str,
+        path: &str,
+        words: &str,
+    ) -> Result<()> {
+        let comment = json!({"body": words});
+        self.call(config, method, path, Some(&comment), "edit a comment")
+            .map(drop)
+    }
+
+    /// False if the reply has the status `rejected`, with which this forge refuses a line.
+    fn post_at_line(
+        &self,
+        config: &Config,
+        path: &str,
+        comment: &Value,
+        rejected: u16,
+    ) -> Result<bool> {
+        match self.ask(config, "POST", path, Some(comment))? {
+            reply if reply.status == rejected => Ok(false),
+            reply => self.accepted(reply, ADD_A_COMMENT).map(|_| true),
+        }
     }
 
     /// Every page of a list whose members have an `id`.
