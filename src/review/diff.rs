@@ -192,27 +192,18 @@ impl<'a> FileDiff<'a> {
         const CONTEXT: usize = 3;
         let path = self.new.clone()?;
         let hunk = self.hunks.iter().rfind(|hunk| hunk.new_before < line)?;
-        let rows: Vec<&str> = hunk
-            .lines
-            .iter()
-            .copied()
-            .filter(|row| !row.starts_with('\\'))
-            .collect();
-        let mut new_rows = (0..rows.len()).filter(|at| !rows[*at].starts_with('-'));
-        let at = new_rows.nth(line - hunk.new_before - 1)?;
+        let mut rows = hunk.numbered().lines;
+        rows.retain(|row| row.sign != '\\');
+        let at = rows.iter().position(|row| row.new == Some(line))?;
         let around = &rows[at.saturating_sub(CONTEXT)..rows.len().min(at + CONTEXT + 1)];
-        let old_rows = rows[..=at]
-            .iter()
-            .filter(|row| !row.starts_with('+'))
-            .count();
         around
             .iter()
-            .any(|row| row.starts_with(['+', '-']))
+            .any(|row| matches!(row.sign, '+' | '-'))
             .then(|| DiffLine {
                 old_path: self.old.clone().unwrap_or(path.clone()),
                 path,
                 line,
-                old_line: (!rows[at].starts_with('+')).then_some(hunk.old_before + old_rows),
+                old_line: rows[at].old,
             })
     }
 
