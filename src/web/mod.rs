@@ -220,6 +220,23 @@ impl Server {
         self.write(|app| forms::sign(app, kind, slug, name, fields))
     }
 
+    /// The page again, with the form that was refused. If that cannot be made, the refusal is still what matters.
+    fn refused(
+        &self,
+        site: &mut Site,
+        slug: &Slug,
+        request: PageRequest,
+        error: Error,
+    ) -> Result<Response> {
+        match self
+            .read(site)
+            .and_then(|app| debate::page(&app, site, slug, request))
+        {
+            Ok(page) => Ok((status_of(&error), Html(page)).into_response()),
+            Err(_) => Err(error),
+        }
+    }
+
     fn write(&self, sign: impl FnOnce(&App) -> Result<Written>) -> Result<Written> {
         let (notices, heard) = Notices::collected();
         let config = Config {
@@ -325,13 +342,7 @@ async fn submit(
                 fields,
             }),
         };
-        match server
-            .read(site)
-            .and_then(|app| debate::page(&app, site, &slug, request))
-        {
-            Ok(page) => Ok((status_of(&error), Html(page)).into_response()),
-            Err(_) => Err(error),
-        }
+        server.refused(site, &slug, request, error)
     };
     server.respond(back, text.unwrap_or_default(), work).await
 }
@@ -419,13 +430,7 @@ async fn submit_triage(
             refusal: None,
             code,
         };
-        match server
-            .read(site)
-            .and_then(|app| debate::page(&app, site, &slug, request))
-        {
-            Ok(page) => Ok((status_of(&error), Html(page)).into_response()),
-            Err(_) => Err(error),
-        }
+        server.refused(site, &slug, request, error)
     };
     server.respond(back, text.unwrap_or_default(), work).await
 }
