@@ -267,6 +267,10 @@ impl History {
         1 + self.revision_blocks().partition_point(|&block| block <= n)
     }
 
+    pub fn latest_revision_number(&self) -> usize {
+        1 + self.revision_blocks().len()
+    }
+
     /// The latest conclusion, standing or not, with the block that holds its text.
     pub fn conclusion(&self) -> Option<(&Conclusion, &Entry)> {
         let conclusion = self.state.conclusion.as_ref()?;

@@ -54,7 +54,7 @@ pub fn places(report: &Report, revision: &ChangeRevision) -> HashMap<PointId, Ci
     let history = report.history;
     let may_be_true = |cite: &Citation| cite.check != Some(Check::NotFound);
     let mut found = HashMap::new();
-    if revision.number == history.revision_number(u32::MAX) {
+    if revision.number == history.latest_revision_number() {
         for point in &report.points {
             if let Some(cite) = point.cites.iter().find(|cite| may_be_true(cite)) {
                 found.insert(point.point.id, cite.clone());

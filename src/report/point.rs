@@ -206,7 +206,7 @@ impl<'a> PointReport<'a> {
             earlier_cites,
             worded_on: (point.course.as_ref())
                 .map(|course| history.revision_number(course.worded_at))
-                .filter(|number| *number < history.revision_number(u32::MAX)),
+                .filter(|number| *number < history.latest_revision_number()),
             merged: if history.header.format >= Format::V3 {
                 finding.merged
             } else {
@@ -300,7 +300,7 @@ impl Comment {
 
 /// What was said of a point, in order, and for an open one where each silent seat stands.
 pub fn comments_on(history: &History, point: &Point) -> Vec<Comment> {
-    let latest = history.revision_number(u32::MAX);
+    let latest = history.latest_revision_number();
     let comment = |seat: &str, action: &str, words: &str| {
         let mark = mark(history, seat).map_or_else(String::new, |mark| format!(", {mark},"));
         Comment {

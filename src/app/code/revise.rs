@@ -120,7 +120,7 @@ impl Revise<'_> {
         let written = sign(app, slug, &revision)?;
         app.store.notice(format!(
             "this is revision {} of {slug}",
-            history.revision_number(u32::MAX) + usize::from(!written.retry)
+            history.latest_revision_number() + usize::from(!written.retry)
         ));
         Ok(Some(written))
     }

@@ -193,7 +193,7 @@ pub fn head(report: &Report) -> Vec<String> {
 }
 
 fn last_positions(report: &Report) -> Option<String> {
-    let latest = report.history.revision_number(u32::MAX);
+    let latest = report.history.latest_revision_number();
     let bullet = |held: &SeatPosition| {
         let when = if held.revision < latest {
             format!(", on revision {}", held.revision)

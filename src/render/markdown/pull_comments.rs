@@ -51,6 +51,10 @@ fn shortened(words: &str, most_bytes: usize) -> String {
     }
 }
 
+fn short_commit(commit: &str) -> String {
+    code_span(&commit[..commit.len().min(12)])
+}
+
 fn in_a_line(words: &str, most_bytes: usize) -> String {
     inert::line(&shortened(words, most_bytes))
 }
@@ -181,7 +185,7 @@ pub fn summary(
             shortened(&progress.in_words(), TEXT_BYTES)
         ));
     }
-    let revision = history.revision_number(u32::MAX);
+    let revision = history.latest_revision_number();
     let positions: Vec<String> = (report.positions().iter())
         .filter(|held| held.revision == revision)
         .map(|held| {
@@ -228,7 +232,7 @@ pub fn summary(
     };
     let footer = format!(
         "---\n\nRevision {revision}, at commit {}. {place}, `debate doc {slug}` prints the signed review, and `debate resolve {slug} --dismiss ID -m REASON` dismisses a finding.",
-        code_span(&commit[..commit.len().min(12)])
+        short_commit(commit)
     );
     let used = parts
         .iter()
@@ -309,7 +313,7 @@ pub fn under_way(commit: &str, before: Option<&str>) -> String {
     } else {
         " What follows is from before that."
     };
-    let commit = code_span(&commit[..commit.len().min(12)]);
+    let commit = short_commit(commit);
     format!(
         "{SUMMARY_MARKER}\n\n{UNDER_WAY}{commit} has started, and has not ended.{older}\n\n{before}"
     )
