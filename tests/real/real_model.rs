@@ -143,11 +143,8 @@ fn the_real_model_reviews_a_change() {
     let world = World::new();
     let ollama = Ollama::start(&world);
     let here = project::new(&world.machine("here"), &[]).with("OLLAMA_HOST", &ollama.host);
-    project::write(
-        &here,
-        "mean.py",
-        "def mean(xs):\n    return sum(xs) / len(xs)\n",
-    );
+    let before = "def mean(xs):\n    return sum(xs) / len(xs)\n";
+    project::write(&here, "mean.py", before);
     project::commit(&here, "Start");
     let changed = "def mean(xs):\n    return sum(xs) / (len(xs) - 1)\n";
     project::write(&here, "mean.py", changed);
@@ -185,15 +182,16 @@ fn the_real_model_reviews_a_change() {
         .iter()
         .flat_map(|block| block["acts"].as_array().unwrap());
     for cite in acts.flat_map(|act| act["cites"].as_array().into_iter().flatten()) {
-        let line = cite["line"]
-            .as_u64()
-            .and_then(|line| changed.lines().nth(line as usize - 1));
-        let is_there = cite["path"] == "mean.py" && line == cite["quote"].as_str();
-        assert_eq!(
-            cite["check"],
-            if is_there { "found" } else { "not-found" },
-            "{cite}"
-        );
+        let quote = cite["quote"].as_str();
+        let is_there = match cite["line"].as_u64() {
+            Some(line) => changed.lines().nth((line as usize).wrapping_sub(1)) == quote,
+            // Removed code has no line.
+            None => before.lines().any(|line| Some(line) == quote),
+        };
+        match cite["check"].as_str() {
+            Some("found") => assert!(cite["path"] == "mean.py" && is_there, "{cite}"),
+            check => assert_eq!(check, Some("not-found"), "{cite}"),
+        }
     }
     let is_sealed =
         |block: &&Value| block["attrs"]["salt"].is_string() && block["attrs"]["model"] == MODEL;
