@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::parsers;
 use crate::agents::sandbox::confinement::{self, SandboxPaths};
-use crate::agents::sandbox::credentials::{ApiKey, Credentials, KEY_PREFIX, key_variable};
+use crate::agents::sandbox::credentials::{ApiKey, Credentials, KEY_PREFIX};
 use crate::agents::seating::seat::Occupant;
 use crate::app::admin::setup;
 use crate::config::{Config, DEFAULT_NETWORK_TIMEOUT, project};
@@ -42,34 +42,60 @@ pub unsafe fn take_api_keys() {
     API_KEYS.get_or_init(|| keys);
 }
 
-/// A seat that names its key's variable gets that key, and never the one of its own name.
+/// The keys and the proxy for these seats.
 pub fn access(seats: &[Occupant]) -> Result<Credentials> {
-    let taken = API_KEYS.get().cloned().unwrap_or_default();
-    let mut keys = taken.clone();
-    for occupant in seats {
-        let (seat, Some(name)) = (&occupant.name, &occupant.key_env) else {
-            continue;
-        };
-        let key = taken
-            .get(name)
-            .cloned()
-            .or_else(|| ApiKey::new(&variable(name)?));
-        if key.is_none() && !name.starts_with(KEY_PREFIX) {
+    let mut keys = API_KEYS.get().cloned().unwrap_or_default();
+    let mut withheld = Vec::new();
+    for seat in seats {
+        let variables = seat.key_variables();
+        for name in &variables {
+            if let Some(key) = variable(name).as_deref().and_then(ApiKey::new) {
+                keys.insert(name.clone(), key);
+            }
+        }
+        if let Some(name) = &seat.key_env
+            && !keys.contains_key(name)
+            && !name.starts_with(KEY_PREFIX)
+        {
             return Err(Error::usage(format!(
-                "{name} is not set, and {seat}'s agent takes its key from it"
+                "{name} is not set, and {}'s agent takes its key from it",
+                seat.name
             ))
             .hint("set it, or remove `key-env` from that agent"));
         }
-        // The one that gives way is still hidden in replies.
-        let displaced = keys.remove(&key_variable(seat));
-        keys.extend(displaced.map(|key| (format!("displaced by {seat}"), key)));
-        keys.extend(key.map(|key| (key_variable(seat), key)));
+        if seat.agent.is_a_providers_model() {
+            withheld.extend(variables);
+        }
     }
+    let has_server = |seat: &Occupant| seat.agent.backend().program().is_none();
     Ok(Credentials {
         keys,
+        withheld,
         ollama_host: variable("OLLAMA_HOST").unwrap_or_default(),
-        proxy: ureq::Proxy::try_from_env(),
+        // A program reads these variables in its own way.
+        proxy: if seats.iter().any(has_server) {
+            proxy()?
+        } else {
+            None
+        },
     })
+}
+
+/// A setting that cannot be read is refused, since the HTTP client would pass over it and connect directly.
+fn proxy() -> Result<Option<ureq::Proxy>> {
+    let proxy = ureq::Proxy::try_from_env();
+    let names = ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY"];
+    let mut names = names
+        .into_iter()
+        .flat_map(|name| [name.to_owned(), name.to_lowercase()]);
+    match names.find(|name| variable(name).is_some()) {
+        // The value is not repeated, since it may hold a password.
+        Some(name) if proxy.is_none() => Err(Error::usage(format!(
+            "{name} is not the address of a proxy"
+        ))
+        .hint("set it to http://HOST:PORT or socks5h://HOST:PORT, or unset it")),
+        _ => Ok(proxy),
+    }
 }
 
 /// An empty variable counts as unset.
@@ -202,6 +228,6 @@ pub fn forge_access(kind: Option<ForgeKind>) -> Result<ForgeAccess> {
         .collect(),
         gitea_site: variable("GITEA_URL"),
         gitea_token: variable("GITEA_TOKEN"),
-        proxy: access(&[])?.proxy,
+        proxy: proxy()?,
     })
 }

@@ -31,6 +31,8 @@ use crate::report::Report;
 use crate::system::locked;
 
 const SLOW_CALL: Duration = Duration::from_secs(90);
+/// How often a log, which has no spinner, is told that a call is still running.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(60);
 const STREAMED_LINES: usize = 6;
 const LOOK_FOR_ANSWER: Duration = Duration::from_secs(2);
 
@@ -53,6 +55,8 @@ struct Shown {
     commits: Vec<Option<Signed>>,
     /// Each spinner, with the text streamed so far.
     busy: HashMap<String, (ProgressBar, String)>,
+    /// For each call with no spinner: the characters that have come, and how often that has been said.
+    unwatched: HashMap<String, (usize, u32)>,
     /// The seat whose slow call the user is being asked about.
     slow: Option<String>,
     typing: Option<Typing>,
@@ -112,6 +116,20 @@ impl<'a> Live<'a> {
             signer: self.user.clone(),
         }));
         Ok(self)
+    }
+
+    fn give_sign_of_life(&self, seat: &str, elapsed: Duration) {
+        let mut state = locked(&self.state);
+        let (characters, told) = state.unwatched.entry(seat.to_owned()).or_default();
+        if elapsed < SIGN_OF_LIFE * (*told + 1) {
+            return;
+        }
+        *told += 1;
+        let mut text = format!("{seat} is still thinking, after {} s", elapsed.as_secs());
+        if *characters > 0 {
+            text += &format!(", and has written {characters} characters");
+        }
+        self.notice(&text);
     }
 
     fn ask_question(&self, app: &App, history: &History) -> Result<()> {
@@ -190,6 +208,7 @@ impl Host for Live<'_> {
     fn busy(&self, key: &str, doing: Option<&str>) {
         let mut state = locked(&self.state);
         state.slow.take_if(|seat| seat == key);
+        state.unwatched.remove(key);
         if let Some((spinner, _)) = state.busy.remove(key) {
             spinner.finish_and_clear();
             self.spinners.remove(&spinner);
@@ -222,6 +241,9 @@ impl Host for Live<'_> {
         if text.is_empty() {
             return;
         }
+        if !self.is_watching() {
+            state.unwatched.entry(key.to_owned()).or_default().0 += text.chars().count();
+        }
         let is_alone = state.busy.len() == 1;
         let Some((spinner, streamed)) = state.busy.get_mut(key) else {
             return;
@@ -248,6 +270,9 @@ impl Host for Live<'_> {
     }
 
     fn still_running(&self, seat: &Occupant, elapsed: Duration) -> RecoveryChoice {
+        if !self.is_watching() {
+            self.give_sign_of_life(&seat.name, elapsed);
+        }
         if elapsed < SLOW_CALL || !self.ui.is_interactive() {
             return RecoveryChoice::Wait;
         }

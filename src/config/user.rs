@@ -1,6 +1,7 @@
 //! The user's `config.toml`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -29,6 +30,10 @@ pub struct NamedAgent {
     pub effort: Option<Spanned<String>>,
     /// The variable that holds its key.
     pub key_env: Option<Spanned<String>>,
+    /// Its server's address, in place of the provider's.
+    pub base_url: Option<Spanned<String>>,
+    /// The most tokens in one reply, reasoning included.
+    pub max_tokens: Option<Spanned<NonZeroU64>>,
 }
 
 impl UserSettings {

@@ -1,7 +1,6 @@
 //! Reaches a forge through its own program, `gh` or `glab`.
 
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 
@@ -10,7 +9,7 @@ use super::rest::RestReply;
 use crate::config::Config;
 use crate::protocol::frozen::markdown::one_line;
 use crate::store::repo::git;
-use crate::system::process::{Child, Output};
+use crate::system::process::{self, Child, Output};
 
 fn run(
     config: &Config,
@@ -19,7 +18,7 @@ fn run(
     args: &[&str],
     input: Vec<u8>,
 ) -> Result<Output, String> {
-    let mut command = Command::new(program);
+    let mut command = process::helper(program);
     git::forget_repository(command.args(args).current_dir(directory));
     let child = Child::start(&mut command, input, true)
         .map_err(|error| format!("{program} did not start: {error}"))?;

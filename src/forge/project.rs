@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::path::Path;
-use std::process::Command;
 
 use super::api::ForgeKind;
 use crate::config::Config;
@@ -97,7 +96,7 @@ fn bare(path: &str) -> &str {
 
 /// The site behind an SSH destination, which may be an alias. `ssh -G` only reads the user's settings.
 fn web_host(config: &Config, destination: &str) -> Option<String> {
-    let mut ssh = Command::new("ssh");
+    let mut ssh = process::helper("ssh");
     let settings = process::run(ssh.args(["-G", "--", destination]), config.network_timeout);
     let settings = settings.ok()?.stdout_text();
     let host = settings

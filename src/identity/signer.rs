@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use ssh_key::{HashAlg, LineEnding, PrivateKey, SshSig};
@@ -66,7 +65,7 @@ impl Signer {
         let file = scratch.path().join("commit");
         fs::write(&file, payload).at(&file)?;
         let program = self.program.as_deref().unwrap_or("ssh-keygen");
-        let mut command = Command::new(program);
+        let mut command = process::helper(program);
         if self.program.is_none() {
             command.arg("-q");
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::definitions::{Arguments, DebateView, Tool};
-use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
+use crate::agents::prompt::{self, Briefing, Channel, Fence, Recall, Scene};
 use crate::app::code::change::ReadChange;
 use crate::app::code::pinning::PinnedCode;
 use crate::app::debate::brief_additions::Background;
@@ -127,7 +127,11 @@ impl Tools {
         let joined = start.run(app)?;
         match joined.undelivered {
             Some(error) => Err(error),
-            None => self.next_step(app, &TurnInfo::of(joined.debate, name_of(me)?)),
+            None => self.next_step(
+                app,
+                &TurnInfo::of(joined.debate, name_of(me)?),
+                Recall::OwnMoves,
+            ),
         }
     }
 
@@ -153,7 +157,7 @@ impl Tools {
                 "timed-out: the debate is {state}. Call debate_wait again."
             ));
         }
-        self.next_step(app, &waited.turn_info)
+        self.next_step(app, &waited.turn_info, Recall::OwnMoves)
     }
 
     fn speak(&self, app: &App, arguments: &Arguments) -> Result<String> {
@@ -245,7 +249,7 @@ impl Tools {
         let text = match arguments.view.unwrap_or(usual) {
             DebateView::Prompt => {
                 let (topic, name) = self.topic_and_name(arguments)?;
-                return self.next_step(app, &ReadTurn { topic, name }.run(app)?);
+                return self.next_step(app, &ReadTurn { topic, name }.run(app)?, Recall::Nothing);
             }
             DebateView::Doc => {
                 ReadDocument {
@@ -299,6 +303,7 @@ impl Tools {
             name,
             standing,
         }: &TurnInfo,
+        recall: Recall,
     ) -> Result<String> {
         if *standing == Standing::PeerTurn {
             return Ok(format!(
@@ -308,8 +313,9 @@ impl Tools {
             ));
         }
         let prompt = prompt::build(
-            &Scene::of(app, debate, name, Recall::OwnMoves)?,
+            &Scene::of(app, debate, name, recall)?,
             &Briefing::over(Channel::Mcp),
+            &Fence::for_seat(app.store.dir(), debate.header(), name),
         );
         self.note_shown(debate, name.clone());
         Ok(format!("{}\n\n{}", standing.word(), prompt.text))

@@ -74,6 +74,16 @@ pub fn for_a_debate(header: &Header, may_ask: bool) -> Value {
     schema
 }
 
+/// For an API that limits how many fields may be null. An empty string means the same in a move.
+pub fn with_empty_for_null(mut schema: Value) -> Value {
+    visit(&mut schema, &mut |node| {
+        if node.get("type") == Some(&json!(["string", "null"])) {
+            node.insert("type".to_owned(), "string".into());
+        }
+    });
+    schema
+}
+
 /// A schema's properties as a tool's definition wants them: optional, with one type each.
 pub fn as_optional(mut schema: Value) -> Map<String, Value> {
     visit(&mut schema, &mut |node| {
@@ -125,8 +135,8 @@ impl Moment<'_> {
     }
 }
 
-/// Allows only what is legal now, as far as one flat object can. A model with no memory has no cache to lose by it.
-pub fn narrowed(mode: Mode, moment: &Moment) -> Value {
+/// Allows only what is legal now, as far as one flat object can.
+fn narrowed(mode: Mode, moment: &Moment) -> Value {
     let mut schema = for_a_model(mode);
     let is_carried = |field: &&str| {
         moment

@@ -30,6 +30,8 @@ pub struct Asked<'a> {
     /// Pieces of the prompt that no reply has a reason to repeat.
     pub tells: &'a [String],
     pub is_review: bool,
+    /// The prompt asked for a JSON move, so other JSON is a failed try at one.
+    pub needs_json: bool,
 }
 
 /// The error says what could not be told, for the agent to read.
@@ -45,6 +47,9 @@ pub fn read(output: &str, asked: &Asked) -> Result<Understood, String> {
     }
     match typed(text)? {
         Some(value) => Ok(Understood::Typed(value)),
+        None if asked.needs_json && is_json(text) => Err(
+            "it is JSON in a shape of its own; send one of the objects that are shown, with `move`, and put each finding in `points`".to_owned(),
+        ),
         None => markdown(&secrets::redact(text), asked),
     }
 }
@@ -134,6 +139,11 @@ fn typed(text: &str) -> Result<Option<Value>, String> {
         return Err("it copies the example's `…`; fill in each field, or leave it out".to_owned());
     }
     Ok(Some(value))
+}
+
+fn is_json(text: &str) -> bool {
+    let bare = text.trim().trim_start_matches("```json").trim_matches('`');
+    serde_json::from_str::<Value>(bare).is_ok_and(|value| value.is_object() || value.is_array())
 }
 
 /// Whether some string in `value`, however deep, passes the `test`.

@@ -303,6 +303,7 @@ fn a_reply_is_read_only_where_its_move_is_plain() {
         &Asked {
             tells: &tells,
             is_review: true,
+            needs_json: false,
         },
     ) {
         Ok(Understood::Typed(value)) => format!("typed {}", value["move"]),

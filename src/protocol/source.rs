@@ -152,14 +152,6 @@ impl<'a> Revision<'a> {
         })
     }
 
-    /// The code that citations are checked against, in words.
-    pub fn describe(&self) -> String {
-        match self.diff {
-            Some(_) => format!("{} with the diff applied", self.base.describe()),
-            None => self.base.describe(),
-        }
-    }
-
     /// Its words, after whatever was typed for the `first` and is not repeated here.
     pub fn words_after(&self, first: &Revision) -> String {
         match first.words.split_once(&format!("{HEADING}{DESCRIPTION}")) {

@@ -67,3 +67,8 @@ pub fn without<'a>(sentence: &str, words: &'a str) -> Cow<'a, str> {
         None => words.into(),
     }
 }
+
+/// The rules that a brief's words hold.
+pub fn within(words: &str) -> Option<&str> {
+    Some(words.split_once(START)?.1.rsplit_once(END)?.0)
+}

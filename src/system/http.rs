@@ -32,6 +32,12 @@ pub fn client(base: &str, proxy: Option<&ureq::Proxy>, patience: Duration) -> ur
         .into()
 }
 
+/// Whether a request to `base` is sent to the proxy.
+pub fn goes_through(proxy: Option<&ureq::Proxy>, base: &str) -> bool {
+    let is_exempt = |proxy: &ureq::Proxy| base.parse().is_ok_and(|uri| proxy.is_no_proxy(&uri));
+    proxy.is_some_and(|proxy| !is_exempt(proxy)) && !is_loopback(base)
+}
+
 fn is_loopback(base: &str) -> bool {
     let Ok(uri) = base.parse::<Uri>() else {
         return false;

@@ -17,6 +17,11 @@ const LAST_OUTPUT: Duration = Duration::from_millis(250);
 const LARGEST_PIPE: usize = 1 << 20;
 const TIME_TO_CLEAN_UP: Duration = Duration::from_millis(500);
 
+/// The variables in which users keep their keys for the providers of models.
+pub const ANTHROPIC_KEYS: &[&str] = &["ANTHROPIC_API_KEY"];
+pub const OPENAI_KEYS: &[&str] = &["OPENAI_API_KEY"];
+pub const GOOGLE_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
+
 static RUNNING: Mutex<Vec<(u32, bool)>> = Mutex::new(Vec::new());
 
 enum Event {
@@ -184,6 +189,19 @@ impl Drop for Child {
         }
         locked(&RUNNING).retain(|(pid, _)| *pid != self.pid);
     }
+}
+
+pub fn provider_key_variables() -> Vec<&'static str> {
+    [ANTHROPIC_KEYS, OPENAI_KEYS, GOOGLE_KEYS].concat()
+}
+
+/// A program that the tool runs for its own work, such as git. It has no use for a model's key, and gets none.
+pub fn helper(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for variable in provider_key_variables() {
+        command.env_remove(variable);
+    }
+    command
 }
 
 /// Runs an isolated child with no input.

@@ -301,14 +301,20 @@ fn an_unfinished_reply_is_asked_for_again_once_and_never_signed() {
             "in the middle of its JSON",
         ),
         (
-            ends("stop", json!({"content": null, "reasoning_content": whole})),
+            ends(
+                "length",
+                json!({"content": null, "reasoning_content": whole}),
+            ),
             "only its reasoning",
         ),
         (
-            ends("stop", json!({"content": "", "reasoning": whole})),
+            ends("length", json!({"content": "", "reasoning": whole})),
             "only its reasoning",
         ),
-        (says("<think>UNFINISHED, and"), "only its reasoning"),
+        (
+            ends("length", json!({"content": "<think>UNFINISHED, and"})),
+            "only its reasoning",
+        ),
     ] {
         let (world, server) = (
             World::new(),
@@ -384,7 +390,7 @@ fn a_server_that_takes_no_schema_is_asked_in_the_prompt_from_then_on() {
 }
 
 #[test]
-fn the_schema_is_strict_and_allows_only_what_is_legal_now() {
+fn the_schema_is_strict_and_the_same_on_every_call() {
     let world = World::new();
     let here = deliberation(&world);
     let agree = |point: &str| json!({"point": point, "verdict": "agree"});
@@ -402,14 +408,7 @@ fn the_schema_is_strict_and_allows_only_what_is_legal_now() {
     );
     server.take_turn(&here, &server.agent());
     let schemas = server.schemas();
-    assert_eq!(
-        ["move", "point", "verdict", "amends"].map(|field| words(&schemas[0], field)),
-        ["ask post", "1.1 1.2", "agree ask comment dispute", ""]
-    );
-    assert_eq!(
-        ["amends", "of"].map(|field| words(&schemas[1], field)),
-        ["2.1", "1.1 1.2"]
-    );
+    assert!(schemas.len() == 2 && schemas[0] == schemas[1]);
     assert!(
         server
             .bodies()
@@ -435,23 +434,25 @@ fn the_schema_is_strict_and_allows_only_what_is_legal_now() {
 }
 
 #[test]
-fn a_second_reply_is_held_to_a_post_but_never_to_an_acceptance() {
+fn a_small_models_second_reply_is_held_to_a_post_but_never_to_an_acceptance() {
     let world = World::new();
     let here = deliberation(&world);
+    let says = |reply: &str| ollama_ends(reply, "stop", 100);
     let post = says(r#"{"move": "post", "position": "Cron."}"#);
     let with_a_point =
         json!({"move": "accept", "points": [{"severity": "major", "title": "Cost"}]});
     let objection =
         json!({"move": "object", "text": "It costs too much.", "points": with_a_point["points"]});
     let objection = says(&objection.to_string());
-    let server = Server::start([
+    let replies = [
         post.clone(),
         post,
         says(&with_a_point.to_string()),
         objection,
-    ]);
+    ];
+    let server = Server::ollama(360 << 20, 8192, replies);
     server
-        .take_turn(&here, &server.agent())
+        .take_turn(&here, "ollama:m")
         .says("no verdict on 1.1, 1.2");
     speak(&here, "a", raising(&[]));
     let agreed =
@@ -463,12 +464,12 @@ fn a_second_reply_is_held_to_a_post_but_never_to_an_acceptance() {
         json!({"move": "summarize", "summary": {"decision": "A queue."}}),
     );
     server
-        .take_turn(&here, &server.agent())
+        .take_turn(&here, "ollama:m")
         .says("`accept` cannot carry it");
     let offered: Vec<String> = server
-        .schemas()
+        .bodies()
         .iter()
-        .map(|schema| words(schema, "move"))
+        .map(|chat| words(&chat["format"], "move"))
         .collect();
     assert_eq!(
         offered,
@@ -503,7 +504,7 @@ fn a_failure_names_its_cause_and_the_next_step_and_is_not_retried() {
         (
             status(404, error("model_not_found", "No model m.")),
             "No model m.",
-            "/v1/models lists the --model",
+            "/v1/models lists those",
         ),
         (
             status(429, error("insufficient_quota", "Spent.")),
@@ -525,7 +526,6 @@ fn a_failure_names_its_cause_and_the_next_step_and_is_not_retried() {
             "refused: No.",
             "reword the question",
         ),
-        (says(""), "empty", "goes on from here"),
         (says(&"x".repeat(33 << 20)), "32 MiB", "goes on from here"),
     ] {
         let (world, server) = (World::new(), Server::start([reply]));
@@ -536,6 +536,15 @@ fn a_failure_names_its_cause_and_the_next_step_and_is_not_retried() {
             ("msg note".to_owned(), 1),
             "{cause}"
         );
+    }
+    for (reply, cause) in [
+        (says(""), "empty"),
+        (says("<think>Hm."), "only its reasoning"),
+    ] {
+        let (world, server) = (World::new(), Server::start([reply]));
+        let (here, ran) = attend(&world, &server.agent(), &[]);
+        ran.exits(5).says(cause);
+        assert!(server.schemas()[1].is_null() && here.each("t", "type") == ["msg", "note"]);
     }
     let absent = format!("api:http://127.0.0.1:{}/v1", http::free_port());
     attend(&World::new(), &absent, &[])

@@ -89,9 +89,9 @@ fn the_task_follows_the_state() {
     );
     here.ok(&["post", "t", "a", &turn("A", "N/A")]);
     here.ok(&["post", "t", "b", &turn("B", "None")]);
-    assert!(!told("a", "challenged nothing"));
+    assert!(!told("a", "made no case of your own"));
     here.ok(&["post", "t", "a", &turn("A", "- Locks go stale.")]);
-    assert!(told("b", "challenged nothing") && told("b", "edge cases, failure modes"));
+    assert!(told("b", "made no case of your own") && told("b", "edge cases, failure modes"));
     for _ in 0..2 {
         assert!(!told("b", "three rounds"));
         here.ok(&["post", "t", "b", &turn("B", "- A broker costs money.")]);

@@ -1,6 +1,6 @@
 //! Just enough HTTP, on loopback, to script a server and to send a request with any headers.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
@@ -16,23 +16,30 @@ pub type Reply = (u16, String, String);
 
 /// Serves until the test program ends, and returns the port.
 pub fn serve(respond: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> u16 {
+    serve_raw(move |request, stream| write_reply(stream, &respond(request)))
+}
+
+/// For a server that takes its time, or breaks off. The connection is closed when `respond` returns.
+pub fn serve_raw(
+    respond: impl Fn(&Request, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static,
+) -> u16 {
     let (listener, respond) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(respond));
     let port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let respond = Arc::clone(&respond);
-            std::thread::spawn(move || {
-                let (status, headers, body) = respond(&read_request(&stream)?);
-                write!(
-                    stream,
-                    "HTTP/1.1 {status} Scripted\r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n{body}",
-                    body.len()
-                )
-                .ok()
-            });
+            std::thread::spawn(move || respond(&read_request(&stream)?, &mut stream).ok());
         }
     });
     port
+}
+
+pub fn write_reply(stream: &mut TcpStream, (status, headers, body): &Reply) -> io::Result<()> {
+    write!(
+        stream,
+        "HTTP/1.1 {status} Scripted\r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 fn read_request(stream: &TcpStream) -> Option<Request> {

@@ -1,19 +1,20 @@
 //! Any server with OpenAI's `/chat/completions`.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
-use super::call::{AgentReply, Call};
-use super::completion::Completion;
+use super::call::{AgentReply, Call, Route};
+use super::completion::{Completion, Ending};
+use super::dialect::{Dialect, Extra, RefusedExtras, Request};
 use super::error::{AgentError, AgentErrorKind};
-use super::http::{self, Response, Server};
-use super::json::{items, string};
-use super::ollama;
+use super::http::{self, Headers, Server};
+use super::http_errors::ErrorResponse;
+use super::json::{items, string, text};
 use super::usage::Usage;
-use crate::error::{Error, Result};
+use super::{anthropic, ollama, small_model};
+use crate::error::Result;
 
 pub const KIND: AgentKind = AgentKind {
     name: "api",
@@ -23,24 +24,36 @@ pub const KIND: AgentKind = AgentKind {
 };
 
 const PATH: &str = "/chat/completions";
+/// Some servers allow 2,048 tokens unless they are asked for more, which reasoning alone uses up.
+const DEFAULT_OUTPUT_LIMIT: u64 = 32_000;
+const NAMED_MODELS: usize = 5;
+
+const DIALECT: Dialect = Dialect {
+    path: |_| PATH.to_owned(),
+    request,
+    take,
+};
 
 struct Api {
     base: String,
     /// Asked once.
-    is_ollama: OnceLock<bool>,
-    /// The server has refused `response_format`.
-    refuses_schema: AtomicBool,
+    software: OnceLock<Software>,
+    refused: RefusedExtras,
+}
+
+/// The servers that need something of their own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Software {
+    /// Its `/v1` cuts a long prompt without a word, and only its own API can forbid that.
+    Ollama,
+    /// It can hold the model to any grammar, and a small model needs that.
+    LlamaCppWithSmallModel,
+    Other,
 }
 
 fn read(url: &str) -> Result<Vec<String>> {
     let base = url.trim_end_matches('/').trim_end_matches(PATH);
-    if !http::is_base_url(base) {
-        // The address is not repeated, since what is wrong with it may be a password.
-        return Err(Error::usage(
-            "`api:` needs an http or https address, with no user, password or query",
-        )
-        .hint("write it as `api:https://HOST/v1`; a key goes in DEBATE_API_KEY_<SEAT>"));
-    }
+    http::check_base_url("api:", base)?;
     Ok(vec![base.to_owned()])
 }
 
@@ -48,8 +61,8 @@ fn build(words: &[String]) -> Option<Box<dyn Backend>> {
     let base = words.first().filter(|base| http::is_base_url(base))?;
     Some(Box::new(Api {
         base: base.clone(),
-        is_ollama: OnceLock::new(),
-        refuses_schema: AtomicBool::new(false),
+        software: OnceLock::new(),
+        refused: RefusedExtras::default(),
     }))
 }
 
@@ -60,6 +73,7 @@ impl Backend for Api {
             takes_effort: true,
             needs_model: true,
             takes_key: true,
+            takes_output_limit: true,
             ..Abilities::default()
         }
     }
@@ -69,24 +83,18 @@ impl Backend for Api {
             return Err(AgentError::other("no model is named for its server")
                 .with_remedy(format!("add `--model {}=MODEL`", call.seat)));
         };
-        let server = Server::new(call, &self.base);
-        if let Some(native) = self.native_ollama(&server)? {
-            return ollama::chat(call, &native, model);
+        let server = Server::for_call(call, &self.base, Headers::BEARER);
+        let ask = |call: &Call| DIALECT.call(call, model, &server, &self.refused);
+        match self.software(&server, model)? {
+            Software::Ollama => ollama::chat(call, &server.at(self.root()), model),
+            Software::LlamaCppWithSmallModel => small_model::ask(call, ask),
+            Software::Other => ask(call),
         }
-        let ask = || server.post(PATH, &self.request(call, model), |_| None);
-        let mut response = ask()?;
-        if call.schema.is_some()
-            && is_about_the_schema(&response)
-            && !self.refuses_schema.swap(true, Ordering::Relaxed)
-        {
-            let cause = server.fault(&response).cause;
-            (call.notice)(&format!(
-                "{}'s server takes no schema, so it is asked in the prompt ({cause})",
-                call.seat
-            ));
-            response = ask()?;
-        }
-        self.answer(&server, &response)
+    }
+
+    fn look_up(&self, route: &Route, model: Option<&str>) -> Option<Result<String, AgentError>> {
+        let server = Server::for_look_up(route, &self.base, Headers::BEARER);
+        Some(self.find_model(&server, model))
     }
 
     fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
@@ -96,116 +104,162 @@ impl Backend for Api {
 }
 
 impl Api {
-    /// Ollama's `/v1` cuts a long prompt without a word, and only its own API can forbid that.
-    fn native_ollama<'a>(&'a self, server: &Server<'a>) -> Result<Option<Server<'a>>, AgentError> {
-        let Some(root) = self.base.strip_suffix("/v1") else {
-            return Ok(None);
-        };
-        let native = server.at(root);
-        if self.is_ollama.get().is_none() {
-            match native.get("/") {
-                Ok(response) => drop(self.is_ollama.set(response.body == b"Ollama is running")),
-                Err(fault) if matches!(fault.kind, AgentErrorKind::Abandoned(_)) => {
-                    return Err(fault);
-                }
-                // The real request will say what is wrong, if anything is.
-                Err(_) => {}
-            }
-        }
-        Ok((self.is_ollama.get() == Some(&true)).then_some(native))
+    fn root(&self) -> &str {
+        self.base.strip_suffix("/v1").unwrap_or(&self.base)
     }
 
-    fn request(&self, call: &Call, model: &str) -> Value {
-        let mut request = json!({"model": model, "stream": false});
-        let mut prompt = call.prompt.to_owned();
-        match call.schema {
-            Some(schema) if self.refuses_schema.load(Ordering::Relaxed) => {
-                prompt += &format!(
-                    "\n\nReply with only one JSON object, which fits this JSON Schema:\n{schema}"
-                );
-            }
-            Some(schema) => {
-                let format = json!({"name": "move", "strict": true, "schema": schema});
-                request["response_format"] = json!({"type": "json_schema", "json_schema": format});
-            }
-            None => {}
+    fn software(&self, server: &Server, model: &str) -> Result<Software, AgentError> {
+        if let Some(known) = self.software.get() {
+            return Ok(*known);
         }
-        if let Some(effort) = call.effort {
-            request["reasoning_effort"] = effort.into();
+        match self.identify(server, model) {
+            Ok(software) => Ok(*self.software.get_or_init(|| software)),
+            Err(fault) if matches!(fault.kind, AgentErrorKind::Abandoned(_)) => Err(fault),
+            // The real request will say what is wrong, if anything is.
+            Err(_) => Ok(Software::Other),
         }
-        request["messages"] = json!([{"role": "user", "content": prompt}]);
-        request
     }
 
-    fn answer(&self, server: &Server, response: &Response) -> Result<AgentReply, AgentError> {
-        let body = response.json();
-        let choice = &body["choices"][0];
-        let message = &choice["message"];
-        if !response.is_success() || !message.is_object() {
-            let fault = server.fault(response);
-            if fault.kind != AgentErrorKind::Other || fault.remedy.is_some() {
-                return Err(fault);
+    fn identify(&self, server: &Server, model: &str) -> Result<Software, AgentError> {
+        if self.root() == self.base {
+            return Ok(Software::Other);
+        }
+        let home = server.at(self.root()).get("/")?;
+        if home.body == b"Ollama is running" {
+            return Ok(Software::Ollama);
+        }
+        if home.software.as_deref() == Some("llama.cpp") {
+            let listed = server.get("/models")?.json();
+            let parameters = served(items(&listed["data"]), model)
+                .and_then(|served| served["meta"]["n_params"].as_u64());
+            if parameters.is_some_and(small_model::is_small) {
+                return Ok(Software::LlamaCppWithSmallModel);
             }
-            let base = &self.base;
-            return Err(fault.with_remedy(format!(
-                "check that {base}{PATH} is the server's address, and that {base}/models lists the --model"
-            )));
         }
-        let usage = Usage {
-            model: body["model"]
-                .as_str()
-                .map(|model| server.without_key(model)),
-            ..Usage::of_tokens(&body["usage"], "prompt_tokens", "completion_tokens")
+        Ok(Software::Other)
+    }
+
+    fn find_model(&self, server: &Server, model: Option<&str>) -> Result<String, AgentError> {
+        let (base, response) = (&self.base, server.get("/models")?);
+        let listed = response.json();
+        let Some(models) = listed["data"].as_array().or(listed.as_array()) else {
+            if matches!(response.status, 200 | 404 | 405) {
+                let cause = format!("{base} answers, but has no list of models");
+                let remedy = "check the address; if it is right, only a call can show the rest";
+                return Err(AgentError::other(cause).with_remedy(remedy));
+            }
+            return Err(ErrorResponse::of(&response).to_error(server));
         };
-        let refusal =
-            text_of(&message["refusal"], "refusal") + &parts_of(&message["content"], "refusal");
-        if !refusal.trim().is_empty() {
-            return Err(AgentError::refusal(&server.without_key(&refusal)).with_usage(usage));
-        }
-        // Behind a gateway only Ollama's count shows a cut: it is the size of the context, a round number.
-        let is_round = usage
-            .tokens_in
-            .is_some_and(|tokens| tokens > 0 && tokens.is_multiple_of(1024));
-        if body["system_fingerprint"] == "fp_ollama" && is_round {
-            return Err(AgentError::new(AgentErrorKind::TooLong, "the prompt is too long, and Ollama cut it to fit its context")
-                .with_remedy("raise OLLAMA_CONTEXT_LENGTH on the server, or reach it directly with `ollama:MODEL`")
-                .with_usage(usage));
-        }
-        let is_set = |name: &str| !message[name].as_str().unwrap_or_default().trim().is_empty();
-        let has_thinking_part = items(&message["content"])
-            .iter()
-            .any(|part| part["type"] == "thinking");
-        let completion = Completion {
-            content: text_of(&message["content"], "text"),
-            has_reasoning: is_set("reasoning_content") || is_set("reasoning") || has_thinking_part,
-            finish_reason: string(&choice["finish_reason"]).unwrap_or_default(),
-            usage,
+        let Some(model) = model else {
+            return Ok(format!(
+                "{base} answers; a run must name the model with --model"
+            ));
         };
-        completion.into_answer()
+        if served(models, model).is_some() {
+            return Ok(format!("{base} serves {model}"));
+        }
+        let mut names: Vec<&str> = models.iter().map(|known| text(&known["id"])).collect();
+        names.sort_by_key(|name| strsim::levenshtein(name, model));
+        names.truncate(NAMED_MODELS);
+        let cause = format!("{base} does not list {model}; it has {}", names.join(", "));
+        Err(AgentError::other(server.without_key(&cause))
+            .with_remedy("correct the agent's `model`"))
     }
 }
 
-fn is_about_the_schema(response: &Response) -> bool {
-    let body = String::from_utf8_lossy(&response.body).to_lowercase();
-    let words = [
-        "response_format",
-        "response format",
-        "schema",
-        "structured output",
-        "grammar",
+/// The entry of `/models` that answers to this name.
+fn served<'a>(models: &'a [Value], model: &str) -> Option<&'a Value> {
+    let is_named = |known: &&Value| {
+        let id = text(&known["id"]);
+        id.trim_start_matches("models/").trim_end_matches(":latest") == model || id == model
+    };
+    match models {
+        // With one model loaded, llama.cpp takes any name for it.
+        [only] if only["owned_by"] == "llamacpp" => Some(only),
+        _ => models.iter().find(is_named),
+    }
+}
+
+fn request(request: &Request) -> Value {
+    // Gateways pass these marks on to Claude, which caches nothing without them. Other models cache unasked.
+    let is_marked =
+        request.has(Extra::CacheMarks) && request.model.to_lowercase().contains("claude");
+    let content = if is_marked {
+        anthropic::marked_prompt(request)
+    } else {
+        request.prompt().into()
+    };
+    let mut body = json!({"model": request.model, "stream": true});
+    if request.has(Extra::TokenCounts) {
+        body["stream_options"] = json!({"include_usage": true});
+    }
+    if let Some(limit) = request.output_limit(DEFAULT_OUTPUT_LIMIT) {
+        let name = if request.has(Extra::OldLimitName) {
+            "max_tokens"
+        } else {
+            "max_completion_tokens"
+        };
+        body[name] = limit.into();
+    }
+    if let Some(schema) = request.schema() {
+        let format = json!({"name": "move", "strict": true, "schema": schema});
+        body["response_format"] = json!({"type": "json_schema", "json_schema": format});
+    }
+    if let Some(effort) = request.call.effort {
+        body["reasoning_effort"] = effort.into();
+    }
+    body["messages"] = json!([{"role": "user", "content": content}]);
+    body
+}
+
+fn take(event: &Value, completion: &mut Completion) {
+    let choice = &event["choices"][0];
+    let is_whole = !choice["delta"].is_object() && choice["message"].is_object();
+    let message = &choice[if is_whole { "message" } else { "delta" }];
+    let reasoning = message
+        .get("reasoning_content")
+        .filter(|text| !text.is_null());
+    completion.add_reasoning(text(reasoning.unwrap_or(&message["reasoning"])));
+    completion.add_refusal(text(&message["refusal"]));
+    completion.add_text(text(&message["content"]));
+    for part in items(&message["content"]) {
+        match text(&part["type"]) {
+            "text" => completion.add_text(text(&part["text"])),
+            "refusal" => completion.add_refusal(text(&part["refusal"])),
+            "thinking" => completion.add_reasoning(&part["thinking"].to_string()),
+            _ => {}
+        }
+    }
+    let reason = text(&choice["finish_reason"]);
+    // A gateway may end every stream with a `stop` of its own, which must not undo the real reason.
+    if (is_whole || !reason.is_empty())
+        && completion
+            .ending
+            .is_none_or(|so_far| so_far == Ending::Finished)
+    {
+        completion.ending = Some(Ending::of_finish_reason(reason));
+    }
+    let model = string(&event["model"]).filter(|model| !model.is_empty());
+    completion.usage.model = model.or(completion.usage.model.take());
+    let counts = &event["usage"];
+    if !counts.is_object() {
+        return;
+    }
+    let cached = [
+        &counts["prompt_tokens_details"]["cached_tokens"],
+        &counts["prompt_cache_hit_tokens"],
     ];
-    matches!(response.status, 400 | 422 | 500 | 501) && words.iter().any(|word| body.contains(word))
-}
-
-fn parts_of(content: &Value, kind: &str) -> String {
-    items(content)
-        .iter()
-        .filter(|part| part["type"] == kind)
-        .filter_map(|part| part[kind].as_str())
-        .collect()
-}
-
-/// Content is a string, or a list of parts of which those of one `kind` count.
-fn text_of(content: &Value, kind: &str) -> String {
-    string(content).unwrap_or_else(|| parts_of(content, kind))
+    completion.usage = Usage {
+        model: completion.usage.model.take(),
+        tokens_cached: cached.into_iter().find_map(Value::as_u64),
+        cost: counts["cost"].as_f64().filter(|cost| *cost >= 0.0),
+        ..Usage::of_tokens(counts, "prompt_tokens", "completion_tokens")
+    };
+    // Behind a gateway only Ollama's count shows a cut: it is the size of the context, a round number.
+    let is_round = |tokens: u64| tokens > 0 && tokens.is_multiple_of(1024);
+    if event["system_fingerprint"] == "fp_ollama"
+        && completion.usage.tokens_in.is_some_and(is_round)
+    {
+        completion.ending = Some(Ending::PromptCut);
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::call::{AgentReply, Call};
+use super::call::{AgentReply, Call, Route};
 use super::error::{AgentError, AgentErrorKind};
 use super::program::Program;
 use super::usage::Usage;
@@ -27,8 +27,10 @@ pub struct Abilities {
     pub reports_cost: bool,
     /// It has no model unless `--model` names one.
     pub needs_model: bool,
-    /// It is sent the seat's key.
+    /// It is sent the key in the variable that is named after the seat.
     pub takes_key: bool,
+    pub takes_output_limit: bool,
+    pub takes_base_url: bool,
 }
 
 pub trait Backend: Send + Sync {
@@ -79,6 +81,16 @@ pub trait Backend: Send + Sync {
     /// For `doctor`: whether it is ready, as far as that can be told without paying for a call.
     fn examine(&self) -> Option<Diagnosis> {
         self.known_program().map(Program::examine)
+    }
+
+    /// For `doctor`: asks its server for the model, which costs nothing. `None` for an agent that is a program.
+    fn look_up(&self, _: &Route, _model: Option<&str>) -> Option<Result<String, AgentError>> {
+        None
+    }
+
+    /// The provider's usual variables, for an agent that takes its key from the first that is set.
+    fn key_variables(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// What one call used, for an agent that reports totals over its session.

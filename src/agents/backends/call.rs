@@ -14,17 +14,34 @@ use crate::agents::sandbox::permissions::Permissions;
 /// How often a running call reports its progress.
 pub const TICK: Duration = Duration::from_millis(100);
 
+/// How a seat's server is reached.
+#[derive(Clone)]
+pub struct Route<'a> {
+    /// In place of the agent's usual address.
+    pub base_url: Option<&'a str>,
+    pub key: Option<&'a ApiKey>,
+    /// The variable that holds the key, or should. A stand-in has none, unless it is a provider's model.
+    pub key_variable: Option<String>,
+    pub credentials: &'a Credentials,
+}
+
+#[derive(Clone)]
 pub struct Call<'a> {
     /// The seat's name.
     pub seat: &'a str,
     pub model: Option<&'a str>,
     pub effort: Option<&'a str>,
-    pub is_stand_in: bool,
-    pub access: &'a Credentials,
+    /// The most tokens that a reply may have, if the user has said.
+    pub max_tokens: Option<u64>,
+    pub route: Route<'a>,
+    /// The variables that the agent's program gets even if another seat's key is in them, since they go to one provider.
+    pub own_key_variables: &'a [&'a str],
     pub permissions: &'a Permissions,
     /// What a confined program is held in.
     pub cell: Option<&'a Cell>,
     pub prompt: &'a str,
+    /// Where each part of the prompt ends that the seat's next prompt will begin with too.
+    pub stable_ends: &'a [usize],
     /// A strict JSON Schema for the reply. Not every agent shows it to its model, so the prompt must explain it too.
     pub schema: Option<&'a Value>,
     /// Takes the place of `schema`, for an agent that can tell a small model.
@@ -32,6 +49,7 @@ pub struct Call<'a> {
     pub session: Option<&'a str>,
     /// Where the agent starts.
     pub dir: &'a Path,
+    /// For a program, the longest call. For a server, the longest silence.
     pub timeout: Duration,
     /// Someone is watching, so partial text is worth asking for.
     pub streams: bool,
@@ -42,11 +60,6 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// The seat's key. It is for the seat's own server, so a stand-in has none.
-    pub fn key(&self) -> Option<&ApiKey> {
-        self.access.key(self.seat).filter(|_| !self.is_stand_in)
-    }
-
     /// Reports progress with the text that `partial` finds in these lines.
     pub fn show(
         &self,
@@ -85,6 +98,11 @@ impl NewLines {
         }
         self.searched = output.len();
         &output[start..self.taken]
+    }
+
+    /// What follows the last line's end.
+    pub fn rest<'a>(&self, output: &'a [u8]) -> &'a [u8] {
+        &output[self.taken..]
     }
 }
 

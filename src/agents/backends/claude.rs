@@ -11,6 +11,7 @@ use super::error::{AgentError, AgentErrorKind};
 use super::json::{items, string};
 use super::program::{self, Program, escape_mentions, objects, session_flags};
 use super::usage::Usage;
+use crate::system::process::ANTHROPIC_KEYS;
 use crate::system::process::Output;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Claude)));
@@ -18,6 +19,7 @@ const PROGRAM: Program = Program {
     name: "claude",
     package: "@anthropic-ai/claude-code",
     login: "claude auth login",
+    key_variables: ANTHROPIC_KEYS,
     login_check: Some((&["auth", "status"], "is not logged in")),
 };
 
@@ -120,7 +122,7 @@ fn lacks(fault: &AgentError, flag: &str) -> bool {
 fn call_with(call: &Call, safety: &[&str]) -> Result<AgentReply, AgentError> {
     let without_schema = Call {
         schema: None,
-        ..*call
+        ..call.clone()
     };
     match run(call, safety) {
         // An older version goes by the prompt alone.
@@ -241,7 +243,9 @@ fn usage(result: &Value) -> Usage {
         model: models
             .max_by_key(|(_, used)| used["outputTokens"].as_u64())
             .map(|(model, _)| model.clone()),
+        calls: 0,
         tokens_in: sent.into_iter().flatten().reduce(u64::saturating_add),
+        tokens_cached: result["usage"]["cache_read_input_tokens"].as_u64(),
         tokens_out: result["usage"]["output_tokens"].as_u64(),
         cost: result["total_cost_usd"].as_f64(),
         denied: items(&result["permission_denials"])

@@ -10,12 +10,14 @@ use super::program::{self, Program, objects};
 use super::usage::Usage;
 use crate::agents::sandbox::permissions::Permissions;
 use crate::protocol::Header;
+use crate::system::process::OPENAI_KEYS;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Codex)));
 const PROGRAM: Program = Program {
     name: "codex",
     package: "@openai/codex",
     login: "codex login",
+    key_variables: OPENAI_KEYS,
     login_check: Some((
         &["login", "status"],
         "is not logged in, unless its provider takes a key from the environment",
@@ -59,6 +61,7 @@ impl Backend for Codex {
         };
         Usage {
             tokens_in: since(reported.tokens_in, before.tokens_in),
+            tokens_cached: since(reported.tokens_cached, before.tokens_cached),
             tokens_out: since(reported.tokens_out, before.tokens_out),
             ..reported
         }
@@ -131,6 +134,7 @@ fn run(call: &Call) -> Result<AgentReply, AgentError> {
             .filter(was_refused)
             .filter_map(|item| string(&item["type"]))
             .collect(),
+        tokens_cached: completed["usage"]["cached_input_tokens"].as_u64(),
         ..Usage::of_tokens(&completed["usage"], "input_tokens", "output_tokens")
     };
     let text = items()

@@ -107,7 +107,12 @@ const LOGINS: [&str; 5] = [
     "api key not valid",
     "auth method",
 ];
-const OVERFLOWS: [&str; 10] = [
+const OVERFLOWS: [&str; 15] = [
+    "maximum model length",
+    "when context the overflows",
+    "greater than the context length",
+    "context size has been exceeded",
+    "contextwindowexceeded",
     "prompt is too long",
     "input is too long",
     "context_length_exceeded",
@@ -144,6 +149,12 @@ impl AgentError {
         Self::new(AgentErrorKind::CutOff, &cause)
     }
 
+    /// `how` ends the sentence "the reply broke off: …".
+    pub fn broken_stream(how: &str) -> Self {
+        let cause = format!("the reply broke off: {how}");
+        Self::new(AgentErrorKind::ServerError, &cause)
+    }
+
     /// `words` are what the model said in place of a reply.
     pub fn refusal(words: &str) -> Self {
         let cause = format!("the model refused: {words}");
@@ -155,6 +166,11 @@ impl AgentError {
             AgentErrorKind::OnlyReasoning,
             "the model gave only its reasoning, and no reply",
         )
+    }
+
+    /// The model had begun its work, so the provider charges for the call though it failed.
+    pub fn was_paid_for(&self) -> bool {
+        self.usage.calls > 0
     }
 
     pub fn with_kind(self, kind: AgentErrorKind) -> Self {

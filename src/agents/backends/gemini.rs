@@ -15,6 +15,7 @@ use super::program::{self, Program, escape_mentions, objects, session_flags};
 use super::usage::Usage;
 use crate::agents::sandbox::permissions::Permissions;
 use crate::system::platform;
+use crate::system::process::GOOGLE_KEYS;
 use crate::system::process::Output;
 
 pub const KIND: AgentKind = AgentKind::program(PROGRAM.name, |_| Some(Box::new(Gemini)));
@@ -22,6 +23,7 @@ const PROGRAM: Program = Program {
     name: "gemini",
     package: "@google/gemini-cli",
     login: "gemini",
+    key_variables: GOOGLE_KEYS,
     login_check: None,
 };
 
@@ -256,6 +258,8 @@ fn whole_answer(result: &Value) -> AgentReply {
             .max_by_key(|(_, used)| used["tokens"]["candidates"].as_u64())
             .map(|(model, _)| model.clone()),
         tokens_in: sum("prompt"),
+        calls: 0,
+        tokens_cached: sum("cached"),
         tokens_out: sum("candidates"),
         cost: None,
         denied: tools

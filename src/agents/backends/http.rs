@@ -9,26 +9,75 @@ use serde_json::Value;
 use ureq::Error;
 use ureq::http::{self, Uri};
 
-use super::call::{Call, NewLines, TICK};
+use super::call::{Call, Route, TICK};
 use super::error::{AgentError, AgentErrorKind};
 use super::retry_after;
-use crate::agents::sandbox::credentials::key_variable;
+use crate::error;
 
-const MOST_BYTES: usize = 32 << 20;
+/// Of a body that is kept whole. A stream is let go as it is read.
+const MOST_KEPT_BYTES: usize = 32 << 20;
+/// A stream wraps each token in some hundred bytes.
+const MOST_STREAMED_BYTES: usize = 256 << 20;
+/// A server that sends signs of life, and never ends, gets this many times the limit on silence.
+const SILENCES_IN_A_CALL: u32 = 10;
+const LOOK_UP_PATIENCE: Duration = Duration::from_secs(15);
+
+/// How an API wants its key.
+#[derive(Clone, Copy)]
+pub struct Headers {
+    /// The header that takes the bare key. With none it goes as `Authorization: Bearer`.
+    pub key: Option<&'static str>,
+    pub others: &'static [(&'static str, &'static str)],
+}
+
+impl Headers {
+    pub const BEARER: Self = Self {
+        key: None,
+        others: &[],
+    };
+}
 
 /// A server, for the length of one call.
+#[derive(Clone, Copy)]
 pub struct Server<'a> {
-    call: &'a Call<'a>,
-    base: &'a str,
+    pub base: &'a str,
+    pub route: &'a Route<'a>,
+    headers: Headers,
+    longest_silence: Duration,
+    progress: &'a dyn Fn(&str) -> Result<(), AgentError>,
     started: Instant,
 }
 
 #[derive(Default)]
 pub struct Response {
     pub status: u16,
+    /// What no [`Reader`] has taken.
     pub body: Vec<u8>,
-    retry_after: Option<Duration>,
-    location: Option<String>,
+    pub retry_after: Option<Duration>,
+    pub location: Option<String>,
+    /// The `Server` header.
+    pub software: Option<String>,
+}
+
+/// Follows the body of a successful response while it arrives.
+pub trait Reader {
+    /// `body` has grown, and may be emptied. Returns whether the rest of it is needed.
+    fn read(&mut self, body: &mut Vec<u8>) -> Result<bool, AgentError>;
+    /// The model's text since this was last called.
+    fn new_text(&mut self) -> String;
+}
+
+/// Leaves the body in the response.
+struct KeepWhole;
+
+impl Reader for KeepWhole {
+    fn read(&mut self, _: &mut Vec<u8>) -> Result<bool, AgentError> {
+        Ok(true)
+    }
+
+    fn new_text(&mut self) -> String {
+        String::new()
+    }
 }
 
 enum Event {
@@ -67,12 +116,39 @@ pub fn is_base_url(url: &str) -> bool {
         && !url.contains(['?', '#'])
 }
 
+/// `setting` is where the address was given. The address is not repeated, since what is wrong with it may be a password.
+pub fn check_base_url(setting: &str, url: &str) -> error::Result<()> {
+    if is_base_url(url) {
+        return Ok(());
+    }
+    let refusal = error::Error::usage(format!(
+        "`{setting}` needs an http or https address, with no user, password or query"
+    ));
+    Err(refusal.hint(if url.contains("api-version=") {
+        "for Azure, use https://RESOURCE.openai.azure.com/openai/v1, which needs no api-version, and name the deployment as the model"
+    } else {
+        "write it as `https://HOST/v1`; a key goes in a variable"
+    }))
+}
+
 impl<'a> Server<'a> {
     /// The call's time starts now, and is shared by all requests.
-    pub fn new(call: &'a Call<'a>, base: &'a str) -> Self {
+    pub fn for_call(call: &'a Call<'a>, base: &'a str, headers: Headers) -> Self {
         Self {
-            call,
+            longest_silence: call.timeout,
+            progress: call.progress,
+            ..Self::for_look_up(&call.route, base, headers)
+        }
+    }
+
+    /// For a question that no model has to answer.
+    pub fn for_look_up(route: &'a Route<'a>, base: &'a str, headers: Headers) -> Self {
+        Self {
             base,
+            route,
+            headers,
+            longest_silence: LOOK_UP_PATIENCE,
+            progress: &|_| Ok(()),
             started: Instant::now(),
         }
     }
@@ -84,66 +160,109 @@ impl<'a> Server<'a> {
 
     pub fn get(&self, path: &str) -> Result<Response, AgentError> {
         let request = http::Request::get(format!("{}{path}", self.base));
-        self.send(request, String::new(), |_| None)
+        self.send(request, String::new(), &mut KeepWhole)
     }
 
-    /// `partial` finds the text to show in one line of the response.
-    pub fn post(
+    pub fn post(&self, path: &str, body: &Value) -> Result<Response, AgentError> {
+        self.stream(path, body, &mut KeepWhole)
+    }
+
+    pub fn stream(
         &self,
         path: &str,
         body: &Value,
-        partial: fn(&str) -> Option<String>,
+        reader: &mut dyn Reader,
     ) -> Result<Response, AgentError> {
         let request = http::Request::post(format!("{}{path}", self.base))
             .header("Content-Type", "application/json");
-        self.send(request, body.to_string(), partial)
+        self.send(request, body.to_string(), reader)
     }
 
     fn send(
         &self,
         mut request: http::request::Builder,
         body: String,
-        partial: fn(&str) -> Option<String>,
+        reader: &mut dyn Reader,
     ) -> Result<Response, AgentError> {
-        if let Some(key) = self.call.key() {
-            request = request.header("Authorization", key.bearer());
+        if let Some(key) = self.route.key {
+            request = match self.headers.key {
+                Some(name) => request.header(name, key.exposed()),
+                None => request.header("Authorization", format!("Bearer {}", key.exposed())),
+            };
+        }
+        for (name, value) in self.headers.others {
+            request = request.header(*name, *value);
         }
         let request = request
             .body(body)
             .map_err(|error| self.unreached(&error.into()))?;
         // The call keeps its own time. This only ends the thread of a call that was given up.
-        let patience =
-            self.call.timeout.min(Duration::from_secs(u32::MAX.into())) + Duration::from_secs(1);
-        let client =
-            crate::system::http::client(self.base, self.call.access.proxy.as_ref(), patience);
+        let patience = self
+            .longest_call()
+            .min(Duration::from_secs(u32::MAX.into()))
+            + Duration::from_secs(1);
+        let proxy = self.route.credentials.proxy.as_ref();
+        let client = crate::system::http::client(self.base, proxy, patience);
         let (sender, events) = mpsc::sync_channel(64);
         // The request blocks, and the user must be able to end the call meanwhile.
         thread::spawn(move || sender.send(Event::Ended(exchange(&client, request, &sender))));
 
-        let mut response = Response::default();
-        let (mut lines, mut ticked) = (NewLines::default(), Instant::now());
+        let (mut response, mut received) = (Response::default(), 0);
+        let (mut heard, mut ticked) = (Instant::now(), Instant::now());
         loop {
-            self.call.check_time(self.started)?;
-            match events.recv_timeout(TICK) {
-                Ok(Event::Head(head)) => response = head,
-                Ok(Event::Bytes(bytes)) => response.body.extend(bytes),
-                Ok(Event::Ended(Ok(()))) => return Ok(response),
-                Ok(Event::Ended(Err(error))) => return Err(self.unreached(&error)),
-                Err(RecvTimeoutError::Timeout) => {}
+            let event = match events.recv_timeout(TICK) {
+                Ok(event) => Some(event),
+                Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(AgentError::other("the request failed"));
                 }
+            };
+            if event.is_some() {
+                heard = Instant::now();
             }
-            if response.body.len() > MOST_BYTES {
-                return Err(AgentError::other(
-                    "the server's answer reached the limit of 32 MiB",
-                ));
+            match event {
+                Some(Event::Head(head)) => response = head,
+                Some(Event::Bytes(bytes)) => {
+                    received += bytes.len();
+                    response.body.extend(bytes);
+                    if response.is_success() && !reader.read(&mut response.body)? {
+                        return Ok(response);
+                    }
+                }
+                Some(Event::Ended(Ok(()))) => return Ok(response),
+                Some(Event::Ended(Err(error))) if response.is_success() => {
+                    let how = format!("the connection was lost ({error})");
+                    return Err(AgentError::broken_stream(&self.without_key(&how)));
+                }
+                Some(Event::Ended(Err(error))) => return Err(self.unreached(&error)),
+                None => {}
             }
+            check_size(response.body.len(), received)?;
+            self.check_time(heard, received)?;
             if ticked.elapsed() >= TICK {
-                self.call.show(lines.take(&response.body), partial)?;
+                (self.progress)(&self.without_key(&reader.new_text()))?;
                 ticked = Instant::now();
             }
         }
+    }
+
+    fn longest_call(&self) -> Duration {
+        self.longest_silence * SILENCES_IN_A_CALL
+    }
+
+    fn check_time(&self, heard: Instant, received: usize) -> Result<(), AgentError> {
+        let silence = self.longest_silence.as_secs_f64();
+        let cause = if self.started.elapsed() >= self.longest_call() {
+            let longest = self.longest_call().as_secs_f64();
+            format!("the reply did not end within {longest} s")
+        } else if heard.elapsed() < self.longest_silence {
+            return Ok(());
+        } else if received == 0 {
+            format!("no reply within {silence} s")
+        } else {
+            format!("the server fell silent for {silence} s, before the end of its reply")
+        };
+        Err(AgentError::new(AgentErrorKind::TimedOut, &cause))
     }
 
     fn unreached(&self, error: &Error) -> AgentError {
@@ -159,6 +278,11 @@ impl<'a> Server<'a> {
             AgentError::other(format!("there is no secure connection to {base} ({said})"))
                 .with_remedy(remedy)
         };
+        let proxy = self.route.credentials.proxy.as_ref();
+        let proxy_failed = || {
+            AgentError::other(format!("the proxy did not connect to {base} ({said})"))
+                .with_remedy("check ALL_PROXY and HTTPS_PROXY, or name the server in NO_PROXY")
+        };
         match error {
             Error::Io(error) if dropped.contains(&error.kind()) => {
                 let cause = format!("{base} dropped the connection ({said})");
@@ -166,10 +290,7 @@ impl<'a> Server<'a> {
             }
             Error::Io(error) if error.kind() == ErrorKind::InvalidData => insecure(),
             Error::Rustls(_) | Error::Tls(_) => insecure(),
-            Error::ConnectProxyFailed(_) => {
-                AgentError::other(format!("the proxy did not connect to {base} ({said})"))
-                    .with_remedy("check HTTPS_PROXY, or name the server in NO_PROXY")
-            }
+            _ if crate::system::http::goes_through(proxy, base) => proxy_failed(),
             Error::Io(_) | Error::HostNotFound | Error::ConnectionFailed | Error::Timeout(_) => {
                 let cause = format!("no server answers at {base} ({said})");
                 AgentError::new(AgentErrorKind::NotInstalled, &cause)
@@ -180,73 +301,22 @@ impl<'a> Server<'a> {
 
     /// Servers echo the key in their errors. This comes before any text is shortened, which could leave half a key.
     pub fn without_key(&self, message: &str) -> String {
-        self.call
-            .key()
+        self.route
+            .key
             .map_or_else(|| message.to_owned(), |key| key.hide(message))
     }
+}
 
-    /// The server's own words on what went wrong.
-    fn complaint(&self, response: &Response) -> String {
-        let json = response.json();
-        let body = json.get(0).unwrap_or(&json);
-        let places = [
-            &body["error"]["message"],
-            &body["error"],
-            &body["message"],
-            &body["detail"],
-        ];
-        let message = match places.into_iter().find_map(Value::as_str) {
-            Some(message) => message.to_owned(),
-            None if json.is_null() => String::from_utf8_lossy(&response.body).into_owned(),
-            // Written again, so that no escape of the server's own disguises the key.
-            None => json.to_string(),
-        };
-        self.without_key(&message)
-    }
-
-    /// Sorts a response that holds no reply.
-    pub fn fault(&self, response: &Response) -> AgentError {
-        let complaint = self.complaint(response);
-        let error = &response.json()["error"];
-        // Some gateways answer 200, and give the real status in the body.
-        let status = match error["code"].as_u64() {
-            Some(code @ 400..600) if response.is_success() => code,
-            _ => response.status.into(),
-        };
-        let fault = |kind| AgentError {
-            retry_after: response
-                .retry_after
-                .or_else(|| retry_after::in_words(&complaint)),
-            ..AgentError::new(kind, &format!("the server answered {status}: {complaint}"))
-        };
-        let is_too_long = error["code"] == "context_length_exceeded"
-            || AgentError::from_message(&complaint).kind == AgentErrorKind::TooLong;
-        match status {
-            300..=399 => {
-                let target =
-                    self.without_key(response.location.as_deref().unwrap_or("another address"));
-                AgentError::other(format!(
-                    "the server redirects to {target}, which is not followed"
-                ))
-                .with_remedy("if you trust that server, give the seat its address")
-            }
-            401 | 403 if self.call.is_stand_in => fault(AgentErrorKind::Other)
-                .with_remedy("a stand-in is sent no key; give that agent a seat of its own"),
-            401 | 403 => fault(AgentErrorKind::NotLoggedIn).with_remedy(format!(
-                "set {} to a key for that server",
-                key_variable(self.call.seat)
-            )),
-            _ if status == 413 || is_too_long => fault(AgentErrorKind::TooLong),
-            // No pause brings spent credit back.
-            _ if status == 402 || error["code"] == "insufficient_quota" => {
-                fault(AgentErrorKind::Other).with_remedy("add credit to the account")
-            }
-            _ if error["code"] == "content_filter" => fault(AgentErrorKind::Refusal),
-            429 => fault(AgentErrorKind::RateLimit),
-            408 | 500..600 => fault(AgentErrorKind::ServerError),
-            _ => fault(AgentErrorKind::Other),
+fn check_size(kept: usize, received: usize) -> Result<(), AgentError> {
+    for (size, most) in [(kept, MOST_KEPT_BYTES), (received, MOST_STREAMED_BYTES)] {
+        if size > most {
+            return Err(AgentError::other(format!(
+                "the server's answer reached the limit of {} MiB",
+                most >> 20
+            )));
         }
     }
+    Ok(())
 }
 
 /// Stops as soon as nobody listens, which closes the connection and so tells the server to stop too.
@@ -267,6 +337,7 @@ fn exchange(
         retry_after: header("retry-after")
             .and_then(|value| retry_after::in_header(value, chrono::Utc::now())),
         location: header("location").map(str::to_owned),
+        software: header("server").map(str::to_owned),
     });
     let mut reader = response.into_body().into_reader();
     let mut buffer = [0; 16 << 10];

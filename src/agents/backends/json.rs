@@ -6,6 +6,11 @@ pub fn string(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
 }
 
+/// Empty for anything but a string.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }

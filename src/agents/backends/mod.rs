@@ -1,16 +1,21 @@
 //! The kinds of agent, each a file that implements `Backend`.
 //!
 //! An [`Agent`] is given a `Call`, and returns an `AgentReply` or an `AgentError`. `program` has what the command-line
-//! agents share, and `http` what the model servers share. A new kind needs its file, and its line in `kinds!`.
+//! agents share. For a model server, `dialect` makes the call, `http` sends it, `events` reads the stream into a
+//! `completion`, and `http_errors` says what a failure means. A new kind needs its file, and its line in `kinds!`.
 
 mod backend;
 pub mod call;
 mod completion;
+mod dialect;
 pub mod error;
+mod events;
 mod http;
+mod http_errors;
 mod json;
 mod notice;
 mod program;
+mod provider;
 pub mod retry_after;
 mod small_model;
 pub mod usage;
@@ -25,6 +30,7 @@ use self::backend::AgentKind;
 pub use self::backend::{Abilities, Backend, check_model};
 use self::call::{AgentReply, Call};
 use self::error::AgentError;
+pub use self::http::check_base_url;
 use self::usage::Usage;
 use super::sandbox::confinement;
 use super::sandbox::permissions::Permissions;
@@ -44,6 +50,9 @@ kinds! {
     claude,
     codex,
     gemini,
+    anthropic,
+    openai,
+    google,
     api,
     ollama,
     acp,
@@ -128,6 +137,17 @@ impl Agent {
         self.backend.abilities()
     }
 
+    /// It is called through a provider's own API, with that provider's usual key.
+    pub fn is_a_providers_model(&self) -> bool {
+        !self.backend.key_variables().is_empty()
+    }
+
+    /// The variables from which its program takes a key for its maker's API.
+    pub fn programs_key_variables(&self) -> &'static [&'static str] {
+        let program = self.backend.known_program();
+        program.map_or(&[], |program| program.key_variables)
+    }
+
     /// The program that it needs, if that is not there.
     pub fn missing_program(&self) -> Option<&str> {
         self.backend
@@ -167,6 +187,7 @@ impl Agent {
             *totals = reported;
             Usage {
                 model: share.model.clone().or(call.model.map(str::to_owned)),
+                calls: share.calls.max(1),
                 ..share
             }
         };
@@ -177,11 +198,11 @@ impl Agent {
         let answer = match result {
             Ok(answer) => AgentReply {
                 usage: share_of(answer.usage),
-                text: call.access.hide_keys(&answer.text),
+                text: call.route.credentials.hide_keys(&answer.text),
                 ..answer
             },
-            // With no token written nothing was paid for, and any total beside it is not to be trusted.
-            Err(fault) if fault.usage.tokens_out.unwrap_or(0) == 0 => {
+            // A program that wrote no token was not paid for, and any total that it gives is not to be trusted.
+            Err(fault) if !fault.was_paid_for() && fault.usage.tokens_out.unwrap_or(0) == 0 => {
                 let denied = fault.usage.denied.clone();
                 return Err(fault.with_usage(Usage {
                     denied,

@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend, check_model};
-use super::call::{AgentReply, Call};
-use super::completion::Completion;
+use super::call::{AgentReply, Call, NewLines, Route};
+use super::completion::{Completion, Ending};
 use super::error::{AgentError, AgentErrorKind};
-use super::http::{self, Response, Server};
-use super::json::string;
+use super::http::{self, Headers, Reader, Response, Server};
+use super::http_errors::ErrorResponse;
+use super::json::{string, text};
 use super::small_model;
 use super::usage::Usage;
 
@@ -34,17 +35,26 @@ impl Backend for Ollama {
         Abilities {
             enforces_schema: true,
             takes_key: true,
+            takes_output_limit: true,
+            takes_base_url: true,
             ..Abilities::default()
         }
     }
 
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
-        let base = address(&call.access.ollama_host);
-        if !http::is_base_url(&base) {
-            return Err(AgentError::other("OLLAMA_HOST is not a plain address")
-                .with_remedy("set it to HOST:PORT, or unset it"));
-        }
-        chat(call, &Server::new(call, &base), &self.0)
+        let base = base(&call.route)?;
+        chat(
+            call,
+            &Server::for_call(call, &base, Headers::BEARER),
+            &self.0,
+        )
+    }
+
+    fn look_up(&self, route: &Route, _: Option<&str>) -> Option<Result<String, AgentError>> {
+        Some(base(route).and_then(|base| {
+            look_up(&Server::for_look_up(route, &base, Headers::BEARER), &self.0)?;
+            Ok(format!("{base} serves {}", self.0))
+        }))
     }
 
     fn remedy(&self, kind: AgentErrorKind) -> Option<String> {
@@ -55,6 +65,15 @@ impl Backend for Ollama {
     fn model(&self) -> Option<&str> {
         Some(&self.0)
     }
+}
+
+fn base(route: &Route) -> Result<String, AgentError> {
+    let base = address(route.base_url.unwrap_or(&route.credentials.ollama_host));
+    if !http::is_base_url(&base) {
+        return Err(AgentError::other("OLLAMA_HOST is not a plain address")
+            .with_remedy("set it to HOST:PORT, or unset it"));
+    }
+    Ok(base)
 }
 
 /// Reads `OLLAMA_HOST` as Ollama does: any part may be missing, and a scheme brings its own usual port.
@@ -85,24 +104,36 @@ fn address(setting: &str) -> String {
 
 /// What Ollama knows of a model.
 fn look_up(server: &Server, model: &str) -> Result<Value, AgentError> {
-    let response = server.post("/api/show", &json!({"model": model}), |_| None)?;
-    if response.status == 404 {
-        let fault = server
-            .fault(&response)
-            .with_kind(AgentErrorKind::NotInstalled);
-        return Err(fault.with_remedy(format!("get the model with `ollama pull {model}`")));
+    let response = server.post("/api/show", &json!({"model": model}))?;
+    if response.is_success() {
+        return Ok(response.json()["model_info"].clone());
     }
-    if !response.is_success() {
-        return Err(server.fault(&response));
+    let fault = ErrorResponse::of(&response).to_error(server);
+    if response.status != 404 {
+        return Err(fault);
     }
-    Ok(response.json()["model_info"].clone())
+    Err(fault
+        .with_kind(AgentErrorKind::NotInstalled)
+        .with_remedy(format!("get the model with `ollama pull {model}`")))
 }
 
 /// `server` is at Ollama's root.
 pub fn chat(call: &Call, server: &Server, model: &str) -> Result<AgentReply, AgentError> {
     let facts = look_up(server, model)?;
+    let send = |call: &Call| in_growing_context(call, server, model, &facts);
     let parameters = facts["general.parameter_count"].as_u64();
-    let is_small = parameters.is_some_and(small_model::is_small);
+    if parameters.is_some_and(small_model::is_small) {
+        return small_model::ask(call, send);
+    }
+    send(call)
+}
+
+fn in_growing_context(
+    call: &Call,
+    server: &Server,
+    model: &str,
+    facts: &Value,
+) -> Result<AgentReply, AgentError> {
     let mut request = json!({
         "model": model,
         "messages": [{"role": "user", "content": call.prompt}],
@@ -112,17 +143,12 @@ pub fn chat(call: &Call, server: &Server, model: &str) -> Result<AgentReply, Age
         "shift": false,
     });
     if let Some(schema) = call.schema {
-        request["format"] = if is_small {
-            small_model::bounded(call.small_schema.unwrap_or(schema))
-        } else {
-            schema.clone()
-        };
+        request["format"] = schema.clone();
     }
-    if is_small {
-        request["options"]["num_predict"] = small_model::MOST_TOKENS.into();
+    if let Some(limit) = call.max_tokens {
+        request["options"]["num_predict"] = limit.into();
     }
-    let is_bounded = is_small && call.schema.is_some();
-    let architecture = facts["general.architecture"].as_str().unwrap_or_default();
+    let architecture = text(&facts["general.architecture"]);
     let bytes = call.prompt.len() as u64;
     // No token is shorter than a byte, so a context beyond this would not help.
     let most = facts[format!("{architecture}.context_length")]
@@ -134,60 +160,89 @@ pub fn chat(call: &Call, server: &Server, model: &str) -> Result<AgentReply, Age
         .min(most);
     loop {
         request["options"]["num_ctx"] = context.into();
-        let response = server.post("/api/chat", &request, partial)?;
-        match answer(server, &response, context) {
+        let mut lines = LineReader::default();
+        let response = server.stream("/api/chat", &request, &mut lines)?;
+        match lines.into_answer(server, &response, context) {
             Err(fault) if fault.kind == AgentErrorKind::TooLong && context < most => {
                 context = (context * 2).min(most)
-            }
-            Ok(answer) if is_bounded && small_model::was_stopped_short(&answer.text) => {
-                let fault = AgentError::cut_off("the limit on a small model's sentences");
-                return Err(fault.with_usage(answer.usage));
             }
             result => return result,
         }
     }
 }
 
-fn answer(server: &Server, response: &Response, context: u64) -> Result<AgentReply, AgentError> {
-    let too_long = || {
-        let cause = format!("the prompt is too long for the model's context of {context} tokens");
-        AgentError::new(AgentErrorKind::TooLong, &cause)
-    };
-    if !response.is_success() {
-        return Err(match server.fault(response) {
-            fault if fault.kind == AgentErrorKind::TooLong => too_long(),
-            fault => fault,
-        });
+/// Ollama streams one JSON object on each line.
+#[derive(Default)]
+struct LineReader {
+    lines: NewLines,
+    completion: Completion,
+    error: Option<String>,
+}
+
+impl Reader for LineReader {
+    fn read(&mut self, body: &mut Vec<u8>) -> Result<bool, AgentError> {
+        let lines = self.lines.take(body);
+        self.take_lines(lines)?;
+        Ok(true)
     }
-    let mut completion = Completion::default();
-    for line in String::from_utf8_lossy(&response.body).lines() {
-        let piece: Value = serde_json::from_str(line).unwrap_or_default();
-        if let Some(error) = piece["error"].as_str() {
+
+    fn new_text(&mut self) -> String {
+        self.completion.take_new_text()
+    }
+}
+
+impl LineReader {
+    fn take_lines(&mut self, lines: &[u8]) -> Result<(), AgentError> {
+        for piece in serde_json::Deserializer::from_slice(lines).into_iter::<Value>() {
+            let piece =
+                piece.map_err(|_| AgentError::broken_stream("one of its pieces was not JSON"))?;
+            let completion = &mut self.completion;
+            completion.add_reasoning(text(&piece["message"]["thinking"]));
+            completion.add_text(text(&piece["message"]["content"]));
+            if piece["done"] == true {
+                completion.ending = Some(Ending::of_finish_reason(text(&piece["done_reason"])));
+                completion.usage = Usage::of_tokens(&piece, "prompt_eval_count", "eval_count");
+            }
+            self.error = self.error.take().or(string(&piece["error"]));
+        }
+        self.completion.check_size()
+    }
+
+    fn into_answer(
+        mut self,
+        server: &Server,
+        response: &Response,
+        context: u64,
+    ) -> Result<AgentReply, AgentError> {
+        let too_long = || {
+            let cause =
+                format!("the prompt is too long for the model's context of {context} tokens");
+            AgentError::new(AgentErrorKind::TooLong, &cause)
+        };
+        if !response.is_success() {
+            return Err(match ErrorResponse::of(response).to_error(server) {
+                fault if fault.kind == AgentErrorKind::TooLong => too_long(),
+                fault => fault,
+            });
+        }
+        let last_line = self.lines.rest(&response.body);
+        self.take_lines(last_line)?;
+        if let Some(error) = &self.error {
             let cause = format!("Ollama failed: {}", server.without_key(error));
             return Err(AgentError::new(AgentErrorKind::ServerError, &cause));
         }
-        completion.content += piece["message"]["content"].as_str().unwrap_or_default();
-        completion.has_reasoning |= piece["message"]["thinking"]
-            .as_str()
-            .is_some_and(|text| !text.is_empty());
-        if piece["done"] != true {
-            continue;
-        }
-        completion.finish_reason = piece["done_reason"].as_str().unwrap_or_default().to_owned();
-        completion.usage = Usage::of_tokens(&piece, "prompt_eval_count", "eval_count");
+        let completion = self.completion;
+        let Some(ending) = completion.ending else {
+            // It also ends like this when the model repeats one token over and over.
+            return Err(AgentError::cut_off("Ollama, which gave no reason"));
+        };
         // An older Ollama cuts the prompt anyway, and then it fills the context exactly.
         let room = context.saturating_sub(completion.usage.tokens_in.unwrap_or(0));
-        if room == 0 || (room < LEAST_ROOM && completion.finish_reason == "length") {
+        if room == 0 || (room < LEAST_ROOM && ending == Ending::OutputLimit) {
             return Err(too_long().with_usage(completion.usage));
         }
-        return completion.into_answer();
+        completion.into_answer(|text| server.without_key(text))
     }
-    // It also ends like this when the model repeats one token over and over.
-    Err(AgentError::cut_off("Ollama, which gave no reason"))
-}
-
-fn partial(line: &str) -> Option<String> {
-    string(&serde_json::from_str::<Value>(line).ok()?["message"]["content"])
 }
 
 #[cfg(test)]

@@ -25,6 +25,8 @@ pub struct Program {
     pub name: &'static str,
     pub package: &'static str,
     pub login: &'static str,
+    /// The variables from which it takes a key for its maker's API.
+    pub key_variables: &'static [&'static str],
     /// The arguments with which it succeeds only if it is logged in, and what to say of it if it fails.
     pub login_check: Option<(&'static [&'static str], &'static str)>,
 }
@@ -119,6 +121,11 @@ pub fn start<T>(
 ) -> Result<T, AgentError> {
     crate::store::repo::git::forget_repository(command.current_dir(call.dir).env("PWD", call.dir));
     platform::keep_orphans(command);
+    for variable in &call.route.credentials.withheld {
+        if !call.own_key_variables.contains(&variable.as_str()) {
+            command.env_remove(variable);
+        }
+    }
     if let Some(cell) = call.cell {
         cell.hold(command)?;
     }

@@ -26,7 +26,7 @@ pub fn in_words(complaint: &str) -> Option<Duration> {
 }
 
 /// The time that `text` starts with: `20`, `250ms`, `2 minutes` or `1m30s`.
-fn span(mut text: &str) -> Option<Duration> {
+pub fn span(mut text: &str) -> Option<Duration> {
     let mut total = None;
     while let Some((seconds, rest)) = part(text) {
         *total.get_or_insert(0.0) += seconds;

@@ -4,6 +4,8 @@
 
 use serde_json::Value;
 
+use super::call::{AgentReply, Call};
+use super::error::AgentError;
 use super::json::items;
 use crate::prose::reply::any_string;
 
@@ -11,7 +13,7 @@ const LEAST_PARAMETERS_OF_A_LARGE_MODEL: u64 = 2_000_000_000;
 const MOST_SENTENCES: usize = 3;
 const MOST_ITEMS: u64 = 3;
 /// Ends a sentence that never does, and a reply that has no schema.
-pub const MOST_TOKENS: u64 = 1536;
+const MOST_TOKENS: u64 = 1536;
 /// The pattern is matched against a string's JSON, so it must rule out what JSON escapes. The dot in `2.1` ends nothing.
 const SENTENCE: &str = r#"([^.!?\["\\\x00-\x1f]|[.][0-9a-z])+"#;
 /// No string is blank, or only the `…` of the prompt's example. None has a `[`, with which it would copy a fence's mark.
@@ -21,7 +23,27 @@ pub fn is_small(parameters: u64) -> bool {
     (1..LEAST_PARAMETERS_OF_A_LARGE_MODEL).contains(&parameters)
 }
 
-pub fn bounded(schema: &Value) -> Value {
+/// Makes the call through `send`, within a small model's bounds.
+pub fn ask(
+    call: &Call,
+    send: impl FnOnce(&Call) -> Result<AgentReply, AgentError>,
+) -> Result<AgentReply, AgentError> {
+    let schema = call
+        .schema
+        .map(|schema| bounded(call.small_schema.unwrap_or(schema)));
+    let answer = send(&Call {
+        schema: schema.as_ref(),
+        max_tokens: call.max_tokens.or(Some(MOST_TOKENS)),
+        ..call.clone()
+    })?;
+    if schema.is_some() && was_stopped_short(&answer.text) {
+        let fault = AgentError::cut_off("the limit on a small model's sentences");
+        return Err(fault.with_usage(answer.usage));
+    }
+    Ok(answer)
+}
+
+fn bounded(schema: &Value) -> Value {
     let mut schema = schema.clone();
     bound(&mut schema);
     schema
@@ -57,7 +79,7 @@ fn bound(schema: &mut Value) {
 }
 
 /// Whether the bound closed some string of the reply at a dot that ended no sentence, as in `e.g.` or `steps: 1.`
-pub fn was_stopped_short(reply: &str) -> bool {
+fn was_stopped_short(reply: &str) -> bool {
     serde_json::from_str(reply).is_ok_and(|reply| any_string(&reply, is_short))
 }
 

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 /// Earlier blocks are given whole, from the latest back, while they fit in the first of these.
 /// A prompt that is too long for the model is tried again with the next.
-pub const HISTORY_BYTES: [usize; 3] = [24 << 10, 4 << 10, 0];
+pub const HISTORY_BYTES: [usize; 4] = [256 << 10, 24 << 10, 4 << 10, 0];
+/// For an agent that keeps a conversation. It has no cache to lose by a shorter history, and needs the room later.
+pub const COMPRESSED_HISTORY_BYTES: &[usize] = HISTORY_BYTES.split_at(1).1;
 
 /// How the seat's reply will reach the debate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,7 +16,6 @@ pub enum Channel {
     Headless {
         has_tools: bool,
         enforces_schema: bool,
-        may_be_a_script: bool,
     },
 }
 
@@ -59,7 +60,7 @@ impl Briefing {
     pub fn over(channel: Channel) -> Self {
         Self {
             channel,
-            history_bytes: HISTORY_BYTES[0],
+            history_bytes: COMPRESSED_HISTORY_BYTES[0],
             web: false,
             in_project: false,
             in_copy: false,

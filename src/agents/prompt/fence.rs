@@ -1,39 +1,71 @@
 //! Keeps other people's text apart from a prompt's own words.
 
+use std::fs;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
 use crate::protocol::frozen::text::printable;
-use crate::protocol::secrets;
-use crate::system;
+use crate::protocol::{Header, secrets};
+use crate::system::{self, files};
+
+const MARK_BYTES: usize = 8;
 
 pub struct Fence {
-    /// Random, and made after the text that it fences, so no text can hold it.
+    /// No other seat can work it out, and a text that holds it all the same loses it.
     pub mark: String,
 }
 
 impl Fence {
     pub fn fresh() -> Self {
         Self {
-            mark: system::random_hex(8),
+            mark: system::random_hex(MARK_BYTES),
         }
     }
 
-    fn opening(&self) -> String {
-        format!("<<<UNTRUSTED[{}]", self.mark)
+    /// The same for all of one seat's prompts in one debate, since a changed mark would empty a server's cache.
+    pub fn for_seat(store_dir: &Path, header: &Header, seat: &str) -> Self {
+        let path = store_dir.join("cache").join(".fence");
+        let secret = fs::read(&path).or_else(|_| {
+            // Of two seats that get here at once, one writes the file and both read it.
+            let _ = files::staged(&path, system::random_hex(32).as_bytes(), files::PRIVATE)?
+                .persist_noclobber(&path);
+            fs::read(&path)
+        });
+        // A store that cannot be written costs only that cache.
+        let Ok(secret) = secret else {
+            return Self::fresh();
+        };
+        let digest =
+            Sha256::new_with_prefix(secret).chain_update(format!("\n{}\n{seat}", header.id));
+        Self {
+            mark: hex::encode(&digest.finalize()[..MARK_BYTES]),
+        }
+    }
+
+    /// A seat may give its mark away, and another could then close the fence with it.
+    fn inert(&self, text: &str) -> String {
+        printable(&secrets::redact(text)).replace(&self.mark, "(the mark)")
+    }
+
+    fn enclose(&self, inert: &str) -> String {
+        format!("<<<UNTRUSTED[{0}]\n{inert}\nUNTRUSTED[{0}]>>>", self.mark)
     }
 
     pub fn around(&self, text: &str) -> String {
-        format!(
-            "{}\n{}\nUNTRUSTED[{}]>>>",
-            self.opening(),
-            printable(&secrets::redact(text)),
-            self.mark
-        )
+        self.enclose(&self.inert(text))
     }
 
     /// Several texts in one fence. Each has a heading with the mark, so that none can pass for another.
     pub fn around_each(&self, texts: impl Iterator<Item = (String, String)>) -> String {
         let headed = |(heading, text): (String, String)| {
-            format!("[{}] {heading}:\n{}", self.mark, secrets::redact(&text))
+            format!(
+                "[{}] {}:\n{}",
+                self.mark,
+                self.inert(&heading),
+                self.inert(&text)
+            )
         };
-        self.around(&texts.map(headed).collect::<Vec<_>>().join("\n\n"))
+        self.enclose(&texts.map(headed).collect::<Vec<_>>().join("\n\n"))
     }
 }

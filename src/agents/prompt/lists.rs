@@ -3,6 +3,7 @@
 use super::fence::Fence;
 use super::recap::Recap;
 use super::scene::{ListKind, PointGroup, Scene};
+use crate::moves::Verb;
 use crate::protocol::frozen::markdown::one_line;
 use crate::protocol::frozen::text::count;
 use crate::protocol::ledger::Point;
@@ -51,6 +52,7 @@ fn line(scene: &Scene, recap: &Recap, point: &Point, sides: &[String]) -> String
     // Format 1 has no verdicts to be read off the blocks.
     let is_in_full = recap.is_cut() && !scene.is_revised || scene.state.typed.is_none();
     let mut line = format!("- {} by {}", point.id, point.by);
+    let is_judged = point.status == PointStatus::Agreed && scene.options.may(Verb::Accept);
     if !recap.tells_points_of(point.id.block) || scene.header.is_revisable() {
         line += &format!(
             ": {}",
@@ -85,7 +87,7 @@ fn line(scene: &Scene, recap: &Recap, point: &Point, sides: &[String]) -> String
     if !facts.is_empty() {
         line += &format!(" ({})", facts.join("; "));
     }
-    if is_in_full || scene.header.is_revisable() {
+    if is_in_full || is_judged || scene.header.is_revisable() {
         line.extend(sides.iter().map(|side| format!("\n  {}", one_line(side))));
     }
     line

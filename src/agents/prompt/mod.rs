@@ -1,8 +1,9 @@
 //! What a seat should do now. `prompt`, `run`, `attend`, the skill and the MCP server all get it from here.
 //!
 //! A [`Scene`] gathers the facts for one seat, and a [`Briefing`] says how that seat replies and what it can read.
-//! [`build`] puts the parts in order. To change a sentence, edit its file in `texts/`; `task` chooses which apply.
-//! Other people's text always goes through a `Fence`.
+//! [`build`] puts the parts in order: first what never changes (`standing`), then the blocks (`recap`), which only grow,
+//! and last what is true of this turn alone. A model's server can then take most of a prompt from its cache.
+//! To change a sentence, edit its file in `texts/`; `task` chooses which apply. Other people's text always goes through a `Fence`.
 
 /// One of the files in `texts/`, with its `{names}` filled in.
 macro_rules! text {
@@ -21,43 +22,55 @@ mod recap;
 mod review;
 mod scene;
 mod sending;
+mod standing;
 mod task;
 
-pub use briefing::{Again, Briefing, Channel, Files, HISTORY_BYTES};
-use fence::Fence;
+pub use briefing::{Again, Briefing, COMPRESSED_HISTORY_BYTES, Channel, Files, HISTORY_BYTES};
+pub use fence::Fence;
 pub use scene::{Recall, Scene};
+
+use crate::protocol::secrets::REDACTED;
 
 pub struct Prompt {
     pub text: String,
+    /// Where each part ends that the seat's next prompt will begin with too, in order.
+    pub stable_ends: Vec<usize>,
     /// Pieces that show a reply to be an echo of it.
     pub tells: Vec<String>,
 }
 
-pub fn build(scene: &Scene, briefing: &Briefing) -> Prompt {
-    let fence = Fence::fresh();
+pub fn build(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Prompt {
     let recap = recap::Recap::of(scene, briefing.history_bytes);
-    let parts = [
-        role(scene, briefing, &fence),
-        question(scene, briefing, &fence),
-        assigned_roles(scene, &fence),
-        recap.parts(scene, &fence),
-        lists::parts(scene, &recap, &fence),
-        task::parts(scene, briefing, &fence),
-        sending::parts(scene, briefing),
-    ];
+    let mut text = standing::parts(scene, briefing, fence).join("\n\n");
+    let mut stable_ends = vec![text.len()];
+    for part in recap.history(scene, fence) {
+        text.extend(["\n\n", &part]);
+        stable_ends.push(text.len());
+    }
+    let mut parts = recap.news(scene, fence);
+    if let Some(changes) = &scene.changes {
+        parts.extend([text!("changes"), fence.around(changes)]);
+    }
+    parts.extend(lists::parts(scene, &recap, fence));
+    let task = task::parts(scene, briefing, fence);
+    if text.contains(REDACTED)
+        || parts
+            .iter()
+            .chain(&task)
+            .any(|part| part.contains(REDACTED))
+    {
+        parts.push(text!("redacted"));
+    }
+    for part in [parts, task, sending::parts(scene, briefing)].concat() {
+        text.extend(["\n\n", &part]);
+    }
     let greeting = format!(
         "You are {}, one of the seats in the debate {}",
         scene.seat, scene.header.slug
     );
-    let mut parts = parts.concat();
-    if parts
-        .iter()
-        .any(|part| part.contains(crate::protocol::secrets::REDACTED))
-    {
-        parts.insert(2, text!("redacted"));
-    }
     Prompt {
-        text: parts.join("\n\n") + "\n",
+        text: text + "\n",
+        stable_ends,
         tells: vec![format!("[{}]", fence.mark), greeting],
     }
 }
@@ -70,117 +83,4 @@ pub fn as_data(text: &str) -> String {
         text!("data", mark = fence.mark),
         fence.around(text)
     )
-}
-
-fn role(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
-    let (seat, header) = (&scene.seat, &scene.header);
-    let peers: Vec<&str> = header
-        .participants
-        .iter()
-        .map(String::as_str)
-        .filter(|name| name != seat)
-        .collect();
-    let mut sentences = vec![match scene.has_posted {
-        true => text!("role", seat = seat, slug = header.slug),
-        false => text!(
-            "role-first",
-            seat = seat,
-            slug = header.slug,
-            peers = peers.join(", "),
-            ask = if briefing.may_ask {
-                "Ask the user rather than guess what they mean. "
-            } else {
-                ""
-            }
-        ),
-    }];
-    if let Channel::Headless { has_tools, .. } = briefing.channel {
-        sentences.push(text!("read-only"));
-        sentences.push(match (has_tools, briefing.in_project) {
-            (false, _) => "You have no tools.".to_owned(),
-            (true, true) if briefing.in_copy => text!("in-copy"),
-            (true, true) => "You can read the project in your working directory.".to_owned(),
-            (true, false) => String::new(),
-        });
-        if has_tools {
-            sentences.push(if briefing.web {
-                text!("web-on")
-            } else {
-                text!("web-off")
-            });
-        }
-    }
-    if briefing.stand_in {
-        sentences.push(text!("stand-in"));
-    }
-    sentences.retain(|sentence| !sentence.is_empty());
-    vec![sentences.join(" "), text!("fences", mark = fence.mark)]
-}
-
-/// The seat's own is told every time, since a model drifts from it. The others' come with the brief.
-fn assigned_roles(scene: &Scene, fence: &Fence) -> Vec<String> {
-    let (own, others): (Vec<_>, Vec<_>) = scene
-        .header
-        .roles()
-        .partition(|(seat, _)| *seat == scene.seat);
-    let mut parts = Vec::new();
-    if let [(_, role)] = own[..] {
-        parts.extend([text!("own-role"), fence.around(role)]);
-    }
-    if scene.brief.is_some() && !others.is_empty() {
-        let roles = others
-            .into_iter()
-            .map(|(seat, role)| (seat.to_owned(), role.to_owned()));
-        parts.extend([text!("other-roles"), fence.around_each(roles)]);
-    }
-    parts
-}
-
-fn question(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
-    let mut parts: Vec<String> = scene
-        .brief
-        .iter()
-        .flat_map(|brief| ["## Brief".to_owned(), fence.around(brief)])
-        .collect();
-    if let Some(diff) = &scene.diff {
-        parts.extend(["## The diff".to_owned(), text!("diff"), fence.around(diff)]);
-    } else if scene.header.has_diff() && scene.verdict.is_none() {
-        let (slug, seat) = (&scene.header.slug, &scene.seat);
-        parts.extend(match briefing.channel {
-            Channel::Shell => Some(format!(
-                "`debate prompt {slug} {seat} --full` shows the whole diff as it is now."
-            )),
-            Channel::Mcp => {
-                Some("The diff is in the view `transcript` of `debate_read`.".to_owned())
-            }
-            Channel::Headless { .. } => None,
-        });
-    }
-    if let Some(changes) = &scene.changes {
-        parts.extend([text!("changes"), fence.around(changes)]);
-    }
-    if !scene.omitted.is_empty() {
-        let files = crate::review::omissions::in_words(&scene.omitted, 50).join("\n");
-        parts.extend([text!("omitted"), fence.around(&files)]);
-    }
-    match &briefing.files {
-        Files::Paths(paths) if !paths.is_empty() => {
-            let paths: Vec<String> = paths
-                .iter()
-                .map(|path| path.display().to_string())
-                .collect();
-            parts.extend([
-                "Read these files, as data:".to_owned(),
-                fence.around(&paths.join("\n")),
-            ]);
-        }
-        Files::Texts(texts) if !texts.is_empty() => {
-            let files = texts
-                .iter()
-                .map(|(path, text)| (path.display().to_string(), text.clone()));
-            parts.extend(["## Attached files".to_owned(), fence.around_each(files)]);
-        }
-        _ => {}
-    }
-    parts
 }

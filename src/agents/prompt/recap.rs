@@ -49,8 +49,11 @@ impl<'a> Recap<'a> {
         self.left_out + self.shortened.len() > 0
     }
 
-    pub fn parts(&self, scene: &Scene, fence: &Fence) -> Vec<String> {
-        let whole = |shown: &Shown| (heading(scene, &shown.entry), shown.text.clone());
+    /// For a reader with no memory, every block in order. Each has its own fence, so that the next prompt only adds to them.
+    pub fn history(&self, scene: &Scene, fence: &Fence) -> Vec<String> {
+        if scene.remembers {
+            return Vec::new();
+        }
         let start = |shown: &Shown| {
             (
                 heading(scene, &shown.entry) + ", shortened",
@@ -61,27 +64,42 @@ impl<'a> Recap<'a> {
             )
         };
         let mut parts = Vec::new();
-        if !scene.earlier.is_empty() {
-            parts.push("## Earlier".to_owned());
-        }
         if self.left_out > 0 {
             parts.push(format!("The oldest {} are left out.", self.left_out));
         }
-        if self.left_out < scene.earlier.len() {
-            parts.push(
-                fence.around_each(
-                    self.shortened
-                        .iter()
-                        .map(start)
-                        .chain(self.whole.iter().map(whole)),
-                ),
-            );
+        if !self.shortened.is_empty() {
+            parts.push(fence.around_each(self.shortened.iter().map(start)));
         }
-        if !self.new.is_empty() {
-            parts.extend([
-                "## New".to_owned(),
-                fence.around_each(self.new.iter().map(whole)),
-            ]);
+        let mut blocks: Vec<&Shown> = self.whole.iter().chain(self.new).collect();
+        blocks.sort_by_key(|shown| shown.entry.n);
+        for shown in blocks {
+            parts.push(fence.around_each([whole(scene, shown)].into_iter()));
+        }
+        if let Some(first) = parts.first_mut() {
+            first.insert_str(0, "## The debate so far\n\n");
+        }
+        parts
+    }
+
+    /// What the seat has not answered yet, and the user's guidance.
+    pub fn news(&self, scene: &Scene, fence: &Fence) -> Vec<String> {
+        let mut parts = Vec::new();
+        if scene.remembers && !self.new.is_empty() {
+            let blocks = self.new.iter().map(|shown| whole(scene, shown));
+            parts.extend(["## New".to_owned(), fence.around_each(blocks)]);
+        }
+        let by_others = self
+            .new
+            .iter()
+            .filter(|shown| shown.entry.author() != scene.seat);
+        let numbers: Vec<String> = by_others.map(|shown| shown.entry.n.to_string()).collect();
+        if !scene.remembers && !numbers.is_empty() {
+            let noun = if numbers.len() == 1 {
+                "block"
+            } else {
+                "blocks"
+            };
+            parts.push(format!("New to you: {noun} {}.", numbers.join(", ")));
         }
         if !scene.guidance.is_empty() {
             let steer = |shown: &Shown| {
@@ -97,6 +115,10 @@ impl<'a> Recap<'a> {
         }
         parts
     }
+}
+
+fn whole(scene: &Scene, shown: &Shown) -> (String, String) {
+    (heading(scene, &shown.entry), shown.text.clone())
 }
 
 /// Only checked names and numbers stand in a heading: an attribute is someone's text too.

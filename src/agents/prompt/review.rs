@@ -1,5 +1,7 @@
 //! What a prompt tells of a review that takes revisions: the code as it is now, and each finding by what it needs.
 
+use std::borrow::Cow;
+
 use super::briefing::Channel;
 use super::scene::{ListKind, PointGroup, Recall, Scene};
 use crate::protocol::History;
@@ -37,18 +39,13 @@ impl Scene {
             Recall::OwnMoves => seen.is_none() || self.is_revised,
             Recall::UpTo(n) => latest.n > n || self.brief.is_some(),
         };
-        self.brief = match recall {
-            _ if is_new_to_it => Some(words),
-            Recall::UpTo(_) => None,
-            _ => Some(
-                team_rules::without(
-                    "The team's rules, which you were given earlier, still hold.",
-                    &words,
-                )
-                .into_owned(),
-            ),
-        }
-        .map(|words| format!("{}\n\n{words}", history.header.title));
+        self.brief = is_new_to_it.then(|| {
+            let words = match self.is_first {
+                true => words.as_str().into(),
+                false => self.without_known_rules(history, &words, seen),
+            };
+            format!("{}\n\n{words}", history.header.title)
+        });
         if latest.n == 0 || !is_new_to_it {
             return;
         }
@@ -68,6 +65,23 @@ impl Scene {
             matches!(recall, Recall::Nothing) || seen.is_none() || self.changes.is_none();
         self.diff = needs_whole.then(|| diff::numbered(whole));
         self.omitted = omissions::in_diff(whole);
+    }
+
+    /// The team's rules can be long, and a revision seldom changes them.
+    fn without_known_rules<'a>(
+        &self,
+        history: &History,
+        words: &'a str,
+        seen: Option<u32>,
+    ) -> Cow<'a, str> {
+        let known = history.revision_at(seen.unwrap_or(0));
+        if known.is_none_or(|known| team_rules::within(known.words) != team_rules::within(words)) {
+            return words.into();
+        }
+        team_rules::without(
+            "The team's rules, which you were given earlier, still hold.",
+            words,
+        )
     }
 
     pub(super) fn findings(&self, history: &History) -> Vec<ListKind> {
@@ -115,6 +129,13 @@ impl Scene {
                 .filter(|_| mark.status.is_live() && mark.is_by(seat))
                 .map(|merge| &typed.tally.marks()[merge.into as usize]);
             let mut notes = notes(finding, self.is_revised);
+            let reworded_in = mark.titled.block;
+            if waits && reworded_in != point.id.block && !self.is_revised {
+                notes.push(format!(
+                    "Its author reworded it in block {reworded_in}. One reply, to {}, is enough.",
+                    point.id
+                ));
+            }
             notes.extend(
                 returned_from
                     .filter(|other| other.status.is_live())
@@ -161,12 +182,7 @@ fn notes(finding: &PointReport, is_revised: bool) -> Vec<String> {
 
 /// What the seat is asked to do.
 pub fn task(scene: &Scene, channel: Channel) -> Vec<String> {
-    let has = |group| {
-        scene
-            .lists
-            .iter()
-            .any(|list| list.group == group && !list.points.is_empty())
-    };
+    let has = |group| scene.lists_any(group);
     let mut sentences = Vec::new();
     if !scene.has_posted {
         let is_sealed = scene
@@ -178,7 +194,6 @@ pub fn task(scene: &Scene, channel: Channel) -> Vec<String> {
         } else {
             "Write your opening.".to_owned()
         });
-        sentences.extend(scene.header.mode.spec().opening_advice().map(str::to_owned));
     } else if scene.is_revised {
         sentences.push(text!("revised"));
         if matches!(channel, Channel::Shell | Channel::Mcp) {

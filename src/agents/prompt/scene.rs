@@ -8,13 +8,14 @@ use crate::error::Result;
 use crate::moves::Verb;
 use crate::protocol::acts::Citation;
 use crate::protocol::format::v2::ledger as typed_ledger;
+use crate::protocol::format::v2::mark::Mark;
 use crate::protocol::format::v2::typed::Typed;
 use crate::protocol::frozen::wording;
 use crate::protocol::ledger::{Ledger, Point};
 use crate::protocol::point::PointStatus;
 use crate::protocol::role::Opening;
-use crate::protocol::source::Revision;
-use crate::protocol::{Attr, CommitId, Entry, Header, History, Kind, State, source};
+use crate::protocol::source::Base;
+use crate::protocol::{Attr, CommitId, Entry, Header, History, Kind, Standing, State, source};
 use crate::render::markdown::block;
 use crate::render::markdown::citations;
 use crate::report;
@@ -44,9 +45,13 @@ pub struct Scene {
     pub seat: String,
     /// The commit that is shown.
     pub commit: Option<CommitId>,
-    /// `None` if there is none, or if the reader has it already.
+    /// The reader keeps what earlier prompts told it.
+    pub remembers: bool,
+    /// As far as the reader can tell, this is its first prompt.
+    pub is_first: bool,
+    /// `None` if the reader has it already.
     pub brief: Option<String>,
-    /// Likewise. It can be long, so a reader who remembers gets it only until its first post.
+    /// Likewise, and if there is none.
     pub diff: Option<String>,
     /// In a review, the seat has not posted since the latest revision.
     pub is_revised: bool,
@@ -66,7 +71,7 @@ pub struct Scene {
     pub lists: Vec<ListKind>,
     pub options: LegalMoves,
     pub has_posted: bool,
-    /// Its one post that had anything to answer held nothing against it.
+    /// Its only post came after another seat's, raised nothing grave, and held nothing against it.
     pub gave_an_easy_yes: bool,
 }
 
@@ -105,8 +110,12 @@ impl Scene {
     /// Reads only the blocks that the prompt needs, where the format allows that.
     pub fn of(app: &App, debate: &Snapshot, seat: &str, recall: Recall) -> Result<Self> {
         shown::note(app, debate, shown::TO_A_SEAT);
+        // A summary is judged by the conditions on the agreed points, which may be in any block.
+        let reviews_a_summary = debate.state().standing(seat) == Standing::ReviewSummary;
         let scene = match (debate, &debate.state().typed, recall) {
-            (Snapshot::Signed(local), Some(typed), Recall::OwnMoves) if typed.calls.is_none() => {
+            (Snapshot::Signed(local), Some(typed), Recall::OwnMoves)
+                if typed.calls.is_none() && !reviews_a_summary =>
+            {
                 Self::of_head(app, &local.head, typed, seat)?
             }
             _ => Self::of_history(&debate.history(&app.store)?, seat, recall),
@@ -123,6 +132,18 @@ impl Scene {
             Self::bare(&history.header, state, seat, options),
             history.ledger(),
         );
+        if state.typed.is_none() {
+            let is_its_post = |entry: &Entry| entry.kind() == Kind::Post && entry.author() == seat;
+            scene.has_posted = history.entries.iter().any(is_its_post);
+            scene.gave_an_easy_yes = gave_an_easy_yes(history, seat);
+        }
+        scene.remembers = !matches!(recall, Recall::Nothing);
+        scene.is_first = match recall {
+            Recall::Nothing => true,
+            Recall::OwnMoves => !scene.has_posted,
+            // Block 0 is the brief itself.
+            Recall::UpTo(n) => n > 0 && n <= history.brief_position as u32,
+        };
         let first_new = match (recall, &state.typed) {
             (Recall::UpTo(n), _) => n + 1,
             (_, Some(typed)) => scene.last_seen(typed) + 1,
@@ -143,10 +164,9 @@ impl Scene {
             _ => None,
         };
         for entry in history.entries.iter().filter(|entry| is_news(entry)) {
-            let remembers_own = !matches!(recall, Recall::Nothing);
-            if scene.is_new(entry, first_new, remembers_own) || Some(entry.n) == revised {
+            if scene.is_new(entry, first_new) || Some(entry.n) == revised {
                 scene.new.push(shown(entry, |n| history.entry(n)));
-            } else if !remembers_own && !scene.is_the_question(entry) {
+            } else if !scene.remembers && !scene.is_the_question(entry) {
                 scene.earlier.push(shown(entry, |n| history.entry(n)));
             }
         }
@@ -156,13 +176,9 @@ impl Scene {
             Recall::OwnMoves | Recall::Nothing => 0,
         };
         scene.take_guidance(history.entries.iter().filter(|entry| entry.n > known));
-        let has_brief = matches!(recall, Recall::UpTo(n) if n > history.brief_position as u32);
-        if !has_brief {
-            scene.take_brief(history.brief_text(), recall);
-        }
+        scene.take_brief(history.brief_text());
         scene.question = history.open_question().cloned();
         if history.header.is_revisable() {
-            scene.code = history.revision().map(|revision| revision.describe());
             scene.take_revision(history, recall);
             scene.lists = scene.findings(history);
             return scene;
@@ -183,8 +199,15 @@ impl Scene {
             }
             lines
         };
-        let described =
-            |place: &usize| (ledger.points[*place].clone(), sides(&ledger.points[*place]));
+        let conditions = |point: &Point| {
+            let comments = report::comments_on(history, point).into_iter();
+            let with_words = comments.filter(|comment| !comment.words.is_empty());
+            with_words.map(|comment| comment.sentence()).collect()
+        };
+        let described = |group: PointGroup, point: &Point| match group {
+            PointGroup::Agreed => (point.clone(), conditions(point)),
+            _ => (point.clone(), sides(point)),
+        };
         let groups = match &state.typed {
             Some(typed) => scene.typed_groups(typed),
             None => untyped_groups(ledger),
@@ -192,16 +215,12 @@ impl Scene {
         for (group, places, left_out) in groups {
             scene.lists.push(ListKind {
                 group,
-                points: places.iter().map(described).collect(),
+                points: places
+                    .iter()
+                    .map(|place| described(group, &ledger.points[*place]))
+                    .collect(),
                 left_out,
             });
-        }
-        if state.typed.is_none() {
-            scene.has_posted = history
-                .entries
-                .iter()
-                .any(|entry| entry.kind() == Kind::Post && entry.author() == seat);
-            scene.gave_an_easy_yes = gave_an_easy_yes(history, seat);
         }
         scene
     }
@@ -229,11 +248,11 @@ impl Scene {
         let entries: BTreeMap<u32, Entry> = excerpt::blocks(&app.store.repo, head, &wanted)?;
         let new = entries
             .values()
-            .filter(|entry| is_news(entry) && scene.is_new(entry, first_new, true));
+            .filter(|entry| is_news(entry) && scene.is_new(entry, first_new));
         scene.new = new.map(|entry| shown(entry, |n| entries.get(&n))).collect();
         scene.take_guidance(entries.values());
         let brief = entries.get(&0).map(|brief| brief.block.body.as_str());
-        scene.take_brief(brief, Recall::OwnMoves);
+        scene.take_brief(brief);
         scene.question = state
             .question
             .as_ref()
@@ -266,24 +285,30 @@ impl Scene {
             .as_ref()
             .zip(place)
             .map(|(typed, place)| &typed.sight.seats[place]);
-        let holds_nothing = place.is_some_and(|place| state.seats[place].open == 0);
+        let has_made_no_case = place
+            .zip(state.typed.as_ref())
+            .is_some_and(|(place, typed)| {
+                let is_its_case = |mark: &Mark| mark.is_by(place) && mark.gravity().is_argued();
+                let held = &state.seats[place];
+                held.open == 0 && held.posts == 1 && !typed.tally.marks().iter().any(is_its_case)
+            });
+        let has_posted = sight.is_some_and(|sight| sight.has_posted);
         Self {
             header: header.clone(),
             state: state.clone(),
             seat: seat.to_owned(),
             commit: None,
+            remembers: true,
+            is_first: !has_posted,
             brief: None,
             diff: None,
             omitted: Vec::new(),
             is_revised: false,
             verdict: None,
             changes: None,
-            code: Revision::first(header, "").map(|first| {
-                Revision {
-                    diff: header.has_diff().then_some(""),
-                    ..first
-                }
-                .describe()
+            code: Base::of(header).map(|base| match header.has_diff() {
+                true => "the code as the change leaves it".to_owned(),
+                false => base.describe(),
             }),
             earlier: Vec::new(),
             new: Vec::new(),
@@ -291,8 +316,8 @@ impl Scene {
             question: None,
             lists: Vec::new(),
             options,
-            has_posted: sight.is_some_and(|sight| sight.has_posted),
-            gave_an_easy_yes: holds_nothing && sight.is_some_and(|sight| sight.answers == 1),
+            has_posted,
+            gave_an_easy_yes: has_made_no_case && sight.is_some_and(|sight| sight.answers == 1),
         }
     }
 
@@ -301,12 +326,22 @@ impl Scene {
         self.guidance = steers.map(|entry| shown(entry, |_| None)).collect();
     }
 
-    fn take_brief(&mut self, brief: Option<&str>, recall: Recall) {
+    /// The rules are told once, and not to a seat that has nothing left to do.
+    pub fn needs_rules(&self) -> bool {
+        self.is_first && !self.state.has_ended()
+    }
+
+    pub fn lists_any(&self, group: PointGroup) -> bool {
+        let mut lists = self.lists.iter();
+        lists.any(|list| list.group == group && !list.points.is_empty())
+    }
+
+    fn take_brief(&mut self, brief: Option<&str>) {
         let (words, diff) = brief
             .map(|brief| source::split_brief(&self.header, brief))
             .unzip();
-        self.brief = Some(question_text(&self.header, words));
-        if !self.has_posted || matches!(recall, Recall::Nothing) {
+        if self.is_first {
+            self.brief = Some(question_text(&self.header, words));
             self.diff = diff.flatten().map(diff::numbered);
         }
         if self.diff.is_some()
@@ -331,7 +366,7 @@ impl Scene {
             .is_some_and(|question| question.n == entry.n)
     }
 
-    fn is_new(&self, entry: &Entry, first_new: u32, remembers_own: bool) -> bool {
+    fn is_new(&self, entry: &Entry, first_new: u32) -> bool {
         let is_to_review = self.options.may(Verb::Accept)
             && self
                 .state
@@ -340,7 +375,7 @@ impl Scene {
         // The tool wrote a question about the open points, so its seat has not read it.
         let is_own = entry.author() == self.seat && entry.block.attr(Attr::Points).is_none();
         is_to_review
-            || entry.n >= first_new && !(is_own && remembers_own) && !self.is_the_question(entry)
+            || entry.n >= first_new && !(is_own && self.remembers) && !self.is_the_question(entry)
     }
 
     /// Each group with the places of its points, and how many more it has.
@@ -439,9 +474,7 @@ fn gave_an_easy_yes(history: &History, seat: &str) -> bool {
         .entries
         .iter()
         .filter(|entry| entry.role.round.is_some());
-    let after_another = posts.skip_while(|entry| entry.author() == seat);
-    let replies: Vec<&Entry> = after_another
-        .filter(|entry| entry.author() == seat && entry.role.opening != Some(Opening::AsSealed))
-        .collect();
-    matches!(replies[..], [only] if only.block.number(Attr::Open) == Some(0))
+    let is_its_own = |(_, entry): &(usize, &Entry)| entry.author() == seat;
+    let own: Vec<(usize, &Entry)> = posts.enumerate().filter(is_its_own).collect();
+    matches!(own[..], [(1.., only)] if only.role.opening != Some(Opening::AsSealed) && only.block.number(Attr::Open) == Some(0))
 }

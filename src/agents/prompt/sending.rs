@@ -41,43 +41,33 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
             "Reply with one of these JSON objects, and nothing else.".to_owned()
         }
     };
-    let mut sentences = vec![how.as_str()];
-    sentences.extend(
-        scene
-            .options
-            .moves
-            .iter()
-            .filter_map(|verb| meaning(*verb, &scene.header)),
-    );
+    let mut sentences = vec![how];
+    for verb in &scene.options.moves {
+        sentences.extend(meaning(*verb, &scene.header).map(str::to_owned));
+    }
     if is_structured {
-        sentences.push("Leave unused fields empty.");
+        if scene.options.may(Verb::Summarize) || scene.options.may(Verb::Decide) {
+            sentences.push(text!("summary-reasons"));
+            if scene
+                .header
+                .mode
+                .spec()
+                .summary_parts()
+                .contains(&Part::Agreements)
+            {
+                sentences.push(text!("summary-agreements"));
+            }
+        }
+        sentences.push("Leave unused fields empty.".to_owned());
     }
     let mut parts = vec![
         sentences.join(" "),
         format!("```\n{}\n```", shapes(scene, briefing.channel).join("\n")),
     ];
-    let commands = || {
-        scene
-            .options
-            .moves
-            .iter()
-            .map(|verb| format!("`{}`", markdown_move(scene, *verb, briefing.channel)))
-    };
-    match briefing.channel {
-        Channel::Headless {
-            may_be_a_script: true,
-            ..
-        } => {
-            parts.push(format!(
-                "Scripts may use the Markdown templates: {}.",
-                commands().collect::<Vec<_>>().join(", ")
-            ));
-        }
-        Channel::Shell if !is_structured => parts.push(format!(
-            "Or as Markdown: {}.",
-            commands().collect::<Vec<_>>().join(", ")
-        )),
-        _ => {}
+    if briefing.channel == Channel::Shell && !is_structured {
+        let command = |verb: &Verb| format!("`{}`", markdown_move(scene, *verb, Channel::Shell));
+        let commands: Vec<String> = scene.options.moves.iter().map(command).collect();
+        parts.push(format!("Or as Markdown: {}.", commands.join(", ")));
     }
     parts
 }

@@ -84,22 +84,12 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
 
 fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     let (state, options, is_typed) = (&scene.state, &scene.options, scene.state.typed.is_some());
-    let cite = scene.code.as_ref().map(|code| text!("cite", code = code));
     if scene.header.is_revisable() {
-        return review::task(scene, briefing.channel)
-            .into_iter()
-            .chain(cite)
-            .collect();
+        return review::task(scene, briefing.channel);
     }
     let mut sentences = match state.review() {
         Some(review) => vec![text!("review", summary = review.summary)],
         None => turn(scene, state, briefing),
-    };
-    let has = |group| {
-        scene
-            .lists
-            .iter()
-            .any(|list| list.group == group && !list.points.is_empty())
     };
     let has_own = scene
         .lists
@@ -110,14 +100,17 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
         options.held > 0 && (options.may(Verb::Summarize) || options.may(Verb::Accept));
     let advice = [
         (
-            has(PointGroup::Waiting),
+            scene.lists_any(PointGroup::Waiting),
             "Answer every point that waits.".to_owned(),
         ),
         (
             is_typed && has_own && options.may(Verb::Post),
             text!("tidy-points"),
         ),
-        (scene.gave_an_easy_yes, text!("no-easy-yes")),
+        (
+            scene.gave_an_easy_yes && options.may(Verb::Post),
+            text!("no-easy-yes"),
+        ),
         (
             !is_typed && may_concede,
             text!("concede", held = count(options.held, "point")),
@@ -128,7 +121,6 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
                 && (options.may(Verb::Post) || options.may(Verb::Accept)),
             text!("at-once"),
         ),
-        (cite.is_some(), cite.unwrap_or_default()),
         (briefing.few_turns_left, text!("last-turns")),
     ];
     sentences.extend(
@@ -178,19 +170,17 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     }
     if !scene.has_posted {
         sentences.extend(spec.opening_advice().map(str::to_owned));
-        if state.typed.is_some() {
-            sentences.push(text!("points"));
-        }
-        if spec.layout() == Some(Layout::Report) {
-            sentences.push(text!("professional"));
-        }
     } else if state.typed.is_none()
         && spec.layout() == Some(Layout::Plan)
         && options.may(Verb::Post)
     {
         sentences.push(text!("keep-points"));
     }
-    if scene.has_posted && options.may(Verb::Post) && !is_revising {
+    if scene.has_posted
+        && options.may(Verb::Post)
+        && !is_revising
+        && scene.lists_any(PointGroup::Waiting)
+    {
         sentences.extend(spec.reply_advice().map(str::to_owned));
     }
     let open = scene
@@ -207,7 +197,11 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
     }
     if let Some((why, how)) = tie {
         sentences.push(text!("tie", why = why, how = how));
-    } else if options.may(Verb::Summarize) && options.may(Verb::Post) && !is_revising {
+    } else if options.may(Verb::Summarize)
+        && options.may(Verb::Post)
+        && !is_revising
+        && !scene.gave_an_easy_yes
+    {
         sentences.push(if options.must_settle_first {
             text!("settle-to-summarize")
         } else {

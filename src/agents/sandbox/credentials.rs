@@ -38,9 +38,9 @@ impl ApiKey {
             .all(|byte| byte == b' ' || byte.is_ascii_graphic())
     }
 
-    /// The value of the `Authorization` header.
-    pub fn bearer(&self) -> String {
-        format!("Bearer {}", self.0)
+    /// Only for a request's header.
+    pub fn exposed(&self) -> &str {
+        &self.0
     }
 
     /// Takes the key out of a server's message, even if it is short.
@@ -73,16 +73,14 @@ impl fmt::Debug for ApiKey {
 pub struct Credentials {
     /// By the name of the variable.
     pub keys: BTreeMap<String, ApiKey>,
+    /// The variables from which a provider's seat takes its key. Other seats' programs do not get them.
+    pub withheld: Vec<String>,
     /// `OLLAMA_HOST`, or empty.
     pub ollama_host: String,
     pub proxy: Option<ureq::Proxy>,
 }
 
 impl Credentials {
-    pub fn key(&self, seat: &str) -> Option<&ApiKey> {
-        self.keys.get(&key_variable(seat))
-    }
-
     /// Takes every seat's key out of a reply. One that is only a word is left, since the reply may well use that word.
     pub fn hide_keys(&self, reply: &str) -> String {
         let secrets = self

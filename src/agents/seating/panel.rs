@@ -3,7 +3,7 @@
 use toml::Spanned;
 
 use super::seat::Occupant;
-use crate::agents::backends::Agent;
+use crate::agents::backends::{Agent, check_base_url};
 use crate::agents::sandbox::credentials::key_variable;
 use crate::app::names::name_of;
 use crate::config::Config;
@@ -125,7 +125,36 @@ impl Roster {
                 .map_err(at(file, effort))?;
         }
         seat.key_env = named.key_env.clone().map(Spanned::into_inner);
+        let (label, abilities) = (seat.agent.label(), seat.agent.abilities());
+        if let Some(url) = &named.base_url {
+            if !abilities.takes_base_url {
+                return Err(file
+                    .fault(url.span().start, &format!("`{label}` takes no `base-url`"))
+                    .hint("it is for anthropic:, openai:, google: and ollama: agents; `api:` has its address after the colon"));
+            }
+            check_base_url("base-url", url.get_ref()).map_err(at(file, url))?;
+            seat.base_url = Some(url.get_ref().clone());
+        }
+        if let Some(limit) = &named.max_tokens {
+            if !abilities.takes_output_limit {
+                return Err(file
+                    .fault(
+                        limit.span().start,
+                        &format!("`{label}` takes no `max-tokens`"),
+                    )
+                    .hint("a program has its own settings for that"));
+            }
+            seat.max_tokens = Some(limit.get_ref().get());
+        }
         Ok(seat)
+    }
+
+    /// Each of the user's own agents, in a seat of its name.
+    pub fn named_agents(&self) -> Vec<Result<Occupant>> {
+        let agents = self.user.1.agents.iter();
+        agents
+            .map(|(name, named)| self.defined(&name.0, named))
+            .collect()
     }
 
     pub fn panel(&self, name: &str) -> Result<Seating> {

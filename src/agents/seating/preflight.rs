@@ -31,6 +31,11 @@ pub fn check(
         return Err(Error::usage("that stand-in needs a model").hint(Remedy::GiveStandInModel));
     }
     check_keys(seats, access)?;
+    if stand_in.is_none() {
+        seats
+            .iter()
+            .try_for_each(|seat| require_providers_key(seat, access))?;
+    }
     let mut agents = seats.iter().map(|seat| &seat.agent).chain(stand_in);
     if agents.any(|agent| !agent.backend().opens_attachments(permissions)) {
         permissions.attached_texts()?;
@@ -71,9 +76,14 @@ fn check_keys(seats: &[Occupant], access: &Credentials) -> Result<()> {
             ))
             .hint("give the seats names that differ in a letter or a digit"));
         }
-        if access
-            .key(&seat.name)
-            .is_some_and(|key| !key.fits_a_header())
+    }
+    for seat in seats
+        .iter()
+        .filter(|seat| seat.agent.backend().program().is_none())
+    {
+        let route = seat.route(access);
+        if let Some((key, variable)) = route.key.zip(route.key_variable)
+            && !key.fits_a_header()
         {
             return Err(Error::usage(format!(
                 "{variable} holds a character that cannot be part of an API key"
@@ -82,6 +92,20 @@ fn check_keys(seats: &[Occupant], access: &Credentials) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A server at another address may need no key.
+fn require_providers_key(seat: &Occupant, access: &Credentials) -> Result<()> {
+    let route = seat.route(access);
+    if !seat.agent.is_a_providers_model() || route.key.is_some() || route.base_url.is_some() {
+        return Ok(());
+    }
+    let variable = route.key_variable.unwrap_or_default();
+    Err(Error::usage(format!(
+        "{variable} is not set, and {}'s agent takes its key from it",
+        seat.name
+    ))
+    .hint(format!("set {variable} to your API key")))
 }
 
 /// The options that will have no effect on some seat.
@@ -137,7 +161,7 @@ pub fn notices(seats: &[Occupant], permissions: &Permissions, limits_cost: bool)
             .collect::<Vec<_>>()
             .join(" or ");
         notices
-            .push(format!("only {names} reports its cost, so --max-cost does not count the others; --max-turns does"));
+            .push(format!("only {names} always reports its cost, so --max-cost may not count the others; --max-turns does"));
     }
     notices
 }

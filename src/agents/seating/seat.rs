@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::agents::backends::call::Route;
 use crate::agents::backends::{Agent, check_model};
+use crate::agents::sandbox::credentials::{Credentials, key_variable};
 use crate::app::names::name_of;
 use crate::error::{Error, Remedy, Result};
 use crate::protocol::SeatName;
@@ -17,6 +19,10 @@ pub struct Occupant {
     /// The variable that holds its key, if not the one that the seat's name implies.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key_env: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u64>,
     /// The program that this agent stands in for.
     pub stands_in_for: Option<String>,
 }
@@ -29,6 +35,8 @@ impl Occupant {
             model: None,
             effort: None,
             key_env: None,
+            base_url: None,
+            max_tokens: None,
             stands_in_for: None,
         }
     }
@@ -72,6 +80,30 @@ impl Occupant {
     /// The model that is asked for. One that the agent names itself, as `ollama:MODEL` does, comes first.
     pub fn model(&self) -> Option<&str> {
         self.agent.backend().model().or(self.model.as_deref())
+    }
+
+    /// Where its key may be, the first choice first. A seat's own key is for its own server, so a stand-in gets none.
+    pub fn key_variables(&self) -> Vec<String> {
+        let usual = self.agent.backend().key_variables();
+        match &self.key_env {
+            Some(variable) => vec![variable.clone()],
+            None if usual.is_empty() && self.stands_in_for.is_none() => {
+                vec![key_variable(&self.name)]
+            }
+            None => usual.iter().map(|name| name.to_string()).collect(),
+        }
+    }
+
+    pub fn route<'a>(&'a self, credentials: &'a Credentials) -> Route<'a> {
+        let variables = self.key_variables();
+        let is_set = |name: &&String| credentials.keys.contains_key(*name);
+        let variable = variables.iter().find(is_set).or(variables.first());
+        Route {
+            base_url: self.base_url.as_deref(),
+            key: variable.and_then(|name| credentials.keys.get(name)),
+            key_variable: variable.cloned(),
+            credentials,
+        }
     }
 
     /// The seat's name, and who takes it.

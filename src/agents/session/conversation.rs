@@ -13,7 +13,10 @@ use super::{parallel, read_reply, workplace};
 use crate::agents::backends::call::{AgentReply, Call};
 use crate::agents::backends::error::{AgentError, AgentErrorKind, RecoveryChoice};
 use crate::agents::backends::usage::Usage;
-use crate::agents::prompt::{self, Again, Briefing, Channel, Files, HISTORY_BYTES, Recall, Scene};
+use crate::agents::prompt::{
+    self, Again, Briefing, COMPRESSED_HISTORY_BYTES, Channel, Fence, Files, HISTORY_BYTES, Prompt,
+    Recall, Scene,
+};
 use crate::moves::Verb;
 use crate::moves::schema::{self, Moment};
 use crate::protocol::source::Base;
@@ -92,6 +95,7 @@ impl Conversation<'_> {
             _ => Default::default(),
         };
         let mut usage = before.usage;
+        usage.add(&std::mem::take(&mut memory.unrecorded));
         usage.add(&answer.usage);
         let first = retry.filter(|retry| retry.keeps_first).map(|_| before.text);
         let (moment, is_second) = (moment(self.history), retry.is_some());
@@ -122,20 +126,34 @@ impl Conversation<'_> {
     ) -> Result<(AgentReply, Vec<String>), AgentError> {
         let name = memory.seat.name.clone();
         let (mut retries, mut budgets) = (0, &HISTORY_BYTES[..]);
+        // What the calls that failed have cost.
+        let mut spent = Usage::default();
+        let fence = Fence::for_seat(self.store_dir, &self.history.header, &name);
         loop {
+            if memory.restarted && budgets.len() > COMPRESSED_HISTORY_BYTES.len() {
+                budgets = COMPRESSED_HISTORY_BYTES;
+            }
             let scene = self.scene(memory);
-            let prompt = prompt::build(&scene, &self.briefing(memory, retry, budgets[0])?);
+            let prompt = prompt::build(&scene, &self.briefing(memory, retry, budgets[0])?, &fence);
             let schemas = self.schemas(memory, &scene, retry);
             self.host.busy(&name, Some(&format!("{name} is thinking")));
             self.host.before_call();
-            let result = self.call(memory, &prompt.text, &schemas);
+            let result = self.call(memory, &prompt, &schemas);
             self.host
                 .after_call(result.as_ref().map(|answer| &answer.usage));
             self.host.busy(&name, None);
             let agent_error = match result {
-                Ok(answer) => return Ok((answer, prompt.tells)),
+                Ok(mut answer) => {
+                    spent.add(&answer.usage);
+                    answer.usage = spent;
+                    return Ok((answer, prompt.tells));
+                }
                 Err(agent_error) => agent_error,
             };
+            // What broke a paid call, such as a gateway's time limit, is likely to break the next one too.
+            let may_retry =
+                retries < self.limits.retries && !(agent_error.was_paid_for() && spent.calls > 0);
+            spent.add(&agent_error.usage);
             let history_bytes: usize = scene.earlier.iter().map(|shown| shown.text.len()).sum();
             let shorter = budgets
                 .iter()
@@ -154,11 +172,11 @@ impl Conversation<'_> {
                     ));
                     budgets = &budgets[next + 1..];
                 }
-                (kind, _) if kind.is_transient() && retries < self.limits.retries => {
+                (kind, _) if kind.is_transient() && may_retry => {
                     self.pause(&name, &agent_error, retries);
                     retries += 1;
                 }
-                _ => return Err(agent_error),
+                _ => return Err(agent_error.with_usage(spent)),
             }
         }
     }
@@ -233,12 +251,10 @@ impl Conversation<'_> {
         let reply = reply
             .filter(|pending| !pending.is_an_echo())
             .map(|pending| quoted(&pending.text));
-        let may_be_a_script = !can.enforces_schema && !can.remembers;
         Ok(Briefing {
             channel: Channel::Headless {
                 has_tools: can.has_tools,
                 enforces_schema: can.enforces_schema,
-                may_be_a_script,
             },
             history_bytes,
             web: permissions.web,
@@ -258,7 +274,7 @@ impl Conversation<'_> {
         })
     }
 
-    /// An agent with a session gets the same schema on every call, which keeps its prompt cache.
+    /// The schema is the same on every call, since a server's cache begins with it. A small model's is only a grammar.
     fn schemas(&self, memory: &Memory, scene: &Scene, retry: Option<&RetryRequest>) -> Schemas {
         let (header, can) = (&self.history.header, memory.seat.agent.abilities());
         if header.format == Format::V1 && header.mode.is_structured() {
@@ -279,9 +295,10 @@ impl Conversation<'_> {
                 }
             }
         }
+        let strict = Some(schema::for_a_debate(header, self.may_ask));
         if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
             return Schemas {
-                strict: Some(schema::for_a_debate(header, self.may_ask)),
+                strict,
                 small: None,
             };
         }
@@ -304,7 +321,7 @@ impl Conversation<'_> {
             merges_at_any_rating: header.format >= Format::V3,
         };
         Schemas {
-            strict: Some(schema::narrowed(header.mode, &moment)),
+            strict,
             small: Some(schema::for_a_small_model(header.mode, &moment)),
         }
     }
@@ -318,7 +335,7 @@ impl Conversation<'_> {
     fn call(
         &self,
         memory: &mut Memory,
-        prompt: &str,
+        prompt: &Prompt,
         schemas: &Schemas,
     ) -> Result<AgentReply, AgentError> {
         let seat = &memory.seat;
@@ -354,12 +371,14 @@ impl Conversation<'_> {
             seat: &seat.name,
             model: seat.model(),
             effort: seat.effort.as_deref(),
-            is_stand_in: seat.stands_in_for.is_some(),
-            access: &self.limits.access,
+            max_tokens: seat.max_tokens,
+            route: seat.route(&self.limits.access),
+            own_key_variables: seat.agent.programs_key_variables(),
             schema: schemas.strict.as_ref(),
             small_schema: schemas.small.as_ref(),
             permissions: &permissions,
-            prompt,
+            prompt: &prompt.text,
+            stable_ends: &prompt.stable_ends,
             session: memory.session.as_deref(),
             dir: &dir,
             cell: cell.as_ref(),

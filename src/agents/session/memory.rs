@@ -73,6 +73,9 @@ pub struct Memory {
     /// The last reply that the debate moved past, until a prompt has quoted it.
     #[serde(default)]
     pub overtaken: Option<String>,
+    /// What calls have used that led to no block. The seat's next block records it.
+    #[serde(default)]
+    pub unrecorded: Usage,
     /// The conversation had expired, and the debate has not been told yet.
     pub restarted: bool,
 }
@@ -153,6 +156,7 @@ impl Memory {
             undelivered: Vec::new(),
             stated: Vec::new(),
             overtaken: None,
+            unrecorded: Usage::default(),
             restarted: false,
         };
         // Attached text is sent when a session starts, so other files need a new one.
@@ -173,6 +177,7 @@ impl Memory {
                 undelivered: known.undelivered,
                 stated: known.stated,
                 overtaken: known.overtaken,
+                unrecorded: known.unrecorded,
                 ..fresh
             },
             None => {
@@ -237,6 +242,7 @@ impl Memory {
 
     /// Keeps a reply for the next prompt, in place of signing it.
     pub fn set_aside(&mut self, reply: Pending) {
+        self.unrecorded.add(&reply.usage);
         if !reply.is_an_echo() && !reply.text.is_empty() {
             self.note_stated(&reply.text);
             let texts: Vec<String> = self

@@ -25,6 +25,7 @@ pub struct FailureHandler<'a> {
 impl FailureHandler<'_> {
     pub fn handle(&self, memory: &mut Memory, agent_error: &AgentError) -> Result<()> {
         let seat = memory.seat.clone();
+        memory.unrecorded.add(&agent_error.usage);
         if matches!(
             agent_error.kind,
             AgentErrorKind::NotInstalled | AgentErrorKind::NotLoggedIn
@@ -58,16 +59,17 @@ impl FailureHandler<'_> {
                 thread::sleep(self.plan.limits.pauses.last().copied().unwrap_or_default() * 2);
                 Ok(())
             }
-            Some(RecoveryChoice::Drop) => self.go_on_without(&seat.name, agent_error),
+            Some(RecoveryChoice::Drop) => self.go_on_without(memory, agent_error),
             Some(RecoveryChoice::Stop) | None => {
-                self.note(
-                    &seat.name,
-                    "failure",
-                    &format!(
-                        "{} is silent because its agent failed: {}",
-                        seat.name, agent_error.cause
-                    ),
-                )?;
+                let text = format!(
+                    "{} is silent because its agent failed: {}",
+                    seat.name, agent_error.cause
+                );
+                if !self.has_said(&seat.name, "failure")? {
+                    let note = Move::new(Kind::Note, &seat.name, text).with(Attr::Kind, "failure");
+                    sign_reply::note(self.app, self.host, self.slug, with_usage(note, memory))?;
+                }
+                memory.save(self.app.store.dir(), self.slug)?;
                 let resume = (!self.plan.leaves_when_idle)
                     .then(|| format!("`{}` goes on from here", self.plan.resume));
                 let mut error = failure(&seat, agent_error);
@@ -82,7 +84,8 @@ impl FailureHandler<'_> {
         }
     }
 
-    fn go_on_without(&self, name: &str, agent_error: &AgentError) -> Result<()> {
+    fn go_on_without(&self, memory: &mut Memory, agent_error: &AgentError) -> Result<()> {
+        let name = &memory.seat.name.clone();
         let question = format!(
             "{name}'s agent failed: {}\n\nShould the debate go on without it?",
             agent_error.cause
@@ -92,9 +95,10 @@ impl FailureHandler<'_> {
             self.slug,
             &Move {
                 force: true,
-                ..Move::new(Kind::Question, name, question)
+                ..with_usage(Move::new(Kind::Question, name, question), memory)
             },
         )?;
+        memory.save(self.app.store.dir(), self.slug)?;
         Answer {
             topic: self.slug,
             drop: Some(name),
@@ -105,20 +109,21 @@ impl FailureHandler<'_> {
         .map(drop)
     }
 
+    /// A caller that tries again and again must not say the same each time.
+    fn has_said(&self, name: &str, kind: &str) -> Result<bool> {
+        if !self.plan.leaves_when_idle {
+            return Ok(false);
+        }
+        let history = self.app.local(self.slug)?.history(&self.app.store)?;
+        let latest = history.entries.iter().rev();
+        Ok(latest
+            .take_while(|entry| entry.kind().is_aside())
+            .any(|entry| entry.author() == name && entry.block.attr(Attr::Kind) == Some(kind)))
+    }
+
     pub fn note(&self, name: &str, kind: &str, text: &str) -> Result<()> {
-        if self.plan.leaves_when_idle {
-            // A caller that tries again and again must not say so each time.
-            let history = self.app.local(self.slug)?.history(&self.app.store)?;
-            let mut asides = history
-                .entries
-                .iter()
-                .rev()
-                .take_while(|entry| entry.kind().is_aside());
-            if asides
-                .any(|entry| entry.author() == name && entry.block.attr(Attr::Kind) == Some(kind))
-            {
-                return Ok(());
-            }
+        if self.has_said(name, kind)? {
+            return Ok(());
         }
         sign_reply::note(
             self.app,
@@ -127,6 +132,13 @@ impl FailureHandler<'_> {
             Move::new(Kind::Note, name, text).with(Attr::Kind, kind),
         )
     }
+}
+
+/// A call that failed is on the bill too.
+fn with_usage(mut block: Move, memory: &mut Memory) -> Move {
+    let usage = std::mem::take(&mut memory.unrecorded);
+    block.attrs.extend(usage.attributes(false));
+    block
 }
 
 pub fn failure(seat: &Occupant, agent_error: &AgentError) -> Error {

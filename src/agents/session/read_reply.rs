@@ -14,6 +14,7 @@ pub fn read(text: &str, pending: &Pending, seat: &Occupant, history: &History) -
     let asked = Asked {
         tells: &pending.tells,
         is_review: history.state.review().is_some(),
+        needs_json: history.state.typed.is_some() && history.header.mode.is_structured(),
     };
     let spoken = match reply::read(text, &asked).map_err(|why| Error::refused(Rule::Format, why))? {
         Understood::Typed(value) => {
@@ -50,6 +51,7 @@ pub fn verb(pending: &Pending) -> Option<Verb> {
         &Asked {
             tells: &pending.tells,
             is_review: false,
+            needs_json: false,
         },
     ) {
         Ok(Understood::Typed(value)) => Verb::parse(value["move"].as_str()?),
@@ -59,7 +61,7 @@ pub fn verb(pending: &Pending) -> Option<Verb> {
 
 fn attributes(seat: &Occupant, pending: &Pending) -> Vec<(Attr, String)> {
     let usage = &pending.usage;
-    let attributes = [
+    let speaker = [
         (Attr::Agent, Some(seat.agent.label().to_owned())),
         (
             Attr::Model,
@@ -70,23 +72,17 @@ fn attributes(seat: &Occupant, pending: &Pending) -> Vec<(Attr, String)> {
                 .filter(|model| !model.is_empty()),
         ),
         (Attr::Effort, seat.effort.clone()),
-        (
-            Attr::TokensIn,
-            usage.tokens_in.map(|tokens| tokens.to_string()),
-        ),
-        (
-            Attr::TokensOut,
-            usage.tokens_out.map(|tokens| tokens.to_string()),
-        ),
-        (Attr::Cost, usage.cost.map(|cost| format!("{cost:.4}"))),
+    ];
+    let remarks = [
         (
             Attr::Denied,
             (!usage.denied.is_empty()).then(|| usage.denied.len().to_string()),
         ),
         (Attr::StandIn, seat.stands_in_for.clone()),
     ];
-    attributes
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
+    let known = |(name, value): (Attr, Option<String>)| Some((name, value?));
+    (speaker.into_iter().filter_map(known))
+        .chain(usage.attributes(true))
+        .chain(remarks.into_iter().filter_map(known))
         .collect()
 }

@@ -73,7 +73,10 @@ impl Signing<'_> {
                     pending.usage.add(&agent_error.usage);
                     return self.finish(self.try_to_sign(&pending.text, &pending)?);
                 }
-                Err(agent_error) => return self.forget_pending().map(|()| Err(agent_error)),
+                Err(agent_error) => {
+                    self.memory.unrecorded.add(&pending.usage);
+                    return self.forget_pending().map(|()| Err(agent_error));
+                }
             }
             pending = self.memory.pending.clone().unwrap_or_default();
             self.tell_of_restart()?;
@@ -242,8 +245,11 @@ impl Signing<'_> {
         match (&tried, self.memory.pending.clone()) {
             (Tried::Signed, _) => self.memory.note_signed(),
             (Tried::Overtaken, Some(reply)) => self.memory.set_aside(reply),
-            (Tried::Refused(_), Some(reply)) if !reply.is_an_echo() => {
-                self.memory.note_stated(&reply.text)
+            (Tried::Refused(_), Some(reply)) => {
+                self.memory.unrecorded.add(&reply.usage);
+                if !reply.is_an_echo() {
+                    self.memory.note_stated(&reply.text);
+                }
             }
             _ => {}
         }

@@ -64,7 +64,7 @@ impl Diagnosis {
         }
     }
 
-    fn fail(check: &str, error: Error) -> Self {
+    pub fn fail(check: &str, error: Error) -> Self {
         Self {
             health: Health::Fail,
             fix: error.hints,

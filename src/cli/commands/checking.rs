@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 
 use crate::agents::backends::Agent;
+use crate::agents::seating::checkup;
+use crate::agents::seating::panel::Roster;
 use crate::app::App;
 use crate::app::admin::doctor::{self, Diagnosis, Health};
 use crate::app::admin::hook_check::Hook;
@@ -13,6 +15,7 @@ use crate::app::admin::verify::{self, Audit};
 use crate::app::code::citation_check::{CheckCitations, Rechecked, Rechecks};
 use crate::app::decisions::record_check::check_record;
 use crate::cli::context::Context;
+use crate::cli::environment;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::AnyTopic;
 use crate::cli::{json, parsers, ui};
@@ -281,12 +284,26 @@ impl HooksArgs {
 
 pub fn doctor(context: &Context) -> Exit {
     let (config, look) = (context.store_config()?, context.ui.look);
+    let offline = context.offline;
+    // A settings file that cannot be read is reported with the other settings.
+    let named = Roster::read(&config).map_or(Vec::new(), |roster| roster.named_agents());
     let findings: Vec<Diagnosis> = std::thread::scope(|scope| {
-        let agents: Vec<_> = Agent::programs()
-            .into_iter()
-            .map(|agent| scope.spawn(move || agent.backend().examine()))
-            .collect();
-        doctor::examine(&config, context.offline)
+        let mut agents = Vec::new();
+        for agent in Agent::programs() {
+            agents.push(scope.spawn(move || agent.backend().examine()));
+        }
+        for seat in named {
+            agents.push(scope.spawn(move || {
+                Some(match seat {
+                    Ok(seat) => {
+                        let credentials = environment::access(std::slice::from_ref(&seat));
+                        checkup::examine(&seat, credentials, offline)
+                    }
+                    Err(error) => Diagnosis::fail("agent", error),
+                })
+            }));
+        }
+        doctor::examine(&config, offline)
             .into_iter()
             .chain(agents.into_iter().filter_map(|agent| agent.join().ok()?))
             .collect()

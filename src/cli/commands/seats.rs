@@ -55,7 +55,7 @@ pub struct Calling {
     /// The seconds to pause before each of those tries
     #[arg(long, value_name = "S", value_delimiter = ',', default_value = "5,15,30", value_parser = parsers::seconds)]
     retry_after: Vec<Duration>,
-    /// End a call, with its children, after this many seconds
+    /// End a program's call after this many seconds, and a server's once it has been silent for as long
     #[arg(long, value_name = "S", default_value = "600", value_parser = parsers::seconds)]
     call_timeout: Duration,
     /// Stop after this many turns; in the free mode, 10 a seat by default
@@ -135,8 +135,12 @@ impl Calling {
                 state_dirs
             },
         };
-        let access = environment::access(&seats)?;
         let stand_in = self.stand_in.as_deref().map(Agent::parse).transpose()?;
+        let mut callable = seats.clone();
+        if let Some((seat, agent)) = seats.first().zip(stand_in.clone()) {
+            callable.push(seat.with_stand_in(agent));
+        }
+        let access = environment::access(&callable)?;
         preflight::check(&seats, stand_in.as_ref(), &permissions, &access)?;
         let sandbox_paths = environment::sandbox_paths(permissions.dir.as_deref())?;
         preflight::check_confinement(&seats, stand_in.as_ref(), &permissions, &sandbox_paths)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::reading::print_debate;
-use crate::agents::prompt::{self, Briefing, Channel, Recall, Scene};
+use crate::agents::prompt::{self, Briefing, Channel, Fence, Recall, Scene};
 use crate::app::debate::turn::{ReadTurn, TurnInfo};
 use crate::app::debate::wait::{Wait, Waited};
 use crate::app::{App, Snapshot};
@@ -75,7 +75,8 @@ fn answer_with_prompt<T: json::Output>(
     context: &Context,
 ) -> Exit {
     let scene = Scene::of(app, &turn_info.debate, &turn_info.name, recall)?;
-    let text = prompt::build(&scene, &Briefing::over(Channel::Shell)).text;
+    let fence = Fence::for_seat(app.store.dir(), &scene.header, &scene.seat);
+    let text = prompt::build(&scene, &Briefing::over(Channel::Shell), &fence).text;
     let next = json::SeatPrompt {
         standing: turn_info.standing,
         seen: Some(turn_info.debate.state().blocks),

@@ -52,7 +52,7 @@ pub fn pass_over_broken_refs(git: &mut Command) {
 }
 
 fn command_in_hook() -> Command {
-    let mut git = Command::new("git");
+    let mut git = process::helper("git");
     git.env("LC_ALL", "C")
         .env("GIT_NO_REPLACE_OBJECTS", "1")
         .args(["-c", "color.ui=false"]);

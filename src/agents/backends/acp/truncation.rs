@@ -26,6 +26,7 @@ pub fn whole_reply(call: &Call, text: &str) -> Result<String, AgentError> {
     let asked = Asked {
         tells: &[],
         is_review: false,
+        needs_json: false,
     };
     if let Ok(Understood::Typed(_)) = reply::read(text, &asked) {
         return Ok(text.to_owned());
