@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
+use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
+
 /// No real argument can hold this, so it can mark one that is text although it starts with `-`.
 pub const SHIELD: &str = "\0";
 
@@ -53,6 +55,24 @@ pub fn seconds(argument: &str) -> Result<Duration, String> {
     let duration = Duration::try_from_secs_f64(seconds).map_err(|_| expected)?;
     // Far enough to mean never, and near enough for any clock.
     Ok(duration.min(Duration::from_secs(1 << 30)))
+}
+
+/// A date, a time in RFC 3339, or so many hours, days or weeks ago.
+pub fn past_time(argument: &str) -> Result<DateTime<Utc>, &'static str> {
+    let typed = argument.trim().to_uppercase();
+    let ago = |(unit, hours): (char, i64)| {
+        let number: u32 = typed.strip_suffix(unit)?.parse().ok()?;
+        Utc::now().checked_sub_signed(TimeDelta::try_hours(i64::from(number) * hours)?)
+    };
+    let midnight = |date: NaiveDate| date.and_time(NaiveTime::MIN).and_utc();
+    (typed.parse().ok())
+        .or_else(|| typed.parse().ok().map(midnight))
+        .or_else(|| {
+            [('H', 1), ('D', 24), ('W', 7 * 24)]
+                .into_iter()
+                .find_map(ago)
+        })
+        .ok_or("expected a date such as 2026-03-01, or a span such as 12h, 30d or 2w")
 }
 
 /// One of a fixed set of values, by its word.

@@ -16,6 +16,7 @@ pub const ROLE_PREFIX: &str = "role.";
 pub const DIFF_FIELD: &str = "diff";
 /// The field that asks whoever attends the seats to compose each round at once.
 pub const PARALLEL: (&str, &str) = ("parallel", "true");
+pub const STARTED_BY: &str = "started_by";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
@@ -40,6 +41,14 @@ impl Header {
     /// Who signs the first commit.
     pub fn founder(&self) -> &str {
         self.importer.as_deref().unwrap_or(&self.initiator)
+    }
+
+    /// The person on the machine where it began, as its founder says, or else that founder.
+    pub fn started_by(&self) -> &str {
+        let named = self
+            .extra(STARTED_BY)
+            .filter(|name| super::names::is_name(name));
+        named.or(self.user.as_deref()).unwrap_or(self.founder())
     }
 
     /// Whether `topic` is this debate's slug, or its title in any case and spacing.

@@ -29,6 +29,7 @@ pub mod rules;
 pub mod ruling;
 pub mod secrets;
 pub mod source;
+pub mod spending;
 pub mod state;
 pub mod transcript;
 mod version;

@@ -6,6 +6,7 @@
 //!
 //! A [`PointReport`] is one point or finding. The decision records do not use this, since their text is frozen.
 
+pub mod bill;
 pub mod change;
 mod places;
 mod point;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
@@ -11,6 +12,8 @@ use crate::error::{Error, Result};
 use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::frozen::{markdown, text};
 use crate::protocol::source::Identity;
+use crate::protocol::spending::Spending;
+use crate::protocol::transcript;
 use crate::protocol::{
     Attr, CommitId, Entry, Header, History, Mode, Outcome, PublicKey, Slug, State, Status, names,
 };
@@ -39,6 +42,10 @@ pub struct Row {
     pub blocks: u32,
     /// The last activity, in microseconds since 1970.
     pub active_us: i64,
+    /// In seconds since 1970, as its founder claims.
+    pub started_s: Option<i64>,
+    pub started_by: String,
+    pub spending: Spending,
     /// The guests who have not approved the standing conclusion.
     pub reviewers: Vec<String>,
     /// The name and key that signed its first commit.
@@ -98,6 +105,11 @@ impl Row {
             turn: state.turn().map(str::to_owned),
             blocks: state.blocks,
             active_us,
+            started_s: DateTime::parse_from_rfc3339(&header.created)
+                .ok()
+                .map(|time| time.timestamp()),
+            started_by: header.started_by().to_owned(),
+            spending: Spending::default(),
             reviewers: state.guests.iter().filter(is_due).cloned().collect(),
             founder: (header.pinned(header.founder()))
                 .map(|key| (header.founder().to_owned(), key.clone())),
@@ -128,6 +140,10 @@ impl Row {
         }
     }
 
+    pub fn started(&self) -> Option<DateTime<Utc>> {
+        DateTime::from_timestamp(self.started_s?, 0)
+    }
+
     /// The seats as people read them.
     pub fn labelled_seats(&self) -> Vec<String> {
         let label = |seat: &String| {
@@ -156,6 +172,7 @@ impl Row {
             .filter(|seat| stood_in.contains(seat.as_str()))
             .cloned()
             .collect();
+        self.spending = Spending::of(history.entries.iter().map(|entry| &entry.block));
         if self.outcome == Some(Outcome::UserResolved) {
             self.is_unsettled = history.ledger().open_points().next().is_some();
         }
@@ -269,8 +286,13 @@ fn fresh_row(store: &Store, slug: &Slug, rows: &mut Vec<Row>, problems: &mut Vec
                 .views
                 .cached(slug)
                 .filter(|cached| cached.head.commit == head.commit);
+            let text = store.repo.transcript(head).unwrap_or_default();
+            let has_calls = text.contains(" agent=") || text.contains(" calls=");
+            let blocks = has_calls.then(|| transcript::parse(&text).ok()).flatten();
             let row = Row {
                 view: cached.and_then(|cached| cached.view),
+                spending: blocks
+                    .map_or_else(Spending::default, |(_, blocks)| Spending::of(&blocks)),
                 ..Row::new(
                     &head.header,
                     &head.state,
@@ -286,10 +308,7 @@ fn fresh_row(store: &Store, slug: &Slug, rows: &mut Vec<Row>, problems: &mut Vec
                     .as_ref()
                     .is_some_and(|typed| typed.tally.revised_at > 0)
                 || row.outcome == Some(Outcome::UserResolved) && row.mode.is_structured()
-                || store
-                    .repo
-                    .transcript(head)
-                    .is_ok_and(|text| text.contains(" stand-in="));
+                || text.contains(" stand-in=");
             let history = has_details.then(|| store.repo.history(head).ok()).flatten();
             rows.push(history.iter().fold(row, Row::with_details_of));
             problems.extend(local.stop.map(|damage| damage.to_error(slug)));

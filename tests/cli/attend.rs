@@ -35,7 +35,7 @@ fn run_holds_a_deliberate_debate_to_the_document() {
         "── Round 1\n   agreed: nothing\n   disputed: nothing\n   unanswered (1): No retries",
     );
     ran.prints("_Reviewed and accepted by b._")
-        .says("6 turns by agents")
+        .prints("6 calls, no cost reported.")
         .says(here.ok(&["latest"]).trim());
     let slug = here.json(&["latest"])["slug"].as_str().unwrap().to_owned();
     assert!(

@@ -1,5 +1,7 @@
 //! All debates, newest first.
 
+use chrono::{DateTime, Utc};
+
 use crate::app::decisions::supersession;
 use crate::app::names::optional_name;
 use crate::app::{App, rows};
@@ -13,6 +15,8 @@ pub struct List<'a> {
     pub mode: Option<Mode>,
     pub seat: Option<&'a str>,
     pub turn: Option<&'a str>,
+    /// Only those that were started then or later.
+    pub since: Option<DateTime<Utc>>,
     pub archived: bool,
 }
 
@@ -34,6 +38,7 @@ impl List<'_> {
                 && seat
                     .as_ref()
                     .is_none_or(|seat| row.seats.iter().any(|own| *seat == **own))
+                && self.since.is_none_or(|since| row.started() >= Some(since))
                 && (turn.is_none() || turn.as_deref() == row.turn.as_deref())
         });
         Ok(rows)

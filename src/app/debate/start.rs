@@ -20,7 +20,7 @@ use crate::app::{App, Snapshot};
 use crate::config::project;
 use crate::error::{Code, Error, ErrorCategory, Hint, Notice, Remedy, Result};
 use crate::protocol::frozen::{lineage, text};
-use crate::protocol::header::PARALLEL;
+use crate::protocol::header::{PARALLEL, STARTED_BY};
 use crate::protocol::source::Base;
 use crate::protocol::{Block, Format, Header, History, Kind, Mode, Slug};
 use crate::store::projects;
@@ -154,7 +154,7 @@ impl Start {
         Ok(())
     }
 
-    fn header(&self, slug: &Slug) -> Result<Header> {
+    fn header(&self, app: &App, slug: &Slug) -> Result<Header> {
         let mode = self.mode.unwrap_or_default();
         let title = self.title.as_deref().unwrap_or(title_of(&self.topic));
         if title.contains(['\n', '\t']) || title.contains(text::is_unprintable) {
@@ -180,6 +180,9 @@ impl Start {
         extra.extend(roles::header_fields(&self.roles, &participants)?);
         if self.parallel && mode != Mode::CodeReview {
             extra.push((PARALLEL.0.to_owned(), PARALLEL.1.to_owned()));
+        }
+        if let Some(person) = app.store.config.user()? {
+            extra.push((STARTED_BY.to_owned(), person));
         }
         if let Some(code) = &self.code {
             extra.extend(code.header_fields(mode)?);
@@ -384,7 +387,7 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
             .map(|brief| Block::bare(Kind::Brief, brief));
         founded = first_commit::found(
             app,
-            start.header(&slug)?,
+            start.header(app, &slug)?,
             &brief.collect::<Vec<_>>(),
             start.audience,
         )?;

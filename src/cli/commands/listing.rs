@@ -25,7 +25,7 @@ const NOTIFIER_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Args)]
 pub struct ListArgs {
-    /// A table with state, seats, turn and age
+    /// A table with state, seats, turn, date, who started it, tokens and cost
     #[arg(short, long)]
     long: bool,
     /// Only debates in this state
@@ -40,6 +40,9 @@ pub struct ListArgs {
     /// Only debates in which this seat must act
     #[arg(long, value_name = "NAME")]
     turn: Option<String>,
+    /// Only debates started on or after this date (2026-03-01, in UTC), or within this span (12h, 30d, 2w)
+    #[arg(long, value_name = "DATE|SPAN", value_parser = parsers::past_time)]
+    since: Option<chrono::DateTime<chrono::Utc>>,
     /// The archived debates instead
     #[arg(long)]
     archived: bool,
@@ -53,6 +56,7 @@ impl ListArgs {
             mode: self.mode,
             seat: self.seat.as_deref(),
             turn: self.turn.as_deref(),
+            since: self.since,
             archived: self.archived,
         };
         let found = list.run(&app)?;

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use similar::ChangeTag;
 
+use super::bill::BillJson;
 use super::points::{FindingJson, PointJson};
 use crate::agents::session::attend::Attended;
 use crate::app::debate::document::Document;
@@ -15,6 +16,7 @@ use crate::protocol::state::Binding;
 use crate::protocol::{CommitId, Entry, History, Mode, Outcome, Slug, State, Status};
 use crate::render::markdown::document;
 use crate::render::terminal::review;
+use crate::report::bill::Bill;
 use crate::report::rewrites::{self, Rewrite};
 use crate::report::words;
 use crate::report::{Report, ReportKind};
@@ -148,7 +150,10 @@ pub struct AttendedDebate {
 #[derive(Serialize, JsonSchema)]
 pub struct Spending {
     pub turns: u32,
+    pub calls: u32,
+    /// The cached ones included.
     pub tokens_in: Option<u64>,
+    pub tokens_cached: Option<u64>,
     pub tokens_out: Option<u64>,
     /// In dollars.
     pub cost: Option<f64>,
@@ -161,7 +166,9 @@ impl AttendedDebate {
             debate: Debate::of(&attended.history, trust, |_| true),
             usage: Spending {
                 turns: attended.turns,
+                calls: used.calls,
                 tokens_in: used.tokens_in,
+                tokens_cached: used.tokens_cached,
                 tokens_out: used.tokens_out,
                 cost: used.cost,
             },
@@ -242,6 +249,8 @@ pub struct Doc {
     pub stale: bool,
     /// Why `--fail-on` cannot pass a review, whatever its findings are.
     pub incomplete: Vec<String>,
+    /// Null if the tool called no agent.
+    pub bill: Option<BillJson>,
 }
 
 impl Doc {
@@ -256,6 +265,7 @@ impl Doc {
             revision: report.scope.as_ref().map(|scope| scope.revision),
             stale: history.drift.is_some(),
             incomplete: report.gaps.clone(),
+            bill: Bill::of(&report).as_ref().map(BillJson::of),
             title: history.header.title.clone(),
             slug: history.header.slug.clone(),
             brief: history.brief_text().map(str::to_owned),

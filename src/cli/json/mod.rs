@@ -1,5 +1,6 @@
 //! What `--json` prints. Programs depend on these names, and `debate schema NAME` prints each type's schema.
 
+mod bill;
 mod debate;
 mod failure;
 mod import;

@@ -39,6 +39,12 @@ pub struct DebateRow {
     pub superseded_by: Vec<Slug>,
     /// It is kept off the remote.
     pub local: bool,
+    /// When it was started, in RFC 3339.
+    pub started: Option<String>,
+    /// The person on whose machine it began, or else the seat that signed its first commit.
+    pub started_by: String,
+    #[serde(flatten)]
+    pub used: super::bill::Used,
 }
 
 impl DebateRow {
@@ -47,8 +53,17 @@ impl DebateRow {
         let active = DateTime::from_timestamp_micros(row.active_us);
         let row = row.clone();
         Self {
-            superseded_by: row.superseded_by.into_iter().map(|new| new.slug).collect(),
+            superseded_by: row
+                .superseded_by
+                .iter()
+                .map(|new| new.slug.clone())
+                .collect(),
             local: store.is_local(&row.slug),
+            started: row
+                .started()
+                .map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true)),
+            used: super::bill::Used::of(&row.spending),
+            started_by: row.started_by.clone(),
             slug: row.slug,
             title: row.title,
             path,

@@ -12,6 +12,7 @@ use crate::protocol::frozen::text::printable;
 use crate::protocol::point::PointStatus;
 use crate::protocol::{Attr, Entry, History, Kind, Slug};
 use crate::render::markdown::document;
+use crate::report::bill::Bill;
 use crate::report::{rewrites, words};
 
 pub struct KeyRow {
@@ -44,6 +45,8 @@ pub struct View {
     pub has_written_summary: bool,
     pub overview: StateOfPlay,
     pub provenance: Vec<String>,
+    /// As HTML.
+    pub bill: Option<String>,
     /// The conclusion leaves no dissent.
     pub is_settled: bool,
     pub threads: Vec<Thread>,
@@ -115,6 +118,7 @@ impl View {
             has_written_summary: (report.summary.as_ref())
                 .is_some_and(|summary| !summary.is_computed),
             overview: StateOfPlay::of(report),
+            bill: Bill::of(report).map(|bill| markdown(&document::of_bill(&bill).join("\n\n"))),
             is_settled: words::is_settled(history),
             provenance: history
                 .state

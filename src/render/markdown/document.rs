@@ -12,6 +12,7 @@ use crate::protocol::ledger::Point;
 use crate::protocol::modes::Part;
 use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::{Entry, Kind};
+use crate::report::bill::{self, Bill};
 use crate::report::{
     Report, ReportKind, SeatPosition, Section, SummaryReport, SummaryStatus, statement, words,
 };
@@ -80,8 +81,21 @@ fn around(report: &Report, summary: &SummaryReport, log: Vec<String>) -> String 
         history.header.roles().map(role).collect(),
     ));
     parts.extend(brief.into_iter().chain(log));
+    if let Some(bill) = Bill::of(report) {
+        parts.push("## The Bill".to_owned());
+        parts.extend(of_bill(&bill));
+    }
+    // Scripts look for these on the last lines.
     parts.extend(summary.provenance.iter().map(|fact| format!("_{fact}_")));
     paragraphs(parts)
+}
+
+pub fn of_bill(bill: &Bill) -> Vec<String> {
+    let bullet = |(who, words): (String, String)| format!("- **{}**: {words}", literal(&who));
+    let seats: Vec<String> = bill.lines().into_iter().map(bullet).collect();
+    let mut parts = vec![bill::in_words(&bill.total), seats.join("\n")];
+    parts.extend(bill.warnings().iter().map(|warning| literal(warning)));
+    parts
 }
 
 /// From the decision to the caveats: what a page shows under its own heading.

@@ -4,8 +4,9 @@ use anstyle::Style;
 
 use super::decisions;
 use super::look::{self, BOLD, DIM, Look};
-use crate::protocol::frozen::text::cut;
-use crate::report::words;
+use crate::protocol::frozen::text::{count, cut};
+use crate::protocol::spending::Spending;
+use crate::report::{bill, words};
 use crate::store::index::Row;
 
 const PLAIN: Style = Style::new();
@@ -31,7 +32,8 @@ fn seats_of(row: &Row) -> String {
 
 pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
     let heading = [
-        "TOPIC", "STATE", "MODE", "SEATS", "TURN", "BLOCKS", "AGE", "TITLE",
+        "TOPIC", "STATE", "MODE", "SEATS", "TURN", "BLOCKS", "AGE", "DATE", "BY", "TOKENS", "COST",
+        "TITLE",
     ]
     .map(|name| (DIM, name.to_owned()))
     .to_vec();
@@ -46,12 +48,29 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
             (tone, state_of(row)),
             (PLAIN, row.mode.word().to_owned()),
             (PLAIN, seats_of(row)),
-            (PLAIN, row.turn.clone().unwrap_or_else(|| "-".to_owned())),
+            (PLAIN, or_dash(row.turn.clone())),
             (PLAIN, row.blocks.to_string()),
             (PLAIN, words::age((now_us - row.active_us) / 1_000_000)),
+            (
+                PLAIN,
+                or_dash(row.started().map(|time| time.date_naive().to_string())),
+            ),
+            (PLAIN, row.started_by.clone()),
+            (PLAIN, or_dash(row.spending.tokens().map(bill::with_commas))),
+            (PLAIN, or_dash(row.spending.dollars().map(bill::dollars))),
             (PLAIN, cut(&row.title, 50)),
         ]
     };
-    let rows = [heading].into_iter().chain(rows.iter().map(line));
-    look.table(&rows.collect::<Vec<_>>())
+    let lines = [heading].into_iter().chain(rows.iter().map(line));
+    let mut text = look.table(&lines.collect::<Vec<_>>());
+    let total: Spending = rows.iter().map(|row| row.spending).sum();
+    if total.calls > 0 {
+        let debates = count(rows.len(), "debate");
+        text += &format!("\nTotal for {debates}: {}\n", bill::in_words(&total));
+    }
+    text
+}
+
+fn or_dash(cell: Option<String>) -> String {
+    cell.unwrap_or_else(|| "-".to_owned())
 }

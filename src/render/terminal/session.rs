@@ -5,10 +5,11 @@ use std::path::Path;
 
 use super::look::{self, BOLD, DIM, Look};
 use super::wrap;
-use crate::protocol::frozen::text::{count, printable};
-use crate::protocol::{Attr, Entry, Header, History, State};
+use crate::protocol::frozen::text::printable;
+use crate::protocol::spending::Spending;
+use crate::protocol::{Header, History, State};
 use crate::render::markdown::document;
-use crate::report::words;
+use crate::report::{bill, words};
 
 /// `attended` has the name and the agent of each seat that is kept here.
 pub fn banner(
@@ -88,41 +89,17 @@ pub fn ending(history: &History, look: Look) -> String {
         })
         .unwrap_or_default();
     format!(
-        "\n{} {}\n{next}",
+        "\n{}{}\n{next}",
         look.paint(look::tone(history).bold(), &state),
         look.paint(DIM, &cost(history))
     )
 }
 
+/// Empty after a report, which ends with the bill.
 fn cost(history: &History) -> String {
-    // A sealed opening's call is recorded on its seal.
-    let calls: Vec<&Entry> = history
-        .entries
-        .iter()
-        .filter(|entry| {
-            entry.block.attr(Attr::Agent).is_some() && entry.block.attr(Attr::Salt).is_none()
-        })
-        .collect();
-    let values = |name| {
-        calls
-            .iter()
-            .filter_map(move |entry| entry.block.attr(name)?.parse::<f64>().ok())
-    };
-    let mut parts = vec![count(calls.len(), "turn") + " by agents"];
-    if values(Attr::TokensIn).count() > 0 {
-        parts.push(format!(
-            "{} tokens in and {} out",
-            values(Attr::TokensIn).sum::<f64>(),
-            values(Attr::TokensOut).sum::<f64>()
-        ));
+    let spending = Spending::of(history.entries.iter().map(|entry| &entry.block));
+    if history.state.standing_conclusion().is_some() || spending.calls == 0 {
+        return String::new();
     }
-    parts.push(match values(Attr::Cost).count() {
-        0 => "no cost reported".to_owned(),
-        known if known == calls.len() => format!("${:.4}", values(Attr::Cost).sum::<f64>()),
-        known => format!(
-            "${:.4} for the {known} that reported a cost",
-            values(Attr::Cost).sum::<f64>()
-        ),
-    });
-    parts.join(", ") + "."
+    format!(" So far: {}", bill::in_words(&spending))
 }

@@ -11,7 +11,7 @@ use sha1::{Digest, Sha1};
 use crate::system::files;
 
 /// Part of the checksum, so that no version trusts what another derived.
-const GENERATION: &str = concat!(env!("CARGO_PKG_VERSION"), "/10");
+const GENERATION: &str = concat!(env!("CARGO_PKG_VERSION"), "/12");
 
 pub fn json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("plain data has a JSON form")
