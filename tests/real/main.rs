@@ -14,6 +14,7 @@ mod installed;
 mod model;
 mod options;
 mod plugins;
+mod providers;
 mod pulls;
 mod read_only;
 mod real_model;

@@ -1,9 +1,10 @@
-//! A real model in a real Ollama. These assert on structure, since the model is too small to be wise.
+//! A real model, in a real Ollama and a real llama.cpp. These assert on structure, since the model is too small to be wise.
 
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use crate::support::llama_cpp::LlamaCpp;
 use crate::support::ollama::{MODEL, Ollama};
 use crate::support::scripted::says;
 use crate::support::{Machine, Running, World, project, text};
@@ -54,6 +55,7 @@ fn play_the_user(user: &Machine, attend: impl Fn(usize) -> Running) {
 fn two_seats_of_the_real_model_debate_across_two_stores() {
     let world = World::new();
     let (ollama, remote) = (Ollama::start(&world), world.remote("remote.git"));
+    let llama_cpp = LlamaCpp::start(&world);
     let (laptop, server) = (
         world.sharing("laptop", &remote),
         world.sharing("server", &remote),
@@ -81,7 +83,7 @@ fn two_seats_of_the_real_model_debate_across_two_stores() {
         _ => attend(
             &server,
             "bob",
-            &["--agent", &ollama.as_api(), "--model", MODEL],
+            &["--agent", &llama_cpp.agent(), "--model", MODEL],
         ),
     });
     let (debate, log) = (laptop.json(&["show", "t"]), laptop.ok(&["log", "t"]));
@@ -123,6 +125,19 @@ fn two_seats_of_the_real_model_debate_across_two_stores() {
         "{log}"
     );
     laptop.run(&["doc", "t"]).exits(0).prints("## Conclusion");
+    let bill = &laptop.json(&["doc", "t"])["bill"]["seats"][1];
+    let [calls, sent, cached] =
+        ["calls", "tokens_in", "tokens_cached"].map(|field| bill[field].as_u64().unwrap());
+    let uncached = llama_cpp.uncached_prompt_tokens();
+    eprintln!(
+        "llama.cpp read {uncached} of the {sent} tokens in {calls} prompts, and reported {cached} as cached"
+    );
+    // The role, the brief and the rules alone are more than this, and every call but the first repeats them.
+    let repeated = 200 * (calls - 1);
+    assert!(
+        calls >= 2 && cached >= repeated && uncached + repeated <= sent,
+        "{bill}"
+    );
     for machine in [&laptop, &server, &world.sharing("auditor", &remote)] {
         assert_eq!(machine.blocks("t"), blocks);
         assert_eq!(
