@@ -514,7 +514,7 @@ fn a_failure_names_its_cause_and_the_next_step_and_is_not_retried() {
         (
             (200, String::new(), "<html>A home page".to_owned()),
             "A home page",
-            "is the server's address",
+            "is the address of the server's API",
         ),
         (
             ends("stop", json!({"refusal": "Not that."})),

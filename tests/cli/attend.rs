@@ -50,7 +50,7 @@ fn run_holds_a_deliberate_debate_to_the_document() {
             "They overlap.",
             "You are read-only",
             "Do not use the web",
-            "MOVE: ",
+            "and nothing else",
         ]
         .iter()
         .all(|part| prompt.contains(part))

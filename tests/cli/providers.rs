@@ -395,7 +395,7 @@ fn a_socks_proxy_is_used_and_one_that_cannot_be_read_is_not_bypassed() {
 fn json_of_the_models_own_shape_is_told_what_shape_to_take() {
     let api = Api::Chat;
     let own = json!({"findings": [{"issue": "Overlap", "level": "high"}]});
-    let post = json!({"move": "post", "position": "Cron."});
+    let post = json!({"move": "post", "points": [{"severity": "major", "title": "Overlap"}]});
     let (world, mock) = (
         World::new(),
         Mock::start(api, [own, post].map(|reply| api.says(&reply.to_string()))),
