@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::shape::{TypedMove, Verb};
 use crate::protocol::format::v2::mark::Mark;
+use crate::protocol::format::v3::draft;
 use crate::protocol::modes::Part;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::{Header, Mode};
@@ -32,6 +33,9 @@ pub fn strict(mode: Option<Mode>) -> Value {
             &mut schema["properties"]["summary"],
             others.map(Part::field),
         );
+        if mode != Mode::Discuss {
+            remove(&mut schema["properties"]["summary"], ["draft"]);
+        }
         let verdicts = schema.pointer_mut("/properties/replies/items/properties/verdict/enum");
         if let Some(Value::Array(verdicts)) = verdicts.filter(|_| mode != Mode::CodeReview) {
             verdicts.retain(|verdict| *verdict != json!(Verdict::Fixed));
@@ -62,6 +66,9 @@ pub fn for_a_model(mode: Mode) -> Value {
 /// The same on every call in one debate, with only the moves that it can ever take.
 pub fn for_a_debate(header: &Header, may_ask: bool) -> Value {
     let mut schema = for_a_model(header.mode);
+    if !draft::is_required(header) {
+        without_draft(&mut schema);
+    }
     let mut barred = Vec::from_iter((!may_ask).then_some(Verb::Ask));
     if header.is_revisable() {
         remove(&mut schema, ["summary"]);
@@ -72,6 +79,12 @@ pub fn for_a_debate(header: &Header, may_ask: bool) -> Value {
         verbs.retain(|verb| !barred.iter().any(|barred| *verb == json!(barred)));
     }
     schema
+}
+
+fn without_draft(schema: &mut Value) {
+    if let Some(summary) = schema.pointer_mut("/properties/summary") {
+        remove(summary, ["draft"]);
+    }
 }
 
 /// For an API that limits how many fields may be null. An empty string means the same in a move.
@@ -138,6 +151,7 @@ impl Moment<'_> {
 /// Allows only what is legal now, as far as one flat object can.
 fn narrowed(mode: Mode, moment: &Moment) -> Value {
     let mut schema = for_a_model(mode);
+    without_draft(&mut schema);
     let is_carried = |field: &&str| {
         moment
             .verbs

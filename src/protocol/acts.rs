@@ -194,6 +194,10 @@ pub struct Summary {
     pub agreements: Vec<Agreement>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<String>,
+    /// The whole text under discussion, rewritten as the seats agreed
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "string")]
+    #[schemars(with = "Option<String>")]
+    pub draft: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -219,6 +223,11 @@ pub struct Agreement {
     /// What will show that it works
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signal: Option<String>,
+}
+
+/// Format 2 has no such field, so it must not take one that is null.
+fn string<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<String>, D::Error> {
+    String::deserialize(field).map(Some)
 }
 
 impl Agreement {

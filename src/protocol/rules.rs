@@ -3,6 +3,7 @@
 use super::action::{Action, Judgement, Open};
 use super::format::v2;
 use super::format::v2::turn::ActError;
+use super::format::v3::draft;
 use super::role::{Opening, Role};
 use super::rule_error::{Rule, RuleError, quoted};
 use super::state::{Binding, PendingSummary, Question, Seal};
@@ -80,6 +81,7 @@ pub fn advance(
     step.take(Action::of(block)?)?;
     seen?;
     require_no_faults(&faults)?;
+    draft::check(header, block)?;
     let mut next = step.state;
     next.count(block);
     next.bytes += block.to_text().len();

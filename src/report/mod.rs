@@ -8,6 +8,7 @@
 
 pub mod bill;
 pub mod change;
+pub mod draft;
 mod places;
 mod point;
 mod progress;

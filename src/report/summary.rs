@@ -1,5 +1,6 @@
 //! The summary that a report is about.
 
+use super::draft::Draft;
 use super::{statement, words};
 use crate::protocol::acts::Summary;
 use crate::protocol::frozen::wording;
@@ -29,6 +30,7 @@ pub struct SummaryReport<'a> {
     pub text: Option<&'a str>,
     /// `None` for a summary in Markdown.
     pub typed: Option<&'a Summary>,
+    pub draft: Option<Draft<'a>>,
     /// How it came about, one sentence to a fact.
     pub provenance: Vec<String>,
 }
@@ -61,6 +63,7 @@ impl<'a> SummaryReport<'a> {
                 .filter(|text| !is_computed && text.trim() != statement),
             is_computed,
             typed: entry.block.acts.summary(),
+            draft: Draft::of(history, entry),
             provenance: conclusion
                 .map(|done| words::provenance(history, done))
                 .unwrap_or_default(),

@@ -58,6 +58,7 @@ mod replies;
 mod review;
 mod review_page;
 mod review_scope;
+mod revise;
 mod revisions;
 mod same_outcome;
 mod schemas;

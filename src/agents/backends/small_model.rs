@@ -70,7 +70,11 @@ fn bound(schema: &mut Value) {
     }
     for (word, inner) in fields {
         match (word.as_str(), inner) {
-            ("properties", Value::Object(properties)) => properties.values_mut().for_each(bound),
+            ("properties", Value::Object(properties)) => {
+                // A draft that was cut to a few sentences would pass for the whole text.
+                let short = properties.iter_mut().filter(|(name, _)| *name != "draft");
+                short.for_each(|(_, property)| bound(property))
+            }
             ("anyOf" | "prefixItems", Value::Array(choices)) => choices.iter_mut().for_each(bound),
             ("items", items) => bound(items),
             _ => {}

@@ -51,6 +51,14 @@ pub fn build(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Prompt {
     if let Some(changes) = &scene.changes {
         parts.extend([text!("changes"), fence.around(changes)]);
     }
+    if let Some(changes) = &scene.draft_changes {
+        let changes = if changes.is_empty() {
+            "Nothing is changed."
+        } else {
+            changes
+        };
+        parts.extend([text!("draft-changes"), fence.around(changes)]);
+    }
     parts.extend(lists::parts(scene, &recap, fence));
     let task = task::parts(scene, briefing, fence);
     if text.contains(REDACTED)

@@ -19,6 +19,7 @@ use crate::protocol::{Attr, CommitId, Entry, Header, History, Kind, Standing, St
 use crate::render::markdown::block;
 use crate::render::markdown::citations;
 use crate::report;
+use crate::report::draft::Draft;
 use crate::review::diff;
 use crate::review::omissions::{self, Omission};
 use crate::store::Head;
@@ -59,6 +60,8 @@ pub struct Scene {
     pub verdict: Option<String>,
     /// How the code then differs from what it saw.
     pub changes: Option<String>,
+    /// How the draft that the seat must review differs from the brief.
+    pub draft_changes: Option<String>,
     /// The code that citations are looked up in, in words.
     pub code: Option<String>,
     /// What the diff leaves out. It is told with the diff, and again to a seat that may conclude.
@@ -178,6 +181,10 @@ impl Scene {
         scene.take_guidance(history.entries.iter().filter(|entry| entry.n > known));
         scene.take_brief(history.brief_text());
         scene.question = history.open_question().cloned();
+        let to_review = history
+            .summary_under_review()
+            .filter(|_| scene.options.may(Verb::Accept));
+        scene.draft_changes = to_review.and_then(|summary| Draft::of(history, summary)?.changes());
         if history.header.is_revisable() {
             scene.take_revision(history, recall);
             scene.lists = scene.findings(history);
@@ -306,6 +313,7 @@ impl Scene {
             is_revised: false,
             verdict: None,
             changes: None,
+            draft_changes: None,
             code: Base::of(header).map(|base| match header.has_diff() {
                 true => "the code as the change leaves it".to_owned(),
                 false => base.describe(),

@@ -6,6 +6,7 @@ use crate::moves::Verb;
 use crate::protocol::Format;
 use crate::protocol::Header;
 use crate::protocol::format::v1::template;
+use crate::protocol::format::v3::draft;
 use crate::protocol::frozen::markdown;
 use crate::protocol::modes::Part;
 use crate::protocol::source::Base;
@@ -56,6 +57,9 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
                 .contains(&Part::Agreements)
             {
                 sentences.push(text!("summary-agreements"));
+            }
+            if draft::is_required(&scene.header) {
+                sentences.push(text!("summary-draft"));
             }
         }
         sentences.push("Leave unused fields empty.".to_owned());
@@ -137,7 +141,7 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
                         r#"[{{"point":"ID","verdict":"{fixed}agree|dispute|ask|comment|withdraw|duplicate","note":"…"{cites},"of":"ID"}}]"#
                     )
                 }
-                _ => summary(mode.spec().summary_parts()),
+                _ => summary(&scene.header),
             };
             spelt.push(*field);
             fields += &format!(r#","{field}":{value}"#);
@@ -152,7 +156,7 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
         .collect()
 }
 
-fn summary(parts: &[Part]) -> String {
+fn summary(header: &Header) -> String {
     let part = |part: &Part| {
         match part {
         Part::Agreements => {
@@ -161,7 +165,16 @@ fn summary(parts: &[Part]) -> String {
         _ => format!(r#","{}":["…"]"#, part.field()),
     }
     };
-    let parts: String = parts.iter().map(part).collect();
+    let mut parts: String = header
+        .mode
+        .spec()
+        .summary_parts()
+        .iter()
+        .map(part)
+        .collect();
+    if draft::is_required(header) {
+        parts += r#","draft":"…""#;
+    }
     format!(r#"{{"decision":"…","because":["…"],"rejected":[{{"option":"…","why":"…"}}]{parts}}}"#)
 }
 

@@ -5,6 +5,7 @@
 use super::briefing::{Briefing, Channel, Files};
 use super::fence::Fence;
 use super::scene::Scene;
+use crate::protocol::format::v3::draft;
 use crate::protocol::modes::Layout;
 use crate::review::{authors_words, omissions};
 
@@ -155,6 +156,9 @@ fn rules(scene: &Scene) -> Vec<String> {
         rules.extend(spec.opening_advice().map(str::to_owned));
     } else if scene.state.typed.is_some() && scene.header.mode.is_structured() {
         rules.push(text!("points"));
+    }
+    if draft::is_required(&scene.header) {
+        rules.push(text!("revise-brief"));
     }
     if spec.layout() == Some(Layout::Report) {
         rules.push(text!("professional"));

@@ -61,7 +61,8 @@ fn title_of(question: &str) -> String {
     let line = question
         .lines()
         .map(|line| line.trim_start_matches(['#', ' ']))
-        .find(|line| !line.trim().is_empty())
+        // A plan may begin with front matter.
+        .find(|line| !line.trim().trim_matches('-').is_empty())
         .unwrap_or_default();
     let title = text::cut(
         &text::printable(&markdown::one_line(line)),

@@ -19,6 +19,7 @@ use crate::agents::prompt::{
 };
 use crate::moves::Verb;
 use crate::moves::schema::{self, Moment};
+use crate::protocol::format::v3::draft;
 use crate::protocol::source::Base;
 use crate::protocol::{Format, History, Standing};
 use crate::review::diff;
@@ -296,7 +297,8 @@ impl Conversation<'_> {
             }
         }
         let strict = Some(schema::for_a_debate(header, self.may_ask));
-        if can.remembers || !can.enforces_schema || live.len() > MOST_IDS_IN_A_SCHEMA {
+        let is_too_wide = live.len() > MOST_IDS_IN_A_SCHEMA || draft::is_required(header);
+        if can.remembers || !can.enforces_schema || is_too_wide {
             return Schemas {
                 strict,
                 small: None,

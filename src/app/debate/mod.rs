@@ -6,6 +6,7 @@
 pub mod brief_additions;
 pub mod destination;
 pub mod document;
+pub mod draft;
 mod excerpt;
 mod folding;
 pub mod fork;

@@ -19,6 +19,7 @@ use crate::app::signing::sign::sign;
 use crate::app::{App, Snapshot};
 use crate::config::project;
 use crate::error::{Code, Error, ErrorCategory, Hint, Notice, Remedy, Result};
+use crate::protocol::format::v3::draft;
 use crate::protocol::frozen::{lineage, text};
 use crate::protocol::header::{PARALLEL, STARTED_BY};
 use crate::protocol::source::Base;
@@ -41,6 +42,8 @@ pub struct Start {
     pub deep: bool,
     pub sealed: bool,
     pub parallel: bool,
+    /// The brief is a text that the conclusion must rewrite.
+    pub revises_brief: bool,
     /// Each a seat, and the name or the text of its role.
     pub roles: Vec<(String, String)>,
     pub user: Option<String>,
@@ -181,6 +184,9 @@ impl Start {
         if self.parallel && mode != Mode::CodeReview {
             extra.push((PARALLEL.0.to_owned(), PARALLEL.1.to_owned()));
         }
+        if self.revises_brief {
+            extra.push((draft::REVISE.0.to_owned(), draft::REVISE.1.to_owned()));
+        }
         if let Some(person) = app.store.config.user()? {
             extra.push((STARTED_BY.to_owned(), person));
         }
@@ -250,6 +256,11 @@ impl Start {
         }
         if self.mode.is_some_and(|mode| mode != header.mode) {
             return refuse(format!("in the {} mode", header.mode.word()));
+        }
+        if self.revises_brief
+            && (!draft::is_required(header) || self.brief.as_deref() != recorded_brief)
+        {
+            return refuse("and does not revise this text".to_owned());
         }
         if is_continued {
             return Ok(());

@@ -71,6 +71,9 @@ pub struct RunArgs {
     /// A seat left to a live agent or another machine; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     against: Vec<String>,
+    /// End with the text rewritten as the seats agree; your file is not touched
+    #[arg(long, conflicts_with_all = ["diff", "pr", "resume"])]
+    revise: bool,
     /// Go on with an interrupted debate, or another tool's log
     #[arg(long, value_name = "TOPIC|FILE", conflicts_with_all = ["text", "topic", "mode", "rounds", "deep", "sealed", "user", "source", "diff", "panel", "role", "supersedes", "recall", "local", "publish"])]
     resume: Option<String>,
@@ -257,6 +260,10 @@ impl RunArgs {
             // The settings' mode is for questions.
             self.shape.mode.get_or_insert(Mode::CodeReview);
         }
+        if self.revise && *self.shape.mode.get_or_insert(Mode::Discuss) != Mode::Discuss {
+            return Err(Error::usage("--revise holds a debate in the discuss mode")
+                .hint("leave out --mode"));
+        }
         self.shape
             .fill_in(&defaults, std::mem::take(&mut seating.roles));
         Ok(seating)
@@ -268,6 +275,7 @@ impl RunArgs {
                 .hint("give it as an argument, with -F FILE, or on standard input"));
         }
         if question.split_whitespace().count() >= SHARP_QUESTION_WORDS
+            || self.revise
             || !context.ui.is_interactive()
         {
             return Ok(question);
@@ -408,6 +416,7 @@ impl RunArgs {
                 code,
                 audience: self.memory.audience(),
                 attends_all,
+                revises_brief: self.revise,
                 project: Some(self.calling.project()?),
                 background: self.memory.background(recalls, about),
                 ..self.shape.start()

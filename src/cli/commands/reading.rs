@@ -3,8 +3,10 @@
 use clap::{Args, ValueEnum};
 
 use super::fail_on::FailOn;
+use crate::agents::session::memory;
 use crate::app::code::drift;
 use crate::app::debate::document::ReadDocument;
+use crate::app::debate::draft;
 use crate::app::debate::list;
 use crate::app::debate::points::{ReadPoints, require_structured};
 use crate::app::decisions::supersession;
@@ -252,6 +254,7 @@ enum Format {
     Deliberation,
     Html,
     Sarif,
+    Draft,
 }
 
 #[derive(Debug, Args)]
@@ -266,39 +269,46 @@ pub struct ExportArgs {
 impl ExportArgs {
     pub fn run(self, context: &Context) -> Exit {
         let app = context.app()?;
-        let subjects = if self.format == Format::Sarif {
-            shown::POINTS
-        } else {
-            shown::ALL
+        let (topic, trust) = (&self.topic.topic, &app.store.trust);
+        let look = |subjects| -> Result<_> {
+            let debate = shown::look(&app, topic, subjects)?;
+            let history = drift::checked(&app, debate.history(&app.store)?);
+            Ok((debate, history))
         };
-        let debate = shown::look(&app, &self.topic.topic, subjects)?;
-        let history = drift::checked(&app, debate.history(&app.store)?);
-        let trust = &app.store.trust;
-        let text = match self.format {
+        let (slug, text) = match self.format {
             Format::Json => {
-                return context
-                    .ui
-                    .print_json(&json::Debate::of(&history, trust, |_| true))
-                    .map(|()| Ending::Done);
+                let debate = json::Debate::of(&look(shown::ALL)?.1, trust, |_| true);
+                return context.ui.print_json(&debate).map(|()| Ending::Done);
             }
             Format::Sarif => {
+                let (_, history) = look(shown::POINTS)?;
                 require_structured(&history.header)?;
                 let log = json::Sarif::of(&Report::of(&history));
                 return context.ui.print_json(&log).map(|()| Ending::Done);
             }
-            Format::Transcript => history.transcript.clone(),
-            Format::Deliberation => render::markdown::round_log::render(
-                &history,
-                crate::agents::session::memory::codex_thread(app.store.dir(), &history.header)
-                    .as_deref(),
-            ),
-            Format::Html => {
-                render::html::page(&history, trust, supersession::of_opened(&app, &debate)?)
+            Format::Transcript => {
+                let (_, history) = look(shown::ALL)?;
+                (history.header.slug.clone(), history.transcript.clone())
             }
+            Format::Deliberation => {
+                let (_, history) = look(shown::ALL)?;
+                let thread = memory::codex_thread(app.store.dir(), &history.header);
+                let log = render::markdown::round_log::render(&history, thread.as_deref());
+                (history.header.slug.clone(), log)
+            }
+            Format::Html => {
+                let (debate, history) = look(shown::ALL)?;
+                let successors = supersession::of_opened(&app, &debate)?;
+                (
+                    debate.slug().clone(),
+                    render::html::page(&history, trust, successors),
+                )
+            }
+            Format::Draft => draft::accepted(&app, topic)?,
         };
         context.ui.answer(
             || json::Exported {
-                slug: history.header.slug.clone(),
+                slug,
                 text: text.clone(),
             },
             || context.ui.exact(text.clone()),

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use super::markdown::inline;
+use super::markdown::{fenced_as, inline};
 use super::text::count;
 use crate::protocol::acts::{Act, Agreement, Summary};
 use crate::protocol::modes::Part;
@@ -66,6 +66,12 @@ pub fn conclusion_text(block: &Block) -> Cow<'_, str> {
             Part::Caveats => format!("### {}\n{}", part.heading(), list(summary, part)),
             _ => format!("#### {}\n{}", part.heading(), list(summary, part)),
         });
+    }
+    if let Some(draft) = &summary.draft {
+        parts.push(format!(
+            "### Revised Draft\n\n{}",
+            fenced_as("markdown", draft)
+        ));
     }
     Cow::Owned(parts.join("\n\n"))
 }

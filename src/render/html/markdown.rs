@@ -1,7 +1,8 @@
 //! Other people's Markdown as HTML. It is the only markup that the templates let through.
 
-use pulldown_cmark::{Alignment, Event, Tag, TagEnd};
+use pulldown_cmark::{Alignment, CodeBlockKind, Event, Tag, TagEnd};
 
+use super::highlight::escaped;
 use crate::protocol::frozen::markdown::{Source, push_plain};
 use crate::protocol::frozen::text::printable;
 
@@ -52,8 +53,17 @@ fn to_html<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
     let shown = |text: &str| Event::Text(printable(text).into_owned().into());
     // A turn's headings stay below the page's own, and a class tells their levels apart.
     let lowered = |level| (level as usize + 2).clamp(4, 6);
-    let mut endings = Vec::new();
+    let (mut endings, mut is_diff) = (Vec::new(), false);
     let safe = events.map(|event| match event {
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) if &*language == "diff" => {
+            is_diff = true;
+            Event::Html("<pre class=\"changes\" tabindex=\"0\"><code>".into())
+        }
+        Event::Text(lines) if is_diff => Event::Html(changed_lines(&lines).into()),
+        Event::End(TagEnd::CodeBlock) => {
+            is_diff = false;
+            event
+        }
         Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => shown(&text),
         Event::Code(code) => Event::Code(printable(&code).into_owned().into()),
         Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"raw\">".into()),
@@ -94,6 +104,18 @@ fn to_html<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, with_tables(safe).into_iter());
     html
+}
+
+fn changed_lines(diff: &str) -> String {
+    let marked = |line: &str| {
+        let html = escaped(&printable(line));
+        match line.chars().next() {
+            Some('+') => format!("<ins>{html}</ins>"),
+            Some('-') => format!("<del>{html}</del>"),
+            _ => html,
+        }
+    };
+    diff.split_inclusive('\n').map(marked).collect()
 }
 
 /// Tables scroll by themselves, and are aligned by class, since the pages allow no `style` attribute.

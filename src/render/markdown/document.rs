@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::point;
 use super::text::{paragraphs, quoted, section};
 use crate::protocol::acts::Act;
-use crate::protocol::frozen::markdown::{contained, inline, literal, plain};
+use crate::protocol::format::v3::draft;
+use crate::protocol::frozen::markdown::{contained, fenced_as, inline, literal, plain};
 use crate::protocol::frozen::text::count;
 use crate::protocol::frozen::wording;
 use crate::protocol::ledger::Point;
@@ -13,6 +14,7 @@ use crate::protocol::modes::Part;
 use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::{Entry, Kind};
 use crate::report::bill::{self, Bill};
+use crate::report::draft::Draft;
 use crate::report::{
     Report, ReportKind, SeatPosition, Section, SummaryReport, SummaryStatus, statement, words,
 };
@@ -55,7 +57,8 @@ fn around(report: &Report, summary: &SummaryReport, log: Vec<String>) -> String 
     let mut brief = Vec::new();
     if let Some(text) = history
         .brief_text()
-        .filter(|_| report.kind != ReportKind::Review)
+        // The user has the change or the text already.
+        .filter(|_| report.kind != ReportKind::Review && !draft::is_required(&history.header))
     {
         brief = vec![
             "## Brief".to_owned(),
@@ -131,6 +134,9 @@ pub fn body(report: &Report) -> Vec<String> {
     // Scripts take a free debate's document for the agreed text, so it leaves out the questions on the way there.
     parts.extend(points(report, report.kind != ReportKind::Free));
     parts.extend(reservations(report));
+    if let Some(draft) = &summary.draft {
+        parts.extend(revised_draft(report, draft));
+    }
     let note =
         |(seat, words): (&str, &str)| format!("{} wrote:\n\n{}", literal(seat), quoted(words));
     let notes: Vec<String> = report.seats_notes().into_iter().map(note).collect();
@@ -155,6 +161,20 @@ pub fn body(report: &Report) -> Vec<String> {
         Vec::from_iter((!caveats.is_empty()).then(|| caveats.join("\n").trim().to_owned())),
     ));
     parts.extend(section("## What Was Reviewed", scope(report)));
+    parts
+}
+
+fn revised_draft(report: &Report, draft: &Draft) -> Vec<String> {
+    let slug = &report.history.header.slug;
+    let mut parts = vec!["## Revised Draft".to_owned()];
+    match draft.changes() {
+        None => parts.push(fenced_as("markdown", draft.text)),
+        Some(changes) if changes.is_empty() => parts.push("The text is unchanged.".to_owned()),
+        Some(changes) => parts.extend([
+            format!("The changes to the original. Once it is accepted, `debate export {slug} --format draft` prints the whole text."),
+            fenced_as("diff", &changes),
+        ]),
+    }
     parts
 }
 

@@ -1,11 +1,11 @@
 //! Markdown as wrapped lines for a terminal. Text is made printable after parsing, since an entity can spell a control.
 
 use anstyle::Style;
-use pulldown_cmark::{Event, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Tag, TagEnd};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::look::{BOLD, CAUTION, DIM, Look};
+use super::look::{BAD, BOLD, CAUTION, DIM, GOOD, Look};
 use crate::protocol::frozen::markdown::Source;
 use crate::protocol::frozen::text::printable_line;
 
@@ -60,6 +60,7 @@ struct Page {
     /// The rows of the open table.
     rows: Vec<Vec<(Style, String)>>,
     verbatim: bool,
+    is_diff: bool,
     gap_due: bool,
 }
 
@@ -92,7 +93,13 @@ impl Page {
 
     fn push_lines(&mut self, text: &str) {
         for line in text.split_inclusive('\n') {
-            self.push(self.style(), line.trim_end_matches('\n'));
+            let style = match line.chars().next() {
+                Some('+') if self.is_diff => GOOD,
+                Some('-') if self.is_diff => BAD,
+                _ if self.is_diff => Style::new(),
+                _ => self.style(),
+            };
+            self.push(style, line.trim_end_matches('\n'));
             if line.ends_with('\n') {
                 self.end_line();
             }
@@ -135,7 +142,8 @@ impl Page {
                 self.links.push(dest_url.into_string())
             }
             Tag::BlockQuote(_) => self.indent(None, "> "),
-            Tag::CodeBlock(_) => {
+            Tag::CodeBlock(kind) => {
+                self.is_diff = kind == CodeBlockKind::Fenced("diff".into());
                 self.indent(None, "    ");
                 self.styles.push(CAUTION);
                 self.verbatim = true;
@@ -179,6 +187,7 @@ impl Page {
                 self.verbatim = false;
             }
             TagEnd::CodeBlock => {
+                self.is_diff = false;
                 self.end_block();
                 self.margins.pop();
                 self.styles.pop();

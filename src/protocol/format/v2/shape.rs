@@ -3,6 +3,7 @@
 use super::turn::{ActError, Turn};
 use crate::protocol::Kind;
 use crate::protocol::acts::{Act, Choice, Reply, Summary, Wording};
+use crate::protocol::format::v3::draft;
 use crate::protocol::modes::Part;
 use crate::protocol::point::Verdict;
 use crate::protocol::rule_error::quoted;
@@ -165,6 +166,7 @@ fn of_summary(summary: &Summary, turn: &Turn) -> Vec<ActError> {
             ));
         }
     }
+    faults.extend(draft::fault(summary, turn));
     for part in Part::ALL {
         if summary.has(part) && !mode.spec().summary_parts().contains(&part) {
             faults.push(ActError::new(

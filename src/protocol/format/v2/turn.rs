@@ -68,7 +68,7 @@ pub struct ActError {
 
 impl ActError {
     /// The tally fills in which act it was.
-    pub(super) fn new(
+    pub fn new(
         field: impl Into<String>,
         point: Option<PointId>,
         message: impl Into<String>,

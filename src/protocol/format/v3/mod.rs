@@ -4,6 +4,7 @@
 //! - `findings` holds in a code review: retreats, the verdict `fixed`, and what a person dismisses or defers.
 //! - `due` says which seat a review calls next, and so when it has ended.
 
+pub mod draft;
 pub mod due;
 mod findings;
 mod merges;
