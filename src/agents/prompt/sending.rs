@@ -56,7 +56,7 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
                 .summary_parts()
                 .contains(&Part::Agreements)
             {
-                sentences.push(text!("summary-agreements"));
+                sentences.extend([text!("summary-agreements"), text!("professional")]);
             }
             if draft::is_required(&scene.header) {
                 sentences.push(text!("summary-draft"));
@@ -86,9 +86,9 @@ fn meaning(verb: Verb, header: &Header) -> Option<&'static str> {
             "`decision` is the verdict, in one sentence: whether to merge, and what to fix first. \
              The report lists the findings by itself. `caveats` says what could not be checked.",
         ),
-        Verb::Post if is_structured => Some("`position` says which option you favour, and why."),
+        Verb::Post if is_structured => Some("`position` says what you favour, and why."),
         Verb::Summarize if is_structured => Some("`decision` says what is to be done."),
-        Verb::Accept => Some("Any `text` with `accept` is a reservation."),
+        Verb::Accept => Some("Any `text` with `accept` is a reservation, and changes nothing."),
         Verb::Ask => Some("`ask` goes to the user."),
         _ => None,
     }
@@ -160,7 +160,7 @@ fn summary(header: &Header) -> String {
     let part = |part: &Part| {
         match part {
         Part::Agreements => {
-            r#","agreements":[{"point":"agreed IDs","what":"…","how_much":"…","when":"…","conditions":"…","signal":"…"}]"#.to_owned()
+            r#","agreements":[{"point":"ID, ID","what":"…","how_much":"…","when":"…","conditions":"…","signal":"…"}]"#.to_owned()
         }
         _ => format!(r#","{}":["…"]"#, part.field()),
     }

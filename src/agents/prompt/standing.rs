@@ -6,7 +6,6 @@ use super::briefing::{Briefing, Channel, Files};
 use super::fence::Fence;
 use super::scene::Scene;
 use crate::protocol::format::v3::draft;
-use crate::protocol::modes::Layout;
 use crate::review::{authors_words, omissions};
 
 pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
@@ -159,9 +158,6 @@ fn rules(scene: &Scene) -> Vec<String> {
     }
     if draft::is_required(&scene.header) {
         rules.push(text!("revise-brief"));
-    }
-    if spec.layout() == Some(Layout::Report) {
-        rules.push(text!("professional"));
     }
     if let Some(code) = &scene.code {
         rules.push(text!("cite", code = code));

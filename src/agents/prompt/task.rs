@@ -96,6 +96,7 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
         .iter()
         .flat_map(|list| &list.points)
         .any(|(point, _)| point.by == scene.seat);
+    let has_open = scene.lists_any(PointGroup::Waiting) || scene.lists_any(PointGroup::Own);
     let may_concede =
         options.held > 0 && (options.may(Verb::Summarize) || options.may(Verb::Accept));
     let advice = [
@@ -104,7 +105,7 @@ fn sentences(scene: &Scene, briefing: &Briefing) -> Vec<String> {
             "Answer every point that waits.".to_owned(),
         ),
         (
-            is_typed && has_own && options.may(Verb::Post),
+            is_typed && has_own && has_open && options.may(Verb::Post),
             text!("tidy-points"),
         ),
         (
@@ -158,6 +159,8 @@ fn turn(scene: &Scene, state: &State, briefing: &Briefing) -> Vec<String> {
         }
     } else if state.last_poster.is_none() {
         text!("open")
+    } else if state.typed.is_some() && scene.has_posted && !scene.lists_any(PointGroup::Waiting) {
+        "It is your turn. No point waits for your verdict.".to_owned()
     } else {
         text!("reply")
     }];

@@ -25,7 +25,7 @@ pub fn accepted(app: &App, topic: &str) -> Result<(Slug, String)> {
     } else if !words::is_settled(&history) || !report.reservations().is_empty() {
         let outcome = report.outcome();
         app.store.notice(format!(
-            "the outcome is {outcome}; `debate doc {slug}` has the dissent"
+            "the outcome is {outcome}; `debate doc {slug}` has what the draft leaves out"
         ));
     }
     Ok((slug.clone(), format!("{}\n", draft.text)))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::point;
 use super::text::{paragraphs, quoted, section};
-use crate::protocol::acts::Act;
+use crate::protocol::acts::{Act, Wording};
 use crate::protocol::format::v3::draft;
 use crate::protocol::frozen::markdown::{contained, fenced_as, inline, literal, plain};
 use crate::protocol::frozen::text::count;
@@ -135,7 +135,7 @@ pub fn body(report: &Report) -> Vec<String> {
     parts.extend(points(report, report.kind != ReportKind::Free));
     parts.extend(reservations(report));
     if let Some(draft) = &summary.draft {
-        parts.extend(revised_draft(report, draft));
+        parts.extend(revised_draft(report, summary, draft));
     }
     let note =
         |(seat, words): (&str, &str)| format!("{} wrote:\n\n{}", literal(seat), quoted(words));
@@ -164,16 +164,19 @@ pub fn body(report: &Report) -> Vec<String> {
     parts
 }
 
-fn revised_draft(report: &Report, draft: &Draft) -> Vec<String> {
+fn revised_draft(report: &Report, summary: &SummaryReport, draft: &Draft) -> Vec<String> {
     let slug = &report.history.header.slug;
     let mut parts = vec!["## Revised Draft".to_owned()];
     match draft.changes() {
         None => parts.push(fenced_as("markdown", draft.text)),
         Some(changes) if changes.is_empty() => parts.push("The text is unchanged.".to_owned()),
-        Some(changes) => parts.extend([
-            format!("The changes to the original. Once it is accepted, `debate export {slug} --format draft` prints the whole text."),
-            fenced_as("diff", &changes),
-        ]),
+        Some(changes) => {
+            let mut lead = "These are the changes to the original.".to_owned();
+            if summary.conclusion.is_some() {
+                lead += &format!(" `debate export {slug} --format draft` prints the whole text.");
+            }
+            parts.extend([lead, fenced_as("diff", &changes)]);
+        }
     }
     parts
 }
@@ -508,10 +511,17 @@ fn turn<'a>(report: &Report<'a>, entry: &'a Entry) -> Vec<String> {
             acts.replies()
                 .map(|reply| format!(" · {} {}", reply.verdict.word(), reply.point)),
         );
-        let raised = acts
-            .with_ids(entry.n)
-            .filter(|(_, act)| matches!(act, Act::Point(_)));
-        let raised = PointId::list(raised.map(|(id, _)| id));
+        let mut raised = Vec::new();
+        for (id, act) in acts.with_ids(entry.n) {
+            match act {
+                Act::Point(Wording {
+                    amends: Some(old), ..
+                }) => line += &format!(" · amends {old}"),
+                Act::Point(_) => raised.push(id),
+                _ => {}
+            }
+        }
+        let raised = PointId::list(raised);
         if !raised.is_empty() {
             line += &format!(" · raises {raised}");
         }

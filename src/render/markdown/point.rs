@@ -88,7 +88,10 @@ pub fn merged_words(point: &Point) -> String {
     let rating = point.severity.map(|rating| format!(", {}", rating.word()));
     let label = format!("{} ({}{})", point.id, point.by, rating.unwrap_or_default());
     let mut text = format!("As **{}**: {}", literal(&label), inline(&point.title));
-    for (label, words) in [("Why:", &point.why), ("Fix:", &point.fix)] {
+    for (label, words) in [
+        ("Why:", &point.why),
+        ("Its fix, before the merge:", &point.fix),
+    ] {
         text.extend(
             words
                 .iter()
