@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attr, Block};
+use super::{Attr, Block, Entry};
 
 const MILLIONTHS: f64 = 1e6;
 
@@ -25,6 +25,12 @@ pub struct Spending {
 impl Spending {
     pub fn of<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Self {
         blocks.into_iter().map(Self::of_block).sum()
+    }
+
+    /// A block that was imported, as in a fork, was paid for in another debate.
+    pub fn of_entries<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Self {
+        let own = entries.into_iter().filter(|entry| !entry.imported);
+        Self::of(own.map(|entry| &entry.block))
     }
 
     fn of_block(block: &Block) -> Self {

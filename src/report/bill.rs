@@ -31,22 +31,16 @@ impl<'a> Bill<'a> {
         let history = report.history;
         let of_seat = |seat: &'a String| {
             let is_own = |entry: &&Entry| entry.author() == seat;
-            let blocks = || {
-                history
-                    .entries
-                    .iter()
-                    .filter(is_own)
-                    .map(|entry| &entry.block)
-            };
+            let entries = || history.entries.iter().filter(is_own);
             let alone = report.points.iter().filter(|point| {
                 point.finders == [seat]
                     && !matches!(point.section, Section::Dropped | Section::Dismissed)
             });
-            let last_turn = blocks().rfind(|block| block.attr(Attr::Agent).is_some());
+            let last_turn = entries().rfind(|entry| entry.block.attr(Attr::Agent).is_some());
             SeatBill {
                 seat,
-                model: last_turn.and_then(|block| block.attr(Attr::Model)),
-                spending: Spending::of(blocks()),
+                model: last_turn.and_then(|entry| entry.block.attr(Attr::Model)),
+                spending: Spending::of_entries(entries()),
                 raised_alone: alone.map(|point| point.point.id).collect(),
             }
         };

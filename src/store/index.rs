@@ -172,7 +172,7 @@ impl Row {
             .filter(|seat| stood_in.contains(seat.as_str()))
             .cloned()
             .collect();
-        self.spending = Spending::of(history.entries.iter().map(|entry| &entry.block));
+        self.spending = Spending::of_entries(&history.entries);
         if self.outcome == Some(Outcome::UserResolved) {
             self.is_unsettled = history.ledger().open_points().next().is_some();
         }
@@ -308,6 +308,7 @@ fn fresh_row(store: &Store, slug: &Slug, rows: &mut Vec<Row>, problems: &mut Vec
                     .as_ref()
                     .is_some_and(|typed| typed.tally.revised_at > 0)
                 || row.outcome == Some(Outcome::UserResolved) && row.mode.is_structured()
+                || has_calls && head.header.importer.is_some()
                 || text.contains(" stand-in=");
             let history = has_details.then(|| store.repo.history(head).ok()).flatten();
             rows.push(history.iter().fold(row, Row::with_details_of));

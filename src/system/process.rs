@@ -22,6 +22,8 @@ pub const ANTHROPIC_KEYS: &[&str] = &["ANTHROPIC_API_KEY"];
 pub const OPENAI_KEYS: &[&str] = &["OPENAI_API_KEY"];
 pub const GOOGLE_KEYS: &[&str] = &["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 
+/// Further variables in which the user's settings say that a provider's key is.
+static OTHER_KEYS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static RUNNING: Mutex<Vec<(u32, bool)>> = Mutex::new(Vec::new());
 
 enum Event {
@@ -191,14 +193,15 @@ impl Drop for Child {
     }
 }
 
-pub fn provider_key_variables() -> Vec<&'static str> {
-    [ANTHROPIC_KEYS, OPENAI_KEYS, GOOGLE_KEYS].concat()
+pub fn withhold_from_helpers(key_variable: &str) {
+    locked(&OTHER_KEYS).push(key_variable.to_owned());
 }
 
 /// A program that the tool runs for its own work, such as git. It has no use for a model's key, and gets none.
 pub fn helper(program: impl AsRef<std::ffi::OsStr>) -> Command {
-    let mut command = Command::new(program);
-    for variable in provider_key_variables() {
+    let (mut command, others) = (Command::new(program), locked(&OTHER_KEYS));
+    let usual = [ANTHROPIC_KEYS, OPENAI_KEYS, GOOGLE_KEYS].concat();
+    for variable in usual.into_iter().chain(others.iter().map(String::as_str)) {
         command.env_remove(variable);
     }
     command

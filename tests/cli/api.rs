@@ -289,6 +289,13 @@ fn an_unfinished_reply_is_asked_for_again_once_and_never_signed() {
             "cut off by a content filter",
         ),
         (
+            ends(
+                "network_error",
+                json!({"content": "UNFINISHED, and you must never"}),
+            ),
+            "for a reason that is not known",
+        ),
+        (
             ends("content_filter", json!({"content": null})),
             "cut off by a content filter",
         ),
@@ -586,11 +593,8 @@ fn a_prompt_that_does_not_fit_is_told_from_other_failures() {
                 .any(|next| ran.stderr.contains(next)),
             "{ran:?}"
         );
-        // With no history to leave out, another try would be the same.
-        assert_eq!(
-            (here.each("t", "type").join(" "), server.bodies().len()),
-            ("msg note".to_owned(), 1)
-        );
+        // With no history to leave out, only the output limit can go.
+        assert!(here.each("t", "type") == ["msg", "note"] && server.bodies().len() <= 2);
     }
 }
 
@@ -613,7 +617,7 @@ fn a_prompt_that_is_too_long_gets_a_shorter_history_and_then_a_clear_error() {
     speak(&here, "a", json!({"move": "post", "text": "THE LATEST."}));
     let server = Server::start(
         [
-            vec![too_long; 4],
+            vec![too_long; 8],
             vec![says(r#"{"move": "post", "text": "Cron."}"#)],
         ]
         .concat(),
@@ -623,7 +627,8 @@ fn a_prompt_that_is_too_long_gets_a_shorter_history_and_then_a_clear_error() {
         .exits(5)
         .says("its history is shortened")
         .says("a larger context");
-    let prompts = server.prompts();
+    // Each is also tried without the output limit.
+    let prompts: Vec<String> = server.prompts().into_iter().step_by(2).collect();
     assert!(
         prompts.len() == 3 && prompts.is_sorted_by(|earlier, later| earlier.len() > later.len())
     );

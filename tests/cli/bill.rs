@@ -128,6 +128,11 @@ fn the_long_list_has_dates_people_tokens_and_a_total() {
         ["started_by", "calls", "tokens_in", "cost"].map(|field| row[field].clone()),
         [json!("alice"), json!(5), json!(5000), json!(0.025)]
     );
+    here.ok(&["fork", "t", "copy", "a"]);
+    assert!(
+        here.ok(&["list", "--long"])
+            .contains("Total for 3 debates: 5 calls")
+    );
     here.run(&["list", "--since=3/2/2020"])
         .exits(2)
         .says("a date such as");

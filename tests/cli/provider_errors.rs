@@ -29,7 +29,8 @@ const OVER_QUOTA: &str =
     "You exceeded your current quota, please check your plan and billing details.";
 
 #[test]
-fn an_error_that_lasts_names_its_cause_and_next_step_after_one_call() {
+fn an_error_that_lasts_names_its_cause_and_next_step_and_is_not_retried() {
+    let too_dear = json!({"message": "This request requires more credits, or fewer max_tokens."});
     let invalid = "invalid_request_error";
     let (key, credit) = (
         "the key was refused",
@@ -211,11 +212,29 @@ fn an_error_that_lasts_names_its_cause_and_next_step_after_one_call() {
             ),
             long,
         ),
+        (
+            chat(402, too_dear),
+            ["does not cover", "a lower `max-tokens`"],
+        ),
+        (
+            anthropic(
+                400,
+                invalid,
+                "input length and `max_tokens` exceed context limit",
+            ),
+            long,
+        ),
     ] {
         let (world, mock) = (World::new(), Mock::start(api, [answer]));
         let (here, ran) = attend(&world, &mock, "", &[]);
         ran.exits(5).says(cause).says(next);
-        assert_eq!(mock.requests().len(), 1, "{api:?}: {cause}");
+        // A prompt may fit once our own output limit is left out.
+        let has_less_to_try = next == long[1] && matches!(api, Api::Chat | Api::Anthropic);
+        assert_eq!(
+            mock.requests().len(),
+            1 + usize::from(has_less_to_try),
+            "{api:?}: {cause}"
+        );
         assert_eq!(here.each("t", "type"), ["msg", "note"], "{api:?}: {cause}");
     }
 }
@@ -223,7 +242,18 @@ fn an_error_that_lasts_names_its_cause_and_next_step_after_one_call() {
 #[test]
 fn an_error_that_passes_is_waited_out() {
     let failed = json!({"choices": [{"delta": {}, "finish_reason": "error", "error": {"code": 502, "message": "Upstream."}}]});
+    let mut overloaded = Api::Anthropic.events(DECIDE, true)[..1].to_vec();
+    overloaded.push(
+        json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}),
+    );
     for ((api, answer), notice) in [
+        (
+            (
+                Api::Anthropic,
+                Answer::Stream(Api::Anthropic.frames(&overloaded)),
+            ),
+            "a server error",
+        ),
         (
             anthropic(
                 429,
@@ -269,10 +299,17 @@ fn an_error_that_passes_is_waited_out() {
 #[test]
 fn a_gateways_time_limit_is_paid_for_twice_at_most() {
     let page = Answer::Whole((524, String::new(), "<html>A timeout occurred".to_owned()));
-    let mock = Mock::start(Api::Chat, [page]);
-    let (_, ran) = attend(&World::new(), &mock, "", &[]);
-    ran.exits(5)
-        .says("a gateway stopped waiting")
-        .says("lower --effort");
-    assert_eq!(mock.requests().len(), 2);
+    let unseen = Answer::Dropped(vec![": still reasoning\n\n".to_owned()]);
+    for (answer, cause) in [
+        (page, "a gateway stopped waiting"),
+        (unseen, "the connection was lost"),
+    ] {
+        let (world, mock) = (World::new(), Mock::start(Api::Chat, [answer]));
+        let (here, ran) = attend(&world, &mock, "", &[]);
+        ran.exits(5).says(cause);
+        assert!(
+            mock.requests().len() == 2 && here.json(&["list"])[0]["calls"] == 2,
+            "{cause}"
+        );
+    }
 }

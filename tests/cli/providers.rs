@@ -177,8 +177,8 @@ fn what_a_server_does_not_take_is_left_out_from_then_on() {
         (
             Api::Chat,
             error(
-                402,
-                json!({"error": {"message": "This request requires more credits, or fewer max_tokens."}}),
+                413,
+                json!({"error": {"message": "Request too large for model m on tokens per minute: Limit 8000, Requested 32979"}}),
             ),
             "/max_tokens",
         ),
@@ -250,6 +250,39 @@ fn what_a_server_does_not_take_is_left_out_from_then_on() {
 }
 
 #[test]
+fn what_was_left_out_in_vain_comes_back() {
+    let api = Api::Chat;
+    let no = error(400, json!({"error": {"message": "No."}}));
+    let answers = [
+        no.clone(),
+        no,
+        api.says(r#"{"move": "shrug"}"#),
+        api.says(DECIDE),
+    ];
+    let mock = Mock::start(api, answers);
+    attend(&World::new(), &mock, "", &[]).1.exits(0);
+    let last = &mock.requests()[3];
+    assert!(
+        api.schema(last).is_object() && last["stream_options"].is_null(),
+        "{last}"
+    );
+}
+
+#[test]
+fn a_remark_on_the_way_to_an_answer_is_no_answer() {
+    let api = Api::OpenAi;
+    let mut events = api.events("Let me look at the options first.", true);
+    events[3]["response"]["output"][0]["phase"] = "commentary".into();
+    let (world, mock) = (
+        World::new(),
+        Mock::start(api, [Answer::Stream(api.frames(&events))]),
+    );
+    let (here, ran) = attend(&world, &mock, "", &[]);
+    ran.exits(5);
+    assert_eq!(here.each("t", "type"), ["msg", "note"]);
+}
+
+#[test]
 fn the_users_own_limit_is_never_left_out() {
     let refusal = error(
         400,
@@ -274,15 +307,17 @@ fn a_providers_key_reaches_no_other_server_and_no_other_program() {
     );
     let seen = world.path("seen");
     let tell = format!(
-        "echo \"$0 ${{ANTHROPIC_API_KEY-none}}\" >> '{}'",
+        "echo \"$0 ${{ANTHROPIC_API_KEY-none}} ${{SECOND_KEY-}}\" >> '{}'",
         text(&seen)
     );
     let program = scripted::seat(&world, "d", &[&format!("{tell}; echo Neither.")]);
     let git = which::which("git").unwrap();
     world.script("spy/git", &format!("{tell}; exec '{}' \"$@\"", text(&git)));
     let path = format!("{}:{}", text(&world.path("spy")), text(&world.path("bin")));
+    let second = &(Api::OpenAi.agent("e", chat.port) + "key-env = \"SECOND_KEY\"\n");
     let here = anthropic
-        .machine(&world, &Api::Chat.agent("c", chat.port))
+        .machine(&world, &(Api::Chat.agent("c", chat.port) + second))
+        .with("SECOND_KEY", KEY)
         .with("DEBATE_API_KEY_B", "another-servers-key");
     here.ok(&["remote", text(&world.remote("remote.git"))]);
     here.with("PATH", &path)
@@ -293,6 +328,7 @@ fn a_providers_key_reaches_no_other_server_and_no_other_program() {
             "--seat=b",
             "--seat=c",
             &program,
+            "--seat=e",
             "--max-turns=3",
             "--publish",
         ])

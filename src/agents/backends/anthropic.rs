@@ -115,6 +115,11 @@ fn take_stop_reason(message: &Value, completion: &mut Completion) {
         "max_tokens" => Some(Ending::OutputLimit),
         "refusal" => Some(Ending::Refusal),
         "model_context_window_exceeded" => Some(Ending::ContextFull),
+        // As with any blank reply, the schema then goes in the prompt.
+        "schema_enforcement_failed" => {
+            completion.replace_reply(String::new(), String::new());
+            Some(Ending::Finished)
+        }
         _ => Some(Ending::Failure),
     };
 }

@@ -20,16 +20,22 @@ pub enum Ending {
     /// Ollama, behind a gateway, dropped part of the prompt.
     PromptCut,
     Failure,
+    /// A reason that is not known to be good or bad.
+    Unknown,
 }
 
 impl Ending {
-    /// From the `finish_reason` of OpenAI and its many imitators, who have many words for a good end.
+    /// From the `finish_reason` of OpenAI and its many imitators.
     pub fn of_finish_reason(reason: &str) -> Self {
         match reason.to_lowercase().as_str() {
-            "content_filter" | "safety" | "recitation" => Self::ContentFilter,
+            "content_filter" | "safety" | "sensitive" | "recitation" => Self::ContentFilter,
             "length" | "max_tokens" | "model_length" => Self::OutputLimit,
             "error" | "abort" | "insufficient_system_resource" => Self::Failure,
-            _ => Self::Finished,
+            "refusal" => Self::Refusal,
+            "model_context_window_exceeded" => Self::ContextFull,
+            "" | "stop" | "stop_sequence" | "end" | "end_turn" | "eos" | "eos_token"
+            | "complete" => Self::Finished,
+            _ => Self::Unknown,
         }
     }
 }
@@ -114,6 +120,7 @@ impl Completion {
     pub fn into_answer(self, hide_key: impl Fn(&str) -> String) -> Result<AgentReply, AgentError> {
         let reply = after_reasoning(&self.content).trim();
         let has_reasoning = self.has_reasoning || reply != self.content.trim();
+        let is_whole_json = self.is_whole_json();
         let usage = Usage {
             model: self.usage.model.as_deref().map(&hide_key),
             calls: 1,
@@ -123,6 +130,9 @@ impl Completion {
             _ if !self.refusal.trim().is_empty() => AgentError::refusal(&hide_key(&self.refusal)),
             None => AgentError::broken_stream("it ended before the server said that it was whole"),
             Some(Ending::Failure) => AgentError::broken_stream("the server gave it up"),
+            Some(Ending::Unknown) if !is_whole_json => {
+                AgentError::cut_off("the server, for a reason that is not known")
+            }
             Some(Ending::Refusal) => AgentError::refusal("it gave no reason"),
             Some(Ending::ContentFilter) => AgentError::cut_off("a content filter"),
             Some(Ending::ContextFull) => AgentError::new(
@@ -149,7 +159,7 @@ impl Completion {
             Some(Ending::Finished) if is_unfinished_json(reply) => {
                 AgentError::cut_off("the server, in the middle of its JSON")
             }
-            Some(Ending::Finished) => {
+            Some(Ending::Finished | Ending::Unknown) => {
                 return Ok(AgentReply {
                     text: reply.to_owned(),
                     session: None,

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use serde_json::Value;
 
 use super::call::{AgentReply, Call};
-use super::error::AgentError;
+use super::error::{AgentError, AgentErrorKind};
 use super::events::{EventReader, TakeEvent};
 use super::http::Server;
 use super::http_errors::{ErrorResponse, OUTPUT_LIMITS};
@@ -141,6 +141,8 @@ impl Dialect {
         refused: &RefusedExtras,
     ) -> Result<AgentReply, AgentError> {
         let mut left_out = locked(&refused.0).clone();
+        // Those that were left out on a guess, and did not turn out to be the cause.
+        let (mut innocent, mut last_guess) = (Vec::new(), None);
         let (mut usage, mut schema_notice) = (Usage::default(), None);
         let body_without = |left_out: &[Extra]| {
             (self.request)(&Request {
@@ -159,80 +161,106 @@ impl Dialect {
             );
             let is_in_the_request =
                 |extra: &Extra| body_without(&[&left_out[..], &[*extra]].concat()) != body;
-            match (suspects.into_iter().find(is_in_the_request), result) {
-                (Some(extra), result) => {
-                    if extra == Extra::Schema {
-                        let cause = result.err().map(|error| error.cause);
-                        schema_notice = Some(cause.unwrap_or("the reply was empty".to_owned()));
-                    }
-                    left_out.push(extra);
+            let blamed = suspects.blamed.into_iter().find(is_in_the_request);
+            let guessed = suspects.guessed.into_iter().find(is_in_the_request);
+            if let Some(extra) = blamed.or(guessed) {
+                if extra == Extra::Schema {
+                    let cause = result.err().map(|error| error.cause);
+                    schema_notice = Some(cause.unwrap_or("the reply was empty".to_owned()));
                 }
-                (None, Err(error)) => return Err(error.with_usage(usage)),
-                (None, Ok(reply)) => {
-                    // Only a reply shows that the right thing was blamed.
-                    if !reply.text.is_empty() {
-                        *locked(&refused.0) = left_out;
-                        if let Some(cause) = schema_notice {
-                            (call.notice)(&format!(
-                                "{}'s server takes no schema, so it is asked in the prompt ({cause})",
-                                call.seat
-                            ));
-                        }
-                    }
-                    return Ok(AgentReply { usage, ..reply });
+                if blamed.is_none() {
+                    innocent.extend(last_guess.replace(extra));
                 }
+                left_out.push(extra);
+                continue;
             }
+            // Only a request that the server took shows that the right thing was left out.
+            let was_taken = match &result {
+                Ok(reply) => !reply.text.is_empty(),
+                Err(error) => error.kind.is_transient(),
+            };
+            if was_taken {
+                left_out.retain(|extra| !innocent.contains(extra));
+                if let Some(cause) = schema_notice.filter(|_| left_out.contains(&Extra::Schema)) {
+                    (call.notice)(&format!(
+                        "{}'s server takes no schema, so it is asked in the prompt ({cause})",
+                        call.seat
+                    ));
+                }
+                *locked(&refused.0) = left_out;
+            }
+            return match result {
+                Ok(reply) => Ok(AgentReply { usage, ..reply }),
+                Err(error) => Err(error.with_usage(usage)),
+            };
         }
     }
 
-    /// One request. With its result come the extras that may have spoilt it, the likeliest first.
+    /// Sends one request.
     fn attempt(
         &self,
         server: &Server,
         model: &str,
         body: &Value,
-    ) -> (Result<AgentReply, AgentError>, Vec<Extra>) {
+    ) -> (Result<AgentReply, AgentError>, Suspects) {
         let mut reader = EventReader::new(self.take);
         let ended = server
             .stream(&(self.path)(model), body, &mut reader)
             .and_then(|response| reader.finish(&response));
-        let (error, suspects) = match (ended, &reader.error) {
-            (Err(error), _) => (error, Vec::new()),
-            (Ok(()), Some(answer)) if reader.has_begun() => (answer.to_error(server), Vec::new()),
-            (Ok(()), Some(answer)) => (answer.to_error(server), suspects(answer, server)),
+        let error = match (ended, &reader.error) {
+            (Err(error), _) if reader.was_accepted() => error,
+            (Err(error), _) => return (Err(error), Suspects::default()),
+            (Ok(()), Some(answer)) if reader.completion.has_text() => answer.to_error(server),
+            (Ok(()), Some(answer)) => {
+                return (Err(answer.to_error(server)), Suspects::of(answer, server));
+            }
             (Ok(()), None) => {
+                let mut suspects = Suspects::default();
                 // Given a schema, some servers put the whole answer among the reasoning, or send null.
-                let suspects =
-                    Vec::from_iter(reader.completion.is_blank().then_some(Extra::Schema));
+                if reader.completion.is_blank() {
+                    suspects.blamed.push(Extra::Schema);
+                }
                 let answer = reader
                     .completion
                     .into_answer(|text| server.without_key(text));
                 return (answer, suspects);
             }
         };
-        if !reader.has_begun() {
-            return (Err(error), suspects);
-        }
         let usage = Usage {
             model: None,
-            calls: 1,
             ..reader.completion.usage
         };
-        (Err(error.with_usage(usage)), suspects)
+        (Err(error.with_usage(usage).paid_for()), Suspects::default())
     }
 }
 
-fn suspects(answer: &ErrorResponse, server: &Server) -> Vec<Extra> {
-    if !matches!(answer.status, 400 | 402 | 413 | 422 | 500 | 501) {
-        return Vec::new();
+/// The extras that may have spoilt a request, the likeliest first.
+#[derive(Default)]
+struct Suspects {
+    blamed: Vec<Extra>,
+    /// A refused request costs nothing, so where the server gives no cause, each may be tried in turn.
+    guessed: Vec<Extra>,
+}
+
+impl Suspects {
+    fn of(answer: &ErrorResponse, server: &Server) -> Self {
+        let mut suspects = Self::default();
+        if matches!(answer.status, 400 | 422 | 500 | 501) {
+            let is_named = |extra: &Extra| answer.says(extra.signs());
+            suspects
+                .blamed
+                .extend(Extra::ALL.into_iter().filter(is_named));
+        }
+        // Many servers add the output limit to the prompt's length.
+        if answer.to_error(server).kind == AgentErrorKind::TooLong {
+            suspects.blamed.push(Extra::DefaultLimit);
+        }
+        if answer.is_unexplained(server) {
+            let all = Extra::ALL.into_iter().rev();
+            suspects
+                .guessed
+                .extend(all.filter(|extra| *extra != Extra::OldLimitName));
+        }
+        suspects
     }
-    let mut suspects: Vec<Extra> = Extra::ALL
-        .into_iter()
-        .filter(|extra| answer.says(extra.signs()))
-        .collect();
-    // A refused request costs nothing, so each extra may be tried in turn.
-    if answer.is_unexplained(server) {
-        suspects.extend(Extra::ALL.into_iter().skip(1).rev());
-    }
-    suspects
 }

@@ -73,6 +73,8 @@ pub struct AgentError {
     pub remedy: Option<String>,
     /// What the failed call was paid for, where that is known.
     pub usage: Box<Usage>,
+    /// The model worked on this very try, so the provider charges for it though it failed.
+    pub was_paid_for: bool,
     /// How long the server asked us to wait.
     pub retry_after: Option<Duration>,
 }
@@ -107,7 +109,8 @@ const LOGINS: [&str; 5] = [
     "api key not valid",
     "auth method",
 ];
-const OVERFLOWS: [&str; 15] = [
+const OVERFLOWS: [&str; 16] = [
+    "exceed context limit",
     "maximum model length",
     "when context the overflows",
     "greater than the context length",
@@ -135,6 +138,7 @@ impl AgentError {
             cause,
             remedy: None,
             usage: Box::default(),
+            was_paid_for: false,
             retry_after: None,
         }
     }
@@ -152,7 +156,7 @@ impl AgentError {
     /// `how` ends the sentence "the reply broke off: …".
     pub fn broken_stream(how: &str) -> Self {
         let cause = format!("the reply broke off: {how}");
-        Self::new(AgentErrorKind::ServerError, &cause)
+        Self::new(AgentErrorKind::ServerError, &cause).paid_for()
     }
 
     /// `words` are what the model said in place of a reply.
@@ -168,9 +172,10 @@ impl AgentError {
         )
     }
 
-    /// The model had begun its work, so the provider charges for the call though it failed.
-    pub fn was_paid_for(&self) -> bool {
-        self.usage.calls > 0
+    pub fn paid_for(mut self) -> Self {
+        self.was_paid_for = true;
+        self.usage.calls = self.usage.calls.max(1);
+        self
     }
 
     pub fn with_kind(self, kind: AgentErrorKind) -> Self {

@@ -38,9 +38,9 @@ impl EventReader {
         }
     }
 
-    /// The model has begun, so the call costs money however it ends.
-    pub fn has_begun(&self) -> bool {
-        self.completion.has_text() || self.completion.usage.tokens_in.is_some()
+    /// The server took the request, so a model may have worked on it unseen.
+    pub fn was_accepted(&self) -> bool {
+        self.has_events || self.decoded > 0
     }
 
     /// Takes what is left once the response has ended. A server may ignore the request for a stream, and send one body.
@@ -53,7 +53,10 @@ impl EventReader {
                 body => self.take_event(&body),
             }
             let is_an_empty_stream = response.body.starts_with(b":") || response.body.is_empty();
-            if self.completion.ending.is_none() && !self.has_begun() && !is_an_empty_stream {
+            if self.completion.ending.is_none()
+                && !self.completion.has_text()
+                && !is_an_empty_stream
+            {
                 self.error
                     .get_or_insert_with(|| ErrorResponse::of(response));
             }

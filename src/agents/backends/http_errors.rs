@@ -10,7 +10,6 @@ use super::error::{AgentError, AgentErrorKind};
 use super::http::{Response, Server};
 use super::json::items;
 use super::retry_after;
-use super::usage::Usage;
 
 /// An error that no pause cures, as known by any of its `signs`.
 struct Cause {
@@ -35,7 +34,13 @@ const NO_CREDIT: Cause = Cause {
     remedy: "add credit to the account",
 };
 
-const CAUSES: [Cause; 8] = [
+const CAUSES: [Cause; 9] = [
+    Cause {
+        signs: &["or fewer max_tokens"],
+        kind: AgentErrorKind::Other,
+        meaning: "the account's credit does not cover the longest reply that was allowed",
+        remedy: "add credit, or set a lower `max-tokens` for a named agent",
+    },
     Cause {
         signs: &[
             "specified api usage limits",
@@ -118,13 +123,12 @@ const UNKNOWN_MODELS: [&str; 5] = [
     "model not exist",
 ];
 const EFFORTS: [&str; 3] = ["effort", "thinking_level", "thinking level"];
-pub const OUTPUT_LIMITS: [&str; 7] = [
+pub const OUTPUT_LIMITS: [&str; 6] = [
     "max_tokens",
+    "max_new_tokens",
     "max_completion_tokens",
     "max_output_tokens",
     "maxoutputtokens",
-    "in the completion",
-    "in the output",
     "output tokens",
 ];
 /// In these fields a server quotes the request, whose diff or brief may hold any of the signs.
@@ -199,6 +203,8 @@ impl ErrorResponse {
     /// The request was found wrong, and the server does not say in what way.
     pub fn is_unexplained(&self, server: &Server) -> bool {
         matches!(self.status, 400 | 422) && self.explained(server).is_none()
+            // OpenRouter has no provider that takes one of them.
+            || self.status == 404 && self.says(&["requested parameters"])
     }
 
     pub fn to_error(&self, server: &Server) -> AgentError {
@@ -275,10 +281,7 @@ impl ErrorResponse {
             // The model behind the gateway went on working.
             (504 | 524, _) => error(ServerError, "a gateway stopped waiting for the model")
                 .with_remedy("lower --effort, or reach the provider without that gateway")
-                .with_usage(Usage {
-                    calls: 1,
-                    ..Usage::default()
-                }),
+                .paid_for(),
             (408 | 500..600, _) => {
                 error(ServerError, "").with_remedy("the fault is the server's, so try again later")
             }

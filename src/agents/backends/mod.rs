@@ -202,7 +202,7 @@ impl Agent {
                 ..answer
             },
             // A program that wrote no token was not paid for, and any total that it gives is not to be trusted.
-            Err(fault) if !fault.was_paid_for() && fault.usage.tokens_out.unwrap_or(0) == 0 => {
+            Err(fault) if fault.usage.calls == 0 && fault.usage.tokens_out.unwrap_or(0) == 0 => {
                 let denied = fault.usage.denied.clone();
                 return Err(fault.with_usage(Usage {
                     denied,

@@ -229,7 +229,7 @@ impl LineReader {
         self.take_lines(last_line)?;
         if let Some(error) = &self.error {
             let cause = format!("Ollama failed: {}", server.without_key(error));
-            return Err(AgentError::new(AgentErrorKind::ServerError, &cause));
+            return Err(AgentError::new(AgentErrorKind::ServerError, &cause).paid_for());
         }
         let completion = self.completion;
         let Some(ending) = completion.ending else {

@@ -88,10 +88,13 @@ fn take(event: &Value, completion: &mut Completion) {
 
 fn take_response(response: &Value, completion: &mut Completion) {
     // The pieces so far may include a message in which the model only says what it is about to do.
-    let answer = items(&response["output"])
-        .iter()
-        .rfind(|item| item["type"] == "message" && item["phase"] != "commentary");
-    if let Some(answer) = answer {
+    let output = items(&response["output"]).iter();
+    let messages: Vec<&Value> = output.filter(|item| item["type"] == "message").collect();
+    if !messages.is_empty() {
+        let answer = messages
+            .into_iter()
+            .rfind(|item| item["phase"] != "commentary");
+        let answer = answer.unwrap_or(&Value::Null);
         let joined = |field: &str| -> String {
             let parts = items(&answer["content"]).iter();
             parts.map(|part| text(&part[field])).collect()

@@ -14,6 +14,7 @@ use crate::config::user::{NamedAgent, UserSettings};
 use crate::error::{Code, Error, Result};
 use crate::protocol::SeatName;
 use crate::protocol::rule_error::quoted;
+use crate::system::process;
 
 /// The agents, panels and defaults that have names.
 pub struct Roster {
@@ -59,6 +60,14 @@ impl Roster {
     pub fn read(config: &Config) -> Result<Self> {
         let file = config.user_file()?;
         let user = UserSettings::of(&file).map(|settings| (file, settings))?;
+        for named in user.1.agents.values() {
+            let agent = Agent::parse(named.agent.get_ref());
+            if let Some(variable) = &named.key_env
+                && agent.is_ok_and(|agent| agent.is_a_providers_model())
+            {
+                process::withhold_from_helpers(variable.get_ref());
+            }
+        }
         let read = |file| ProjectSettings::of(&file).map(|settings| (file, settings));
         Ok(Self {
             user,

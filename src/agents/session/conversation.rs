@@ -128,7 +128,7 @@ impl Conversation<'_> {
         let name = memory.seat.name.clone();
         let (mut retries, mut budgets) = (0, &HISTORY_BYTES[..]);
         // What the calls that failed have cost.
-        let mut spent = Usage::default();
+        let (mut spent, mut paid_failures) = (Usage::default(), 0);
         let fence = Fence::for_seat(self.store_dir, &self.history.header, &name);
         loop {
             if memory.restarted && budgets.len() > COMPRESSED_HISTORY_BYTES.len() {
@@ -152,8 +152,8 @@ impl Conversation<'_> {
                 Err(agent_error) => agent_error,
             };
             // What broke a paid call, such as a gateway's time limit, is likely to break the next one too.
-            let may_retry =
-                retries < self.limits.retries && !(agent_error.was_paid_for() && spent.calls > 0);
+            paid_failures += usize::from(agent_error.was_paid_for);
+            let may_retry = retries < self.limits.retries && paid_failures < 2;
             spent.add(&agent_error.usage);
             let history_bytes: usize = scene.earlier.iter().map(|shown| shown.text.len()).sum();
             let shorter = budgets

@@ -94,8 +94,9 @@ pub struct RunArgs {
 impl RunArgs {
     pub fn run(mut self, context: &Context) -> Exit {
         let app = context.app()?;
+        let roster = Roster::read(&app.store.config)?;
         if !self.pull.is_given() {
-            return self.hold(&app, None, context);
+            return self.hold(&app, &roster, None, context);
         }
         let (directory, access) = (self.calling.project()?, environment::forge_access(None)?);
         let pull = self
@@ -106,11 +107,16 @@ impl RunArgs {
             self.topic = Some(pull.fetched.topic(&app, is_published)?);
         }
         self.code.pull = Some(pull.fetched.pull.clone());
-        self.hold(&app, Some(&pull), context)
+        self.hold(&app, &roster, Some(&pull), context)
     }
 
-    fn hold(mut self, app: &App, pull: Option<&PullRun>, context: &Context) -> Exit {
-        let roster = Roster::read(&app.store.config)?;
+    fn hold(
+        mut self,
+        app: &App,
+        roster: &Roster,
+        pull: Option<&PullRun>,
+        context: &Context,
+    ) -> Exit {
         let stated = self
             .seat
             .iter()
@@ -137,7 +143,7 @@ impl RunArgs {
             }
             None => {
                 let has_own_seats = !stated.is_empty() || self.panel.is_some();
-                let seating = self.seating(&roster, stated, &against)?;
+                let seating = self.seating(roster, stated, &against)?;
                 let question = if self.code.has_diff() {
                     self.question.optional(context)?.unwrap_or_default()
                 } else {

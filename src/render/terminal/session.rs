@@ -97,7 +97,7 @@ pub fn ending(history: &History, look: Look) -> String {
 
 /// Empty after a report, which ends with the bill.
 fn cost(history: &History) -> String {
-    let spending = Spending::of(history.entries.iter().map(|entry| &entry.block));
+    let spending = Spending::of_entries(&history.entries);
     if history.state.standing_conclusion().is_some() || spending.calls == 0 {
         return String::new();
     }
