@@ -78,7 +78,7 @@ fn every_request_and_every_mock_event_fits_the_providers_sdk() {
 fn lite_llm(world: &World, upstream: &Mock) -> (Running, u16) {
     require_isolation();
     let base = format!("http://127.0.0.1:{}/v1", upstream.port);
-    let model = json!({"model": "hosted_vllm/m", "api_base": base, "api_key": "upstream"});
+    let model = json!({"model": "hosted_vllm/m", "api_base": base, "api_key": "upstream", "use_chat_completions_api": true});
     let settings = json!({
         "model_list": [{"model_name": "m", "litellm_params": model}],
         "general_settings": {"master_key": KEY},
