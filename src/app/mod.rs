@@ -8,6 +8,7 @@
 //! | `debate/` | start, speak, wait, read and search |
 //! | `people/` | the inbox, answers, steers, rulings and reviews |
 //! | `code/` | the change or the commit that a debate is about |
+//! | `proofs/` | running the scripts that prove points |
 //! | `decisions/` | what stands, recall, and decision records |
 //! | `admin/` | remotes, keys, trust, hooks, repair and removal |
 
@@ -19,6 +20,7 @@ pub mod drafts;
 pub mod names;
 pub mod open;
 pub mod people;
+pub mod proofs;
 pub mod rows;
 pub mod shown;
 pub mod signing;

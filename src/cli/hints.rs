@@ -19,6 +19,9 @@ Hint::Remedy(remedy) => super::remedies::word(remedy),
         Hint::MendCitations => {
             "correct each or take it out, or add `--force` to have it recorded as not found".into()
         }
+        Hint::MendProofs => {
+            "correct the script or take back what rested on it, or add `--force` to have this result signed".into()
+        }
         Hint::Reopen => "add `--reopen` if you mean to reopen it".into(),
         Hint::NameSigner => "add `--as NAME` with your seat's or guest's name, or set yours once with `debate config user NAME`".into(),
         Hint::ChooseRuling => "use --side, --delegate, --discuss or --rounds".into(),

@@ -12,25 +12,43 @@ use crate::protocol::{Mode, limits};
 
 pub type Panels = BTreeMap<Name, Panel>;
 
+/// `Prove` is `bool` only in the user's own file.
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Defaults {
+#[serde(deny_unknown_fields)]
+pub struct Defaults<Prove = NotInAProject> {
     pub panel: Option<Name>,
     pub mode: Option<NamedMode>,
     pub rounds: Option<Rounds>,
     pub sealed: Option<bool>,
     pub parallel: Option<bool>,
+    pub prove: Option<Prove>,
+}
+
+/// No value can be read as this.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct NotInAProject;
+
+impl TryFrom<toml::Value> for NotInAProject {
+    type Error = &'static str;
+
+    fn try_from(_: toml::Value) -> Result<Self, Self::Error> {
+        Err(
+            "a project cannot have scripts run on this machine, so `prove` belongs in your own config.toml",
+        )
+    }
 }
 
 impl Defaults {
     /// These, and `weaker` where they are silent.
-    pub fn over(self, weaker: Self) -> Self {
+    pub fn over(self, weaker: Defaults<bool>) -> Self {
         Self {
             panel: self.panel.or(weaker.panel),
             mode: self.mode.or(weaker.mode),
             rounds: self.rounds.or(weaker.rounds),
             sealed: self.sealed.or(weaker.sealed),
             parallel: self.parallel.or(weaker.parallel),
+            prove: None,
         }
     }
 }

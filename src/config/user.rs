@@ -1,7 +1,8 @@
 //! The user's `config.toml`.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU64;
+use std::num::{NonZeroU16, NonZeroU64};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -18,8 +19,18 @@ pub struct UserSettings {
     /// The person on this machine.
     pub user: Option<Name>,
     pub agents: BTreeMap<Name, NamedAgent>,
-    pub defaults: Defaults,
+    pub defaults: Defaults<bool>,
     pub panels: Panels,
+    pub prove: ProveSettings,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProveSettings {
+    /// The folders that a proof may read, beside the system's programs and libraries.
+    pub read: Vec<Spanned<PathBuf>>,
+    /// The seconds that one may take.
+    pub timeout: Option<NonZeroU16>,
 }
 
 #[derive(Debug, Deserialize)]

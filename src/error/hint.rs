@@ -21,6 +21,7 @@ pub enum Hint {
     GiveReviewText,
     RemoveSecret,
     MendCitations,
+    MendProofs,
     Reopen,
     NameSigner,
     ChooseRuling,

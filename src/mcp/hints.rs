@@ -14,6 +14,9 @@ pub fn word(hint: &Hint) -> Option<String> {
         Hint::MendCitations => {
             "correct each or take it out, and call the tool again; what is still wrong is then recorded as not found"
         }
+        Hint::MendProofs => {
+            "correct the script or take back what rested on it, and call the tool again; the result is then signed, whatever it is"
+        }
         Hint::Reopen => "set `reopen` if the user has asked to reopen it",
         Hint::NameSigner => "give your seat's `name`",
         Hint::ChooseStructuredMode => "set `mode` to one that has rounds",

@@ -22,6 +22,7 @@ use strum::VariantArray;
 use self::definitions::Tool;
 use self::tools::Tools;
 use crate::app::App;
+use crate::app::proofs::Prover;
 use crate::config::Config;
 use crate::error::{Code, Error, Notice, Notices, Result};
 use crate::protocol::SeatName;
@@ -118,7 +119,12 @@ impl ServerHandler for Server {
 }
 
 /// Serves until the client closes its end. With a `seat`, every move is that seat's.
-pub fn serve(config: Config, offline: bool, seat: Option<SeatName>) -> Result<()> {
+pub fn serve(
+    config: Config,
+    offline: bool,
+    seat: Option<SeatName>,
+    prover: Option<Arc<Prover>>,
+) -> Result<()> {
     let failed = |cause: String| {
         Error::refused(Code::Mcp, format!("the MCP session failed: {cause}")).terminal_hint(
             "an agent starts this command itself; `debate mcp --help` shows how to register it",
@@ -132,7 +138,7 @@ pub fn serve(config: Config, offline: bool, seat: Option<SeatName>) -> Result<()
     let server = Server {
         config,
         offline,
-        tools: Arc::new(Tools::new(seat)),
+        tools: Arc::new(Tools::new(seat, prover)),
     };
     let served = runtime.block_on(async {
         let running = server

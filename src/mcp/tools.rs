@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 
 use super::definitions::{Arguments, DebateView, Tool};
+use crate::agents::prompt::proofs::Proving;
 use crate::agents::prompt::{self, Briefing, Channel, Fence, Recall, Scene};
 use crate::app::code::change::ReadChange;
 use crate::app::code::pinning::PinnedCode;
@@ -22,6 +23,7 @@ use crate::app::debate::wait::Wait;
 use crate::app::decisions::list::{ListDecisions, from_root};
 use crate::app::names::name_of;
 use crate::app::people::answer::Answer;
+use crate::app::proofs::Prover;
 use crate::app::signing::sign::Written;
 use crate::app::{App, Snapshot, shown};
 use crate::error::{Code, Error, Result};
@@ -42,9 +44,11 @@ const LISTED_DECISIONS: usize = 100;
 pub struct Tools {
     /// The only seat that this server speaks for.
     pub seat: Option<SeatName>,
+    /// With none, no proof is run.
+    prover: Option<Arc<Prover>>,
     /// By debate and seat, the commit that was shown last. A move uses it up.
     shown: Mutex<HashMap<(Slug, SeatName), CommitId>>,
-    /// The debates and seats whose move was sent back for its citations, which happens once in a turn.
+    /// The debates and seats whose move was sent back for its citations or proofs, which happens once in a turn.
     sent_back: Mutex<HashSet<(String, String)>>,
 }
 
@@ -58,9 +62,10 @@ fn tidy(text: &Option<String>) -> Option<String> {
 }
 
 impl Tools {
-    pub fn new(seat: Option<SeatName>) -> Self {
+    pub fn new(seat: Option<SeatName>, prover: Option<Arc<Prover>>) -> Self {
         Self {
             seat,
+            prover,
             shown: Mutex::default(),
             sent_back: Mutex::default(),
         }
@@ -201,11 +206,14 @@ impl Tools {
             force: false,
             shown: self.shown_to(app, topic, name),
             on: None,
+            prover: self.prover.clone(),
         };
         let written = speak.run(app);
         match &written {
             Ok(_) => sent_back().remove(&seat),
-            Err(error) => error.code == Code::Citation && sent_back().insert(seat),
+            Err(error) => {
+                matches!(error.code, Code::Citation | Code::Proof) && sent_back().insert(seat)
+            }
         };
         self.recorded(written?, name)
     }
@@ -314,7 +322,10 @@ impl Tools {
         }
         let prompt = prompt::build(
             &Scene::of(app, debate, name, recall)?,
-            &Briefing::over(Channel::Mcp),
+            &Briefing {
+                proving: Proving::for_a_turn(self.prover.as_deref(), app, debate, name)?,
+                ..Briefing::over(Channel::Mcp)
+            },
             &Fence::for_seat(app.store.dir(), debate.header(), name),
         );
         self.note_shown(debate, name.clone());

@@ -12,6 +12,7 @@ use crate::protocol::acts::{Act, Acts, Citation, Reply, Wording};
 use crate::protocol::format::v2::turn::ActError;
 use crate::protocol::frozen::wording;
 use crate::protocol::point::{PointId, Verdict};
+use crate::protocol::proof::Proof;
 use crate::protocol::rule_error::quoted;
 use crate::protocol::{Mode, Rule, limits};
 
@@ -21,10 +22,12 @@ pub struct ReadMove {
     pub spoken: TypedMove,
     pub acts: Acts,
     /// The path of each act.
-    paths: Vec<String>,
+    pub(super) paths: Vec<String>,
     faults: Vec<FieldError>,
     /// The citations that were looked up and not found. They alone need not stop a move.
     pub unfound: Vec<FieldError>,
+    /// The same for the proofs that were run, and did not bear their author out.
+    pub unproved: Vec<FieldError>,
 }
 
 impl ReadMove {
@@ -69,6 +72,7 @@ impl ReadMove {
             paths: Vec::new(),
             faults,
             unfound: Vec::new(),
+            unproved: Vec::new(),
         };
         read.make_acts();
         if read.acts.citations().count() > limits::CITATIONS_IN_A_MOVE {
@@ -117,6 +121,7 @@ impl ReadMove {
                     note: entry.note,
                     of,
                     cites: self.citations(entry.cites, &path),
+                    proof: entry.proof.map(Proof::unrun),
                     ..Reply::bare(point, verdict)
                 },
                 None => Reply {
@@ -144,6 +149,7 @@ impl ReadMove {
                     fix,
                     amends,
                     cites: self.citations(entry.cites, &path),
+                    proof: entry.proof.map(Proof::unrun),
                 }),
                 path,
             ));
@@ -271,7 +277,7 @@ impl ReadMove {
     }
 
     /// The id that the entry at `path` is about.
-    fn point_at(&self, path: &str) -> Option<String> {
+    pub(super) fn point_at(&self, path: &str) -> Option<String> {
         let (list, rest) = path.split_once('[')?;
         let index: usize = rest.split_once(']')?.0.parse().ok()?;
         let named = match list {

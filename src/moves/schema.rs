@@ -60,7 +60,26 @@ pub fn strict(mode: Option<Mode>) -> Value {
 pub fn for_a_model(mode: Mode) -> Value {
     let mut schema = strict(Some(mode));
     remove(&mut schema, ["seen"]);
+    visit(&mut schema, &mut |node| {
+        if let Some(Value::Object(fields)) = node.get_mut("properties") {
+            fields.shift_remove("proof");
+        }
+        close(node);
+    });
     schema
+}
+
+/// Lets each point and reply of a model's schema carry a proof. It is asked for none that would not be run.
+pub fn allow_proofs(schema: &mut Value) {
+    let proof = strict(None)["properties"]["points"]["items"]["properties"]["proof"].take();
+    visit(schema, &mut |node| {
+        if let Some(Value::Object(fields)) = node.get_mut("properties")
+            && (fields.contains_key("severity") || fields.contains_key("verdict"))
+        {
+            fields.insert("proof".to_owned(), proof.clone());
+            close(node);
+        }
+    });
 }
 
 /// The same on every call in one debate, with only the moves that it can ever take.
@@ -308,6 +327,7 @@ fn tuples(needed: &[Value], optional: &[Value]) -> Value {
 /// Every legal shape of a reply to the points that are `meant`.
 fn reply_shapes(moment: &Moment, meant: impl Fn(&Mark) -> bool) -> Vec<Value> {
     let mut entry = strict(None)["properties"]["replies"]["items"].take();
+    remove(&mut entry, ["proof"]);
     if moment.files.is_none() {
         remove(&mut entry, ["cites"]);
     }
@@ -400,6 +420,9 @@ fn visit(schema: &mut Value, change: &mut impl FnMut(&mut Map<String, Value>)) {
     change(node);
     if let Some(items) = node.get_mut("items") {
         visit(items, change);
+    }
+    if let Some(Value::Array(choices)) = node.get_mut("anyOf") {
+        choices.iter_mut().for_each(|choice| visit(choice, change));
     }
     let properties = node.get_mut("properties").and_then(Value::as_object_mut);
     properties

@@ -49,6 +49,9 @@ pub struct PointEntry {
     pub amends: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cites: Vec<CiteEntry>,
+    /// A shell script, run at the top of the code, that exits 10 if the point is true and 0 if not
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +69,8 @@ pub struct ReplyEntry {
     pub of: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cites: Vec<CiteEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -183,6 +188,7 @@ impl TypedMove {
                     why: point.why,
                     fix: point.fix,
                     cites: point.cites.into_iter().map(CiteEntry::of).collect(),
+                    proof: point.proof.map(|proof| proof.script),
                 }),
                 Act::Reply(reply) => spoken.replies.push(ReplyEntry {
                     point: Some(reply.point.to_string()),
@@ -190,6 +196,7 @@ impl TypedMove {
                     note: reply.note,
                     of: reply.of.map(|id| id.to_string()),
                     cites: reply.cites.into_iter().map(CiteEntry::of).collect(),
+                    proof: reply.proof.map(|proof| proof.script),
                 }),
                 _ => {}
             }

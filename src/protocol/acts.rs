@@ -1,5 +1,7 @@
 //! A block's typed part: what its author does, as data. It is stored after the body, one JSON object to a line.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -7,6 +9,7 @@ use serde_json::Value;
 use super::limits;
 use super::modes::Part;
 use super::point::{PointId, Severity, Verdict};
+use super::proof::{self, Proof, Run};
 use super::rule_error::{Rule, RuleError, quoted};
 
 /// Stands between a body and its acts. No body can hold it, since it looks like a marker.
@@ -40,6 +43,12 @@ pub enum Act {
     Triage {
         point: PointId,
         choice: Triage,
+    },
+    /// The author's machine ran a proof from an earlier block.
+    Run {
+        /// The SHA-256 of its script.
+        proof: String,
+        run: Run,
     },
 }
 
@@ -87,6 +96,12 @@ pub struct Wording {
     pub amends: Option<PointId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cites: Vec<Citation>,
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "proof::not_null"
+    )]
+    pub proof: Option<Proof>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -101,6 +116,12 @@ pub struct Reply {
     pub of: Option<PointId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cites: Vec<Citation>,
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "proof::not_null"
+    )]
+    pub proof: Option<Proof>,
 }
 
 impl Reply {
@@ -111,6 +132,7 @@ impl Reply {
             note: None,
             of: None,
             cites: Vec::new(),
+            proof: None,
         }
     }
 }
@@ -284,6 +306,33 @@ impl Act {
         }
     }
 
+    pub fn proof(&self) -> Option<&Proof> {
+        match self {
+            Act::Point(Wording { proof, .. }) | Act::Reply(Reply { proof, .. }) => proof.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn proof_mut(&mut self) -> Option<&mut Proof> {
+        match self {
+            Act::Point(Wording { proof, .. }) | Act::Reply(Reply { proof, .. }) => proof.as_mut(),
+            _ => None,
+        }
+    }
+
+    /// Its proof, with the point that it is about. `own` is the id that the act takes, if it takes one.
+    pub fn proof_for(&self, own: PointId) -> Option<(PointId, &Proof)> {
+        match self {
+            Act::Reply(reply) => Some((reply.point, reply.proof.as_ref()?)),
+            _ => Some((own, self.proof()?)),
+        }
+    }
+
+    /// The tool adds these to a move, so they are none of its author's words.
+    pub fn is_a_run(&self) -> bool {
+        matches!(self, Act::Run { .. })
+    }
+
     /// Serde also takes an array for an object, and an object for a word. Another verifier would not.
     fn is_spelt_plainly(&self, line: &str) -> bool {
         if serde_json::to_string(self).is_ok_and(|own| own == line) {
@@ -298,7 +347,7 @@ impl Act {
             ..id
         };
         match self {
-            Act::Position { .. } => {}
+            Act::Position { .. } | Act::Run { .. } => {}
             Act::Point(wording) => wording.amends = wording.amends.map(moved),
             Act::Reply(reply) => {
                 (reply.point, reply.of) = (moved(reply.point), reply.of.map(moved))
@@ -369,6 +418,22 @@ impl Acts {
 
     pub fn lines(&self) -> &str {
         &self.lines
+    }
+
+    /// The lines with no result of any proof, which a move that is sent again need not repeat.
+    pub fn lines_as_sent(&self) -> Cow<'_, str> {
+        if !self
+            .iter()
+            .any(|act| act.is_a_run() || act.proof().is_some())
+        {
+            return Cow::Borrowed(&self.lines);
+        }
+        let mut sent = self.list.clone();
+        sent.retain(|act| !act.is_a_run());
+        for proof in sent.iter_mut().filter_map(Act::proof_mut) {
+            proof.run = Run::default();
+        }
+        Cow::Owned(Self::of(sent).lines)
     }
 
     pub fn position(&self) -> Option<&str> {

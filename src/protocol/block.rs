@@ -254,7 +254,8 @@ impl Block {
 
     /// The acts that say something which the body does not.
     pub fn typed_acts(&self) -> Option<&Acts> {
-        (!self.acts.is_empty() && !self.is_read_from_markdown()).then_some(&self.acts)
+        let says_something = self.acts.iter().any(|act| !act.is_a_run());
+        (says_something && !self.is_read_from_markdown()).then_some(&self.acts)
     }
 
     /// An answer that neither drops a seat nor raises the cap.
@@ -324,7 +325,7 @@ impl Block {
         if let Some(acts) = self.typed_acts() {
             // No body has a NUL.
             hash.update("\0");
-            hash.update(acts.lines());
+            hash.update(acts.lines_as_sent().as_bytes());
         }
         hex::encode(hash.finalize())
     }

@@ -35,3 +35,8 @@ pub const ACTS_BYTES: usize = 4 * MIB;
 /// What the tool writes. No rule reads a citation, so no reader holds a block to these.
 pub const CITATIONS_IN_A_MOVE: usize = 1_000;
 pub const QUOTE_BYTES: usize = 4 * KIB;
+
+/// Format 3. Every seat's machine may run each proof, so a move holds few.
+pub const PROOFS_IN_A_MOVE: usize = 50;
+pub const SCRIPT_BYTES: usize = 16 * KIB;
+pub const PROOF_OUTPUT_BYTES: usize = 2 * KIB;

@@ -23,6 +23,7 @@ pub mod limits;
 pub mod modes;
 pub mod names;
 pub mod point;
+pub mod proof;
 pub mod role;
 pub mod rule_error;
 pub mod rules;

@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::point::{PointId, PointStatus, Severity};
+use crate::protocol::proof::ProofResult;
 use crate::protocol::{CommitId, Slug};
-use crate::report::{Comment, PointReport, Report};
+use crate::report::{Comment, Evidence, PointReport, Report};
 use crate::review::citations::inner_path;
 use crate::review::diff;
 use crate::review::findings::Fate;
@@ -121,6 +122,17 @@ struct AboutFinding {
     status: Fate,
     found_by: Vec<String>,
     found_independently_by: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proof: Option<AboutProof>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct AboutProof {
+    result: ProofResult,
+    before: Option<ProofResult>,
+    machines: usize,
+    script: String,
+    output: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -236,6 +248,7 @@ impl Finding {
     fn of(finding: &PointReport, debate_id: &str, first_file: &str) -> Self {
         let point = &finding.point;
         let mut paragraphs = vec![format!("{} ({})", point.title, finding.fate.word())];
+        paragraphs.extend(finding.evidence.first().map(Evidence::sentence));
         paragraphs.extend(finding.why.map(str::to_owned));
         paragraphs.extend(finding.retreat.clone());
         paragraphs.extend(finding.fix.map(|fix| format!("Fix: {fix}")));
@@ -278,6 +291,13 @@ impl Finding {
             )]),
             related_locations: places.collect(),
             properties: AboutFinding {
+                proof: finding.evidence.first().map(|evidence| AboutProof {
+                    result: evidence.result,
+                    before: evidence.before,
+                    machines: evidence.machines,
+                    script: evidence.proof.script.to_owned(),
+                    output: evidence.output.to_owned(),
+                }),
                 point: point.id,
                 status: finding.fate,
                 found_by: finding

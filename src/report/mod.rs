@@ -9,6 +9,7 @@
 pub mod bill;
 pub mod change;
 pub mod draft;
+pub mod evidence;
 mod places;
 mod point;
 mod progress;
@@ -20,6 +21,7 @@ mod summary;
 mod whole;
 pub mod words;
 
+pub use self::evidence::Evidence;
 pub use self::point::{Comment, PointReport, Section, comments_on};
 pub use self::rounds::{RoundReport, rounds};
 pub use self::summary::{SummaryReport, SummaryStatus, subject};

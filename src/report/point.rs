@@ -1,5 +1,6 @@
 //! One point or finding, with all that any view tells of it.
 
+use super::evidence::Evidence;
 use super::places::Places;
 use crate::protocol::acts::{Agreement, Check, Citation, Triage};
 use crate::protocol::frozen::wording;
@@ -42,8 +43,10 @@ pub struct PointReport<'a> {
     pub fate: Fate,
     /// The gravest rating that a seat still holds. `None` for a challenge in Markdown that nobody rated.
     pub severity: Option<Severity>,
-    /// Why it counts although its author has backed away.
+    /// Why it counts although its author has backed away, or the seats call it fixed.
     pub retreat: Option<String>,
+    /// One for each of its proofs. A view leads with the first.
+    pub evidence: Vec<Evidence<'a>>,
     /// The ids of the points merged into it, and any earlier id of its own that the summary uses.
     pub other_ids: Vec<PointId>,
     /// Each seat that raised it, and those of them that did so without having seen another do it.
@@ -163,7 +166,7 @@ impl<'a> PointReport<'a> {
             _ if point.status == PointStatus::Ruled && !is_review => Section::Ruled,
             _ if point.status == PointStatus::Dismissed => Section::Dismissed,
             _ if point.status == PointStatus::Deferred => Section::Deferred,
-            _ if point.status == PointStatus::Fixed => Section::Fixed,
+            Fate::Dropped if point.status == PointStatus::Fixed => Section::Fixed,
             Fate::Agreed | Fate::Upheld => Section::Agreed,
             Fate::Disputed => Section::Disputed,
             Fate::Unconfirmed if !is_review && point.status != PointStatus::Noted => {
@@ -216,6 +219,7 @@ impl<'a> PointReport<'a> {
             fate,
             severity: finding.severity,
             retreat: finding.retreat,
+            evidence: Evidence::all(finding.proofs, point.id, history.latest_revision_number()),
             other_ids: Vec::new(),
             marks: finding.finders.iter().filter_map(marked).collect(),
             finders: finding.finders,
@@ -260,6 +264,7 @@ impl<'a> PointReport<'a> {
         let point = &self.point;
         match (point.status, point.merged_into) {
             (_, Some(into)) => format!("merged into {into}"),
+            (PointStatus::Fixed, _) if self.stands() => "called fixed, and still shown".to_owned(),
             (PointStatus::Withdrawn, _) if point.no_longer_raised => "no longer raised".to_owned(),
             (PointStatus::Agreed, _) if point.agreed_after_summary => {
                 "agreed after the summary".to_owned()

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::proofs::{self, GivenProof};
 use super::retreats::Retreats;
 use crate::protocol::History;
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::format::v2::turn::Turn;
 use crate::protocol::ledger::Point;
 use crate::protocol::point::{PointId, PointStatus, Severity};
+use crate::protocol::proof::ProofResult;
 use crate::protocol::ruling::Ruling;
 
 #[derive(
@@ -62,8 +64,10 @@ pub struct Finding<'a> {
     pub fate: Fate,
     /// The gravest rating that a seat still holds. `None` for a challenge in Markdown that nobody rated.
     pub severity: Option<Severity>,
-    /// How its author backed away from that rating, if another seat has not followed.
+    /// Why it stands although seats have backed away: another has not followed, or a proof still shows it.
     pub retreat: Option<String>,
+    /// Its own, and those of the points that were merged into it.
+    pub proofs: Vec<GivenProof<'a>>,
     /// Each seat that raised it.
     pub finders: Vec<&'a str>,
     /// Those that raised it before they had seen anyone else do so, if there are several.
@@ -74,9 +78,14 @@ impl<'a> Finding<'a> {
     /// One for each point, in the order in which they were raised.
     pub fn all(history: &'a History) -> impl Iterator<Item = Self> {
         let (ledger, retreats) = (history.ledger(), Retreats::of(history));
+        let mut proofs: BTreeMap<PointId, Vec<GivenProof>> = BTreeMap::new();
+        for proof in proofs::all(history) {
+            proofs.entry(proof.point).or_default().push(proof);
+        }
+        let kept = kept_by_proofs(history, &proofs);
         let mut merged: BTreeMap<PointId, Vec<&Point>> = BTreeMap::new();
         for point in ledger.with_status(PointStatus::Merged) {
-            if retreats.held(point).is_none() {
+            if retreats.held(point).is_none() && !kept.contains_key(&point.id) {
                 let survivor = ledger.survivor(point);
                 merged.entry(survivor.id).or_default().push(point);
             }
@@ -95,11 +104,15 @@ impl<'a> Finding<'a> {
         };
         ledger.points.iter().map(move |point| {
             let held = retreats.held(point);
-            let fate = held.map_or(Fate::of(point), |held| match point.status {
+            let mut fate = held.map_or(Fate::of(point), |held| match point.status {
                 PointStatus::Ruled => Fate::Upheld,
                 _ if held.is_disputed => Fate::Disputed,
                 _ => Fate::Unconfirmed,
             });
+            let mut retreat = held.map(|held| held.story.clone());
+            if let Some(story) = kept.get(&point.id) {
+                (fate, retreat) = (Fate::Disputed, Some(story.clone()));
+            }
             let merged = merged
                 .remove(&point.id)
                 .filter(|_| fate != Fate::Dropped || point.status.is_settled());
@@ -116,7 +129,12 @@ impl<'a> Finding<'a> {
                 point,
                 fate,
                 severity: held.map(|held| held.severity).or(point.severity),
-                retreat: held.map(|held| held.story.clone()),
+                retreat,
+                proofs: raised()
+                    .filter_map(|point| proofs.get(&point.id))
+                    .flatten()
+                    .cloned()
+                    .collect(),
                 finders: authors(raised()),
                 independent,
                 merged,
@@ -153,6 +171,46 @@ impl<'a> Finding<'a> {
         cites.retain(|(_, cite)| places.insert((&cite.path, cite.line)));
         cites
     }
+}
+
+/// The findings of a review that the seats have let go, and that a proof shows on the latest revision, each with why it stands.
+fn kept_by_proofs(
+    history: &History,
+    proofs: &BTreeMap<PointId, Vec<GivenProof>>,
+) -> BTreeMap<PointId, String> {
+    let (ledger, latest) = (history.ledger(), history.latest_revision_number());
+    let is_shown = |proof: &&GivenProof| proof.result_on(latest) == ProofResult::Shown;
+    let keep = |proof: &GivenProof| {
+        let point = ledger.find(proof.point)?;
+        let survivor = ledger.survivor(point);
+        let status_at = |point: &Point| Some(point.course.as_ref()?.status_at);
+        // A person who set a finding aside did not judge what was merged into it afterwards.
+        let is_merged_late = status_at(survivor)? < status_at(point)?;
+        let (kept, what) = match survivor.status {
+            PointStatus::Fixed => (survivor, "The seats call it fixed".to_owned()),
+            PointStatus::Withdrawn => (survivor, format!("{} withdrew it", survivor.by)),
+            status if status.is_set_aside() && is_merged_late => (
+                point,
+                format!(
+                    "{} merged it into {}, which is {}",
+                    point.by,
+                    survivor.id,
+                    status.word()
+                ),
+            ),
+            _ => return None,
+        };
+        let story = format!(
+            "{what}, but a proof still shows it, so it stands until a person dismisses or defers it."
+        );
+        Some((kept.id, story))
+    };
+    proofs
+        .values()
+        .flatten()
+        .filter(is_shown)
+        .filter_map(keep)
+        .collect()
 }
 
 fn authors<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<&'a str> {

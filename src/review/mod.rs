@@ -5,6 +5,7 @@
 //! - `pathspecs`, `team_rules` and `rule_imports` read what the user and the team say of a review's scope and rules.
 //! - `authors_words` keeps what a pull request says of itself apart from those.
 //! - `citations` looks a quote up in the code, and `interdiff` follows the code from one revision to another.
+//! - `proofs` gathers each proof's signed runs.
 //! - `findings` says which points stand and at what rating, and `gate` whether `--fail-on` passes.
 
 pub mod authors_words;
@@ -19,6 +20,7 @@ pub mod lines;
 pub mod omissions;
 pub mod patch;
 pub mod pathspecs;
+pub mod proofs;
 pub mod retreats;
 pub mod rule_imports;
 pub mod team_rules;

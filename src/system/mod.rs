@@ -1,8 +1,9 @@
 //! The operating system: files, locks, child processes and HTTP.
 //!
-//! All code that differs between platforms is in `platform` and `keyboard`. A child process is started through `process`,
-//! so that it cannot deadlock, hang for ever, or outlive us.
+//! All code that differs between platforms is in `platform`, `keyboard` and `bubblewrap::kernel`. A child process is
+//! started through `process`, so that it cannot deadlock, hang for ever, or outlive us.
 
+pub mod bubblewrap;
 pub mod files;
 pub mod http;
 pub mod keyboard;

@@ -127,6 +127,10 @@ impl Child {
         })
     }
 
+    pub fn id(&self) -> u32 {
+        self.pid
+    }
+
     /// Waits up to `patience` for the child to do anything, and says whether it did.
     pub fn pump(&mut self, patience: Duration) -> bool {
         let patience = if self.exited_at.is_some() {

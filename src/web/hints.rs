@@ -32,6 +32,7 @@ pub fn word(hint: &Hint) -> Option<String> {
         Hint::Terminal(_)
         | Hint::Remedy(_)
         | Hint::MendCitations
+        | Hint::MendProofs
         | Hint::Reopen
         | Hint::NameSigner
         | Hint::ChooseStructuredMode

@@ -39,6 +39,7 @@ pub struct Briefing {
     /// The grave points of its replies that were not signed.
     pub stated: Vec<crate::prose::stated::StatedPoint>,
     pub again: Option<Again>,
+    pub proving: Option<super::proofs::Proving>,
 }
 
 #[derive(Debug, Clone)]
@@ -72,6 +73,7 @@ impl Briefing {
             overtaken: None,
             stated: Vec::new(),
             again: None,
+            proving: None,
         }
     }
 }

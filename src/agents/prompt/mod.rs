@@ -18,6 +18,7 @@ mod fence;
 pub mod legal_moves;
 mod lists;
 pub mod project_context;
+pub mod proofs;
 mod recap;
 mod review;
 mod scene;
@@ -60,6 +61,7 @@ pub fn build(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Prompt {
         parts.extend([text!("draft-changes"), fence.around(changes)]);
     }
     parts.extend(lists::parts(scene, &recap, fence));
+    parts.extend(proofs::results(briefing.proving.as_ref(), fence));
     let task = task::parts(scene, briefing, fence);
     if text.contains(REDACTED)
         || parts

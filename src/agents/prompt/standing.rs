@@ -4,6 +4,7 @@
 
 use super::briefing::{Briefing, Channel, Files};
 use super::fence::Fence;
+use super::proofs;
 use super::scene::Scene;
 use crate::protocol::format::v3::draft;
 use crate::review::{authors_words, omissions};
@@ -14,6 +15,7 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
         question(scene, briefing, fence),
         assigned_roles(scene, fence),
         rules(scene),
+        proofs::instructions(briefing.proving.as_ref(), briefing.channel),
     ]
     .concat()
 }

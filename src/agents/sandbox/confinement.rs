@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::permissions::Permissions;
 use crate::agents::backends::error::AgentError;
+use crate::app::proofs::sandbox::PrivatePaths;
 use crate::error::{Error, Result};
 use crate::identity::Keyring;
 use crate::system::platform;
@@ -72,6 +73,15 @@ impl SandboxPaths {
             secrets.push(key);
         }
         secrets
+    }
+
+    pub fn private_to_proofs(self) -> PrivatePaths {
+        let mut secrets = self.secrets();
+        secrets.extend(self.states.into_iter().map(|state| state.folder));
+        PrivatePaths {
+            home: self.home,
+            secrets,
+        }
     }
 
     /// An adapter such as `codex-acp` has the state of the program in its name.

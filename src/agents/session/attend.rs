@@ -391,6 +391,7 @@ impl Session<'_> {
             history,
             limits: &self.plan.limits,
             host: self.host,
+            notices: &self.app.store.config.notices,
             few_turns_left,
             is_parallel: self.is_parallel,
             may_ask: !self.plan.no_tie_break,

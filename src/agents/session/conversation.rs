@@ -13,10 +13,13 @@ use super::{parallel, read_reply, workplace};
 use crate::agents::backends::call::{AgentReply, Call};
 use crate::agents::backends::error::{AgentError, AgentErrorKind, RecoveryChoice};
 use crate::agents::backends::usage::Usage;
+use crate::agents::prompt::proofs::Proving;
 use crate::agents::prompt::{
     self, Again, Briefing, COMPRESSED_HISTORY_BYTES, Channel, Fence, Files, HISTORY_BYTES, Prompt,
     Recall, Scene,
 };
+use crate::app::proofs::Prover;
+use crate::error::Notices;
 use crate::moves::Verb;
 use crate::moves::schema::{self, Moment};
 use crate::protocol::format::v3::draft;
@@ -35,6 +38,7 @@ pub struct Conversation<'a> {
     pub history: &'a History,
     pub limits: &'a Limits,
     pub host: &'a dyn Host,
+    pub notices: &'a Notices,
     pub few_turns_left: bool,
     pub is_parallel: bool,
     /// Somebody will answer a question to the user.
@@ -136,7 +140,10 @@ impl Conversation<'_> {
             }
             let scene = self.scene(memory);
             let prompt = prompt::build(&scene, &self.briefing(memory, retry, budgets[0])?, &fence);
-            let schemas = self.schemas(memory, &scene, retry);
+            let mut schemas = self.schemas(memory, &scene, retry);
+            if self.limits.prover.is_some() && Prover::fits(&self.history.header) {
+                schemas.strict.iter_mut().for_each(schema::allow_proofs);
+            }
             self.host.busy(&name, Some(&format!("{name} is thinking")));
             self.host.before_call();
             let result = self.call(memory, &prompt, &schemas);
@@ -268,6 +275,9 @@ impl Conversation<'_> {
             is_parallel: self.is_parallel && !self.history.header.is_revisable(),
             overtaken: memory.overtaken.as_ref().map(quoted),
             stated: memory.stated.clone(),
+            proving: (self.limits.prover.as_ref()).and_then(|prover| {
+                Proving::of(prover, self.history, &memory.seat.name, self.notices)
+            }),
             again: retry.map(|retry| Again {
                 why: retry.why.clone(),
                 reply,

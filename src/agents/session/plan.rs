@@ -1,6 +1,7 @@
 //! Who is seated, and the limits within which they are called.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::agents::backends::Agent;
@@ -8,6 +9,7 @@ use crate::agents::sandbox::confinement::SandboxPaths;
 use crate::agents::sandbox::credentials::Credentials;
 use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::seating::seat::Occupant;
+use crate::app::proofs::Prover;
 
 #[derive(Debug, Clone)]
 pub struct Limits {
@@ -20,6 +22,8 @@ pub struct Limits {
     pub private_root: PathBuf,
     pub access: Credentials,
     pub sandbox_paths: SandboxPaths,
+    /// With none, no proof is run.
+    pub prover: Option<Arc<Prover>>,
 }
 
 #[derive(Debug, Clone)]

@@ -15,6 +15,7 @@ use crate::prose::stated;
 use crate::protocol::acts::{Act, Check};
 use crate::protocol::frozen::text::count;
 use crate::protocol::point::PointId;
+use crate::protocol::proof::ProofResult;
 use crate::protocol::{Attr, History, Kind, Rule, Slug, secrets};
 
 const SHOWN_BYTES: usize = 4000;
@@ -120,11 +121,12 @@ impl Signing<'_> {
         Ok(Move {
             moves_read: Some(self.latest.state.moves),
             project: self.memory.permissions.dir.clone(),
+            prover: self.conversation.limits.prover.clone(),
             ..spoken
         })
     }
 
-    /// The complaint about a typed reply that could be signed, but passes over a point, or cites what is not there.
+    /// The complaint about a typed reply that could be signed, but passes over a point, or has evidence that fails.
     fn shortfall(&self, pending: &Pending) -> Option<RetryRequest> {
         read_reply::verb(pending)?;
         let built = self.rehearse(&pending.text, pending)?;
@@ -146,6 +148,17 @@ impl Signing<'_> {
                 FieldError::refusal(built.unfound)
             ));
         }
+        if !built.unproved.is_empty() {
+            causes.push(format!(
+                "has {} that failed",
+                count(built.unproved.len(), "proof")
+            ));
+            why.push(format!(
+                "{}\nIf the script is at fault, correct it. If the code is not as you thought, take back what rested on it. \
+                 Keep the proof of any point that you keep: its next result is signed, whatever it is",
+                FieldError::refusal(built.unproved)
+            ));
+        }
         if causes.is_empty() {
             return None;
         }
@@ -165,17 +178,20 @@ impl Signing<'_> {
         let Some(second) = self.rehearse(&second.text, second) else {
             return true;
         };
-        // A lesser point that rested on code that is not there may well be dropped.
+        // A lesser point that rested on code that is not there, or that its own proof refuted, may well be dropped.
         let is_founded = |act: &&Act| {
-            act.cites()
-                .iter()
-                .all(|cite| cite.check != Some(Check::NotFound))
+            !is_refuted(act)
+                && act
+                    .cites()
+                    .iter()
+                    .all(|cite| cite.check != Some(Check::NotFound))
         };
         let [had, has] =
             [&first, &second].map(|built| built.block.acts.iter().filter(|act| act.takes_an_id()));
         let retracted = crate::protocol::block::retractions(&second.block.body).count();
         second.unanswered.len() > first.unanswered.len()
             || has.count() + retracted < had.filter(is_founded).count()
+            || hides_a_refutation(&first.block.acts, &second.block.acts)
     }
 
     /// Refuses a reply that drops a grave point which the seat has stated, and does not retract it.
@@ -286,6 +302,24 @@ impl Signing<'_> {
         }
         Ok(())
     }
+}
+
+fn is_refuted(act: &Act) -> bool {
+    act.proof()
+        .is_some_and(|proof| proof.run.result == ProofResult::NotShown)
+}
+
+/// The second reply keeps a point, and leaves out the proof that spoke against it.
+fn hides_a_refutation(first: &[Act], second: &[Act]) -> bool {
+    let is_kept_bare = |refuted: &Act| {
+        second.iter().any(|kept| match (refuted, kept) {
+            (Act::Point(refuted), Act::Point(kept)) => {
+                kept.title == refuted.title && kept.proof.is_none()
+            }
+            _ => false,
+        })
+    };
+    first.iter().filter(|act| is_refuted(act)).any(is_kept_bare)
 }
 
 pub fn overtaken(name: &str) -> String {

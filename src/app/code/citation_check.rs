@@ -1,4 +1,4 @@
-//! Looking a debate's citations up again, in anyone's clone of the project.
+//! Looking a debate's citations up again, and having its proofs repeated, in anyone's clone of the project.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::app::admin::verify::Audit;
+use crate::app::proofs::Prover;
+use crate::app::proofs::repeat::{Repeated, repeat};
 use crate::error::{Code, Error, Result};
 use crate::protocol::acts::{Check, Citation};
 use crate::protocol::rule_error::quoted;
@@ -56,8 +58,26 @@ impl Rechecked {
     }
 }
 
-/// Those of one debate, if they could be looked up.
-pub type Rechecks = Option<Vec<Rechecked>>;
+/// The evidence of one debate. Each kind is `None` unless it was checked again.
+#[derive(Debug, Clone, Default)]
+pub struct Rechecks {
+    pub citations: Option<Vec<Rechecked>>,
+    pub proofs: Option<Vec<Repeated>>,
+}
+
+impl Rechecks {
+    /// Which kind has a claim that is false, if any has.
+    pub fn false_kind(&self) -> Option<&'static str> {
+        if self.citations.iter().flatten().any(Rechecked::is_false) {
+            return Some("citations");
+        }
+        self.proofs
+            .iter()
+            .flatten()
+            .any(Repeated::is_false)
+            .then_some("proofs")
+    }
+}
 
 pub struct CheckCitations<'a> {
     /// A clone of the project.
@@ -66,10 +86,12 @@ pub struct CheckCitations<'a> {
     pub repo: Option<&'a Path>,
     /// One debate was asked for. Of all those in a store, some may be about other projects.
     pub is_named: bool,
+    /// With one, the proofs are run again too.
+    pub prover: Option<&'a Prover>,
 }
 
 impl CheckCitations<'_> {
-    /// The citations of each audited debate, and the problems.
+    /// The evidence of each audited debate, and the problems.
     pub fn run(self, app: &App, audits: &[Audit]) -> Result<(Vec<Rechecks>, Vec<Error>)> {
         let project = Git::open(self.source)?;
         let elsewhere = self
@@ -82,7 +104,7 @@ impl CheckCitations<'_> {
             Fetching::Allowed
         };
         let mut problems = Vec::new();
-        let mut checked = vec![None; audits.len()];
+        let mut checked = vec![Rechecks::default(); audits.len()];
         for (audit, checked) in audits.iter().zip(&mut checked) {
             let Some(head) = &audit.head else { continue };
             let history = match &elsewhere {
@@ -91,11 +113,22 @@ impl CheckCitations<'_> {
                     .map_err(|violation| unreadable(head, violation))?,
                 None => app.store.repo.history(head)?,
             };
-            match self.recheck(&history, &project, fetching) {
-                Ok(cites) => {
-                    problems.extend(cites.iter().filter_map(|cite| cite.problem(&audit.slug)));
-                    *checked = Some(cites);
+            let mut recheck = || {
+                let cites = checked
+                    .citations
+                    .insert(self.recheck(&history, &project, fetching)?);
+                problems.extend(cites.iter().filter_map(|cite| cite.problem(&audit.slug)));
+                if let Some(prover) = self.prover {
+                    let proofs =
+                        checked
+                            .proofs
+                            .insert(repeat(prover, &history, &app.store.config.notices)?);
+                    problems.extend(proofs.iter().filter_map(|proof| proof.problem(&audit.slug)));
                 }
+                Ok::<_, Error>(())
+            };
+            match recheck() {
+                Ok(()) => {}
                 Err(error) if self.is_named => problems.push(error),
                 Err(error) => app.store.notice(error.message),
             }

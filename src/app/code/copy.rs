@@ -110,7 +110,11 @@ pub fn write(
 }
 
 /// The revision's last commit, if this clone has it and the revision has nothing uncommitted.
-fn commit_with_all_of<'a>(git: &Git, revision: &'a Revision, paths: &[String]) -> Option<&'a str> {
+pub fn commit_with_all_of<'a>(
+    git: &Git,
+    revision: &'a Revision,
+    paths: &[String],
+) -> Option<&'a str> {
     let identity = revision.identity.as_ref()?;
     let head = identity.head.as_deref();
     head.filter(|head| is_all_in(git, &revision.base, head, paths, &identity.content))

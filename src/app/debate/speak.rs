@@ -1,8 +1,11 @@
 //! A seat's move, typed or in Markdown.
 
+use std::sync::Arc;
+
 use crate::app::App;
 use crate::app::drafts::keeping;
 use crate::app::names::name_of;
+use crate::app::proofs::Prover;
 use crate::app::shown::{self, Pin};
 use crate::app::signing::request::{BARE_CLOSING, Move};
 use crate::app::signing::sign::{Written, sign};
@@ -17,18 +20,20 @@ pub struct Speak<'a> {
     pub words: Words<'a>,
     /// Allows a post after a closing.
     pub reopen: bool,
-    /// Allows a text that looks as if it holds a secret, and a citation that is not found.
+    /// Allows a text that looks as if it holds a secret, a citation that is not found, and a proof that fails.
     pub force: bool,
     /// The commit that the author was last shown, where the door remembers that.
     pub shown: Option<CommitId>,
     /// The summary that an acceptance or an objection is on.
     pub on: Option<Pin>,
+    /// With none, no proof is run.
+    pub prover: Option<Arc<Prover>>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Words<'a> {
     Json(&'a str),
-    /// After a refusal for its citations. Those that are still not found are recorded as such.
+    /// After a refusal for its citations or proofs. Those that still fail are recorded as such.
     JsonAgain(&'a str),
     Markdown {
         kind: Kind,
@@ -60,6 +65,7 @@ impl Speak<'_> {
                 reopen: self.reopen,
                 shown: self.shown,
                 pin: self.on,
+                prover: self.prover,
                 held: shown::held(app, self.topic),
                 ..spoken
             },

@@ -26,6 +26,8 @@ pub struct BuiltBlock {
     pub unanswered: Vec<PointId>,
     /// The citations that it would record as not found.
     pub unfound: Vec<FieldError>,
+    /// The proofs whose results would go against it.
+    pub unproved: Vec<FieldError>,
 }
 
 /// The post is an opening that must be sealed first.
@@ -63,20 +65,33 @@ pub fn check_typed(header: &Header, state: &State, spoken: &Move, block: &Block)
     let of_acts = v2::rehearse(header, state, &block)
         .map(|(_, faults)| faults)
         .unwrap_or_default();
+    let unfounded = [read.unfound.clone(), read.unproved.clone()].concat();
     match read.faults(
         header.mode,
         state.review().map(|review| review.summary),
         of_acts,
     ) {
         faults if !faults.is_empty() => {
-            let refusal = FieldError::refusal([faults, read.unfound.clone()].concat());
+            let refusal = FieldError::refusal([faults, unfounded].concat());
             Err(refusal.hint(SeatStep::SeeFields.for_seat(slug, name, true)))
         }
-        _ if read.unfound.is_empty() || spoken.keeps_unfound => Ok(()),
-        _ => Err(Error {
-            code: Code::Citation,
-            ..FieldError::refusal(read.unfound.clone()).hint(Hint::MendCitations)
-        }),
+        _ if unfounded.is_empty() || spoken.keeps_unfound => Ok(()),
+        _ => {
+            let mut refusal = FieldError::refusal(unfounded);
+            if !read.unproved.is_empty() {
+                refusal = Error {
+                    code: Code::Proof,
+                    ..refusal.hint(Hint::MendProofs)
+                };
+            }
+            if !read.unfound.is_empty() {
+                refusal = Error {
+                    code: Code::Citation,
+                    ..refusal.hint(Hint::MendCitations)
+                };
+            }
+            Err(refusal)
+        }
     }
 }
 
@@ -94,6 +109,11 @@ pub fn build(app: &App, head: &Head, spoken: &Move) -> Result<BuiltBlock> {
             .iter()
             .flat_map(|(read, _)| read.unfound.clone())
             .collect(),
+        unproved: spoken
+            .typed
+            .iter()
+            .flat_map(|(read, _)| read.unproved.clone())
+            .collect(),
     };
     let Some(typed) = &state.typed else {
         built.warnings = fit_format_1(
@@ -107,6 +127,9 @@ pub fn build(app: &App, head: &Head, spoken: &Move) -> Result<BuiltBlock> {
     };
     if spoken.typed.is_none() && spoken.acts.is_empty() {
         built.warnings = read_markdown(app, head, &typed.tally, spoken, &mut built.block)?;
+    }
+    if !spoken.runs.is_empty() {
+        built.block.acts = Acts::of([&built.block.acts[..], &spoken.runs].concat());
     }
     let waiting = count_open(header, state, &mut built.block);
     if spoken.kind.is_reply() && spoken.kind != Kind::Decision && !is_sealed(state, spoken) {

@@ -1,12 +1,14 @@
 //! What someone asks to have signed, before it is judged.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::app::names::slug_of;
+use crate::app::proofs::Prover;
 use crate::app::shown::Pin;
 use crate::error::{Code, Error, Hint, Result};
 use crate::moves::{ReadMove, Secrets};
-use crate::protocol::acts::Acts;
+use crate::protocol::acts::{Act, Acts};
 use crate::protocol::block::STEER_NOTE;
 use crate::protocol::frozen::wording::BARE_ACCEPTANCE;
 use crate::protocol::{Attr, Block, CommitId, Format, Header, Kind, SeatName, State, names};
@@ -35,8 +37,14 @@ pub struct Move {
     pub reopen: bool,
     /// Allows a body that looks as if it holds a secret.
     pub force: bool,
-    /// A citation that is not found is recorded as such, rather than refused.
+    /// A citation that is not found, or a proof that does not bear its author out, is recorded as such rather than refused.
     pub keeps_unfound: bool,
+    /// With none, no proof is run.
+    pub prover: Option<Arc<Prover>>,
+    /// What this machine got for the debate's earlier proofs.
+    pub runs: Vec<Act>,
+    /// The number of the revision that its proofs were run on.
+    pub proved_on: Option<usize>,
     /// The directory that its author reads, which may have the pinned commit.
     pub project: Option<PathBuf>,
     /// An agent wrote it, so Markdown that leaves a doubt is refused rather than warned of.
@@ -66,6 +74,9 @@ impl Move {
             reopen: false,
             force: false,
             keeps_unfound: false,
+            prover: None,
+            runs: Vec::new(),
+            proved_on: None,
             project: None,
             by_agent: false,
             seen: None,

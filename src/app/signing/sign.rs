@@ -6,7 +6,7 @@ use super::build_block::{self, BuiltBlock};
 use super::checks::check_body_within;
 use super::request::Move;
 use super::seen::{lost_race, with_seen};
-use super::{citing, first_commit, next_step, repeats, sealing, sending, sign_off};
+use super::{citing, first_commit, next_step, proving, repeats, sealing, sending, sign_off};
 use crate::app::names::slug_of;
 use crate::app::people::guests;
 use crate::app::{App, Snapshot, shown};
@@ -106,7 +106,7 @@ fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
     };
     let slug = debate.slug();
     let spoken = &match &debate {
-        Snapshot::Signed(local) => citing::checked(app, &local.head, spoken)?,
+        Snapshot::Signed(local) => with_evidence(app, &local.head, spoken)?,
         Snapshot::Unsigned { .. } => Cow::Borrowed(spoken),
     };
     let delivery = delivery::begin(&app.store, slug)?;
@@ -142,6 +142,11 @@ fn try_to_sign(app: &App, topic: &str, spoken: &Move) -> Result<Written> {
             error.hint(format!("this goes by the local copy, since {why}"))
         })),
     }
+}
+
+/// The move, with its citations looked up and its proofs run.
+fn with_evidence<'a>(app: &App, head: &Head, spoken: &'a Move) -> Result<Cow<'a, Move>> {
+    proving::proved(app, head, citing::checked(app, head, spoken)?)
 }
 
 /// Imports a transcript of the shell tool. A refused write must leave the file alone, so it is judged first.
@@ -233,7 +238,7 @@ fn attempt(app: &App, slug: &Slug, spoken: &Move, seen: Option<u32>) -> Result<A
 
 /// What signing `spoken` after `head` would do, or why it would be refused.
 pub fn rehearse(app: &App, head: &Head, spoken: &Move) -> Result<BuiltBlock> {
-    let spoken = &citing::checked(app, head, spoken)?;
+    let spoken = &with_evidence(app, head, spoken)?;
     let built = build_block::build(app, head, spoken)?;
     judge_as_sent(
         head,
@@ -275,11 +280,13 @@ fn write_move(
         return Err(replacement.refusal());
     }
     let built = built?;
+    proving::require_same_revision(head, spoken)?;
     repeats::require_same_meaning(app, head, spoken, &block)?;
     built
         .warnings
         .iter()
         .chain(&citing::warning(header, &built.block))
+        .chain(&proving::warning(head, spoken, &built.block))
         .for_each(|warning| app.store.notice(warning));
     if spoken.typed.is_some() && !built.unanswered.is_empty() {
         app.store.notice(format!(

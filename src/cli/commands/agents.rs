@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 use super::code::CodeArgs;
 use super::decisions::MemoryArgs;
 use super::fail_on::FailOn;
+use super::proving::ProveArgs;
 use super::pulls::{PullArgs, PullRun};
 use super::seats::Calling;
 use super::settings::user_or_offer;
@@ -32,6 +33,7 @@ use crate::app::debate::turn::ReadTurn;
 use crate::app::drafts::keeping;
 use crate::app::names::{name_of, slug_of};
 use crate::app::people::guests;
+use crate::app::proofs::Prover;
 use crate::app::signing::request::Move;
 use crate::app::signing::sign::sign;
 use crate::app::{App, Snapshot, shown};
@@ -172,6 +174,7 @@ impl RunArgs {
             }
         };
         self.fail_on.require_points(debate.header())?;
+        warn_if_unprovable(&self.calling, &debate);
         user_or_offer(context)?;
         let resume = match pull {
             // `--resume` would not post.
@@ -368,6 +371,12 @@ impl RunArgs {
             Secrets::Redact,
             context,
         )?;
+        if code.is_none() && self.calling.prove.is_asked_for() {
+            return Err(Error::usage(
+                "a proof needs code to run on, and this debate would pin none",
+            )
+            .hint("add `--diff` for a review, or `--context` or `--source REV` for a question"));
+        }
         let change = code.as_ref().and_then(|code| code.change.as_ref());
         let (mut topic, mut permissions, mut needs_programs) =
             (self.topic.clone(), Permissions::default(), true);
@@ -430,6 +439,12 @@ impl RunArgs {
             &context.config()?.notices,
         )?;
         Ok((new_debate, plan))
+    }
+}
+
+fn warn_if_unprovable(calling: &Calling, debate: &Snapshot) {
+    if calling.prove.is_asked_for() && !Prover::fits(debate.header()) {
+        ui::notice("no proof will be run, since this debate pins no code in format 3");
     }
 }
 
@@ -578,6 +593,7 @@ impl AttendArgs {
             Permissions::default(),
             debate.header().has_diff(),
         )?;
+        warn_if_unprovable(&self.calling, &debate);
         let plan = Plan {
             stay: self.stay,
             parallel: self.parallel,
@@ -646,14 +662,19 @@ pub struct McpArgs {
     /// Speak only for this seat
     #[arg(long = "as", value_name = "NAME")]
     name: Option<String>,
+    #[command(flatten)]
+    prove: ProveArgs,
 }
 
 impl McpArgs {
     pub fn run(self, context: &Context) -> Exit {
+        let config = context.store_config()?;
+        let prover = self.prove.prover(&config, None)?;
         crate::mcp::serve(
-            context.store_config()?,
+            config,
             context.offline,
             self.name.as_deref().map(name_of).transpose()?,
+            prover,
         )
         .map(|()| Ending::Done)
     }

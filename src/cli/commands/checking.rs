@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 
+use super::proving::{self, ProveArgs};
 use crate::agents::backends::Agent;
 use crate::agents::seating::checkup;
 use crate::agents::seating::panel::Roster;
@@ -14,15 +15,18 @@ use crate::app::admin::hooks::{self, HookSettings, HookSite};
 use crate::app::admin::verify::{self, Audit};
 use crate::app::code::citation_check::{CheckCitations, Rechecked, Rechecks};
 use crate::app::decisions::record_check::check_record;
+use crate::app::proofs::repeat::Repeated;
+use crate::app::proofs::sandbox;
 use crate::cli::context::Context;
 use crate::cli::environment;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::AnyTopic;
 use crate::cli::{json, parsers, ui};
-use crate::error::{AtPath, Result};
+use crate::error::{AtPath, Error, Result};
 use crate::identity::TrustList;
 use crate::protocol::acts::Check;
 use crate::protocol::frozen::text::{count, printable_line};
+use crate::protocol::proof::ProofResult;
 use crate::render::markdown::citations::place;
 use crate::render::state_in_words;
 use crate::render::terminal::look::{BAD, BOLD, CAUTION, DIM, GOOD, Look};
@@ -56,6 +60,8 @@ pub struct VerifyArgs {
     /// Look the citations up again, in this clone of the project
     #[arg(long, value_name = "DIR", conflicts_with = "record")]
     source: Option<PathBuf>,
+    #[command(flatten)]
+    prove: ProveArgs,
     /// Check this decision record against its debate
     #[arg(long, value_name = "FILE", conflicts_with = "topic")]
     record: Option<PathBuf>,
@@ -70,6 +76,17 @@ impl VerifyArgs {
         let app = match self.repo {
             Some(_) => App::new(context.config()?, context.offline)?,
             None => context.app()?,
+        };
+        let prover = match &self.source {
+            Some(source) => self.prove.prover(
+                &app.store.config,
+                Some(&source.canonicalize().reading(source)?),
+            )?,
+            None if self.prove.is_asked_for() => {
+                return Err(Error::usage("proofs are run on the project's code")
+                    .hint("add `--source DIR`, with a clone of it"));
+            }
+            None => None,
         };
         let topic = self.topic.topic.as_deref();
         let mut trust = match &self.trust {
@@ -114,22 +131,24 @@ impl VerifyArgs {
             ui::notice("there is no debate to verify");
         }
         problems.extend(audits.iter().filter_map(Audit::problem));
-        let mut citations = vec![None; audits.len()];
+        let mut rechecks = vec![Rechecks::default(); audits.len()];
         if let Some(source) = &self.source {
             let check = CheckCitations {
                 source,
                 repo: self.repo.as_deref(),
                 is_named: topic.is_some(),
+                prover: prover.as_deref(),
             };
             let (checked, faults) = check.run(&app, &audits)?;
-            citations = checked;
+            rechecks = checked;
             problems.extend(faults);
         }
         let (mut debates, mut text) = (Vec::new(), String::new());
-        for (audit, citations) in audits.iter().zip(&citations) {
-            debates.push(json::VerifiedDebate::of(audit, citations, &trust));
-            text += &audit_text(audit, citations, &trust, context.ui.look);
-            text.extend(citations.as_deref().map(citations_text));
+        for (audit, rechecks) in audits.iter().zip(&rechecks) {
+            debates.push(json::VerifiedDebate::of(audit, rechecks, &trust));
+            text += &audit_text(audit, rechecks, &trust, context.ui.look);
+            text.extend(rechecks.citations.as_deref().map(citations_text));
+            text.extend(rechecks.proofs.as_deref().map(proofs_text));
         }
         let valid = problems.is_empty();
         let value = json::Verified { valid, debates };
@@ -167,7 +186,33 @@ fn citations_text(citations: &[Rechecked]) -> String {
     text
 }
 
-fn audit_text(audit: &Audit, citations: &Rechecks, trust: &TrustList, look: Look) -> String {
+fn proofs_text(proofs: &[Repeated]) -> String {
+    if proofs.is_empty() {
+        return "  It has no proofs.\n".to_owned();
+    }
+    let line = |proof: &Repeated| {
+        let signed = match proof.result {
+            ProofResult::Unrun => "with no signed result".to_owned(),
+            result if result == proof.now => "as signed".to_owned(),
+            result => format!("but signed as {}", result.word()),
+        };
+        let mut line = format!(
+            "  The proof of {} on {} is {} here, {signed}.",
+            proof.point,
+            proof.code(),
+            proof.now.word()
+        );
+        if proof.now == ProofResult::Undecided {
+            let mut end: Vec<&str> = proof.output.lines().rev().take(2).collect();
+            end.reverse();
+            line += &format!(" Its output ends: {}", end.join(" "));
+        }
+        format!("{}\n", printable_line(&line))
+    };
+    proofs.iter().map(line).collect()
+}
+
+fn audit_text(audit: &Audit, rechecks: &Rechecks, trust: &TrustList, look: Look) -> String {
     let name = look.paint(BOLD, audit.reference.as_deref().unwrap_or(&audit.slug));
     let Some(head) = &audit.head else {
         return format!("{name}: {}\n", look.paint(BAD, "FAILED"));
@@ -176,17 +221,17 @@ fn audit_text(audit: &Audit, citations: &Rechecks, trust: &TrustList, look: Look
         count(head.state.blocks as usize, "block"),
         short(&head.commit),
     );
-    let verdict = match audit.damage {
-        None if citations.iter().flatten().any(Rechecked::is_false) => format!(
-            "{} in its citations, though its {blocks} up to {commit} keep the rules",
+    let verdict = match (&audit.damage, rechecks.false_kind()) {
+        (None, Some(kind)) => format!(
+            "{} in its {kind}, though its {blocks} up to {commit} keep the rules",
             look.paint(BAD, "FAILED")
         ),
-        None => format!(
+        (None, None) => format!(
             "{}, {blocks} up to {commit}; {}",
             look.paint(GOOD, "valid"),
             look.paint(DIM, &state_in_words(&head.state))
         ),
-        Some(_) => format!("{} after {commit} and {blocks}", look.paint(BAD, "FAILED")),
+        (Some(_), _) => format!("{} after {commit} and {blocks}", look.paint(BAD, "FAILED")),
     };
     let imported = head.header.importer.as_ref().map(|name| {
         format!("  Its first commit is an imported history, which only {name} signed.\n")
@@ -287,6 +332,7 @@ pub fn doctor(context: &Context) -> Exit {
     let offline = context.offline;
     // A settings file that cannot be read is reported with the other settings.
     let named = Roster::read(&config).map_or(Vec::new(), |roster| roster.named_agents());
+    let private = proving::private_paths(&config)?;
     let findings: Vec<Diagnosis> = std::thread::scope(|scope| {
         let mut agents = Vec::new();
         for agent in Agent::programs() {
@@ -305,6 +351,7 @@ pub fn doctor(context: &Context) -> Exit {
         }
         doctor::examine(&config, offline)
             .into_iter()
+            .chain([sandbox::examine(&config, &private)])
             .chain(agents.into_iter().filter_map(|agent| agent.join().ok()?))
             .collect()
     });

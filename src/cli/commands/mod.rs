@@ -13,6 +13,7 @@ pub mod listing;
 pub mod people;
 pub mod plumbing;
 pub mod proposing;
+mod proving;
 mod pulls;
 pub mod reading;
 pub mod schema;

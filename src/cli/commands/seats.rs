@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::proving::ProveArgs;
 use crate::agents::backends::Agent;
 use crate::agents::prompt::project_context;
 use crate::agents::sandbox::permissions::Permissions;
 use crate::agents::seating::preflight;
 use crate::agents::seating::seat::Occupant;
 use crate::agents::session::plan::{Limits, Plan};
-use crate::cli::{environment, parsers, ui};
+use crate::cli::{context, environment, parsers, ui};
 use crate::error::{AtPath, Error, Result};
 
 #[derive(Debug, Args)]
@@ -43,6 +44,8 @@ pub struct Calling {
     /// Let confined programs keep their state in this folder too; may be repeated
     #[arg(long, value_name = "DIR")]
     state_dir: Vec<PathBuf>,
+    #[command(flatten)]
+    pub prove: ProveArgs,
     /// Who argues the opposing view for a program that is not installed or not logged in
     #[arg(long, value_name = "AGENT")]
     stand_in: Option<String>,
@@ -87,6 +90,7 @@ impl Calling {
     /// The limits that a resume does not remember by itself.
     pub fn limits_as_typed(&self) -> String {
         let flags = [
+            self.prove.as_typed(),
             self.no_tie_break.then(|| " --no-tie-break".to_owned()),
             self.max_turns.map(|turns| format!(" --max-turns {turns}")),
             self.max_cost
@@ -171,6 +175,9 @@ impl Calling {
             private_root: sandbox_paths.private_root.clone(),
             access,
             sandbox_paths,
+            prover: self
+                .prove
+                .prover(&context::config()?, permissions.dir.as_deref())?,
         };
         Ok(Plan {
             seats,

@@ -214,6 +214,7 @@ impl PlainArgs {
             None => Some(self.body.required(context)?),
         };
         let speak = Speak {
+            prover: None,
             topic: &self.seat.topic,
             name: &self.seat.me,
             words: Words::Markdown {

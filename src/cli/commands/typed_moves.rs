@@ -2,6 +2,7 @@
 
 use clap::Args;
 
+use super::proving::ProveArgs;
 use super::speaking::print_written;
 use super::waiting::{Patience, print_prompt};
 use crate::app::debate::speak::{Speak, Words};
@@ -30,9 +31,11 @@ pub struct SpeakArgs {
     /// Reopen a debate that was closed
     #[arg(long)]
     reopen: bool,
-    /// Send it even if it seems to hold a key or token, or cites code that is not there
+    /// Send it even if it seems to hold a key or token, cites code that is not there, or has a proof that fails
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    prove: ProveArgs,
 }
 
 impl SpeakArgs {
@@ -41,6 +44,8 @@ impl SpeakArgs {
         let app = context.app_for(Some(&text))?;
         // Once the move is signed, it is too late for exit 2.
         keeping(&app.store.config, Some(&text), || self.patience.timeout())?;
+        let config = &app.store.config;
+        let prover = keeping(config, Some(&text), || self.prove.prover(config, None))?;
         let speak = Speak {
             topic: &self.seat.topic,
             name: &self.seat.me,
@@ -49,6 +54,7 @@ impl SpeakArgs {
             force: self.force,
             shown: None,
             on: self.pinned.on,
+            prover: prover.clone(),
         };
         let written = speak.run(&app)?;
         if !self.wait {
@@ -70,6 +76,6 @@ impl SpeakArgs {
             written: json::WrittenBlock::of(&written),
             next,
         };
-        print_prompt(&app, &waited, value, context)
+        print_prompt(&app, &waited, prover.as_deref(), value, context)
     }
 }

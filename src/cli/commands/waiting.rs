@@ -1,13 +1,17 @@
 //! Whose turn it is, waiting for it, and what to do then.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 
+use super::proving::ProveArgs;
 use super::reading::print_debate;
+use crate::agents::prompt::proofs::Proving;
 use crate::agents::prompt::{self, Briefing, Channel, Fence, Recall, Scene};
 use crate::app::debate::turn::{ReadTurn, TurnInfo};
 use crate::app::debate::wait::{Wait, Waited};
+use crate::app::proofs::Prover;
 use crate::app::{App, Snapshot};
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
@@ -63,7 +67,23 @@ impl PromptArgs {
             Recall::OwnMoves
         };
         let turn_info = read_turn(&self.seat, &app)?;
-        answer_with_prompt(&app, &turn_info, recall, |next| next, context)
+        let prover = usual_prover(&app, &turn_info.debate)?;
+        answer_with_prompt(
+            &app,
+            &turn_info,
+            recall,
+            prover.as_deref(),
+            |next| next,
+            context,
+        )
+    }
+}
+
+/// For a command that has no `--prove`, and so goes by the user's settings.
+fn usual_prover(app: &App, debate: &Snapshot) -> Result<Option<Arc<Prover>>> {
+    match Prover::fits(debate.header()) {
+        true => ProveArgs::default().prover(&app.store.config, None),
+        false => Ok(None),
     }
 }
 
@@ -71,12 +91,17 @@ fn answer_with_prompt<T: json::Output>(
     app: &App,
     turn_info: &TurnInfo,
     recall: Recall,
+    prover: Option<&Prover>,
     value: impl FnOnce(json::SeatPrompt) -> T,
     context: &Context,
 ) -> Exit {
     let scene = Scene::of(app, &turn_info.debate, &turn_info.name, recall)?;
     let fence = Fence::for_seat(app.store.dir(), &scene.header, &scene.seat);
-    let text = prompt::build(&scene, &Briefing::over(Channel::Shell), &fence).text;
+    let briefing = Briefing {
+        proving: Proving::for_a_turn(prover, app, &turn_info.debate, &turn_info.name)?,
+        ..Briefing::over(Channel::Shell)
+    };
+    let text = prompt::build(&scene, &briefing, &fence).text;
     let next = json::SeatPrompt {
         standing: turn_info.standing,
         seen: Some(turn_info.debate.state().blocks),
@@ -89,6 +114,7 @@ fn answer_with_prompt<T: json::Output>(
 pub fn print_prompt<T: json::Output>(
     app: &App,
     waited: &Waited,
+    prover: Option<&Prover>,
     value: impl FnOnce(json::SeatPrompt) -> T,
     context: &Context,
 ) -> Exit {
@@ -111,7 +137,14 @@ pub fn print_prompt<T: json::Output>(
         ));
         return Ok(Ending::TimedOut);
     }
-    answer_with_prompt(app, &waited.turn_info, Recall::OwnMoves, value, context)?;
+    answer_with_prompt(
+        app,
+        &waited.turn_info,
+        Recall::OwnMoves,
+        prover,
+        value,
+        context,
+    )?;
     Ok(Ending::from(*standing))
 }
 
@@ -168,7 +201,8 @@ impl WaitArgs {
         let app = context.app()?;
         let waited = self.patience.wait(&app, &self.seat.topic, &self.seat.me)?;
         if self.prompt {
-            return print_prompt(&app, &waited, |next| next, context);
+            let prover = usual_prover(&app, &waited.turn_info.debate)?;
+            return print_prompt(&app, &waited, prover.as_deref(), |next| next, context);
         }
         let debate = &waited.turn_info.debate;
         if self.new || context.ui.json {

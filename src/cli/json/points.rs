@@ -8,8 +8,9 @@ use serde::Serialize;
 use crate::protocol::Slug;
 use crate::protocol::acts::{Check, Citation, Triage};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
+use crate::protocol::proof::ProofResult;
 use crate::protocol::ruling::Ruling;
-use crate::report::{PointReport, Report};
+use crate::report::{Evidence, PointReport, Report};
 use crate::review::findings::Fate;
 use crate::review::omissions::Omission;
 
@@ -46,7 +47,7 @@ pub struct PointJson {
     status: PointStatus,
     /// What `--fail-on` makes of it. Any but `dropped` counts.
     fate: Fate,
-    /// Why it counts although its author has backed away.
+    /// Why it counts although its author has backed away, or the seats call it fixed.
     retreat: Option<String>,
     /// Rounds are counted on across reopenings.
     raised_in: u32,
@@ -68,6 +69,68 @@ pub struct PointJson {
     fixed_by: Vec<String>,
     /// What a person last did to it.
     triage: Option<TriageJson>,
+    #[serde(flatten)]
+    proofs: ProofsJson,
+}
+
+/// A point with no proof has neither field.
+#[derive(Serialize, JsonSchema)]
+struct ProofsJson {
+    /// One that shows the point, or else its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    proof: Option<ProofJson>,
+    /// From replies, earlier wordings, and the points that were merged into it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    other_proofs: Vec<ProofJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ProofJson {
+    /// Run it from the top of the project. It exits 10 while the point is true, and 0 once it is not.
+    script: String,
+    /// On the latest revision. It is `shown` if any machine showed it there.
+    result: ProofResult,
+    /// On the base of the change.
+    before: Option<ProofResult>,
+    output: String,
+    /// How many machines got `result`.
+    machines: usize,
+    runs: Vec<RunJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RunJson {
+    by: String,
+    /// From 1.
+    revision: usize,
+    result: ProofResult,
+}
+
+impl ProofsJson {
+    fn of(report: &PointReport) -> Self {
+        let one = |evidence: &Evidence| {
+            let runs = evidence.proof.runs.iter().map(|signed| RunJson {
+                by: signed.by.to_owned(),
+                revision: signed.revision,
+                result: signed.run.result,
+            });
+            ProofJson {
+                script: evidence.proof.script.to_owned(),
+                result: evidence.result,
+                before: evidence.before,
+                output: evidence.output.to_owned(),
+                machines: evidence.machines,
+                runs: runs
+                    .filter(|run| run.result != ProofResult::Unrun)
+                    .collect(),
+            }
+        };
+        let mut all = report.evidence.iter().map(one);
+        Self {
+            proof: all.next(),
+            other_proofs: all.collect(),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -95,6 +158,8 @@ pub struct FindingJson {
     fix: Option<String>,
     /// What the seats have said of it since, a sentence each.
     comments: Vec<String>,
+    #[serde(flatten)]
+    proofs: ProofsJson,
 }
 
 impl FindingJson {
@@ -118,6 +183,7 @@ impl FindingJson {
             why: report.why.map(str::to_owned),
             fix: report.fix.map(str::to_owned),
             comments: report.retreat.iter().cloned().chain(comments).collect(),
+            proofs: ProofsJson::of(report),
         }
     }
 }
@@ -229,6 +295,7 @@ impl PointJson {
         });
         let course = point.course.unwrap_or_default();
         Self {
+            proofs: ProofsJson::of(report),
             fixed_by: course.fixed_by,
             triage: course.triage.map(|triage| TriageJson {
                 choice: triage.choice,

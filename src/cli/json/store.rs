@@ -154,7 +154,9 @@ pub struct VerifiedDebate {
     pub keys: Option<Vec<BoundKey>>,
     pub problem: Option<BrokenRule>,
     /// Null unless they were looked up again.
-    pub citations: Rechecks,
+    pub citations: Option<Vec<Rechecked>>,
+    /// Null unless they were run again.
+    pub proofs: Option<Vec<crate::app::proofs::repeat::Repeated>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -165,13 +167,14 @@ pub struct BrokenRule {
 }
 
 impl VerifiedDebate {
-    pub fn of(audit: &Audit, citations: &Rechecks, trust: &TrustList) -> Self {
+    pub fn of(audit: &Audit, rechecks: &Rechecks, trust: &TrustList) -> Self {
         let head = audit.head.as_ref();
         Self {
-            citations: citations.clone(),
+            citations: rechecks.citations.clone(),
+            proofs: rechecks.proofs.clone(),
             slug: audit.slug.clone(),
             reference: audit.reference.clone(),
-            valid: audit.damage.is_none() && !citations.iter().flatten().any(Rechecked::is_false),
+            valid: audit.damage.is_none() && rechecks.false_kind().is_none(),
             commit: head.map(|head| head.commit.clone()),
             blocks: head.map(|head| head.state.blocks),
             status: head.map(|head| head.state.status()),

@@ -9,7 +9,7 @@ use crate::protocol::frozen::text::printable;
 use crate::protocol::frozen::wording;
 use crate::protocol::point::PointId;
 use crate::protocol::{Attr, Entry, History};
-use crate::render::markdown::{block, citations};
+use crate::render::markdown::{block, citations, proofs};
 
 #[derive(Template)]
 #[template(path = "verdicts.html")]
@@ -63,7 +63,9 @@ fn verdict(history: &History, entry: &Entry, act: &Act) -> Option<Verdict> {
         Act::Reply(reply) => {
             if entry.block.typed_acts().is_some() {
                 words = note(reply.note.as_deref().unwrap_or_default());
-                words += &markdown(&citations::bullets(&reply.cites));
+                let evidence =
+                    citations::bullets(&reply.cites) + &proofs::bullet(reply.proof.as_ref());
+                words += &markdown(&evidence);
             }
             let of = reply.of.map(|of| format!(" of {of}")).unwrap_or_default();
             (reply.point, format!("{}{of}", reply.verdict.word()))

@@ -5,11 +5,11 @@ use super::markdown::{markdown, phrase};
 use super::overview::Side;
 use super::thread;
 use crate::protocol::acts::Citation;
-use crate::protocol::frozen::markdown::{inline, literal, plain};
+use crate::protocol::frozen::markdown::{fenced_as, inline, literal, plain};
 use crate::protocol::frozen::text::printable_line;
 use crate::protocol::point::PointId;
-use crate::render::markdown::{citations, point};
-use crate::report::{PointReport, Report};
+use crate::render::markdown::{citations, point, proofs};
+use crate::report::{Evidence, PointReport, Report};
 
 pub struct FindingCard {
     pub id: PointId,
@@ -27,11 +27,35 @@ pub struct FindingCard {
     pub is_in_diff: bool,
     /// What a person last did to it, and the HTML of their reason.
     pub triage: Option<(String, String)>,
+    pub proofs: Vec<ProofFold>,
     pub sides: Vec<Side>,
     /// Who found it, and all else that qualifies it, as HTML.
     pub notes: String,
     pub form: Option<FindingForm>,
     pub alert: Option<Alert>,
+}
+
+/// One proof: its result, and folded under that its script and output.
+pub struct ProofFold {
+    pub result: &'static str,
+    pub in_short: String,
+    pub headline: String,
+    pub details: String,
+    /// As HTML.
+    pub listing: String,
+}
+
+impl ProofFold {
+    fn of(evidence: &Evidence) -> Self {
+        let listing = proofs::listing(evidence.proof.script, evidence.output, fenced_as);
+        Self {
+            result: evidence.result.word(),
+            in_short: evidence.in_short(),
+            headline: evidence.headline.clone(),
+            details: evidence.details.clone(),
+            listing: markdown(&listing.join("\n\n")),
+        }
+    }
 }
 
 /// Dismisses or defers a finding that stands, and restores one that is set aside.
@@ -79,6 +103,7 @@ impl FindingCard {
             place: place.map(|place| printable_line(&place).into_owned()),
             is_in_diff: in_diff.is_some(),
             triage: (report.triage()).map(|(what, reason)| (what, phrase(reason))),
+            proofs: report.evidence.iter().map(ProofFold::of).collect(),
             sides: sides(whole, report, in_diff),
             notes: markdown(&notes(report).join("\n\n")),
             form: None,

@@ -104,6 +104,13 @@ impl Dispute {
         if let (true, Some(held)) = (case.is_empty(), whole.ledger.positions.get(&point.by)) {
             case.push(format!("**Position:** {}", inline(&held.last)));
         }
+        case.splice(
+            ..0,
+            report
+                .evidence
+                .iter()
+                .map(crate::render::markdown::proofs::lead),
+        );
         let mut sides = vec![side(
             &point.by,
             format!("{} raised it", thread::author(point)),

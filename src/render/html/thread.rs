@@ -61,7 +61,12 @@ fn notes(report: &PointReport) -> Vec<String> {
         true => format!("{}.", phrase(who)),
         false => format!("{}: {}", phrase(who), run_on(words)),
     };
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(
+        report
+            .evidence
+            .iter()
+            .map(|evidence| phrase(&evidence.sentence())),
+    );
     let status = report.status();
     if status != report.point.status.word() {
         notes.push(phrase(&status));

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::citations;
 use super::text::{labelled, nested};
+use super::{citations, proofs};
 use crate::protocol::Entry;
 use crate::protocol::acts::{Act, Acts, Reply, Wording};
 use crate::protocol::frozen::markdown::inline;
@@ -96,14 +96,14 @@ fn point(id: PointId, wording: &Wording) -> String {
     );
     text.extend(wording.why.iter().map(|why| nested(&labelled("Why:", why))));
     text.extend(wording.fix.iter().map(|fix| nested(&labelled("Fix:", fix))));
-    text + &citations::bullets(&wording.cites)
+    text + &citations::bullets(&wording.cites) + &proofs::bullet(wording.proof.as_ref())
 }
 
 fn reply(reply: &Reply) -> String {
     let mut text = format!("- **{}** {}", reply.point, reply.verdict.word());
     text.extend(reply.of.map(|of| format!(" of {of}")));
     text.extend(reply.note.iter().map(|note| format!(": {}", inline(note))));
-    text + &citations::bullets(&reply.cites)
+    text + &citations::bullets(&reply.cites) + &proofs::bullet(reply.proof.as_ref())
 }
 
 fn by_a_person(act: &Act) -> Option<String> {

@@ -218,6 +218,7 @@ pub fn head(report: &Report) -> Vec<String> {
             .map_or(&[][..], |scope| &scope.omissions);
         parts.extend(coverage(omitted, &report.gaps));
     }
+    parts.extend(proofs_line(report));
     for (seat, words) in report.retractions() {
         parts.push(format!(
             "**Retracted by {}:** {}",
@@ -227,6 +228,11 @@ pub fn head(report: &Report) -> Vec<String> {
     }
     parts.push(format!("**Outcome:** {}.", report.outcome()));
     parts
+}
+
+fn proofs_line(report: &Report) -> Option<String> {
+    let overview = crate::report::evidence::overview(&report.points)?;
+    Some(format!("**Proofs:** {overview}."))
 }
 
 fn last_positions(report: &Report) -> Option<String> {

@@ -10,6 +10,7 @@ pub mod document;
 mod inert;
 pub mod point;
 pub mod precedent;
+pub mod proofs;
 pub mod pull_comments;
 pub mod pull_request;
 pub mod question;

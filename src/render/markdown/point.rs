@@ -1,7 +1,7 @@
 //! The wording of one point: as a bullet in a decision, and under its own heading in a review.
 
-use super::citations;
 use super::text::{labelled, nested};
+use super::{citations, proofs};
 use crate::protocol::frozen::markdown::{inline, literal, one_line, plain};
 use crate::protocol::frozen::text::cut;
 use crate::protocol::frozen::wording;
@@ -19,6 +19,7 @@ pub fn finding(report: &PointReport) -> Vec<String> {
         point.id,
         inline(&point.title)
     )];
+    parts.extend(report.evidence.first().map(proofs::lead));
     let (first, others) = report.cites.split_first().unzip();
     let earlier = report.earlier_cites.first().filter(|_| first.is_none());
     parts.extend(
@@ -71,6 +72,7 @@ pub fn finding(report: &PointReport) -> Vec<String> {
         parts.push(bullets.join("\n"));
     }
     parts.push(format!("_{}_", literal(&credit(report))));
+    parts.extend(proofs::folds(&report.evidence));
     if !report.merged.is_empty() {
         let words: Vec<String> = report
             .merged
@@ -108,7 +110,7 @@ fn triage(report: &PointReport) -> Option<String> {
 
 /// A finding that no longer stands. One that a person set aside keeps its case, which a later fix will need.
 pub fn settled(report: &PointReport) -> String {
-    let mut items = Vec::new();
+    let mut items = Vec::from_iter(report.evidence.first().map(proofs::lead));
     if report.point.status.is_set_aside() {
         items.extend(triage(report));
         let place = report.cites.first().map(citations::label);
@@ -127,9 +129,15 @@ pub fn settled(report: &PointReport) -> String {
     if !report.merged.is_empty() {
         items.push(literal(&credit(report)));
     }
+    items.extend(folded_proofs(report));
     items
         .iter()
         .fold(headline(report), |text, item| text + &nested(item))
+}
+
+/// As one item under a bullet.
+fn folded_proofs(report: &PointReport) -> Option<String> {
+    (!report.evidence.is_empty()).then(|| proofs::folds(&report.evidence).join("\n\n"))
 }
 
 /// The same in short: who set it aside, and why.
@@ -196,7 +204,7 @@ pub fn bullet_within(report: &PointReport, columns: usize) -> String {
     if let Some(ruling) = &point.ruling {
         text += &format!(" **Ruling: {}.**", ruling.describe());
     }
-    let mut items = Vec::new();
+    let mut items = Vec::from_iter(report.evidence.first().map(proofs::lead));
     items.extend(report.why.map(|why| labelled("Why:", &cut(why, columns))));
     items.extend(report.retreat.iter().map(|retreat| literal(retreat)));
     items.extend(fix(report).map(|fix| labelled("Fix:", &cut(fix, columns))));
@@ -216,6 +224,7 @@ pub fn bullet_within(report: &PointReport, columns: usize) -> String {
                 .iter()
                 .map(|merged| nested(&merged_words(merged))),
         );
+        text.extend(folded_proofs(report).as_deref().map(nested));
     }
     text
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{citations, inert};
+use super::{citations, inert, proofs};
 use crate::protocol::acts::Check;
 use crate::protocol::frozen::markdown::code_span;
 use crate::protocol::frozen::text::count;
@@ -67,8 +67,13 @@ fn title(finding: &PointReport) -> String {
         Fate::Disputed | Fate::Unconfirmed => format!(" ({})", finding.fate.word()),
         _ => String::new(),
     };
+    let evidence = finding
+        .evidence
+        .first()
+        .map(|evidence| format!(" _({})_", evidence.in_short()));
+    let evidence = evidence.unwrap_or_default();
     format!(
-        "**{} {severity}:** {}{fate}",
+        "**{} {severity}:** {}{fate}{evidence}",
         finding.point.id,
         in_a_line(&finding.point.title, TITLE_BYTES)
     )
@@ -116,6 +121,12 @@ fn end(report: &Report, finding: &PointReport) -> Option<String> {
 fn case(finding: &PointReport) -> Vec<String> {
     let text = |words: &str| inert::paragraphs(&shortened(words, TEXT_BYTES));
     let mut parts = vec![title(finding)];
+    let evidence = finding.evidence.first();
+    parts.extend(
+        evidence
+            .map(|evidence| inert::line(&evidence.details))
+            .filter(|details| !details.is_empty()),
+    );
     parts.extend(places(finding));
     parts.extend(
         finding
@@ -148,6 +159,12 @@ fn case(finding: &PointReport) -> Vec<String> {
         "_Found by {}._",
         inert::line(&finding.finders.join(" and "))
     ));
+    if let Some(evidence) = evidence {
+        let script = shortened(evidence.proof.script, 2 * TEXT_BYTES);
+        parts.push("<details>\n<summary>The proof</summary>".to_owned());
+        parts.extend(proofs::listing(&script, evidence.output, inert::code));
+        parts.push("</details>".to_owned());
+    }
     parts
 }
 

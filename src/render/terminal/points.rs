@@ -37,6 +37,7 @@ fn indented(spans: Vec<(Style, String)>, look: Look, indent: usize) -> String {
 pub fn entry(whole: &Report, report: &PointReport, look: Look) -> String {
     let point = &report.point;
     let style = match point.status {
+        PointStatus::Fixed if report.stands() => CAUTION,
         PointStatus::Open => CAUTION,
         PointStatus::Agreed | PointStatus::Ruled | PointStatus::Fixed => GOOD,
         _ => DIM,
@@ -51,6 +52,9 @@ pub fn entry(whole: &Report, report: &PointReport, look: Look) -> String {
     };
     let mut spans = vec![(Style::new(), point.title.clone())];
     let mut add = |style: Style, line: String| spans.push((style, format!("\n{line}")));
+    for evidence in &report.evidence {
+        add(BOLD, evidence.sentence());
+    }
     for (label, text) in [("Why", report.why), ("Fix", report.fix)] {
         if let Some(text) = text {
             let gap = if text.contains('\n') { "\n" } else { " " };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::Stdio;
+use std::process::{ChildStdout, Stdio};
 use std::thread;
 
 use super::git::{Git, not_started};
@@ -120,6 +120,28 @@ fn read_as<T>(
         .collect();
     let names = folders.iter().chain(paths);
     let requests: String = names.map(|path| format!("{commit}:{path}\n")).collect();
+    in_one_batch(git, requests, fetching, |mut replies| {
+        sort_out(&mut replies, &folders, paths, commit.len() / 2, convert)
+    })
+}
+
+/// The whole content of each of these objects. `None` unless all are files that the repository has.
+pub fn blobs(git: &Git, ids: &[&str]) -> Result<Option<Vec<Vec<u8>>>> {
+    let requests = ids.iter().flat_map(|id| [id, "\n"]).collect();
+    in_one_batch(git, requests, Fetching::Allowed, |mut replies| {
+        let next = |_| match next_within(&mut replies, "blob", u64::MAX)? {
+            Blob::Whole(bytes) | Blob::Start(bytes) => Some(bytes),
+        };
+        ids.iter().map(next).collect()
+    })
+}
+
+fn in_one_batch<T>(
+    git: &Git,
+    requests: String,
+    fetching: Fetching,
+    read: impl FnOnce(BufReader<ChildStdout>) -> Option<T>,
+) -> Result<Option<T>> {
     let mut command = git.command();
     if fetching == Fetching::Never {
         command.env("GIT_NO_LAZY_FETCH", "1");
@@ -134,8 +156,7 @@ fn read_as<T>(
                 .as_mut()
                 .map(|input| input.write_all(requests.as_bytes()))
         });
-        let mut replies = BufReader::with_capacity(64 << 10, output?);
-        sort_out(&mut replies, &folders, paths, commit.len() / 2, convert)
+        read(BufReader::with_capacity(64 << 10, output?))
     });
     let _ = child.wait();
     Ok(files)
@@ -184,12 +205,16 @@ fn next_tree(replies: &mut impl BufRead) -> Option<Vec<u8>> {
 
 /// Reads one reply. `None` if the object is missing, or of another kind.
 fn next_object(replies: &mut impl BufRead, wanted: &str) -> Option<Blob> {
+    next_within(replies, wanted, LARGEST_OBJECT)
+}
+
+fn next_within(replies: &mut impl BufRead, wanted: &str, most_bytes: u64) -> Option<Blob> {
     let mut line = String::new();
     replies.read_line(&mut line).ok()?;
     let (start, size) = line.trim_end().rsplit_once(' ')?;
     let size: u64 = size.parse().ok()?;
     let mut content = replies.take(size + 1);
-    let is_whole = size <= LARGEST_OBJECT;
+    let is_whole = size <= most_bytes;
     let mut bytes = vec![
         0;
         if is_whole {

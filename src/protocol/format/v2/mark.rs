@@ -97,6 +97,8 @@ pub struct ReviewMark {
     pub remarked_before: u32,
     /// Its status and the point that it was merged into, before a person set it aside.
     pub before_triage: Option<(PointStatus, Option<u32>)>,
+    /// It, or a reply to it, carries a proof.
+    pub has_proof: bool,
 }
 
 impl Mark {

@@ -14,7 +14,9 @@ pub fn is_carried(act: &Act, turn: &Turn) -> bool {
         Act::Position { .. } => is_in_round,
         Act::Point(_) => turn.kind == Kind::Post,
         Act::Restate { .. } | Act::Lapse { .. } => is_in_round && turn.in_markdown,
-        Act::Reply(_) => matches!(turn.kind, Kind::Post | Kind::Summary | Kind::Acceptance),
+        Act::Reply(_) | Act::Run { .. } => {
+            matches!(turn.kind, Kind::Post | Kind::Summary | Kind::Acceptance)
+        }
         Act::Summary(_) => matches!(turn.kind, Kind::Summary | Kind::Decision) && !turn.in_markdown,
         Act::Ruling { .. } => matches!(turn.kind, Kind::Answer | Kind::Steer),
         Act::Triage { .. } => turn.kind == Kind::Triage,
@@ -48,9 +50,11 @@ pub fn faults(act: &Act, turn: &Turn) -> Vec<ActError> {
             );
             Vec::from_iter((!fits).then(|| ActError::on("seat", *point, message)))
         }
-        Act::Position { .. } | Act::Restate { .. } | Act::Lapse { .. } | Act::Triage { .. } => {
-            Vec::new()
-        }
+        Act::Position { .. }
+        | Act::Restate { .. }
+        | Act::Lapse { .. }
+        | Act::Triage { .. }
+        | Act::Run { .. } => Vec::new(),
     }
 }
 
@@ -69,6 +73,7 @@ fn of_wording(wording: &Wording, turn: &Turn) -> Vec<ActError> {
     }
     let changes_nothing = wording.severity.is_none()
         && wording.cites.is_empty()
+        && wording.proof.is_none()
         && [&wording.title, &wording.why, &wording.fix] == [&None; 3];
     match wording.amends {
         None if wording.severity.is_none() && !turn.in_markdown => {

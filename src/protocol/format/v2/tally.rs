@@ -33,6 +33,7 @@ pub struct Tally {
 pub struct Done {
     pub decided: HashSet<usize>,
     pub restated: HashSet<usize>,
+    pub proofs: usize,
 }
 
 impl Tally {

@@ -9,6 +9,7 @@ use super::shape;
 use super::tally::{Done, Tally};
 use super::turn::{ActError, Turn};
 use crate::protocol::acts::{Act, Choice, Reply, Summary, Wording};
+use crate::protocol::format::v3::proofs;
 use crate::protocol::modes::Part;
 use crate::protocol::point::{PointId, PointStatus, Verdict};
 use crate::protocol::{Format, Kind, limits};
@@ -41,6 +42,7 @@ impl Tally {
         done: &mut Done,
     ) -> Vec<ActError> {
         let mut faults = shape::faults(act, turn);
+        faults.extend(proofs::fault(act, turn, done));
         let is_sound = faults.is_empty();
         let judged = match (act, turn.seat) {
             (Act::Summary(summary), _) => {
@@ -58,7 +60,7 @@ impl Tally {
                 .own_point(*old, "amends", "amend", seat, turn)
                 .map(drop),
             _ if !is_sound => Ok(()),
-            (Act::Position { .. }, _) => Ok(()),
+            (Act::Position { .. } | Act::Run { .. }, _) => Ok(()),
             (
                 Act::Ruling {
                     point,
@@ -76,6 +78,9 @@ impl Tally {
             (_, None) => Err(ActError::new("", None, "only a seat can do that")),
         };
         faults.extend(judged.err());
+        if faults.is_empty() {
+            self.note_proof(act, id);
+        }
         faults
     }
 

@@ -155,6 +155,7 @@ impl Tally {
         let mark = self.marks[place];
         let refuse =
             |why: String| Err(ActError::on("point", mark.id, format!("{} {why}", mark.id)));
+        let may_stand = self.stands(place) || self.may_stand_by_a_proof(place);
         let status = match (choice, mark.merged_into) {
             (Triage::Restore, _) if mark.status.is_set_aside() => {
                 self.restore(place, turn.n);
@@ -166,13 +167,13 @@ impl Tally {
                     mark.status.word()
                 ));
             }
-            (_, Some(_)) if !self.stands(place) => {
+            (_, Some(_)) if !may_stand => {
                 return refuse(format!(
                     "is merged into {}, so name that",
                     self.marks[self.survivor(place)].id
                 ));
             }
-            _ if !self.stands(place) => {
+            _ if !may_stand => {
                 return refuse(format!(
                     "is {} already, so it does not stand",
                     mark.status.word()
@@ -197,7 +198,9 @@ impl Tally {
     fn restore(&mut self, place: usize, n: u32) {
         let mark = self.marks[place];
         match mark.review.and_then(|review| review.before_triage) {
-            Some((PointStatus::Withdrawn, _)) => self.set_status(place, PointStatus::Withdrawn, n),
+            Some((status @ (PointStatus::Withdrawn | PointStatus::Fixed), _)) => {
+                self.set_status(place, status, n)
+            }
             // The other may have been merged into this one since.
             Some((_, Some(into))) if self.survivor(into as usize) != place => {
                 self.set_status(place, PointStatus::Merged, n);
