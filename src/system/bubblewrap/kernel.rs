@@ -19,6 +19,7 @@ mod imp {
     use std::process::Command;
     use std::ptr::null;
 
+    use rustix::fs::{Mode, OFlags};
     use seccompiler::{
         BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
         SeccompRule,
@@ -40,6 +41,8 @@ mod imp {
 
     /// Prepares the command that starts bubblewrap. Returns the paths at which that finds the `readable` folders.
     pub fn restrict(command: &mut Command, readable: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+        // SAFETY: it only makes system calls, and allocates nothing.
+        unsafe { command.pre_exec(be_the_first_to_go) };
         let sources =
             match rustix::process::getuid().is_root() || rustix::process::geteuid().is_root() {
                 true => leave_root(command, readable)?,
@@ -62,6 +65,13 @@ mod imp {
         // SAFETY: the filter is made already, so the closure only makes system calls, and allocates nothing.
         unsafe { command.pre_exec(setup) };
         Ok(sources)
+    }
+
+    /// If the machine runs out of memory. The sandbox cannot write to its `/proc`, so it cannot take this back.
+    fn be_the_first_to_go() -> io::Result<()> {
+        let score = rustix::fs::open(c"/proc/self/oom_score_adj", OFlags::WRONLY, Mode::empty())?;
+        rustix::io::write(&score, b"1000")?;
+        Ok(())
     }
 
     /// No limit on processes binds root, even in a user namespace, so root's sandbox runs as nobody.
@@ -102,6 +112,8 @@ mod imp {
                 done(libc::mkdir(target.as_ptr(), 0o755))?;
                 mount(source, target, libc::MS_REC | libc::MS_BIND)?;
             }
+            // Only a pipe's owner can open it again, as `echo >/dev/stderr` does.
+            done(libc::fchown(libc::STDOUT_FILENO, NOBODY, NOBODY))?;
             done(libc::setgroups(0, null()))?;
             done(libc::setgid(NOBODY))?;
             done(libc::setuid(NOBODY))
@@ -152,6 +164,12 @@ mod imp {
         };
         let is_of_another = families.into_iter().map(is_not).collect::<Result<_, _>>()?;
         rules.insert(libc::SYS_socket, vec![SeccompRule::new(is_of_another)?]);
+        // Whoever steers the first process could have it outlive us. Sanitizers need to trace the others.
+        for (call, argument) in [(libc::SYS_ptrace, 1), (libc::SYS_process_vm_writev, 0)] {
+            let is_the_first =
+                SeccompCondition::new(argument, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, 1)?;
+            rules.insert(call, vec![SeccompRule::new(vec![is_the_first])?]);
+        }
         if cfg!(target_arch = "x86_64") {
             // The x32 interface has the same calls under other numbers.
             rules.extend(

@@ -39,6 +39,13 @@ const SYSTEM: [&str; 10] = [
     "/etc/ld.so.cache",
     "/etc/ld.so.conf",
 ];
+/// Among those, the places for settings, sockets and people's own projects.
+const NOT_PROGRAMS: [&str; 4] = [
+    "/usr/src",
+    "/usr/local/src",
+    "/usr/local/etc",
+    "/usr/local/var",
+];
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 /// In the place of the host's, which name its users and its network.
 const ETC: [(&str, &str); 3] = [
@@ -192,6 +199,25 @@ impl Bubblewrap {
         }
     }
 
+    /// Each path at which the system's folders would show something private. None lies in another.
+    fn private_among_system(&self) -> Vec<PathBuf> {
+        let not_programs = NOT_PROGRAMS.map(PathBuf::from);
+        let private = self.hidden.iter().chain(&not_programs);
+        let private: Vec<PathBuf> = private.flat_map(|path| path.canonicalize()).collect();
+        let mut found = Vec::new();
+        for place in SYSTEM.map(Path::new) {
+            // Where `/lib` is a link to `/usr/lib`, the sandbox has two ways to one folder.
+            let Ok(real) = place.canonicalize() else {
+                continue;
+            };
+            let inside = private.iter().flat_map(|path| path.strip_prefix(&real));
+            found.extend(inside.map(|inside| place.iter().chain(inside).collect::<PathBuf>()));
+        }
+        found.sort();
+        found.dedup_by(|inner, outer| inner.starts_with(outer));
+        found
+    }
+
     fn command(&self, code_bytes: u64) -> io::Result<Command> {
         let mut command = Command::new(&self.program);
         let sources = kernel::restrict(&mut command, &self.readable)?;
@@ -199,29 +225,16 @@ impl Bubblewrap {
         command.args(["--unshare-all", "--unshare-user", "--disable-userns"]);
         command.args(["--uid", "1000", "--gid", "1000", "--hostname", "proof"]);
         command.args(["--die-with-parent", "--new-session", "--as-pid-1"]);
-        let mut system = Vec::new();
         for place in SYSTEM {
             command.args(["--ro-bind-try", place, place]);
-            system.extend(Path::new(place).canonicalize().map(|real| (place, real)));
         }
         let mut empty = Vec::new();
-        for (place, real) in &system {
-            for hidden in self.hidden.iter().filter(|hidden| hidden.exists()) {
-                let Ok(inside) = hidden.strip_prefix(real) else {
-                    continue;
-                };
-                let is_covered = |outer: &PathBuf| {
-                    outer != hidden && hidden.starts_with(outer) && outer.starts_with(real)
-                };
-                let target = Path::new(place).join(inside);
-                if self.hidden.iter().any(is_covered) {
-                    continue;
-                } else if hidden.is_dir() {
-                    command.arg("--tmpfs").arg(&target);
-                    empty.push(target);
-                } else {
-                    command.args(["--ro-bind", "/dev/null"]).arg(target);
-                }
+        for private in self.private_among_system() {
+            if private.is_dir() {
+                command.arg("--tmpfs").arg(&private);
+                empty.push(private);
+            } else {
+                command.args(["--ro-bind", "/dev/null"]).arg(private);
             }
         }
         command.args(["--proc", "/proc", "--dev", "/dev"]);
@@ -245,6 +258,8 @@ impl Bubblewrap {
         for folder in empty.into_iter().chain(["/dev", "/"].map(PathBuf::from)) {
             command.arg("--remount-ro").arg(folder);
         }
+        // Through it, a script could write to the first process's memory.
+        command.args(["--remount-ro", "/proc"]);
         let path: OsString = std::env::join_paths(self.path()).map_err(io::Error::other)?;
         command.args(["--setenv", "PATH"]).arg(path);
         command.args(["--setenv", "HOME", "/tmp", "--setenv", "LANG", "C.UTF-8"]);
@@ -272,7 +287,6 @@ fn starter() -> String {
         ulimit -u {processes} 2>/dev/null || ulimit -p {processes}
         ulimit -d {kibibytes}
         ulimit -c 0
-        echo 1000 >/proc/self/oom_score_adj
         echo ready
         tar -xf - -C /tmp
         echo started
