@@ -173,14 +173,17 @@ impl<'a> Finding<'a> {
     }
 }
 
-/// The findings of a review that the seats have let go, and that a proof shows on the latest revision, each with why it stands.
+/// The findings of a review that the seats have let go, and that a proof still shows, each with why it stands.
 fn kept_by_proofs(
     history: &History,
     proofs: &BTreeMap<PointId, Vec<GivenProof>>,
 ) -> BTreeMap<PointId, String> {
     let (ledger, latest) = (history.ledger(), history.latest_revision_number());
-    let is_shown = |proof: &&GivenProof| proof.result_on(latest) == ProofResult::Shown;
     let keep = |proof: &GivenProof| {
+        let last_run =
+            (1..=latest).rfind(|&revision| proof.result_on(revision) != ProofResult::Unrun);
+        let shown_on =
+            last_run.filter(|&revision| proof.result_on(revision) == ProofResult::Shown)?;
         let point = ledger.find(proof.point)?;
         let survivor = ledger.survivor(point);
         let status_at = |point: &Point| Some(point.course.as_ref()?.status_at);
@@ -200,17 +203,20 @@ fn kept_by_proofs(
             ),
             _ => return None,
         };
-        let story = format!(
-            "{what}, but a proof still shows it, so it stands until a person dismisses or defers it."
-        );
-        Some((kept.id, story))
+        let why = if shown_on == latest {
+            "a proof still shows it".to_owned()
+        } else if shown_on >= history.revision_number(status_at(kept)?) {
+            // No seat is asked about it again, so a revision with no run must not clear it.
+            format!("a proof showed it on revision {shown_on} and has not been run since")
+        } else {
+            return None;
+        };
+        Some((
+            kept.id,
+            format!("{what}, but {why}, so it stands until a person dismisses or defers it."),
+        ))
     };
-    proofs
-        .values()
-        .flatten()
-        .filter(is_shown)
-        .filter_map(keep)
-        .collect()
+    proofs.values().flatten().filter_map(keep).collect()
 }
 
 fn authors<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<&'a str> {

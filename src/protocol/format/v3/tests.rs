@@ -1,9 +1,11 @@
 //! The rules of format 3, as scripts and as properties of seeded random reviews.
 
 use crate::protocol::point::{PointStatus, Severity};
+use crate::protocol::proof::ProofResult;
 use crate::protocol::testing::Game;
 use crate::protocol::{Format, Kind, Mode, Phase};
 use crate::review::findings::{Fate, Finding};
+use crate::review::proofs;
 
 fn game(seats: &str, mode: Mode) -> Game {
     Game::typed(seats, mode, |header| header.format = Format::V3)
@@ -414,4 +416,137 @@ fn random_reviews_keep_what_the_gate_rests_on() {
         ended > 100 && fixed > 10 && held > 10,
         "{ended} {fixed} {held}"
     );
+}
+
+/// The findings that the gate counts.
+fn standing(game: &Game) -> Vec<String> {
+    let history = game.history();
+    let stand = Finding::all(&history).filter(|finding| finding.fate != Fate::Dropped);
+    stand.map(|finding| finding.point.id.to_string()).collect()
+}
+
+#[test]
+fn only_a_person_clears_a_finding_that_a_proof_shows() {
+    let agreed = "a:invitation,guest=p; a:post,seen=0 +major@shown; b:post,seen=0; b:post 2.1=agree; a:revision";
+    let fixed = |a: &str, b: &str| format!("{agreed}; a:post 2.1=fixed {a}; b:post 2.1=fixed {b}");
+    let overruled = fixed("@shown", "");
+    let merged = "a:invitation,guest=p; a:post,seen=0 +major; b:post,seen=0 +major@shown";
+    for (script, expected) in [
+        (fixed("", ""), ""),
+        (fixed("@not-shown", "@undecided"), ""),
+        (fixed("@shown", "@not-shown"), "2.1"),
+        (format!("{overruled}; p:triage 2.1~dismiss"), ""),
+        (
+            format!("{overruled}; p:triage 2.1~defer; p:triage 2.1~restore"),
+            "2.1",
+        ),
+        (format!("{overruled}; a:revision; a:post; b:post"), "2.1"),
+        (
+            format!("{overruled}; a:revision; a:post @not-shown; b:post"),
+            "",
+        ),
+        (
+            format!(
+                "{}; a:revision; a:post; b:post @shown",
+                fixed("@not-shown", "")
+            ),
+            "2.1",
+        ),
+        (
+            format!("{agreed}; a:post 2.1=agree @not-shown; b:post 2.1=agree"),
+            "2.1",
+        ),
+        (
+            format!("{merged}; a:post 3.1=dispute; b:post 3.1=withdraw 2.1=agree"),
+            "2.1 3.1",
+        ),
+        (
+            format!("{merged}; a:post; b:post 3.1>2.1; p:triage 2.1~dismiss"),
+            "",
+        ),
+        (
+            format!("{merged}; p:triage 2.1~dismiss; a:post 3.1=dispute; b:post 3.1>2.1"),
+            "3.1",
+        ),
+        (
+            format!(
+                "{merged}; p:triage 2.1~dismiss; a:post 3.1=dispute; b:post 3.1>2.1; p:triage 3.1~dismiss"
+            ),
+            "",
+        ),
+    ] {
+        let mut game = game("ab", Mode::CodeReview);
+        assert!(!game.run(&script).starts_with('!'), "{script}");
+        assert_eq!(standing(&game).join(" "), expected, "{script}");
+    }
+}
+
+#[test]
+fn in_random_reviews_no_result_changes_the_rules_and_a_person_can_clear_whatever_stands() {
+    let mut kept = 0;
+    for seed in 0..100 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let [mut shown, mut unrun] = [(); 2].map(|()| game("ab", Mode::CodeReview));
+        for game in [&mut shown, &mut unrun] {
+            game.run("a:invitation,guest=p");
+        }
+        for turn in 0..63 {
+            // At the end the seats call everything fixed.
+            let step = match turn {
+                ..60 => random_step(&shown, &mut random),
+                60 => "a:revision".to_owned(),
+                _ => {
+                    let fixed = standing(&unrun)
+                        .into_iter()
+                        .map(|id| format!(" {id}=fixed"));
+                    let seat = shown.state.turn().unwrap_or("a");
+                    format!("{seat}:post{}", String::from_iter(fixed))
+                }
+            };
+            let mut words: Vec<String> = step.split_whitespace().map(str::to_owned).collect();
+            if step.contains(":post") {
+                words.push(String::new());
+                words[1..]
+                    .iter_mut()
+                    .filter(|_| random.bool())
+                    .for_each(|word| *word += "@shown");
+            }
+            let step = words.join(" ");
+            let is_legal = shown.act(&step).is_ok();
+            assert_eq!(
+                unrun.act(&step.replace("@shown", "@unrun")).is_ok(),
+                is_legal,
+                "{seed}: {step}"
+            );
+            assert_eq!(
+                (shown.tally(), shown.standing()),
+                (unrun.tally(), unrun.standing()),
+                "{seed}: {step}"
+            );
+        }
+        let (with, without) = (standing(&shown), standing(&unrun));
+        assert!(without.iter().all(|id| with.contains(id)), "{seed}");
+        kept += with.len() - without.len();
+        let history = shown.history();
+        for proof in proofs::all(&history) {
+            let point = history.ledger().find(proof.point).unwrap();
+            let is_answered_for = [point, history.ledger().survivor(point)]
+                .iter()
+                .any(|point| point.status.is_set_aside() || with.contains(&point.id.to_string()));
+            let result = proof.result_on(history.latest_revision_number());
+            assert!(
+                result != ProofResult::Shown || is_answered_for,
+                "{seed}: {}",
+                point.id
+            );
+        }
+        for id in with {
+            let mut trial = shown.clone();
+            trial
+                .act(&format!("p:triage {id}~dismiss"))
+                .unwrap_or_else(|why| panic!("{seed}: {id}: {why}"));
+            assert!(!standing(&trial).contains(&id), "{seed}: {id}");
+        }
+    }
+    assert!(kept > 30, "{kept}");
 }

@@ -4,13 +4,33 @@ use crate::protocol::acts::{Act, Acts, Agreement, Choice, Reply, Summary, Wordin
 use crate::protocol::format::v2;
 use crate::protocol::format::v2::tally::Tally;
 use crate::protocol::point::{PointId, Severity, Verdict};
+use crate::protocol::proof::Proof;
 use crate::protocol::testing::{Game, SALT};
 use crate::protocol::{Attr, Block, Format, Header, Kind, Mode, PublicKey, RuleError, block};
 
 /// `+major` raises a point, `1.1^minor` amends one, `1.1=agree` replies, `1.1>2.1` merges, `1.1!a` sides with a,
 /// `1.1~dismiss` is a triage, `1.1*minor` re-rates a point and keeps its title,
 /// and `plan` or `plan:1.1,2.1` is a summary with an agreement on those points.
+/// `@shown` after a point or a reply gives it a proof with that result, and on its own is a run of that proof.
 pub fn act(word: &str) -> Act {
+    if let Some((word, result)) = word.split_once('@') {
+        let mut proof = Proof::unrun("script".into());
+        proof.run.result = serde_json::from_value(result.into()).unwrap();
+        return match (!word.is_empty()).then(|| act(word)) {
+            Some(Act::Point(point)) => Act::Point(Wording {
+                proof: Some(proof),
+                ..point
+            }),
+            Some(Act::Reply(reply)) => Act::Reply(Reply {
+                proof: Some(proof),
+                ..reply
+            }),
+            _ => Act::Run {
+                proof: proof.id(),
+                run: proof.run,
+            },
+        };
+    }
     let id = |text: &str| PointId::parse(text).unwrap();
     let wording = |severity: &str, amends| {
         Act::Point(Wording {
