@@ -6,7 +6,7 @@
 mod clean;
 mod fault;
 mod json;
-mod proofs;
+pub mod proofs;
 mod read;
 pub mod schema;
 mod shape;

@@ -37,21 +37,32 @@ impl ReadMove {
     }
 }
 
-/// Why the act's proof does not bear it out, with its output.
-fn complaint(act: &Act) -> Option<String> {
-    let run = &act.proof()?.run;
+/// Its own proof says the opposite of what the act says. A question or a comment takes no side.
+pub fn is_refuted(act: &Act) -> bool {
     let verdict = match act {
         Act::Reply(reply) => reply.verdict,
         _ => Verdict::Agree,
     };
-    let what = match (run.result, verdict) {
-        (ProofResult::Undecided, _) => {
+    let opposite = match verdict {
+        Verdict::Agree | Verdict::Duplicate => ProofResult::NotShown,
+        Verdict::Dispute | Verdict::Withdraw | Verdict::Fixed => ProofResult::Shown,
+        Verdict::Ask | Verdict::Comment => return false,
+    };
+    act.proof()
+        .is_some_and(|proof| proof.run.result == opposite)
+}
+
+/// Why the act's proof does not bear it out, with its output.
+fn complaint(act: &Act) -> Option<String> {
+    let run = &act.proof()?.run;
+    let what = match run.result {
+        ProofResult::Undecided => {
             "is undecided: it exited with neither 10 nor 0, or passed a limit"
         }
-        (ProofResult::NotShown, Verdict::Agree | Verdict::Duplicate) => {
+        ProofResult::NotShown if is_refuted(act) => {
             "does not show the point: it exited 0, which says that the code behaves rightly"
         }
-        (ProofResult::Shown, Verdict::Dispute | Verdict::Withdraw | Verdict::Fixed) => {
+        ProofResult::Shown if is_refuted(act) => {
             "goes against your verdict: it exited 10, which says that the point is true"
         }
         _ => return None,

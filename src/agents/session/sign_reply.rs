@@ -11,11 +11,11 @@ use crate::app::signing::request::Move;
 use crate::app::signing::sign::{rehearse, sign};
 use crate::app::{App, Snapshot};
 use crate::error::{Code, Error, ErrorCategory, FieldError, Result};
+use crate::moves::proofs::is_refuted;
 use crate::prose::stated;
 use crate::protocol::acts::{Act, Check};
 use crate::protocol::frozen::text::count;
 use crate::protocol::point::PointId;
-use crate::protocol::proof::ProofResult;
 use crate::protocol::{Attr, History, Kind, Rule, Slug, secrets};
 
 const SHOWN_BYTES: usize = 4000;
@@ -155,7 +155,7 @@ impl Signing<'_> {
             ));
             why.push(format!(
                 "{}\nIf the script is at fault, correct it. If the code is not as you thought, take back what rested on it. \
-                 Keep the proof of any point that you keep: its next result is signed, whatever it is",
+                 Keep the proof of any point or verdict that you keep: its next result is signed, whatever it is",
                 FieldError::refusal(built.unproved)
             ));
         }
@@ -304,17 +304,16 @@ impl Signing<'_> {
     }
 }
 
-fn is_refuted(act: &Act) -> bool {
-    act.proof()
-        .is_some_and(|proof| proof.run.result == ProofResult::NotShown)
-}
-
-/// The second reply keeps a point, and leaves out the proof that spoke against it.
+/// The second reply keeps a point or a verdict, and leaves out the proof that spoke against it.
 fn hides_a_refutation(first: &[Act], second: &[Act]) -> bool {
     let is_kept_bare = |refuted: &Act| {
-        second.iter().any(|kept| match (refuted, kept) {
+        let mut bare = second.iter().filter(|act| act.proof().is_none());
+        bare.any(|kept| match (refuted, kept) {
             (Act::Point(refuted), Act::Point(kept)) => {
-                kept.title == refuted.title && kept.proof.is_none()
+                (&kept.title, kept.amends) == (&refuted.title, refuted.amends)
+            }
+            (Act::Reply(refuted), Act::Reply(kept)) => {
+                (kept.point, kept.verdict) == (refuted.point, refuted.verdict)
             }
             _ => false,
         })
