@@ -155,7 +155,7 @@ fn notes(finding: &PointReport, is_revised: bool) -> Vec<String> {
             .triage()
             .map(|(what, reason)| format!("{what}: {reason}")),
     );
-    if finding.point.status == PointStatus::Fixed {
+    if finding.point.status == PointStatus::Fixed && !finding.stands() {
         notes.push("Fixed.".to_owned());
     }
     if !is_revised || !finding.stands() {
