@@ -6,6 +6,7 @@ use crate::protocol::acts::{Agreement, Check, Citation, Triage};
 use crate::protocol::frozen::wording;
 use crate::protocol::ledger::{Contribution, Point, Remark};
 use crate::protocol::point::{PointId, PointStatus, Severity, Verdict};
+use crate::protocol::proof::ProofResult;
 use crate::protocol::{Entry, Format, History};
 use crate::review::findings::{Fate, Finding};
 
@@ -159,6 +160,23 @@ pub(super) fn all<'a>(history: &'a History, summary: Option<&Entry>) -> Vec<Poin
 }
 
 impl<'a> PointReport<'a> {
+    /// The revision that fixed it. That is later than the seats said, if a proof went on showing it.
+    pub fn fixed_in(&self, history: &History) -> Option<usize> {
+        let course = self.point.course.as_ref();
+        let course = course.filter(|_| self.section == Section::Fixed)?;
+        let said_on = history.revision_number(course.status_at);
+        let cleared_on = |evidence: &Evidence| {
+            let mut since = said_on..=history.latest_revision_number();
+            let result_on = |revision: &usize| evidence.proof.result_on(*revision);
+            let shown_on = since
+                .clone()
+                .rfind(|on| result_on(on) == ProofResult::Shown)?;
+            since.find(|on| *on > shown_on && result_on(on) != ProofResult::Unrun)
+        };
+        let cleared_on = self.evidence.iter().filter_map(cleared_on).max();
+        Some(cleared_on.unwrap_or(said_on))
+    }
+
     fn of(history: &'a History, finding: Finding<'a>, places: &mut Places) -> Self {
         let (point, fate) = (finding.point, finding.fate);
         let is_review = history.header.is_review();

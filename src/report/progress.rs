@@ -2,7 +2,7 @@
 
 use super::point::PointReport;
 use crate::protocol::History;
-use crate::protocol::point::{PointId, PointStatus};
+use crate::protocol::point::PointId;
 
 #[derive(Default)]
 pub struct Progress {
@@ -23,11 +23,7 @@ impl Progress {
         };
         for report in points {
             let point = report.point;
-            let is_just_fixed = point.status == PointStatus::Fixed
-                && point
-                    .course
-                    .as_ref()
-                    .is_some_and(|course| course.status_at > revised_at);
+            let is_just_fixed = report.fixed_in(history) == Some(progress.revision);
             match report.stands() {
                 true if point.id.block < revised_at => progress.still_there.push(point.id),
                 true => progress.new.push(point.id),

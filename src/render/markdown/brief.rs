@@ -22,7 +22,11 @@ pub fn of(report: &Report) -> String {
             Section::Unconfirmed if is_review => &mut unconfirmed,
             _ => continue,
         };
-        list.push(point::headline(finding) + &point::conditions(finding));
+        list.push(
+            point::headline(finding)
+                + &super::proofs::tag(&finding.evidence)
+                + &point::conditions(finding),
+        );
     }
     open.extend(point::objection(report, OBJECTION_COLUMNS));
     for (label, bullets) in [

@@ -290,7 +290,7 @@ pub fn points(report: &Report, with_answers: bool) -> Vec<String> {
                 bullets.extend(points.into_iter().map(point::settled))
             }
             ReportKind::Review => content.extend(points.into_iter().flat_map(point::finding)),
-            _ => bullets.extend(points.into_iter().map(point::bullet)),
+            _ => bullets.extend(points.into_iter().map(point::bullet_with_proofs)),
         }
         match kind {
             Section::Disputed => bullets.extend(point::objection(report, usize::MAX)),

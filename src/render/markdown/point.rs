@@ -2,12 +2,12 @@
 
 use super::text::{labelled, nested};
 use super::{citations, proofs};
-use crate::protocol::frozen::markdown::{inline, literal, one_line, plain};
+use crate::protocol::frozen::markdown::{fenced_as, inline, literal, one_line, plain};
 use crate::protocol::frozen::text::cut;
 use crate::protocol::frozen::wording;
 use crate::protocol::ledger::Point;
 use crate::protocol::point::PointId;
-use crate::report::{Comment, PointReport, Report, Section};
+use crate::report::{Comment, Evidence, PointReport, Report, Section};
 use crate::review::findings::Fate;
 
 /// A finding for the author of the change: where it is, what is wrong, the fix, and then the evidence.
@@ -129,20 +129,18 @@ pub fn settled(report: &PointReport) -> String {
     if !report.merged.is_empty() {
         items.push(literal(&credit(report)));
     }
-    items.extend(folded_proofs(report));
+    if !report.evidence.is_empty() {
+        items.push(proofs::folds(&report.evidence).join("\n\n"));
+    }
     items
         .iter()
         .fold(headline(report), |text, item| text + &nested(item))
 }
 
-/// As one item under a bullet.
-fn folded_proofs(report: &PointReport) -> Option<String> {
-    (!report.evidence.is_empty()).then(|| proofs::folds(&report.evidence).join("\n\n"))
-}
-
 /// The same in short: who set it aside, and why.
 pub fn set_aside(report: &PointReport) -> String {
     headline(report)
+        + &proofs::tag(&report.evidence)
         + &triage(report)
             .map(|triage| nested(&triage))
             .unwrap_or_default()
@@ -186,6 +184,19 @@ pub fn conditions(report: &PointReport) -> String {
         .collect()
 }
 
+/// The bullet with each proof's script and output. A page prints it too, and that would show a fold's markup as text.
+pub fn bullet_with_proofs(report: &PointReport) -> String {
+    let item = |evidence: &Evidence| {
+        let listing = proofs::listing(evidence.proof.script, evidence.output, fenced_as);
+        nested(&format!(
+            "Proof ({}):\n\n{}",
+            evidence.in_short(),
+            listing.join("\n\n")
+        ))
+    };
+    bullet(report) + &report.evidence.iter().map(item).collect::<String>()
+}
+
 pub fn bullet(report: &PointReport) -> String {
     bullet_within(report, usize::MAX)
 }
@@ -224,7 +235,6 @@ pub fn bullet_within(report: &PointReport, columns: usize) -> String {
                 .iter()
                 .map(|merged| nested(&merged_words(merged))),
         );
-        text.extend(folded_proofs(report).as_deref().map(nested));
     }
     text
 }

@@ -12,6 +12,13 @@ pub fn lead(evidence: &Evidence) -> String {
     line.trim_end().to_owned()
 }
 
+/// What follows a title in a list, such as ` _(shown on 2 machines)_`. It is empty for a point with no proof.
+pub fn tag(all: &[Evidence]) -> String {
+    all.first().map_or(String::new(), |evidence| {
+        format!(" _({})_", evidence.in_short())
+    })
+}
+
 /// `fence` makes a block of code, given its language.
 pub fn listing(script: &str, output: &str, fence: impl Fn(&str, &str) -> String) -> Vec<String> {
     let mut parts = vec![fence("sh", &printable(script))];

@@ -67,11 +67,7 @@ fn title(finding: &PointReport) -> String {
         Fate::Disputed | Fate::Unconfirmed => format!(" ({})", finding.fate.word()),
         _ => String::new(),
     };
-    let evidence = finding
-        .evidence
-        .first()
-        .map(|evidence| format!(" _({})_", evidence.in_short()));
-    let evidence = evidence.unwrap_or_default();
+    let evidence = proofs::tag(&finding.evidence);
     format!(
         "**{} {severity}:** {}{fate}{evidence}",
         finding.point.id,
@@ -96,15 +92,13 @@ fn places(finding: &PointReport) -> Option<String> {
 
 /// Why a finding no longer stands, as a sentence.
 fn end(report: &Report, finding: &PointReport) -> Option<String> {
-    let course = finding
-        .point
-        .course
-        .as_ref()
-        .filter(|_| !finding.stands())?;
+    if finding.point.course.is_none() || finding.stands() {
+        return None;
+    }
     Some(match (finding.section, finding.triage()) {
         (Section::Fixed, _) => format!(
             "**Fixed** in revision {}.",
-            report.history.revision_number(course.status_at)
+            finding.fixed_in(report.history)?
         ),
         (Section::Dismissed | Section::Deferred, Some((what, reason))) => {
             format!(
