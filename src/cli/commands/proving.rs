@@ -10,8 +10,9 @@ use crate::app::proofs::sandbox::{self, PrivatePaths};
 use crate::cli::environment;
 use crate::config::Config;
 use crate::error::Result;
+use crate::protocol::Header;
 
-#[derive(Debug, Default, Args)]
+#[derive(Debug, Args)]
 pub struct ProveArgs {
     /// Run the scripts that prove points, in a sandbox; needs bubblewrap
     #[arg(long, value_name = "false", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
@@ -46,6 +47,16 @@ impl ProveArgs {
         };
         Some(flag.to_owned())
     }
+}
+
+/// For a command that has no `--prove`, and so goes by the user's settings.
+pub fn by_the_settings(config: &Config, header: &Header) -> Result<Option<Prover>> {
+    if !Prover::fits(header) || !sandbox::is_the_default(config)? {
+        return Ok(None);
+    }
+    let hint = "take `prove = true` out of config.toml to go on without proofs";
+    let prover = Prover::new(config, &private_paths(config)?, None);
+    prover.map(Some).map_err(|error| error.terminal_hint(hint))
 }
 
 pub fn private_paths(config: &Config) -> Result<PrivatePaths> {

@@ -1,11 +1,10 @@
 //! Whose turn it is, waiting for it, and what to do then.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 
-use super::proving::ProveArgs;
+use super::proving;
 use super::reading::print_debate;
 use crate::agents::prompt::proofs::Proving;
 use crate::agents::prompt::{self, Briefing, Channel, Fence, Recall, Scene};
@@ -67,23 +66,15 @@ impl PromptArgs {
             Recall::OwnMoves
         };
         let turn_info = read_turn(&self.seat, &app)?;
-        let prover = usual_prover(&app, &turn_info.debate)?;
+        let prover = proving::by_the_settings(&app.store.config, turn_info.debate.header())?;
         answer_with_prompt(
             &app,
             &turn_info,
             recall,
-            prover.as_deref(),
+            prover.as_ref(),
             |next| next,
             context,
         )
-    }
-}
-
-/// For a command that has no `--prove`, and so goes by the user's settings.
-fn usual_prover(app: &App, debate: &Snapshot) -> Result<Option<Arc<Prover>>> {
-    match Prover::fits(debate.header()) {
-        true => ProveArgs::default().prover(&app.store.config, None),
-        false => Ok(None),
     }
 }
 
@@ -201,8 +192,9 @@ impl WaitArgs {
         let app = context.app()?;
         let waited = self.patience.wait(&app, &self.seat.topic, &self.seat.me)?;
         if self.prompt {
-            let prover = usual_prover(&app, &waited.turn_info.debate)?;
-            return print_prompt(&app, &waited, prover.as_deref(), |next| next, context);
+            let prover =
+                proving::by_the_settings(&app.store.config, waited.turn_info.debate.header())?;
+            return print_prompt(&app, &waited, prover.as_ref(), |next| next, context);
         }
         let debate = &waited.turn_info.debate;
         if self.new || context.ui.json {
