@@ -5,7 +5,7 @@ use crate::error::FieldError;
 use crate::protocol::acts::{Act, Acts};
 use crate::protocol::limits;
 use crate::protocol::point::Verdict;
-use crate::protocol::proof::{ProofResult, Run};
+use crate::protocol::proof::{ProofResult, ProofRun};
 
 impl ReadMove {
     /// In order. Empty if there are more or larger ones than the rules take, so that the refusal is quick.
@@ -20,7 +20,7 @@ impl ReadMove {
     }
 
     /// Takes a run for each of [`Self::scripts`].
-    pub fn take_runs(&mut self, runs: impl Iterator<Item = Run>) {
+    pub fn take_runs(&mut self, runs: impl Iterator<Item = ProofRun>) {
         let mut acts = self.acts.to_vec();
         for (proof, run) in acts.iter_mut().filter_map(Act::proof_mut).zip(runs) {
             proof.run = run;

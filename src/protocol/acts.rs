@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::limits;
 use super::modes::Part;
 use super::point::{PointId, Severity, Verdict};
-use super::proof::{self, Proof, Run};
+use super::proof::{self, Proof, ProofRun};
 use super::rule_error::{Rule, RuleError, quoted};
 
 /// Stands between a body and its acts. No body can hold it, since it looks like a marker.
@@ -48,7 +48,7 @@ pub enum Act {
     Run {
         /// The SHA-256 of its script.
         proof: String,
-        run: Run,
+        run: ProofRun,
     },
 }
 
@@ -431,7 +431,7 @@ impl Acts {
         let mut sent = self.list.clone();
         sent.retain(|act| !act.is_a_run());
         for proof in sent.iter_mut().filter_map(Act::proof_mut) {
-            proof.run = Run::default();
+            proof.run = ProofRun::default();
         }
         Cow::Owned(Self::of(sent).lines)
     }

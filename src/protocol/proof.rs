@@ -17,13 +17,13 @@ pub struct Proof {
     /// For a shell, at the top of the pinned code.
     pub script: String,
     /// By its author's machine.
-    pub run: Run,
+    pub run: ProofRun,
 }
 
 /// What one machine got, on the revision that stood when its block was signed.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Run {
+pub struct ProofRun {
     pub result: ProofResult,
     /// On the base of the change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -80,7 +80,7 @@ impl Proof {
     pub fn unrun(script: String) -> Self {
         Self {
             script,
-            run: Run::default(),
+            run: ProofRun::default(),
         }
     }
 
@@ -94,7 +94,7 @@ impl Proof {
     }
 }
 
-impl Run {
+impl ProofRun {
     pub fn is_within_limits(&self) -> bool {
         self.output.len() <= limits::PROOF_OUTPUT_BYTES
     }

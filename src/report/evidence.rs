@@ -1,6 +1,5 @@
 //! What the proofs of a point amount to, in the words that every view leads it with.
 
-use super::point::PointReport;
 use crate::protocol::frozen::text::count;
 use crate::protocol::point::PointId;
 use crate::protocol::proof::ProofResult;
@@ -109,11 +108,12 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// Such as `1 shown (3.1), 1 not shown (4.1), 2 with no proof`, of the points that stand. `None` if none has a proof.
-pub fn overview(points: &[PointReport]) -> Option<String> {
-    let standing = || points.iter().filter(|point| point.stands());
-    let result_of = |point: &PointReport| Some(point.evidence.first()?.result);
-    standing().find_map(result_of)?;
+/// Such as `1 shown (3.1), 1 not shown (4.1), 2 with no proof`, of points with their evidence. `None` if none has any.
+pub fn overview<'a>(points: impl Iterator<Item = (PointId, &'a [Evidence<'a>])>) -> Option<String> {
+    let results: Vec<(PointId, Option<ProofResult>)> = points
+        .map(|(id, evidence)| (id, evidence.first().map(|first| first.result)))
+        .collect();
+    results.iter().find_map(|(_, result)| *result)?;
     let groups = [
         (Some(ProofResult::Shown), "shown"),
         (Some(ProofResult::NotShown), "not shown"),
@@ -122,8 +122,8 @@ pub fn overview(points: &[PointReport]) -> Option<String> {
         (None, "with no proof"),
     ];
     let told = groups.into_iter().filter_map(|(result, words)| {
-        let group = standing().filter(|point| result_of(point) == result);
-        let ids: Vec<PointId> = group.map(|point| point.point.id).collect();
+        let group = results.iter().filter(|(_, got)| *got == result);
+        let ids: Vec<PointId> = group.map(|(id, _)| *id).collect();
         (!ids.is_empty()).then(|| format!("{} {words} ({})", ids.len(), PointId::list(ids)))
     });
     Some(told.collect::<Vec<_>>().join(", "))

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::protocol::acts::Act;
 use crate::protocol::point::PointId;
-use crate::protocol::proof::{ProofResult, Run};
+use crate::protocol::proof::{ProofResult, ProofRun};
 use crate::protocol::{Format, History};
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub struct SignedRun<'a> {
     pub by: &'a str,
     /// From 1.
     pub revision: usize,
-    pub run: &'a Run,
+    pub run: &'a ProofRun,
 }
 
 /// In the order in which they were given, and each script once for a point.
@@ -90,7 +90,7 @@ impl<'a> GivenProof<'a> {
     }
 
     /// The latest of the most telling runs on that revision, so that no machine can undo what another has shown.
-    pub fn deciding_run(&self, revision: usize) -> Option<&'a Run> {
+    pub fn deciding_run(&self, revision: usize) -> Option<&'a ProofRun> {
         let with = |result| {
             self.runs_on(revision)
                 .rfind(|signed| signed.run.result == result)

@@ -1,6 +1,5 @@
 //! What a prompt says of proofs, on a machine that runs them.
 
-use super::briefing::Channel;
 use super::fence::Fence;
 use crate::app::proofs::{LocalRun, Prover};
 use crate::app::{App, Snapshot};
@@ -107,8 +106,8 @@ fn told(history: &History, LocalRun { proof, run }: &LocalRun) -> Option<(String
     ))
 }
 
-/// The same on every call of one debate.
-pub fn instructions(proving: Option<&Proving>, channel: Channel) -> Vec<String> {
+/// The same on every call of one debate. An agent that is `in_a_shell` types its own commands.
+pub fn instructions(proving: Option<&Proving>, in_a_shell: bool) -> Vec<String> {
     let Some(proving) = proving else {
         return Vec::new();
     };
@@ -124,7 +123,7 @@ pub fn instructions(proving: Option<&Proving>, channel: Channel) -> Vec<String> 
     if proving.is_review {
         parts.push(text!("prove-findings"));
     }
-    if channel == Channel::Shell {
+    if in_a_shell {
         parts.push(
             "Add `--prove` to `debate speak`, so that proofs are run and their results signed."
                 .to_owned(),

@@ -14,13 +14,16 @@ use super::tree;
 use crate::config::{Config, project};
 use crate::error::{AtPath, Code, Error, Notice, Notices, Result};
 use crate::protocol::frozen::text::{count, printable};
-use crate::protocol::proof::{ProofResult, Run};
+use crate::protocol::proof::{ProofResult, ProofRun};
 use crate::protocol::source::{self, Base, Revision};
 use crate::protocol::{Format, Header, History, limits, secrets};
 use crate::review::proofs::{self, GivenProof};
 use crate::store::projects;
 use crate::store::repo::cache;
-use crate::system::bubblewrap::{self, Finished, Limit};
+use crate::system::bubblewrap::Finished;
+use crate::system::bubblewrap::limits::{
+    DISK_BYTES, Limit, MEMORY_BYTES, NEW_FILES, OUTPUT_BYTES, PROCESSES,
+};
 use crate::system::files::{self, Access, Lock};
 use crate::system::{self, locked};
 
@@ -40,7 +43,7 @@ pub struct Prover {
 /// What this machine got for a proof that a history holds.
 pub struct LocalRun<'a> {
     pub proof: GivenProof<'a>,
-    pub run: Run,
+    pub run: ProofRun,
 }
 
 impl Prover {
@@ -77,7 +80,7 @@ impl Prover {
     }
 
     /// A run for each script, on the latest revision and its base. If this machine cannot, they are `unrun`, and it says why.
-    pub fn run(&self, history: &History, scripts: &[&str], notices: &Notices) -> Vec<Run> {
+    pub fn run(&self, history: &History, scripts: &[&str], notices: &Notices) -> Vec<ProofRun> {
         self.try_to_run(history, scripts, notices)
             .unwrap_or_else(|error| {
                 let mut told = locked(&self.told);
@@ -85,7 +88,7 @@ impl Prover {
                     notices.tell(Notice::about("no proof was run, since ", &error));
                     told.push(error.message);
                 }
-                vec![Run::default(); scripts.len()]
+                vec![ProofRun::default(); scripts.len()]
             })
     }
 
@@ -94,7 +97,7 @@ impl Prover {
         history: &History,
         scripts: &[&str],
         notices: &Notices,
-    ) -> Result<Vec<Run>> {
+    ) -> Result<Vec<ProofRun>> {
         if scripts.is_empty() {
             return Ok(Vec::new());
         }
@@ -111,7 +114,7 @@ impl Prover {
             .collect();
         let outcomes = self.outcomes(header, &jobs, true, notices)?;
         let machine = self.machine(header)?;
-        let run = |(place, (result, output)): (usize, &Outcome)| Run {
+        let run = |(place, (result, output)): (usize, &Outcome)| ProofRun {
             result: *result,
             before: outcomes
                 .get(scripts.len() + place)
@@ -279,16 +282,12 @@ fn outcome(finished: &Finished, timeout: Duration) -> Outcome {
     (result, text[start..].trim_start_matches('\n').to_owned())
 }
 
-pub fn in_words(limit: Limit, timeout: Duration) -> String {
+fn in_words(limit: Limit, timeout: Duration) -> String {
     match limit {
         Limit::Time => count(timeout.as_secs() as usize, "second"),
-        Limit::Memory => format!("{} GiB of memory", bubblewrap::MEMORY_BYTES >> 30),
-        Limit::Disk => format!(
-            "{} MiB of disk in {} files",
-            bubblewrap::DISK_BYTES >> 20,
-            bubblewrap::NEW_FILES
-        ),
-        Limit::Processes => format!("{} processes and threads", bubblewrap::PROCESSES),
-        Limit::Output => format!("{} MiB of output", bubblewrap::OUTPUT_BYTES >> 20),
+        Limit::Memory => format!("{} GiB of memory", MEMORY_BYTES >> 30),
+        Limit::Disk => format!("{} MiB of disk in {} files", DISK_BYTES >> 20, NEW_FILES),
+        Limit::Processes => format!("{PROCESSES} processes and threads"),
+        Limit::Output => format!("{} MiB of output", OUTPUT_BYTES >> 20),
     }
 }

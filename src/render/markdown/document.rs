@@ -231,7 +231,10 @@ pub fn head(report: &Report) -> Vec<String> {
 }
 
 fn proofs_line(report: &Report) -> Option<String> {
-    let overview = crate::report::evidence::overview(&report.points)?;
+    let standing = report.points.iter().filter(|point| point.stands());
+    let overview = crate::report::evidence::overview(
+        standing.map(|point| (point.point.id, &point.evidence[..])),
+    )?;
     Some(format!("**Proofs:** {overview}."))
 }
 

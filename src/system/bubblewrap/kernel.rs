@@ -25,7 +25,7 @@ mod imp {
         SeccompRule,
     };
 
-    use super::DiskUsage;
+    use crate::system::bubblewrap::kernel::DiskUsage;
 
     const NOBODY: u32 = 65534;
     /// Every system has it, and no folder that a sandbox may read lies in it.
@@ -198,7 +198,9 @@ mod imp {
     use std::path::PathBuf;
     use std::process::Command;
 
-    pub fn disk_usage(_: &File) -> Option<super::DiskUsage> {
+    use crate::system::bubblewrap::kernel::DiskUsage;
+
+    pub fn disk_usage(_: &File) -> Option<DiskUsage> {
         None
     }
 

@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
 
-use super::{Limit, MEMORY_BYTES, PROCESSES, kernel};
+use super::kernel;
+use super::limits::{Limit, MEMORY_BYTES, PROCESSES};
 
 pub struct Meter {
     /// The sandbox's own `/proc`, which lists only its processes.

@@ -5,6 +5,7 @@
 //! measures the sandbox from outside, since no limit that an ordinary user can set covers several processes together.
 
 mod kernel;
+pub mod limits;
 mod meter;
 
 use std::ffi::OsString;
@@ -13,17 +14,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use self::limits::{DISK_BYTES, Limit, MEMORY_BYTES, NEW_FILES, OUTPUT_BYTES, PROCESSES};
 use self::meter::Meter;
 use super::platform;
 use super::process::Child;
-
-pub const MEMORY_BYTES: u64 = 2 << 30;
-/// Beside the files that it is given.
-pub const DISK_BYTES: u64 = 512 << 20;
-pub const NEW_FILES: u64 = 100_000;
-/// Threads count too.
-pub const PROCESSES: u64 = 512;
-pub const OUTPUT_BYTES: usize = 1 << 20;
 
 /// Where the archive's folder `code` is, and the script starts.
 pub const CODE: &str = "/tmp/code";
@@ -64,15 +58,6 @@ pub struct Bubblewrap {
     /// Shown as empty where they lie among the system's folders.
     pub hidden: Vec<PathBuf>,
     pub timeout: Duration,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Limit {
-    Time,
-    Memory,
-    Disk,
-    Processes,
-    Output,
 }
 
 pub struct Finished {
