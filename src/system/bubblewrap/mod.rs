@@ -40,6 +40,8 @@ const NOT_PROGRAMS: [&str; 4] = [
     "/usr/local/etc",
     "/usr/local/var",
 ];
+/// No namespace hides these: the names of the user's keys, and whatever the machine was started with.
+const OF_THE_HOST: [&str; 3] = ["/proc/keys", "/proc/cmdline", "/proc/bootconfig"];
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 /// In the place of the host's, which name its users and its network.
 const ETC: [(&str, &str); 3] = [
@@ -223,6 +225,12 @@ impl Bubblewrap {
             }
         }
         command.args(["--proc", "/proc", "--dev", "/dev"]);
+        for file in OF_THE_HOST
+            .into_iter()
+            .filter(|file| Path::new(file).exists())
+        {
+            command.args(["--ro-bind", "/dev/null", file]);
+        }
         for (folder, bytes) in [
             ("/tmp", code_bytes + DISK_BYTES),
             ("/dev/shm", DISK_BYTES / 8),
