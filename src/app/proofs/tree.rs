@@ -14,6 +14,7 @@ use crate::protocol::rule_error::quoted;
 use crate::protocol::source::{Base, Revision};
 use crate::review::citations::inner_path;
 use crate::review::diff::{self, FileDiff};
+use crate::review::omissions::{self, Omission, Reason};
 use crate::review::{lines, rule_imports};
 use crate::store::repo::git::Git;
 use crate::store::repo::{range, tracked};
@@ -42,8 +43,7 @@ pub fn archive(clones: &[PathBuf], revision: &Revision, paths: &[String]) -> Res
     }
     let mut archive = Archive::default();
     for (path, (mode, content)) in found? {
-        // A script's output is published.
-        if inner_path(&path).is_some() && !rule_imports::is_secret_file(Path::new(&path)) {
+        if is_copied(&path) {
             archive.add(&path, mode, &content).map_err(|error| {
                 Error::refused(
                     Code::Revision,
@@ -55,11 +55,38 @@ pub fn archive(clones: &[PathBuf], revision: &Revision, paths: &[String]) -> Res
     Ok(archive)
 }
 
+/// A script's output is published, so it gets no file that is named like a secret.
+fn is_copied(path: &str) -> bool {
+    inner_path(path).is_some() && !rule_imports::is_secret_file(Path::new(path))
+}
+
+/// A machine with the change's commit has the changes that the diff only names. Without them, this one would run other code.
+fn require_no_hidden_changes(git: &Git, revision: &Revision) -> Result<()> {
+    let omitted = omissions::in_diff(revision.diff.unwrap_or_default());
+    let is_hidden = |one: &&Omission| matches!(one.reason, Reason::Excluded | Reason::OutsidePaths);
+    let head = revision
+        .identity
+        .as_ref()
+        .and_then(|identity| identity.head.as_ref());
+    match (omitted.iter().find(is_hidden), head) {
+        (Some(hidden), Some(head)) if !range::has_commit(git, head) => {
+            let why = format!(
+                "the signed diff leaves out the change to {}, and this clone lacks commit {head}",
+                quoted(&hidden.path)
+            );
+            Err(Error::refused(Code::Revision, why)
+                .hint(format!("fetch it, with `git fetch origin {head}`")))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn files(clone: &Path, revision: &Revision, paths: &[String]) -> Result<Files> {
     let git = Git::perhaps_around(clone);
     if let Some(commit) = commit_with_all_of(&git, revision, paths) {
         return of_commit(&git, commit);
     }
+    require_no_hidden_changes(&git, revision)?;
     let mut files = match &revision.base {
         Base::Commit(commit) => of_commit(&git, commit)?,
         Base::Empty => Files::new(),
@@ -71,7 +98,8 @@ fn files(clone: &Path, revision: &Revision, paths: &[String]) -> Result<Files> {
         .map(|change| files.remove(change.old.as_ref()?))
         .collect();
     for (change, old) in changes.iter().zip(olds) {
-        let Some(path) = change.new.as_ref().filter(|_| !change.is_submodule) else {
+        let is_wanted = |path: &&String| !change.is_submodule && is_copied(path);
+        let Some(path) = change.new.as_ref().filter(is_wanted) else {
             continue;
         };
         let (old_mode, old) = old.unwrap_or((PLAIN_FILE, Vec::new()));
