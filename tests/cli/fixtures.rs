@@ -177,7 +177,7 @@ fn a_store_in_format_3_opens_with_the_same_findings() {
         .tool("tar", &["-xzf", text(&archive), "-C", text(&store)])
         .exits(0);
     here.run(&["verify"]).exits(0).prints("valid");
-    for slug in ["upload", "unfinished"] {
+    for slug in ["upload", "unfinished", "proved"] {
         for (command, ending) in [("show", "json"), ("points", "points.json")] {
             let then: Value =
                 serde_json::from_slice(&fs::read(folder.join(format!("{slug}.{ending}"))).unwrap())
@@ -194,4 +194,19 @@ fn a_store_in_format_3_opens_with_the_same_findings() {
     here.run(&["doc", "upload", "--fail-on=major"])
         .exits(6)
         .says("3.2 (major, agreed), 4.2 (major, disputed)");
+    here.run(&["doc", "proved", "--fail-on=major"])
+        .exits(6)
+        .says("1 finding at major or above: 3.1 (major, disputed)");
+    for view in [
+        "doc",
+        "points",
+        "export --format=html",
+        "export --format=sarif",
+    ] {
+        here.run(&Vec::from_iter(view.split(' ').chain(["proved"])))
+            .exits(0)
+            .prints("Shown on 1 machine.")
+            .prints("The base does not have it.")
+            .prints("Not shown on 1 machine.");
+    }
 }

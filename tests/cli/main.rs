@@ -45,6 +45,7 @@ mod pipeline;
 mod privacy;
 mod prompt_cache;
 mod prompts;
+mod proofs;
 mod propose;
 mod provider_errors;
 mod providers;

@@ -30,6 +30,10 @@ pub fn finding(severity: &str, title: &str) -> Value {
     json!({"severity": severity, "title": title, "why": "It is gone.", "fix": "Keep it.", "cites": [project::cite("app.py", 21, "drop()")]})
 }
 
+pub fn proved(title: &str, script: &str) -> Value {
+    json!({"severity": "major", "title": title, "proof": script})
+}
+
 pub fn raises(points: &[Value]) -> Value {
     json!({"move": "post", "position": "Not yet.", "points": points})
 }
