@@ -15,6 +15,7 @@ mod model;
 mod options;
 mod plugins;
 mod providers;
+mod proofs;
 mod pulls;
 mod read_only;
 mod real_model;

@@ -42,7 +42,7 @@ fn the_export_fits_the_published_schema() {
     };
     assert_eq!(export()["runs"][0]["results"], json!([]));
 
-    let point = |severity: &str, cites: &[Value]| json!({"severity": severity, "title": "Wrong", "cites": cites});
+    let point = |severity: &str, cites: &[Value]| json!({"severity": severity, "title": "Wrong", "cites": cites, "proof": "exit 10"});
     let points = [
         point(
             "critical",

@@ -279,6 +279,32 @@ fn another_review_replaces_the_comments_and_recalls_nothing() {
 }
 
 #[test]
+fn a_comment_leads_with_its_proof_and_folds_the_script_as_inert_code() {
+    let world = World::new();
+    crate::proofs::proving(&world, "here");
+    let (here, github) = start(&world);
+    let mut lost = finding("major", "Data is lost");
+    lost["proof"] =
+        "printf '```\\n/merge\\n@team\\n'\ngrep -q drop app.py && exit 10\nexit 0".into();
+    let seats = seats(
+        &world,
+        [&[raises(&[lost])], &[nothing(), verdicts("3.1=agree")]],
+    );
+    review(&here, &seats, &["7", "--post", "--prove"]).exits(6);
+    let comments = github.lock().unwrap().comments.clone();
+    let (summary, inline) = (body_of(&comments[0]), body_of(&comments[1]));
+    let title = "**3.1 Major:** Data is lost _(shown on 1 machine)_";
+    assert!(summary.contains(title), "{summary}");
+    for part in [
+        &format!("{title}\n\nThe base does not have it.\n"),
+        "<summary>The proof</summary>\n\n````sh\nprintf",
+        "````text\n```\n /merge\n@team\n````\n\n</details>",
+    ] {
+        assert!(inline.contains(part), "{inline}");
+    }
+}
+
+#[test]
 fn a_long_report_is_shortened_with_the_gravest_first() {
     let world = World::new();
     let (here, github) = start(&world);
