@@ -10,11 +10,12 @@ mod measure;
 mod network;
 mod pages;
 mod panels;
+mod proofs;
 mod reviews;
 mod scale;
 mod typed;
 
-const GROUPS: [(&str, fn()); 17] = [
+const GROUPS: [(&str, fn()); 18] = [
     ("local", local::turns),
     ("hcom", local::against_hcom),
     ("agents", local::agents_and_markdown),
@@ -24,6 +25,7 @@ const GROUPS: [(&str, fn()); 17] = [
     ("pages", pages::largest_diff),
     ("listen", panels::idle_listener),
     ("citations", citations::lookups),
+    ("proofs", proofs::sandbox),
     ("long", scale::long_debates),
     ("many", scale::many_debates),
     ("search", scale::inbox_and_search),
