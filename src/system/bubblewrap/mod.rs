@@ -212,8 +212,8 @@ impl Bubblewrap {
         command.args(["--unshare-all", "--unshare-user", "--disable-userns"]);
         command.args(["--uid", "1000", "--gid", "1000", "--hostname", "proof"]);
         command.args(["--die-with-parent", "--new-session", "--as-pid-1"]);
-        for place in SYSTEM {
-            command.args(["--ro-bind-try", place, place]);
+        for place in SYSTEM.map(PathBuf::from).into_iter().chain(java_policies()) {
+            command.arg("--ro-bind-try").args([&place, &place]);
         }
         let mut empty = Vec::new();
         for private in self.private_among_system() {
@@ -268,6 +268,14 @@ impl Bubblewrap {
         ]);
         Ok(command)
     }
+}
+
+/// Debian moves this part of each Java to `/etc`, and Java does not start without it.
+fn java_policies() -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir("/etc").into_iter().flatten().flatten();
+    let javas = entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"java-"));
+    let policies = javas.map(|java| java.path().join("security"));
+    policies.filter(|folder| folder.is_dir())
 }
 
 /// The sandbox's first process. Its limits lie beyond the meter's, and hold while that has yet to look.
