@@ -133,3 +133,19 @@ fn every_object_in_the_schema_is_closed_and_complete() {
         json!(["move", "text"])
     );
 }
+
+#[test]
+fn a_models_schema_has_proofs_only_where_they_would_be_run() {
+    let has_proofs = |schema: &Value| {
+        ["points", "replies"].map(|list| {
+            let required = schema["properties"][list]["items"]["required"].as_array();
+            required.unwrap().contains(&"proof".into())
+        })
+    };
+    let mut schema = schema::for_a_model(Mode::CodeReview);
+    assert_eq!(has_proofs(&schema), [false, false]);
+    schema::allow_proofs(&mut schema);
+    assert_eq!(has_proofs(&schema), [true, true]);
+    let field = &schema["properties"]["points"]["items"]["properties"]["proof"];
+    assert_eq!(field["type"], json!(["string", "null"]));
+}

@@ -1,6 +1,7 @@
 //! Runs scripts on a debate's code, side by side, and each only once.
 
-use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -211,12 +212,11 @@ impl Prover {
         let name = |code: &Revision| (code.n, code.diff.is_some());
         let mut archives = HashMap::new();
         for (code, _) in jobs {
-            if !archives.contains_key(&name(code)) {
-                archives.insert(name(code), tree::archive(&clones, code, &paths)?);
+            if let Entry::Vacant(place) = archives.entry(name(code)) {
+                place.insert(tree::archive(&clones, code, &paths)?);
             }
         }
-        let scripts: std::collections::HashSet<&str> =
-            jobs.iter().map(|(_, script)| *script).collect();
+        let scripts: HashSet<&str> = jobs.iter().map(|(_, script)| *script).collect();
         if !scripts.is_empty() {
             notices.tell(format!("running {}", count(scripts.len(), "proof")));
         }
