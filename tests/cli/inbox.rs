@@ -1,7 +1,9 @@
 //! The inbox lists what its reader can act on, and only that.
 
+use serde_json::json;
+
 use crate::support::scripted::agent;
-use crate::support::{Machine, World, eventually};
+use crate::support::{Machine, World, eventually, project};
 
 fn items(machine: &Machine, options: &[&str]) -> Vec<String> {
     let listed = machine.json(&[&["inbox"], options].concat());
@@ -72,4 +74,43 @@ fn a_conclusion_is_followed_through_its_review_its_reopening_and_an_outage() {
         &agent(&world, "a", &["sleep 600"]),
     ]);
     eventually("the seat was attended", || items(&here, &[]).is_empty());
+}
+
+#[test]
+fn a_finished_code_review_waits_only_for_someone_who_was_asked() {
+    let world = World::new();
+    let here = project::new(&world.machine("here"), &[]);
+    here.ok(&["config", "user", "alice"]);
+    for (content, subject) in [("old\n", "Start"), ("new\n", "Change")] {
+        project::write(&here, "a.rs", content);
+        project::commit(&here, subject);
+    }
+    here.ok(&["init", "t", "a", "b", "--diff=HEAD^!"]);
+    here.speak("a", project::citing(&[project::cite("a.rs", 1, "new")]))
+        .exits(0);
+    here.speak("b", json!({"move": "post", "text": "Fine."}))
+        .exits(0);
+    here.ok(&["show", "t"]);
+    here.speak(
+        "b",
+        json!({"move": "post", "replies": [{"point": "3.1", "verdict": "agree"}]}),
+    )
+    .exits(0);
+    assert_eq!(here.json(&["list"])[0]["status"], "converged");
+    assert!(items(&here, &[]).is_empty());
+    here.ok(&["points", "t"]);
+    here.ok(&[
+        "resolve",
+        "t",
+        "--as",
+        "alice",
+        "--dismiss",
+        "3.1",
+        "-m",
+        "Intended.",
+    ]);
+    assert!(items(&here, &[]).is_empty());
+    here.ok(&["review", "t", "--request", "bob"]);
+    assert!(items(&here, &[]).is_empty());
+    assert_eq!(items(&here, &["--as", "bob"]), ["review t"]);
 }

@@ -155,17 +155,29 @@ impl Reader<'_> {
     }
 
     fn review(&self, row: &Row) -> Option<Item> {
+        let mut awaited = row.reviewers.clone();
+        // A finished code review waits only for those who were asked, and not for its user or whoever dismissed a finding.
+        if row.is_review && !awaited.is_empty() {
+            let debate = self.app.local(&row.slug).ok()?;
+            let has_signed = |guest: &str| {
+                debate
+                    .state()
+                    .binding(guest)
+                    .is_some_and(|own| own.has_signed)
+            };
+            awaited.retain(|guest| !has_signed(guest) && row.user.as_ref() != Some(guest));
+        }
         let is_due = match &self.name {
-            Some(name) => row.reviewers.contains(name) && self.open_to(row, Kind::Review).is_some(),
-            None => !row.reviewers.is_empty(),
+            Some(name) => awaited.contains(name) && self.open_to(row, Kind::Review).is_some(),
+            None => !awaited.is_empty(),
         };
-        let text = format!("The conclusion waits for {}.", row.reviewers.join(", "));
+        let text = format!("The conclusion waits for {}.", awaited.join(", "));
         is_due.then(|| Item::of(row, "review", text, format!("debate review {}", row.slug)))
     }
 
-    /// A debate is theirs if it was started on their machine.
+    /// A debate is theirs if it was started on their machine. A code review has told its verdict to whoever ran it.
     fn conclusion(&mut self, row: &Row) -> Option<Item> {
-        let name = self.name.as_ref()?;
+        let name = self.name.as_ref().filter(|_| !row.is_review)?;
         let is_their_machine = match &self.owner {
             Some(owner) => owner == name,
             // Whoever was asked to review is likelier to own it than a name that is only typed.
