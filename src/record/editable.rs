@@ -96,7 +96,7 @@ pub fn with_status(text: &str, status: &str) -> String {
     };
     let (mut at, mut length) = (start, 0);
     for field in fields(text) {
-        if name_of(field) == "status" {
+        if name_of(field).eq_ignore_ascii_case("status") {
             length = field.len();
             break;
         }
