@@ -27,6 +27,8 @@ pub struct History {
     pub tip: Option<CommitId>,
     /// Format 2 only.
     pub round_ends: Vec<RoundEnd>,
+    /// Each conclusion that no longer stands, with the block that reopened or closed the debate. An imported one is not among them.
+    pub lapsed: Vec<(Conclusion, u32)>,
     /// How many of its last commits the remote has not accepted, as far as the reader knows.
     pub undelivered: u32,
     /// How the code here differs from what was reviewed, as a clause in Markdown, if the reader can tell that it does.
@@ -86,7 +88,11 @@ impl History {
         let mut history = Self::founded(header, blocks, transcript, Some(first));
         for (block, signed) in appended.into_iter().zip(later) {
             let role = state.role_of(&history.header, &block);
+            let stood = state.standing_conclusion().cloned();
             state = rules::advance(&history.header, state, &block, &signed.key)?;
+            if state.standing_conclusion().is_none() {
+                history.lapsed.extend(stood.map(|old| (old, state.blocks)));
+            }
             history
                 .round_ends
                 .extend(state.round_just_ended(&block).cloned());
@@ -125,6 +131,7 @@ impl History {
             first: signed.cloned(),
             tip,
             round_ends,
+            lapsed: Vec::new(),
             undelivered: 0,
             drift: None,
             base_changes: HashMap::new(),

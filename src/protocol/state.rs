@@ -20,6 +20,8 @@ pub struct State {
     pub question: Option<Question>,
     /// The latest conclusion. It stands only while the phase is `Converged`.
     pub conclusion: Option<Conclusion>,
+    /// At any time, so there may have been other conclusions. No rule reads it.
+    pub was_reopened: bool,
     pub blocks: u32,
     pub bytes: usize,
     /// How many blocks were not asides, a late brief included.
@@ -224,6 +226,7 @@ impl State {
             phase: Phase::Turn(header.seat(&header.initiator).unwrap_or(0)),
             question: None,
             conclusion: None,
+            was_reopened: false,
             blocks: 0,
             bytes: 0,
             moves: 0,
@@ -489,7 +492,7 @@ impl State {
             (seat.dropped, seat.heard, seat.posts, seat.seal) = (false, false, 0, Seal::Over);
         }
         (self.cap, self.objections, self.reviser) = (header.rounds, 0, None);
-        self.is_answer_spent = true;
+        (self.is_answer_spent, self.was_reopened) = (true, true);
         if header.format != Format::V1 {
             (self.fresh_answer, self.ruling, self.answered_since_summary) = (None, None, false);
         }

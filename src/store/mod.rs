@@ -4,6 +4,7 @@
 //! appends signed commits. `repo/` reads and verifies git objects, `sync/` talks to the remote, and `repair/` mends
 //! damage. Each other file owns one kind of file in the store's folder.
 
+pub mod conclusions;
 pub mod derived;
 pub mod drafts;
 pub mod erase;
