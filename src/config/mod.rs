@@ -6,6 +6,7 @@
 pub mod file;
 pub mod panels;
 pub mod project;
+pub mod records;
 mod surroundings;
 pub mod user;
 

@@ -45,12 +45,6 @@ impl Config {
         self.project_dir.as_ref().map(read).transpose()
     }
 
-    /// The folder of the project's decision records.
-    pub fn records_folder(&self) -> Result<String> {
-        let settings = self.project_file()?.map(|file| ProjectSettings::of(&file));
-        Ok(settings.transpose()?.unwrap_or_default().records())
-    }
-
     /// The person on this machine, if they have said who they are.
     pub fn user(&self) -> Result<Option<String>> {
         let settings = UserSettings::of(&self.user_file()?)?;

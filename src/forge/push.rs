@@ -11,24 +11,29 @@ use crate::store::sync::git_errors;
 use crate::system::process::{Child, Output};
 use std::time::Duration;
 
-/// Brings `origin/BRANCH` up to date, so that a new commit builds on what a reviewer pushed there.
+/// Brings `origin/BASE` and the decisions' branches up to date, so that a new commit builds on what a reviewer pushed,
+/// and a new record takes no number that a teammate's has.
 ///
-/// A failure is passed over: the branch may not exist yet, and any other cause stops the push too.
-pub fn fetch(config: &Config, directory: &Path, branch: &str) -> Result<()> {
+/// A failure is passed over: the base may not be there yet, and any other cause stops the push too.
+pub fn fetch(config: &Config, directory: &Path, base: &str) -> Result<()> {
     let repo = Git::open(directory)?;
-    if let Ok(url) = repo.text(&["remote", "get-url", "--push", "origin"]) {
-        let refspec = format!("+refs/heads/{branch}:refs/remotes/origin/{branch}");
-        let quietly = [
+    let Ok(pushed_to) = repo.text(&["remote", "get-url", "--push", "origin"]) else {
+        return Ok(());
+    };
+    for (source, branches) in [(pushed_to.as_str(), "decision/*"), ("origin", base)] {
+        let refspec = format!("+refs/heads/{branches}:refs/remotes/origin/{branches}");
+        let args = [
+            "fetch",
             "--no-tags",
+            "--no-prune",
             "--no-write-fetch-head",
             "--no-recurse-submodules",
             "--no-auto-gc",
+            "--",
+            source,
+            &refspec,
         ];
-        run(
-            config,
-            &repo,
-            &[&["fetch"], &quietly[..], &["--", &url, &refspec]].concat(),
-        )?;
+        run(config, &repo, &args)?;
     }
     Ok(())
 }

@@ -61,7 +61,7 @@ pub struct Arguments {
     pub view: Option<DebateView>,
     /// Only decisions on this file or folder
     pub path: Option<String>,
-    /// The topic whose decision this replaces
+    /// The topic or record path that this replaces
     pub supersedes: Option<String>,
     /// The fields of a typed move, besides `move` and `text`.
     #[serde(skip)]

@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::conclusions::{self, Reached};
 use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
@@ -17,6 +18,7 @@ use crate::protocol::transcript;
 use crate::protocol::{
     Attr, CommitId, Entry, Header, History, Mode, Outcome, PublicKey, Slug, State, Status, names,
 };
+use crate::record::links;
 use crate::system::files;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,18 +71,52 @@ pub struct Row {
     pub id: String,
     /// What it replaces once it concludes.
     pub supersedes: Vec<Earlier>,
+    /// The same, of records that it names by their paths in the project.
+    pub supersedes_files: Vec<String>,
+    pub conclusions: Vec<Reached>,
     /// It depends on other debates, so it is not cached, and is empty until rows are linked.
     #[serde(skip)]
     pub superseded_by: Vec<Successor>,
+    /// Likewise, the successors that have not reached its standing.
+    #[serde(skip)]
+    pub challenged_by: Vec<Successor>,
 }
 
-/// A concluded debate that replaces an earlier one.
+/// A concluded debate that replaces an earlier decision, or is meant to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Successor {
     pub slug: Slug,
     pub title: String,
     /// Who started it, and so signed for what it replaces.
     pub by: String,
+    /// It has not reached the standing of the earlier decision, which therefore still stands.
+    #[serde(skip)]
+    pub is_challenger: bool,
+    /// It is the same debate, which was reopened and has concluded anew.
+    #[serde(skip)]
+    pub is_own: bool,
+}
+
+impl Successor {
+    /// What a reader of the later conclusion is told, where [`Self::is_own`].
+    pub const OUTRANKED: &str = "This conclusion does not count yet. An earlier one of the same debate was approved or merged, \
+        and stands until this one is too.";
+
+    /// As in `superseded by NEW (claude)`.
+    pub fn name(&self) -> String {
+        match self.is_own {
+            true => "its own later conclusion".to_owned(),
+            false => format!("{} ({})", self.slug, self.by),
+        }
+    }
+
+    /// What it has done to the earlier decision.
+    pub fn verb(&self) -> &'static str {
+        match self.is_challenger {
+            true => "challenged",
+            false => "superseded",
+        }
+    }
 }
 
 impl Row {
@@ -136,7 +172,10 @@ impl Row {
             view: None,
             id: header.id.clone(),
             supersedes: lineage::superseded(header),
+            supersedes_files: links::superseded_files(header),
+            conclusions: conclusions::of_head(state, commit),
             superseded_by: Vec::new(),
+            challenged_by: Vec::new(),
         }
     }
 
@@ -160,6 +199,7 @@ impl Row {
 
     /// Adds what only the blocks themselves tell.
     pub fn with_details_of(mut self, history: &History) -> Self {
+        self.conclusions = conclusions::of(history);
         let stood_in: HashSet<&str> = history
             .entries
             .iter()
@@ -302,6 +342,7 @@ fn fresh_row(store: &Store, slug: &Slug, rows: &mut Vec<Row>, problems: &mut Vec
             };
             // The pages are one read, and the history is one for each commit.
             let has_details = head.state.question.is_some()
+                || conclusions::need_history(&head.state)
                 || head
                     .state
                     .typed

@@ -10,12 +10,16 @@ use super::typing::Fields;
 use crate::app::App;
 use crate::app::debate::list::List;
 use crate::app::debate::search::{self, Hit, Search};
+use crate::app::decisions::folder::{Record, RecordFolder};
 use crate::app::decisions::list::ListDecisions;
+use crate::app::decisions::standing::Position;
+use crate::app::decisions::supersession::Catalog;
 use crate::app::people::inbox::{Item, ReadInbox};
 use crate::error::{Error, Notice, Result};
 use crate::protocol::Slug;
 use crate::protocol::frozen::text::printable;
-use crate::render::html::to_text;
+use crate::record::adr;
+use crate::render::html::{self, to_text};
 use crate::render::terminal::decisions::ListedDecision;
 use crate::render::terminal::listing;
 use crate::report::words;
@@ -34,10 +38,7 @@ struct Home<'a> {
 }
 
 pub fn home(app: &App, site: &Site, query: &Fields) -> Result<String> {
-    let mut rows = List::default().run(app)?;
-    for row in &mut rows {
-        row.title = printable(&row.title).into_owned();
-    }
+    let rows = List::default().run(app)?;
     let now = chrono::Utc::now().timestamp_micros();
     let described = |row: Row| {
         let state = listing::state_of(&row);
@@ -48,7 +49,7 @@ pub fn home(app: &App, site: &Site, query: &Fields) -> Result<String> {
     let lost_in = name.map(|name| overtaken::debates(app, name)).transpose()?;
     let lost_in = lost_in.unwrap_or_default();
     let mut paging = Paging::of(query);
-    Ok(to_text(&Home {
+    let page = to_text(&Home {
         site,
         inbox: ReadInbox { name }.run_quietly(app)?,
         overtaken: (rows.iter().filter(|row| lost_in.contains(&row.slug)))
@@ -56,7 +57,8 @@ pub fn home(app: &App, site: &Site, query: &Fields) -> Result<String> {
             .collect(),
         debates: paging.cut(rows).map(described).collect(),
         paging,
-    }))
+    });
+    Ok(printable(&page).into_owned())
 }
 
 #[derive(Template)]
@@ -70,20 +72,49 @@ struct DecisionsPage<'a> {
 }
 
 pub fn decisions(app: &App, site: &Site, list: ListDecisions, query: &Fields) -> Result<String> {
+    if let Some(path) = query.get("record") {
+        return record(app, site, path);
+    }
     let all = list.all;
     let found = list.run(app)?;
-    let shown = |listed: ListedDecision| {
-        let decision = printable(&listed.decision).into_owned();
-        ListedDecision { decision, ..listed }
-    };
     let mut paging = Paging::of(query);
-    Ok(to_text(&DecisionsPage {
+    let page = to_text(&DecisionsPage {
         site,
         all,
-        decisions: paging.cut(found.listed).map(shown).collect(),
+        decisions: paging.cut(found.listed).collect(),
         paging,
         code_reviews: found.code_reviews,
-    }))
+    });
+    Ok(printable(&page).into_owned())
+}
+
+#[derive(Template)]
+#[template(path = "record.html")]
+struct RecordPage<'a> {
+    site: &'a Site,
+    record: &'a Record,
+    position: &'a Position,
+    html: String,
+}
+
+/// Only a record of the folder is shown, whatever the path says.
+fn record(app: &App, site: &Site, path: &str) -> Result<String> {
+    let catalog = Catalog::of(&app.store, RecordFolder::here(&app.store))?;
+    let folder = &catalog.folder;
+    let record = folder
+        .records
+        .iter()
+        .find(|record| record.file.path == path);
+    let found =
+        record.and_then(|record| Some((record, catalog.position_of(path)?, folder.text(record)?)));
+    let (record, position, text) = found.ok_or_else(|| folder.no_such_record(path))?;
+    let page = to_text(&RecordPage {
+        site,
+        record,
+        position,
+        html: html::markdown(adr::body(&text)),
+    });
+    Ok(printable(&page).into_owned())
 }
 
 struct Found {
@@ -119,17 +150,17 @@ pub fn search(app: &App, site: &Site, fields: &Fields) -> Result<String> {
         }
         .run(app)?;
         let shown = |hit: Hit| Found {
-            date: words::time(&hit.ts)
-                .map_or_else(String::new, |time| time.format("%Y-%m-%d").to_string()),
-            pieces: search::marked(&printable(&hit.excerpt), &terms),
-            hit: Hit {
-                title: printable(&hit.title).into_owned(),
-                ..hit
+            date: match words::time(&hit.ts) {
+                Some(time) => time.format("%Y-%m-%d").to_string(),
+                None if hit.caveat.is_some() => hit.ts.clone(),
+                None => String::new(),
             },
+            pieces: search::marked(&hit.excerpt, &terms),
+            hit,
         };
         page.hits = Some(page.paging.cut(found.hits).map(shown).collect());
     }
-    Ok(to_text(&page))
+    Ok(printable(&to_text(&page)).into_owned())
 }
 
 #[derive(Template)]

@@ -165,7 +165,8 @@ fn proposing_a_successor_marks_the_old_record_in_the_same_commit() {
         here.git(&["diff", "--name-only", "HEAD~"]).lines().count(),
         2
     );
-    let marked = edited.replace("status: accepted", "status: superseded by new");
+    let marked = edited.replace("status: accepted", "status: superseded by new")
+        + "\r\nSuperseded by [0002-new](0002-new.md).\r\n";
     assert_eq!(fs::read_to_string(&old).unwrap(), marked);
     assert!(
         fs::read_to_string(&new)

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::deciding::decide;
 use crate::support::scripted::agent;
 use crate::support::{Machine, World, eventually, project};
 
@@ -113,4 +114,14 @@ fn a_finished_code_review_waits_only_for_someone_who_was_asked() {
     here.ok(&["review", "t", "--request", "bob"]);
     assert!(items(&here, &[]).is_empty());
     assert_eq!(items(&here, &["--as", "bob"]), ["review t"]);
+}
+
+#[test]
+fn a_decision_that_was_displaced_is_no_item() {
+    let world = World::new();
+    let here = world.machine("here");
+    here.ok(&["config", "user", "alice"]);
+    decide(&here, "old", "Cron.", &[]);
+    decide(&here, "new", "A queue.", &["--supersedes", "old"]);
+    assert_eq!(items(&here, &[]), ["conclusion new"]);
 }

@@ -68,6 +68,7 @@ mod settings;
 mod sharing;
 mod sign_offs;
 mod steering;
+mod team_records;
 mod team_trust;
 mod triage;
 mod turns;

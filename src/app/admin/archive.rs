@@ -2,8 +2,12 @@
 
 use super::sync::Batch;
 use crate::app::debate::list::List;
+use crate::app::decisions::folder::RecordFolder;
+use crate::app::decisions::standing::Position;
+use crate::app::decisions::supersession::Catalog;
 use crate::app::{App, Freshness, Snapshot};
 use crate::error::{Code, Error, Result};
+use crate::store::index::Row;
 use crate::store::repo::objects::Objects;
 use crate::store::repo::verify::unreadable;
 use crate::store::sync::archive;
@@ -15,9 +19,15 @@ pub fn archive(app: &App, topics: &[String], idle_days: u32, dry_run: bool) -> R
     let debates: Vec<Result<Snapshot>> = if topics.is_empty() {
         let cutoff = chrono::Utc::now().timestamp_micros() - i64::from(idle_days) * 86_400_000_000;
         let mut rows = List::default().run(app)?;
+        let catalog = Catalog::of(&app.store, RecordFolder::here(&app.store))?;
+        let is_merged = |row: &Row| {
+            catalog
+                .position_of(&row.slug)
+                .is_some_and(Position::is_merged)
+        };
         rows.retain(|row| {
             row.turn.is_none()
-                && row.reviewers.is_empty()
+                && (row.reviewers.is_empty() || is_merged(row))
                 && row.commit.is_some()
                 && row.active_us <= cutoff
         });

@@ -2,7 +2,8 @@
 
 use super::folding::fold;
 use super::search::{
-    Hit, Hits, Search, hit_of, names_of, searched_rows, terms, texts_of, untouched_view,
+    Hit, Hits, Search, hit_of, names_of, record_hit, record_names, records_of, searched, terms,
+    texts_of, untouched_view,
 };
 use crate::app::App;
 use crate::app::decisions::ranking::{self, Stemmer};
@@ -22,9 +23,17 @@ impl Search<'_> {
         let phrases: Vec<&String> = terms.iter().filter(|term| term.contains(' ')).collect();
         let roots = roots(query, &stemmer);
         let mut found: Vec<(Hit, String)> = Vec::new();
-        for row in searched_rows(app)? {
+        let root_in = |plain: &str| {
+            let folded = fold(plain);
+            let has_phrases = phrases.iter().all(|phrase| folded.contains(*phrase));
+            roots
+                .iter()
+                .find(|root| has_phrases && folded.contains(*root))
+        };
+        let catalog = searched(app)?;
+        for (row, position) in &catalog.debates {
             let lacks_all = |text: String| roots.iter().all(|root| !text.contains(root));
-            if lacks_all(names_of(&row)) && untouched_view(app, &row).is_some_and(lacks_all) {
+            if lacks_all(names_of(row)) && untouched_view(app, row).is_some_and(lacks_all) {
                 continue;
             }
             let Some(history) = app.history_unless_damaged(&row.slug)? else {
@@ -35,16 +44,19 @@ impl Search<'_> {
             for (entry, text) in blocks.chain([title]) {
                 let plain = match entry {
                     Some(_) => markdown::plain(&text),
-                    None => names_of(&row),
+                    None => names_of(row),
                 };
-                let folded = fold(&plain);
-                let Some(root) = roots.iter().find(|root| folded.contains(*root)) else {
-                    continue;
-                };
-                if phrases.iter().all(|phrase| folded.contains(*phrase)) {
-                    let hit = hit_of(&row, &history, entry, &text, root);
+                if let Some(root) = root_in(&plain) {
+                    let hit = hit_of(position, &history, entry, &text, root);
                     found.push((hit, stemmer.stems(&plain).join(" ")));
                 }
+            }
+        }
+        for (record, position, text) in records_of(&catalog) {
+            let plain = format!("{} {}", record_names(record), markdown::plain(&text));
+            if let Some(root) = root_in(&plain) {
+                let hit = record_hit(record, position, &text, root);
+                found.push((hit, stemmer.stems(&plain).join(" ")));
             }
         }
         let documents: Vec<&str> = found.iter().map(|(_, stems)| stems.as_str()).collect();

@@ -6,39 +6,73 @@ use serde::Serialize;
 
 use super::excerpt;
 use super::folding::{fold, with_plain_signs};
-use crate::app::decisions::supersession;
+use crate::app::decisions::folder::{Record, RecordFolder};
+use crate::app::decisions::standing::Position;
+use crate::app::decisions::supersession::Catalog;
 use crate::app::{App, rows};
 use crate::error::{Error, Result};
 use crate::protocol::frozen::markdown;
 use crate::protocol::{Attr, Entry, History, Kind, Slug};
+use crate::record::{adr, naming};
 use crate::render::markdown::block;
 use crate::render::terminal::decisions;
 use crate::store::index::{Row, Successor};
 use crate::store::views::Stamp;
 
-#[derive(Debug, Serialize, schemars::JsonSchema, Clone)]
+#[derive(Debug, Serialize, schemars::JsonSchema, Clone, Default)]
 pub struct Hit {
-    pub slug: Slug,
+    /// The debate's slug or, where `kind` is `record`, the record's path from the project's root.
+    pub slug: String,
     pub title: String,
-    /// 0 for the title and the brief.
+    /// 0 for the title, the brief and a record.
     pub n: u32,
     pub kind: &'static str,
+    /// Empty for a record.
     pub from: String,
+    /// False for a record's file, and for a transcript of the shell tool.
+    pub signed: bool,
     /// The block is the debate's standing conclusion.
     pub conclusion: bool,
     pub imported: bool,
     pub stand_in: bool,
     /// Plain text, with no Markdown.
     pub excerpt: String,
-    /// When it was written, as its author claims.
+    /// When it was written, as its author claims. A record has only its day, or nothing.
     pub ts: String,
     /// The slugs of the debates that replaced its decision.
     pub superseded_by: Vec<Slug>,
-    /// The same in words, with who did it.
-    #[serde(skip)]
-    pub superseded: Option<String>,
+    /// Those that will once they have reached its standing.
+    pub challenged_by: Vec<Slug>,
+    /// The status of its merged or hand-written record, unless that only says that it is in force.
+    pub status: Option<String>,
+    /// Both kinds.
     #[serde(skip)]
     pub successors: Vec<Successor>,
+    /// For a record: that it is not signed.
+    #[serde(skip)]
+    pub caveat: Option<&'static str>,
+}
+
+impl Hit {
+    fn at(position: &Position) -> Self {
+        let successors = position.successors.clone();
+        Self {
+            superseded_by: decisions::successor_slugs(&successors, false),
+            challenged_by: decisions::successor_slugs(&successors, true),
+            status: position.notable_status().map(str::to_owned),
+            successors,
+            ..Self::default()
+        }
+    }
+
+    /// The status, where no successor says it already.
+    pub fn remark(&self) -> Option<String> {
+        let status = self
+            .status
+            .as_ref()
+            .filter(|_| self.superseded_by.is_empty());
+        status.map(|status| format!("status: {status}"))
+    }
 }
 
 pub struct Hits {
@@ -49,7 +83,7 @@ pub struct Hits {
 
 /// Blocks that hold every word and every quoted phrase of `query`, or leave some to their debate's title and slug.
 ///
-/// Conclusions come first, so that no amount of later talk buries a decision. Then the newest debate does.
+/// Conclusions and records come first, so that no amount of later talk buries a decision. Then the newest debate does.
 pub struct Search<'a> {
     pub query: &'a str,
     pub limit: usize,
@@ -65,12 +99,13 @@ impl Search<'_> {
             );
         }
 
-        let mut rows = searched_rows(app)?;
+        let mut catalog = searched(app)?;
         // Whoever gives a debate's slug or title is looking for that debate.
         let is_named = |row: &Row| holds_all(&names_of(row), &words);
-        rows.sort_by_cached_key(|row| (words != [fold(&row.slug)], !is_named(row)));
-        let (mut hits, mut others) = (Vec::new(), Vec::new());
-        for row in &rows {
+        (catalog.debates)
+            .sort_by_cached_key(|(row, _)| (words != [fold(&row.slug)], !is_named(row)));
+        let (mut named, mut hits, mut others) = (0, Vec::new(), Vec::new());
+        for (row, position) in &catalog.debates {
             if hits.len() > limit {
                 break;
             }
@@ -81,9 +116,27 @@ impl Search<'_> {
             let Some(history) = app.history_unless_damaged(&row.slug)? else {
                 continue;
             };
-            let mut found = hits_in(row, &history, &words).into_iter().peekable();
+            let mut found = hits_in(row, position, &history, &words)
+                .into_iter()
+                .peekable();
             hits.extend(found.next_if(|first| first.conclusion || is_named(row)));
             others.extend(found);
+            if is_named(row) {
+                named = hits.len();
+            }
+        }
+        for (record, position, text) in records_of(&catalog) {
+            let names = record_names(record);
+            if !holds_all(&format!("{names}\n{}", folded_with_plain(&text)), &words) {
+                continue;
+            }
+            let hit = record_hit(record, position, &text, &words[0]);
+            if holds_all(&names, &words) {
+                hits.insert(named, hit);
+                named += 1;
+            } else {
+                hits.push(hit);
+            }
         }
         hits.append(&mut others);
         let more = hits.len() > limit;
@@ -138,10 +191,56 @@ pub fn marked(excerpt: &str, terms: &[String]) -> Vec<(bool, String)> {
     excerpt.split(' ').map(piece).collect()
 }
 
-/// Every debate after a fetch, the archived last.
-pub fn searched_rows(app: &App) -> Result<Vec<Row>> {
+/// Every debate after a fetch, the archived last, and the project's records.
+pub fn searched(app: &App) -> Result<Catalog> {
     app.fetch_all(true);
-    Ok(supersession::linked_rows(&app.store)?.0)
+    let folder = RecordFolder::here(&app.store);
+    folder.report_problems(&app.store);
+    Catalog::of(&app.store, folder)
+}
+
+/// The records that are not found through their debates, the last name first, each with its text.
+pub fn records_of(catalog: &Catalog) -> impl Iterator<Item = (&Record, &Position, String)> {
+    catalog
+        .records
+        .iter()
+        .rev()
+        .filter_map(|(place, position)| {
+            let record = &catalog.folder.records[*place];
+            let text = catalog.folder.text(record)?;
+            Some((record, position, adr::body(&text).to_owned()))
+        })
+}
+
+/// A record's title and file name, folded.
+pub fn record_names(record: &Record) -> String {
+    fold(&format!(
+        "{}\n{}",
+        record.title(),
+        naming::stem(&record.file.path)
+    ))
+}
+
+pub fn record_hit(record: &Record, position: &Position, text: &str, term: &str) -> Hit {
+    // Of all the passages that hold the term, the decision tells most.
+    let excerpt = match fold(record.statement()).contains(term) || !fold(text).contains(term) {
+        true => excerpt::around(term, None, &markdown::literal(record.statement())),
+        false => excerpt::around(term, None, text),
+    };
+    Hit {
+        slug: record.file.path.clone(),
+        title: record.title().to_owned(),
+        kind: "record",
+        caveat: Some(record.caveat()),
+        excerpt,
+        ts: record.date().unwrap_or_default(),
+        ..Hit::at(position)
+    }
+}
+
+/// A link's address is only in the source, and a phrase may run across markup.
+fn folded_with_plain(text: &str) -> String {
+    fold(&format!("{text}\n{}", markdown::plain(text)))
 }
 
 /// Folded. It only rules a debate out: what is shown comes from the verified history.
@@ -153,14 +252,18 @@ pub fn untouched_view(app: &App, row: &Row) -> Option<String> {
     fs::read_to_string(path).ok().map(|view| fold(&view))
 }
 
-pub fn hit_of(row: &Row, history: &History, entry: Option<&Entry>, text: &str, term: &str) -> Hit {
+pub fn hit_of(
+    position: &Position,
+    history: &History,
+    entry: Option<&Entry>,
+    text: &str,
+    term: &str,
+) -> Hit {
     let header = &history.header;
     let conclusion = history.state.standing_conclusion();
     Hit {
-        superseded_by: Vec::from_iter(row.superseded_by.iter().map(|new| new.slug.clone())),
-        superseded: decisions::superseded(&row.superseded_by),
-        successors: row.superseded_by.clone(),
-        slug: header.slug.clone(),
+        slug: header.slug.to_string(),
+        signed: history.tip.is_some(),
         title: header.title.clone(),
         n: entry.map_or(0, |entry| entry.n),
         kind: entry.map_or("title", |entry| entry.kind().noun()),
@@ -172,6 +275,7 @@ pub fn hit_of(row: &Row, history: &History, entry: Option<&Entry>, text: &str, t
         stand_in: entry.is_some_and(|entry| entry.block.attr(Attr::StandIn).is_some()),
         excerpt: excerpt::around(term, entry, text),
         ts: entry.map_or(header.created.as_str(), Entry::ts).to_owned(),
+        ..Hit::at(position)
     }
 }
 
@@ -184,24 +288,29 @@ pub fn texts_of(history: &History) -> impl Iterator<Item = (&Entry, String)> {
 }
 
 /// The conclusion comes first.
-fn hits_in(row: &Row, history: &History, words: &[String]) -> Vec<Hit> {
+fn hits_in(row: &Row, position: &Position, history: &History, words: &[String]) -> Vec<Hit> {
     let names = names_of(row);
     let conclusion = history.state.standing_conclusion().map(|done| done.n);
     let mut hits = Vec::new();
     for (entry, text) in texts_of(history) {
-        // A link's address is only in the source, and a phrase may run across markup.
-        let folded = fold(&format!("{text}\n{}", markdown::plain(&text)));
+        let folded = folded_with_plain(&text);
         let (held, lacking): (Vec<&String>, Vec<&String>) =
             words.iter().partition(|word| folded.contains(*word));
         // Of the blocks that hold no word themselves, only the conclusion stands for the debate.
         let counts = !held.is_empty() || conclusion == Some(entry.n);
         if counts && lacking.iter().all(|word| names.contains(*word)) {
             let term = held.first().map_or("", |word| word.as_str());
-            hits.push(hit_of(row, history, Some(entry), &text, term));
+            hits.push(hit_of(position, history, Some(entry), &text, term));
         }
     }
     if hits.is_empty() && holds_all(&names, words) {
-        hits.push(hit_of(row, history, None, &history.header.title, &words[0]));
+        hits.push(hit_of(
+            position,
+            history,
+            None,
+            &history.header.title,
+            &words[0],
+        ));
     }
     hits.sort_by_key(|hit| !hit.conclusion);
     hits

@@ -66,9 +66,16 @@ pub fn find_parent(
     Ok(unmerged.unwrap_or(base).to_owned())
 }
 
-/// The tree of `branch` with `base` merged in, if the base has gained or changed a record of these debates since
-/// they parted, as it has after a squash merge. `None` also where only git or a person can merge them.
-pub fn caught_up(branch: &RecordFiles, base: &str, debates: &[Earlier]) -> Result<Option<String>> {
+/// The tree of `branch` with `base` merged in, if the base has gained or changed a record of these debates, or
+/// one at these paths, since they parted, as it has after a squash merge.
+///
+/// `None` also where only git or a person can merge them.
+pub fn caught_up(
+    branch: &RecordFiles,
+    base: &str,
+    debates: &[Earlier],
+    paths: &[String],
+) -> Result<Option<String>> {
     let repo = branch.repo;
     let Ok(fork) = repo.text(&["merge-base", branch.commit, base]) else {
         return Ok(None);
@@ -81,7 +88,9 @@ pub fn caught_up(branch: &RecordFiles, base: &str, debates: &[Earlier]) -> Resul
         });
         then != now
     };
-    if !debates.iter().any(has_changed) {
+    let differs =
+        |path: &String| then.at(path).map(|file| file.bytes) != now.at(path).map(|file| file.bytes);
+    if !debates.iter().any(has_changed) && !paths.iter().any(differs) {
         return Ok(None);
     }
     let changed = repo.text(&["diff-tree", "-r", "-z", "--name-only", &fork, branch.commit])?;

@@ -6,18 +6,22 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::base::{caught_up, find_base, find_parent};
+use super::merged::remember_folder;
+use super::project_files::Project;
 use super::record_edits::{EditChoice, RecordEdit};
-use super::record_files::{RecordFile, RecordFiles};
+use super::record_files::RecordFiles;
+use super::record_links::{self, superseded_status};
+use super::record_name::Placing;
 use super::supersession;
 use crate::app::people::review::Review;
 use crate::app::{App, Freshness, Snapshot};
-use crate::config::project::USUAL_RECORDS;
+use crate::config::project::{self, USUAL_RECORDS};
 use crate::error::{Code, Error, Remedy, Result};
+use crate::protocol::Slug;
 use crate::protocol::action::Judgement;
 use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::frozen::text::printable;
-use crate::protocol::{Header, History, Slug};
-use crate::record::{editable, v1, v2};
+use crate::record::{editable, links, v2};
 use crate::render::markdown::pull_request;
 use crate::store::repo::git::{self, Git};
 use crate::store::repo::refs::DEFAULT_PREFIX;
@@ -93,7 +97,7 @@ pub fn write(
 
     let repo = Git::open(directory)
         .map_err(|error| error.hint("run `debate propose` inside the project"))?;
-    let (base, base_commit) = find_base(&repo, base)?;
+    let (base, mut base_commit) = find_base(&repo, base)?;
     let branch = format!("decision/{slug}");
     let reference = format!("refs/heads/{branch}");
     if repo
@@ -108,34 +112,54 @@ pub fn write(
         .hint("switch to another branch there, then propose again"));
     }
     if is_pushed {
-        crate::forge::fetch(&app.store.config, directory, &branch)?;
+        crate::forge::fetch(&app.store.config, directory, &base)?;
+        base_commit = find_base(&repo, Some(&base))?.1;
     }
     let local = repo.reference(&reference);
     let parent = find_parent(&repo, &branch, local.as_deref(), &base_commit, is_pushed)?;
-    let folder = app.store.config.records_folder()?;
+    let root = project::root_of(directory).unwrap_or(directory);
+    let project = Project::at(root, repo.clone(), Some(base_commit.clone()));
+    let folder = project.records_folder(directory)?;
+    let merged_folder = project.merged_folder(directory);
+    let mut folders = vec![folder.as_str(), USUAL_RECORDS];
+    folders.extend(merged_folder.as_deref());
     let on_branch = RecordFiles {
         repo: &repo,
         commit: &parent,
-        folders: &[&folder, USUAL_RECORDS],
+        folders: &folders,
     };
     let mut debates = lineage::superseded(&history.header);
     debates.push(Earlier::of(&history.header));
-    let merged = caught_up(&on_branch, &base_commit, &debates)?;
+    let old_files = record_links::old_files(app, &folders, &history.header);
+    let merged = caught_up(&on_branch, &base_commit, &debates, &old_files)?;
     let records = RecordFiles {
         commit: merged.as_deref().unwrap_or(&parent),
         ..on_branch
     };
-    let (file, before) = place(&records, &history);
+    let placing = Placing {
+        project: &project,
+        records: &records,
+        base: &base_commit,
+    };
+    let (file, before) = placing.place(&history)?;
+    let former = before
+        .as_ref()
+        .map(|earlier| &earlier.path)
+        .filter(|path| **path != file);
     let earlier = before.as_ref().map(|earlier| earlier.text.as_str());
     let mut text = editable::file(&signed, earlier);
     supersession::fetched(app, slug)?;
-    if let Some(status) = superseded_status(app, slug, slug)? {
+    if let Some(status) = superseded_status(app, slug, None)? {
         text = editable::with_status(&text, &status);
     }
-    let mut files = retired_records(app, &records, &history.header)?;
+    let old = record_links::retire(app, &records, &history.header, &old_files, &file, former)?;
+    for path in &old.paths {
+        text = links::with_note(&text, &format!("Supersedes {}.", links::link(&file, path)));
+    }
+    let mut files = old.changed;
     let superseded = files.iter().map(|(path, _)| path.clone()).collect();
     let status = editable::status(&text).unwrap_or_default();
-    if earlier != Some(&text) {
+    if earlier != Some(&text) || former.is_some() {
         if let Some(edit) =
             earlier.and_then(|earlier| RecordEdit::find(app, &history, &file, earlier, &signed))
         {
@@ -150,7 +174,18 @@ pub fn write(
     let changed = !files.is_empty();
     let title = format!("Decision: {}", printable(&v2::title(&history)));
     let commit = if changed {
-        let tree = records.with(&files)?;
+        let mut tree = records.with(&files)?;
+        if let Some(former) = former {
+            tree = RecordFiles {
+                commit: &tree,
+                ..records
+            }
+            .without(former)?;
+            app.store.notice(format!(
+                "{base} has given the number of {} to another record, so this one takes the next",
+                printable(former)
+            ));
+        }
         let mut parents = vec![parent.as_str()];
         if merged.is_some() {
             parents.push(base_commit.as_str());
@@ -169,6 +204,12 @@ pub fn write(
         &commit,
         local.as_deref().unwrap_or_default(),
     ])?;
+    remember_folder(&app.store, &project.root, &folder)?;
+    // A record that is merged needs no second approval.
+    let awaited = match commit == base_commit {
+        true => Vec::new(),
+        false => v2::awaited(&history),
+    };
     let description = pull_request::description(&history, &file);
     Ok(DecisionBranch {
         title,
@@ -178,31 +219,10 @@ pub fn write(
         commit,
         changed,
         status,
-        awaited: v2::awaited(&history)
-            .into_iter()
-            .map(str::to_owned)
-            .collect(),
+        awaited: awaited.into_iter().map(str::to_owned).collect(),
         superseded,
         description,
     })
-}
-
-/// A revision keeps the file of the first proposal, whatever today's date.
-fn place(records: &RecordFiles, history: &History) -> (String, Option<RecordFile>) {
-    let header = &history.header;
-    if let Some(earlier) = records.of(&header.slug, &header.id) {
-        return (earlier.path.clone(), Some(earlier));
-    }
-    let start = format!("{}/{}", records.folders[0], v1::date(history));
-    let usual = format!("{start}-{}.md", header.slug);
-    match records.at(&usual) {
-        // Its topic was used again on the same day.
-        Some(other) if other.debate_id().is_some() => (
-            format!("{start}-{}-{}.md", &header.id[..8], header.slug),
-            None,
-        ),
-        damaged => (usual, damaged),
-    }
 }
 
 /// Requests changes in the user's name, and returns the error that says why no record is written now.
@@ -225,53 +245,6 @@ fn send_to_seats(app: &App, slug: &Slug, edit: &RecordEdit) -> Result<Error> {
         "the edit was sent to the seats, so {slug} is open again and no record was written"
     );
     Ok(Error::refused(Code::Reopened, why).hint(Remedy::ReviseThenPropose(slug.clone())))
-}
-
-/// The status of a record whose debate is superseded. It names no debate that is kept off the remote, but `own`.
-fn superseded_status(app: &App, slug: &Slug, own: &str) -> Result<Option<String>> {
-    let successors = supersession::known(app, slug)?
-        .into_iter()
-        .map(|new| new.slug);
-    let named: Vec<Slug> = successors
-        .filter(|new| new == own || !app.store.is_local(new))
-        .collect();
-    Ok((!named.is_empty()).then(|| format!("superseded by {}", named.join(", "))))
-}
-
-/// The records of the debates that this one supersedes, where their status must change.
-fn retired_records(
-    app: &App,
-    records: &RecordFiles,
-    header: &Header,
-) -> Result<Vec<(String, Vec<u8>)>> {
-    let mut files = Vec::new();
-    for old in lineage::superseded(header)
-        .into_iter()
-        .filter(|_| !header.is_review())
-    {
-        let Some(file) = records.of(&old.slug, &old.id) else {
-            app.store.notice(format!(
-                "{} has no record to mark as superseded; if one is merged later, propose again",
-                old.slug
-            ));
-            continue;
-        };
-        let known = match app.find(&old.slug) {
-            Ok(Some(here)) if here.header().id == old.id => {
-                superseded_status(app, &old.slug, &header.slug)?
-            }
-            _ => None,
-        };
-        let status = known.unwrap_or_else(|| format!("superseded by {}", header.slug));
-        if editable::status(&file.text).as_ref() != Some(&status) {
-            let exact = std::str::from_utf8(&file.bytes)
-                .ok()
-                .filter(|text| !text.contains('\0'));
-            let text = editable::with_status(exact.unwrap_or(&file.text), &status);
-            files.push((file.path, text.into_bytes()));
-        }
-    }
-    Ok(files)
 }
 
 /// By the user, signed if they sign their commits; by the tool if git does not know who they are.

@@ -5,18 +5,21 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::supersession;
+use super::folder::{Record, RecordFolder};
+use super::standing::{self, Position};
+use super::supersession::Catalog;
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::protocol::acts::Check;
 use crate::protocol::frozen::markdown::plain;
 use crate::protocol::{History, Mode};
-use crate::record::v1;
-use crate::render::terminal::decisions::ListedDecision;
+use crate::record::status::Meaning;
+use crate::record::{links, v1};
+use crate::render::terminal::decisions::{DecisionStanding, ListedDecision};
 use crate::report::{Report, statement};
 use crate::review::diff;
 use crate::store::derived;
-use crate::store::index::Row;
+use crate::store::index::{Row, Successor};
 use crate::system::files;
 
 /// A summary in Markdown can be one endless sentence, and a list needs only its start.
@@ -24,7 +27,7 @@ const LONGEST_STATEMENT: usize = 2000;
 
 #[derive(Debug, Default)]
 pub struct ListDecisions<'a> {
-    /// The superseded too.
+    /// Those that do not stand too.
     pub all: bool,
     /// Only those that cite or changed one of these files or folders, which are given from the project's root.
     pub paths: &'a [String],
@@ -37,6 +40,8 @@ pub struct Decisions {
     pub listed: Vec<ListedDecision>,
     /// How many more there would be with the code reviews.
     pub code_reviews: usize,
+    /// How many hand-written records are left out because their status says that they are not decided yet.
+    pub undecided: usize,
 }
 
 /// What only the history tells.
@@ -82,17 +87,6 @@ fn tidy(path: &str) -> String {
     named.collect::<Vec<_>>().join("/")
 }
 
-/// Every debate whose conclusion stands and counts, superseded or not.
-pub fn concluded_rows(app: &App) -> Result<Vec<Row>> {
-    app.fetch_all(true);
-    let (mut rows, problems) = supersession::linked_rows(&app.store)?;
-    problems
-        .iter()
-        .for_each(|problem| app.store.notice(problem));
-    rows.retain(|row| supersession::is_concluded(&app.store, row));
-    Ok(rows)
-}
-
 /// The history at the row's own commit, by which what is derived from it is cached.
 pub fn history_of(app: &App, row: &Row) -> Option<History> {
     let local = app.store.load(&row.slug).ok()??;
@@ -105,21 +99,22 @@ pub fn history_of(app: &App, row: &Row) -> Option<History> {
 
 impl ListDecisions<'_> {
     pub fn run(self, app: &App) -> Result<Decisions> {
-        let rows = concluded_rows(app)?;
+        let catalog = Catalog::of_decisions(app, RecordFolder::here(&app.store))?;
+        let (rows, positions): (Vec<Row>, Vec<Position>) = catalog.debates.into_iter().unzip();
         let derive = |row: &Row| Decided::of(&history_of(app, row)?);
         let facts = derived::for_rows(&app.store, "decisions", &rows, derive);
         let wanted: Vec<String> = self.paths.iter().map(|path| tidy(path)).collect();
         let is_wanted = |path: &String| wanted.iter().any(|wanted| is_within(path, wanted));
         let (mut listed, mut code_reviews) = (Vec::with_capacity(rows.len()), 0);
-        for (row, decided) in rows.into_iter().zip(facts) {
-            let (Some(decided), Some(outcome)) = (decided, row.outcome) else {
+        for ((row, position), decided) in rows.into_iter().zip(positions).zip(facts) {
+            let Some(decided) = decided else {
                 continue;
             };
             let listed_as = match row.is_review {
                 true => Mode::CodeReview,
                 false => row.mode,
             };
-            if !self.all && !row.superseded_by.is_empty()
+            if !self.all && !position.stands()
                 || self.mode.is_some_and(|mode| mode != listed_as)
                 || !wanted.is_empty() && !decided.paths.iter().any(is_wanted)
             {
@@ -129,33 +124,97 @@ impl ListDecisions<'_> {
                 code_reviews += 1;
                 continue;
             }
-            let (approvals, awaited) = counted_approvals(app, &row, decided.approvals);
-            listed.push(ListedDecision {
-                date: decided.date,
-                decision: decided.statement,
-                outcome,
-                mode: row.mode,
-                approvals,
-                awaited: [row.reviewers, awaited].concat(),
-                superseded_by: Vec::from_iter(row.superseded_by.iter().map(|new| new.slug.clone())),
-                successors: row.superseded_by,
-                supersedes: row.supersedes.into_iter().map(|old| old.slug).collect(),
-                paths: decided.paths,
-                slug: row.slug,
-                title: row.title,
-            });
+            listed.push(of_debate(app, row, position, decided));
+        }
+        let mut undecided = 0;
+        // A record has no mode, and cites nothing.
+        if self.mode.is_none() && wanted.is_empty() {
+            // Of one day's records, the last number is the newest.
+            for (place, position) in catalog.records.into_iter().rev() {
+                let record = &catalog.folder.records[place];
+                if self.all || position.stands() {
+                    listed.push(of_record(record, position));
+                } else if record.adr.meaning == Meaning::Pending {
+                    undecided += 1;
+                }
+            }
         }
         listed.sort_by(|one, other| other.date.cmp(&one.date));
         Ok(Decisions {
             listed,
             code_reviews,
+            undecided,
         })
+    }
+}
+
+fn of_debate(app: &App, row: Row, position: Position, decided: Decided) -> ListedDecision {
+    let (approvals, undelivered) = match position.is_reopened() {
+        true => (decided.approvals, Vec::new()),
+        false => counted_approvals(app, &row, decided.approvals),
+    };
+    let awaited = match position.standing {
+        DecisionStanding::Merged => Vec::new(),
+        _ => [row.reviewers, undelivered].concat(),
+    };
+    let earlier = row.supersedes.iter().map(|old| old.slug.to_string());
+    ListedDecision {
+        slug: row.slug.to_string(),
+        title: row.title,
+        date: Some(decided.date),
+        decision: decided.statement,
+        signed: true,
+        outcome: row.outcome,
+        mode: Some(row.mode),
+        approvals,
+        awaited,
+        supersedes: earlier.chain(row.supersedes_files).collect(),
+        paths: decided.paths,
+        ..of_position(position)
+    }
+}
+
+fn of_record(record: &Record, position: Position) -> ListedDecision {
+    ListedDecision {
+        slug: record.file.path.clone(),
+        title: record.title().to_owned(),
+        date: record.date(),
+        decision: record.statement().to_owned(),
+        caveat: Some(record.caveat()),
+        ..of_position(position)
+    }
+}
+
+fn of_position(position: Position) -> ListedDecision {
+    let (challengers, successors): (Vec<Successor>, Vec<Successor>) =
+        (position.successors.iter().cloned()).partition(|new| new.is_challenger);
+    let slugs = |debates: &[Successor]| debates.iter().map(|new| new.slug.to_string()).collect();
+    let record = position.record.as_ref();
+    let superseded_by = match record {
+        Some(Record { file, adr }) if successors.is_empty() => (adr.replaced_by.iter())
+            .map(|target| links::resolve(&file.path, target))
+            .collect(),
+        _ => slugs(&successors),
+    };
+    ListedDecision {
+        standing: position.standing,
+        stands: position.stands(),
+        reopened: position.is_reopened(),
+        record: record.map(|record| record.file.path.clone()),
+        status: record.and_then(|record| record.adr.status.clone()),
+        notable_status: position.notable_status().map(str::to_owned),
+        superseded_by,
+        successors,
+        challenged_by: slugs(&challengers),
+        challengers,
+        challenges: position.challenges,
+        ..ListedDecision::default()
     }
 }
 
 /// The approvals that the remote has accepted, and the others.
 fn counted_approvals(app: &App, row: &Row, signed: Vec<String>) -> (Vec<String>, Vec<String>) {
-    if signed.is_empty() || supersession::is_delivered(&app.store, row) {
+    if signed.is_empty() || standing::is_delivered(&app.store, row) {
         return (signed, Vec::new());
     }
     let history = app.history_unless_damaged(&row.slug).ok().flatten();

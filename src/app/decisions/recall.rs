@@ -5,16 +5,20 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::list::{concluded_rows, history_of, paths_of};
+use super::folder::{Record, RecordFolder};
+use super::list::{history_of, paths_of};
 use super::ranking::{self, Stemmer};
+use super::standing::Position;
+use super::supersession::Catalog;
 use crate::app::App;
 use crate::config::project;
 use crate::error::Result;
 use crate::protocol::frozen::{lineage, wording};
 use crate::protocol::{History, Slug};
+use crate::record::adr::{self, Adr};
 use crate::report::statement;
 use crate::review::diff;
-use crate::store::index::Row;
+use crate::store::index::{Row, Successor};
 use crate::store::{derived, projects};
 
 const MOST: usize = 3;
@@ -28,15 +32,57 @@ const PATHS: usize = 200;
 pub struct FindPrecedents<'a> {
     pub question: &'a str,
     pub diff: Option<&'a str>,
-    /// The slugs that are not to be recalled.
-    pub except: &'a [Slug],
+    /// The slugs and the records' paths that are not to be recalled.
+    pub except: &'a [String],
     /// The brief stays on this machine, so it may tell of any debate here.
     pub is_local: bool,
     /// The [`project::identity`] of the project that the question is about.
     pub project: &'a Path,
 }
 
-#[derive(Serialize, Deserialize)]
+/// An earlier decision, for a brief.
+pub struct Precedent {
+    pub source: Source,
+    /// Only those that the brief may tell of.
+    pub challengers: Vec<Successor>,
+    /// What it is meant to replace, and has not.
+    pub challenges: Vec<String>,
+}
+
+pub enum Source {
+    Debate(Box<History>),
+    /// With its text.
+    Record(Box<Record>, String),
+}
+
+impl Precedent {
+    /// A debate's slug, or a record's path.
+    pub fn name(&self) -> &str {
+        match &self.source {
+            Source::Debate(history) => &history.header.slug,
+            Source::Record(record, _) => &record.file.path,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Candidate<'a> {
+    Debate(&'a Row),
+    Record(&'a Record),
+}
+
+impl Candidate<'_> {
+    /// The seats hear of such a debate with the decision that it challenges, and not as a second answer to one question.
+    fn only_challenges(self, position: &Position) -> bool {
+        let Self::Debate(row) = self else {
+            return false;
+        };
+        let named = row.supersedes.len() + row.supersedes_files.len();
+        named > 0 && position.challenges.len() >= named
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 struct Stems {
     /// Of its title, its decision and its files.
     headline: String,
@@ -79,6 +125,23 @@ impl Stems {
         })
     }
 
+    fn of_record(adr: &Adr, text: &str, stemmer: &Stemmer) -> Self {
+        let told = adr.title.iter().chain(&adr.decision);
+        let headline: Vec<String> = told.flat_map(|words| stemmer.stems(words)).collect();
+        // Every record has the same headings and fields.
+        let lines = start(adr::body(text)).lines();
+        let mut all = headline.clone();
+        let prose = lines.filter(|line| !line.starts_with('#'));
+        all.extend(prose.flat_map(|line| stemmer.stems(line)));
+        all.retain(|stem| {
+            !["status", "date", "accept"].contains(&stem.as_str()) || headline.contains(stem)
+        });
+        Self {
+            headline: headline.join(" "),
+            all: all.join(" "),
+        }
+    }
+
     /// One word in common is chance, unless it is what the decision is about.
     fn bears_on(&self, query: &[String]) -> bool {
         let shared = |text: &str| {
@@ -91,31 +154,85 @@ impl Stems {
 
 impl FindPrecedents<'_> {
     /// The most relevant first.
-    pub fn run(self, app: &App) -> Result<Vec<History>> {
-        let (rows, stemmer) = (concluded_rows(app)?, Stemmer::new());
+    pub fn run(self, app: &App) -> Result<Vec<Precedent>> {
+        let (store, stemmer) = (&app.store, Stemmer::new());
+        let catalog = Catalog::of_decisions(app, RecordFolder::of_project(store, self.project))?;
+        let (rows, positions): (Vec<Row>, Vec<Position>) = catalog.debates.into_iter().unzip();
         let derive = |row: &Row| Stems::of(&history_of(app, row)?, &stemmer);
-        let stems = derived::for_rows(&app.store, "stems", &rows, derive);
-        let stands = |row: &Row| {
-            row.superseded_by.is_empty() && !row.is_review && !self.except.contains(&row.slug)
-        };
-        let standing: Vec<(&Row, Stems)> = (rows.iter().zip(stems))
-            .filter_map(|(row, stems)| Some((row, stems?)))
-            .filter(|(row, _)| stands(row))
+        let of_debates = derived::for_rows(store, "stems", &rows, derive);
+        let folder = &catalog.folder;
+        let derive = |adr: &Adr, text: &str| Stems::of_record(adr, text, &stemmer);
+        let of_records = folder.derived(store, "record-stems", derive);
+        let debates = (rows.iter().zip(&positions).zip(&of_debates))
+            .filter(|((row, _), _)| !row.is_review)
+            .map(|((row, position), stems)| (Candidate::Debate(row), position, stems));
+        let records = catalog.records.iter().map(|(place, position)| {
+            (
+                Candidate::Record(&folder.records[*place]),
+                position,
+                &of_records[*place],
+            )
+        });
+        let standing: Vec<(Candidate, &Position, &Stems)> = (debates.chain(records))
+            .filter(|(candidate, position, _)| {
+                position.stands() && !candidate.only_challenges(position)
+            })
+            .filter_map(|(candidate, position, stems)| Some((candidate, position, stems.as_ref()?)))
             .collect();
-        let documents: Vec<&str> = standing.iter().map(|(_, stems)| &*stems.all).collect();
+        let documents: Vec<&str> = standing.iter().map(|(.., stems)| &*stems.all).collect();
         let query = self.query(&stemmer);
         let ranked = ranking::rank(&documents, &query).into_iter();
-        let relevant: Vec<(&Row, f32)> = ranked
-            .filter(|(place, _)| standing[*place].1.bears_on(&query))
-            .map(|(place, score)| (standing[place].0, score))
-            .filter(|(row, _)| self.is_of_the_project(app, row) && self.may_tell_of(app, &row.slug))
+        let relevant: Vec<(usize, f32)> = ranked
+            .filter(|(place, _)| {
+                let (candidate, position, stems) = standing[*place];
+                stems.bears_on(&query) && self.may_recall(app, candidate, position)
+            })
             .take(MOST)
             .collect();
         let least = relevant.first().map_or(0.0, |(_, best)| best * LEAST_SHARE);
-        let near_the_best = relevant.iter().filter(|(_, score)| *score >= least);
-        near_the_best
-            .filter_map(|(row, _)| app.history_unless_damaged(&row.slug).transpose())
-            .collect()
+        let mut precedents = Vec::new();
+        for (place, _) in relevant.iter().filter(|(_, score)| *score >= least) {
+            let (candidate, position, _) = standing[*place];
+            let history = match candidate {
+                Candidate::Debate(row) if self.may_tell_of(app, &row.slug) => history_of(app, row),
+                _ => None,
+            };
+            // A merged record is as public as the project, even where its debate is not.
+            let record = || {
+                let record = position.record.as_ref()?;
+                Some(Source::Record(
+                    Box::new(record.clone()),
+                    folder.text(record)?,
+                ))
+            };
+            let source = history
+                .map(|history| Source::Debate(Box::new(history)))
+                .or_else(record);
+            let mut challengers = position.successors.clone();
+            challengers.retain(|new| self.may_tell_of(app, &new.slug));
+            precedents.extend(source.map(|source| Precedent {
+                source,
+                challengers,
+                challenges: position.challenges.clone(),
+            }));
+        }
+        Ok(precedents)
+    }
+
+    fn may_recall(&self, app: &App, candidate: Candidate, position: &Position) -> bool {
+        let is_excepted = |name: &str| self.except.iter().any(|except| except == name);
+        match candidate {
+            Candidate::Debate(row) => {
+                !is_excepted(&row.slug)
+                    && (position.is_recorded_here
+                        || self.is_of_the_project(app, row) && self.may_tell_of(app, &row.slug))
+            }
+            // One that only this work tree has may be a private draft.
+            Candidate::Record(Record { file, .. }) => {
+                !is_excepted(&file.path)
+                    && (file.is_merged || self.is_local || app.store.remote.is_none())
+            }
+        }
     }
 
     /// A store that is not a project's own may hold any client's decisions, so there it must be known where each began.

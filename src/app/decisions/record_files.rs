@@ -65,21 +65,33 @@ impl RecordFiles<'_> {
         for (path, bytes) in files {
             let hash = ["hash-object", "-w", "--no-filters", "--stdin"];
             let blob = self.repo.run(&hash, bytes)?.stdout_text();
-            tree = with_file(self.repo, Some(&tree), path, &blob)?;
+            tree = with_file(self.repo, Some(&tree), path, Some(&blob))?;
         }
         Ok(tree)
+    }
+
+    /// The tree without that file.
+    pub fn without(&self, path: &str) -> Result<String> {
+        with_file(self.repo, Some(self.commit), path, None)
     }
 }
 
 impl RecordFile {
+    /// With its own line ends and byte order mark, where an edit can keep those.
+    pub fn exact_text(&self) -> &str {
+        let exact = std::str::from_utf8(&self.bytes).ok();
+        let exact = exact.filter(|text| !text.contains('\0') && text.contains('\n'));
+        exact.unwrap_or(&self.text)
+    }
+
     pub fn debate_id(&self) -> Option<String> {
         let (front, _) = FrontMatter::split(&self.text).ok()?;
         front.get("debate-id").map(str::to_owned)
     }
 }
 
-/// The tree that is `tree` with `blob` at `path`.
-fn with_file(repo: &Git, tree: Option<&str>, path: &str, blob: &str) -> Result<String> {
+/// The tree that is `tree` with `blob` at `path`, or with nothing there.
+fn with_file(repo: &Git, tree: Option<&str>, path: &str, blob: Option<&str>) -> Result<String> {
     let listing = match tree {
         Some(tree) => {
             repo.run(&["ls-tree", "--full-tree", "-z", tree], b"")?
@@ -112,11 +124,11 @@ fn with_file(repo: &Git, tree: Option<&str>, path: &str, blob: &str) -> Result<S
             })
         });
         let subtree = with_file(repo, subtree.transpose()?, below, blob)?;
-        format!("040000 tree {subtree}")
+        format!("040000 tree {subtree}{ending}")
     } else {
-        format!("100644 blob {blob}")
+        blob.map_or(String::new(), |blob| format!("100644 blob {blob}{ending}"))
     };
-    let input = [&others.concat(), entry.as_bytes(), ending.as_bytes()].concat();
+    let input = [&others.concat(), entry.as_bytes()].concat();
     Ok(repo
         .run(&["mktree", "-z", "--missing"], &input)?
         .stdout_text())

@@ -1,7 +1,7 @@
 //! Which decisions have been replaced, and by what.
 
-use std::collections::{BTreeMap, HashMap};
-
+use super::folder::RecordFolder;
+use super::standing::{Position, Standings};
 use crate::app::{App, Snapshot, rows};
 use crate::error::{Error, Result};
 use crate::protocol::Slug;
@@ -9,61 +9,91 @@ use crate::store::Store;
 use crate::store::index::{Row, Successor};
 use crate::store::sync::fetch;
 
-/// Whether a conclusion stands, and counts: one that the remote has not accepted may yet lose a race.
-pub fn is_concluded(store: &Store, row: &Row) -> bool {
-    if row.outcome.is_none() || row.commit.is_none() {
-        return false;
-    }
-    let has_undelivered_end = || {
-        let local = store.load(&row.slug).ok().flatten();
-        local.is_none_or(|local| Snapshot::Signed(Box::new(local)).has_undelivered_end())
-    };
-    is_delivered(store, row) || !has_undelivered_end()
-}
-
-pub fn is_delivered(store: &Store, row: &Row) -> bool {
-    let known = store.sharing.get(&row.slug);
-    known.is_none_or(|known| known.delivered == row.commit)
-}
-
-/// Gives each of `rows` its successors among them and `others`. Only direct ones count, so a loop is no trouble.
+/// Gives each of `rows` its successors among them and `others`.
 pub fn link(store: &Store, rows: &mut [Row], others: &[Row]) {
-    let mut successors: HashMap<String, BTreeMap<Slug, Successor>> = HashMap::new();
-    let replaces =
-        |row: &&Row| !row.supersedes.is_empty() && !row.is_review && is_concluded(store, row);
-    for row in rows.iter().chain(others).filter(replaces) {
-        for old in &row.supersedes {
-            let successor = Successor {
-                slug: row.slug.clone(),
-                title: row.title.clone(),
-                by: (row.founder.iter().map(|(name, _)| name.clone())).collect(),
-            };
-            let known = successors.entry(format!("{} {}", old.slug, old.id));
-            known.or_default().insert(row.slug.clone(), successor);
-        }
-    }
-    if successors.is_empty() {
+    let all: Vec<&Row> = rows.iter().chain(others).collect();
+    // Reading the project's records runs git, which most lists can do without.
+    let may_have_successors = |row: &&Row| {
+        !row.supersedes.is_empty() || !row.supersedes_files.is_empty() || row.conclusions.len() > 1
+    };
+    if !all.iter().any(may_have_successors) {
         return;
     }
-    for row in rows {
-        let own = successors.remove(&format!("{} {}", row.slug, row.id));
-        row.superseded_by = own.unwrap_or_default().into_values().collect();
+    let standings = Standings::of(store, &all, &RecordFolder::here(store));
+    for (row, position) in rows.iter_mut().zip(standings.debates) {
+        (row.challenged_by, row.superseded_by) =
+            (position.successors.into_iter()).partition(|new| new.is_challenger);
     }
 }
 
-/// Every debate with its successors, the archived last; and those that could not be read.
-pub fn linked_rows(store: &Store) -> Result<(Vec<Row>, Vec<Error>)> {
+/// Every debate in the store and every record in a folder, each with where it stands.
+pub struct Catalog {
+    /// The archived come last.
+    pub debates: Vec<(Row, Position)>,
+    /// See [`Standings::records`].
+    pub records: Vec<(usize, Position)>,
+    pub folder: RecordFolder,
+    /// The debates that could not be read.
+    pub problems: Vec<Error>,
+}
+
+impl Catalog {
+    pub fn of(store: &Store, folder: RecordFolder) -> Result<Self> {
+        let (rows, problems) = all_rows(store)?;
+        let standings = Standings::of(store, &Vec::from_iter(&rows), &folder);
+        Ok(Self {
+            debates: rows.into_iter().zip(standings.debates).collect(),
+            records: standings.records,
+            folder,
+            problems,
+        })
+    }
+
+    /// After a fetch, with only the debates that have a decision, each at the commit that has it.
+    ///
+    /// What could not be read gets a notice.
+    pub fn of_decisions(app: &App, folder: RecordFolder) -> Result<Self> {
+        app.fetch_all(true);
+        let mut catalog = Self::of(&app.store, folder)?;
+        for problem in &catalog.problems {
+            app.store.notice(problem);
+        }
+        catalog.folder.report_problems(&app.store);
+        catalog.debates.retain_mut(|(row, position)| {
+            if let Some(earlier) = position.conclusion.as_ref().filter(|own| own.has_lapsed) {
+                row.commit = earlier.commits.last().cloned();
+                row.outcome = Some(earlier.outcome);
+                row.reviewers.clear();
+            }
+            position.conclusion.is_some()
+        });
+        Ok(catalog)
+    }
+
+    /// Of the debate with this slug, or of the record at this path.
+    pub fn position_of(&self, name: &str) -> Option<&Position> {
+        let debates = (self.debates.iter()).map(|(row, position)| (row.slug.as_str(), position));
+        let records = (self.records.iter())
+            .map(|(place, position)| (self.folder.records[*place].file.path.as_str(), position));
+        let found = debates.chain(records).find(|(own, _)| *own == name);
+        found.map(|(_, position)| position)
+    }
+}
+
+fn all_rows(store: &Store) -> Result<(Vec<Row>, Vec<Error>)> {
     let (mut all, problems) = rows::all(store, false)?;
     all.extend(rows::all(store, true)?.0);
-    link(store, &mut all, &[]);
     Ok((all, problems))
 }
 
-/// What this store knows to have replaced a debate.
+/// What this store knows to have replaced a debate, or else to challenge it.
 pub fn known(app: &App, slug: &Slug) -> Result<Vec<Successor>> {
-    let (all, _) = linked_rows(&app.store)?;
+    let (mut all, _) = all_rows(&app.store)?;
+    link(&app.store, &mut all, &[]);
     let row = all.into_iter().find(|row| row.slug == *slug);
-    Ok(row.map(|row| row.superseded_by).unwrap_or_default())
+    Ok(row.map_or_else(Vec::new, |row| {
+        [row.superseded_by, row.challenged_by].concat()
+    }))
 }
 
 /// The same after a fetch of all, since no branch tells of its successors. Call it once the debate has been opened.

@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use super::guests;
 use crate::app::debate::list::List;
+use crate::app::decisions::folder::RecordFolder;
+use crate::app::decisions::supersession::Catalog;
 use crate::app::names::optional_name;
 use crate::app::{App, Snapshot, rows};
 use crate::error::Result;
@@ -91,8 +93,39 @@ impl ReadInbox<'_> {
                 items.extend(reader.undelivered(row));
             }
         }
+        drop_settled(app, &mut items)?;
         Ok(items)
     }
+}
+
+/// A decision that was merged or displaced needs nobody's review any more.
+fn drop_settled(app: &App, items: &mut Vec<Item>) -> Result<()> {
+    let asks_for_a_review = |item: &Item| ["review", "conclusion"].contains(&item.kind);
+    if !items.iter().any(asks_for_a_review) {
+        return Ok(());
+    }
+    let catalog = Catalog::of(&app.store, RecordFolder::here(&app.store))?;
+    // An archived debate may have the slug of a later one.
+    let positions: HashMap<&Slug, _> = (catalog.debates.iter().rev())
+        .map(|(row, position)| (&row.slug, position))
+        .collect();
+    items.retain_mut(|item| {
+        let Some(position) = positions
+            .get(&item.slug)
+            .filter(|_| asks_for_a_review(item))
+        else {
+            return true;
+        };
+        let mut ahead = position.challenges.clone();
+        if position.is_reopened() {
+            ahead.push("its own earlier conclusion".to_owned());
+        }
+        if !ahead.is_empty() {
+            item.text += &format!(" It has not displaced {} yet.", ahead.join(", "));
+        }
+        position.stands() && !position.is_merged()
+    });
+    Ok(())
 }
 
 struct Reader<'a> {

@@ -20,7 +20,7 @@ use crate::store::withheld::Audience;
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Other debates")]
 pub struct MemoryArgs {
-    /// Replace this debate's decision, which goes into the brief with its dissent; may be repeated
+    /// Replace the decision of this debate, or of the record at this path; it goes into the brief; may be repeated
     #[arg(long, value_name = "OLD", value_parser = parsers::text, add = ArgValueCandidates::new(topics))]
     supersedes: Vec<String>,
     /// Add the few standing decisions that are most relevant to the brief; --context implies it
@@ -54,7 +54,7 @@ impl MemoryArgs {
 
 #[derive(Debug, Args)]
 pub struct DecisionsArgs {
-    /// The superseded too
+    /// Those that do not stand too: the superseded, and records that are proposed, rejected or deprecated
     #[arg(short, long)]
     all: bool,
     /// Only those that cite or changed this file or folder; may be repeated
@@ -94,6 +94,12 @@ impl DecisionsArgs {
         if found.code_reviews > 0 && (found.listed.is_empty() || !paths.is_empty()) {
             let left_out = count(found.code_reviews, "code review");
             ui::notice(format!("`--mode code-review` lists {left_out}"));
+        }
+        if found.undecided > 0 {
+            let left_out = count(found.undecided, "record");
+            ui::notice(format!(
+                "`--all` also lists {left_out} whose status is not decided yet"
+            ));
         }
         Ok(Ending::Done)
     }

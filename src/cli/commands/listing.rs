@@ -17,6 +17,7 @@ use crate::cli::{json, parsers, ui};
 use crate::error::{Code, Error, Result};
 use crate::protocol::frozen::text::printable;
 use crate::protocol::{Mode, Status};
+use crate::render::terminal::decisions::superseded;
 use crate::render::terminal::listing;
 use crate::render::terminal::look::{BOLD, CAUTION, DIM, GOOD, Look};
 use crate::system::process::Child;
@@ -241,12 +242,15 @@ fn hit(hit: &Hit, look: Look) -> String {
     }
     let stand_in = if hit.stand_in { " (stand-in)" } else { "" };
     let imported = if hit.imported { " [imported]" } else { "" };
-    let what = format!("{}{stand_in} {}{imported}", hit.from, hit.kind);
+    let what = match hit.caveat {
+        Some(caveat) => format!("{} [{caveat}]", hit.kind),
+        None => format!("{}{stand_in} {}{imported}", hit.from, hit.kind),
+    };
     line += &format!(" {}", look.paint(DIM, &what));
     if hit.conclusion {
         line += &look.paint(GOOD, " [conclusion]");
     }
-    if let Some(words) = &hit.superseded {
+    for words in superseded(&hit.successors).into_iter().chain(hit.remark()) {
         line += &look.paint(CAUTION, &format!(" [{words}]"));
     }
     format!("{line}: {}\n", look.paint(Style::new(), &hit.excerpt))

@@ -10,6 +10,7 @@ use crate::cli::operands::Topic;
 use crate::cli::{environment, menus, parsers, ui};
 use crate::error::Result;
 use crate::forge::ForgeKind;
+use crate::protocol::frozen::text::printable;
 use crate::store::repo::objects::short;
 
 #[derive(Debug, Args)]
@@ -62,7 +63,7 @@ impl ProposeArgs {
         lines.extend(
             (branch.superseded.iter()).map(|file| format!("It marks {file} as superseded.")),
         );
-        if branch.status == "proposed" {
+        if branch.status == "proposed" && !branch.awaited.is_empty() {
             lines.push(format!(
                 "Its status is `proposed`. Once {} approved, propose again.",
                 match &branch.awaited[..] {
@@ -78,9 +79,10 @@ impl ProposeArgs {
             ));
         }
         lines.extend(proposal.pull_request.clone().or(proposal.compare.clone()));
-        context
-            .ui
-            .answer(|| proposal, || context.ui.line(lines.join("\n")))
+        context.ui.answer(
+            || proposal,
+            || context.ui.line(printable(&lines.join("\n"))),
+        )
     }
 }
 

@@ -15,6 +15,7 @@ use crate::protocol::acts::{Act, Summary};
 use crate::protocol::state::Binding;
 use crate::protocol::{CommitId, Entry, History, Mode, Outcome, Slug, State, Status};
 use crate::render::markdown::document;
+use crate::render::terminal::decisions;
 use crate::render::terminal::review;
 use crate::report::bill::Bill;
 use crate::report::rewrites::{self, Rewrite};
@@ -243,6 +244,8 @@ pub struct Doc {
     pub markdown: String,
     /// The slugs of the debates that replaced it.
     pub superseded_by: Vec<Slug>,
+    /// Those that will once they have reached its standing.
+    pub challenged_by: Vec<Slug>,
     /// The number of a review's latest revision. The first diff is 1.
     pub revision: Option<usize>,
     /// The code here has changed since it was reviewed.
@@ -276,9 +279,8 @@ impl Doc {
                 Concluded::of(&report)
             },
             markdown: document.markdown.clone(),
-            superseded_by: Vec::from_iter(
-                document.superseded_by.iter().map(|new| new.slug.clone()),
-            ),
+            superseded_by: decisions::successor_slugs(&document.superseded_by, false),
+            challenged_by: decisions::successor_slugs(&document.superseded_by, true),
         }
     }
 }

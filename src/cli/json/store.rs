@@ -37,6 +37,8 @@ pub struct DebateRow {
     pub active: Option<String>,
     /// The slugs of the debates that replaced its decision.
     pub superseded_by: Vec<Slug>,
+    /// Those that will once they have reached its standing.
+    pub challenged_by: Vec<Slug>,
     /// It is kept off the remote.
     pub local: bool,
     /// When it was started, in RFC 3339.
@@ -58,6 +60,7 @@ impl DebateRow {
                 .iter()
                 .map(|new| new.slug.clone())
                 .collect(),
+            challenged_by: row.challenged_by.iter().map(|new| new.slug.clone()).collect(),
             local: store.is_local(&row.slug),
             started: row
                 .started()

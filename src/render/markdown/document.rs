@@ -415,12 +415,16 @@ pub fn notice(report: &Report) -> Option<String> {
     }
 }
 
-/// What stands above the document of a decision that was replaced.
+/// What stands above the document of a decision that was replaced, or is challenged.
 pub fn superseded_notice(successors: &[Successor]) -> String {
     let told = |new: &Successor| {
+        if new.is_own {
+            return format!("> {}\n\n", Successor::OUTRANKED);
+        }
         let (by, title) = (literal(&new.by), literal(&new.title));
         format!(
-            "> This decision is superseded by `{}` (started by {by}): {title}\n\n",
+            "> This decision is {} by `{}` (started by {by}): {title}\n\n",
+            new.verb(),
             new.slug
         )
     };

@@ -20,6 +20,13 @@ pub fn state_of(row: &Row) -> String {
     })
 }
 
+fn state_and_challengers(row: &Row) -> String {
+    match decisions::superseded(&row.challenged_by) {
+        Some(challenged) => format!("{}, {challenged}", state_of(row)),
+        None => state_of(row),
+    }
+}
+
 /// A long list is cut, unless that could hide a stand-in or a role.
 fn seats_of(row: &Row) -> String {
     let seats = row.labelled_seats().join(",");
@@ -45,7 +52,7 @@ pub fn debates(rows: &[Row], now_us: i64, look: Look) -> String {
         };
         vec![
             (BOLD, row.slug.to_string()),
-            (tone, state_of(row)),
+            (tone, state_and_challengers(row)),
             (PLAIN, row.mode.word().to_owned()),
             (PLAIN, seats_of(row)),
             (PLAIN, or_dash(row.turn.clone())),
