@@ -51,9 +51,9 @@ jobs:
             at_first=$(if [[ -n $added ]]; then fields "$added:$new"; fi)
             if [[ -z $before$at_first$after ]]; then continue; fi
             # A record that is merged already needs no second approval, as when its successor marks it.
-            approvals=$APPROVALS
-            if [[ $before == "$after" ]]; then approvals=0; fi
-            debate verify --repo . --trust "$RUNNER_TEMP/allowed_signers" --approvals "$approvals" \
+            needed=$APPROVALS
+            if [[ $before == "$after" ]]; then needed=0; fi
+            debate verify --repo . --trust "$RUNNER_TEMP/allowed_signers" --approvals "$needed" \
               --record "./$new" < /dev/null || failed=1
           done < "$RUNNER_TEMP/changes"
           exit "$failed"

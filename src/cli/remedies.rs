@@ -40,6 +40,8 @@ Remedy::SeeHowItEnded(slug) => format!(
             ),
 Remedy::RunInTurn => "leave out --parallel".into(),
 Remedy::NameBase => "name one with `--base BRANCH`".into(),
+Remedy::NameRecordFolder => "correct it, or name the folder with `debate config --project records FOLDER`".into(),
+Remedy::ListRecords => "`debate decisions --all` lists the records; `debate config --project records FOLDER` names their folder".into(),
 Remedy::ReviseThenPropose(slug) => format!(
         "`debate run --resume {slug}` has them revise it; then propose again"
     ),

@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use super::file::SettingsFile;
 use super::project::{self, ProjectSettings, USUAL_RECORDS};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::rule_error::quoted;
 
 /// adr-tools keeps the name of its folder in this file, unless that is [`ADR_TOOLS_FOLDER`].
@@ -41,9 +41,7 @@ pub fn folder(root: &Path, start: &Path, files: &dyn ProjectFiles) -> Result<Str
                     "{pointer} must name a folder within the project, and it says {}",
                     quoted(named.trim())
                 );
-                Error::refused(Code::Settings, why).hint(
-                    "correct it, or name the folder with `debate config --project records FOLDER`",
-                )
+                Error::refused(Code::Settings, why).hint(Remedy::NameRecordFolder)
             });
         }
         if files.is_folder(&usual) {

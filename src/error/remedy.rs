@@ -32,6 +32,8 @@ pub enum Remedy {
     SeeHowItEnded(Slug),
     RunInTurn,
     NameBase,
+    NameRecordFolder,
+    ListRecords,
     ReviseThenPropose(Slug),
     GoOnline,
     PushOnly,

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::HeadingLevel;
 use serde::{Deserialize, Serialize};
 
-use super::lines::{self, Line};
+use super::lines::{self, SeenLine};
 use super::naming;
 use super::status::Meaning;
 use crate::import::front_matter::FrontMatter;
@@ -54,7 +54,7 @@ pub(super) enum StatusPlace {
     /// A line such as `* Status: accepted`, or a table's cell.
     Field(Range<usize>),
     /// The heading, and the lines under it.
-    Section(Range<usize>, Vec<Line>),
+    Section(Range<usize>, Vec<SeenLine>),
     Nowhere,
 }
 
@@ -67,7 +67,7 @@ impl Adr {
         if statuses.is_empty() && decision.is_none() {
             return Ok(None);
         }
-        let meaning_of = |line: &Line| Meaning::of(&line.words);
+        let meaning_of = |line: &SeenLine| Meaning::of(&line.words);
         let meaning = statuses.iter().map(meaning_of).max();
         let telling = || (statuses.iter()).filter(|line| Some(meaning_of(line)) == meaning);
         let links = telling().flat_map(|line| &line.links);
@@ -105,7 +105,7 @@ pub fn body(text: &str) -> &str {
 
 pub(super) struct Page {
     front: FrontMatter,
-    lines: Vec<Line>,
+    lines: Vec<SeenLine>,
     body_start: usize,
 }
 
@@ -120,7 +120,7 @@ impl Page {
     }
 
     fn title(&self) -> Option<&str> {
-        let is_title = |line: &&Line| line.heading.is_some() && !is_a_part(line);
+        let is_title = |line: &&SeenLine| line.heading.is_some() && !is_a_part(line);
         let headings = || self.head().iter().filter(is_title);
         let top = headings().find(|line| line.heading == Some(HeadingLevel::H1));
         (top.map(|line| line.words.as_str()))
@@ -132,20 +132,21 @@ impl Page {
     }
 
     /// The lines before the record's argument starts.
-    fn head(&self) -> &[Line] {
-        let starts = |line: &Line| is_named(line, &DECISION) || is_named(line, &AFTER_THE_FIELDS);
+    fn head(&self) -> &[SeenLine] {
+        let starts =
+            |line: &SeenLine| is_named(line, &DECISION) || is_named(line, &AFTER_THE_FIELDS);
         let end = self.lines.iter().position(starts);
         &self.lines[..end.unwrap_or(self.lines.len())]
     }
 
     /// The lines in the head that read `NAME: VALUE`, each with only its value for words.
-    fn fields(&self, name: &'static str) -> impl Iterator<Item = Line> {
+    fn fields(&self, name: &'static str) -> impl Iterator<Item = SeenLine> {
         self.head().iter().filter_map(move |line| {
             let (label, value) = line.words.split_once(':')?;
             let value = value.trim().trim_matches('"');
             // `| Status | Date |` names two columns, where `| Status | Accepted |` is a row like the others.
             let is_a_column = line.is_item && is_a_label(value);
-            (bare(label) == name && !value.is_empty() && !is_a_column).then(|| Line {
+            (bare(label) == name && !value.is_empty() && !is_a_column).then(|| SeenLine {
                 words: value.to_owned(),
                 ..line.clone()
             })
@@ -153,21 +154,21 @@ impl Page {
     }
 
     /// The first heading with one of these names, and the lines from there to the next heading that has text above it.
-    fn section(&self, names: &[&str]) -> Option<(&Line, &[Line])> {
+    fn section(&self, names: &[&str]) -> Option<(&SeenLine, &[SeenLine])> {
         let start = self.lines.iter().position(|line| is_named(line, names))?;
         let rest = &self.lines[start + 1..];
         let own_level = self.lines[start].heading;
         let leads_in =
-            |line: &&Line| !line.is_prose || own_level.is_some() && line.heading > own_level;
+            |line: &&SeenLine| !line.is_prose || own_level.is_some() && line.heading > own_level;
         let lead = rest.iter().take_while(leads_in).count();
-        let ends = |line: &Line| line.heading.is_some() || is_a_part(line);
+        let ends = |line: &SeenLine| line.heading.is_some() || is_a_part(line);
         let length = rest[lead..].iter().take_while(|line| !ends(line));
         Some((&self.lines[start], &rest[..lead + length.count()]))
     }
 
     /// Every line that tells the status, wherever it is: a team may have changed only one of them.
-    fn statuses(&self) -> Vec<Line> {
-        let mut statuses: Vec<Line> = (self.front.all("status").iter())
+    fn statuses(&self) -> Vec<SeenLine> {
+        let mut statuses: Vec<SeenLine> = (self.front.all("status").iter())
             .filter(|_| self.front.get("status").is_some())
             .flat_map(|value| lines::read(&Source::new(value)))
             .collect();
@@ -185,7 +186,7 @@ impl Page {
         if self.front.get("status").is_some() {
             StatusPlace::FrontMatter
         } else if let Some((heading, lines)) = self.section(&["status"]) {
-            let placed = lines.iter().map(|line| Line {
+            let placed = lines.iter().map(|line| SeenLine {
                 span: moved(&line.span),
                 ..line.clone()
             });
@@ -206,7 +207,7 @@ fn bare(words: &str) -> String {
 }
 
 /// A line of bold text does for a heading. The last word of a wrapped sentence does not.
-fn is_named(line: &Line, names: &[&str]) -> bool {
+fn is_named(line: &SeenLine, names: &[&str]) -> bool {
     let may_be_a_heading = line.heading.is_some()
         || !line.is_item
             && line.words.starts_with(char::is_uppercase)
@@ -214,7 +215,7 @@ fn is_named(line: &Line, names: &[&str]) -> bool {
     may_be_a_heading && line.words.len() < 64 && names.contains(&bare(&line.words).as_str())
 }
 
-fn is_a_part(line: &Line) -> bool {
+fn is_a_part(line: &SeenLine) -> bool {
     [&["status", "date"][..], &DECISION, &AFTER_THE_FIELDS]
         .iter()
         .any(|names| is_named(line, names))
@@ -224,7 +225,7 @@ fn is_a_label(words: &str) -> bool {
     ["date", "author", "authors", "deciders", "owner"].contains(&bare(words).as_str())
 }
 
-fn start_of(lines: &[Line]) -> String {
+fn start_of(lines: &[SeenLine]) -> String {
     let prose = lines
         .iter()
         .filter(|line| line.is_prose && line.heading.is_none());

@@ -7,7 +7,7 @@ use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 use crate::protocol::frozen::markdown::{Source, one_line};
 
 #[derive(Debug, Default, Clone)]
-pub struct Line {
+pub struct SeenLine {
     pub words: String,
     pub heading: Option<HeadingLevel>,
     /// It is in a list or a table.
@@ -20,7 +20,7 @@ pub struct Line {
     pub span: Range<usize>,
 }
 
-impl Line {
+impl SeenLine {
     fn push(&mut self, words: &str, span: Range<usize>) {
         self.words.push_str(words);
         self.cover(span);
@@ -35,8 +35,8 @@ impl Line {
 }
 
 /// A table's cell comes as `NAME: WORDS`, once under its column's name and once under the first cell of its row.
-pub fn read(source: &Source) -> Vec<Line> {
-    let (mut lines, mut line) = (Vec::new(), Line::default());
+pub fn read(source: &Source) -> Vec<SeenLine> {
+    let (mut lines, mut line) = (Vec::new(), SeenLine::default());
     let (mut heading, mut lists, mut is_hidden) = (None, 0, false);
     let mut is_in_picture = false;
     let (mut columns, mut row): (Vec<String>, Vec<String>) = Default::default();
@@ -65,7 +65,7 @@ pub fn read(source: &Source) -> Vec<Line> {
                 let cell = std::mem::take(&mut line);
                 let words = one_line(&cell.words);
                 for name in [columns.get(row.len()), row.first()].into_iter().flatten() {
-                    lines.push(Line {
+                    lines.push(SeenLine {
                         words: format!("{}: {words}", name.trim_end_matches(':')),
                         is_item: true,
                         is_prose: false,
@@ -80,7 +80,7 @@ pub fn read(source: &Source) -> Vec<Line> {
             boundary => {
                 let ended = std::mem::take(&mut line);
                 if !ended.words.trim().is_empty() {
-                    lines.push(Line {
+                    lines.push(SeenLine {
                         words: one_line(&ended.words),
                         heading,
                         is_item: lists > 0,

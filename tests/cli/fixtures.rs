@@ -98,15 +98,9 @@ fn format_2_opens_verifies_and_goes_on() {
         serde_json::from_slice(&fs::read(folder.join(name)).unwrap()).unwrap()
     };
     here.run(&["verify"]).exits(0).prints("valid");
-    let (now, then) = (here.json(&["decisions", "--all"]), read("decisions.json"));
-    for then in then.as_array().unwrap() {
-        assert!(
-            now.as_array().unwrap().iter().any(|now| keeps(now, then)),
-            "{then:#}\n{now:#}"
-        );
-    }
     let project = crate::support::project::new(&here, &[]);
     project.git(&["commit", "--quiet", "--allow-empty", "-m", "Start"]);
+    let mut landed = Vec::new();
     for slug in [
         "scheduler",
         "two-hosts",
@@ -120,9 +114,26 @@ fn format_2_opens_verifies_and_goes_on() {
         here.run(&["verify", "--record", text(&record)])
             .exits(0)
             .prints("matches");
-        // The check leaves layout out, and the linter that `.ci/run` has for these files does not.
-        let written = fs::read_to_string(crate::support::deciding::land(&project, slug)).unwrap();
-        assert_eq!(written, fs::read_to_string(record).unwrap());
+        landed.push((crate::support::deciding::land(&project, slug), record));
+    }
+    // The check leaves layout out, and the linter that `.ci/run` has for these files does not.
+    for (written, record) in landed {
+        let written = fs::read_to_string(written).unwrap();
+        // The release wrote no link to another record at the end of the Notes.
+        let before_links = written.split("\nSupersede").next().unwrap();
+        assert_eq!(before_links, fs::read_to_string(record).unwrap());
+    }
+    let (now, mut then) = (
+        project.json(&["decisions", "--all"]),
+        read("decisions.json"),
+    );
+    for then in then.as_array_mut().unwrap() {
+        // They are merged, so they wait for nobody.
+        then["awaited"] = Value::Array(Vec::new());
+        assert!(
+            now.as_array().unwrap().iter().any(|now| keeps(now, then)),
+            "{then:#}\n{now:#}"
+        );
     }
 
     // The fixtures hold no private key. This debate waits for a seat that has not signed yet.

@@ -368,6 +368,8 @@ fn a_hand_written_record_is_superseded_from_a_debate_to_its_merge() {
     );
     there.ok(&["verify", "--record", "doc/adr/0022-queue.md"]);
     assert_eq!(slugs(&there, &["inbox"]), "logs");
+    assert!(!there.ok(&["propose", "queue"]).contains("approved"));
+    there.run(&["archive", "--dry-run"]).prints("queue");
     here.git(&["fetch", "--quiet"]);
     for member in [&here, &there] {
         assert_eq!(standings(member), ["logs concluded", "queue merged"]);

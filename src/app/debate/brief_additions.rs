@@ -1,7 +1,7 @@
 //! What the tool adds to a new debate's brief: words on the project, and earlier decisions.
 
 use crate::app::App;
-use crate::app::decisions::recall::{FindPrecedents, Precedent, Source};
+use crate::app::decisions::recall::{FindPrecedents, Precedent, PrecedentSource};
 use crate::app::decisions::replaceable;
 pub use crate::app::decisions::replaceable::NewDebate;
 use crate::error::{Code, Error, Result};
@@ -97,14 +97,14 @@ impl Additions {
         for old in decisions {
             let challenges = precedent::challenges(&old.challengers, &old.challenges);
             match &old.source {
-                Source::Debate(history) => {
+                PrecedentSource::Debate(history) => {
                     let report = Report::of_conclusion(history);
                     self.sections
                         .push(precedent::of(&report, &challenges, bytes));
                     let named = lineage::field(field, &[Earlier::of(&history.header)]);
                     items.extend(named.map(|(_, item)| item));
                 }
-                Source::Record(record, text) => {
+                PrecedentSource::Record(record, text) => {
                     let (path, adr) = (&record.file.path, &record.adr);
                     self.sections
                         .push(precedent::of_record(path, adr, text, &challenges, bytes));

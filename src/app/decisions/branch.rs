@@ -6,13 +6,15 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::base::{caught_up, find_base, find_parent};
+use super::folder::RecordFolder;
 use super::merged::remember_folder;
-use super::project_files::Project;
+use super::project_files::Checkout;
 use super::record_edits::{EditChoice, RecordEdit};
 use super::record_files::RecordFiles;
 use super::record_links::{self, superseded_status};
 use super::record_name::Placing;
-use super::supersession;
+use super::standing::Position;
+use super::supersession::{self, Catalog};
 use crate::app::people::review::Review;
 use crate::app::{App, Freshness, Snapshot};
 use crate::config::project::{self, USUAL_RECORDS};
@@ -41,7 +43,7 @@ pub struct DecisionBranch {
     pub changed: bool,
     /// The record's own, such as `proposed` or `accepted`.
     pub status: String,
-    /// The people who have not approved it yet.
+    /// The people who have not approved it yet. A merged record waits for nobody.
     pub awaited: Vec<String>,
     /// The earlier records that this commit marks as superseded.
     pub superseded: Vec<String>,
@@ -118,7 +120,7 @@ pub fn write(
     let local = repo.reference(&reference);
     let parent = find_parent(&repo, &branch, local.as_deref(), &base_commit, is_pushed)?;
     let root = project::root_of(directory).unwrap_or(directory);
-    let project = Project::at(root, repo.clone(), Some(base_commit.clone()));
+    let project = Checkout::at(root, repo.clone(), Some(base_commit.clone()));
     let folder = project.records_folder(directory)?;
     let merged_folder = project.merged_folder(directory);
     let mut folders = vec![folder.as_str(), USUAL_RECORDS];
@@ -206,7 +208,8 @@ pub fn write(
     ])?;
     remember_folder(&app.store, &project.root, &folder)?;
     // A record that is merged needs no second approval.
-    let awaited = match commit == base_commit {
+    let catalog = Catalog::of(&app.store, RecordFolder::here(&app.store))?;
+    let awaited = match catalog.position_of(slug).is_some_and(Position::is_merged) {
         true => Vec::new(),
         false => v2::awaited(&history),
     };

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::list::from_root;
-use super::project_files::{Project, committed};
+use super::project_files::{Checkout, committed};
+use super::typed_path::from_root;
 use crate::config::project;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::body;
 use crate::protocol::frozen::text::printable_line;
 use crate::record::adr::Adr;
@@ -72,7 +72,7 @@ pub struct RecordFolder {
     pub unread: Vec<(String, String)>,
     /// Why a whole folder could not be read.
     failure: Option<String>,
-    project: Option<Project>,
+    project: Option<Checkout>,
 }
 
 impl RecordFolder {
@@ -113,10 +113,10 @@ impl RecordFolder {
     fn read(
         store: &Store,
         root: &Path,
-        choose: impl Fn(&Project) -> (Vec<String>, Option<String>),
+        choose: impl Fn(&Checkout) -> (Vec<String>, Option<String>),
     ) -> Self {
         let read = || {
-            let project = Project::open(root)?;
+            let project = Checkout::open(root)?;
             let (paths, failure) = choose(&project);
             let Listing { files, unread } = list(&project, &paths)?;
             let mut folder = Self {
@@ -135,7 +135,7 @@ impl RecordFolder {
         })
     }
 
-    /// [`Project::merged_folders`], which walks the whole tree, and so is cached for the commit.
+    /// [`Checkout::merged_folders`], which walks the whole tree, and so is cached for the commit.
     pub fn other_paths(&self, store: &Store) -> Vec<String> {
         let Some(project) = &self.project else {
             return Vec::new();
@@ -194,10 +194,8 @@ impl RecordFolder {
         let mut unread = self.unread.iter();
         if let Some((path, why)) = unread.find(|(path, _)| is_meant(path) || is_named(path)) {
             let why = format!("{path} cannot be read as a record: {why}");
-            return Err(
-                Error::refused(Code::Record, printable_line(&why).into_owned())
-                    .hint("correct that file, then start the debate again"),
-            );
+            return Err(Error::refused(Code::Record, printable_line(&why))
+                .hint("correct that file, then start the debate again"));
         }
         let is_inside = |path: &str| {
             self.paths
@@ -209,8 +207,7 @@ impl RecordFolder {
             [] | [_] => Ok(paths().position(is_named)),
             ref several => {
                 let why = format!("{typed} may be {}", several.join(" or "));
-                Err(Error::usage(printable_line(&why).into_owned())
-                    .hint("give the record's whole path"))
+                Err(Error::usage(printable_line(&why)).hint("give the record's whole path"))
             }
         }
     }
@@ -226,8 +223,7 @@ impl RecordFolder {
                 format!("{typed} is no debate, and records are read only inside their project")
             }
         };
-        Error::refused(Code::NotFound, printable_line(&why).into_owned())
-            .hint("`debate decisions --all` lists the records; `debate config --project records FOLDER` names their folder")
+        Error::refused(Code::NotFound, printable_line(&why)).hint(Remedy::ListRecords)
     }
 
     fn parse(&mut self, store: &Store, files: Vec<FolderFile>) {
@@ -342,7 +338,7 @@ struct Listing {
     unread: Vec<(String, String)>,
 }
 
-fn list(project: &Project, folders: &[String]) -> Result<Listing> {
+fn list(project: &Checkout, folders: &[String]) -> Result<Listing> {
     // One folder may lie within the other.
     let (mut listing, mut seen) = (Listing::default(), HashSet::new());
     for folder in folders {
@@ -352,7 +348,7 @@ fn list(project: &Project, folders: &[String]) -> Result<Listing> {
 }
 
 fn add_folder(
-    project: &Project,
+    project: &Checkout,
     folder: &str,
     Listing { files, unread }: &mut Listing,
     seen: &mut HashSet<String>,

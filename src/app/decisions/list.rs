@@ -1,7 +1,6 @@
 //! The decisions that stand.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +8,7 @@ use super::folder::{Record, RecordFolder};
 use super::standing::{self, Position};
 use super::supersession::Catalog;
 use crate::app::App;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::protocol::acts::Check;
 use crate::protocol::frozen::markdown::plain;
 use crate::protocol::{History, Mode};
@@ -20,7 +19,6 @@ use crate::report::{Report, statement};
 use crate::review::diff;
 use crate::store::derived;
 use crate::store::index::{Row, Successor};
-use crate::system::files;
 
 /// A summary in Markdown can be one endless sentence, and a list needs only its start.
 const LONGEST_STATEMENT: usize = 2000;
@@ -226,30 +224,4 @@ fn counted_approvals(app: &App, row: &Row, signed: Vec<String>) -> (Vec<String>,
 fn is_within(path: &str, wanted: &str) -> bool {
     let rest = path.strip_prefix(wanted);
     wanted.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-/// A path as it is typed in `directory`, from the project's root. It need not exist any more.
-pub fn from_root(typed: &Path, directory: &Path, root: Option<&Path>) -> Result<String> {
-    let root = root.unwrap_or(directory);
-    let mut whole = PathBuf::new();
-    for part in directory.join(typed).components() {
-        match part {
-            Component::ParentDir => drop(whole.pop()),
-            other => whole.push(other),
-        }
-    }
-    // What a debate cites is often pasted as it is, in whichever folder one happens to be.
-    if !whole.exists() && root.join(typed).exists() && !typed.starts_with("..") {
-        whole = root.join(typed);
-    }
-    let real = files::canonical(&whole).unwrap_or_else(|_| whole.clone());
-    match whole.strip_prefix(root).or(real.strip_prefix(root)) {
-        Ok(inside) => Ok(inside.to_string_lossy().into_owned()),
-        Err(_) => Err(Error::usage(format!(
-            "{} is not within {}",
-            typed.display(),
-            root.display()
-        ))
-        .hint("give a file or a folder of the project")),
-    }
 }

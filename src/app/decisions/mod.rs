@@ -26,3 +26,4 @@ pub mod record_name;
 pub mod replaceable;
 pub mod standing;
 pub mod supersession;
+pub mod typed_path;

@@ -16,7 +16,7 @@ use crate::system::files;
 
 const SETTINGS_BYTES: usize = 256 << 10;
 
-pub struct Project {
+pub struct Checkout {
     pub root: PathBuf,
     pub repo: Git,
     /// The default branch's commit, as this machine last fetched it. A new project has none.
@@ -27,7 +27,7 @@ pub struct Project {
 }
 
 /// A project as its default branch has it.
-struct Merged<'a>(&'a Project);
+struct Merged<'a>(&'a Checkout);
 
 /// A file in a commit.
 pub struct TreeEntry {
@@ -36,7 +36,7 @@ pub struct TreeEntry {
     pub is_link: bool,
 }
 
-impl Project {
+impl Checkout {
     pub fn open(root: &Path) -> Result<Self> {
         let repo = Git::perhaps_around(root);
         let branch = default_branch::find(&repo)?;
@@ -143,7 +143,7 @@ pub fn committed(repo: &Git, commit: &str, folder: &str) -> Result<Vec<TreeEntry
 }
 
 /// What the work tree lacks is taken from the default branch, so an older checkout finds the same folder.
-impl ProjectFiles for Project {
+impl ProjectFiles for Checkout {
     fn is_folder(&self, path: &str) -> bool {
         self.root.join(path).is_dir() || Merged(self).is_folder(path)
     }

@@ -42,14 +42,14 @@ pub struct FindPrecedents<'a> {
 
 /// An earlier decision, for a brief.
 pub struct Precedent {
-    pub source: Source,
+    pub source: PrecedentSource,
     /// Only those that the brief may tell of.
     pub challengers: Vec<Successor>,
     /// What it is meant to replace, and has not.
     pub challenges: Vec<String>,
 }
 
-pub enum Source {
+pub enum PrecedentSource {
     Debate(Box<History>),
     /// With its text.
     Record(Box<Record>, String),
@@ -59,8 +59,8 @@ impl Precedent {
     /// A debate's slug, or a record's path.
     pub fn name(&self) -> &str {
         match &self.source {
-            Source::Debate(history) => &history.header.slug,
-            Source::Record(record, _) => &record.file.path,
+            PrecedentSource::Debate(history) => &history.header.slug,
+            PrecedentSource::Record(record, _) => &record.file.path,
         }
     }
 }
@@ -200,13 +200,13 @@ impl FindPrecedents<'_> {
             // A merged record is as public as the project, even where its debate is not.
             let record = || {
                 let record = position.record.as_ref()?;
-                Some(Source::Record(
+                Some(PrecedentSource::Record(
                     Box::new(record.clone()),
                     folder.text(record)?,
                 ))
             };
             let source = history
-                .map(|history| Source::Debate(Box::new(history)))
+                .map(|history| PrecedentSource::Debate(Box::new(history)))
                 .or_else(record);
             let mut challengers = position.successors.clone();
             challengers.retain(|new| self.may_tell_of(app, &new.slug));

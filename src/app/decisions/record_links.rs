@@ -104,7 +104,7 @@ pub fn retire(
                 "{} cannot be marked as superseded, so nothing was written: {why}",
                 file.path
             );
-            Error::refused(Code::Record, printable_line(&why).into_owned())
+            Error::refused(Code::Record, printable_line(&why))
                 .hint("correct that file on the default branch, then propose again")
         })?;
         old_records.paths.push(file.path.clone());

@@ -1,6 +1,6 @@
 //! The path of a proposed record: named like the others in its folder, with a number that nobody else has.
 
-use super::project_files::{Project, committed};
+use super::project_files::{Checkout, committed};
 use super::record_files::{RecordFile, RecordFiles};
 use crate::error::Result;
 use crate::protocol::History;
@@ -8,7 +8,7 @@ use crate::record::naming::{self, Naming};
 use crate::record::v1;
 
 pub struct Placing<'a> {
-    pub project: &'a Project,
+    pub project: &'a Checkout,
     /// Those on the decision's branch.
     pub records: &'a RecordFiles<'a>,
     /// The commit that the branch is to be merged into.

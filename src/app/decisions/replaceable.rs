@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::folder::RecordFolder;
-use super::recall::{Precedent, Source};
+use super::recall::{Precedent, PrecedentSource};
 use super::supersession::Catalog;
 use crate::app::{App, Freshness, Snapshot, shown};
 use crate::error::{Code, Error, Remedy, Result};
@@ -47,19 +47,23 @@ pub fn find(app: &App, named: &str, new: &NewDebate) -> Result<Precedent> {
     let its_debate = catalog.debates.iter().find(|(_, position)| {
         position.is_recorded_here && position.record.iter().any(|own| own.file.path == *path)
     });
+    // An archived debate's topic may have been used again.
+    let its_debate = its_debate.and_then(|(row, _)| {
+        (app.local(&row.slug).ok()).filter(|debate| debate.header().id == row.id)
+    });
     let source = match its_debate {
-        Some((row, _)) => of_debate(app, &catalog, &app.local(&row.slug)?, new)?,
+        Some(debate) => of_debate(app, &catalog, &debate, new)?,
         None => {
             let text = catalog.folder.text(record);
             let text = text.ok_or_else(|| catalog.folder.no_such_record(path))?;
-            Source::Record(Box::new(record.clone()), text)
+            PrecedentSource::Record(Box::new(record.clone()), text)
         }
     };
     Ok(weighed(app, &catalog, source, new))
 }
 
 /// Tells the user what the new debate is up against.
-fn weighed(app: &App, catalog: &Catalog, source: Source, new: &NewDebate) -> Precedent {
+fn weighed(app: &App, catalog: &Catalog, source: PrecedentSource, new: &NewDebate) -> Precedent {
     let old = Precedent {
         source,
         challengers: Vec::new(),
@@ -102,7 +106,12 @@ fn reviews_decide_nothing() -> Error {
     .hint("to change a decision, start a debate on that question")
 }
 
-fn of_debate(app: &App, catalog: &Catalog, old: &Snapshot, new: &NewDebate) -> Result<Source> {
+fn of_debate(
+    app: &App,
+    catalog: &Catalog,
+    old: &Snapshot,
+    new: &NewDebate,
+) -> Result<PrecedentSource> {
     let slug = old.slug();
     if slug == new.slug {
         let why = format!("{slug} cannot supersede itself");
@@ -133,5 +142,5 @@ fn of_debate(app: &App, catalog: &Catalog, old: &Snapshot, new: &NewDebate) -> R
         let why = format!("{slug} is not published, and the new brief would publish its decision");
         return Err(Error::usage(why).hint(Remedy::StayLocalOrPublish(slug.clone())));
     }
-    Ok(Source::Debate(Box::new(history)))
+    Ok(PrecedentSource::Debate(Box::new(history)))
 }

@@ -6,7 +6,8 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use crate::app::debate::brief_additions::Background;
-use crate::app::decisions::list::{ListDecisions, from_root};
+use crate::app::decisions::list::ListDecisions;
+use crate::app::decisions::typed_path::from_root;
 use crate::cli::context::Context;
 use crate::cli::exit::{Ending, Exit};
 use crate::cli::operands::topics;
