@@ -35,7 +35,20 @@ impl<'a> Evidence<'a> {
                 proof.point != point,
             )
         });
+        // A script that tests several cases is shown on the base if one of them is old.
+        if let [first, others @ ..] = &mut all[..]
+            && first.is_in_the_base()
+            && others.iter().any(|other| {
+                (other.result, other.before) == (ProofResult::Shown, Some(ProofResult::NotShown))
+            })
+        {
+            first.details += " Another proof shows a case that the base does not have.";
+        }
         all
+    }
+
+    fn is_in_the_base(&self) -> bool {
+        (self.result, self.before) == (ProofResult::Shown, Some(ProofResult::Shown))
     }
 
     fn of(proof: GivenProof<'a>, point: PointId, latest: usize) -> Self {
@@ -100,9 +113,10 @@ impl<'a> Evidence<'a> {
 
     /// For a list, such as `shown on 2 machines, and in the base too`.
     pub fn in_short(&self) -> String {
-        let in_base = match (self.result, self.before) {
-            (ProofResult::Shown, Some(ProofResult::Shown)) => ", and in the base too",
-            _ => "",
+        let in_base = if self.is_in_the_base() {
+            ", and in the base too"
+        } else {
+            ""
         };
         format!("{}{in_base}", self.headline.to_lowercase())
     }

@@ -120,15 +120,23 @@ pub(super) fn all<'a>(history: &'a History, summary: Option<&Entry>) -> Vec<Poin
             .rfind(|remark| remark.verdict == Verdict::Duplicate && !remark.note.is_empty());
         if let Some(remark) = note {
             let who = format!("{}, who raised it as {}, adds", merged.by, merged.id);
-            reports[place].comments.push(Comment {
-                n: Some(remark.n),
-                seat: merged.by.clone(),
-                who,
-                words: remark.note.clone(),
-                cites: remark.cites.clone(),
-                is_against: false,
-                is_bare_agreement: false,
-            });
+            let comments = &mut reports[place].comments;
+            // Before whatever may answer it.
+            let later = comments
+                .iter()
+                .position(|comment| comment.n > Some(remark.n));
+            comments.insert(
+                later.unwrap_or(comments.len()),
+                Comment {
+                    n: Some(remark.n),
+                    seat: merged.by.clone(),
+                    who,
+                    words: remark.note.clone(),
+                    cites: remark.cites.clone(),
+                    is_against: false,
+                    is_bare_agreement: false,
+                },
+            );
         }
     }
     let typed = summary.and_then(|entry| entry.block.acts.summary());

@@ -106,8 +106,8 @@ fn told(history: &History, LocalRun { proof, run }: &LocalRun) -> Option<(String
     ))
 }
 
-/// The same on every call of one debate. An agent that is `in_a_shell` types its own commands.
-pub fn instructions(proving: Option<&Proving>, in_a_shell: bool) -> Vec<String> {
+/// The same on every call of one debate.
+pub fn instructions(proving: Option<&Proving>) -> Vec<String> {
     let Some(proving) = proving else {
         return Vec::new();
     };
@@ -122,12 +122,6 @@ pub fn instructions(proving: Option<&Proving>, in_a_shell: bool) -> Vec<String> 
     let mut parts = vec!["## Proofs".to_owned(), text!("prove"), sandbox];
     if proving.is_review {
         parts.push(text!("prove-findings"));
-    }
-    if in_a_shell {
-        parts.push(
-            "Add `--prove` to `debate speak`, so that proofs are run and their results signed."
-                .to_owned(),
-        );
     }
     parts
 }

@@ -246,5 +246,8 @@ pub fn task(scene: &Scene, channel: Channel) -> Vec<String> {
             .filter_map(|(applies, sentence)| applies.then_some(sentence)),
     );
     sentences.push(text!("no-summary"));
+    if scene.has_posted && !scene.is_revised {
+        sentences.push("Your earlier `text` stays in it, so do not repeat that.".to_owned());
+    }
     sentences
 }

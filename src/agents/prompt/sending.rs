@@ -35,7 +35,14 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     let how = match briefing.channel {
         Channel::Shell => {
             let pin = pin_for(scene, Verb::Accept);
-            format!("Send one of these, as JSON, to `debate speak {slug} {seat}{pin} --wait`.")
+            let prove = if briefing.proving.is_some() {
+                " --prove"
+            } else {
+                ""
+            };
+            format!(
+                "Send one of these, as JSON, to `debate speak {slug} {seat}{pin}{prove} --wait`."
+            )
         }
         Channel::Mcp => "Call `debate_speak` with one of these, then `debate_wait`.".to_owned(),
         Channel::Headless { .. } => {
@@ -66,7 +73,7 @@ pub fn parts(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     }
     let mut parts = vec![
         sentences.join(" "),
-        format!("```\n{}\n```", shapes(scene, briefing.channel).join("\n")),
+        format!("```\n{}\n```", shapes(scene, briefing).join("\n")),
     ];
     if briefing.channel == Channel::Shell && !is_structured {
         let command = |verb: &Verb| format!("`{}`", markdown_move(scene, *verb, Channel::Shell));
@@ -95,9 +102,9 @@ fn meaning(verb: Verb, header: &Header) -> Option<&'static str> {
 }
 
 /// One line for each move. What the first has spelt out, the others only name.
-fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
+fn shapes(scene: &Scene, briefing: &Briefing) -> Vec<String> {
     let mode = scene.header.mode;
-    let is_seen_told = channel == Channel::Shell && mode.is_structured();
+    let is_seen_told = briefing.channel == Channel::Shell && mode.is_structured();
     let seen = if is_seen_told {
         format!(r#","seen":{}"#, scene.state.blocks)
     } else {
@@ -117,6 +124,10 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
         .typed
         .as_ref()
         .is_some_and(|typed| typed.tally.revised_at > 0);
+    let proof = match briefing.proving {
+        Some(_) => r#","proof":"…""#,
+        None => "",
+    };
     let fixed = if is_revised { "fixed|" } else { "" };
     let mut spelt = Vec::new();
     let mut shape = |verb: Verb| {
@@ -133,7 +144,7 @@ fn shapes(scene: &Scene, channel: Channel) -> Vec<String> {
                 "points" => {
                     let amends = if has_points { r#","amends":"ID""# } else { "" };
                     format!(
-                        r#"[{{"severity":"critical|major|minor|suggestion","title":"…","why":"…","fix":"…"{cites}{amends}}}]"#
+                        r#"[{{"severity":"critical|major|minor|suggestion","title":"…","why":"…","fix":"…"{cites}{proof}{amends}}}]"#
                     )
                 }
                 "replies" => {

@@ -22,9 +22,8 @@ pub fn parts(scene: &Scene, briefing: &Briefing, fence: &Fence) -> Vec<String> {
 
 /// A conversation has them already, unless `--prove` is new with this revision. In a shell it is given command by command.
 fn proof_rules(scene: &Scene, briefing: &Briefing) -> Vec<String> {
-    let in_a_shell = briefing.channel == Channel::Shell;
-    if scene.needs_rules() || scene.is_revised || in_a_shell {
-        return proofs::instructions(briefing.proving.as_ref(), in_a_shell);
+    if scene.needs_rules() || scene.is_revised || briefing.channel == Channel::Shell {
+        return proofs::instructions(briefing.proving.as_ref());
     }
     Vec::new()
 }

@@ -60,7 +60,11 @@ impl DebateRow {
                 .iter()
                 .map(|new| new.slug.clone())
                 .collect(),
-            challenged_by: row.challenged_by.iter().map(|new| new.slug.clone()).collect(),
+            challenged_by: row
+                .challenged_by
+                .iter()
+                .map(|new| new.slug.clone())
+                .collect(),
             local: store.is_local(&row.slug),
             started: row
                 .started()

@@ -458,6 +458,7 @@ fn log(report: &Report) -> Vec<String> {
         .map(point::bullet)
         .collect();
     let (title, mut folded) = match report.kind {
+        ReportKind::Review if dropped.is_empty() => ("The brief", Vec::new()),
         ReportKind::Review => (
             "The brief, and the findings that do not count",
             section("### Withdrawn, Merged or Overruled", dropped),

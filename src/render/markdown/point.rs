@@ -79,7 +79,7 @@ pub fn finding(report: &PointReport) -> Vec<String> {
             .iter()
             .map(|merged| format!("- {}", merged_words(merged).replace('\n', "\n  ")))
             .collect();
-        parts.push("<details>\n<summary>The words of what was merged into it</summary>".to_owned());
+        parts.push("<details>\n<summary>The same finding in other words</summary>".to_owned());
         parts.extend([words.join("\n"), "</details>".to_owned()]);
     }
     parts
@@ -92,7 +92,7 @@ pub fn merged_words(point: &Point) -> String {
     let mut text = format!("As **{}**: {}", literal(&label), inline(&point.title));
     for (label, words) in [
         ("Why:", &point.why),
-        ("Its fix, before the merge:", &point.fix),
+        ("Fix that was proposed with it:", &point.fix),
     ] {
         text.extend(
             words

@@ -439,3 +439,14 @@ fn verify_exposes_a_result_that_was_made_up() {
         (&json!(false), &json!("not-shown"))
     );
 }
+
+#[test]
+fn a_regression_does_not_pass_for_an_old_defect_because_one_proof_is_too_wide() {
+    let world = World::new();
+    let here = branched(&proving(&world, "here"), &[]);
+    let [wide, narrow] = ["exit 10", DROPS].map(|script| raises(&[proved("Data is lost", script)]));
+    let seats = seats(&world, [&[narrow, verdicts("3.1=duplicate:4.1")], &[wide]]);
+    run(&here, &seats, &["--prove"])
+        .exits(6)
+        .prints("The base has it too. Another proof shows a case that the base does not have.");
+}
