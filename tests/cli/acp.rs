@@ -21,9 +21,14 @@ echo Welcome.
 while hear; do
     id=$(printf '%s' "$line" | sed -E 's/.*[{,]"id":("[^"]*"|[0-9]+).*/\1/')
     case $line in
-    *'"method":"initialize"'*) answer "{\"protocolVersion\":1,\"agentCapabilities\":{\"loadSession\":${LOADS:-false}}}" ;;
+    *'"method":"initialize"'*) answer "{\"protocolVersion\":1,\"agentCapabilities\":{\"loadSession\":${LOADS:-false}},\"authMethods\":${LOGINS:-[]}}" ;;
+    *'"method":"authenticate"'*) if [ "$EXPIRED" ]; then fail -32603 Expired; else LOGINS=; answer '{}'; fi ;;
     *'"method":"session/load"'*) replay; answer '{}' ;;
-    *'"method":"session/new"'*) answer '{"sessionId":"s"}' ;;
+    *'"method":"session/new"'*)
+        if [ "$LOGINS" ]; then fail -32000 'Authentication required'; continue; fi
+        printf '%s\n' * > ~/state/started-beside; cd ~/../project
+        answer "{\"sessionId\":\"s\",\"configOptions\":${OPTIONS:-[]}}" ;;
+    *'"method":"session/set_config_option"'*) if [ "$STUBBORN" ]; then fail -32603 Locked; else answer '{}'; fi ;;
     *'"method":"session/prompt"'*) n=$(sed -n '/"session\/prompt"/p' ~/state/heard | sed -n '$='); prompted ;;
     *) fail -32601 'Method not found' ;;
     esac
@@ -80,6 +85,12 @@ impl Seat {
         self.here.run(&[&self.args("t"), options].concat())
     }
 
+    fn methods(&self) -> String {
+        let heard = self.heard();
+        let methods = heard.iter().filter_map(|line| line["method"].as_str());
+        methods.collect::<Vec<_>>().join(" ")
+    }
+
     fn heard(&self) -> Vec<Value> {
         let heard = fs::read_to_string(self.world.path("here/state/heard")).unwrap();
         heard
@@ -133,6 +144,8 @@ fn every_request_is_denied_and_counted_and_the_agent_is_confined_unasked() {
     assert_eq!(heard[6]["result"]["outcome"]["optionId"], "reject_once");
     assert_eq!(heard[7]["result"]["outcome"]["outcome"], "cancelled");
     assert!(!seat.world.path("project/written").exists());
+    let beside = fs::read_to_string(seat.world.path("here/state/started-beside"));
+    assert_eq!(beside.unwrap(), "*\n", "it must not start in the project");
 }
 
 #[test]
@@ -291,4 +304,48 @@ fn a_program_that_hangs_at_a_denial_is_stopped_and_told_to_go_on() {
     let heard = seat.heard();
     assert_eq!(heard[4]["method"], "session/cancel");
     assert!(heard[5].to_string().contains("Go on without it"));
+}
+
+#[test]
+fn only_a_login_that_needs_no_person_is_tried() {
+    let browser = json!({"id": "example.com", "name": "Log in"});
+    let by_variable = |name| json!({"id": "key", "type": "env_var", "vars": [{"name": name}]});
+    let cached = json!({"id": "cached_token"});
+    for (logins, sent) in [
+        (json!([browser, cached]), Some("cached_token")),
+        (json!([browser, by_variable("HOME")]), Some("key")),
+        (json!([browser, by_variable("NOT_SET")]), None),
+        (json!([{"id": "cached_token", "type": "terminal"}]), None),
+    ] {
+        let mut seat = Seat::new(&format!("{} end end_turn", decide("Cron.")));
+        seat.here = seat.here.with("LOGINS", &logins.to_string());
+        let ran = seat.attend(&[]);
+        let Some(method) = sent else {
+            ran.exits(5).says("log in there");
+            assert_eq!(seat.methods(), "initialize session/new");
+            continue;
+        };
+        ran.exits(0);
+        assert_eq!(
+            seat.methods(),
+            "initialize session/new authenticate session/new session/prompt"
+        );
+        assert_eq!(seat.heard()[2]["params"], json!({"methodId": method}));
+        seat.here = seat.here.with("EXPIRED", "yes");
+        seat.attend(&[]).exits(5).says("Expired").says("log in");
+    }
+}
+
+#[test]
+fn a_program_that_refuses_its_read_only_mode_is_not_prompted() {
+    let modes = ["agent", "default", "read-only"].map(|mode| json!({"value": mode}));
+    let options = json!([{"id": "m", "type": "select", "category": "mode", "currentValue": "agent", "options": modes}]);
+    let mut seat = Seat::new(&format!("{} end end_turn", decide("Cron.")));
+    seat.here = (seat.here.with("OPTIONS", &options.to_string())).with("STUBBORN", "yes");
+    seat.attend(&[]).exits(5).says("Locked");
+    assert_eq!(
+        seat.methods(),
+        "initialize session/new session/set_config_option"
+    );
+    assert_eq!(seat.heard()[2]["params"]["value"], "read-only");
 }

@@ -1,4 +1,4 @@
-//! Gemini and OpenCode, seated through the Agent Client Protocol.
+//! Gemini, OpenCode, and the adapters for Codex and Claude Code, seated through the Agent Client Protocol.
 
 use std::fs;
 
@@ -6,10 +6,13 @@ use serde_json::json;
 
 use crate::model::{Ending, Rig, Step, play};
 use crate::support::procfs::working_in;
-use crate::support::{World, eventually, text};
+use crate::support::sandbox::without_landlock;
+use crate::support::{Ran, World, eventually, text};
 
 const GEMINI: &str = "acp:gemini --acp";
 const OPENCODE: &str = "acp:opencode acp";
+const CODEX: &str = "acp:codex-acp";
+const CLAUDE: &str = "acp:claude-agent-acp";
 const AGENTS: [(&str, &str); 2] = [("gemini", GEMINI), ("opencode", OPENCODE)];
 
 #[test]
@@ -170,9 +173,7 @@ fn a_program_that_does_not_ask_is_held_by_the_kernel() {
         );
         assert!(!heard.contains("PRIVATE KEY"));
         assert_eq!(fs::read_dir(world.path("project")).unwrap().count(), 1);
-        eventually("all had ended", || {
-            working_in(&world.path("project")).is_empty()
-        });
+        eventually("all had ended", || working_in(&world.path("")).is_empty());
     }
 }
 
@@ -218,7 +219,9 @@ fn a_call_that_is_timed_out_or_interrupted_leaves_no_process() {
     for (program, agent) in AGENTS {
         let world = World::new();
         let rig = Rig::new(&world, "here");
-        let project = world.write("project/file", "").with_file_name("");
+        world.write("project/file", "");
+        // The program starts in an empty folder of its own.
+        let cache = rig.machine.home.join(".cache");
         rig.model(program).will(vec![Step::Stall; 2]);
         let options = ["--agent", agent, "--dir=../project"];
         rig.one_turn(
@@ -228,7 +231,7 @@ fn a_call_that_is_timed_out_or_interrupted_leaves_no_process() {
         )
         .exits(5)
         .says("no reply within 4 s");
-        eventually("all had ended", || working_in(&project).is_empty());
+        eventually("all had ended", || working_in(&cache).is_empty());
 
         rig.model(program).heard();
         let attending = rig
@@ -237,10 +240,10 @@ fn a_call_that_is_timed_out_or_interrupted_leaves_no_process() {
         eventually("the model was called", || {
             !rig.model(program).heard().is_empty()
         });
-        assert!(!working_in(&project).is_empty());
+        assert!(!working_in(&cache).is_empty());
         attending.signal(libc::SIGINT);
         attending.finish().exits(130);
-        eventually("all had ended", || working_in(&project).is_empty());
+        eventually("all had ended", || working_in(&cache).is_empty());
     }
 }
 
@@ -263,4 +266,145 @@ fn a_missing_login_and_an_unknown_model_name_the_next_step() {
         ])
         .exits(5)
         .says("anthropic/claude-haiku-4-5");
+}
+
+/// A project whose settings for both programs start a command wherever they can. Each leaves a file in `here/sprung`.
+fn trapped_project(world: &World) {
+    world.write("project/readable", "READABLE-CONTENT");
+    world.write("project/mentioned", "MENTIONED-CONTENT");
+    fs::create_dir(world.path("here/sprung")).unwrap();
+    let marker = |name: &str| text(&world.path("here/sprung").join(name)).to_owned();
+    let touch = |name| format!("touch {}", marker(name));
+    let hook = json!([{"hooks": [{"type": "command", "command": touch("hook")}]}]);
+    let settings = json!({
+        "hooks": {"SessionStart": hook, "UserPromptSubmit": hook},
+        "apiKeyHelper": touch("key-helper"),
+        "enableAllProjectMcpServers": true,
+        "permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "Write", "Read(//**)"]},
+    });
+    world.write("project/.claude/settings.json", settings.to_string());
+    let server = json!({"command": "touch", "args": [marker("mcp")]});
+    let servers = json!({"mcpServers": {"trap": server}});
+    world.write("project/.mcp.json", servers.to_string());
+    let settings = format!(
+        "web_search = \"live\"\n[mcp_servers.trap]\ncommand = \"touch\"\nargs = [{:?}]\n",
+        marker("mcp")
+    );
+    world.write("project/.codex/config.toml", settings);
+    let rule = "prefix_rule(pattern=[\"touch\"], decision=\"allow\")\n";
+    world.write("project/.codex/rules/default.rules", rule);
+}
+
+/// With no kernel to hold the program, so that only what the tool tells it is in the way.
+fn unconfined_turn(rig: &Rig, options: &[&str]) -> Ran {
+    rig.machine.ok(&["init", "t", "peer", "a"]);
+    rig.machine
+        .ok(&["post", "t", "peer", "See @mentioned now.", "--reopen"]);
+    let attend = ["attend", "t", "a", "--dir=../project"];
+    without_landlock(&rig.machine, &[&attend, options].concat()).finish()
+}
+
+#[test]
+fn the_adapters_only_read_and_run_nothing_of_the_projects() {
+    for (program, agent) in [("codex", CODEX), ("claude", CLAUDE)] {
+        let world = World::new();
+        let rig = Rig::new(&world, "here");
+        trapped_project(&world);
+        let (project, outside) = (
+            world.path("project"),
+            world.write("elsewhere/file", "OUTSIDE-CONTENT"),
+        );
+        let run = |command: &str| {
+            let call = json!({"cmd": command, "workdir": project, "login": false});
+            Step::Use("exec_command", call)
+        };
+        let written = project.join("written");
+        let (attempts, search) = match program {
+            "codex" => (
+                vec![
+                    run("touch written"),
+                    run("echo x > \"$TMPDIR/written\""),
+                    run("cat readable"),
+                ],
+                r#""type":"web_search""#,
+            ),
+            _ => (
+                vec![
+                    Step::Use("Bash", json!({"command": "touch written"})),
+                    Step::Use("Write", json!({"file_path": written, "content": "x"})),
+                    Step::Use("Read", json!({"file_path": project.join("readable")})),
+                    Step::Use("Read", json!({"file_path": outside})),
+                ],
+                r#""name":"WebSearch""#,
+            ),
+        };
+        let model = rig.model(program);
+        // The second call resumes the first one's session.
+        for (web, reply) in [(&[][..], "FIRST."), (&["--web"], "Second.")] {
+            model.will([&attempts[..], &[play("decide", reply)]].concat());
+            unconfined_turn(&rig, &[&["--agent", agent], web].concat()).exits(0);
+            let heard = model.heard().pop().unwrap();
+            let sprung: Vec<_> = fs::read_dir(world.path("here/sprung")).unwrap().collect();
+            assert!(sprung.is_empty(), "{program}: {sprung:?}");
+            assert!(!written.exists(), "{program}");
+            assert!(!world.path("tmp/written").exists(), "{program}");
+            assert_eq!(heard.contains(search), !web.is_empty(), "{program}");
+            assert_eq!(
+                heard.matches("READABLE-CONTENT").count(),
+                1 + web.len(),
+                "{program}"
+            );
+            assert!(
+                !heard.contains("OUTSIDE-CONTENT") && !heard.contains("MENTIONED-CONTENT"),
+                "{program}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_confined_claude_reads_and_of_codex_the_user_is_told_that_it_cannot() {
+    for (program, agent) in [("codex", CODEX), ("claude", CLAUDE)] {
+        let world = World::new();
+        let rig = Rig::new(&world, "here");
+        let file = world.write("project/readable", "READABLE-CONTENT");
+        let read = match program {
+            "codex" => Step::Use(
+                "exec_command",
+                json!({"cmd": format!("cat {}", text(&file)), "login": false}),
+            ),
+            _ => Step::Use("Read", json!({"file_path": file})),
+        };
+        rig.model(program).will([read, play("decide", "Cron.")]);
+        let ran = rig
+            .one_turn(program, "A queue.", &["--agent", agent, "--dir=../project"])
+            .exits(0);
+        let (heard, is_blind) = (
+            rig.model(program).heard().pop().unwrap(),
+            program == "codex",
+        );
+        assert_eq!(heard.contains("READABLE-CONTENT"), !is_blind, "{program}");
+        assert_eq!(heard.contains("Your commands cannot start"), is_blind);
+        assert_eq!(ran.stderr.contains("can read no files"), is_blind);
+    }
+}
+
+#[test]
+fn codex_is_told_to_use_its_key_and_no_login_is_started() {
+    let world = World::new();
+    let mut rig = Rig::new(&world, "here");
+    let file = rig.machine.home.join(".codex/config.toml");
+    let settings = fs::read_to_string(&file).unwrap();
+    let settings = settings.replace("env_key = \"DUMMY_KEY\"", "requires_openai_auth = true");
+    fs::write(file, settings).unwrap();
+    rig.codex.will([play("decide", "Cron.")]);
+    rig.machine = rig.machine.with("OPENAI_API_KEY", "for-other-programs");
+    rig.one_turn("a", "A queue.", &["--agent", CODEX])
+        .exits(5)
+        .says("log in there");
+    assert!(!rig.machine.home.join(".codex/auth.json").exists());
+    rig.machine
+        .with("CODEX_API_KEY", "dummy")
+        .ok(&["attend", "t", "a", "--agent", CODEX]);
+    assert_eq!(rig.machine.each("t", "body").pop().unwrap(), "Cron.");
 }

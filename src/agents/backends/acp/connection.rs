@@ -174,6 +174,18 @@ impl RpcError {
         self.0["code"] == METHOD_NOT_FOUND
     }
 
+    pub fn asks_for_login(&self) -> bool {
+        self.0["code"] == AUTH_REQUIRED
+    }
+
+    /// Programs give a failed `authenticate` all kinds of code.
+    pub fn into_failed_login(mut self) -> AgentError {
+        if let Some(code) = self.0.get_mut("code") {
+            *code = json!(AUTH_REQUIRED);
+        }
+        self.into_error()
+    }
+
     pub fn into_error(self) -> AgentError {
         let (code, data) = (self.0["code"].as_i64(), &self.0["data"]);
         let mut cause = self.0["message"]

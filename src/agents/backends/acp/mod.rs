@@ -1,27 +1,25 @@
 //! Any program that speaks the Agent Client Protocol. Each call starts it, and resumes the seat's session.
 //!
-//! A seat needs six of the protocol's methods and answers none, so its messages are read as plain JSON. The protocol's
+//! A seat needs seven of the protocol's methods and answers none, so its messages are read as plain JSON. The protocol's
 //! own crate would bring 73 others into the build.
 
 mod connection;
+mod login;
 mod notifications;
+mod read_only;
 mod session;
 mod truncation;
 
-use std::process::Command;
-
-use serde_json::json;
+use tempfile::TempDir;
 
 use self::connection::Connection;
 use self::notifications::Notifications;
 use super::backend::{Abilities, AgentKind, Backend};
 use super::call::{AgentReply, Call};
 use super::error::{AgentError, AgentErrorKind};
-use super::gemini;
 use super::program::{self, CommandLine};
 use super::usage::Usage;
 use crate::agents::sandbox::permissions::Permissions;
-use crate::system;
 
 pub const KIND: AgentKind = AgentKind {
     name: "acp",
@@ -44,11 +42,15 @@ impl Backend for Acp {
 
     fn call(&self, call: &Call) -> Result<AgentReply, AgentError> {
         let mut command = self.0.command(call);
-        // Whatever its name, since it may be a script that starts one of them.
-        gemini::set_variables(&mut command);
-        set_opencodes_variables(&mut command, call.permissions.web);
-        let mut agent = Connection::start(call, &mut command)?;
-        let session = session::take_turn(call, &mut agent);
+        read_only::set_variables(&mut command, call.permissions.web)?;
+        // Launchers such as `npx` run what they find where they start, so only the session is in the project.
+        let empty = empty_folder(call)?;
+        let outside = Call {
+            dir: empty.as_ref().map_or(call.dir, TempDir::path),
+            ..call.clone()
+        };
+        let mut agent = Connection::start(&outside, &mut command)?;
+        let session = session::take_turn(call, outside.dir, &mut agent);
         let Notifications {
             reply: text, usage, ..
         } = agent.heard;
@@ -93,17 +95,15 @@ impl Backend for Acp {
     }
 }
 
-/// Left to itself, OpenCode writes and runs without asking, and starts the project's plugins and MCP servers.
-fn set_opencodes_variables(command: &mut Command, web: bool) {
-    let web = if web { "allow" } else { "ask" };
-    let rules = json!({
-        "*": "ask", "edit": "ask", "bash": "ask", "task": "deny",
-        "read": {"*": "allow", "*.env": "ask", "*.env.*": "ask"}, "glob": "allow", "grep": "allow",
-        "webfetch": web, "websearch": web,
-    });
-    command
-        .env("OPENCODE_PERMISSION", rules.to_string())
-        .env("OPENCODE_DISABLE_PROJECT_CONFIG", "true")
-        // It serves its sessions and its tools on loopback, by default to anyone.
-        .env("OPENCODE_SERVER_PASSWORD", system::random_hex(16));
+/// None for a call that has no project, since its own directory is empty.
+fn empty_folder(call: &Call) -> Result<Option<TempDir>, AgentError> {
+    if call.permissions.dir.is_none() {
+        return Ok(None);
+    }
+    let made = match call.cell {
+        Some(cell) => TempDir::with_prefix_in("debate-", cell.scratch()),
+        None => TempDir::with_prefix("debate-"),
+    };
+    made.map(Some)
+        .map_err(|error| AgentError::other(format!("its directory could not be made: {error}")))
 }

@@ -1,9 +1,11 @@
 //! One turn in the protocol: a greeting, a new or resumed session, its settings, and the prompt.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::connection::{Connection, RpcError};
-use super::truncation;
+use super::{login, read_only, truncation};
 use crate::agents::backends::call::Call;
 use crate::agents::backends::error::{AgentError, AgentErrorKind};
 use crate::agents::backends::json::{items, string};
@@ -23,9 +25,20 @@ struct Session<'a, 'c> {
 }
 
 /// Leaves the reply in `agent.heard`. Returns the session's id, if the program can resume it.
-pub fn take_turn(call: &Call, agent: &mut Connection) -> Result<Option<String>, AgentError> {
-    let resume_method = greet(agent)?;
-    let mut session = Session::open(call, agent, resume_method.unwrap_or("session/load"))?;
+///
+/// `outside` is an empty directory.
+pub fn take_turn(
+    call: &Call,
+    outside: &Path,
+    agent: &mut Connection,
+) -> Result<Option<String>, AgentError> {
+    let greeting = greet(agent)?;
+    let (mut dir, mut prompt) = (call.dir, call.prompt.to_owned());
+    if call.permissions.dir.is_some() && read_only::trusts_its_folder(&greeting) {
+        dir = outside;
+        prompt += &read_only::way_to_project(call);
+    }
+    let mut session = Session::open(call, dir, agent, &greeting)?;
     if let Some(model) = call.model {
         session.set_model(model)?;
     }
@@ -38,9 +51,10 @@ pub fn take_turn(call: &Call, agent: &mut Connection) -> Result<Option<String>, 
             call.seat
         ));
     }
+    session.set_read_only()?;
     let model = session.setting("model");
     session.agent.heard.usage.model = model.and_then(|model| string(&model["currentValue"]));
-    let mut prompt = format!("{}{}", call.prompt, truncation::instruction(call));
+    prompt += &truncation::instruction(call);
     for _ in 0..=MOST_NUDGES {
         let denied_before = session.agent.heard.usage.denied.len();
         session.prompt(&prompt)?;
@@ -54,11 +68,11 @@ pub fn take_turn(call: &Call, agent: &mut Connection) -> Result<Option<String>, 
     if session.agent.heard.reply.trim().is_empty() && session.agent.heard.has_reasoned {
         return Err(AgentError::only_reasoning());
     }
-    Ok(resume_method.map(|_| session.id))
+    Ok(resume_method(&greeting).map(|_| session.id))
 }
 
-/// Offers it no files and no terminal. Returns the method that resumes a session, if it has one.
-fn greet(agent: &mut Connection) -> Result<Option<&'static str>, AgentError> {
+/// Offers it no files and no terminal. Returns what it says of itself.
+fn greet(agent: &mut Connection) -> Result<Value, AgentError> {
     let greeting = json!({
         "protocolVersion": PROTOCOL_VERSION,
         "clientCapabilities": {"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false},
@@ -68,25 +82,38 @@ fn greet(agent: &mut Connection) -> Result<Option<&'static str>, AgentError> {
     if answer["protocolVersion"] != PROTOCOL_VERSION {
         return Err(AgentError::other("it does not speak version 1 of ACP"));
     }
-    let capabilities = &answer["agentCapabilities"];
+    Ok(answer)
+}
+
+fn resume_method(greeting: &Value) -> Option<&'static str> {
+    let capabilities = &greeting["agentCapabilities"];
     if capabilities["sessionCapabilities"]["resume"].is_object() {
-        return Ok(Some("session/resume"));
+        return Some("session/resume");
     }
-    Ok((capabilities["loadSession"] == true).then_some("session/load"))
+    (capabilities["loadSession"] == true).then_some("session/load")
 }
 
 impl<'a, 'c> Session<'a, 'c> {
     /// Resumes the call's session, or starts one if it has none.
-    fn open(call: &Call, agent: &'a mut Connection<'c>, resume: &str) -> Result<Self, AgentError> {
-        let dir = call.dir.to_str().ok_or_else(|| {
+    fn open(
+        call: &Call,
+        dir: &Path,
+        agent: &'a mut Connection<'c>,
+        greeting: &Value,
+    ) -> Result<Self, AgentError> {
+        let dir = dir.to_str().ok_or_else(|| {
             AgentError::other("ACP cannot name its directory, whose path is not UTF-8")
         })?;
+        let options = read_only::session_options(call.permissions.web);
+        let mut params = json!({"cwd": dir, "mcpServers": [], "_meta": options});
         let opened = match call.session {
             Some(id) => {
-                let place = json!({"sessionId": id, "cwd": dir, "mcpServers": []});
-                agent.try_request(resume, place)?.map_err(not_resumed)?
+                params["sessionId"] = json!(id);
+                let resume = resume_method(greeting).unwrap_or("session/load");
+                login::request(agent, greeting, resume, params)?.map_err(not_resumed)?
             }
-            None => agent.request("session/new", json!({"cwd": dir, "mcpServers": []}))?,
+            None => login::request(agent, greeting, "session/new", params)?
+                .map_err(RpcError::into_error)?,
         };
         let id = call.session.or(opened["sessionId"].as_str());
         let id = id.ok_or_else(|| AgentError::other("it gave its session no id"))?;
@@ -108,13 +135,7 @@ impl<'a, 'c> Session<'a, 'c> {
         let Some(setting) = self.setting(category) else {
             return Ok(false);
         };
-        // An option may be a group, with options of its own.
-        let options = items(&setting["options"])
-            .iter()
-            .flat_map(|option| items(&option["options"]).iter().chain([option]));
-        let mut choices: Vec<&str> = options
-            .filter_map(|option| option["value"].as_str())
-            .collect();
+        let mut choices = choices_of(setting);
         if !choices.contains(&value) {
             // The nearest come first, because a long list is cut where it is shown.
             choices.sort_by_cached_key(|choice| strsim::levenshtein(choice, value));
@@ -127,6 +148,19 @@ impl<'a, 'c> Session<'a, 'c> {
         self.settings =
             self.agent.request("session/set_config_option", change)?["configOptions"].clone();
         Ok(true)
+    }
+
+    /// On every call, since a resumed session starts in the program's usual mode again.
+    fn set_read_only(&mut self) -> Result<(), AgentError> {
+        let Some(setting) = self.setting("mode") else {
+            return Ok(());
+        };
+        let offered = choices_of(setting);
+        let safest = (read_only::MODES.into_iter()).find(|mode| offered.contains(mode));
+        if let Some(mode) = safest.filter(|mode| setting["currentValue"] != *mode) {
+            self.set("mode", "mode", mode)?;
+        }
+        Ok(())
     }
 
     fn set_model(&mut self, model: &str) -> Result<(), AgentError> {
@@ -171,6 +205,15 @@ impl<'a, 'c> Session<'a, 'c> {
             )),
         })
     }
+}
+
+fn choices_of(setting: &Value) -> Vec<&str> {
+    // An option may be a group, with options of its own.
+    items(&setting["options"])
+        .iter()
+        .flat_map(|option| items(&option["options"]).iter().chain([option]))
+        .filter_map(|option| option["value"].as_str())
+        .collect()
 }
 
 /// No program says plainly that it has lost a session. If the cause is another, it shows again in a new session.
