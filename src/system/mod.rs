@@ -5,6 +5,7 @@
 
 pub mod bubblewrap;
 pub mod files;
+pub mod git;
 pub mod http;
 pub mod keyboard;
 pub mod platform;

@@ -8,38 +8,11 @@ use std::time::Duration;
 
 use super::objects::Objects;
 use crate::error::{Code, Error, Result};
+use crate::system::git::command_in_hook;
+pub use crate::system::git::{command, forget_repository, not_started};
 use crate::system::process::{self, Output};
 
-/// Set when we are called from a git hook; they would send our commands into the caller's repository.
-const REPOSITORY_VARIABLES: [&str; 13] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_QUARANTINE_PATH",
-    "GIT_NAMESPACE",
-    "GIT_PREFIX",
-    "GIT_SHALLOW_FILE",
-    "GIT_GRAFT_FILE",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_CONFIG",
-];
 const LOCAL_PATIENCE: Duration = Duration::from_secs(120);
-
-/// `git`, with untranslated messages, in no repository.
-pub fn command() -> Command {
-    let mut git = command_in_hook();
-    forget_repository(&mut git);
-    git
-}
-
-pub fn forget_repository(command: &mut Command) {
-    for variable in REPOSITORY_VARIABLES {
-        command.env_remove(variable);
-    }
-}
 
 /// Lets the user's `includeIf "hasconfig:remote.*.url:…"` rules match a remote that is only given by its URL.
 pub fn name_remote(git: &mut Command, url: &str) {
@@ -51,22 +24,9 @@ pub fn pass_over_broken_refs(git: &mut Command) {
     git.env("GIT_REF_PARANOIA", "0");
 }
 
-fn command_in_hook() -> Command {
-    let mut git = process::helper("git");
-    git.env("LC_ALL", "C")
-        .env("GIT_NO_REPLACE_OBJECTS", "1")
-        .args(["-c", "color.ui=false"]);
-    git
-}
-
 /// The user's global hooks are for the user's own repositories.
 fn no_hooks() -> String {
     format!("core.hooksPath={}", crate::system::platform::NULL_DEVICE)
-}
-
-pub fn not_started(error: std::io::Error) -> Error {
-    Error::refused(Code::Git, format!("the git program did not start: {error}"))
-        .hint("install git, and put it on PATH")
 }
 
 /// A repository of the user's, whatever its ref storage or hash.

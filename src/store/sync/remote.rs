@@ -355,8 +355,7 @@ impl Remote {
         git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         git::name_remote(&mut git, &self.url);
         if !self.may_prompt {
-            git.env("GIT_TERMINAL_PROMPT", "0")
-                .env("GCM_INTERACTIVE", "never");
+            crate::system::git::forbid_prompts(&mut git);
         }
         if let Some(ssh) = &*self.ssh_command.borrow() {
             git.env("GIT_SSH_COMMAND", ssh);
