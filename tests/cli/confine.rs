@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::net::UnixListener;
-use std::os::unix::process::CommandExt;
 
+use crate::support::sandbox::without_landlock;
 use crate::support::scripted::{says, seat};
-use crate::support::{DEBATE, Machine, Running, World, text, turn};
+use crate::support::{Machine, World, text, turn};
 
 /// An agent whose reply lists those of its `attempts` that succeeded.
 fn trying(world: &World, attempts: &[(&str, String)]) -> String {
@@ -207,46 +207,6 @@ fn a_state_folder_cannot_open_the_project_the_keys_or_the_store() {
     ])
     .exits(5)
     .says("--state-dir DIR");
-}
-
-/// Runs `debate` where the system call answers as it does on a kernel without Landlock.
-fn without_landlock(machine: &Machine, args: &[&str]) -> Running {
-    let step = |code: u32, k: u32, jf: u8| libc::sock_filter {
-        code: code as u16,
-        jt: 0,
-        jf,
-        k,
-    };
-    let mut filter = [
-        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        step(
-            libc::BPF_JMP | libc::BPF_JEQ,
-            libc::SYS_landlock_create_ruleset as u32,
-            1,
-        ),
-        step(
-            libc::BPF_RET,
-            libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32,
-            0,
-        ),
-        step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
-    ];
-    let mut command = machine.command(DEBATE, args);
-    // SAFETY: the closure makes only system calls, with a filter that outlives them.
-    unsafe {
-        command.pre_exec(move || {
-            let program = libc::sock_fprog {
-                len: 4,
-                filter: filter.as_mut_ptr(),
-            };
-            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-            match libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program) {
-                0 => Ok(()),
-                _ => Err(std::io::Error::last_os_error()),
-            }
-        })
-    };
-    Running::start(&mut command, b"")
 }
 
 #[test]

@@ -111,8 +111,13 @@ impl Model {
             }) else {
                 return (404, String::new(), String::new());
             };
-            // OpenCode has each session named, at the same time as its first turn.
-            if request.body.contains("You are a title generator") {
+            // OpenCode and the adapters have each session named, at the same time as its first turn.
+            let naming = [
+                "You are a title generator",
+                "generate a very short title",
+                "You are naming a coding session",
+            ];
+            if naming.iter().any(|words| request.body.contains(words)) {
                 return (400, String::new(), String::new());
             }
             let mut script = shared.lock().unwrap();
