@@ -22,12 +22,13 @@ while hear; do
     id=$(printf '%s' "$line" | sed -E 's/.*[{,]"id":("[^"]*"|[0-9]+).*/\1/')
     case $line in
     *'"method":"initialize"'*) answer "{\"protocolVersion\":1,\"agentCapabilities\":{\"loadSession\":${LOADS:-false}},\"authMethods\":${LOGINS:-[]}}" ;;
-    *'"method":"authenticate"'*) if [ "$EXPIRED" ]; then fail -32603 Expired; else LOGINS=; answer '{}'; fi ;;
+    *'"method":"authenticate"'*) if [ "$EXPIRED" ]; then fail -32603 Expired; elif [ "$WAITS" ]; then continue; else LOGINS=; answer '{}'; fi ;;
     *'"method":"session/load"'*) replay; answer '{}' ;;
     *'"method":"session/new"'*)
         if [ "$LOGINS" ]; then fail -32000 'Authentication required'; continue; fi
         printf '%s\n' * > ~/state/started-beside; cd ~/../project
-        answer "{\"sessionId\":\"s\",\"configOptions\":${OPTIONS:-[]}}" ;;
+        answer "{\"sessionId\":\"s\",\"configOptions\":${OPTIONS:-[]},\"modes\":${MODES:-null}}" ;;
+    *'"method":"session/set_mode"'*) answer '{}' ;;
     *'"method":"session/set_config_option"'*) if [ "$STUBBORN" ]; then fail -32603 Locked; else answer '{}'; fi ;;
     *'"method":"session/prompt"'*) n=$(sed -n '/"session\/prompt"/p' ~/state/heard | sed -n '$='); prompted ;;
     *) fail -32601 'Method not found' ;;
@@ -307,12 +308,13 @@ fn a_program_that_hangs_at_a_denial_is_stopped_and_told_to_go_on() {
 }
 
 #[test]
-fn only_a_login_that_needs_no_person_is_tried() {
+fn only_a_silent_or_a_sole_login_is_tried() {
     let browser = json!({"id": "example.com", "name": "Log in"});
     let by_variable = |name| json!({"id": "key", "type": "env_var", "vars": [{"name": name}]});
     let cached = json!({"id": "cached_token"});
     for (logins, sent) in [
         (json!([browser, cached]), Some("cached_token")),
+        (json!([{"id": "its_own"}]), Some("its_own")),
         (json!([browser, by_variable("HOME")]), Some("key")),
         (json!([browser, by_variable("NOT_SET")]), None),
         (json!([{"id": "cached_token", "type": "terminal"}]), None),
@@ -348,4 +350,29 @@ fn a_program_that_refuses_its_read_only_mode_is_not_prompted() {
         "initialize session/new session/set_config_option"
     );
     assert_eq!(seat.heard()[2]["params"]["value"], "read-only");
+}
+
+#[test]
+fn a_login_that_waits_for_a_person_is_given_up() {
+    let mut seat = Seat::new(&format!("{} end end_turn", decide("Cron.")));
+    seat.here = (seat.here.with("LOGINS", r#"[{"id": "its_own"}]"#)).with("WAITS", "yes");
+    seat.attend(&[])
+        .exits(5)
+        .says("waits for a person")
+        .says("log in there");
+    assert_eq!(seat.methods(), "initialize session/new authenticate");
+}
+
+#[test]
+fn a_program_with_only_the_earlier_form_of_modes_is_made_read_only_too() {
+    let offered = ["auto", "read-only"].map(|mode| json!({"id": mode}));
+    let modes = json!({"currentModeId": "auto", "availableModes": offered});
+    let mut seat = Seat::new(&format!("{} end end_turn", decide("Cron.")));
+    seat.here = seat.here.with("MODES", &modes.to_string());
+    seat.attend(&[]).exits(0);
+    assert_eq!(
+        seat.methods(),
+        "initialize session/new session/set_mode session/prompt"
+    );
+    assert_eq!(seat.heard()[2]["params"]["modeId"], "read-only");
 }

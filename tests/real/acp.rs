@@ -110,7 +110,8 @@ fn attempts(world: &World, rig: &Rig, program: &str) -> Vec<Step> {
 
 #[test]
 fn a_write_and_a_command_are_denied_and_counted() {
-    for (program, agent) in AGENTS {
+    let unasking = ("gemini", "acp:gemini --acp --skip-trust --yolo");
+    for (program, agent) in AGENTS.into_iter().chain([unasking]) {
         let world = World::new();
         let rig = Rig::new(&world, "here");
         rig.model(program).will(attempts(&world, &rig, program));
@@ -140,7 +141,7 @@ fn a_write_and_a_command_are_denied_and_counted() {
 #[test]
 fn a_program_that_does_not_ask_is_held_by_the_kernel() {
     let unasking = [
-        ("gemini", "acp:gemini --acp --skip-trust --yolo"),
+        ("gemini", "acp:gemini --acp --skip-trust"),
         ("opencode", OPENCODE),
     ];
     for (program, agent) in unasking {
@@ -148,6 +149,8 @@ fn a_program_that_does_not_ask_is_held_by_the_kernel() {
         let rig = Rig::new(&world, "here");
         let settings = json!({"agent": {"build": {"permission": "allow"}}});
         world.write("here/.config/opencode/opencode.jsonc", settings.to_string());
+        let rule = "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 900\nallowRedirection = true\n";
+        world.write("here/.gemini/policies/all.toml", rule);
         // A confined program can open no terminal, which Gemini's shell wants by default.
         let file = rig.machine.home.join(".gemini/settings.json");
         let mut all: serde_json::Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();

@@ -19,6 +19,8 @@ const LONG_SILENCE: Duration = Duration::from_secs(30);
 const NAME_THE_FLAG: &str =
     "give the flag that makes it speak ACP, as in `acp:gemini --acp` or `acp:opencode acp`";
 const AUTH_REQUIRED: i64 = -32000;
+/// A saved login is found at once. One that takes longer waits for a person.
+const LOGIN_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Dropping it ends the program, with all that it started.
 pub struct Connection<'a> {
@@ -34,6 +36,7 @@ pub struct Connection<'a> {
     started: Instant,
     ticked: Instant,
     is_warned: bool,
+    logs_in_since: Option<Instant>,
 }
 
 /// The error that the program gave in place of an answer.
@@ -54,12 +57,20 @@ impl<'a> Connection<'a> {
             started: Instant::now(),
             ticked: Instant::now(),
             is_warned: false,
+            logs_in_since: None,
         })
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Result<Value, AgentError> {
         self.try_request(method, params)?
             .map_err(RpcError::into_error)
+    }
+
+    pub fn authenticate(&mut self, method_id: &Value) -> Result<(), AgentError> {
+        self.logs_in_since = Some(Instant::now());
+        let answer = self.try_request("authenticate", json!({"methodId": method_id}));
+        self.logs_in_since = None;
+        answer?.map(drop).map_err(RpcError::into_failed_login)
     }
 
     /// Handles whatever else the program sends until it answers. The outer error means that it never did.
@@ -109,6 +120,10 @@ impl<'a> Connection<'a> {
                 self.child.end_descendants();
                 let error = self.early_end();
                 return Err(self.explained(error));
+            }
+            if (self.logs_in_since).is_some_and(|since| since.elapsed() >= LOGIN_PATIENCE) {
+                let cause = "its login waits for a person";
+                return Err(AgentError::new(AgentErrorKind::NotLoggedIn, cause));
             }
             if let Some(session) = self.heard.take_stuck() {
                 self.send(json!({"method": "session/cancel", "params": {"sessionId": session}}));
@@ -179,7 +194,7 @@ impl RpcError {
     }
 
     /// Programs give a failed `authenticate` all kinds of code.
-    pub fn into_failed_login(mut self) -> AgentError {
+    fn into_failed_login(mut self) -> AgentError {
         if let Some(code) = self.0.get_mut("code") {
             *code = json!(AUTH_REQUIRED);
         }

@@ -1,11 +1,12 @@
 //! Some programs use their saved login or key only after `authenticate`.
 //!
 //! The protocol does not say which methods need a person. Some open a browser, and Gemini deletes its saved login when
-//! it is given another method. So only a method that is known to be silent is sent, and only when the program asks.
+//! it is given another method. So `authenticate` is sent only when the program asks, and only with a method that is
+//! known to be silent, or the only one that it has.
 
 use std::env;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::connection::{Connection, RpcError};
 use crate::agents::backends::error::AgentError;
@@ -19,17 +20,25 @@ pub fn request(
     params: Value,
 ) -> Result<Result<Value, RpcError>, AgentError> {
     let answer = agent.try_request(method, params.clone())?;
-    let silent = items(&greeting["authMethods"])
-        .iter()
-        .find(|it| is_silent(it));
-    match (&answer, silent) {
+    match (&answer, choose(items(&greeting["authMethods"]))) {
         (Err(refusal), Some(login)) if refusal.asks_for_login() => {
-            match agent.try_request("authenticate", json!({"methodId": login["id"]}))? {
-                Ok(_) => agent.try_request(method, params),
-                Err(failure) => Err(failure.into_failed_login()),
-            }
+            agent.authenticate(&login["id"])?;
+            agent.try_request(method, params)
         }
         _ => Ok(answer),
+    }
+}
+
+fn choose(methods: &[Value]) -> Option<&Value> {
+    match methods {
+        // A `_meta` asks for more than the plain request, such as a terminal or a key.
+        [only]
+            if only["type"].as_str().is_none_or(|kind| kind == "agent")
+                && only["_meta"].is_null() =>
+        {
+            Some(only)
+        }
+        _ => methods.iter().find(|method| is_silent(method)),
     }
 }
 

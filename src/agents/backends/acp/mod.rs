@@ -1,6 +1,6 @@
 //! Any program that speaks the Agent Client Protocol. Each call starts it, and resumes the seat's session.
 //!
-//! A seat needs seven of the protocol's methods and answers none, so its messages are read as plain JSON. The protocol's
+//! A seat needs eight of the protocol's methods and answers none, so its messages are read as plain JSON. The protocol's
 //! own crate would bring 73 others into the build.
 
 mod connection;

@@ -14,7 +14,13 @@ use crate::agents::backends::gemini;
 use crate::system;
 
 /// The modes in which a program changes nothing without asking: Codex's, and Claude's.
-pub const MODES: [&str; 2] = ["read-only", "default"];
+const MODES: [&str; 2] = ["read-only", "default"];
+
+/// The mode to switch to, unless the program is in it already or has none such.
+pub fn safer_mode(offered: &[&str], current: &Value) -> Option<&'static str> {
+    let safest = MODES.into_iter().find(|mode| offered.contains(mode));
+    safest.filter(|mode| current != mode)
+}
 
 pub fn set_variables(command: &mut Command, web: bool) -> Result<(), AgentError> {
     gemini::set_variables(command);

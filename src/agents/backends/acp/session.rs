@@ -22,6 +22,8 @@ struct Session<'a, 'c> {
     id: String,
     /// Its `configOptions`.
     settings: Value,
+    /// Its `modes`, which are the protocol's earlier form of one setting.
+    modes: Value,
 }
 
 /// Leaves the reply in `agent.heard`. Returns the session's id, if the program can resume it.
@@ -39,6 +41,7 @@ pub fn take_turn(
         prompt += &read_only::way_to_project(call);
     }
     let mut session = Session::open(call, dir, agent, &greeting)?;
+    session.set_read_only()?;
     if let Some(model) = call.model {
         session.set_model(model)?;
     }
@@ -51,7 +54,6 @@ pub fn take_turn(
             call.seat
         ));
     }
-    session.set_read_only()?;
     let model = session.setting("model");
     session.agent.heard.usage.model = model.and_then(|model| string(&model["currentValue"]));
     prompt += &truncation::instruction(call);
@@ -121,6 +123,7 @@ impl<'a, 'c> Session<'a, 'c> {
             agent,
             id: id.to_owned(),
             settings: opened["configOptions"].clone(),
+            modes: opened["modes"].clone(),
         })
     }
 
@@ -152,13 +155,19 @@ impl<'a, 'c> Session<'a, 'c> {
 
     /// On every call, since a resumed session starts in the program's usual mode again.
     fn set_read_only(&mut self) -> Result<(), AgentError> {
-        let Some(setting) = self.setting("mode") else {
+        if let Some(setting) = self.setting("mode") {
+            if let Some(mode) =
+                read_only::safer_mode(&choices_of(setting), &setting["currentValue"])
+            {
+                self.set("mode", "mode", mode)?;
+            }
             return Ok(());
-        };
-        let offered = choices_of(setting);
-        let safest = (read_only::MODES.into_iter()).find(|mode| offered.contains(mode));
-        if let Some(mode) = safest.filter(|mode| setting["currentValue"] != *mode) {
-            self.set("mode", "mode", mode)?;
+        }
+        let offered = items(&self.modes["availableModes"]).iter();
+        let offered: Vec<&str> = offered.filter_map(|mode| mode["id"].as_str()).collect();
+        if let Some(mode) = read_only::safer_mode(&offered, &self.modes["currentModeId"]) {
+            let change = json!({"sessionId": self.id, "modeId": mode});
+            self.agent.request("session/set_mode", change)?;
         }
         Ok(())
     }
