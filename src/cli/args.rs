@@ -4,7 +4,7 @@ use clap::{Parser, Subcommand};
 
 use super::commands::{
     agents, checking, decisions, forgetting, importing, keys, listening, listing, people, plumbing,
-    proposing, reading, schema, settings, sharing, speaking, typed_moves, waiting,
+    proposing, reading, schema, settings, setup, sharing, speaking, typed_moves, waiting,
 };
 use super::operands::{Seated, Topic, TopicOrNewest};
 
@@ -106,8 +106,8 @@ pub enum Command {
 
     /// Show or set the git remote through which debates are shared
     Remote(sharing::RemoteArgs),
-    /// Keep this project's debates with the project, and share them through its origin
-    Setup,
+    /// Keep this project's debates with the project, and share them with its team
+    Setup(setup::SetupArgs),
     /// Fetch and verify new turns, and push your own
     Sync(sharing::SyncArgs),
     /// Bring in a transcript or log from another tool

@@ -4,6 +4,7 @@ use super::environment;
 use super::ui::{self, Ui};
 use crate::app::App;
 use crate::app::admin::setup;
+use crate::app::debate::destination;
 use crate::app::drafts::keeping;
 use crate::config::Config;
 use crate::error::{Notices, Result};
@@ -34,7 +35,11 @@ impl Context<'_> {
     }
 
     pub fn app(&self) -> Result<App> {
-        App::new(self.store_config()?, self.offline)
+        let app = App::new(self.store_config()?, self.offline)?;
+        if let Some(paused) = destination::why_paused(&app) {
+            ui::notice(&paused);
+        }
+        Ok(app)
     }
 
     /// For a command that has read a text, which is kept if the store cannot be opened.

@@ -8,6 +8,7 @@ use crate::app::App;
 use crate::app::code::branch_review;
 use crate::app::debate::list;
 use crate::app::shown::Pin;
+use crate::config::Config;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Args)]
@@ -86,7 +87,13 @@ pub struct Pinned {
 
 /// For shell completion.
 pub fn topics() -> Vec<CompletionCandidate> {
-    let slugs = context::config().and_then(|config| App::new(config, true)?.store.repo.branches());
+    // Nobody would see the team's new keys here, so its list is left unread.
+    let alone = |config| Config {
+        store_owner: None,
+        ..config
+    };
+    let slugs =
+        context::config().and_then(|config| App::new(alone(config), true)?.store.repo.branches());
     slugs
         .unwrap_or_default()
         .into_keys()

@@ -22,7 +22,7 @@ Remedy::SignByImport(path) => format!("its text is in {0}, and `debate import {0
 Remedy::PublishSourceFirst { source, slug } => format!(
             "if that may be shared too, first run `debate sync {source} --publish`; if not, {slug} must stay local"
         ),
-Remedy::NameTeamTrustList => "in the project, run `debate config --project trust .github/allowed_signers`".into(),
+Remedy::NameTeamTrustList => "in the project, `debate setup --team` starts one".into(),
 Remedy::DiffCommits => "`--diff A..B` takes commits, and `--diff 'HEAD^!'` the last one".into(),
 Remedy::LeaveFileOut => "`--diff-path ':!FILE'` leaves a file out".into(),
 Remedy::ReviewInParts => "review it in parts: `--diff-path PATH` takes only that file or folder, and `--diff-path ':!PATH'` all but that".into(),
@@ -51,7 +51,7 @@ Remedy::NameRepository => "if the debates are kept in another repository, name a
 Remedy::GetApproval(slug) => format!("a guest approves with `debate review {slug} --as NAME --approve`, and `debate trust add` lists their key"),
 Remedy::SendEditToSeats { slug, text } => format!("to send it to the seats: `debate review {slug} --request-changes {text}`"),
 Remedy::SeeInitHelp => "`debate init --help` shows what a debate needs".into(),
-Remedy::StartTeamTrustList => "if it is not there yet, `debate trust add NAME FILE --project` starts it".into(),
+Remedy::StartTeamTrustList => "if it is not there yet, `debate setup --team` starts it".into(),
 Remedy::NameForge(site) => format!(
                 "or, if that is your Gitea, set GITEA_URL={site} or add `--forge gitea`; \
                  for another forge, add `--forge github` or `--forge gitlab`"
@@ -71,6 +71,10 @@ Remedy::TriageFindings(slug) => format!("`debate resolve {slug} --dismiss ID -m 
 Remedy::RuleOnPoints => "--side, --delegate and --discuss rule on its points".into(),
 Remedy::GiveReason => "give it with `-m REASON`".into(),
 Remedy::SignAsPerson => "the person runs this themselves, with `--as THEIR-NAME` or after `debate config user NAME`; an agent asks them to".into(),
-Remedy::JoinTeamTrustList(name) => format!("add it with `debate key show {name} | debate trust add {name} - --project`, and commit that"),
+Remedy::JoinTeam => "`debate setup --team` lists this machine's keys, and says what to commit and get merged".into(),
+Remedy::JoinOffline => "if it has none that this machine lacks, add --offline".into(),
+Remedy::MergeKeys => "commit the trust list, and get it merged into the default branch".into(),
+Remedy::NameMember => "give your own name, as in `debate setup --team alice`".into(),
+Remedy::StartLocal => "until then, --local keeps a debate on this machine".into(),
 }
 }

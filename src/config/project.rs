@@ -9,7 +9,8 @@ use toml::Spanned;
 use super::file::SettingsFile;
 use super::panels::{self, Defaults, Panels};
 use crate::error::Result;
-use crate::protocol::names;
+use crate::protocol::frozen::text;
+use crate::protocol::{names, secrets};
 use crate::system::files;
 
 pub const FILE_NAME: &str = "debate.toml";
@@ -24,6 +25,8 @@ pub const USUAL_RECORDS: &str = "docs/decisions";
 pub struct ProjectSettings {
     /// The team's trust list, from the project's root.
     trust: Option<Spanned<PathBuf>>,
+    /// The team's repository for debates.
+    remote: Option<Spanned<String>>,
     pub defaults: Defaults,
     pub panels: Panels,
     pub review: ReviewSettings,
@@ -90,6 +93,9 @@ impl ProjectSettings {
             let why = "`trust` must be a file within the project, as a path from its root";
             return Err(file.fault(trust.span().start, why));
         }
+        if let Some(remote) = &settings.remote {
+            check_remote(file, remote)?;
+        }
         if let Some(records) = &settings.records
             && (records
                 .get_ref()
@@ -107,6 +113,23 @@ impl ProjectSettings {
     pub fn trust_in(text: &str) -> Option<String> {
         let settings: toml::Table = text.parse().ok()?;
         Some(settings.get("trust")?.as_str()?.to_owned())
+    }
+
+    /// The team's repository, from a `debate.toml` whose other settings may be another version's.
+    pub fn remote_in(file: &SettingsFile) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct File {
+            remote: Option<Spanned<String>>,
+        }
+        let Some(remote) = file.parse::<File>()?.remote else {
+            return Ok(None);
+        };
+        check_remote(file, &remote)?;
+        Ok(Some(remote.into_inner()))
+    }
+
+    pub fn remote(&self) -> Option<&str> {
+        self.remote.as_ref().map(|url| url.get_ref().as_str())
     }
 
     /// As git names it: with `/` between its parts, and no other separator.
@@ -129,6 +152,26 @@ impl ProjectSettings {
     }
 }
 
+/// It must read as what it is when it is shown, and must make git run no program of the project's choosing.
+fn check_remote(file: &SettingsFile, remote: &Spanned<String>) -> Result<()> {
+    let url = remote.get_ref();
+    let is_an_address = match (url.split_once("://"), url.split_once(':')) {
+        (Some((scheme, _)), _) => ["https", "http", "ssh"].contains(&scheme),
+        _ if Path::new(url).is_absolute() => true,
+        (_, Some((host, path))) => !host.contains('/') && !path.starts_with(':'),
+        _ => false,
+    };
+    let is_hidden = |c: char| c.is_control() || text::is_unprintable(c);
+    let why = if !is_an_address || url.starts_with('-') || url.contains(is_hidden) {
+        "`remote` must be an HTTPS or SSH address, or an absolute path"
+    } else if secrets::without_passwords(url) != *url {
+        "`remote` must hold no password or token, since everyone can read this file"
+    } else {
+        return Ok(());
+    };
+    Err(file.fault(remote.span().start, why))
+}
+
 /// Neither its words nor a link on the way leads out of the work tree. It need not be there yet.
 fn stays_within(root: &Path, path: &Path) -> bool {
     let is_plain = |part: Component| match part {
@@ -144,6 +187,7 @@ fn stays_within(root: &Path, path: &Path) -> bool {
     let inside =
         (real.as_ref().zip(real_root)).and_then(|(real, root)| real.strip_prefix(root).ok());
     path.file_name().is_some()
+        && !path.to_string_lossy().contains(char::is_control)
         && path.components().all(is_plain)
         && inside.is_some_and(|inside| inside.components().all(is_plain))
 }

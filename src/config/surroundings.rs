@@ -1,12 +1,15 @@
 //! Where things are, and how patient to be. Only the command line reads the environment to fill it in.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::default_branch::ProjectRepository;
 use super::file::SettingsFile;
 use super::project::{self, ProjectSettings};
+use super::shown_keys::{self, ShownKeys};
+use super::team::Team;
 use super::user::{self, UserSettings};
-use crate::error::{Notices, Remedy, Result};
+use crate::error::{Notices, Result};
 use crate::identity::{Keyring, TrustList};
 
 pub const DEFAULT_NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
@@ -60,18 +63,63 @@ impl Config {
         Ok(settings.trust().map(|path| root.join(path)))
     }
 
+    pub fn repository_at(&self, root: &Path) -> ProjectRepository {
+        ProjectRepository {
+            root: root.to_owned(),
+            may_prompt: self.may_prompt,
+            patience: self.network_timeout,
+        }
+    }
+
+    pub fn team_at(&self, root: &Path) -> Result<Team> {
+        Team::read(self.repository_at(root))
+    }
+
+    /// The team of the store's project.
+    pub fn team(&self) -> Result<Option<Team>> {
+        let root = self.store_owner.as_ref();
+        root.map(|root| self.team_at(root)).transpose()
+    }
+
+    /// Learns who has joined the team or left it. A project with no trust list is not asked.
+    pub fn fetch_default_branch(&self) -> Result<()> {
+        match self.team()? {
+            Some(team) if team.list_path.is_some() || team.merged_list_path().is_some() => {
+                team.repository.fetch()
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn shown_keys(&self) -> ShownKeys {
+        ShownKeys::in_store(&self.store_dir)
+    }
+
     /// The user's list, and the team's.
     pub fn trust(&self) -> Result<TrustList> {
+        self.trust_with(self.team()?.as_ref())
+    }
+
+    /// Every use of the team's keys starts here, so this is where the user is shown the new ones.
+    pub fn trust_with(&self, team: Option<&Team>) -> Result<TrustList> {
         let own = TrustList::read_if_there(&self.trust_path())?;
-        let Some(path) = self.team_trust_path()? else {
+        let Some(team) = team else {
             return Ok(own);
         };
-        let team = TrustList::read(&path).map_err(|error| {
-            error
-                .hint(format!("{} names that trust list", project::FILE_NAME))
-                .hint(Remedy::StartTeamTrustList)
-        })?;
-        Ok(own.with_team(team, self.keyring()))
+        let (shown, keyring) = (self.shown_keys(), self.keyring());
+        let Some(list) = team.list(&shown)? else {
+            return Ok(own);
+        };
+        let new = list.entries().filter(|entry| !shown.has(entry));
+        let heading = "these keys are new on the team's trust list, and count in this project";
+        if let Some(news) = shown_keys::describe(heading, new, &keyring) {
+            self.notices.tell(news);
+        }
+        // Where the store can only be read, they are shown again next time.
+        let _ = shown.note(&list);
+        let mut trust = own.with_team(list.entries(), list.as_others_see_it(), keyring);
+        trust.is_merged = list.merged.is_some();
+        Ok(trust)
     }
 
     pub fn keyring(&self) -> Keyring {

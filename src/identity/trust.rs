@@ -1,6 +1,7 @@
 //! A reader's trust list, in OpenSSH's `allowed_signers` format.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
@@ -9,9 +10,15 @@ use crate::error::{Code, Error, Result};
 use crate::protocol::rule_error::quoted;
 use crate::protocol::state::Binding;
 use crate::protocol::{PublicKey, Rule, RuleError, State};
-use crate::system::files;
+use crate::system::{files, locked};
 
 const FILE_BYTES: usize = 4 << 20;
+/// `# revoked NAME KEY` cancels that entry, which a merge may bring back. To OpenSSH it is a comment.
+pub const REVOKED: &str = "# revoked ";
+/// `# admitted NAME KEY` keeps valid what that key signs, as if the name were not listed, and does not trust it.
+pub const ADMITTED: &str = "# admitted ";
+/// After a key, and before a member's name, it says whose machine the seat's key is on.
+pub const SEAT_OF: &str = "seat of";
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr,
@@ -37,6 +44,14 @@ pub struct TrustList {
     pub exclusive: bool,
     /// Beside a team's list, which others edit, this machine's own keys are always admitted.
     pub own_keys: Option<Keyring>,
+    pub admitted: Vec<TrustEntry>,
+    pub revoked: Vec<TrustEntry>,
+    /// The team's list as the other members have it.
+    teammates: Vec<TrustEntry>,
+    /// That list is on the default branch, and is not just the first one that is meant for it.
+    pub is_merged: bool,
+    /// The entries of a later reading, which a store takes in while it is open.
+    learned: Arc<Mutex<Vec<TrustEntry>>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,11 +63,40 @@ pub struct TrustEntry {
     pub key: Option<PublicKey>,
     /// It is from the list that the project names.
     pub is_teams: bool,
+    /// The member who listed this key for a seat. Each of the others has one of their own.
+    pub seat_of: Option<String>,
+    /// It is from an [`ADMITTED`] line.
+    pub is_only_admitted: bool,
+}
+
+impl TrustEntry {
+    pub fn gives(&self, name: &str, key: &PublicKey) -> bool {
+        self.key.as_ref() == Some(key) && covers(&self.principals, name)
+    }
+
+    /// Whether it shuts out the keys that are not given for `name`.
+    pub fn lists(&self, name: &str) -> bool {
+        !self.is_only_admitted && covers(&self.principals, name)
+    }
+}
+
+/// Takes each revoked key away from the names that it was revoked for.
+pub(super) fn revoke(entries: &mut Vec<TrustEntry>, revoked: &[TrustEntry]) {
+    entries.retain_mut(|entry| {
+        for gone in revoked.iter().filter(|gone| gone.key == entry.key) {
+            (entry.principals).retain(|name| !gone.principals.contains(name));
+        }
+        !entry.principals.is_empty()
+    });
 }
 
 impl TrustList {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse_now(&Self::text_of(path)?).map_err(|(line, why)| {
+        Self::of_file(path, &Self::text_of(path)?)
+    }
+
+    pub fn of_file(path: &Path, text: &str) -> Result<Self> {
+        Self::parse_now(text).map_err(|(line, why)| {
             let message = format!("{}, line {line}: {why}", path.display());
             Error::refused(Code::TrustList, message)
                 .hint("each line is NAME [OPTIONS] KEYTYPE BASE64; fix or remove that line")
@@ -71,21 +115,47 @@ impl TrustList {
         }
     }
 
-    pub fn with_team(mut self, team: Self, own_keys: Keyring) -> Self {
-        let marked = |entry| TrustEntry {
-            is_teams: true,
-            ..entry
-        };
-        self.entries.extend(team.entries.into_iter().map(marked));
+    /// `entries` are the team's as this checkout has them, and `teammates` as the others do.
+    pub fn with_team<'a>(
+        mut self,
+        entries: impl Iterator<Item = &'a TrustEntry>,
+        teammates: &[TrustEntry],
+        own_keys: Keyring,
+    ) -> Self {
+        for entry in entries {
+            let list = match entry.is_only_admitted {
+                true => &mut self.admitted,
+                false => &mut self.entries,
+            };
+            list.push(TrustEntry {
+                is_teams: true,
+                ..entry.clone()
+            });
+        }
+        self.teammates = teammates.to_vec();
         self.own_keys = Some(own_keys);
         self
     }
 
+    pub fn has_team(&self) -> bool {
+        self.own_keys.is_some()
+    }
+
+    /// From now on, the keys that `newer` gives count too.
+    pub fn learn_from(&self, newer: &Self) {
+        *locked(&self.learned) = [&newer.entries[..], &newer.admitted].concat();
+    }
+
+    /// Whether the default branch's list, as it was last fetched, gives that key.
+    pub fn team_gives(&self, name: &str, key: &PublicKey) -> bool {
+        self.is_merged && self.teammates.iter().any(|entry| entry.gives(name, key))
+    }
+
     /// Whether a teammate who has only the team's list would stop before a block that `name` signs with `key`.
     pub fn stops_the_team(&self, name: &str, key: &PublicKey) -> bool {
-        let teams = |entry: &&TrustEntry| entry.is_teams && covers(&entry.principals, name);
-        let listed: Vec<&TrustEntry> = self.entries.iter().filter(teams).collect();
-        !listed.is_empty() && listed.iter().all(|entry| entry.key.as_ref() != Some(key))
+        let mut entries = self.teammates.iter();
+        entries.clone().any(|entry| entry.lists(name))
+            && !entries.any(|entry| entry.gives(name, key))
     }
 
     pub fn text_of(path: &Path) -> Result<String> {
@@ -96,11 +166,25 @@ impl TrustList {
     pub fn parse(text: &str, now: &str) -> Result<Self, (usize, String)> {
         let mut list = Self::default();
         for (text, line) in text.lines().map(str::trim).zip(1..) {
-            if !text.is_empty() && !text.starts_with('#') {
+            // Other words after such a start make it a plain comment.
+            let after = |start: &str| {
+                let entry = parse_entry(text.strip_prefix(start)?, line, now).ok();
+                entry.filter(|entry| entry.key.is_some())
+            };
+            if let Some(entry) = after(REVOKED) {
+                list.revoked.push(entry);
+            } else if let Some(entry) = after(ADMITTED) {
+                list.admitted.push(TrustEntry {
+                    is_only_admitted: true,
+                    ..entry
+                });
+            } else if !text.is_empty() && !text.starts_with('#') {
                 let entry = parse_entry(text, line, now).map_err(|why| (line, why))?;
                 list.entries.push(entry);
             }
         }
+        revoke(&mut list.entries, &list.revoked);
+        revoke(&mut list.admitted, &list.revoked);
         Ok(list)
     }
 
@@ -112,16 +196,22 @@ impl TrustList {
     }
 
     pub fn lists(&self, name: &str) -> bool {
-        self.entries
-            .iter()
-            .any(|entry| covers(&entry.principals, name))
+        self.entries.iter().any(|entry| entry.lists(name))
     }
 
     pub fn trusts(&self, name: &str, key: &PublicKey) -> bool {
-        self.keys_of(name).any(|listed| listed == key)
+        let gives = |entry: &TrustEntry| !entry.is_only_admitted && entry.gives(name, key);
+        self.entries.iter().any(gives) || locked(&self.learned).iter().any(gives)
+    }
+
+    fn has_admitted(&self, name: &str, key: &PublicKey) -> bool {
+        let gives = |entry: &TrustEntry| entry.gives(name, key);
+        self.admitted.iter().any(gives) || locked(&self.learned).iter().any(gives)
     }
 
     /// The key to pin for `name`: its only listed one, if none of `others` has it too.
+    ///
+    /// A member's key for a seat is never that: it is the only one just until the next member joins.
     pub fn sole_key(&self, name: &str, others: &[String]) -> Option<PublicKey> {
         let key = self.keys_of(name).next()?;
         let shared = others
@@ -131,7 +221,13 @@ impl TrustList {
             |keys: &Keyring| keys.has_key(name) && keys.find(name, key).is_none();
         let is_only = self.keys_of(name).all(|listed| listed == key)
             && !self.own_keys.iter().any(has_another_here);
-        (!shared && is_only).then(|| key.clone())
+        let is_a_seats = |entry: &TrustEntry| entry.seat_of.is_some() && entry.gives(name, key);
+        let has_admitted_another = (self.admitted.iter())
+            .any(|entry| covers(&entry.principals, name) && !entry.gives(name, key));
+        if shared || !is_only || has_admitted_another || self.entries.iter().any(is_a_seats) {
+            return None;
+        }
+        Some(key.clone())
     }
 
     pub fn status(&self, binding: &Binding) -> KeyStatus {
@@ -147,7 +243,9 @@ impl TrustList {
     pub fn admit(&self, name: &str, key: &PublicKey) -> Result<(), RuleError> {
         let is_own = || (self.own_keys.iter()).any(|keys| keys.find(name, key).is_some());
         Rule::Untrusted.require(
-            self.trusts(name, key) || !self.exclusive && (!self.lists(name) || is_own()),
+            self.trusts(name, key)
+                || !self.exclusive
+                    && (!self.lists(name) || self.has_admitted(name, key) || is_own()),
             || {
                 format!(
                     "{name} signs with {}, which the trust list does not give for that name",
@@ -216,6 +314,10 @@ fn parse_entry(text: &str, line: usize, now: &str) -> Result<TrustEntry, String>
         principals: patterns(words[0]),
         key,
         is_teams: false,
+        is_only_admitted: false,
+        seat_of: (words.split_last())
+            .filter(|(_, before)| before.join(" ").ends_with(SEAT_OF))
+            .map(|(member, _)| member.to_lowercase()),
     })
 }
 

@@ -263,7 +263,7 @@ pub fn rows(store: &Store, archived: bool) -> Result<Listing> {
         .dir()
         .join("cache")
         .join(if archived { ".archive-index" } else { ".index" });
-    let trust = format!("{:?}", store.trust.entries);
+    let trust = format!("{:?}{:?}", store.trust.entries, store.trust.admitted);
     let index = cache::read(&path)
         .filter(|index: &Index| index.trust == trust)
         .unwrap_or_default();

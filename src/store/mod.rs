@@ -2,7 +2,7 @@
 //!
 //! [`Store::load`] gives a debate as a [`Local`]: its verified [`Head`], and how much of it the remote holds. `write`
 //! appends signed commits. `repo/` reads and verifies git objects, `sync/` talks to the remote, and `repair/` mends
-//! damage. Each other file owns one kind of file in the store's folder.
+//! damage. `team` keeps up with the project's trust list. Each other file owns one kind of file in the store's folder.
 
 pub mod conclusions;
 pub mod derived;
@@ -19,12 +19,14 @@ pub mod settings;
 mod sharing;
 pub mod shown;
 pub mod sync;
+mod team;
 pub mod views;
 pub mod withheld;
 pub mod write;
 
+use std::cell::Cell;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use self::drafts::Drafts;
 pub use self::local::Local;
@@ -41,6 +43,7 @@ use self::sync::remote::Remote;
 use self::views::{Cached, Views};
 use self::withheld::{Withheld, WithheldFiles};
 use crate::config::Config;
+use crate::config::team::Team;
 use crate::error::{Error, Notice, Remedy, Result};
 use crate::identity::{Keyring, TrustList};
 use crate::protocol::frozen::lineage::{self, Earlier};
@@ -61,15 +64,35 @@ pub struct Store {
     pub shown: ShownFiles,
     pub withheld: WithheldFiles,
     pub remote: Option<Remote>,
+    /// The project's `remote`, until `setup` has shown it to the user. Meanwhile the store has no remote at all.
+    pub unshown_remote: Option<String>,
+    team_fetched_at: Cell<Option<Instant>>,
 }
 
 impl Store {
-    /// Creates nothing, so that reading works in a store that is read-only or not there.
+    /// Needs no writing, so that reading works in a store that is read-only or not there.
     pub fn open(config: Config) -> Result<Self> {
+        let (settings, team) = (Settings::read(&config.store_dir)?, config.team()?);
+        Self::with(config, settings, team)
+    }
+
+    /// With the remote that is set, even while the team's waits to be shown.
+    pub fn open_without_team(config: Config) -> Result<Self> {
+        let settings = Settings {
+            awaited_remote: None,
+            ..Settings::read(&config.store_dir)?
+        };
+        Self::with(config, settings, None)
+    }
+
+    fn with(config: Config, settings: Settings, team: Option<Team>) -> Result<Self> {
         let dir = &config.store_dir;
-        let settings = Settings::read(dir)?;
         let repo = Repository::in_store(dir);
-        let remote = settings.remote.map(|url| {
+        let named = team.as_ref().and_then(|team| team.remote.clone());
+        let unshown = named.filter(|url| !settings.knows(url));
+        let unshown_remote = unshown.or(settings.awaited_remote);
+        let url = settings.remote.filter(|_| unshown_remote.is_none());
+        let remote = url.map(|url| {
             Remote::new(
                 &url,
                 &settings.prefix,
@@ -80,7 +103,7 @@ impl Store {
         });
         Ok(Self {
             keys: config.keyring(),
-            trust: config.trust()?,
+            trust: config.trust_with(team.as_ref())?,
             locks: Locks::in_store(dir),
             views: Views::in_store(dir, config.notices.clone()),
             drafts: Drafts::in_store(dir),
@@ -89,6 +112,8 @@ impl Store {
             withheld: WithheldFiles::in_store(dir),
             repo,
             remote,
+            unshown_remote,
+            team_fetched_at: Cell::default(),
             config,
         })
     }

@@ -15,6 +15,13 @@ use crate::system::files;
 pub struct Settings {
     pub remote: Option<String>,
     pub prefix: String,
+    /// The `remote` of the project's `debate.toml` that the user was last shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team_remote: Option<String>,
+    /// One that was still unshown when a debate was started. That debate must not go to the old remote just because
+    /// another branch is checked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub awaited_remote: Option<String>,
 }
 
 impl Default for Settings {
@@ -22,6 +29,8 @@ impl Default for Settings {
         Self {
             remote: None,
             prefix: DEFAULT_PREFIX.to_owned(),
+            team_remote: None,
+            awaited_remote: None,
         }
     }
 }
@@ -43,6 +52,12 @@ impl Settings {
             )
             .hint("fix or remove the file, then set the remote again with `debate remote URL`")
         })
+    }
+
+    /// Whether the user has been shown this `remote` of the project's, or has it already.
+    pub fn knows(&self, team_remote: &str) -> bool {
+        let is_it = |url: &Option<String>| url.as_deref() == Some(team_remote);
+        is_it(&self.team_remote) || is_it(&self.remote)
     }
 
     /// The remote, with any password hidden.

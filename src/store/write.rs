@@ -9,11 +9,11 @@ use super::repo::loose;
 use super::repo::objects::{hash, tree_of};
 use super::repo::verify::unreadable;
 use super::{DebateLock, Head, Store, maintenance};
-use crate::error::{Error, Remedy, Result};
+use crate::error::{Error, Result};
 use crate::identity::{Signer, commit};
 use crate::protocol::frozen::markdown;
 use crate::protocol::frozen::text::{cut, printable};
-use crate::protocol::{Block, CommitId, Header, Rule, State, rules, transcript};
+use crate::protocol::{Block, CommitId, Header, PublicKey, Rule, State, rules, transcript};
 use crate::system::windows;
 
 /// The store is a SHA-1 repository.
@@ -30,6 +30,15 @@ pub fn signer(store: &Store, head: &Head, name: &str) -> Result<Signer> {
         Error::refused(Rule::WrongKey, format!("in {slug}, {name} signs with the key {key}, which is not on this machine")).hint(
             format!("write from the machine that has it, or `debate key use {name} FILE`; if it is lost, `debate fork {slug} NEW-TOPIC {name}`"),
         )
+    })
+}
+
+/// Fails if this store would itself refuse to read what `name` signs with `key`.
+pub fn require_admitted(store: &Store, name: &str, key: &PublicKey) -> Result<()> {
+    store.trust.admit(name, key).map_err(|violation| {
+        Error::from(violation).hint(format!(
+            "list this machine's key too: `debate key show {name} | debate trust add {name} -`"
+        ))
     })
 }
 
@@ -111,22 +120,7 @@ fn commit(
     message: &str,
     signer: &Signer,
 ) -> Result<Head> {
-    let (name, key) = (&signer.name, &signer.public);
-    store.trust.admit(name, key).map_err(|violation| {
-        Error::from(violation).hint(format!(
-            "list this machine's key too: `debate key show {name} | debate trust add {name} -`"
-        ))
-    })?;
-    let had_signed = |parent: &Head| {
-        (parent.state.keys.iter()).any(|bound| bound.key == *key && bound.has_signed)
-    };
-    if store.trust.stops_the_team(name, key) && !parent.is_some_and(had_signed) {
-        let why = format!(
-            "your teammates cannot read this debate until this machine's key for {name} is on the project's trust list"
-        );
-        let remedy = Remedy::JoinTeamTrustList(name.clone());
-        store.notice(&Error::refused(Rule::Untrusted, why).hint(remedy));
-    }
+    require_admitted(store, &signer.name, &signer.public)?;
     let objects = store.repo.objects()?;
     let mut pages = parent.map(Head::full_pages).unwrap_or_default().to_vec();
     pages.push(hash("blob", page, ID_DIGITS));

@@ -52,4 +52,3 @@ pub fn not_started(error: std::io::Error) -> Error {
     Error::refused(Code::Git, format!("the git program did not start: {error}"))
         .hint("install git, and put it on PATH")
 }
-

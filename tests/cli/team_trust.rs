@@ -62,13 +62,21 @@ fn a_fresh_clone_has_the_teams_debates_and_its_trust_list() {
     let elsewhere = hers.with("AGENT_DEBATE_DIR", text(&hers.home.join("other")));
     assert_eq!(elsewhere.ok(&["trust", "list"]), "");
 
-    // The team's list never makes her own history fail, but she is told what the others will see.
+    // The team's list never makes her own history fail, and what it would refuse stays with her.
     hers.run(&["init", "u", "claude", "codex"])
-        .exits(0)
-        .says("teammates cannot read")
-        .says("--project");
+        .exits(2)
+        .says("teammates would refuse");
+    hers.ok(&["init", "u", "claude", "codex", "--local"]);
     hers.ok(&["post", "u", "claude", "A queue."]);
     hers.ok(&["verify", "u"]);
+    hers.git(&[
+        "-C",
+        ".debate/repo.git",
+        "push",
+        "--quiet",
+        text(&origin),
+        "debate/u",
+    ]);
     mine.run(&["verify", "u"]).exits(4).says("trust list");
     let key = hers.ok(&["key", "show", "claude"]);
     mine.feed(

@@ -124,7 +124,10 @@ fn claim(app: &App, debate: &Snapshot, name: &str) -> Result<Lock> {
         ));
     }
     if let Snapshot::Signed(local) = debate {
-        write::signer(&app.store, &local.head, name)?;
+        let key = write::signer(&app.store, &local.head, name)?.public;
+        if app.store.remote_for(slug).is_some() {
+            app.store.require_team_accepts(name, &key, !app.offline)?;
+        }
     }
     app.store.locks.attendance(slug, name)?.ok_or_else(|| {
         Error::refused(

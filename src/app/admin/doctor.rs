@@ -9,6 +9,8 @@ use serde::Serialize;
 use super::hook_check::Hook;
 use super::hooks::HookSite;
 use super::settings::{self, Owner};
+use super::team;
+use crate::app::debate::destination;
 use crate::app::{App, rows};
 use crate::config::Config;
 use crate::error::{AtPath, Code, Error, Hint, Remedy, Result};
@@ -82,8 +84,22 @@ pub fn examine(config: &Config, offline: bool) -> Vec<Diagnosis> {
     if let Err(error) = settings::list(config, &[Owner::User, Owner::Project]) {
         findings.push(Diagnosis::fail("config", error));
     }
-    let app = App::new(config.clone(), offline);
-    findings.extend(or_failure("settings", app.map(|app| check_app(&app))));
+    let fetched = match offline {
+        true => Ok(()),
+        false => config.fetch_default_branch(),
+    };
+    let app = match App::new(config.clone(), offline) {
+        Ok(app) => app,
+        Err(error) => {
+            findings.push(Diagnosis::fail("settings", error));
+            return findings;
+        }
+    };
+    if let Err(error) = fetched {
+        let fix = "check that `git fetch origin` works; until then, the last fetch counts";
+        findings.push(Diagnosis::warn("team", error.message, fix));
+    }
+    findings.extend(check_app(&app));
     findings
 }
 
@@ -100,6 +116,7 @@ fn check_app(app: &App) -> Vec<Diagnosis> {
         trust += &format!(" and {}", teams.display());
     }
     let mut findings = vec![Diagnosis::ok("trust", trust)];
+    findings.extend(or_failure("team", check_team(app)));
     findings.extend(or_failure("remote", check_remote(app)));
     let files = or_failure("store", check_files(app));
     let debates = or_failure("debates", check_debates(app));
@@ -110,6 +127,81 @@ fn check_app(app: &App) -> Vec<Diagnosis> {
     findings.extend(debates.into_iter().filter(is_new));
     findings.extend(files);
     findings
+}
+
+/// Whether the others will accept what this machine signs.
+fn check_team(app: &App) -> Result<Vec<Diagnosis>> {
+    let (config, store) = (&app.store.config, &app.store);
+    let Some(team) = config.team()? else {
+        return Ok(Vec::new());
+    };
+    let (list, mut findings) = (team.list(&config.shown_keys())?, Vec::new());
+    if let Some(error) = &team.unread {
+        let fix = "until git can read the project, only the work tree's settings count";
+        findings.push(Diagnosis::warn("team", &error.message, fix));
+    }
+    let Some(list) = list else {
+        return Ok(findings);
+    };
+    let membership = team::membership(config, &list)?;
+    let is_shut = |name: &String| {
+        list.as_others_see_it()
+            .iter()
+            .any(|entry| entry.lists(name))
+    };
+    let is_refused = |name: &String| {
+        let signer = store.keys.all(name).next();
+        // A key that is not made yet will be on no list.
+        signer.map_or(is_shut(name), |signer| {
+            store.trust.stops_the_team(name, &signer.public)
+        })
+    };
+    for (names, place, remedy) in [
+        (
+            &membership.unlisted,
+            "the team's trust list",
+            Remedy::JoinTeam,
+        ),
+        (
+            &membership.unmerged,
+            "the default branch",
+            Remedy::MergeKeys,
+        ),
+    ] {
+        if names.is_empty() {
+            continue;
+        }
+        let mut detail = format!("{place} lacks this machine's keys for {}", names.join(", "));
+        let mut health = Health::Warn;
+        if names.iter().any(is_refused) {
+            detail += ", so your teammates would refuse its turns";
+        }
+        // Someone who only reads has no keys, and nothing to fix.
+        if names
+            .iter()
+            .any(|name| is_refused(name) && store.keys.has_key(name))
+        {
+            health = Health::Fail;
+        }
+        findings.push(Diagnosis {
+            health,
+            fix: vec![remedy.into()],
+            ..Diagnosis::ok("team", detail)
+        });
+    }
+    if membership.unlisted.is_empty() && membership.unmerged.is_empty() {
+        let names = membership.names.join(", ");
+        let detail = format!("your teammates accept this machine's keys for {names}");
+        findings.push(Diagnosis::ok("team", detail));
+    }
+    let unaccepted = team.unaccepted(list)?.len();
+    if unaccepted > 0 {
+        let keys = count(unaccepted, "key");
+        let detail = format!("the work tree adds {keys} to the team's list, with no effect here");
+        let fix = "if you trust this branch, `debate setup` shows what it adds, and takes that in";
+        findings.push(Diagnosis::warn("team", detail, fix));
+    }
+    Ok(findings)
 }
 
 fn check_git(config: &Config) -> Result<String> {
@@ -161,6 +253,12 @@ fn check_key(keyring: &Keyring, name: &str) -> Result<String> {
 }
 
 fn check_remote(app: &App) -> Result<Vec<Diagnosis>> {
+    if let Some(paused) = destination::why_paused(app) {
+        return Ok(vec![Diagnosis {
+            health: Health::Warn,
+            ..Diagnosis::fail("remote", paused)
+        }]);
+    }
     let Some(remote) = &app.store.remote else {
         let detail = "none, so debates stay on this machine";
         return Ok(vec![Diagnosis::ok("remote", detail)]);

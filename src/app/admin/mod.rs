@@ -13,5 +13,6 @@ pub mod repair;
 pub mod settings;
 pub mod setup;
 pub mod sync;
+pub mod team;
 pub mod trust;
 pub mod verify;

@@ -12,6 +12,7 @@ use crate::store::repo::git::Git;
 use crate::store::repo::repository::Repository;
 use crate::store::settings::Settings;
 use crate::store::sync::remote::Remote;
+use crate::store::sync::url::{self, Address};
 use crate::system::files::{self, Access, Lock};
 
 /// In the project's git directory, where no clone can put it: a `.debate/` that came with a checkout is not a store.
@@ -70,9 +71,7 @@ fn tend(config: &Config, root: &Path, store_dir: &Path) -> Result<bool> {
         let lost =
             Error::usage("this project's store was deleted, so it is made again, with no remote");
         config.notices.tell(
-            &lost.hint(
-                "`debate remote URL` sets one, and `debate setup` takes the project's origin",
-            ),
+            &lost.hint("`debate remote URL` sets one, and `debate setup` takes the project's"),
         );
     }
     match shield(store_dir, &project::common_git_dir(root)) {
@@ -96,7 +95,11 @@ pub fn on_first_use(config: &Config, offline: bool) -> Result<bool> {
         return Ok(false);
     };
     let start = format!("this project has a {}, so its debates", project::FILE_NAME);
-    match setup(config, root, offline) {
+    let remote = match team_remote(config, root)? {
+        Some(_) => NewRemote::NotYet,
+        None => NewRemote::Origin,
+    };
+    match make_store(config, root, remote, offline) {
         Ok((store, settings)) => {
             let mut notice = format!("{start} are kept in {}", store.display());
             if let Some(url) = settings.shown_remote() {
@@ -110,8 +113,57 @@ pub fn on_first_use(config: &Config, offline: bool) -> Result<bool> {
     Ok(true)
 }
 
-/// Gives the project around `directory` a store of its own, with its `origin` as the remote.
+/// What a project's store gets as its remote.
+enum NewRemote {
+    /// Unless it has one already.
+    Origin,
+    /// The one that `debate.toml` names.
+    Teams(String),
+    /// That one has not been shown, and origin must not stand in for it.
+    NotYet,
+}
+
+fn team_remote(config: &Config, root: &Path) -> Result<Option<String>> {
+    let team = config.team_at(root)?;
+    team.unread.map_or(Ok(team.remote), Err)
+}
+
+/// Gives the project around `directory` a store of its own. The caller must show the user its remote.
 pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBuf, Settings)> {
+    let mut remote = NewRemote::Origin;
+    if let Some(root) = &config.project_dir
+        && let Some(url) = team_remote(config, root)?
+    {
+        require_outside(&url, root)?;
+        remote = NewRemote::Teams(url);
+    }
+    make_store(config, directory, remote, offline)
+}
+
+/// A push to a folder runs the hooks in it, and a folder in the project comes with a clone.
+fn require_outside(url: &str, root: &Path) -> Result<()> {
+    let Address::Local(path) = url::parse(url) else {
+        return Ok(());
+    };
+    let real = path
+        .ancestors()
+        .find_map(|part| files::canonical(part).ok());
+    let real_root = files::canonical(root).at(root)?;
+    if real.is_some_and(|real| real.starts_with(real_root)) {
+        let why = format!("the project's `remote`, {url}, lies inside the project");
+        return Err(
+            Error::refused(Code::Settings, why).hint("name a repository elsewhere in debate.toml")
+        );
+    }
+    Ok(())
+}
+
+fn make_store(
+    config: &Config,
+    directory: &Path,
+    remote: NewRemote,
+    offline: bool,
+) -> Result<(PathBuf, Settings)> {
     let project = Git::open(directory).map_err(|error| {
         error.hint("run `debate setup` inside a project, or set a remote with `debate remote URL`")
     })?;
@@ -144,7 +196,7 @@ pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBu
     } else {
         store_dir.display().to_string()
     };
-    let connected = connect(config, &project, &root, &store_dir, offline);
+    let connected = connect(config, &project, &root, &store_dir, remote, offline);
     // The mark comes last, so that no other process takes the store for one without a remote.
     if !matches!(&connected, Err(error) if error.code != Code::RemoteFormat) {
         files::replace(&common.join(SETUP_MARK), mark.as_bytes(), files::ORDINARY)?;
@@ -152,21 +204,24 @@ pub fn setup(config: &Config, directory: &Path, offline: bool) -> Result<(PathBu
     Ok((store_dir, connected?))
 }
 
-/// Makes the project's origin the store's remote, unless it has one.
 fn connect(
     config: &Config,
     project: &Git,
     root: &Path,
     store_dir: &Path,
+    remote: NewRemote,
     offline: bool,
 ) -> Result<Settings> {
     let mut config = config.clone();
     config.store_dir = store_dir.to_owned();
+    // The team's list may not be written yet.
+    config.store_owner = None;
     let app = App::new(config, offline)?;
     copy_access_settings(project, &app.store)?;
-    let origin = match app.store.remote {
-        Some(_) => None,
-        None => project.config("remote.origin.url"),
+    let old = Settings::read(store_dir)?;
+    let origin = match (&remote, &old.remote) {
+        (NewRemote::Origin, None) => project.config("remote.origin.url"),
+        _ => None,
     };
     let origin = origin.map(|url| absolute(&url, root));
     let has_no_remote = |error: Error| match error.code {
@@ -190,7 +245,18 @@ fn connect(
         );
         return Err(has_no_remote(remote.other_hash()));
     }
-    set_remote(&app, origin.map(Some), None).map_err(has_no_remote)
+    let ends_a_wait = old.awaited_remote.is_some() && !matches!(remote, NewRemote::NotYet);
+    let (url, shown) = match remote {
+        // Once they have seen it, the user may have set another address for it, such as one for SSH.
+        NewRemote::Teams(url) if old.remote.is_some() && old.knows(&url) => (None, Some(url)),
+        NewRemote::Teams(url) => (Some(url.clone()), Some(url)),
+        NewRemote::Origin | NewRemote::NotYet => (origin, None),
+    };
+    let choice = match url {
+        None if ends_a_wait => Some(old.remote),
+        url => url.map(Some),
+    };
+    set_remote(&app, choice, None, shown).map_err(has_no_remote)
 }
 
 /// How the project reaches its origin is often in its own config, which git would not read for the store.

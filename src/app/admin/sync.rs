@@ -66,7 +66,7 @@ pub fn sync_one(app: &App, topic: &str, publish: bool) -> Result<Snapshot> {
 /// Lets a debate go to the remote, at the user's own word.
 pub fn publish(app: &App, slug: &Slug) -> Result<()> {
     let store = &app.store;
-    let remote = store.remote.as_ref().ok_or_else(no_remote_to_publish_on)?;
+    let remote = (store.remote.as_ref()).ok_or_else(|| no_remote_to_publish_on(app))?;
     let Some(local) = store.load(slug)?.filter(|local| local.sharing.is_none()) else {
         return store.withheld.clear(Withheld::Local, slug);
     };
@@ -98,8 +98,12 @@ pub fn publish(app: &App, slug: &Slug) -> Result<()> {
     store.publish(slug)
 }
 
-pub fn no_remote_to_publish_on() -> Error {
-    Error::usage("this store has no remote to publish on").hint("`debate remote URL` sets one")
+pub fn no_remote_to_publish_on(app: &App) -> Error {
+    let error = Error::usage("this store has no remote to publish on");
+    match app.store.unshown_remote {
+        Some(_) => error.hint("`debate setup` shows the project's, and starts using it"),
+        None => error.hint("`debate remote URL` sets one"),
+    }
 }
 
 /// Fetches everything, and delivers what is undelivered. `done` names what was delivered.

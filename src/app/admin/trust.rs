@@ -1,14 +1,20 @@
 //! Editing the list of other people's keys.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::identity::TrustList;
+use crate::identity::trust::{ADMITTED, REVOKED, TrustEntry};
 use crate::protocol::PublicKey;
 use crate::system::files;
 
 const GIVE_KEY: &str = "give what `debate key show NAME` prints";
+const TEAM_HEADING: [&str; 2] = [
+    "# Whose keys count in this project's debates, in OpenSSH's allowed_signers format.",
+    "# `debate setup --team` adds yours. `debate trust remove NAME FINGERPRINT --project` revokes one.",
+];
 
 pub struct Added {
     pub new: Vec<PublicKey>,
@@ -53,9 +59,10 @@ pub fn add(config: &Config, list: &Path, name: &str, text: &str) -> Result<Added
     if keys.is_empty() {
         return Err(Error::refused(Code::Key, "there is no key in it").hint(GIVE_KEY));
     }
-    let _editing = lock_trust(config)?;
+    let _editing = lock(config)?;
     let trust = TrustList::read_if_there(list)?;
     keys.dedup();
+    let given = keys.clone();
     keys.retain(|key| !trust.trusts(name, key));
     let mut own = Vec::new();
     // Only a name's first entry shuts other keys out. After that, one that is missing was left out on purpose.
@@ -67,8 +74,35 @@ pub fn add(config: &Config, list: &Path, name: &str, text: &str) -> Result<Added
         }
     }
     let mut lines = trust_lines(list)?;
+    for entry in trust.revoked.iter().rev() {
+        if keys.iter().chain(&own).any(|key| entry.gives(name, key)) {
+            lines.remove(entry.line - 1);
+        }
+    }
     lines.extend(keys.iter().chain(&own).map(|key| format!("{name} {key}")));
-    write_trust(list, &lines).map(|()| Added { new: keys, own })
+    write_trust(list, &lines)?;
+    if list != config.trust_path() {
+        // The user has handed these over, so they count here before they are merged.
+        let mut entries = TrustList::read(list)?.entries;
+        let is_named = |entry: &TrustEntry| entry.principals == [name];
+        entries.retain(|entry| {
+            is_named(entry) && given.iter().chain(&own).any(|key| entry.gives(name, key))
+        });
+        config.shown_keys().accept(&entries)?;
+    }
+    Ok(Added { new: keys, own })
+}
+
+/// Adds one member's entries to the team's list, which is started if it is not there.
+pub(super) fn append_for_team(list: &Path, entries: Vec<String>) -> Result<()> {
+    let mut lines = trust_lines(list)?;
+    if lines.is_empty() {
+        lines.extend(TEAM_HEADING.map(str::to_owned));
+    }
+    lines.extend(entries);
+    // A union merge undoes a deletion that touches another member's addition, so a line keeps the two apart.
+    lines.push("#".to_owned());
+    write_trust(list, &lines)
 }
 
 /// Unlists `name`, or just its key with this fingerprint, and returns how many entries that was.
@@ -78,9 +112,11 @@ pub fn remove(
     name: &str,
     fingerprint: Option<&str>,
 ) -> Result<usize> {
-    let _editing = lock_trust(config)?;
+    let _editing = lock(config)?;
     let mut lines = trust_lines(list)?;
-    let mut entries = TrustList::read_if_there(list)?.entries;
+    let trust = TrustList::read_if_there(list)?;
+    let mut entries = [trust.entries, trust.admitted].concat();
+    entries.sort_by_key(|entry| entry.line);
     entries.retain(|entry| entry.principals.iter().any(|principal| principal == name));
     entries.retain(|entry| {
         fingerprint.is_none()
@@ -98,21 +134,26 @@ pub fn remove(
         let mut others = entry.principals.clone();
         others.retain(|principal| principal != name);
         let old = lines.remove(entry.line - 1);
-        let split = match old.trim_start().strip_prefix('"') {
+        if let Some(key) = entry.key.as_ref().filter(|_| list != config.trust_path()) {
+            lines.insert(entry.line - 1, format!("{REVOKED}{name} {key}"));
+        }
+        let start = if entry.is_only_admitted { ADMITTED } else { "" };
+        let old = old.trim_start()[start.len()..].trim_start();
+        let split = match old.strip_prefix('"') {
             Some(quoted) => quoted.split_once('"'),
-            None => old.trim_start().split_once(char::is_whitespace),
+            None => old.split_once(char::is_whitespace),
         };
         if let Some((_, rest)) = split
             && !others.is_empty()
         {
-            let line = format!("{} {}", others.join(","), rest.trim_start());
+            let line = format!("{start}{} {}", others.join(","), rest.trim_start());
             lines.insert(entry.line - 1, line);
         }
     }
     write_trust(list, &lines).map(|()| entries.len())
 }
 
-fn lock_trust(config: &Config) -> Result<files::Lock> {
+pub(super) fn lock(config: &Config) -> Result<files::Lock> {
     let lock = files::Lock::acquire(
         &config.trust_path().with_extension("lock"),
         files::Access::Exclusive,
@@ -132,6 +173,9 @@ fn trust_lines(path: &Path) -> Result<Vec<String>> {
 }
 
 fn write_trust(path: &Path, lines: &[String]) -> Result<()> {
-    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    // With other line endings, every line would be a change for git to merge.
+    let has_crlf = fs::read(path).is_ok_and(|old| old.windows(2).any(|pair| pair == b"\r\n"));
+    let end = if has_crlf { "\r\n" } else { "\n" };
+    let text: String = lines.iter().map(|line| format!("{line}{end}")).collect();
     files::replace_through_links(path, text.as_bytes())
 }

@@ -114,6 +114,7 @@ impl<'a> FetchedPull<'a> {
         let mut people: Vec<&String> = team
             .entries
             .iter()
+            .filter(|entry| entry.seat_of.is_none())
             .flat_map(|entry| &entry.principals)
             .collect();
         people.sort();

@@ -4,6 +4,13 @@ use crate::app::App;
 use crate::error::Error;
 use crate::protocol::Slug;
 
+/// Why a store has no remote, if that is because its project names one that the user has not seen.
+pub fn why_paused(app: &App) -> Option<Error> {
+    app.store.unshown_remote.as_ref()?;
+    let why = "debate.toml names a repository for debates that you have not been shown, so nothing is sent or fetched";
+    Some(Error::usage(why).hint("`debate setup` shows it, and starts using it"))
+}
+
 /// `has_other_seats` says that some seat is not attended by this command, and so may be on another machine.
 pub fn tell(app: &App, slug: &Slug, has_other_seats: bool) {
     let store = &app.store;
@@ -11,7 +18,9 @@ pub fn tell(app: &App, slug: &Slug, has_other_seats: bool) {
         return store.notice(format!("{slug} is shared through {}", remote.shown()));
     }
     let mut steps = Vec::new();
-    if store.remote.is_none() {
+    if store.unshown_remote.is_some() {
+        steps.push("`debate setup`".to_owned());
+    } else if store.remote.is_none() {
         steps.push("`debate remote URL`".to_owned());
     }
     if store.is_local(slug) {

@@ -23,10 +23,10 @@ use crate::protocol::format::v3::draft;
 use crate::protocol::frozen::{lineage, text};
 use crate::protocol::header::{PARALLEL, STARTED_BY};
 use crate::protocol::source::Base;
-use crate::protocol::{Block, Format, Header, History, Kind, Mode, Slug};
-use crate::store::projects;
+use crate::protocol::{Block, Format, Header, History, Kind, Mode, PublicKey, SeatName, Slug};
 use crate::store::sync::delivery;
 use crate::store::withheld::Audience;
+use crate::store::{projects, write};
 use crate::system;
 
 #[derive(Debug, Clone, Default)]
@@ -51,6 +51,8 @@ pub struct Start {
     pub audience: Audience,
     /// The caller attends every seat itself, so none is on another machine.
     pub attends_all: bool,
+    /// The seats that will sign on this machine, besides `me`.
+    pub attended: Vec<SeatName>,
     /// A directory of the project that it is about. By default the one that the command runs in.
     pub project: Option<PathBuf>,
     /// The brief is a question to be answered now, so a debate that has ended on another is not joined.
@@ -155,6 +157,30 @@ impl Start {
             *name = name_of(name)?.to_string();
         }
         Ok(())
+    }
+
+    /// Makes the key of each seat that signs here, since a name with a key here is never pinned to another. One that
+    /// would be refused is found now, before anything is written or paid for.
+    ///
+    /// Returns those that the team's list gives. They are pinned, so that no teammate's seat of that name comes first.
+    fn prepare_keys(&self, app: &App) -> Result<Vec<(String, PublicKey)>> {
+        let (store, mut listed) = (&app.store, Vec::new());
+        let attended = self.attended.iter().map(SeatName::as_str);
+        for name in [self.me.as_str()].into_iter().chain(attended) {
+            let key = store.keys.current(name)?.public;
+            write::require_admitted(store, name, &key)?;
+            if store.remote.is_some() && !self.is_withheld() {
+                let accepted = store.require_team_accepts(name, &key, !app.offline);
+                accepted.map_err(|error| match self.audience {
+                    Audience::Usual => error.hint(Remedy::StartLocal),
+                    _ => error,
+                })?;
+            }
+            if store.trust.has_team() && store.trust.trusts(name, &key) {
+                listed.push((name.to_owned(), key));
+            }
+        }
+        Ok(listed)
     }
 
     fn header(&self, app: &App, slug: &Slug) -> Result<Header> {
@@ -357,7 +383,7 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
     })?;
     check_secrets(&start.topic, start.force).map_err(|error| error.hint("it is in the topic"))?;
     if start.audience == Audience::Published && app.store.remote.is_none() {
-        return Err(sync::no_remote_to_publish_on());
+        return Err(sync::no_remote_to_publish_on(app));
     }
     if start.audience == Audience::Published && app.store.is_local(&slug) {
         app.require_online()?;
@@ -391,17 +417,14 @@ fn join(app: &App, start: &Start, typed: Option<&str>, added: &Additions) -> Res
     let begin = || delivery::begin(&app.store, &slug).map(|delivery| delivery.fetched(fetched_at));
     let (mut founded, mut undelivered) = (None, None);
     if known.is_none() {
+        let mut header = start.header(app, &slug)?;
+        header.keys = start.prepare_keys(app)?;
         let delivery = begin()?;
         let brief = start
             .brief
             .iter()
             .map(|brief| Block::bare(Kind::Brief, brief));
-        founded = first_commit::found(
-            app,
-            start.header(app, &slug)?,
-            &brief.collect::<Vec<_>>(),
-            start.audience,
-        )?;
+        founded = first_commit::found(app, header, &brief.collect::<Vec<_>>(), start.audience)?;
         undelivered = sending::send(app, delivery).err();
     } else if is_pending {
         let delivery = begin().map_err(|error| not_delivered(&slug, error));

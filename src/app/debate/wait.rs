@@ -235,7 +235,15 @@ pub fn follow_store(
     offline: bool,
     mut on_change: impl FnMut(&App, bool) -> Result<()>,
 ) -> Result<()> {
-    let setup = || Ok::<_, Error>((Settings::read(&config.store_dir)?, config.trust()?.entries));
+    let setup = || {
+        let team = config.team()?;
+        let trust = config.trust_with(team.as_ref())?;
+        let remotes = (
+            Settings::read(&config.store_dir)?,
+            team.and_then(|team| team.remote),
+        );
+        Ok::<_, Error>((remotes, trust.entries, trust.admitted))
+    };
     // An open store keeps its remote and its trust list, so it is opened again when either changes.
     loop {
         let opened_with = setup()?;

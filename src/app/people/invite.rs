@@ -26,7 +26,12 @@ impl Invite<'_> {
             .text
             .map_or_else(|| format!("{guest} {BARE_INVITATION}"), str::to_owned);
         let mut spoken = Move::new(Kind::Invitation, &seat, body).with(Attr::Guest, &guest);
-        match app.store.trust.sole_key(&guest, &[]) {
+        let mut trust = app.store.trust.clone();
+        // The guest may have joined the team since the project was last fetched.
+        if trust.has_team() && !trust.lists(&guest) && !app.offline {
+            trust = app.store.catch_up_with_team()?;
+        }
+        match trust.sole_key(&guest, &[]) {
             Some(key) => spoken = spoken.with(Attr::Key, key.to_attribute()),
             None => app.store.notice(format!(
                 "the trust list gives no single key for {guest}, so whoever first signs as {guest} gets that name"

@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::identity::Signer;
-use crate::protocol::{Block, Header, History, Kind, Rule, Slug, imported};
+use crate::protocol::{Block, Header, History, Kind, PublicKey, Rule, Slug, imported};
 use crate::store::withheld::{Audience, Withheld};
 use crate::store::{views, write};
 use crate::{import, system};
@@ -21,6 +21,7 @@ pub fn found(
     };
     if !is_local {
         reclaim_if_forgotten(app, &header.slug)?;
+        app.store.keep_waiting_for_setup()?;
     }
     let path = app.store.views.path(&header.slug);
     if std::fs::read(&path).is_ok_and(|bytes| !views::looks_like_transcript(&bytes)) {
@@ -78,11 +79,9 @@ fn pin_keys(app: &App, header: &mut Header, founder: &Signer) -> Result<()> {
         vec![(founder.name.clone(), founder.public.clone())],
     );
     for name in everyone.iter().filter(|name| **name != founder.name) {
-        let mut key = app
-            .store
-            .trust
-            .sole_key(name, &everyone)
-            .filter(|key| *key != founder.public);
+        let mut key = (app.store.trust.sole_key(name, &everyone))
+            .or_else(|| listed_and_here(app, &carried, name))
+            .filter(|key| header.keys.iter().all(|(_, taken)| taken != key));
         if key.is_none() && header.user.as_ref() == Some(name) {
             key = carried
                 .iter()
@@ -96,6 +95,17 @@ fn pin_keys(app: &App, header: &mut Header, founder: &Signer) -> Result<()> {
         header.keys.extend(key.map(|key| (name.clone(), key)));
     }
     Ok(())
+}
+
+/// The key that the caller proposes for `name`, if it is this machine's among the team's several.
+fn listed_and_here(app: &App, proposed: &[(String, PublicKey)], name: &str) -> Option<PublicKey> {
+    let (store, (_, key)) = (
+        &app.store,
+        proposed.iter().find(|(owner, _)| owner == name)?,
+    );
+    let is_listed = store.trust.has_team() && store.trust.trusts(name, key);
+    let own = store.keys.find(name, key).filter(|_| is_listed)?;
+    Some(own.public)
 }
 
 pub fn found_imported(

@@ -432,6 +432,7 @@ impl RunArgs {
                 audience: self.memory.audience(),
                 attends_all,
                 revises_brief: self.revise,
+                attended: plan.seats.iter().map(|seat| seat.name.clone()).collect(),
                 project: Some(self.calling.project()?),
                 background: self.memory.background(recalls, about),
                 ..self.shape.start()

@@ -14,7 +14,7 @@ use crate::cli::operands::Seated;
 use crate::cli::{body, json, ui};
 use crate::error::{Code, Error};
 use crate::identity::signer::KEY_FILE_BYTES;
-use crate::identity::trust::TrustEntry;
+use crate::identity::trust::{SEAT_OF, TrustEntry};
 use crate::protocol::PublicKey;
 use crate::protocol::frozen::text::count;
 use crate::render::terminal::look::{BOLD, DIM};
@@ -154,6 +154,11 @@ impl TrustArgs {
                 let list = trust::list_path(&config, project)?;
                 let removed =
                     trust::remove(&config, &list, &name.to_lowercase(), fingerprint.as_deref())?;
+                if project {
+                    ui::notice(
+                        "a key on the default branch counts until this change is merged there",
+                    );
+                }
                 ui.answer(
                     || json::TrustRemoved {
                         name: name.clone(),
@@ -176,6 +181,7 @@ impl TrustArgs {
                     key: entry.key.as_ref().map(PublicKey::to_string),
                     fingerprint: fingerprint(entry),
                     project: entry.is_teams,
+                    seat_of: entry.seat_of.clone(),
                 };
                 let row = |entry: &TrustEntry| {
                     let no_key = || format!("line {} gives no key that counts now", entry.line);
@@ -183,6 +189,9 @@ impl TrustArgs {
                     let mut cells = vec![(BOLD, entry.principals.join(",")), (Style::new(), key)];
                     if entry.is_teams {
                         cells.push((DIM, "project".to_owned()));
+                    }
+                    if let Some(member) = &entry.seat_of {
+                        cells.push((DIM, format!("{SEAT_OF} {member}")));
                     }
                     cells
                 };

@@ -19,6 +19,7 @@ pub mod reading;
 pub mod schema;
 pub mod seats;
 pub mod settings;
+pub mod setup;
 pub mod sharing;
 pub mod speaking;
 pub mod typed_moves;
@@ -68,7 +69,7 @@ pub(super) fn dispatch(command: Command, context: &Context) -> Exit {
         Command::Propose(args) => args.run(context),
         Command::Serve(args) => args.run(context),
         Command::Remote(args) => args.run(context),
-        Command::Setup => sharing::setup(context),
+        Command::Setup(args) => args.run(context),
         Command::Sync(args) => args.run(context),
         Command::Import(args) => args.run(context),
         Command::Export(args) => args.run(context),

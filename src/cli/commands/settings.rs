@@ -10,7 +10,7 @@ use crate::error::{Code, Result};
 
 #[derive(Debug, Args)]
 pub struct ConfigArgs {
-    /// user; agents.NAME.agent, .model, .effort or .key-env; defaults.panel, .mode, .rounds, .sealed or .parallel; panels.NAME.seats; in a project, trust and records. With none, all are listed
+    /// user; agents.NAME.agent, .model, .effort or .key-env; defaults.panel, .mode, .rounds, .sealed or .parallel; panels.NAME.seats; in a project, trust, remote and records. With none, all are listed
     key: Option<String>,
     /// Its new value; with none, it is printed
     value: Option<String>,

@@ -3,11 +3,12 @@
 use clap::Args;
 
 use super::speaking::print_joined;
-use crate::app::admin;
 use crate::app::admin::archive::archive;
 use crate::app::admin::remote::{absolute, set_remote};
 use crate::app::admin::sync::{sync_all, sync_one, withdraw};
+use crate::app::debate::destination;
 use crate::app::debate::fork::Fork;
+use crate::app::{App, admin};
 use crate::cli::context::Context;
 use crate::cli::exit::Exit;
 use crate::cli::operands::{AnyTopic, Topic};
@@ -18,7 +19,7 @@ use crate::render::state_in_words;
 use crate::store::repo::objects::short;
 use crate::store::sync::url;
 
-const NO_REMOTE: &str =
+pub const NO_REMOTE: &str =
     "there is no remote, so debates stay on this machine; `debate remote URL` sets one";
 
 #[derive(Debug, Args)]
@@ -40,9 +41,21 @@ impl RemoteArgs {
             Some(url) => Some(Some(absolute(&url, &environment::current_dir()?))),
             None => self.unset.then_some(None),
         };
-        let settings = set_remote(&context.app()?, url, self.prefix.as_deref())?;
+        let app = App::new(context.store_config()?, context.offline)?;
+        let overruled = app.store.unshown_remote.clone().filter(|_| url.is_some());
+        let paused = destination::why_paused(&app).filter(|_| url.is_none());
+        let mut settings = set_remote(&app, url, self.prefix.as_deref(), overruled.clone())?;
+        if let Some(teams) = overruled.filter(|teams| settings.remote.as_ref() != Some(teams)) {
+            ui::notice(format!(
+                "this overrules debate.toml, by which your teammates use {teams}"
+            ));
+        }
+        if let Some(paused) = &paused {
+            ui::notice(paused);
+            settings.remote = None;
+        }
         match settings.remote.as_deref().map(url::parse) {
-            None if !self.unset => ui::notice(NO_REMOTE),
+            None if !self.unset && paused.is_none() => ui::notice(NO_REMOTE),
             Some(url::Address::Local(path))
                 if is_change && crate::store::sync::watch::ref_directories(&path).is_empty() =>
             {
@@ -68,39 +81,6 @@ impl RemoteArgs {
     }
 }
 
-pub fn setup(context: &Context) -> Exit {
-    let config = context.config()?;
-    let (store, settings) =
-        admin::setup::setup(&config, &environment::current_dir()?, context.offline)?;
-    if config.store_dir != store && config.store_dir.exists() {
-        ui::notice(format!(
-            "earlier debates stay in {0}; AGENT_DEBATE_DIR={0} reaches them from this project",
-            config.store_dir.display()
-        ));
-    }
-    let (store, settings) = (
-        store.display().to_string(),
-        json::RemoteSettings::of(settings),
-    );
-    ui::notice(
-        settings
-            .remote
-            .as_ref()
-            .map_or(NO_REMOTE.to_owned(), |remote| {
-                format!(
-                    "debates go to {remote}, where anyone who can read the project can read them"
-                )
-            }),
-    );
-    if environment::variable("AGENT_DEBATE_DIR").is_some() {
-        ui::notice("AGENT_DEBATE_DIR is set, and is used instead of this store until you unset it");
-    }
-    let text = context.ui.line(&store);
-    context
-        .ui
-        .answer(|| json::ProjectStore { store, settings }, || text)
-}
-
 #[derive(Debug, Args)]
 pub struct SyncArgs {
     #[command(flatten)]
@@ -115,8 +95,13 @@ pub struct SyncArgs {
 
 impl SyncArgs {
     pub fn run(self, context: &Context) -> Exit {
+        if self.topic.topic.is_none() && !context.offline {
+            // The sync itself reports a network that is down, and settings that cannot be read.
+            let _ = context.store_config()?.fetch_default_branch();
+        }
         let (app, ui) = (context.app()?, context.ui);
-        if app.store.remote.is_none() && !self.publish && !self.withdraw {
+        let has_none = app.store.remote.is_none() && app.store.unshown_remote.is_none();
+        if has_none && !self.publish && !self.withdraw {
             ui::notice(NO_REMOTE);
         }
         match self.topic.topic.as_deref() {

@@ -108,6 +108,22 @@ pub struct ProjectStore {
     pub store: String,
     #[serde(flatten)]
     pub settings: RemoteSettings,
+    /// Only with `--team`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<TeamMember>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TeamMember {
+    pub user: String,
+    /// The team's trust list, from the project's root.
+    pub trust: String,
+    /// The names whose keys were added to it just now.
+    pub added: Vec<String>,
+    /// The files to commit, from the project's root.
+    pub commit: Vec<String>,
+    /// The default branch lists all of this machine's keys.
+    pub accepted: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -258,6 +274,9 @@ pub struct TrustedKey {
     pub fingerprint: Option<String>,
     /// It is from the project's list.
     pub project: bool,
+    /// The member whose machine has this key for a seat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seat_of: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]

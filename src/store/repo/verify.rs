@@ -377,7 +377,7 @@ impl Damage {
         match self.violation.rule {
             Rule::Newer => error.hint("install a newer `debate`"),
             Rule::Untrusted => error.hint(format!(
-                "if your project has a trust list, pull its latest version; otherwise, if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"
+                "if your project has a trust list, the key's owner must get it merged there, and `debate setup` takes in keys that only your branch has; otherwise, if the key is genuine, `debate trust add NAME PUBKEY_FILE`; if not, {fork}"
             )),
             Rule::Conflict => error.hint(fork),
             // Someone may have purged what must not be published, and no reader can tell that from an accident.

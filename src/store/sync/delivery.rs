@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::remote::{Pushed, Scope};
 use super::{containment, fetch, git_errors};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, ErrorCategory, Result};
 use crate::protocol::{Block, Slug};
 use crate::store::Store;
 use crate::system::files::{Access, Lock};
@@ -99,10 +99,15 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
             pull()?;
             continue;
         }
-        let (tip, known) = (local.head.commit, local.sharing.unwrap_or_default());
+        let (tip, known) = (local.head.commit.clone(), local.sharing.unwrap_or_default());
         if known.delivered.as_ref() == Some(&tip) {
             return Ok(());
         }
+        // The block is safe here, and goes out once the key is merged.
+        (store.require_team_can_read(&local.head)).map_err(|error| Error {
+            category: ErrorCategory::Remote,
+            ..error
+        })?;
         let expected = known.delivered.as_ref().filter(|_| !known.archived);
         let pushed = containment::for_debate(store, slug, || {
             remote.push(&remote.branch(slug), Some(&tip), expected)

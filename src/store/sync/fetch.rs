@@ -260,7 +260,13 @@ fn follow(
     }
     let objects = store.repo.objects()?;
     let ours = local.map(|local| &local.head);
-    let checked = verify::check(&objects, slug, tip, ours, &store.trust).in_store(slug)?;
+    let check = || verify::check(&objects, slug, tip, ours, &store.trust).in_store(slug);
+    let mut checked = check()?;
+    let is_unlisted = |damage: &Damage| damage.violation.rule == Rule::Untrusted;
+    if store.trust.has_team() && checked.damage.as_ref().is_some_and(is_unlisted) {
+        store.catch_up_with_team()?;
+        checked = check()?;
+    }
     if ours.is_some() && checked.head.is_none() {
         return Ok(checked.damage);
     }
