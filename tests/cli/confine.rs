@@ -225,7 +225,7 @@ fn without_landlock_confine_is_refused_and_an_acp_seat_is_warned_of() {
             "run",
             "Q?",
             "--topic=t",
-            "--seat=a=acp:mkdir started",
+            &format!("--seat=a=acp:mkdir {}", text(&world.path("here/started"))),
             "--dir=.",
             b,
         ],
