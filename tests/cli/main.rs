@@ -69,6 +69,7 @@ mod sharing;
 mod sign_offs;
 mod steering;
 mod team_records;
+mod team_setup;
 mod team_trust;
 mod triage;
 mod turns;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::support::{DEBATE, Machine, Ran, World, project, project_file, text};
+use crate::support::{DEBATE, Machine, Ran, World, project_file, text};
 
 fn pages() -> Vec<PathBuf> {
     let mut pages = Vec::from(
@@ -45,14 +45,14 @@ fn texts(page: &Path, is_wanted: impl Fn(&Tag) -> bool) -> Vec<String> {
     texts
 }
 
-fn code_blocks(page: &Path, language: &str) -> Vec<String> {
+pub fn code_blocks(page: &Path, language: &str) -> Vec<String> {
     texts(
         page,
         |tag| matches!(tag, Tag::CodeBlock(CodeBlockKind::Fenced(marked)) if **marked == *language),
     )
 }
 
-fn examples(page: impl AsRef<Path>) -> Vec<String> {
+pub fn examples(page: impl AsRef<Path>) -> Vec<String> {
     let blocks = code_blocks(&project_file("").join(page), "sh");
     blocks
         .iter()
@@ -187,42 +187,6 @@ fn a_debate_goes_from_the_first_move_to_its_review_by_the_examples() {
         here.each("scheduler", "body").pop().unwrap(),
         "Who gets the alert?"
     );
-}
-
-#[test]
-fn a_team_that_follows_its_guide_can_approve_each_others_decisions() {
-    let world = World::new();
-    let origin = world.remote("origin.git");
-    let guide = "docs/guides/team.md";
-    let clone = |name: &str| {
-        let machine = world.machine(name);
-        machine.git(&["clone", "--quiet", text(&origin), "project"]);
-        machine.at(&machine.home.join("project"))
-    };
-    let share = |machine: &Machine| {
-        project::commit(machine, "Keys");
-        machine.git(&["push", "--quiet", "origin", "HEAD:main"]);
-    };
-    let alice = clone("alice");
-    run(&alice, guide, "--project trust").exits(0);
-    run(&alice, guide, "debate key show").exits(0);
-    share(&alice);
-    let bob = clone("bob");
-    bob.ok(&["config", "user", "bob"]);
-    bob.feed(
-        &["trust", "add", "bob", "-", "--project"],
-        bob.ok(&["key", "show", "bob"]).as_bytes(),
-    )
-    .exits(0);
-    share(&bob);
-    alice.git(&["pull", "--quiet", "origin", "main"]);
-    alice.ok(&["init", "scheduler", "claude", "codex"]);
-    alice.ok(&["summarize", "scheduler", "claude", "Cron."]);
-    alice.ok(&["accept", "scheduler", "codex"]);
-    alice.ok(&["review", "scheduler", "--request", "bob"]);
-    run(&bob, guide, "debate inbox").exits(0);
-    alice.run(&["doc", "scheduler"]).prints("Approved by bob");
-    alice.ok(&["verify", "scheduler", "--trusted"]);
 }
 
 #[test]
