@@ -172,6 +172,12 @@ fn the_name_is_taken_or_asked_for_and_a_second_run_adds_only_what_is_missing() {
         .run(&["setup", "--team", "alice"])
         .exits(2)
         .says("in no project");
+    project::write(&alice, LIST, "Ask the admin.\n");
+    alice
+        .run(&["setup", "--team", "alice"])
+        .exits(2)
+        .says("allowed_signers, line 1");
+    fs::remove_file(alice.dir.join(LIST)).unwrap();
     assert_eq!(alice.git(&["status", "--porcelain"]), "");
     Terminal::start(&alice, &["setup", "--team"])
         .sees("Your name")
@@ -196,6 +202,11 @@ fn the_name_is_taken_or_asked_for_and_a_second_run_adds_only_what_is_missing() {
             "commit": ["debate.toml", LIST], "accepted": false,
         })
     );
+    // Her branch is from before that panel.
+    merge(&bob);
+    alice
+        .run(&["setup", "--team"])
+        .prints("keys for skeptic, ops to");
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn check_team(app: &App) -> Result<Vec<Diagnosis>> {
     let Some(list) = list else {
         return Ok(findings);
     };
-    let membership = team::membership(config, &list)?;
+    let membership = team::membership(config, &team, &list)?;
     let is_shut = |name: &String| {
         list.as_others_see_it()
             .iter()

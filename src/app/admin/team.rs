@@ -11,8 +11,8 @@ use crate::config::project::{self, ProjectSettings};
 use crate::config::team::{Team, USUAL_LIST};
 use crate::config::{Config, shown_keys};
 use crate::error::{AtPath, Code, Error, Remedy, Result};
-use crate::identity::TeamList;
 use crate::identity::trust::{ADMITTED, SEAT_OF};
+use crate::identity::{TeamList, TrustList};
 use crate::protocol::{PublicKey, SeatName};
 use crate::store::repo::git::Git;
 use crate::store::sync::fetch;
@@ -49,7 +49,7 @@ pub fn join(config: &Config, root: &Path, member: &SeatName, offline: bool) -> R
     let is_started = old_list.is_some();
     let known = old_list.unwrap_or_default();
     let settings = settings_to_use(&team)?;
-    let seats = seats(&ProjectSettings::of(&settings)?, &known, member);
+    let seats = seats(&team, &known, member)?;
     if seats.iter().any(|seat| seat == member.as_str()) || known.is_a_seat(member) {
         let why = format!("{member} is the name of one of the team's seats");
         return Err(Error::refused(Code::Name, why).hint(Remedy::NameMember));
@@ -80,17 +80,20 @@ pub fn join(config: &Config, root: &Path, member: &SeatName, offline: bool) -> R
     let git = Git::around(root)?;
     // With nothing to add, an older branch gets no new files, which would be in the way of a checkout.
     if !lines.is_empty() {
+        // A file of that name may be there for another purpose. If it is no trust list, nothing is changed.
+        TrustList::read_if_there(&team.in_root(&list))?;
         name_list(config, &settings, &list)?;
         trust::append_for_team(&team.in_root(&list), lines)?;
         merge_by_union(&git, root, &list)?;
     }
     set_user(config, member)?;
-    let now = started_list(config, &config.team_at(root)?)?.unwrap_or_default();
+    let team = config.team_at(root)?;
+    let now = started_list(config, &team)?.unwrap_or_default();
     Ok(Enrolled {
         to_commit: uncommitted(&git, [project::FILE_NAME, &list, &attributes_beside(&list)])?,
         list,
         added: missing.into_iter().map(|(name, _)| name).collect(),
-        membership: membership(config, &now)?,
+        membership: membership(config, &team, &now)?,
     })
 }
 
@@ -169,16 +172,28 @@ fn settings_to_use(team: &Team) -> Result<SettingsFile> {
 }
 
 /// A panel's seat with no agent may be a person, in whose name nobody else must sign.
-fn seats(settings: &ProjectSettings, list: &TeamList, member: &str) -> Vec<String> {
+fn seats(team: &Team, list: &TeamList, member: &str) -> Result<Vec<String>> {
+    let file = settings_to_use(team)?;
+    let own = ProjectSettings::of(&file)?;
+    // The default branch may have newer panels, or settings that this version cannot read.
+    let merged = team
+        .merged_settings
+        .clone()
+        .map(|text| SettingsFile { text, ..file });
+    let merged = merged.and_then(|file| ProjectSettings::of(&file).ok());
+    let panels = own
+        .panels
+        .values()
+        .chain(merged.iter().flat_map(|settings| settings.panels.values()));
     let mut names = USUAL_SEATS.map(str::to_owned).to_vec();
-    for seat in (settings.panels.values()).flat_map(|panel| panel.seats.get_ref()) {
+    for seat in panels.flat_map(|panel| panel.seats.get_ref()) {
         let name = &seat.name.get_ref().0;
         let is_a_person = seat.agent.is_none() && (name == member || list.is_a_member(name));
         if !is_a_person && !names.contains(name) {
             names.push(name.clone());
         }
     }
-    names
+    Ok(names)
 }
 
 /// This machine's keys that the list lacks. They are made if need be.
@@ -197,7 +212,7 @@ fn missing_keys(
         // Other projects rely on the key too, so one project's list does not get to replace it.
         if known.has_revoked(name, &key) {
             let why = format!("the team has revoked this machine's key for {name}");
-            return Err(Error::refused(Code::Key, why).hint(format!(
+            return Err(Error::refused(Code::Key, why).terminal_hint(format!(
                 "make another with `ssh-keygen -t ed25519 -f FILE`, take it with `debate key use {name} FILE`, and run this again"
             )));
         }
@@ -270,17 +285,10 @@ fn merge_by_union(git: &Git, root: &Path, list: &str) -> Result<()> {
 }
 
 /// It makes no key.
-pub fn membership(config: &Config, list: &TeamList) -> Result<Membership> {
-    let settings = config
-        .project_file()?
-        .map(|file| ProjectSettings::of(&file));
+pub fn membership(config: &Config, team: &Team, list: &TeamList) -> Result<Membership> {
     let (user, keyring) = (config.user()?, config.keyring());
     let mut names = Vec::from_iter(user.clone());
-    names.extend(seats(
-        &settings.transpose()?.unwrap_or_default(),
-        list,
-        user.as_deref().unwrap_or_default(),
-    ));
+    names.extend(seats(team, list, user.as_deref().unwrap_or_default())?);
     let (mut unlisted, mut unmerged) = (Vec::new(), Vec::new());
     for name in &names {
         let signer = keyring.has_key(name).then(|| keyring.current(name));
