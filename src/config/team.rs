@@ -68,7 +68,12 @@ impl Team {
         };
         let has_merged = merged.is_some();
         if !has_merged && in_work_tree.is_none() {
-            return Ok(None);
+            let named = (self.merged_settings.as_deref()).and_then(ProjectSettings::trust_in);
+            // With no list, every key would be admitted.
+            return named.map_or(Ok(None), |path| {
+                let why = format!("the default branch lacks the trust list that it names, {path}");
+                Err(to_be_fixed_there(Error::refused(Code::TrustList, why)))
+            });
         }
         let counts = |entry: &TrustEntry| match self.unread {
             Some(_) => shown.has(entry),

@@ -584,3 +584,20 @@ fn no_tag_and_no_other_branch_passes_for_the_default_branch() {
     alice.ok(&["sync"]);
     assert_eq!(trusted_names(&alice), "alice claude codex gemini");
 }
+
+#[test]
+fn a_list_that_the_default_branch_names_and_lacks_is_not_taken_for_none() {
+    let project = Project::new();
+    let alice = project.member("alice");
+    project::write(
+        &alice,
+        "debate.toml",
+        format!("trust = {:?}", LIST.to_uppercase()),
+    );
+    merge(&alice);
+    alice.git(&["checkout", "--quiet", "--detach", "main~2"]);
+    alice
+        .run(&["list"])
+        .exits(2)
+        .says("the default branch lacks the trust list that it names");
+}
