@@ -29,7 +29,7 @@ pub struct ProjectRepository {
 
 /// Its files are undecoded, and `None` where the branch does not have them.
 #[derive(Debug, Clone)]
-pub struct DefaultBranch {
+pub struct DefaultBranchFiles {
     pub commit: String,
     pub settings: Option<Vec<u8>>,
     pub list_path: String,
@@ -43,7 +43,7 @@ struct Object {
 
 impl ProjectRepository {
     /// Every command asks, so it takes one process as long as `list_path`, the work tree's, is the branch's too.
-    pub fn default_branch(&self, list_path: &str) -> Result<Option<DefaultBranch>> {
+    pub fn default_branch(&self, list_path: &str) -> Result<Option<DefaultBranchFiles>> {
         let refs = [&OF_ORIGIN[..], &[FETCHED], &LOCAL].concat();
         let mut branches = self.exact_branches(&refs, list_path)?;
         let local = branches.split_off(OF_ORIGIN.len() + 1);
@@ -70,7 +70,11 @@ impl ProjectRepository {
     }
 
     /// For a ref that is missing, git takes a tag or a branch of that whole name, and anyone who can push can make one.
-    fn exact_branches(&self, refs: &[&str], list_path: &str) -> Result<Vec<Option<DefaultBranch>>> {
+    fn exact_branches(
+        &self,
+        refs: &[&str],
+        list_path: &str,
+    ) -> Result<Vec<Option<DefaultBranchFiles>>> {
         let lookalikes = |name| ["tags", "heads"].map(|kind| format!("refs/{kind}/{name}"));
         let lookalikes: Vec<String> = refs.iter().flat_map(lookalikes).collect();
         let mut revisions = refs.to_vec();
@@ -89,12 +93,16 @@ impl ProjectRepository {
             .is_ok()
     }
 
-    fn is_ahead(&self, branch: &DefaultBranch, other: &DefaultBranch) -> bool {
+    fn is_ahead(&self, branch: &DefaultBranchFiles, other: &DefaultBranchFiles) -> bool {
         let is_ancestor = ["merge-base", "--is-ancestor", &other.commit, &branch.commit];
         branch.commit != other.commit && self.run(&is_ancestor, "").is_ok()
     }
 
-    fn branches(&self, revisions: &[&str], list_path: &str) -> Result<Vec<Option<DefaultBranch>>> {
+    fn branches(
+        &self,
+        revisions: &[&str],
+        list_path: &str,
+    ) -> Result<Vec<Option<DefaultBranchFiles>>> {
         let settings = project::FILE_NAME;
         let names: String = revisions
             .iter()
@@ -104,7 +112,7 @@ impl ProjectRepository {
         let mut rest = &output[..];
         let branch = |_| {
             let [commit, settings, list] = [(); 3].map(|()| next_object(&mut rest));
-            Some(DefaultBranch {
+            Some(DefaultBranchFiles {
                 commit: commit?.id,
                 settings: settings.map(|file| file.content),
                 list_path: list_path.to_owned(),
@@ -115,7 +123,11 @@ impl ProjectRepository {
     }
 
     /// The lines that the branch has taken out of these files, in the commits that the work tree lacks.
-    pub fn removed_lines(&self, branch: &DefaultBranch, paths: [&str; 2]) -> Result<Vec<String>> {
+    pub fn removed_lines(
+        &self,
+        branch: &DefaultBranchFiles,
+        paths: [&str; 2],
+    ) -> Result<Vec<String>> {
         let options = "--literal-pathspecs log --patch --diff-merges=separate --full-history --format= --unified=0 \
             --text --no-renames --no-ext-diff --no-textconv --no-color --no-show-signature --ignore-missing";
         let mut args: Vec<&str> = options.split_whitespace().collect();

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::default_branch::{DefaultBranch, ProjectRepository};
+use super::default_branch::{DefaultBranchFiles, ProjectRepository};
 use super::file::SettingsFile;
 use super::project::{self, ProjectSettings};
 use super::shown_keys::ShownKeys;
@@ -26,7 +26,7 @@ pub struct Team {
     pub merged_settings: Option<String>,
     /// Why the default branch could not be read, as in a sandbox. Only what the work tree has counts then.
     pub unread: Option<Error>,
-    branch: Option<DefaultBranch>,
+    branch: Option<DefaultBranchFiles>,
 }
 
 impl Team {
@@ -111,7 +111,7 @@ impl Team {
     }
 
     fn merged_list(&self) -> Result<Option<TrustList>> {
-        let Some(DefaultBranch {
+        let Some(DefaultBranchFiles {
             list_path,
             list: Some(bytes),
             ..

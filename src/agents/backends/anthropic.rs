@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::backend::AgentKind;
-use super::completion::{Completion, Ending};
-use super::dialect::{Dialect, Extra, Request};
+use super::completion::{Completion, StopReason};
+use super::dialect::{ApiDialect, Extra, Request};
 use super::http::Headers;
 use super::json::{items, string, text};
 use super::provider::{self, Provider};
@@ -27,7 +27,7 @@ static PROVIDER: Provider = Provider {
         others: &[("anthropic-version", "2023-06-01")],
     },
     efforts: &["low", "medium", "high", "xhigh", "max"],
-    dialect: Dialect {
+    dialect: ApiDialect {
         path: |_| "/messages".to_owned(),
         request,
         take,
@@ -111,16 +111,16 @@ fn take_block(block: &Value, completion: &mut Completion) {
 fn take_stop_reason(message: &Value, completion: &mut Completion) {
     completion.ending = match text(&message["stop_reason"]) {
         "" => return,
-        "end_turn" | "stop_sequence" => Some(Ending::Finished),
-        "max_tokens" => Some(Ending::OutputLimit),
-        "refusal" => Some(Ending::Refusal),
-        "model_context_window_exceeded" => Some(Ending::ContextFull),
+        "end_turn" | "stop_sequence" => Some(StopReason::Finished),
+        "max_tokens" => Some(StopReason::OutputLimit),
+        "refusal" => Some(StopReason::Refusal),
+        "model_context_window_exceeded" => Some(StopReason::ContextFull),
         // As with any blank reply, the schema then goes in the prompt.
         "schema_enforcement_failed" => {
             completion.replace_reply(String::new(), String::new());
-            Some(Ending::Finished)
+            Some(StopReason::Finished)
         }
-        _ => Some(Ending::Failure),
+        _ => Some(StopReason::Failure),
     };
 }
 

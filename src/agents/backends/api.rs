@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend};
 use super::call::{AgentReply, Call, Route};
-use super::completion::{Completion, Ending};
-use super::dialect::{Dialect, Extra, RefusedExtras, Request};
+use super::completion::{Completion, StopReason};
+use super::dialect::{ApiDialect, Extra, RefusedExtras, Request};
 use super::error::{AgentError, AgentErrorKind};
 use super::http::{self, Headers, Server};
 use super::http_errors::ErrorResponse;
@@ -28,7 +28,7 @@ const PATH: &str = "/chat/completions";
 const DEFAULT_OUTPUT_LIMIT: u64 = 32_000;
 const NAMED_MODELS: usize = 5;
 
-const DIALECT: Dialect = Dialect {
+const DIALECT: ApiDialect = ApiDialect {
     path: |_| PATH.to_owned(),
     request,
     take,
@@ -235,9 +235,9 @@ fn take(event: &Value, completion: &mut Completion) {
     if (is_whole || !reason.is_empty())
         && completion
             .ending
-            .is_none_or(|so_far| so_far == Ending::Finished)
+            .is_none_or(|so_far| so_far == StopReason::Finished)
     {
-        completion.ending = Some(Ending::of_finish_reason(reason));
+        completion.ending = Some(StopReason::of_finish_reason(reason));
     }
     let model = string(&event["model"]).filter(|model| !model.is_empty());
     completion.usage.model = model.or(completion.usage.model.take());
@@ -260,6 +260,6 @@ fn take(event: &Value, completion: &mut Completion) {
     if event["system_fingerprint"] == "fp_ollama"
         && completion.usage.tokens_in.is_some_and(is_round)
     {
-        completion.ending = Some(Ending::PromptCut);
+        completion.ending = Some(StopReason::PromptCut);
     }
 }

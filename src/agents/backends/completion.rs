@@ -11,7 +11,7 @@ const MOST_TEXT_BYTES: usize = 2 << 20;
 
 /// Why the server stopped writing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum StopReason {
     Finished,
     OutputLimit,
     ContentFilter,
@@ -24,7 +24,7 @@ pub enum Ending {
     Unknown,
 }
 
-impl Ending {
+impl StopReason {
     /// From the `finish_reason` of OpenAI and its many imitators.
     pub fn of_finish_reason(reason: &str) -> Self {
         match reason.to_lowercase().as_str() {
@@ -51,7 +51,7 @@ pub struct Completion {
     text_bytes: usize,
     unshown: String,
     /// `None` until the server has said that the reply is over.
-    pub ending: Option<Ending>,
+    pub ending: Option<StopReason>,
     /// Nothing more will follow, not even the counts of tokens.
     pub is_closed: bool,
     pub usage: Usage,
@@ -111,7 +111,7 @@ impl Completion {
 
     /// The server thinks that all went well, and yet there is no reply.
     pub fn is_blank(&self) -> bool {
-        self.ending == Some(Ending::Finished)
+        self.ending == Some(StopReason::Finished)
             && self.refusal.trim().is_empty()
             && after_reasoning(&self.content).trim().is_empty()
     }
@@ -129,37 +129,37 @@ impl Completion {
         let fault = match self.ending {
             _ if !self.refusal.trim().is_empty() => AgentError::refusal(&hide_key(&self.refusal)),
             None => AgentError::broken_stream("it ended before the server said that it was whole"),
-            Some(Ending::Failure) => AgentError::broken_stream("the server gave it up"),
-            Some(Ending::Unknown) if !is_whole_json => {
+            Some(StopReason::Failure) => AgentError::broken_stream("the server gave it up"),
+            Some(StopReason::Unknown) if !is_whole_json => {
                 AgentError::cut_off("the server, for a reason that is not known")
             }
-            Some(Ending::Refusal) => AgentError::refusal("it gave no reason"),
-            Some(Ending::ContentFilter) => AgentError::cut_off("a content filter"),
-            Some(Ending::ContextFull) => AgentError::new(
+            Some(StopReason::Refusal) => AgentError::refusal("it gave no reason"),
+            Some(StopReason::ContentFilter) => AgentError::cut_off("a content filter"),
+            Some(StopReason::ContextFull) => AgentError::new(
                 AgentErrorKind::TooLong,
                 "the prompt left too little room in the model's context for the reply",
             ),
-            Some(Ending::PromptCut) => AgentError::new(
+            Some(StopReason::PromptCut) => AgentError::new(
                 AgentErrorKind::TooLong,
                 "the prompt is too long, and Ollama cut it to fit its context",
             )
             .with_remedy(
                 "raise OLLAMA_CONTEXT_LENGTH on the server, or reach it directly with `ollama:MODEL`",
             ),
-            Some(Ending::OutputLimit) if reply.is_empty() && has_reasoning => {
+            Some(StopReason::OutputLimit) if reply.is_empty() && has_reasoning => {
                 AgentError::only_reasoning()
                     .with_remedy("lower --effort, or set a higher `max-tokens` for a named agent")
             }
-            Some(Ending::OutputLimit) => AgentError::cut_off("the output limit").with_remedy(
+            Some(StopReason::OutputLimit) => AgentError::cut_off("the output limit").with_remedy(
                 "set a higher `max-tokens` for a named agent, or ask for short turns in the brief",
             ),
-            Some(Ending::Finished) if reply.is_empty() && has_reasoning => {
+            Some(StopReason::Finished) if reply.is_empty() && has_reasoning => {
                 AgentError::only_reasoning()
             }
-            Some(Ending::Finished) if is_unfinished_json(reply) => {
+            Some(StopReason::Finished) if is_unfinished_json(reply) => {
                 AgentError::cut_off("the server, in the middle of its JSON")
             }
-            Some(Ending::Finished | Ending::Unknown) => {
+            Some(StopReason::Finished | StopReason::Unknown) => {
                 return Ok(AgentReply {
                     text: reply.to_owned(),
                     session: None,

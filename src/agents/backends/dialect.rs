@@ -13,7 +13,7 @@ use super::usage::Usage;
 use crate::system::locked;
 
 /// How one API spells a call and its reply.
-pub struct Dialect {
+pub struct ApiDialect {
     /// From the model's name to the address, below the server's base.
     pub path: fn(&str) -> String,
     pub request: fn(&Request) -> Value,
@@ -132,7 +132,7 @@ impl Request<'_> {
 #[derive(Default)]
 pub struct RefusedExtras(Mutex<Vec<Extra>>);
 
-impl Dialect {
+impl ApiDialect {
     pub fn call(
         &self,
         call: &Call,

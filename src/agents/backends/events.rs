@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use serde_json::Value;
 use sse_core::{SseDecoder, SseEvent};
 
-use super::completion::{Completion, Ending};
+use super::completion::{Completion, StopReason};
 use super::error::AgentError;
 use super::http::{Reader, Response};
 use super::http_errors::ErrorResponse;
@@ -84,7 +84,7 @@ impl EventReader {
         if data == "[DONE]" {
             // A gateway sends this also when the model behind it was cut off, so it vouches for no prose.
             if self.completion.ending.is_none() && self.completion.is_whole_json() {
-                self.completion.ending = Some(Ending::Finished);
+                self.completion.ending = Some(StopReason::Finished);
             }
             self.completion.is_closed = true;
         } else if !data.is_empty() {

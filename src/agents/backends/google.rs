@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::backend::AgentKind;
-use super::completion::{Completion, Ending};
-use super::dialect::{Dialect, Extra, Request};
+use super::completion::{Completion, StopReason};
+use super::dialect::{ApiDialect, Extra, Request};
 use super::http::Headers;
 use super::json::{items, string, text};
 use super::provider::{self, Provider};
@@ -27,7 +27,7 @@ static PROVIDER: Provider = Provider {
         others: &[],
     },
     efforts: &["minimal", "low", "medium", "high", "xhigh"],
-    dialect: Dialect {
+    dialect: ApiDialect {
         path: |model| provider::model_path(model) + ":streamGenerateContent?alt=sse",
         request,
         take,
@@ -69,16 +69,16 @@ fn take(event: &Value, completion: &mut Completion) {
     }
     let ending = match text(&candidate["finishReason"]) {
         "" | "FINISH_REASON_UNSPECIFIED" => None,
-        "STOP" => Some(Ending::Finished),
-        "MAX_TOKENS" => Some(Ending::OutputLimit),
+        "STOP" => Some(StopReason::Finished),
+        "MAX_TOKENS" => Some(StopReason::OutputLimit),
         "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "LANGUAGE" => {
-            Some(Ending::ContentFilter)
+            Some(StopReason::ContentFilter)
         }
-        _ => Some(Ending::Failure),
+        _ => Some(StopReason::Failure),
     };
     if completion
         .ending
-        .is_none_or(|so_far| so_far == Ending::Finished)
+        .is_none_or(|so_far| so_far == StopReason::Finished)
     {
         completion.ending = ending.or(completion.ending);
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::backend::{Abilities, AgentKind, Backend, check_model};
 use super::call::{AgentReply, Call, NewLines, Route};
-use super::completion::{Completion, Ending};
+use super::completion::{Completion, StopReason};
 use super::error::{AgentError, AgentErrorKind};
 use super::http::{self, Headers, Reader, Response, Server};
 use super::http_errors::ErrorResponse;
@@ -200,7 +200,7 @@ impl LineReader {
             completion.add_reasoning(text(&piece["message"]["thinking"]));
             completion.add_text(text(&piece["message"]["content"]));
             if piece["done"] == true {
-                completion.ending = Some(Ending::of_finish_reason(text(&piece["done_reason"])));
+                completion.ending = Some(StopReason::of_finish_reason(text(&piece["done_reason"])));
                 completion.usage = Usage::of_tokens(&piece, "prompt_eval_count", "eval_count");
             }
             self.error = self.error.take().or(string(&piece["error"]));
@@ -238,7 +238,7 @@ impl LineReader {
         };
         // An older Ollama cuts the prompt anyway, and then it fills the context exactly.
         let room = context.saturating_sub(completion.usage.tokens_in.unwrap_or(0));
-        if room == 0 || (room < LEAST_ROOM && ending == Ending::OutputLimit) {
+        if room == 0 || (room < LEAST_ROOM && ending == StopReason::OutputLimit) {
             return Err(too_long().with_usage(completion.usage));
         }
         completion.into_answer(|text| server.without_key(text))

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::backend::{AgentKind, EFFORTS};
-use super::completion::{Completion, Ending};
-use super::dialect::{Dialect, Extra, Request};
+use super::completion::{Completion, StopReason};
+use super::dialect::{ApiDialect, Extra, Request};
 use super::http::Headers;
 use super::json::{items, string, text};
 use super::provider::{self, Provider};
@@ -25,7 +25,7 @@ static PROVIDER: Provider = Provider {
     key_variables: OPENAI_KEYS,
     headers: Headers::BEARER,
     efforts: &EFFORTS,
-    dialect: Dialect {
+    dialect: ApiDialect {
         path: |_| "/responses".to_owned(),
         request,
         take,
@@ -103,10 +103,10 @@ fn take_response(response: &Value, completion: &mut Completion) {
     }
     let reason = text(&response["incomplete_details"]["reason"]);
     completion.ending = Some(match (text(&response["status"]), reason) {
-        ("completed", _) => Ending::Finished,
-        (_, "max_output_tokens") => Ending::OutputLimit,
-        (_, "content_filter") => Ending::ContentFilter,
-        _ => Ending::Failure,
+        ("completed", _) => StopReason::Finished,
+        (_, "max_output_tokens") => StopReason::OutputLimit,
+        (_, "content_filter") => StopReason::ContentFilter,
+        _ => StopReason::Failure,
     });
     completion.is_closed = true;
     let counts = &response["usage"];

@@ -2,7 +2,7 @@
 
 use super::backend::{Abilities, Backend, check_model};
 use super::call::{AgentReply, Call, Route};
-use super::dialect::{Dialect, RefusedExtras};
+use super::dialect::{ApiDialect, RefusedExtras};
 use super::error::{AgentError, AgentErrorKind};
 use super::http::{Headers, Server};
 use super::http_errors::ErrorResponse;
@@ -17,7 +17,7 @@ pub struct Provider {
     pub key_variables: &'static [&'static str],
     pub headers: Headers,
     pub efforts: &'static [&'static str],
-    pub dialect: Dialect,
+    pub dialect: ApiDialect,
 }
 
 struct HostedModel {

@@ -145,11 +145,11 @@ pub struct AttendedDebate {
     #[serde(flatten)]
     pub debate: Debate,
     /// Of this command alone.
-    pub usage: Spending,
+    pub usage: RunUsage,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Spending {
+pub struct RunUsage {
     pub turns: u32,
     pub calls: u32,
     /// The cached ones included.
@@ -165,7 +165,7 @@ impl AttendedDebate {
         let used = &attended.usage;
         Self {
             debate: Debate::of(&attended.history, trust, |_| true),
-            usage: Spending {
+            usage: RunUsage {
                 turns: attended.turns,
                 calls: used.calls,
                 tokens_in: used.tokens_in,
