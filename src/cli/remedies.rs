@@ -25,6 +25,7 @@ Remedy::PublishSourceFirst { source, slug } => format!(
 Remedy::NameTeamTrustList => "in the project, `debate setup --team` starts one".into(),
 Remedy::DiffCommits => "`--diff A..B` takes commits, and `--diff 'HEAD^!'` the last one".into(),
 Remedy::LeaveFileOut => "`--diff-path ':!FILE'` leaves a file out".into(),
+Remedy::StartRevision => "`debate run -F FILE --revise` holds a debate that ends with one".into(),
 Remedy::ReviewInParts => "review it in parts: `--diff-path PATH` takes only that file or folder, and `--diff-path ':!PATH'` all but that".into(),
 Remedy::StayLocalOrPublish(slug) => format!(
             "add --local, or first share it with `debate sync {slug} --publish`"

@@ -25,6 +25,7 @@ pub enum Remedy {
     DiffCommits,
     LeaveFileOut,
     ReviewInParts,
+    StartRevision,
     StayLocalOrPublish(Slug),
     ImportUnderOtherTopic,
     NameImportedSeats,

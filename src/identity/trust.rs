@@ -204,6 +204,14 @@ impl TrustList {
         self.entries.iter().any(gives) || locked(&self.learned).iter().any(gives)
     }
 
+    /// A key that a member listed for a seat is an agent's, so its approval is no person's.
+    pub fn trusts_as_a_person(&self, name: &str, key: &PublicKey) -> bool {
+        let is_a_seats = |entry: &TrustEntry| entry.seat_of.is_some() && entry.gives(name, key);
+        self.trusts(name, key)
+            && !self.entries.iter().any(is_a_seats)
+            && !locked(&self.learned).iter().any(is_a_seats)
+    }
+
     fn has_admitted(&self, name: &str, key: &PublicKey) -> bool {
         let gives = |entry: &TrustEntry| entry.gives(name, key);
         self.admitted.iter().any(gives) || locked(&self.learned).iter().any(gives)

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::manual::{code_blocks, examples};
 use crate::support::scripted::{prompts, says, seat};
@@ -124,11 +124,15 @@ fn trusted_names(machine: &Machine) -> String {
 }
 
 #[test]
-fn two_fresh_clones_follow_the_guide_from_joining_to_an_approved_decision() {
+fn two_fresh_clones_follow_the_guide_from_joining_to_a_merged_record() {
     let project = Project::new();
     let [alice, bob] = ["alice", "bob"].map(|name| project.clone_for(name));
     alice.ok(&["config", "agents.claude.agent", &practice_agent("red")]);
-    bob.ok(&["config", "agents.codex.agent", &practice_agent("blue")]);
+    for member in [&alice, &bob] {
+        member.ok(&["config", "agents.codex.agent", &practice_agent("blue")]);
+    }
+    let old = "# 20. Cron\n\n## Status\n\nAccepted\n\n## Decision\n\nExports run from cron.\n";
+    project::write(&alice, "doc/adr/0020-cron.md", old);
     let joined = follow(&alice, "setup --team");
     assert_eq!(joined.stdout, code_blocks(&project_file(GUIDE), "text")[0]);
     merge(&alice);
@@ -148,9 +152,50 @@ fn two_fresh_clones_follow_the_guide_from_joining_to_an_approved_decision() {
     follow(&bob, "debate inbox");
 
     alice.run(&["doc", "scheduler"]).prints("Approved by bob");
+
+    let standing = |machine: &Machine| {
+        let decisions = machine.json(&["decisions"]);
+        let told = |row: &Value| format!("{} {}", row["slug"], row["standing"]).replace('"', "");
+        let mut told: Vec<String> = decisions.as_array().unwrap().iter().map(told).collect();
+        told.sort();
+        told.join(", ")
+    };
+    follow(&alice, "--supersedes").prints("doc/adr/0021-two-hosts.md");
+    bob.git(&["pull", "--quiet", "origin", "main"]);
+    assert_eq!(
+        standing(&bob),
+        "doc/adr/0020-cron.md merged, scheduler approved, two-hosts concluded"
+    );
+    bob.git(&[
+        "pull",
+        "--quiet",
+        "--no-rebase",
+        "--no-edit",
+        "origin",
+        "decision/two-hosts",
+    ]);
+    bob.git(&["push", "--quiet", "origin", "HEAD:main"]);
+    let marked = fs::read_to_string(bob.dir.join("doc/adr/0020-cron.md")).unwrap();
+    assert_eq!(
+        marked,
+        old.replace(
+            "Accepted",
+            "Superseded by [0021-two-hosts](0021-two-hosts.md)"
+        )
+    );
+
+    // An agent whose key is on the list is still no person.
+    alice.ok(&["review", "two-hosts", "--request", "gemini"]);
+    alice.ok(&["review", "two-hosts", "--as", "gemini"]);
+    alice.ok(&["review", "two-hosts", "--as", "gemini", "--approve"]);
+    let check = ["verify", "--record", "doc/adr/0021-two-hosts.md"];
+    assert_eq!(bob.json(&check)["approvals"], json!([]));
+
+    alice.git(&["fetch", "--quiet"]);
     for machine in [&alice, &bob, &project.clone_for("reader")] {
         machine.ok(&["sync"]);
-        machine.ok(&["verify", "scheduler", "--trusted"]);
+        machine.ok(&["verify", "--trusted"]);
+        assert_eq!(standing(machine), "scheduler approved, two-hosts merged");
         assert_eq!(machine.git(&["status", "--porcelain"]), "");
     }
 }

@@ -1,7 +1,7 @@
 //! The revised text that a debate concluded on.
 
 use crate::app::{App, Freshness};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::protocol::Slug;
 use crate::report::{Report, SummaryStatus, words};
 
@@ -16,7 +16,7 @@ pub fn accepted(app: &App, topic: &str) -> Result<(Slug, String)> {
             Code::NotFound,
             format!("the conclusion of {slug} has no draft"),
         )
-        .hint("`debate run -F FILE --revise` holds a debate that ends with one"));
+        .hint(Remedy::StartRevision));
     };
     if summary.is_some_and(|summary| summary.status == SummaryStatus::Reopened) {
         app.store.notice(format!(

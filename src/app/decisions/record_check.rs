@@ -185,7 +185,7 @@ fn judge(
             .approvals()
             .rfind(|entry| entry.author() == *guest)
             .and_then(|entry| entry.signed.as_ref())
-            .is_some_and(|signed| trust.trusts(guest, &signed.key))
+            .is_some_and(|signed| trust.trusts_as_a_person(guest, &signed.key))
     };
     let approvals = standing
         .approved_by
