@@ -188,7 +188,7 @@ fn a_store_in_format_3_opens_with_the_same_findings() {
         .tool("tar", &["-xzf", text(&archive), "-C", text(&store)])
         .exits(0);
     here.run(&["verify"]).exits(0).prints("valid");
-    for slug in ["upload", "unfinished", "proved"] {
+    for slug in ["upload", "unfinished", "proved", "plan"] {
         for (command, ending) in [("show", "json"), ("points", "points.json")] {
             let then: Value =
                 serde_json::from_slice(&fs::read(folder.join(format!("{slug}.{ending}"))).unwrap())
@@ -202,6 +202,11 @@ fn a_store_in_format_3_opens_with_the_same_findings() {
         "3.1 fixed, 3.2 agreed, 4.1 merged, 4.2 withdrawn, 4.3 dismissed"
     );
     assert_eq!(here.statuses("unfinished"), "4.1 open, 5.1 noted");
+    assert_eq!(
+        here.ok(&["export", "plan", "--format=draft"]),
+        "# Exports\n\nRun them from cron, under a lock.\n"
+    );
+    assert_eq!(here.json(&["doc", "plan"])["bill"]["calls"], 6);
     here.run(&["doc", "upload", "--fail-on=major"])
         .exits(6)
         .says("3.2 (major, agreed), 4.2 (major, disputed)");
