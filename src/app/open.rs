@@ -45,6 +45,21 @@ impl App {
         self.store.remote.is_some() && !self.offline
     }
 
+    /// Call it before the project's records are read, so that a merge counts without a `git fetch`.
+    pub fn learn_of_merges(&self) {
+        if self.is_online() {
+            self.store.fetch_default_branch();
+        }
+    }
+
+    /// Call it before a debate first goes to the remote.
+    pub fn require_remote_is_current(&self) -> Result<()> {
+        if self.is_online() {
+            self.store.require_remote_is_current()?;
+        }
+        Ok(())
+    }
+
     /// After one fetch, whether another is worth its wait.
     pub(super) fn has_reached_remote(&self) -> bool {
         self.is_online() && !self.is_cut_off.get()

@@ -25,7 +25,7 @@ pub fn all(store: &Store, archived: bool) -> Result<(Vec<Row>, Vec<Error>)> {
                     let row = Row::new(debate.header(), debate.state(), None, modified_us);
                     listing.rows.push(Row {
                         file: Some(file),
-                        ..row.with_details_of(&debate.history(store)?)
+                        ..row.with_details_of(&debate.history(store)?, &store.trust)
                     });
                 }
                 Ok(_) => {}

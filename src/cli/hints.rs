@@ -55,8 +55,8 @@ Hint::Remedy(remedy) => super::remedies::word(remedy),
             peers.join(",")
         ),
         Hint::Invite { slug, guest } => format!(
-            "use one of those names; \
-             a seat can invite a person with `debate review {slug} --as SEAT --request {guest}`"
+            "an agent uses one of those names; a person needs an invitation, so ask someone whose machine \
+             holds a seat to run `debate review {slug} --as SEAT --request {guest}`"
         ),
         Hint::Deliver { slug } => {
             format!(

@@ -12,7 +12,7 @@ use crate::system::{git, platform};
 
 /// Where [`ProjectRepository::fetch`] puts origin's default branch. `git push --force-with-lease` relies on the
 /// user's own remote-tracking branch, so that is left alone.
-const FETCHED: &str = "refs/debate/default-branch";
+pub const FETCHED: &str = "refs/debate/default-branch";
 /// A project that was pushed, and not cloned, may lack the first. The others are guesses.
 const OF_ORIGIN: [&str; 3] = [
     "refs/remotes/origin/HEAD",

@@ -81,10 +81,10 @@ impl Config {
         root.map(|root| self.team_at(root)).transpose()
     }
 
-    /// Learns who has joined the team or left it. A project with no trust list is not asked.
+    /// Learns of the team's members, remote and merged records. A project that has no team's settings is not asked.
     pub fn fetch_default_branch(&self) -> Result<()> {
         match self.team()? {
-            Some(team) if team.list_path.is_some() || team.merged_list_path().is_some() => {
+            Some(team) if team.list_path.is_some() || team.merged_settings.is_some() => {
                 team.repository.fetch()
             }
             _ => Ok(()),

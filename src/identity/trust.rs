@@ -205,11 +205,9 @@ impl TrustList {
     }
 
     /// A key that a member listed for a seat is an agent's, so its approval is no person's.
-    pub fn trusts_as_a_person(&self, name: &str, key: &PublicKey) -> bool {
-        let is_a_seats = |entry: &TrustEntry| entry.seat_of.is_some() && entry.gives(name, key);
-        self.trusts(name, key)
-            && !self.entries.iter().any(is_a_seats)
-            && !locked(&self.learned).iter().any(is_a_seats)
+    pub fn is_a_seats(&self, name: &str, key: &PublicKey) -> bool {
+        let says_so = |entry: &TrustEntry| entry.seat_of.is_some() && entry.gives(name, key);
+        self.entries.iter().any(says_so) || locked(&self.learned).iter().any(says_so)
     }
 
     fn has_admitted(&self, name: &str, key: &PublicKey) -> bool {

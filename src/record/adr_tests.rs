@@ -102,6 +102,7 @@ fn a_status_means_what_its_writer_meant() {
             Meaning::Accepted,
         ),
         ("Not accepted", Meaning::Rejected),
+        ("Not yet approved", Meaning::Pending),
         ("on hold", Meaning::Pending),
         ("Pending", Meaning::Pending),
     ] {

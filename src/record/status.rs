@@ -87,7 +87,8 @@ impl Meaning {
             Self::Rejected
         } else if starts_with(&ACCEPTED) {
             Self::Accepted
-        } else if starts_with(&PENDING) {
+        } else if starts_with(&PENDING) || starts_with(&["not", "never", "unapproved", "undecided"])
+        {
             Self::Pending
         } else {
             Self::Unknown

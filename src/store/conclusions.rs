@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::identity::TrustList;
 use crate::protocol::{Attr, CommitId, Conclusion, Entry, History, Outcome, State};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,18 +35,23 @@ pub fn of_head(state: &State, commit: Option<&CommitId>) -> Vec<Reached> {
 }
 
 /// Oldest first. Of a code review only the latest matters, since each revision is meant to reopen it.
-pub fn of(history: &History) -> Vec<Reached> {
+pub fn of(history: &History, trust: &TrustList) -> Vec<Reached> {
     let lapsed = (history.lapsed.iter())
         .filter(|_| !history.header.is_review())
         .map(|(conclusion, ended_at)| (conclusion, history.entry(*ended_at)));
     let standing = history.state.standing_conclusion();
     lapsed
         .chain(standing.map(|conclusion| (conclusion, None)))
-        .map(|(conclusion, end)| reached(history, conclusion, end))
+        .map(|(conclusion, end)| reached(history, conclusion, end, trust))
         .collect()
 }
 
-fn reached(history: &History, conclusion: &Conclusion, end: Option<&Entry>) -> Reached {
+fn reached(
+    history: &History,
+    conclusion: &Conclusion,
+    end: Option<&Entry>,
+    trust: &TrustList,
+) -> Reached {
     let meanwhile = || {
         let since = history
             .entries
@@ -55,7 +61,9 @@ fn reached(history: &History, conclusion: &Conclusion, end: Option<&Entry>) -> R
     };
     let is_taken_back = end.is_some_and(|end| end.block.requests_changes());
     let approves = |entry: &&Entry| {
+        let key = entry.signed.as_ref().map(|signed| &signed.key);
         entry.block.attr(Attr::Verdict) == Some("approve")
+            && !key.is_some_and(|key| trust.is_a_seats(entry.author(), key))
             && conclusion
                 .approved_by
                 .iter()

@@ -10,6 +10,7 @@ use super::conclusions::{self, Reached};
 use super::repo::cache;
 use super::views::Stamp;
 use crate::error::{Error, Result};
+use crate::identity::TrustList;
 use crate::protocol::frozen::lineage::{self, Earlier};
 use crate::protocol::frozen::{markdown, text};
 use crate::protocol::source::Identity;
@@ -198,8 +199,8 @@ impl Row {
     }
 
     /// Adds what only the blocks themselves tell.
-    pub fn with_details_of(mut self, history: &History) -> Self {
-        self.conclusions = conclusions::of(history);
+    pub fn with_details_of(mut self, history: &History, trust: &TrustList) -> Self {
+        self.conclusions = conclusions::of(history, trust);
         let stood_in: HashSet<&str> = history
             .entries
             .iter()
@@ -352,7 +353,10 @@ fn fresh_row(store: &Store, slug: &Slug, rows: &mut Vec<Row>, problems: &mut Vec
                 || has_calls && head.header.importer.is_some()
                 || text.contains(" stand-in=");
             let history = has_details.then(|| store.repo.history(head).ok()).flatten();
-            rows.push(history.iter().fold(row, Row::with_details_of));
+            rows.push(match history {
+                Some(history) => row.with_details_of(&history, &store.trust),
+                None => row,
+            });
             problems.extend(local.stop.map(|damage| damage.to_error(slug)));
         }
         Err(error) => problems.push(error),

@@ -22,15 +22,33 @@ impl Store {
         settings.write(self.dir())
     }
 
-    /// Takes in the keys that the default branch has gained, as when a member has just joined.
-    ///
-    /// Returns the list as it is now. If origin is out of reach, that is what was known before.
-    pub fn catch_up_with_team(&self) -> Result<TrustList> {
+    /// If origin is out of reach, what was known before goes on counting.
+    pub fn fetch_default_branch(&self) {
         let last = self.team_fetched_at.get();
         if last.is_none_or(|at| at.elapsed() >= BETWEEN_FETCHES) {
             let _ = self.config.fetch_default_branch();
             self.team_fetched_at.set(Some(Instant::now()));
         }
+    }
+
+    /// Fails if the team has moved its debates elsewhere since this clone last fetched, as it may to keep them private.
+    pub fn require_remote_is_current(&self) -> Result<()> {
+        self.fetch_default_branch();
+        let settings = Settings::read(self.dir())?;
+        let named = self.config.team()?.and_then(|team| team.remote);
+        if named.is_none_or(|url| settings.knows(&url)) {
+            return Ok(());
+        }
+        let why = "debate.toml now names a repository for debates that you have not been shown, so nothing was sent";
+        Err(Error::usage(why)
+            .hint("`debate setup` shows it, and starts using it; then run this again"))
+    }
+
+    /// Takes in the keys that the default branch has gained, as when a member has just joined.
+    ///
+    /// Returns the list as it is now. If origin is out of reach, that is what was known before.
+    pub fn catch_up_with_team(&self) -> Result<TrustList> {
+        self.fetch_default_branch();
         let now = self.config.trust()?;
         self.trust.learn_from(&now);
         Ok(now)

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::support::deciding::land;
 use crate::support::reviewing::{raises, seats, verdicts};
 use crate::support::scripted::prompts;
-use crate::support::{Machine, World, text};
+use crate::support::{Machine, World, project, text};
 
 const PLAN: &str =
     "# Exports\n\nRun them from cron.\n\n```sh\nexport --all\n```\n\nTell <b>nobody</b>.\n";
@@ -80,6 +81,15 @@ fn the_seats_sign_the_very_text_and_every_view_shows_its_changes() {
         saved
     );
     here.ok(&["verify", "t"]);
+
+    let project = project::new(&here, &[]);
+    project.git(&["commit", "--quiet", "--allow-empty", "-m", "Start"]);
+    let record = land(&project, "t");
+    assert!(std::fs::read_to_string(&record).unwrap().contains(DRAFT));
+    project.ok(&["verify", "--record", text(&record)]);
+    here.run(&["run", "Improve it.", "--revise", "--attach", text(&record)])
+        .exits(2)
+        .says("-F FILE");
 }
 
 #[test]

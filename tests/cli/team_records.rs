@@ -193,6 +193,11 @@ fn only_a_person_undoes_an_approved_decision_within_its_debate() {
         .prints("challenged by its own later conclusion");
     here.run(&["doc", "t"])
         .prints("This conclusion does not count yet.");
+    let found = here.ok(&["search", "spaces"]);
+    assert!(
+        found.contains("does not count yet") && !found.contains("challenged"),
+        "{found}"
+    );
     here.run(&["inbox", "--as", "ann"])
         .prints("It has not displaced its own earlier conclusion yet.");
     here.ok(&["init", "u", "a", "b", "How do we indent?", "--recall"]);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::manual::{code_blocks, examples};
+use crate::support::deciding::{decide, land};
 use crate::support::scripted::{prompts, says, seat};
 use crate::support::terminal::Terminal;
 use crate::support::{
@@ -184,20 +185,79 @@ fn two_fresh_clones_follow_the_guide_from_joining_to_a_merged_record() {
         )
     );
 
-    // An agent whose key is on the list is still no person.
-    alice.ok(&["review", "two-hosts", "--request", "gemini"]);
-    alice.ok(&["review", "two-hosts", "--as", "gemini"]);
-    alice.ok(&["review", "two-hosts", "--as", "gemini", "--approve"]);
-    let check = ["verify", "--record", "doc/adr/0021-two-hosts.md"];
-    assert_eq!(bob.json(&check)["approvals"], json!([]));
-
-    alice.git(&["fetch", "--quiet"]);
+    // Alice has not fetched the merge.
     for machine in [&alice, &bob, &project.clone_for("reader")] {
         machine.ok(&["sync"]);
         machine.ok(&["verify", "--trusted"]);
         assert_eq!(standing(machine), "scheduler approved, two-hosts merged");
         assert_eq!(machine.git(&["status", "--porcelain"]), "");
     }
+}
+
+#[test]
+fn a_key_that_is_listed_as_a_seats_approves_nothing() {
+    let project = Project::new();
+    let alice = project.member("alice");
+    decide(&alice, "t", "Use cron.", &[]);
+    alice
+        .run(&["review", "t", "--as=gemini", "--approve"])
+        .exits(2)
+        .says("only a person approves");
+
+    // One that was signed before the list said so stops counting.
+    alice.ok(&["review", "t", "--as=bot", "--approve"]);
+    let record = land(&alice, "t");
+    let copy = project.world.write("record.md", fs::read(&record).unwrap());
+    alice.git(&["reset", "--quiet", "--hard", "origin/main"]);
+    for (comment, standing, code) in [("", "approved", 0), (" seat of alice", "concluded", 4)] {
+        let others: String = list(&alice)
+            .split_inclusive('\n')
+            .filter(|line| !line.starts_with("bot "))
+            .collect();
+        project::write(
+            &alice,
+            LIST,
+            others + &line_for("bot", &alice).replace('\n', &format!("{comment}\n")),
+        );
+        merge(&alice);
+        assert_eq!(alice.json(&["decisions"])[0]["standing"], standing);
+        alice
+            .run(&["verify", "--record", text(&copy), "--approvals=1"])
+            .exits(code);
+    }
+}
+
+#[test]
+fn a_clone_that_has_not_fetched_the_teams_new_remote_sends_nothing_to_origin() {
+    let project = Project::new();
+    let members = ["alice", "bob", "carol"].map(|name| project.member(name));
+    let [alice, bob, carol] = &members;
+    carol
+        .run(&["init", "offline", "claude", "codex", "--offline"])
+        .exits(3);
+    let private = project.world.remote("private.git");
+    alice.ok(&["config", "--project", "remote", text(&private)]);
+    merge(alice);
+    bob.run(&["init", "t", "claude", "codex"])
+        .exits(2)
+        .says(UNSHOWN);
+    carol
+        .run(&["post", "offline", "claude", "Cron."])
+        .exits(3)
+        .says(UNSHOWN);
+    assert_eq!(project.topics("origin.git"), "");
+    bob.ok(&["setup"]);
+    bob.ok(&["init", "t", "claude", "codex"]);
+    assert_eq!(project.topics("private.git"), "t");
+}
+
+#[test]
+fn doctor_notices_the_team_from_a_branch_that_is_older_than_it() {
+    let project = Project::new();
+    project.member("alice");
+    let bob = project.clone_for("bob");
+    bob.git(&["checkout", "--quiet", "--detach", "main~1"]);
+    bob.run(&["doctor"]).prints("fix: debate setup --team");
 }
 
 #[test]

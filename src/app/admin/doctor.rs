@@ -133,7 +133,16 @@ fn check_app(app: &App) -> Vec<Diagnosis> {
 fn check_team(app: &App) -> Result<Vec<Diagnosis>> {
     let (config, store) = (&app.store.config, &app.store);
     let Some(team) = config.team()? else {
-        return Ok(Vec::new());
+        // On a branch from before debate.toml, nothing has set the project up.
+        let unjoined = config.project_dir.iter().filter(|root| {
+            config
+                .team_at(root)
+                .is_ok_and(|team| team.merged_settings.is_some())
+        });
+        let detail =
+            "the default branch has a debate.toml, and this clone is not using the project's store";
+        let warning = |_| Diagnosis::warn("team", detail, "debate setup --team");
+        return Ok(unjoined.map(warning).collect());
     };
     let (list, mut findings) = (team.list(&config.shown_keys())?, Vec::new());
     if let Some(error) = &team.unread {

@@ -41,6 +41,7 @@ pub fn sync_one(app: &App, topic: &str, publish: bool) -> Result<Snapshot> {
             .notice(&Error::usage(why).hint(Remedy::Publish(slug.clone())));
         return Ok(sealing::reveal_and_deliver(app, app.local(&slug)?));
     }
+    app.require_remote_is_current()?;
     app.store.withheld.clear(Withheld::Forgotten, &slug)?;
     fetch::pull(&app.store, &slug)?;
     let fetched_at = Instant::now();
@@ -67,6 +68,7 @@ pub fn sync_one(app: &App, topic: &str, publish: bool) -> Result<Snapshot> {
 pub fn publish(app: &App, slug: &Slug) -> Result<()> {
     let store = &app.store;
     let remote = (store.remote.as_ref()).ok_or_else(|| no_remote_to_publish_on(app))?;
+    app.require_remote_is_current()?;
     let Some(local) = store.load(slug)?.filter(|local| local.sharing.is_none()) else {
         return store.withheld.clear(Withheld::Local, slug);
     };
@@ -109,6 +111,7 @@ pub fn no_remote_to_publish_on(app: &App) -> Error {
 /// Fetches everything, and delivers what is undelivered. `done` names what was delivered.
 pub fn sync_all(app: &App) -> Result<Batch> {
     app.require_online()?;
+    app.require_remote_is_current()?;
     let mut batch = Batch {
         done: Vec::new(),
         problems: fetch::pull_all(&app.store, false)?,

@@ -194,6 +194,7 @@ pub fn marked(excerpt: &str, terms: &[String]) -> Vec<(bool, String)> {
 /// Every debate after a fetch, the archived last, and the project's records.
 pub fn searched(app: &App) -> Result<Catalog> {
     app.fetch_all(true);
+    app.learn_of_merges();
     let folder = RecordFolder::here(&app.store);
     folder.report_problems(&app.store);
     Catalog::of(&app.store, folder)
@@ -261,6 +262,16 @@ pub fn hit_of(
 ) -> Hit {
     let header = &history.header;
     let conclusion = history.state.standing_conclusion();
+    let mut standing = Hit::at(position);
+    let counted_until = position.conclusion.as_ref().map(|counted| counted.at);
+    // Such a block is the challenge, and not what is challenged.
+    if entry.map(|entry| entry.n) > counted_until
+        && standing.successors.iter().any(|new| new.is_own)
+    {
+        standing.successors.retain(|new| !new.is_own);
+        standing.challenged_by.retain(|slug| *slug != header.slug);
+        standing.status = Some("does not count yet, since an earlier conclusion stands".to_owned());
+    }
     Hit {
         slug: header.slug.to_string(),
         signed: history.tip.is_some(),
@@ -275,7 +286,7 @@ pub fn hit_of(
         stand_in: entry.is_some_and(|entry| entry.block.attr(Attr::StandIn).is_some()),
         excerpt: excerpt::around(term, entry, text),
         ts: entry.map_or(header.created.as_str(), Entry::ts).to_owned(),
-        ..Hit::at(position)
+        ..standing
     }
 }
 

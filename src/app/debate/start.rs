@@ -105,6 +105,9 @@ impl Start {
             project: &self.project(app),
             is_review: self.is_review(),
         };
+        if self.background.recall || !self.background.supersedes.is_empty() {
+            app.learn_of_merges();
+        }
         let added = self.background.gather(app, &new_debate)?;
         let parts: Vec<&str> = typed
             .iter()

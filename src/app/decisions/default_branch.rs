@@ -1,5 +1,6 @@
 //! Which commit of a project holds what is merged. What is checked out has no say in that.
 
+use crate::config::default_branch::FETCHED;
 use crate::error::Result;
 use crate::store::repo::git::Git;
 
@@ -31,9 +32,28 @@ pub fn find(repo: &Git) -> Result<DefaultBranch> {
         commit: branch.map(|branch| branch.commit.clone()),
         is_known: true,
     };
-    let usual = branches(repo, &USUAL)?;
-    if let Some(branch) = first_of(&usual, USUAL.map(str::to_owned)) {
-        return Ok(known(Some(branch)));
+    let usual = branches(repo, &[&USUAL[..], &[FETCHED]].concat())?;
+    let (tracked, fetched) = (
+        first_of(&usual, USUAL.map(str::to_owned)),
+        first_of(&usual, [FETCHED.to_owned()]),
+    );
+    // The tool's own fetch names the default branch for certain, but the user's may be the later one.
+    let is_later = |tracked: &Branch, fetched: &Branch| {
+        let is_ancestor = [
+            "merge-base",
+            "--is-ancestor",
+            &tracked.commit,
+            &fetched.commit,
+        ];
+        tracked.reference == USUAL[0]
+            && (tracked.commit == fetched.commit || repo.text(&is_ancestor).is_err())
+    };
+    match (tracked, fetched) {
+        (Some(tracked), Some(fetched)) if !is_later(tracked, fetched) => {
+            return Ok(known(Some(fetched)));
+        }
+        (Some(branch), _) | (None, Some(branch)) => return Ok(known(Some(branch))),
+        (None, None) => {}
     }
     let (mut place, mut all) = (ORIGIN, branches(repo, &[ORIGIN])?);
     if all.is_empty() {

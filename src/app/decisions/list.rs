@@ -97,6 +97,7 @@ pub fn history_of(app: &App, row: &Row) -> Option<History> {
 
 impl ListDecisions<'_> {
     pub fn run(self, app: &App) -> Result<Decisions> {
+        app.learn_of_merges();
         let catalog = Catalog::of_decisions(app, RecordFolder::here(&app.store))?;
         let (rows, positions): (Vec<Row>, Vec<Position>) = catalog.debates.into_iter().unzip();
         let derive = |row: &Row| Decided::of(&history_of(app, row)?);

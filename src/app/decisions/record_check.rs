@@ -185,7 +185,9 @@ fn judge(
             .approvals()
             .rfind(|entry| entry.author() == *guest)
             .and_then(|entry| entry.signed.as_ref())
-            .is_some_and(|signed| trust.trusts_as_a_person(guest, &signed.key))
+            .is_some_and(|signed| {
+                trust.trusts(guest, &signed.key) && !trust.is_a_seats(guest, &signed.key)
+            })
     };
     let approvals = standing
         .approved_by

@@ -58,6 +58,7 @@ pub struct ReadInbox<'a> {
 
 impl ReadInbox<'_> {
     pub fn run(&self, app: &App) -> Result<Vec<Item>> {
+        app.learn_of_merges();
         self.among(app, List::default().run(app)?)
     }
 

@@ -7,6 +7,8 @@ use crate::app::signing::request::{BARE_APPROVAL, Move};
 use crate::app::signing::sign::{Written, sign};
 use crate::app::{App, Freshness};
 use crate::error::{Error, Hint, Result};
+use crate::identity::Signer;
+use crate::protocol::Rule;
 use crate::protocol::action::Judgement;
 use crate::protocol::frozen::{markdown, text, wording};
 use crate::protocol::{Attr, Entry, History, Kind};
@@ -53,6 +55,12 @@ fn request_by_comments(history: &History, name: &str) -> Option<String> {
 impl Review<'_> {
     pub fn run(self, app: &App) -> Result<Written> {
         let name = keeping(&app.store.config, self.text, || name_of(self.name))?;
+        let is_an_agent = |signer: Signer| app.store.trust.is_a_seats(&name, &signer.public);
+        if self.judgement == Judgement::Approve && app.store.keys.all(&name).any(is_an_agent) {
+            let why =
+                format!("the team's trust list has {name} as a seat, and only a person approves");
+            return Err(Error::refused(Rule::Review, why).hint("ask a person to review it"));
+        }
         let body = match (self.text, self.judgement) {
             (Some(text), _) => Some(text.to_owned()),
             (None, Judgement::Approve) => Some(BARE_APPROVAL.to_owned()),

@@ -20,6 +20,7 @@ pub fn found(
         stated => stated == Audience::Local,
     };
     if !is_local {
+        app.require_remote_is_current()?;
         reclaim_if_forgotten(app, &header.slug)?;
         app.store.keep_waiting_for_setup()?;
     }

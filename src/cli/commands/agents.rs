@@ -95,6 +95,12 @@ pub struct RunArgs {
 
 impl RunArgs {
     pub fn run(mut self, context: &Context) -> Exit {
+        if self.revise && self.calling.has_attachments() && !self.question.is_from_a_file() {
+            return Err(
+                Error::usage("--revise rewrites the question, and not an attached file")
+                    .hint("give the text to rewrite with -F FILE"),
+            );
+        }
         let app = context.app()?;
         let roster = Roster::read(&app.store.config)?;
         if !self.pull.is_given() {

@@ -72,6 +72,9 @@ impl ProposeArgs {
                 }
             ));
         }
+        if proposal.pushed && proposal.pull_request.is_none() && proposal.compare.is_none() {
+            lines.push("It is pushed. Next, get that branch merged.".to_owned());
+        }
         if !proposal.pushed {
             lines.push(format!(
                 "Push it with `git push origin {}`, or propose again with --push or --pr.",

@@ -87,6 +87,10 @@ impl Calling {
             .reading(&directory)
     }
 
+    pub fn has_attachments(&self) -> bool {
+        !self.attach.is_empty()
+    }
+
     /// The limits that a resume does not remember by itself.
     pub fn limits_as_typed(&self) -> String {
         let flags = [

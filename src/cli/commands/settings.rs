@@ -10,7 +10,7 @@ use crate::error::{Code, Result};
 
 #[derive(Debug, Args)]
 pub struct ConfigArgs {
-    /// user; agents.NAME.agent, .model, .effort or .key-env; defaults.panel, .mode, .rounds, .sealed or .parallel; panels.NAME.seats; in a project, trust, remote and records. With none, all are listed
+    /// user; agents.NAME.agent, .model, .effort, .key-env, .base-url or .max-tokens; defaults.panel, .mode, .rounds, .sealed, .parallel or .prove; prove.read (a list, such as '["/opt/venv"]') or .timeout; panels.NAME.seats; in a project, trust, remote and records. With none, all are listed
     key: Option<String>,
     /// Its new value; with none, it is printed
     value: Option<String>,

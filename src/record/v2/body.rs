@@ -3,7 +3,7 @@
 use super::dissent::{point_item, section};
 use super::text::{Element, bullets, code, literal, passages, phrase};
 use crate::protocol::acts::Agreement;
-use crate::protocol::frozen::markdown::{one_line, plain};
+use crate::protocol::frozen::markdown::{fenced_as, one_line, plain};
 use crate::protocol::frozen::{lineage, wording};
 use crate::protocol::ledger::Ledger;
 use crate::protocol::point::PointStatus;
@@ -111,6 +111,12 @@ pub fn outcome(history: &History, summary: &Entry) -> Vec<Element> {
             .into_iter()
             .flat_map(passages),
     );
+    if let Some(draft) = typed.and_then(|typed| typed.draft.as_ref()) {
+        blocks.push(Element::Paragraph(
+            "The text, as the seats revised it:".to_owned(),
+        ));
+        blocks.extend(passages(&fenced_as("markdown", draft)));
+    }
     let replaced = lineage::superseded(&history.header).into_iter();
     let replaced: Vec<String> = replaced.map(|old| code(&old.slug)).collect();
     if !replaced.is_empty() {

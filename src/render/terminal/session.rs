@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::look::{self, BOLD, DIM, Look};
 use super::wrap;
+use crate::protocol::format::v3::draft;
 use crate::protocol::frozen::text::printable;
 use crate::protocol::spending::Spending;
 use crate::protocol::{Header, History, State};
@@ -79,15 +80,16 @@ pub fn ending(history: &History, look: Look) -> String {
     let state = format!("The debate is {}.", words::state_in_words(&history.state));
     // A review of a change leads to no decision record.
     let is_a_decision = !history.header.is_review();
-    let next = concluded
-        .filter(|_| is_a_decision)
-        .map(|_| {
-            format!(
-                "Next: debate review {0}, or debate propose {0}\n",
-                history.header.slug
-            )
-        })
-        .unwrap_or_default();
+    let slug = &history.header.slug;
+    let next = match concluded {
+        Some(_) if draft::is_required(&history.header) => {
+            format!("Next: debate export {slug} --format draft, which prints the new text\n")
+        }
+        Some(_) if is_a_decision => {
+            format!("Next: debate review {slug}, or debate propose {slug}\n")
+        }
+        _ => String::new(),
+    };
     format!(
         "\n{}{}\n{next}",
         look.paint(look::tone(history).bold(), &state),

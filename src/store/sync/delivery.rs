@@ -103,11 +103,17 @@ pub fn deliver_once(store: &Store, delivery: &mut Delivery) -> Result<()> {
         if known.delivered.as_ref() == Some(&tip) {
             return Ok(());
         }
-        // The block is safe here, and goes out once the key is merged.
-        (store.require_team_can_read(&local.head)).map_err(|error| Error {
+        // The block is safe here, and goes out once the remote has been shown, or the key is merged.
+        let held_back = |error| Error {
             category: ErrorCategory::Remote,
             ..error
-        })?;
+        };
+        if makes_branch {
+            store.require_remote_is_current().map_err(held_back)?;
+        }
+        store
+            .require_team_can_read(&local.head)
+            .map_err(held_back)?;
         let expected = known.delivered.as_ref().filter(|_| !known.archived);
         let pushed = containment::for_debate(store, slug, || {
             remote.push(&remote.branch(slug), Some(&tip), expected)
