@@ -3,8 +3,9 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    agents, checking, decisions, forgetting, importing, keys, listening, listing, people, plumbing,
-    proposing, reading, schema, settings, setup, sharing, speaking, typed_moves, waiting,
+    agents, attend, checking, decisions, forgetting, importing, keys, listening, listing, people,
+    plumbing, proposing, reading, run, schema, settings, setup, sharing, speaking, typed_moves,
+    waiting,
 };
 use super::operands::{Seated, Topic, TopicOrNewest};
 
@@ -32,9 +33,9 @@ pub struct Cli {
 #[command(defer = true)]
 pub enum Command {
     /// Have agents debate a question, or review a change
-    Run(Box<agents::RunArgs>),
+    Run(Box<run::RunArgs>),
     /// Have an agent take one seat in a debate until it ends
-    Attend(agents::AttendArgs),
+    Attend(attend::AttendArgs),
     /// Have an agent take a seat in every debate that names it, as a service
     Listen(listening::ListenArgs),
     /// Install or remove the skill that teaches live agents this tool

@@ -4,7 +4,7 @@ use clap::{Arg, Args, Command};
 use clap_complete::CompleteEnv;
 use strum::VariantArray;
 
-use super::commands::agents::RunArgs;
+use super::commands::run::RunArgs;
 use super::exit::Ending;
 
 pub const COMPLETION_VARIABLE: &str = "DEBATE_COMPLETE";

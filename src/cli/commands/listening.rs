@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::agents::{end_on_interrupt, require_programs};
+use super::attend::{end_on_interrupt, require_programs};
 use super::seats::{Calling, dollars};
 use crate::agents::backends::Agent;
 use crate::agents::listen::budget::{Budget, BudgetLimit};

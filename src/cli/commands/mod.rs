@@ -1,6 +1,7 @@
 //! Each command: its arguments, and how its result is printed.
 
 pub mod agents;
+pub mod attend;
 pub mod checking;
 mod code;
 pub mod decisions;
@@ -16,6 +17,7 @@ pub mod proposing;
 mod proving;
 mod pulls;
 pub mod reading;
+pub mod run;
 pub mod schema;
 pub mod seats;
 pub mod settings;

@@ -1,25 +1,20 @@
 //! The document that `doc` prints: which sections it has, and in what order.
 
-use std::collections::HashSet;
-
-use super::point;
-use super::text::{paragraphs, quoted, section};
-use crate::protocol::acts::{Act, Wording};
+use super::text::{decision_line, paragraphs, quoted, section};
+use super::{discussion_log, point};
 use crate::protocol::format::v3::draft;
-use crate::protocol::frozen::markdown::{contained, fenced_as, inline, literal, plain};
+use crate::protocol::frozen::markdown::{contained, fenced_as, inline, literal};
 use crate::protocol::frozen::text::count;
 use crate::protocol::frozen::wording;
-use crate::protocol::ledger::Point;
 use crate::protocol::modes::Part;
-use crate::protocol::point::{PointId, Verdict};
 use crate::protocol::{Entry, Kind};
 use crate::report::bill::{self, Bill};
 use crate::report::draft::Draft;
 use crate::report::{
-    Report, ReportKind, SeatPosition, Section, SummaryReport, SummaryStatus, statement, words,
+    Report, ReportKind, SeatPosition, Section, SummaryReport, SummaryStatus, words,
 };
+use crate::review::gate;
 use crate::review::omissions::{self, Omission};
-use crate::review::{gate, team_rules};
 use crate::store::index::Successor;
 
 const NAMED_FILES: usize = 5;
@@ -27,10 +22,9 @@ const CAVEAT: &str = "Agreement between models is not proof.";
 
 /// The whole document. It is empty for a debate that has no summary.
 pub fn whole(report: &Report) -> String {
-    report
-        .summary
-        .as_ref()
-        .map_or_else(String::new, |summary| around(report, summary, log(report)))
+    report.summary.as_ref().map_or_else(String::new, |summary| {
+        around(report, summary, discussion_log::of(report))
+    })
 }
 
 /// The same without the folded log, for a terminal that cannot fold it.
@@ -252,15 +246,6 @@ fn last_positions(report: &Report) -> Option<String> {
     (!bullets.is_empty()).then(|| bullets.join("\n"))
 }
 
-fn decision_line(kind: ReportKind, statement: &str) -> String {
-    match kind {
-        ReportKind::Review => format!("**Verdict:** {}", inline(statement)),
-        // A summary in Markdown may bring the label with it.
-        _ if plain(statement).to_lowercase().starts_with("decision:") => inline(statement),
-        _ => format!("**Decision:** {}", inline(statement)),
-    }
-}
-
 fn coverage(omitted: &[Omission], gaps: &[String]) -> Vec<String> {
     let mut parts = Vec::new();
     if !omitted.is_empty() {
@@ -429,126 +414,6 @@ pub fn superseded_notice(successors: &[Successor]) -> String {
         )
     };
     successors.iter().map(told).collect()
-}
-
-/// What a reader need not act on: dropped points, a review's brief, and every turn of a discussion.
-fn log(report: &Report) -> Vec<String> {
-    let history = report.history;
-    let standing = report
-        .points
-        .iter()
-        .filter(|point| point.section != Section::Dropped);
-    let is_only_merged = |point: &&&Point| {
-        !point.is_disputed()
-            && point
-                .remarks
-                .iter()
-                .all(|remark| remark.verdict == Verdict::Duplicate)
-    };
-    let folded_in: HashSet<PointId> = standing
-        .flat_map(|point| &point.merged)
-        .filter(is_only_merged)
-        .map(|merged| merged.id)
-        .collect();
-    let dropped: Vec<String> = report
-        .in_section(Section::Dropped)
-        .into_iter()
-        // In format 3 its words stand beneath the point that it is merged into, and only what was said of it does not.
-        .filter(|dropped| !folded_in.contains(&dropped.point.id))
-        .map(point::bullet)
-        .collect();
-    let (title, mut folded) = match report.kind {
-        ReportKind::Review if dropped.is_empty() => ("The brief", Vec::new()),
-        ReportKind::Review => (
-            "The brief, and the findings that do not count",
-            section("### Withdrawn, Merged or Overruled", dropped),
-        ),
-        ReportKind::Discussion => ("Every turn", section("### Withdrawn or Merged", dropped)),
-        _ => (
-            "Points that were withdrawn or merged",
-            section("### Withdrawn or Merged", dropped),
-        ),
-    };
-    if let (ReportKind::Review, Some(brief)) = (report.kind, history.brief_text()) {
-        // The diff is the author's own, so it is not repeated.
-        let latest = history.revision().zip(history.revision_at(0));
-        let words = latest.map_or(brief.to_owned(), |(latest, first)| {
-            latest.words_after(&first)
-        });
-        folded.extend([
-            "### Brief".to_owned(),
-            quoted(&team_rules::without(
-                "The seats were also given the team's rules, from the base commit.",
-                &words,
-            )),
-        ]);
-    }
-    if report.kind == ReportKind::Discussion {
-        let turns = history
-            .entries
-            .iter()
-            .filter(|entry| !entry.kind().is_aside() && entry.kind() != Kind::Seal);
-        folded.extend(turns.flat_map(|entry| turn(report, entry)));
-    }
-    if folded.is_empty() {
-        return folded;
-    }
-    let start = [
-        "## Discussion Log".to_owned(),
-        format!("<details>\n<summary>{title}</summary>"),
-    ];
-    start
-        .into_iter()
-        .chain(folded)
-        .chain(["</details>".to_owned()])
-        .collect()
-}
-
-/// A turn's own text. Its points and verdicts stand above, so only their ids are given.
-fn turn<'a>(report: &Report<'a>, entry: &'a Entry) -> Vec<String> {
-    let mut facts = vec![words::action(entry)];
-    facts.extend(words::marks(entry));
-    if entry.imported {
-        facts.push("imported".to_owned());
-    }
-    let mut line = format!(
-        "**{}**",
-        literal(&format!(
-            "#{} {}: {}",
-            entry.n,
-            entry.author(),
-            facts.join(", ")
-        ))
-    );
-    if let Some(acts) = entry.block.typed_acts() {
-        line.extend(
-            acts.replies()
-                .map(|reply| format!(" · {} {}", reply.verdict.word(), reply.point)),
-        );
-        let mut raised = Vec::new();
-        for (id, act) in acts.with_ids(entry.n) {
-            match act {
-                Act::Point(Wording {
-                    amends: Some(old), ..
-                }) => line += &format!(" · amends {old}"),
-                Act::Point(_) => raised.push(id),
-                _ => {}
-            }
-        }
-        let raised = PointId::list(raised);
-        if !raised.is_empty() {
-            line += &format!(" · raises {raised}");
-        }
-    }
-    let mut parts = vec![line];
-    if matches!(entry.kind(), Kind::Summary | Kind::Decision) {
-        parts.push(quoted(&decision_line(
-            report.kind,
-            &statement::of(&entry.block),
-        )));
-    }
-    parts.extend(report.own_words(entry).map(quoted));
-    parts
 }
 
 /// What a summary concludes, as one text. A typed one is followed by what is agreed and what is unresolved.

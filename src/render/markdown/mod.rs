@@ -6,6 +6,7 @@
 pub mod block;
 pub mod brief;
 pub mod citations;
+mod discussion_log;
 pub mod document;
 mod inert;
 pub mod point;

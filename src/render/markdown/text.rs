@@ -1,6 +1,7 @@
 //! The pieces that every Markdown view is built from.
 
-use crate::protocol::frozen::markdown::{contained, fenced, inline};
+use crate::protocol::frozen::markdown::{contained, fenced, inline, plain};
+use crate::report::ReportKind;
 
 pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().collect::<Vec<_>>().join("\n\n") + "\n"
@@ -42,4 +43,13 @@ pub fn nested(item: &str) -> String {
         .map(|line| format!("    {line}").trim_end().to_owned())
         .collect();
     format!("\n  - {}", lines.join("\n").trim_start())
+}
+
+pub fn decision_line(kind: ReportKind, statement: &str) -> String {
+    match kind {
+        ReportKind::Review => format!("**Verdict:** {}", inline(statement)),
+        // A summary in Markdown may bring the label with it.
+        _ if plain(statement).to_lowercase().starts_with("decision:") => inline(statement),
+        _ => format!("**Decision:** {}", inline(statement)),
+    }
 }
