@@ -48,7 +48,7 @@ fn claude_and_codex_attend_from_two_stores() {
         .run(&["attend", "t", "claude", "--effort", "low"])
         .exits(0)
         .prints("_Reviewed and accepted by codex._")
-        .says("6000 tokens in and 600 out");
+        .prints("6,000 tokens in (0 of them cached) and 600 out");
     codex.finish().exits(0);
     let blocks = server.machine.blocks("t");
     assert!(

@@ -33,16 +33,23 @@ fn published_schema(machine: &Machine, mode: &str) -> Value {
         .json()
 }
 
-/// The tool fills in `seen` itself, so its agents are not asked for it.
-fn without_seen(mut schema: Value) -> Value {
-    schema["properties"]
-        .as_object_mut()
-        .unwrap()
-        .shift_remove("seen");
-    schema["required"]
-        .as_array_mut()
-        .unwrap()
-        .retain(|name| name != "seen");
+/// The tool fills in `seen` itself, and asks for no proof that it would not run.
+fn as_agents_get_it(mut schema: Value) -> Value {
+    for (place, field) in [
+        ("", "seen"),
+        ("/properties/points/items", "proof"),
+        ("/properties/replies/items", "proof"),
+    ] {
+        let object = schema.pointer_mut(place).unwrap();
+        object["properties"]
+            .as_object_mut()
+            .unwrap()
+            .shift_remove(field);
+        object["required"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|name| name != field);
+    }
     schema
 }
 
@@ -93,7 +100,7 @@ fn acts(block: &Value) -> String {
 fn all_three_play_a_typed_debate_to_its_end() {
     let world = World::new();
     let rig = Rig::new(&world, "here");
-    let schema = without_seen(published_schema(&rig.machine, "deliberate"));
+    let schema = as_agents_get_it(published_schema(&rig.machine, "deliberate"));
     let summary = json!({
         "decision": "Cron, with a lock.",
         "because": ["One host."],
