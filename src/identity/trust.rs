@@ -74,6 +74,10 @@ impl TrustEntry {
         self.key.as_ref() == Some(key) && covers(&self.principals, name)
     }
 
+    fn gives_to_a_seat(&self, name: &str, key: &PublicKey) -> bool {
+        self.seat_of.is_some() && self.gives(name, key)
+    }
+
     /// Whether it shuts out the keys that are not given for `name`.
     pub fn lists(&self, name: &str) -> bool {
         !self.is_only_admitted && covers(&self.principals, name)
@@ -206,7 +210,7 @@ impl TrustList {
 
     /// A key that a member listed for a seat is an agent's, so its approval is no person's.
     pub fn is_a_seats(&self, name: &str, key: &PublicKey) -> bool {
-        let says_so = |entry: &TrustEntry| entry.seat_of.is_some() && entry.gives(name, key);
+        let says_so = |entry: &TrustEntry| entry.gives_to_a_seat(name, key);
         self.entries.iter().any(says_so) || locked(&self.learned).iter().any(says_so)
     }
 
@@ -227,7 +231,7 @@ impl TrustList {
             |keys: &Keyring| keys.has_key(name) && keys.find(name, key).is_none();
         let is_only = self.keys_of(name).all(|listed| listed == key)
             && !self.own_keys.iter().any(has_another_here);
-        let is_a_seats = |entry: &TrustEntry| entry.seat_of.is_some() && entry.gives(name, key);
+        let is_a_seats = |entry: &TrustEntry| entry.gives_to_a_seat(name, key);
         let has_admitted_another = (self.admitted.iter())
             .any(|entry| covers(&entry.principals, name) && !entry.gives(name, key));
         if shared || !is_only || has_admitted_another || self.entries.iter().any(is_a_seats) {

@@ -88,6 +88,16 @@ pub fn staged(path: &Path, content: &[u8], mode: u32) -> io::Result<NamedTempFil
     Ok(file)
 }
 
+/// The secret in a private file. The first use makes it, as `random_bytes` bytes in hex.
+pub fn lasting_secret(path: &Path, random_bytes: usize) -> io::Result<Vec<u8>> {
+    fs::read(path).or_else(|_| {
+        // Of two that get here at once, one writes the file and both read it.
+        let secret = super::random_hex(random_bytes);
+        let _ = staged(path, secret.as_bytes(), PRIVATE)?.persist_noclobber(path);
+        fs::read(path)
+    })
+}
+
 /// Readers see the old content or the new, never a mix.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     staged(path, content, mode)

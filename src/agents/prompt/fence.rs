@@ -1,6 +1,5 @@
 //! Keeps other people's text apart from a prompt's own words.
 
-use std::fs;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -26,14 +25,8 @@ impl Fence {
     /// The same for all of one seat's prompts in one debate, since a changed mark would empty a server's cache.
     pub fn for_seat(store_dir: &Path, header: &Header, seat: &str) -> Self {
         let path = store_dir.join("cache").join(".fence");
-        let secret = fs::read(&path).or_else(|_| {
-            // Of two seats that get here at once, one writes the file and both read it.
-            let _ = files::staged(&path, system::random_hex(32).as_bytes(), files::PRIVATE)?
-                .persist_noclobber(&path);
-            fs::read(&path)
-        });
         // A store that cannot be written costs only that cache.
-        let Ok(secret) = secret else {
+        let Ok(secret) = files::lasting_secret(&path, 32) else {
             return Self::fresh();
         };
         let digest =

@@ -12,12 +12,7 @@ pub fn examine(seat: &Occupant, credentials: Result<Credentials>, offline: bool)
     let (name, agent) = (&seat.name, &seat.agent);
     let credentials = match credentials {
         Ok(credentials) => credentials,
-        Err(error) => {
-            return Diagnosis {
-                fix: error.hints,
-                ..Diagnosis::warn(CHECK, error.message, "")
-            };
-        }
+        Err(error) => return Diagnosis::warn_of(CHECK, error),
     };
     if let Some(program) = agent.missing_program() {
         let detail = format!("{name} needs {program}, which is not installed");

@@ -59,6 +59,14 @@ impl Diagnosis {
         }
     }
 
+    /// A failure that the rest of the tool can do without.
+    pub fn warn_of(check: &str, error: Error) -> Self {
+        Self {
+            health: Health::Warn,
+            ..Self::fail(check, error)
+        }
+    }
+
     fn of(check: &str, result: Result<String>) -> Self {
         match result {
             Ok(detail) => Self::ok(check, detail),

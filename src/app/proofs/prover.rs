@@ -2,7 +2,6 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
@@ -26,7 +25,7 @@ use crate::system::bubblewrap::limits::{
     DISK_BYTES, Limit, MEMORY_BYTES, NEW_FILES, OUTPUT_BYTES, PROCESSES,
 };
 use crate::system::files::{self, Access, Lock};
-use crate::system::{self, locked};
+use crate::system::locked;
 
 /// A script's result, and the end of its output.
 pub type Outcome = (ProofResult, String);
@@ -244,13 +243,7 @@ impl Prover {
     /// It differs from one debate to the next, so that it tells nothing else of this machine.
     fn machine(&self, header: &Header) -> Result<String> {
         let path = self.store_dir.join("machine");
-        if !path.exists() {
-            // Whichever process comes first names it.
-            let staged =
-                files::staged(&path, system::random_hex(16).as_bytes(), 0o600).at(&path)?;
-            let _ = staged.persist_noclobber(&path);
-        }
-        let secret = fs::read(&path).at(&path)?;
+        let secret = files::lasting_secret(&path, 16).at(&path)?;
         Ok(digest(&[&String::from_utf8_lossy(&secret), &header.id])[..12].to_owned())
     }
 }

@@ -177,14 +177,8 @@ pub fn examine(config: &Config, private: &PrivatePaths) -> Diagnosis {
             "proofs",
             format!("the sandbox starts, and has {}", sandbox.tools.join(", ")),
         ),
-        Err(error) => {
-            let mut diagnosis = Diagnosis::warn("proofs", error.message, "");
-            diagnosis.fix = error.hints;
-            if is_the_default(config).unwrap_or(false) {
-                diagnosis.health = crate::app::admin::doctor::Health::Fail;
-            }
-            diagnosis
-        }
+        Err(error) if is_the_default(config).unwrap_or(false) => Diagnosis::fail("proofs", error),
+        Err(error) => Diagnosis::warn_of("proofs", error),
     }
 }
 
