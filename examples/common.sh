@@ -3,12 +3,21 @@
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 if [ -z "${DEBATE:-}" ]; then
-			# Naming a test gives the crates the features that `cargo test` needs, so that it can use this very build.
+	# Naming a test gives the crates the features that `cargo test` needs, so that it can use this very build.
 	cargo build --locked --bin debate --test layers --manifest-path "$root/Cargo.toml"
 	DEBATE=${CARGO_TARGET_DIR:-$root/target}/debug/debate
 fi
 work=$(mktemp -d "${TMPDIR:-/tmp}/debate-example.XXXXXX")
 git init --quiet --bare --object-format=sha1 "$work/remote.git"
+
+# Makes an empty repository, with an author of its own, and changes into it.
+enter_new_project() {
+	git init --quiet --initial-branch=main "$work/project"
+	cd "$work/project" || exit
+	git config user.name Example
+	git config user.email example@debate.invalid
+	git config commit.gpgsign false
+}
 
 # on MACHINE ARGS...: runs `debate` with that machine's own store and keys.
 on() {
@@ -27,8 +36,8 @@ step() {
 expect() {
 	wanted=$1 code=0
 	shift
-		[ "$wanted" != 2 ] || echo "The next command breaks a rule on purpose, and is refused:"
-step "$@" 2>&1 || code=$?
+	[ "$wanted" != 2 ] || echo "The next command breaks a rule on purpose, and is refused:"
+	step "$@" 2>&1 || code=$?
 	[ "$code" = "$wanted" ] || { echo "expected exit $wanted, and got $code" >&2 && exit 1; }
 }
 

@@ -4,11 +4,7 @@ set -eu
 # shellcheck source=examples/common.sh
 . "$(dirname "$0")/common.sh"
 
-git init --quiet --initial-branch=main "$work/project"
-cd "$work/project"
-git config user.name Example
-git config user.email example@debate.invalid
-git config commit.gpgsign false
+enter_new_project
 mkdir jobs
 echo '0 2 * * * export-all' >jobs/export.cron
 git add jobs

@@ -4,11 +4,7 @@ set -eu
 # shellcheck source=examples/common.sh
 . "$(dirname "$0")/common.sh"
 
-git init --quiet --initial-branch=main "$work/project"
-cd "$work/project"
-git config user.name Example
-git config user.email example@debate.invalid
-git config commit.gpgsign false
+enter_new_project
 echo 'dump-orders > orders.csv' >export.sh
 git add export.sh
 git commit --quiet -m "Export the orders"

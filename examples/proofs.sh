@@ -5,11 +5,7 @@ set -eu
 # shellcheck source=examples/common.sh
 . "$(dirname "$0")/common.sh"
 
-git init --quiet --initial-branch=main "$work/project"
-cd "$work/project"
-git config user.name Example
-git config user.email example@debate.invalid
-git config commit.gpgsign false
+enter_new_project
 printf '%s\n' 'set -e' './dump-orders > orders.new' 'mv orders.new orders.csv' >export.sh
 printf '%s\n' '#!/bin/sh' 'echo id,total' >dump-orders
 chmod +x dump-orders
